@@ -1,0 +1,3 @@
+//! Java.
+
+pub const LANGUAGE: Option<&dyn crate::language::Language> = None;

@@ -1,0 +1,3 @@
+//! Python.
+
+pub const LANGUAGE: Option<&dyn crate::language::Language> = None;

@@ -1,0 +1,3 @@
+//! Rust.
+
+pub const LANGUAGE: Option<&dyn crate::language::Language> = None;

@@ -1,0 +1,3 @@
+//! TypeScript.
+
+pub const LANGUAGE: Option<&dyn crate::language::Language> = None;

@@ -1,0 +1,71 @@
+//! One worker's place for one project: a sandbox, and the way to start commands in it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::model::Project;
+use crate::system::{Limits, Sandbox};
+
+const TRIAL_OUTPUT_BYTES: usize = 256 << 10;
+
+pub struct Bench {
+    /// The user's tree, which is only ever read.
+    pub root: PathBuf,
+    pub project: Arc<Project>,
+    pub sandbox: Sandbox,
+    /// Counts from 1. Tests find it in `POLYMUT_WORKER`.
+    pub worker: usize,
+    /// Bytes for each process of a trial.
+    pub memory: u64,
+    /// What [`super::Harness::furnish`] asked for.
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+impl Bench {
+    /// The project's folder in the sandbox.
+    pub fn folder(&self) -> PathBuf {
+        self.path(&self.project.path)
+    }
+
+    /// Where a path that is relative to the root lies in the sandbox.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.sandbox.tree().join(relative).components().collect()
+    }
+
+    /// A path in the sandbox, made relative to the root.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        let inside = path.strip_prefix(self.sandbox.tree()).ok()?;
+        Some(crate::model::join(".", &inside.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")))
+    }
+
+    /// A variable as commands get it: from the language, else from the user's settings, else inherited.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        let furnished = self.environment.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.clone());
+        furnished.or_else(|| self.project.settings.env.get(name).map(OsString::from)).or_else(|| std::env::var_os(name))
+    }
+
+    /// Sets a variable for every later command.
+    pub fn set_variable(&mut self, name: &str, value: impl Into<OsString>) {
+        self.environment.push((name.into(), value.into()));
+    }
+
+    /// A command that runs in the project's folder, with the tests' environment.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder()).env("PWD", self.folder());
+        command
+            .env("CI", "true")
+            .env("POLYMUT_WORKER", self.worker.to_string())
+            .env("TMPDIR", self.sandbox.temporary());
+        command.envs(&self.project.settings.env).envs(self.environment.iter().map(|(name, value)| (name, value)));
+        command
+    }
+
+    /// The limits for a process in which a mutant runs.
+    pub fn limits(&self, time: Duration) -> Limits {
+        Limits { time, memory: Some(self.memory), output: TRIAL_OUTPUT_BYTES }
+    }
+}

@@ -1,0 +1,67 @@
+//! How one project is built and tested with its own tools.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::{Bench, Switcher};
+use crate::model::{Mutant, Obstacle, Project};
+use crate::system::Finished;
+
+pub trait Harness: Send + Sync {
+    /// The test runner's name, such as `pytest`.
+    fn runner(&self) -> &'static str;
+
+    /// Whether its tools are installed. If so, a few words on them for `doctor`, such as their version.
+    /// It runs in the user's tree, so it must write nothing.
+    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle>;
+
+    /// Readies a new bench for either engine or a user's own command: sets variables, turns lints off.
+    fn furnish(&self, _bench: &mut Bench) -> Result<()> {
+        Ok(())
+    }
+
+    /// For each mutant, why it is not part of the program under test, if the tools know better than
+    /// the conventions did. Only the plain engine asks, before its baseline; it leaves the sources as they were.
+    fn rule_out(&self, _bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+        Ok(vec![None; mutants.len()])
+    }
+
+    /// The command that compiles the code and its tests, if there is such a step. A mutant that fails it is unviable.
+    fn build(&self, _bench: &Bench, _stage: Stage) -> Result<Option<Command>> {
+        Ok(None)
+    }
+
+    /// The command that runs the whole suite. It is asked for anew before each run, so it may clear old results.
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command>;
+
+    /// What a run of that command came to. It is not asked after a timeout.
+    fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult;
+
+    /// The `args` in `polymut.toml` that leave these tests out, if the runner has any.
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>>;
+
+    /// Its fast engine, or why it has none.
+    fn switcher(&self) -> Result<&dyn Switcher, String>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage<'a> {
+    /// No mutant. Run every test, and show why one fails.
+    Baseline,
+    /// These files, relative to the root, have just been changed. Stop at the first failure.
+    Trial(&'a [&'a str]),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SuiteResult {
+    Passed,
+    NoTests,
+    /// Holds the names of the tests that failed, as far as they are known.
+    Failed(Vec<String>),
+    /// The runner compiles as it goes, and refused the code.
+    Unviable(String),
+    /// Neither a pass nor a failure: the runner itself broke.
+    Doubt(String),
+}

@@ -1,0 +1,76 @@
+//! The seam that every language implements. It keeps three things apart:
+//!
+//! - what the language is: [`Syntax`];
+//! - how a project is built and tested, which is enough for the plain engine: [`Harness`];
+//! - how its mutants are switched, which the fast engine needs: [`Switcher`].
+
+mod bench;
+mod harness;
+mod switcher;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crate::mutate::Syntax;
+use crate::system::Folder;
+
+pub use bench::Bench;
+pub use harness::{Harness, Stage, SuiteResult};
+pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial};
+
+pub trait Language: Sync {
+    /// In lower case, as `--language` and the report have it.
+    fn name(&self) -> &'static str;
+
+    /// Without the dot.
+    fn extensions(&self) -> &'static [&'static str];
+
+    fn syntax(&self) -> &dyn Syntax;
+
+    /// Whether this folder is one of its tools' own, given the full path in the user's tree or in a sandbox.
+    /// No project or source is looked for in such a folder.
+    fn folder(&self, path: &Path) -> Option<Folder>;
+
+    /// Its projects, by conventions and manifests alone: this starts no tool and writes nothing.
+    fn discover(&self, listing: &Listing) -> Vec<Found>;
+
+    /// Does the work if one of its tools started polymut as a helper, such as a compiler's wrapper.
+    fn serve_tool(&self) -> Option<ExitCode> {
+        None
+    }
+}
+
+/// The files in which projects are looked for.
+pub struct Listing {
+    pub root: PathBuf,
+    /// Relative to the root, with `/`, and sorted. Ignored files, links and passed-over folders are left out.
+    pub files: Vec<String>,
+}
+
+impl Listing {
+    /// The files with exactly this name, in any folder.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.files.iter().map(String::as_str).filter(move |file| file.rsplit('/').next() == Some(name))
+    }
+
+    /// The files with one of these extensions.
+    pub fn with_extension<'a>(&'a self, extensions: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let matches = |file: &&str| file.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension));
+        self.files.iter().map(String::as_str).filter(matches)
+    }
+
+    /// A manifest's text without its byte-order mark, if it can be read.
+    pub fn read(&self, file: &str) -> Option<String> {
+        let bytes = std::fs::read(self.root.join(file)).ok()?;
+        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    }
+}
+
+/// A project as its language found it.
+pub struct Found {
+    /// Its folder, relative to the root. The root itself is `.`.
+    pub path: String,
+    /// The files that may be mutated, relative to the root. No file belongs to two projects.
+    pub sources: Vec<String>,
+    pub harness: Box<dyn Harness>,
+}

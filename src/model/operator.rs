@@ -1,0 +1,54 @@
+//! The names of the kinds of fault.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Operator {
+    /// `<` ↔ `<=`, `>` ↔ `>=`
+    Boundary,
+    /// Negate a comparison: `==` ↔ `!=`, `<` → `>=`, `is` ↔ `is not`, `in` ↔ `not in`
+    Comparison,
+    /// A condition becomes true or false; a loop's only false
+    Condition,
+    /// `&&` ↔ `||`, `??` → `&&`, `?.` → `.`
+    Logical,
+    /// Drop `!`, `not`, `~` or a unary minus
+    Negation,
+    /// `+` ↔ `-`, `*` ↔ `/`; `%`, `//` and `**` → `*`
+    Arithmetic,
+    /// `&` ↔ `|`, `^` → `&`, `<<` ↔ `>>`
+    Bitwise,
+    /// `+=` ↔ `-=` and their kin, `++` ↔ `--`
+    Assignment,
+    /// Flip a boolean, n → n + 1, empty a string or a collection
+    Literal,
+    /// Delete a call, a reassignment, a `throw` or `raise`, a match arm or a case
+    Statement,
+    /// Return the type's empty value
+    Return,
+    /// Replace a function's whole body
+    Body,
+    /// Drop `trim`, `sort`, `filter` and the like; swap `min` with `max`, `any` with `all`
+    Method,
+}
+
+impl Operator {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Boundary => "boundary",
+            Self::Comparison => "comparison",
+            Self::Condition => "condition",
+            Self::Logical => "logical",
+            Self::Negation => "negation",
+            Self::Arithmetic => "arithmetic",
+            Self::Bitwise => "bitwise",
+            Self::Assignment => "assignment",
+            Self::Literal => "literal",
+            Self::Statement => "statement",
+            Self::Return => "return",
+            Self::Body => "body",
+            Self::Method => "method",
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A project: sources that one test command judges.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// Its folder, relative to the root, with `/`. The root itself is `.`.
+    pub path: String,
+    pub language: &'static str,
+    /// The files that may be mutated, relative to the root.
+    pub sources: Vec<String>,
+    pub settings: ProjectSettings,
+}
+
+/// What `polymut.toml` says about one project.
+#[derive(Clone, Debug, Default)]
+pub struct ProjectSettings {
+    /// A shell command that runs the tests in place of the usual runner.
+    pub command: Option<String>,
+    /// A shell command that builds before `command`. A mutant that fails it is unviable.
+    pub build: Option<String>,
+    /// More arguments for the test command, in both engines.
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub features: Vec<String>,
+    pub profiles: Vec<String>,
+    /// Whether its tests must never run in two workers at once.
+    pub serial: bool,
+}
+
+/// Why a project cannot be judged, and what the user can do about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    pub problem: String,
+    pub remedy: String,
+}
+
+impl Obstacle {
+    pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { problem: problem.into(), remedy: remedy.into() }
+    }
+}
+
+impl std::fmt::Display for Obstacle {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}\n{}", self.problem.trim_end(), self.remedy)
+    }
+}
+
+impl std::error::Error for Obstacle {}
+
+/// Whether `path` is `folder` or lies in it. Both are relative to the root.
+pub fn is_below(path: &str, folder: &str) -> bool {
+    folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The folder of a path that is relative to the root.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
+
+/// `relative` seen from `folder`, as a path relative to the root, with `.` and `..` resolved.
+pub fn join(folder: &str, relative: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_holds_its_children_but_not_its_namesakes() {
+        assert!(is_below("web/a.ts", "web") && is_below("web", "web") && is_below("web", "."));
+        assert!(!is_below("website/a.ts", "web"));
+    }
+
+    #[test]
+    fn joining_resolves_dots() {
+        assert_eq!(join("a/b", "../c/./d"), "a/c/d");
+        assert_eq!(join(".", "a/.."), ".");
+        assert_eq!(join("a", "../../b"), "../b");
+    }
+}

@@ -1,0 +1,86 @@
+//! What the traced baseline shows: the tests, and how each mutant can be judged.
+
+use std::time::Duration;
+
+/// An index into [`Trace::tests`].
+pub type TestId = usize;
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// Every test that ran, in the suite's own order.
+    pub tests: Vec<Test>,
+    /// One for each mutant, in the mutants' order.
+    pub routes: Vec<Route>,
+    /// What it costs to run all tests once from clean state, start-up included.
+    pub suite_time: Duration,
+    /// What a fresh trial may cost before its first test starts.
+    pub start_time: Duration,
+    /// How much test time a warm try that gives only kills is worth. `None` runs every test that may.
+    pub warm_budget: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Test {
+    /// As the project's runner shows it.
+    pub name: String,
+    /// Relative to the root.
+    pub file: Option<String>,
+    /// What it costs to run this test, with whatever must run with it.
+    pub duration: Duration,
+    /// The loop turns and calls that were counted in it, and in whatever must run with it.
+    pub ticks: u64,
+    /// It passes only after other tests, or only once in a process, so it is no quick first try.
+    pub needs_order: bool,
+    /// It both passed and failed with no mutant, so it kills nothing.
+    pub flaky: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Route {
+    /// The fast engine can judge it.
+    Fast(Reach),
+    /// Only the plain engine can. Holds a short reason that many mutants share, since the run counts them by it.
+    Plain(String),
+    /// This edit alone does not compile. Holds the compiler's message.
+    Unviable(String),
+    /// It is not part of the program under test. Holds the reason.
+    Ignored(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    /// The tests that run the mutated code, or rest on a run of it.
+    pub tests: Vec<TestId>,
+    /// Set where reach for each test lies. Then these tests, in this order and from
+    /// clean state, must pass before the mutant is a survivor.
+    pub witnesses: Option<Vec<TestId>>,
+    pub warmth: Warmth,
+    pub infection: Infection,
+}
+
+/// What a process that has already run other trials can say about a mutant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warmth {
+    #[default]
+    Nothing,
+    KillsOnly,
+    /// The runner resets all state that matters, so its survivors are true too.
+    Everything,
+}
+
+/// Whether the mutant's value ever differed from the original's in the baseline.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Infection {
+    /// It differed, or no probe could tell.
+    #[default]
+    Possible,
+    /// It never did. Holds the operands of a comparison, where they were numbers.
+    Never(Option<Operands>),
+}
+
+/// The least and the greatest value seen on each side of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Operands {
+    pub left: (f64, f64),
+    pub right: (f64, f64),
+}

@@ -1,0 +1,125 @@
+//! Text in, mutants out. A language's query marks the sites, and the operators make the edits.
+
+mod identity;
+#[cfg(test)]
+pub mod laws;
+mod marks;
+mod operators;
+mod regions;
+mod site;
+mod syntax;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tree_sitter::{Node, Parser};
+
+use crate::model::{Function, Mutant, Source, Span};
+
+pub use regions::{Comment, Effect, Region};
+pub use site::{Edit, Site, SiteKind, span_of};
+pub use syntax::{Grammar, Spelling, Syntax};
+
+/// Deeper trees are refused, so that code which walks them by recursion is safe.
+pub const DEEPEST_NESTING: usize = 1000;
+
+#[derive(Debug, Default)]
+pub struct Mutation {
+    /// In source order; a wider mutant comes before those inside it.
+    pub mutants: Vec<Mutant>,
+    /// The parts that did not parse, and so have no mutants.
+    pub unparsed: Vec<Span>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct TooDeep {
+    pub line: usize,
+}
+
+pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, TooDeep> {
+    let grammar = syntax.grammar(&source.path);
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.language).expect("the grammars are built with this tree-sitter");
+    let tree = syntax.parse(&mut parser, source);
+    let unparsed = unparsed_parts(tree.root_node())?;
+    let marks = marks::read(grammar, tree.root_node(), source);
+    let regions = regions::Regions::new(syntax, &tree, source, marks.regions, &marks.comments, &unparsed);
+    let functions = nest_functions(&marks.sites);
+
+    let mut edits: Vec<Edit> = Vec::new();
+    for site in &marks.sites {
+        let proposed = operators::edits(site, syntax).into_iter();
+        edits.extend(proposed.filter_map(|edit| syntax.review(site, edit)).map(|edit| edit.kept_apart(source)));
+    }
+    edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
+
+    let mut seen = HashSet::new();
+    let mut mutants = Vec::new();
+    for edit in edits {
+        let effect = regions.effect_on(&edit, source);
+        if effect == Some(&Effect::Exclude) || !edit.essence(source).is_some_and(|essence| seen.insert(essence)) {
+            continue;
+        }
+        mutants.push(Mutant {
+            id: String::new(),
+            source: source.clone(),
+            operator: edit.operator,
+            span: edit.span,
+            function: function_around(&functions, edit.span),
+            replacement: edit.replacement,
+            shape: edit.shape,
+            comparison: edit.comparison,
+            skip: effect.and_then(Effect::skip),
+        });
+    }
+    identity::assign(&mut mutants);
+    Ok(Mutation { mutants, unparsed })
+}
+
+/// Walks without recursion, and only into subtrees that hold an error or could be too deep.
+fn unparsed_parts(root: Node) -> Result<Vec<Span>, TooDeep> {
+    let mut parts = Vec::new();
+    let mut unvisited = vec![(root, 0)];
+    while let Some((node, depth)) = unvisited.pop() {
+        if depth > DEEPEST_NESTING {
+            return Err(TooDeep { line: node.start_position().row + 1 });
+        }
+        if node.is_error() || node.is_missing() {
+            parts.push(span_of(node));
+        }
+        if node.has_error() || depth + node.descendant_count() > DEEPEST_NESTING {
+            unvisited.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
+        }
+    }
+    parts.sort_by_key(|part| (part.start, std::cmp::Reverse(part.end)));
+    parts.dedup_by(|inner, outer| outer.contains(*inner));
+    Ok(parts)
+}
+
+/// In source order, each knowing the one around it.
+fn nest_functions(sites: &[Site]) -> Vec<Arc<Function>> {
+    let mut sites: Vec<&Site> = sites.iter().filter(|site| site.kind == SiteKind::Function).collect();
+    // Where two patterns match one function, the one that found a name wins.
+    sites.sort_by_key(|site| {
+        (site.node.start_byte(), std::cmp::Reverse(site.node.end_byte()), site.part("name").is_none())
+    });
+    sites.dedup_by_key(|site| site.node.id());
+    let mut functions = Vec::new();
+    for site in sites {
+        let Some(body) = site.part("body") else { continue };
+        functions.push(Arc::new(Function {
+            name: site.part_text("name").unwrap_or_default().to_owned(),
+            span: site.span(),
+            body: span_of(body),
+            outer: function_around(&functions, site.span()),
+        }));
+    }
+    functions
+}
+
+fn function_around(functions: &[Arc<Function>], span: Span) -> Option<Arc<Function>> {
+    let begun = functions.partition_point(|function| function.span.start <= span.start);
+    std::iter::successors(functions[..begun].last(), |function| function.outer.as_ref())
+        .find(|function| function.span.contains(span))
+        .cloned()
+}

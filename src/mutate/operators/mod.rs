@@ -1,0 +1,33 @@
+//! The operators. Each takes a site of its kind and proposes edits.
+
+mod assignment;
+mod binary;
+mod condition;
+mod deletion;
+mod literal;
+mod method;
+mod negation;
+mod result;
+
+use super::{Edit, Site, SiteKind, Syntax};
+
+pub(super) fn edits(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
+    let spelling = syntax.spelling();
+    let one = Vec::from_iter::<Option<Edit>>;
+    match site.kind {
+        SiteKind::Binary => binary::swap(site),
+        SiteKind::Optional => one(binary::insist(site)),
+        SiteKind::Unary => one(negation::drop(site)),
+        SiteKind::Assignment => one(assignment::swap(site)),
+        SiteKind::Condition => condition::force(site, &[spelling.truth, spelling.falsehood], spelling),
+        SiteKind::LoopCondition => condition::force(site, &[spelling.loop_exit], spelling),
+        SiteKind::Boolean => vec![literal::flip(site, spelling)],
+        SiteKind::Number => one(literal::increment(site)),
+        SiteKind::String | SiteKind::Collection => one(literal::empty(site, syntax)),
+        SiteKind::Statement => vec![deletion::statement(site, spelling)],
+        SiteKind::Arm => vec![deletion::arm(site)],
+        SiteKind::Returned => result::empty_value(site, syntax),
+        SiteKind::Function => result::empty_body(site, syntax),
+        SiteKind::Call => method::drop(site, spelling).into_iter().chain(method::swap(site, spelling)).collect(),
+    }
+}

@@ -1,0 +1,17 @@
+//! `return` and `body`: a function gives its type's empty value, at one exit or without doing anything.
+
+use crate::model::{Operator, Shape};
+use crate::mutate::{Edit, Site, Syntax, span_of};
+
+pub(super) fn empty_value(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
+    let values = syntax.empty_values(site).into_iter();
+    values.map(|value| site.edit(Operator::Return, Shape::Returned, value)).collect()
+}
+
+pub(super) fn empty_body(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
+    let Some(body) = site.part("body") else { return Vec::new() };
+    let letters = |text: &str| text.split_whitespace().collect::<String>();
+    let old = letters(site.text_of(body));
+    let bodies = syntax.empty_bodies(site).into_iter().filter(|new| letters(new) != old);
+    bodies.map(|new| Edit { span: span_of(body), ..site.edit(Operator::Body, Shape::Body, new) }).collect()
+}

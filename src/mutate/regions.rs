@@ -1,0 +1,152 @@
+//! The stretches of a file whose mutants are dropped or skipped.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::{Node, Tree};
+
+use super::{Edit, Syntax, span_of};
+use crate::model::{Shape, Skip, Source, Span};
+
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub span: Span,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// There is no mutant inside the span.
+    Exclude,
+    /// Arid mutants lie inside the span, and marked ones start in it.
+    Skip(Skip),
+}
+
+impl Effect {
+    pub(super) fn skip(&self) -> Option<Skip> {
+        match self {
+            Self::Exclude => None,
+            Self::Skip(skip) => Some(skip.clone()),
+        }
+    }
+
+    fn weight(&self) -> u8 {
+        match self {
+            Self::Exclude => 2,
+            Self::Skip(Skip::Marked(_)) => 1,
+            Self::Skip(Skip::Arid(_)) => 0,
+        }
+    }
+}
+
+impl Region {
+    pub fn marked(span: Span, reason: impl Into<String>) -> Self {
+        Self { span, effect: Effect::Skip(Skip::Marked(reason.into())) }
+    }
+
+    fn covers(&self, edit: Span) -> bool {
+        match self.effect {
+            Effect::Skip(Skip::Marked(_)) => self.span.range().contains(&edit.start),
+            _ => self.span.contains(edit),
+        }
+    }
+}
+
+pub struct Comment<'a> {
+    pub node: Node<'a>,
+    pub(super) source: &'a Source,
+}
+
+impl<'a> Comment<'a> {
+    pub fn text(&self) -> &'a str {
+        self.source.slice(span_of(self.node))
+    }
+
+    /// The line on which it starts.
+    pub fn line(&self) -> Span {
+        self.source.line_span(self.source.line_of(self.node.start_byte()))
+    }
+
+    /// What a marker in this comment speaks of: after code, its line; else the next statement or function.
+    pub fn subject(&self) -> Span {
+        let before = &self.source.text[self.line().start..self.node.start_byte()];
+        if !before.trim_start_matches('\u{feff}').trim().is_empty() {
+            return self.line();
+        }
+        // Comments and attributes may stand between a marker and its subject.
+        let leads_in = |node: &Node| node.is_extra() || self.source.slice(span_of(*node)).starts_with("#[");
+        let mut next = std::iter::successors(self.node.next_named_sibling(), Node::next_named_sibling)
+            .find(|node| !leads_in(node));
+        // A comment above the first statement of an indented block stands outside that block.
+        while let Some(block) =
+            next.filter(|node| node.kind() == "block" && !self.source.slice(span_of(*node)).starts_with('{'))
+        {
+            next = block.named_child(0);
+        }
+        match next {
+            Some(next) => Span::new(self.node.start_byte(), next.end_byte()),
+            None => self.source.line_span(self.source.line_of(self.node.end_byte() - 1) + 1),
+        }
+    }
+}
+
+static SKIP_MARKER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[/#*\s]*polymut:\s*skip\b[:\s]*(.*?)\s*(\*/)?\s*(\n|$)").expect("a valid pattern"));
+
+pub(super) struct Regions<'a> {
+    /// By start, each with the furthest end so far, which tells when to stop looking back.
+    regions: Vec<(Region, usize)>,
+    unparsed: &'a [Span],
+}
+
+impl<'a> Regions<'a> {
+    pub(super) fn new(
+        syntax: &dyn Syntax,
+        tree: &Tree,
+        source: &Source,
+        mut regions: Vec<Region>,
+        comments: &[Comment],
+        unparsed: &'a [Span],
+    ) -> Self {
+        regions.extend(syntax.regions(tree, source, comments));
+        for comment in comments {
+            if let Some(marker) = SKIP_MARKER.captures(comment.text()) {
+                let reason = if marker[1].is_empty() { "no reason given" } else { &marker[1] };
+                regions.push(Region::marked(comment.subject(), reason));
+            }
+        }
+        regions.sort_by_key(|region| region.span.start);
+        let mut furthest = 0;
+        let with_furthest = |region: Region| {
+            furthest = region.span.end.max(furthest);
+            (region, furthest)
+        };
+        Self { regions: regions.into_iter().map(with_furthest).collect(), unparsed }
+    }
+
+    pub(super) fn effect_on(&self, edit: &Edit, source: &Source) -> Option<&Effect> {
+        let touches = |part: &Span| part.start <= edit.span.end && edit.span.start <= part.end;
+        if self.unparsed.iter().any(touches) {
+            return Some(&Effect::Exclude);
+        }
+        // An arid call is marked without the semicolon of its statement, or the braces of a body that holds nothing else.
+        let mut span = edit.span;
+        if matches!(edit.shape, Shape::Statement | Shape::Body) {
+            let is_frame = |letter: char| letter.is_whitespace() || letter == ';';
+            let text = source.slice(span);
+            let inner = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text);
+            let start =
+                span.start + (text.len() - inner.len()) / 2 + inner.len() - inner.trim_start_matches(is_frame).len();
+            span = Span::new(start, start + inner.trim_matches(is_frame).len());
+        }
+        let begun = self.regions.partition_point(|(region, _)| region.span.start <= span.start);
+        self.regions[..begun]
+            .iter()
+            .rev()
+            .take_while(|(_, furthest)| *furthest > edit.span.start)
+            .map(|(region, _)| region)
+            .filter(|region| region.covers(edit.span) || region.span.contains(span))
+            .map(|region| &region.effect)
+            .max_by_key(|effect| effect.weight())
+    }
+}

@@ -1,0 +1,16 @@
+//! Processes, limits, signals and sandboxes: the only code that spawns or depends on the operating system.
+
+mod channel;
+mod mirror;
+mod os;
+mod output;
+mod process;
+mod sandbox;
+pub mod warden;
+mod watch;
+
+pub use channel::{Channel, Guest, Silence};
+pub use mirror::Folder;
+pub use os::{replace_process, shell, symlink};
+pub use process::{Ending, Finished, Limits, run, stdout_of};
+pub use sandbox::{FolderRule, Sandbox};

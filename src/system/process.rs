@@ -1,0 +1,167 @@
+//! Runs a command in a process group of its own, under limits, and leaves nothing behind.
+
+use std::io;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::output::Capture;
+use super::{os, warden};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// Bytes of data for each process.
+    pub memory: Option<u64>,
+    /// Bytes of output to keep: half from the start, half from the end.
+    pub output: usize,
+}
+
+impl Limits {
+    /// For builds, baselines and questions to a tool, where no mutant is at work.
+    pub const SETUP: Self = Self { time: Duration::from_secs(2 * 60 * 60), memory: None, output: 256 << 20 };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub ending: Ending,
+    /// Standard output and error, interleaved and without colours.
+    pub output: String,
+    pub elapsed: Duration,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    /// The end of the output, for a message.
+    pub fn last_lines(&self, count: usize) -> String {
+        let lines: Vec<&str> = self.output.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(count)..].join("\n")
+    }
+}
+
+/// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
+pub fn run(command: Command, limits: Limits) -> Result<Finished> {
+    Group::start(command, limits, None)?.finish(limits.time)
+}
+
+/// Asks a tool a question: its standard output alone, or an error with its complaint.
+pub fn stdout_of(command: Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let (answer, answer_end) = io::pipe()?;
+    let answer = Capture::start(answer, Limits::SETUP.output);
+    let finished = Group::start(command, Limits::SETUP, Some(answer_end))?.finish(Limits::SETUP.time)?;
+    if !finished.succeeded() {
+        bail!("{program} failed:\n{}", finished.last_lines(30));
+    }
+    Ok(answer.text())
+}
+
+/// A process and all that it starts. Dropping it ends them.
+pub(super) struct Group {
+    child: Child,
+    ending: Option<Ending>,
+    pub(super) output: Capture,
+}
+
+impl Group {
+    pub(super) fn start(mut command: Command, limits: Limits, stdout: Option<io::PipeWriter>) -> Result<Self> {
+        let (pipe, pipe_end) = io::pipe()?;
+        let stdout = stdout.map_or_else(|| pipe_end.try_clone(), Ok)?;
+        command.stdin(Stdio::null()).stdout(stdout).stderr(pipe_end);
+        os::lead_a_group(&mut command);
+        let child =
+            warden::spawn(&mut command).with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        if let Some(bytes) = limits.memory {
+            os::limit_memory(child.id(), bytes);
+        }
+        Ok(Self { child, ending: None, output: Capture::start(pipe, limits.output) })
+    }
+
+    pub(super) fn leader(&self) -> u32 {
+        self.child.id()
+    }
+
+    fn finish(mut self, limit: Duration) -> Result<Finished> {
+        let began = Instant::now();
+        let leader = self.leader();
+        let (exited, exit) = mpsc::channel::<()>();
+        let clock = std::thread::spawn(move || {
+            let late = exit.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+            if late {
+                os::end_group(leader);
+            }
+            late
+        });
+        os::await_exit(leader);
+        let elapsed = began.elapsed();
+        drop(exited);
+        let late = clock.join().unwrap_or(false);
+        let ending = self.end();
+        if warden::is_stopping() {
+            bail!("the run was stopped");
+        }
+        Ok(Finished { ending: if late { Ending::TimedOut } else { ending }, output: self.output.text(), elapsed })
+    }
+
+    pub(super) fn end(&mut self) -> Ending {
+        *self.ending.get_or_insert_with(|| {
+            os::end_group(self.child.id());
+            warden::forget(self.child.id());
+            match self.child.wait() {
+                Ok(status) => status.code().map_or(Ending::Signalled(os::signal_of(status)), Ending::Exited),
+                Err(_) => Ending::Signalled(0),
+            }
+        })
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sh(line: &str) -> Command {
+        let [program, arguments @ ..] = os::shell(line);
+        let mut command = Command::new(program);
+        command.args(arguments);
+        command
+    }
+
+    #[test]
+    fn a_flood_of_output_keeps_both_ends() {
+        let flood = sh("echo first; yes | head -c 3000000; echo last; exit 7");
+        let finished = run(flood, Limits { output: 1000, ..Limits::SETUP }).unwrap();
+        assert_eq!(finished.ending, Ending::Exited(7));
+        assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
+        assert!(finished.output.len() < 1100);
+    }
+
+    #[test]
+    fn the_clock_ends_a_process_that_waits() {
+        let limits = Limits { time: Duration::from_millis(20), ..Limits::SETUP };
+        assert_eq!(run(sh("sleep 600"), limits).unwrap().ending, Ending::TimedOut);
+    }
+
+    #[test]
+    fn an_answer_is_kept_apart_from_complaints() {
+        assert_eq!(stdout_of(sh("cat; echo noise >&2; echo answer")).unwrap(), "answer\n");
+        assert!(stdout_of(sh("echo broken >&2; false")).unwrap_err().to_string().contains("broken"));
+    }
+}

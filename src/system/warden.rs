@@ -1,0 +1,115 @@
+//! Sees to it that no process of a run outlives it, even when polymut itself is killed.
+//!
+//! A second polymut process, the warden, is told of every process group. When its
+//! input closes, for whatever reason, it ends the groups that are still listed.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::os;
+
+const WARDEN_ARGUMENT: &str = "--serve-as-warden";
+const MARK_NAME: &str = "POLYMUT_RUN";
+
+static MARK: LazyLock<String> = LazyLock::new(|| format!("{:032x}", fastrand::u128(..)));
+static STOPPING: AtomicBool = AtomicBool::new(false);
+static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { groups: BTreeSet::new(), warden: None });
+
+struct Ledger {
+    groups: BTreeSet<u32>,
+    warden: Option<Child>,
+}
+
+impl Ledger {
+    fn tell(&mut self, sign: char, leader: u32) {
+        if let Some(input) = self.warden.as_mut().and_then(|warden| warden.stdin.as_mut()) {
+            // Without a warden the run still ends its own groups.
+            let _ = input.write_all(format!("{sign}{leader}\n").as_bytes());
+        }
+    }
+}
+
+/// While this lives a warden watches. Dropping it ends whatever is left.
+pub struct Watch(());
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let warden = LEDGER.lock().unwrap().warden.take();
+        if let Some(mut warden) = warden {
+            // Waiting closes its input first.
+            let _ = warden.wait();
+        }
+    }
+}
+
+/// Starts the warden. On a signal, `stopped` hears of it first, and then every group is ended.
+pub fn watch(stopped: impl Fn(i32) + Send + 'static) -> io::Result<Watch> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([WARDEN_ARGUMENT, &MARK]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    os::lead_a_group(&mut command);
+    LEDGER.lock().unwrap().warden = Some(command.spawn()?);
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            stopped(signal);
+            stop();
+        }
+    });
+    Ok(Watch(()))
+}
+
+/// Ends every group, and refuses to start more.
+pub fn stop() {
+    STOPPING.store(true, Ordering::SeqCst);
+    LEDGER.lock().unwrap().groups.iter().copied().for_each(os::end_group);
+}
+
+/// Once this holds, the end of a process says nothing about a mutant.
+pub fn is_stopping() -> bool {
+    STOPPING.load(Ordering::SeqCst)
+}
+
+pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
+    if is_stopping() {
+        return Err(io::Error::other("the run was stopped"));
+    }
+    let child = command.env(MARK_NAME, &*MARK).spawn()?;
+    let mut ledger = LEDGER.lock().unwrap();
+    ledger.groups.insert(child.id());
+    ledger.tell('+', child.id());
+    if is_stopping() {
+        os::end_group(child.id());
+    }
+    Ok(child)
+}
+
+pub(super) fn forget(leader: u32) {
+    let mut ledger = LEDGER.lock().unwrap();
+    ledger.groups.remove(&leader);
+    ledger.tell('-', leader);
+}
+
+/// Does the warden's work if this process was started as one, and says whether it was.
+pub fn serve_if_asked() -> bool {
+    let mut arguments = std::env::args_os().skip(1);
+    let Some(mark) = arguments.next().filter(|first| first == WARDEN_ARGUMENT).and_then(|_| arguments.next()) else {
+        return false;
+    };
+    let mut groups = BTreeSet::new();
+    for change in io::stdin().lock().lines().map_while(|line| line.ok()?.parse::<i32>().ok()) {
+        if change > 0 {
+            groups.insert(change.unsigned_abs());
+        } else {
+            groups.remove(&change.unsigned_abs());
+        }
+    }
+    groups.into_iter().for_each(os::end_group);
+    os::end_marked(&format!("{MARK_NAME}={}", mark.display()));
+    true
+}
