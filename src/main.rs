@@ -1,9 +1,13 @@
 //! polymut plants small faults in a repository's code and sees whether its tests notice.
 #![allow(dead_code, unused_imports)]
 
+mod cli;
+mod engine;
 mod language;
 mod model;
 mod mutate;
+mod report;
+mod run;
 mod system;
 
 #[path = "../languages/java/mod.rs"]
@@ -15,4 +19,7 @@ mod rust;
 #[path = "../languages/typescript/mod.rs"]
 mod typescript;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    let languages = [rust::LANGUAGE, python::LANGUAGE, typescript::LANGUAGE, java::LANGUAGE];
+    cli::main(languages.into_iter().flatten().collect::<Vec<_>>().leak())
+}

@@ -50,7 +50,7 @@ pub trait Harness: Send + Sync {
 pub enum Stage<'a> {
     /// No mutant. Run every test, and show why one fails.
     Baseline,
-    /// These files, relative to the root, have just been changed. Stop at the first failure.
+    /// These files, relative to the root, have changed since the last run. Stop at the first failure.
     Trial(&'a [&'a str]),
 }
 

@@ -31,6 +31,11 @@ pub trait Language: Sync {
     /// No project or source is looked for in such a folder.
     fn folder(&self, path: &Path) -> Option<Folder>;
 
+    /// The name of a file that makes its folder a package of sources, if the language has one.
+    fn package_file(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Its projects, by conventions and manifests alone: this starts no tool and writes nothing.
     fn discover(&self, listing: &Listing) -> Vec<Found>;
 

@@ -1,15 +1,21 @@
 //! Plain data that every other module shares.
 
+mod event;
 mod mutant;
 mod operator;
 mod project;
+mod results;
 mod source;
+mod tally;
 mod trace;
 mod verdict;
 
+pub use event::Event;
 pub use mutant::{Comparison, Function, Mutant, Shape, Skip};
 pub use operator::Operator;
 pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
+pub use results::{Disagreement, FileNote, Judged, ProjectResult, Results};
 pub use source::{Location, Position, Source, Span};
+pub use tally::Tally;
 pub use trace::{Infection, Operands, Reach, Route, Test, TestId, Trace, Warmth};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -29,7 +29,7 @@ pub struct ProjectSettings {
 }
 
 /// Why a project cannot be judged, and what the user can do about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Obstacle {
     pub problem: String,
     pub remedy: String,

@@ -1,5 +1,7 @@
 //! What became of a mutant.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 /// The statuses of the mutation-testing-report-schema.
@@ -63,9 +65,13 @@ pub struct Verdict {
     pub diagnosis: Option<Diagnosis>,
     /// For a survivor: what is missing, and what to do.
     pub advice: Option<String>,
-    /// For a survivor: the tests that reach it.
-    pub reached_by: Vec<std::sync::Arc<TestName>>,
-    pub killed_by: Option<std::sync::Arc<TestName>>,
+    /// The first of the tests that reach it.
+    pub reached_by: Vec<Arc<TestName>>,
+    /// How many there are in all.
+    pub reaching_tests: usize,
+    pub killed_by: Option<Arc<TestName>>,
+    /// Why the fast engine left it to the plain one.
+    pub fallback: Option<String>,
     pub reused: bool,
 }
 
@@ -78,7 +84,9 @@ impl Verdict {
             diagnosis: None,
             advice: None,
             reached_by: Vec::new(),
+            reaching_tests: 0,
             killed_by: None,
+            fallback: None,
             reused: false,
         }
     }

@@ -8,9 +8,11 @@ mod process;
 mod sandbox;
 pub mod warden;
 mod watch;
+mod yard;
 
 pub use channel::{Channel, Guest, Silence};
 pub use mirror::Folder;
 pub use os::{replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};
 pub use sandbox::{FolderRule, Sandbox};
+pub use yard::Yard;

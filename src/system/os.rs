@@ -2,7 +2,7 @@
 
 use std::fs::Metadata;
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -84,4 +84,15 @@ pub(super) fn stamp(metadata: &Metadata) -> [i64; 4] {
         nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
         metadata.ino().cast_signed(),
     ]
+}
+
+/// A folder in the system's temporary one that only this user can enter.
+pub(super) fn private_folder(name: &str) -> io::Result<std::path::PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("{name}-{user}"));
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    if std::fs::symlink_metadata(&folder)?.uid() != user {
+        return Err(io::Error::other(format!("{} belongs to another user", folder.display())));
+    }
+    folder.canonicalize()
 }

@@ -1,0 +1,211 @@
+//! Reads `polymut.toml`. Every error names its line and, for a wrong word, the nearest right one.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, anyhow};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::spelling::suggestion;
+use crate::engine::Timeouts;
+use crate::model::{Operator, ProjectSettings, Source, join};
+use crate::run::{Languages, ProjectRule, UnknownProject};
+
+pub const FILE_NAME: &str = "polymut.toml";
+pub const VERSION: u32 = 1;
+const DEFAULT_MEGABYTES: f64 = 4096.0;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    version: Option<Spanned<u32>>,
+    include: Vec<Spanned<String>>,
+    exclude: Vec<Spanned<String>>,
+    operators: Vec<Operator>,
+    arid: bool,
+    memory: Option<Spanned<f64>>,
+    timeouts: TimeoutsTable,
+    project: Vec<ProjectTable>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct TimeoutsTable {
+    factor: Option<Spanned<f64>>,
+    grace: Option<Spanned<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProjectTable {
+    path: Spanned<String>,
+    language: Option<Spanned<String>>,
+    command: Option<String>,
+    build: Option<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
+    features: Vec<String>,
+    #[serde(default)]
+    profiles: Vec<String>,
+    #[serde(default)]
+    serial: bool,
+}
+
+pub struct Config {
+    pub include: GlobSet,
+    pub exclude: GlobSet,
+    pub operators: Vec<Operator>,
+    pub arid: bool,
+    pub timeouts: Timeouts,
+    /// In bytes.
+    pub memory: u64,
+    pub rules: Vec<ProjectRule>,
+    rule_places: Vec<Range<usize>>,
+    text: Text,
+}
+
+impl Config {
+    pub fn load(root: &Path, languages: Languages) -> Result<Self> {
+        match std::fs::read_to_string(root.join(FILE_NAME)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::parse("", languages),
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                Err(anyhow!("{FILE_NAME} is not UTF-8. Save it as UTF-8."))
+            }
+            text => Self::parse(&text.with_context(|| format!("cannot read {FILE_NAME}"))?, languages),
+        }
+    }
+
+    pub fn parse(text: &str, languages: Languages) -> Result<Self> {
+        let text = Text(Source::new(FILE_NAME, text.trim_start_matches('\u{feff}')));
+        text.check_version()?;
+        let file: File = toml::from_str(&text.0.text).map_err(|error| text.explain(&error))?;
+        let defaults = Timeouts::default();
+        let timeouts = Timeouts {
+            factor: text.number(file.timeouts.factor, 1.0..=1000.0)?.unwrap_or(defaults.factor),
+            grace: text.number(file.timeouts.grace, 0.0..=86400.0)?.map_or(defaults.grace, Duration::from_secs_f64),
+        };
+        let rule_places: Vec<_> = file.project.iter().map(|table| table.path.span()).collect();
+        let rules: Vec<ProjectRule> =
+            file.project.into_iter().map(|table| text.rule(table, languages)).collect::<Result<_>>()?;
+        for (index, rule) in rules.iter().enumerate() {
+            if rules[..index].iter().any(|earlier| (&earlier.path, &earlier.language) == (&rule.path, &rule.language)) {
+                return Err(text.error(
+                    rule_places[index].clone(),
+                    "this project is configured twice. Join the two tables, or give each its `language`.",
+                ));
+            }
+        }
+        Ok(Self {
+            include: text.globs(&file.include)?,
+            exclude: text.globs(&file.exclude)?,
+            operators: file.operators,
+            arid: file.arid,
+            timeouts,
+            memory: (text.number(file.memory, 64.0..=16_777_216.0)?.unwrap_or(DEFAULT_MEGABYTES) as u64) << 20,
+            rules,
+            rule_places,
+            text,
+        })
+    }
+
+    pub fn explain(&self, unknown: &UnknownProject) -> Error {
+        let rule = &self.rules[unknown.rule];
+        let kind = rule.language.as_ref().map(|language| format!("{language} ")).unwrap_or_default();
+        let nearest =
+            suggestion(&rule.path, unknown.known.iter().map(String::as_str).filter(|known| *known != rule.path));
+        let message = format!(
+            "there is no {kind}project in `{}`.{nearest} A folder of sources becomes one when it is given a `command`.",
+            rule.path
+        );
+        self.text.error(self.rule_places[unknown.rule].clone(), &message)
+    }
+}
+
+struct Text(Source);
+
+impl Text {
+    fn error(&self, place: Range<usize>, message: &str) -> Error {
+        let line = self.0.line_of(place.start);
+        anyhow!("{FILE_NAME}:{line}: {message}\n  {line} | {}", self.0.slice(self.0.line_span(line)).trim_end())
+    }
+
+    /// First of all, since a newer file may have keys that would seem misspelt.
+    fn check_version(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Spanned<u32>,
+        }
+        match toml::from_str(&self.0.text) {
+            Ok(Versioned { version }) if *version.get_ref() != VERSION => Err(self.error(
+                version.span(),
+                &format!(
+                    "this polymut reads version {VERSION} of the file. Upgrade polymut, or write `version = {VERSION}`."
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn explain(&self, error: &toml::de::Error) -> Error {
+        let mut message = error.message().trim().to_owned();
+        // serde quotes the unknown word first, and then all that it knows.
+        let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
+        if let (true, [wrong, right @ ..]) = (message.starts_with("unknown "), quoted.as_slice()) {
+            let kind = if message.starts_with("unknown field") { "key" } else { "value" };
+            message = format!(
+                "unknown {kind} `{wrong}`.{} The {kind}s here are: {}.",
+                suggestion(wrong, right.iter().copied()),
+                right.join(", ")
+            );
+        }
+        self.error(error.span().unwrap_or_default(), &message)
+    }
+
+    fn number(&self, value: Option<Spanned<f64>>, allowed: RangeInclusive<f64>) -> Result<Option<f64>> {
+        match value {
+            Some(value) if !allowed.contains(value.get_ref()) => {
+                Err(self.error(value.span(), &format!("give a number from {} to {}.", allowed.start(), allowed.end())))
+            }
+            _ => Ok(value.map(Spanned::into_inner)),
+        }
+    }
+
+    /// As in `.gitignore`, a glob with no slash inside it matches at any depth.
+    fn globs(&self, globs: &[Spanned<String>]) -> Result<GlobSet> {
+        let mut set = GlobSetBuilder::new();
+        for glob in globs {
+            let typed = glob.get_ref().replace('\\', "/");
+            let anywhere = if typed.trim_end_matches('/').contains('/') { "" } else { "**/" };
+            let built = GlobBuilder::new(&format!("{anywhere}{}", join(".", &typed))).literal_separator(true).build();
+            set.add(built.map_err(|error| {
+                self.error(glob.span(), &format!("`{}` is no glob: {}.", glob.get_ref(), error.kind()))
+            })?);
+        }
+        Ok(set.build()?)
+    }
+
+    fn rule(&self, table: ProjectTable, languages: Languages) -> Result<ProjectRule> {
+        let ProjectTable { path, language, command, build, args, env, features, profiles, serial } = table;
+        if let Some(language) =
+            language.as_ref().filter(|language| languages.names().all(|name| name != language.get_ref()))
+        {
+            return Err(self.error(
+                language.span(),
+                &format!("unknown language `{language}`.{}", suggestion(language.get_ref(), languages.names())),
+            ));
+        }
+        Ok(ProjectRule {
+            path: join(".", &path.get_ref().replace('\\', "/")),
+            language: language.map(Spanned::into_inner),
+            settings: ProjectSettings { command, build, args, env, features, profiles, serial },
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! The exit codes.
+
+use std::process::ExitCode;
+
+use crate::model::{Results, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Complete,
+    BadInput,
+    CannotJudge,
+    Incomplete,
+    Signal(i32),
+}
+
+impl Exit {
+    pub fn of_run(results: &Results) -> Self {
+        let tally = results.tally();
+        let has_mutants = tally.total() > tally.of(Status::Ignored);
+        let mut judged = results
+            .projects
+            .iter()
+            .filter(|project| project.mutants.iter().any(|mutant| mutant.verdict.status.is_decided()))
+            .peekable();
+        let has_no_test = judged.peek().is_some() && judged.all(|project| project.is_untested);
+        if has_no_test || results.projects.iter().any(|project| project.obstacle.is_some()) {
+            Self::CannotJudge
+        } else if !has_mutants || tally.of(Status::RuntimeError) > 0 || !results.disagreements.is_empty() {
+            Self::Incomplete
+        } else {
+            Self::Complete
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Complete => 0,
+            Exit::BadInput => 2,
+            Exit::CannotJudge => 3,
+            Exit::Incomplete => 4,
+            Exit::Signal(signal) => 128 + signal as u8,
+        })
+    }
+}

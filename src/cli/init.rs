@@ -1,0 +1,49 @@
+//! `polymut init`.
+
+use std::fmt::Write;
+
+use anyhow::{Result, ensure};
+
+use super::config::{FILE_NAME, VERSION};
+use super::repository::{self, Repository, ScopeArguments};
+use super::{Exit, out};
+use crate::run::Languages;
+
+const SETTINGS: &str = r#"
+# Globs from the root. One with no slash inside it matches at any depth.
+# include = ["src/**"]
+# exclude = ["migrations", "**/*_pb2.py"]
+
+# operators = ["boundary", "comparison", "condition"]  # the default is all of them
+# arid = true    # also judge logging, sleeps, metrics, capacity hints and error messages
+# memory = 4096  # megabytes for each process of a trial
+
+# A trial may take factor × its tests' time with no mutant, plus grace seconds.
+# [timeouts]
+# factor = 3
+# grace = 5
+
+# A project may have these keys:
+#   args = ["…"]          more arguments for its test runner
+#   env = { NAME = "…" }  variables for its tests
+#   features = ["…"]      Cargo features
+#   profiles = ["…"]      Maven profiles
+#   serial = true         never run its tests in two workers at once
+#   command = "…"         run its tests with this shell command
+#   build = "…"           and build with this one first
+"#;
+
+pub fn perform(languages: Languages) -> Result<Exit> {
+    let root = repository::root()?;
+    let path = root.join(FILE_NAME);
+    ensure!(!path.exists(), "{} is there already. Edit it, or delete it first.", path.display());
+    let mut text =
+        format!("# All of this is optional: polymut runs with no configuration.\nversion = {VERSION}\n{SETTINGS}");
+    for found in Repository::open(ScopeArguments::of_paths([root]), languages)?.projects {
+        let folder = toml::Value::from(found.project.path.as_str());
+        write!(text, "\n# [[project]]\n# path = {folder}\n# language = \"{}\"\n", found.project.language)?;
+    }
+    out::write_whole(&path, |out| Ok(out.write_all(text.as_bytes())?))?;
+    eprintln!("Wrote {}", path.display());
+    Ok(Exit::Complete)
+}

@@ -1,0 +1,95 @@
+//! The command line: arguments, configuration and exit codes, with one file for each command.
+
+mod clean;
+mod config;
+mod doctor;
+mod exit;
+mod init;
+mod list;
+mod out;
+mod progress;
+mod report;
+mod repository;
+mod run;
+mod show;
+mod spelling;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::language::Language;
+use crate::run::Languages;
+use crate::system::warden;
+use exit::Exit;
+
+/// Plants small faults in your code, and reports those that your tests miss.
+#[derive(Parser)]
+#[command(name = "polymut", version)]
+enum Command {
+    /// Judge the mutants
+    Run(run::Arguments),
+    /// List the mutants, without building or testing
+    List(list::Arguments),
+    /// Show one mutant of the last run: its diff, its diagnosis and the tests that reach it
+    Show(show::Arguments),
+    /// Print the last run again
+    Report(report::Arguments),
+    /// Show each project, its runner, its engine and what is missing
+    Doctor(doctor::Arguments),
+    /// Write a starting polymut.toml
+    Init,
+    /// Free the disk: remove this repository's sandboxes and .polymut
+    Clean,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
+    if warden::serve_if_asked() {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(code) = languages.iter().find_map(|language| language.serve_tool()) {
+        return code;
+    }
+    let exit = perform(Command::parse(), Languages(languages)).unwrap_or_else(|error| {
+        eprintln!(
+            "{} {}",
+            console::style("error:").for_stderr().red().bold(),
+            crate::report::printable(&format!("{error:#}"))
+        );
+        Exit::BadInput
+    });
+    exit.into()
+}
+
+fn perform(command: Command, languages: Languages) -> Result<Exit> {
+    match command {
+        Command::Run(arguments) => run::perform(arguments, languages),
+        Command::List(arguments) => list::perform(arguments, languages),
+        Command::Show(arguments) => show::perform(arguments, languages),
+        Command::Report(arguments) => report::perform(arguments),
+        Command::Doctor(arguments) => doctor::perform(arguments, languages),
+        Command::Init => init::perform(languages),
+        Command::Clean => clean::perform(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "polymut", &mut script);
+            print(script).map(|()| Exit::Complete)
+        }
+    }
+}
+
+/// A reader that has seen enough, as `head` soon has, is no error.
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn warning(text: &str) -> String {
+    format!("{} {}", console::style("warning:").for_stderr().yellow().bold(), crate::report::printable(text))
+}

@@ -1,0 +1,73 @@
+//! The folder that a run writes into, and that later commands read.
+
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::model::Results;
+use crate::report::json;
+
+pub const DEFAULT_FOLDER: &str = ".polymut";
+const REPORT_FILE: &str = "report.json";
+
+#[derive(clap::Args)]
+pub struct OutArguments {
+    /// The folder for the run's report and results [default: .polymut at the root]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl OutArguments {
+    fn folder(&self) -> Result<PathBuf> {
+        self.out.clone().map_or_else(|| Ok(super::repository::root()?.join(DEFAULT_FOLDER)), Ok)
+    }
+
+    /// The flag that leads a later command to the same folder.
+    pub fn as_flag(&self) -> String {
+        let quoted = self.out.as_ref().and_then(|out| shlex::try_quote(&out.to_string_lossy()).ok().map(String::from));
+        quoted.map(|out| format!(" --out {out}")).unwrap_or_default()
+    }
+
+    /// Done before the run, so that a wrong folder costs no work.
+    pub fn create(&self) -> Result<PathBuf> {
+        let folder = self.folder()?;
+        let unwritable = || format!("cannot write into {}. Give another folder with --out", folder.display());
+        fs::create_dir_all(&folder).with_context(unwritable)?;
+        if self.out.is_none() {
+            fs::write(folder.join(".gitignore"), "*\n").with_context(unwritable)?;
+        }
+        Ok(folder.canonicalize()?)
+    }
+
+    pub fn save(&self, results: &Results) -> Result<PathBuf> {
+        let path = self.folder()?.join(REPORT_FILE);
+        write_whole(&path, |out| json::write(results, out))?;
+        Ok(path)
+    }
+
+    pub fn has_run(&self) -> Result<bool> {
+        Ok(self.folder()?.join(REPORT_FILE).exists())
+    }
+
+    pub fn last_run(&self) -> Result<Results> {
+        let path = self.folder()?.join(REPORT_FILE);
+        ensure!(path.exists(), "there is no report at {}. `polymut run` writes one.", path.display());
+        let read = fs::read_to_string(&path).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
+        read.with_context(|| format!("cannot read {}", path.display()))
+    }
+}
+
+/// A reader finds the old file or the new one, never a part.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let attempt = || -> Result<()> {
+        let folder = std::path::absolute(path)?.with_file_name("");
+        let draft = tempfile::Builder::new().prefix(".draft").make_in(folder, |draft| fs::File::create_new(draft))?;
+        let mut out = BufWriter::new(draft);
+        write(&mut out)?;
+        out.into_inner().map_err(std::io::IntoInnerError::into_error)?.persist(path)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}

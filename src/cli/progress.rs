@@ -1,0 +1,131 @@
+//! Shows a run as it goes: survivors on stdout, and all else on stderr.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::model::{Judged, Mutant, ProjectResult, Verdict};
+use crate::report::text::{Shortlist, counted, duration};
+use crate::report::{finding, printable};
+use crate::run::Observer;
+
+/// How often a log that is no terminal gets a line.
+const LOG_INTERVAL: Duration = Duration::from_secs(15);
+/// A shorter run needs no forecast.
+const LONG_RUN: Duration = Duration::from_secs(10);
+const FEW_MUTANTS: usize = 25;
+
+pub struct Progress {
+    /// Hidden when stderr is no terminal, but it still keeps the count.
+    bar: ProgressBar,
+    jobs: usize,
+    last_logged: Instant,
+    survivors: usize,
+    pub shortlist: Shortlist,
+}
+
+impl Progress {
+    pub fn new(jobs: usize) -> Self {
+        Self {
+            bar: ProgressBar::hidden(),
+            jobs,
+            last_logged: Instant::now(),
+            survivors: 0,
+            shortlist: Shortlist::default(),
+        }
+    }
+
+    pub fn finish(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn say(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("{line}"));
+    }
+
+    fn advance(&mut self) {
+        self.bar.inc(1);
+        if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
+            self.last_logged = Instant::now();
+            let (done, all, left) = (self.bar.position(), self.bar.length().unwrap_or(0), self.bar.eta().as_secs_f64());
+            self.say(&format!(
+                "{done} of {all} mutants judged, {}, about {} left",
+                counted(self.survivors, "survivor"),
+                duration(left)
+            ));
+        }
+    }
+}
+
+fn label(project: &ProjectResult) -> String {
+    printable(&format!("{} ({})", project.path, project.runner))
+}
+
+impl Observer for Progress {
+    fn recall(&mut self, _mutant: &Mutant) -> Option<Verdict> {
+        None
+    }
+
+    fn begin(&mut self, trials: usize, is_audit: bool) {
+        self.finish();
+        if is_audit {
+            self.say(&format!("Judging {} again with the plain engine", counted(trials, "mutant")));
+        } else {
+            self.shortlist.shows_all = trials <= FEW_MUTANTS;
+        }
+        let style =
+            ProgressStyle::with_template("{bar:30.cyan/dim} {pos}/{len} mutants{msg}").expect("a valid template");
+        self.bar = ProgressBar::new(trials as u64).with_style(style.progress_chars("━╸─"));
+    }
+
+    fn preparing(&mut self, project: &ProjectResult) {
+        self.say(&format!("{}: building and running the baseline", label(project)));
+    }
+
+    fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration) {
+        let tests = tests.map_or("the whole suite".to_owned(), |tests| counted(tests, "test"));
+        let time = work / self.jobs as u32;
+        let forecast = if time < LONG_RUN {
+            String::new()
+        } else {
+            format!(". That should take about {}", duration(time.as_secs_f64()))
+        };
+        self.say(&format!("{}: judging {} with {tests}{forecast}", label(project), counted(mutants, "mutant")));
+    }
+
+    fn judged(&mut self, mutant: &Judged) {
+        self.survivors += usize::from(mutant.verdict.status.is_survivor());
+        if self.shortlist.admit(mutant) {
+            // The report is still written when nobody reads this.
+            let _ = self.bar.suspend(|| super::print(finding(mutant) + "\n"));
+        }
+        self.advance();
+        self.bar.set_message(format!(
+            ", {}, about {} left",
+            counted(self.survivors, "survivor"),
+            duration(self.bar.eta().as_secs_f64())
+        ));
+    }
+
+    fn voided(&mut self, _mutant: &Judged) {
+        self.bar.dec(1);
+    }
+
+    fn confirmed(&mut self) {
+        self.advance();
+    }
+
+    fn warned(&mut self, project: &ProjectResult, warning: &str) {
+        self.say(&super::warning(&format!("{}: {warning}", label(project))));
+    }
+
+    fn blocked(&mut self, project: &ProjectResult, dropped: usize) {
+        self.bar.dec_length(dropped as u64);
+        let obstacle = project.obstacle.as_ref().map(|obstacle| printable(&obstacle.to_string())).unwrap_or_default();
+        self.say(&format!(
+            "{} {} cannot be judged. {obstacle}",
+            console::style("error:").for_stderr().red().bold(),
+            label(project)
+        ));
+    }
+}

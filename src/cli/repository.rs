@@ -1,0 +1,112 @@
+//! The repository that a command is run in, and the part of it that the arguments choose.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::config::Config;
+use super::spelling::suggestion;
+use crate::model::{Operator, join};
+use crate::run::{self, Collected, Discovered, Languages, Scope, Target};
+
+#[derive(Default, clap::Args)]
+pub struct ScopeArguments {
+    /// A folder, a file or FILE:10-40 [default: the current folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// Only projects of this language; can be repeated
+    #[arg(long = "language", value_name = "L", value_delimiter = ',')]
+    languages: Vec<String>,
+    /// Only this operator; can be repeated
+    #[arg(long = "operator", value_name = "NAME", value_delimiter = ',')]
+    operators: Vec<Operator>,
+    /// Take arid code too: logging, sleeps, metrics, capacity hints and error messages
+    #[arg(long)]
+    arid: bool,
+}
+
+impl ScopeArguments {
+    pub fn of_paths(paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { paths: paths.into_iter().map(|path| path.to_string_lossy().into_owned()).collect(), ..Self::default() }
+    }
+}
+
+/// The git top level, or the current folder outside git.
+pub fn root() -> Result<PathBuf> {
+    let here = std::env::current_dir().and_then(std::fs::canonicalize).context("cannot find the current folder")?;
+    Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
+}
+
+pub struct Repository {
+    pub root: PathBuf,
+    pub config: Config,
+    pub scope: Arc<Scope>,
+    pub projects: Vec<Discovered>,
+}
+
+impl Repository {
+    pub fn open(arguments: ScopeArguments, languages: Languages) -> Result<Self> {
+        let ScopeArguments { mut paths, languages: chosen, operators, arid } = arguments;
+        if let Some(unknown) = chosen.iter().find(|chosen| languages.names().all(|name| name != *chosen)) {
+            let known = languages.names().collect::<Vec<_>>().join(", ");
+            bail!(
+                "unknown language `{unknown}`.{} The languages are: {known}.",
+                suggestion(unknown, languages.names())
+            );
+        }
+        if paths.is_empty() {
+            paths.push(".".to_owned());
+        }
+        let root = root()?;
+        let config = Config::load(&root, languages)?;
+        let scope = Arc::new(Scope {
+            targets: paths.iter().map(|path| target(&root, path)).collect::<Result<_>>()?,
+            languages: chosen,
+            operators: if operators.is_empty() { config.operators.clone() } else { operators },
+            include: config.include.clone(),
+            exclude: config.exclude.clone(),
+            arid: arid || config.arid,
+        });
+        let projects =
+            run::discover(&root, languages, &scope, &config.rules).map_err(|unknown| config.explain(&unknown))?;
+        Ok(Self { root, config, scope, projects })
+    }
+
+    /// The mutants in scope. What could not be read is named on stderr.
+    pub fn collect(&self) -> Result<Collected> {
+        let collected = run::collect(&self.root, self.projects.clone(), &self.scope)?;
+        collected.notes.iter().for_each(|note| eprintln!("{}", super::warning(&note.to_string())));
+        Ok(collected)
+    }
+}
+
+fn target(root: &Path, typed: &str) -> Result<Target> {
+    let (path, lines) =
+        match typed.rsplit_once(':').filter(|(path, _)| !Path::new(typed).exists() && Path::new(path).is_file()) {
+            Some((path, lines)) => (
+                path,
+                Some(
+                    line_range(lines)
+                        .with_context(|| format!("`{typed}` has no range of lines. Write it as `{path}:10-40`."))?,
+                ),
+            ),
+            None => (typed, None),
+        };
+    let Ok(full) = Path::new(path).canonicalize() else {
+        bail!("`{typed}` does not exist. A PATH is a folder, a file or FILE:10-40.")
+    };
+    ensure!(
+        full.starts_with(root),
+        "`{typed}` is outside the root, {}. Run polymut in the repository that holds it.",
+        root.display()
+    );
+    let inside = full.strip_prefix(root)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    Ok(Target { path: join(".", &inside), lines })
+}
+
+fn line_range(text: &str) -> Option<RangeInclusive<usize>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Some(first.parse().ok()?..=last.parse().ok()?).filter(|lines| !lines.is_empty() && *lines.start() > 0)
+}

@@ -1,0 +1,84 @@
+//! `polymut run`.
+
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+
+use anyhow::Result;
+
+use super::Exit;
+use super::out::OutArguments;
+use super::progress::Progress;
+use super::repository::{Repository, ScopeArguments};
+use crate::model::{Engine, Status};
+use crate::report::text;
+use crate::run::{self, Languages, Options, Sample};
+use crate::system::{Folder, Yard, warden};
+
+const MOST_JOBS: u64 = 1024;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    scope: ScopeArguments,
+    /// How mutants are judged
+    #[arg(long, default_value = "fast")]
+    engine: Engine,
+    /// How many workers run at once [default: the number of processors]
+    #[arg(long, short, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
+    jobs: Option<usize>,
+    /// Judge only this many mutants, or this share of them
+    #[arg(long, value_name = "N|P%")]
+    sample: Option<Sample>,
+    /// Decides which mutants --sample and --verify take
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Judge this many mutants again with the plain engine, and compare
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    verify: usize,
+    /// Take no verdict from an earlier run
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    out: OutArguments,
+}
+
+pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
+    static SIGNAL: OnceLock<i32> = OnceLock::new();
+    let repository = Repository::open(arguments.scope, languages)?;
+    let yard = Yard::claim(&repository.root)?;
+    yard.reclaim_stale();
+    let out = arguments.out.create()?;
+    let collected = repository.collect()?;
+    let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
+
+    let options = Options {
+        root: repository.root.clone(),
+        yard,
+        folder_rule: Box::leak(Box::new(
+            move |path: &std::path::Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) },
+        )),
+        engine: arguments.engine,
+        jobs: arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
+        timeouts: repository.config.timeouts,
+        memory: repository.config.memory,
+        sample: arguments.sample,
+        seed: arguments.seed,
+        verify: arguments.verify,
+    };
+    let mut progress = Progress::new(options.jobs);
+    let results = run::judge(collected, &options, &mut progress)?;
+    progress.finish();
+
+    let saved = arguments.out.save(&results);
+    let tally = results.tally();
+    if tally.total() > 0 {
+        let rest = format!("polymut report --format text{}", arguments.out.as_flag());
+        super::print(text::ending(&results, &progress.shortlist, &rest))?;
+    }
+    let saved = saved?;
+    eprintln!("The report is in {}", saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved).display());
+    if tally.total() == tally.of(Status::Ignored) {
+        eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found.");
+    }
+    Ok(SIGNAL.get().map_or_else(|| Exit::of_run(&results), |signal| Exit::Signal(*signal)))
+}

@@ -1,0 +1,97 @@
+//! Says which link broke for a survivor, and what the missing test needs. Pure.
+
+use crate::model::{Diagnosis, Infection, Mutant, Operands, Operator, Reach, Shape, Span};
+
+pub const UNTRACED_ADVICE: &str = "The whole suite passed with this change. Add a test that fails with it.";
+
+pub fn diagnose(mutant: &Mutant, reach: &Reach) -> (Diagnosis, String) {
+    let (runs, them) = match reach.tests.len() {
+        0 if reach.witnesses.is_none() => {
+            return (Diagnosis::NotReached, "No test runs this code. Test it, or delete it.".to_owned());
+        }
+        0 => ("This runs before the tests".to_owned(), ""),
+        1 => ("1 test runs this".to_owned(), " to that test"),
+        count => (format!("{count} tests run this"), " to one of them"),
+    };
+    match reach.infection {
+        Infection::Never(operands) => {
+            (Diagnosis::NeverInfected, format!("{runs}, {}", missing_input(mutant, operands)))
+        }
+        Infection::Possible => {
+            (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add {}{them}.", missing_check(mutant)))
+        }
+    }
+}
+
+fn missing_input(mutant: &Mutant, operands: Option<Operands>) -> String {
+    let text = |span: Span| mutant.source.slice(span).split_whitespace().collect::<Vec<_>>().join(" ");
+    match (mutant.operator, mutant.comparison) {
+        (Operator::Boundary, Some(comparison)) => {
+            let (left, right) = (text(comparison.left), text(comparison.right));
+            let sides = operands.into_iter().flat_map(|seen| [(&left, seen.left), (&right, seen.right)]);
+            let variable = sides
+                .filter(|(side, _)| !side.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()));
+            let seen: Vec<String> = variable.map(|(side, range)| format!("{side} was {}", values(range))).collect();
+            let seen = if seen.is_empty() { String::new() } else { format!(" ({})", seen.join(", ")) };
+            format!("never with {left} == {right}{seen}. Add the boundary case.")
+        }
+        (Operator::Condition, _) => {
+            let (always, never) =
+                if mutant.replacement.trim().eq_ignore_ascii_case("true") { (true, false) } else { (false, true) };
+            format!("and {} is always {always}. Add a case in which it is {never}.", text(mutant.span))
+        }
+        _ => "and the change never gives another value. Add an input that tells the two apart.".to_owned(),
+    }
+}
+
+fn values((least, greatest): (f64, f64)) -> String {
+    let number = |value: f64| if value.abs() < 1e16 { format!("{value}") } else { format!("{value:.2e}") };
+    if least == greatest { number(least) } else { format!("{} to {}", number(least), number(greatest)) }
+}
+
+fn missing_check(mutant: &Mutant) -> &'static str {
+    match mutant.shape {
+        Shape::Body => "an assertion on what this function does",
+        Shape::Returned => "an assertion on what it returns",
+        Shape::Statement | Shape::Assignment => "an assertion on this statement's effect",
+        Shape::Arm => "an assertion on what is special about this case",
+        Shape::Condition => "an assertion that tells the branches apart",
+        Shape::Expression => "an assertion that depends on this value",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::{Comparison, Source};
+
+    fn advice(operator: Operator, replacement: &str, infection: Infection) -> (Diagnosis, String) {
+        let mutant = Mutant {
+            id: String::new(),
+            source: Arc::new(Source::new("a", "age >= 18")),
+            operator,
+            span: Span::new(0, 9),
+            replacement: replacement.to_owned(),
+            shape: Shape::Condition,
+            function: None,
+            comparison: Some(Comparison { left: Span::new(0, 3), operator: Span::new(4, 6), right: Span::new(7, 9) }),
+            skip: None,
+        };
+        diagnose(&mutant, &Reach { tests: vec![0], infection, ..Reach::default() })
+    }
+
+    #[test]
+    fn a_boundary_names_the_value_that_was_never_tried() {
+        let seen = Infection::Never(Some(Operands { left: (12.0, 30.0), right: (18.0, 18.0) }));
+        let expected = "1 test runs this, never with age == 18 (age was 12 to 30). Add the boundary case.";
+        assert_eq!(advice(Operator::Boundary, "age > 18", seen), (Diagnosis::NeverInfected, expected.to_owned()));
+    }
+
+    #[test]
+    fn a_condition_names_the_branch_that_was_never_taken() {
+        let (_, advice) = advice(Operator::Condition, "False", Infection::Never(None));
+        assert!(advice.ends_with("age >= 18 is always false. Add a case in which it is true."), "{advice}");
+    }
+}

@@ -1,0 +1,100 @@
+//! All that a run found: what the reports are made from, and what a stored report is read back into.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Mutant, Obstacle, Operator, Source, Span, Status, Tally, Verdict};
+
+#[derive(Debug, Default)]
+pub struct Results {
+    pub projects: Vec<ProjectResult>,
+    pub file_notes: Vec<FileNote>,
+    /// How many mutants `--verify` judged again.
+    pub verified: usize,
+    pub disagreements: Vec<Disagreement>,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct ProjectResult {
+    pub path: String,
+    pub language: String,
+    pub runner: String,
+    /// By file, then in source order.
+    pub mutants: Vec<Judged>,
+    pub obstacle: Option<Obstacle>,
+    pub is_untested: bool,
+    pub warnings: Vec<String>,
+    pub flaky_tests: Vec<String>,
+    pub seconds: f64,
+}
+
+/// A mutant as a reader sees it, with its verdict.
+#[derive(Clone, Debug)]
+pub struct Judged {
+    pub id: String,
+    pub source: Arc<Source>,
+    pub operator: Operator,
+    pub span: Span,
+    pub replacement: String,
+    pub function: Option<String>,
+    pub verdict: Verdict,
+}
+
+/// A file, or a part of one, that has no mutants because it could not be read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileNote {
+    pub file: String,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// A verdict of the fast engine that the plain one overturned.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Disagreement {
+    pub id: String,
+    pub fast: Status,
+    pub plain: Status,
+}
+
+impl Results {
+    pub fn mutants(&self) -> impl Iterator<Item = &Judged> {
+        self.projects.iter().flat_map(|project| &project.mutants)
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.mutants().map(|mutant| mutant.verdict.status).collect()
+    }
+}
+
+impl ProjectResult {
+    pub fn tally(&self) -> Tally {
+        self.mutants.iter().map(|mutant| mutant.verdict.status).collect()
+    }
+}
+
+impl Judged {
+    pub fn new(mutant: &Mutant, verdict: Verdict) -> Self {
+        Self {
+            id: mutant.id.clone(),
+            source: mutant.source.clone(),
+            operator: mutant.operator,
+            span: mutant.span,
+            replacement: mutant.replacement.clone(),
+            function: mutant.function_name().map(str::to_owned),
+            verdict,
+        }
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.span.start)
+    }
+}
+
+impl std::fmt::Display for FileNote {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(formatter, "{}{line}: {}", self.file, self.message)
+    }
+}

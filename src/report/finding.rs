@@ -1,0 +1,97 @@
+//! One mutant, written like a compiler's diagnostic.
+
+use std::fmt::Write;
+
+use console::{Color, style};
+
+use super::diff::changed_lines;
+use crate::model::{Diagnosis, Engine, Judged, Status, TestName};
+
+const SHOWN_LINES: usize = 4;
+const SHOWN_COLUMNS: usize = 160;
+
+/// Users' text cannot steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
+}
+
+/// The short form, for a list.
+pub fn finding(mutant: &Judged) -> String {
+    render(mutant, SHOWN_LINES, SHOWN_COLUMNS)
+}
+
+/// All that is known of it.
+pub fn detail(mutant: &Judged) -> String {
+    let verdict = &mutant.verdict;
+    let mut text = render(mutant, usize::MAX, usize::MAX);
+    let engine = if verdict.engine == Engine::Fast { "fast" } else { "plain" };
+    let _ = write!(text, "\n  operator: {}\n", mutant.operator.name());
+    if verdict.status.is_decided() {
+        let fallback = verdict.fallback.as_ref().map(|reason| format!(" ({})", printable(reason))).unwrap_or_default();
+        let _ = writeln!(text, "  engine: {engine}{fallback}");
+    }
+    if let Some(killer) = &verdict.killed_by {
+        let _ = writeln!(text, "  killed by: {}", test_label(killer));
+    }
+    if !verdict.reached_by.is_empty() {
+        text.push_str("  reached by:\n");
+        verdict.reached_by.iter().for_each(|test| drop(writeln!(text, "    {}", test_label(test))));
+    }
+    if verdict.reaching_tests > verdict.reached_by.len() {
+        let _ = writeln!(text, "    and {} more", verdict.reaching_tests - verdict.reached_by.len());
+    }
+    text
+}
+
+fn test_label(test: &TestName) -> String {
+    let name_shows_file = |file: &&String| test.name.contains(file.rsplit('/').next().unwrap_or(file));
+    printable(&match test.file.as_ref().filter(|file| !name_shows_file(file)) {
+        Some(file) => format!("{} ({file})", test.name),
+        None => test.name.clone(),
+    })
+}
+
+fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
+    let verdict = &mutant.verdict;
+    let (word, colour) = match verdict.status {
+        Status::Survived | Status::NoCoverage => ("survived", Color::Red),
+        Status::Killed => ("killed", Color::Green),
+        Status::Timeout => ("timeout", Color::Green),
+        Status::CompileError => ("unviable", Color::Blue),
+        Status::RuntimeError => ("undecided", Color::Yellow),
+        Status::Ignored => ("ignored", Color::Blue),
+        Status::Pending => ("pending", Color::Blue),
+    };
+    let place = printable(&format!("{}:{}", mutant.source.path, mutant.line()));
+    let function = mutant.function.as_ref().map(|name| format!("  in {}", printable(name))).unwrap_or_default();
+    let mut text =
+        format!("{} {}  {}{function}\n", style(word).fg(colour).bold(), style(&mutant.id).dim(), style(place).bold());
+
+    let (old, new) = changed_lines(mutant);
+    for (sign, colour, lines) in [('-', Color::Red, old), ('+', Color::Green, new)] {
+        let shown = if lines.len() > most_lines { most_lines - 1 } else { lines.len() };
+        for line in &lines[..shown] {
+            let line = printable(line);
+            let _ = writeln!(
+                text,
+                "  {}",
+                style(format!("{sign} {}", console::truncate_str(&line, most_columns, "…"))).fg(colour)
+            );
+        }
+        if shown < lines.len() {
+            let _ = writeln!(text, "  {}", style(format!("{sign} … {} more lines", lines.len() - shown)).fg(colour));
+        }
+    }
+
+    let label = match verdict.diagnosis {
+        Some(Diagnosis::NotReached) => "not reached",
+        Some(Diagnosis::NeverInfected) => "never infected",
+        Some(Diagnosis::Unnoticed) => "unnoticed",
+        Some(Diagnosis::Unknown) => "not traced",
+        None => "reason",
+    };
+    if let Some(message) = verdict.advice.as_ref().or(verdict.reason.as_ref()) {
+        let _ = writeln!(text, "  {}: {}", style(label).yellow(), printable(message));
+    }
+    text
+}

@@ -1,0 +1,10 @@
+//! Results in, one format out.
+
+mod diff;
+mod finding;
+pub mod json;
+mod table;
+pub mod text;
+
+pub use diff::patch;
+pub use finding::{detail, finding, printable};

@@ -1,0 +1,94 @@
+//! Reads the source files in scope and makes their mutants.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::{Discovered, Scope};
+use crate::model::{FileNote, Mutant, Skip, Source};
+use crate::mutate::{self, DEEPEST_NESTING, Syntax};
+
+const LARGEST_FILE: u64 = 4 << 20;
+/// Room for the recursion that a tree of the deepest nesting can cause.
+const STACK_BYTES: usize = 64 << 20;
+const HEADER_LINES: usize = 8;
+
+static GENERATED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    let notice = r"@generated|generated\b.*\bdo not (edit|modify)|do not (edit|modify)\b.*generated|(file|code) (is|was|has been) (auto-?|automatically )generated";
+    Regex::new(&format!(r#"(?i)^\W*(//|#|/\*|\*|""").*({notice})"#)).expect("a valid pattern")
+});
+
+pub struct Collected {
+    /// Each project with its mutants in scope, by file and then in source order.
+    pub projects: Vec<(Discovered, Vec<Mutant>)>,
+    pub notes: Vec<FileNote>,
+}
+
+pub fn collect(root: &Path, projects: Vec<Discovered>, scope: &Scope) -> anyhow::Result<Collected> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
+    let mut collected = Collected { projects: Vec::new(), notes: Vec::new() };
+    for found in projects {
+        let mut files: Vec<&String> = found.project.sources.iter().filter(|file| scope.holds_file(file)).collect();
+        files.sort();
+        let syntax = found.language.syntax();
+        let of_file =
+            |file: &&String| mutants_of(root, file, syntax, scope).unwrap_or_else(|note| (Vec::new(), vec![note]));
+        let (mutants, notes): (Vec<_>, Vec<_>) = pool.install(|| files.par_iter().map(of_file).unzip());
+        collected.notes.extend(notes.into_iter().flatten());
+        collected.projects.push((found, mutants.into_iter().flatten().collect()));
+    }
+    Ok(collected)
+}
+
+fn mutants_of(
+    root: &Path,
+    file: &str,
+    syntax: &dyn Syntax,
+    scope: &Scope,
+) -> Result<(Vec<Mutant>, Vec<FileNote>), FileNote> {
+    let note = |line, message: String| FileNote { file: file.to_owned(), line, message };
+    let unreadable = |error: std::io::Error| note(None, format!("left out, since it cannot be read: {error}"));
+    let path = root.join(file);
+    if path.metadata().map_err(unreadable)?.len() > LARGEST_FILE {
+        return Err(note(
+            None,
+            format!("left out, since it is larger than {} MiB. Split it, or exclude it.", LARGEST_FILE >> 20),
+        ));
+    }
+    let text = String::from_utf8(std::fs::read(&path).map_err(unreadable)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        note(
+            Some(valid.split(|&byte| byte == b'\n').count()),
+            "left out, since it is not UTF-8. Save it as UTF-8.".to_owned(),
+        )
+    })?;
+    if !scope.names(file) && text.lines().take(HEADER_LINES).any(|line| GENERATED_HEADER.is_match(line)) {
+        return Ok(Default::default());
+    }
+
+    let source = Arc::new(Source::new(file, text));
+    let mutation = mutate::mutate(syntax, &source).map_err(|deep| {
+        note(Some(deep.line), format!("left out, since its syntax nests deeper than {DEEPEST_NESTING} levels. Split the expression, or exclude the file."))
+    })?;
+    let is_excluded = scope.excludes(file);
+    let mut mutants = mutation.mutants;
+    mutants.retain(|mutant| scope.holds_mutant(mutant));
+    for mutant in &mut mutants {
+        mutant.skip.take_if(|skip| scope.arid && matches!(skip, Skip::Arid(_)));
+        if is_excluded {
+            mutant.skip = Some(Skip::Marked("excluded in polymut.toml".to_owned()));
+        }
+    }
+    let unparsed = mutation.unparsed.iter().filter(|_| !is_excluded);
+    let mut lines: Vec<(usize, usize)> =
+        unparsed.map(|part| (source.line_of(part.start), source.line_of(part.end))).collect();
+    lines.dedup();
+    let notes = lines.into_iter().map(|(first, last)| {
+        let part =
+            if first == last { "part of this line".to_owned() } else { format!("the code from here to line {last}") };
+        note(Some(first), format!("polymut cannot parse {part}, so it has no mutants. The rest of the file is judged."))
+    });
+    Ok((mutants, notes.collect()))
+}

@@ -1,0 +1,19 @@
+//! A run from end to end: discover the projects, scope their mutants, schedule the trials, gather the results.
+
+mod board;
+mod collect;
+mod command_only;
+mod discover;
+mod gather;
+mod sample;
+mod schedule;
+mod scope;
+mod verify;
+mod worker;
+
+pub use collect::{Collected, collect};
+pub use discover::{Discovered, Languages, ProjectRule, UnknownProject, discover};
+pub use gather::{Observer, judge};
+pub use sample::Sample;
+pub use schedule::Options;
+pub use scope::{Scope, Target};

@@ -1,0 +1,236 @@
+//! One worker: takes tasks from the board, and keeps the sandboxes and the runner of the project that it is on.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::MutexGuard;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+use super::board::{Board, Next, Task};
+use super::schedule::{Job, Shared};
+use crate::engine::{FastEngine, Judgement, PlainEngine, Proof};
+use crate::language::{Bench, Runner, Switcher};
+use crate::model::{Engine, Event, Obstacle, Status, Verdict};
+use crate::system::warden;
+
+/// What a plain trial is taken to need for its build, before one has been seen.
+const GUESSED_REBUILD: Duration = Duration::from_secs(2);
+
+pub(super) struct Worker<'a> {
+    number: usize,
+    shared: &'a Shared<'a>,
+    events: Sender<Event>,
+    project: usize,
+    fast: Option<(Box<dyn Runner>, Bench)>,
+    plain: Option<PlainEngine>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(number: usize, shared: &'a Shared<'a>, events: Sender<Event>) -> Self {
+        Self { number, shared, events, project: 0, fast: None, plain: None }
+    }
+
+    pub fn work(mut self) {
+        while let Some(task) = self.next_task() {
+            let began = Instant::now();
+            // A fault in polymut must cost one project, and not leave the other workers waiting.
+            let done = catch_unwind(AssertUnwindSafe(|| self.perform(task)))
+                .unwrap_or_else(|_| Err(anyhow!("polymut itself failed; see above")));
+            let (project, reliability) = (self.project, &self.job().reliability);
+            if let Err(error) = done {
+                let unexpected = |error| {
+                    Obstacle::new(
+                        format!("{error:#}"),
+                        "`polymut doctor` checks its tools, and `polymut clean` resets its sandboxes.",
+                    )
+                };
+                self.send(Event::Blocked { project, obstacle: error.downcast().unwrap_or_else(unexpected) });
+                self.board().block(project);
+            }
+            let mut board = self.board();
+            for mutant in reliability.take_void_kills() {
+                self.send(Event::Voided { project, mutant });
+                let is_fast = self.job().fast.get().is_some() && self.job().fallbacks[mutant].get().is_none();
+                board.add(self.number, project, if is_fast { Engine::Fast } else { Engine::Plain }, [mutant]);
+            }
+            if board.complete(task, began.elapsed()) {
+                let flaky_tests = reliability.flaky_tests().into_iter().collect();
+                self.send(Event::Finished { project, flaky_tests, clashed: reliability.is_serial() });
+            }
+            self.shared.board_changed.notify_all();
+        }
+    }
+
+    fn next_task(&self) -> Option<Task> {
+        let mut board = self.board();
+        while !warden::is_stopping() {
+            match board.next(self.number) {
+                Next::Take(task) => return Some(task),
+                Next::Wait => board = self.shared.board_changed.wait(board).unwrap(),
+                Next::Leave => break,
+            }
+        }
+        None
+    }
+
+    fn perform(&mut self, task: Task) -> Result<()> {
+        let (Task::Prepare { project } | Task::Judge { project, .. }) = task;
+        if project != self.project {
+            (self.project, self.fast, self.plain) = (project, None, None);
+        }
+        match task {
+            Task::Prepare { .. } => self.prepare(),
+            Task::Judge { engine: Engine::Fast, mutant, .. } => self.judge_fast(mutant),
+            Task::Judge { engine: Engine::Plain, mutant, .. } => self.judge_plain(mutant),
+        }
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        let (project, job) = (self.project, self.job());
+        self.send(Event::Preparing { project });
+        job.found.check(&self.shared.options.root)?;
+        if self.shared.engine == Engine::Plain {
+            return self.prepare_plain();
+        }
+        let (reason, detail) = match job.found.switcher().map(|switcher| self.prepare_fast(switcher)) {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error)) if error.is::<Obstacle>() => return Err(error),
+            Ok(Err(error)) => (error.to_string().lines().next().unwrap_or_default().to_owned(), Some(error)),
+            Err(reason) => (reason, None),
+        };
+        for fallback in &job.fallbacks {
+            fallback.get_or_init(|| reason.clone());
+        }
+        // If the project itself is broken, the plain engine says so better.
+        self.prepare_plain()?;
+        if let Some(error) = detail {
+            self.send(Event::Warned { project, warning: format!("the slower plain engine takes over: {error:#}") });
+        }
+        Ok(())
+    }
+
+    fn prepare_fast(&mut self, switcher: &dyn Switcher) -> Result<()> {
+        let (project, job, options) = (self.project, self.job(), self.shared.options);
+        let mut bench = job.open_bench(options, Engine::Fast, self.number)?;
+        let engine = FastEngine::prepare(switcher, &mut bench, &job.mutants, options.timeouts, &job.reliability)?;
+        let runner = engine.runner(&mut bench)?;
+        self.fast = Some((runner, bench));
+        let engine = job.fast.get_or_init(|| engine);
+        if engine.test_count() == 0 {
+            self.send(Event::Untested { project });
+        } else if !engine.reached_anything() {
+            self.start_plain(job.open_bench(options, Engine::Plain, self.number)?, Proof::Needed)?;
+        }
+
+        let judgements: Vec<Option<Judgement>> =
+            (0..job.mutants.len()).map(|mutant| engine.judge_untried(mutant)).collect();
+        let trials: Vec<usize> = (0..job.mutants.len()).filter(|&mutant| judgements[mutant].is_none()).collect();
+        let fast_work: Duration = trials.iter().map(|&mutant| engine.expected_time(mutant)).sum();
+        let plain_count =
+            judgements.iter().filter(|judgement| matches!(judgement, Some(Judgement::NeedsPlain(_)))).count();
+        let work = fast_work + (engine.suite_time() + GUESSED_REBUILD).mul_f64(plain_count as f64);
+        self.send(Event::Ready { project, tests: Some(engine.test_count()), work });
+
+        let trial_time = fast_work.div_f64(trials.len().max(1) as f64);
+        self.board().set_up(self.number, project, Engine::Fast, Duration::ZERO, trial_time);
+        for (mutant, judgement) in judgements.into_iter().enumerate() {
+            judgement.into_iter().for_each(|judgement| self.settle(mutant, judgement));
+        }
+        self.board().add(self.number, project, Engine::Fast, trials);
+        Ok(())
+    }
+
+    fn prepare_plain(&mut self) -> Result<()> {
+        let (project, job) = (self.project, self.job());
+        let mut bench = job.open_bench(self.shared.options, Engine::Plain, self.number)?;
+        // A build that fails here fails in the baseline too, which explains it.
+        let ruled_out = job.found.harness.rule_out(&mut bench, &job.mutants);
+        let engine = self.start_plain(bench, Proof::Needed)?;
+        let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
+        let mut trials = Vec::new();
+        for (mutant, reason) in ruled_out?.into_iter().enumerate() {
+            match reason {
+                Some(reason) => self.send(Event::Judged {
+                    project,
+                    mutant,
+                    verdict: Verdict::new(Status::Ignored, Engine::Plain).because(reason),
+                }),
+                None => trials.push(mutant),
+            }
+        }
+        self.send(if has_tests {
+            Event::Ready { project, tests: None, work: trial_time.mul_f64(trials.len() as f64) }
+        } else {
+            Event::Untested { project }
+        });
+        self.board().add(self.number, project, Engine::Plain, trials);
+        Ok(())
+    }
+
+    fn start_plain(&mut self, bench: Bench, proof: Proof) -> Result<&mut PlainEngine> {
+        let (job, began) = (self.job(), Instant::now());
+        let engine = PlainEngine::start(
+            job.found.harness.clone(),
+            bench,
+            self.shared.options.timeouts,
+            job.reliability.clone(),
+            proof,
+        )?;
+        self.board().set_up(self.number, self.project, Engine::Plain, began.elapsed(), engine.expected_time());
+        self.shared.board_changed.notify_all();
+        Ok(self.plain.insert(engine))
+    }
+
+    fn judge_fast(&mut self, mutant: usize) -> Result<()> {
+        let job = self.job();
+        let engine = job.fast.get().expect("fast trials are queued once their engine stands");
+        let (runner, bench) = match &mut self.fast {
+            Some(seat) => seat,
+            empty => {
+                let mut bench = job.open_bench(self.shared.options, Engine::Fast, self.number)?;
+                empty.insert((engine.runner(&mut bench)?, bench))
+            }
+        };
+        let judgement = engine.judge(mutant, runner.as_mut(), bench);
+        self.settle(mutant, judgement);
+        Ok(())
+    }
+
+    fn judge_plain(&mut self, mutant: usize) -> Result<()> {
+        let job = self.job();
+        let engine = match &mut self.plain {
+            Some(engine) => engine,
+            None => self.start_plain(job.open_bench(self.shared.options, Engine::Plain, self.number)?, Proof::Given)?,
+        };
+        let verdict =
+            Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..engine.judge(mutant, &job.mutants[mutant])? };
+        self.settle(mutant, Judgement::Decided(verdict));
+        Ok(())
+    }
+
+    fn settle(&self, mutant: usize, judgement: Judgement) {
+        match judgement {
+            Judgement::Decided(verdict) => self.send(Event::Judged { project: self.project, mutant, verdict }),
+            Judgement::NeedsPlain(reason) => {
+                self.job().fallbacks[mutant].get_or_init(|| reason);
+                self.board().add(self.number, self.project, Engine::Plain, [mutant]);
+            }
+        }
+    }
+
+    fn job(&self) -> &'a Job {
+        &self.shared.jobs[self.project]
+    }
+
+    fn board(&self) -> MutexGuard<'a, Board> {
+        self.shared.board.lock().unwrap()
+    }
+
+    /// What happens after a stop is the stop's doing, and says nothing about a mutant or a project.
+    fn send(&self, event: Event) {
+        if !warden::is_stopping() {
+            let _ = self.events.send(event);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The folder that holds one repository's sandboxes: outside the repository, kept between runs, and locked by one run at a time.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::os;
+
+const KEPT_UNUSED: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// Holds the repository's path, is the lock, and has the time of the last use.
+const OWNER_FILE: &str = "owner";
+
+pub struct Yard {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Yard {
+    pub fn claim(root: &Path) -> Result<Self> {
+        let all =
+            os::private_folder("polymut").context("cannot make a folder for sandboxes; set TMPDIR to another place")?;
+        ensure!(
+            !all.starts_with(root),
+            "sandboxes would lie inside the repository, in {}. Set TMPDIR to a folder outside it.",
+            all.display()
+        );
+        let folder = all.join(short_hash(root.as_os_str().as_encoded_bytes()));
+        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        let lock = File::options().create(true).append(true).open(folder.join(OWNER_FILE))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another polymut is at work in {}. Wait for it to end, or stop it.", root.display())
+            }
+            locked => locked?,
+        }
+        fs::write(folder.join(OWNER_FILE), root.to_string_lossy().as_bytes())?;
+        Ok(Self { folder, _lock: lock })
+    }
+
+    /// Where the sandbox with this name lives.
+    pub fn home(&self, name: &str) -> PathBuf {
+        self.folder.join(short_hash(name.as_bytes()))
+    }
+
+    /// Removes the sandboxes of repositories that are gone, or that no run has used for a week.
+    pub fn reclaim_stale(&self) {
+        for other in fs::read_dir(self.folder.with_file_name("")).into_iter().flatten().flatten() {
+            let owner = other.path().join(OWNER_FILE);
+            let Some(lock) = File::open(&owner).ok().filter(|lock| lock.try_lock().is_ok()) else { continue };
+            let unused = lock.metadata().and_then(|owner| owner.modified()).ok().and_then(|used| used.elapsed().ok());
+            let is_gone = fs::read_to_string(&owner).is_ok_and(|root| !root.is_empty() && !Path::new(&root).exists());
+            if is_gone || unused > Some(KEPT_UNUSED) {
+                // Whatever is left is tried again by the next run.
+                let _ = fs::remove_dir_all(other.path());
+            }
+        }
+    }
+
+    pub fn remove(self) -> Result<()> {
+        fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))
+    }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..10].to_owned()
+}

@@ -1,0 +1,1 @@
+//! The java language, end to end.

@@ -1,0 +1,1 @@
+//! The python language, end to end.

@@ -1,0 +1,1 @@
+//! The rust language, end to end.

@@ -1,0 +1,1 @@
+//! The typescript language, end to end.
