@@ -35,7 +35,7 @@ pub fn detail(mutant: &Judged) -> String {
     }
     if !verdict.reached_by.is_empty() {
         text.push_str("  reached by:\n");
-        verdict.reached_by.iter().for_each(|test| drop(writeln!(text, "    {}", test_label(test))));
+        text.extend(verdict.reached_by.iter().map(|test| format!("    {}\n", test_label(test))));
     }
     if verdict.reaching_tests > verdict.reached_by.len() {
         let _ = writeln!(text, "    and {} more", verdict.reaching_tests - verdict.reached_by.len());
