@@ -1,3 +1,64 @@
-//! Python.
+//! Python, tested with pytest.
 
-pub const LANGUAGE: Option<&dyn crate::language::Language> = None;
+mod arid;
+mod bytecode;
+mod conventions;
+mod discover;
+mod guest;
+mod harness;
+mod interpreter;
+mod misparses;
+mod pragmas;
+mod results;
+mod review;
+mod syntax;
+#[cfg(test)]
+mod syntax_tests;
+
+use std::path::Path;
+
+use crate::language::{Found, Language, Listing};
+use crate::mutate::Syntax;
+use crate::system::Folder;
+
+pub const LANGUAGE: Option<&dyn Language> = Some(&Python);
+
+const PACKAGE_FILE: &str = "__init__.py";
+const CACHES: &[&str] = &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"];
+
+struct Python;
+
+impl Language for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["py"]
+    }
+
+    fn syntax(&self) -> &dyn Syntax {
+        &syntax::PythonSyntax
+    }
+
+    fn folder(&self, path: &Path) -> Option<Folder> {
+        if CACHES.iter().any(|cache| path.ends_with(cache)) {
+            return Some(Folder::Scratch);
+        }
+        let is_environment = path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
+        is_environment.then_some(Folder::Linked)
+    }
+
+    fn package_file(&self) -> Option<&'static str> {
+        Some(PACKAGE_FILE)
+    }
+
+    fn discover(&self, listing: &Listing) -> Vec<Found> {
+        let found = |layout: discover::Layout| Found {
+            harness: Box::new(harness::Pytest::new(layout.import_roots, layout.nested)),
+            path: layout.path,
+            sources: layout.sources,
+        };
+        discover::projects(listing).into_iter().map(found).collect()
+    }
+}

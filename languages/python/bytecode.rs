@@ -1,0 +1,33 @@
+//! Keeps stale bytecode from running. Python trusts a `.pyc` by its source's size and whole
+//! seconds, so of two mutants in one second the first could run twice.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::language::Bench;
+
+/// Where the plain engine's baseline leaves bytecode, so that none is written into a linked environment.
+pub fn cache(bench: &Bench) -> PathBuf {
+    bench.sandbox.scratch().join("bytecode")
+}
+
+/// Forgets all that an earlier run compiled from the sandbox.
+pub fn forget_all(bench: &Bench) {
+    let _ = fs::remove_dir_all(cached(bench, bench.sandbox.tree()));
+    bench.project.sources.iter().for_each(|file| forget(bench, file));
+}
+
+/// A child process with an emptied environment writes beside the source, whatever its parent was told.
+pub fn forget(bench: &Bench, file: &str) {
+    let source = bench.path(file);
+    let (Some(folder), Some(stem)) = (source.parent(), source.file_stem()) else { return };
+    let prefix = [stem.as_encoded_bytes(), b"."].concat();
+    let compiled = [folder.join("__pycache__"), cached(bench, folder)].into_iter().flat_map(fs::read_dir).flatten();
+    for entry in compiled.flatten().filter(|entry| entry.file_name().as_encoded_bytes().starts_with(&prefix)) {
+        let _ = fs::remove_file(entry.path());
+    }
+}
+
+fn cached(bench: &Bench, folder: &Path) -> PathBuf {
+    cache(bench).join(folder.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+}

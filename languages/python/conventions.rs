@@ -1,0 +1,97 @@
+//! Which files pytest and custom take for tests, and what a project's manifests say about that.
+
+use std::sync::LazyLock;
+
+use globset::{Glob, GlobSet};
+use regex::Regex;
+
+use crate::language::Listing;
+use crate::model::join;
+
+/// Those that can configure pytest are in the order in which it reads them.
+pub const MANIFESTS: &[&str] =
+    &["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
+pub const TEST_FOLDERS: &[&str] = &["tests", "test"];
+
+const TEST_FILES: &[&str] = &["test_*.py", "*_test.py", "tests.py"];
+/// At the top of a project, these are not the program.
+const ASIDE: &[&str] = &["setup.py", "noxfile.py", "docs", "doc", "examples", "benchmarks"];
+
+static INI_SECTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?ms)^\[(?:tool:)?pytest\](.*?)(?:^\[|\z)").expect("a valid pattern"));
+static INI_FILES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^python_files[ \t]*[=:](.*(?:\n[ \t].*)*)").expect("a valid pattern"));
+
+pub struct Conventions {
+    test_files: GlobSet,
+    /// Whether a manifest has settings for pytest.
+    pub is_configured: bool,
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        Self::with(None)
+    }
+}
+
+impl Conventions {
+    pub fn of(listing: &Listing, folder: &str) -> Self {
+        Self::with(MANIFESTS.iter().find_map(|name| {
+            let text = listing.read(&join(folder, name))?;
+            if name.ends_with(".toml") { patterns_in_toml(&text) } else { patterns_in_ini(&text) }
+        }))
+    }
+
+    fn with(configured: Option<Vec<String>>) -> Self {
+        // `*.py` is how tests inside source files are found.
+        let own = configured.iter().flatten().map(String::as_str).filter(|pattern| *pattern != "*.py");
+        let globs = own.chain(TEST_FILES.iter().copied()).filter_map(|pattern| {
+            globset::GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build().ok()
+        });
+        Self {
+            test_files: GlobSet::new(globs.collect::<Vec<Glob>>()).unwrap_or_default(),
+            is_configured: configured.is_some(),
+        }
+    }
+
+    pub fn is_test(&self, file: &str) -> bool {
+        self.test_files.is_match(file)
+    }
+
+    /// Whether a file, named from its project's folder, is a test or serves tests.
+    pub fn is_in_tests(&self, file: &str) -> bool {
+        self.is_test(file)
+            || file.starts_with("testing/")
+            || file.split('/').any(|name| name == "conftest.py" || TEST_FOLDERS.contains(&name))
+    }
+
+    /// Whether a file, named from its manifest's folder, builds or documents the program.
+    pub fn is_aside(file: &str, is_in_package: bool) -> bool {
+        let (top, is_in_folder) = file.split_once('/').map_or((file, false), |(top, _)| (top, true));
+        ASIDE.contains(&top) && !(is_in_folder && is_in_package)
+    }
+}
+
+pub fn is_workspace(listing: &Listing, folder: &str) -> bool {
+    let manifest = listing.read(&join(folder, "pyproject.toml")).and_then(|text| text.parse::<toml::Table>().ok());
+    manifest.is_some_and(|manifest| manifest.get("tool").and_then(|tool| tool.get("uv")?.get("workspace")).is_some())
+}
+
+/// `python_files`, or `None` if the text has no settings for pytest.
+fn patterns_in_toml(text: &str) -> Option<Vec<String>> {
+    let manifest: toml::Table = text.parse().ok()?;
+    let pytest = manifest.get("pytest").or_else(|| manifest.get("tool")?.get("pytest"))?;
+    Some(match pytest.get("ini_options").unwrap_or(pytest).get("python_files") {
+        Some(toml::Value::Array(patterns)) => patterns.iter().filter_map(|it| it.as_str()).flat_map(words).collect(),
+        other => words(other.and_then(toml::Value::as_str).unwrap_or_default()),
+    })
+}
+
+fn patterns_in_ini(text: &str) -> Option<Vec<String>> {
+    let section = INI_SECTION.captures(text)?;
+    Some(INI_FILES.captures(&section[1]).map(|setting| words(&setting[1])).unwrap_or_default())
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}

@@ -1,0 +1,28 @@
+//! The guest's files, and their place beside a sandbox.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::language::Bench;
+
+pub const PACKAGE: &str = "polymut_guest";
+
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("guest/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = embedded!["__init__.py", "failures.py", "options.py"];
+
+/// Writes the guest, and gives the folder from which it can be imported.
+pub fn install(bench: &Bench) -> Result<PathBuf> {
+    let home = bench.sandbox.scratch().join("guest");
+    let package = home.join(PACKAGE);
+    let write = || {
+        fs::create_dir_all(&package)?;
+        FILES.iter().try_for_each(|(name, text)| fs::write(package.join(name), text))
+    };
+    write().with_context(|| format!("cannot write {}", package.display()))?;
+    Ok(home)
+}

@@ -1,0 +1,1 @@
+"""The part of polymut that runs inside pytest's process."""

@@ -1,0 +1,49 @@
+"""Describes the interpreter that runs it. Its arguments are the root and the folders that hold sources."""
+
+import sys
+
+# The project's own modules must not stand in for the standard ones below.
+sys.path[:] = [entry for entry in sys.path if entry]
+
+import json
+import os
+import runpy
+from importlib.util import find_spec
+
+
+def pytest_version() -> "str | None":
+    """Read from a file, since importing pytest takes ten times as long."""
+    spec = find_spec("_pytest")
+    if spec is None or spec.origin is None:
+        return None
+    return str(runpy.run_path(os.path.join(os.path.dirname(spec.origin), "_version.py"))["version"])
+
+
+def is_below(path: str, folder: str) -> bool:
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
+
+
+def hides_standard_module(folder: str) -> bool:
+    standard = {os.path.splitext(name)[0] for name in os.listdir(os.path.dirname(os.__file__))} - {"test"}
+    return any(
+        os.path.isfile(os.path.join(folder, name + ending)) for name in standard for ending in (".py", "/__init__.py")
+    )
+
+
+def import_roots(root: str, source_folders: "list[str]") -> "list[str]":
+    """Those that an editable install or PYTHONPATH has put on the path, and then the project's own."""
+    homes = [home for home in (sys.prefix, sys.base_prefix) if not is_below(root, home)]
+    installed = [entry for entry in sys.path if is_below(entry, root) and not any(is_below(entry, it) for it in homes)]
+    folders = [os.path.relpath(os.path.realpath(entry), root) for entry in installed if "site-packages" not in entry]
+    return [folder for folder in folders + source_folders if not hides_standard_module(os.path.join(root, folder))]
+
+
+if __name__ == "__main__":
+    description = {
+        "executable": sys.executable,
+        "version": sys.version_info[:3],
+        "environment": sys.prefix if sys.prefix != sys.base_prefix else None,
+        "pytest": pytest_version(),
+        "import_roots": import_roots(sys.argv[1], sys.argv[2:]),
+    }
+    print("\n" + json.dumps(description))

@@ -1,0 +1,135 @@
+//! Runs a project's tests with its own pytest.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use anyhow::Result;
+
+use super::interpreter::Interpreter;
+use super::{bytecode, guest};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::model::{Obstacle, Project};
+use crate::system::{Ending, Finished};
+
+const NO_TESTS_COLLECTED: i32 = 5;
+
+pub struct Pytest {
+    import_roots: Vec<String>,
+    nested: Vec<String>,
+    interpreter: OnceLock<Result<Interpreter, Obstacle>>,
+}
+
+impl Pytest {
+    pub fn new(import_roots: Vec<String>, nested: Vec<String>) -> Self {
+        Self { import_roots, nested, interpreter: OnceLock::new() }
+    }
+
+    pub fn interpreter(&self, root: &Path, project: &Project) -> Result<&Interpreter, Obstacle> {
+        let found = self.interpreter.get_or_init(|| Interpreter::find(root, project, &self.import_roots));
+        found.as_ref().map_err(Clone::clone)
+    }
+
+    /// The arguments that choose the tests, in both engines.
+    pub fn selection(&self, project: &Project) -> Vec<String> {
+        let own = Path::new(&project.path);
+        let ignore = |other| format!("--ignore={}", Path::new(other).strip_prefix(own).unwrap_or(other).display());
+        self.nested.iter().map(Path::new).map(ignore).chain(project.settings.args.iter().cloned()).collect()
+    }
+}
+
+impl Harness for Pytest {
+    fn runner(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+        let python = self.interpreter(root, project)?;
+        let pytest = python.pytest.as_ref().ok_or_else(|| {
+            let program = python.executable.to_string_lossy();
+            let remedy = format!(
+                "Install it with `{} -m pip install pytest`, activate the environment that has it, \
+                or give the project a `command` in polymut.toml.",
+                shlex::try_quote(&program).unwrap_or_default()
+            );
+            Obstacle::new(format!("pytest is not installed for {python}."), remedy)
+        })?;
+        Ok(format!("pytest {pytest}, {python}"))
+    }
+
+    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        // A project with a command of its own may bring its interpreter too.
+        let python = self.interpreter(&bench.root, &bench.project).ok();
+        let own_roots = || self.import_roots.iter().map(PathBuf::from).collect();
+        let roots = python.map_or_else(own_roots, |python| python.import_roots.clone());
+        let mut folders: Vec<PathBuf> = roots.iter().map(|root| bench.path(&root.to_string_lossy())).collect();
+        folders.push(guest::install(bench)?);
+        prepend(bench, "PYTHONPATH", folders)?;
+        if let Some((python, environment)) = python.and_then(|python| Some((python, python.environment.as_ref()?))) {
+            prepend(bench, "PATH", python.executable.parent().map(Path::to_owned))?;
+            bench.set_variable("VIRTUAL_ENV", environment);
+        }
+        if bench.variable("PYTHONHASHSEED").is_none() {
+            bench.set_variable("PYTHONHASHSEED", "0");
+        }
+        bench.set_variable("PYTHONDONTWRITEBYTECODE", "1");
+        bytecode::forget_all(bench);
+        Ok(())
+    }
+
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+        let mut command = bench.command(&self.interpreter(&bench.root, &bench.project)?.executable);
+        command.args(["-m", "pytest", "-q"]);
+        for plugin in ["failures", "options"] {
+            command.arg("-p").arg(format!("{}.{plugin}", guest::PACKAGE));
+        }
+        match stage {
+            Stage::Baseline => command.arg("--tb=short").env_remove("PYTHONDONTWRITEBYTECODE"),
+            Stage::Trial(changed) => {
+                changed.iter().for_each(|file| bytecode::forget(bench, file));
+                command.args(["-x", "--tb=no"])
+            }
+        };
+        let _ = std::fs::remove_file(failures_file(bench));
+        command.env("POLYMUT_FAILURES", failures_file(bench)).env("PYTHONPYCACHEPREFIX", bytecode::cache(bench));
+        command.args(self.selection(&bench.project));
+        Ok(command)
+    }
+
+    fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {
+        let Ok(failures) = std::fs::read_to_string(failures_file(bench)) else {
+            return SuiteResult::Doubt(format!("pytest did not start: {}", finished.last_lines(1)));
+        };
+        match finished.ending {
+            Ending::Exited(0) => SuiteResult::Passed,
+            Ending::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
+            _ => {
+                let mut names: Vec<String> = failures.lines().filter(|it| !it.is_empty()).map(str::to_owned).collect();
+                names.dedup();
+                SuiteResult::Failed(names)
+            }
+        }
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        // A name with no test in it is a file that could not be collected.
+        let flag = |test: &String| format!("--{}={test}", if test.contains("::") { "deselect" } else { "ignore" });
+        Some(tests.iter().map(flag).collect())
+    }
+
+    fn switcher(&self) -> Result<&dyn Switcher, String> {
+        Err("Python has no fast engine".to_owned())
+    }
+}
+
+fn failures_file(bench: &Bench) -> PathBuf {
+    bench.sandbox.scratch().join("failures.txt")
+}
+
+fn prepend(bench: &mut Bench, variable: &str, folders: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    let before: Option<OsString> = bench.variable(variable).filter(|value| !value.is_empty());
+    let joined = std::env::join_paths(folders.into_iter().chain(before.iter().flat_map(std::env::split_paths)))?;
+    bench.set_variable(variable, joined);
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! Finds a project's interpreter, and asks it what it has.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::Deserialize;
+
+use crate::model::{Obstacle, Project};
+use crate::system;
+
+const OLDEST: [u32; 2] = [3, 9];
+
+#[derive(Debug, Deserialize)]
+pub struct Interpreter {
+    /// Not resolved, since that would leave a virtual environment.
+    pub executable: PathBuf,
+    pub version: [u32; 3],
+    /// The folder of the virtual environment, if it runs in one.
+    pub environment: Option<PathBuf>,
+    /// The version of pytest, if that is installed.
+    pub pytest: Option<String>,
+    /// The folders under the root whose copies must come first on its path.
+    pub import_roots: Vec<PathBuf>,
+}
+
+impl Interpreter {
+    pub fn find(root: &Path, project: &Project, import_roots: &[String]) -> Result<Self, Obstacle> {
+        let folder: PathBuf = root.join(&project.path).components().collect();
+        let program = locate(root, &folder, project).ok_or_else(|| {
+            Obstacle::new("No Python interpreter was found.", "Install Python 3.9 or later, so that `python3` runs.")
+        })?;
+        let mut question = Command::new(&program);
+        question.args(["-B", "-c", include_str!("guest/interpreter.py")]).arg(root).args(import_roots);
+        question.current_dir(&folder).envs(&project.settings.env);
+        let answer = system::stdout_of(question)
+            .and_then(|answer| Ok(serde_json::from_str::<Self>(answer.lines().last().unwrap_or_default())?));
+        let remedy = "Make a new environment with Python 3.9 or later: `python3 -m venv --clear .venv`.";
+        match answer {
+            Ok(found) if found.version[..2] >= OLDEST[..] => Ok(found),
+            Ok(found) => Err(Obstacle::new(format!("{found} is too old."), remedy)),
+            Err(error) => Err(Obstacle::new(format!("{} does not work: {error:#}", program.display()), remedy)),
+        }
+    }
+}
+
+impl std::fmt::Display for Interpreter {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [major, minor, patch] = self.version;
+        write!(formatter, "Python {major}.{minor}.{patch} at {}", self.executable.display())
+    }
+}
+
+fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
+    let folders = || folder.ancestors().take_while(|folder| folder.starts_with(root));
+    let variable = |name| project.settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+    let named = |name| variable(name).filter(|value| !value.is_empty());
+    let own = folders().flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(named).map(|path| folder.join(path));
+    let uv = folders().filter_map(|folder| Some(folder.join(named("UV_PROJECT_ENVIRONMENT")?)));
+    let poetry = folders().filter(|folder| folder.join("poetry.lock").is_file()).filter_map(poetry_environment);
+    let programs = own.chain(active).chain(uv).chain(poetry).flat_map(|it| ["bin", "Scripts"].map(|bin| it.join(bin)));
+    // A link to an interpreter that is gone must be reported, not passed over.
+    let mut programs = programs.flat_map(|bin| ["python", "python.exe"].map(|name| bin.join(name)));
+    programs.find(|program| program.symlink_metadata().is_ok()).or_else(|| {
+        ["python3", "python"].into_iter().find_map(|name| which::which_in(name, variable("PATH"), folder).ok())
+    })
+}
+
+fn poetry_environment(folder: &Path) -> Option<PathBuf> {
+    let mut question = Command::new("poetry");
+    question.args(["env", "info", "--path"]).current_dir(folder);
+    system::stdout_of(question).ok()?.lines().last().map(PathBuf::from)
+}

@@ -1,0 +1,50 @@
+//! mutmut's markers: `# pragma: no mutate`, alone or with `block`, `start` or `end`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use crate::model::{Source, Span};
+use crate::mutate::{Comment, Region};
+
+const REASON: &str = "pragma: no mutate";
+
+static PRAGMA: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"#\s*pragma:.*\bno mutate\b[:\s]*(block|start|end)?\b").expect("a valid pattern"));
+
+pub fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
+    let mut spans = Vec::new();
+    let mut opened = None;
+    for comment in comments {
+        let Some(pragma) = PRAGMA.captures(comment.text()) else { continue };
+        let line = comment.line();
+        match pragma.get(1).map(|word| word.as_str()) {
+            Some("start") => opened = opened.or(Some(line.start)),
+            Some("end") => spans.extend(opened.take().map(|start| Span::new(start, line.end))),
+            Some(_) => spans.push(Span::new(line.start, end_of_block(comment.node).max(line.end))),
+            None => spans.push(Span::new(start_of_statement(source, comment).min(line.start), line.end)),
+        }
+    }
+    spans.extend(opened.map(|start| Span::new(start, source.text.len())));
+    spans.into_iter().map(|span| Region::marked(span, REASON)).collect()
+}
+
+/// The block that a comment on a header's line opens, or else the one that it stands in.
+fn end_of_block(comment: Node) -> usize {
+    let opened = std::iter::successors(comment.next_named_sibling(), Node::next_named_sibling)
+        .find(|node| !node.is_extra())
+        .filter(|node| node.kind() == "block");
+    opened.or(comment.parent()).map_or(0, |block| block.end_byte())
+}
+
+/// A marker after the last line of a simple statement speaks of all its lines.
+fn start_of_statement(source: &Source, comment: &Comment) -> usize {
+    let code = source.text[..comment.node.start_byte()].trim_end_matches([' ', '\t']).len();
+    let root = std::iter::successors(Some(comment.node), Node::parent).last();
+    let last_token = root.and_then(|root| root.descendant_for_byte_range(code.saturating_sub(1), code));
+    std::iter::successors(last_token, Node::parent)
+        .take_while(|node| node.end_byte() == code)
+        .find(|node| node.kind().ends_with("_statement"))
+        .map_or(code, |statement| statement.start_byte())
+}

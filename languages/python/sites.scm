@@ -1,0 +1,54 @@
+; The sites of Python. Regions that depend on what a name was imported as are found in arid.rs.
+
+(comment) @comment
+
+; Operators. A chain of comparisons has one site for each link.
+
+(binary_operator left: (_) @left operator: _ @op right: (_) @right) @binary
+(boolean_operator left: (_) @left operator: _ @op right: (_) @right) @binary
+(comparison_operator (_) @left . operators: _ @op . (_) @right) @binary
+(not_operator argument: (_) @operand) @unary
+(unary_operator operator: ["-" "~"] argument: (_) @operand) @unary
+(augmented_assignment operator: _ @op) @assignment @statement
+
+; Conditions. An `if_clause` is a comprehension's filter or a case's guard.
+
+(if_statement condition: (_) @condition)
+(elif_clause condition: (_) @condition)
+(if_clause (expression) @condition)
+(conditional_expression "if" (expression) @condition "else")
+(while_statement condition: (_) @condition.loop)
+
+; Literals.
+
+[(true) (false)] @boolean
+[(integer) (float)] @number
+[(string) (concatenated_string)] @string
+[(list) (tuple) (set) (dictionary)] @collection
+
+; Statements. review.rs keeps an assignment only if it declares nothing.
+
+(expression_statement [(call) (await) (assignment left: (_) @target right: (_))]) @statement
+[(raise_statement) (delete_statement)] @statement
+(case_clause) @arm
+
+; Functions and calls. The first argument of a built-in function stands in for a receiver.
+
+(function_definition name: (_) @name body: (_) @body) @function
+(lambda body: (_) @body @returned) @function
+(return_statement [(expression) (expression_list)] @returned)
+
+(call function: (attribute object: (_) @receiver attribute: (_) @name)) @call
+(call function: (identifier) @name) @call
+((call function: (identifier) @name arguments: (argument_list . (expression) @receiver)) @call
+  (#any-of? @name "sorted" "reversed" "abs"))
+((call function: (identifier) @name arguments: (argument_list (expression) (expression) @receiver)) @call
+  (#eq? @name "filter"))
+
+; What is never mutated: types, docstrings, targets, the list of exports, and keys that must differ.
+
+[(type) (as_pattern_target)] @exclude
+(expression_statement . [(string) (concatenated_string)] .) @exclude
+(dict_pattern key: _ @exclude)
+((expression_statement [(assignment left: (_) @target) (augmented_assignment left: (_) @target)]) @exclude
+  (#eq? @target "__all__"))

@@ -1,0 +1,111 @@
+//! Python's grammar and spelling.
+
+use std::sync::LazyLock;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::{arid, misparses, pragmas, results, review};
+use crate::model::Source;
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax};
+
+static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
+
+#[rustfmt::skip]
+static SPELLING: Spelling = Spelling {
+    truth: "True",
+    falsehood: "False",
+    loop_exit: "False",
+    no_statement: "pass",
+    dropped_methods: &[
+        "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "casefold", "capitalize", "title", "copy",
+        "filter", "sorted", "reversed", "abs",
+    ],
+    swapped_methods: &[
+        ("min", "max"), ("any", "all"), ("startswith", "endswith"), ("upper", "lower"), ("floor", "ceil"),
+        ("ljust", "rjust"),
+    ],
+};
+
+pub struct PythonSyntax;
+
+impl Syntax for PythonSyntax {
+    fn grammar(&self, _path: &str) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn spelling(&self) -> &'static Spelling {
+        &SPELLING
+    }
+
+    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
+        misparses::parse(parser, &source.text)
+    }
+
+    fn emptied(&self, literal: &Site) -> Option<String> {
+        let empty = match literal.node.kind() {
+            "list" => "[]",
+            "tuple" => "()",
+            "dictionary" => "{}",
+            "set" => "set()",
+            _ => return emptied_string(literal),
+        };
+        parts(literal.node).next().map(|_| empty.to_owned())
+    }
+
+    fn empty_values(&self, returned: &Site) -> Vec<String> {
+        results::empty_values(returned)
+    }
+
+    fn empty_bodies(&self, function: &Site) -> Vec<String> {
+        results::empty_bodies(function)
+    }
+
+    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+        review::review(site, edit)
+    }
+
+    fn regions(&self, tree: &Tree, source: &Source, comments: &[Comment]) -> Vec<Region> {
+        let mut regions = arid::regions(tree.root_node(), source);
+        regions.extend(pragmas::regions(source, comments));
+        regions
+    }
+}
+
+/// It keeps its kind of quote, since inside an f-string the other kind may end the text.
+fn emptied_string(literal: &Site) -> Option<String> {
+    let (prefix, quoted) = literal.text().split_at(literal.text().find(['"', '\''])?);
+    let is_piece = literal.node.parent()?.kind() == "concatenated_string";
+    let is_empty = literal.node.kind() == "string" && literal.node.named_child_count() == 2;
+    let bytes = if prefix.contains(['b', 'B']) { "b" } else { "" };
+    (!is_piece && !is_empty).then(|| format!("{bytes}{}", quoted[..1].repeat(2)))
+}
+
+/// A node's named children, without comments and line continuations.
+pub fn parts(node: Node) -> impl DoubleEndedIterator<Item = Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect::<Vec<_>>().into_iter()
+}
+
+/// The function, lambda or class in whose scope a node runs.
+pub fn scope_of(node: Node) -> Option<Node> {
+    std::iter::successors(node.parent(), Node::parent).find(|outer| opens_scope(*outer))
+}
+
+pub fn opens_scope(node: Node) -> bool {
+    matches!(node.kind(), "function_definition" | "lambda" | "class_definition")
+}
+
+/// Visits nodes in source order, and goes into those for which `visit` says so.
+pub fn walk<'a>(root: Node<'a>, mut visit: impl FnMut(Node<'a>) -> bool) {
+    let mut cursor = root.walk();
+    loop {
+        if visit(cursor.node()) && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
