@@ -8,6 +8,7 @@ mod model;
 mod mutate;
 mod report;
 mod run;
+mod store;
 mod system;
 
 #[path = "../languages/java/mod.rs"]

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::model::{Judged, Mutant, ProjectResult, Verdict};
+use crate::model::{Judged, ProjectResult};
 use crate::report::text::{Shortlist, counted, duration};
 use crate::report::{finding, printable};
 use crate::run::Observer;
@@ -62,8 +62,8 @@ fn label(project: &ProjectResult) -> String {
 }
 
 impl Observer for Progress {
-    fn recall(&mut self, _mutant: &Mutant) -> Option<Verdict> {
-        None
+    fn resumed(&mut self, verdicts: usize) {
+        self.say(&format!("Going on where the last run stopped, with {} from it", counted(verdicts, "verdict")));
     }
 
     fn begin(&mut self, trials: usize, is_audit: bool) {
@@ -107,7 +107,7 @@ impl Observer for Progress {
         ));
     }
 
-    fn voided(&mut self, _mutant: &Judged) {
+    fn voided(&mut self) {
         self.bar.dec(1);
     }
 

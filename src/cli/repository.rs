@@ -74,9 +74,13 @@ impl Repository {
         Ok(Self { root, config, scope, projects })
     }
 
-    /// The mutants in scope. What could not be read is named on stderr.
     pub fn collect(&self) -> Result<Collected> {
-        let collected = run::collect(&self.root, self.projects.clone(), &self.scope)?;
+        self.collect_from(&self.root)
+    }
+
+    /// The mutants in scope, in the root or a copy of it. What could not be read is named on stderr.
+    pub fn collect_from(&self, tree: &Path) -> Result<Collected> {
+        let collected = run::collect(tree, self.projects.clone(), &self.scope)?;
         collected.notes.iter().for_each(|note| eprintln!("{}", super::warning(&note.to_string())));
         Ok(collected)
     }

@@ -1,6 +1,8 @@
 //! `polymut run`.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -10,9 +12,10 @@ use super::out::OutArguments;
 use super::progress::Progress;
 use super::repository::{Repository, ScopeArguments};
 use crate::model::{Engine, Status};
-use crate::report::text;
+use crate::report::{printable, text};
 use crate::run::{self, Languages, Options, Sample};
-use crate::system::{Folder, Yard, warden};
+use crate::store::Store;
+use crate::system::{Folder, Snapshot, Yard, warden};
 
 const MOST_JOBS: u64 = 1024;
 
@@ -48,15 +51,21 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let yard = Yard::claim(&repository.root)?;
     yard.reclaim_stale();
     let out = arguments.out.create()?;
-    let collected = repository.collect()?;
+    let mut store = Store::open(&out, |warning| eprintln!("{}", super::warning(warning)))?;
+    let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
+    let snapshot = Snapshot::take(&repository.root, &yard.home("snapshot"), Box::leak(Box::new(rule)))?;
+    let collected = repository.collect_from(snapshot.tree())?;
+    match store.rest_on(&basis(&snapshot, arguments.engine)) {
+        _ if arguments.no_cache => store.forget_all(),
+        Some(change) => eprintln!("The run that was stopped starts over, since {} has changed", printable(&change)),
+        None => {}
+    }
     let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
 
     let options = Options {
         root: repository.root.clone(),
         yard,
-        folder_rule: Box::leak(Box::new(
-            move |path: &std::path::Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) },
-        )),
+        snapshot,
         engine: arguments.engine,
         jobs: arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
         timeouts: repository.config.timeouts,
@@ -66,7 +75,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
         verify: arguments.verify,
     };
     let mut progress = Progress::new(options.jobs);
-    let results = run::judge(collected, &options, &mut progress)?;
+    let results = run::judge(collected, &options, &mut store, &mut progress)?;
     progress.finish();
 
     let saved = arguments.out.save(&results);
@@ -76,9 +85,25 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
         super::print(text::ending(&results, &progress.shortlist, &rest))?;
     }
     let saved = saved?;
+    if SIGNAL.get().is_some() {
+        eprintln!("Stopped. The same command goes on from here.");
+    } else {
+        let judged = results.mutants().filter(|mutant| mutant.verdict.status != Status::Pending);
+        store.forget(judged.map(|mutant| mutant.id.as_str()));
+    }
     eprintln!("The report is in {}", saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved).display());
     if tally.total() == tally.of(Status::Ignored) {
         eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found.");
     }
     Ok(SIGNAL.get().map_or_else(|| Exit::of_run(&results), |signal| Exit::Signal(*signal)))
+}
+
+/// All that a stored verdict rests on, by a name that the user knows it by.
+fn basis(snapshot: &Snapshot, engine: Engine) -> BTreeMap<String, String> {
+    let mut basis = snapshot.digests();
+    basis.insert("polymut's version".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+    basis.insert("the engine".to_owned(), format!("{engine:?}"));
+    let tools = std::env::var_os("PATH").unwrap_or_default();
+    basis.insert("the PATH variable".to_owned(), blake3::hash(tools.as_encoded_bytes()).to_string());
+    basis
 }

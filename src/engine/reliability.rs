@@ -6,9 +6,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
 
-/// Checks beyond the required ones may take this long, plus a share of the trials' time.
-/// So a small project has every kill checked, and a large one a steady sample.
-const FREE_CHECKING: Duration = Duration::from_secs(1);
 const TRIALS_PER_CHECK: u32 = 16;
 
 #[derive(Default)]
@@ -26,6 +23,7 @@ struct Findings {
     /// By mutant, the tests that failed.
     kills: HashMap<usize, Vec<String>>,
     void: Vec<usize>,
+    kills_by_test: HashMap<String, u32>,
     trials: Duration,
     checks: Duration,
 }
@@ -78,9 +76,19 @@ impl Reliability {
         result
     }
 
-    pub fn can_afford_a_check(&self) -> bool {
+    /// Checks beyond the required ones may take `free`, plus a share of the trials' time.
+    /// So a small project has every kill checked, and a large one a steady sample.
+    pub fn can_afford_a_check(&self, free: Duration) -> bool {
         let findings = self.findings();
-        findings.checks < FREE_CHECKING + findings.trials / TRIALS_PER_CHECK
+        findings.checks < free + findings.trials / TRIALS_PER_CHECK
+    }
+
+    /// Counts a kill. Whatever it costs, each test's first, fourth, sixteenth and so on must repeat.
+    pub fn is_due_for_a_check(&self, killer: &str) -> bool {
+        let mut findings = self.findings();
+        let kills = findings.kills_by_test.entry(killer.to_owned()).or_default();
+        *kills += 1;
+        kills.is_power_of_two() && kills.ilog2().is_multiple_of(2)
     }
 
     pub fn is_serial(&self) -> bool {

@@ -2,51 +2,41 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
 use super::schedule::{Job, schedule};
-use super::{Collected, Discovered, Options, verify};
+use super::{Collected, Discovered, Observer, Options, verify};
 use crate::engine::Reliability;
 use crate::model::{Disagreement, Engine, Event, Judged, Mutant, ProjectResult, Results, Status, Verdict};
+use crate::store::Store;
 use crate::system::warden;
 
 const CLASH_WARNING: &str = "its tests clash when two workers run them, so they ran one at a time. \
     Give each worker its own port or file through POLYMUT_WORKER, or set `serial = true` for the project.";
 
-/// Follows a run as it goes.
-pub trait Observer {
-    /// The verdict of an earlier run, if it still holds.
-    fn recall(&mut self, mutant: &Mutant) -> Option<Verdict>;
-    /// This many trials lie ahead, in the run proper or in its audit.
-    fn begin(&mut self, trials: usize, is_audit: bool);
-    fn preparing(&mut self, project: &ProjectResult);
-    fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration);
-    fn judged(&mut self, mutant: &Judged);
-    fn voided(&mut self, mutant: &Judged);
-    /// One mutant was judged again, and its verdict stands.
-    fn confirmed(&mut self);
-    fn warned(&mut self, project: &ProjectResult, warning: &str);
-    /// The project cannot be judged, and this many of its trials will not happen.
-    fn blocked(&mut self, project: &ProjectResult, dropped: usize);
-}
-
-pub fn judge(collected: Collected, options: &Options, observer: &mut dyn Observer) -> Result<Results> {
+pub fn judge(
+    collected: Collected,
+    options: &Options,
+    store: &mut Store,
+    observer: &mut dyn Observer,
+) -> Result<Results> {
     let began = Instant::now();
     let projects: Vec<_> =
         collected.projects.into_iter().map(|(found, mutants)| (found, mutants, Arc::default())).collect();
     let results = Results { file_notes: collected.notes, ..Results::default() };
-    let mut run = Run { options, observer, projects, results };
+    let mut run = Run { options, store, observer, projects, results };
     let mut open = run.settle_skipped();
     if let Some(sample) = options.sample {
         open = sample.draw(&open, options.seed);
     }
-    open.retain(|&(project, mutant)| {
-        let recalled = run.observer.recall(&run.projects[project].1[mutant]);
-        recalled.map(|verdict| run.results.projects[project].mutants[mutant].verdict = verdict).is_none()
-    });
+    run.recall(&mut open);
     run.pass(&open, false)?;
+    let doubted = run.doubted_recollections();
+    if !doubted.is_empty() && !warden::is_stopping() {
+        run.pass(&doubted, false)?;
+    }
     let audited = verify::choose(&run.results, options.verify, options.seed);
     if !audited.is_empty() && !warden::is_stopping() {
         run.pass(&audited, true)?;
@@ -56,6 +46,7 @@ pub fn judge(collected: Collected, options: &Options, observer: &mut dyn Observe
 
 struct Run<'a> {
     options: &'a Options,
+    store: &'a mut Store,
     observer: &'a mut dyn Observer,
     projects: Vec<(Discovered, Vec<Mutant>, Arc<Reliability>)>,
     results: Results,
@@ -92,6 +83,42 @@ impl Run<'_> {
             );
         }
         open
+    }
+
+    /// Takes over what a stopped run found, and leaves open only the rest.
+    fn recall(&mut self, open: &mut Vec<(usize, usize)>) {
+        for (result, (_, _, reliability)) in self.results.projects.iter_mut().zip(&self.projects) {
+            result.flaky_tests = self.store.flaky_tests(result);
+            reliability.found_flaky(result.flaky_tests.clone());
+        }
+        let all = open.len();
+        open.retain(|&(project, mutant)| {
+            let judged = &mut self.results.projects[project].mutants[mutant];
+            self.store.recall(&judged.id).map(|verdict| judged.verdict = Verdict { reused: true, ..verdict }).is_none()
+        });
+        if open.len() < all {
+            self.observer.resumed(all - open.len());
+        }
+    }
+
+    /// The stopped run's kills that this run's flaky or clashing tests make void.
+    fn doubted_recollections(&mut self) -> Vec<(usize, usize)> {
+        let mut doubted = Vec::new();
+        for (project, result) in self.results.projects.iter_mut().enumerate() {
+            let clashed = self.projects[project].2.is_serial();
+            for (mutant, Judged { id, verdict, .. }) in result.mutants.iter_mut().enumerate() {
+                let is_suspect = |flaky: &String| verdict.killed_by.as_ref().is_none_or(|killer| killer.name == *flaky);
+                if verdict.reused
+                    && verdict.status == Status::Killed
+                    && (clashed || result.flaky_tests.iter().any(is_suspect))
+                {
+                    *verdict = Verdict::new(Status::Pending, self.options.engine);
+                    self.store.forget([id.as_str()]);
+                    doubted.push((project, mutant));
+                }
+            }
+        }
+        doubted
     }
 
     fn pass(&mut self, chosen: &[(usize, usize)], is_audit: bool) -> Result<()> {
@@ -150,6 +177,7 @@ impl Run<'_> {
                 result.seconds += ticket.began.map_or(0.0, |began| began.elapsed().as_secs_f64());
                 flaky_tests.iter().for_each(|test| warn(result, format!("{test} is flaky, so it kills nothing")));
                 result.flaky_tests = flaky_tests;
+                self.store.record_flaky_tests(result);
                 if clashed {
                     warn(result, CLASH_WARNING.to_owned());
                 }
@@ -161,13 +189,20 @@ impl Run<'_> {
             Event::Ready { tests, work, .. } => self.observer.ready(result, tests, ticket.mutants.len(), work),
             Event::Judged { mutant, verdict, .. } => {
                 ticket.left = ticket.left.saturating_sub(1);
-                result.mutants[ticket.mutants[mutant]].verdict = verdict;
-                self.observer.judged(&result.mutants[ticket.mutants[mutant]]);
+                let judged = &mut result.mutants[ticket.mutants[mutant]];
+                judged.verdict = verdict;
+                // The next run must find out for itself that there are no tests.
+                if judged.verdict.status != Status::RuntimeError && !result.is_untested {
+                    self.store.record(judged);
+                }
+                self.observer.judged(judged);
             }
             Event::Voided { mutant, .. } => {
                 ticket.left += 1;
-                result.mutants[ticket.mutants[mutant]].verdict = Verdict::new(Status::Pending, self.options.engine);
-                self.observer.voided(&result.mutants[ticket.mutants[mutant]]);
+                let judged = &mut result.mutants[ticket.mutants[mutant]];
+                judged.verdict = Verdict::new(Status::Pending, self.options.engine);
+                self.store.forget([judged.id.as_str()]);
+                self.observer.voided();
             }
             Event::Blocked { obstacle, .. } if result.obstacle.is_none() => {
                 result.obstacle = Some(obstacle);

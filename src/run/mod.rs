@@ -5,6 +5,7 @@ mod collect;
 mod command_only;
 mod discover;
 mod gather;
+mod observer;
 mod sample;
 mod schedule;
 mod scope;
@@ -13,7 +14,8 @@ mod worker;
 
 pub use collect::{Collected, collect};
 pub use discover::{Discovered, Languages, ProjectRule, UnknownProject, discover};
-pub use gather::{Observer, judge};
+pub use gather::judge;
+pub use observer::Observer;
 pub use sample::Sample;
 pub use schedule::Options;
 pub use scope::{Scope, Target};

@@ -12,7 +12,7 @@ use super::{Discovered, Sample};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
 use crate::model::{Engine, Event, Mutant};
-use crate::system::{FolderRule, Sandbox, Yard};
+use crate::system::{Snapshot, Yard};
 
 /// Languages walk syntax trees by recursion.
 const STACK_BYTES: usize = 64 << 20;
@@ -20,7 +20,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Options {
     pub root: PathBuf,
     pub yard: Yard,
-    pub folder_rule: FolderRule,
+    pub snapshot: Snapshot,
     pub engine: Engine,
     pub jobs: usize,
     pub timeouts: Timeouts,
@@ -54,7 +54,7 @@ impl Job {
         let project = self.found.project.clone();
         let number = self.opened[engine as usize].fetch_add(1, Ordering::Relaxed);
         let home = options.yard.home(&format!("{} {} {engine:?} {number}", project.language, project.path));
-        let sandbox = Sandbox::open(&options.root, &home, options.folder_rule)?;
+        let sandbox = options.snapshot.sandbox(&home)?;
         let mut bench = Bench {
             root: options.root.clone(),
             project,

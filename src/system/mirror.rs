@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::FolderRule;
+use super::{FolderRule, git};
 
 /// A folder that is not simply copied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +44,14 @@ pub(super) fn layout(root: &Path, rule: FolderRule) -> io::Result<Layout> {
             let entry = entry?;
             let (name, kind, original) = (entry.file_name(), entry.file_type()?, entry.path());
             let path = folder.join(&name);
-            if name == ".git" || name == ".polymut" {
+            if name == ".polymut" {
                 continue;
             }
-            if kind.is_symlink() {
+            if name == ".git" {
+                // Where git itself could not read it, the tests do without it too.
+                let entries = git::stand_in(&original).into_iter().flatten();
+                layout.extend(entries.map(|(inner, entry)| (path.join(inner).components().collect(), entry)));
+            } else if kind.is_symlink() {
                 layout.insert(path.clone(), Entry::Link(retarget(root, &path)?));
             } else if kind.is_file() {
                 layout.insert(path, Entry::Copy);

@@ -1,11 +1,13 @@
 //! Processes, limits, signals and sandboxes: the only code that spawns or depends on the operating system.
 
 mod channel;
+mod git;
 mod mirror;
 mod os;
 mod output;
 mod process;
 mod sandbox;
+mod snapshot;
 pub mod warden;
 mod watch;
 mod yard;
@@ -15,4 +17,5 @@ pub use mirror::Folder;
 pub use os::{replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};
 pub use sandbox::{FolderRule, Sandbox};
+pub use snapshot::Snapshot;
 pub use yard::Yard;

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::mirror::{self, Entry, Folder, Layout};
+use super::mirror::{Entry, Folder, Layout};
 use super::os;
 use super::watch::WriteWatch;
 
@@ -41,8 +41,8 @@ struct Memory {
 const MEMORY_FILE: &str = "memory-1.json";
 
 impl Sandbox {
-    /// Makes the sandbox in `home`, or brings the one that is there up to date.
-    pub fn open(root: &Path, home: &Path, rule: FolderRule) -> Result<Self> {
+    /// Makes the sandbox in `home`, or brings the one that is there up to date. Its files come from `root`.
+    pub(super) fn open(root: &Path, layout: Layout, home: &Path, rule: FolderRule) -> Result<Self> {
         // Some tests know their folder's name, and some tools cannot quote a path.
         let name = root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
         let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter), "_");
@@ -52,7 +52,7 @@ impl Sandbox {
             home: home.to_owned(),
             tree: home.join("copy").join(name),
             rule,
-            layout: mirror::layout(root, rule).with_context(|| format!("cannot read {}", root.display()))?,
+            layout,
             hidden: BTreeMap::new(),
             memory: serde_json::from_slice(&remembered).unwrap_or_default(),
             watch: WriteWatch::new(),

@@ -1,46 +1,18 @@
-//! The fast engine: runs a mutant's plan in a runner, and believes a kill only after its control.
+//! Runs one mutant's plan in a runner, and believes a kill or a timeout only after its control.
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use super::{FastEngine, Judgement};
+use crate::engine::plan::{self, Step};
+use crate::engine::timeouts::tick_limit;
+use crate::language::{Bench, Isolation, Outcome, Runner, Trial};
+use crate::model::{Engine, Reach, Status, TestId, Verdict};
 
-use super::plan::{self, Killers, Step};
-use super::timeouts::tick_limit;
-use super::{Reliability, Timeouts, diagnosis};
-use crate::language::{Bench, Build, Isolation, Outcome, Runner, Switcher, Trial};
-use crate::model::{Engine, Mutant, Reach, Route, Status, TestId, TestName, Trace, Verdict};
-
-/// How often a mutant's plan starts over because a test proved unsteady.
-const ATTEMPTS: usize = 6;
 /// How often a failed control is repeated alone, to tell a flaky test from a clash or a broken runner.
 const STEADINESS_RUNS: usize = 6;
 /// How often a kill is repeated while there is time for it.
 const KILL_REPEATS: usize = 2;
-/// A verdict names this many of the tests that reach its mutant, at the most.
-const NAMED_FOR_SURVIVOR: usize = 200;
-const NAMED_FOR_KILL: usize = 10;
-
-pub enum Judgement {
-    Decided(Verdict),
-    /// Holds the reason.
-    NeedsPlain(String),
-}
-
-pub struct FastEngine {
-    mutants: Arc<[Mutant]>,
-    routes: Vec<Route>,
-    /// Written only to mark a test as flaky.
-    trace: RwLock<Trace>,
-    names: Vec<Arc<TestName>>,
-    build: Box<dyn Build>,
-    timeouts: Timeouts,
-    reliability: Arc<Reliability>,
-    killers: Mutex<Killers>,
-    /// The runs of tests that have passed from fresh state with no mutant.
-    controlled: Mutex<HashSet<Vec<TestId>>>,
-}
+const FREE_CHECKING: Duration = Duration::from_secs(1);
 
 /// What one step came to, once its kill or timeout was checked.
 enum Finding {
@@ -53,113 +25,17 @@ enum Finding {
     Doubt(String),
 }
 
-impl FastEngine {
-    pub fn prepare(
-        switcher: &dyn Switcher,
-        bench: &mut Bench,
-        mutants: &Arc<[Mutant]>,
-        timeouts: Timeouts,
-        reliability: &Arc<Reliability>,
-    ) -> Result<Self> {
-        let (mut trace, build) = switcher.prepare(bench, mutants)?;
-        ensure!(trace.routes.len() == mutants.len(), "the trace does not cover every mutant");
-        bench.sandbox.tidy()?;
-        reliability.found_flaky(trace.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone()));
-        let names =
-            trace.tests.iter().map(|test| Arc::new(TestName { file: test.file.clone(), name: test.name.clone() }));
-        Ok(Self {
-            mutants: mutants.clone(),
-            routes: std::mem::take(&mut trace.routes),
-            names: names.collect(),
-            trace: RwLock::new(trace),
-            build,
-            timeouts,
-            reliability: reliability.clone(),
-            killers: Mutex::default(),
-            controlled: Mutex::default(),
-        })
-    }
-
-    pub fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
-        self.build.runner(bench)
-    }
-
-    pub fn test_count(&self) -> usize {
-        self.names.len()
-    }
-
-    /// Whether the trace shows that tests ran the sandbox's code.
-    pub fn reached_anything(&self) -> bool {
-        self.routes
-            .iter()
-            .any(|route| matches!(route, Route::Fast(reach) if !reach.tests.is_empty() || reach.witnesses.is_some()))
-    }
-
-    /// The judgement, if the trace alone gives it.
-    pub fn judge_untried(&self, mutant: usize) -> Option<Judgement> {
-        let decided = |status, reason: &String| Judgement::Decided(Verdict::new(status, Engine::Fast).because(reason));
-        match &self.routes[mutant] {
-            Route::Unviable(message) => Some(decided(Status::CompileError, message)),
-            Route::Ignored(reason) => Some(decided(Status::Ignored, reason)),
-            Route::Plain(_) if self.names.is_empty() => {
-                Some(Judgement::Decided(self.survivor(mutant, &Reach::default())))
-            }
-            Route::Plain(reason) => Some(Judgement::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (reach.tests.is_empty() && reach.witnesses.is_none())
-                .then(|| Judgement::Decided(self.survivor(mutant, reach))),
-        }
-    }
-
-    /// A guess: most mutants die at an early test, and one in five must pass them all.
-    pub fn expected_time(&self, mutant: usize) -> Duration {
-        let Route::Fast(reach) = &self.routes[mutant] else { return Duration::ZERO };
-        let tests = reach.witnesses.as_ref().unwrap_or(&reach.tests);
-        let trace = self.trace.read().unwrap();
-        let quickest = tests.iter().map(|&test| trace.tests[test].duration).min().unwrap_or_default();
-        quickest + plan::duration(&trace, tests) / 4
-    }
-
-    pub fn suite_time(&self) -> Duration {
-        self.trace.read().unwrap().suite_time
-    }
-
-    pub fn judge(&self, mutant: usize, runner: &mut dyn Runner, bench: &mut Bench) -> Judgement {
-        let Route::Fast(reach) = &self.routes[mutant] else { unreachable!("only fast mutants are queued for trials") };
-        let mut case = Case { engine: self, mutant, runner, bench };
-        (0..ATTEMPTS)
-            .find_map(|_| case.follow_plan(reach))
-            .unwrap_or_else(|| Judgement::NeedsPlain("its tests are unsteady".to_owned()))
-    }
-
-    fn survivor(&self, mutant: usize, reach: &Reach) -> Verdict {
-        let is_reached = !reach.tests.is_empty() || reach.witnesses.is_some();
-        let (diagnosis, advice) = diagnosis::diagnose(&self.mutants[mutant], reach);
-        let status = if is_reached { Status::Survived } else { Status::NoCoverage };
-        Verdict {
-            diagnosis: Some(diagnosis),
-            advice: Some(advice),
-            ..self.reached(Verdict::new(status, Engine::Fast), reach)
-        }
-    }
-
-    fn reached(&self, verdict: Verdict, reach: &Reach) -> Verdict {
-        let named = if verdict.status.is_survivor() { NAMED_FOR_SURVIVOR } else { NAMED_FOR_KILL };
-        let reached_by = reach.tests.iter().take(named).map(|&test| self.names[test].clone()).collect();
-        Verdict { reached_by, reaching_tests: reach.tests.len(), ..verdict }
-    }
-}
-
 /// One mutant before one runner.
-struct Case<'a> {
-    engine: &'a FastEngine,
-    mutant: usize,
-    runner: &'a mut dyn Runner,
-    bench: &'a mut Bench,
+pub(super) struct Case<'a> {
+    pub engine: &'a FastEngine,
+    pub mutant: usize,
+    pub runner: &'a mut dyn Runner,
+    pub bench: &'a mut Bench,
 }
 
 impl Case<'_> {
     /// `None` asks for a new plan.
-    fn follow_plan(&mut self, reach: &Reach) -> Option<Judgement> {
+    pub(super) fn follow_plan(&mut self, reach: &Reach) -> Option<Judgement> {
         let engine = self.engine;
         let mutant = &engine.mutants[self.mutant];
         let epoch = engine.reliability.epoch();
@@ -243,10 +119,12 @@ impl Case<'_> {
             (None, _) => tests,
         };
         let is_trusted = isolation == Isolation::Fresh && engine.controlled.lock().unwrap().contains(run_up);
-        if is_trusted && !reliability.can_afford_a_check() {
+        let is_due = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
+        let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(FREE_CHECKING);
+        if is_trusted && !is_due && !may_repeat(0) {
             return Finding::Killed(killer);
         }
-        for round in 0..=KILL_REPEATS {
+        for round in 0.. {
             if !passed(&reliability.check(|| self.rerun(false, run_up, isolation))) {
                 self.runner.reset();
                 return match isolation {
@@ -254,14 +132,15 @@ impl Case<'_> {
                     Isolation::Fresh => self.explain_failed_control(run_up, killer),
                 };
             }
-            if round == KILL_REPEATS || !reliability.can_afford_a_check() {
-                break;
-            }
-            if passed(&reliability.check(|| self.rerun(true, run_up, isolation))) {
+            let goes_on = may_repeat(round);
+            if (goes_on || is_due && round == 0) && passed(&reliability.check(|| self.rerun(true, run_up, isolation))) {
                 return match isolation {
                     Isolation::Warm => Finding::Doubt("a warm kill did not repeat".to_owned()),
                     Isolation::Fresh => self.explain_unrepeated_kill(run_up),
                 };
+            }
+            if !goes_on {
+                break;
             }
         }
         if isolation == Isolation::Fresh {

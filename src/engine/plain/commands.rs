@@ -1,0 +1,77 @@
+//! The commands that build and test a project, the user's own or the runner's, and what their endings mean.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::PlainEngine;
+use crate::language::{Stage, SuiteResult};
+use crate::system::{self, Ending, Finished, Limits};
+
+/// A build's time swings more than a suite's, since a mutant can make it rebuild more.
+const BUILD_GRACE: Duration = Duration::from_secs(60);
+const OUT_OF_SPACE: &str = "the disk is full";
+
+impl PlainEngine {
+    /// What became of the trial, if the build did not succeed.
+    pub(super) fn build_trial(&mut self, stage: Stage) -> Result<Option<SuiteResult>> {
+        let Some(build) = self.build_command(stage)? else { return Ok(None) };
+        let time = self.timeouts.last(self.build_time) + BUILD_GRACE;
+        let built = system::run(build, Limits { time, ..Limits::SETUP })?;
+        self.bench.sandbox.keep_built_files()?;
+        Ok(match built.ending {
+            _ if is_out_of_space(&built) => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
+            Ending::Exited(0) => None,
+            Ending::Exited(_) => Some(SuiteResult::Unviable(first_error(&built))),
+            Ending::TimedOut => Some(SuiteResult::Unviable("the build never ends".to_owned())),
+            Ending::Signalled(signal) => Some(SuiteResult::Doubt(format!("signal {signal} ended the build"))),
+        })
+    }
+
+    pub(super) fn build_command(&self, stage: Stage) -> Result<Option<Command>> {
+        match &self.bench.project.settings.build {
+            Some(line) => Ok(Some(self.shell(line, &[]))),
+            None => self.harness.build(&self.bench, stage),
+        }
+    }
+
+    pub(super) fn test_command(&self, stage: Stage) -> Result<Command> {
+        let settings = &self.bench.project.settings;
+        match &settings.command {
+            Some(line) => Ok(self.shell(line, &settings.args)),
+            None => self.harness.test(&self.bench, stage),
+        }
+    }
+
+    fn shell(&self, line: &str, args: &[String]) -> Command {
+        let quoted = shlex::try_join(args.iter().map(String::as_str)).unwrap_or_default();
+        let line = format!("{} {quoted}", line.trim_end());
+        let [program, arguments @ ..] = system::shell(line.trim_end());
+        let mut command = self.bench.command(program);
+        command.args(arguments);
+        command
+    }
+
+    pub(super) fn read(&self, stage: Stage, finished: &Finished) -> SuiteResult {
+        match finished.ending {
+            Ending::TimedOut => SuiteResult::Failed(Vec::new()),
+            _ if is_out_of_space(finished) => SuiteResult::Doubt(OUT_OF_SPACE.to_owned()),
+            _ if self.bench.project.settings.command.is_none() => self.harness.read(&self.bench, stage, finished),
+            Ending::Exited(0) => SuiteResult::Passed,
+            _ => SuiteResult::Failed(Vec::new()),
+        }
+    }
+}
+
+fn is_out_of_space(finished: &Finished) -> bool {
+    !finished.succeeded() && finished.output.to_lowercase().contains("no space left on device")
+}
+
+fn first_error(build: &Finished) -> String {
+    let line = build
+        .output
+        .lines()
+        .find(|line| line.to_lowercase().contains("error") && line.chars().any(|letter| letter.is_ascii_digit()));
+    line.map_or_else(|| build.last_lines(1), |line| line.trim().to_owned())
+}

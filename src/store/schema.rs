@@ -1,0 +1,79 @@
+//! The database's format, and how a file that has another is met.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::{Connection, ErrorCode};
+
+/// The steps from each format to the next. `user_version` says how many a file has had.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE basis (name TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE verdicts (mutant TEXT PRIMARY KEY, verdict TEXT NOT NULL);
+    CREATE TABLE flaky_tests (project TEXT, language TEXT, test TEXT, PRIMARY KEY (project, language, test));
+"];
+
+enum Refusal {
+    Newer(usize),
+    Damaged,
+    Other(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Refusal {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            // An unknown error is a statement that does not fit the tables.
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => Self::Damaged,
+            _ => Self::Other(error),
+        }
+    }
+}
+
+/// A damaged file is set aside, and a newer one is refused and left as it is.
+pub(super) fn open(path: &Path, warn: fn(&str)) -> Result<Connection> {
+    let shown = path.display();
+    let mut opened = connect(path);
+    if let Err(Refusal::Damaged) = opened {
+        let aside = path.with_added_extension("damaged");
+        std::fs::rename(path, &aside).with_context(|| format!("{shown} is damaged, and cannot be moved. Delete it"))?;
+        warn(&format!("{shown} is damaged, so every mutant is judged anew. It is kept as {}.", aside.display()));
+        opened = connect(path);
+    }
+    match opened {
+        Ok(connection) => Ok(connection),
+        Err(Refusal::Newer(format)) => bail!(
+            "{shown} is from a newer polymut: it has format {format}, and this one reads up to {}. \
+             Upgrade polymut, or give another folder with --out.",
+            MIGRATIONS.len()
+        ),
+        Err(Refusal::Damaged) => bail!("{shown} is damaged. `polymut clean` removes it."),
+        Err(Refusal::Other(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+            bail!("another polymut is at work on {shown}. Wait for it to end, or stop it.")
+        }
+        Err(Refusal::Other(error)) => {
+            bail!(
+                "cannot write {shown}: {error}. If the disk is full, free some space or give another folder with --out."
+            )
+        }
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection, Refusal> {
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::ZERO)?;
+    // The lock keeps a second run out, and spares the shared memory that network disks lack.
+    connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    let format = connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
+    let format = usize::try_from(format).map_err(|_| Refusal::Damaged)?;
+    let steps = MIGRATIONS.get(format..).ok_or(Refusal::Newer(format))?;
+    if connection.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))? != "ok" {
+        return Err(Refusal::Damaged);
+    }
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    let upgrade = connection.transaction()?;
+    steps.iter().try_for_each(|step| upgrade.execute_batch(step))?;
+    upgrade.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;
+    upgrade.commit()?;
+    Ok(connection)
+}
