@@ -1,0 +1,12 @@
+#!/bin/sh
+# Installs what the tests need under target/tools, and runs them. Arguments go to `cargo test`.
+set -eu
+cd "$(dirname "$0")/.."
+
+for tool in cargo python3 node npm java mvn git; do
+  command -v "$tool" >/dev/null || { echo "The tests need $tool. Install it, and put it on the PATH." >&2; exit 1; }
+done
+for installer in tests/tools/*.sh; do
+  "$installer"
+done
+cargo test --locked "$@"
