@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::{Node, Tree};
 
 use super::{Edit, Syntax, span_of};
-use crate::model::{Shape, Skip, Source, Span};
+use crate::model::{Operator, Shape, Skip, Source, Span};
 
 #[derive(Clone, Debug)]
 pub struct Region {
@@ -20,20 +20,22 @@ pub enum Effect {
     Exclude,
     /// Arid mutants lie inside the span, and marked ones start in it.
     Skip(Skip),
+    /// The same for one operator's mutants.
+    SkipOperator(Operator, Skip),
 }
 
 impl Effect {
     pub(super) fn skip(&self) -> Option<Skip> {
         match self {
             Self::Exclude => None,
-            Self::Skip(skip) => Some(skip.clone()),
+            Self::Skip(skip) | Self::SkipOperator(_, skip) => Some(skip.clone()),
         }
     }
 
     fn weight(&self) -> u8 {
         match self {
             Self::Exclude => 2,
-            Self::Skip(Skip::Marked(_)) => 1,
+            Self::Skip(Skip::Marked(_)) | Self::SkipOperator(..) => 1,
             Self::Skip(Skip::Arid(_)) => 0,
         }
     }
@@ -46,7 +48,7 @@ impl Region {
 
     fn covers(&self, edit: Span) -> bool {
         match self.effect {
-            Effect::Skip(Skip::Marked(_)) => self.span.range().contains(&edit.start),
+            Effect::Skip(Skip::Marked(_)) | Effect::SkipOperator(..) => self.span.range().contains(&edit.start),
             _ => self.span.contains(edit),
         }
     }
@@ -147,6 +149,7 @@ impl<'a> Regions<'a> {
             .map(|(region, _)| region)
             .filter(|region| region.covers(edit.span) || region.span.contains(span))
             .map(|region| &region.effect)
+            .filter(|effect| !matches!(effect, Effect::SkipOperator(only, _) if *only != edit.operator))
             .max_by_key(|effect| effect.weight())
     }
 }
