@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::language::Bench;
 
-/// Where the plain engine's baseline leaves bytecode, so that none is written into a linked environment.
+/// Where the plain engine leaves bytecode, so that none is written into a linked environment.
 pub fn cache(bench: &Bench) -> PathBuf {
     bench.sandbox.scratch().join("bytecode")
 }

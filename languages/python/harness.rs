@@ -85,14 +85,15 @@ impl Harness for Pytest {
             command.arg("-p").arg(format!("{}.{plugin}", guest::PACKAGE));
         }
         match stage {
-            Stage::Baseline => command.arg("--tb=short").env_remove("PYTHONDONTWRITEBYTECODE"),
+            Stage::Baseline => command.arg("--tb=short"),
             Stage::Trial(changed) => {
                 changed.iter().for_each(|file| bytecode::forget(bench, file));
                 command.args(["-x", "--tb=no"])
             }
         };
         let _ = std::fs::remove_file(failures_file(bench));
-        command.env("POLYMUT_FAILURES", failures_file(bench)).env("PYTHONPYCACHEPREFIX", bytecode::cache(bench));
+        command.env("POLYMUT_FAILURES", failures_file(bench));
+        command.env("PYTHONPYCACHEPREFIX", bytecode::cache(bench)).env_remove("PYTHONDONTWRITEBYTECODE");
         command.args(self.selection(&bench.project));
         Ok(command)
     }
@@ -119,7 +120,7 @@ impl Harness for Pytest {
     }
 
     fn switcher(&self) -> Result<&dyn Switcher, String> {
-        Err("Python has no fast engine".to_owned())
+        Ok(self)
     }
 }
 

@@ -4,6 +4,7 @@ mod arid;
 mod bytecode;
 mod conventions;
 mod discover;
+mod fast;
 mod guest;
 mod harness;
 mod interpreter;

@@ -1,0 +1,85 @@
+//! One worker's guest, and the parents in it from which trials are forked.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::protocol::{Answer, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
+use super::{Prepared, guest_command};
+use crate::language::Bench;
+use crate::system::{Channel, Guest};
+
+/// A parent keeps a trial's time limit itself, so this is only for one that is stuck.
+const BACKSTOP: Duration = Duration::from_secs(60);
+const START_PATIENCE: u32 = 20;
+
+pub struct Parents {
+    /// At most one that has collected the tests, and one other. They go before the guest, and end their forks.
+    waiting: Vec<(Stop, Channel)>,
+    first: Channel,
+    guest: Guest,
+    start_limit: Duration,
+    /// What the parents have put into the temporary folder. All else there is a trial's.
+    temporary_files: BTreeSet<PathBuf>,
+}
+
+impl Parents {
+    pub fn start(prepared: &Prepared, bench: &Bench) -> Result<Self> {
+        let start_limit = prepared.collection_time * START_PATIENCE + BACKSTOP;
+        bench.sandbox.empty_temporary()?;
+        let guest = Guest::start(guest_command(bench, &prepared.python, "trials"), bench.limits(start_limit))?;
+        let mut first = guest.accept(start_limit)?;
+        let files = prepared.files.iter().zip(&prepared.outlines);
+        let tests = prepared.tests.iter();
+        first.send(&TrialSetup {
+            arguments: &prepared.arguments,
+            tree: bench.sandbox.tree(),
+            files: files.map(|(file, outline)| OutlinedFile { path: bench.path(file), outline }).collect(),
+            tests: tests.map(|(name, file)| (name.as_str(), bench.path(file.as_deref().unwrap_or(".")))).collect(),
+            habits: &prepared.habits,
+            shortcuts: prepared.shortcuts,
+            needs_ending: prepared.needs_ending,
+        })?;
+        Ok(Self { waiting: Vec::new(), first, guest, start_limit, temporary_files: BTreeSet::new() })
+    }
+
+    /// Makes sure that a parent waits at this stop, or as early as threads make it necessary.
+    pub fn summon(&mut self, stop: Stop, bench: &Bench) -> Result<()> {
+        if self.waiting.iter().any(|(other, _)| *other == stop) {
+            return Ok(());
+        }
+        self.waiting.retain(|(other, _)| stop == Stop::Tests || *other == Stop::Tests);
+        for place in [stop, Stop::Start] {
+            self.first.send(&place)?;
+            let mut parent = self.guest.accept(self.start_limit)?;
+            if parent.receive::<Readiness>(self.start_limit)?.is_ready {
+                self.waiting.push((stop, parent));
+                self.temporary_files = temporary_files(bench);
+                return Ok(());
+            }
+            if stop == Stop::Tests {
+                break;
+            }
+        }
+        bail!("a thread is alive where the tests would be forked")
+    }
+
+    pub fn ask(&mut self, stop: Stop, request: &TrialRequest, bench: &Bench) -> Result<Answer> {
+        let Some((_, parent)) = self.waiting.iter_mut().find(|(other, _)| *other == stop) else {
+            bail!("no process waits to fork the tests")
+        };
+        parent.send(request)?;
+        let answer = parent.receive(Duration::from_secs_f64(request.seconds) + BACKSTOP)?;
+        for left in temporary_files(bench).difference(&self.temporary_files) {
+            let _ = fs::remove_dir_all(left).or_else(|_| fs::remove_file(left));
+        }
+        Ok(answer)
+    }
+}
+
+fn temporary_files(bench: &Bench) -> BTreeSet<PathBuf> {
+    fs::read_dir(bench.sandbox.temporary()).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
