@@ -13,7 +13,30 @@ macro_rules! embedded {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("guest/", $name)))),*] };
 }
 
-const FILES: &[(&str, &str)] = embedded!["__init__.py", "__main__.py", "child.py", "failures.py", "forks.py", "items.py", "library.py", "link.py", "loading.py", "options.py", "outside.py", "parents.py", "places.py", "probes.py", "recorder.py", "sources.py", "state.py", "survey.py", "swapping.py", "tracer.py", "tracing.py", "trial.py"];
+const FILES: &[(&str, &str)] = embedded![
+    "__init__.py",
+    "__main__.py",
+    "child.py",
+    "failures.py",
+    "forks.py",
+    "items.py",
+    "library.py",
+    "link.py",
+    "loading.py",
+    "options.py",
+    "outside.py",
+    "parents.py",
+    "places.py",
+    "probes.py",
+    "recorder.py",
+    "sources.py",
+    "state.py",
+    "survey.py",
+    "swapping.py",
+    "tracer.py",
+    "tracing.py",
+    "trial.py"
+];
 
 /// Writes the guest, and gives the folder from which it can be imported.
 pub fn install(bench: &Bench) -> Result<PathBuf> {

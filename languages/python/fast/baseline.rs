@@ -145,7 +145,8 @@ impl Tracing<'_> {
         let (Some(forward), again) = (run.first, run.second) else { bail!("the traced baseline has no pass") };
         if let Some(stray) = forward.findings.strays.first() {
             let problem = format!("Its tests import {} itself, and not its copy in the sandbox.", stray.display());
-            let remedy = "Take out what puts that folder first on `sys.path`, or install the project with `pip install -e .`.";
+            let remedy =
+                "Take out what puts that folder first on `sys.path`, or install the project with `pip install -e .`.";
             return Err(Obstacle::new(problem, remedy).into());
         }
         let reversed = self.run(true, 1)?.first;

@@ -80,7 +80,10 @@ impl Switcher for Pytest {
             files: baseline.files,
         };
         let (suite_time, warm_budget) = (prepared.suite_time, Some(WARM_BUDGET));
-        Ok((Trace { tests, routes, suite_time, start_time: collection_time, warm_budget }, Box::new(Arc::new(prepared))))
+        Ok((
+            Trace { tests, routes, suite_time, start_time: collection_time, warm_budget },
+            Box::new(Arc::new(prepared)),
+        ))
     }
 }
 

@@ -43,6 +43,7 @@ impl Parents {
             shortcuts: prepared.shortcuts,
             needs_ending: prepared.needs_ending,
         })?;
+        first.receive::<Readiness>(start_limit)?;
         Ok(Self { waiting: Vec::new(), first, guest, start_limit, temporary_files: BTreeSet::new() })
     }
 
@@ -77,6 +78,13 @@ impl Parents {
             let _ = fs::remove_dir_all(left).or_else(|_| fs::remove_file(left));
         }
         Ok(answer)
+    }
+
+    /// Ends the guest, and gives the last exception that it printed.
+    pub fn last_complaint(self) -> Option<String> {
+        drop(self.waiting);
+        let (_, output) = self.guest.end();
+        output.lines().rfind(|line| line.contains("Error: ")).map(str::to_owned)
     }
 }
 

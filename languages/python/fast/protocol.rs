@@ -122,7 +122,10 @@ pub struct Care {
 #[serde(tag = "news", rename_all = "lowercase")]
 pub enum News {
     Pass(Box<Pass>),
-    End { exit_code: i32, hits: Vec<Probe> },
+    End {
+        exit_code: i32,
+        hits: Vec<Probe>,
+    },
     /// It has died, or its time is up.
     Silence,
 }
@@ -175,7 +178,8 @@ pub struct Findings {
     pub habits: Value,
 }
 
-/// Starts a guest for trials. After it, each [`Stop`] makes a parent, which connects and sends its [`Readiness`].
+/// Starts a guest for trials. Once it has sent its [`Readiness`], each [`Stop`] makes a parent, which connects
+/// and sends its own.
 #[derive(Serialize)]
 pub struct TrialSetup<'a> {
     pub arguments: &'a [String],
@@ -200,7 +204,9 @@ pub struct OutlinedFile<'a> {
 pub enum Stop {
     Start,
     /// Inside the import of a file.
-    Import { file: usize },
+    Import {
+        file: usize,
+    },
     /// Before the first test.
     Tests,
 }

@@ -37,8 +37,8 @@ pub struct PythonRunner {
 impl Runner for PythonRunner {
     fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
         self.judge(bench, trial).unwrap_or_else(|error| {
-            self.parents = None;
-            Outcome::Doubt(error.to_string())
+            let complaint = self.parents.take().and_then(Parents::last_complaint);
+            Outcome::Doubt(complaint.map_or_else(|| error.to_string(), |complaint| format!("{error}: {complaint}")))
         })
     }
 
@@ -126,7 +126,8 @@ impl PythonRunner {
 
         let mutant = &prepared.mutants[trial.mutant];
         let ticks = trial.tick_limit.saturating_add(prepared.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));
-        let is_rest_of_suite = trial.tests.iter().rev().copied().eq((0..prepared.tests.len()).rev().take(trial.tests.len()));
+        let is_rest_of_suite =
+            trial.tests.iter().rev().copied().eq((0..prepared.tests.len()).rev().take(trial.tests.len()));
         let request = TrialRequest {
             mutant: trial.active.then(|| ActiveMutant {
                 file: lane.file,

@@ -38,6 +38,7 @@ def serve(address: str) -> None:
         return
     library = Library(setup)
     gc.freeze()
+    host.send({"is_ready": True})
     while request := host.receive():
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
