@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::Exit;
 use super::out::OutArguments;
@@ -84,7 +84,8 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
         let rest = format!("polymut report --format text{}", arguments.out.as_flag());
         super::print(text::ending(&results, &progress.shortlist, &rest))?;
     }
-    let saved = saved?;
+    let saved =
+        saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;
     if SIGNAL.get().is_some() {
         eprintln!("Stopped. The same command goes on from here.");
     } else {

@@ -67,7 +67,10 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
     let mut text =
         format!("{} {}  {}{function}\n", style(word).fg(colour).bold(), style(&mutant.id).dim(), style(place).bold());
 
-    let (old, new) = changed_lines(mutant);
+    let (mut old, mut new) = changed_lines(mutant);
+    if let ([old, ..], [new, ..]) = (&mut old[..], &mut new[..]) {
+        bring_the_change_into_view(old, new, most_columns);
+    }
     for (sign, colour, lines) in [('-', Color::Red, old), ('+', Color::Green, new)] {
         let shown = if lines.len() > most_lines { most_lines - 1 } else { lines.len() };
         for line in &lines[..shown] {
@@ -94,4 +97,31 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
         let _ = writeln!(text, "  {}: {}", style(label).yellow(), printable(message));
     }
     text
+}
+
+/// Cuts the start that two long lines share, if their difference would else be cut off.
+fn bring_the_change_into_view(old: &mut String, new: &mut String, columns: usize) {
+    let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
+    if shared > columns / 4 * 3 {
+        for line in [old, new] {
+            *line = std::iter::once('…').chain(line.chars().skip(shared - columns / 4)).collect();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_late_in_a_long_line_is_shown() {
+        let (mut old, mut new) = ("éééééééééé < b".to_owned(), "éééééééééé > b".to_owned());
+        bring_the_change_into_view(&mut old, &mut new, 8);
+        assert_eq!([old, new], ["…é < b", "…é > b"]);
+    }
+
+    #[test]
+    fn escape_codes_in_a_source_stay_text() {
+        assert_eq!(printable("a\u{1b}[2J\tb"), "a\u{fffd}[2J\tb");
+    }
 }

@@ -1,7 +1,16 @@
 //! Runs the built polymut as a user would, against the real cargo, pytest, vitest and maven.
 #![allow(dead_code, unused_imports)]
 
+mod commands;
+mod configuration;
+mod example;
+mod input;
+mod layers;
+mod projects;
+mod resuming;
+mod stopping;
 mod support;
+mod unsteady;
 
 mod java;
 

@@ -1,7 +1,9 @@
 //! Throwaway repositories, and the laws that every run in one must keep.
 
+mod background;
 mod repo;
 mod run;
+pub mod samples;
 
 pub use repo::{Repo, tools};
 pub use run::{Mutant, Run};
