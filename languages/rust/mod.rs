@@ -1,3 +1,52 @@
-//! Rust.
+//! Rust: Cargo's packages and workspaces, judged by `cargo test`, doctests included.
 
-pub const LANGUAGE: Option<&dyn crate::language::Language> = None;
+mod cargo;
+mod dependencies;
+mod harness;
+mod libtest;
+mod liveness;
+mod shim;
+mod switch;
+mod syntax;
+mod workspace;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::language::{Found, Language, Listing};
+use crate::mutate::Syntax;
+use crate::system::Folder;
+
+pub const LANGUAGE: Option<&dyn Language> = Some(&Rust);
+
+struct Rust;
+
+impl Language for Rust {
+    fn name(&self) -> &'static str {
+        "rust"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
+    }
+
+    fn syntax(&self) -> &dyn Syntax {
+        &syntax::RustSyntax
+    }
+
+    fn folder(&self, path: &Path) -> Option<Folder> {
+        let is_usual_target = path.ends_with(cargo::TARGET)
+            && path.with_file_name(cargo::MANIFEST).is_file()
+            && !path.join(cargo::MANIFEST).exists();
+        (is_usual_target || path.join(".rustc_info.json").exists()).then_some(Folder::Scratch)
+    }
+
+    fn discover(&self, listing: &Listing) -> Vec<Found> {
+        let found = |(path, sources)| Found { path, sources, harness: Box::new(harness::Cargo::default()) };
+        workspace::sources_by_workspace(listing).into_iter().map(found).collect()
+    }
+
+    fn serve_tool(&self) -> Option<ExitCode> {
+        shim::serve()
+    }
+}

@@ -1,0 +1,107 @@
+//! Builds and tests a workspace with cargo's own commands.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::dependencies::Donor;
+use super::{cargo, libtest, liveness, shim};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::model::{Mutant, Obstacle, Project};
+use crate::system::{self, Finished};
+
+/// Nobody reads debug information or a backtrace here, and both are slow to make.
+const QUICK_AND_READABLE: &[(&str, &str)] = &[
+    ("CARGO_PROFILE_DEV_DEBUG", "0"),
+    ("CARGO_PROFILE_TEST_DEBUG", "0"),
+    ("RUST_BACKTRACE", "0"),
+    ("CARGO_TERM_COLOR", "never"),
+    ("CARGO_TERM_QUIET", "false"),
+    ("CARGO_TERM_PROGRESS_WHEN", "never"),
+];
+
+#[derive(Default)]
+pub struct Cargo {
+    pub(super) donor: Donor,
+}
+
+impl Harness for Cargo {
+    fn runner(&self) -> &'static str {
+        "cargo"
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+        let mut version = Command::new("cargo");
+        version.arg("--version").current_dir(root.join(&project.path)).envs(&project.settings.env);
+        system::stdout_of(version).map(|line| line.split(" (").next().unwrap_or_default().trim().to_owned()).map_err(
+            |error| Obstacle::new(format!("{error:#}"), "Install Rust with rustup, and put `cargo` on the PATH."),
+        )
+    }
+
+    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        for (name, value) in QUICK_AND_READABLE {
+            if !bench.project.settings.env.contains_key(*name) {
+                bench.set_variable(name, value);
+            }
+        }
+        // Cargo goes by file times, so two sandboxes must never build in one folder.
+        bench.set_variable("CARGO_TARGET_DIR", cargo::target_folder(bench));
+        bench.set_variable("CARGO_BUILD_BUILD_DIR", cargo::target_folder(bench));
+        self.donor.volunteer(bench);
+        shim::install(bench)
+    }
+
+    fn rule_out(&self, bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+        // The user's own command may build with any features.
+        if bench.project.settings.command.is_some() || bench.project.settings.build.is_some() {
+            return Ok(vec![None; mutants.len()]);
+        }
+        self.donor.give(bench);
+        liveness::rule_out(bench, mutants)
+    }
+
+    fn build(&self, bench: &Bench, stage: Stage) -> Result<Option<Command>> {
+        if bench.project.settings.command.is_some() {
+            return Ok(None);
+        }
+        if stage == Stage::Baseline {
+            self.donor.give(bench);
+        }
+        Ok(Some(cargo::build_tests(bench, &[])))
+    }
+
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+        cargo::empty_temporary(bench);
+        Ok(cargo::test(bench, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] }))
+    }
+
+    fn read(&self, _bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {
+        let output = &finished.output;
+        if finished.succeeded() {
+            return if ran_a_test(output) { SuiteResult::Passed } else { SuiteResult::NoTests };
+        }
+        if output.contains("error: test failed") || output.contains("error: doctest failed") {
+            return SuiteResult::Failed(libtest::failed(output).into_iter().map(str::to_owned).collect());
+        }
+        SuiteResult::Doubt(format!("cargo failed, but no test did: {}", finished.last_lines(1)))
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        // Rustdoc splits its arguments at spaces, so a doctest goes by its item: `src/lib.rs - item (line 3)`.
+        let filter = |test: &String| test.split(' ').nth(2).unwrap_or(test).to_owned();
+        let skips = tests.iter().flat_map(|test| ["--skip".to_owned(), filter(test)]);
+        Some(std::iter::once("--".to_owned()).chain(skips).collect())
+    }
+
+    fn switcher(&self) -> Result<&dyn Switcher, String> {
+        Ok(self)
+    }
+}
+
+/// A program that prints no summary has a harness of its own, and counts as a test.
+fn ran_a_test(output: &str) -> bool {
+    let is_heading = |line: &&str| line.starts_with("     Running ") || line.starts_with("   Doc-tests ");
+    libtest::summaries(output).any(|summary| summary.passed > 0)
+        || output.lines().filter(is_heading).count() > libtest::summaries(output).count()
+}

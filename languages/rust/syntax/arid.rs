@@ -1,0 +1,34 @@
+//! Arid calls by a bare name, which count only where the name is not the user's own.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::Tree;
+
+use crate::model::{Skip, Source};
+use crate::mutate::{Effect, Region, span_of};
+
+static CALL: LazyLock<Regex> = LazyLock::new(|| {
+    let logging = "trace|debug|info|warn|error|event|dbg|eprintln|eprint";
+    Regex::new(&format!(r"(?-u:\b)(?:({logging})!|(debug_assert(?:_eq|_ne)?)!|(sleep)\()")).expect("a valid pattern")
+});
+static IMPORTED_SLEEP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]").expect("a valid pattern")
+});
+
+pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
+    let region = |call: regex::Captures| {
+        let (kind, name) = [("logging", 1), ("assertion", 2), ("sleep", 3)]
+            .into_iter()
+            .find_map(|(kind, group)| Some((kind, call.get(group)?)))?;
+        let is_known = match kind {
+            "sleep" => IMPORTED_SLEEP.is_match(&source.text),
+            _ => !source.text.contains(&format!("macro_rules! {} ", name.as_str())),
+        };
+        let callee = tree.root_node().named_descendant_for_byte_range(name.start(), name.end())?;
+        let call = callee.parent().filter(|call| matches!(call.kind(), "macro_invocation" | "call_expression"))?;
+        let awaited = call.parent().filter(|parent| parent.kind() == "await_expression").unwrap_or(call);
+        is_known.then(|| Region { span: span_of(awaited), effect: Effect::Skip(Skip::Arid(kind)) })
+    };
+    CALL.captures_iter(&source.text).filter_map(region).collect()
+}

@@ -1,0 +1,98 @@
+//! The empty twins of literals, and the empty values of return types.
+
+use tree_sitter::Node;
+
+use super::{outwards, parts};
+use crate::mutate::{Site, SiteKind};
+
+/// Most types lack it, so it is tried once for each function, as its body.
+const GUESS: &str = "Default::default()";
+
+pub fn literal(site: &Site) -> Option<String> {
+    let text = site.text();
+    let (is_empty, twin) = match (site.kind, site.node.kind()) {
+        (SiteKind::String, _) => {
+            let (prefix, rest) = text.split_once('"')?;
+            (rest.trim_end_matches('#') == "\"", format!("{}\"\"", prefix.trim_end_matches(['r', '#'])))
+        }
+        (_, "array_expression") => (parts(site.node).is_empty(), "[]".to_owned()),
+        _ => (text.split_once('!')?.1.split_whitespace().map(str::len).sum::<usize>() == 2, "vec![]".to_owned()),
+    };
+    (!is_empty).then_some(twin)
+}
+
+pub fn values(site: &Site) -> Vec<String> {
+    let returns = |node: &Node| matches!(node.kind(), "function_item" | "closure_expression" | "async_block");
+    let Some(parent) = site.node.parent().filter(|_| is_value(site.node)) else { return Vec::new() };
+    // `body` already replaces a function's only expression.
+    if parent.kind() == "block" && parts(parent).len() == 1 {
+        return Vec::new();
+    }
+    let Some(type_) = outwards(parent).find(returns).and_then(|function| function.child_by_field_name("return_type"))
+    else {
+        return Vec::new();
+    };
+    of_type(site, type_).into_iter().take(1).filter(|value| !value.contains(GUESS)).collect()
+}
+
+pub fn bodies(site: &Site) -> Vec<String> {
+    let Some(body) = site.part("body").filter(|body| !parts(*body).is_empty()) else { return Vec::new() };
+    let signature = &site.source.text[site.node.start_byte()..body.start_byte()];
+    let is_const = signature.split_whitespace().take_while(|word| *word != "fn").any(|word| word == "const");
+    let values = match site.node.child_by_field_name("return_type") {
+        Some(type_) => of_type(site, type_),
+        None => vec!["()".to_owned()],
+    };
+    let usable = values.into_iter().filter(|value| !(is_const && value.contains(GUESS)));
+    usable.map(|value| if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") }).collect()
+}
+
+fn is_value(node: Node) -> bool {
+    let kind = node.kind();
+    let is_item = kind.ends_with("_item") || matches!(kind, "use_declaration" | "let_declaration" | "macro_definition");
+    !node.is_extra() && !is_item && !kind.ends_with("_statement") && kind != "return_expression"
+}
+
+/// The emptiest first. A second value shows whether the first was only the one that the tests expect.
+fn of_type(site: &Site, type_: Node) -> Vec<String> {
+    let these = |values: &[&str]| values.iter().map(|value| (*value).to_owned()).collect();
+    let field = |name: &str| type_.child_by_field_name(name);
+    match type_.kind() {
+        "unit_type" => these(&["()"]),
+        "primitive_type" => match site.text_of(type_) {
+            "bool" => these(&["false", "true"]),
+            "char" => these(&[r"'\0'"]),
+            "f32" | "f64" => these(&["0.0", "1.0"]),
+            _ => these(&["0", "1"]),
+        },
+        "reference_type" => match field("type") {
+            Some(_) if parts(type_).iter().any(|part| part.kind() == "mutable_specifier") => Vec::new(),
+            Some(inner) if site.text_of(inner) == "str" => these(&["\"\""]),
+            Some(inner) if inner.kind() == "array_type" && inner.child_by_field_name("length").is_none() => {
+                these(&["&[]"])
+            }
+            _ => Vec::new(),
+        },
+        "tuple_type" => {
+            let members: Option<Vec<String>> =
+                parts(type_).into_iter().map(|member| of_type(site, member).into_iter().next()).collect();
+            members.filter(|all| all.len() > 1).map(|all| format!("({})", all.join(", "))).into_iter().collect()
+        }
+        "type_identifier" | "scoped_type_identifier" | "generic_type" => {
+            let path = site.text_of(field("type").unwrap_or(type_));
+            match (path.rsplit("::").next().unwrap_or(path), field("type_arguments")) {
+                ("Option", _) => these(&["None"]),
+                ("String" | "Vec", _) => vec![format!("{path}::new()")],
+                ("Ordering", _) => vec![format!("{path}::Equal")],
+                ("Result", None) => these(&["Ok(())"]),
+                ("Result", Some(arguments)) => {
+                    let success = parts(arguments).into_iter().find(|argument| argument.kind() != "lifetime");
+                    let values = success.map(|success| of_type(site, success)).unwrap_or_default();
+                    values.iter().map(|value| format!("Ok({value})")).collect()
+                }
+                _ => these(&[GUESS]),
+            }
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,177 @@
+//! How Rust is spelled, and which of the proposed edits make sense in it.
+
+mod arid;
+pub mod attributes;
+mod empty;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use crate::model::{Operator, Source};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
+
+static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("../sites.scm")));
+
+static SPELLING: Spelling = Spelling {
+    truth: "true",
+    falsehood: "false",
+    loop_exit: "false",
+    no_statement: "",
+    // Sorting is done in place, so `statement` deletes it.
+    dropped_methods: &[
+        "trim",
+        "trim_start",
+        "trim_end",
+        "filter",
+        "rev",
+        "abs",
+        "skip",
+        "take",
+        "skip_while",
+        "take_while",
+    ],
+    swapped_methods: &[
+        ("min", "max"),
+        ("min_by", "max_by"),
+        ("min_by_key", "max_by_key"),
+        ("any", "all"),
+        ("starts_with", "ends_with"),
+        ("strip_prefix", "strip_suffix"),
+        ("to_uppercase", "to_lowercase"),
+        ("to_ascii_uppercase", "to_ascii_lowercase"),
+        ("floor", "ceil"),
+        ("checked_add", "checked_sub"),
+        ("saturating_add", "saturating_sub"),
+        ("wrapping_add", "wrapping_sub"),
+    ],
+};
+
+pub struct RustSyntax;
+
+pub fn parse(source: &Source) -> Tree {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_rust::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
+    RustSyntax.parse(&mut parser, source)
+}
+
+/// The node itself, and then those around it.
+pub fn outwards(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(Some(node), Node::parent)
+}
+
+/// The named children, without comments.
+pub fn parts(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+/// The node and all named ones in it, in source order.
+pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
+    let mut unvisited = vec![node];
+    std::iter::from_fn(move || {
+        let next = unvisited.pop()?;
+        unvisited.extend(parts(next).into_iter().rev());
+        Some(next)
+    })
+}
+
+impl Syntax for RustSyntax {
+    fn grammar(&self, _path: &str) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn spelling(&self) -> &'static Spelling {
+        &SPELLING
+    }
+
+    fn emptied(&self, literal: &Site) -> Option<String> {
+        empty::literal(literal)
+    }
+
+    fn empty_values(&self, returned: &Site) -> Vec<String> {
+        empty::values(returned)
+    }
+
+    fn empty_bodies(&self, function: &Site) -> Vec<String> {
+        empty::bodies(function)
+    }
+
+    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+        match site.kind {
+            SiteKind::Binary | SiteKind::Assignment if appends_text(site) => None,
+            SiteKind::Binary => Some(keep_grouping(site, edit)),
+            SiteKind::Condition | SiteKind::LoopCondition => {
+                (!site.node.is_extra() && !site.node.kind().starts_with("let_")).then_some(edit)
+            }
+            SiteKind::Number => Some(with_sign(site, edit)),
+            SiteKind::Statement => deletion(site, edit),
+            SiteKind::Arm => has_other_fallback(site).then_some(edit),
+            // `Option::take` only shares the name of the iterator's method.
+            SiteKind::Call if site.part_text("name") == Some("take") && site.text().ends_with("take()") => None,
+            _ => Some(edit),
+        }
+    }
+
+    fn regions(&self, tree: &Tree, source: &Source, _comments: &[Comment]) -> Vec<Region> {
+        [attributes::regions(tree, source), arid::regions(tree, source)].concat()
+    }
+}
+
+fn appends_text(site: &Site) -> bool {
+    let right = site.node.child_by_field_name("right");
+    site.part_text("op").is_some_and(|op| op.starts_with('+'))
+        && right.is_some_and(|right| right.kind().ends_with("string_literal"))
+}
+
+/// Mends the places where Rust would read the new operator as something else.
+fn keep_grouping(site: &Site, mut edit: Edit) -> Edit {
+    let (Some(left), Some(op), Some(right)) = (site.part("left"), site.part("op"), site.part("right")) else {
+        return edit;
+    };
+    // `a<-b`, `a&&b` and `a/*b` hold other tokens than were meant.
+    if op.end_byte() == right.start_byte()
+        && site.text_of(right).starts_with(['-', '*', '&', '|', '<'])
+        && let Some(at) = edit.replacement.rfind(site.text_of(right))
+    {
+        edit.replacement.insert(at, ' ');
+    }
+    // After a type, `<` opens its arguments.
+    let ends_in_type = std::iter::successors(Some(left), |node| node.child_by_field_name("right"))
+        .any(|node| node.kind() == "type_cast_expression");
+    if let Some(rest) = edit.replacement.strip_prefix(site.text_of(left)).filter(|_| ends_in_type)
+        && rest.trim_start().starts_with('<')
+        && !rest.trim_start().starts_with("<=")
+    {
+        edit.replacement = format!("({}){rest}", site.text_of(left));
+    }
+    if edit.operator == Operator::Logical && site.node.parent().is_some_and(|parent| parent.kind() == "let_chain") {
+        edit.replacement = format!("({})", edit.replacement);
+    }
+    edit
+}
+
+/// `-128` is one number: an `i8` holds it, but not 128.
+fn with_sign(site: &Site, edit: Edit) -> Edit {
+    let is_negation = |parent: &Node| parent.kind() == "unary_expression" && site.text_of(*parent).starts_with('-');
+    match site.node.parent().filter(is_negation) {
+        Some(negation) => Edit { span: span_of(negation), replacement: format!("-{}", edit.replacement), ..edit },
+        None => edit,
+    }
+}
+
+fn deletion(site: &Site, edit: Edit) -> Option<Edit> {
+    site.node.parent().filter(|parent| parent.kind() == "block")?;
+    // Its attributes would pass to the next statement.
+    let has_attributes = !attributes::before(site.node).is_empty();
+    Some(if has_attributes { Edit { replacement: "();".to_owned(), ..edit } } else { edit })
+}
+
+/// Without a last `_` arm a match is not exhaustive, and with one that does the same nothing changes.
+fn has_other_fallback(site: &Site) -> bool {
+    let field = |arm: Node, name: &str| arm.child_by_field_name(name).map(|part| site.text_of(part));
+    let last = site.node.parent().and_then(|arms| parts(arms).pop());
+    last.is_some_and(|last| field(last, "pattern") == Some("_") && field(last, "value") != field(site.node, "value"))
+}

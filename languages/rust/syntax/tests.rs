@@ -1,0 +1,121 @@
+//! Which mutants Rust code gets.
+
+use super::RustSyntax;
+use crate::mutate::laws::{described, lawful_mutants};
+
+fn mutants(text: &str) -> Vec<String> {
+    lawful_mutants(&RustSyntax, "lib.rs", text).iter().map(described).collect()
+}
+
+/// The mutants of some statements, without those of the function around them.
+fn inside(statements: &str) -> Vec<String> {
+    mutants(&format!("fn f() -> ! {{ {statements} }}"))
+}
+
+fn only(operator: &str, mut mutants: Vec<String>) -> Vec<String> {
+    mutants.retain(|mutant| mutant.starts_with(operator));
+    mutants.iter().map(|mutant| mutant[operator.len() + 2..].to_owned()).collect()
+}
+
+#[test]
+fn operators_keep_their_operands() {
+    assert_eq!(inside("a && b && c"), ["logical: a && b && c -> (a && b) || c", "logical: a && b -> (a || b)"]);
+    assert_eq!(only("boundary", inside("n + a as u8 <= b")), ["n + a as u8 <= b -> (n + a as u8) < b"]);
+    assert_eq!(inside("a as u8 >> b"), ["bitwise: a as u8 >> b -> (a as u8) << b"]);
+    assert_eq!(inside("a**p"), ["arithmetic: a**p -> a/ *p"]);
+    assert_eq!(inside("x <<= !y"), ["assignment: x <<= !y -> x >>= !y", "negation: !y -> y"]);
+}
+
+#[test]
+fn a_let_in_a_condition_stays() {
+    assert_eq!(inside("if let Some(a) = b {} while let Some(a) = b {}"), [""; 0]);
+    assert_eq!(inside("if let A = b && /* why */ c {}"), ["condition: c -> true", "condition: c -> false"]);
+    assert_eq!(only("logical", inside("if a && b && let C = d {}")), ["a && b -> (a || b)"]);
+    assert_eq!(inside("while a {}"), ["condition: a -> false"]);
+}
+
+#[test]
+fn literals_change_in_expressions_alone() {
+    assert_eq!(only("literal", inside("(-128, t.0, 0.5, true)")), ["-128 -> -129", "0.5 -> 1.5", "true -> false"]);
+    assert_eq!(
+        only("literal", inside(r##"(br#"a"#, "b", r"", vec![a], vec![ ], &[a])"##)),
+        [r##"br#"a"# -> b"""##, r#""b" -> """#, "vec![a] -> vec![]", "[a] -> []"]
+    );
+    assert_eq!(inside(r#"let a: [u8; 4] = b::<3>(m!(1 + 2)); match a { 1..=2 | -3 => a, "x" => a }"#), [""; 0]);
+}
+
+#[test]
+fn statements_and_arms_are_deleted_where_that_can_compile() {
+    assert_eq!(
+        inside("a(); b = c; d()?; #[cfg(unix)] e(); let f = g();"),
+        ["statement: a(); -> ", "statement: b = c; -> ", "statement: d()?; -> ", "statement: e(); -> ();"]
+    );
+    assert_eq!(inside("match a { A => b, B => c, _ => c } match a { A => b, B => c }"), ["statement: A => b, -> "]);
+    assert_eq!(mutants("items!(a);"), [""; 0]);
+}
+
+#[test]
+fn a_function_gives_the_empty_values_of_its_type() {
+    let bodies =
+        |signature: &str| only("body", mutants(&format!("{signature} {{ a }}"))).join(" ").replace("{ a } -> ", "");
+    assert_eq!(bodies("fn f()"), "{}");
+    assert_eq!(bodies("fn f() -> io::Result<bool>"), "{ Ok(false) } { Ok(true) }");
+    assert_eq!(bodies("fn f() -> (Option<T>, &'a str, Vec<T>)"), r#"{ (None, "", Vec::new()) }"#);
+    assert_eq!(bodies("fn f() -> fmt::Result"), "{ Ok(()) }");
+    assert_eq!(bodies("fn f() -> Own"), "{ Default::default() }");
+    assert_eq!(bodies("pub const fn f() -> Own") + &bodies("fn f() -> impl Copy"), "");
+    assert_eq!(only("return", mutants("fn f() -> u8 { let g = || return a; return b; c }")), ["b -> 0", "c -> 0"]);
+}
+
+#[test]
+fn known_methods_are_dropped_or_swapped() {
+    assert_eq!(
+        inside("(a.trim(), b.any(f), cmp::min(a, b), c.take())"),
+        ["method: a.trim() -> a", "method: b.any(f) -> b.all(f)", "method: cmp::min(a, b) -> cmp::max(a, b)"]
+    );
+}
+
+#[test]
+fn tests_have_no_mutants() {
+    for attribute in ["test", "tokio::test(flavor = \"x\")", "cfg(test)", "cfg(all(unix, test))"] {
+        assert_eq!(mutants(&format!("#[{attribute}]\n// why\n#[inline] fn f() {{ a + b }}")), [""; 0]);
+    }
+    assert_eq!(mutants("mod m { #![cfg(test)] fn f() { a + b } }"), [""; 0]);
+    assert_eq!(mutants("#[cfg(not(test))] const A: u8 = a + b;").len(), 1);
+}
+
+#[test]
+fn markers_skip_their_item() {
+    for marker in ["#[mutants::skip]", "#[cfg_attr(test, mutants::skip)]", "// polymut: skip slow\n#[inline]"] {
+        let found = mutants(&format!("{marker}\nfn f() {{ a + b }}\nfn g() -> ! {{ c + d }}"));
+        assert_eq!(found.iter().map(|mutant| mutant.contains("[skipped")).collect::<Vec<_>>(), [true, true, false]);
+    }
+}
+
+#[test]
+fn arid_code_goes_by_the_api() {
+    let arid = [
+        "log::info!(\"a\");",
+        "warn!(\"a\");",
+        "debug_assert!(a);",
+        "counter!(\"a\").increment(1);",
+        "std::thread::sleep(a * 2);",
+        "tokio::time::sleep(a).await;",
+        "use std::thread::sleep; sleep(a);",
+        "Vec::with_capacity(a + 1)",
+        "a.reserve(b.len() + 1);",
+        "a.expect(\"b\")",
+        "Err(\"a\".into())",
+        "io::Error::new(a, \"b\")",
+    ];
+    for code in arid {
+        let found = inside(code);
+        assert!(!found.is_empty() && found.iter().all(|mutant| mutant.contains("[arid")), "{code}: {found:?}");
+    }
+    for code in
+        ["sleep(a);", "Bits::with_capacity(1)", "seats.reserve(2);", "macro_rules! error { () => {} } error!();"]
+    {
+        let found = inside(code);
+        assert!(!found.is_empty() && found.iter().all(|mutant| !mutant.contains("[arid")), "{code}: {found:?}");
+    }
+}

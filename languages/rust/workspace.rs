@@ -1,0 +1,111 @@
+//! Finds workspaces and their source files, from the manifests alone.
+
+use std::collections::BTreeMap;
+
+use toml::Value;
+
+use super::cargo::MANIFEST;
+use crate::language::Listing;
+use crate::model::{is_below, join, parent};
+
+/// The kinds of target that are not the product, each with its usual folder.
+const SIDE_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];
+
+/// By folder. One that does not parse counts as a package, so that cargo gets to say what is wrong with it.
+type Manifests<'a> = BTreeMap<&'a str, Option<Value>>;
+
+pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> {
+    let read = |file| (parent(file), listing.read(file).and_then(|text| toml::from_str(&text).ok()));
+    let manifests: Manifests = listing.named(MANIFEST).map(read).collect();
+    let mut workspaces: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for file in listing.with_extension(&["rs"]) {
+        let packages: Vec<&str> = folders_around(file).filter(|folder| is_package(&manifests, folder)).collect();
+        // A package among another's tests is test data.
+        if let Some(package) = packages.first()
+            && packages.iter().all(|package| is_product(&manifests, package, file))
+        {
+            workspaces.entry(workspace_of(&manifests, package)).or_default().push(file.to_owned());
+        }
+    }
+    workspaces
+}
+
+/// From the innermost out.
+fn folders_around(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (*path != ".").then(|| parent(path))).skip(1)
+}
+
+fn setting<'a>(manifests: &'a Manifests, folder: &str, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().try_fold(manifests.get(folder)?.as_ref()?, |table, key| table.get(key))
+}
+
+fn is_package(manifests: &Manifests, folder: &str) -> bool {
+    manifests.get(folder).is_some_and(|manifest| manifest.as_ref().is_none_or(|keys| keys.get("package").is_some()))
+}
+
+fn is_product(manifests: &Manifests, package: &str, file: &str) -> bool {
+    let setting = |keys: &[&str]| setting(manifests, package, keys);
+    let is_target = |kind: &str| {
+        let targets = setting(&[kind]).map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
+        targets
+            .into_iter()
+            .flatten()
+            .filter_map(|target| target.get("path")?.as_str())
+            .any(|at| join(package, at) == file)
+    };
+    let build_script = setting(&["package", "build"]).and_then(Value::as_str).unwrap_or("build.rs");
+    let is_aside = file == join(package, build_script)
+        || SIDE_TARGETS.iter().any(|(kind, folder)| is_below(file, &join(package, folder)) || is_target(kind));
+    let is_fuzzer = setting(&["package", "metadata", "cargo-fuzz"]).is_some();
+    !is_fuzzer && (!is_aside || is_target("lib") || is_target("bin"))
+}
+
+fn workspace_of(manifests: &Manifests, package: &str) -> String {
+    if let Some(named) = setting(manifests, package, &["package", "workspace"]).and_then(Value::as_str) {
+        return Some(join(package, named)).filter(|root| manifests.contains_key(&**root)).unwrap_or(package.to_owned());
+    }
+    let takes_it = |root: &&str| {
+        let lists = |key: &str| {
+            let paths = setting(manifests, root, &["workspace", key]).and_then(Value::as_array);
+            paths.into_iter().flatten().filter_map(Value::as_str).any(|path| is_below(package, &join(root, path)))
+        };
+        setting(manifests, root, &["workspace"]).is_some() && (!lists("exclude") || lists("members"))
+    };
+    std::iter::once(package).chain(folders_around(package)).find(takes_it).unwrap_or(package).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sources_go_to_their_workspace_and_tests_to_none() {
+        let package = "[package]\nname = 'a'\n";
+        let files = [
+            ("Cargo.toml", "\u{feff}[workspace]\r\nmembers = ['crates/*']\r\nexclude = ['apart']\r\n"),
+            ("apart/Cargo.toml", package),
+            ("apart/src/lib.rs", ""),
+            ("broken/Cargo.toml", "[package"),
+            ("broken/src/lib.rs", ""),
+            ("crates/a/Cargo.toml", "[package]\nbuild = 'make.rs'\n[[test]]\npath = 'src/checks.rs'"),
+            ("crates/a/examples/demo.rs", ""),
+            ("crates/a/fuzz/Cargo.toml", "[package.metadata]\ncargo-fuzz = true\n[workspace]"),
+            ("crates/a/fuzz/one.rs", ""),
+            ("crates/a/make.rs", ""),
+            ("crates/a/src/checks.rs", ""),
+            ("crates/a/src/examples/mod.rs", ""),
+            ("crates/a/tests/sample/Cargo.toml", package),
+            ("crates/a/tests/sample/src/lib.rs", ""),
+            ("script.rs", ""),
+        ];
+        let root = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            std::fs::create_dir_all(root.path().join(parent(path))).unwrap();
+            std::fs::write(root.path().join(path), text).unwrap();
+        }
+        let listing = Listing { root: root.path().into(), files: files.map(|(path, _)| path.to_owned()).into() };
+        let found: Vec<String> =
+            sources_by_workspace(&listing).iter().map(|(root, files)| format!("{root}: {}", files.join(" "))).collect();
+        assert_eq!(found, [".: broken/src/lib.rs crates/a/src/examples/mod.rs", "apart: apart/src/lib.rs"]);
+    }
+}
