@@ -1,3 +1,47 @@
-//! TypeScript.
+//! TypeScript and JavaScript, with TSX and JSX.
 
-pub const LANGUAGE: Option<&dyn crate::language::Language> = None;
+mod fast;
+mod project;
+mod syntax;
+
+use std::path::Path;
+
+use crate::language::{Found, Language, Listing};
+use crate::mutate::Syntax;
+use crate::system::Folder;
+
+pub const LANGUAGE: Option<&dyn Language> = Some(&TypeScript);
+
+const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
+
+struct TypeScript;
+
+impl Language for TypeScript {
+    fn name(&self) -> &'static str {
+        "typescript"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        EXTENSIONS
+    }
+
+    fn syntax(&self) -> &dyn Syntax {
+        &syntax::TypeScriptSyntax
+    }
+
+    fn folder(&self, path: &Path) -> Option<Folder> {
+        let name = path.file_name()?.to_str()?;
+        let is_among_packages = path.parent()?.ends_with("node_modules");
+        match name {
+            "node_modules" => Some(Folder::Packages),
+            ".yarn" => Some(Folder::Linked),
+            ".next" | ".turbo" | ".parcel-cache" => Some(Folder::Scratch),
+            _ if is_among_packages && (name.starts_with(".vite") || name == ".cache") => Some(Folder::Scratch),
+            _ => None,
+        }
+    }
+
+    fn discover(&self, listing: &Listing) -> Vec<Found> {
+        project::discover(listing)
+    }
+}

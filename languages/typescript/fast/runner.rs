@@ -1,0 +1,142 @@
+//! Runs trials: each file that holds one of the trial's tests, whole, and again in a new worker where there is doubt.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::Instrumented;
+use super::protocol::{Report, Request, Spoiled};
+use super::routes::Plan;
+use super::session::Session;
+use crate::engine::tick_limit;
+use crate::language::{Bench, Build, Isolation, Outcome, Runner, Trial};
+use crate::model::TestId;
+use crate::system::Silence;
+use crate::typescript::project::Suite;
+
+pub(super) struct VitestBuild {
+    pub suites: Vec<Suite>,
+    pub texts: Instrumented,
+    pub plan: Arc<Plan>,
+    /// The one that traced the baseline, which is warm for the first runner.
+    pub session: Mutex<Option<Session>>,
+}
+
+impl Build for VitestBuild {
+    fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
+        self.texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
+        let session = self.session.lock().unwrap().take().unwrap_or_else(|| Session::new(bench, &self.suites));
+        Ok(Box::new(VitestRunner { plan: self.plan.clone(), session, last_kill: None }))
+    }
+}
+
+struct VitestRunner {
+    plan: Arc<Plan>,
+    session: Session,
+    last_kill: Option<Kill>,
+}
+
+/// Where a mutant was killed. Its control need run no other file, and no later test.
+#[derive(Clone, Copy)]
+struct Kill {
+    mutant: usize,
+    file: usize,
+    test: Option<TestId>,
+}
+
+impl Runner for VitestRunner {
+    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+        self.last_kill.take_if(|kill| trial.active || kill.mutant != trial.mutant);
+        let files = self.last_kill.map_or_else(|| self.files_of(trial.tests), |kill| vec![kill.file]);
+        let mut time_left = trial.time_limit;
+        for (place, &file) in files.iter().enumerate() {
+            let is_exposed = trial.active && self.plan.exposed[trial.mutant].contains(&file);
+            let must_be_new = trial.isolation == Isolation::Fresh && (place == 0 || is_exposed);
+            let outcome = self.run_file(bench, trial, file, must_be_new, &mut time_left);
+            if let (Outcome::Failed(test), true) = (&outcome, trial.active) {
+                self.last_kill = Some(Kill { mutant: trial.mutant, file, test: *test });
+            }
+            if outcome != Outcome::Passed {
+                return outcome;
+            }
+        }
+        Outcome::Passed
+    }
+
+    fn reset(&mut self) {
+        self.session.stop();
+    }
+}
+
+impl VitestRunner {
+    /// In the order of their first tests.
+    fn files_of(&self, tests: &[TestId]) -> Vec<usize> {
+        let mut is_listed = vec![false; self.plan.files.len()];
+        let files = tests.iter().map(|&test| self.plan.files.partition_point(|file| file.tests.end <= test));
+        files.filter(|&file| !std::mem::replace(&mut is_listed[file], true)).collect()
+    }
+
+    fn run_file(
+        &mut self,
+        bench: &mut Bench,
+        trial: &Trial,
+        file: usize,
+        must_be_new: bool,
+        time_left: &mut Duration,
+    ) -> Outcome {
+        let plan = self.plan.clone();
+        let planned = &plan.files[file];
+        let is_new = match self.session.seat(bench, &planned.file, must_be_new || planned.needs_new_worker) {
+            Ok(is_new) => is_new,
+            Err(error) => return Outcome::Doubt(error.to_string().lines().next().unwrap_or_default().to_owned()),
+        };
+        let request = Request {
+            mutant: trial.active.then_some(trial.mutant),
+            // Each of a file's tests has the whole file's count, so the trial's sum is far too high.
+            tick_limit: Some(trial.tick_limit.min(tick_limit(planned.ticks))),
+            ignored: &planned.flaky,
+            last: self.last_kill.and_then(|kill| Some(planned.ids[kill.test? - planned.tests.start].as_str())),
+            trace: false,
+        };
+        let (limit, began) = (*time_left + if is_new { plan.start_time } else { Duration::ZERO }, Instant::now());
+        let answer = self.session.run(bench, &planned.file, request, limit);
+        let elapsed = began.elapsed();
+
+        // What a mutant has put where no reset reaches would stay there for the next one.
+        let has_left_marks = is_new && trial.active && plan.exposed[trial.mutant].contains(&file);
+        if (planned.needs_new_worker || has_left_marks)
+            && answer.as_ref().is_ok_and(|report| report.spoiled == Spoiled::Nothing)
+        {
+            self.session.retire_worker();
+        }
+        if !is_new && is_in_doubt(&answer, trial) {
+            return self.run_file(bench, trial, file, true, time_left);
+        }
+        *time_left = limit.saturating_sub(elapsed);
+        match answer {
+            Ok(report) if report.is_endless => Outcome::Endless,
+            Ok(report) if report.passed() => Outcome::Passed,
+            Ok(report) => {
+                let place = report.failed.first().and_then(|failed| planned.ids.iter().position(|id| id == failed));
+                Outcome::Failed(place.map(|place| planned.tests.start + place))
+            }
+            Err(Silence::TimedOut) => Outcome::TimedOut,
+            Err(Silence::Closed) => Outcome::Failed(None),
+            Err(garbled) => Outcome::Doubt(garbled.to_string()),
+        }
+    }
+}
+
+/// Whether earlier runs in the same worker could be behind this answer, in a way that a control would not show.
+fn is_in_doubt(answer: &Result<Report, Silence>, trial: &Trial) -> bool {
+    match answer {
+        Ok(report) if report.is_endless => false,
+        Ok(report) if report.passed() => trial.active && !report.was_hit,
+        Ok(report) => {
+            let is_only_unhandled = report.failed.is_empty() && !report.is_broken;
+            is_only_unhandled || trial.isolation == Isolation::Fresh || trial.active && !report.was_hit
+        }
+        Err(silence) => *silence == Silence::Closed,
+    }
+}

@@ -1,0 +1,140 @@
+//! How a project is tested with its own runners.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::script::{Call, Runner};
+use super::{Suite, installed, results, suite, upwards};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::model::{Mutant, Obstacle, Project};
+use crate::system::{self, Finished};
+use crate::typescript::fast;
+
+/// All suites of one project. A project with no tests has none.
+pub struct Suites(pub Vec<Suite>);
+
+impl Harness for Suites {
+    fn runner(&self) -> &'static str {
+        match self.0.first().map(|suite| &suite.runner) {
+            Some(Runner::Vitest(_)) => "vitest",
+            Some(Runner::Jest(_)) => "jest",
+            Some(Runner::Script(_)) => "test script",
+            None => "none",
+        }
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+        if self.0.is_empty() {
+            return Ok("package.json names no test runner".to_owned());
+        }
+        if which::which("node").is_err() && !project.settings.env.contains_key("PATH") {
+            return Err(Obstacle::new("node is not on PATH.", "Install Node.js, and put it on PATH."));
+        }
+        let mut tools = Vec::new();
+        for Suite { folder, runner } in &self.0 {
+            let version = |name| installed(root, folder, name).map(|package| format!("{name} {}", package.version()));
+            tools.push(match runner {
+                Runner::Vitest(_) => version("vitest")?,
+                Runner::Jest(_) => version("jest")?,
+                Runner::Script(line) => check_script(root, folder, line)?,
+            });
+        }
+        tools.dedup();
+        Ok(tools.join(", "))
+    }
+
+    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        bench.set_variable("PATH", suite::search_path(bench, &bench.project.path));
+        Ok(())
+    }
+
+    fn rule_out(&self, bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+        let mut test_code = HashSet::new();
+        for suite in &self.0 {
+            match &suite.runner {
+                // An error here is the configuration's, and the baseline explains those better.
+                Runner::Vitest(_) => test_code.extend(fast::test_code_of(bench, suite).unwrap_or_default()),
+                Runner::Jest(call) => test_code.extend(jest_test_code(bench, suite, call).unwrap_or_default()),
+                Runner::Script(_) => {}
+            }
+        }
+        bench.sandbox.tidy()?;
+        Ok(mutants.iter().map(|mutant| fast::as_test_code(mutant, &test_code)).collect())
+    }
+
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+        let mut commands: Vec<Command> = self.0.iter().map(|suite| suite.test(bench, stage)).collect::<Result<_>>()?;
+        if commands.len() == 1 {
+            return Ok(commands.remove(0));
+        }
+        let line = commands.iter().map(as_shell_line).collect::<Result<Vec<_>>>()?.join(" && ");
+        let [shell, words @ ..] = system::shell(&line);
+        let mut command = bench.command(shell);
+        command.args(words);
+        Ok(command)
+    }
+
+    fn read(&self, _bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {
+        if self.0.is_empty() { SuiteResult::NoTests } else { results::read(stage, finished) }
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        results::args_to_leave_out(&self.0.first()?.runner, tests)
+    }
+
+    fn switcher(&self) -> Result<&dyn Switcher, String> {
+        match self.0.iter().map(|suite| &suite.runner).find(|runner| !matches!(runner, Runner::Vitest(_))) {
+            Some(Runner::Jest(_)) => Err("the fast engine runs vitest, and this is Jest".to_owned()),
+            Some(_) => Err("its test script is more than a call of vitest".to_owned()),
+            None => Ok(self),
+        }
+    }
+}
+
+fn check_script(root: &Path, folder: &str, line: &str) -> Result<String, Obstacle> {
+    let manifest = std::fs::read_to_string(root.join(folder).join("package.json")).unwrap_or_default();
+    let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let lists = ["dependencies", "devDependencies"].map(|kind| manifest[kind].as_object());
+    let needs_packages = lists.into_iter().flatten().any(|list| !list.is_empty());
+    if needs_packages && !upwards(folder).any(|above| root.join(above).join("node_modules").is_dir()) {
+        return Err(installed::missing(root, folder, "What package.json depends on"));
+    }
+    Ok(line.to_owned())
+}
+
+/// The tests and the set-up files, relative to the root.
+fn jest_test_code(bench: &Bench, suite: &Suite, call: &Call) -> Result<Vec<String>> {
+    let ask = |flags: &[&str]| -> Result<Value> {
+        let mut command = suite.jest(bench, call)?;
+        command.args(flags);
+        let answer = system::stdout_of(command)?;
+        Ok(serde_json::from_str(&answer)?)
+    };
+    let mut files: Vec<PathBuf> = serde_json::from_value(ask(&["--listTests", "--json"])?)?;
+    for config in ask(&["--showConfig"])?["configs"].as_array().into_iter().flatten() {
+        for setting in ["setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown", "testEnvironment"] {
+            let values = config[setting].as_array().map_or(std::slice::from_ref(&config[setting]), Vec::as_slice);
+            files.extend(values.iter().filter_map(Value::as_str).map(PathBuf::from));
+        }
+    }
+    Ok(files.iter().filter_map(|file| bench.relative(file)).collect())
+}
+
+fn as_shell_line(command: &Command) -> Result<String> {
+    let quoted = |word: &std::ffi::OsStr| -> Result<String> {
+        Ok(shlex::try_quote(word.to_str().context("a test command is not UTF-8")?)?.into_owned())
+    };
+    let folder = quoted(command.get_current_dir().unwrap_or(Path::new(".")).as_os_str())?;
+    let mut words = vec!["env".to_owned()];
+    for (name, value) in command.get_envs() {
+        words.push(format!("{}={}", quoted(name)?, quoted(value.unwrap_or_default())?));
+    }
+    for word in std::iter::once(command.get_program()).chain(command.get_args()) {
+        words.push(quoted(word)?);
+    }
+    Ok(format!("cd {folder} && {}", words.join(" ")))
+}

@@ -1,0 +1,116 @@
+//! What a `package.json` and the files beside it say: how it is tested, and which packages belong to it.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use globset::GlobBuilder;
+use regex::Regex;
+use serde_json::Value;
+
+use super::script::{self, Call, Runner};
+use crate::language::Listing;
+use crate::model::join;
+
+const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
+
+pub(super) struct Package {
+    pub folder: String,
+    pub runner: Option<Runner>,
+    /// The globs of its workspace.
+    pub members: Vec<String>,
+    /// The globs and paths in its runner's `projects`, if it has that setting.
+    test_projects: Option<Vec<String>>,
+    pub has_test_config: bool,
+    has_test_script: bool,
+}
+
+impl Package {
+    pub fn read(listing: &Listing, folder: &str) -> Option<Self> {
+        // A manifest that does not parse still marks a package, and its runner will say what is wrong.
+        let manifest: Value = serde_json::from_str(&listing.read(&join(folder, "package.json"))?).unwrap_or_default();
+        let config = |stem: &str| {
+            let files = CONFIG_EXTENSIONS.iter().map(|extension| join(folder, &format!("{stem}.{extension}")));
+            files.filter(|file| listing.files.binary_search(file).is_ok()).find_map(|file| listing.read(&file))
+        };
+        let vite_config = config("vite.config").filter(|text| text.contains("vitest") || text.contains("test:"));
+        let workspace_file = config("vitest.workspace").map(|text| format!("projects: {text}"));
+        let vitest_config = workspace_file.or(config("vitest.config")).or(vite_config);
+        let jest_config = config("jest.config").or(manifest.get("jest").map(Value::to_string));
+
+        let members = workspace_globs(listing, folder, &manifest);
+        let scripts: BTreeMap<String, String> = serde_json::from_value(manifest["scripts"].clone()).unwrap_or_default();
+        // At the top of a workspace, a runner is often installed only for the members.
+        let depends_on = |name: &str| {
+            members.is_empty()
+                && ["devDependencies", "dependencies"].iter().any(|kind| manifest[kind][name].is_string())
+        };
+        let runner = match script::read(&scripts) {
+            script::TestScript::Runs(runner) => Some(runner),
+            script::TestScript::Delegates if !members.is_empty() => None,
+            script::TestScript::Delegates => Some(Runner::Script(scripts["test"].clone())),
+            _ if vitest_config.is_some() => Some(Runner::Vitest(Call::default())),
+            _ if jest_config.is_some() => Some(Runner::Jest(Call::default())),
+            _ if depends_on("vitest") => Some(Runner::Vitest(Call::default())),
+            _ if depends_on("jest") => Some(Runner::Jest(Call::default())),
+            _ => None,
+        };
+        let config = if matches!(runner, Some(Runner::Jest(_))) { jest_config } else { vitest_config };
+        Some(Self {
+            folder: folder.to_owned(),
+            test_projects: config.as_deref().and_then(test_projects),
+            has_test_config: config.is_some(),
+            has_test_script: scripts.contains_key("test"),
+            runner,
+            members,
+        })
+    }
+
+    pub fn has_member(&self, package: &Package) -> bool {
+        matches(&self.members, super::inside(&package.folder, &self.folder))
+    }
+
+    /// Whether this package's own suite includes the tests of a package below it.
+    pub fn runs_the_tests_of(&self, package: &Package) -> bool {
+        match (&self.runner, &self.test_projects) {
+            (None, _) => false,
+            (Some(_), Some(projects)) => matches(projects, super::inside(&package.folder, &self.folder)),
+            (Some(_), None) => self.has_member(package) && !package.has_test_script,
+        }
+    }
+}
+
+fn workspace_globs(listing: &Listing, folder: &str, manifest: &Value) -> Vec<String> {
+    static PNPM_PACKAGES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^packages:[ \t]*(\[[^\]]*\]|(?:[^\n]*(?:\n[ \t\r#-][^\n]*|\n$)*))").expect("a valid pattern")
+    });
+    if let Some(text) = listing.read(&join(folder, "pnpm-workspace.yaml")) {
+        let list = PNPM_PACKAGES.captures(&text).map(|found| found[1].to_owned()).unwrap_or_default();
+        let entries = list.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split(','));
+        let globs = entries.map(|entry| entry.trim().trim_start_matches('-').trim_matches([' ', '[', ']', '"', '\'']));
+        return globs.filter(|glob| !glob.is_empty()).map(str::to_owned).collect();
+    }
+    let workspaces = &manifest["workspaces"];
+    serde_json::from_value(workspaces.get("packages").unwrap_or(workspaces).clone()).unwrap_or_default()
+}
+
+/// A configuration is a program, so this takes each string after the setting's name for a possible entry.
+fn test_projects(config: &str) -> Option<Vec<String>> {
+    static SETTING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\b(projects|workspace)["']?\s*:"#).expect("a valid pattern"));
+    static STRING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"["'`]([^"'`\n]*)["'`]"#).expect("a valid pattern"));
+    let entry = |found: regex::Captures| {
+        let entry = found[1].trim_start_matches("<rootDir>/");
+        let folder = entry.rsplit_once('/').filter(|(_, file)| file.contains("config")).map(|(folder, _)| folder);
+        folder.unwrap_or(entry).to_owned()
+    };
+    Some(STRING.captures_iter(&config[SETTING.find(config)?.end()..]).map(entry).collect())
+}
+
+fn matches(globs: &[String], folder: &str) -> bool {
+    let is_match = |glob: &str| {
+        let glob =
+            GlobBuilder::new(glob.trim_start_matches("./").trim_end_matches('/')).literal_separator(true).build();
+        glob.is_ok_and(|glob| glob.compile_matcher().is_match(folder))
+    };
+    globs.iter().any(|glob| is_match(glob)) && !globs.iter().filter_map(|glob| glob.strip_prefix('!')).any(is_match)
+}

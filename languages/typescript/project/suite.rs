@@ -1,0 +1,143 @@
+//! One call of a test runner in one folder. A workspace has one for each member that is tested by itself.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::script::{Call, Runner};
+use super::{installed, upwards};
+use crate::language::{Bench, Stage};
+use crate::system;
+
+/// Flags that watch, update snapshots, choose tests by git, or make a kill of what is no test.
+const VITEST_SWITCHES: &[&str] = &[
+    "--changed",
+    "--coverage",
+    "--coverage.enabled",
+    "--open",
+    "--run",
+    "--typecheck",
+    "--typecheck.enabled",
+    "--ui",
+    "--update",
+    "--watch",
+    "-u",
+    "-w",
+];
+const JEST_SWITCHES: &[&str] = &[
+    "--bail",
+    "--ci",
+    "--collectCoverage",
+    "--coverage",
+    "--json",
+    "--onlyChanged",
+    "--updateSnapshot",
+    "--watch",
+    "--watchAll",
+    "-b",
+    "-o",
+    "-u",
+];
+/// Flags that take a value, and that polymut sets itself.
+const SETTINGS: &[&str] = &["--bail", "--cacheDirectory", "--outputFile", "--reporter", "--reporters"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suite {
+    /// Relative to the root.
+    pub folder: String,
+    pub runner: Runner,
+}
+
+impl Suite {
+    /// The command that runs its tests.
+    pub(super) fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+        let bail = (stage != Stage::Baseline).then_some("--bail=1");
+        Ok(match &self.runner {
+            Runner::Vitest(call) => {
+                let mut command = self.node(bench, call);
+                command.arg(installed(bench.sandbox.tree(), &self.folder, "vitest")?.program()).arg("run");
+                command.args(self.arguments(bench)).args(bail);
+                command.args(["--coverage.enabled=false", "--typecheck.enabled=false", "--reporter=dot"]);
+                command
+            }
+            Runner::Jest(call) => {
+                let mut command = self.jest(bench, call)?;
+                command.args(bail).arg("--reporters=default");
+                command
+            }
+            Runner::Script(line) => {
+                let arguments = shlex::try_join(self.arguments(bench).iter().map(String::as_str))?;
+                let line = format!("{line} {arguments}");
+                let [shell, words @ ..] = system::shell(line.trim_end());
+                let mut command = self.command(bench, shell);
+                command.args(words);
+                command
+            }
+        })
+    }
+
+    pub(super) fn jest(&self, bench: &Bench, call: &Call) -> Result<Command> {
+        let mut command = self.node(bench, call);
+        command.arg(installed(bench.sandbox.tree(), &self.folder, "jest")?.program()).args(self.arguments(bench));
+        // Its cache goes by content, and would be lost with the temporary folder after each trial.
+        command.args(["--ci", "--coverage=false", "--watchman=false", "--cacheDirectory"]);
+        command.arg(bench.sandbox.scratch().join("jest"));
+        Ok(command)
+    }
+
+    /// Node, as the script would start it.
+    pub fn node(&self, bench: &Bench, call: &Call) -> Command {
+        let mut command = self.command(bench, "node");
+        command.envs(call.variables.iter().cloned()).envs(&bench.project.settings.env).args(&call.node_flags);
+        command
+    }
+
+    /// The script's arguments for its runner, and then the user's.
+    pub fn arguments(&self, bench: &Bench) -> Vec<String> {
+        let own = match &self.runner {
+            Runner::Vitest(call) => {
+                let has_verb = call.arguments.first().is_some_and(|verb| ["run", "watch", "dev"].contains(&&**verb));
+                without(&call.arguments[usize::from(has_verb)..], VITEST_SWITCHES)
+            }
+            Runner::Jest(call) => without(&call.arguments, JEST_SWITCHES),
+            Runner::Script(_) => Vec::new(),
+        };
+        own.into_iter().chain(bench.project.settings.args.iter().cloned()).collect()
+    }
+
+    fn command(&self, bench: &Bench, program: &str) -> Command {
+        let mut command = bench.command(program);
+        let folder = bench.path(&self.folder);
+        command.current_dir(&folder).env("PWD", &folder).env("npm_lifecycle_event", "test");
+        if self.folder != bench.project.path {
+            command.env("PATH", search_path(bench, &self.folder));
+        }
+        command
+    }
+}
+
+/// `PATH` as a package manager sets it for a script in this folder.
+pub(super) fn search_path(bench: &Bench, folder: &str) -> OsString {
+    let inherited = bench.variable("PATH").unwrap_or_default();
+    let tools = upwards(folder).map(|above| bench.path(above).join("node_modules").join(".bin"));
+    std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
+}
+
+fn without(arguments: &[String], switches: &[&str]) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut words = arguments.iter().peekable();
+    while let Some(word) = words.next() {
+        let (flag, has_value) = word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true));
+        if switches.contains(&flag) {
+            words.next_if(|value| {
+                !has_value && (["true", "false"].contains(&&***value) || value.parse::<u32>().is_ok())
+            });
+        } else if SETTINGS.contains(&flag.split('.').next().unwrap_or(flag)) {
+            words.next_if(|_| !has_value);
+        } else {
+            kept.push(word.clone());
+        }
+    }
+    kept
+}

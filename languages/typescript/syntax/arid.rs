@@ -1,0 +1,42 @@
+//! Arid calls that only a file's imports reveal: those into well-known logging, metrics and timer packages.
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::imports::{Import, imports, variables};
+use super::tree::{self, text};
+use crate::model::{Skip, Source};
+use crate::mutate::{Effect, Region, span_of};
+
+fn kind_of(import: &Import) -> Option<&'static str> {
+    match import.module.trim_start_matches("node:") {
+        "bunyan" | "consola" | "debug" | "log4js" | "loglevel" | "npmlog" | "pino" | "signale" | "tslog"
+        | "winston" => Some("logging"),
+        "util" if import.name == "debuglog" => Some("logging"),
+        "hot-shots" | "node-statsd" | "prom-client" => Some("metrics"),
+        "@opentelemetry/api" if import.name == "metrics" => Some("metrics"),
+        "timers/promises" | "delay" => Some("sleep"),
+        _ => None,
+    }
+}
+
+pub(super) fn regions(program: Node, source: &Source) -> Vec<Region> {
+    let mut apis: HashMap<&str, &'static str> =
+        imports(program, source).iter().filter_map(|import| Some((import.name, kind_of(import)?))).collect();
+    if apis.is_empty() {
+        return Vec::new();
+    }
+    // What such an API makes, as in `const log = pino()`, is part of it.
+    for (name, value) in variables(program) {
+        if let Some(&kind) = apis.get(text(tree::first_link(value), source)) {
+            apis.insert(text(name, source), kind);
+        }
+    }
+    let region = |call: Node| {
+        let kind = apis.get(text(tree::first_link(call), source))?;
+        Some(Region { span: span_of(call), effect: Effect::Skip(Skip::Arid(kind)) })
+    };
+    let is_call = |node: &Node| matches!(node.kind(), "call_expression" | "new_expression" | "await_expression");
+    tree::descendants(program).filter(is_call).filter_map(region).collect()
+}

@@ -1,0 +1,153 @@
+//! What TypeScript and JavaScript are, as far as mutants go.
+
+mod arid;
+pub mod imports;
+mod misparse;
+mod review;
+mod stryker;
+#[cfg(test)]
+mod tests;
+pub mod tree;
+
+use std::sync::LazyLock;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use crate::model::Source;
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax};
+
+const SITES: &str = include_str!("../sites.scm");
+const TYPED_SITES: &str = concat!(include_str!("../sites.scm"), include_str!("../typed.scm"));
+
+static JAVASCRIPT: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_javascript::LANGUAGE, SITES));
+static TSX: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX, TYPED_SITES));
+static TYPESCRIPT: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, TYPED_SITES));
+
+static SPELLING: Spelling = Spelling {
+    truth: "true",
+    falsehood: "false",
+    loop_exit: "false",
+    no_statement: ";",
+    dropped_methods: &[
+        "filter",
+        "flat",
+        "reverse",
+        "slice",
+        "sort",
+        "substr",
+        "substring",
+        "toReversed",
+        "toSorted",
+        "trim",
+    ],
+    swapped_methods: &[
+        ("min", "max"),
+        ("floor", "ceil"),
+        ("some", "every"),
+        ("startsWith", "endsWith"),
+        ("trimStart", "trimEnd"),
+        ("padStart", "padEnd"),
+        ("toUpperCase", "toLowerCase"),
+        ("toLocaleUpperCase", "toLocaleLowerCase"),
+    ],
+};
+
+pub struct TypeScriptSyntax;
+
+impl TypeScriptSyntax {
+    /// The tree from which a file's mutants were made.
+    pub fn tree_of(&self, source: &Source) -> Tree {
+        let mut parser = Parser::new();
+        parser.set_language(&self.grammar(&source.path).language).expect("the grammar is built with this tree-sitter");
+        self.parse(&mut parser, source)
+    }
+}
+
+fn is_typed(path: &str) -> bool {
+    path.ends_with("ts") || path.ends_with(".tsx")
+}
+
+impl Syntax for TypeScriptSyntax {
+    fn grammar(&self, path: &str) -> &'static Grammar {
+        match path {
+            _ if path.ends_with(".tsx") => &TSX,
+            _ if is_typed(path) => &TYPESCRIPT,
+            _ => &JAVASCRIPT,
+        }
+    }
+
+    fn spelling(&self) -> &'static Spelling {
+        &SPELLING
+    }
+
+    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
+        misparse::parse(parser, &source.text, is_typed(&source.path))
+    }
+
+    fn emptied(&self, literal: &Site) -> Option<String> {
+        let text = literal.text();
+        let (opening, closing) = (text.get(..1)?, text.get(text.len() - 1..)?);
+        let is_empty = match literal.node.kind() {
+            "array" | "object" => tree::parts(literal.node).next().is_none(),
+            _ => text.len() == 2,
+        };
+        (!is_empty).then(|| format!("{opening}{closing}"))
+    }
+
+    fn empty_values(&self, returned: &Site) -> Vec<String> {
+        // A literal has a mutant of its own, and so has an empty value's only opposite.
+        const LITERALS: &[&str] =
+            &["true", "false", "number", "string", "template_string", "array", "object", "null", "undefined"];
+        let kind = tree::unwrapped(returned.node).kind();
+        if LITERALS.contains(&kind) || kind == "statement_block" || returned.text().starts_with("void ") {
+            return Vec::new();
+        }
+        let function = tree::ancestors(returned.node).find(|node| tree::is_function(*node));
+        let values: &[&str] = match function.and_then(|function| result_type(function, returned)) {
+            Some("void" | "undefined" | "never") => &[],
+            Some("boolean") => &["true", "false"],
+            Some("number") => &["0"],
+            Some("bigint") => &["0n"],
+            Some("string") => &["\"\""],
+            Some(other) if is_array_type(other) => &["[]"],
+            _ => &["null"],
+        };
+        values.iter().map(|value| (*value).to_owned()).collect()
+    }
+
+    fn empty_bodies(&self, function: &Site) -> Vec<String> {
+        let statements = function.part("body").filter(|body| body.kind() == "statement_block").map(tree::parts);
+        let statements: Vec<Node> = statements.into_iter().flatten().collect();
+        // A constructor that lacks `super(…)` always throws.
+        let can_be_emptied = !statements.is_empty() && !statements.iter().copied().any(tree::calls_super);
+        Vec::from_iter(can_be_emptied.then(|| "{}".to_owned()))
+    }
+
+    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+        review::review(site, edit)
+    }
+
+    fn regions(&self, tree: &Tree, source: &Source, comments: &[Comment]) -> Vec<Region> {
+        let mut regions = stryker::regions(source, comments);
+        regions.extend(arid::regions(tree.root_node(), source));
+        regions
+    }
+}
+
+/// The declared type of what a `return` in this function gives.
+fn result_type<'a>(function: Node<'a>, site: &Site<'a>) -> Option<&'a str> {
+    let annotation = function.child_by_field_name("return_type")?;
+    if annotation.kind() == "type_predicate_annotation" {
+        return Some("boolean");
+    }
+    let declared = site.text_of(annotation).trim_start_matches(':').trim();
+    let is_async = function.children(&mut function.walk()).any(|part| part.kind() == "async");
+    let awaited = declared.strip_prefix("Promise<").and_then(|inner| inner.strip_suffix('>')).filter(|_| is_async);
+    Some(awaited.unwrap_or(declared).trim())
+}
+
+fn is_array_type(declared: &str) -> bool {
+    let is_array = declared.ends_with("[]") || declared.starts_with("Array<") || declared.starts_with("ReadonlyArray<");
+    is_array && !declared.contains("=>")
+}

@@ -1,0 +1,163 @@
+//! The last word on each edit: drops what is syntax or noise, and keeps the rest valid where it stands.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::tree::{self, is_field, parts};
+use crate::model::{Operator, Shape};
+use crate::mutate::{Edit, Site, SiteKind};
+
+pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
+    if !is_wanted(site, &edit) {
+        return None;
+    }
+    match edit.shape {
+        Shape::Statement | Shape::Arm => edit.span = tree::whole_span(site.node, site.source),
+        Shape::Body => {}
+        _ => {
+            if site.kind == SiteKind::Binary {
+                mend_binary(site, &mut edit)?;
+            }
+            keep_statement_apart(site, &mut edit)?;
+        }
+    }
+    Some(edit)
+}
+
+fn is_wanted(site: &Site, edit: &Edit) -> bool {
+    let node = site.node;
+    let parent_is = |kind: &str| node.parent().is_some_and(|parent| parent.kind() == kind);
+    match site.kind {
+        _ if node.is_extra() => false,
+        SiteKind::LoopCondition => node.kind() != "empty_statement",
+        SiteKind::String | SiteKind::Number => is_value(node),
+        SiteKind::Statement => node.kind() == "throw_statement" || has_effect(site),
+        SiteKind::Arm => can_go(site),
+        SiteKind::Binary => !joins_text(node),
+        // Its value is thrown away.
+        SiteKind::Unary => !parent_is("expression_statement"),
+        SiteKind::Call => {
+            let receiver = site.part_text("receiver").unwrap_or_default();
+            let is_dropped = edit.replacement == receiver;
+            let belongs_to_math = matches!(site.part_text("name"), Some("min" | "max" | "floor" | "ceil"));
+            let is_pointless =
+                is_dropped && (matches!(receiver, "super" | "this") || parent_is("expression_statement"));
+            !is_pointless && !parent_is("decorator") && (receiver == "Math" || !belongs_to_math)
+        }
+        _ => true,
+    }
+}
+
+/// Some literals are syntax: keys, directives, JSX attributes, and the template after a tag.
+fn is_value(literal: Node) -> bool {
+    let Some(parent) = literal.parent() else { return false };
+    let is_name = ["key", "name", "property", "arguments"].iter().any(|field| is_field(parent, field, literal));
+    !is_name && !matches!(parent.kind(), "expression_statement" | "jsx_attribute" | "enum_body")
+}
+
+fn has_effect(statement: &Site) -> bool {
+    static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^((await\s+)?using\s+[\w$]|(module\.)?exports(\.[\w$]+)?\s*=)").expect("a valid pattern")
+    });
+    let Some(expression) = parts(statement.node).next().map(tree::unwrapped) else { return false };
+    let is_action = match expression.kind() {
+        "call_expression" | "new_expression" | "await_expression" | "yield_expression" => true,
+        "assignment_expression" | "augmented_assignment_expression" | "update_expression" => true,
+        "unary_expression" => ["void", "delete"].iter().any(|word| statement.text().starts_with(word)),
+        _ => false,
+    };
+    is_action && !tree::calls_super(statement.node) && !DECLARES.is_match(statement.text())
+}
+
+/// A case must stay if code outside it may use what it declares. So must a `default` that is not the last
+/// case, since no switch can stand for its absence.
+fn can_go(arm: &Site) -> bool {
+    let Some(body) = arm.node.parent() else { return false };
+    if arm.node.kind() == "switch_default" && parts(body).last() != Some(arm.node) {
+        return false;
+    }
+    let names = |node: Node| -> Vec<&str> {
+        let identifiers = tree::descendants(node).filter(|part| part.kind().contains("identifier"));
+        identifiers.map(|name| tree::text(name, arm.source)).collect()
+    };
+    let declarations = parts(arm.node).filter(|statement| statement.kind().ends_with("_declaration"));
+    let declared: Vec<&str> = declarations
+        .flat_map(|declaration| std::iter::once(declaration).chain(parts(declaration)))
+        .filter_map(|declarator| declarator.child_by_field_name("name"))
+        .flat_map(names)
+        .collect();
+    let is_shared =
+        || parts(body).filter(|other| *other != arm.node).flat_map(names).any(|name| declared.contains(&name));
+    (declared.is_empty() || !is_shared())
+        && !tree::descendants(arm.node).any(|node| node.kind() == "variable_declaration")
+}
+
+/// Subtracting texts gives `NaN`, which any test notices.
+fn joins_text(node: Node) -> bool {
+    let is_sum = node.child_by_field_name("operator").is_some_and(|operator| operator.kind() == "+");
+    let is_text = |operand: Node| matches!(operand.kind(), "string" | "template_string") || joins_text(operand);
+    node.kind() == "binary_expression" && is_sum && parts(node).any(is_text)
+}
+
+fn mend_binary(site: &Site, edit: &mut Edit) -> Option<()> {
+    static CLOSES_TYPE_ARGUMENTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[^=]>[ \t]*[(`\r\n]").expect("a valid pattern"));
+    let (left, op, right) = (site.part("left")?, site.part("op")?, site.part("right")?);
+    let text = &site.source.text;
+    let old = site.text_of(op);
+    if old == "in" {
+        *edit = site.edit(Operator::Comparison, Shape::Expression, format!("!({})", site.text()));
+        return Some(());
+    }
+    // In `a as T < b` and `a as T & b` the new operator would go on with the type.
+    let before = &text[site.node.start_byte()..op.start_byte()];
+    let ends_in_type = !text[left.end_byte()..op.start_byte()].trim().is_empty() || ends_in_cast(left);
+    if ends_in_type
+        && matches!(old, "<=" | ">=" | ">>" | ">>>" | "^" | "&" | "|")
+        && edit.replacement.starts_with(before)
+    {
+        edit.replacement.replace_range(..before.len(), &format!("({}) ", before.trim_end_matches(' ')));
+    }
+    // `a+-b` must not become `a--b`.
+    let operand = site.text_of(right);
+    let is_tight = op.end_byte() == right.start_byte() && operand.starts_with(['+', '-', '/']);
+    if is_tight && edit.replacement.ends_with(operand) {
+        edit.replacement.insert(edit.replacement.len() - operand.len(), ' ');
+    }
+    // In `f(a < b, c > (d))` TypeScript sees a call of `a<b, c>`.
+    let list = site.node.parent().filter(|list| matches!(list.kind(), "arguments" | "array" | "sequence_expression"));
+    if matches!(old, "<=" | ">=")
+        && list.is_some_and(|list| CLOSES_TYPE_ARGUMENTS.is_match(&text[right.end_byte()..list.end_byte()]))
+    {
+        edit.replacement = format!("({})", edit.replacement);
+    }
+    Some(())
+}
+
+fn ends_in_cast(node: Node) -> bool {
+    std::iter::successors(Some(node), |node| node.child_by_field_name("right"))
+        .any(|last| matches!(last.kind(), "as_expression" | "satisfies_expression"))
+}
+
+/// A statement that starts anew must not join the line above, nor turn into a block or a declaration.
+fn keep_statement_apart(site: &Site, edit: &mut Edit) -> Option<()> {
+    static DECLARATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(\{|(async\s+)?function\b|class\b)").expect("a valid pattern"));
+    let joins = edit.replacement.starts_with(['(', '[', '`', '+', '-', '/', '<']);
+    let declares = DECLARATION.is_match(&edit.replacement);
+    if !(joins || declares) || edit.replacement.as_bytes().first() == site.text().as_bytes().first() {
+        return Some(());
+    }
+    let Some(statement) = tree::statement_led_by(site.node) else { return Some(()) };
+    let is_in_list = statement
+        .parent()
+        .is_some_and(|list| matches!(list.kind(), "program" | "statement_block" | "switch_case" | "switch_default"));
+    let above =
+        std::iter::successors(statement.prev_named_sibling(), Node::prev_named_sibling).find(|node| !node.is_extra());
+    if is_in_list && above.is_some_and(|above| !site.text_of(above).ends_with(';')) {
+        edit.replacement.insert(0, ';');
+    }
+    (!declares).then_some(())
+}

@@ -1,0 +1,97 @@
+//! Questions about a syntax tree that the operators and the switches both ask.
+
+use tree_sitter::Node;
+
+use crate::model::{Source, Span};
+use crate::mutate::span_of;
+
+pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
+    source.slice(span_of(node))
+}
+
+/// The named children, without comments.
+pub fn parts(node: Node) -> impl Iterator<Item = Node> {
+    let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
+    children.into_iter().filter(|child| !child.is_extra())
+}
+
+pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(node.parent(), Node::parent)
+}
+
+/// The node and all below it, in source order and without recursion.
+pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
+    let mut cursor = node.walk();
+    std::iter::successors(Some(node), move |_| {
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                cursor.goto_parent().then_some(())?;
+            }
+        }
+        Some(cursor.node())
+    })
+}
+
+pub fn is_field(parent: Node, field: &str, child: Node) -> bool {
+    parent.child_by_field_name(field) == Some(child)
+}
+
+pub fn is_function(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        "arrow_function"
+            | "function_declaration"
+            | "function_expression"
+            | "generator_function"
+            | "generator_function_declaration"
+            | "method_definition"
+    )
+}
+
+/// Whether it only groups its first part, or says something of that part's type.
+pub fn is_wrapper(node: Node) -> bool {
+    matches!(node.kind(), "parenthesized_expression" | "as_expression" | "satisfies_expression" | "non_null_expression")
+}
+
+pub fn unwrapped(mut node: Node) -> Node {
+    while let Some(part) = is_wrapper(node).then(|| parts(node).next()).flatten() {
+        node = part;
+    }
+    node
+}
+
+/// The left part of a link in a chain such as `a.b()[0]`.
+pub fn previous_link(node: Node) -> Option<Node> {
+    match node.kind() {
+        "member_expression" | "subscript_expression" => node.child_by_field_name("object"),
+        "call_expression" => node.child_by_field_name("function"),
+        "new_expression" => node.child_by_field_name("constructor"),
+        "await_expression" => parts(node).next(),
+        _ if is_wrapper(node) => parts(node).next(),
+        _ => None,
+    }
+}
+
+/// Where such a chain starts.
+pub fn first_link(node: Node) -> Node {
+    std::iter::successors(Some(node), |link| previous_link(*link)).last().unwrap_or(node)
+}
+
+pub fn calls_super(statement: Node) -> bool {
+    let callee = parts(statement).next().and_then(|call| call.child_by_field_name("function"));
+    statement.kind() == "expression_statement" && callee.is_some_and(|callee| callee.kind() == "super")
+}
+
+/// The statement whose first token is this expression's.
+pub fn statement_led_by(node: Node) -> Option<Node> {
+    ancestors(node)
+        .take_while(|outer| outer.start_byte() == node.start_byte())
+        .find(|outer| outer.kind() == "expression_statement")
+}
+
+/// A statement's span with the type syntax at its end, which the tree lacks where a misparse was mended.
+pub fn whole_span(statement: Node, source: &Source) -> Span {
+    let next = std::iter::once(statement).chain(ancestors(statement)).find_map(|node| node.next_sibling());
+    let gap = &source.text[statement.end_byte()..next.map_or(source.text.len(), |next| next.start_byte())];
+    Span::new(statement.start_byte(), statement.end_byte() + gap.trim_end().len())
+}

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Installs the pinned runners and linters that the TypeScript tests use, under target/tools/.
+set -eu
+tools=$(cd "$(dirname "$0")/../.." && pwd)/target/tools
+
+install() {
+  folder=$tools/$1
+  shift
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  echo '{ "private": true }' >"$folder/package.json"
+  (cd "$folder" && npm install --silent --no-audit --no-fund --no-package-lock "$@")
+  echo "$*" >"$folder/installed"
+}
+
+install vitest4 vitest@4.1.12 vite@7.3.8 jsdom@26.1.0
+install vitest3 vitest@3.2.7 vite@7.3.8 jsdom@26.1.0
+install jest jest@29.7.0 ts-jest@29.4.1 typescript@5.9.3
+install node-lint @biomejs/biome@2.2.4 typescript@5.9.3 @types/node@20.19.9
