@@ -1,3 +1,60 @@
-//! Java.
+//! Java: Maven modules and reactors on either engine, and Gradle builds on the plain one.
 
-pub const LANGUAGE: Option<&dyn crate::language::Language> = None;
+mod arid;
+mod empty;
+mod gradle;
+mod maven;
+mod pom;
+mod reports;
+mod syntax;
+#[cfg(test)]
+mod syntax_tests;
+mod tools;
+mod tree;
+
+use std::path::Path;
+
+use crate::language::{Found, Language, Listing};
+use crate::mutate::Syntax;
+use crate::system::Folder;
+
+pub const LANGUAGE: Option<&dyn Language> = Some(&Java);
+
+struct Java;
+
+impl Language for Java {
+    fn name(&self) -> &'static str {
+        "java"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["java"]
+    }
+
+    fn syntax(&self) -> &dyn Syntax {
+        &syntax::JavaSyntax
+    }
+
+    fn folder(&self, path: &Path) -> Option<Folder> {
+        let stands_beside = |name: &&str| path.with_file_name(name).exists();
+        let is_output = match path.file_name()?.to_str()? {
+            "target" => stands_beside(&"pom.xml"),
+            "build" | ".gradle" => gradle::SCRIPTS.iter().any(stands_beside) || path.join("classes/java").is_dir(),
+            _ => false,
+        };
+        is_output.then_some(Folder::Scratch)
+    }
+
+    fn discover(&self, listing: &Listing) -> Vec<Found> {
+        let mut found = pom::discover(listing);
+        found.extend(gradle::discover(listing, &found));
+        found
+    }
+}
+
+/// A project below `src` is test data or a template.
+fn lies_among_sources(listing: &Listing, manifest: &str, manifests: &[&str]) -> bool {
+    let below_src = manifest.match_indices("src/").map(|(at, _)| &manifest[..at]);
+    let mut owners = below_src.filter(|owner| owner.is_empty() || owner.ends_with('/'));
+    owners.any(|owner| manifests.iter().any(|name| listing.files.binary_search(&format!("{owner}{name}")).is_ok()))
+}

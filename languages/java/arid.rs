@@ -1,0 +1,171 @@
+//! The code that is not mutated because of the API that it calls or the annotation that it bears.
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::syntax::joins_strings;
+use super::tree::{descendants, field_text, parts, text_of};
+use crate::model::Skip;
+use crate::mutate::{Effect, Region, span_of};
+
+const LOGGERS: &[&str] = &["Logger", "Log", "FluentLogger"];
+const METERS: &[&str] =
+    &["Counter", "Timer", "Gauge", "Meter", "Histogram", "Summary", "DistributionSummary", "LongCounter"];
+
+/// A kind of arid code, the types whose methods are of that kind, and the packages that hold those types.
+const APIS: &[(&str, &[&str], &[&str])] = &[
+    (
+        "logging",
+        LOGGERS,
+        &[
+            "java.lang.System",
+            "java.util.logging",
+            "org.slf4j",
+            "org.apache.log4j",
+            "org.apache.logging.log4j",
+            "org.apache.commons.logging",
+            "org.jboss.logging",
+            "com.google.common.flogger",
+        ],
+    ),
+    (
+        "metrics",
+        METERS,
+        &[
+            "io.micrometer.core.instrument",
+            "com.codahale.metrics",
+            "io.prometheus.client",
+            "io.opentelemetry.api.metrics",
+        ],
+    ),
+];
+/// The constructors whose one number is a capacity.
+const CONTAINERS: &[&str] = &[
+    "ArrayList",
+    "ArrayDeque",
+    "HashMap",
+    "HashSet",
+    "LinkedHashMap",
+    "LinkedHashSet",
+    "ConcurrentHashMap",
+    "StringBuilder",
+    "StringBuffer",
+    "ByteArrayOutputStream",
+];
+
+pub fn regions(root: Node, text: &str) -> Vec<Region> {
+    let receivers = arid_receivers(root, text);
+    let mut regions = Vec::new();
+    for node in descendants(root) {
+        let mut arid =
+            |node, kind| regions.push(Region { span: span_of(node), effect: Effect::Skip(Skip::Arid(kind)) });
+        match node.kind() {
+            "method_invocation" => {
+                kind_of_call(node, text, &receivers).into_iter().for_each(|kind| arid(node, kind));
+            }
+            "object_creation_expression" => capacity(node, text).into_iter().for_each(|hint| arid(hint, "capacity")),
+            "string_literal" if is_message(node, text) => arid(node, "message"),
+            "annotation" | "marker_annotation" => regions.extend(annotated(node, text)),
+            _ => {}
+        }
+    }
+    regions
+}
+
+/// The variables whose declared type belongs to an arid API, each with its kind.
+fn arid_receivers<'a>(root: Node, text: &'a str) -> HashMap<&'a str, &'static str> {
+    let imports = parts(root).into_iter().filter(|part| part.kind() == "import_declaration");
+    let imports: Vec<&str> =
+        imports.map(|import| text_of(import, text).trim_start_matches("import").trim_end_matches(';').trim()).collect();
+    let kind_of = |written: &str| {
+        let name = written.rsplit('.').next()?;
+        let is_from = |package: &&str| {
+            let full = format!("{package}.{name}");
+            let is_imported = |import: &&str| *import == full || import.strip_suffix(".*") == Some(package);
+            written == full || written == "System.Logger" || written == name && imports.iter().any(is_imported)
+        };
+        APIS.iter().find(|(_, types, packages)| types.contains(&name) && packages.iter().any(is_from)).map(|api| api.0)
+    };
+    let mut receivers = HashMap::new();
+    if imports.iter().any(|import| import.starts_with("lombok.extern.") && !import.contains("jackson")) {
+        receivers.insert("log", "logging");
+    }
+    for node in descendants(root).filter(|node| matches!(node.kind(), "variable_declarator" | "formal_parameter")) {
+        let written = field_text(node, "type", text).or_else(|| field_text(node.parent()?, "type", text));
+        receivers.extend(field_text(node, "name", text).zip(written.and_then(kind_of)));
+    }
+    receivers
+}
+
+fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>) -> Option<&'static str> {
+    let (receiver, name) = (field_text(call, "object", text)?, field_text(call, "name", text)?);
+    match name {
+        "sleep" if receiver == "Thread" || receiver.starts_with("TimeUnit.") => Some("sleep"),
+        "parkNanos" if receiver == "LockSupport" => Some("sleep"),
+        "ensureCapacity" | "trimToSize" if receiver != "this" => Some("capacity"),
+        "printStackTrace" if parts(call.child_by_field_name("arguments")?).is_empty() => Some("logging"),
+        // A timer's `record` and `time` run the user's own code.
+        "record" | "recordCallable" | "time" if text_of(call, text).contains("->") => None,
+        _ => {
+            let chain = std::iter::successors(Some(call), |link| {
+                link.child_by_field_name("object").filter(|_| link.kind() == "method_invocation")
+            });
+            receivers.get(text_of(chain.last()?, text).trim_start_matches("this.")).copied()
+        }
+    }
+}
+
+fn capacity<'a>(creation: Node<'a>, text: &str) -> Option<Node<'a>> {
+    let name = field_text(creation, "type", text)?.split('<').next()?.rsplit('.').next()?;
+    let [hint] = parts(creation.child_by_field_name("arguments")?)[..] else { return None };
+    let is_number = match hint.kind() {
+        "decimal_integer_literal" => true,
+        "binary_expression" if name.starts_with("String") && field_text(hint, "operator", text) == Some("+") => {
+            !joins_strings(hint) && text_of(hint, text).contains(".length()")
+        }
+        kind => kind == "binary_expression",
+    };
+    (is_number && CONTAINERS.contains(&name)).then_some(hint)
+}
+
+/// Whether this string is, or is joined or formatted into, the message of an exception or an assertion.
+fn is_message(string: Node, text: &str) -> bool {
+    let is_exception = |name: &str| name.ends_with("Exception") || name.ends_with("Error");
+    let mut part = string;
+    while let Some(whole) = part.parent() {
+        let is_first = || parts(whole).first() == Some(&part);
+        let call = whole.parent().filter(|_| whole.kind() == "argument_list");
+        match (whole.kind(), call.map(|call| call.kind())) {
+            ("assert_statement", _) => return !is_first(),
+            ("throw_statement", _) => return true,
+            ("binary_expression", _) if joins_strings(whole) => {}
+            ("parenthesized_expression" | "ternary_expression" | "object_creation_expression", _) => {}
+            ("method_invocation", _) if matches!(field_text(whole, "name", text), Some("format" | "formatted")) => {}
+            (_, Some("explicit_constructor_invocation")) => {
+                let class = super::tree::enclosing(whole, &["class_declaration"]);
+                return class.and_then(|class| field_text(class, "superclass", text)).is_some_and(is_exception);
+            }
+            (_, Some("method_invocation")) => {
+                let name = call.and_then(|call| field_text(call, "name", text));
+                if matches!(name, Some("requireNonNull" | "checkNotNull" | "checkArgument" | "checkState")) {
+                    return !is_first();
+                }
+            }
+            (_, Some(_)) => {}
+            _ => return false,
+        }
+        part = whole;
+    }
+    false
+}
+
+/// `DoNotMutate` and `CoverageIgnore` are the markers that PIT honours, in whatever package.
+fn annotated(annotation: Node, text: &str) -> Option<Region> {
+    let span = span_of(annotation.parent().filter(|parent| parent.kind() == "modifiers")?.parent()?);
+    match field_text(annotation, "name", text)?.rsplit('.').next()? {
+        "Generated" => Some(Region { span, effect: Effect::Exclude }),
+        name @ ("DoNotMutate" | "CoverageIgnore") => Some(Region::marked(span, format!("@{name}"))),
+        _ => None,
+    }
+}

@@ -1,0 +1,149 @@
+//! Builds and tests a Maven project with its own commands.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+
+use super::reports::Reports;
+use super::tools;
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::model::{Obstacle, Project, join};
+use crate::system::Finished;
+
+/// A lint is not a test.
+const NO_LINTS: &[&str] = &[
+    "-Dmaven.compiler.failOnWarning=false",
+    "-Danimal.sniffer.skip=true",
+    "-Dcheckstyle.skip=true",
+    "-Dcpd.skip=true",
+    "-Denforcer.skip=true",
+    "-Dfmt.skip=true",
+    "-Dforbiddenapis.skip=true",
+    "-Dformatter.skip=true",
+    "-Dimpsort.skip=true",
+    "-Djacoco.skip=true",
+    "-Dlicense.skip=true",
+    "-Dmodernizer.skip=true",
+    "-Dpmd.skip=true",
+    "-Drat.skip=true",
+    "-Dspotbugs.skip=true",
+    "-Dspotless.apply.skip=true",
+    "-Dspotless.check.skip=true",
+    "-Dspring-javaformat.skip=true",
+];
+/// What Surefire says when the tests' JVM died or failed outside a test.
+const TEST_FAILURES: &[&str] = &[
+    "There are test failures",
+    "The forked VM terminated without",
+    "There was an error in the forked process",
+    "There was a timeout",
+];
+
+static ANY_TEST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"Tests run: [1-9]").expect("a valid pattern"));
+/// A value in a plugin's configuration beats one on the command line, so these are edited out of the poms.
+static STRICTNESS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+    [(r"-Werror\b", "-nowarn"), (r"<Werror\s*/>", ""), (r"<failOnWarning>\s*true", "<failOnWarning>false")]
+        .map(|(pattern, lenient)| (Regex::new(pattern).expect("a valid pattern"), lenient))
+});
+
+pub struct Maven {
+    /// The reactor's folders, relative to the root.
+    pub modules: Vec<String>,
+}
+
+impl Maven {
+    /// Maven at the top of the reactor, with the user's settings, and no goal yet.
+    pub fn command(&self, bench: &Bench, stage: Stage) -> Command {
+        let settings = &bench.project.settings;
+        let mut command = tools::launch(bench, "mvnw", "mvn");
+        let mut temporary = OsString::from("-Djava.io.tmpdir=");
+        temporary.push(bench.sandbox.temporary());
+        command.arg("--batch-mode").args(NO_LINTS).arg(temporary);
+        if stage != Stage::Baseline {
+            command.arg("--offline");
+        }
+        if !settings.profiles.is_empty() {
+            command.arg(format!("-P{}", settings.profiles.join(",")));
+        }
+        command.args(&settings.args);
+        command
+    }
+
+    fn report_folders(&self, bench: &Bench) -> Vec<PathBuf> {
+        self.modules.iter().map(|module| bench.path(module).join("target/surefire-reports")).collect()
+    }
+}
+
+impl Harness for Maven {
+    fn runner(&self) -> &'static str {
+        "maven"
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+        tools::check(
+            root,
+            project,
+            "mvnw",
+            "mvn",
+            "Install Maven, such as with `apt install maven` or `brew install maven`.",
+        )
+    }
+
+    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        let config = std::fs::read_to_string(bench.folder().join(".mvn/jvm.config")).unwrap_or_default();
+        let own = bench.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
+        let quick = tools::quick_start(bench, &format!("{config} {own}")).join(" ");
+        bench.set_variable("MAVEN_OPTS", format!("{quick} {own}"));
+        for pom in self.modules.iter().map(|module| join(module, "pom.xml")) {
+            let strict = std::fs::read(bench.path(&pom))?;
+            let lenient = STRICTNESS.iter().fold(strict.clone(), |text, (pattern, lenient)| {
+                pattern.replace_all(&text, lenient.as_bytes()).into_owned()
+            });
+            if lenient != strict {
+                bench.sandbox.write(&pom, lenient)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn build(&self, bench: &Bench, stage: Stage) -> Result<Option<Command>> {
+        let mut command = self.command(bench, stage);
+        command.args(["--quiet", "test-compile"]);
+        Ok(Some(command))
+    }
+
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+        Reports::clear(&self.report_folders(bench))?;
+        let mut command = self.command(bench, stage);
+        command.arg("test");
+        Ok(command)
+    }
+
+    /// Maven also succeeds with no test at all, and with failures that the pom tells it to ignore.
+    fn read(&self, bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {
+        let reports = Reports::read(&self.report_folders(bench));
+        if !reports.failed.is_empty() || TEST_FAILURES.iter().any(|words| finished.output.contains(words)) {
+            SuiteResult::Failed(reports.failed)
+        } else if !finished.succeeded() {
+            let error = finished.output.lines().find(|line| line.contains("[ERROR] Failed to execute"));
+            SuiteResult::Doubt(error.map_or_else(|| finished.last_lines(1), str::to_owned))
+        } else if reports.ran.is_empty() && !ANY_TEST.is_match(finished.output.as_bytes()) {
+            SuiteResult::NoTests
+        } else {
+            SuiteResult::Passed
+        }
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        let patterns: Vec<String> = tests.iter().map(|test| format!("!{test}")).collect();
+        Some(vec![format!("-Dtest={}", patterns.join(",")), "-Dsurefire.failIfNoSpecifiedTests=false".to_owned()])
+    }
+
+    fn switcher(&self) -> Result<&dyn Switcher, String> {
+        Err("Maven has no fast engine".to_owned())
+    }
+}
