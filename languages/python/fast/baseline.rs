@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::super::bytecode;
+use super::function_of;
 use super::protocol::{
     Care, FileToProbe, News, Pass, Probe, Survey, SurveyedFile, TraceRequest, TraceSetup, TracedRun,
 };
@@ -70,6 +71,8 @@ impl Baseline {
             let care = Care { shortcuts: true, children: true, unprobed: Vec::new() };
             Tracing { channel, bench, files, survey, care, limit: Limits::SETUP.time }.all_passes(places)
         });
+        // With its channel closed it ends the last run, and then itself.
+        let _ = guest.accept(GRACE);
         let (_, output) = guest.end();
         traced.map_err(|error| match output.trim().lines().rev().take(15).collect::<Vec<_>>() {
             _ if error.is::<Obstacle>() => error,
@@ -93,7 +96,9 @@ impl Baseline {
             Test {
                 name: first.name.clone(),
                 file: bench.relative(&first.path),
-                duration: Duration::from_secs_f64(first.seconds),
+                duration: Duration::from_secs_f64(
+                    runs().filter(|run| run.passed).fold(first.seconds, |least, run| least.min(run.seconds)),
+                ),
                 ticks: runs().map(|run| run.ticks).max().unwrap_or_default(),
                 needs_order: self.depends_on_order(id) || self.again.as_ref().is_none_or(|it| !it.tests[id].passed),
                 flaky: self.flaky.contains(&id),
@@ -151,8 +156,10 @@ impl Tracing<'_> {
         }
         let reversed = self.run(true, 1)?.first;
         let is_aligned = |pass: &Pass| {
-            let stem = |name: &str| name.split('[').next().map(str::to_owned);
-            pass.tests.iter().map(|test| stem(&test.name)).eq(forward.tests.iter().map(|test| stem(&test.name)))
+            pass.tests
+                .iter()
+                .map(|test| function_of(&test.name))
+                .eq(forward.tests.iter().map(|test| function_of(&test.name)))
         };
         ensure!(reversed.as_ref().is_none_or(is_aligned), "pytest collects other tests in each run");
 

@@ -3,14 +3,14 @@
 
 mod baseline;
 mod parents;
+mod passes;
 mod protocol;
 mod routes;
 mod runner;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,7 +18,7 @@ use anyhow::Result;
 use super::guest;
 use super::harness::Pytest;
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Mutant, TestId, Trace};
+use crate::model::{Mutant, Test, Trace};
 use baseline::Baseline;
 use routes::Lane;
 
@@ -35,21 +35,16 @@ struct Prepared {
     outlines: Vec<Option<serde_json::Value>>,
     /// One for each mutant, unless it is left to the plain engine.
     lanes: Vec<Option<Lane>>,
-    /// Each test's name and file.
-    tests: Vec<(String, Option<String>)>,
+    tests: Vec<Test>,
     habits: serde_json::Value,
     shortcuts: bool,
     needs_ending: bool,
     /// Whether tests can run in forks of a process that has collected them.
     can_fork: bool,
     collection_time: Duration,
-    suite_time: Duration,
     /// The ticks that any test may have to spend when it runs apart from the others.
     shared_ticks: u64,
-    /// The files from whose import a fork has passed the suite.
-    proved_imports: Mutex<HashSet<usize>>,
-    /// The tests that have passed when nothing else was collected.
-    pass_apart: Mutex<HashSet<Vec<TestId>>>,
+    passes: passes::Passes,
 }
 
 impl Switcher for Pytest {
@@ -61,29 +56,28 @@ impl Switcher for Pytest {
         let tests = baseline.tests(bench);
         let start = &baseline.forward.start;
         let collection_time = Duration::from_secs_f64(start.seconds);
+        let suite_time = collection_time + baseline.suite_time;
+        // What the first pass alone had to pay, any test may have to when it is the first in its fork.
+        let start_time = suite_time.saturating_sub(tests.iter().map(|test| test.duration).sum());
         let prepared = Prepared {
             python,
             arguments,
             mutants: mutants.clone(),
             lanes,
-            tests: tests.iter().map(|test| (test.name.clone(), test.file.clone())).collect(),
+            tests: tests.clone(),
             shortcuts: baseline.care.shortcuts,
             needs_ending: start.needs_ending,
             can_fork: !start.cannot_fork,
             collection_time,
-            suite_time: collection_time + baseline.suite_time,
             shared_ticks: baseline.shared_ticks(),
-            proved_imports: Mutex::default(),
-            pass_apart: Mutex::default(),
+            passes: passes::Passes::default(),
             outlines: baseline.survey.into_iter().map(|file| file.outline).collect(),
             habits: baseline.forward.findings.habits,
             files: baseline.files,
         };
-        let (suite_time, warm_budget) = (prepared.suite_time, Some(WARM_BUDGET));
-        Ok((
-            Trace { tests, routes, suite_time, start_time: collection_time, warm_budget },
-            Box::new(Arc::new(prepared)),
-        ))
+        // A quick try after an import saves collecting the whole suite.
+        let warm_budget = Some(WARM_BUDGET.max(collection_time / 4));
+        Ok((Trace { tests, routes, suite_time, start_time, warm_budget }, Box::new(Arc::new(prepared))))
     }
 }
 
@@ -91,6 +85,12 @@ impl Build for Arc<Prepared> {
     fn runner(&self, _bench: &mut Bench) -> Result<Box<dyn Runner>> {
         Ok(Box::new(runner::PythonRunner::new(self.clone())))
     }
+}
+
+/// A test's name without its parameters. Its path may hold brackets too.
+fn function_of(test: &str) -> &str {
+    let path = test.find("::").unwrap_or(test.len());
+    test[path..].find('[').map_or(test, |parameters| &test[..path + parameters])
 }
 
 fn guest_command(bench: &Bench, python: &std::path::Path, job: &str) -> Command {

@@ -14,10 +14,11 @@ use crate::system::{Channel, Guest};
 
 /// A parent keeps a trial's time limit itself, so this is only for one that is stuck.
 const BACKSTOP: Duration = Duration::from_secs(60);
+const FAREWELL: Duration = Duration::from_secs(2);
 const START_PATIENCE: u32 = 20;
 
 pub struct Parents {
-    /// At most one that has collected the tests, and one other. They go before the guest, and end their forks.
+    /// At most one that has collected the tests, and one other.
     waiting: Vec<(Stop, Channel)>,
     first: Channel,
     guest: Guest,
@@ -38,7 +39,7 @@ impl Parents {
             arguments: &prepared.arguments,
             tree: bench.sandbox.tree(),
             files: files.map(|(file, outline)| OutlinedFile { path: bench.path(file), outline }).collect(),
-            tests: tests.map(|(name, file)| (name.as_str(), bench.path(file.as_deref().unwrap_or(".")))).collect(),
+            tests: tests.map(|test| (test.name.as_str(), bench.path(test.file.as_deref().unwrap_or(".")))).collect(),
             habits: &prepared.habits,
             shortcuts: prepared.shortcuts,
             needs_ending: prepared.needs_ending,
@@ -80,9 +81,10 @@ impl Parents {
         Ok(answer)
     }
 
-    /// Ends the guest, and gives the last exception that it printed.
-    pub fn last_complaint(self) -> Option<String> {
-        drop(self.waiting);
+    /// Lets each process end its forks and wait for them, and gives the last exception that the guest printed.
+    pub fn end(self) -> Option<String> {
+        drop((self.waiting, self.first));
+        let _ = self.guest.accept(FAREWELL);
         let (_, output) = self.guest.end();
         output.lines().rfind(|line| line.contains("Error: ")).map(str::to_owned)
     }

@@ -199,7 +199,7 @@ pub struct OutlinedFile<'a> {
 }
 
 /// Where in a run of pytest a parent waits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "at", rename_all = "lowercase")]
 pub enum Stop {
     Start,
@@ -240,7 +240,7 @@ pub struct ActiveMutant<'a> {
     pub function: &'a Option<Function>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// In a fork that has run other trials.

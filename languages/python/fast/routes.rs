@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::baseline::Baseline;
+use super::function_of;
 use super::protocol::{Function, Pass, Probe, Site, SurveyedFile};
 use crate::model::{Infection, Operands, Reach, Route, TestId, Warmth};
 
@@ -12,6 +13,8 @@ pub struct Lane {
     pub function: Option<Function>,
     /// It runs before the first test or after the last, so only an import of it will do.
     pub needs_import: bool,
+    /// It keeps something for later tests, so what a warm fork has kept from the original would mislead.
+    pub needs_new_fork: bool,
     /// Child processes or tests read its file, so it must be written there too.
     pub needs_disk: bool,
 }
@@ -33,7 +36,8 @@ pub fn of(baseline: &Baseline) -> (Vec<Route>, Vec<Option<Lane>>) {
         let needs_disk = is_read || !evidence.child_hits.is_empty();
         let reach = if needs_import { evidence.at_import(file, site) } else { evidence.in_tests(file, site) };
         let infection = if is_read { Infection::Possible } else { evidence.infection(site) };
-        let lane = Lane { file: index, function: site.function.clone(), needs_import, needs_disk };
+        let needs_new_fork = is_read || evidence.remembers(site);
+        let lane = Lane { file: index, function: site.function.clone(), needs_import, needs_new_fork, needs_disk };
         (Route::Fast(Reach { infection, ..reach }), Some(lane))
     };
     baseline.places.iter().map(route).unzip()
@@ -114,7 +118,6 @@ impl<'a> Evidence<'a> {
         let Some(&first) = tests.first() else {
             return Reach { witnesses: site.is_structural.then(|| self.all_from(0)), ..Reach::default() };
         };
-        let remembers = entry.is_none_or(|entry| self.remembering.contains(&entry));
         let needs_order = site.is_structural
             || self.runs_once(site.probe)
             || self.runs_once(file.use_probe)
@@ -122,14 +125,27 @@ impl<'a> Evidence<'a> {
             || self.last_dependent.is_some_and(|last| first <= last)
             // The state of a module that tests import late is not watched.
             || !self.baseline.forward.start.imported.contains(&file.use_probe);
-        let is_only_outside = self.child_hits.contains(&site.probe) || !self.tests_of([file.use_probe]).is_empty();
-        let can_be_warm = !remembers && !is_only_outside && !self.baseline.forward.start.cannot_fork;
         Reach {
             witnesses: if needs_order { Some(self.all_from(first)) } else { self.with_sharers(&tests) },
-            warmth: if can_be_warm { Warmth::KillsOnly } else { Warmth::Nothing },
-            tests,
+            warmth: if self.baseline.forward.start.cannot_fork && !needs_order {
+                Warmth::Nothing
+            } else {
+                Warmth::KillsOnly
+            },
+            tests: if self.runs_once(site.probe) { self.with_other_cases(&tests) } else { tests },
             ..Reach::default()
         }
+    }
+
+    fn remembers(&self, site: &Site) -> bool {
+        self.runs_once(site.probe) || site.function.as_ref().is_some_and(|it| self.remembering.contains(&it.entry))
+    }
+
+    /// Where one case of a parametrised test fills a cache, its other cases rest on that.
+    fn with_other_cases(&self, tests: &[TestId]) -> Vec<TestId> {
+        let all = &self.baseline.forward.tests;
+        let functions: HashSet<&str> = tests.iter().map(|&test| function_of(&all[test].name)).collect();
+        (0..all.len()).filter(|&test| functions.contains(function_of(&all[test].name))).collect()
     }
 
     /// A mutant may spoil a fixture's value for a later test that never reaches it.

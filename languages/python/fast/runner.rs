@@ -1,9 +1,10 @@
 //! Gives each trial to the cheapest fork that can run it truly.
 //!
-//! | | warm | fresh |
+//! | the mutated code | a quick try | a fresh trial |
 //! |---|---|---|
-//! | code that only tests run | swapped in a long-lived fork | swapped in a new fork of the collected suite |
-//! | code that an import runs | imported, with a few tests collected | imported, with all tests collected |
+//! | runs in tests | swapped in the warm fork | swapped in a new fork of the collected suite |
+//! | keeps something for later tests | swapped in a new fork | the same |
+//! | runs at import | imported, with a few tests collected | imported, with all tests collected |
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,10 +13,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::super::bytecode;
-use super::Prepared;
 use super::parents::Parents;
 use super::protocol::{ActiveMutant, Answer, Ending, Mode, Stop, TrialRequest};
 use super::routes::Lane;
+use super::{Prepared, WARM_BUDGET};
 use crate::language::{Bench, Isolation, Outcome, Runner, Trial};
 use crate::model::TestId;
 
@@ -24,7 +25,12 @@ const WARM_TICK_DIVISOR: u64 = 20;
 /// As the engine allows for the tests' own ticks.
 const SHARED_TICK_FACTOR: u64 = 100;
 /// Collecting a test function costs more than running it, so a quick try after an import takes only so many.
-const FUNCTIONS_TO_COLLECT: usize = 6;
+const FUNCTIONS_TO_COLLECT: usize = 16;
+
+/// Where a trial is forked, and how.
+pub type Way = (Stop, Mode);
+const WARM: Way = (Stop::Tests, Mode::Warm);
+const FRESH: Way = (Stop::Tests, Mode::Fresh);
 
 pub struct PythonRunner {
     prepared: Arc<Prepared>,
@@ -37,13 +43,19 @@ pub struct PythonRunner {
 impl Runner for PythonRunner {
     fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
         self.judge(bench, trial).unwrap_or_else(|error| {
-            let complaint = self.parents.take().and_then(Parents::last_complaint);
+            let complaint = self.parents.take().and_then(Parents::end);
             Outcome::Doubt(complaint.map_or_else(|| error.to_string(), |complaint| format!("{error}: {complaint}")))
         })
     }
 
     fn reset(&mut self) {
         self.keeps_warm = false;
+    }
+}
+
+impl Drop for PythonRunner {
+    fn drop(&mut self) {
+        self.parents.take().map(Parents::end);
     }
 }
 
@@ -55,69 +67,71 @@ impl PythonRunner {
     fn judge(&mut self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
         let prepared = self.prepared.clone();
         let lane = prepared.lanes[trial.mutant].as_ref().context("the mutant has no lane")?;
-        if prepared.can_fork && !lane.needs_import && !self.unswappable.contains(&trial.mutant) {
-            let mode = if trial.isolation == Isolation::Warm { Mode::Warm } else { Mode::Fresh };
-            let answer = self.ask(bench, trial, lane, Stop::Tests, mode)?;
-            if answer.outcome != Ending::Unswappable {
-                return Ok(outcome(&answer, mode));
-            }
-            self.unswappable.insert(trial.mutant);
+        let can_swap = prepared.can_fork && !lane.needs_import && !self.unswappable.contains(&trial.mutant);
+        let import = Stop::Import { file: lane.file };
+        let (way, tests) = match (can_swap, trial.isolation) {
+            (true, Isolation::Warm) => (if lane.needs_new_fork { FRESH } else { WARM }, self.quickest(trial.tests)),
+            (true, Isolation::Fresh) => (FRESH, trial.tests.to_vec()),
+            (false, Isolation::Warm) => ((import, Mode::Partial), self.first_functions(trial.tests)),
+            (false, Isolation::Fresh) => ((import, Mode::Fresh), trial.tests.to_vec()),
+        };
+        let narrowed = &Trial { tests: &tests, ..*trial };
+        if !trial.active {
+            return self.control(bench, narrowed, lane, way);
         }
-        match trial.isolation {
-            Isolation::Warm => self.import_for_a_few(bench, trial, lane),
-            Isolation::Fresh => self.import_for_all(bench, trial, lane),
+        let answer = self.ask(bench, narrowed, lane, way)?;
+        match outcome(&answer, way) {
+            _ if can_swap && answer.outcome == Ending::Unswappable => {
+                self.unswappable.insert(trial.mutant);
+                self.judge(bench, trial)
+            }
+            // The engine may trust a control of the same tests that was forked elsewhere.
+            Outcome::Failed(_) if way == (import, Mode::Fresh) && !prepared.passes.hold(way, &tests) => {
+                let control = Trial { active: false, time_limit: trial.time_limit * 3, ..*narrowed };
+                let passes = self.ask(bench, &control, lane, way)?.outcome == Ending::Passed;
+                let is_believed = passes || !prepared.can_fork;
+                let doubt = || Outcome::Doubt("its tests fail when they are forked from its file's import".to_owned());
+                Ok(if is_believed { outcome(&answer, way) } else { doubt() })
+            }
+            outcome => Ok(outcome),
         }
     }
 
-    fn import_for_a_few(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane) -> Result<Outcome> {
-        let tests = self.first_functions(trial.tests);
-        let trial = &Trial { tests: &tests, ..*trial };
-        // Once these tests are known to pass apart, a control can only find them flaky, which any fork can.
-        if !trial.active && self.prepared.can_fork && self.prepared.pass_apart.lock().unwrap().contains(&tests) {
-            return Ok(outcome(&self.ask(bench, trial, lane, Stop::Tests, Mode::Warm)?, Mode::Warm));
+    /// Tests that have passed in this way before can only prove flaky, and the warm fork shows that at a tenth of the cost.
+    fn control(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, way: Way) -> Result<Outcome> {
+        if self.prepared.can_fork && self.prepared.passes.hold(way, trial.tests) {
+            let killer = Trial { tests: &trial.tests[trial.tests.len() - 1..], ..*trial };
+            if self.ask(bench, &killer, lane, WARM)?.outcome == Ending::Passed {
+                return Ok(Outcome::Passed);
+            }
         }
-        let answer = self.ask(bench, trial, lane, Stop::Import { file: lane.file }, Mode::Partial)?;
-        if !trial.active && answer.outcome == Ending::Passed {
-            self.prepared.pass_apart.lock().unwrap().insert(tests);
-        }
-        Ok(outcome(&answer, Mode::Partial))
+        Ok(outcome(&self.ask(bench, trial, lane, way)?, way))
     }
 
-    fn import_for_all(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane) -> Result<Outcome> {
-        let stop = Stop::Import { file: lane.file };
-        let is_proved = self.prepared.proved_imports.lock().unwrap().contains(&lane.file);
-        // Without a mutant, forks from an import and from the collected suite are alike, and the second are cheaper.
-        let is_cheap_control = !trial.active && is_proved && self.prepared.can_fork;
-        let answer = self.ask(bench, trial, lane, if is_cheap_control { Stop::Tests } else { stop }, Mode::Fresh)?;
-        let result = outcome(&answer, Mode::Fresh);
-        let is_suspect = matches!(result, Outcome::Failed(_)) && trial.active && self.prepared.can_fork;
-        if !is_proved && is_suspect {
-            let time_limit = self.prepared.suite_time * 5 + trial.time_limit + Duration::from_secs(10);
-            let control = self.ask(bench, &Trial { active: false, time_limit, ..*trial }, lane, stop, Mode::Fresh)?;
-            if control.outcome != Ending::Passed {
-                return Ok(Outcome::Doubt("its tests fail when they are forked from its file's import".to_owned()));
-            }
-            if lane.needs_import {
-                self.prepared.proved_imports.lock().unwrap().insert(lane.file);
-            }
-        }
-        Ok(result)
+    fn quickest(&self, tests: &[TestId]) -> Vec<TestId> {
+        let mut spent = Duration::ZERO;
+        let is_affordable = |test: &TestId| {
+            let before = spent;
+            spent += self.prepared.tests[*test].duration;
+            before <= WARM_BUDGET
+        };
+        tests.iter().copied().take_while(is_affordable).collect()
     }
 
     /// The tests of the first few test functions, in the suite's order.
     fn first_functions(&self, tests: &[TestId]) -> Vec<TestId> {
         let mut functions = HashSet::new();
         let is_wanted = |test: &TestId| {
-            let function = self.prepared.tests[*test].0.split('[').next();
-            functions.contains(&function) || functions.len() < FUNCTIONS_TO_COLLECT && functions.insert(function)
+            let function = super::function_of(&self.prepared.tests[*test].name);
+            functions.contains(function) || functions.len() < FUNCTIONS_TO_COLLECT && functions.insert(function)
         };
         let mut wanted: Vec<TestId> = tests.iter().copied().filter(is_wanted).collect();
         wanted.sort_unstable();
         wanted
     }
 
-    fn ask(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, stop: Stop, mode: Mode) -> Result<Answer> {
-        let prepared = &self.prepared;
+    fn ask(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, way: Way) -> Result<Answer> {
+        let (prepared, (stop, mode)) = (&self.prepared, way);
         let parents = match &mut self.parents {
             Some(parents) => parents,
             none => none.insert(Parents::start(prepared, bench)?),
@@ -126,8 +140,7 @@ impl PythonRunner {
 
         let mutant = &prepared.mutants[trial.mutant];
         let ticks = trial.tick_limit.saturating_add(prepared.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));
-        let is_rest_of_suite =
-            trial.tests.iter().rev().copied().eq((0..prepared.tests.len()).rev().take(trial.tests.len()));
+        let rest_of_suite = prepared.tests.len() - trial.tests.len()..prepared.tests.len();
         let request = TrialRequest {
             mutant: trial.active.then(|| ActiveMutant {
                 file: lane.file,
@@ -139,9 +152,11 @@ impl PythonRunner {
             tests: trial.tests,
             mode,
             keeps_warm: stop != Stop::Tests || std::mem::replace(&mut self.keeps_warm, true),
-            watches_state: trial.active && !is_rest_of_suite,
+            watches_state: trial.active
+                && trial.isolation == Isolation::Fresh
+                && !rest_of_suite.eq(trial.tests.iter().copied()),
             seconds: trial.time_limit.as_secs_f64(),
-            ticks: (if mode == Mode::Warm { ticks / WARM_TICK_DIVISOR } else { ticks }).min(i64::MAX.cast_unsigned()),
+            ticks: (if way == WARM { ticks / WARM_TICK_DIVISOR } else { ticks }).min(i64::MAX.cast_unsigned()),
         };
         let file = &mutant.source.path;
         let is_written = trial.active && lane.needs_disk;
@@ -155,15 +170,21 @@ impl PythonRunner {
             bytecode::forget(bench, file);
         }
         let answer = answer?;
-        self.keeps_warm &= !(mode == Mode::Warm && answer.outcome == Ending::Endless);
+        match answer.outcome {
+            Ending::Endless if way == WARM => self.keeps_warm = false,
+            Ending::Passed if way != WARM && (!trial.active || mode == Mode::Fresh) => {
+                prepared.passes.add(way, trial.tests);
+            }
+            _ => {}
+        }
         Ok(answer)
     }
 }
 
-fn outcome(answer: &Answer, mode: Mode) -> Outcome {
+fn outcome(answer: &Answer, way: Way) -> Outcome {
     let doubt = |reason: &str| Outcome::Doubt(reason.to_owned());
     match answer.outcome {
-        Ending::Endless | Ending::Crashed if mode == Mode::Warm => doubt("a warm fork ended"),
+        Ending::Endless | Ending::Crashed if way == WARM => doubt("the warm fork ended"),
         Ending::Passed => Outcome::Passed,
         Ending::Polluted => Outcome::Polluted,
         Ending::Failed | Ending::Crashed => Outcome::Failed(answer.test),

@@ -50,6 +50,10 @@ def serve(address: str) -> None:
             except BaseException:
                 traceback.print_exc()
             os._exit(0)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
 
 
 class Parent:

@@ -131,7 +131,9 @@ class Tracer:
         fixtures = [name for name in getattr(item, "fixturenames", ()) if name in self.fixtures]
         costs = [own, *(self.fixtures[name] for name in fixtures)]
         named = getattr(getattr(getattr(item, "function", None), "__code__", None), "co_names", ())
-        constants = {self.probed.constants[name] for name in named if name in self.probed.constants}
+        # The constants that its module has imported may be among its parameters.
+        imported = vars(item.module) if hasattr(item, "callspec") else ()
+        constants = {self.probed.constants[name] for name in self.probed.constants.keys() & {*named, *imported}}
         return {
             "name": item.nodeid.encode(errors="replace").decode(),
             "path": str(item.path),

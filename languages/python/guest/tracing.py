@@ -37,6 +37,9 @@ def serve(host: Link) -> None:
         elif run:
             run.link.send({})
         host.send_line((run.answer(request["seconds"]) if run else None) or b'{"news": "silence"}\n')
+    if run:
+        run.end()
+    os._exit(0)
 
 
 def survey(files: list[Message]) -> tuple[Probed, list[Message]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import threading
+from collections import defaultdict
 from contextlib import closing
 from functools import cached_property
 from itertools import chain, repeat
@@ -25,6 +26,9 @@ class Suite:
         self.library, self.live = library, live
         self.names: list[str] = [name for name, _ in setup["tests"]]
         self.paths: list[str] = [path for _, path in setup["tests"]]
+        self.cases: dict[str, list[int]] = defaultdict(list)
+        for test, name in enumerate(self.names):
+            self.cases[stem(name)].append(test)
         self.usual_changes = set(setup["habits"]["changes"])
         self.needs_ending: bool = setup["needs_ending"]
         self.state: State | None = None
@@ -32,27 +36,39 @@ class Suite:
     def take(self, items: Items) -> None:
         self.items = items
         self.collected: list[Item] = items.session.items
-        # The ids of parameters may differ from run to run.
-        self.is_aligned = len(self.names) == len(self.collected) and all(
-            stem(name) == stem(item.nodeid) for name, item in zip(self.names, self.collected)
-        )
+        found: dict[str, list[Item]] = defaultdict(list)
+        for item in self.collected:
+            found[stem(item.nodeid)].append(item)
+        # The ids of parameters may differ from run to run, or with a mutant, so cases go by their place if they can.
+        self.by_number: dict[int, Item] = {}
+        for function, cases in found.items():
+            known = self.cases.get(function, [])
+            if len(known) == len(cases):
+                self.by_number.update(zip(known, cases))
+            else:
+                by_name = {item.nodeid: item for item in cases}
+                self.by_number.update((test, by_name[self.names[test]]) for test in known if self.names[test] in by_name)
 
     def prepare_for_forks(self, state: State) -> None:
+        if not len(self.by_number) == len(self.names) == len(self.collected):
+            raise LookupError("pytest collects other tests in each run")
         self.state = state
         for item in self.collected:
             self.items.way(item)
 
     def chosen(self, tests: list[int], is_partial: bool) -> list[tuple[int | None, Item]]:
-        """Tests that only the mutant makes have no number, and run too."""
-        if self.is_aligned:
-            return [(test, self.collected[test]) for test in tests]
-        wanted = {self.names[test]: test for test in tests}
-        known = set() if is_partial else set(self.names)
-        return [
-            (wanted.get(item.nodeid), item)
-            for item in self.collected
-            if item.nodeid in wanted or not is_partial and item.nodeid not in known
-        ]
+        """Tests that the mutant has made or renamed run too."""
+        if self.state or not is_partial and len(self.by_number) == len(self.collected):
+            return [(test, self.by_number[test]) for test in tests if test in self.by_number]
+        numbers = {item: test for test, item in self.by_number.items()}
+        wanted, functions = set(tests), {stem(self.names[test]) for test in tests}
+
+        def is_chosen(test: int | None, item: Item) -> bool:
+            if is_partial and stem(item.nodeid) not in functions:
+                return False
+            return test is None or test in wanted or is_partial and self.names[test] != item.nodeid
+
+        return [(numbers.get(item), item) for item in self.collected if is_chosen(numbers.get(item), item)]
 
 
 class Trial:
