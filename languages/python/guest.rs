@@ -31,6 +31,7 @@ const FILES: &[(&str, &str)] = embedded![
     "recorder.py",
     "sources.py",
     "state.py",
+    "suite.py",
     "survey.py",
     "swapping.py",
     "tracer.py",

@@ -36,6 +36,7 @@ struct Prepared {
     /// One for each mutant, unless it is left to the plain engine.
     lanes: Vec<Option<Lane>>,
     tests: Vec<Test>,
+    fingerprints: Vec<u32>,
     habits: serde_json::Value,
     shortcuts: bool,
     needs_ending: bool,
@@ -65,6 +66,7 @@ impl Switcher for Pytest {
             mutants: mutants.clone(),
             lanes,
             tests: tests.clone(),
+            fingerprints: baseline.forward.tests.iter().map(|test| test.fingerprint).collect(),
             shortcuts: baseline.care.shortcuts,
             needs_ending: start.needs_ending,
             can_fork: !start.cannot_fork,

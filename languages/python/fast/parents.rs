@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use super::protocol::{Answer, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
 use super::{Prepared, guest_command};
 use crate::language::Bench;
+use crate::model::Test;
 use crate::system::{Channel, Guest};
 
 /// A parent keeps a trial's time limit itself, so this is only for one that is stuck.
@@ -34,12 +35,13 @@ impl Parents {
         let guest = Guest::start(guest_command(bench, &prepared.python, "trials"), bench.limits(start_limit))?;
         let mut first = guest.accept(start_limit)?;
         let files = prepared.files.iter().zip(&prepared.outlines);
-        let tests = prepared.tests.iter();
+        let tests = prepared.tests.iter().zip(&prepared.fingerprints);
+        let file_of = |test: &Test| bench.path(test.file.as_deref().unwrap_or("."));
         first.send(&TrialSetup {
             arguments: &prepared.arguments,
             tree: bench.sandbox.tree(),
             files: files.map(|(file, outline)| OutlinedFile { path: bench.path(file), outline }).collect(),
-            tests: tests.map(|test| (test.name.as_str(), bench.path(test.file.as_deref().unwrap_or(".")))).collect(),
+            tests: tests.map(|(test, &fingerprint)| (test.name.as_str(), file_of(test), fingerprint)).collect(),
             habits: &prepared.habits,
             shortcuts: prepared.shortcuts,
             needs_ending: prepared.needs_ending,

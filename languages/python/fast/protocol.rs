@@ -142,6 +142,8 @@ pub struct Pass {
 pub struct TracedTest {
     pub name: String,
     pub path: PathBuf,
+    /// Of its parameters' values, by which another process knows it.
+    pub fingerprint: u32,
     pub passed: bool,
     pub hits: Vec<Probe>,
     pub seconds: f64,
@@ -185,8 +187,8 @@ pub struct TrialSetup<'a> {
     pub arguments: &'a [String],
     pub tree: &'a Path,
     pub files: Vec<OutlinedFile<'a>>,
-    /// Each with its name and its file.
-    pub tests: Vec<(&'a str, PathBuf)>,
+    /// Each with its name, its file and its fingerprint.
+    pub tests: Vec<(&'a str, PathBuf, u32)>,
     pub habits: &'a Value,
     pub shortcuts: bool,
     pub needs_ending: bool,

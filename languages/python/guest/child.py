@@ -10,7 +10,7 @@ def install(log: str) -> None:
         return
     import fcntl
 
-    seen: "set[int]" = set()
+    seen: set[int] = set()
     fcntl.flock(os.open(log, os.O_RDONLY), fcntl.LOCK_SH)
 
     def hit(number: int) -> None:

@@ -25,8 +25,7 @@ from .items import Items, no_traceback, run_pytest
 from .library import Library
 from .link import Link, Message
 from .state import State
-from .swapping import Live
-from .trial import Suite, Trial
+from .trial import Stage, Trial
 
 NO_TEST = -1
 
@@ -63,7 +62,7 @@ class Parent:
         self.host, self.setup, self.library = host, setup, library
         self.waits_at = request["at"]
         self.awaited = library.source(request["file"]) if self.waits_at == "import" else None
-        self.suite = Suite(setup, library, Live())
+        self.stage = Stage(setup, library)
         self.loaded: set[str] = set()
         # The test that a fork is at, which outlives a crash.
         self.progress = memoryview(mmap.mmap(-1, 8)).cast("q")
@@ -118,13 +117,18 @@ class Parent:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if session.testsfailed:
             return True
-        self.suite.take(Items(session, self.setup["shortcuts"]))
+        self.stage.items = Items(session, self.setup["shortcuts"])
+        self.stage.suite.take(session.items)
         if self.trial:
             self.trial.run_to_the_end(may_end_pytest=True)
             return True
         self.awaited = None
-        self.suite.prepare_for_forks(State(self.setup["tree"]))
-        self.suite.live.index(self.loaded & self.library.by_path.keys())
+        if not self.stage.suite.has_same_functions():
+            raise LookupError("pytest collects other tests in each run")
+        for item in session.items:
+            self.stage.items.way(item)
+        self.stage.state = State(self.setup["tree"])
+        self.stage.live.index(self.loaded & self.library.by_path.keys())
         self.wait().run_to_the_end(may_end_pytest=False)
         return True
 
@@ -149,7 +153,7 @@ class Parent:
                     random.setstate(seeded)
                 if is_warm:
                     self.serve_warm(fork.link)
-                self.trial = Trial(request, self.suite, fork.link, self.progress)
+                self.trial = Trial(request, self.stage, fork.link, self.progress)
                 return self.trial
             if is_warm:
                 self.warm = fork
@@ -172,8 +176,8 @@ class Parent:
 
     def serve_warm(self, parent: Link) -> None:
         while request := parent.receive():
-            self.suite.live.index(self.loaded & self.library.by_path.keys())
-            Trial(request, self.suite, parent, self.progress).run_and_undo()
+            self.stage.live.index(self.loaded & self.library.by_path.keys())
+            Trial(request, self.stage, parent, self.progress).run_and_undo()
         os._exit(0)
 
     def end_warm(self) -> None:

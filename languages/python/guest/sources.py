@@ -1,7 +1,6 @@
 """Compiles a mutant: always the very text that the report shows, and no more of it than has changed."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast

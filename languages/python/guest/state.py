@@ -56,7 +56,9 @@ class State:
             if not holds(read, before):
                 now = dict(read())
                 names = (name for name in {*now, *before} if not is_special(name))
-                changed.update(f"{path}.{name}" for name in names if not holds(partial(now.get, name), before.get(name)))
+                changed.update(
+                    f"{path}.{name}" for name in names if not holds(partial(now.get, name), before.get(name))
+                )
         return changed
 
     def watch(self, path: str, read: Reader) -> None:

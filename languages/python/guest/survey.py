@@ -40,7 +40,10 @@ class Survey:
         ranges = [self.range_of(mutant) for mutant in mutants]
         chains = self.places.chains(ranges)
         self.sites = [self.site(mutant, chains[each]) for mutant, each in zip(mutants, ranges)]
-        self.outline = {"bodies": [self.body(function) for function in functions], "imports": leading_imports(self.tree)}
+        self.outline = {
+            "bodies": [self.body(function) for function in functions],
+            "imports": leading_imports(self.tree),
+        }
         count_ticks(self.probes.visit(self.tree))
         self.code = compile_quietly(ast.fix_missing_locations(self.tree), path)
 

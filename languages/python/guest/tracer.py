@@ -22,6 +22,7 @@ from .link import Link, Message
 from .outside import Outside
 from .recorder import Recorder
 from .state import ATOMS, State
+from .suite import fingerprint
 from .survey import Survey
 
 # A hook that uses one of these may decide how the whole run ends.
@@ -56,6 +57,7 @@ class Tracer:
         self.outside = Outside(self.recorder.hits, probed.uses, trees, setup["log"])
         self.loaded: dict[str, None] = {}
         self.fixtures: dict[str, Cost] = defaultdict(Cost)
+        self.fingerprints: dict[Item, int] = {}
         self.shared_fixtures: set[str] = set()
         self.recorder.install()
         self.outside.install()
@@ -110,6 +112,7 @@ class Tracer:
             "cannot_fork": any(not VERDICT_NAMES.isdisjoint(code.co_names) for code in own_endings) or has_threads(),
         }
         items = Items(session, self.run["shortcuts"])
+        self.fingerprints = {item: fingerprint(item) for item in session.items}
         state = State(self.setup["tree"])
         for _ in range(self.run["passes"]):
             tests = self.trace_pass(items, session.items)
@@ -137,6 +140,7 @@ class Tracer:
         return {
             "name": item.nodeid.encode(errors="replace").decode(),
             "path": str(item.path),
+            "fingerprint": self.fingerprints[item],
             "passed": passed,
             "hits": list(constants.union(*(cost.hits for cost in costs))),
             "seconds": sum(cost.seconds for cost in costs),
