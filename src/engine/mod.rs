@@ -10,4 +10,4 @@ mod timeouts;
 pub use fast::{FastEngine, Judgement};
 pub use plain::{PlainEngine, Proof};
 pub use reliability::Reliability;
-pub use timeouts::{Timeouts, tick_limit};
+pub use timeouts::Timeouts;

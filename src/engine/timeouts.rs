@@ -27,8 +27,3 @@ impl Timeouts {
         baseline.mul_f64(self.factor) + self.grace / 5
     }
 }
-
-/// High, since the counter also ends a huge loop that is finite.
-pub fn tick_limit(baseline: u64) -> u64 {
-    baseline.saturating_mul(100).saturating_add(1_000_000)
-}

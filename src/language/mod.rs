@@ -16,7 +16,7 @@ use crate::system::Folder;
 
 pub use bench::Bench;
 pub use harness::{Harness, Stage, SuiteResult};
-pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial};
+pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial, tick_limit};
 
 pub trait Language: Sync {
     /// In lower case, as `--language` and the report have it.

@@ -49,6 +49,11 @@ pub struct Trial<'a> {
     pub tick_limit: u64,
 }
 
+/// High, since the counter also ends a huge loop that is finite.
+pub fn tick_limit(baseline: u64) -> u64 {
+    baseline.saturating_mul(100).saturating_add(1_000_000)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
     /// State that earlier trials have used will do. Asked for only as a mutant's warmth allows.

@@ -9,7 +9,7 @@ use super::Instrumented;
 use super::protocol::{Report, Request, Spoiled};
 use super::routes::Plan;
 use super::session::Session;
-use crate::engine::tick_limit;
+use crate::language::tick_limit;
 use crate::language::{Bench, Build, Isolation, Outcome, Runner, Trial};
 use crate::model::TestId;
 use crate::system::Silence;

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::{FastEngine, Judgement};
 use crate::engine::plan::{self, Step};
-use crate::engine::timeouts::tick_limit;
-use crate::language::{Bench, Isolation, Outcome, Runner, Trial};
+use crate::language::{Bench, Isolation, Outcome, Runner, Trial, tick_limit};
 use crate::model::{Engine, Reach, Status, TestId, Verdict};
 
 /// How often a failed control is repeated alone, to tell a flaky test from a clash or a broken runner.
