@@ -1,5 +1,7 @@
 """Describes the interpreter that runs it. Its arguments are the root and the folders that hold sources."""
 
+# ruff: noqa: E402
+
 import sys
 
 # The project's own modules must not stand in for the standard ones below.

@@ -25,10 +25,10 @@ class Places:
         """A definition starts with the line of its first decorator."""
         if decorators := getattr(node, "decorator_list", None):
             return self.text.rindex(b"@", 0, self.start(decorators[0]))
-        return self.line_starts[node.lineno - 1] + int(node.col_offset)
+        return int(self.line_starts[node.lineno - 1] + node.col_offset)
 
     def end(self, node: Any) -> int:
-        return self.line_starts[node.end_lineno - 1] + int(node.end_col_offset)
+        return int(self.line_starts[node.end_lineno - 1] + node.end_col_offset)
 
     def start_of_line(self, offset: int) -> int:
         return self.line_starts[self.line(offset) - 1]
@@ -57,7 +57,7 @@ class Places:
 
 def placed_children(node: ast.AST) -> Iterator[ast.AST]:
     # Before Python 3.12 the positions inside an f-string are unreliable, and a pattern cannot hold a probe.
-    if isinstance(node, ast.JoinedStr) or isinstance(node, getattr(ast, "pattern", ())):
+    if isinstance(node, (ast.JoinedStr, getattr(ast, "pattern", ()))):
         return
     for child in ast.iter_child_nodes(node):
         if hasattr(child, "lineno"):

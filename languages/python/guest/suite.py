@@ -51,7 +51,7 @@ class Suite:
         chosen: dict[Item, int] = {}
         for test in tests:
             key = self.keys[test]
-            for item in self.by_key.get(key) or self.strangers.get(key[0], ()):
+            for item in self.by_key.get(key) or self.strangers[key[0]]:
                 chosen.setdefault(item, test)
         return [(test, item) for item, test in chosen.items()]
 
