@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
@@ -12,7 +13,7 @@ use super::out::OutArguments;
 use super::progress::Progress;
 use super::repository::{Repository, ScopeArguments};
 use crate::model::{Engine, Status};
-use crate::report::{printable, text};
+use crate::report::{printable, text, timings};
 use crate::run::{self, Languages, Options, Sample};
 use crate::store::Store;
 use crate::system::{Folder, Snapshot, Yard, warden};
@@ -41,12 +42,16 @@ pub struct Arguments {
     /// Take no verdict from an earlier run
     #[arg(long)]
     no_cache: bool,
+    /// Show where the run's time went
+    #[arg(long)]
+    timings: bool,
     #[command(flatten)]
     out: OutArguments,
 }
 
 pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     static SIGNAL: OnceLock<i32> = OnceLock::new();
+    let began = Instant::now();
     let repository = Repository::open(arguments.scope, languages)?;
     let yard = Yard::claim(&repository.root)?;
     yard.reclaim_stale();
@@ -63,6 +68,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
 
     let options = Options {
+        began,
         root: repository.root.clone(),
         yard,
         snapshot,
@@ -83,6 +89,9 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     if tally.total() > 0 {
         let rest = format!("polymut report --format text{}", arguments.out.as_flag());
         super::print(text::ending(&results, &progress.shortlist, &rest))?;
+    }
+    if arguments.timings {
+        super::print(timings(&results))?;
     }
     let saved =
         saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;

@@ -83,6 +83,10 @@ impl Reliability {
         findings.checks < free + findings.trials / TRIALS_PER_CHECK
     }
 
+    pub fn time_in_checks(&self) -> Duration {
+        self.findings().checks
+    }
+
     /// Counts a kill. Whatever it costs, each test's first, fourth, sixteenth and so on must repeat.
     pub fn is_due_for_a_check(&self, killer: &str) -> bool {
         let mut findings = self.findings();

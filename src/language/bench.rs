@@ -22,6 +22,8 @@ pub struct Bench {
     pub memory: u64,
     /// What [`super::Harness::furnish`] asked for.
     pub environment: Vec<(OsString, OsString)>,
+    /// The part of [`super::Switcher::prepare`] that went into building, for `--timings`.
+    pub build_time: Duration,
 }
 
 impl Bench {

@@ -2,59 +2,34 @@
 
 use std::time::Duration;
 
-use super::{Obstacle, Verdict};
+use super::{Obstacle, Phase, TestTime, Verdict};
 
-/// `project` and `mutant` are indexes into the run's projects, and into that project's mutants.
+/// `mutant` is an index into the mutants of the project that the event is about.
 #[derive(Debug)]
 pub enum Event {
-    Preparing {
-        project: usize,
-    },
+    Preparing,
     /// The baseline has passed. `tests` is known only from a trace, and `work` is a guess at one worker's time.
     Ready {
-        project: usize,
         tests: Option<usize>,
+        slowest_tests: Vec<TestTime>,
         work: Duration,
     },
-    Untested {
-        project: usize,
-    },
-    Warned {
-        project: usize,
-        warning: String,
-    },
+    Untested,
+    Warned(String),
+    Spent(Phase, Duration),
     /// A later verdict on the same mutant takes the place of an earlier one.
     Judged {
-        project: usize,
         mutant: usize,
         verdict: Verdict,
     },
     /// This mutant's kill is in doubt, and it will be judged again.
     Voided {
-        project: usize,
         mutant: usize,
     },
-    Blocked {
-        project: usize,
-        obstacle: Obstacle,
-    },
+    Blocked(Obstacle),
     Finished {
-        project: usize,
         flaky_tests: Vec<String>,
         clashed: bool,
+        checks: Duration,
     },
-}
-
-impl Event {
-    pub fn project(&self) -> usize {
-        let (Self::Preparing { project }
-        | Self::Ready { project, .. }
-        | Self::Untested { project }
-        | Self::Warned { project, .. }
-        | Self::Judged { project, .. }
-        | Self::Voided { project, .. }
-        | Self::Blocked { project, .. }
-        | Self::Finished { project, .. }) = self;
-        *project
-    }
 }

@@ -7,6 +7,7 @@ mod project;
 mod results;
 mod source;
 mod tally;
+mod timings;
 mod trace;
 mod verdict;
 
@@ -17,5 +18,6 @@ pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
 pub use results::{Disagreement, FileNote, Judged, ProjectResult, Results};
 pub use source::{Location, Position, Source, Span};
 pub use tally::Tally;
+pub use timings::{Phase, TestTime, Timings};
 pub use trace::{Infection, Operands, Reach, Route, Test, TestId, Trace, Warmth};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mutant, Obstacle, Operator, Source, Span, Status, Tally, Verdict};
+use super::{Mutant, Obstacle, Operator, Source, Span, Status, Tally, Timings, Verdict};
 
 #[derive(Debug, Default)]
 pub struct Results {
@@ -13,6 +13,8 @@ pub struct Results {
     /// How many mutants `--verify` judged again.
     pub verified: usize,
     pub disagreements: Vec<Disagreement>,
+    /// The part of `seconds` before the first project began: finding, copying and mutating.
+    pub start_up: f64,
     pub seconds: f64,
 }
 
@@ -27,6 +29,7 @@ pub struct ProjectResult {
     pub is_untested: bool,
     pub warnings: Vec<String>,
     pub flaky_tests: Vec<String>,
+    pub timings: Timings,
     pub seconds: f64,
 }
 
@@ -89,6 +92,11 @@ impl Judged {
 
     pub fn line(&self) -> usize {
         self.source.line_of(self.span.start)
+    }
+
+    /// `file:line`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.source.path, self.line())
     }
 }
 

@@ -73,6 +73,8 @@ pub struct Verdict {
     /// Why the fast engine left it to the plain one.
     pub fallback: Option<String>,
     pub reused: bool,
+    /// What its trials and their checks took.
+    pub seconds: f64,
 }
 
 impl Verdict {
@@ -88,6 +90,7 @@ impl Verdict {
             killed_by: None,
             fallback: None,
             reused: false,
+            seconds: 0.0,
         }
     }
 

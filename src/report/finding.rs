@@ -62,7 +62,7 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
         Status::Ignored => ("ignored", Color::Blue),
         Status::Pending => ("pending", Color::Blue),
     };
-    let place = printable(&format!("{}:{}", mutant.source.path, mutant.line()));
+    let place = printable(&mutant.place());
     let function = mutant.function.as_ref().map(|name| format!("  in {}", printable(name))).unwrap_or_default();
     let mut text =
         format!("{} {}  {}{function}\n", style(word).fg(colour).bold(), style(&mutant.id).dim(), style(place).bold());

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::table::{HIGH, LOW};
 use crate::model::{
     Diagnosis, Disagreement, Engine, FileNote, Judged, Location, Obstacle, Operator, ProjectResult, Results, Source,
-    Status, TestName, Verdict,
+    Status, TestName, Timings, Verdict,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -45,6 +45,7 @@ struct Extension {
     format_version: u32,
     projects: Vec<ProjectEntry>,
     seconds: f64,
+    start_up_seconds: f64,
     file_notes: Vec<FileNote>,
     verified: usize,
     disagreements: Vec<Disagreement>,
@@ -63,6 +64,7 @@ struct ProjectEntry {
     untested: bool,
     warnings: Vec<String>,
     flaky_tests: Vec<String>,
+    timings: Timings,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,6 +102,8 @@ struct MutantEntry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     covered_by: Vec<Arc<str>>,
     reaching_tests: usize,
+    /// In milliseconds.
+    duration: f64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -151,6 +155,7 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
             format_version: FORMAT_VERSION,
             projects: results.projects.iter().map(ProjectEntry::new).collect(),
             seconds: results.seconds,
+            start_up_seconds: results.start_up,
             file_notes: results.file_notes.clone(),
             verified: results.verified,
             disagreements: results.disagreements.clone(),
@@ -187,7 +192,8 @@ pub fn read(text: &str) -> Result<Results> {
             entries.tests.into_iter().map(|test| (test.id, Arc::new(TestName { file: file.clone(), name: test.name }))),
         );
     }
-    let Extension { projects, seconds, file_notes, verified, disagreements, .. } = report.polymut;
+    let Extension { projects, seconds, start_up_seconds: start_up, file_notes, verified, disagreements, .. } =
+        report.polymut;
     let mut projects: Vec<ProjectResult> = projects.into_iter().map(ProjectEntry::into_result).collect();
     for (path, file) in report.files {
         let project = projects
@@ -200,7 +206,7 @@ pub fn read(text: &str) -> Result<Results> {
             project.mutants.push(entry.into_judged(&source, &tests));
         }
     }
-    Ok(Results { projects, file_notes, verified, disagreements, seconds })
+    Ok(Results { projects, file_notes, verified, disagreements, start_up, seconds })
 }
 
 impl ProjectEntry {
@@ -216,11 +222,12 @@ impl ProjectEntry {
             untested: project.is_untested,
             warnings: project.warnings.clone(),
             flaky_tests: project.flaky_tests.clone(),
+            timings: project.timings.clone(),
         }
     }
 
     fn into_result(self) -> ProjectResult {
-        let Self { path, language, runner, seconds, obstacle, untested, warnings, flaky_tests, .. } = self;
+        let Self { path, language, runner, seconds, obstacle, untested, warnings, flaky_tests, timings, .. } = self;
         ProjectResult {
             path,
             language,
@@ -230,6 +237,7 @@ impl ProjectEntry {
             is_untested: untested,
             warnings,
             flaky_tests,
+            timings,
             seconds,
         }
     }
@@ -254,6 +262,7 @@ impl MutantEntry {
             killed_by: verdict.killed_by.iter().map(&mut id_of).collect(),
             covered_by: verdict.reached_by.iter().map(&mut id_of).collect(),
             reaching_tests: verdict.reaching_tests,
+            duration: (verdict.seconds * 1e4).round() / 10.0,
         }
     }
 
@@ -269,6 +278,7 @@ impl MutantEntry {
             killed_by: self.killed_by.first().and_then(|id| tests.get(id).cloned()),
             fallback: self.fallback,
             reused: self.reused,
+            seconds: self.duration / 1e3,
         };
         let Self { id, mutator_name: operator, replacement, function, .. } = self;
         Judged {

@@ -5,6 +5,8 @@ mod finding;
 pub mod json;
 mod table;
 pub mod text;
+mod timings;
 
 pub use diff::patch;
 pub use finding::{detail, finding, printable};
+pub use timings::timings;

@@ -22,10 +22,10 @@ pub fn judge(
     store: &mut Store,
     observer: &mut dyn Observer,
 ) -> Result<Results> {
-    let began = Instant::now();
     let projects: Vec<_> =
         collected.projects.into_iter().map(|(found, mutants)| (found, mutants, Arc::default())).collect();
-    let results = Results { file_notes: collected.notes, ..Results::default() };
+    let results =
+        Results { file_notes: collected.notes, start_up: options.began.elapsed().as_secs_f64(), ..Results::default() };
     let mut run = Run { options, store, observer, projects, results };
     let mut open = run.settle_skipped();
     if let Some(sample) = options.sample {
@@ -41,7 +41,7 @@ pub fn judge(
     if !audited.is_empty() && !warden::is_stopping() {
         run.pass(&audited, true)?;
     }
-    Ok(Results { seconds: began.elapsed().as_secs_f64(), ..run.results })
+    Ok(Results { seconds: options.began.elapsed().as_secs_f64(), ..run.results })
 }
 
 struct Run<'a> {
@@ -145,21 +145,20 @@ impl Run<'_> {
         self.observer.begin(chosen.len(), is_audit);
         let engine = if is_audit { Engine::Plain } else { self.options.engine };
         let mut audits = BTreeMap::new();
-        schedule(self.options, engine, &jobs, |event| match event {
-            Event::Judged { project, mutant, verdict } if is_audit => {
-                if audits.insert((tickets[project].project, tickets[project].mutants[mutant]), verdict).is_none() {
+        schedule(self.options, engine, &jobs, |job, event| match event {
+            Event::Judged { mutant, verdict } if is_audit => {
+                if audits.insert((tickets[job].project, tickets[job].mutants[mutant]), verdict).is_none() {
                     self.observer.confirmed();
                 }
             }
             Event::Voided { .. } if is_audit => {}
-            event => self.take(event, &mut tickets),
+            event => self.take(event, &mut tickets[job]),
         })?;
         audits.into_iter().for_each(|((project, mutant), verdict)| self.audit(project, mutant, verdict));
         Ok(())
     }
 
-    fn take(&mut self, event: Event, tickets: &mut [Ticket]) {
-        let ticket = &mut tickets[event.project()];
+    fn take(&mut self, event: Event, ticket: &mut Ticket) {
         let result = &mut self.results.projects[ticket.project];
         let mut warn = |result: &mut ProjectResult, warning: String| {
             if !result.warnings.contains(&warning) {
@@ -168,12 +167,14 @@ impl Run<'_> {
             }
         };
         match event {
-            Event::Warned { warning, .. } => warn(result, warning),
-            Event::Untested { .. } => {
+            Event::Warned(warning) => warn(result, warning),
+            Event::Spent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
+            Event::Untested => {
                 result.is_untested = true;
                 warn(result, "it has no tests, so no mutant is reached".to_owned());
             }
-            Event::Finished { flaky_tests, clashed, .. } => {
+            Event::Finished { flaky_tests, clashed, checks } => {
+                result.timings.checks = checks.as_secs_f64();
                 result.seconds += ticket.began.map_or(0.0, |began| began.elapsed().as_secs_f64());
                 flaky_tests.iter().for_each(|test| warn(result, format!("{test} is flaky, so it kills nothing")));
                 result.flaky_tests = flaky_tests;
@@ -182,12 +183,17 @@ impl Run<'_> {
                     warn(result, CLASH_WARNING.to_owned());
                 }
             }
-            Event::Preparing { .. } => {
+            Event::Preparing => {
                 ticket.began = Some(Instant::now());
                 self.observer.preparing(result);
             }
-            Event::Ready { tests, work, .. } => self.observer.ready(result, tests, ticket.mutants.len(), work),
-            Event::Judged { mutant, verdict, .. } => {
+            Event::Ready { tests, slowest_tests, work } => {
+                if tests.is_some() {
+                    result.timings.slowest_tests = slowest_tests;
+                }
+                self.observer.ready(result, tests, ticket.mutants.len(), work);
+            }
+            Event::Judged { mutant, verdict } => {
                 ticket.left = ticket.left.saturating_sub(1);
                 let judged = &mut result.mutants[ticket.mutants[mutant]];
                 judged.verdict = verdict;
@@ -197,18 +203,18 @@ impl Run<'_> {
                 }
                 self.observer.judged(judged);
             }
-            Event::Voided { mutant, .. } => {
+            Event::Voided { mutant } => {
                 ticket.left += 1;
                 let judged = &mut result.mutants[ticket.mutants[mutant]];
                 judged.verdict = Verdict::new(Status::Pending, self.options.engine);
                 self.store.forget([judged.id.as_str()]);
                 self.observer.voided();
             }
-            Event::Blocked { obstacle, .. } if result.obstacle.is_none() => {
+            Event::Blocked(obstacle) if result.obstacle.is_none() => {
                 result.obstacle = Some(obstacle);
                 self.observer.blocked(result, std::mem::take(&mut ticket.left));
             }
-            Event::Blocked { .. } => {}
+            Event::Blocked(_) => {}
         }
     }
 

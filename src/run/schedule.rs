@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, mpsc};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ use crate::system::{Snapshot, Yard};
 const STACK_BYTES: usize = 64 << 20;
 
 pub struct Options {
+    pub began: Instant,
     pub root: PathBuf,
     pub yard: Yard,
     pub snapshot: Snapshot,
@@ -62,6 +64,7 @@ impl Job {
             worker,
             memory: options.memory,
             environment: Vec::new(),
+            build_time: Duration::ZERO,
         };
         self.found.harness.furnish(&mut bench)?;
         Ok(bench)
@@ -76,8 +79,13 @@ pub(super) struct Shared<'a> {
     pub board_changed: Condvar,
 }
 
-/// Judges every mutant of every job. `take` hears of each event on the calling thread.
-pub(super) fn schedule(options: &Options, engine: Engine, jobs: &[Job], mut take: impl FnMut(Event)) -> Result<()> {
+/// Judges every mutant of every job. `take` hears of each event, with its job's index, on the calling thread.
+pub(super) fn schedule(
+    options: &Options,
+    engine: Engine,
+    jobs: &[Job],
+    mut take: impl FnMut(usize, Event),
+) -> Result<()> {
     let board = Mutex::new(Board::new(jobs.iter().map(|job| job.found.project.settings.serial)));
     let shared = &Shared { options, engine, jobs, board, board_changed: Condvar::new() };
     let (sender, events) = mpsc::channel();
@@ -89,7 +97,7 @@ pub(super) fn schedule(options: &Options, engine: Engine, jobs: &[Job], mut take
                 .spawn_scoped(scope, move || Worker::new(number, shared, sender).work())?;
         }
         drop(sender);
-        events.into_iter().for_each(&mut take);
+        events.into_iter().for_each(|(job, event)| take(job, event));
         Ok(())
     })
 }

@@ -11,7 +11,7 @@ use super::board::{Board, Next, Task};
 use super::schedule::{Job, Shared};
 use crate::engine::{FastEngine, Judgement, PlainEngine, Proof};
 use crate::language::{Bench, Runner, Switcher};
-use crate::model::{Engine, Event, Obstacle, Status, Verdict};
+use crate::model::{Engine, Event, Obstacle, Phase, Status, Verdict};
 use crate::system::warden;
 
 /// What a plain trial is taken to need for its build, before one has been seen.
@@ -20,14 +20,14 @@ const GUESSED_REBUILD: Duration = Duration::from_secs(2);
 pub(super) struct Worker<'a> {
     number: usize,
     shared: &'a Shared<'a>,
-    events: Sender<Event>,
+    events: Sender<(usize, Event)>,
     project: usize,
     fast: Option<(Box<dyn Runner>, Bench)>,
     plain: Option<PlainEngine>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(number: usize, shared: &'a Shared<'a>, events: Sender<Event>) -> Self {
+    pub fn new(number: usize, shared: &'a Shared<'a>, events: Sender<(usize, Event)>) -> Self {
         Self { number, shared, events, project: 0, fast: None, plain: None }
     }
 
@@ -45,18 +45,19 @@ impl<'a> Worker<'a> {
                         "`polymut doctor` checks its tools, and `polymut clean` resets its sandboxes.",
                     )
                 };
-                self.send(Event::Blocked { project, obstacle: error.downcast().unwrap_or_else(unexpected) });
+                self.send(Event::Blocked(error.downcast().unwrap_or_else(unexpected)));
                 self.board().block(project);
             }
             let mut board = self.board();
             for mutant in reliability.take_void_kills() {
-                self.send(Event::Voided { project, mutant });
+                self.send(Event::Voided { mutant });
                 let is_fast = self.job().fast.get().is_some() && self.job().fallbacks[mutant].get().is_none();
                 board.add(self.number, project, if is_fast { Engine::Fast } else { Engine::Plain }, [mutant]);
             }
             if board.complete(task, began.elapsed()) {
                 let flaky_tests = reliability.flaky_tests().into_iter().collect();
-                self.send(Event::Finished { project, flaky_tests, clashed: reliability.is_serial() });
+                let (clashed, checks) = (reliability.is_serial(), reliability.time_in_checks());
+                self.send(Event::Finished { flaky_tests, clashed, checks });
             }
             self.shared.board_changed.notify_all();
         }
@@ -87,8 +88,8 @@ impl<'a> Worker<'a> {
     }
 
     fn prepare(&mut self) -> Result<()> {
-        let (project, job) = (self.project, self.job());
-        self.send(Event::Preparing { project });
+        let job = self.job();
+        self.send(Event::Preparing);
         job.found.check(&self.shared.options.root)?;
         if self.shared.engine == Engine::Plain {
             return self.prepare_plain();
@@ -105,22 +106,26 @@ impl<'a> Worker<'a> {
         // If the project itself is broken, the plain engine says so better.
         self.prepare_plain()?;
         if let Some(error) = detail {
-            self.send(Event::Warned { project, warning: format!("the slower plain engine takes over: {error:#}") });
+            self.send(Event::Warned(format!("the slower plain engine takes over: {error:#}")));
         }
         Ok(())
     }
 
     fn prepare_fast(&mut self, switcher: &dyn Switcher) -> Result<()> {
         let (project, job, options) = (self.project, self.job(), self.shared.options);
-        let mut bench = job.open_bench(options, Engine::Fast, self.number)?;
-        let engine = FastEngine::prepare(switcher, &mut bench, &job.mutants, options.timeouts, &job.reliability)?;
-        let runner = engine.runner(&mut bench)?;
+        let mut bench = self.open_bench(Engine::Fast)?;
+        let began = Instant::now();
+        let engine = FastEngine::prepare(switcher, &mut bench, &job.mutants, options.timeouts, &job.reliability);
+        self.send(Event::Spent(Phase::Build, bench.build_time));
+        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(bench.build_time)));
+        let engine = engine?;
+        let runner = self.timed(Phase::Runners, || engine.runner(&mut bench))?;
         self.fast = Some((runner, bench));
         let engine = job.fast.get_or_init(|| engine);
         if engine.test_count() == 0 {
-            self.send(Event::Untested { project });
+            self.send(Event::Untested);
         } else if !engine.reached_anything() {
-            self.start_plain(job.open_bench(options, Engine::Plain, self.number)?, Proof::Needed)?;
+            self.start_plain(self.open_bench(Engine::Plain)?, Proof::Needed)?;
         }
 
         let judgements: Vec<Option<Judgement>> =
@@ -130,12 +135,12 @@ impl<'a> Worker<'a> {
         let plain_count =
             judgements.iter().filter(|judgement| matches!(judgement, Some(Judgement::NeedsPlain(_)))).count();
         let work = fast_work + (engine.suite_time() + GUESSED_REBUILD).mul_f64(plain_count as f64);
-        self.send(Event::Ready { project, tests: Some(engine.test_count()), work });
+        self.send(Event::Ready { tests: Some(engine.test_count()), slowest_tests: engine.slowest_tests(), work });
 
         let trial_time = fast_work.div_f64(trials.len().max(1) as f64);
         self.board().set_up(self.number, project, Engine::Fast, Duration::ZERO, trial_time);
         for (mutant, judgement) in judgements.into_iter().enumerate() {
-            judgement.into_iter().for_each(|judgement| self.settle(mutant, judgement));
+            judgement.into_iter().for_each(|judgement| self.settle(mutant, judgement, Duration::ZERO));
         }
         self.board().add(self.number, project, Engine::Fast, trials);
         Ok(())
@@ -143,7 +148,7 @@ impl<'a> Worker<'a> {
 
     fn prepare_plain(&mut self) -> Result<()> {
         let (project, job) = (self.project, self.job());
-        let mut bench = job.open_bench(self.shared.options, Engine::Plain, self.number)?;
+        let mut bench = self.open_bench(Engine::Plain)?;
         // A build that fails here fails in the baseline too, which explains it.
         let ruled_out = job.found.harness.rule_out(&mut bench, &job.mutants);
         let engine = self.start_plain(bench, Proof::Needed)?;
@@ -152,7 +157,6 @@ impl<'a> Worker<'a> {
         for (mutant, reason) in ruled_out?.into_iter().enumerate() {
             match reason {
                 Some(reason) => self.send(Event::Judged {
-                    project,
                     mutant,
                     verdict: Verdict::new(Status::Ignored, Engine::Plain).because(reason),
                 }),
@@ -160,9 +164,9 @@ impl<'a> Worker<'a> {
             }
         }
         self.send(if has_tests {
-            Event::Ready { project, tests: None, work: trial_time.mul_f64(trials.len() as f64) }
+            Event::Ready { tests: None, slowest_tests: Vec::new(), work: trial_time.mul_f64(trials.len() as f64) }
         } else {
-            Event::Untested { project }
+            Event::Untested
         });
         self.board().add(self.number, project, Engine::Plain, trials);
         Ok(())
@@ -177,6 +181,7 @@ impl<'a> Worker<'a> {
             job.reliability.clone(),
             proof,
         )?;
+        self.send(Event::Spent(Phase::PlainSetUp, began.elapsed()));
         self.board().set_up(self.number, self.project, Engine::Plain, began.elapsed(), engine.expected_time());
         self.shared.board_changed.notify_all();
         Ok(self.plain.insert(engine))
@@ -185,15 +190,17 @@ impl<'a> Worker<'a> {
     fn judge_fast(&mut self, mutant: usize) -> Result<()> {
         let job = self.job();
         let engine = job.fast.get().expect("fast trials are queued once their engine stands");
-        let (runner, bench) = match &mut self.fast {
+        let (mut runner, mut bench) = match self.fast.take() {
             Some(seat) => seat,
-            empty => {
-                let mut bench = job.open_bench(self.shared.options, Engine::Fast, self.number)?;
-                empty.insert((engine.runner(&mut bench)?, bench))
+            None => {
+                let mut bench = self.open_bench(Engine::Fast)?;
+                (self.timed(Phase::Runners, || engine.runner(&mut bench))?, bench)
             }
         };
-        let judgement = engine.judge(mutant, runner.as_mut(), bench);
-        self.settle(mutant, judgement);
+        let began = Instant::now();
+        let judgement = engine.judge(mutant, runner.as_mut(), &mut bench);
+        self.fast = Some((runner, bench));
+        self.settle(mutant, judgement, began.elapsed());
         Ok(())
     }
 
@@ -201,22 +208,37 @@ impl<'a> Worker<'a> {
         let job = self.job();
         let engine = match &mut self.plain {
             Some(engine) => engine,
-            None => self.start_plain(job.open_bench(self.shared.options, Engine::Plain, self.number)?, Proof::Given)?,
+            None => self.start_plain(self.open_bench(Engine::Plain)?, Proof::Given)?,
         };
+        let began = Instant::now();
         let verdict =
             Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..engine.judge(mutant, &job.mutants[mutant])? };
-        self.settle(mutant, Judgement::Decided(verdict));
+        self.settle(mutant, Judgement::Decided(verdict), began.elapsed());
         Ok(())
     }
 
-    fn settle(&self, mutant: usize, judgement: Judgement) {
+    fn settle(&self, mutant: usize, judgement: Judgement, took: Duration) {
         match judgement {
-            Judgement::Decided(verdict) => self.send(Event::Judged { project: self.project, mutant, verdict }),
+            Judgement::Decided(verdict) => {
+                self.send(Event::Judged { mutant, verdict: Verdict { seconds: took.as_secs_f64(), ..verdict } });
+            }
             Judgement::NeedsPlain(reason) => {
+                self.send(Event::Spent(Phase::Abandoned, took));
                 self.job().fallbacks[mutant].get_or_init(|| reason);
                 self.board().add(self.number, self.project, Engine::Plain, [mutant]);
             }
         }
+    }
+
+    fn open_bench(&self, engine: Engine) -> Result<Bench> {
+        self.timed(Phase::Copy, || self.job().open_bench(self.shared.options, engine, self.number))
+    }
+
+    fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        let result = work();
+        self.send(Event::Spent(phase, began.elapsed()));
+        result
     }
 
     fn job(&self) -> &'a Job {
@@ -230,7 +252,7 @@ impl<'a> Worker<'a> {
     /// What happens after a stop is the stop's doing, and says nothing about a mutant or a project.
     fn send(&self, event: Event) {
         if !warden::is_stopping() {
-            let _ = self.events.send(event);
+            let _ = self.events.send((self.project, event));
         }
     }
 }

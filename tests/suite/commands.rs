@@ -117,3 +117,11 @@ fn the_results_folder_ignores_itself_and_clean_removes_it_with_the_sandboxes() {
 fn completions_know_the_flags() {
     Repo::named("empty").polymut(&["completions", "bash"]).assert_exit(0).assert_says("--no-cache");
 }
+
+#[test]
+fn timings_account_for_every_trial_and_name_the_slowest_test() {
+    let run = Repo::door().judge(&[FEW, "--timings"]);
+    run.assert_says("baseline").assert_says("fast trials, killed").assert_says("3 mutants, ");
+    run.assert_says("slowest tests").assert_says("test_door.py::test_hours");
+    assert!(run.report["polymut"]["projects"][0]["timings"]["phases"]["baseline"].as_f64().unwrap() > 0.0);
+}

@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use super::plan::{self, Killers};
 use super::{Reliability, Timeouts, diagnosis};
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Engine, Mutant, Reach, Route, Status, TestId, TestName, Trace, Verdict};
+use crate::model::{Engine, Mutant, Reach, Route, Status, Test, TestId, TestName, TestTime, Trace, Verdict};
 use case::Case;
 
 /// How often a mutant's plan starts over because a test proved unsteady.
@@ -19,6 +19,7 @@ const ATTEMPTS: usize = 6;
 /// A verdict names this many of the tests that reach its mutant, at the most.
 const NAMED_FOR_SURVIVOR: usize = 200;
 const NAMED_FOR_KILL: usize = 10;
+const NAMED_AS_SLOW: usize = 5;
 
 pub enum Judgement {
     Decided(Verdict),
@@ -73,6 +74,14 @@ impl FastEngine {
 
     pub fn test_count(&self) -> usize {
         self.names.len()
+    }
+
+    pub fn slowest_tests(&self) -> Vec<TestTime> {
+        let trace = self.trace.read().unwrap();
+        let mut tests: Vec<_> = trace.tests.iter().collect();
+        tests.sort_by_key(|test| std::cmp::Reverse(test.duration));
+        let timed = |test: &Test| TestTime { name: test.name.clone(), seconds: test.duration.as_secs_f64() };
+        tests.into_iter().take(NAMED_AS_SLOW).map(timed).collect()
     }
 
     /// Whether the trace shows that tests ran the sandbox's code.
