@@ -31,6 +31,11 @@ pub fn empty_temporary(bench: &Bench) {
     }
 }
 
+pub fn empty_temporaries(bench: &Bench) -> Result<()> {
+    empty_temporary(bench);
+    bench.sandbox.empty_temporary()
+}
+
 /// `cargo test` with these options, and then the user's.
 pub fn test(bench: &Bench, options: &[&str]) -> Command {
     command(bench, "test", options, bench.project.settings.args.iter())
@@ -88,7 +93,7 @@ pub struct Artifact {
     pub executable: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct Target {
     pub name: String,
     pub kind: Vec<String>,

@@ -41,9 +41,7 @@ impl Markers {
             let text = markers.texts.entry(source.path.clone()).or_default();
             let mut known = BTreeMap::new();
             for index in indexes {
-                let span = mutants[index].span;
-                let node = tree.root_node().named_descendant_for_byte_range(span.start, span.end);
-                let conditions = node.map(|node| attributes::conditions(node, source)).unwrap_or_default();
+                let conditions = attributes::conditions(syntax::node_at(&tree, mutants[index].span), source);
                 let variable = known.entry(conditions).or_insert_with_key(|conditions| {
                     let variable = format!("POLYMUT_LIVE_{run}_{index}");
                     // The outermost comes first, since it may guard a `cfg` that only some compilers know.

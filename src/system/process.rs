@@ -44,6 +44,10 @@ impl Finished {
         self.ending == Ending::Exited(0)
     }
 
+    pub fn ran_out_of_space(&self) -> bool {
+        !self.succeeded() && self.output.to_lowercase().contains("no space left on device")
+    }
+
     /// The end of the output, for a message.
     pub fn last_lines(&self, count: usize) -> String {
         let lines: Vec<&str> = self.output.trim_end().lines().collect();

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
-use crate::model::{Operator, Source};
+use crate::model::{Operator, Source, Span};
 use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
@@ -56,6 +56,22 @@ pub fn parse(source: &Source) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_rust::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
     RustSyntax.parse(&mut parser, source)
+}
+
+pub fn node_at(tree: &Tree, span: Span) -> Node<'_> {
+    tree.root_node().named_descendant_for_byte_range(span.start, span.end).unwrap_or(tree.root_node())
+}
+
+/// `Stack` for `store::Stack<T>`, and `new` for `Stack::<T>::new`.
+pub fn last_name(path: &str) -> &str {
+    let mut depth = 0;
+    let outside_arguments = path.split_inclusive(['<', '>']).filter(|piece| {
+        let is_outside = depth == 0;
+        depth += i32::from(piece.ends_with('<')) - i32::from(piece.ends_with('>'));
+        is_outside
+    });
+    let pieces: Vec<&str> = outside_arguments.flat_map(|piece| piece.split([':', '<'])).collect();
+    pieces.into_iter().rfind(|name| !name.is_empty()).unwrap_or(path)
 }
 
 /// The node itself, and then those around it.

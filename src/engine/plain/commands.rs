@@ -21,7 +21,7 @@ impl PlainEngine {
         let built = system::run(build, Limits { time, ..Limits::SETUP })?;
         self.bench.sandbox.keep_built_files()?;
         Ok(match built.ending {
-            _ if is_out_of_space(&built) => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
+            _ if built.ran_out_of_space() => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
             Ending::Exited(0) => None,
             Ending::Exited(_) => Some(SuiteResult::Unviable(first_error(&built))),
             Ending::TimedOut => Some(SuiteResult::Unviable("the build never ends".to_owned())),
@@ -56,16 +56,12 @@ impl PlainEngine {
     pub(super) fn read(&self, stage: Stage, finished: &Finished) -> SuiteResult {
         match finished.ending {
             Ending::TimedOut => SuiteResult::Failed(Vec::new()),
-            _ if is_out_of_space(finished) => SuiteResult::Doubt(OUT_OF_SPACE.to_owned()),
+            _ if finished.ran_out_of_space() => SuiteResult::Doubt(OUT_OF_SPACE.to_owned()),
             _ if self.bench.project.settings.command.is_none() => self.harness.read(&self.bench, stage, finished),
             Ending::Exited(0) => SuiteResult::Passed,
             _ => SuiteResult::Failed(Vec::new()),
         }
     }
-}
-
-fn is_out_of_space(finished: &Finished) -> bool {
-    !finished.succeeded() && finished.output.to_lowercase().contains("no space left on device")
 }
 
 fn first_error(build: &Finished) -> String {

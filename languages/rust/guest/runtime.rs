@@ -1,0 +1,146 @@
+//! What the switches call. It uses only the C library and never allocates, so that it fits any crate.
+//!
+//! All of its state is in one mapped file, the page, whose layout `switch/page.rs` describes.
+#![no_std]
+
+use core::any::type_name;
+use core::ffi::{c_char, c_int, c_long, c_void};
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering::Relaxed};
+
+/// For a process whose environment was emptied.
+const HOME_PAGE: &str = concat!(env!("POLYMUT_RUST_PAGE"), "\0");
+const O_RDWR: c_int = 2;
+const SEEK_END: c_int = 2;
+const PROT_READ_WRITE: c_int = 3;
+const MAP_SHARED: c_int = 1;
+
+extern "C" {
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
+    fn mmap(at: *mut c_void, length: usize, access: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut c_void;
+    fn close(file: c_int) -> c_int;
+    fn _exit(code: c_int) -> !;
+}
+
+#[repr(C)]
+struct Header {
+    mutants: u64,
+    active: u64,
+    is_tracing: u64,
+    tick_limit: u64,
+    ticks: AtomicU64,
+    was_found_at_home: AtomicU64,
+}
+
+static PAGE: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+
+fn page() -> &'static Header {
+    let mapped = PAGE.load(Relaxed);
+    // SAFETY: the mapping is never undone.
+    unsafe { &*if mapped.is_null() { map() } else { mapped } }
+}
+
+#[cold]
+unsafe fn map() -> *mut Header {
+    let named = getenv("POLYMUT_RUST_PAGE\0".as_ptr().cast());
+    let file = open(if named.is_null() { HOME_PAGE.as_ptr().cast() } else { named }, O_RDWR);
+    let mapped = mmap(null_mut(), lseek(file, 0, SEEK_END) as usize, PROT_READ_WRITE, MAP_SHARED, file, 0);
+    // Going on without the mutant would make a false survivor.
+    if mapped as isize == -1 {
+        _exit(70);
+    }
+    close(file);
+    let header = mapped.cast::<Header>();
+    if named.is_null() {
+        (*header).was_found_at_home.store(1, Relaxed);
+    }
+    PAGE.store(header, Relaxed);
+    header
+}
+
+const REACHED: usize = 0;
+const INFECTED: usize = 1;
+const OPERANDS: usize = 2;
+
+fn table(number: usize) -> *const u8 {
+    let mutants = page().mutants as usize;
+    PAGE.load(Relaxed).wrapping_add(1).cast::<u8>().wrapping_add(number * mutants)
+}
+
+fn mark(number: usize, mutant: u32) {
+    if tracing() {
+        // SAFETY: the host made the page large enough for every mutant.
+        unsafe { (*table(number).add(mutant as usize).cast::<AtomicU8>()).store(1, Relaxed) }
+    }
+}
+
+pub fn tracing() -> bool {
+    page().is_tracing != 0
+}
+
+pub fn hit(mutant: u32) {
+    mark(REACHED, mutant);
+}
+
+pub fn is(mutant: u32) -> bool {
+    page().active == u64::from(mutant)
+}
+
+pub fn on(mutant: u32) -> bool {
+    hit(mutant);
+    is(mutant)
+}
+
+/// Threads may lose each other's ticks, which is cheaper than waiting for each other.
+pub fn tick() {
+    let page = page();
+    let ticks = page.ticks.load(Relaxed) + 1;
+    page.ticks.store(ticks, Relaxed);
+    if ticks > page.tick_limit {
+        // SAFETY: it only ends the process.
+        unsafe { _exit(70) }
+    }
+}
+
+/// Passes on a condition that the mutant would replace with `forced`.
+pub fn seen(mutant: u32, forced: bool, condition: bool) -> bool {
+    if condition != forced {
+        mark(INFECTED, mutant);
+    }
+    condition
+}
+
+/// Goes by the types' names, since a trait bound could change what the compiler infers around the call.
+pub fn compared<L: ?Sized, R: ?Sized>(mutant: u32, are_equal: bool, left: &L, right: &R) {
+    let sides = [(type_name::<L>(), left as *const L as *const u8), (type_name::<R>(), right as *const R as *const u8)];
+    // SAFETY: each pointer comes with the name of its type.
+    unsafe { note_operands(mutant, are_equal, sides) }
+}
+
+#[inline(never)]
+unsafe fn note_operands(mutant: u32, are_equal: bool, sides: [(&str, *const u8); 2]) {
+    if are_equal {
+        mark(INFECTED, mutant);
+    }
+    let ranges = &mut *table(OPERANDS).cast::<[[f64; 2]; 2]>().cast_mut().add(mutant as usize);
+    for (range, (type_, value)) in ranges.iter_mut().zip(sides) {
+        if let Some(value) = number(type_, value) {
+            *range = [range[0].min(value), range[1].max(value)];
+        }
+    }
+}
+
+unsafe fn number(type_: &str, value: *const u8) -> Option<f64> {
+    macro_rules! read {
+        ($($number:ident)*) => {
+            match type_ {
+                $(stringify!($number) => Some(*value.cast::<$number>() as f64),)*
+                $(concat!("&", stringify!($number)) => Some(**value.cast::<&$number>() as f64),)*
+                _ => None,
+            }
+        };
+    }
+    read!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64)
+}

@@ -1,0 +1,130 @@
+//! Builds the workspace with its switches, in as many rounds as the compiler needs to accept them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use super::blame::{File, NEEDS_CONST, Round};
+use super::outline::{Outline, Site};
+use super::page::{self, Page};
+use super::render::render;
+use crate::language::Bench;
+use crate::model::{Mutant, join};
+use crate::rust::cargo::{self, Artifact, Step};
+use crate::rust::liveness::{self, Markers, Variables};
+use crate::rust::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
+use crate::system;
+
+const RUNTIME_SOURCE: &str = include_str!("../guest/runtime.rs");
+
+pub struct Workspace<'a> {
+    mutants: &'a [Mutant],
+    markers: Markers,
+    files: Vec<File>,
+}
+
+/// Builds the runtime for this bench, and gives the page that a process finds when it is told of none.
+pub fn install_runtime(bench: &mut Bench, mutants: usize) -> Result<Page> {
+    let folder = bench.sandbox.scratch().join("runtime");
+    std::fs::create_dir_all(&folder)?;
+    let page = Page::create(home_page(bench), mutants)?;
+    let (source, library) = (folder.join("runtime.rs"), folder.join(format!("lib{RUNTIME_CRATE}.rlib")));
+    std::fs::write(&source, RUNTIME_SOURCE)?;
+    let mut rustc = bench.command(bench.variable("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["--edition=2021", "-O", "--crate-type=rlib", "--cap-lints=allow", "--crate-name", RUNTIME_CRATE]);
+    rustc.arg(source).arg("-o").arg(&library).env(page::VARIABLE, page.path());
+    system::stdout_of(rustc)?;
+    use_runtime(bench, &library);
+    Ok(page)
+}
+
+pub fn home_page(bench: &Bench) -> PathBuf {
+    bench.sandbox.scratch().join("page")
+}
+
+pub fn use_runtime(bench: &mut Bench, library: &Path) {
+    bench.set_variable(RUNTIME_VARIABLE, library);
+    // A round that fails keeps nothing, and the next run's switches have other numbers.
+    bench.set_variable("CARGO_INCREMENTAL", "0");
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(mutants: &'a [Mutant]) -> Self {
+        let outlines =
+            liveness::by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
+        let files = outlines.map(|outline| File { rendered: render(&outline, mutants), outline }).collect();
+        Self { mutants, markers: Markers::new(mutants), files }
+    }
+
+    /// Each file's path and text.
+    pub fn sources(&self) -> Vec<(String, String)> {
+        let source = |File { outline, rendered }: &File| {
+            let path = &outline.source.path;
+            (path.clone(), [&rendered.text, self.markers.text_for(path)].concat())
+        };
+        self.files.iter().map(source).collect()
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.files.iter().flat_map(|file| &file.outline.sites)
+    }
+
+    /// Builds the tests, and says for each mutant whether it is part of the product.
+    pub fn build(&mut self, bench: &mut Bench) -> Result<(Vec<Artifact>, Vec<bool>)> {
+        let mut artifacts = self.converge(bench, cargo::build_tests)?;
+        let mut live = self.markers.live(&Variables::read_by_builds(bench));
+        // Checking means checking every dependency too, so it is done only if it can show more.
+        let is_unseen = |file: &File| file.outline.sites.iter().all(|site| !live[site.mutant]);
+        if live.contains(&false) && (self.files.iter().any(is_unseen) || is_built_only_as_test(&artifacts)) {
+            self.converge(bench, cargo::check)?;
+            artifacts = self.converge(bench, cargo::build_tests)?;
+            live = self.markers.live(&Variables::read_by_builds(bench));
+        }
+        Ok((artifacts, live))
+    }
+
+    /// Gives `const` back to the functions that doctests need in constants, and says whether there were any.
+    pub fn restore_const_for(&mut self, doctest_output: &str) -> bool {
+        let mut round = Round::new(&mut self.files, self.mutants);
+        for message in doctest_output.lines().filter(|line| line.contains(NEEDS_CONST)) {
+            round.restore_const(message);
+        }
+        let changed = round.finish();
+        self.render_again(&changed);
+        !changed.is_empty()
+    }
+
+    /// It ends, since each round takes something back for good.
+    fn converge(&mut self, bench: &mut Bench, step: Step) -> Result<Vec<Artifact>> {
+        loop {
+            self.sources().iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
+            let built = cargo::compile(bench, step)?;
+            if built.finished.succeeded() {
+                return Ok(built.artifacts);
+            }
+            let paths: Vec<String> = self.files.iter().map(|file| file.outline.source.path.clone()).collect();
+            let mut round = Round::new(&mut self.files, self.mutants);
+            round.give_way(&built.errors, |name| {
+                let path = bench.relative(Path::new(name)).unwrap_or_else(|| join(&bench.project.path, name));
+                paths.binary_search(&path).ok()
+            });
+            let changed = round.finish();
+            ensure!(!changed.is_empty(), "it does not build with switches\n{}", built.complaint());
+            self.render_again(&changed);
+        }
+    }
+
+    fn render_again(&mut self, files: &HashSet<usize>) {
+        for &file in files {
+            self.files[file].rendered = render(&self.files[file].outline, self.mutants);
+        }
+    }
+}
+
+fn is_built_only_as_test(artifacts: &[Artifact]) -> bool {
+    let is_product = |it: &&Artifact| !matches!(it.target.kind[0].as_str(), "test" | "bench" | "example");
+    let is_built = |it: &Artifact| artifacts.iter().any(|other| !other.profile.test && other.target == it.target);
+    !artifacts.iter().filter(is_product).all(is_built)
+}

@@ -1,0 +1,106 @@
+//! Runs trials. There is nothing to keep warm: a test program starts in about a millisecond.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::page::Page;
+use super::suite::{self, Selection, Suite};
+use crate::language::{Bench, Outcome, Runner, Trial};
+use crate::model::TestId;
+use crate::rust::cargo::{self, Artifact};
+use crate::rust::libtest;
+use crate::system::{self, Ending, Finished};
+
+/// A tick takes nanoseconds here, so a long loop that does end can be given more of them.
+const SPARE_TICKS: u64 = 4_000_000;
+/// The test harness cannot stop at a failure, so one process gets tests for this long, plus the time spent so far.
+const BATCH_TIME: Duration = Duration::from_millis(15);
+/// Their names must fit on a command line.
+const LARGEST_BATCH: usize = 1000;
+
+pub struct Starter {
+    pub suite: Arc<Suite>,
+    /// For each mutant, whether its tests must share their process.
+    pub touches_state: Arc<[bool]>,
+    pub page: Page,
+    pub own_build: Option<Vec<Artifact>>,
+}
+
+impl Runner for Starter {
+    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+        self.try_to_run(bench, trial).unwrap_or_else(|error| Outcome::Doubt(format!("{error:#}")))
+    }
+}
+
+impl Starter {
+    fn try_to_run(&self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
+        let tick_limit = trial.tick_limit.saturating_add(SPARE_TICKS);
+        self.page.switch(trial.active.then_some(trial.mutant), tick_limit)?;
+        let began = Instant::now();
+        for batch in self.batches(trial) {
+            let program = &self.suite.programs[self.suite.units[batch[0]].program];
+            let selections: Vec<&Selection> = batch.iter().map(|&test| &self.suite.units[test].selection).collect();
+            let mut command = program.command(bench, &self.page, self.own_build.as_deref());
+            suite::select(&mut command, program, &selections);
+            cargo::empty_temporaries(bench)?;
+            let finished = system::run(command, bench.limits(trial.time_limit.saturating_sub(began.elapsed())))?;
+            if self.page.counters()?.ticks > tick_limit {
+                return Ok(Outcome::Endless);
+            }
+            match self.read(&batch, &finished) {
+                Outcome::Passed => {}
+                other => return Ok(other),
+            }
+        }
+        Ok(Outcome::Passed)
+    }
+
+    /// The likeliest killer alone, and then ever more tests of one program at a time.
+    fn batches(&self, trial: &Trial) -> Vec<Vec<TestId>> {
+        let units = &self.suite.units;
+        let stay_together = self.touches_state[trial.mutant];
+        let mut batches: Vec<(Vec<TestId>, Duration)> = Vec::new();
+        let mut planned = Duration::ZERO;
+        for &test in trial.tests {
+            let unit = &units[test];
+            let has_room = |(tests, left): &&mut (Vec<TestId>, Duration)| {
+                let fits = stay_together || *left >= unit.duration && tests.len() < LARGEST_BATCH;
+                fits && unit.selection.name().is_some() && units[tests[0]].program == unit.program
+            };
+            match batches.iter_mut().rfind(has_room) {
+                Some((tests, left)) => {
+                    tests.push(test);
+                    *left = left.saturating_sub(unit.duration);
+                }
+                None => batches.push((vec![test], if planned.is_zero() { planned } else { BATCH_TIME + planned })),
+            }
+            planned += unit.duration;
+        }
+        batches.into_iter().map(|(tests, _)| tests).collect()
+    }
+
+    fn read(&self, batch: &[TestId], finished: &Finished) -> Outcome {
+        let unit = |test: TestId| &self.suite.units[test];
+        let is_named = unit(batch[0]).selection.name().is_some();
+        let output = &finished.output;
+        if finished.ending == Ending::TimedOut {
+            Outcome::TimedOut
+        } else if finished.ran_out_of_space() {
+            Outcome::Doubt("the disk is full".to_owned())
+        } else if finished.succeeded() != unit(batch[0]).exits_with_zero {
+            let mut failed = libtest::failed(output);
+            if failed.is_empty() {
+                failed.extend(libtest::started(output).last().map(|(name, _)| name));
+            }
+            let has_failed = |&test: &TestId| unit(test).selection.name().is_some_and(|name| failed.contains(&name));
+            Outcome::Failed(if let [only] = batch { Some(*only) } else { batch.iter().copied().find(has_failed) })
+        } else if is_named && libtest::summaries(output).last().is_none_or(|summary| summary.passed != batch.len()) {
+            // Whether cargo sees another test fail before one calls `exit(0)` depends on its own order.
+            Outcome::Doubt("a test program ended early, with exit code 0".to_owned())
+        } else {
+            Outcome::Passed
+        }
+    }
+}
