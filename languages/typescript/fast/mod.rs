@@ -138,3 +138,6 @@ pub fn as_test_code(mutant: &Mutant, test_code: &HashSet<String>) -> Option<Stri
 fn is_test_code(path: &str, text: &str, test_code: &HashSet<String>) -> bool {
     test_code.contains(path) && !text.contains("import.meta.vitest")
 }
+
+#[cfg(test)]
+mod tests;

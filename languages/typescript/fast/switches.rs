@@ -25,7 +25,7 @@ pub(super) fn instrument(source: &Source, mutants: &[(usize, &Mutant)], is_packa
     let refused = mutants.iter().filter_map(|&(id, mutant)| Some((id, writer.switch(id, mutant).err()?))).collect();
     let mut wraps = writer.wraps;
     for statement in outward::statements(root, source, is_package) {
-        wraps.wrap(tree::whole_span(statement, source), Layer::Outward, "try{", "}finally{__pm.outward()}");
+        wraps.wrap(tree::whole_span(statement, source), Layer::Outward, " try{", "}finally{__pm.outward()}");
     }
     let loops = tree::descendants(root).take_while(|_| !mutants.is_empty()).filter(|node| is_loop(*node));
     for body in loops.filter(|node| !node.has_error()).filter_map(|node| node.child_by_field_name("body")) {
@@ -56,7 +56,7 @@ impl<'a> Writer<'a> {
         let node_at = |end| self.root.descendant_for_byte_range(start, end).ok_or(UNKNOWN_PLACE);
         match mutant.shape {
             Shape::Statement => {
-                self.wraps.wrap(mutant.span, Layer::Statement, format!("if(__pm({id})){{}}else{{"), "}")
+                self.wraps.wrap(mutant.span, Layer::Statement, format!(" if(__pm({id})){{}}else{{"), "}")
             }
             Shape::Arm => self.arm(id, node_at(start + 1)?.parent().ok_or(UNKNOWN_PLACE)?, end).ok_or(UNKNOWN_PLACE)?,
             Shape::Body => self.body(id, node_at(end)?),
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
                 self.wraps.wrap(mutant.span, Layer::Result, format!("__pm.value({id},{value},("), "))");
             }
             Operator::Boundary | Operator::Arithmetic | Operator::Bitwise => {
-                drop(self.probe_operands(id, mutant, node))
+                self.probe_operands(id, mutant, node);
             }
             _ => {}
         }

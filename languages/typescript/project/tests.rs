@@ -1,1 +1,114 @@
+//! What discovery makes of small trees, and of `test` scripts.
 
+use std::collections::BTreeMap;
+
+use super::script::{self, TestScript};
+use super::{Call, Runner, discover};
+use crate::language::Listing;
+
+const VITEST: &str = r#"{ "scripts": { "test": "vitest" } }"#;
+
+/// `folder (runner): sources` for each project.
+fn projects(files: &[(&str, &str)]) -> Vec<String> {
+    let root = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        std::fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
+        std::fs::write(root.path().join(path), text).unwrap();
+    }
+    let mut files: Vec<String> = files.iter().map(|(path, _)| (*path).to_owned()).collect();
+    files.sort();
+    let found = discover(&Listing { root: root.path().to_owned(), files });
+    found
+        .iter()
+        .map(|found| format!("{} ({}): {}", found.path, found.harness.runner(), found.sources.join(" ")))
+        .collect()
+}
+
+fn read(scripts: &[(&str, &str)]) -> TestScript {
+    script::read(
+        &scripts.iter().map(|(name, line)| ((*name).to_owned(), (*line).to_owned())).collect::<BTreeMap<_, _>>(),
+    )
+}
+
+fn words(line: &str) -> Vec<String> {
+    line.split_whitespace().map(str::to_owned).collect()
+}
+
+#[test]
+fn tests_declarations_and_configuration_are_no_sources() {
+    let names = "src/a.ts src/b.jsx src/contest.mjs src/a.test.ts src/a.spec.tsx src/a.d.ts src/__mocks__/a.ts \
+        src/a.stories.tsx test/helper.js vitest.config.ts .eslintrc.cjs";
+    let files: Vec<_> = names.split_whitespace().map(|name| (name, "")).chain([("package.json", VITEST)]).collect();
+    assert_eq!(projects(&files), [". (vitest): src/a.ts src/b.jsx src/contest.mjs"]);
+}
+
+#[test]
+fn a_runner_is_known_by_its_script_its_configuration_or_its_package() {
+    let runner = |manifest: &str, other: &str| projects(&[("package.json", manifest), (other, "")]).remove(0);
+    assert_eq!(runner("\u{feff}{ \"scripts\": { \"test\": \"jest\" } }", "vitest.config.ts"), ". (jest): ");
+    assert_eq!(runner("{}", "vitest.config.mts"), ". (vitest): ");
+    assert_eq!(runner(r#"{ "devDependencies": { "jest": "29" } }"#, "README"), ". (jest): ");
+    assert_eq!(runner(r#"{ "scripts": { "test": "node --test" } }"#, "README"), ". (test script): ");
+    assert_eq!(
+        runner(r#"{ "scripts": { "test": "echo \"Error: no test specified\" && exit 1" } }"#, "README"),
+        ". (none): "
+    );
+}
+
+#[test]
+fn a_workspace_of_npm_yarn_or_pnpm_is_one_project() {
+    let members = [
+        ("libs/a/package.json", VITEST),
+        ("libs/a/a.ts", ""),
+        ("libs/a/a.test.ts", ""),
+        ("libs/b/package.json", "{}"),
+        ("libs/b/b.ts", ""),
+        ("site/package.json", VITEST),
+        ("site/c.ts", ""),
+    ];
+    let tops: [&[(&str, &str)]; 4] = [
+        &[("package.json", r#"{ "workspaces": ["libs/*"], "scripts": { "test": "npm test --workspaces" } }"#)],
+        &[("package.json", r#"{ "workspaces": { "packages": ["./libs/*"] } }"#)],
+        &[
+            ("package.json", "{}"),
+            ("pnpm-workspace.yaml", "packages:\r\n  # all\r\n  - '**'\r\n  - \"!site\"\r\nlinker: x\r\n"),
+        ],
+        &[("package.json", VITEST), ("vitest.config.ts", "export default { test: { projects: ['libs/*'] } }")],
+    ];
+    for top in tops {
+        let expected = [". (vitest): libs/a/a.ts libs/b/b.ts", "site (vitest): site/c.ts"];
+        assert_eq!(projects(&[top, &members].concat()), expected, "{top:?}");
+    }
+}
+
+#[test]
+fn the_runner_is_called_without_the_checks_around_it() {
+    let scripts = [
+        ("pretest", "eslint ."),
+        ("test", "tsc --noEmit && npm run unit -- --dir 'my src' && prettier --check ."),
+        ("unit", "cross-env TZ=UTC node --expose-gc node_modules/.bin/vitest run"),
+    ];
+    let call = Call {
+        variables: vec![("TZ".to_owned(), "UTC".to_owned())],
+        node_flags: words("--expose-gc"),
+        arguments: [words("run --dir"), vec!["my src".to_owned()]].concat(),
+    };
+    assert_eq!(read(&scripts), TestScript::Runs(Runner::Vitest(call)));
+}
+
+#[test]
+fn any_other_script_goes_to_the_shell_without_its_coverage_gate() {
+    for (line, expected) in [
+        ("xo && c8 --100 mocha", "c8 --check-coverage=false mocha"),
+        ("vitest run --coverage && node smoke.js", "vitest run --coverage.enabled=false && node smoke.js"),
+        ("dotenv -- jest", "dotenv -- jest --coverage=false"),
+        ("node -e 'a && b'", "node -e 'a && b'"),
+    ] {
+        assert_eq!(read(&[("test", line)]), TestScript::Runs(Runner::Script(expected.to_owned())));
+    }
+}
+
+#[test]
+fn scripts_that_call_each_other_in_a_ring_end() {
+    assert_eq!(read(&[("test", "npm run test")]), TestScript::Runs(Runner::Script("npm run test".to_owned())));
+}

@@ -51,7 +51,7 @@ pub(super) fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
             match (&directive[1], line) {
                 ("disable", Some(line)) => skip(operator, line, reason.to_owned()),
                 ("disable", None) => {
-                    drop(disabled.entry(operator).or_insert((comment.node.start_byte(), reason.into())))
+                    disabled.entry(operator).or_insert((comment.node.start_byte(), reason.into()));
                 }
                 (_, line) => {
                     let Some((since, reason)) = disabled.remove(&operator) else { continue };

@@ -1,1 +1,153 @@
+//! The mutants of small texts.
 
+use super::TypeScriptSyntax;
+use crate::mutate::laws::{described, lawful_mutants};
+
+fn of_file(path: &str, text: &str) -> Vec<String> {
+    lawful_mutants(&TypeScriptSyntax, path, text).iter().map(described).collect()
+}
+
+fn of(text: &str) -> Vec<String> {
+    of_file("a.ts", text)
+}
+
+fn of_expression(expression: &str) -> Vec<String> {
+    of(&format!("const x = {expression};\n"))
+}
+
+/// Only the mutants of one operator, without its name.
+fn by(operator: &str, text: &str) -> Vec<String> {
+    let own = |mutant: &String| Some(mutant.strip_prefix(operator)?.strip_prefix(": ")?.to_owned());
+    of(text).iter().filter_map(own).collect()
+}
+
+#[test]
+fn every_operator_has_its_edit_in_each_grammar() {
+    let table: &[(&str, &[&str])] = &[
+        ("a < b", &["boundary: a < b -> a <= b", "comparison: a < b -> a >= b"]),
+        ("a === b", &["comparison: a === b -> a !== b"]),
+        ("a in b", &["comparison: a in b -> !(a in b)"]),
+        ("a ? b : c", &["condition: a -> true", "condition: a -> false"]),
+        ("a && b && c", &["logical: a && b && c -> (a && b) || c", "logical: a && b -> (a || b)"]),
+        ("a ?? b", &["logical: a ?? b -> a && b"]),
+        ("a?.b", &["logical: a?.b -> a.b"]),
+        ("a?.[b]", &["logical: a?.[b] -> a[b]"]),
+        ("a?.(b)", &["logical: a?.(b) -> a(b)"]),
+        ("!a", &["negation: !a -> a"]),
+        ("a ** b", &["arithmetic: a ** b -> a * b"]),
+        ("a >>> b", &["bitwise: a >>> b -> a << b"]),
+        ("a++", &["assignment: a++ -> a--"]),
+        ("a *= b", &["assignment: a *= b -> a /= b"]),
+        ("9n", &["literal: 9n -> 10n"]),
+        ("`a${b}`", &["literal: `a${b}` -> ``"]),
+        ("{ a: [b] }", &["literal: { a: [b] } -> {}", "literal: [b] -> []"]),
+        ("a.trim()", &["method: a.trim() -> a"]),
+        ("Math.min(a, b)", &["method: Math.min(a, b) -> Math.max(a, b)"]),
+        ("() => a", &["return: a -> null"]),
+        ("() => { a(); }", &["body: { a(); } -> {}", "statement: a(); -> ;"]),
+    ];
+    for path in ["a.ts", "a.tsx", "a.js"] {
+        for (expression, expected) in table {
+            assert_eq!(of_file(path, &format!("const x = {expression};\n")), *expected, "in {path}");
+        }
+    }
+    assert_eq!(of("while (a) throw b;"), ["condition: a -> false", "statement: throw b; -> ;"]);
+}
+
+#[test]
+fn a_function_returns_the_empty_value_of_its_declared_type() {
+    let table: &[(&str, &[&str])] = &[
+        ("function f(): number", &["a -> 0"]),
+        ("function f(): string", &["a -> \"\""]),
+        ("function f(a): a is B", &["a -> true", "a -> false"]),
+        ("function f(): B[]", &["a -> []"]),
+        ("async function f(): Promise<number>", &["a -> 0"]),
+        ("function f(): Promise<number>", &["a -> null"]),
+        ("function f(): void", &[]),
+    ];
+    for (head, expected) in table {
+        assert_eq!(by("return", &format!("{head} {{ return a; }}")), *expected, "{head}");
+    }
+}
+
+#[test]
+fn types_imports_and_literals_that_are_syntax_have_no_mutants() {
+    for text in [
+        "'use client';",
+        "import a from 'a' with { type: 'json' };\nexport * from 'b';",
+        "const a = require('a'), b = import('b'), c = new URL('./c', import.meta.url);",
+        "type A = 'a' | 1 | -1 | true;\ninterface B { 'b': 2 }\ndeclare const c = 3;",
+        "let a: Array<'a'>, b = c as 'd';",
+        "const a = tag`text`;",
+        "if (import.meta.vitest) { test('a', () => expect(1 + 1).toBe(2)); }",
+        "class A extends B { constructor() { super(); } }",
+        "using a = b();",
+        "module.exports = a;",
+    ] {
+        assert_eq!(of(text), [""; 0], "{text}");
+    }
+    assert_eq!(by("literal", "const a = { 'key': b, 1: c };"), ["{ 'key': b, 1: c } -> {}"]);
+    assert_eq!(of_file("a.jsx", "const a = <b c=\"d\" e={1}>text</b>;"), ["literal: 1 -> 2"]);
+}
+
+#[test]
+fn type_syntax_does_not_regroup_an_expression() {
+    assert_eq!(of_expression("a + b!.c!.d"), ["arithmetic: a + b!.c!.d -> a - b!.c!.d"]);
+    assert_eq!(of_expression("!a!.b"), ["negation: !a!.b -> a!.b"]);
+    assert_eq!(of_expression("a * f<T>(b)"), ["arithmetic: a * f<T>(b) -> a / f<T>(b)"]);
+    assert_eq!(by("comparison", "x = a && b as T === c;"), ["b as T === c -> b as T !== c"]);
+    assert_eq!(by("boundary", "x = a < b.c || a > (d);"), ["a < b.c -> a <= b.c", "a > (d) -> a >= (d)"]);
+    assert_eq!(of_expression("f<T>`a`"), [""; 0]);
+}
+
+#[test]
+fn valid_code_that_the_grammar_refuses_keeps_its_mutants() {
+    for line in [
+        "export type * from 'a';",
+        "interface A<in out T> {}",
+        "f<typeof import('m')>;",
+        "class A { static accessor b; }",
+    ] {
+        assert_eq!(of(&format!("{line}\nconst x = !a;")), ["negation: !a -> a"], "{line}");
+    }
+}
+
+#[test]
+fn an_edit_does_not_join_its_neighbours() {
+    assert_eq!(by("logical", "let x = a\nb && c && d\n")[1], "b && c -> ;(b || c)");
+    assert_eq!(by("arithmetic", "x = a+-b;"), ["a+-b -> a- -b"]);
+    assert_eq!(by("boundary", "x = a as T <= b;"), ["a as T <= b -> (a as T) < b"]);
+    assert_eq!(by("boundary", "f(a <= b, c > (d));")[0], "a <= b -> (a < b)");
+}
+
+#[test]
+fn a_case_stays_if_another_uses_what_it_declares() {
+    let text = "switch (a) { case b: let c; case d: return c; }";
+    assert_eq!(by("statement", text), ["case d: return c; -> "]);
+}
+
+#[test]
+fn arid_code_goes_by_the_api_and_not_by_the_name() {
+    let is_arid = |text: &str| of(text).iter().all(|mutant| mutant.contains("[arid: "));
+    assert!(is_arid("console.warn('low', a + 1);"));
+    assert!(is_arid("import pino from 'pino';\nconst log = pino();\nlog.info('a');"));
+    assert!(is_arid("await new Promise((done) => setTimeout(done, 100));"));
+    assert!(!is_arid("import log from './ledger';\nlog.info('a');"));
+    assert_eq!(
+        of("throw new Error('no');"),
+        ["statement: throw new Error('no'); -> ;", "literal: 'no' -> '' [arid: message]"]
+    );
+}
+
+#[test]
+fn strykers_comments_skip_their_mutators_for_a_line_or_a_stretch() {
+    let text = "// Stryker disable next-line ArithmeticOperator: rounding\nconst a = b + 1;\n\
+        // Stryker disable all\nconst c = !d;\n// Stryker restore all\nconst e = !f;\n";
+    let expected = [
+        "arithmetic: b + 1 -> b - 1 [skipped: rounding]",
+        "literal: 1 -> 2",
+        "negation: !d -> d [skipped: Stryker disable]",
+        "negation: !f -> f",
+    ];
+    assert_eq!(of(text), expected);
+}
