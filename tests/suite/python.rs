@@ -1,1 +1,0 @@
-//! The python language, end to end.

@@ -1,0 +1,46 @@
+//! Suites that make something, before their first test, which forks would lose or share.
+
+use super::{ARITHMETIC, SCALES_TEST, fast, scales};
+
+/// `making` runs as the tests are collected, and `using` at the start of the one test.
+#[track_caller]
+fn assert_judged_truly(making: &str, using: &str) {
+    let test =
+        SCALES_TEST.replace("\n\n\ndef test_weights():", &format!("\n{making}\n\n\ndef test_weights():\n    {using}"));
+    fast(&scales(&[("tests/test_scales.py", &test)]), &[ARITHMETIC]);
+}
+
+#[test]
+fn a_thread() {
+    let making =
+        "import concurrent.futures\npool = concurrent.futures.ThreadPoolExecutor(1)\npool.submit(int).result()";
+    assert_judged_truly(making, "assert pool.submit(int).result() == 0");
+}
+
+#[test]
+fn an_open_file() {
+    assert_judged_truly("own_text = open(__file__)", "assert own_text.read()");
+}
+
+#[test]
+fn a_temporary_folder() {
+    assert_judged_truly("import os, tempfile\nfolder = tempfile.mkdtemp()", "os.mkdir(folder + '/once')");
+}
+
+#[test]
+fn a_file_in_the_project() {
+    assert_judged_truly("import pathlib\nmade = pathlib.Path('tests/made')\nmade.touch()", "assert made.exists()");
+}
+
+#[test]
+fn a_child_that_runs_the_code() {
+    let test = "import subprocess, sys
+program = 'import scales; print(scales.net(int(input())), scales.tare(1))'
+child = subprocess.Popen([sys.executable, '-c', program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def test_weights():
+    assert child.communicate(b'10')[0].startswith(b'8 ')
+";
+    fast(&scales(&[("tests/test_scales.py", test)]), &[ARITHMETIC]);
+}

@@ -1,0 +1,46 @@
+//! Which interpreter runs the tests, and whose copy of the code they import.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::{ARITHMETIC, assert_engines_agree, scales};
+use crate::support::{Repo, tools};
+
+/// An environment with no packages.
+fn make_environment(repo: &Repo, folder: &str) {
+    repo.shell(&format!("'{}' -m venv --without-pip {folder}", tools("venv/bin/python").display()));
+}
+
+#[test]
+fn the_interpreter_is_the_projects_then_the_active_one_then_uvs_then_poetrys() {
+    let repo = scales(&[("poetry.lock", "")]);
+    let folders = [".venv", "../active", "../uv", "../poetry"];
+    folders.iter().for_each(|folder| make_environment(&repo, folder));
+    repo.write("../bin/poetry", format!("#!/bin/sh\necho '{}'\n", repo.outside("poetry").display()));
+    std::fs::set_permissions(repo.outside("bin/poetry"), PermissionsExt::from_mode(0o755)).unwrap();
+    for folder in folders {
+        let mut doctor = repo.command(&["doctor"]);
+        doctor.env_remove("CONDA_PREFIX");
+        doctor.env("VIRTUAL_ENV", repo.outside("active")).env("UV_PROJECT_ENVIRONMENT", repo.outside("uv"));
+        doctor.env("PATH", format!("{}:{}", repo.outside("bin").display(), std::env::var("PATH").unwrap()));
+        let remedy = format!("{}/bin/python -m pip install pytest", folder.trim_start_matches("../"));
+        repo.run(doctor).assert_says(&remedy);
+        std::fs::remove_dir_all(repo.root.join(folder)).unwrap();
+    }
+}
+
+#[test]
+fn an_editable_install_does_not_lead_back_to_the_original() {
+    let repo = scales(&[]);
+    make_environment(&repo, ".venv");
+    let packages = format!("'{}'/lib/*/site-packages", tools("venv").display());
+    repo.shell(&format!("printf '%s\\n' \"$PWD/src\" {packages} >\"$(echo .venv/lib/*/site-packages)/scales.pth\""));
+    assert_engines_agree(&repo, &[ARITHMETIC]);
+}
+
+#[test]
+fn tests_that_import_the_original_stop_the_project() {
+    let repo = scales(&[]);
+    repo.write("conftest.py", format!("import sys\nsys.path.insert(0, {:?})\n", repo.root.join("src")));
+    repo.polymut(&["run", ARITHMETIC]).assert_exit(3).assert_says("not its copy in the sandbox");
+    repo.polymut(&["run", ARITHMETIC, "--engine=plain"]).assert_exit(3);
+}

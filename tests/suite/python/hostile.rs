@@ -1,0 +1,21 @@
+//! Mutants that attack the run.
+
+use crate::support::Repo;
+
+#[test]
+fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
+    let repo = Repo::fixture("python/quarry");
+    let orphans = repo.outside("orphans");
+    let project = format!("[[project]]\npath = \".\"\nenv = {{ ORPHANS = {orphans:?} }}\n");
+    repo.write("polymut.toml", format!("memory = 512\n[timeouts]\ngrace = 2\n{project}"));
+    let judge = |engine| repo.judge(&["--operator=condition", "--jobs=1", engine]);
+    let run = judge("--engine=fast");
+    assert_eq!(run.mutants().iter().filter(|mutant| mutant.engine == "plain").count(), 1, "{}", run.stdout);
+    assert!(run.mutants().iter().any(|mutant| mutant.reason.contains("limit of loop turns")));
+    run.assert_agrees_with(&judge("--engine=plain"));
+
+    for id in std::fs::read_to_string(orphans).unwrap().lines() {
+        // A process that has ended has no command line, reaped or not.
+        assert_eq!(std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default(), b"");
+    }
+}

@@ -1,0 +1,53 @@
+//! Python, end to end, against the real pytest.
+
+mod collection;
+mod environments;
+mod hostile;
+mod settings;
+mod verdicts;
+
+use crate::support::{Repo, Run};
+
+/// One mutant for each operator in the sources, which keeps the plain engine's share short.
+const ARITHMETIC: &str = "--operator=arithmetic";
+
+/// The test notices the mutant of the first function alone.
+const SCALES: &str = "def net(gross):
+    return gross - 2  # is: all-detected
+
+
+def tare(gross):
+    return gross + 3  # is: all-undetected
+";
+const SCALES_TEST: &str = "import scales
+
+
+def test_weights():
+    assert scales.net(10) == 8
+    assert scales.tare(10)
+";
+
+/// A project of [`SCALES`], with these files added or put in the place of its own.
+fn scales(files: &[(&str, &str)]) -> Repo {
+    Repo::with_files(
+        &[&[("src/scales.py", SCALES), ("tests/test_scales.py", SCALES_TEST), ("pytest.ini", "")], files].concat(),
+    )
+}
+
+/// A run in which the fast engine gave every verdict.
+#[track_caller]
+fn fast(repo: &Repo, arguments: &[&str]) -> Run {
+    let run = repo.judge(&[&["--jobs=1"], arguments].concat());
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}\n{}", run.stdout, run.stderr);
+    run
+}
+
+#[track_caller]
+fn plain(repo: &Repo, arguments: &[&str]) -> Run {
+    repo.judge(&[&["--jobs=1", "--engine=plain"], arguments].concat())
+}
+
+#[track_caller]
+fn assert_engines_agree(repo: &Repo, arguments: &[&str]) {
+    fast(repo, arguments).assert_agrees_with(&plain(repo, arguments));
+}
