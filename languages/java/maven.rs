@@ -73,8 +73,13 @@ impl Maven {
         command
     }
 
-    fn report_folders(&self, bench: &Bench) -> Vec<PathBuf> {
-        self.modules.iter().map(|module| bench.path(module).join("target/surefire-reports")).collect()
+    /// Each module's `target` folder.
+    pub fn outputs(&self, bench: &Bench) -> Vec<PathBuf> {
+        self.modules.iter().map(|module| bench.path(module).join("target")).collect()
+    }
+
+    pub fn report_folders(&self, bench: &Bench) -> Vec<PathBuf> {
+        self.outputs(bench).into_iter().map(|output| output.join("surefire-reports")).collect()
     }
 }
 
@@ -144,6 +149,6 @@ impl Harness for Maven {
     }
 
     fn switcher(&self) -> Result<&dyn Switcher, String> {
-        Err("Maven has no fast engine".to_owned())
+        Ok(self)
     }
 }

@@ -2,6 +2,7 @@
 
 mod arid;
 mod empty;
+mod fast;
 mod gradle;
 mod maven;
 mod pom;

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::cargo;
 use crate::language::Bench;
+use crate::system;
 
 const FINGERPRINTS: &str = ".fingerprint";
 
@@ -58,20 +59,10 @@ fn copy_missing_units(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::
         let Some((package, hash)) = unit.rsplit_once('-') else { continue };
         if foreign.contains(package) && !to.join(FINGERPRINTS).join(&unit).exists() {
             let mut own_files = files.get(hash).into_iter().flatten();
-            own_files.try_for_each(|file| copy_with_times(&from.join(file), &to.join(file)))?;
+            own_files.try_for_each(|file| system::copy_with_times(&from.join(file), &to.join(file)))?;
         }
     }
     Ok(())
-}
-
-fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
-    if from.is_dir() {
-        fs::create_dir_all(to)?;
-        return names_in(from).iter().try_for_each(|name| copy_with_times(&from.join(name), &to.join(name)));
-    }
-    fs::create_dir_all(to.with_file_name(""))?;
-    fs::copy(from, to)?;
-    fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
 }
 
 fn names_in(folder: &Path) -> Vec<String> {

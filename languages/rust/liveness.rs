@@ -4,14 +4,13 @@
 //! a variable. Rustc lists the variables that it read in the `.d` file of each crate.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::cargo;
 use super::syntax::{self, attributes};
 use crate::language::Bench;
-use crate::model::{Mutant, Source};
+use crate::model::{Mutant, by_file};
 
 pub const NOT_COMPILED: &str = "this build leaves it out, or it serves only tests";
 
@@ -20,15 +19,6 @@ pub struct Markers {
     texts: BTreeMap<String, String>,
     /// For each mutant, the variable that its marker reads.
     variables: Vec<String>,
-}
-
-/// Each file with the indexes of its mutants.
-pub fn by_file(mutants: &[Mutant]) -> Vec<(&Arc<Source>, Vec<usize>)> {
-    let mut files = BTreeMap::new();
-    for (index, mutant) in mutants.iter().enumerate() {
-        files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(index);
-    }
-    files.into_values().collect()
 }
 
 impl Markers {

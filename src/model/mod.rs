@@ -12,7 +12,7 @@ mod trace;
 mod verdict;
 
 pub use event::Event;
-pub use mutant::{Comparison, Function, Mutant, Shape, Skip};
+pub use mutant::{Comparison, Function, Mutant, Shape, Skip, by_file};
 pub use operator::Operator;
 pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
 pub use results::{Disagreement, FileNote, Judged, ProjectResult, Results};

@@ -1,5 +1,6 @@
 //! One planted fault: a single edit of a whole expression, statement or body.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Location, Operator, Source, Span};
@@ -98,4 +99,13 @@ impl Mutant {
     pub fn function_name(&self) -> Option<&str> {
         self.functions().map(|function| function.name.as_str()).find(|name| !name.is_empty())
     }
+}
+
+/// Each file, in the order of their paths, with the indexes of its mutants.
+pub fn by_file(mutants: &[Mutant]) -> Vec<(&Arc<Source>, Vec<usize>)> {
+    let mut files = BTreeMap::new();
+    for (index, mutant) in mutants.iter().enumerate() {
+        files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(index);
+    }
+    files.into_values().collect()
 }

@@ -8,6 +8,7 @@ mod operators;
 mod regions;
 mod site;
 mod syntax;
+mod wraps;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::model::{Function, Mutant, Source, Span};
 pub use regions::{Comment, Effect, Region};
 pub use site::{Edit, Site, SiteKind, span_of};
 pub use syntax::{Grammar, Spelling, Syntax};
+pub use wraps::{Wrapped, Wraps};
 
 /// Deeper trees are refused, so that code which walks them by recursion is safe.
 pub const DEEPEST_NESTING: usize = 1000;

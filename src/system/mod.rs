@@ -1,6 +1,7 @@
 //! Processes, limits, signals and sandboxes: the only code that spawns or depends on the operating system.
 
 mod channel;
+mod copy;
 mod git;
 mod mirror;
 mod os;
@@ -13,6 +14,7 @@ mod watch;
 mod yard;
 
 pub use channel::{Channel, Guest, Silence};
+pub use copy::copy_with_times;
 pub use mirror::Folder;
 pub use os::{replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};

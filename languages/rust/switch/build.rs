@@ -11,9 +11,9 @@ use super::outline::{Outline, Site};
 use super::page::{self, Page};
 use super::render::render;
 use crate::language::Bench;
-use crate::model::{Mutant, join};
+use crate::model::{Mutant, by_file, join};
 use crate::rust::cargo::{self, Artifact, Step};
-use crate::rust::liveness::{self, Markers, Variables};
+use crate::rust::liveness::{Markers, Variables};
 use crate::rust::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
 use crate::system;
 
@@ -53,7 +53,7 @@ pub fn use_runtime(bench: &mut Bench, library: &Path) {
 impl<'a> Workspace<'a> {
     pub fn new(mutants: &'a [Mutant]) -> Self {
         let outlines =
-            liveness::by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
+            by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
         let files = outlines.map(|outline| File { rendered: render(&outline, mutants), outline }).collect();
         Self { mutants, markers: Markers::new(mutants), files }
     }

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::Mutant;
-use crate::rust::liveness;
+use crate::model::{Mutant, by_file};
 
 static CHANGEABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)(?:^|\s)static\s+(?:mut\s+(\w+)|(?:ref\s+)?(\w+)\s*:[^=;]*(?:Mutex|RwLock|Atomic|Cell|DashMap))")
@@ -15,7 +14,7 @@ const PROCESS_SETTERS: &[&str] = &["set_var", "remove_var", "set_current_dir"];
 
 /// For each mutant, whether its function names a static that can change, or changes the process's environment.
 pub fn touched_by(mutants: &[Mutant]) -> Vec<bool> {
-    let files = liveness::by_file(mutants);
+    let files = by_file(mutants);
     let statics = files.iter().flat_map(|(source, _)| CHANGEABLE_STATIC.captures_iter(&source.text));
     let mut names: Vec<&str> = statics.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
     names.extend(PROCESS_SETTERS);

@@ -9,7 +9,6 @@ mod routes;
 mod runner;
 mod session;
 mod switches;
-mod wraps;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};

@@ -5,15 +5,27 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::outward;
-use super::wraps::{Layer, Wraps};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::span_of;
+use crate::mutate::{Wraps, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, tree};
 
 pub(super) struct Switched {
     pub text: String,
     /// The mutants that got no switch, and why.
     pub refused: Vec<(usize, &'static str)>,
+}
+
+/// The order of wraps around one span, from the outside in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Layer {
+    Arm,
+    LoopBody,
+    Outward,
+    Statement,
+    Lead,
+    Switch,
+    Result,
+    Operands,
 }
 
 /// Each mutant comes with its number.
@@ -31,7 +43,7 @@ pub(super) fn instrument(source: &Source, mutants: &[(usize, &Mutant)], is_packa
     for body in loops.filter(|node| !node.has_error()).filter_map(|node| node.child_by_field_name("body")) {
         wraps.wrap(tree::whole_span(body, source), Layer::LoopBody, "{__pm.tick();", "}");
     }
-    Switched { text: wraps.apply(&source.text), refused }
+    Switched { text: wraps.apply(&source.text).text, refused }
 }
 
 fn is_loop(node: Node) -> bool {
@@ -41,7 +53,7 @@ fn is_loop(node: Node) -> bool {
 struct Writer<'a> {
     source: &'a Source,
     root: Node<'a>,
-    wraps: Wraps,
+    wraps: Wraps<Layer>,
     /// The statements that already start with a word.
     led: HashSet<usize>,
     /// The binary expressions whose operands are already probed.
@@ -56,7 +68,7 @@ impl<'a> Writer<'a> {
         let node_at = |end| self.root.descendant_for_byte_range(start, end).ok_or(UNKNOWN_PLACE);
         match mutant.shape {
             Shape::Statement => {
-                self.wraps.wrap(mutant.span, Layer::Statement, format!(" if(__pm({id})){{}}else{{"), "}")
+                self.wraps.wrap(mutant.span, Layer::Statement, format!(" if(__pm({id})){{}}else{{"), "}");
             }
             Shape::Arm => self.arm(id, node_at(start + 1)?.parent().ok_or(UNKNOWN_PLACE)?, end).ok_or(UNKNOWN_PLACE)?,
             Shape::Body => self.body(id, node_at(end)?),
@@ -79,7 +91,7 @@ impl<'a> Writer<'a> {
         }
         match Span::new(colon.end_byte(), end) {
             body if body.range().is_empty() => self.wraps.replace(body, format!("__pm({id});")),
-            body => self.wraps.wrap(body, Layer::Arm, format!("if(!__pm({id})){{"), "}"),
+            body => _ = self.wraps.wrap(body, Layer::Arm, format!("if(!__pm({id})){{"), "}"),
         }
         Some(())
     }
@@ -149,7 +161,7 @@ impl<'a> Writer<'a> {
         let value = mutant.replacement.trim().trim_start_matches(';');
         match mutant.operator {
             Operator::Condition => {
-                self.wraps.wrap(mutant.span, Layer::Result, format!("__pm.truth({id},{value},("), "))")
+                self.wraps.wrap(mutant.span, Layer::Result, format!("__pm.truth({id},{value},("), "))");
             }
             Operator::Return if value != "[]" => {
                 self.wraps.wrap(mutant.span, Layer::Result, format!("__pm.value({id},{value},("), "))");

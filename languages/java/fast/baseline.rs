@@ -1,0 +1,153 @@
+//! Traces each module's tests twice in one loader. Code that the second pass runs less often runs only once in a JVM.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::guest::Jvm;
+use super::host::{Module, NO_MUTANT};
+use super::run::{Ran, Request, Run};
+use crate::java::reports::test_name;
+use crate::language::Bench;
+use crate::model::{Operands, Test, TestId};
+use crate::system::Limits;
+
+/// How often a test may fail before it is taken to fail always.
+const TRIES: usize = 5;
+
+#[derive(Default)]
+pub struct Baseline {
+    pub tests: Vec<Test>,
+    /// One for each test.
+    pub units: Vec<Unit>,
+    /// For each mutant, the tests that reach it.
+    pub reach: Vec<Vec<TestId>>,
+    pub once_only: HashSet<usize>,
+    /// For each probe that saw only one outcome: that, and the operands of a comparison.
+    pub constant_outcomes: HashMap<usize, Option<(bool, Option<Operands>)>>,
+    /// The simple names of the static fields that tests change, or whose state cannot be read.
+    pub unsteady_fields: HashSet<String>,
+    pub cases: usize,
+    /// What loading and initialising add to a run in a fresh loader, at the most.
+    pub cold_time: Duration,
+    pub cold_ticks: u64,
+}
+
+pub struct Unit {
+    pub module: usize,
+    /// The class that Surefire selects.
+    pub class: String,
+    pub id: String,
+    /// Its class shares state or has an order, so it only runs with all of that class.
+    pub needs_class: bool,
+    pub duration: Duration,
+}
+
+/// Each class with its run.
+type Pass = Vec<(String, Run)>;
+
+impl Baseline {
+    pub fn new(mutants: usize) -> Self {
+        Self { reach: vec![Vec::new(); mutants], ..Self::default() }
+    }
+
+    /// `is_ordered` says whether a test class asks for an order, or for one instance for all its tests.
+    pub fn trace(&mut self, bench: &mut Bench, index: usize, module: &mut Module, is_ordered: impl Fn(&str) -> bool) -> Result<()> {
+        let mut jvm = module.start(bench)?;
+        jvm.tell("trace", [self.reach.len().to_string()])?;
+        jvm.tell("warm", [""; 0])?;
+        let first = pass(&mut jvm, module)?;
+        bench.sandbox.tidy()?;
+        bench.sandbox.empty_temporary()?;
+        let second = pass(&mut jvm, module)?;
+        self.note_outcomes(&mut jvm)?;
+        let unsteady = self.survey(&mut jvm, module)?;
+        bench.sandbox.tidy()?;
+
+        for ((class, first), (_, second)) in first.iter().zip(&second) {
+            let fails_again = second.failure.is_some();
+            let shares_state = first.tests.iter().flat_map(|test| &test.wrote).any(|field| unsteady.contains(field));
+            let needs_class = fails_again || shares_state || is_ordered(class);
+            let flaky = if first.failure.is_some() { flaky_tests(&mut jvm, class, first)? } else { Vec::new() };
+            let again: HashMap<&str, &Ran> = second.tests.iter().map(|test| (test.id.as_str(), test)).collect();
+            for ran in &first.tests {
+                let again = again.get(ran.id.as_str()).copied().unwrap_or(ran);
+                ran.reached.union(&again.reached).for_each(|&mutant| self.reach[mutant].push(self.tests.len()));
+                self.cold_time += ran.duration.saturating_sub(again.duration).min(Duration::from_secs(10));
+                let duration = if again.has_failed { ran.duration } else { again.duration };
+                self.units.push(Unit { module: index, class: class.clone(), id: ran.id.clone(), needs_class, duration });
+                self.tests.push(Test {
+                    name: test_name(if ran.class.is_empty() { class } else { &ran.class }, &ran.method),
+                    file: None,
+                    duration,
+                    ticks: if needs_class { first.ticks } else { ran.ticks },
+                    needs_order: again.has_failed,
+                    flaky: flaky.contains(&ran.id),
+                });
+            }
+            self.cases += first.cases;
+            self.cold_ticks += first.ticks.saturating_sub(second.ticks);
+            let is_run_less = |(mutant, count): &(&usize, &u64)| second.hits.get(mutant).is_none_or(|again| again < count);
+            self.once_only.extend(first.hits.iter().filter(is_run_less).map(|(mutant, _)| *mutant));
+        }
+        self.unsteady_fields.extend(unsteady.iter().filter_map(|field| Some(field.rsplit_once('#')?.1.to_owned())));
+        Ok(())
+    }
+
+    /// Joins what this module's probes saw with what those of the others did.
+    fn note_outcomes(&mut self, jvm: &mut Jvm) -> Result<()> {
+        Ok(jvm.ask("outcomes", [""; 0], Limits::SETUP.time, |word, fields| {
+            let Some(mutant) = fields.first().and_then(|mutant| mutant.parse().ok()) else { return };
+            let numbers: Vec<f64> = fields.iter().skip(2).filter_map(|number| number.parse().ok()).collect();
+            let operands = if let [a, b, c, d] = numbers[..] { Some(Operands { left: (a, b), right: (c, d) }) } else { None };
+            let seen = (word == "always").then(|| (fields[1] == "true", operands));
+            let known = self.constant_outcomes.entry(mutant).or_insert(seen);
+            *known = known.zip(seen).filter(|(old, new)| old.0 == new.0).map(|(old, new)| {
+                let widen = |(a, b): (f64, f64), (c, d): (f64, f64)| (a.min(c), b.max(d));
+                let both = old.1.zip(new.1);
+                (old.0, both.map(|(old, new)| Operands { left: widen(old.left, new.left), right: widen(old.right, new.right) }))
+            });
+        })?)
+    }
+
+    /// Gives the unsteady static fields, and leaves the steady ones with the module.
+    fn survey(&mut self, jvm: &mut Jvm, module: &mut Module) -> Result<HashSet<String>> {
+        let (mut initialisers, mut unsteady) = (Run::default(), HashSet::new());
+        jvm.ask("survey", [""; 0], Limits::SETUP.time, |word, fields| match (word, fields) {
+            ("field", [field, digest]) if digest.is_empty() => _ = unsteady.insert(field.clone()),
+            ("field", [field, digest]) => _ = module.steady_fields.insert(field.clone(), digest.clone()),
+            _ => initialisers.hear(word, fields),
+        })?;
+        self.once_only.extend(initialisers.hits.into_keys());
+        Ok(unsteady)
+    }
+}
+
+fn pass(jvm: &mut Jvm, module: &Module) -> Result<Pass> {
+    module.fork.classes.iter().map(|class| Ok((class.clone(), run_class(jvm, class)?))).collect()
+}
+
+fn run_class(jvm: &mut Jvm, class: &str) -> Result<Run> {
+    let selection = [(class, "")];
+    let request = Request { mutant: NO_MUTANT, tick_limit: u64::MAX, time_limit: Limits::SETUP.time, selection: &selection };
+    let (run, ending) = Run::of(jvm, &request);
+    ensure!(ending.is_ok(), "its tests end the JVM outside Maven\n{class}");
+    Ok(run)
+}
+
+/// Maven has passed these tests, so they are flaky if they pass in a fresh loader too.
+fn flaky_tests(jvm: &mut Jvm, class: &str, failed: &Run) -> Result<Vec<String>> {
+    let ids = |run: &Run| -> Vec<String> { run.tests.iter().filter(|it| it.has_failed).map(|it| it.id.clone()).collect() };
+    let (mut flaky, mut always) = (ids(failed), ids(failed));
+    for _ in 0..TRIES {
+        jvm.tell("fresh", [""; 0])?;
+        let again = run_class(jvm, class)?;
+        always.retain(|id| ids(&again).contains(id));
+        flaky.extend(ids(&again));
+        if always.is_empty() && (again.failure.is_none() || !ids(&again).is_empty()) {
+            return Ok(flaky);
+        }
+    }
+    bail!("its tests fail outside Maven\n{class}: {}", always.join(", "))
+}

@@ -1,0 +1,134 @@
+//! The guest's classes, and a JVM that runs one of its hosts.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+use crate::language::Bench;
+use crate::system::{self, Channel, Guest, Limits, Silence};
+
+pub const PROBE: &str = "polymut.guest.Probe";
+pub const PROBE_FILE: &str = "polymut/guest/Probe.class";
+const START_TIME: Duration = Duration::from_secs(120);
+/// Inside a field these travel as Unicode's pictures of them.
+const ESCAPES: [(&str, &str); 3] = [("\t", "\u{2409}"), ("\n", "\u{240A}"), ("\r", "\u{240D}")];
+
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../guest/", $name, ".java")))),*] };
+}
+
+const HOSTS: &[(&str, &str)] = embedded![
+    "Ambience",
+    "ArmTypes",
+    "CompilerHost",
+    "Digest",
+    "Driver",
+    "Probe",
+    "Recorder",
+    "Statics",
+    "Tally",
+    "TestHost",
+    "Threads",
+    "Wire",
+    "World"
+];
+/// Each is compiled against the project's own JUnit.
+const DRIVERS: &[(&str, &str)] = embedded!["JUnit4Driver", "PlatformDriver"];
+
+#[derive(Clone)]
+pub struct Installed {
+    home: PathBuf,
+    java_home: PathBuf,
+}
+
+impl Installed {
+    /// Compiles the guest with the project's JDK, unless an earlier run has.
+    pub fn new(bench: &Bench, java_home: &Path) -> Result<Self> {
+        let installed = Self { home: bench.sandbox.scratch().join("guest"), java_home: java_home.to_owned() };
+        let stamp = blake3::hash(format!("{HOSTS:?}{DRIVERS:?}{java_home:?}").as_bytes()).to_hex();
+        let stamp = installed.home.join(stamp.as_str());
+        if !stamp.exists() {
+            // There is none in a new sandbox.
+            let _ = fs::remove_dir_all(&installed.home);
+            fs::create_dir_all(installed.classes())?;
+            HOSTS.iter().chain(DRIVERS).try_for_each(|(name, text)| fs::write(installed.source(name), text))?;
+            let mut javac = bench.command(java_home.join("bin/javac"));
+            javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-cp"]);
+            javac.arg(installed.java_8_compiler()).arg("-d").arg(installed.classes());
+            javac.args(HOSTS.iter().map(|(name, _)| installed.source(name)));
+            system::stdout_of(javac)?;
+            fs::write(stamp, "")?;
+        }
+        Ok(installed)
+    }
+
+    pub fn classes(&self) -> PathBuf {
+        self.home.join("classes")
+    }
+
+    pub fn source(&self, class: &str) -> PathBuf {
+        self.home.join(format!("{class}.java"))
+    }
+
+    pub fn java(&self) -> PathBuf {
+        self.java_home.join("bin/java")
+    }
+
+    /// Later JDKs have no such file, and need none.
+    pub fn java_8_compiler(&self) -> PathBuf {
+        self.java_home.join("lib/tools.jar")
+    }
+}
+
+pub fn joined(paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+    std::env::join_paths(paths)?.into_string().map_err(|list: OsString| anyhow!("{} is not UTF-8", list.display()))
+}
+
+/// A request is a line of fields. Its answer is any number of such lines, and then `done`.
+pub struct Jvm {
+    channel: Channel,
+    _guest: Guest,
+}
+
+impl Jvm {
+    pub fn start(command: Command, limits: Limits) -> Result<Self> {
+        let guest = Guest::start(command, limits)?;
+        match guest.accept(START_TIME) {
+            Ok(channel) => Ok(Self { channel, _guest: guest }),
+            Err(_) => Err(anyhow!("a JVM did not start\n{}", guest.end().1)),
+        }
+    }
+
+    /// `hear` gets each line's first word and its other fields.
+    pub fn ask(
+        &mut self,
+        word: &str,
+        fields: impl IntoIterator<Item = impl AsRef<str>>,
+        limit: Duration,
+        mut hear: impl FnMut(&str, &[String]),
+    ) -> Result<(), Silence> {
+        let began = Instant::now();
+        let escape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(raw, sent));
+        let unescape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(sent, raw));
+        let line = fields.into_iter().fold(word.to_owned(), |line, field| line + "\t" + &escape(field.as_ref()));
+        self.channel.send_line(&line)?;
+        loop {
+            let line = self.channel.receive_line(limit.saturating_sub(began.elapsed()))?;
+            let fields: Vec<String> = line.split('\t').map(unescape).collect();
+            match fields[0].as_str() {
+                "done" => return Ok(()),
+                "crash" => return Err(Silence::Garbled(fields[1..].concat())),
+                word => hear(word, &fields[1..]),
+            }
+        }
+    }
+
+    /// For a request that has no answer but `done`.
+    pub fn tell(&mut self, word: &str, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Silence> {
+        self.ask(word, fields, START_TIME, |_, _| {})
+    }
+}

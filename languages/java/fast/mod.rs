@@ -1,0 +1,192 @@
+//! The fast engine for Maven: switches in the sources, one compilation, and JUnit in a JVM that stays warm.
+
+mod baseline;
+mod compiler;
+mod constants;
+mod guest;
+mod host;
+mod log;
+mod outline;
+mod properties;
+mod recompiling;
+mod render;
+mod routes;
+mod run;
+mod runner;
+mod survey;
+mod switching;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use super::maven::Maven;
+use crate::language::{Bench, Build, Runner, Switcher};
+use crate::model::{Mutant, Route, TestId, Trace, by_file};
+use crate::system;
+use baseline::{Baseline, Unit};
+use compiler::Compiler;
+use guest::Installed;
+use host::Module;
+use outline::{Form, Outline, Site};
+use recompiling::{Recipe, Recompiler};
+
+/// About what a new class loader costs, so a warm try is worth no more.
+const FRESH_TIME: Duration = Duration::from_millis(40);
+const ORDERING: &[&str] = &["TestMethodOrder", "TestClassOrder", "FixMethodOrder", "PER_CLASS"];
+
+impl Switcher for Maven {
+    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)> {
+        let began = Instant::now();
+        let survey::Survey { log, flaky, reported_cases, time: suite_time } = survey::take(self, bench)?;
+        let guest = Installed::new(bench, &log.java_home)?;
+        let mut compiler = Compiler::start(bench, &guest)?;
+        let new_module = |(number, fork)| Module::new(fork, number, bench, &guest, &mut compiler);
+        let mut modules: Vec<Module> = log.forks.into_iter().enumerate().map(new_module).collect::<Result<_>>()?;
+        let (sources, tree) = (constants::Sources::read(&log.compilations), bench.sandbox.tree().to_owned());
+        let recipe = Arc::new(Recipe { guest, compilations: log.compilations, sources, tree });
+        let outlines = add_switches(&recipe, &mut compiler, mutants)?;
+        bench.build_time = began.elapsed();
+
+        let mut baseline = Baseline::new(mutants.len());
+        fs::write(host::posted_hits(bench), "")?;
+        for (index, module) in modules.iter_mut().enumerate() {
+            baseline.trace(bench, index, module, |class| recipe.sources.of_class(class).is_some_and(|(_, text)| is_ordered(text)))?;
+        }
+        ensure!([log.tests_run, reported_cases].contains(&baseline.cases), "JUnit finds other tests than Maven ran\n{} in place of {}", baseline.cases, log.tests_run);
+        for (test, unit) in baseline.tests.iter_mut().zip(&baseline.units) {
+            test.flaky |= flaky.contains(&test.name);
+            test.file = recipe.sources.of_class(&unit.class).and_then(|(file, _)| bench.relative(file));
+        }
+
+        let posted = fs::read_to_string(host::posted_hits(bench))?;
+        let in_other_jvms: HashSet<usize> = posted.lines().filter_map(|mutant| mutant.parse().ok()).collect();
+        let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
+        let mut routes: Vec<Route> = mutants.iter().map(|mutant| self.uncompiled(bench, mutant)).collect();
+        let mut sites = vec![None; mutants.len()];
+        for (compilation, outline) in outlines.iter().flat_map(|(index, files)| files.iter().map(move |file| (*index, file))) {
+            let sees = |test: TestId| modules[baseline.units[test].module].sees(&recipe.compilations[compilation].output);
+            for site in &outline.sites {
+                let mutant = &mutants[site.mutant];
+                let reach = routes::reach(site, mutant, &outline.sites, &baseline, sees);
+                let is_tried = !reach.tests.is_empty() || reach.witnesses.is_some();
+                let is_recompiled = site.form == Form::Recompiled;
+                let is_in_other_jvm = in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !in_other_jvms.is_empty();
+                routes[site.mutant] = if site.form == Form::Plain {
+                    Route::Plain("no switch compiles there".to_owned())
+                } else if is_recompiled && is_in_other_jvm {
+                    Route::Plain("it has no switch, and tests start JVMs of their own".to_owned())
+                } else if site.constant.is_some() && log.compiles_other_languages {
+                    Route::Plain("its constant may be compiled into another language's classes".to_owned())
+                } else if !is_tried && (is_recompiled || site.may_orphan_catch) {
+                    recompiler.compile(bench, mutant, None)?.map_or(Route::Fast(reach), Route::Unviable)
+                } else {
+                    Route::Fast(reach)
+                };
+                sites[site.mutant] = Some(site.clone());
+            }
+        }
+
+        let Baseline { tests, units, cold_time, cold_ticks, .. } = baseline;
+        let flaky: HashSet<TestId> = (0..tests.len()).filter(|&test| tests[test].flaky).collect();
+        let switched = Switched {
+            mutants: mutants.clone(),
+            by_id: units.iter().enumerate().map(|(test, unit)| ((unit.module, unit.id.clone()), test)).collect(),
+            steady_tests: tests.len() - flaky.len(),
+            sites,
+            modules,
+            units,
+            flaky,
+            cold_time,
+            cold_ticks,
+        };
+        let suite_time = suite_time.min(tests.iter().map(|test| test.duration).sum::<Duration>() + FRESH_TIME);
+        let trace = Trace { tests, routes, suite_time, start_time: FRESH_TIME, warm_budget: Some(FRESH_TIME) };
+        let outputs = self.outputs(bench);
+        Ok((trace, Box::new(Shared { switched: Arc::new(switched), recipe, outputs, first: Mutex::new(Some(recompiler)) })))
+    }
+}
+
+impl Maven {
+    fn uncompiled(&self, bench: &Bench, mutant: &Mutant) -> Route {
+        let file = bench.path(&mutant.source.path);
+        let is_around = |output: &PathBuf| file.starts_with(output.with_file_name(""));
+        let output = self.outputs(bench).into_iter().filter(is_around).max_by_key(|output| output.as_os_str().len());
+        if output.is_some_and(|output| output.exists()) {
+            Route::Plain("Maven's log does not show how its file is compiled".to_owned())
+        } else {
+            Route::Ignored("this build leaves its module out".to_owned())
+        }
+    }
+}
+
+/// Gives the outlines of each compilation.
+fn add_switches(recipe: &Recipe, compiler: &mut Compiler, mutants: &[Mutant]) -> Result<BTreeMap<usize, Vec<Outline>>> {
+    let mut outlines: BTreeMap<usize, Vec<Outline>> = BTreeMap::new();
+    for (source, indexes) in by_file(mutants) {
+        if let Some(compilation) = recipe.compilation_of(&source.path) {
+            outlines.entry(compilation).or_default().push(Outline::new(source, &indexes, mutants));
+        }
+    }
+    for (&compilation, files) in &mut outlines {
+        let like = &recipe.compilations[compilation];
+        switching::compile(compiler, like, files, mutants)?;
+        // A JVM that a test starts may have only this folder on its class path.
+        system::copy_with_times(&recipe.guest.classes().join(guest::PROBE_FILE), &like.output.join(guest::PROBE_FILE))?;
+    }
+    Ok(outlines)
+}
+
+fn is_ordered(test_class: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(test_class);
+    ORDERING.iter().any(|annotation| text.contains(annotation))
+}
+
+/// What every worker's runner goes by.
+pub struct Switched {
+    mutants: Arc<[Mutant]>,
+    sites: Vec<Option<Site>>,
+    modules: Vec<Module>,
+    units: Vec<Unit>,
+    by_id: HashMap<(usize, String), TestId>,
+    flaky: HashSet<TestId>,
+    steady_tests: usize,
+    cold_time: Duration,
+    cold_ticks: u64,
+}
+
+impl Switched {
+    fn selector(&self, test: TestId) -> (&str, &str) {
+        let unit = &self.units[test];
+        (&unit.class, if unit.needs_class { "" } else { &unit.id })
+    }
+}
+
+struct Shared {
+    switched: Arc<Switched>,
+    recipe: Arc<Recipe>,
+    /// The modules' `target` folders in the sandbox that was prepared.
+    outputs: Vec<PathBuf>,
+    /// For that sandbox, since its javac is warm.
+    first: Mutex<Option<Recompiler>>,
+}
+
+impl Build for Shared {
+    fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
+        if bench.sandbox.tree() != self.recipe.tree {
+            for output in self.outputs.iter().filter(|output| output.exists()) {
+                let own = bench.sandbox.tree().join(output.strip_prefix(&self.recipe.tree)?);
+                // A new sandbox has none.
+                let _ = fs::remove_dir_all(&own);
+                system::copy_with_times(output, &own)?;
+            }
+        }
+        let first = self.first.lock().unwrap().take();
+        let recompiler = first.unwrap_or_else(|| Recompiler::new(&self.recipe, bench, None));
+        Ok(Box::new(runner::Jvms::new(self.switched.clone(), recompiler)))
+    }
+}

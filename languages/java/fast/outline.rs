@@ -1,0 +1,193 @@
+//! The members of one file, and the form in which each of its mutants is switched.
+
+use std::sync::Arc;
+
+use tree_sitter::Node;
+
+use super::constants;
+use crate::java::tree::{self, ancestors, descendants, parent_is, parts};
+use crate::model::{Mutant, Operator, Shape, Source, Span};
+use crate::mutate::span_of;
+
+const LOOPS: &[&str] = &["while_statement", "do_statement", "for_statement", "enhanced_for_statement"];
+const CLASS_BODIES: &[&str] = &["class_body", "interface_body", "enum_body", "enum_body_declarations"];
+const STATEMENT_LISTS: &[&str] = &["block", "constructor_body", "switch_block_statement_group"];
+
+pub struct Outline {
+    pub source: Arc<Source>,
+    /// The methods, fields and initialisers, in source order. Those of a local class count as part of their method.
+    pub members: Vec<Member>,
+    /// Where calls and loop turns are counted.
+    pub counters: Vec<(Option<usize>, Anchor)>,
+    pub sites: Vec<Site>,
+}
+
+pub struct Member {
+    pub span: Span,
+    /// It is left as it was written.
+    pub is_bare: bool,
+}
+
+#[derive(Clone)]
+pub struct Site {
+    /// An index into the prepared mutants.
+    pub mutant: usize,
+    pub member: Option<usize>,
+    pub form: Form,
+    /// Where the reach of a recompiled mutant is noted. Without one, every test must judge it.
+    pub anchor: Option<Anchor>,
+    /// The constant whose value it changes.
+    pub constant: Option<String>,
+    /// Its switch may be what breaks the flow of its method.
+    pub bends_flow: bool,
+    /// Its switch compiles even if a `catch` loses its only thrower.
+    pub may_orphan_catch: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A ternary around the expression.
+    Value,
+    /// The same in the header of a `for`, which takes no value.
+    IgnoredValue,
+    /// An `if` around this statement.
+    Statement(Span),
+    /// An `if` at the start of the body.
+    Body,
+    /// No switch: its file is compiled again with the mutant in it.
+    Recompiled,
+    Plain,
+}
+
+/// A place for one more statement.
+#[derive(Clone, Copy, Debug)]
+pub enum Anchor {
+    Before(Span),
+    /// A lone statement, which needs braces for that.
+    Around(Span),
+}
+
+impl Outline {
+    pub fn new(source: &Arc<Source>, indexes: &[usize], mutants: &[Mutant]) -> Self {
+        let tree = tree::parse(&source.text);
+        let mut members: Vec<Member> = Vec::new();
+        for node in descendants(tree.root_node()).filter(|node| is_member(*node)) {
+            if members.last().is_none_or(|outer| !outer.span.contains(span_of(node))) {
+                members.push(Member { span: span_of(node), is_bare: false });
+            }
+        }
+        let member_at = |span: Span| {
+            let begun = members.partition_point(|member| member.span.start <= span.start);
+            begun.checked_sub(1).filter(|&member| members[member].span.contains(span))
+        };
+        let counter = |node: Node| Some((member_at(span_of(node)), counter_of(node)?));
+        let site = |&index: &usize| {
+            let mutant = &mutants[index];
+            let node = tree.root_node().named_descendant_for_byte_range(mutant.span.start, mutant.span.end);
+            let node = node.unwrap_or(tree.root_node());
+            let constant = constants::changed_by(node, &source.text);
+            Site {
+                mutant: index,
+                member: member_at(mutant.span),
+                form: if constant.is_some() { Form::Recompiled } else { form_of(node, mutant) },
+                anchor: anchor_of(node, mutant).filter(|_| constant.is_none()),
+                constant,
+                bends_flow: bends_flow(node, mutant),
+                may_orphan_catch: drops_code(mutant) && is_caught(node),
+            }
+        };
+        let counters = descendants(tree.root_node()).filter_map(counter).collect();
+        Self { source: source.clone(), counters, sites: indexes.iter().map(site).collect(), members }
+    }
+}
+
+fn is_member(node: Node) -> bool {
+    let is_class = node.child_by_field_name("body").is_some_and(|body| CLASS_BODIES.contains(&body.kind()));
+    let is_in_class = node.parent().is_some_and(|parent| CLASS_BODIES.contains(&parent.kind()));
+    node.is_named() && is_in_class && !CLASS_BODIES.contains(&node.kind()) && (!is_class || node.kind() == "enum_constant")
+}
+
+fn counter_of(node: Node) -> Option<Anchor> {
+    let body = node.child_by_field_name("body").filter(|_| !node.has_error())?;
+    match node.kind() {
+        "method_declaration" => Some(Anchor::Before(Span::new(body.start_byte() + 1, body.end_byte()))),
+        kind => LOOPS.contains(&kind).then(|| Anchor::Around(span_of(body))),
+    }
+}
+
+fn form_of(node: Node, mutant: &Mutant) -> Form {
+    let Some(parent) = node.parent() else { return Form::Plain };
+    let is_statement = parent.kind() == "expression_statement" && !tree::is_value_of_switch(parent);
+    match mutant.shape {
+        Shape::Body => Form::Body,
+        Shape::Statement => Form::Statement(mutant.span),
+        Shape::Arm => Form::Recompiled,
+        // A ternary would unbox and promote the value.
+        Shape::Returned => Form::Statement(span_of(parent)),
+        _ if needs_own_compilation(node) => Form::Recompiled,
+        Shape::Assignment if is_statement => Form::Statement(span_of(parent)),
+        Shape::Assignment if parent.kind() == "for_statement" => Form::IgnoredValue,
+        _ => Form::Value,
+    }
+}
+
+/// A label must be a constant, a constant condition decides what is reachable, and a pattern's variable has a scope.
+fn needs_own_compilation(node: Node) -> bool {
+    let binds = |inner: Node| {
+        inner.kind() == "record_pattern"
+            || inner.kind() == "instanceof_expression" && inner.child_by_field_name("name").is_some()
+    };
+    let outer = ancestors(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
+    let is_loop_condition = outer.is_some_and(|outer| LOOPS.contains(&outer.kind()));
+    node.kind() == "array_initializer"
+        || node.kind() != "guard" && tree::enclosing(node, &["guard", "switch_label"]).is_some_and(|it| it.kind() != "guard")
+        || matches!(node.kind(), "true" | "false") && is_loop_condition
+        || descendants(node).any(binds)
+}
+
+fn anchor_of(node: Node, mutant: &Mutant) -> Option<Anchor> {
+    // An arm matters only once it is entered.
+    let first_of_arm = || parts(node).into_iter().find(|part| part.kind() != "switch_label");
+    let is_entered = |first: &Node| node.kind() != "switch_rule" || !tree::is_value_of_switch(*first);
+    let start = (mutant.shape == Shape::Arm).then(first_of_arm).flatten().filter(is_entered).unwrap_or(node);
+    let is_statement = |node: &Node| {
+        let kind = node.kind();
+        let is_listed = node.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind()));
+        let is_lone = kind.ends_with("_statement") && !parent_is(*node, "labeled_statement") && !tree::is_value_of_switch(*node);
+        is_listed && kind != "switch_label" || is_lone || kind == "block" && parent_is(*node, "switch_rule")
+    };
+    let statement = ancestors(start).find(is_statement).filter(|it| it.kind() != "explicit_constructor_invocation")?;
+    let is_listed = statement.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind()));
+    Some(if is_listed { Anchor::Before(span_of(statement)) } else { Anchor::Around(span_of(statement)) })
+}
+
+fn bends_flow(node: Node, mutant: &Mutant) -> bool {
+    let assigns = |inner: Node| {
+        let is_plain = inner.child_by_field_name("operator").is_some_and(|operator| operator.kind() == "=");
+        inner.kind() == "assignment_expression" && is_plain
+    };
+    // The method can go on past such an `if` in any case.
+    let is_in_lone_if = || {
+        let outer = ancestors(node).skip(1).find(|outer| outer.kind() != "block");
+        outer.is_some_and(|outer| outer.kind() == "if_statement" && outer.child_by_field_name("alternative").is_none())
+    };
+    match mutant.shape {
+        Shape::Body | Shape::Returned => false,
+        _ if node.kind() == "throw_statement" => !is_in_lone_if(),
+        _ => descendants(node).any(assigns),
+    }
+}
+
+fn drops_code(mutant: &Mutant) -> bool {
+    use Operator::{Condition, Literal, Method, Return, Statement};
+    let may_throw = mutant.original().starts_with("throw") || mutant.original().contains('(');
+    matches!(mutant.operator, Condition | Literal | Method | Return | Statement) && may_throw
+}
+
+/// Whether it lies in the body of a `try` that has a `catch`.
+fn is_caught(node: Node) -> bool {
+    ancestors(node).take_while(|outer| !tree::FUNCTIONS.contains(&outer.kind())).any(|inner| {
+        let has_catch = |outer: Node| parts(outer).iter().any(|part| part.kind() == "catch_clause");
+        !matches!(inner.kind(), "catch_clause" | "finally_clause") && inner.parent().is_some_and(has_catch)
+    })
+}

@@ -1,0 +1,156 @@
+//! Runs trials in JVMs that stay warm, one for each module. A fresh trial gets a new class loader.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::Switched;
+use super::guest::Jvm;
+use super::host::{self, NO_MUTANT};
+use super::outline::Form;
+use super::recompiling::Recompiler;
+use super::run::{Request, Run};
+use crate::language::{Bench, Isolation, Outcome, Runner, Trial, tick_limit};
+use crate::model::TestId;
+use crate::system::Silence;
+
+const MOST_JVMS: usize = 3;
+/// Libraries leave a little in the JVM with each loader.
+const MOST_LOADERS: usize = 400;
+/// JUnit cannot stop at a failure, so one run gets tests for this long, plus the time spent so far.
+const BATCH_TIME: Duration = Duration::from_millis(4);
+const LEAST_TEST_TIME: Duration = Duration::from_micros(500);
+
+pub struct Jvms {
+    build: Arc<Switched>,
+    recompiler: Recompiler,
+    /// The mutant that was last compiled alone.
+    compiled: Option<usize>,
+    /// The most recently used is last.
+    seats: Vec<Seat>,
+}
+
+struct Seat {
+    module: usize,
+    jvm: Jvm,
+    loaders: usize,
+}
+
+impl Runner for Jvms {
+    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+        self.try_to_run(bench, trial).unwrap_or_else(|error| {
+            self.seats.clear();
+            Outcome::Doubt(error.to_string().lines().next().unwrap_or_default().to_owned())
+        })
+    }
+
+    fn reset(&mut self) {
+        self.seats.clear();
+    }
+}
+
+impl Jvms {
+    pub fn new(build: Arc<Switched>, recompiler: Recompiler) -> Self {
+        Self { build, recompiler, compiled: None, seats: Vec::new() }
+    }
+
+    fn try_to_run(&mut self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
+        let build = self.build.clone();
+        let site = build.sites[trial.mutant].as_ref().expect("only a mutant with a site is tried");
+        let is_recompiled = site.form == Form::Recompiled;
+        if trial.active && (is_recompiled || site.may_orphan_catch) && self.compiled != Some(trial.mutant) {
+            self.compiled = None;
+            if let Some(message) = self.recompiler.compile(bench, &build.mutants[trial.mutant], site.constant.as_deref())? {
+                return Ok(Outcome::Unviable(message));
+            }
+            self.compiled = Some(trial.mutant);
+        }
+        let overlay = (trial.active && is_recompiled).then(|| self.recompiler.overlay.display().to_string());
+        let mutant = if trial.active { trial.mutant.to_string() } else { NO_MUTANT.to_owned() };
+        let world = if trial.isolation == Isolation::Warm { "warm" } else { "fresh" };
+        let (mut entered, mut time_left) = (HashSet::new(), trial.time_limit + build.cold_time);
+        let mut outcome = Outcome::Passed;
+        bench.sandbox.empty_temporary()?;
+        for batch in self.batches(trial.tests) {
+            let module = build.units[batch[0]].module;
+            let mut seat = self.take_seat(bench, module, &mut entered)?;
+            if entered.insert(module) {
+                seat.jvm.tell(world, &overlay)?;
+                seat.loaders += usize::from(trial.isolation == Isolation::Fresh);
+                host::write_board(bench, &mutant)?;
+            }
+            let selection: Vec<(&str, &str)> = batch.iter().map(|&test| build.selector(test)).collect();
+            let tick_limit = trial.tick_limit.saturating_add(tick_limit(build.cold_ticks));
+            let (request, began) = (Request { mutant: &mutant, tick_limit, time_limit: time_left, selection: &selection }, Instant::now());
+            let (run, ending) = Run::of(&mut seat.jvm, &request);
+            time_left = time_left.saturating_sub(began.elapsed());
+            if ending.is_ok() && !run.is_busy {
+                self.seats.push(seat);
+            }
+            match self.read(&run, ending, &batch) {
+                Outcome::Passed => {}
+                // With every test run, none is left to trip over it.
+                Outcome::Polluted if trial.tests.len() >= build.steady_tests => {}
+                Outcome::Polluted => outcome = Outcome::Polluted,
+                other => return Ok(other),
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn take_seat(&mut self, bench: &Bench, module: usize, entered: &mut HashSet<usize>) -> Result<Seat> {
+        let seat = self.seats.extract_if(.., |seat| seat.module == module).next();
+        if let Some(seat) = seat.filter(|seat| seat.loaders < MOST_LOADERS || entered.contains(&module)) {
+            return Ok(seat);
+        }
+        self.seats.drain(..self.seats.len().saturating_sub(MOST_JVMS - 1));
+        entered.remove(&module);
+        Ok(Seat { module, jvm: self.build.modules[module].start(bench)?, loaders: 0 })
+    }
+
+    /// The likeliest killer alone, and then ever more tests at a time, in the order given.
+    fn batches(&self, tests: &[TestId]) -> Vec<Vec<TestId>> {
+        let units = &self.build.units;
+        let mut batches: Vec<Vec<TestId>> = Vec::new();
+        let (mut planned, mut room) = (Duration::ZERO, Duration::ZERO);
+        let mut selected = HashSet::new();
+        for &test in tests.iter().filter(|&&test| selected.insert((units[test].module, self.build.selector(test)))) {
+            let cost = units[test].duration.max(LEAST_TEST_TIME);
+            match batches.last_mut().filter(|batch| units[batch[0]].module == units[test].module && cost <= room) {
+                Some(batch) => {
+                    batch.push(test);
+                    room -= cost;
+                }
+                None => {
+                    batches.push(vec![test]);
+                    room = if planned.is_zero() { planned } else { BATCH_TIME + planned };
+                }
+            }
+            planned += cost;
+        }
+        batches
+    }
+
+    fn read(&self, run: &Run, ending: Result<(), Silence>, batch: &[TestId]) -> Outcome {
+        let module = self.build.units[batch[0]].module;
+        let test_of = |ran: Option<usize>| self.build.by_id.get(&(module, run.tests[ran?].id.clone())).copied();
+        let is_steady_failure = |&ran: &usize| {
+            run.tests[ran].has_failed && test_of(Some(ran)).is_none_or(|test| !self.build.flaky.contains(&test))
+        };
+        let failure = run.failure.filter(|first| first.is_none() || (0..run.tests.len()).any(|ran| is_steady_failure(&ran)));
+        let killer = || test_of(run.failure.flatten().filter(is_steady_failure).or((0..run.tests.len()).find(is_steady_failure)));
+        match ending {
+            Err(Silence::Garbled(cause)) => Outcome::Doubt(cause),
+            _ if run.is_endless => Outcome::Endless,
+            _ if run.has_read_input => Outcome::Doubt("it reads standard input, which is Surefire's own".to_owned()),
+            _ if failure.is_some() => Outcome::Failed(killer()),
+            Err(Silence::TimedOut) => Outcome::TimedOut,
+            Err(Silence::Closed) => Outcome::Failed(test_of(run.current())),
+            Ok(()) if run.tests.len() < batch.len() => Outcome::Doubt("JUnit did not find its tests again".to_owned()),
+            Ok(()) if run.is_polluted => Outcome::Polluted,
+            Ok(()) => Outcome::Passed,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+// The JDK's own static state, which a loader cannot renew.
+package polymut.guest;
+
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Locale;
+import java.util.Properties;
+import java.util.TimeZone;
+
+/** A snapshot, taken when it is made. */
+final class Ambience {
+  // First, since asking for the zone sets a property.
+  private final TimeZone zone = TimeZone.getDefault();
+  private final Properties properties = (Properties) System.getProperties().clone();
+  private final Locale locale = Locale.getDefault();
+  private final Locale format = Locale.getDefault(Locale.Category.FORMAT);
+  private final Locale display = Locale.getDefault(Locale.Category.DISPLAY);
+  private final InputStream in = System.in;
+  private final PrintStream out = System.out;
+  private final PrintStream err = System.err;
+
+  void restore() {
+    TimeZone.setDefault(zone);
+    System.setProperties((Properties) properties.clone());
+    Locale.setDefault(locale);
+    Locale.setDefault(Locale.Category.FORMAT, format);
+    Locale.setDefault(Locale.Category.DISPLAY, display);
+    System.setIn(in);
+    System.setOut(out);
+    System.setErr(err);
+  }
+
+  boolean isCurrent() {
+    return System.getProperties().equals(properties)
+        && Locale.getDefault().equals(locale)
+        && TimeZone.getDefault().equals(zone);
+  }
+}
