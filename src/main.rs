@@ -1,5 +1,4 @@
 //! polymut plants small faults in a repository's code and sees whether its tests notice.
-#![allow(dead_code, unused_imports)]
 
 mod cli;
 mod engine;
@@ -21,6 +20,5 @@ mod rust;
 mod typescript;
 
 fn main() -> std::process::ExitCode {
-    let languages = [rust::LANGUAGE, python::LANGUAGE, typescript::LANGUAGE, java::LANGUAGE];
-    cli::main(languages.into_iter().flatten().collect::<Vec<_>>().leak())
+    cli::main(&[&rust::Rust, &python::Python, &typescript::TypeScript, &java::Java])
 }

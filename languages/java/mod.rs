@@ -19,9 +19,7 @@ use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
-pub const LANGUAGE: Option<&dyn Language> = Some(&Java);
-
-struct Java;
+pub struct Java;
 
 impl Language for Java {
     fn name(&self) -> &'static str {

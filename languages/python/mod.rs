@@ -22,12 +22,10 @@ use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
-pub const LANGUAGE: Option<&dyn Language> = Some(&Python);
-
 const PACKAGE_FILE: &str = "__init__.py";
 const CACHES: &[&str] = &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"];
 
-struct Python;
+pub struct Python;
 
 impl Language for Python {
     fn name(&self) -> &'static str {

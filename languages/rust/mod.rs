@@ -17,9 +17,7 @@ use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
-pub const LANGUAGE: Option<&dyn Language> = Some(&Rust);
-
-struct Rust;
+pub struct Rust;
 
 impl Language for Rust {
     fn name(&self) -> &'static str {

@@ -10,11 +10,9 @@ use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
-pub const LANGUAGE: Option<&dyn Language> = Some(&TypeScript);
-
 const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
 
-struct TypeScript;
+pub struct TypeScript;
 
 impl Language for TypeScript {
     fn name(&self) -> &'static str {

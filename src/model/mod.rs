@@ -16,7 +16,7 @@ pub use mutant::{Comparison, Function, Mutant, Shape, Skip, by_file};
 pub use operator::Operator;
 pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
 pub use results::{Disagreement, FileNote, Judged, ProjectResult, Results};
-pub use source::{Location, Position, Source, Span};
+pub use source::{Location, Source, Span};
 pub use tally::Tally;
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{Infection, Operands, Reach, Route, Test, TestId, Trace, Warmth};

@@ -8,7 +8,9 @@ use std::path::Path;
 pub fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
     if from.is_dir() {
         fs::create_dir_all(to)?;
-        return fs::read_dir(from)?.flatten().try_for_each(|entry| copy_with_times(&entry.path(), &to.join(entry.file_name())));
+        return fs::read_dir(from)?
+            .flatten()
+            .try_for_each(|entry| copy_with_times(&entry.path(), &to.join(entry.file_name())));
     }
     fs::create_dir_all(to.with_file_name(""))?;
     fs::copy(from, to)?;

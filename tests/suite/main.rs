@@ -1,5 +1,4 @@
 //! Runs the built polymut as a user would, against the real cargo, pytest, vitest and maven.
-#![allow(dead_code, unused_imports)]
 
 mod commands;
 mod configuration;

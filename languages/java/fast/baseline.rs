@@ -53,7 +53,13 @@ impl Baseline {
     }
 
     /// `is_ordered` says whether a test class asks for an order, or for one instance for all its tests.
-    pub fn trace(&mut self, bench: &mut Bench, index: usize, module: &mut Module, is_ordered: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn trace(
+        &mut self,
+        bench: &mut Bench,
+        index: usize,
+        module: &mut Module,
+        is_ordered: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let mut jvm = module.start(bench)?;
         jvm.tell("trace", [self.reach.len().to_string()])?;
         jvm.tell("warm", [""; 0])?;
@@ -76,7 +82,13 @@ impl Baseline {
                 ran.reached.union(&again.reached).for_each(|&mutant| self.reach[mutant].push(self.tests.len()));
                 self.cold_time += ran.duration.saturating_sub(again.duration).min(Duration::from_secs(10));
                 let duration = if again.has_failed { ran.duration } else { again.duration };
-                self.units.push(Unit { module: index, class: class.clone(), id: ran.id.clone(), needs_class, duration });
+                self.units.push(Unit {
+                    module: index,
+                    class: class.clone(),
+                    id: ran.id.clone(),
+                    needs_class,
+                    duration,
+                });
                 self.tests.push(Test {
                     name: test_name(if ran.class.is_empty() { class } else { &ran.class }, &ran.method),
                     file: None,
@@ -88,7 +100,8 @@ impl Baseline {
             }
             self.cases += first.cases;
             self.cold_ticks += first.ticks.saturating_sub(second.ticks);
-            let is_run_less = |(mutant, count): &(&usize, &u64)| second.hits.get(mutant).is_none_or(|again| again < count);
+            let is_run_less =
+                |(mutant, count): &(&usize, &u64)| second.hits.get(mutant).is_none_or(|again| again < count);
             self.once_only.extend(first.hits.iter().filter(is_run_less).map(|(mutant, _)| *mutant));
         }
         self.unsteady_fields.extend(unsteady.iter().filter_map(|field| Some(field.rsplit_once('#')?.1.to_owned())));
@@ -100,13 +113,20 @@ impl Baseline {
         Ok(jvm.ask("outcomes", [""; 0], Limits::SETUP.time, |word, fields| {
             let Some(mutant) = fields.first().and_then(|mutant| mutant.parse().ok()) else { return };
             let numbers: Vec<f64> = fields.iter().skip(2).filter_map(|number| number.parse().ok()).collect();
-            let operands = if let [a, b, c, d] = numbers[..] { Some(Operands { left: (a, b), right: (c, d) }) } else { None };
+            let operands =
+                if let [a, b, c, d] = numbers[..] { Some(Operands { left: (a, b), right: (c, d) }) } else { None };
             let seen = (word == "always").then(|| (fields[1] == "true", operands));
             let known = self.constant_outcomes.entry(mutant).or_insert(seen);
             *known = known.zip(seen).filter(|(old, new)| old.0 == new.0).map(|(old, new)| {
                 let widen = |(a, b): (f64, f64), (c, d): (f64, f64)| (a.min(c), b.max(d));
                 let both = old.1.zip(new.1);
-                (old.0, both.map(|(old, new)| Operands { left: widen(old.left, new.left), right: widen(old.right, new.right) }))
+                (
+                    old.0,
+                    both.map(|(old, new)| Operands {
+                        left: widen(old.left, new.left),
+                        right: widen(old.right, new.right),
+                    }),
+                )
             });
         })?)
     }
@@ -130,7 +150,8 @@ fn pass(jvm: &mut Jvm, module: &Module) -> Result<Pass> {
 
 fn run_class(jvm: &mut Jvm, class: &str) -> Result<Run> {
     let selection = [(class, "")];
-    let request = Request { mutant: NO_MUTANT, tick_limit: u64::MAX, time_limit: Limits::SETUP.time, selection: &selection };
+    let request =
+        Request { mutant: NO_MUTANT, tick_limit: u64::MAX, time_limit: Limits::SETUP.time, selection: &selection };
     let (run, ending) = Run::of(jvm, &request);
     ensure!(ending.is_ok(), "its tests end the JVM outside Maven\n{class}");
     Ok(run)
@@ -138,7 +159,8 @@ fn run_class(jvm: &mut Jvm, class: &str) -> Result<Run> {
 
 /// Maven has passed these tests, so they are flaky if they pass in a fresh loader too.
 fn flaky_tests(jvm: &mut Jvm, class: &str, failed: &Run) -> Result<Vec<String>> {
-    let ids = |run: &Run| -> Vec<String> { run.tests.iter().filter(|it| it.has_failed).map(|it| it.id.clone()).collect() };
+    let ids =
+        |run: &Run| -> Vec<String> { run.tests.iter().filter(|it| it.has_failed).map(|it| it.id.clone()).collect() };
     let (mut flaky, mut always) = (ids(failed), ids(failed));
     for _ in 0..TRIES {
         jvm.tell("fresh", [""; 0])?;

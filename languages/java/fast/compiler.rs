@@ -70,7 +70,8 @@ impl Compiler {
         let class_path = joined(class_path.iter().chain(&like.class_path))?;
         let places = ["-classpath", &class_path, "-d", &joined([output])?, "-s", &joined([generated])?];
         let ours = OPTIONS.iter().chain(&places).map(|option| (*option).to_owned());
-        let options: Vec<String> = [like.encoding.clone()].into_iter().chain(like.options.clone()).chain(ours).collect();
+        let options: Vec<String> =
+            [like.encoding.clone()].into_iter().chain(like.options.clone()).chain(ours).collect();
         if options != self.options {
             self.jvm.tell("options", &options)?;
             self.options = options;

@@ -27,7 +27,8 @@ pub fn changed_by(node: Node, text: &str) -> Option<String> {
 
 fn is_constant(declarator: Node, text: &str) -> bool {
     let Some(field) = declarator.parent().filter(|field| FIELDS.contains(&field.kind())) else { return false };
-    let is_simple = |type_: Node| type_.kind().ends_with("_type") && !matches!(type_.kind(), "array_type" | "generic_type");
+    let is_simple =
+        |type_: Node| type_.kind().ends_with("_type") && !matches!(type_.kind(), "array_type" | "generic_type");
     let has_fitting_type = field.child_by_field_name("type").is_some_and(is_simple)
         || field_text(field, "type", text).is_some_and(|type_| matches!(type_, "String" | "java.lang.String"));
     (field.kind() == "constant_declaration" || tree::has_modifier(field, "final"))
@@ -44,7 +45,8 @@ impl Sources {
         for (index, compilation) in compilations.iter().enumerate() {
             for root in &compilation.roots {
                 let found = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-                let found = found.map(ignore::DirEntry::into_path).filter(|file| file.extension() == Some("java".as_ref()));
+                let found =
+                    found.map(ignore::DirEntry::into_path).filter(|file| file.extension() == Some("java".as_ref()));
                 files.extend(found.filter_map(|file| Some((index, std::fs::read(&file).ok()?, file))));
             }
         }

@@ -90,7 +90,8 @@ impl Module {
         let pairs = |map: &BTreeMap<String, String>| -> Vec<String> {
             map.iter().flat_map(|(key, value)| [key.clone(), moved(value)]).collect()
         };
-        let as_surefire_sets = ["java.class.path", "surefire.test.class.path"].map(|key| [key.to_owned(), joined(&class_path).unwrap_or_default()]);
+        let as_surefire_sets = ["java.class.path", "surefire.test.class.path"]
+            .map(|key| [key.to_owned(), joined(&class_path).unwrap_or_default()]);
         jvm.tell("settings", pairs(&fork.settings))?;
         jvm.tell("properties", [pairs(&fork.properties), as_surefire_sets.concat()].concat())?;
         jvm.tell("expect", pairs(&self.steady_fields))?;

@@ -108,9 +108,11 @@ impl Fork {
         let [.., folder] = words.split(|word| word == "&&").next()? else { return None };
         let [java, rest @ ..] = words.split(|word| word == "&&").nth(1)? else { return None };
         let is_modular = |word: &String| word.starts_with('@') && word.contains("surefireargs");
-        let start = rest.iter().position(|word| word == "-jar" || word.ends_with(".ForkedBooter") || is_modular(word))?;
+        let start =
+            rest.iter().position(|word| word == "-jar" || word.ends_with(".ForkedBooter") || is_modular(word))?;
         let (options, arguments) = rest.split_at(start);
-        let home = arguments.iter().map(Path::new).find(|path| path.is_absolute() && path.is_dir()).unwrap_or(".".as_ref());
+        let home =
+            arguments.iter().map(Path::new).find(|path| path.is_absolute() && path.is_dir()).unwrap_or(".".as_ref());
         let mut files = arguments.iter().filter(|word| word.ends_with("tmp") && home.join(word).is_file());
         let mut next_file = || Some(properties::read(&std::fs::read_to_string(home.join(files.next()?)).ok()?));
         let settings = next_file()?;
@@ -118,14 +120,16 @@ impl Fork {
         let (mut classes, class_path, provider_path): (Vec<String>, Vec<String>, Vec<String>) =
             (listed("tc"), listed("classPathUrl"), listed("surefireClassPathUrl"));
         if classes.is_empty() {
-            classes = goal.lines().filter_map(|line| line.split_once("Running ")).map(|(_, it)| it.trim().into()).collect();
+            classes =
+                goal.lines().filter_map(|line| line.split_once("Running ")).map(|(_, it)| it.trim().into()).collect();
             classes.retain(|class| !class.contains(['$', ' ']));
         }
         let mut class_path: Vec<PathBuf> = class_path.into_iter().map(Into::into).collect();
         if let Some(file) = arguments.first().filter(|word| is_modular(word)) {
             let words = shlex::split(&std::fs::read_to_string(&file[1..]).ok()?)?;
             class_path.insert(0, settings.get("testClassesDirectory")?.into());
-            class_path.extend(words.windows(2).filter(|pair| pair[0] == "--module-path").flat_map(|pair| paths(&pair[1])));
+            class_path
+                .extend(words.windows(2).filter(|pair| pair[0] == "--module-path").flat_map(|pair| paths(&pair[1])));
         }
         let variables = goal.lines().filter_map(|line| {
             line.split_once("Setting environment variable [")?.1.strip_suffix(']')?.split_once("]=[")
@@ -154,7 +158,8 @@ mod tests {
 
     #[test]
     fn a_compilation_keeps_paths_with_spaces_whole_and_loses_its_lints() {
-        let line = "-d /a b/out -classpath /a b/out:/x.jar: -sourcepath /a b/src: -s /gen -g --release 17 -Xlint:all -Werror";
+        let line =
+            "-d /a b/out -classpath /a b/out:/x.jar: -sourcepath /a b/src: -s /gen -g --release 17 -Xlint:all -Werror";
         let compilation = Compilation::read(line);
         assert_eq!(compilation.class_path, ["/a b/out", "/x.jar"].map(PathBuf::from));
         assert_eq!(compilation.roots, [PathBuf::from("/a b/src")]);

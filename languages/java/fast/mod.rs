@@ -55,9 +55,16 @@ impl Switcher for Maven {
         let mut baseline = Baseline::new(mutants.len());
         fs::write(host::posted_hits(bench), "")?;
         for (index, module) in modules.iter_mut().enumerate() {
-            baseline.trace(bench, index, module, |class| recipe.sources.of_class(class).is_some_and(|(_, text)| is_ordered(text)))?;
+            baseline.trace(bench, index, module, |class| {
+                recipe.sources.of_class(class).is_some_and(|(_, text)| is_ordered(text))
+            })?;
         }
-        ensure!([log.tests_run, reported_cases].contains(&baseline.cases), "JUnit finds other tests than Maven ran\n{} in place of {}", baseline.cases, log.tests_run);
+        ensure!(
+            [log.tests_run, reported_cases].contains(&baseline.cases),
+            "JUnit finds other tests than Maven ran\n{} in place of {}",
+            baseline.cases,
+            log.tests_run
+        );
         for (test, unit) in baseline.tests.iter_mut().zip(&baseline.units) {
             test.flaky |= flaky.contains(&test.name);
             test.file = recipe.sources.of_class(&unit.class).and_then(|(file, _)| bench.relative(file));
@@ -68,14 +75,18 @@ impl Switcher for Maven {
         let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
         let mut routes: Vec<Route> = mutants.iter().map(|mutant| self.uncompiled(bench, mutant)).collect();
         let mut sites = vec![None; mutants.len()];
-        for (compilation, outline) in outlines.iter().flat_map(|(index, files)| files.iter().map(move |file| (*index, file))) {
-            let sees = |test: TestId| modules[baseline.units[test].module].sees(&recipe.compilations[compilation].output);
+        for (compilation, outline) in
+            outlines.iter().flat_map(|(index, files)| files.iter().map(move |file| (*index, file)))
+        {
+            let sees =
+                |test: TestId| modules[baseline.units[test].module].sees(&recipe.compilations[compilation].output);
             for site in &outline.sites {
                 let mutant = &mutants[site.mutant];
                 let reach = routes::reach(site, mutant, &outline.sites, &baseline, sees);
                 let is_tried = !reach.tests.is_empty() || reach.witnesses.is_some();
                 let is_recompiled = site.form == Form::Recompiled;
-                let is_in_other_jvm = in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !in_other_jvms.is_empty();
+                let is_in_other_jvm =
+                    in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !in_other_jvms.is_empty();
                 routes[site.mutant] = if site.form == Form::Plain {
                     Route::Plain("no switch compiles there".to_owned())
                 } else if is_recompiled && is_in_other_jvm {
@@ -107,7 +118,10 @@ impl Switcher for Maven {
         let suite_time = suite_time.min(tests.iter().map(|test| test.duration).sum::<Duration>() + FRESH_TIME);
         let trace = Trace { tests, routes, suite_time, start_time: FRESH_TIME, warm_budget: Some(FRESH_TIME) };
         let outputs = self.outputs(bench);
-        Ok((trace, Box::new(Shared { switched: Arc::new(switched), recipe, outputs, first: Mutex::new(Some(recompiler)) })))
+        Ok((
+            trace,
+            Box::new(Shared { switched: Arc::new(switched), recipe, outputs, first: Mutex::new(Some(recompiler)) }),
+        ))
     }
 }
 

@@ -104,7 +104,10 @@ impl Outline {
 fn is_member(node: Node) -> bool {
     let is_class = node.child_by_field_name("body").is_some_and(|body| CLASS_BODIES.contains(&body.kind()));
     let is_in_class = node.parent().is_some_and(|parent| CLASS_BODIES.contains(&parent.kind()));
-    node.is_named() && is_in_class && !CLASS_BODIES.contains(&node.kind()) && (!is_class || node.kind() == "enum_constant")
+    node.is_named()
+        && is_in_class
+        && !CLASS_BODIES.contains(&node.kind())
+        && (!is_class || node.kind() == "enum_constant")
 }
 
 fn counter_of(node: Node) -> Option<Anchor> {
@@ -140,7 +143,8 @@ fn needs_own_compilation(node: Node) -> bool {
     let outer = ancestors(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
     let is_loop_condition = outer.is_some_and(|outer| LOOPS.contains(&outer.kind()));
     node.kind() == "array_initializer"
-        || node.kind() != "guard" && tree::enclosing(node, &["guard", "switch_label"]).is_some_and(|it| it.kind() != "guard")
+        || node.kind() != "guard"
+            && tree::enclosing(node, &["guard", "switch_label"]).is_some_and(|it| it.kind() != "guard")
         || matches!(node.kind(), "true" | "false") && is_loop_condition
         || descendants(node).any(binds)
 }
@@ -153,7 +157,8 @@ fn anchor_of(node: Node, mutant: &Mutant) -> Option<Anchor> {
     let is_statement = |node: &Node| {
         let kind = node.kind();
         let is_listed = node.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind()));
-        let is_lone = kind.ends_with("_statement") && !parent_is(*node, "labeled_statement") && !tree::is_value_of_switch(*node);
+        let is_lone =
+            kind.ends_with("_statement") && !parent_is(*node, "labeled_statement") && !tree::is_value_of_switch(*node);
         is_listed && kind != "switch_label" || is_lone || kind == "block" && parent_is(*node, "switch_rule")
     };
     let statement = ancestors(start).find(is_statement).filter(|it| it.kind() != "explicit_constructor_invocation")?;

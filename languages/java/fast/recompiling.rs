@@ -55,7 +55,8 @@ impl Recompiler {
 
         let mut refusal = None;
         for group in files.chunk_by(|one, other| one.0 == other.0) {
-            let sources: Vec<Text> = group.iter().map(|(_, path, text)| (path.to_str().unwrap_or_default(), *text)).collect();
+            let sources: Vec<Text> =
+                group.iter().map(|(_, path, text)| (path.to_str().unwrap_or_default(), *text)).collect();
             let complaints = compiler.compile(&recipe.compilations[group[0].0], &sources, &self.overlay)?;
             if let Some(error) = complaints.errors.first() {
                 anyhow::ensure!(group[0].0 == own, "a file that uses its constant does not compile");

@@ -86,17 +86,25 @@ fn add_site(wraps: &mut Wraps<Layer>, site: &Site, mutant: &Mutant) -> Option<us
     let mutated = on_one_line(&mutant.replacement);
     let switch = match site.form {
         Form::Value => wraps.wrap(mutant.span, Layer::Switch, format!("({on} ? ({mutated}) : ("), "))"),
-        Form::IgnoredValue => wraps.wrap(mutant.span, Layer::Switch, format!("{PROBE}.ignore({on} ? ({mutated}) : ("), "))"),
+        Form::IgnoredValue => {
+            wraps.wrap(mutant.span, Layer::Switch, format!("{PROBE}.ignore({on} ? ({mutated}) : ("), "))")
+        }
         Form::Statement(span) if mutant.shape == Shape::Statement => {
             wraps.wrap(span, Layer::Switch, format!("{{ if (!{on}) "), "}")
         }
         Form::Statement(span) => {
-            let statement = [&text[span.start..mutant.span.start], &mutant.replacement, &text[mutant.span.end..span.end]];
+            let statement =
+                [&text[span.start..mutant.span.start], &mutant.replacement, &text[mutant.span.end..span.end]];
             wraps.wrap(span, Layer::Switch, format!("{{ if ({on}) {} else ", on_one_line(&statement.concat())), "}")
         }
         Form::Body => {
             let body = if mutated == "{}" { "return;" } else { &mutated };
-            wraps.wrap(Span::new(mutant.span.start + 1, mutant.span.end), Layer::Switch, format!("if ({on}) {body}"), "")
+            wraps.wrap(
+                Span::new(mutant.span.start + 1, mutant.span.end),
+                Layer::Switch,
+                format!("if ({on}) {body}"),
+                "",
+            )
         }
         Form::Recompiled => {
             add_statement(wraps, site.anchor?, Layer::Reach, &format!("{on};"));

@@ -7,12 +7,20 @@ use super::outline::{Form, Site};
 use crate::model::{Infection, Mutant, Operator, Reach, TestId, Warmth};
 
 /// `sees` says whether a test can load the mutant's class. `neighbours` are the mutants of its file.
-pub fn reach(site: &Site, mutant: &Mutant, neighbours: &[Site], baseline: &Baseline, sees: impl Fn(TestId) -> bool) -> Reach {
+pub fn reach(
+    site: &Site,
+    mutant: &Mutant,
+    neighbours: &[Site],
+    baseline: &Baseline,
+    sees: impl Fn(TestId) -> bool,
+) -> Reach {
     let is_recompiled = site.form == Form::Recompiled;
     let is_untraced = is_recompiled && site.anchor.is_none();
     let mut tests = baseline.reach[site.mutant].clone();
     if is_untraced {
-        tests = BTreeSet::from_iter(neighbours.iter().flat_map(|other| &baseline.reach[other.mutant]).copied()).into_iter().collect();
+        tests = BTreeSet::from_iter(neighbours.iter().flat_map(|other| &baseline.reach[other.mutant]).copied())
+            .into_iter()
+            .collect();
     }
     // The test that runs such code may not be the one that checks it.
     let runs_once = is_untraced || baseline.once_only.contains(&site.mutant);

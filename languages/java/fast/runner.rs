@@ -62,7 +62,9 @@ impl Jvms {
         let is_recompiled = site.form == Form::Recompiled;
         if trial.active && (is_recompiled || site.may_orphan_catch) && self.compiled != Some(trial.mutant) {
             self.compiled = None;
-            if let Some(message) = self.recompiler.compile(bench, &build.mutants[trial.mutant], site.constant.as_deref())? {
+            if let Some(message) =
+                self.recompiler.compile(bench, &build.mutants[trial.mutant], site.constant.as_deref())?
+            {
                 return Ok(Outcome::Unviable(message));
             }
             self.compiled = Some(trial.mutant);
@@ -83,7 +85,8 @@ impl Jvms {
             }
             let selection: Vec<(&str, &str)> = batch.iter().map(|&test| build.selector(test)).collect();
             let tick_limit = trial.tick_limit.saturating_add(tick_limit(build.cold_ticks));
-            let (request, began) = (Request { mutant: &mutant, tick_limit, time_limit: time_left, selection: &selection }, Instant::now());
+            let (request, began) =
+                (Request { mutant: &mutant, tick_limit, time_limit: time_left, selection: &selection }, Instant::now());
             let (run, ending) = Run::of(&mut seat.jvm, &request);
             time_left = time_left.saturating_sub(began.elapsed());
             if ending.is_ok() && !run.is_busy {
@@ -139,8 +142,11 @@ impl Jvms {
         let is_steady_failure = |&ran: &usize| {
             run.tests[ran].has_failed && test_of(Some(ran)).is_none_or(|test| !self.build.flaky.contains(&test))
         };
-        let failure = run.failure.filter(|first| first.is_none() || (0..run.tests.len()).any(|ran| is_steady_failure(&ran)));
-        let killer = || test_of(run.failure.flatten().filter(is_steady_failure).or((0..run.tests.len()).find(is_steady_failure)));
+        let failure =
+            run.failure.filter(|first| first.is_none() || (0..run.tests.len()).any(|ran| is_steady_failure(&ran)));
+        let killer = || {
+            test_of(run.failure.flatten().filter(is_steady_failure).or((0..run.tests.len()).find(is_steady_failure)))
+        };
         match ending {
             Err(Silence::Garbled(cause)) => Outcome::Doubt(cause),
             _ if run.is_endless => Outcome::Endless,

@@ -40,7 +40,10 @@ pub fn take(maven: &Maven, bench: &mut Bench) -> Result<Survey> {
         failures.push(failed);
         if failures[0].iter().all(|test| failures.iter().any(|run| !run.contains(test))) {
             let (log, flaky) = (Log::read(&finished.output)?, failures.into_iter().flatten().collect());
-            ensure!(!log.forks.is_empty() || ran.is_empty() && log.tests_run == 0, "its tests run inside Maven's own JVM");
+            ensure!(
+                !log.forks.is_empty() || ran.is_empty() && log.tests_run == 0,
+                "its tests run inside Maven's own JVM"
+            );
             return Ok(Survey { log, flaky, reported_cases: ran.len(), time: finished.elapsed });
         }
         if failures.len() == TRIES {

@@ -16,8 +16,11 @@ use crate::model::{Mutant, Shape, Span};
 pub fn compile(compiler: &mut Compiler, like: &Compilation, files: &mut [Outline], mutants: &[Mutant]) -> Result<()> {
     loop {
         let rendered: Vec<Rendered> = files.iter().map(|outline| render::with_switches(outline, mutants)).collect();
-        let sources: Vec<Text> =
-            files.iter().zip(&rendered).map(|(outline, it)| (outline.source.path.as_str(), it.text.as_bytes())).collect();
+        let sources: Vec<Text> = files
+            .iter()
+            .zip(&rendered)
+            .map(|(outline, it)| (outline.source.path.as_str(), it.text.as_bytes()))
+            .collect();
         let complaints = compiler.compile(like, &sources, &like.output)?;
         if complaints.is_empty() {
             return Ok(());
@@ -31,7 +34,13 @@ pub fn compile(compiler: &mut Compiler, like: &Compilation, files: &mut [Outline
     }
 }
 
-fn give_way(outline: &mut Outline, file: usize, rendered: &Rendered, complaints: &Complaints, mutants: &[Mutant]) -> bool {
+fn give_way(
+    outline: &mut Outline,
+    file: usize,
+    rendered: &Rendered,
+    complaints: &Complaints,
+    mutants: &[Mutant],
+) -> bool {
     let mut blamed: Vec<usize> = Vec::new();
     let mut vague = HashSet::new();
     for error in complaints.errors.iter().filter(|error| error.source == Some(file)) {
@@ -40,7 +49,9 @@ fn give_way(outline: &mut Outline, file: usize, rendered: &Rendered, complaints:
         // Javac points at the start of what it refuses, where the switches of one expression all begin.
         match around.iter().min_by_key(|(span, _)| span.end - span.start) {
             Some((_, Part::Arm(site))) => blamed.push(*site),
-            _ => vague.extend(around.iter().filter_map(|(_, part)| if let Part::Member(it) = part { Some(*it) } else { None })),
+            _ => vague.extend(
+                around.iter().filter_map(|(_, part)| if let Part::Member(it) = part { Some(*it) } else { None }),
+            ),
         }
     }
     for site in &blamed {
@@ -52,7 +63,11 @@ fn give_way(outline: &mut Outline, file: usize, rendered: &Rendered, complaints:
         let suspects = suspects(outline, member, mutants);
         if suspects.is_empty() && !outline.members[member].is_bare {
             outline.members[member].is_bare = true;
-            outline.sites.iter_mut().filter(|site| site.member == Some(member)).for_each(|site| site.form = Form::Plain);
+            outline
+                .sites
+                .iter_mut()
+                .filter(|site| site.member == Some(member))
+                .for_each(|site| site.form = Form::Plain);
             has_changed = true;
         }
         blamed.extend(suspects);

@@ -52,8 +52,7 @@ pub fn use_runtime(bench: &mut Bench, library: &Path) {
 
 impl<'a> Workspace<'a> {
     pub fn new(mutants: &'a [Mutant]) -> Self {
-        let outlines =
-            by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
+        let outlines = by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
         let files = outlines.map(|outline| File { rendered: render(&outline, mutants), outline }).collect();
         Self { mutants, markers: Markers::new(mutants), files }
     }

@@ -53,7 +53,9 @@ pub fn render(outline: &Outline, mutants: &[Mutant]) -> Rendered {
                 parts.push((copy, Part::Copy(index)));
                 match site.anchor.filter(|_| mutant.shape != Shape::Body) {
                     Some(Anchor::Before(span)) => _ = wraps.wrap(span, Layer::Reach, format!("{RT}::hit({id});"), ""),
-                    Some(Anchor::Around(span)) => _ = wraps.wrap(span, Layer::Reach, format!("{{ {RT}::hit({id});"), "}"),
+                    Some(Anchor::Around(span)) => {
+                        _ = wraps.wrap(span, Layer::Reach, format!("{{ {RT}::hit({id});"), "}")
+                    }
                     None => {}
                 }
             }
