@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::script::{self, TestScript};
-use super::{Call, Runner, discover};
+use super::script::{self, Call, TestScript};
+use super::{Runner, discover};
 use crate::language::Listing;
 
 const VITEST: &str = r#"{ "scripts": { "test": "vitest" } }"#;

@@ -6,4 +6,4 @@ mod run;
 pub mod samples;
 
 pub use repo::{Repo, tools};
-pub use run::{Mutant, Run};
+pub use run::Run;
