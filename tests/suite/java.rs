@@ -1,1 +1,80 @@
-//! The java language, end to end.
+//! Java, end to end, against the real Maven and Gradle.
+
+use crate::support::{Repo, tools};
+
+const ARITHMETIC: &str = "--operator=arithmetic";
+const SOURCE: &str = "src/main/java/Scales.java";
+const TEST: &str = "src/test/java/ScalesTest.java";
+/// The test notices the mutant of the first function alone.
+const SCALES: &str = "class Scales {
+  static int net(int gross) {
+    return gross - 2; // is: all-detected
+  }
+
+  static int tare(int gross) {
+    return gross + 3; // is: all-undetected
+  }
+}
+";
+
+/// A project of [`SCALES`], with these members added to its test class.
+fn scales(repo: Repo, members: &str) -> Repo {
+    repo.write("pom.xml", include_str!("../../fixtures/example/members/pom.xml"));
+    repo.write(SOURCE, SCALES);
+    let weights = "@Test void weights() { assert Scales.net(10) == 8 && Scales.tare(10) > 0; }";
+    repo.write(TEST, format!("import org.junit.jupiter.api.*;\nclass ScalesTest {{\n{weights}\n{members}\n}}\n"));
+    repo
+}
+
+#[test]
+fn a_reactor_with_both_junits_constants_caches_and_exits_is_judged_as_maven_does() {
+    let run = Repo::fixture("java/library").judge(&["--verify=4"]);
+    assert!(run.mutant("books <= 8").advice.contains("books == 8 (books was 2 to 11)"));
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stdout);
+    run.assert_says("0 disagreements");
+}
+
+#[test]
+fn a_jvm_that_a_test_starts_runs_the_mutant() {
+    let repo = scales(
+        Repo::named("repo"),
+        r#"@Test void child() throws Exception {
+            String java = System.getProperty("java.home") + "/bin/java";
+            assert new ProcessBuilder(java, "-cp", "target/classes", "Till").start().waitFor() == 6;
+        }"#,
+    );
+    let till = "class Till {\n  public static void main(String[] words) {\n    System.exit(words.length + 6); // is: all-killed\n  }\n}\n";
+    repo.write("src/main/java/Till.java", till);
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+fn a_failing_test_stops_the_project_and_is_shown() {
+    let repo = scales(Repo::named("repo"), r#"@Test void broken() { Assertions.fail("the spring is bent"); }"#);
+    repo.polymut(&["run"]).assert_exit(3).assert_says("the spring is bent").assert_says("-Dtest=!ScalesTest#broken");
+}
+
+#[test]
+fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
+    let repo = scales(Repo::named("l'été \"1\" [a]"), "");
+    let odd = SCALES.replace("    return", "\t/* 😀 */ return").replace("gross", "größe").replace('\n', "\r\n");
+    repo.write(SOURCE, odd.trim_end());
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
+
+#[test]
+fn gradle_is_run_by_the_plain_engine() {
+    let repo = Repo::named("repo");
+    let jars = tools("java").join("junit4");
+    repo.write("settings.gradle", "");
+    repo.write(
+        "build.gradle",
+        format!("apply plugin: 'java'\ndependencies {{ testImplementation fileTree({jars:?}) }}\n"),
+    );
+    repo.write(SOURCE, SCALES);
+    repo.write(TEST, "public class ScalesTest { @org.junit.Test public void net() { assert Scales.net(10) == 8; } }");
+    let path = format!("{}:{}", tools("gradle").join("bin").display(), std::env::var("PATH").unwrap());
+    let env = format!("{{ PATH = {path:?}, GRADLE_USER_HOME = {:?} }}", tools("gradle").join("home"));
+    repo.write("polymut.toml", format!("[[project]]\npath = \".\"\nenv = {env}\n"));
+    repo.judge(&[ARITHMETIC, "--jobs=1"]).assert_says("Gradle has no fast engine");
+}

@@ -1,1 +1,110 @@
-//! The rust language, end to end.
+//! Rust, end to end, against the real cargo.
+
+use crate::support::{Repo, Run};
+
+const ARITHMETIC: &str = "--operator=arithmetic";
+const MANIFEST: &str = "[package]\nname = \"scales\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+/// The test notices the mutant of the first function alone.
+const SCALES: &str = "pub fn net(gross: i32) -> i32 {
+    gross - 2 // is: all-detected
+}
+
+pub fn tare(gross: i32) -> i32 {
+    gross + 3 // is: all-undetected
+}
+
+#[test]
+fn weights() {
+    assert_eq!(net(10), 8);
+    assert!(tare(10) > 0);
+}
+";
+
+fn scales(more: &str) -> Repo {
+    Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", &format!("{SCALES}\n{more}"))])
+}
+
+fn cider(run: &Run) -> Vec<String> {
+    let mutants = run.mutants().into_iter().filter(|mutant| mutant.replacement == "apples * 8");
+    mutants.map(|mutant| mutant.status).collect()
+}
+
+#[test]
+fn a_workspace_with_doctests_constants_and_a_child_process_is_judged_alike_by_both_engines() {
+    let repo = Repo::fixture("rust/orchard");
+    let run = repo.judge(&[]);
+    assert!(run.mutant("days > 90").advice.contains("days == 90 (days was 10 to 120)"));
+    assert_eq!(cider(&run), ["Ignored"]);
+    let plain = repo.judge(&["--engine=plain", "--sample=10"]);
+    run.assert_agrees_with(&plain);
+}
+
+#[test]
+fn a_feature_from_the_configuration_brings_its_code_in() {
+    let repo = Repo::fixture("rust/orchard");
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nfeatures = [\"trees/cider\"]\n");
+    assert_eq!(cider(&repo.judge(&[ARITHMETIC, "trees/src/lib.rs:40-43"])), ["NoCoverage"]);
+}
+
+#[test]
+fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
+    let repo = Repo::fixture("rust/sawmill");
+    repo.write("polymut.toml", "memory = 1024\n[timeouts]\ngrace = 1\n");
+    let run = repo.judge(&["--operator=condition", "--jobs=1"]);
+    let jammed = run.mutants().into_iter().filter(|mutant| mutant.replacement == "true");
+    let statuses: Vec<String> = jammed.map(|mutant| mutant.status).collect();
+    assert_eq!(statuses, ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
+    assert!(run.mutants().iter().all(|mutant| mutant.replacement == "true" || mutant.status == "Survived"));
+}
+
+#[test]
+fn a_test_that_trips_over_what_another_left_in_a_static_kills() {
+    let repo = scales(
+        "static STOCK: std::sync::Mutex<i32> = std::sync::Mutex::new(0);
+
+        pub fn lend(amount: i32) {
+            *STOCK.lock().unwrap() = amount - 4; // is: all-detected
+        }
+
+        #[test]
+        fn a_loan() { lend(4) }
+
+        #[test]
+        fn b_count() { assert_eq!(*STOCK.lock().unwrap(), 0) }",
+    );
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nargs = [\"--\", \"--test-threads=1\"]\n");
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
+
+#[test]
+fn a_failing_test_stops_the_project_until_the_setting_that_is_shown_leaves_it_out() {
+    let repo = scales("#[test]\nfn broken() { panic!(\"the spring is bent\") }");
+    let run = repo.polymut(&["run"]);
+    run.assert_exit(3).assert_says("the spring is bent").assert_says(r#"args = ["--", "--skip", "broken"]"#);
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nargs = [\"--\", \"--skip\", \"broken\"]\n");
+    repo.judge(&[ARITHMETIC]);
+}
+
+#[test]
+fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
+    let repo = Repo::named("l'été \"1\" [a]");
+    let odd = SCALES.replace("    gross", "\t/* 😀 */ gross").replace("gross", "größe").replace('\n', "\r\n");
+    repo.write("Cargo.toml", MANIFEST.replace('\n', "\r\n"));
+    repo.write("src/lib.rs", format!("\u{feff}{}", odd.trim_end()));
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
+
+#[test]
+fn python_tests_judge_a_rust_extension() {
+    let source =
+        "#[unsafe(no_mangle)]\npub extern \"C\" fn net(gross: i32) -> i32 {\n    gross - 2 // is: all-killed\n}\n";
+    let repo = Repo::with_files(&[
+        ("native/Cargo.toml", &format!("{MANIFEST}[lib]\ncrate-type = [\"cdylib\"]\n")),
+        ("native/src/lib.rs", source),
+        ("app/test_net.py", "import ctypes\n\n\ndef test_net():\n    assert ctypes.CDLL('./native.so').net(10) == 8\n"),
+    ]);
+    let build = "cargo build && cp target/debug/libscales.so ../app/native.so";
+    let command = "cd ../app && $VIRTUAL_ENV/bin/python -m pytest -x -q";
+    repo.write("polymut.toml", format!("[[project]]\npath = \"native\"\nbuild = {build:?}\ncommand = {command:?}\n"));
+    repo.judge(&["native", ARITHMETIC]);
+}

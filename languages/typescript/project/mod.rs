@@ -16,7 +16,7 @@ use manifest::Package;
 
 pub use harness::Suites;
 pub use installed::installed;
-pub use script::{Runner};
+pub use script::Runner;
 pub use suite::Suite;
 
 pub fn discover(listing: &Listing) -> Vec<Found> {

@@ -1,13 +1,13 @@
 //! Suites that make something, before their first test, which forks would lose or share.
 
-use super::{ARITHMETIC, SCALES_TEST, fast, scales};
+use super::{ARITHMETIC, SCALES_TEST, scales};
 
 /// `making` runs as the tests are collected, and `using` at the start of the one test.
 #[track_caller]
 fn assert_judged_truly(making: &str, using: &str) {
     let test =
         SCALES_TEST.replace("\n\n\ndef test_weights():", &format!("\n{making}\n\n\ndef test_weights():\n    {using}"));
-    fast(&scales(&[("tests/test_scales.py", &test)]), &[ARITHMETIC]);
+    scales(&[("tests/test_scales.py", &test)]).judge_fast(&[ARITHMETIC]);
 }
 
 #[test]
@@ -42,5 +42,5 @@ child = subprocess.Popen([sys.executable, '-c', program], stdin=subprocess.PIPE,
 def test_weights():
     assert child.communicate(b'10')[0].startswith(b'8 ')
 ";
-    fast(&scales(&[("tests/test_scales.py", test)]), &[ARITHMETIC]);
+    scales(&[("tests/test_scales.py", test)]).judge_fast(&[ARITHMETIC]);
 }

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use super::{ARITHMETIC, assert_engines_agree, scales};
+use super::{ARITHMETIC, scales};
 use crate::support::{Repo, tools};
 
 /// An environment with no packages.
@@ -34,7 +34,7 @@ fn an_editable_install_does_not_lead_back_to_the_original() {
     make_environment(&repo, ".venv");
     let packages = format!("'{}'/lib/*/site-packages", tools("venv").display());
     repo.shell(&format!("printf '%s\\n' \"$PWD/src\" {packages} >\"$(echo .venv/lib/*/site-packages)/scales.pth\""));
-    assert_engines_agree(&repo, &[ARITHMETIC]);
+    repo.assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod hostile;
 mod settings;
 mod verdicts;
 
-use crate::support::{Repo, Run};
+use crate::support::Repo;
 
 /// One mutant for each operator in the sources, which keeps the plain engine's share short.
 const ARITHMETIC: &str = "--operator=arithmetic";
@@ -32,22 +32,4 @@ fn scales(files: &[(&str, &str)]) -> Repo {
     Repo::with_files(
         &[&[("src/scales.py", SCALES), ("tests/test_scales.py", SCALES_TEST), ("pytest.ini", "")], files].concat(),
     )
-}
-
-/// A run in which the fast engine gave every verdict.
-#[track_caller]
-fn fast(repo: &Repo, arguments: &[&str]) -> Run {
-    let run = repo.judge(&[&["--jobs=1"], arguments].concat());
-    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}\n{}", run.stdout, run.stderr);
-    run
-}
-
-#[track_caller]
-fn plain(repo: &Repo, arguments: &[&str]) -> Run {
-    repo.judge(&[&["--jobs=1", "--engine=plain"], arguments].concat())
-}
-
-#[track_caller]
-fn assert_engines_agree(repo: &Repo, arguments: &[&str]) {
-    fast(repo, arguments).assert_agrees_with(&plain(repo, arguments));
 }

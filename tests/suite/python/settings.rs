@@ -1,27 +1,27 @@
 //! pytest's settings, plugins and hooks.
 
-use super::{ARITHMETIC, SCALES_TEST, assert_engines_agree, fast, scales};
+use super::{ARITHMETIC, SCALES_TEST, scales};
 
 #[test]
 fn addopts_select_tests_but_neither_gate_on_coverage_nor_start_workers() {
     let settings = "[pytest]\naddopts = --cov=src --cov-fail-under=100 -n 2 -k 'not tare'\n";
     let test = format!("{SCALES_TEST}\n\ndef test_tare():\n    assert scales.tare(1) == 4\n");
     let repo = scales(&[("pytest.ini", settings), ("tests/test_scales.py", &test), ("src/unused.py", "import os\n")]);
-    assert_engines_agree(&repo, &[ARITHMETIC]);
+    repo.assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]
 fn a_hook_around_each_test_runs() {
     let hook = "import scales\n\n\ndef pytest_runtest_teardown():\n    assert scales.net(10) == 8\n";
     let test = SCALES_TEST.replace(" == 8", "");
-    fast(&scales(&[("conftest.py", hook), ("tests/test_scales.py", &test)]), &[ARITHMETIC]);
+    scales(&[("conftest.py", hook), ("tests/test_scales.py", &test)]).judge_fast(&[ARITHMETIC]);
 }
 
 #[test]
 fn a_hook_at_the_end_can_fail_the_run() {
     let hook = "import scales\n\n\ndef pytest_sessionfinish(session):\n    session.exitstatus |= scales.net(10) != 8\n";
     let test = SCALES_TEST.replace(" == 8", "");
-    assert_engines_agree(&scales(&[("conftest.py", hook), ("tests/test_scales.py", &test)]), &[ARITHMETIC]);
+    scales(&[("conftest.py", hook), ("tests/test_scales.py", &test)]).assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]
@@ -30,5 +30,5 @@ fn a_failing_test_stops_the_project_and_the_advised_setting_leaves_it_out() {
     let flag = "--deselect=tests/test_bent.py::test_bent";
     repo.polymut(&["run", ARITHMETIC]).assert_exit(3).assert_says("'bent' == 'straight'").assert_says(flag);
     repo.write("polymut.toml", format!("[[project]]\npath = \".\"\nargs = [\"{flag}\"]\n"));
-    fast(&repo, &[ARITHMETIC]);
+    repo.judge_fast(&[ARITHMETIC]);
 }

@@ -1,38 +1,38 @@
 //! Ordinary code, and the code on which reach for each test lies.
 
-use super::{ARITHMETIC, SCALES, SCALES_TEST, assert_engines_agree, fast, plain, scales};
+use super::{ARITHMETIC, SCALES, SCALES_TEST, scales};
 use crate::support::Repo;
 
 #[test]
 fn every_kind_of_function_and_test_is_judged_alike_by_both_engines_and_any_workers() {
     let repo = Repo::fixture("python/bakery");
-    let run = fast(&repo, &[]);
+    let run = repo.judge_fast(&[]);
     assert!(run.mutant("loaves > 20").advice.contains("loaves == 20 (loaves was 3 to 50)"));
     run.assert_agrees_with(&repo.judge(&["--jobs=3"]));
-    run.assert_agrees_with(&plain(&repo, &["--sample=10"]));
+    run.assert_agrees_with(&repo.judge_plain(&["--sample=10"]));
 }
 
 #[test]
 fn imports_caches_fixtures_and_leftovers_hide_no_kill() {
     let repo = Repo::fixture("python/ferry");
     let operators = "--operator=arithmetic,condition";
-    assert_engines_agree(&repo, &[operators]);
+    repo.assert_engines_agree(&[operators]);
 
     // With no test that depends on order, fewer tests judge each mutant.
     std::fs::remove_file(repo.root.join("tests/test_boarding.py")).unwrap();
     repo.write("src/ferry.py", repo.read("src/ferry.py").replace("4)  # is: all-detected", "4)  # is: not-reached"));
-    fast(&repo, &[operators]);
+    repo.judge_fast(&[operators]);
 }
 
 #[test]
 fn child_processes_run_the_mutant() {
-    assert_engines_agree(&Repo::fixture("python/kiosk"), &[ARITHMETIC]);
+    Repo::fixture("python/kiosk").assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]
 fn a_mutant_that_breaks_the_import_is_killed() {
     let source = format!("{SCALES}\nUNIT = 'k' + 'g'  # is: all-killed\n");
-    assert_engines_agree(&scales(&[("src/scales.py", &source), ("conftest.py", "import scales\n")]), &[ARITHMETIC]);
+    scales(&[("src/scales.py", &source), ("conftest.py", "import scales\n")]).assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]
@@ -42,11 +42,11 @@ fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     repo.write("src/scales.py", format!("\u{feff}{}", odd.trim_end()));
     repo.write("tests/it's [here]/test_scales.py", SCALES_TEST);
     repo.write("pytest.ini", "");
-    assert_engines_agree(&repo, &[ARITHMETIC]);
+    repo.assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]
 fn a_test_that_reads_the_source_sees_the_mutant() {
     let test = "import inspect, scales\n\n\ndef test_text():\n    assert 'gross - 2' in inspect.getsource(scales)\n";
-    assert_engines_agree(&scales(&[("tests/test_scales.py", test)]), &[ARITHMETIC]);
+    scales(&[("tests/test_scales.py", test)]).assert_engines_agree(&[ARITHMETIC]);
 }

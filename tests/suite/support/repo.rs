@@ -120,6 +120,24 @@ impl Repo {
         run
     }
 
+    /// A run in which the fast engine gave every verdict.
+    #[track_caller]
+    pub fn judge_fast(&self, arguments: &[&str]) -> Run {
+        let run = self.judge(&[&["--jobs=1"], arguments].concat());
+        assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}\n{}", run.stdout, run.stderr);
+        run
+    }
+
+    #[track_caller]
+    pub fn judge_plain(&self, arguments: &[&str]) -> Run {
+        self.judge(&[&["--jobs=1", "--engine=plain"], arguments].concat())
+    }
+
+    #[track_caller]
+    pub fn assert_engines_agree(&self, arguments: &[&str]) {
+        self.judge_fast(arguments).assert_agrees_with(&self.judge_plain(arguments));
+    }
+
     pub fn fingerprint(&self) -> BTreeMap<PathBuf, (u64, std::time::SystemTime)> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
         walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".polymut");

@@ -111,6 +111,7 @@ impl Run {
     #[track_caller]
     pub fn assert_marks(&self) {
         let mutants = self.mutants();
+        let is_plain_run = mutants.iter().all(|mutant| mutant.engine == "plain");
         let mut faults = Vec::new();
         for (file, entry) in self.report["files"].as_object().unwrap() {
             for (index, line) in entry["source"].as_str().unwrap().lines().enumerate() {
@@ -125,11 +126,7 @@ impl Run {
                 {
                     let (needs_all, state) = word.strip_prefix("all-").map_or((false, word), |state| (true, state));
                     let is_diagnosis = ["not-reached", "never-infected", "unnoticed"].contains(&state);
-                    let state = if is_diagnosis && is_untraced && mutants.iter().all(|m| m.engine == "plain") {
-                        "undetected"
-                    } else {
-                        state
-                    };
+                    let state = if is_diagnosis && is_untraced && is_plain_run { "undetected" } else { state };
                     let all_are = here.iter().all(|mutant| mutant.is(state) || mutant.is("unviable"));
                     let holds = if word == "none" {
                         here.is_empty()
