@@ -54,8 +54,10 @@ impl Switcher for Suites {
                     false => find_culprit(bench, &mut session, file, &texts)?,
                 };
                 let Some(culprit) = culprit else { bail!("a test fails in the fast engine\n{}: {failure}", file.path) };
+                let message = failure.lines().next().unwrap_or_default();
+                let reason = format!("with switches in {culprit}, {} fails: {message}", file.path);
                 for (index, _) in mutants.iter().enumerate().filter(|(_, mutant)| mutant.source.path == culprit) {
-                    settled.insert(index, Route::Plain("a test fails when its file holds switches".to_owned()));
+                    settled.insert(index, Route::Plain(reason.clone()));
                 }
                 bench.sandbox.restore(&culprit)?;
                 texts.remove(&culprit);

@@ -70,6 +70,8 @@ pub(super) struct Report {
     /// An import, a hook around a suite or the collection of tests failed.
     pub is_broken: bool,
     pub has_unhandled: bool,
+    /// A test or a hook ran past vitest's own limit.
+    pub has_timed_out: bool,
     /// The first error.
     pub message: String,
     pub is_endless: bool,

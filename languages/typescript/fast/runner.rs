@@ -135,7 +135,11 @@ fn is_in_doubt(answer: &Result<Report, Silence>, trial: &Trial) -> bool {
         Ok(report) if report.passed() => trial.active && !report.was_hit,
         Ok(report) => {
             let is_only_unhandled = report.failed.is_empty() && !report.is_broken;
-            is_only_unhandled || trial.isolation == Isolation::Fresh || trial.active && !report.was_hit
+            // The machine may have been busy.
+            report.has_timed_out
+                || is_only_unhandled
+                || trial.isolation == Isolation::Fresh
+                || trial.active && !report.was_hit
         }
         Err(silence) => *silence == Silence::Closed,
     }

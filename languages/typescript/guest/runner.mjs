@@ -22,6 +22,12 @@ const { TestRunner, vi } = await importVitest(".");
 const { startTests, SpyModule } = await importVitest("./internal/browser");
 const StockRunner = TestRunner ?? (await importVitest("./runners")).VitestTestRunner;
 
+/** Tracing slows code down, which must not time a test out. @param {any} config */
+function withMoreTime(config) {
+  const isLimit = (/** @type {string | symbol} */ key) => key === "testTimeout" || key === "hookTimeout";
+  return new Proxy(config, { get: (_, key) => (isLimit(key) ? Math.min(config[key] * 20, 2 ** 31 - 1) : config[key]) });
+}
+
 /** Runs one file once. Hooks, mocks and snapshots stay vitest's own work, but nothing is reported to vitest. */
 class FileRunner extends StockRunner {
   /** @type {any[]} */
@@ -33,7 +39,7 @@ class FileRunner extends StockRunner {
 
   /** @param {any} host @param {Request} request @param {Tracer | null} tracer */
   constructor(host, request, tracer) {
-    super(host.config);
+    super(tracer ? withMoreTime(host.config) : host.config);
     Object.assign(this, { moduleRunner: host.moduleRunner, __vitest_executor: host.__vitest_executor });
     this.__setTraces?.(host._otel);
     this.request = request;
@@ -114,6 +120,7 @@ async function runFile(host, worker, request) {
     isBroken: suiteErrors.length > 0,
     hasUnhandled: unhandled.length > 0,
     message: [...failed.flatMap(errorsOf), ...suiteErrors, ...unhandled].at(0)?.slice(0, 2000) ?? "",
+    hasTimedOut,
     isEndless: ticks > tickLimit,
     wasHit,
     spoiled,
