@@ -32,8 +32,9 @@ use baseline::{Baseline, Unit};
 use compiler::Compiler;
 use guest::Installed;
 use host::Module;
-use outline::{Form, Outline, Site};
+use outline::{Outline, Site};
 use recompiling::{Recipe, Recompiler};
+use routes::Router;
 
 /// About what a new class loader costs, so a warm try is worth no more.
 const FRESH_TIME: Duration = Duration::from_millis(40);
@@ -71,33 +72,21 @@ impl Switcher for Maven {
         }
 
         let posted = fs::read_to_string(host::posted_hits(bench))?;
-        let in_other_jvms: HashSet<usize> = posted.lines().filter_map(|mutant| mutant.parse().ok()).collect();
+        let router = Router {
+            mutants,
+            baseline: &baseline,
+            modules: &modules,
+            recipe: &recipe,
+            in_other_jvms: posted.lines().filter_map(|mutant| mutant.parse().ok()).collect(),
+            compiles_other_languages: log.compiles_other_languages,
+        };
         let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
         let mut routes: Vec<Route> = mutants.iter().map(|mutant| self.uncompiled(bench, mutant)).collect();
         let mut sites = vec![None; mutants.len()];
-        for (compilation, outline) in
-            outlines.iter().flat_map(|(index, files)| files.iter().map(move |file| (*index, file)))
-        {
-            let sees =
-                |test: TestId| modules[baseline.units[test].module].sees(&recipe.compilations[compilation].output);
-            for site in &outline.sites {
-                let mutant = &mutants[site.mutant];
-                let reach = routes::reach(site, mutant, &outline.sites, &baseline, sees);
-                let is_tried = !reach.tests.is_empty() || reach.witnesses.is_some();
-                let is_recompiled = site.form == Form::Recompiled;
-                let is_in_other_jvm =
-                    in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !in_other_jvms.is_empty();
-                routes[site.mutant] = if site.form == Form::Plain {
-                    Route::Plain("no switch compiles there".to_owned())
-                } else if is_recompiled && is_in_other_jvm {
-                    Route::Plain("it has no switch, and tests start JVMs of their own".to_owned())
-                } else if site.constant.is_some() && log.compiles_other_languages {
-                    Route::Plain("its constant may be compiled into another language's classes".to_owned())
-                } else if !is_tried && (is_recompiled || site.may_orphan_catch) {
-                    recompiler.compile(bench, mutant, None)?.map_or(Route::Fast(reach), Route::Unviable)
-                } else {
-                    Route::Fast(reach)
-                };
+        for (&compilation, files) in &outlines {
+            for (site, file) in files.iter().flat_map(|file| file.sites.iter().map(move |site| (site, file))) {
+                let compile = |mutant: &Mutant| recompiler.compile(bench, mutant, None);
+                routes[site.mutant] = router.route(site, &file.sites, compilation, compile)?;
                 sites[site.mutant] = Some(site.clone());
             }
         }

@@ -1,13 +1,57 @@
 //! Decides from the baseline how each mutant is judged.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::Result;
 
 use super::baseline::Baseline;
+use super::host::Module;
 use super::outline::{Form, Site};
-use crate::model::{Infection, Mutant, Operator, Reach, TestId, Warmth};
+use super::recompiling::Recipe;
+use crate::model::{Infection, Mutant, Operator, Reach, Route, TestId, Warmth};
 
-/// `sees` says whether a test can load the mutant's class. `neighbours` are the mutants of its file.
-pub fn reach(
+pub struct Router<'a> {
+    pub mutants: &'a [Mutant],
+    pub baseline: &'a Baseline,
+    pub modules: &'a [Module],
+    pub recipe: &'a Recipe,
+    /// The mutants that were reached in a JVM that a test started.
+    pub in_other_jvms: HashSet<usize>,
+    pub compiles_other_languages: bool,
+}
+
+impl Router<'_> {
+    /// `neighbours` are the sites of its file. `compile` gives javac's refusal of the mutant, if any.
+    pub fn route(
+        &self,
+        site: &Site,
+        neighbours: &[Site],
+        compilation: usize,
+        compile: impl FnOnce(&Mutant) -> Result<Option<String>>,
+    ) -> Result<Route> {
+        let (mutant, classes) = (&self.mutants[site.mutant], &self.recipe.compilations[compilation].output);
+        let sees = |test: TestId| self.modules[self.baseline.units[test].module].sees(classes);
+        let reach = reach(site, mutant, neighbours, self.baseline, sees);
+        let is_tried = !reach.tests.is_empty() || reach.witnesses.is_some();
+        let is_recompiled = site.form == Form::Recompiled;
+        let is_in_other_jvm =
+            self.in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !self.in_other_jvms.is_empty();
+        Ok(if site.form == Form::Plain {
+            Route::Plain("no switch compiles there".to_owned())
+        } else if is_recompiled && is_in_other_jvm {
+            Route::Plain("it has no switch, and tests start JVMs of their own".to_owned())
+        } else if site.constant.is_some() && self.compiles_other_languages {
+            Route::Plain("its constant may be compiled into another language's classes".to_owned())
+        } else if !is_tried && (is_recompiled || site.may_orphan_catch) {
+            compile(mutant)?.map_or(Route::Fast(reach), Route::Unviable)
+        } else {
+            Route::Fast(reach)
+        })
+    }
+}
+
+/// `sees` says whether a test can load the mutant's class.
+fn reach(
     site: &Site,
     mutant: &Mutant,
     neighbours: &[Site],

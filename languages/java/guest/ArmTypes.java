@@ -42,13 +42,15 @@ final class ArmTypes extends TreePathScanner<Void, Boolean> {
     Integer probe = probeOf(choice);
     String first = typeOf(choice.getTrueExpression());
     String second = typeOf(choice.getFalseExpression());
-    if (probe != null && (mustBeConstant || first != null && second != null && !first.equals(second))) {
+    if (probe != null
+        && (mustBeConstant || first != null && second != null && !first.equals(second))) {
       mistyped.add(probe);
     }
     // `c ? letter : 0` is a char only while the 0 is a constant.
     scan(choice.getCondition(), mustBeConstant);
     scan(choice.getTrueExpression(), mustBeConstant || probe == null && narrows(second, first));
-    return scan(choice.getFalseExpression(), mustBeConstant || probe == null && narrows(first, second));
+    return scan(
+        choice.getFalseExpression(), mustBeConstant || probe == null && narrows(first, second));
   }
 
   private static boolean narrows(String narrow, String wide) {
@@ -60,14 +62,18 @@ final class ArmTypes extends TreePathScanner<Void, Boolean> {
     if (arm instanceof ParenthesizedTree) {
       return typeOf(((ParenthesizedTree) arm).getExpression());
     }
-    if (arm instanceof ConditionalExpressionTree && probeOf((ConditionalExpressionTree) arm) != null) {
+    if (arm instanceof ConditionalExpressionTree
+        && probeOf((ConditionalExpressionTree) arm) != null) {
       return typeOf(((ConditionalExpressionTree) arm).getFalseExpression());
     }
     TypeMirror type = trees.getTypeMirror(new TreePath(getCurrentPath(), arm));
     if (type == null || type.getKind() == TypeKind.ERROR || type.getKind() == TypeKind.OTHER) {
       return null;
     }
-    return (type.getKind().isPrimitive() ? types.getPrimitiveType(type.getKind()) : types.erasure(type)).toString();
+    return (type.getKind().isPrimitive()
+            ? types.getPrimitiveType(type.getKind())
+            : types.erasure(type))
+        .toString();
   }
 
   private static Integer probeOf(ConditionalExpressionTree choice) {

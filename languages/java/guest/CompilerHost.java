@@ -15,9 +15,9 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
 
 /**
- * Takes {@code options ENCODING OPTION...}, and then any number of {@code compile FILE...}.
- * Answers with {@code error FILE BYTE MESSAGE} and {@code mistyped PROBE}, and
- * writes classes only if there is neither.
+ * Takes {@code options ENCODING OPTION...}, and then any number of {@code compile FILE...}. Answers
+ * with {@code error FILE BYTE MESSAGE} and {@code mistyped PROBE}, and writes classes only if there
+ * is neither.
  */
 final class CompilerHost {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();

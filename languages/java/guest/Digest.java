@@ -1,4 +1,5 @@
-// Sums up all that a static field holds, so that equal state has one digest in any loader and any JVM.
+// Sums up all that a static field holds, so that equal state has one digest in any loader and any
+// JVM.
 package polymut.guest;
 
 import java.lang.reflect.Array;
@@ -36,7 +37,8 @@ final class Digest {
 
   /** A class that extends one of these inherits no hidden state. */
   private static final Pattern PLAIN_BASES =
-      Pattern.compile("java\\.lang\\.(Object|Enum|Record|Number|Throwable|\\w*Error|\\w*Exception)");
+      Pattern.compile(
+          "java\\.lang\\.(Object|Enum|Record|Number|Throwable|\\w*Error|\\w*Exception)");
 
   private static final ClassValue<Layout> LAYOUTS =
       new ClassValue<Layout>() {
@@ -140,8 +142,12 @@ final class Digest {
 
     Layout(Class<?> type) {
       name = type.getName().replaceFirst("\\$\\$Lambda.*", "").hashCode();
-      isValue = VALUES.matcher(type.getName()).matches() || isOfJdk(type) && Number.class.isAssignableFrom(type);
-      isInert = !(type.getClassLoader() instanceof World && isLocal(type)) && INERT.matcher(type.getName()).matches();
+      isValue =
+          VALUES.matcher(type.getName()).matches()
+              || isOfJdk(type) && Number.class.isAssignableFrom(type);
+      isInert =
+          !(type.getClassLoader() instanceof World && isLocal(type))
+              && INERT.matcher(type.getName()).matches();
       Class<?> level = type;
       for (; !isOfJdk(level) && !isInert; level = level.getSuperclass()) {
         fields.addAll(fieldsOf(level));
@@ -155,7 +161,8 @@ final class Digest {
     }
 
     private static boolean isOfJdk(Class<?> type) {
-      return type.getClassLoader() == null || type.getClassLoader() == World.class.getClassLoader().getParent();
+      return type.getClassLoader() == null
+          || type.getClassLoader() == World.class.getClassLoader().getParent();
     }
   }
 }

@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 
-/** A driver is compiled against the project's own version of its framework, and serves one world. */
+/**
+ * A driver is compiled against the project's own version of its framework, and serves one world.
+ */
 abstract class Driver {
   /**
    * Runs the tests and tells the recorder.
@@ -18,7 +20,8 @@ abstract class Driver {
   void close() throws Exception {}
 
   /** Surefire's own reading of {@code -Dtest}, asked with the names of a class and a method. */
-  static BiPredicate<String, String> requested(Map<String, String> settings) throws ReflectiveOperationException {
+  static BiPredicate<String, String> requested(Map<String, String> settings)
+      throws ReflectiveOperationException {
     String patterns = settings.getOrDefault("requestedTest", "");
     if (!patterns.contains("#")) {
       return (type, method) -> true;

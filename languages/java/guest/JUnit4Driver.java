@@ -66,7 +66,8 @@ final class JUnit4Driver extends Driver {
       return false;
     }
     for (Method method : type.getDeclaredMethods()) {
-      boolean isSuite = method.getName().equals("suite") && Modifier.isStatic(method.getModifiers());
+      boolean isSuite =
+          method.getName().equals("suite") && Modifier.isStatic(method.getModifiers());
       if (isSuite || method.isAnnotationPresent(Test.class)) {
         return true;
       }
@@ -77,7 +78,9 @@ final class JUnit4Driver extends Driver {
   }
 
   private static boolean holds(Description node, Predicate<Description> isMeant) {
-    return node.isTest() ? isMeant.test(node) : node.getChildren().stream().anyMatch(child -> holds(child, isMeant));
+    return node.isTest()
+        ? isMeant.test(node)
+        : node.getChildren().stream().anyMatch(child -> holds(child, isMeant));
   }
 
   private static Filter filterOf(Predicate<Description> isWanted) {
@@ -107,7 +110,8 @@ final class JUnit4Driver extends Driver {
       node.getChildren().forEach(this::declare);
       if (node.isTest()) {
         String method = node.getMethodName() == null ? "" : node.getMethodName();
-        tests.computeIfAbsent(node.getDisplayName(), id -> recorder.declare(id, node.getClassName(), method));
+        tests.computeIfAbsent(
+            node.getDisplayName(), id -> recorder.declare(id, node.getClassName(), method));
       }
     }
 

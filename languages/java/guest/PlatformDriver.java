@@ -43,7 +43,8 @@ final class PlatformDriver extends Driver {
     PostDiscoveryFilter byMethod =
         test -> {
           MethodSource method = methodOf(test.getSource().orElse(null));
-          return FilterResult.includedIf(method == null || requested.test(method.getClassName(), method.getMethodName()));
+          return FilterResult.includedIf(
+              method == null || requested.test(method.getClassName(), method.getMethodName()));
         };
     filters.add(byMethod);
 
@@ -84,7 +85,10 @@ final class PlatformDriver extends Driver {
           ids.forEach(id -> selectors.add(DiscoverySelectors.selectUniqueId(id)));
         });
     LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
-    request.selectors(selectors).filters(filters.toArray(new Filter<?>[0])).configurationParameters(parameters);
+    request
+        .selectors(selectors)
+        .filters(filters.toArray(new Filter<?>[0]))
+        .configurationParameters(parameters);
     launcher.execute(request.build(), new Listener(recorder));
   }
 
@@ -108,7 +112,8 @@ final class PlatformDriver extends Driver {
 
     @Override
     public void testPlanExecutionStarted(TestPlan plan) {
-      plan.getRoots().forEach(engine -> plan.getChildren(engine).forEach(node -> declare(plan, node)));
+      plan.getRoots()
+          .forEach(engine -> plan.getChildren(engine).forEach(node -> declare(plan, node)));
     }
 
     private List<Integer> declare(TestPlan plan, TestIdentifier node) {
@@ -117,7 +122,9 @@ final class PlatformDriver extends Driver {
       if (tests.isEmpty()) {
         MethodSource method = methodOf(node.getSource().orElse(null));
         String name = method == null ? node.getDisplayName() : method.getMethodName();
-        tests.add(recorder.declare(node.getUniqueId(), method == null ? "" : method.getClassName(), name));
+        tests.add(
+            recorder.declare(
+                node.getUniqueId(), method == null ? "" : method.getClassName(), name));
       }
       testsBelow.put(node, tests);
       return tests;

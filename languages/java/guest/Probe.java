@@ -37,7 +37,9 @@ public final class Probe {
     return probe == active;
   }
 
-  /** A call, or a turn of a loop. Past the limit it throws every time, since the code may catch it. */
+  /**
+   * A call, or a turn of a loop. Past the limit it throws every time, since the code may catch it.
+   */
   public static void tick() {
     if (++ticks > tickLimit) {
       throw new Error("polymut: too many loop turns and calls");

@@ -1,4 +1,5 @@
-// Reads the static fields of a world's classes, which is where one test can leave state for another.
+// Reads the static fields of a world's classes, which is where one test can leave state for
+// another.
 package polymut.guest;
 
 import java.lang.reflect.Field;
@@ -21,6 +22,7 @@ final class Statics {
   private final List<Class<?>> loaded;
   private final Set<Class<?>> initialised = new LinkedHashSet<>();
   private final Map<String, Field> fields = new LinkedHashMap<>();
+
   /** The digest that a field has had at every look so far, or null if there is no such one. */
   private final Map<String, Long> steady = new HashMap<>();
 
@@ -81,7 +83,9 @@ final class Statics {
     }
   }
 
-  /** Reading a field would initialise its class, and only Unsafe tells whether that has happened. */
+  /**
+   * Reading a field would initialise its class, and only Unsafe tells whether that has happened.
+   */
   private static Predicate<Class<?>> initialisationTest() {
     try {
       boolean isJava8 = System.getProperty("java.specification.version").startsWith("1.");

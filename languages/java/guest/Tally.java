@@ -13,11 +13,13 @@ final class Tally {
   private static final int BLOCK = 128;
 
   private final long[] counts;
+
   /** Which blocks of counts to look at, so that a test that hits little costs little. */
   private final boolean[] touched;
 
   private final boolean[] wasTrue;
   private final boolean[] wasFalse;
+
   /** The least and the greatest left operand, and then the same for the right. */
   private final double[][] ranges;
 

@@ -1,7 +1,6 @@
 // The JVM in which tests run. It does what each request says, and ends each answer with `done`.
 package polymut.guest;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -107,11 +106,15 @@ final class TestHost {
     next.ambience.restore();
     Thread.currentThread().setContextClassLoader(next);
     if (next.driver == null) {
-      next.driver = (Driver) Class.forName(driverName).getDeclaredConstructor(Map.class).newInstance(settings);
+      next.driver =
+          (Driver)
+              Class.forName(driverName).getDeclaredConstructor(Map.class).newInstance(settings);
     }
   }
 
-  /** Takes the mutant, the tick limit, and then a class and a test's id in turn. No id means all. */
+  /**
+   * Takes the mutant, the tick limit, and then a class and a test's id in turn. No id means all.
+   */
   private void run(List<String> fields) {
     boolean traces = Probe.tally != null;
     Recorder recorder = new Recorder(wire, traces ? this::observe : () -> {});
@@ -145,7 +148,8 @@ final class TestHost {
   private Map<Class<?>, List<String>> selection(List<String> pairs) throws ClassNotFoundException {
     Map<Class<?>, List<String>> selection = new LinkedHashMap<>();
     for (int at = 0; at < pairs.size(); at += 2) {
-      List<String> ids = selection.computeIfAbsent(current.loadClass(pairs.get(at)), type -> new ArrayList<>());
+      List<String> ids =
+          selection.computeIfAbsent(current.loadClass(pairs.get(at)), type -> new ArrayList<>());
       if (!pairs.get(at + 1).isEmpty()) {
         ids.add(pairs.get(at + 1));
       }
@@ -163,9 +167,9 @@ final class TestHost {
   }
 
   /**
-   * Ends the trace. Initialises the traced classes in a world where no test runs, and sends the hits
-   * of that. Then sends each static field, with its digest if it always had the one that it has there.
-   * The field with no name stands for the JDK's state.
+   * Ends the trace. Initialises the traced classes in a world where no test runs, and sends the
+   * hits of that. Then sends each static field, with its digest if it always had the one that it
+   * has there. The field with no name stands for the JDK's state.
    */
   private void survey() throws Exception {
     Statics traced = warm.statics;
@@ -183,10 +187,14 @@ final class TestHost {
     Probe.tracing = false;
     Probe.tally = null;
     current.statics.observe();
-    traced.steadyDigests().forEach((field, digest) -> {
-      boolean isSteady = digest != null && digest.equals(current.statics.steadyDigests().get(field));
-      wire.send("field", field, isSteady ? digest : "");
-    });
+    traced
+        .steadyDigests()
+        .forEach(
+            (field, digest) -> {
+              boolean isSteady =
+                  digest != null && digest.equals(current.statics.steadyDigests().get(field));
+              wire.send("field", field, isSteady ? digest : "");
+            });
     if (!ambienceChanged) {
       wire.send("field", "", 0);
     }

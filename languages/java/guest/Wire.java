@@ -9,8 +9,8 @@ import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.net.InetAddress;
-import java.net.Proxy;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -29,7 +29,9 @@ final class Wire {
     socket.connect(new InetSocketAddress(loopback, Integer.parseInt(address[0])));
     socket.setTcpNoDelay(true);
     in = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8));
-    out = new BufferedWriter(new OutputStreamWriter(socket.getOutputStream(), StandardCharsets.UTF_8));
+    out =
+        new BufferedWriter(
+            new OutputStreamWriter(socket.getOutputStream(), StandardCharsets.UTF_8));
     send(address[1]);
   }
 
@@ -55,7 +57,8 @@ final class Wire {
     StringBuilder line = new StringBuilder(word);
     for (Object field : fields) {
       String text = String.valueOf(field);
-      line.append('\t').append(text.replace('\t', '\u2409').replace('\n', '\u240A').replace('\r', '\u240D'));
+      line.append('\t')
+          .append(text.replace('\t', '\u2409').replace('\n', '\u240A').replace('\r', '\u240D'));
     }
     try {
       out.append(line.append('\n'));

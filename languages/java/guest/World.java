@@ -20,8 +20,15 @@ final class World extends URLClassLoader {
 
   /** These hold nothing of the tests', and are slow to load. */
   private static final String[] SHARED = {
-    GUEST, "org.junit.", "junit.", "org.opentest4j.", "org.apiguardian.",
-    "org.hamcrest.", "net.bytebuddy.", "org.objenesis.", "org.apache.maven.surefire."
+    GUEST,
+    "org.junit.",
+    "junit.",
+    "org.opentest4j.",
+    "org.apiguardian.",
+    "org.hamcrest.",
+    "net.bytebuddy.",
+    "org.objenesis.",
+    "org.apache.maven.surefire."
   };
 
   private static final ClassLoader HOST = World.class.getClassLoader();
@@ -80,7 +87,8 @@ final class World extends URLClassLoader {
   /** JUnit asks for these in every run, and each answer means a search of every module and jar. */
   @Override
   public Enumeration<URL> getResources(String name) throws IOException {
-    if (!name.startsWith("META-INF/services/org.junit") && !name.equals("junit-platform.properties")) {
+    if (!name.startsWith("META-INF/services/org.junit")
+        && !name.equals("junit-platform.properties")) {
       return super.getResources(name);
     }
     if (!serviceFiles.containsKey(name)) {

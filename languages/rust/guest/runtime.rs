@@ -2,11 +2,13 @@
 //!
 //! All of its state is in one mapped file, the page, whose layout `switch/page.rs` describes.
 #![no_std]
+// A project may pin a compiler from before those literals.
+#![allow(clippy::manual_c_str_literals)]
 
 use core::any::type_name;
 use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
-use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 
 /// For a process whose environment was emptied.
 const HOME_PAGE: &str = concat!(env!("POLYMUT_RUST_PAGE"), "\0");

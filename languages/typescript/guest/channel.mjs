@@ -19,7 +19,9 @@ export class Channel {
   /** @param {unknown} message */
   send(message) {
     // Half a surrogate pair in a test's name would not be UTF-8.
-    const line = stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed?.() ?? value : value));
+    const line = stringify(message, (_, value) =>
+      typeof value === "string" ? (value.toWellFormed?.() ?? value) : value,
+    );
     this.#socket.write(`${line}\n`);
   }
 

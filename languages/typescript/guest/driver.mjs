@@ -53,7 +53,9 @@ for (const project of vitest.projects) project.vite.config.server.fs.allow.push(
 if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env.POLYMUT_IGNORE_UNHANDLED = "true";
 
 for await (const { path, project } of channel.messages()) {
-  void runWorker(specifications.find((/** @type {any} */ each) => each.moduleId === path && each.project.name === project));
+  void runWorker(
+    specifications.find((/** @type {any} */ each) => each.moduleId === path && each.project.name === project),
+  );
 }
 await vitest.close();
 process.exit();
@@ -78,7 +80,13 @@ function kindOfWorker({ moduleId, pool, project }) {
 
 /** Each request must get a new worker at once, and that worker our runner. @param {any} config */
 function takeOver(config) {
-  Object.assign(config, { runner: RUNNER, isolate: true, fileParallelism: true, maxWorkers: WORKERS, shard: undefined });
+  Object.assign(config, {
+    runner: RUNNER,
+    isolate: true,
+    fileParallelism: true,
+    maxWorkers: WORKERS,
+    shard: undefined,
+  });
   if (!config.poolOptions) return;
   const { forks, threads } = config.poolOptions;
   config.poolOptions.forks = { ...forks, isolate: true, singleFork: false, minForks: 0, maxForks: WORKERS };

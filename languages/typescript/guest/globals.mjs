@@ -14,7 +14,11 @@ export class Globals {
   #properties = WATCHED.map(propertiesOf);
   #listeners = processListeners();
   #folder = process.cwd();
-  #page = scope.document && { document: scope.document, address: scope.location?.href, html: scope.document.documentElement.cloneNode(true) };
+  #page = scope.document && {
+    document: scope.document,
+    address: scope.location?.href,
+    html: scope.document.documentElement.cloneNode(true),
+  };
   /** @type {unknown[]} */
   #equalityTesters = scope[Symbol.for("$$jest-matchers-object")]?.customEqualityTesters ?? [];
 
@@ -98,7 +102,9 @@ function processListeners() {
 
 /** @param {Listener[]} listeners @param {Listener[]} others */
 function without(listeners, others) {
-  return listeners.filter((one) => !others.some((other) => one.event === other.event && one.listener === other.listener));
+  return listeners.filter(
+    (one) => !others.some((other) => one.event === other.event && one.listener === other.listener),
+  );
 }
 
 /** @param {{ document: any, address: string, html: any }} page */

@@ -132,7 +132,8 @@ let recorded = null;
 async function recordingHooks(load) {
   if (recorded) return { exports: await load(), hooks: [] };
   /** @type {[string, unknown[]][]} */
-  const hooks = (recorded = []);
+  const hooks = [];
+  recorded = hooks;
   const originals = HOOKS.filter((name) => typeof scope[name] === "function").map((name) => [name, scope[name]]);
   for (const [name, register] of originals) {
     scope[name] = (/** @type {unknown[]} */ ...parameters) => {

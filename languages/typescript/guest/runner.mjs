@@ -109,7 +109,9 @@ async function runFile(host, worker, request) {
   const tasks = tasksIn(file);
   const suiteErrors = runner.hasPassedTheLast ? [] : tasks.filter((task) => task.type !== "test").flatMap(errorsOf);
   // A test that is refused, as `it.only` is in CI, fails without being run.
-  const refused = tasks.filter((task) => task.type === "test" && task.result?.state === "fail" && !task.result.startTime);
+  const refused = tasks.filter(
+    (task) => task.type === "test" && task.result?.state === "fail" && !task.result.startTime,
+  );
   const failed = [...runner.failed, ...refused];
   // A test that has timed out is still running.
   const hasTimedOut = tasks.flatMap(errorsOf).some((message) => /^\w+ timed out in \d+ms/.test(message));

@@ -22,7 +22,7 @@ const OPERATIONS = {
 
 // Tests may spy on these.
 const { is } = Object;
-const { isFinite } = Number;
+const { isFinite: isBounded } = Number;
 const { max, min } = Math;
 
 /**
@@ -79,8 +79,9 @@ export class Tracer {
     if (site === undefined || typeof left !== typeof right) return;
     if (typeof left !== "number" && typeof left !== "string") return;
     if (is(OPERATIONS[old](left, right), OPERATIONS[next](left, right))) site.agreements++;
-    if (typeof left !== "number" || typeof right !== "number" || !isFinite(left) || !isFinite(right)) return;
-    const seen = (site.operands ??= [left, left, right, right]);
+    if (typeof left !== "number" || typeof right !== "number" || !isBounded(left) || !isBounded(right)) return;
+    site.operands ??= [left, left, right, right];
+    const seen = site.operands;
     seen[0] = min(seen[0], left);
     seen[1] = max(seen[1], left);
     seen[2] = min(seen[2], right);

@@ -79,7 +79,9 @@ export class Worker {
       isClean = false;
     }
     if (this.modules.hasGenerated) return "driver";
-    return isClean && !this.modules.hasNative && getHeapStatistics().used_heap_size < LARGEST_HEAP ? "nothing" : "worker";
+    return isClean && !this.modules.hasNative && getHeapStatistics().used_heap_size < LARGEST_HEAP
+      ? "nothing"
+      : "worker";
   }
 
   /** A server, a child or a request that is left over would act in the next file's run. */
