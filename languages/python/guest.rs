@@ -16,6 +16,7 @@ macro_rules! embedded {
 const FILES: &[(&str, &str)] = embedded![
     "__init__.py",
     "__main__.py",
+    "belongings.py",
     "child.py",
     "failures.py",
     "forks.py",

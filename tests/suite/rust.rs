@@ -43,7 +43,7 @@ fn a_workspace_with_doctests_constants_and_a_child_process_is_judged_alike_by_bo
 fn a_feature_from_the_configuration_brings_its_code_in() {
     let repo = Repo::fixture("rust/orchard");
     repo.write("polymut.toml", "[[project]]\npath = \".\"\nfeatures = [\"trees/cider\"]\n");
-    assert_eq!(cider(&repo.judge(&[ARITHMETIC, "trees/src/lib.rs:40-43"])), ["NoCoverage"]);
+    assert_eq!(cider(repo.polymut(&["run", "trees/src/lib.rs:40-43"]).assert_exit(0)), ["NoCoverage"]);
 }
 
 #[test]

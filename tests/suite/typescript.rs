@@ -29,7 +29,7 @@ fn module_state_mocks_timers_and_snapshots_are_judged_alike_by_vitest_3_and_4_an
     let repo = with_packages(Repo::fixture("typescript/harbour"), "vitest4");
     let run = repo.judge_fast(&[]);
     assert!(run.mutant("metres <= 30").advice.contains("metres == 30 (metres was 12 to 45)"));
-    run.assert_agrees_with(&repo.judge_plain(&["src/berths.ts:1-18", ARITHMETIC]));
+    run.assert_agrees_with(repo.polymut(&["run", "--engine=plain", "src/berths.ts:1-18", ARITHMETIC]).assert_exit(0));
     run.assert_agrees_with(&with_packages(Repo::fixture("typescript/harbour"), "vitest3").judge(&["--jobs=2"]));
 }
 

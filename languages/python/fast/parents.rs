@@ -1,8 +1,5 @@
 //! One worker's guest, and the parents in it from which trials are forked.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -24,8 +21,6 @@ pub struct Parents {
     first: Channel,
     guest: Guest,
     start_limit: Duration,
-    /// What the parents have put into the temporary folder. All else there is a trial's.
-    temporary_files: BTreeSet<PathBuf>,
 }
 
 impl Parents {
@@ -47,11 +42,11 @@ impl Parents {
             needs_ending: prepared.needs_ending,
         })?;
         first.receive::<Readiness>(start_limit)?;
-        Ok(Self { waiting: Vec::new(), first, guest, start_limit, temporary_files: BTreeSet::new() })
+        Ok(Self { waiting: Vec::new(), first, guest, start_limit })
     }
 
     /// Makes sure that a parent waits at this stop, or as early as threads make it necessary.
-    pub fn summon(&mut self, stop: Stop, bench: &Bench) -> Result<()> {
+    pub fn summon(&mut self, stop: Stop) -> Result<()> {
         if self.waiting.iter().any(|(other, _)| *other == stop) {
             return Ok(());
         }
@@ -61,7 +56,6 @@ impl Parents {
             let mut parent = self.guest.accept(self.start_limit)?;
             if parent.receive::<Readiness>(self.start_limit)?.is_ready {
                 self.waiting.push((stop, parent));
-                self.temporary_files = temporary_files(bench);
                 return Ok(());
             }
             if stop == Stop::Tests {
@@ -77,9 +71,7 @@ impl Parents {
         };
         parent.send(request)?;
         let answer = parent.receive(Duration::from_secs_f64(request.seconds) + BACKSTOP)?;
-        for left in temporary_files(bench).difference(&self.temporary_files) {
-            let _ = fs::remove_dir_all(left).or_else(|_| fs::remove_file(left));
-        }
+        bench.sandbox.empty_temporary()?;
         Ok(answer)
     }
 
@@ -90,8 +82,4 @@ impl Parents {
         let (_, output) = self.guest.end();
         output.lines().rfind(|line| line.contains("Error: ")).map(str::to_owned)
     }
-}
-
-fn temporary_files(bench: &Bench) -> BTreeSet<PathBuf> {
-    fs::read_dir(bench.sandbox.temporary()).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

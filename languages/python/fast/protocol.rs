@@ -162,7 +162,7 @@ pub struct Start {
     pub imported: Vec<Probe>,
     /// Whether the project has hooks for the end of a run.
     pub needs_ending: bool,
-    /// Whether a thread is alive, or such a hook may fail the run.
+    /// Whether such a hook may fail the run, or collecting has made something that forks cannot share.
     pub cannot_fork: bool,
 }
 

@@ -68,7 +68,7 @@ impl PythonRunner {
         let prepared = self.prepared.clone();
         let lane = prepared.lanes[trial.mutant].as_ref().context("the mutant has no lane")?;
         let can_swap = prepared.can_fork && !lane.needs_import && !self.unswappable.contains(&trial.mutant);
-        let import = Stop::Import { file: lane.file };
+        let import = if prepared.can_fork { Stop::Import { file: lane.file } } else { Stop::Start };
         let (way, tests) = match (can_swap, trial.isolation) {
             (true, Isolation::Warm) => (if lane.needs_new_fork { FRESH } else { WARM }, self.quickest(trial.tests)),
             (true, Isolation::Fresh) => (FRESH, trial.tests.to_vec()),
@@ -136,7 +136,7 @@ impl PythonRunner {
             Some(parents) => parents,
             none => none.insert(Parents::start(prepared, bench)?),
         };
-        parents.summon(stop, bench)?;
+        parents.summon(stop)?;
 
         let mutant = &prepared.mutants[trial.mutant];
         let ticks = trial.tick_limit.saturating_add(prepared.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));

@@ -36,6 +36,7 @@ def serve(address: str) -> None:
     if setup is None:
         return
     library = Library(setup)
+    folder = os.getcwd()
     gc.freeze()
     host.send({"is_ready": True})
     while request := host.receive():
@@ -45,6 +46,7 @@ def serve(address: str) -> None:
         if os.fork() == 0:
             host.close()
             try:
+                os.chdir(folder)
                 Parent(link.connect(address), setup, library, request).run()
             except BaseException:
                 traceback.print_exc()
@@ -139,9 +141,12 @@ class Parent:
             os._exit(0)
         # A fork gets a new seed, which is wrong only if the project has chosen one.
         seeded = random.getstate() if random.getstate() != self.unseeded else None
+        folder = os.getcwd()
         gc.freeze()
         self.host.send({"is_ready": True})
         while request := self.host.receive():
+            # The last trial may have deleted it, and then it was made anew.
+            os.chdir(folder)
             self.progress[0] = NO_TEST
             if not request["keeps_warm"]:
                 self.end_warm()
@@ -152,7 +157,7 @@ class Parent:
                 if seeded:
                     random.setstate(seeded)
                 if is_warm:
-                    self.serve_warm(fork.link)
+                    self.serve_warm(fork.link, folder)
                 self.trial = Trial(request, self.stage, fork.link, self.progress)
                 return self.trial
             if is_warm:
@@ -174,8 +179,9 @@ class Parent:
         outcome = "timed-out" if line is None else "crashed" if exit_code else "vanished"
         return line or dumps({"outcome": outcome, "test": test}).encode() + b"\n"
 
-    def serve_warm(self, parent: Link) -> None:
+    def serve_warm(self, parent: Link, folder: str) -> None:
         while request := parent.receive():
+            os.chdir(folder)
             self.stage.live.index(self.loaded & self.library.by_path.keys())
             Trial(request, self.stage, parent, self.progress).run_and_undo()
         os._exit(0)

@@ -16,7 +16,7 @@ from typing import Any
 import pytest
 
 from . import loading
-from .forks import has_threads
+from .belongings import Belongings
 from .items import Item, Items
 from .link import Link, Message
 from .outside import Outside
@@ -59,6 +59,7 @@ class Tracer:
         self.fixtures: dict[str, Cost] = defaultdict(Cost)
         self.fingerprints: dict[Item, int] = {}
         self.shared_fixtures: set[str] = set()
+        self.belongings = Belongings(setup["tree"])
         self.recorder.install()
         self.outside.install()
         loading.intercept(self.provide)
@@ -103,13 +104,14 @@ class Tracer:
         endings = session.config.hook.pytest_sessionfinish, session.config.hook.pytest_unconfigure
         codes = [getattr(each.function, "__code__", None) for hook in endings for each in hook.get_hookimpls()]
         own_endings = [code for code in codes if code and loading.is_own(code.co_filename, self.setup["tree"])]
+        may_fail_the_run = any(not VERDICT_NAMES.isdisjoint(code.co_names) for code in own_endings)
         start = {
             "hits": sorted(collection.hits),
             "seconds": collection.seconds,
             "ticks": collection.ticks,
             "imported": [use for path, use in self.probed.uses.items() if path in self.loaded],
             "needs_ending": bool(own_endings),
-            "cannot_fork": any(not VERDICT_NAMES.isdisjoint(code.co_names) for code in own_endings) or has_threads(),
+            "cannot_fork": self.belongings.exist(set(self.surveys)) or may_fail_the_run,
         }
         items = Items(session, self.run["shortcuts"])
         self.fingerprints = {item: fingerprint(item) for item in session.items}

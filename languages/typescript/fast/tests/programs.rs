@@ -41,7 +41,7 @@ const STATEMENTS: &[&str] = &[
     "if (§ === 2) throw €\n",
     "for (const x of [1, 2]) ¶",
     "for (let i = 0; i < 2; i++) { log(i); ¶ }",
-    "do { ¶ } while (false)\n",
+    "do { log(0); ¶ } while (false)\n",
     "switch (€) { case 0: case true: ¶ break; case o.n: ¶ default: ¶ }",
     "try { ¶ ¶ } catch { log('caught') }",
     "log((function (x = €): number { ¶ return € })())\n",

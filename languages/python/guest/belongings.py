@@ -1,0 +1,64 @@
+"""Notices what a suite makes before its first test that forks would share, or that a tidied sandbox would lack."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .forks import has_threads
+
+
+class Belongings:
+    """Made before pytest starts, and asked once the tests are collected."""
+
+    def __init__(self, tree: str) -> None:
+        self.tree = Path(tree)
+        self.inherited = open_streams()
+        self.written: set[Path] | None = set()
+        sys.addaudithook(self.audit)
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.written is None or event not in ("open", "os.mkdir") or isinstance(arguments[0], int):
+            return
+        path = Path(os.path.abspath(os.fsdecode(arguments[0])))
+        # What is only appended to is a log.
+        is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and not arguments[2] & os.O_APPEND
+        if is_write or event == "os.mkdir" and not path.exists():
+            self.written.add(path)
+
+    def exist(self, sources: set[str]) -> bool:
+        """`sources` are the files that the tracer itself may have written."""
+        written, self.written = self.written or set(), None
+        has_files = any(self.is_kept_in_tree(path) for path in written if str(path) not in sources)
+        has_streams = not open_streams() <= self.inherited
+        return has_files or has_streams or bool(os.listdir(os.environ["TMPDIR"])) or has_children() or has_threads()
+
+    def is_kept_in_tree(self, path: Path) -> bool:
+        if not path.is_relative_to(self.tree) or not path.exists():
+            return False
+        return not any(part.startswith(".") or part == "__pycache__" for part in path.relative_to(self.tree).parts)
+
+
+def open_streams() -> set[tuple[int, int]]:
+    """Those from which one fork could read what another needs. pytest captures output in files that have no name."""
+    streams = set()
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            is_file = stat.S_ISREG(status.st_mode) and status.st_nlink > 0
+            is_stream = is_file or stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode)
+            if is_stream and not fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_WRONLY:
+                streams.add((status.st_dev, status.st_ino))
+    return streams
+
+
+def has_children() -> bool:
+    with suppress(ChildProcessError, AttributeError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return False
