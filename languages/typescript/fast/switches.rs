@@ -108,14 +108,14 @@ impl<'a> Writer<'a> {
 
     fn expression(&mut self, id: usize, mutant: &Mutant, node: Node<'a>) -> Result<(), &'static str> {
         let ancestors: Vec<Node> = tree::ancestors(node).collect();
-        if span_of(node) != mutant.span {
+        if tree::code_span(node) != mutant.span {
             return Err(UNKNOWN_PLACE);
         }
         if ancestors.iter().any(|outer| outer.kind() == "enum_body") {
             return Err("the compiler works out an enum's values");
         }
         let host = self.host(node, &ancestors);
-        let (span, text) = (span_of(host), &self.source.text);
+        let (span, text) = (tree::code_span(host), &self.source.text);
         let replacement = mutant.replacement.trim_start().trim_start_matches(';');
         let mutated =
             [&text[span.start..mutant.span.start], " ", replacement, &text[mutant.span.end..span.end]].concat();

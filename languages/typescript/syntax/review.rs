@@ -23,7 +23,17 @@ pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
             keep_statement_apart(site, &mut edit)?;
         }
     }
+    spare_last_comment(site, &mut edit);
     Some(edit)
+}
+
+fn spare_last_comment(site: &Site, edit: &mut Edit) {
+    let end = tree::code_span(site.node).end;
+    if edit.span.end == site.node.end_byte() && end < edit.span.end {
+        let comment = &site.source.text[end..edit.span.end];
+        edit.replacement = edit.replacement.replace(comment, "");
+        edit.span.end = end;
+    }
 }
 
 fn is_wanted(site: &Site, edit: &Edit) -> bool {

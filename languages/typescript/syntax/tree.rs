@@ -89,15 +89,22 @@ pub fn statement_led_by(node: Node) -> Option<Node> {
         .find(|outer| outer.kind() == "expression_statement")
 }
 
-/// A statement's span with the type syntax at its end, which the tree lacks where a misparse was mended,
-/// and without the comment that the tree counts in where no semicolon follows.
+/// A node's span without the comment that the tree counts in where a semicolon is left out.
+pub fn code_span(node: Node) -> Span {
+    Span::new(node.start_byte(), last_token(node).end_byte())
+}
+
+/// A statement's [`code_span`] with the type syntax at its end, which the tree lacks where a misparse was mended.
 pub fn whole_span(statement: Node, source: &Source) -> Span {
-    let last = std::iter::successors(Some(statement), |node| last_code(*node)).last().unwrap_or(statement);
+    let last = last_token(statement);
     let next = std::iter::once(last).chain(ancestors(last)).find_map(|node| node.next_sibling());
     let gap = &source.text[last.end_byte()..next.map_or(source.text.len(), |next| next.start_byte())];
     Span::new(statement.start_byte(), last.end_byte() + gap.trim_end().len())
 }
 
-fn last_code(node: Node) -> Option<Node> {
-    node.children(&mut node.walk()).filter(|child| child.kind() != "comment").last()
+fn last_token(mut node: Node) -> Node {
+    while let Some(last) = node.children(&mut node.walk()).filter(|child| child.kind() != "comment").last() {
+        node = last;
+    }
+    node
 }
