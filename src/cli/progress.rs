@@ -13,12 +13,15 @@ use crate::run::Observer;
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 /// A shorter run needs no forecast.
 const LONG_RUN: Duration = Duration::from_secs(10);
+const FIRST_ESTIMATE: Duration = Duration::from_secs(2);
 const FEW_MUTANTS: usize = 25;
 
 pub struct Progress {
     /// Hidden when stderr is no terminal, but it still keeps the count.
     bar: ProgressBar,
     jobs: usize,
+    /// When the first project was ready, since builds say nothing about the pace of trials.
+    trials_began: Option<Instant>,
     last_logged: Instant,
     survivors: usize,
     pub shortlist: Shortlist,
@@ -29,6 +32,7 @@ impl Progress {
         Self {
             bar: ProgressBar::hidden(),
             jobs,
+            trials_began: None,
             last_logged: Instant::now(),
             survivors: 0,
             shortlist: Shortlist::default(),
@@ -45,14 +49,17 @@ impl Progress {
 
     fn advance(&mut self) {
         self.bar.inc(1);
+        let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
+        let spent = self.trials_began.map_or(Duration::ZERO, |began| began.elapsed());
+        let mut state = counted(self.survivors, "survivor");
+        if spent > FIRST_ESTIMATE {
+            let left = spent.as_secs_f64() * all.saturating_sub(done) as f64 / done as f64;
+            state += &format!(", about {} left", duration(left));
+        }
+        self.bar.set_message(format!(", {state}"));
         if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
             self.last_logged = Instant::now();
-            let (done, all, left) = (self.bar.position(), self.bar.length().unwrap_or(0), self.bar.eta().as_secs_f64());
-            self.say(&format!(
-                "{done} of {all} mutants judged, {}, about {} left",
-                counted(self.survivors, "survivor"),
-                duration(left)
-            ));
+            self.say(&format!("{done} of {all} mutants judged, {state}"));
         }
     }
 }
@@ -68,6 +75,7 @@ impl Observer for Progress {
 
     fn begin(&mut self, trials: usize, is_audit: bool) {
         self.finish();
+        self.trials_began = None;
         if is_audit {
             self.say(&format!("Judging {} again with the plain engine", counted(trials, "mutant")));
         } else {
@@ -83,6 +91,8 @@ impl Observer for Progress {
     }
 
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration) {
+        self.last_logged = Instant::now();
+        self.trials_began.get_or_insert(self.last_logged);
         let tests = tests.map_or("the whole suite".to_owned(), |tests| counted(tests, "test"));
         let time = work / self.jobs as u32;
         let forecast = if time < LONG_RUN {
@@ -100,11 +110,6 @@ impl Observer for Progress {
             let _ = self.bar.suspend(|| super::print(finding(mutant) + "\n"));
         }
         self.advance();
-        self.bar.set_message(format!(
-            ", {}, about {} left",
-            counted(self.survivors, "survivor"),
-            duration(self.bar.eta().as_secs_f64())
-        ));
     }
 
     fn voided(&mut self) {

@@ -133,10 +133,12 @@ impl Run<'_> {
         tickets.sort_by_key(|ticket| std::cmp::Reverse(ticket.left));
         let job = |ticket: &Ticket| {
             let (found, mutants, reliability) = &self.projects[ticket.project];
+            let judged = &self.results.projects[ticket.project].mutants;
             reliability.forget_kills();
             Job::new(
                 found.clone(),
                 ticket.mutants.iter().map(|&mutant| mutants[mutant].clone()).collect(),
+                ticket.mutants.iter().map(|&mutant| judged[mutant].verdict.status).collect(),
                 reliability.clone(),
             )
         };

@@ -12,7 +12,7 @@ use super::worker::Worker;
 use super::{Discovered, Sample};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
-use crate::model::{Engine, Event, Mutant};
+use crate::model::{Engine, Event, Mutant, Status};
 use crate::system::{Snapshot, Yard};
 
 /// Languages walk syntax trees by recursion.
@@ -38,6 +38,8 @@ pub struct Options {
 pub(super) struct Job {
     pub found: Discovered,
     pub mutants: Arc<[Mutant]>,
+    /// For each mutant, its status before this pass. Only an audit has others than `Pending`.
+    pub earlier: Vec<Status>,
     pub reliability: Arc<Reliability>,
     pub fast: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
@@ -46,9 +48,9 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(found: Discovered, mutants: Arc<[Mutant]>, reliability: Arc<Reliability>) -> Self {
+    pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
-        Self { found, mutants, reliability, fast: OnceLock::new(), fallbacks, opened: Default::default() }
+        Self { found, mutants, earlier, reliability, fast: OnceLock::new(), fallbacks, opened: Default::default() }
     }
 
     /// Sandboxes are numbered as they are opened, not by worker, so that the next run finds its build in the first.

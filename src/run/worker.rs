@@ -211,8 +211,8 @@ impl<'a> Worker<'a> {
             None => self.start_plain(self.open_bench(Engine::Plain)?, Proof::Given)?,
         };
         let began = Instant::now();
-        let verdict =
-            Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..engine.judge(mutant, &job.mutants[mutant])? };
+        let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier[mutant])?;
+        let verdict = Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..verdict };
         self.settle(mutant, Judgement::Decided(verdict), began.elapsed());
         Ok(())
     }

@@ -157,8 +157,8 @@ impl Tracer<'_> {
         let Baseline { units, tests, reach, .. } = &mut self.baseline;
         traced.reached.iter().for_each(|&mutant| reach[mutant].push(tests.len()));
         let duration: Duration = traced.finished.elapsed;
-        units.push(Unit { program, selection, exits_with_zero: traced.finished.succeeded(), duration });
         let (ticks, flaky) = (traced.ticks, traced.failures > 0);
+        units.push(Unit { program, selection, exits_with_zero: traced.finished.succeeded(), duration, ticks });
         tests.push(Test { name: name.to_owned(), file, duration, ticks, needs_order: false, flaky });
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::page::Page;
 use super::suite::{self, Selection, Suite};
-use crate::language::{Bench, Outcome, Runner, Trial};
+use crate::language::{Bench, Outcome, Runner, Trial, tick_limit};
 use crate::model::TestId;
 use crate::rust::cargo::{self, Artifact};
 use crate::rust::libtest;
@@ -36,10 +36,12 @@ impl Runner for Starter {
 
 impl Starter {
     fn try_to_run(&self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
-        let tick_limit = trial.tick_limit.saturating_add(SPARE_TICKS);
-        self.page.switch(trial.active.then_some(trial.mutant), tick_limit)?;
         let began = Instant::now();
         for batch in self.batches(trial) {
+            // With the whole trial's limit, one long test would let every short one loop for seconds.
+            let usual_ticks = batch.iter().map(|&test| self.suite.units[test].ticks).sum();
+            let tick_limit = tick_limit(usual_ticks).saturating_add(SPARE_TICKS);
+            self.page.switch(trial.active.then_some(trial.mutant), tick_limit)?;
             let program = &self.suite.programs[self.suite.units[batch[0]].program];
             let selections: Vec<&Selection> = batch.iter().map(|&test| &self.suite.units[test].selection).collect();
             let mut command = program.command(bench, &self.page, self.own_build.as_deref());

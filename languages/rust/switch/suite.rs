@@ -22,6 +22,7 @@ pub struct Unit {
     /// A doctest that should panic does not.
     pub exits_with_zero: bool,
     pub duration: Duration,
+    pub ticks: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

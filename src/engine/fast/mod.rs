@@ -80,8 +80,13 @@ impl FastEngine {
         let trace = self.trace.read().unwrap();
         let mut tests: Vec<_> = trace.tests.iter().collect();
         tests.sort_by_key(|test| std::cmp::Reverse(test.duration));
-        let timed = |test: &Test| TestTime { name: test.name.clone(), seconds: test.duration.as_secs_f64() };
-        tests.into_iter().take(NAMED_AS_SLOW).map(timed).collect()
+        // Tests that only run together each have the time of their whole file.
+        let timed = |together: &[&Test]| {
+            let file = together[0].file.as_ref().filter(|_| together.len() > 1);
+            TestTime { name: file.unwrap_or(&together[0].name).clone(), seconds: together[0].duration.as_secs_f64() }
+        };
+        let groups = tests.chunk_by(|one, next| (&one.file, one.duration) == (&next.file, next.duration));
+        groups.take(NAMED_AS_SLOW).map(timed).collect()
     }
 
     /// Whether the trace shows that tests ran the sandbox's code.

@@ -84,7 +84,8 @@ impl PlainEngine {
         self.suite_time + self.build_time.min(self.suite_time + Duration::from_secs(2))
     }
 
-    pub fn judge(&mut self, index: usize, mutant: &Mutant) -> Result<Verdict> {
+    /// `earlier` is what the fast engine found, if anything. That counts as a first try.
+    pub fn judge(&mut self, index: usize, mutant: &Mutant, earlier: Status) -> Result<Verdict> {
         if !self.has_tests {
             let advice = Some("The project has no tests. Write the first.".to_owned());
             return Ok(Verdict {
@@ -95,9 +96,10 @@ impl PlainEngine {
         }
         let epoch = self.reliability.epoch();
         let files = || vec![(mutant.source.path.as_str(), mutant.mutated_text())];
-        let mut attempt = self.with_files(files(), Self::steady_attempt)?;
-        if matches!(attempt, Attempt::TimedOut) && self.has_slowed_down()? {
-            attempt = self.with_files(files(), Self::steady_attempt)?;
+        let steady_attempt = |engine: &mut Self, stage: Stage| engine.steady_attempt(stage, earlier);
+        let mut attempt = self.with_files(files(), steady_attempt)?;
+        if matches!(attempt, Attempt::TimedOut) && earlier != Status::Timeout && self.has_slowed_down()? {
+            attempt = self.with_files(files(), steady_attempt)?;
         }
         let verdict = |status| Verdict::new(status, Engine::Plain);
         Ok(match attempt {
@@ -152,9 +154,19 @@ impl PlainEngine {
     }
 
     /// Repeats what may have been chance: a timeout, a broken runner, a flaky test, and as many kills as there is time for.
-    fn steady_attempt(&mut self, stage: Stage) -> Result<Attempt> {
+    fn steady_attempt(&mut self, stage: Stage, earlier: Status) -> Result<Attempt> {
         let reliability = self.reliability.clone();
         let mut attempt = self.attempt(stage)?;
+        let repeats_the_earlier = match &attempt {
+            Attempt::TimedOut => earlier == Status::Timeout,
+            Attempt::Read(SuiteResult::Failed(tests)) => {
+                earlier.is_detected() && !reliability.are_flaky(&named(tests.clone()))
+            }
+            Attempt::Read(_) => false,
+        };
+        if repeats_the_earlier {
+            return Ok(attempt);
+        }
         if matches!(attempt, Attempt::TimedOut | Attempt::Read(SuiteResult::Doubt(_) | SuiteResult::NoTests)) {
             attempt = self.attempt(stage)?;
         }
