@@ -44,6 +44,10 @@ impl Language for Java {
         is_output.then_some(Folder::Scratch)
     }
 
+    fn manifest(&self) -> &'static str {
+        "pom.xml"
+    }
+
     fn discover(&self, listing: &Listing) -> Vec<Found> {
         let mut found = pom::discover(listing);
         found.extend(gradle::discover(listing, &found));

@@ -16,6 +16,8 @@ pub struct Layout {
     pub import_roots: Vec<String>,
     /// The projects inside it, whose tests are their own.
     pub nested: Vec<String>,
+    /// A project around it that has tests too.
+    pub outer: Option<String>,
 }
 
 pub fn projects(listing: &Listing) -> Vec<Layout> {
@@ -26,6 +28,8 @@ pub fn projects(listing: &Listing) -> Vec<Layout> {
     let tree = Tree { listing, files: listing.with_extension(&["py"]).collect(), packages, manifests };
     let mut folders = tree.declared_projects();
     folders.extend(tree.undeclared_projects(&folders));
+    let owned = tree.files_by_owner(&folders);
+    let tested = tree.tested(&owned);
     let layout = |(folder, files): (&str, Vec<&str>)| {
         let conventions = Conventions::of(listing, folder);
         let is_source = |file: &&str| {
@@ -41,9 +45,10 @@ pub fn projects(listing: &Listing) -> Vec<Layout> {
             import_roots: import_roots.into_iter().map(str::to_owned).collect(),
             sources: sources.into_iter().map(str::to_owned).collect(),
             nested: nested.map(|other| (*other).to_owned()).collect(),
+            outer: nearest(folder, &tested).map(str::to_owned),
         }
     };
-    tree.files_by_owner(&folders).into_iter().map(layout).filter(|layout| !layout.sources.is_empty()).collect()
+    owned.into_iter().map(layout).filter(|layout| !layout.sources.is_empty()).collect()
 }
 
 struct Tree<'a> {
@@ -58,12 +63,7 @@ struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// A folder with a manifest is a project, unless the tests of one around it judge it or use it as data.
     fn declared_projects(&self) -> BTreeSet<&'a str> {
-        let owned = self.files_by_owner(&self.manifests);
-        let has_tests = |folder: &str| {
-            let conventions = Conventions::of(self.listing, folder);
-            owned.get(folder).is_some_and(|files| files.iter().any(|file| conventions.is_test(file)))
-        };
-        let tested: BTreeSet<&str> = self.manifests.iter().copied().filter(|folder| has_tests(folder)).collect();
+        let tested = self.tested(&self.files_by_owner(&self.manifests));
         let joins = |folder: &str, outer: &str| {
             let is_test_data = inside(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
             let is_tested_as_one = tested.contains(outer) || Conventions::of(self.listing, outer).is_configured;
@@ -74,6 +74,15 @@ impl<'a> Tree<'a> {
         let stands_alone =
             |folder: &&str| !above(folder).any(|outer| self.manifests.contains(outer) && joins(folder, outer));
         self.manifests.iter().copied().filter(stands_alone).collect()
+    }
+
+    /// The owners that have a test among their files.
+    fn tested(&self, owned: &BTreeMap<&'a str, Vec<&'a str>>) -> BTreeSet<&'a str> {
+        let has_tests = |folder: &&str| {
+            let conventions = Conventions::of(self.listing, folder);
+            owned[folder].iter().any(|file| conventions.is_test(file))
+        };
+        owned.keys().copied().filter(has_tests).collect()
     }
 
     /// Tests under no manifest make a project. Scripts with no tests make one only where there is little else.

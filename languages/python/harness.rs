@@ -18,12 +18,13 @@ const NO_TESTS_COLLECTED: i32 = 5;
 pub struct Pytest {
     import_roots: Vec<String>,
     nested: Vec<String>,
+    outer: Option<String>,
     interpreter: OnceLock<Result<Interpreter, Obstacle>>,
 }
 
 impl Pytest {
-    pub fn new(import_roots: Vec<String>, nested: Vec<String>) -> Self {
-        Self { import_roots, nested, interpreter: OnceLock::new() }
+    pub fn new(import_roots: Vec<String>, nested: Vec<String>, outer: Option<String>) -> Self {
+        Self { import_roots, nested, outer, interpreter: OnceLock::new() }
     }
 
     pub fn interpreter(&self, root: &Path, project: &Project) -> Result<&Interpreter, Obstacle> {
@@ -42,6 +43,14 @@ impl Pytest {
 impl Harness for Pytest {
     fn runner(&self) -> &'static str {
         "pytest"
+    }
+
+    fn caveat(&self) -> Option<String> {
+        let outer = self.outer.as_ref()?;
+        Some(format!(
+            "only its own tests judge it, and not those of the project in `{outer}`. \
+            To count both, give it a `command` in polymut.toml that runs them."
+        ))
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {

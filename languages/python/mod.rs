@@ -52,9 +52,13 @@ impl Language for Python {
         Some(PACKAGE_FILE)
     }
 
+    fn manifest(&self) -> &'static str {
+        "pyproject.toml"
+    }
+
     fn discover(&self, listing: &Listing) -> Vec<Found> {
         let found = |layout: discover::Layout| Found {
-            harness: Box::new(harness::Pytest::new(layout.import_roots, layout.nested)),
+            harness: Box::new(harness::Pytest::new(layout.import_roots, layout.nested, layout.outer)),
             path: layout.path,
             sources: layout.sources,
         };

@@ -39,6 +39,14 @@ impl Language for Rust {
         (is_usual_target || path.join(".rustc_info.json").exists()).then_some(Folder::Scratch)
     }
 
+    fn manifest(&self) -> &'static str {
+        cargo::MANIFEST
+    }
+
+    fn package_file(&self) -> Option<&'static str> {
+        Some("mod.rs")
+    }
+
     fn discover(&self, listing: &Listing) -> Vec<Found> {
         let found = |(path, sources)| Found { path, sources, harness: Box::new(harness::Cargo::default()) };
         workspace::sources_by_workspace(listing).into_iter().map(found).collect()

@@ -1,7 +1,9 @@
 //! Finds workspaces and their source files, from the manifests alone.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use toml::Value;
 
 use super::cargo::MANIFEST;
@@ -18,7 +20,9 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
     let read = |file| (parent(file), listing.read(file).and_then(|text| toml::from_str(&text).ok()));
     let manifests: Manifests = listing.named(MANIFEST).map(read).collect();
     let mut workspaces: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for file in listing.with_extension(&["rs"]) {
+    let skipped = skipped_modules(listing);
+    let is_skipped = |file: &str| skipped.iter().any(|module| is_below(file.trim_end_matches(".rs"), module));
+    for file in listing.with_extension(&["rs"]).filter(|file| !is_skipped(file)) {
         let packages: Vec<&str> = folders_around(file).filter(|folder| is_package(&manifests, folder)).collect();
         // A package among another's tests is test data.
         if let Some(package) = packages.first()
@@ -28,6 +32,22 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
         }
     }
     workspaces
+}
+
+/// The paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]`.
+fn skipped_modules(listing: &Listing) -> Vec<String> {
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?m)^#\[[^\]\n]*\bmutants::skip\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let mut modules = Vec::new();
+    for file in listing.with_extension(&["rs"]) {
+        let owns_its_folder = matches!(file.rsplit('/').next(), Some("lib.rs" | "main.rs" | "mod.rs"));
+        let folder = if owns_its_folder { parent(file) } else { file.trim_end_matches(".rs") };
+        let text = listing.root.join(folder).is_dir().then(|| listing.read(file)).flatten().unwrap_or_default();
+        modules.extend(MARKED.captures_iter(&text).map(|found| join(folder, &found[1])));
+    }
+    modules
 }
 
 /// From the innermost out.

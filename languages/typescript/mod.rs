@@ -39,6 +39,10 @@ impl Language for TypeScript {
         }
     }
 
+    fn manifest(&self) -> &'static str {
+        "package.json"
+    }
+
     fn discover(&self, listing: &Listing) -> Vec<Found> {
         project::discover(listing)
     }

@@ -19,6 +19,14 @@ use crate::run::{Languages, ProjectRule, UnknownProject};
 pub const FILE_NAME: &str = "polymut.toml";
 pub const VERSION: u32 = 1;
 const DEFAULT_MEGABYTES: f64 = 4096.0;
+const TOP_KEYS: &[&str] = &["version", "include", "exclude", "operators", "arid", "memory"];
+const PLAIN_WORDS: &[(&str, &str)] = &[
+    ("map, expected a sequence", "a table, expected a list. Write a project's heading as `[[project]]`."),
+    ("expected a sequence", "expected a list, such as `[\"a\", \"b\"]`"),
+    ("expected a boolean", "expected `true` or `false`"),
+    ("expected f64", "expected a number without quotes or a unit"),
+    ("expected struct TimeoutsTable", "expected a table `[timeouts]` with `factor` or `grace`"),
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -155,17 +163,20 @@ impl Text {
     }
 
     fn explain(&self, error: &toml::de::Error) -> Error {
-        let mut message = error.message().trim().to_owned();
+        let message = error.message().trim();
         // serde quotes the unknown word first, and then all that it knows.
-        let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
-        if let (true, [wrong, right @ ..]) = (message.starts_with("unknown "), quoted.as_slice()) {
-            let kind = if message.starts_with("unknown field") { "key" } else { "value" };
-            message = format!(
-                "unknown {kind} `{wrong}`.{} The {kind}s here are: {}.",
-                suggestion(wrong, right.iter().copied()),
-                right.join(", ")
-            );
-        }
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let message = match (message.split(' ').nth(1), quoted.as_slice()) {
+            (Some("field"), [wrong, _, ..]) if TOP_KEYS.contains(wrong) => {
+                format!("`{wrong}` belongs at the top of the file. Move it above the first table.")
+            }
+            (Some(kind @ ("field" | "variant")), [wrong, right @ ..]) if message.starts_with("unknown ") => {
+                let kind = if kind == "field" { "key" } else { "value" };
+                let nearest = suggestion(wrong, right.iter().copied());
+                format!("unknown {kind} `{wrong}`.{nearest} The {kind}s here are: {}.", right.join(", "))
+            }
+            _ => PLAIN_WORDS.iter().fold(message.to_owned(), |text, (jargon, plain)| text.replace(jargon, plain)),
+        };
         self.error(error.span().unwrap_or_default(), &message)
     }
 
@@ -184,7 +195,11 @@ impl Text {
         for glob in globs {
             let typed = glob.get_ref().replace('\\', "/");
             let anywhere = if typed.trim_end_matches('/').contains('/') { "" } else { "**/" };
-            let built = GlobBuilder::new(&format!("{anywhere}{}", join(".", &typed))).literal_separator(true).build();
+            let pattern = match join(".", &typed).as_str() {
+                "." => "**".to_owned(),
+                inside => format!("{anywhere}{inside}"),
+            };
+            let built = GlobBuilder::new(&pattern).literal_separator(true).build();
             set.add(built.map_err(|error| {
                 self.error(glob.span(), &format!("`{}` is no glob: {}.", glob.get_ref(), error.kind()))
             })?);

@@ -38,8 +38,9 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
                 (style("not ready").red(), format!("  missing: {}\n  mend it: {}", obstacle.problem, obstacle.remedy))
             }
         };
+        let caveat = found.caveat().map(|caveat| format!("\n  note:   {caveat}")).unwrap_or_default();
         let facts = format!(
-            "{}, {}\n  runner: {}\n  engine: {engine}\n{tools}",
+            "{}, {}\n  runner: {}\n  engine: {engine}\n{tools}{caveat}",
             project.language,
             counted(project.sources.len(), "source file"),
             found.runner()

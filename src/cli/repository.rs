@@ -71,7 +71,21 @@ impl Repository {
         });
         let projects =
             run::discover(&root, languages, &scope, &config.rules).map_err(|unknown| config.explain(&unknown))?;
-        Ok(Self { root, config, scope, projects })
+        let repository = Self { root, config, scope, projects };
+        repository.idle_choices().for_each(|choice| eprintln!("{}", super::warning(&choice)));
+        Ok(repository)
+    }
+
+    /// What the user asked for that brings no source file in.
+    fn idle_choices(&self) -> impl Iterator<Item = String> {
+        let is_source = |file: &String| self.projects.iter().any(|found| found.project.sources.contains(file));
+        let paths = self.scope.targets.iter().map(|target| &target.path);
+        let strays = paths.filter(move |path| self.root.join(path).is_file() && !is_source(path));
+        let strays = strays.map(|file| {
+            format!("{file} has no mutants: it lies in no project in scope, or is taken for a test or a tool's file.")
+        });
+        let includes_nothing = self.projects.is_empty() && !self.scope.include.is_empty();
+        strays.chain(includes_nothing.then(|| "`include` in polymut.toml matches no source file here.".to_owned()))
     }
 
     pub fn collect(&self) -> Result<Collected> {

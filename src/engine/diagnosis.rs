@@ -17,10 +17,27 @@ pub fn diagnose(mutant: &Mutant, reach: &Reach) -> (Diagnosis, String) {
         Infection::Never(operands) => {
             (Diagnosis::NeverInfected, format!("{runs}, {}", missing_input(mutant, operands)))
         }
+        Infection::Possible if is_threshold(mutant) => {
+            let (old, new) = (mutant.original(), mutant.replacement.trim());
+            (
+                Diagnosis::Unnoticed,
+                format!("{runs}, and nothing fails. Add a case that tells a limit of {old} from {new}."),
+            )
+        }
         Infection::Possible => {
             (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add {}{them}.", missing_check(mutant)))
         }
     }
+}
+
+/// A number beside `<` or its kin. What its test lacks is an input, not an assertion.
+fn is_threshold(mutant: &Mutant) -> bool {
+    let text = &mutant.source.text;
+    let neighbours =
+        [text[..mutant.span.start].split_whitespace().next_back(), text[mutant.span.end..].split_whitespace().next()];
+    mutant.operator == Operator::Literal
+        && mutant.original().starts_with(|first: char| first.is_ascii_digit())
+        && neighbours.iter().any(|word| matches!(word, Some("<" | "<=" | ">" | ">=")))
 }
 
 fn missing_input(mutant: &Mutant, operands: Option<Operands>) -> String {

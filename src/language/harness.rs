@@ -17,6 +17,11 @@ pub trait Harness: Send + Sync {
     /// It runs in the user's tree, so it must write nothing.
     fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle>;
 
+    /// What the user should know about the tests that it runs, before trusting a survivor.
+    fn caveat(&self) -> Option<String> {
+        None
+    }
+
     /// Readies a new bench for either engine or a user's own command: sets variables, turns lints off.
     fn furnish(&self, _bench: &mut Bench) -> Result<()> {
         Ok(())

@@ -31,6 +31,9 @@ pub trait Language: Sync {
     /// No project or source is looked for in such a folder.
     fn folder(&self, path: &Path) -> Option<Folder>;
 
+    /// The usual name of a project's manifest.
+    fn manifest(&self) -> &'static str;
+
     /// The name of a file that makes its folder a package of sources, if the language has one.
     fn package_file(&self) -> Option<&'static str> {
         None

@@ -71,29 +71,37 @@ impl<'a> Comment<'a> {
 
     /// What a marker in this comment speaks of: after code, its line; else the next statement or function.
     pub fn subject(&self) -> Span {
-        let before = &self.source.text[self.line().start..self.node.start_byte()];
+        // In JSX a comment stands in braces.
+        let in_braces = self.node.parent().filter(|it| it.kind() == "jsx_expression" && it.named_child_count() == 1);
+        let comment = in_braces.unwrap_or(self.node);
+        let before = &self.source.text
+            [self.source.line_span(self.source.line_of(comment.start_byte())).start..comment.start_byte()];
         if !before.trim_start_matches('\u{feff}').trim().is_empty() {
             return self.line();
         }
-        // Comments and attributes may stand between a marker and its subject.
-        let leads_in = |node: &Node| node.is_extra() || self.source.slice(span_of(*node)).starts_with("#[");
-        let mut next = std::iter::successors(self.node.next_named_sibling(), Node::next_named_sibling)
-            .find(|node| !leads_in(node));
+        let text = |node: &Node| self.source.slice(span_of(*node));
+        let is_attribute = |node: &Node| text(node).starts_with("#[") || node.kind() == "decorator";
+        let leads_in = |node: &Node| node.is_extra() || is_attribute(node) || text(node).trim().is_empty();
+        let mut next =
+            std::iter::successors(comment.next_named_sibling(), Node::next_named_sibling).find(|node| !leads_in(node));
+        // Among a declaration's annotations, or just below them, it speaks of that declaration.
+        let is_modifiers = |node: &Node| node.kind() == "modifiers";
+        let modifiers = [comment.parent(), comment.prev_named_sibling()].into_iter().flatten().find(is_modifiers);
+        next = modifiers.and_then(|modifiers| modifiers.parent()).or(next);
         // A comment above the first statement of an indented block stands outside that block.
         while let Some(block) =
             next.filter(|node| node.kind() == "block" && !self.source.slice(span_of(*node)).starts_with('{'))
         {
             next = block.named_child(0);
         }
-        match next {
-            Some(next) => Span::new(self.node.start_byte(), next.end_byte()),
-            None => self.source.line_span(self.source.line_of(self.node.end_byte() - 1) + 1),
-        }
+        let next_line = self.source.line_span(self.source.line_of(comment.end_byte() - 1) + 1);
+        Span::new(self.node.start_byte(), next.map_or(next_line.end, |next| next.end_byte().max(next_line.end)))
     }
 }
 
-static SKIP_MARKER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[/#*\s]*polymut:\s*skip\b[:\s]*(.*?)\s*(\*/)?\s*(\n|$)").expect("a valid pattern"));
+static SKIP_MARKER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)(?:^|#|//)[/#*\s]*polymut:\s*skip\b[: \t]*(.*?)\s*(\*/)?\s*$").expect("a valid pattern")
+});
 
 pub(super) struct Regions<'a> {
     /// By start, each with the furthest end so far, which tells when to stop looking back.

@@ -36,7 +36,7 @@ pub fn collect(root: &Path, projects: Vec<Discovered>, scope: &Scope) -> anyhow:
         let of_file =
             |file: &&String| mutants_of(root, file, syntax, scope).unwrap_or_else(|note| (Vec::new(), vec![note]));
         let (mutants, notes): (Vec<_>, Vec<_>) = pool.install(|| files.par_iter().map(of_file).unzip());
-        collected.notes.extend(notes.into_iter().flatten());
+        collected.notes.extend(notes.into_iter().flatten().filter(|note| !scope.excludes(&note.file)));
         collected.projects.push((found, mutants.into_iter().flatten().collect()));
     }
     Ok(collected)
@@ -81,9 +81,8 @@ fn mutants_of(
             mutant.skip = Some(Skip::Marked("excluded in polymut.toml".to_owned()));
         }
     }
-    let unparsed = mutation.unparsed.iter().filter(|_| !is_excluded);
     let mut lines: Vec<(usize, usize)> =
-        unparsed.map(|part| (source.line_of(part.start), source.line_of(part.end))).collect();
+        mutation.unparsed.iter().map(|part| (source.line_of(part.start), source.line_of(part.end))).collect();
     lines.dedup();
     let notes = lines.into_iter().map(|(first, last)| {
         let part =

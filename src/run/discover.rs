@@ -3,33 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use ignore::WalkBuilder;
-
+use super::listing::list_files;
 use super::{Scope, command_only};
-use crate::language::{Found, Harness, Language, Listing, Switcher};
-use crate::model::{Obstacle, Project, ProjectSettings, is_below};
+use crate::language::{Found, Harness, Language, Switcher};
+use crate::model::{Obstacle, Project, ProjectSettings};
 use crate::system::Folder;
-
-/// Folders of other people's code, of generated code and of test data.
-const PASSED_OVER: &[&str] = &[
-    "third_party",
-    "third-party",
-    "vendored",
-    "_vendor",
-    "bower_components",
-    "site-packages",
-    "generated",
-    "__generated__",
-    "generated-sources",
-    "__fixtures__",
-    "testdata",
-    "test-data",
-    "test_data",
-    "test-fixtures",
-    "test_fixtures",
-];
-/// The same, except among sources, where users' own modules have such names too.
-const PASSED_OVER_OUTSIDE_SOURCES: &[&str] = &["build", "dist", "out", "target", "vendor", "fixtures", "coverage"];
 
 #[derive(Clone, Copy)]
 pub struct Languages(pub &'static [&'static dyn Language]);
@@ -120,48 +98,6 @@ pub fn discover(
     Ok(found.into_iter().map(settle).collect())
 }
 
-fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, rules: &[ProjectRule]) -> Listing {
-    let relative = {
-        let root = root.to_owned();
-        move |path: &Path| Some(path.strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-    };
-    let is_wanted = {
-        let (relative, scope) = (relative.clone(), scope.clone());
-        let configured: Vec<String> = rules.iter().map(|rule| rule.path.clone()).collect();
-        move |entry: &ignore::DirEntry| {
-            let Some(folder) = relative(entry.path()).filter(|_| entry.file_type().is_some_and(|kind| kind.is_dir()))
-            else {
-                return true;
-            };
-            let is_named = scope.names(&folder) || configured.iter().any(|project| is_below(project, &folder));
-            languages.folder(entry.path()).is_none() && (is_named || !is_passed_over(&folder, entry.path(), languages))
-        }
-    };
-    // The walk never applies ignore rules to where it starts, so a PATH that git ignores is read too.
-    let mut walk = WalkBuilder::new(root);
-    for target in scope.targets.iter().filter(|target| target.path != ".") {
-        walk.add(root.join(&target.path));
-    }
-    walk.hidden(false).require_git(false).parents(root.join(".git").exists()).git_global(false).filter_entry(is_wanted);
-    let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    let mut files: Vec<String> = files.filter_map(|entry| relative(entry.path())).collect();
-    files.sort();
-    files.dedup();
-    Listing { root: root.to_owned(), files }
-}
-
-fn is_passed_over(folder: &str, full_path: &Path, languages: Languages) -> bool {
-    let name = folder.rsplit('/').next().unwrap_or(folder);
-    let is_among_sources = || {
-        let beside = full_path.parent().unwrap_or(full_path);
-        let mut package_files = languages.0.iter().filter_map(|language| language.package_file());
-        folder.split('/').any(|part| part == "src") || package_files.any(|file| beside.join(file).is_file())
-    };
-    name.starts_with('.')
-        || PASSED_OVER.contains(&name)
-        || PASSED_OVER_OUTSIDE_SOURCES.contains(&name) && !is_among_sources()
-}
-
 impl Discovered {
     pub fn runner(&self) -> &'static str {
         if self.project.settings.command.is_some() { "command" } else { self.harness.runner() }
@@ -173,6 +109,10 @@ impl Discovered {
             Some(command) => Ok(command.clone()),
             None => self.harness.check(root, &self.project),
         }
+    }
+
+    pub fn caveat(&self) -> Option<String> {
+        self.harness.caveat().filter(|_| self.project.settings.command.is_none())
     }
 
     /// Its fast engine, or why it has none.

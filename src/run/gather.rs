@@ -60,6 +60,12 @@ struct Ticket {
     left: usize,
 }
 
+impl Ticket {
+    fn stop_the_clock(&mut self) -> f64 {
+        self.began.take().map_or(0.0, |began| began.elapsed().as_secs_f64())
+    }
+}
+
 impl Run<'_> {
     /// Gives every mutant its place in the results, and returns those that need a verdict.
     fn settle_skipped(&mut self) -> Vec<(usize, usize)> {
@@ -156,6 +162,9 @@ impl Run<'_> {
             Event::Voided { .. } if is_audit => {}
             event => self.take(event, &mut tickets[job]),
         })?;
+        for ticket in tickets.iter_mut().filter(|ticket| ticket.left > 0) {
+            self.results.projects[ticket.project].seconds += ticket.stop_the_clock();
+        }
         audits.into_iter().for_each(|((project, mutant), verdict)| self.audit(project, mutant, verdict));
         Ok(())
     }
@@ -177,7 +186,7 @@ impl Run<'_> {
             }
             Event::Finished { flaky_tests, clashed, checks } => {
                 result.timings.checks = checks.as_secs_f64();
-                result.seconds += ticket.began.map_or(0.0, |began| began.elapsed().as_secs_f64());
+                result.seconds += ticket.stop_the_clock();
                 flaky_tests.iter().for_each(|test| warn(result, format!("{test} is flaky, so it kills nothing")));
                 result.flaky_tests = flaky_tests;
                 self.store.record_flaky_tests(result);

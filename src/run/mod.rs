@@ -5,6 +5,7 @@ mod collect;
 mod command_only;
 mod discover;
 mod gather;
+mod listing;
 mod observer;
 mod sample;
 mod schedule;

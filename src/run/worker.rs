@@ -91,6 +91,7 @@ impl<'a> Worker<'a> {
         let job = self.job();
         self.send(Event::Preparing);
         job.found.check(&self.shared.options.root)?;
+        job.found.caveat().into_iter().for_each(|caveat| self.send(Event::Warned(caveat)));
         if self.shared.engine == Engine::Plain {
             return self.prepare_plain();
         }

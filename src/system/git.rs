@@ -1,14 +1,25 @@
-//! A `.git` for a sandbox, since builds and tests ask git for a version or for the top level.
-//!
-//! It has the references and the index of the user's own, and borrows its objects.
-//! So git answers as it does there, and nothing that it is told can change the user's repository.
+//! What polymut needs of the user's git repository, which it only reads.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::mirror::{Entry, Layout};
 
+/// The files that match an ignore rule and are committed all the same. There are none without git.
+pub fn tracked_but_ignored(root: &Path) -> Vec<PathBuf> {
+    let mut git = Command::new("git");
+    git.args(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).current_dir(root);
+    let listed = super::stdout_of(git).unwrap_or_default();
+    let paths = listed.split_terminator('\0').map(|file| root.join(file));
+    paths.filter(|path| path.is_file() && !path.is_symlink()).collect()
+}
+
+/// A `.git` for a sandbox, since builds and tests ask git for a version or for the top level.
+/// It has the references and the index of the user's own, and borrows its objects. So git answers
+/// as it does there, and nothing that it is told can change the user's repository.
+///
 /// `dot_git` is a folder, or the file that leads to one in a worktree or a submodule.
 pub(super) fn stand_in(dot_git: &Path) -> io::Result<Layout> {
     let own = match fs::read_to_string(dot_git) {

@@ -15,6 +15,7 @@ mod yard;
 
 pub use channel::{Channel, Guest, Silence};
 pub use copy::copy_with_times;
+pub use git::tracked_but_ignored;
 pub use mirror::Folder;
 pub use os::{replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};

@@ -18,7 +18,10 @@ fn a_mistake_names_its_line_and_the_nearest_right_spelling() {
         ("[[project]]\npath = '.'\n[[project]]\npath = './'", "polymut.toml:4: this project is configured twice"),
         ("[timeouts]\nfactor = 0.5", "polymut.toml:2: give a number from 1 to 1000"),
         ("exclude = ['a[']", "polymut.toml:1: `a[` is no glob"),
-        ("arid = 'yes'", "polymut.toml:1: invalid type"),
+        ("arid = 'yes'", "expected `true` or `false`"),
+        ("[timeouts]\ngrace = '5s'", "expected a number"),
+        ("[project]\npath = '.'", "`[[project]]`"),
+        ("[[project]]\npath = '.'\nexclude = []", "polymut.toml:3: `exclude` belongs at the top"),
         ("version = 2\nnovelty = 1", "polymut.toml:1: this polymut reads version 1"),
     ] {
         repo.write("polymut.toml", text);
@@ -75,4 +78,14 @@ fn a_trial_that_outlasts_its_limit_is_a_timeout() {
     let repo = Repo::door_judged_by(&format!("if grep -q '{DOOR_SURVIVOR}' door.py; then sleep 600; fi; {DOOR_CHECK}"));
     repo.write("polymut.toml", repo.read("polymut.toml") + "[timeouts]\ngrace = 1\n");
     assert_eq!(repo.judge(&[FEW]).mutant(DOOR_SURVIVOR).status, "Timeout");
+}
+
+#[test]
+fn a_dot_includes_all_and_an_excluded_file_gets_no_warning() {
+    let repo = Repo::door();
+    repo.write("latin.py", b"# \xe9\n");
+    repo.write("polymut.toml", "include = ['./']\nexclude = ['latin.py']");
+    assert_eq!(repo.polymut(&["list", FEW]).stderr, "4 mutants in 1 project, and 0 skipped\n");
+    repo.write("polymut.toml", "include = ['gate']");
+    repo.polymut(&["list"]).assert_says("`include` in polymut.toml matches no source file");
 }

@@ -41,6 +41,7 @@ fn one_run_judges_four_languages_on_the_fast_engine_and_writes_a_valid_report() 
         assert_eq!(survivor.diagnosis, "never-infected");
         assert!(survivor.advice.contains(untried), "{survivor:#?}");
     }
+    assert!(run.mutant("721").advice.ends_with("Add a case that tells a limit of 720 from 721."));
     run.assert_says("8 mutants judged again with the plain engine: 0 disagreements");
 
     assert_eq!(meets_the_schema(&repo, ".polymut/report.json"), Ok(()));

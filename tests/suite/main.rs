@@ -5,6 +5,7 @@ mod configuration;
 mod example;
 mod input;
 mod layers;
+mod markers;
 mod projects;
 mod resuming;
 mod stopping;

@@ -87,3 +87,40 @@ fn where_the_audit_disagrees_the_plain_verdict_stands() {
     let overturned = run.mutant(DOOR_SURVIVOR);
     assert_eq!((overturned.status.as_str(), overturned.engine.as_str()), ("Killed", "plain"));
 }
+
+#[test]
+fn a_package_is_source_whatever_its_name_and_so_is_a_file_that_git_tracks() {
+    let function = "pub fn late(hour: u8) -> bool { hour > 21 }";
+    let repo = Repo::with_files(&[
+        ("crates/Cargo.toml", "[workspace]\nmembers = ['build']"),
+        ("crates/build/Cargo.toml", "[package]\nname = 'build'"),
+        ("crates/build/src/lib.rs", function),
+        ("app/pyproject.toml", ""),
+        ("app/build/lib/door.py", DOOR),
+        ("app/coverage/__init__.py", DOOR),
+        ("app/lib/door.py", DOOR),
+    ]);
+    repo.shell("git init -q && git add . && echo lib/ >.gitignore && cp app/lib/door.py app/lib/draft.py");
+    let listed = repo.polymut(&["list", FEW]).stdout;
+    let mut files: Vec<&str> = listed.lines().map(|line| line.split([' ', ':']).nth(2).unwrap()).collect();
+    files.dedup();
+    assert_eq!(files, ["app/coverage/__init__.py", "app/lib/door.py", "crates/build/src/lib.rs"]);
+}
+
+#[test]
+fn a_path_that_is_no_source_is_named() {
+    Repo::door().polymut(&["list", "test_door.py"]).assert_says("test_door.py has no mutants");
+}
+
+#[test]
+fn tests_around_a_project_that_do_not_judge_it_are_named() {
+    let repo = Repo::with_files(&[("pyproject.toml", ""), ("tests/test_all.py", DOOR_TEST)]);
+    add_project(&repo, "lib", DOOR_TEST);
+    repo.judge(&[FEW]).assert_says("not those of the project in `.`");
+}
+
+#[test]
+fn a_manifest_that_does_not_parse_stops_its_project() {
+    let repo = Repo::with_files(&[("package.json", r#"{ "scripts": { "test": "vitest", } }"#), ("a.ts", "f(a < b)")]);
+    repo.polymut(&["run"]).assert_exit(3).assert_says("package.json is not valid JSON: trailing comma at line 1");
+}

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::script::{Call, Runner};
 use super::{Suite, installed, results, suite, upwards};
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
-use crate::model::{Mutant, Obstacle, Project};
+use crate::model::{Mutant, Obstacle, Project, join};
 use crate::system::{self, Finished};
 use crate::typescript::fast;
 
@@ -97,7 +97,9 @@ impl Harness for Suites {
 
 fn check_script(root: &Path, folder: &str, line: &str) -> Result<String, Obstacle> {
     let manifest = std::fs::read_to_string(root.join(folder).join("package.json")).unwrap_or_default();
-    let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).map_err(|error| {
+        Obstacle::new(format!("{} is not valid JSON: {error}.", join(folder, "package.json")), "Mend that file.")
+    })?;
     let lists = ["dependencies", "devDependencies"].map(|kind| manifest[kind].as_object());
     let needs_packages = lists.into_iter().flatten().any(|list| !list.is_empty());
     if needs_packages && !upwards(folder).any(|above| root.join(above).join("node_modules").is_dir()) {

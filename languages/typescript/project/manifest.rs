@@ -22,12 +22,14 @@ pub(super) struct Package {
     test_projects: Option<Vec<String>>,
     pub has_test_config: bool,
     has_test_script: bool,
+    pub is_broken: bool,
 }
 
 impl Package {
     pub fn read(listing: &Listing, folder: &str) -> Option<Self> {
-        // A manifest that does not parse still marks a package, and its runner will say what is wrong.
-        let manifest: Value = serde_json::from_str(&listing.read(&join(folder, "package.json"))?).unwrap_or_default();
+        let parsed = serde_json::from_str::<Value>(&listing.read(&join(folder, "package.json"))?);
+        let is_broken = parsed.is_err();
+        let manifest = parsed.unwrap_or_default();
         let config = |stem: &str| {
             let files = CONFIG_EXTENSIONS.iter().map(|extension| join(folder, &format!("{stem}.{extension}")));
             files.filter(|file| listing.files.binary_search(file).is_ok()).find_map(|file| listing.read(&file))
@@ -45,6 +47,8 @@ impl Package {
                 && ["devDependencies", "dependencies"].iter().any(|kind| manifest[kind][name].is_string())
         };
         let runner = match script::read(&scripts) {
+            // The check of its suite says what is wrong.
+            _ if is_broken => Some(Runner::Script("npm test".to_owned())),
             script::TestScript::Runs(runner) => Some(runner),
             script::TestScript::Delegates if !members.is_empty() => None,
             script::TestScript::Delegates => Some(Runner::Script(scripts["test"].clone())),
@@ -60,6 +64,7 @@ impl Package {
             test_projects: config.as_deref().and_then(test_projects),
             has_test_config: config.is_some(),
             has_test_script: scripts.contains_key("test"),
+            is_broken,
             runner,
             members,
         })

@@ -22,7 +22,9 @@ pub use suite::Suite;
 pub fn discover(listing: &Listing) -> Vec<Found> {
     let mut packages: Vec<Package> =
         listing.named("package.json").filter_map(|manifest| Package::read(listing, parent(manifest))).collect();
-    packages.retain(|package| !sources::is_in_test_folder(&format!("{}/", package.folder)) || package.runner.is_some());
+    packages.retain(|package| {
+        !sources::is_in_test_folder(&format!("{}/", package.folder)) || package.runner.is_some() && !package.is_broken
+    });
     packages.sort_by_key(|package| (package.folder != ".", package.folder.len()));
 
     // Each project by its folder, with the package at its top and its suites.
@@ -43,7 +45,7 @@ pub fn discover(listing: &Listing) -> Vec<Found> {
     let mut sources: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for file in listing.with_extension(super::EXTENSIONS) {
         let Some(owner) = nearest(parent(file), |folder| projects.contains_key(folder)) else { continue };
-        if sources::is_source(inside(file, owner)) {
+        if sources::is_source(inside(file, owner), &projects[owner].1) {
             sources.entry(owner).or_default().push(file.to_owned());
         }
     }

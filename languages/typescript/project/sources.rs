@@ -4,30 +4,44 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Suite;
 use super::manifest::Package;
 use super::script::Runner;
 use crate::language::Listing;
 use crate::model::is_below;
 
-static TEST_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(^|/)(tests?|specs?|e2e|cypress|benchmarks?|test-d|test[-_]?(utils|helpers)|__\w+__)/")
-        .expect("a valid pattern")
-});
+fn any_of(forms: &[&str]) -> Regex {
+    Regex::new(&forms.join("|")).expect("a valid pattern")
+}
+
+static TEST_FOLDER: LazyLock<Regex> =
+    LazyLock::new(|| any_of(&[r"(^|/)(tests?|e2e|cypress|benchmarks?|test-d|test[-_]?(utils|helpers)|__\w+__)/"]));
+/// Tests by the defaults of vitest and Jest, and their helpers.
 static TEST_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(^|[/._-])(test|spec)(-d)?\.\w+$|(^|/)test-[^/]*$").expect("a valid pattern"));
+    LazyLock::new(|| any_of(&[r"\.(test|spec)(-d)?\.\w+$", r"(^|/)test(-(utils?|helpers?|setup))?\.\w+$"]));
+/// What `node --test` and other runners take for a test as well.
+static OTHER_TEST_FILE: LazyLock<Regex> =
+    LazyLock::new(|| any_of(&[r"(^|[/_-])(test|spec)\.\w+$", r"(^|/)test-[^/]*$"]));
 static TOOL_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r"\.(d|d\.\w+|bench|benchmark|stories|story|cy|min)\.\w+$",
+    any_of(&[r"\.(d|d\.\w+|bench|benchmark|stories|story|cy|min)\.\w+$", r"(^|/)(\.[^/]*|setupTests\.\w+)$"])
+});
+/// Below `src`, users' own modules have such names too.
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
         r"^[^/]*\.(config|conf)(\.[\w-]+)*\.\w+$",
         r"(^|/)(vite|vitest|jest|babel|eslint|rollup|webpack|tsup|tsdown|postcss|tailwind|next|playwright)\.[\w.-]+\.\w+$",
-        r"(^|/)(\.[^/]*|setupTests\.\w+|[Gg](ulp|runt)file\.\w+)$",
-    ];
-    Regex::new(&forms.join("|")).expect("a valid pattern")
+        r"(^|/)([Gg](ulp|runt)file\.\w+$|specs?/|storybook-static/)",
+        r"^(docs|examples)/",
+    ])
 });
 
-/// `path` is relative to its project.
-pub(super) fn is_source(path: &str) -> bool {
-    !is_in_test_folder(path) && !TEST_FILE.is_match(path) && !TOOL_FILE.is_match(path)
+/// `path` is relative to its project, which has these suites.
+pub(super) fn is_source(path: &str, suites: &[Suite]) -> bool {
+    let has_other_runner = suites.iter().any(|suite| matches!(suite.runner, Runner::Script(_)));
+    let is_test =
+        is_in_test_folder(path) || TEST_FILE.is_match(path) || has_other_runner && OTHER_TEST_FILE.is_match(path);
+    let is_aside = ASIDE.is_match(path) && !path.split('/').any(|part| part == "src");
+    !is_test && !is_aside && !TOOL_FILE.is_match(path)
 }
 
 pub(super) fn is_in_test_folder(path: &str) -> bool {

@@ -43,6 +43,17 @@ fn tests_declarations_and_configuration_are_no_sources() {
 }
 
 #[test]
+fn a_name_that_only_resembles_a_test_is_one_only_to_other_runners() {
+    let names = ["src/ab-test.ts", "src/next.handler.ts", "src/spec/parser.ts", "src/test-runner.ts", "spec/a.js"];
+    let under = |manifest| projects(&[&names.map(|name| (name, ""))[..], &[("package.json", manifest)]].concat());
+    assert_eq!(under(VITEST), [format!(". (vitest): {}", names[..4].join(" "))]);
+    assert_eq!(
+        under(&VITEST.replace("vitest", "node --test")),
+        [format!(". (test script): {}", names[1..3].join(" "))]
+    );
+}
+
+#[test]
 fn a_runner_is_known_by_its_script_its_configuration_or_its_package() {
     let runner = |manifest: &str, other: &str| projects(&[("package.json", manifest), (other, "")]).remove(0);
     assert_eq!(runner("\u{feff}{ \"scripts\": { \"test\": \"jest\" } }", "vitest.config.ts"), ". (jest): ");

@@ -92,6 +92,9 @@ impl PlainEngine {
             Some(args) => {
                 self.setting("Mend these tests, or leave them out", &format!("args = {}", toml::Value::from(args)))
             }
+            None if !self.bench.project.settings.args.is_empty() => {
+                "Mend the tests, or the project's `args` in polymut.toml.".to_owned()
+            }
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
         Obstacle::new(problem, remedy)
