@@ -58,6 +58,13 @@ pub struct Reach {
     pub infection: Infection,
 }
 
+impl Reach {
+    /// Whether any test could notice the mutant.
+    pub fn is_reached(&self) -> bool {
+        !self.tests.is_empty() || self.witnesses.is_some()
+    }
+}
+
 /// What a process that has already run other trials can say about a mutant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Warmth {
@@ -83,4 +90,18 @@ pub enum Infection {
 pub struct Operands {
     pub left: (f64, f64),
     pub right: (f64, f64),
+}
+
+impl Operands {
+    pub fn joined(self, other: Self) -> Self {
+        let widen = |one: (f64, f64), other: (f64, f64)| (one.0.min(other.0), one.1.max(other.1));
+        Self { left: widen(self.left, other.left), right: widen(self.right, other.right) }
+    }
+}
+
+/// In the order in which every guest sends them.
+impl From<[f64; 4]> for Operands {
+    fn from([least_left, greatest_left, least_right, greatest_right]: [f64; 4]) -> Self {
+        Self { left: (least_left, greatest_left), right: (least_right, greatest_right) }
+    }
 }

@@ -89,9 +89,7 @@ impl<'a> Comment<'a> {
         let modifiers = [comment.parent(), comment.prev_named_sibling()].into_iter().flatten().find(is_modifiers);
         next = modifiers.and_then(|modifiers| modifiers.parent()).or(next);
         // A comment above the first statement of an indented block stands outside that block.
-        while let Some(block) =
-            next.filter(|node| node.kind() == "block" && !self.source.slice(span_of(*node)).starts_with('{'))
-        {
+        while let Some(block) = next.filter(|node| node.kind() == "block" && !text(node).starts_with('{')) {
             next = block.named_child(0);
         }
         let next_line = self.source.line_span(self.source.line_of(comment.end_byte() - 1) + 1);

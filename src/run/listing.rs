@@ -47,7 +47,8 @@ pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, 
             languages.folder(path).is_none() && (is_named || !is_passed_over(&folder, path, languages))
         }
     };
-    let mut paths = system::tracked_but_ignored(root);
+    let is_in_git = root.join(".git").exists();
+    let mut paths = if is_in_git { system::tracked_but_ignored(root) } else { Vec::new() };
     paths.retain(|file| file.ancestors().skip(1).take_while(|folder| *folder != root).all(&is_wanted));
 
     // The walk never applies ignore rules to where it starts, so a PATH that git ignores is read too.
@@ -55,7 +56,7 @@ pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, 
     for target in scope.targets.iter().filter(|target| target.path != ".") {
         walk.add(root.join(&target.path));
     }
-    walk.hidden(false).require_git(false).parents(root.join(".git").exists()).git_global(false);
+    walk.hidden(false).require_git(false).parents(is_in_git).git_global(false);
     walk.filter_entry(move |entry| !entry.file_type().is_some_and(|kind| kind.is_dir()) || is_wanted(entry.path()));
     let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     paths.extend(files.map(ignore::DirEntry::into_path));

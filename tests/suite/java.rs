@@ -1,8 +1,8 @@
 //! Java, end to end, against the real Maven and Gradle.
 
+use crate::support::samples::ARITHMETIC;
 use crate::support::{Repo, tools};
 
-const ARITHMETIC: &str = "--operator=arithmetic";
 const SOURCE: &str = "src/main/java/Scales.java";
 const TEST: &str = "src/test/java/ScalesTest.java";
 /// The test notices the mutant of the first function alone.

@@ -1,8 +1,8 @@
 //! Rust, end to end, against the real cargo.
 
-use crate::support::{Repo, Run};
+use crate::support::Repo;
+use crate::support::samples::ARITHMETIC;
 
-const ARITHMETIC: &str = "--operator=arithmetic";
 const MANIFEST: &str = "[package]\nname = \"scales\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
 /// The test notices the mutant of the first function alone.
 const SCALES: &str = "pub fn net(gross: i32) -> i32 {
@@ -24,17 +24,12 @@ fn scales(more: &str) -> Repo {
     Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", &format!("{SCALES}\n{more}"))])
 }
 
-fn cider(run: &Run) -> Vec<String> {
-    let mutants = run.mutants().into_iter().filter(|mutant| mutant.replacement == "apples * 8");
-    mutants.map(|mutant| mutant.status).collect()
-}
-
 #[test]
 fn a_workspace_with_doctests_constants_and_a_child_process_is_judged_alike_by_both_engines() {
     let repo = Repo::fixture("rust/orchard");
     let run = repo.judge(&[]);
     assert!(run.mutant("days > 90").advice.contains("days == 90 (days was 10 to 120)"));
-    assert_eq!(cider(&run), ["Ignored"]);
+    assert_eq!(run.statuses_of("apples * 8"), ["Ignored"]);
     let plain = repo.judge(&["--engine=plain", "--sample=10"]);
     run.assert_agrees_with(&plain);
 }
@@ -43,7 +38,10 @@ fn a_workspace_with_doctests_constants_and_a_child_process_is_judged_alike_by_bo
 fn a_feature_from_the_configuration_brings_its_code_in() {
     let repo = Repo::fixture("rust/orchard");
     repo.write("polymut.toml", "[[project]]\npath = \".\"\nfeatures = [\"trees/cider\"]\n");
-    assert_eq!(cider(repo.polymut(&["run", "trees/src/lib.rs:40-43"]).assert_exit(0)), ["NoCoverage"]);
+    assert_eq!(
+        repo.polymut(&["run", "trees/src/lib.rs:40-43"]).assert_exit(0).statuses_of("apples * 8"),
+        ["NoCoverage"]
+    );
 }
 
 #[test]
@@ -51,9 +49,7 @@ fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let repo = Repo::fixture("rust/sawmill");
     repo.write("polymut.toml", "memory = 1024\n[timeouts]\ngrace = 1\n");
     let run = repo.judge(&["--operator=condition", "--jobs=1"]);
-    let jammed = run.mutants().into_iter().filter(|mutant| mutant.replacement == "true");
-    let statuses: Vec<String> = jammed.map(|mutant| mutant.status).collect();
-    assert_eq!(statuses, ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
+    assert_eq!(run.statuses_of("true"), ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
     assert!(run.mutants().iter().all(|mutant| mutant.replacement == "true" || mutant.status == "Survived"));
 }
 

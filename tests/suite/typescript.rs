@@ -1,8 +1,8 @@
 //! TypeScript and JavaScript, end to end, against the real vitest and Jest.
 
 use crate::support::Repo;
+use crate::support::samples::ARITHMETIC;
 
-const ARITHMETIC: &str = "--operator=arithmetic";
 const VITEST: &str = r#"{ "type": "module", "scripts": { "test": "vitest" } }"#;
 /// The test notices the mutant of the first function alone.
 const SCALES: &str = "export const net = (gross) => gross - 2 // is: all-detected
@@ -38,9 +38,7 @@ fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let repo = with_packages(Repo::fixture("typescript/wreck"), "vitest4");
     repo.write("polymut.toml", "[timeouts]\ngrace = 2\n");
     let run = repo.judge_fast(&["--operator=condition"]);
-    let holed = run.mutants().into_iter().filter(|mutant| mutant.replacement == "true");
-    let statuses: Vec<String> = holed.map(|mutant| mutant.status).collect();
-    assert_eq!(statuses, ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
+    assert_eq!(run.statuses_of("true"), ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
     assert!(run.mutants().iter().all(|mutant| mutant.replacement == "true" || mutant.status == "Survived"));
 }
 

@@ -113,21 +113,11 @@ impl Baseline {
         Ok(jvm.ask("outcomes", [""; 0], Limits::SETUP.time, |word, fields| {
             let Some(mutant) = fields.first().and_then(|mutant| mutant.parse().ok()) else { return };
             let numbers: Vec<f64> = fields.iter().skip(2).filter_map(|number| number.parse().ok()).collect();
-            let operands =
-                if let [a, b, c, d] = numbers[..] { Some(Operands { left: (a, b), right: (c, d) }) } else { None };
+            let operands = <[f64; 4]>::try_from(numbers).ok().map(Operands::from);
             let seen = (word == "always").then(|| (fields[1] == "true", operands));
             let known = self.constant_outcomes.entry(mutant).or_insert(seen);
-            *known = known.zip(seen).filter(|(old, new)| old.0 == new.0).map(|(old, new)| {
-                let widen = |(a, b): (f64, f64), (c, d): (f64, f64)| (a.min(c), b.max(d));
-                let both = old.1.zip(new.1);
-                (
-                    old.0,
-                    both.map(|(old, new)| Operands {
-                        left: widen(old.left, new.left),
-                        right: widen(old.right, new.right),
-                    }),
-                )
-            });
+            let agreeing = known.zip(seen).filter(|(old, new)| old.0 == new.0);
+            *known = agreeing.map(|(old, new)| (old.0, old.1.zip(new.1).map(|(old, new)| old.joined(new))));
         })?)
     }
 

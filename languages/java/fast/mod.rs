@@ -81,22 +81,24 @@ impl Switcher for Maven {
             compiles_other_languages: log.compiles_other_languages,
         };
         let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
-        let mut routes: Vec<Route> = mutants.iter().map(|mutant| self.uncompiled(bench, mutant)).collect();
+        let mut routes = vec![None; mutants.len()];
         let mut sites = vec![None; mutants.len()];
         for (&compilation, files) in &outlines {
             for (site, file) in files.iter().flat_map(|file| file.sites.iter().map(move |site| (site, file))) {
                 let compile = |mutant: &Mutant| recompiler.compile(bench, mutant, None);
-                routes[site.mutant] = router.route(site, &file.sites, compilation, compile)?;
+                routes[site.mutant] = Some(router.route(site, &file.sites, compilation, compile)?);
                 sites[site.mutant] = Some(site.clone());
             }
         }
+        let or_uncompiled =
+            |(route, mutant): (Option<Route>, _)| route.unwrap_or_else(|| self.uncompiled(bench, mutant));
+        let routes = routes.into_iter().zip(mutants.iter()).map(or_uncompiled).collect();
 
         let Baseline { tests, units, cold_time, cold_ticks, .. } = baseline;
         let flaky: HashSet<TestId> = (0..tests.len()).filter(|&test| tests[test].flaky).collect();
         let switched = Switched {
             mutants: mutants.clone(),
             by_id: units.iter().enumerate().map(|(test, unit)| ((unit.module, unit.id.clone()), test)).collect(),
-            steady_tests: tests.len() - flaky.len(),
             sites,
             modules,
             units,
@@ -157,7 +159,6 @@ pub struct Switched {
     units: Vec<Unit>,
     by_id: HashMap<(usize, String), TestId>,
     flaky: HashSet<TestId>,
-    steady_tests: usize,
     cold_time: Duration,
     cold_ticks: u64,
 }

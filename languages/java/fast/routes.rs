@@ -32,7 +32,6 @@ impl Router<'_> {
         let (mutant, classes) = (&self.mutants[site.mutant], &self.recipe.compilations[compilation].output);
         let sees = |test: TestId| self.modules[self.baseline.units[test].module].sees(classes);
         let reach = reach(site, mutant, neighbours, self.baseline, sees);
-        let is_tried = !reach.tests.is_empty() || reach.witnesses.is_some();
         let is_recompiled = site.form == Form::Recompiled;
         let is_in_other_jvm =
             self.in_other_jvms.contains(&site.mutant) || site.anchor.is_none() && !self.in_other_jvms.is_empty();
@@ -42,7 +41,7 @@ impl Router<'_> {
             Route::Plain("it has no switch, and tests start JVMs of their own".to_owned())
         } else if site.constant.is_some() && self.compiles_other_languages {
             Route::Plain("its constant may be compiled into another language's classes".to_owned())
-        } else if !is_tried && (is_recompiled || site.may_orphan_catch) {
+        } else if !reach.is_reached() && (is_recompiled || site.may_orphan_catch) {
             compile(mutant)?.map_or(Route::Fast(reach), Route::Unviable)
         } else {
             Route::Fast(reach)
@@ -69,10 +68,10 @@ fn reach(
     // The test that runs such code may not be the one that checks it.
     let runs_once = is_untraced || baseline.once_only.contains(&site.mutant);
     let needs_all = runs_once || !tests.is_empty() && names_unsteady_field(mutant, baseline);
-    let all: Vec<TestId> = (0..baseline.tests.len()).filter(|&test| sees(test)).collect();
+    let all = || -> Vec<TestId> { (0..baseline.tests.len()).filter(|&test| sees(test)).collect() };
     Reach {
         tests,
-        witnesses: (needs_all && !all.is_empty()).then_some(all),
+        witnesses: needs_all.then(all).filter(|all| !all.is_empty()),
         warmth: if runs_once || is_recompiled { Warmth::Nothing } else { Warmth::KillsOnly },
         infection: if is_recompiled { Infection::Possible } else { infection(site, mutant, baseline) },
     }

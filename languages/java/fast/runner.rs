@@ -95,7 +95,7 @@ impl Jvms {
             match self.read(&run, ending, &batch) {
                 Outcome::Passed => {}
                 // With every test run, none is left to trip over it.
-                Outcome::Polluted if trial.tests.len() >= build.steady_tests => {}
+                Outcome::Polluted if trial.tests.len() >= build.units.len() - build.flaky.len() => {}
                 Outcome::Polluted => outcome = Outcome::Polluted,
                 other => return Ok(other),
             }

@@ -1,7 +1,8 @@
 //! Traces the suite forwards, forwards again in the same process, and reversed in a new one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -12,7 +13,7 @@ use super::protocol::{
     Care, FileToProbe, News, Pass, Probe, Survey, SurveyedFile, TraceRequest, TraceSetup, TracedRun,
 };
 use crate::language::Bench;
-use crate::model::{Mutant, Obstacle, Test, TestId};
+use crate::model::{Mutant, Obstacle, Source, Test, TestId, by_file};
 use crate::system::{Channel, Guest, Limits};
 
 /// How often a test must fail in a row before it is not taken for flaky.
@@ -41,22 +42,19 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn trace(command: Command, arguments: &[String], bench: &mut Bench, mutants: &[Mutant]) -> Result<Self> {
-        let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (index, mutant) in mutants.iter().enumerate() {
-            by_file.entry(&mutant.source.path).or_default().push(index);
-        }
+        let files = by_file(mutants);
         let mut places = vec![(0, 0); mutants.len()];
-        for (file, members) in by_file.values().enumerate() {
+        for (file, (_, members)) in files.iter().enumerate() {
             members.iter().enumerate().for_each(|(site, &mutant)| places[mutant] = (file, site));
         }
-        let to_probe = |(file, members): (&&str, &Vec<usize>)| FileToProbe {
-            path: bench.path(file),
+        let to_probe = |(source, members): &(&Arc<Source>, Vec<usize>)| FileToProbe {
+            path: bench.path(&source.path),
             mutants: members.iter().map(|&mutant| (&mutants[mutant]).into()).collect(),
         };
         let setup = TraceSetup {
             arguments,
             tree: bench.sandbox.tree(),
-            files: by_file.iter().map(to_probe).collect(),
+            files: files.iter().map(to_probe).collect(),
             originals: bench.project.sources.iter().map(|file| bench.root.join(file)).collect(),
             log: bench.sandbox.scratch().join("child-hits.txt"),
         };
@@ -66,7 +64,7 @@ impl Baseline {
             channel.send(&setup)?;
             Ok((channel.receive::<Survey>(Limits::SETUP.time)?.files, channel))
         });
-        let files = by_file.into_keys().map(str::to_owned).collect();
+        let files = files.iter().map(|(source, _)| source.path.clone()).collect();
         let traced = surveyed.map_err(Into::into).and_then(|(survey, channel)| {
             let care = Care { shortcuts: true, children: true, unprobed: Vec::new() };
             Tracing { channel, bench, files, survey, care, limit: Limits::SETUP.time }.all_passes(places)

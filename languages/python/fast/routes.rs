@@ -169,9 +169,7 @@ impl<'a> Evidence<'a> {
         let is_hit =
             |probe| self.outside_tests.contains(probe) || self.passes.iter().any(|pass| pass.contains_key(probe));
         match &site.infection {
-            Some(probe) if !is_hit(probe) => Infection::Never(
-                self.operands.get(probe).map(|seen| Operands { left: (seen[0], seen[1]), right: (seen[2], seen[3]) }),
-            ),
+            Some(probe) if !is_hit(probe) => Infection::Never(self.operands.get(probe).copied().map(Operands::from)),
             _ => Infection::Possible,
         }
     }

@@ -112,11 +112,8 @@ impl Sightings {
         self.exposed.extend(site.is_exposed.then_some(file));
         self.is_repeated |= run.is_repeat;
         self.is_infected |= site.is_infected;
-        if let Some([least_left, most_left, least_right, most_right]) = site.operands {
-            let new = Operands { left: (least_left, most_left), right: (least_right, most_right) };
-            let old = self.operands.unwrap_or(new);
-            let widen = |old: (f64, f64), new: (f64, f64)| (old.0.min(new.0), old.1.max(new.1));
-            self.operands = Some(Operands { left: widen(old.left, new.left), right: widen(old.right, new.right) });
+        if let Some(new) = site.operands.map(Operands::from) {
+            self.operands = Some(self.operands.unwrap_or(new).joined(new));
         }
     }
 }

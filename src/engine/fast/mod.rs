@@ -91,9 +91,7 @@ impl FastEngine {
 
     /// Whether the trace shows that tests ran the sandbox's code.
     pub fn reached_anything(&self) -> bool {
-        self.routes
-            .iter()
-            .any(|route| matches!(route, Route::Fast(reach) if !reach.tests.is_empty() || reach.witnesses.is_some()))
+        self.routes.iter().any(|route| matches!(route, Route::Fast(reach) if reach.is_reached()))
     }
 
     /// The judgement, if the trace alone gives it.
@@ -106,8 +104,7 @@ impl FastEngine {
                 Some(Judgement::Decided(self.survivor(mutant, &Reach::default())))
             }
             Route::Plain(reason) => Some(Judgement::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (reach.tests.is_empty() && reach.witnesses.is_none())
-                .then(|| Judgement::Decided(self.survivor(mutant, reach))),
+            Route::Fast(reach) => (!reach.is_reached()).then(|| Judgement::Decided(self.survivor(mutant, reach))),
         }
     }
 
@@ -133,9 +130,8 @@ impl FastEngine {
     }
 
     fn survivor(&self, mutant: usize, reach: &Reach) -> Verdict {
-        let is_reached = !reach.tests.is_empty() || reach.witnesses.is_some();
         let (diagnosis, advice) = diagnosis::diagnose(&self.mutants[mutant], reach);
-        let status = if is_reached { Status::Survived } else { Status::NoCoverage };
+        let status = if reach.is_reached() { Status::Survived } else { Status::NoCoverage };
         Verdict {
             diagnosis: Some(diagnosis),
             advice: Some(advice),

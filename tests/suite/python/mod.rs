@@ -7,9 +7,7 @@ mod settings;
 mod verdicts;
 
 use crate::support::Repo;
-
-/// One mutant for each operator in the sources, which keeps the plain engine's share short.
-const ARITHMETIC: &str = "--operator=arithmetic";
+use crate::support::samples::ARITHMETIC;
 
 /// The test notices the mutant of the first function alone.
 const SCALES: &str = "def net(gross):

@@ -98,6 +98,12 @@ impl Run {
         mutants
     }
 
+    /// The statuses of the mutants with this replacement, in source order.
+    pub fn statuses_of(&self, replacement: &str) -> Vec<String> {
+        let matching = self.mutants().into_iter().filter(|mutant| mutant.replacement == replacement);
+        matching.map(|mutant| mutant.status).collect()
+    }
+
     /// The one mutant with this replacement.
     #[track_caller]
     pub fn mutant(&self, replacement: &str) -> Mutant {

@@ -12,6 +12,8 @@ def test_hours():
     assert is_late(23) and not is_late(12)
 ";
 pub const FEW: &str = "--operator=boundary,comparison";
+/// One mutant for each operator in the sources, which keeps the plain engine's share short.
+pub const ARITHMETIC: &str = "--operator=arithmetic";
 pub const DOOR_SURVIVOR: &str = "hour >= 21";
 
 /// Does the work of [`DOOR_TEST`] in a few milliseconds, for a project's `command`.
