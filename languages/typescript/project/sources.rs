@@ -19,6 +19,8 @@ static TEST_FOLDER: LazyLock<Regex> =
 /// Tests by the defaults of vitest and Jest, and their helpers.
 static TEST_FILE: LazyLock<Regex> =
     LazyLock::new(|| any_of(&[r"\.(test|spec)(-d)?\.\w+$", r"(^|/)test(-(utils?|helpers?|setup))?\.\w+$"]));
+/// A test to Jest, and an ordinary module to vitest.
+static BARE_SPEC: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"(^|/)spec\.\w+$"]));
 /// What `node --test` and other runners take for a test as well.
 static OTHER_TEST_FILE: LazyLock<Regex> =
     LazyLock::new(|| any_of(&[r"(^|[/_-])(test|spec)\.\w+$", r"(^|/)test-[^/]*$"]));
@@ -37,11 +39,18 @@ static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `path` is relative to its project, which has these suites.
 pub(super) fn is_source(path: &str, suites: &[Suite]) -> bool {
-    let has_other_runner = suites.iter().any(|suite| matches!(suite.runner, Runner::Script(_)));
-    let is_test =
-        is_in_test_folder(path) || TEST_FILE.is_match(path) || has_other_runner && OTHER_TEST_FILE.is_match(path);
+    let is_test = is_test(path, suites.iter().map(|suite| &suite.runner));
     let is_aside = ASIDE.is_match(path) && !path.split('/').any(|part| part == "src");
     !is_test && !is_aside && !TOOL_FILE.is_match(path)
+}
+
+fn is_test<'a>(path: &str, runners: impl IntoIterator<Item = &'a Runner>) -> bool {
+    let takes_it = |runner: &Runner| match runner {
+        Runner::Vitest(_) => false,
+        Runner::Jest(_) => BARE_SPEC.is_match(path),
+        Runner::Script(_) => OTHER_TEST_FILE.is_match(path),
+    };
+    is_in_test_folder(path) || TEST_FILE.is_match(path) || runners.into_iter().any(takes_it)
 }
 
 pub(super) fn is_in_test_folder(path: &str) -> bool {
@@ -53,5 +62,5 @@ pub(super) fn has_tests(listing: &Listing, package: &Package) -> bool {
     let files = listing.with_extension(super::super::EXTENSIONS).filter(|file| is_below(file, &package.folder));
     let mut files = files.map(|file| super::inside(file, &package.folder));
     let has_own_rules = package.has_test_config || matches!(package.runner, Some(Runner::Script(_)));
-    has_own_rules || files.any(|file| is_in_test_folder(file) || TEST_FILE.is_match(file))
+    has_own_rules || files.any(|file| is_test(file, &package.runner))
 }

@@ -93,6 +93,17 @@ fn a_workspace_of_npm_yarn_or_pnpm_is_one_project() {
 }
 
 #[test]
+fn a_member_whose_only_test_is_named_spec_keeps_its_jest_suite() {
+    let files = [
+        ("package.json", r#"{ "workspaces": ["libs/*"] }"#),
+        ("libs/a/package.json", r#"{ "scripts": { "test": "jest" } }"#),
+        ("libs/a/a.js", ""),
+        ("libs/a/spec.js", ""),
+    ];
+    assert_eq!(projects(&files), [". (jest): libs/a/a.js"]);
+}
+
+#[test]
 fn the_runner_is_called_without_the_checks_around_it() {
     let scripts = [
         ("pretest", "eslint ."),
