@@ -15,25 +15,41 @@ pub struct Step {
     pub conclusive: bool,
 }
 
-/// The steps to take until one gives a verdict. `likeliest` holds the reaching tests, the likeliest killer first.
+/// A try that cannot make a survivor may cost this part of the step that can.
+const STEPS_PER_TRY: u32 = 8;
+
+/// The steps to take until one gives a verdict. `likeliest` is what [`Killers::rank`] gives.
 pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
     let independent = || likeliest.iter().copied().filter(|&test| !trace.tests[test].needs_order);
+    let keeps_order = reach.witnesses.is_some() || independent().count() < likeliest.len();
     let mut judges = reach.witnesses.clone().unwrap_or_else(|| likeliest.to_vec());
-    if reach.witnesses.is_none() && independent().count() < likeliest.len() {
+    if reach.witnesses.is_none() && keeps_order {
         judges.sort_unstable();
     }
     judges.retain(|&test| !trace.tests[test].flaky);
 
     let step = |tests, isolation, conclusive| Step { tests, isolation, conclusive };
-    let first = match reach.warmth {
-        Warmth::Everything => step(judges.clone(), Isolation::Warm, true),
-        Warmth::KillsOnly => step(within(trace, independent()), Isolation::Warm, false),
-        Warmth::Nothing => {
-            let guesses = usize::from(reach.witnesses.is_some() && judges.len() > 1);
-            step(independent().take(guesses).collect(), Isolation::Fresh, false)
+    let cost = duration(trace, &judges);
+    let mut steps = Vec::new();
+    match reach.warmth {
+        Warmth::Everything => steps.push(step(judges.clone(), Isolation::Warm, true)),
+        Warmth::KillsOnly => {
+            let budget = trace.warm_budget.map_or(Duration::MAX, |least| least.max(cost / STEPS_PER_TRY));
+            steps.push(step(within(trace, budget, independent()), Isolation::Warm, false));
         }
-    };
-    [first, step(judges, Isolation::Fresh, true)].into_iter().filter(|step| !step.tests.is_empty()).collect()
+        Warmth::Nothing if keeps_order && judges.len() > 1 => {
+            steps.push(step(independent().take(1).collect(), Isolation::Fresh, false));
+            let mut guesses = within(trace, cost / STEPS_PER_TRY, independent());
+            guesses.sort_unstable();
+            if guesses.len() > 1 && 2 * duration(trace, &guesses) < cost {
+                steps.push(step(guesses, Isolation::Fresh, false));
+            }
+        }
+        Warmth::Nothing => {}
+    }
+    steps.push(step(judges, Isolation::Fresh, true));
+    steps.retain(|step| !step.tests.is_empty());
+    steps
 }
 
 /// The step for a mutant that left state behind.
@@ -42,15 +58,14 @@ pub fn whole_suite(trace: &Trace) -> Step {
     Step { tests, isolation: Isolation::Fresh, conclusive: true }
 }
 
-fn within(trace: &Trace, tests: impl Iterator<Item = TestId>) -> Vec<TestId> {
-    let budget = trace.warm_budget.unwrap_or(Duration::MAX);
+/// The first test, and as many more as the budget pays for.
+fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) -> Vec<TestId> {
     let mut spent = Duration::ZERO;
-    let affordable = |&test: &TestId| {
-        let is_affordable = spent <= budget;
+    let affordable = |&(place, test): &(usize, TestId)| {
         spent += trace.tests[test].duration;
-        is_affordable
+        place == 0 || spent <= budget
     };
-    tests.take_while(affordable).collect()
+    tests.enumerate().take_while(affordable).map(|(_, test)| test).collect()
 }
 
 /// What these tests cost in the baseline.
@@ -85,12 +100,18 @@ impl Killers {
         }
     }
 
-    /// The nearest kills count most. Among tests with none, one case of each
-    /// parametrised test comes before any second, and then the quickest.
-    pub fn rank(&self, trace: &Trace, mutant: &Mutant, tests: &[TestId]) -> Vec<TestId> {
+    /// The tests that may kill a mutant, the likeliest first. The nearest kills count most. Among tests with none,
+    /// one case of each parametrised test comes before any second, and then the quickest.
+    pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
         let nearby = places(mutant).map(|place| self.places.get(&place));
         let mut cases: HashMap<&str, usize> = HashMap::new();
-        let mut ranked = tests.to_vec();
+        let mut ranked = reach.tests.clone();
+        // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
+        if let (Warmth::Nothing, Some(witnesses), Some(in_file)) = (reach.warmth, &reach.witnesses, nearby[2]) {
+            ranked.extend(witnesses.iter().filter(|test| in_file.contains_key(test)));
+            ranked.sort_unstable();
+            ranked.dedup();
+        }
         ranked.retain(|&test| !trace.tests[test].flaky);
         ranked.sort_by_cached_key(|&id| {
             let test = &trace.tests[id];
@@ -112,7 +133,8 @@ mod tests {
     fn trace() -> Trace {
         let test =
             |id| Test { duration: Duration::from_millis(8), needs_order: id == 2, flaky: id == 3, ..Test::default() };
-        Trace { tests: (0..6).map(test).collect(), warm_budget: Some(Duration::from_millis(10)), ..Trace::default() }
+        let (warm_budget, suite_time) = (Some(Duration::from_millis(20)), Duration::MAX);
+        Trace { tests: (0..40).map(test).collect(), warm_budget, suite_time, ..Trace::default() }
     }
 
     fn plan(
@@ -143,6 +165,13 @@ mod tests {
     fn witnesses_decide_after_one_guess_and_flaky_ones_are_left_out() {
         let expected = [(vec![4], Isolation::Fresh, false), (vec![1, 2, 4], Isolation::Fresh, true)];
         assert_eq!(plan(Warmth::Nothing, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
+    }
+
+    #[test]
+    fn before_many_witnesses_the_likeliest_few_are_tried_in_their_own_order() {
+        let steps = plan(Warmth::Nothing, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
+        let tries = [(vec![30], Isolation::Fresh, false), (vec![5, 7, 21, 30], Isolation::Fresh, false)];
+        assert_eq!((&steps[..2], steps.len()), (&tries[..], 3));
     }
 
     #[test]

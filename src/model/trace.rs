@@ -15,7 +15,7 @@ pub struct Trace {
     pub suite_time: Duration,
     /// What a fresh trial may cost before its first test starts.
     pub start_time: Duration,
-    /// How much test time a warm try that gives only kills is worth. `None` runs every test that may.
+    /// How much test time a warm try that gives only kills is worth at the least. `None` runs every test that may.
     pub warm_budget: Option<Duration>,
 }
 

@@ -1,4 +1,4 @@
-//! Traces each module's tests twice in one loader. Code that the second pass runs less often runs only once in a JVM.
+//! Traces each module's tests in one loader, up to three times.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -7,7 +7,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::guest::Jvm;
 use super::host::{Module, NO_MUTANT};
-use super::run::{Ran, Request, Run};
+use super::passes::Passes;
+use super::run::{Ran, Request, Run, Selector};
 use crate::java::reports::test_name;
 use crate::language::Bench;
 use crate::model::{Operands, Test, TestId};
@@ -42,10 +43,8 @@ pub struct Unit {
     /// Its class shares state or has an order, so it only runs with all of that class.
     pub needs_class: bool,
     pub duration: Duration,
+    pub ticks: u64,
 }
-
-/// Each class with its run.
-type Pass = Vec<(String, Run)>;
 
 impl Baseline {
     pub fn new(mutants: usize) -> Self {
@@ -63,46 +62,48 @@ impl Baseline {
         let mut jvm = module.start(bench)?;
         jvm.tell("trace", [self.reach.len().to_string()])?;
         jvm.tell("warm", [""; 0])?;
-        let first = pass(&mut jvm, module)?;
-        bench.sandbox.tidy()?;
-        bench.sandbox.empty_temporary()?;
-        let second = pass(&mut jvm, module)?;
+        let classes = module.fork.classes.clone();
+        let mut passes: Vec<Passes> =
+            classes.iter().map(|class| run_class(&mut jvm, class).map(Passes::new)).collect::<Result<_>>()?;
+        tidy(bench)?;
+        for (class, passes) in classes.iter().zip(&mut passes).filter(|(_, passes)| passes.needs_second()) {
+            passes.second = Some(run_class(&mut jvm, class)?);
+        }
+        tidy(bench)?;
+        for (class, passes) in classes.iter().zip(&mut passes).filter(|(_, passes)| passes.needs_third()) {
+            passes.third = Some(run_class(&mut jvm, class)?);
+        }
         self.note_outcomes(&mut jvm)?;
         let unsteady = self.survey(&mut jvm, module)?;
         bench.sandbox.tidy()?;
 
-        for ((class, first), (_, second)) in first.iter().zip(&second) {
-            let fails_again = second.failure.is_some();
-            let shares_state = first.tests.iter().flat_map(|test| &test.wrote).any(|field| unsteady.contains(field));
-            let needs_class = fails_again || shares_state || is_ordered(class);
+        let keeps_state = |test: &Ran| test.wrote.iter().any(|field| unsteady.contains(field));
+        for (class, passes) in classes.iter().zip(&passes) {
+            let first = &passes.first;
+            let passes_again = passes.second.as_ref().is_some_and(|second| second.failure.is_none());
+            let needs_class = !passes_again || first.tests.iter().any(keeps_state) || is_ordered(class);
             let flaky = if first.failure.is_some() { flaky_tests(&mut jvm, class, first)? } else { Vec::new() };
-            let again: HashMap<&str, &Ran> = second.tests.iter().map(|test| (test.id.as_str(), test)).collect();
             for ran in &first.tests {
-                let again = again.get(ran.id.as_str()).copied().unwrap_or(ran);
-                ran.reached.union(&again.reached).for_each(|&mutant| self.reach[mutant].push(self.tests.len()));
+                let again = passes.again(ran).unwrap_or(ran);
+                passes.reached_by(ran).into_iter().for_each(|mutant| self.reach[mutant].push(self.tests.len()));
                 self.cold_time += ran.duration.saturating_sub(again.duration).min(Duration::from_secs(10));
+                self.cold_ticks += if passes.varies(ran) { 0 } else { ran.ticks.saturating_sub(again.ticks) };
                 let duration = if again.has_failed { ran.duration } else { again.duration };
-                self.units.push(Unit {
-                    module: index,
-                    class: class.clone(),
-                    id: ran.id.clone(),
-                    needs_class,
-                    duration,
-                });
+                let ticks = if needs_class { first.ticks } else { ran.ticks };
+                let (module, id) = (index, ran.id.clone());
+                self.units.push(Unit { module, class: class.clone(), id, needs_class, duration, ticks });
                 self.tests.push(Test {
                     name: test_name(if ran.class.is_empty() { class } else { &ran.class }, &ran.method),
                     file: None,
                     duration,
-                    ticks: if needs_class { first.ticks } else { ran.ticks },
+                    ticks,
                     needs_order: again.has_failed,
                     flaky: flaky.contains(&ran.id),
                 });
             }
             self.cases += first.cases;
-            self.cold_ticks += first.ticks.saturating_sub(second.ticks);
-            let is_run_less =
-                |(mutant, count): &(&usize, &u64)| second.hits.get(mutant).is_none_or(|again| again < count);
-            self.once_only.extend(first.hits.iter().filter(is_run_less).map(|(mutant, _)| *mutant));
+            self.cold_ticks += first.loose_ticks;
+            self.once_only.extend(passes.once_only(keeps_state));
         }
         self.unsteady_fields.extend(unsteady.iter().filter_map(|field| Some(field.rsplit_once('#')?.1.to_owned())));
         Ok(())
@@ -129,17 +130,18 @@ impl Baseline {
             ("field", [field, digest]) => _ = module.steady_fields.insert(field.clone(), digest.clone()),
             _ => initialisers.hear(word, fields),
         })?;
-        self.once_only.extend(initialisers.hits.into_keys());
+        self.once_only.extend(initialisers.loose_hits.into_keys());
         Ok(unsteady)
     }
 }
 
-fn pass(jvm: &mut Jvm, module: &Module) -> Result<Pass> {
-    module.fork.classes.iter().map(|class| Ok((class.clone(), run_class(jvm, class)?))).collect()
+fn tidy(bench: &mut Bench) -> Result<()> {
+    bench.sandbox.tidy()?;
+    bench.sandbox.empty_temporary()
 }
 
 fn run_class(jvm: &mut Jvm, class: &str) -> Result<Run> {
-    let selection = [(class, "")];
+    let selection = [Selector { class, id: "", tick_limit: u64::MAX }];
     let request =
         Request { mutant: NO_MUTANT, tick_limit: u64::MAX, time_limit: Limits::SETUP.time, selection: &selection };
     let (run, ending) = Run::of(jvm, &request);

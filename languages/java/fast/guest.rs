@@ -12,7 +12,7 @@ use crate::language::Bench;
 use crate::system::{self, Channel, Guest, Limits, Silence};
 
 pub const PROBE: &str = "polymut.guest.Probe";
-pub const PROBE_FILE: &str = "polymut/guest/Probe.class";
+pub const PROBE_FILES: [&str; 2] = ["polymut/guest/Probe.class", "polymut/guest/Board.class"];
 const START_TIME: Duration = Duration::from_secs(120);
 /// Inside a field these travel as Unicode's pictures of them.
 const ESCAPES: [(&str, &str); 3] = [("\t", "\u{2409}"), ("\n", "\u{240A}"), ("\r", "\u{240D}")];
@@ -22,8 +22,10 @@ macro_rules! embedded {
 }
 
 const HOSTS: &[(&str, &str)] = embedded![
+    "Allowance",
     "Ambience",
     "ArmTypes",
+    "Board",
     "CompilerHost",
     "Digest",
     "Driver",

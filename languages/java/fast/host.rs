@@ -79,6 +79,8 @@ impl Module {
         // The user's options come last, and so win. Java 8 knows no modules.
         java.args(tools::quick_start(bench, &fork.options.join(" ")));
         java.args(["-XX:+IgnoreUnrecognizedVMOptions", "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED"]);
+        // Switches make methods large, and each loader would soon bring a full collection about.
+        java.args(["-XX:-DontCompileHugeMethods", "-XX:MetaspaceSize=256m"]);
         if !fork.options.iter().any(|option| option.starts_with("-Xms")) {
             java.arg(format!("-Xmx{}m", (bench.memory >> 20) * 2 / 3));
         }

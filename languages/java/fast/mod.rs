@@ -7,6 +7,7 @@ mod guest;
 mod host;
 mod log;
 mod outline;
+mod passes;
 mod properties;
 mod recompiling;
 mod render;
@@ -25,7 +26,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::maven::Maven;
-use crate::language::{Bench, Build, Runner, Switcher};
+use crate::language::{Bench, Build, Runner, Switcher, tick_limit};
 use crate::model::{Mutant, Route, TestId, Trace, by_file};
 use crate::system;
 use baseline::{Baseline, Unit};
@@ -35,9 +36,15 @@ use host::Module;
 use outline::{Outline, Site};
 use recompiling::{Recipe, Recompiler};
 use routes::Router;
+use run::Selector;
 
-/// About what a new class loader costs, so a warm try is worth no more.
-const FRESH_TIME: Duration = Duration::from_millis(40);
+/// About what a new class loader costs before its first test.
+const FRESH_TIME: Duration = Duration::from_millis(15);
+/// Tests take several times as long in a new loader, and a kill there costs two more for its control.
+const WARM_BUDGET: Duration = Duration::from_millis(40);
+/// With only the whole trial's limit, one long test would let every short one loop for minutes.
+/// So each has one of its own too, with this much to spare for a long loop that does end.
+const SPARE_TICKS: u64 = 10_000_000;
 const ORDERING: &[&str] = &["TestMethodOrder", "TestClassOrder", "FixMethodOrder", "PER_CLASS"];
 
 impl Switcher for Maven {
@@ -107,7 +114,7 @@ impl Switcher for Maven {
             cold_ticks,
         };
         let suite_time = suite_time.min(tests.iter().map(|test| test.duration).sum::<Duration>() + FRESH_TIME);
-        let trace = Trace { tests, routes, suite_time, start_time: FRESH_TIME, warm_budget: Some(FRESH_TIME) };
+        let trace = Trace { tests, routes, suite_time, start_time: FRESH_TIME, warm_budget: Some(WARM_BUDGET) };
         let outputs = self.outputs(bench);
         Ok((
             trace,
@@ -141,7 +148,9 @@ fn add_switches(recipe: &Recipe, compiler: &mut Compiler, mutants: &[Mutant]) ->
         let like = &recipe.compilations[compilation];
         switching::compile(compiler, like, files, mutants)?;
         // A JVM that a test starts may have only this folder on its class path.
-        system::copy_with_times(&recipe.guest.classes().join(guest::PROBE_FILE), &like.output.join(guest::PROBE_FILE))?;
+        for file in guest::PROBE_FILES {
+            system::copy_with_times(&recipe.guest.classes().join(file), &like.output.join(file))?;
+        }
     }
     Ok(outlines)
 }
@@ -164,9 +173,10 @@ pub struct Switched {
 }
 
 impl Switched {
-    fn selector(&self, test: TestId) -> (&str, &str) {
+    fn selector(&self, test: TestId) -> Selector<'_> {
         let unit = &self.units[test];
-        (&unit.class, if unit.needs_class { "" } else { &unit.id })
+        let tick_limit = tick_limit(unit.ticks.saturating_add(self.cold_ticks)).saturating_add(SPARE_TICKS);
+        Selector { class: &unit.class, id: if unit.needs_class { "" } else { &unit.id }, tick_limit }
     }
 }
 

@@ -20,8 +20,8 @@ const MOST_JVMS: usize = 3;
 /// Libraries leave a little in the JVM with each loader.
 const MOST_LOADERS: usize = 400;
 /// JUnit cannot stop at a failure, so one run gets tests for this long, plus the time spent so far.
-const BATCH_TIME: Duration = Duration::from_millis(4);
-const LEAST_TEST_TIME: Duration = Duration::from_micros(500);
+const BATCH_TIME: Duration = Duration::from_millis(6);
+const LEAST_TEST_TIME: Duration = Duration::from_micros(300);
 
 pub struct Jvms {
     build: Arc<Switched>,
@@ -83,7 +83,7 @@ impl Jvms {
                 seat.loaders += usize::from(trial.isolation == Isolation::Fresh);
                 host::write_board(bench, &mutant)?;
             }
-            let selection: Vec<(&str, &str)> = batch.iter().map(|&test| build.selector(test)).collect();
+            let selection: Vec<_> = batch.iter().map(|&test| build.selector(test)).collect();
             let tick_limit = trial.tick_limit.saturating_add(tick_limit(build.cold_ticks));
             let (request, began) =
                 (Request { mutant: &mutant, tick_limit, time_limit: time_left, selection: &selection }, Instant::now());
@@ -153,7 +153,7 @@ impl Jvms {
             _ if run.has_read_input => Outcome::Doubt("it reads standard input, which is Surefire's own".to_owned()),
             _ if failure.is_some() => Outcome::Failed(killer()),
             Err(Silence::TimedOut) => Outcome::TimedOut,
-            Err(Silence::Closed) => Outcome::Failed(test_of(run.current())),
+            Err(Silence::Closed) => Outcome::Failed(test_of(run.current().filter(|_| run.has_exited))),
             Ok(()) if run.tests.len() < batch.len() => Outcome::Doubt("JUnit did not find its tests again".to_owned()),
             Ok(()) if run.is_polluted => Outcome::Polluted,
             Ok(()) => Outcome::Passed,

@@ -1,55 +1,32 @@
 // What instrumented code calls: the switches, the counters and the infection probes.
 package polymut.guest;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.nio.file.StandardOpenOption;
-import java.util.BitSet;
+import java.util.function.IntSupplier;
 
 /**
  * A probe's number is its mutant's index.
  *
- * <p>In a JVM that a test has started, nobody sets these fields. There the active mutant is read
- * from a file, and the hits are written to another.
+ * <p>Each world loads this class anew. In one that serves a single mutant, that mutant is a
+ * constant here, so the JIT compiler drops every switch.
  */
 public final class Probe {
-  static final int NO_MUTANT = -1;
-  private static final String BOARD = System.getenv("POLYMUT_JAVA_BOARD");
-  private static final BitSet POSTED = new BitSet();
-
-  static int active = postedMutant();
-  static boolean tracing = true;
-  static Tally tally;
-  static long ticks;
-  static long tickLimit = Long.MAX_VALUE;
+  static final int ANY_MUTANT = -2;
+  private static final int MUTANT = mutantOf(Probe.class.getClassLoader());
 
   private Probe() {}
 
-  /** Counts a hit, and says whether this mutant is the active one. */
   public static boolean on(int probe) {
-    if (tracing) {
-      hit(probe);
-    }
-    return probe == active;
+    return MUTANT == ANY_MUTANT ? Board.on(probe) : probe == MUTANT;
   }
 
-  /**
-   * A call, or a turn of a loop. Past the limit it throws every time, since the code may catch it.
-   */
   public static void tick() {
-    if (++ticks > tickLimit) {
-      throw new Error("polymut: too many loop turns and calls");
-    }
+    Board.tick();
   }
 
   /** Notes the value of a condition, and hands it on. */
   public static boolean test(int probe, boolean value) {
-    if (tracing && tally != null) {
-      tally.outcome(probe, value);
+    if (MUTANT == ANY_MUTANT) {
+      Board.noteOutcome(probe, value);
     }
     return value;
   }
@@ -73,48 +50,15 @@ public final class Probe {
 
   public static void ignore(Object value) {}
 
-  /** Where other JVMs write their hits. */
-  static Path postedHits() {
-    return Paths.get(BOARD + ".hits");
-  }
-
   private static double noted(int probe, double left, double right, double order) {
-    if (tracing && tally != null) {
-      tally.outcome(probe, order == 0);
-      tally.operands(probe, left, right);
+    if (MUTANT == ANY_MUTANT) {
+      Board.noteOperands(probe, left, right, order == 0);
     }
     return order;
   }
 
-  private static void hit(int probe) {
-    if (tally != null) {
-      tally.hit(probe);
-    } else {
-      post(probe);
-    }
-  }
-
-  private static synchronized void post(int probe) {
-    if (POSTED.get(probe)) {
-      return;
-    }
-    POSTED.set(probe);
-    byte[] line = (probe + "\n").getBytes(StandardCharsets.US_ASCII);
-    try {
-      Files.write(postedHits(), line, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static int postedMutant() {
-    if (BOARD == null) {
-      throw new IllegalStateException("polymut cannot trace a JVM whose environment was cleared");
-    }
-    try {
-      return Integer.parseInt(Files.readAllLines(Paths.get(BOARD)).get(0));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  /** A JVM that a test has started knows no class World. */
+  private static int mutantOf(ClassLoader loader) {
+    return loader instanceof IntSupplier ? ((IntSupplier) loader).getAsInt() : ANY_MUTANT;
   }
 }

@@ -10,33 +10,46 @@ import java.util.List;
 /** Tests are numbered as they are declared. A scope is one test, or a container of some. */
 final class Recorder {
   private final Wire wire;
+  private final Allowance allowance;
   private final Runnable afterTest;
-  private final Deque<Long> openedAt = new ArrayDeque<>();
-  private int declared;
+  private final Deque<Scope> scopes = new ArrayDeque<>();
+  private final List<String> ids = new ArrayList<>();
 
-  Recorder(Wire wire, Runnable afterTest) {
+  Recorder(Wire wire, Allowance allowance, Runnable afterTest) {
     this.wire = wire;
+    this.allowance = allowance;
     this.afterTest = afterTest;
   }
 
   int declare(String id, String type, String method) {
     wire.send("test", id, type, method);
-    return declared++;
+    ids.add(id);
+    return ids.size() - 1;
   }
 
-  /** It is sent at once, so that a crash is pinned on these tests. */
   void open(Collection<Integer> tests) {
-    sendHits();
+    if (!scopes.isEmpty() && scopes.peek().setUp == null) {
+      scopes.peek().setUp = System.nanoTime() - scopes.peek().since;
+    }
+    sendHits(wire);
     wire.sendAll("open", new ArrayList<>(tests));
-    wire.flush();
-    openedAt.push(System.nanoTime());
+    if (tests.size() == 1) {
+      allowance.enter(ids.get(tests.iterator().next()));
+    }
+    scopes.push(new Scope());
   }
 
+  /** A container's time is what any one test pays: that before its first and after its last. */
   void close() {
-    long nanoseconds = System.nanoTime() - openedAt.pop();
-    sendHits();
+    Scope scope = scopes.pop();
+    allowance.leave();
+    long nanoseconds = System.nanoTime() - scope.since + (scope.setUp == null ? 0 : scope.setUp);
+    sendHits(wire);
     afterTest.run();
     wire.send("close", nanoseconds);
+    if (!scopes.isEmpty()) {
+      scopes.peek().since = System.nanoTime();
+    }
   }
 
   /** One case of a test has run to a result. */
@@ -50,12 +63,20 @@ final class Recorder {
     wire.flush();
   }
 
-  void sendHits() {
-    if (Probe.tracing) {
-      List<Object> fields = Probe.tally.takeHits();
-      fields.add(0, Probe.ticks);
-      Probe.ticks = 0;
+  static void sendHits(Wire wire) {
+    if (Board.tracing) {
+      List<Object> fields = Board.tally.takeHits();
+      fields.add(0, Board.ticks);
+      Board.ticks = 0;
       wire.sendAll("hits", fields);
     }
+  }
+
+  private static final class Scope {
+    /** When it was opened, or the last scope inside it closed. */
+    long since = System.nanoTime();
+
+    /** The time until the first scope inside it, once there is one. */
+    Long setUp;
   }
 }

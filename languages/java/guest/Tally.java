@@ -88,10 +88,10 @@ final class Tally {
 
   /** Another JVM reports no values, so it may have seen any. */
   private void takePosted() {
-    if (!Files.exists(Probe.postedHits())) {
+    if (!Files.exists(Board.postedHits())) {
       return;
     }
-    try (RandomAccessFile posted = new RandomAccessFile(Probe.postedHits().toFile(), "r")) {
+    try (RandomAccessFile posted = new RandomAccessFile(Board.postedHits().toFile(), "r")) {
       posted.seek(postedBytes);
       for (String line = posted.readLine(); line != null; line = posted.readLine()) {
         int probe = Integer.parseInt(line);

@@ -31,9 +31,10 @@ final class TestHost {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Probe.tracing = false;
+    Board.tracing = false;
     TestHost host = new TestHost(new Wire(), arguments[0]);
     host.takeOverStreams();
+    Runtime.getRuntime().addShutdownHook(new Thread(host::announceExit));
     while (true) {
       List<String> request = host.wire.receive();
       try {
@@ -68,10 +69,10 @@ final class TestHost {
         enter(newWorld(fields));
         break;
       case "trace":
-        Probe.tally = new Tally(Integer.parseInt(fields.get(0)));
+        Board.tally = new Tally(Integer.parseInt(fields.get(0)));
         break;
       case "outcomes":
-        Probe.tally.sendOutcomes(wire);
+        Board.tally.sendOutcomes(wire);
         break;
       case "survey":
         survey();
@@ -113,45 +114,50 @@ final class TestHost {
   }
 
   /**
-   * Takes the mutant, the tick limit, and then a class and a test's id in turn. No id means all.
+   * Takes the mutant and the tick limit, and then in turn a class, a test's id and its own limit.
+   * No id means all of the class.
    */
   private void run(List<String> fields) {
-    boolean traces = Probe.tally != null;
-    Recorder recorder = new Recorder(wire, traces ? this::observe : () -> {});
+    boolean traces = Board.tally != null;
+    List<String> selectors = fields.subList(2, fields.size());
+    Allowance allowance = new Allowance(Long.parseLong(fields.get(1)), selectors);
+    Recorder recorder = new Recorder(wire, allowance, traces ? this::observe : () -> {});
     readInput = false;
-    Probe.ticks = 0;
-    Probe.tickLimit = Long.parseLong(fields.get(1));
-    Probe.active = Integer.parseInt(fields.get(0));
-    Probe.tracing = traces;
+    allowance.begin();
+    Board.active = Integer.parseInt(fields.get(0));
+    Board.tracing = traces;
+    current.mutant = current == warm ? Probe.ANY_MUTANT : Board.active;
     try {
-      current.driver.run(selection(fields.subList(2, fields.size())), recorder);
+      current.driver.run(selection(selectors), recorder);
     } catch (Throwable e) {
       recorder.fail(e);
     }
-    recorder.sendHits();
+    Recorder.sendHits(wire);
     Thread.interrupted();
     // The limit still holds here, which ends a loop in another thread.
     note("busy", threads.areInTheWay());
-    note("endless", Probe.ticks > Probe.tickLimit);
+    note("endless", Board.ticks > Board.tickLimit);
     note("input", readInput);
-    Probe.tracing = false;
-    Probe.active = Probe.NO_MUTANT;
-    Probe.tickLimit = Long.MAX_VALUE;
+    Board.tracing = false;
+    Board.active = Board.NO_MUTANT;
+    // Reading a collection may run the code of a world's one mutant, so the limit stays.
+    Board.ticks = 0;
     current.ambience = new Ambience();
     boolean watchesAmbience = expected.containsKey("");
     if (!traces && (!current.statics.match(expected) || watchesAmbience && !pristine.isCurrent())) {
       wire.send("polluted");
       warm = current == warm ? null : warm;
     }
+    Board.tickLimit = Long.MAX_VALUE;
   }
 
-  private Map<Class<?>, List<String>> selection(List<String> pairs) throws ClassNotFoundException {
+  private Map<Class<?>, List<String>> selection(List<String> fields) throws ClassNotFoundException {
     Map<Class<?>, List<String>> selection = new LinkedHashMap<>();
-    for (int at = 0; at < pairs.size(); at += 2) {
+    for (int at = 0; at < fields.size(); at += 3) {
       List<String> ids =
-          selection.computeIfAbsent(current.loadClass(pairs.get(at)), type -> new ArrayList<>());
-      if (!pairs.get(at + 1).isEmpty()) {
-        ids.add(pairs.get(at + 1));
+          selection.computeIfAbsent(current.loadClass(fields.get(at)), type -> new ArrayList<>());
+      if (!fields.get(at + 1).isEmpty()) {
+        ids.add(fields.get(at + 1));
       }
     }
     return selection;
@@ -159,11 +165,11 @@ final class TestHost {
 
   /** Reading a collection may run the project's code, which is no test's doing. */
   private void observe() {
-    Probe.tracing = false;
+    Board.tracing = false;
     wire.sendAll("wrote", current.statics.observe());
     ambienceChanged |= !pristine.isCurrent();
-    Probe.ticks = 0;
-    Probe.tracing = true;
+    Board.ticks = 0;
+    Board.tracing = true;
   }
 
   /**
@@ -174,7 +180,7 @@ final class TestHost {
   private void survey() throws Exception {
     Statics traced = warm.statics;
     enter(newWorld(new ArrayList<>()));
-    Probe.tracing = true;
+    Board.tracing = true;
     for (Class<?> type : traced.initialisedClasses()) {
       try {
         Class.forName(type.getName(), true, current);
@@ -183,9 +189,9 @@ final class TestHost {
         continue;
       }
     }
-    new Recorder(wire, () -> {}).sendHits();
-    Probe.tracing = false;
-    Probe.tally = null;
+    Recorder.sendHits(wire);
+    Board.tracing = false;
+    Board.tally = null;
     current.statics.observe();
     traced
         .steadyDigests()
@@ -198,6 +204,12 @@ final class TestHost {
     if (!ambienceChanged) {
       wire.send("field", "", 0);
     }
+  }
+
+  /** Lines are sent in bulk, so only this one shows that the last open test is the one to blame. */
+  private void announceExit() {
+    wire.send("exit");
+    wire.flush();
   }
 
   private void note(String word, boolean holds) {

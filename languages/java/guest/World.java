@@ -7,20 +7,21 @@ import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntSupplier;
 
 /** Libraries are loaded anew too, since they keep state, and Mockito needs its subjects' loader. */
-final class World extends URLClassLoader {
+final class World extends URLClassLoader implements IntSupplier {
   private static final String GUEST = "polymut.guest.";
 
   /** These hold nothing of the tests', and are slow to load. */
   private static final String[] SHARED = {
-    GUEST,
     "org.junit.",
     "junit.",
     "org.opentest4j.",
@@ -44,6 +45,9 @@ final class World extends URLClassLoader {
   Ambience ambience;
   Driver driver;
 
+  /** The only one that this world serves. Its probes ask once, when they are first called. */
+  volatile int mutant = Probe.ANY_MUTANT;
+
   private final List<File> folders = new ArrayList<>();
   private final Map<String, List<URL>> serviceFiles = new ConcurrentHashMap<>();
 
@@ -60,12 +64,14 @@ final class World extends URLClassLoader {
   }
 
   @Override
+  public int getAsInt() {
+    return mutant;
+  }
+
+  @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-    for (String prefix : SHARED) {
-      // The probe also lies among the project's classes, for the JVMs that tests start.
-      if (name.startsWith(prefix) && (name.startsWith(GUEST) || !isInFolder(name))) {
-        return HOST.loadClass(name);
-      }
+    if (isShared(name)) {
+      return HOST.loadClass(name);
     }
     try {
       return super.loadClass(name, resolve);
@@ -78,7 +84,7 @@ final class World extends URLClassLoader {
   @Override
   protected Class<?> findClass(String name) throws ClassNotFoundException {
     Class<?> type = super.findClass(name);
-    if (isInFolder(name)) {
+    if (!name.startsWith(GUEST) && isInFolder(name)) {
       projectClasses.add(type);
     }
     return type;
@@ -95,6 +101,14 @@ final class World extends URLClassLoader {
       serviceFiles.put(name, Collections.list(super.getResources(name)));
     }
     return Collections.enumeration(serviceFiles.get(name));
+  }
+
+  /** The probe and the board also lie among the project's classes. */
+  private boolean isShared(String name) {
+    if (name.startsWith(GUEST)) {
+      return !name.equals(Probe.class.getName());
+    }
+    return Arrays.stream(SHARED).anyMatch(name::startsWith) && !isInFolder(name);
   }
 
   private boolean isInFolder(String name) {

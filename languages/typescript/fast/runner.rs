@@ -1,5 +1,6 @@
 //! Runs trials: each file that holds one of the trial's tests, whole, and again in a new worker where there is doubt.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,7 @@ impl Build for VitestBuild {
     fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
         self.texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
         let session = self.session.lock().unwrap().take().unwrap_or_else(|| Session::new(bench, &self.suites));
-        Ok(Box::new(VitestRunner { plan: self.plan.clone(), session, last_kill: None }))
+        Ok(Box::new(VitestRunner { plan: self.plan.clone(), session, last_kill: None, passes: HashSet::new() }))
     }
 }
 
@@ -35,6 +36,8 @@ struct VitestRunner {
     plan: Arc<Plan>,
     session: Session,
     last_kill: Option<Kill>,
+    /// The present mutant, with each file that has passed under it and needs no new worker to show that.
+    passes: HashSet<(usize, usize)>,
 }
 
 /// Where a mutant was killed. Its control need run no other file, and no later test.
@@ -48,7 +51,9 @@ struct Kill {
 impl Runner for VitestRunner {
     fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
         self.last_kill.take_if(|kill| trial.active || kill.mutant != trial.mutant);
-        let files = self.last_kill.map_or_else(|| self.files_of(trial.tests), |kill| vec![kill.file]);
+        self.passes.retain(|&(mutant, _)| mutant == trial.mutant);
+        let mut files = self.last_kill.map_or_else(|| self.files_of(trial.tests), |kill| vec![kill.file]);
+        files.retain(|&file| !(trial.active && self.passes.contains(&(trial.mutant, file))));
         let mut time_left = trial.time_limit;
         for (place, &file) in files.iter().enumerate() {
             let is_exposed = trial.active && self.plan.exposed[trial.mutant].contains(&file);
@@ -60,6 +65,7 @@ impl Runner for VitestRunner {
             if outcome != Outcome::Passed {
                 return outcome;
             }
+            self.passes.extend((trial.active && !is_exposed).then_some((trial.mutant, file)));
         }
         Outcome::Passed
     }

@@ -40,7 +40,7 @@ impl Case<'_> {
         let epoch = engine.reliability.epoch();
         let steps = {
             let trace = engine.trace.read().unwrap();
-            let likeliest = engine.killers.lock().unwrap().rank(&trace, mutant, &reach.tests);
+            let likeliest = engine.killers.lock().unwrap().rank(&trace, mutant, reach);
             plan::steps(&trace, reach, &likeliest)
         };
         for step in steps {
@@ -112,16 +112,22 @@ impl Case<'_> {
             return Finding::Unsteady;
         }
         let place = killer.and_then(|killer| tests.iter().position(|&test| test == killer));
-        let run_up = match (place, isolation) {
+        let mut run_up = match (place, isolation) {
             (Some(place), Isolation::Warm) => &tests[place..=place],
             (Some(place), Isolation::Fresh) => &tests[..=place],
             (None, _) => tests,
         };
         let is_trusted = isolation == Isolation::Fresh && engine.controlled.lock().unwrap().contains(run_up);
-        let is_due = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
+        let mut is_due = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
         let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(FREE_CHECKING);
         if is_trusted && !is_due && !may_repeat(0) {
             return Finding::Killed(killer);
+        }
+        if isolation == Isolation::Fresh && place.is_some() && self.is_killed_by_the_last_alone(run_up) {
+            if !may_repeat(0) {
+                return Finding::Killed(killer);
+            }
+            (run_up, is_due) = (&run_up[run_up.len() - 1..], false);
         }
         for round in 0.. {
             if !passed(&reliability.check(|| self.rerun(false, run_up, isolation))) {
@@ -146,6 +152,23 @@ impl Case<'_> {
             engine.controlled.lock().unwrap().insert(run_up.to_vec());
         }
         Finding::Killed(killer)
+    }
+
+    /// Two short runs of the killer, with and without the mutant, spare the control of a long run-up.
+    fn is_killed_by_the_last_alone(&mut self, run_up: &[TestId]) -> bool {
+        let (engine, last) = (self.engine, &run_up[run_up.len() - 1..]);
+        let is_worth_it = {
+            let trace = engine.trace.read().unwrap();
+            3 * plan::duration(&trace, last) < plan::duration(&trace, run_up) && !trace.tests[last[0]].needs_order
+        };
+        let mut alone = |active| engine.reliability.check(|| self.rerun(active, last, Isolation::Fresh));
+        let is_trusted = engine.controlled.lock().unwrap().contains(last);
+        let is_shown =
+            is_worth_it && alone(true) == Outcome::Failed(Some(last[0])) && (is_trusted || passed(&alone(false)));
+        if is_shown {
+            engine.controlled.lock().unwrap().insert(last.to_vec());
+        }
+        is_shown
     }
 
     fn explain_failed_control(&mut self, tests: &[TestId], suspect: Option<TestId>) -> Finding {
