@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Found, Harness, Listing, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Found, Harness, Listing, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project, is_below, join, parent};
 use crate::system::Finished;
 
@@ -83,6 +83,10 @@ impl Harness for Gradle {
             "gradle",
             "Install Gradle, or commit the script that `gradle wrapper` makes.",
         )
+    }
+
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        tools::toolchain(root, project, "gradlew", "gradle")
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

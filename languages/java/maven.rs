@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project, join};
 use crate::system::Finished;
 
@@ -96,6 +96,10 @@ impl Harness for Maven {
             "mvn",
             "Install Maven, such as with `apt install maven` or `brew install maven`.",
         )
+    }
+
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        tools::toolchain(root, project, "mvnw", "mvn")
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::language::Bench;
+use crate::language::{Bench, Toolchain, version_of};
 use crate::model::{Obstacle, Project};
 
 pub fn launch(bench: &Bench, wrapper: &str, installed: &str) -> Command {
@@ -34,6 +34,34 @@ pub fn check(root: &Path, project: &Project, wrapper: &str, installed: &str, rem
         Obstacle::new(format!("`{installed}` is not on the PATH, and there is no `{wrapper}`."), remedy)
     })?;
     Ok(format!("{} with {}", tool.strip_prefix(root).unwrap_or(&tool).display(), javac.display()))
+}
+
+/// A wrapper script names its tool's version in the repository. An installed tool is known by its libraries.
+pub fn toolchain(root: &Path, project: &Project, wrapper: &str, installed: &str) -> Toolchain {
+    let variable = |name: &str| project.settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+    let java = variable("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
+    let tool = which::which_in(installed, variable("PATH"), root).ok().and_then(|tool| tool.canonicalize().ok());
+    let libraries =
+        tool.filter(|_| find_wrapper(root, project, wrapper).is_none()).map(|tool| tool.with_file_name("../lib"));
+    Toolchain {
+        versions: version_of(java, "-fullversion", root, project),
+        installed: libraries.into_iter().chain(snapshots()).collect(),
+        variables: &[
+            "GRADLE_OPTS",
+            "JAVA_TOOL_OPTIONS",
+            "JDK_JAVA_OPTIONS",
+            "MAVEN_ARGS",
+            "MAVEN_OPTS",
+            "_JAVA_OPTIONS",
+        ],
+    }
+}
+
+/// The jars in the local repository that can change while their version does not.
+fn snapshots() -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(std::env::home_dir().unwrap_or_default().join(".m2/repository"));
+    let files = walk.standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
+    files.map(ignore::DirEntry::into_path).filter(|file| file.to_string_lossy().ends_with("-SNAPSHOT.jar"))
 }
 
 fn find_wrapper(root: &Path, project: &Project, wrapper: &str) -> Option<PathBuf> {

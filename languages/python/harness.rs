@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::interpreter::Interpreter;
 use super::{bytecode, guest};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project};
 use crate::system::{Ending, Finished};
 
@@ -65,6 +65,24 @@ impl Harness for Pytest {
             Obstacle::new(format!("pytest is not installed for {python}."), remedy)
         })?;
         Ok(format!("pytest {pytest}, {python}"))
+    }
+
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        let python = self.interpreter(root, project).ok();
+        Toolchain {
+            versions: format!("{:?}", python.map(|python| (&python.build, &python.import_roots))),
+            installed: python.map(|python| python.packages.clone()).unwrap_or_default(),
+            variables: &[
+                "PYTEST_ADDOPTS",
+                "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+                "PYTEST_PLUGINS",
+                "PYTHONDEVMODE",
+                "PYTHONHASHSEED",
+                "PYTHONOPTIMIZE",
+                "PYTHONUTF8",
+                "PYTHONWARNINGS",
+            ],
+        }
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

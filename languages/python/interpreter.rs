@@ -15,6 +15,10 @@ pub struct Interpreter {
     /// Not resolved, since that would leave a virtual environment.
     pub executable: PathBuf,
     pub version: [u32; 3],
+    /// Its implementation, release and platform.
+    pub build: String,
+    /// The folders on its path that hold neither the standard library nor the repository's own code.
+    pub packages: Vec<PathBuf>,
     /// The folder of the virtual environment, if it runs in one.
     pub environment: Option<PathBuf>,
     /// The version of pytest, if that is installed.

@@ -19,6 +19,7 @@ mod syntax_tests;
 use std::path::Path;
 
 use crate::language::{Found, Language, Listing};
+use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
@@ -46,6 +47,19 @@ impl Language for Python {
         }
         let is_environment = path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
         is_environment.then_some(Folder::Linked)
+    }
+
+    fn is_bookkeeping(&self, file: &Path) -> bool {
+        let is_note = ["RECORD", "direct_url.json", "uv_cache.json"].iter().any(|name| file.ends_with(name));
+        is_note && file.parent().and_then(Path::extension).is_some_and(|ending| ending == "dist-info")
+    }
+
+    /// A doctest ends at an empty line.
+    fn inline_tests(&self, source: &Source) -> String {
+        let examples = source.text.split(">>> ").skip(1);
+        examples
+            .flat_map(|rest| rest.lines().take_while(|line| !matches!(line.trim(), "" | "\"\"\"" | "'''")))
+            .collect()
     }
 
     fn package_file(&self) -> Option<&'static str> {

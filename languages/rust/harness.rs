@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::dependencies::Donor;
 use super::{cargo, libtest, liveness, shim};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
 use crate::model::{Mutant, Obstacle, Project};
 use crate::system::{self, Finished};
 
@@ -37,6 +37,28 @@ impl Harness for Cargo {
         system::stdout_of(version).map(|line| line.split(" (").next().unwrap_or_default().trim().to_owned()).map_err(
             |error| Obstacle::new(format!("{error:#}"), "Install Rust with rustup, and put `cargo` on the PATH."),
         )
+    }
+
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        let home =
+            std::env::var_os("CARGO_HOME").map(Into::into).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+        Toolchain {
+            versions: version_of("rustc", "-vV", root, project),
+            installed: home
+                .into_iter()
+                .flat_map(|home| ["config.toml", "config"].map(|name| home.join(name)))
+                .collect(),
+            variables: &[
+                "CARGO_BUILD_RUSTFLAGS",
+                "CARGO_BUILD_TARGET",
+                "CARGO_ENCODED_RUSTFLAGS",
+                "CARGO_PROFILE_",
+                "RUSTC",
+                "RUSTDOCFLAGS",
+                "RUSTFLAGS",
+                "RUST_",
+            ],
+        }
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

@@ -14,6 +14,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use crate::language::{Found, Language, Listing};
+use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
@@ -37,6 +38,10 @@ impl Language for Rust {
             && path.with_file_name(cargo::MANIFEST).is_file()
             && !path.join(cargo::MANIFEST).exists();
         (is_usual_target || path.join(".rustc_info.json").exists()).then_some(Folder::Scratch)
+    }
+
+    fn inline_tests(&self, source: &Source) -> String {
+        syntax::inline_tests(source)
     }
 
     fn manifest(&self) -> &'static str {

@@ -7,6 +7,7 @@ mod syntax;
 use std::path::Path;
 
 use crate::language::{Found, Language, Listing};
+use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
@@ -37,6 +38,15 @@ impl Language for TypeScript {
             _ if is_among_packages && (name.starts_with(".vite") || name == ".cache") => Some(Folder::Scratch),
             _ => None,
         }
+    }
+
+    fn is_bookkeeping(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        [".modules.yaml", ".pnpm-workspace-state", "install-state.gz"].iter().any(|note| name.starts_with(note))
+    }
+
+    fn inline_tests(&self, source: &Source) -> String {
+        source.text.split_once("import.meta.vitest").map(|(_, tests)| tests.to_owned()).unwrap_or_default()
     }
 
     fn manifest(&self) -> &'static str {

@@ -13,13 +13,14 @@ use toml::Spanned;
 
 use super::spelling::suggestion;
 use crate::engine::Timeouts;
-use crate::model::{Operator, ProjectSettings, Source, join};
+use crate::model::{Operator, ProjectSettings, Source, Thresholds, join};
 use crate::run::{Languages, ProjectRule, UnknownProject};
 
 pub const FILE_NAME: &str = "polymut.toml";
 pub const VERSION: u32 = 1;
 const DEFAULT_MEGABYTES: f64 = 4096.0;
-const TOP_KEYS: &[&str] = &["version", "include", "exclude", "operators", "arid", "memory"];
+const SCORES: RangeInclusive<f64> = 0.0..=100.0;
+const TOP_KEYS: &[&str] = &["version", "include", "exclude", "operators", "arid", "memory", "high", "low"];
 const PLAIN_WORDS: &[(&str, &str)] = &[
     ("map, expected a sequence", "a table, expected a list. Write a project's heading as `[[project]]`."),
     ("expected a sequence", "expected a list, such as `[\"a\", \"b\"]`"),
@@ -37,6 +38,9 @@ struct File {
     operators: Vec<Operator>,
     arid: bool,
     memory: Option<Spanned<f64>>,
+    r#break: Option<Spanned<f64>>,
+    high: Option<Spanned<f64>>,
+    low: Option<Spanned<f64>>,
     timeouts: TimeoutsTable,
     project: Vec<ProjectTable>,
 }
@@ -65,6 +69,7 @@ struct ProjectTable {
     profiles: Vec<String>,
     #[serde(default)]
     serial: bool,
+    r#break: Option<Spanned<f64>>,
 }
 
 pub struct Config {
@@ -75,6 +80,8 @@ pub struct Config {
     pub timeouts: Timeouts,
     /// In bytes.
     pub memory: u64,
+    pub least_score: Option<f64>,
+    pub thresholds: Thresholds,
     pub rules: Vec<ProjectRule>,
     rule_places: Vec<Range<usize>>,
     text: Text,
@@ -118,6 +125,8 @@ impl Config {
             arid: file.arid,
             timeouts,
             memory: (text.number(file.memory, 64.0..=16_777_216.0)?.unwrap_or(DEFAULT_MEGABYTES) as u64) << 20,
+            least_score: text.number(file.r#break, SCORES)?,
+            thresholds: text.thresholds(file.high, file.low)?,
             rules,
             rule_places,
             text,
@@ -189,6 +198,16 @@ impl Text {
         }
     }
 
+    /// The one that is not given makes way for the other.
+    fn thresholds(&self, high: Option<Spanned<f64>>, low: Option<Spanned<f64>>) -> Result<Thresholds> {
+        // The report's schema takes whole numbers.
+        let whole = |score: f64| score.ceil() as u8;
+        let (high, usual) = (self.number(high, SCORES)?, Thresholds::default());
+        let low = self.number(low, 0.0..=high.unwrap_or(100.0))?.map(whole);
+        let high = high.map_or(usual.high.max(low.unwrap_or(0)), whole);
+        Ok(Thresholds { high, low: low.unwrap_or(usual.low.min(high)) })
+    }
+
     /// As in `.gitignore`, a glob with no slash inside it matches at any depth.
     fn globs(&self, globs: &[Spanned<String>]) -> Result<GlobSet> {
         let mut set = GlobSetBuilder::new();
@@ -208,7 +227,8 @@ impl Text {
     }
 
     fn rule(&self, table: ProjectTable, languages: Languages) -> Result<ProjectRule> {
-        let ProjectTable { path, language, command, build, args, env, features, profiles, serial } = table;
+        let ProjectTable { path, language, command, build, args, env, features, profiles, serial, r#break } = table;
+        let least_score = self.number(r#break, SCORES)?;
         if let Some(language) =
             language.as_ref().filter(|language| languages.names().all(|name| name != language.get_ref()))
         {
@@ -220,7 +240,7 @@ impl Text {
         Ok(ProjectRule {
             path: join(".", &path.get_ref().replace('\\', "/")),
             language: language.map(Spanned::into_inner),
-            settings: ProjectSettings { command, build, args, env, features, profiles, serial },
+            settings: ProjectSettings { command, build, args, env, features, profiles, serial, least_score },
         })
     }
 }

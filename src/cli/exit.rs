@@ -7,6 +7,7 @@ use crate::model::{Results, Status};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Complete,
+    GateMissed,
     BadInput,
     CannotJudge,
     Incomplete,
@@ -15,17 +16,22 @@ pub enum Exit {
 
 impl Exit {
     pub fn of_run(results: &Results) -> Self {
-        let tally = results.tally();
-        let has_mutants = tally.total() > tally.of(Status::Ignored);
+        let (tally, extent) = (results.tally(), &results.extent);
+        let lacks_mutants = tally.total() == tally.of(Status::Ignored) && extent.since.is_none();
+        let has_gaps = extent.is_cut_short || !extent.gaps.is_empty() || tally.of(Status::RuntimeError) > 0;
         let mut judged = results
             .projects
             .iter()
             .filter(|project| project.mutants.iter().any(|mutant| mutant.verdict.status.is_decided()))
             .peekable();
-        let has_no_test = judged.peek().is_some() && judged.all(|project| project.is_untested);
+        // Another shard may have the projects with tests.
+        let has_no_test =
+            extent.shard.is_none() && judged.peek().is_some() && judged.all(|project| project.is_untested);
         if has_no_test || results.projects.iter().any(|project| project.obstacle.is_some()) {
             Self::CannotJudge
-        } else if !has_mutants || tally.of(Status::RuntimeError) > 0 || !results.disagreements.is_empty() {
+        } else if !results.missed_gates().is_empty() {
+            Self::GateMissed
+        } else if lacks_mutants || has_gaps || !results.disagreements.is_empty() {
             Self::Incomplete
         } else {
             Self::Complete
@@ -37,6 +43,7 @@ impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(match exit {
             Exit::Complete => 0,
+            Exit::GateMissed => 1,
             Exit::BadInput => 2,
             Exit::CannotJudge => 3,
             Exit::Incomplete => 4,

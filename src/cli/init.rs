@@ -18,6 +18,10 @@ const SETTINGS: &str = r#"
 # arid = true    # also judge logging, sleeps, metrics, capacity hints and error messages
 # memory = 4096  # megabytes for each process of a trial
 
+# break = 70  # fail a run whose score is below this
+# high = 80   # a score is green from here,
+# low = 60    # and yellow from here
+
 # A trial may take factor × its tests' time with no mutant, plus grace seconds.
 # [timeouts]
 # factor = 3
@@ -29,6 +33,7 @@ const SETTINGS: &str = r#"
 #   features = ["…"]      Cargo features
 #   profiles = ["…"]      Maven profiles
 #   serial = true         never run its tests in two workers at once
+#   break = 90            fail a run in which its own score is below this
 #   command = "…"         run its tests with this shell command
 #   build = "…"           and build with this one first
 "#;

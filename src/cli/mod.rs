@@ -4,13 +4,18 @@ mod clean;
 mod config;
 mod doctor;
 mod exit;
+mod gates;
 mod init;
 mod list;
+mod merge;
 mod out;
+mod outputs;
+mod own_files;
 mod progress;
 mod report;
 mod repository;
 mod run;
+mod shard;
 mod show;
 mod spelling;
 
@@ -30,13 +35,15 @@ use exit::Exit;
 #[command(name = "polymut", version)]
 enum Command {
     /// Judge the mutants
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// List the mutants, without building or testing
     List(list::Arguments),
     /// Show one mutant of the last run: its diff, its diagnosis and the tests that reach it
     Show(show::Arguments),
     /// Print the last run again
     Report(report::Arguments),
+    /// Join the reports of one run's shards, and apply the gates
+    Merge(merge::Arguments),
     /// Show each project, its runner, its engine and what is missing
     Doctor(doctor::Arguments),
     /// Write a starting polymut.toml
@@ -54,12 +61,8 @@ pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
     if let Some(code) = languages.iter().find_map(|language| language.serve_tool()) {
         return code;
     }
-    let exit = perform(Command::parse(), Languages(languages)).unwrap_or_else(|error| {
-        eprintln!(
-            "{} {}",
-            console::style("error:").for_stderr().red().bold(),
-            crate::report::printable(&format!("{error:#}"))
-        );
+    let exit = perform(Command::parse(), Languages(languages)).unwrap_or_else(|cause| {
+        eprintln!("{}", error(&format!("{cause:#}")));
         Exit::BadInput
     });
     exit.into()
@@ -67,10 +70,11 @@ pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
 
 fn perform(command: Command, languages: Languages) -> Result<Exit> {
     match command {
-        Command::Run(arguments) => run::perform(arguments, languages),
+        Command::Run(arguments) => run::perform(*arguments, languages),
         Command::List(arguments) => list::perform(arguments, languages),
         Command::Show(arguments) => show::perform(arguments, languages),
         Command::Report(arguments) => report::perform(arguments),
+        Command::Merge(arguments) => merge::perform(arguments),
         Command::Doctor(arguments) => doctor::perform(arguments, languages),
         Command::Init => init::perform(languages),
         Command::Clean => clean::perform(),
@@ -92,4 +96,8 @@ fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 fn warning(text: &str) -> String {
     format!("{} {}", console::style("warning:").for_stderr().yellow().bold(), crate::report::printable(text))
+}
+
+fn error(text: &str) -> String {
+    format!("{} {}", console::style("error:").for_stderr().red().bold(), crate::report::printable(text))
 }

@@ -10,7 +10,7 @@ use crate::model::Results;
 use crate::report::json;
 
 pub const DEFAULT_FOLDER: &str = ".polymut";
-const REPORT_FILE: &str = "report.json";
+pub const REPORT_FILE: &str = "report.json";
 
 #[derive(clap::Args)]
 pub struct OutArguments {
@@ -35,10 +35,12 @@ impl OutArguments {
         let folder = self.folder()?;
         let unwritable = || format!("cannot write into {}. Give another folder with --out", folder.display());
         fs::create_dir_all(&folder).with_context(unwritable)?;
-        if self.out.is_none() {
-            fs::write(folder.join(".gitignore"), "*\n").with_context(unwritable)?;
+        let folder = folder.canonicalize()?;
+        let usual = super::repository::root()?.join(DEFAULT_FOLDER);
+        if self.out.is_none() || folder.starts_with(&usual) {
+            fs::write(usual.join(".gitignore"), "*\n").with_context(unwritable)?;
         }
-        Ok(folder.canonicalize()?)
+        Ok(folder)
     }
 
     pub fn save(&self, results: &Results) -> Result<PathBuf> {
@@ -54,9 +56,13 @@ impl OutArguments {
     pub fn last_run(&self) -> Result<Results> {
         let path = self.folder()?.join(REPORT_FILE);
         ensure!(path.exists(), "there is no report at {}. `polymut run` writes one.", path.display());
-        let read = fs::read_to_string(&path).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
-        read.with_context(|| format!("cannot read {}", path.display()))
+        read_report(&path)
     }
+}
+
+pub fn read_report(path: &Path) -> Result<Results> {
+    let read = fs::read_to_string(path).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
+    read.with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// A reader finds the old file or the new one, never a part.

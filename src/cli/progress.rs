@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::outputs::Screen;
 use crate::model::{Judged, ProjectResult};
 use crate::report::text::{Shortlist, counted, duration};
 use crate::report::{finding, printable};
-use crate::run::Observer;
+use crate::run::{Observer, Pass};
 
 /// How often a log that is no terminal gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
@@ -20,6 +21,8 @@ pub struct Progress {
     /// Hidden when stderr is no terminal, but it still keeps the count.
     bar: ProgressBar,
     jobs: usize,
+    screen: Screen,
+    pass: Pass,
     /// When the first project was ready, since builds say nothing about the pace of trials.
     trials_began: Option<Instant>,
     last_logged: Instant,
@@ -28,10 +31,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(jobs: usize) -> Self {
+    pub fn new(jobs: usize, screen: Screen) -> Self {
         Self {
             bar: ProgressBar::hidden(),
             jobs,
+            screen,
+            pass: Pass::Main,
             trials_began: None,
             last_logged: Instant::now(),
             survivors: 0,
@@ -45,6 +50,17 @@ impl Progress {
 
     fn say(&self, line: &str) {
         self.bar.suspend(|| eprintln!("{line}"));
+    }
+
+    fn show(&mut self, mutant: &Judged) {
+        if self.pass != Pass::Main {
+            return;
+        }
+        self.survivors += usize::from(mutant.verdict.status.is_survivor());
+        if self.shortlist.admit(mutant) {
+            // The report is still written when nobody reads this.
+            let _ = self.bar.suspend(|| self.screen.show(finding(mutant) + "\n"));
+        }
     }
 
     fn advance(&mut self) {
@@ -69,17 +85,35 @@ fn label(project: &ProjectResult) -> String {
 }
 
 impl Observer for Progress {
-    fn resumed(&mut self, verdicts: usize) {
-        self.say(&format!("Going on where the last run stopped, with {} from it", counted(verdicts, "verdict")));
+    fn noted(&mut self, note: &str) {
+        self.say(&printable(note));
     }
 
-    fn begin(&mut self, trials: usize, is_audit: bool) {
+    fn selected(&mut self, mutants: usize, pass: Pass) {
+        self.pass = pass;
+        self.shortlist.shows_all = mutants <= FEW_MUTANTS;
+        if pass == Pass::MergeBase {
+            self.say(&format!("Judging {} at the merge base, to see which are new", counted(mutants, "survivor")));
+        }
+    }
+
+    fn recalled(&mut self, mutant: &Judged) {
+        self.show(mutant);
+    }
+
+    fn reused(&mut self, project: &ProjectResult, verdicts: usize, novelty: Option<&str>) {
+        if verdicts > 0 {
+            self.say(&format!("{}: reusing {} from an earlier run", label(project), counted(verdicts, "verdict")));
+        } else if let Some(change) = novelty.filter(|_| self.pass == Pass::Main) {
+            self.say(&format!("{}: reusing no verdict, since {} has changed", label(project), printable(change)));
+        }
+    }
+
+    fn begin(&mut self, trials: usize, pass: Pass) {
         self.finish();
         self.trials_began = None;
-        if is_audit {
+        if pass == Pass::Audit {
             self.say(&format!("Judging {} again with the plain engine", counted(trials, "mutant")));
-        } else {
-            self.shortlist.shows_all = trials <= FEW_MUTANTS;
         }
         let style =
             ProgressStyle::with_template("{bar:30.cyan/dim} {pos}/{len} mutants{msg}").expect("a valid template");
@@ -104,11 +138,7 @@ impl Observer for Progress {
     }
 
     fn judged(&mut self, mutant: &Judged) {
-        self.survivors += usize::from(mutant.verdict.status.is_survivor());
-        if self.shortlist.admit(mutant) {
-            // The report is still written when nobody reads this.
-            let _ = self.bar.suspend(|| super::print(finding(mutant) + "\n"));
-        }
+        self.show(mutant);
         self.advance();
     }
 
@@ -124,13 +154,13 @@ impl Observer for Progress {
         self.say(&super::warning(&format!("{}: {warning}", label(project))));
     }
 
-    fn blocked(&mut self, project: &ProjectResult, dropped: usize) {
-        self.bar.dec_length(dropped as u64);
-        let obstacle = project.obstacle.as_ref().map(|obstacle| printable(&obstacle.to_string())).unwrap_or_default();
-        self.say(&format!(
-            "{} {} cannot be judged. {obstacle}",
-            console::style("error:").for_stderr().red().bold(),
-            label(project)
-        ));
+    fn dropped(&mut self, trials: usize) {
+        self.bar.dec_length(trials as u64);
+    }
+
+    fn blocked(&mut self, project: &ProjectResult) {
+        let obstacle = project.obstacle.as_ref().map(ToString::to_string).unwrap_or_default();
+        let when = if self.pass == Pass::MergeBase { " at the merge base" } else { "" };
+        self.say(&super::error(&format!("{} cannot be judged{when}. {obstacle}", label(project))));
     }
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Exit;
-use super::out::{OutArguments, write_whole};
-use crate::report::{json, text};
+use super::out::OutArguments;
+use super::outputs::Output;
+use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,27 +21,7 @@ pub struct Arguments {
     out: OutArguments,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// Every survivor, and the table
-    Text,
-    /// The mutation-testing-report-schema
-    Json,
-}
-
 pub fn perform(arguments: Arguments) -> Result<Exit> {
-    let results = arguments.out.last_run()?;
-    if arguments.output.is_some() {
-        console::set_colors_enabled(false);
-    }
-    let mut rendered = Vec::new();
-    match arguments.format {
-        Format::Text => rendered = text::full(&results).into_bytes(),
-        Format::Json => json::write(&results, &mut rendered)?,
-    }
-    match &arguments.output {
-        Some(file) => write_whole(file, |out| Ok(out.write_all(&rendered)?))?,
-        None => super::print(rendered)?,
-    }
+    Output { format: arguments.format, file: arguments.output }.write(&arguments.out.last_run()?)?;
     Ok(Exit::Complete)
 }

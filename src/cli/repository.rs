@@ -1,5 +1,6 @@
 //! The repository that a command is run in, and the part of it that the arguments choose.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::config::Config;
 use super::spelling::suggestion;
-use crate::model::{Operator, join};
-use crate::run::{self, Collected, Discovered, Languages, Scope, Target};
+use crate::model::{Operator, Results, join};
+use crate::run::{self, Collected, Discovered, FileFilter, Languages, Scope, Target};
 
 #[derive(Default, clap::Args)]
 pub struct ScopeArguments {
@@ -76,6 +77,15 @@ impl Repository {
         Ok(repository)
     }
 
+    /// The same repository with every mutant of the files that an earlier run was about.
+    pub fn widened_to(self, last_run: &Results, languages: Languages) -> Result<Self> {
+        let files: BTreeSet<&String> = last_run.mutants().map(|mutant| &mutant.source.path).collect();
+        let targets = files.into_iter().map(|path| Target { path: path.clone(), lines: None }).collect();
+        let scope = Arc::new(Scope { targets, exclude: self.config.exclude.clone(), arid: true, ..Scope::default() });
+        let projects = run::discover(&self.root, languages, &scope, &self.config.rules);
+        Ok(Self { projects: projects.map_err(|unknown| self.config.explain(&unknown))?, scope, ..self })
+    }
+
     /// What the user asked for that brings no source file in.
     fn idle_choices(&self) -> impl Iterator<Item = String> {
         let is_source = |file: &String| self.projects.iter().any(|found| found.project.sources.contains(file));
@@ -89,12 +99,12 @@ impl Repository {
     }
 
     pub fn collect(&self) -> Result<Collected> {
-        self.collect_from(&self.root)
+        self.collect_from(&self.root, &|_, _| true)
     }
 
     /// The mutants in scope, in the root or a copy of it. What could not be read is named on stderr.
-    pub fn collect_from(&self, tree: &Path) -> Result<Collected> {
-        let collected = run::collect(tree, self.projects.clone(), &self.scope)?;
+    pub fn collect_from(&self, tree: &Path, is_wanted: FileFilter) -> Result<Collected> {
+        let collected = run::collect(tree, self.projects.clone(), &self.scope, is_wanted)?;
         collected.notes.iter().for_each(|note| eprintln!("{}", super::warning(&note.to_string())));
         Ok(collected)
     }

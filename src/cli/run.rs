@@ -1,29 +1,40 @@
 //! `polymut run`.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::Exit;
+use super::gates::GateArguments;
 use super::out::OutArguments;
+use super::outputs::OutputArguments;
 use super::progress::Progress;
 use super::repository::{Repository, ScopeArguments};
-use crate::model::{Engine, Status};
+use super::{Exit, own_files};
+use crate::model::{Engine, Results, Status};
 use crate::report::{printable, text, timings};
-use crate::run::{self, Languages, Options, Sample};
+use crate::run::{self, Collected, Languages, Options, Request, Sample, Shard, Since};
 use crate::store::Store;
-use crate::system::{Folder, Snapshot, Yard, warden};
+use crate::system::{Digester, Folder, FolderRule, Snapshot, Yard, warden};
 
 const MOST_JOBS: u64 = 1024;
+const LONGEST_BUDGET: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+/// Of a budget, a twentieth is kept for ending the trials and writing the report, but no more than this.
+const TIME_TO_END: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     scope: ScopeArguments,
+    /// Judge only what has changed since the merge base with REF, and what changed tests reach
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+    /// Judge only the last run's survivors again, and keep its other verdicts
+    #[arg(long, conflicts_with_all = ["since", "sample", "shard"])]
+    survivors: bool,
     /// How mutants are judged
     #[arg(long, default_value = "fast")]
     engine: Engine,
@@ -33,7 +44,13 @@ pub struct Arguments {
     /// Judge only this many mutants, or this share of them
     #[arg(long, value_name = "N|P%")]
     sample: Option<Sample>,
-    /// Decides which mutants --sample and --verify take
+    /// Stop after this long, such as 45m, with a fair sample judged. The next run goes on from there
+    #[arg(long, value_name = "TIME", value_parser = budget)]
+    budget: Option<Duration>,
+    /// Judge only the Kth of N equal shares; auto asks the scheduler
+    #[arg(long, value_name = "K/N|auto", value_parser = super::shard::parse)]
+    shard: Option<Shard>,
+    /// Decides which mutants --sample, --budget and --verify take
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Judge this many mutants again with the plain engine, and compare
@@ -46,74 +63,133 @@ pub struct Arguments {
     #[arg(long)]
     timings: bool,
     #[command(flatten)]
+    gates: GateArguments,
+    #[command(flatten)]
+    outputs: OutputArguments,
+    #[command(flatten)]
     out: OutArguments,
 }
 
-pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
-    static SIGNAL: OnceLock<i32> = OnceLock::new();
+fn budget(text: &str) -> Result<Duration, &'static str> {
+    let time = humantime::parse_duration(text).ok().filter(|time| !time.is_zero() && *time <= LONGEST_BUDGET);
+    time.ok_or("give a time with its unit, such as 90s, 45m or 1h30m")
+}
+
+static SIGNAL: OnceLock<i32> = OnceLock::new();
+
+pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let began = Instant::now();
-    let repository = Repository::open(arguments.scope, languages)?;
-    let yard = Yard::claim(&repository.root)?;
+    let mut repository = Repository::open(std::mem::take(&mut arguments.scope), languages)?;
+    let asked_for = repository.scope.clone();
+    let last_run = arguments.survivors.then(|| arguments.out.last_run()).transpose()?;
+    if let Some(last_run) = &last_run {
+        repository = repository.widened_to(last_run, languages)?;
+    }
+    let mut since = arguments.since.as_ref().map(|reference| Since::new(&repository.root, reference)).transpose()?;
+    let gatekeeper =
+        arguments.gates.read(since.is_some() || last_run.as_ref().is_some_and(|it| it.extent.since.is_some()))?;
+
+    let yard = Yard::claim(&repository.root, arguments.shard.map(|shard| shard.number))?;
     yard.reclaim_stale();
     let out = arguments.out.create()?;
+    arguments.outputs.check()?;
     let mut store = Store::open(&out, |warning| eprintln!("{}", super::warning(warning)))?;
-    let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
-    let snapshot = Snapshot::take(&repository.root, &yard.home("snapshot"), Box::leak(Box::new(rule)))?;
-    let collected = repository.collect_from(snapshot.tree())?;
-    match store.rest_on(&basis(&snapshot, arguments.engine)) {
-        _ if arguments.no_cache => store.forget_all(),
-        Some(change) => eprintln!("The run that was stopped starts over, since {} has changed", printable(&change)),
-        None => {}
-    }
+    let mut options = options(&arguments, &repository, languages, (began, yard, out))?;
+    since.iter_mut().try_for_each(|since| since.study(&repository.projects, options.snapshot.tree(), languages))?;
+    let collected = collect(&repository, options.snapshot.tree(), since.as_ref(), last_run.as_ref())?;
     let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
 
-    let options = Options {
+    let request = Request {
+        sample: arguments.sample,
+        seed: arguments.seed,
+        shard: arguments.shard,
+        deadline: arguments.budget.map(|budget| began + budget - TIME_TO_END.min(budget / 20)),
+        verify: arguments.verify,
+        recalls: !arguments.no_cache,
+        since: since.as_ref(),
+        looks_back: arguments.gates.baseline_file().is_none(),
+        survivors_of: last_run.as_ref().map(|last_run| (last_run, &*asked_for)),
+    };
+    let mut progress = Progress::new(options.jobs, arguments.outputs.screen());
+    let mut results = run::judge(collected, &mut options, &request, &mut store, &mut progress)?;
+    progress.finish();
+    (results.gates.least_score, results.thresholds) = (repository.config.least_score, repository.config.thresholds);
+    gatekeeper.apply(&mut results);
+    conclude(&arguments, &results, &progress)
+}
+
+fn options(
+    arguments: &Arguments,
+    repository: &Repository,
+    languages: Languages,
+    (began, yard, out): (Instant, Yard, PathBuf),
+) -> Result<Options> {
+    let root = &repository.root;
+    let rule: FolderRule =
+        Box::leak(Box::new(
+            move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) },
+        ));
+    let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));
+    Ok(Options {
         began,
-        root: repository.root.clone(),
+        root: root.clone(),
+        snapshot: Snapshot::take(root, &yard.home("snapshot"), rule)?,
+        digester: Digester::new(root, rule, is_bookkeeping, yard.home("digests"))?,
+        is_own_file: Box::new(own_files::test(
+            root,
+            arguments.outputs.files().chain(arguments.gates.baseline_file()).collect(),
+        )),
         yard,
-        snapshot,
         engine: arguments.engine,
         jobs: arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
         timeouts: repository.config.timeouts,
         memory: repository.config.memory,
-        sample: arguments.sample,
-        seed: arguments.seed,
-        verify: arguments.verify,
-    };
-    let mut progress = Progress::new(options.jobs);
-    let results = run::judge(collected, &options, &mut store, &mut progress)?;
-    progress.finish();
+    })
+}
 
-    let saved = arguments.out.save(&results);
-    let tally = results.tally();
+fn collect(
+    repository: &Repository,
+    tree: &Path,
+    since: Option<&Since>,
+    last_run: Option<&Results>,
+) -> Result<Collected> {
+    let mut collected =
+        repository.collect_from(tree, &|found, file| since.is_none_or(|since| since.may_affect(found, file)))?;
+    since.inspect(|since| since.narrow(&mut collected));
+    if let Some(last_run) = last_run {
+        let ids: HashSet<&String> = last_run.mutants().map(|mutant| &mutant.id).collect();
+        collected.projects.iter_mut().for_each(|(_, mutants)| mutants.retain(|mutant| ids.contains(&mutant.id)));
+    }
+    Ok(collected)
+}
+
+fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Result<Exit> {
+    let (saved, screen, tally) = (arguments.out.save(results), arguments.outputs.screen(), results.tally());
     if tally.total() > 0 {
         let rest = format!("polymut report --format text{}", arguments.out.as_flag());
-        super::print(text::ending(&results, &progress.shortlist, &rest))?;
+        screen.show(text::ending(results, &progress.shortlist, &rest))?;
     }
     if arguments.timings {
-        super::print(timings(&results))?;
+        screen.show(timings(results))?;
     }
+    let saved = saved.and_then(|saved| arguments.outputs.write(results).map(|()| saved));
     let saved =
         saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;
     if SIGNAL.get().is_some() {
         eprintln!("Stopped. The same command goes on from here.");
-    } else {
-        let judged = results.mutants().filter(|mutant| mutant.verdict.status != Status::Pending);
-        store.forget(judged.map(|mutant| mutant.id.as_str()));
+    } else if results.extent.is_cut_short && warden::is_stopping() {
+        let advice = if tally.score().is_none() {
+            "No verdict came in time, so give more"
+        } else {
+            "The same command goes on from here"
+        };
+        eprintln!("The budget is spent. {advice}.");
     }
     eprintln!("The report is in {}", saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved).display());
-    if tally.total() == tally.of(Status::Ignored) {
-        eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found.");
+    match &results.extent.since {
+        _ if tally.total() > tally.of(Status::Ignored) => {}
+        Some(reference) => eprintln!("No mutant is affected by the changes since {}.", printable(reference)),
+        None => eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found."),
     }
-    Ok(SIGNAL.get().map_or_else(|| Exit::of_run(&results), |signal| Exit::Signal(*signal)))
-}
-
-/// All that a stored verdict rests on, by a name that the user knows it by.
-fn basis(snapshot: &Snapshot, engine: Engine) -> BTreeMap<String, String> {
-    let mut basis = snapshot.digests();
-    basis.insert("polymut's version".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
-    basis.insert("the engine".to_owned(), format!("{engine:?}"));
-    let tools = std::env::var_os("PATH").unwrap_or_default();
-    basis.insert("the PATH variable".to_owned(), blake3::hash(tools.as_encoded_bytes()).to_string());
-    basis
+    Ok(SIGNAL.get().map_or_else(|| Exit::of_run(results), |signal| Exit::Signal(*signal)))
 }

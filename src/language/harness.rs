@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Bench, Switcher};
+use super::{Bench, Switcher, Toolchain};
 use crate::model::{Mutant, Obstacle, Project};
 use crate::system::Finished;
 
@@ -16,6 +16,9 @@ pub trait Harness: Send + Sync {
     /// Whether its tools are installed. If so, a few words on them for `doctor`, such as their version.
     /// It runs in the user's tree, so it must write nothing.
     fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle>;
+
+    /// It runs in the user's tree too, and gives what it can where a tool is missing.
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain;
 
     /// What the user should know about the tests that it runs, before trusting a survivor.
     fn caveat(&self) -> Option<String> {

@@ -7,16 +7,19 @@
 mod bench;
 mod harness;
 mod switcher;
+mod toolchain;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
 pub use bench::Bench;
 pub use harness::{Harness, Stage, SuiteResult};
 pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial, tick_limit};
+pub use toolchain::{Toolchain, version_of};
 
 pub trait Language: Sync {
     /// In lower case, as `--language` and the report have it.
@@ -30,6 +33,16 @@ pub trait Language: Sync {
     /// Whether this folder is one of its tools' own, given the full path in the user's tree or in a sandbox.
     /// No project or source is looked for in such a folder.
     fn folder(&self, path: &Path) -> Option<Folder>;
+
+    /// Whether this file among installed packages is an installer's note, which differs from one install to the next.
+    fn is_bookkeeping(&self, _file: &Path) -> bool {
+        false
+    }
+
+    /// The text of the tests that stand inside a source file, by which a change to them is seen.
+    fn inline_tests(&self, _source: &Source) -> String {
+        String::new()
+    }
 
     /// The usual name of a project's manifest.
     fn manifest(&self) -> &'static str;
@@ -45,6 +58,12 @@ pub trait Language: Sync {
     /// Does the work if one of its tools started polymut as a helper, such as a compiler's wrapper.
     fn serve_tool(&self) -> Option<ExitCode> {
         None
+    }
+}
+
+impl dyn Language + '_ {
+    pub fn is_code(&self, file: &str) -> bool {
+        file.rsplit_once('.').is_some_and(|(_, extension)| self.extensions().contains(&extension))
     }
 }
 

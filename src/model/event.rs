@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Obstacle, Phase, TestTime, Verdict};
+use super::{Obstacle, Phase, Reaches, TestTime, Verdict};
 
 /// `mutant` is an index into the mutants of the project that the event is about.
 #[derive(Debug)]
@@ -13,6 +13,11 @@ pub enum Event {
         tests: Option<usize>,
         slowest_tests: Vec<TestTime>,
         work: Duration,
+    },
+    Traced(Reaches),
+    /// No changed test reaches this mutant, so it leaves the scope.
+    Dropped {
+        mutant: usize,
     },
     Untested,
     Warned(String),

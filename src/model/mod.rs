@@ -1,9 +1,12 @@
 //! Plain data that every other module shares.
 
 mod event;
+mod extent;
+mod gates;
 mod mutant;
 mod operator;
 mod project;
+mod reaches;
 mod results;
 mod source;
 mod tally;
@@ -12,10 +15,13 @@ mod trace;
 mod verdict;
 
 pub use event::Event;
+pub use extent::{Extent, ShardMark};
+pub use gates::{Gates, Miss, Thresholds};
 pub use mutant::{Comparison, Function, Mutant, Shape, Skip, by_file};
 pub use operator::Operator;
 pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
-pub use results::{Disagreement, FileNote, Judged, ProjectResult, Results};
+pub use reaches::Reaches;
+pub use results::{Before, Change, Disagreement, FileNote, Judged, ProjectResult, Results};
 pub use source::{Location, Source, Span};
 pub use tally::Tally;
 pub use timings::{Phase, TestTime, Timings};

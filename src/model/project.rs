@@ -26,6 +26,8 @@ pub struct ProjectSettings {
     pub profiles: Vec<String>,
     /// Whether its tests must never run in two workers at once.
     pub serial: bool,
+    /// The score below which a run fails.
+    pub least_score: Option<f64>,
 }
 
 /// Why a project cannot be judged, and what the user can do about it.

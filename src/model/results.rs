@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mutant, Obstacle, Operator, Source, Span, Status, Tally, Timings, Verdict};
+use super::{Extent, Gates, Mutant, Obstacle, Operator, Source, Span, Status, Tally, Thresholds, Timings, Verdict};
 
 #[derive(Debug, Default)]
 pub struct Results {
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
+    pub extent: Extent,
+    pub gates: Gates,
+    pub thresholds: Thresholds,
+    pub baseline: Option<Before>,
     /// How many mutants `--verify` judged again.
     pub verified: usize,
     pub disagreements: Vec<Disagreement>,
@@ -25,6 +29,8 @@ pub struct ProjectResult {
     pub runner: String,
     /// By file, then in source order.
     pub mutants: Vec<Judged>,
+    /// Its own gate.
+    pub least_score: Option<f64>,
     pub obstacle: Option<Obstacle>,
     pub is_untested: bool,
     pub warnings: Vec<String>,
@@ -43,6 +49,28 @@ pub struct Judged {
     pub replacement: String,
     pub function: Option<String>,
     pub verdict: Verdict,
+    pub change: Option<Change>,
+}
+
+/// How a mutant stands against a baseline or the merge base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    /// It survives, and did not.
+    New,
+    /// It survives, as before.
+    Unchanged,
+    /// It survived, and is now detected.
+    Fixed,
+}
+
+/// What the baseline says of the code that this run has judged.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Before {
+    pub score: Option<f64>,
+    pub seconds: f64,
+    /// How many of its survivors no longer exist.
+    pub gone: usize,
 }
 
 /// A file, or a part of one, that has no mutants because it could not be read.
@@ -66,6 +94,18 @@ impl Results {
         self.projects.iter().flat_map(|project| &project.mutants)
     }
 
+    pub fn mutants_mut(&mut self) -> impl Iterator<Item = &mut Judged> {
+        self.projects.iter_mut().flat_map(|project| &mut project.mutants)
+    }
+
+    pub fn survivors(&self) -> impl Iterator<Item = &Judged> {
+        self.mutants().filter(|mutant| mutant.verdict.status.is_survivor())
+    }
+
+    pub fn with_change(&self, change: Change) -> impl Iterator<Item = &Judged> {
+        self.mutants().filter(move |mutant| mutant.change == Some(change))
+    }
+
     pub fn tally(&self) -> Tally {
         self.mutants().map(|mutant| mutant.verdict.status).collect()
     }
@@ -87,6 +127,7 @@ impl Judged {
             replacement: mutant.replacement.clone(),
             function: mutant.function_name().map(str::to_owned),
             verdict,
+            change: None,
         }
     }
 

@@ -27,6 +27,15 @@ impl Tally {
         let counted = self.detected() + self.survivors();
         (counted > 0).then(|| 100.0 * self.detected() as f64 / counted as f64)
     }
+
+    /// Where the score of all mutants lies with 95% confidence, if these are a sample: Wilson's interval.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        const Z: f64 = 1.96;
+        let (share, size) = (self.score()? / 100.0, (self.detected() + self.survivors()) as f64);
+        let middle = share + Z * Z / (2.0 * size);
+        let reach = Z * (share * (1.0 - share) / size + Z * Z / (4.0 * size * size)).sqrt();
+        Some([middle - reach, middle + reach].map(|end| (100.0 * end / (1.0 + Z * Z / size)).clamp(0.0, 100.0)))
+    }
 }
 
 impl FromIterator<Status> for Tally {
@@ -34,5 +43,19 @@ impl FromIterator<Status> for Tally {
         let mut tally = Self::default();
         statuses.into_iter().for_each(|status| tally.0[status as usize] += 1);
         tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_around_eighty_percent_narrows_as_published() {
+        for (size, half_width) in [(20, 16.8), (100, 7.8), (400, 3.9), (1000, 2.5)] {
+            let status = |mutant| if mutant % 5 == 0 { Status::Survived } else { Status::Killed };
+            let [least, most] = (0..size).map(status).collect::<Tally>().interval().unwrap();
+            assert!(least < 80.0 && ((most - least) / 2.0 - half_width).abs() < 0.06, "{least} to {most}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use console::{Color, style};
 
 use super::diff::changed_lines;
-use crate::model::{Diagnosis, Engine, Judged, Status, TestName};
+use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
@@ -64,28 +64,47 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
     };
     let place = printable(&mutant.place());
     let function = mutant.function.as_ref().map(|name| format!("  in {}", printable(name))).unwrap_or_default();
-    let mut text =
-        format!("{} {}  {}{function}\n", style(word).fg(colour).bold(), style(&mutant.id).dim(), style(place).bold());
+    let novelty = if mutant.change == Some(Change::New) { style("  (new)").red().to_string() } else { String::new() };
+    let mut text = format!(
+        "{} {}  {}{function}{novelty}\n",
+        style(word).fg(colour).bold(),
+        style(&mutant.id).dim(),
+        style(place).bold()
+    );
 
+    for line in diff_lines(mutant, most_lines, most_columns) {
+        let colour = if line.starts_with('-') { Color::Red } else { Color::Green };
+        let _ = writeln!(text, "  {}", style(line).fg(colour));
+    }
+    if let Some((label, message)) = explanation(mutant) {
+        let _ = writeln!(text, "  {}: {}", style(label).yellow(), printable(message));
+    }
+    text
+}
+
+pub(super) fn short_diff(mutant: &Judged) -> Vec<String> {
+    diff_lines(mutant, SHOWN_LINES, SHOWN_COLUMNS)
+}
+
+/// Each starts with its sign.
+fn diff_lines(mutant: &Judged, most_lines: usize, most_columns: usize) -> Vec<String> {
     let (mut old, mut new) = changed_lines(mutant);
     if let ([old, ..], [new, ..]) = (&mut old[..], &mut new[..]) {
         bring_the_change_into_view(old, new, most_columns);
     }
-    for (sign, colour, lines) in [('-', Color::Red, old), ('+', Color::Green, new)] {
+    let mut diff = Vec::new();
+    for (sign, lines) in [('-', old), ('+', new)] {
         let shown = if lines.len() > most_lines { most_lines - 1 } else { lines.len() };
-        for line in &lines[..shown] {
-            let line = printable(line);
-            let _ = writeln!(
-                text,
-                "  {}",
-                style(format!("{sign} {}", console::truncate_str(&line, most_columns, "…"))).fg(colour)
-            );
-        }
-        if shown < lines.len() {
-            let _ = writeln!(text, "  {}", style(format!("{sign} … {} more lines", lines.len() - shown)).fg(colour));
-        }
+        let cut = |line: &String| format!("{sign} {}", console::truncate_str(&printable(line), most_columns, "…"));
+        diff.extend(lines[..shown].iter().map(cut));
+        diff.extend((shown < lines.len()).then(|| format!("{sign} … {} more lines", lines.len() - shown)));
     }
+    diff
+}
 
+/// A label, and the advice or the reason.
+pub(super) fn explanation(mutant: &Judged) -> Option<(&'static str, &String)> {
+    let verdict = &mutant.verdict;
     let label = match verdict.diagnosis {
         Some(Diagnosis::NotReached) => "not reached",
         Some(Diagnosis::NeverInfected) => "never infected",
@@ -93,10 +112,14 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
         Some(Diagnosis::Unknown) => "not traced",
         None => "reason",
     };
-    if let Some(message) = verdict.advice.as_ref().or(verdict.reason.as_ref()) {
-        let _ = writeln!(text, "  {}: {}", style(label).yellow(), printable(message));
-    }
-    text
+    Some((label, verdict.advice.as_ref().or(verdict.reason.as_ref())?))
+}
+
+/// For another tool to show beside the code: the edit, the advice and the id, with no colour.
+pub(super) fn message(mutant: &Judged) -> String {
+    let advice = explanation(mutant).map(|(label, advice)| format!("\n{label}: {}", printable(advice)));
+    let (diff, id) = (short_diff(mutant).join("\n"), &mutant.id);
+    format!("No test fails with this change:\n{diff}{}\nSee `polymut show {id}`.", advice.unwrap_or_default())
 }
 
 /// Cuts the start that two long lines share, if their difference would else be cut off.

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::table::{HIGH, LOW};
 use crate::model::{
-    Diagnosis, Disagreement, Engine, FileNote, Judged, Location, Obstacle, Operator, ProjectResult, Results, Source,
-    Status, TestName, Timings, Verdict,
+    Before, Change, Diagnosis, Disagreement, Engine, Extent, FileNote, Gates, Judged, Location, Obstacle, Operator,
+    ProjectResult, Results, Source, Status, TestName, Thresholds, Timings, Verdict,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -25,12 +24,6 @@ struct Report {
     files: BTreeMap<String, File>,
     /// Tests whose file is not known stand under the empty name.
     test_files: BTreeMap<String, TestFile>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Thresholds {
-    high: u8,
-    low: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +42,11 @@ struct Extension {
     file_notes: Vec<FileNote>,
     verified: usize,
     disagreements: Vec<Disagreement>,
+    #[serde(default)]
+    extent: Extent,
+    #[serde(default)]
+    gates: Gates,
+    baseline: Option<Before>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +56,10 @@ struct ProjectEntry {
     language: String,
     runner: String,
     score: Option<f64>,
+    /// Only where the score is that of a sample.
+    score_interval: Option<[f64; 2]>,
+    #[serde(rename = "break")]
+    least_score: Option<f64>,
     line_coverage: Option<f64>,
     seconds: f64,
     obstacle: Option<Obstacle>,
@@ -86,6 +88,8 @@ struct MutantEntry {
     status: Status,
     engine: Engine,
     reused: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     function: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,21 +153,29 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
     }
     let report = Report {
         schema_version: "2".to_owned(),
-        thresholds: Thresholds { high: HIGH, low: LOW },
+        thresholds: results.thresholds,
         framework: Framework { name: "polymut".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() },
         polymut: Extension {
             format_version: FORMAT_VERSION,
-            projects: results.projects.iter().map(ProjectEntry::new).collect(),
+            projects: results.projects.iter().map(|project| ProjectEntry::new(project, &results.extent)).collect(),
             seconds: results.seconds,
             start_up_seconds: results.start_up,
             file_notes: results.file_notes.clone(),
             verified: results.verified,
             disagreements: results.disagreements.clone(),
+            extent: results.extent.clone(),
+            gates: results.gates,
+            baseline: results.baseline,
         },
         files,
         test_files,
     };
     Ok(serde_json::to_writer(out, &report)?)
+}
+
+/// Whether a file that starts like this is a report of polymut's.
+pub fn is_report(start: &str) -> bool {
+    start.starts_with(r#"{"schemaVersion":"#) && start.contains(r#""framework":{"name":"polymut""#)
 }
 
 pub fn read(text: &str) -> Result<Results> {
@@ -192,8 +204,18 @@ pub fn read(text: &str) -> Result<Results> {
             entries.tests.into_iter().map(|test| (test.id, Arc::new(TestName { file: file.clone(), name: test.name }))),
         );
     }
-    let Extension { projects, seconds, start_up_seconds: start_up, file_notes, verified, disagreements, .. } =
-        report.polymut;
+    let Extension {
+        projects,
+        seconds,
+        start_up_seconds: start_up,
+        file_notes,
+        verified,
+        disagreements,
+        extent,
+        gates,
+        baseline,
+        ..
+    } = report.polymut;
     let mut projects: Vec<ProjectResult> = projects.into_iter().map(ProjectEntry::into_result).collect();
     for (path, file) in report.files {
         let project = projects
@@ -206,16 +228,30 @@ pub fn read(text: &str) -> Result<Results> {
             project.mutants.push(entry.into_judged(&source, &tests));
         }
     }
-    Ok(Results { projects, file_notes, verified, disagreements, start_up, seconds })
+    let thresholds = report.thresholds;
+    Ok(Results {
+        projects,
+        file_notes,
+        extent,
+        gates,
+        thresholds,
+        baseline,
+        verified,
+        disagreements,
+        start_up,
+        seconds,
+    })
 }
 
 impl ProjectEntry {
-    fn new(project: &ProjectResult) -> Self {
+    fn new(project: &ProjectResult, extent: &Extent) -> Self {
         Self {
             path: project.path.clone(),
             language: project.language.clone(),
             runner: project.runner.clone(),
             score: project.tally().score().filter(|_| project.obstacle.is_none()),
+            score_interval: project.tally().interval().filter(|_| project.obstacle.is_none() && extent.is_estimate()),
+            least_score: project.least_score,
             line_coverage: None,
             seconds: project.seconds,
             obstacle: project.obstacle.clone(),
@@ -233,6 +269,7 @@ impl ProjectEntry {
             language,
             runner,
             mutants: Vec::new(),
+            least_score: self.least_score,
             obstacle,
             is_untested: untested,
             warnings,
@@ -254,6 +291,7 @@ impl MutantEntry {
             status: verdict.status,
             engine: verdict.engine,
             reused: verdict.reused,
+            change: mutant.change,
             function: mutant.function.clone(),
             status_reason: verdict.reason.clone(),
             diagnosis: verdict.diagnosis,
@@ -289,6 +327,7 @@ impl MutantEntry {
             replacement,
             function,
             verdict,
+            change: self.change,
         }
     }
 }

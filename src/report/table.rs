@@ -3,11 +3,8 @@
 use console::{Alignment, Color, pad_str, style};
 
 use super::printable;
-use crate::model::{Results, Status, Tally};
-
-/// The scores from which a row is green, and yellow.
-pub(super) const HIGH: u8 = 80;
-pub(super) const LOW: u8 = 60;
+use super::text::percent;
+use crate::model::{Results, Status, Tally, Thresholds};
 
 const HEADINGS: [&str; 10] =
     ["project", "language", "score", "killed", "timeout", "survived", "not reached", "unviable", "ignored", "time"];
@@ -16,14 +13,15 @@ const TEXT_COLUMNS: usize = 2;
 pub(super) fn table(results: &Results) -> String {
     let mut rows = vec![HEADINGS.map(|heading| style(heading).bold().to_string())];
     for project in &results.projects {
-        let mut cells = row(&printable(&project.path), &project.language, project.tally(), project.seconds);
+        let mut cells =
+            row(&printable(&project.path), &project.language, project.tally(), project.seconds, results.thresholds);
         if project.obstacle.is_some() {
             cells[2] = style("not judged").red().to_string();
         }
         rows.push(cells);
     }
     if results.projects.len() > 1 {
-        rows.push(row("all", "", results.tally(), results.seconds));
+        rows.push(row("all", "", results.tally(), results.seconds, results.thresholds));
     }
     let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0);
     let line = |row: &[String; HEADINGS.len()]| {
@@ -38,14 +36,12 @@ pub(super) fn table(results: &Results) -> String {
     rows.iter().map(line).collect()
 }
 
-fn row(name: &str, language: &str, tally: Tally, seconds: f64) -> [String; HEADINGS.len()] {
+fn row(name: &str, language: &str, tally: Tally, seconds: f64, thresholds: Thresholds) -> [String; HEADINGS.len()] {
     let score = tally.score().map_or("-".to_owned(), |score| {
-        let colour =
-            [(HIGH, Color::Green), (LOW, Color::Yellow)].into_iter().find(|(least, _)| score >= f64::from(*least));
-        // Rounded down, so that 100% means no survivor.
-        style(format!("{:.1}%", (score * 10.0).floor() / 10.0))
-            .fg(colour.map_or(Color::Red, |(_, colour)| colour))
-            .to_string()
+        let colour = [(thresholds.high, Color::Green), (thresholds.low, Color::Yellow)]
+            .into_iter()
+            .find(|(least, _)| score >= f64::from(*least));
+        style(percent(score)).fg(colour.map_or(Color::Red, |(_, colour)| colour)).to_string()
     });
     let count = |status| tally.of(status).to_string();
     [

@@ -6,9 +6,10 @@ use std::fmt::Write;
 
 use console::style;
 
+use super::standing;
 use super::table::table;
 use super::{finding, printable};
-use crate::model::{Engine, Judged, Operator, Results, Status};
+use crate::model::{Change, Engine, Judged, Operator, Results, Status};
 
 const SHOWN_AS_FOUND: usize = 20;
 const SHOWN_OF_A_FUNCTION: usize = 3;
@@ -48,23 +49,24 @@ impl Shortlist {
 
 /// Every survivor, then the summary.
 pub fn full(results: &Results) -> String {
-    let survivors = results.mutants().filter(|mutant| mutant.verdict.status.is_survivor());
-    survivors.map(|mutant| finding(mutant) + "\n").collect::<String>() + &summary(results)
+    results.survivors().map(|mutant| finding(mutant) + "\n").collect::<String>() + &summary(results)
 }
 
 /// What follows the survivors that were shown as they were found. `rest` is the command that shows them all.
 pub fn ending(results: &Results, shortlist: &Shortlist, rest: &str) -> String {
-    let shown: HashSet<&str> = shortlist.shown.iter().map(|mutant| mutant.id.as_str()).collect();
+    let mut shown: HashSet<&str> = shortlist.shown.iter().map(|mutant| mutant.id.as_str()).collect();
+    let new = results.with_change(Change::New).filter(|mutant| shown.insert(&mutant.id)).take(SHOWN_AS_FOUND);
+    let new: String = new.map(|mutant| finding(mutant) + "\n").collect();
     let unshown = results
         .mutants()
         .filter(|mutant| mutant.verdict.status.is_survivor() && !shown.contains(mutant.id.as_str()))
         .count();
     if unshown == 0 {
-        return summary(results);
+        return new + &summary(results);
     }
     let more = counted(unshown, "more survivor");
     format!(
-        "{}\n{}{more} not shown. See them all with `{rest}`, and one with `polymut show ID`.\n",
+        "{new}{}\n{}{more} not shown. See them all with `{rest}`, and one with `polymut show ID`.\n",
         weakest_places(results),
         summary(results)
     )
@@ -102,7 +104,7 @@ fn weakest_places(results: &Results) -> String {
     text
 }
 
-fn summary(results: &Results) -> String {
+pub fn summary(results: &Results) -> String {
     let mut text = String::new();
     for mutant in results.mutants().filter(|mutant| mutant.verdict.status == Status::RuntimeError).take(SHOWN_REASONS) {
         text += &(finding(mutant) + "\n");
@@ -119,9 +121,22 @@ fn summary(results: &Results) -> String {
             results.mutants().filter(|mutant| mutant.id == disagreement.id).map(|mutant| finding(mutant) + "\n"),
         );
     }
-    text + &table(results)
-        + "\n"
-        + &remarks(results).into_iter().map(|remark| printable(&remark) + "\n").collect::<String>()
+    let lines = |lines: Vec<String>| lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>();
+    text += &(table(results) + "\n" + &lines(remarks(results)) + &lines(standing::remarks(results)));
+    for (word, change) in [("new  ", Change::New), ("fixed", Change::Fixed)] {
+        let mutants: Vec<&Judged> = results.with_change(change).collect();
+        let line = |mutant: &&Judged| format!("  {word} {}  {}  {}", mutant.id, mutant.place(), mutant.operator.name());
+        text += &lines(mutants.iter().take(SHOWN_AS_FOUND).map(line).collect());
+        text.extend(
+            (mutants.len() > SHOWN_AS_FOUND).then(|| format!("  and {} more\n", mutants.len() - SHOWN_AS_FOUND)),
+        );
+    }
+    text.extend(
+        standing::missed_gates(results)
+            .iter()
+            .map(|miss| format!("{} {}\n", style("failed:").red().bold(), printable(miss))),
+    );
+    text
 }
 
 fn remarks(results: &Results) -> Vec<String> {
@@ -142,7 +157,7 @@ fn remarks(results: &Results) -> Vec<String> {
     let ignored =
         ignored.map(|reason| if reason.starts_with("skipped:") { "skipped or excluded by you" } else { reason });
     remark(tally.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
-    remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from the run that was stopped.");
+    remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
     remark(tally.of(Status::Pending), "not judged.");
     remark(tally.of(Status::RuntimeError), "could not be decided.");
     remark(
@@ -172,6 +187,11 @@ fn by_reason<'a>(reasons: impl Iterator<Item = &'a str>) -> String {
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Rounded down, so that 100% means no survivor.
+pub fn percent(score: f64) -> String {
+    format!("{:.1}%", (score * 10.0).floor() / 10.0)
 }
 
 pub fn duration(seconds: f64) -> String {

@@ -7,6 +7,10 @@ use crate::model::Engine;
 
 /// A runner and a sandbox of its own cost a joining worker about this much.
 const RUNNER_COST: Duration = Duration::from_millis(500);
+/// Under a budget, a worker stays with a project until that is this far ahead of another, or by a quarter.
+const LEAST_LEAD: f64 = 0.03;
+/// Under a budget, all workers take from this one stretch.
+const EVERYONE: usize = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -27,6 +31,8 @@ pub struct Board {
 
 struct Work {
     is_serial: bool,
+    /// Under a budget, each mutant's turn, from 0 to 1.
+    ranks: Option<Vec<f64>>,
     is_started: bool,
     is_blocked: bool,
     /// Workers in the middle of a task.
@@ -91,29 +97,29 @@ impl Work {
 }
 
 impl Board {
-    /// For each project, whether it is serial.
-    pub fn new(serial: impl IntoIterator<Item = bool>) -> Self {
-        let work = |is_serial| Work {
+    /// For each project, whether it is serial, and its ranks.
+    pub fn new(projects: impl IntoIterator<Item = (bool, Option<Vec<f64>>)>) -> Self {
+        let work = |(is_serial, ranks)| Work {
             is_serial,
+            ranks,
             is_started: false,
             is_blocked: false,
             busy: 0,
             fast: Queue::default(),
             plain: Queue::default(),
         };
-        Self { projects: serial.into_iter().map(work).collect() }
+        Self { projects: projects.into_iter().map(work).collect() }
     }
 
     /// A worker stays with what it is set up for, then builds the next project, and only then helps another worker.
     pub fn next(&mut self, worker: usize) -> Next {
-        let task = self
-            .trial(worker, |queue| queue.crew.contains(&worker))
-            .or_else(|| {
-                let project = self.projects.iter().position(|work| !work.is_started)?;
-                self.projects[project].is_started = true;
-                Some(Task::Prepare { project })
-            })
-            .or_else(|| self.trial(worker, Queue::is_worth_joining));
+        let task = if self.projects.iter().any(|work| work.ranks.is_some()) {
+            self.preparation().or_else(|| self.trial_by_rank(worker))
+        } else {
+            self.trial(worker, |queue| queue.crew.contains(&worker))
+                .or_else(|| self.preparation())
+                .or_else(|| self.trial(worker, Queue::is_worth_joining))
+        };
         let Some(task) = task else {
             return if self.projects.iter().all(Work::is_finished) { Next::Leave } else { Next::Wait };
         };
@@ -124,6 +130,35 @@ impl Board {
             other.plain.crew.remove(&worker);
         }
         Next::Take(task)
+    }
+
+    fn preparation(&mut self) -> Option<Task> {
+        let project = self.projects.iter().position(|work| !work.is_started)?;
+        self.projects[project].is_started = true;
+        Some(Task::Prepare { project })
+    }
+
+    /// Keeps all projects about equally far, so that what is judged at any time is a fair sample.
+    fn trial_by_rank(&mut self, worker: usize) -> Option<Task> {
+        let mut heads = Vec::new();
+        for (project, work) in self.projects.iter().enumerate().filter(|(_, work)| work.admits(worker)) {
+            let is_here = work.fast.crew.contains(&worker) || work.plain.crew.contains(&worker);
+            for (engine, queue) in [(Engine::Plain, &work.plain), (Engine::Fast, &work.fast)] {
+                let head = queue.stretches.get(&EVERYONE).and_then(VecDeque::front);
+                let head = head.filter(|_| queue.crew.contains(&worker) || queue.is_worth_joining());
+                heads.extend(
+                    head.zip(work.ranks.as_ref()).map(|(&head, ranks)| (ranks[head], is_here, project, engine)),
+                );
+            }
+        }
+        heads.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let last = heads.first()?;
+        let furthest = last.0 + LEAST_LEAD.max(last.0 / 4.0);
+        let &(_, _, project, engine) =
+            heads.iter().find(|(rank, is_here, ..)| *is_here && *rank <= furthest).unwrap_or(last);
+        let queue = self.projects[project].queue(engine);
+        queue.crew.insert(worker);
+        Some(Task::Judge { project, engine, mutant: queue.stretches.get_mut(&EVERYONE)?.pop_front()? })
     }
 
     /// Plain trials come first, since they are the slowest.
@@ -146,7 +181,13 @@ impl Board {
     }
 
     pub fn add(&mut self, worker: usize, project: usize, engine: Engine, mutants: impl IntoIterator<Item = usize>) {
-        self.projects[project].queue(engine).stretches.entry(worker).or_default().extend(mutants);
+        let Work { ranks, fast, plain, .. } = &mut self.projects[project];
+        let stretches = &mut if engine == Engine::Fast { fast } else { plain }.stretches;
+        let stretch = stretches.entry(if ranks.is_some() { EVERYONE } else { worker }).or_default();
+        stretch.extend(mutants);
+        if let Some(ranks) = ranks {
+            stretch.make_contiguous().sort_by(|&one, &other| ranks[one].total_cmp(&ranks[other]));
+        }
     }
 
     /// No more of the project's mutants are handed out.
@@ -175,7 +216,7 @@ mod tests {
 
     /// Worker 1 has prepared project 0, which has ten fast mutants.
     fn prepared(serial: &[bool], trial: Duration) -> Board {
-        let mut board = Board::new(serial.iter().copied());
+        let mut board = Board::new(serial.iter().map(|&is_serial| (is_serial, None)));
         assert_eq!(board.next(1), Next::Take(Task::Prepare { project: 0 }));
         board.set_up(1, 0, Engine::Fast, SECOND, trial);
         board.add(1, 0, Engine::Fast, 0..10);
@@ -203,6 +244,26 @@ mod tests {
     fn nobody_joins_a_serial_project_or_one_that_is_nearly_done() {
         assert_eq!(prepared(&[true], SECOND).next(2), Next::Wait);
         assert_eq!(prepared(&[false], SECOND / 100).next(2), Next::Wait);
+    }
+
+    #[test]
+    fn under_a_budget_one_worker_keeps_two_projects_about_equally_far() {
+        let ranks = |count: usize| Some((0..count).map(|mutant| 1.0 - mutant as f64 / count as f64).collect());
+        let (sizes, mut done) = ([1000, 100], [0, 0]);
+        let mut board = Board::new(sizes.map(|size| (false, ranks(size))));
+        while let Next::Take(task) = board.next(1) {
+            match task {
+                Task::Prepare { project } => board.add(1, project, Engine::Fast, 0..sizes[project]),
+                Task::Judge { project, mutant, .. } => {
+                    done[project] += 1;
+                    assert_eq!(mutant, sizes[project] - done[project]);
+                }
+            }
+            board.complete(task, SECOND);
+            let [one, other] = [0, 1].map(|project| done[project] as f64 / sizes[project] as f64);
+            assert!(one.max(other) <= 1.25 * one.min(other) + 0.05, "{done:?}");
+        }
+        assert_eq!(done, sizes);
     }
 
     #[test]

@@ -26,11 +26,20 @@ pub struct Collected {
     pub notes: Vec<FileNote>,
 }
 
-pub fn collect(root: &Path, projects: Vec<Discovered>, scope: &Scope) -> anyhow::Result<Collected> {
+/// Says whether a project's source file is worth reading.
+pub type FileFilter<'a> = &'a dyn Fn(&Discovered, &str) -> bool;
+
+pub fn collect(
+    root: &Path,
+    projects: Vec<Discovered>,
+    scope: &Scope,
+    is_wanted: FileFilter,
+) -> anyhow::Result<Collected> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
     let mut collected = Collected { projects: Vec::new(), notes: Vec::new() };
     for found in projects {
-        let mut files: Vec<&String> = found.project.sources.iter().filter(|file| scope.holds_file(file)).collect();
+        let mut files: Vec<&String> =
+            found.project.sources.iter().filter(|file| is_wanted(&found, file) && scope.holds_file(file)).collect();
         files.sort();
         let syntax = found.language.syntax();
         let of_file =

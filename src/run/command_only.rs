@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 use regex::Regex;
 
-use crate::language::{Bench, Found, Harness, Language, Listing, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Found, Harness, Language, Listing, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project, is_below};
 use crate::system::Finished;
 
@@ -45,6 +45,10 @@ impl Harness for CommandOnly {
 
     fn check(&self, _root: &Path, _project: &Project) -> Result<String, Obstacle> {
         Ok(String::new())
+    }
+
+    fn toolchain(&self, _root: &Path, _project: &Project) -> Toolchain {
+        Toolchain::default()
     }
 
     fn test(&self, _bench: &Bench, _stage: Stage) -> Result<Command> {

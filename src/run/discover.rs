@@ -99,6 +99,11 @@ pub fn discover(
 }
 
 impl Discovered {
+    /// What it is known by from run to run.
+    pub(super) fn key(&self) -> String {
+        format!("{} {}", self.project.language, self.project.path)
+    }
+
     pub fn runner(&self) -> &'static str {
         if self.project.settings.command.is_some() { "command" } else { self.harness.runner() }
     }

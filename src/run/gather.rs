@@ -1,55 +1,48 @@
-//! Turns mutants into results: decides which need a trial, and takes in the workers' events.
+//! Turns mutants into results: hands the workers their jobs, and takes in their events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 
+use super::inventory::Inventory;
 use super::schedule::{Job, schedule};
-use super::{Collected, Discovered, Observer, Options, verify};
+use super::{Collected, Discovered, Observer, Options, Pass, grounds, verify};
 use crate::engine::Reliability;
 use crate::model::{Disagreement, Engine, Event, Judged, Mutant, ProjectResult, Results, Status, Verdict};
-use crate::store::Store;
+use crate::store::{Basis, Store};
 use crate::system::warden;
 
 const CLASH_WARNING: &str = "its tests clash when two workers run them, so they ran one at a time. \
     Give each worker its own port or file through POLYMUT_WORKER, or set `serial = true` for the project.";
 
-pub fn judge(
-    collected: Collected,
-    options: &Options,
-    store: &mut Store,
-    observer: &mut dyn Observer,
-) -> Result<Results> {
-    let projects: Vec<_> =
-        collected.projects.into_iter().map(|(found, mutants)| (found, mutants, Arc::default())).collect();
-    let results =
-        Results { file_notes: collected.notes, start_up: options.began.elapsed().as_secs_f64(), ..Results::default() };
-    let mut run = Run { options, store, observer, projects, results };
-    let mut open = run.settle_skipped();
-    if let Some(sample) = options.sample {
-        open = sample.draw(&open, options.seed);
-    }
-    run.recall(&mut open);
-    run.pass(&open, false)?;
-    let doubted = run.doubted_recollections();
-    if !doubted.is_empty() && !warden::is_stopping() {
-        run.pass(&doubted, false)?;
-    }
-    let audited = verify::choose(&run.results, options.verify, options.seed);
-    if !audited.is_empty() && !warden::is_stopping() {
-        run.pass(&audited, true)?;
-    }
-    Ok(Results { seconds: options.began.elapsed().as_secs_f64(), ..run.results })
+/// A project's index, and a mutant's in it.
+pub(super) type Place = (usize, usize);
+
+pub(super) struct Run<'a> {
+    pub options: &'a Options,
+    pub store: &'a mut Store,
+    pub observer: &'a mut dyn Observer,
+    /// In step with the results' projects, as their mutants are.
+    pub projects: Vec<Subject>,
+    pub results: Results,
 }
 
-struct Run<'a> {
-    options: &'a Options,
-    store: &'a mut Store,
-    observer: &'a mut dyn Observer,
-    projects: Vec<(Discovered, Vec<Mutant>, Arc<Reliability>)>,
-    results: Results,
+/// One project in a run.
+pub(super) struct Subject {
+    pub found: Discovered,
+    pub mutants: Vec<Mutant>,
+    pub reliability: Arc<Reliability>,
+    pub basis: Basis,
+    /// One thing that is not as in the project's last run, if no run had this basis.
+    pub novelty: Option<String>,
+    /// Under a budget, each mutant's turn, from 0 to 1.
+    pub ranks: Option<Vec<f64>>,
+    pub changed_tests: BTreeSet<String>,
+    /// The mutants that stay in scope only if the trace shows that one of those tests reaches them.
+    pub waiting: HashSet<usize>,
+    pub dropped: HashSet<usize>,
 }
 
 /// Where a job's mutants stand among the results.
@@ -66,68 +59,62 @@ impl Ticket {
     }
 }
 
-impl Run<'_> {
-    /// Gives every mutant its place in the results, and returns those that need a verdict.
-    fn settle_skipped(&mut self) -> Vec<(usize, usize)> {
-        let mut open = Vec::new();
-        for (project, (found, mutants, _)) in self.projects.iter().enumerate() {
-            let unjudged = |mutant: &Mutant| match &mutant.skip {
-                Some(skip) => {
-                    Judged::new(mutant, Verdict::new(Status::Ignored, self.options.engine).because(skip.to_string()))
-                }
-                None => Judged::new(mutant, Verdict::new(Status::Pending, self.options.engine)),
-            };
-            self.results.projects.push(ProjectResult {
-                path: found.project.path.clone(),
-                language: found.project.language.to_owned(),
-                runner: found.runner().to_owned(),
-                mutants: mutants.iter().map(unjudged).collect(),
-                ..ProjectResult::default()
-            });
-            open.extend(
-                (0..mutants.len()).filter(|&mutant| mutants[mutant].skip.is_none()).map(|mutant| (project, mutant)),
-            );
-        }
-        open
+impl<'a> Run<'a> {
+    /// Gives every mutant its place in the results.
+    pub fn new(
+        collected: Collected,
+        inventory: &Inventory,
+        options: &'a Options,
+        store: &'a mut Store,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let unjudged = |mutant: &Mutant| match &mutant.skip {
+            Some(skip) => Judged::new(mutant, Verdict::new(Status::Ignored, options.engine).because(skip.to_string())),
+            None => Judged::new(mutant, Verdict::new(Status::Pending, options.engine)),
+        };
+        let result = |(found, mutants): &(Discovered, Vec<Mutant>)| ProjectResult {
+            path: found.project.path.clone(),
+            language: found.project.language.to_owned(),
+            runner: found.runner().to_owned(),
+            mutants: mutants.iter().map(unjudged).collect(),
+            least_score: found.project.settings.least_score,
+            ..ProjectResult::default()
+        };
+        let results: Vec<ProjectResult> = collected.projects.iter().map(result).collect();
+        let subject = |(found, mutants): (Discovered, Vec<Mutant>)| {
+            let has_work = mutants.iter().any(|mutant| mutant.skip.is_none());
+            let rest = || store.rest_on(&found.key(), &grounds::of(&found, inventory, options));
+            let (basis, novelty) = has_work.then(rest).unwrap_or_default();
+            let (reliability, changed_tests, waiting, dropped) = Default::default();
+            Subject { found, mutants, reliability, basis, novelty, ranks: None, changed_tests, waiting, dropped }
+        };
+        let projects = collected.projects.into_iter().map(subject).collect();
+        let start_up = options.began.elapsed().as_secs_f64();
+        let results = Results { projects: results, file_notes: collected.notes, start_up, ..Results::default() };
+        Self { options, store, observer, projects, results }
     }
 
-    /// Takes over what a stopped run found, and leaves open only the rest.
-    fn recall(&mut self, open: &mut Vec<(usize, usize)>) {
-        for (result, (_, _, reliability)) in self.results.projects.iter_mut().zip(&self.projects) {
-            result.flaky_tests = self.store.flaky_tests(result);
-            reliability.found_flaky(result.flaky_tests.clone());
-        }
-        let all = open.len();
-        open.retain(|&(project, mutant)| {
-            let judged = &mut self.results.projects[project].mutants[mutant];
-            self.store.recall(&judged.id).map(|verdict| judged.verdict = Verdict { reused: true, ..verdict }).is_none()
-        });
-        if open.len() < all {
-            self.observer.resumed(all - open.len());
-        }
+    pub fn unskipped(&self) -> Vec<Place> {
+        let places = |(index, project): (usize, &Subject)| {
+            let mutants = project.mutants.iter().enumerate().filter(|(_, mutant)| mutant.skip.is_none());
+            mutants.map(|(mutant, _)| (index, mutant)).collect::<Vec<_>>()
+        };
+        self.projects.iter().enumerate().flat_map(places).collect()
     }
 
-    /// The stopped run's kills that this run's flaky or clashing tests make void.
-    fn doubted_recollections(&mut self) -> Vec<(usize, usize)> {
-        let mut doubted = Vec::new();
-        for (project, result) in self.results.projects.iter_mut().enumerate() {
-            let clashed = self.projects[project].2.is_serial();
-            for (mutant, Judged { id, verdict, .. }) in result.mutants.iter_mut().enumerate() {
-                let is_suspect = |flaky: &String| verdict.killed_by.as_ref().is_none_or(|killer| killer.name == *flaky);
-                if verdict.reused
-                    && verdict.status == Status::Killed
-                    && (clashed || result.flaky_tests.iter().any(is_suspect))
-                {
-                    *verdict = Verdict::new(Status::Pending, self.options.engine);
-                    self.store.forget([id.as_str()]);
-                    doubted.push((project, mutant));
-                }
-            }
+    pub fn finish(mut self) -> Results {
+        for (project, result) in self.projects.iter().zip(&mut self.results.projects) {
+            let mut places = 0..;
+            result.mutants.retain(|_| places.next().is_some_and(|place| !project.dropped.contains(&place)));
         }
-        doubted
+        self.results
     }
 
-    fn pass(&mut self, chosen: &[(usize, usize)], is_audit: bool) -> Result<()> {
+    pub fn pass(&mut self, chosen: &[Place], pass: Pass) -> Result<()> {
+        if chosen.is_empty() || warden::is_stopping() {
+            self.results.extent.is_cut_short |= !chosen.is_empty();
+            return Ok(());
+        }
         let mut by_project: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for &(project, mutant) in chosen {
             by_project.entry(project).or_default().push(mutant);
@@ -137,20 +124,10 @@ impl Run<'_> {
         let mut tickets: Vec<Ticket> = by_project.into_iter().map(ticket).collect();
         // The largest first, so that no worker is left alone with it at the end.
         tickets.sort_by_key(|ticket| std::cmp::Reverse(ticket.left));
-        let job = |ticket: &Ticket| {
-            let (found, mutants, reliability) = &self.projects[ticket.project];
-            let judged = &self.results.projects[ticket.project].mutants;
-            reliability.forget_kills();
-            Job::new(
-                found.clone(),
-                ticket.mutants.iter().map(|&mutant| mutants[mutant].clone()).collect(),
-                ticket.mutants.iter().map(|&mutant| judged[mutant].verdict.status).collect(),
-                reliability.clone(),
-            )
-        };
-        let jobs: Vec<Job> = tickets.iter().map(job).collect();
+        let jobs: Vec<Job> = tickets.iter().map(|ticket| self.job(ticket)).collect();
 
-        self.observer.begin(chosen.len(), is_audit);
+        self.observer.begin(chosen.len(), pass);
+        let is_audit = pass == Pass::Audit;
         let engine = if is_audit { Engine::Plain } else { self.options.engine };
         let mut audits = BTreeMap::new();
         schedule(self.options, engine, &jobs, |job, event| match event {
@@ -164,13 +141,30 @@ impl Run<'_> {
         })?;
         for ticket in tickets.iter_mut().filter(|ticket| ticket.left > 0) {
             self.results.projects[ticket.project].seconds += ticket.stop_the_clock();
+            self.results.extent.is_cut_short |= warden::is_stopping();
         }
-        audits.into_iter().for_each(|((project, mutant), verdict)| self.audit(project, mutant, verdict));
+        audits.into_iter().for_each(|(place, verdict)| self.audit(place, verdict));
         Ok(())
     }
 
+    fn job(&self, ticket: &Ticket) -> Job {
+        let (project, judged) = (&self.projects[ticket.project], &self.results.projects[ticket.project].mutants);
+        let own = || ticket.mutants.iter().copied();
+        project.reliability.forget_kills();
+        let mut job = Job::new(
+            project.found.clone(),
+            own().map(|mutant| project.mutants[mutant].clone()).collect(),
+            own().map(|mutant| judged[mutant].verdict.status).collect(),
+            project.reliability.clone(),
+        );
+        job.ranks = project.ranks.as_ref().map(|ranks| own().map(|mutant| ranks[mutant]).collect());
+        job.changed_tests = project.changed_tests.clone();
+        job.waiting = (0..ticket.mutants.len()).filter(|&at| project.waiting.contains(&ticket.mutants[at])).collect();
+        job
+    }
+
     fn take(&mut self, event: Event, ticket: &mut Ticket) {
-        let result = &mut self.results.projects[ticket.project];
+        let (project, result) = (&mut self.projects[ticket.project], &mut self.results.projects[ticket.project]);
         let mut warn = |result: &mut ProjectResult, warning: String| {
             if !result.warnings.contains(&warning) {
                 self.observer.warned(result, &warning);
@@ -180,6 +174,12 @@ impl Run<'_> {
         match event {
             Event::Warned(warning) => warn(result, warning),
             Event::Spent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
+            Event::Traced(reaches) => self.store.record_trace(project.basis, &reaches),
+            Event::Dropped { mutant } => {
+                ticket.left -= 1;
+                project.dropped.insert(ticket.mutants[mutant]);
+                self.observer.dropped(1);
+            }
             Event::Untested => {
                 result.is_untested = true;
                 warn(result, "it has no tests, so no mutant is reached".to_owned());
@@ -189,7 +189,6 @@ impl Run<'_> {
                 result.seconds += ticket.stop_the_clock();
                 flaky_tests.iter().for_each(|test| warn(result, format!("{test} is flaky, so it kills nothing")));
                 result.flaky_tests = flaky_tests;
-                self.store.record_flaky_tests(result);
                 if clashed {
                     warn(result, CLASH_WARNING.to_owned());
                 }
@@ -202,7 +201,7 @@ impl Run<'_> {
                 if tests.is_some() {
                     result.timings.slowest_tests = slowest_tests;
                 }
-                self.observer.ready(result, tests, ticket.mutants.len(), work);
+                self.observer.ready(result, tests, ticket.left, work);
             }
             Event::Judged { mutant, verdict } => {
                 ticket.left = ticket.left.saturating_sub(1);
@@ -210,7 +209,7 @@ impl Run<'_> {
                 judged.verdict = verdict;
                 // The next run must find out for itself that there are no tests.
                 if judged.verdict.status != Status::RuntimeError && !result.is_untested {
-                    self.store.record(judged);
+                    self.store.record(project.basis, judged);
                 }
                 self.observer.judged(judged);
             }
@@ -218,19 +217,20 @@ impl Run<'_> {
                 ticket.left += 1;
                 let judged = &mut result.mutants[ticket.mutants[mutant]];
                 judged.verdict = Verdict::new(Status::Pending, self.options.engine);
-                self.store.forget([judged.id.as_str()]);
+                self.store.forget(project.basis, &judged.id);
                 self.observer.voided();
             }
             Event::Blocked(obstacle) if result.obstacle.is_none() => {
                 result.obstacle = Some(obstacle);
-                self.observer.blocked(result, std::mem::take(&mut ticket.left));
+                self.observer.dropped(std::mem::take(&mut ticket.left));
+                self.observer.blocked(result);
             }
             Event::Blocked(_) => {}
         }
     }
 
     /// The plain verdict stands.
-    fn audit(&mut self, project: usize, mutant: usize, plain: Verdict) {
+    fn audit(&mut self, (project, mutant): Place, plain: Verdict) {
         let judged = &mut self.results.projects[project].mutants[mutant];
         self.results.verified += 1;
         if !verify::agree(judged.verdict.status, plain.status) {
@@ -240,6 +240,10 @@ impl Run<'_> {
                 plain: plain.status,
             });
             judged.verdict = plain;
+            match judged.verdict.status {
+                Status::RuntimeError => self.store.forget(self.projects[project].basis, &judged.id),
+                _ => self.store.record(self.projects[project].basis, judged),
+            }
         }
     }
 }

@@ -4,11 +4,24 @@ use std::time::Duration;
 
 use crate::model::{Judged, ProjectResult};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Main,
+    /// The plain engine checks the fast one.
+    Audit,
+    /// Survivors are judged as they were before the change.
+    MergeBase,
+}
+
 pub trait Observer {
-    /// This many verdicts come from a run that was stopped.
-    fn resumed(&mut self, verdicts: usize);
-    /// This many trials lie ahead, in the run proper or in its audit.
-    fn begin(&mut self, trials: usize, is_audit: bool);
+    fn noted(&mut self, note: &str);
+    /// This many mutants are to get a verdict, from the store or from trials.
+    fn selected(&mut self, mutants: usize, pass: Pass);
+    fn recalled(&mut self, mutant: &Judged);
+    /// This many of a project's verdicts came from the store. `novelty` names a change that no stored verdict has seen.
+    fn reused(&mut self, project: &ProjectResult, verdicts: usize, novelty: Option<&str>);
+    /// This many trials lie ahead.
+    fn begin(&mut self, trials: usize, pass: Pass);
     fn preparing(&mut self, project: &ProjectResult);
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration);
     fn judged(&mut self, mutant: &Judged);
@@ -16,7 +29,9 @@ pub trait Observer {
     fn voided(&mut self);
     /// One mutant was judged again, and its verdict stands.
     fn confirmed(&mut self);
+    /// This many trials will not happen.
+    fn dropped(&mut self, trials: usize);
     fn warned(&mut self, project: &ProjectResult, warning: &str);
-    /// The project cannot be judged, and this many of its trials will not happen.
-    fn blocked(&mut self, project: &ProjectResult, dropped: usize);
+    /// The project cannot be judged.
+    fn blocked(&mut self, project: &ProjectResult);
 }

@@ -1,5 +1,6 @@
 //! One pool of workers for all projects, and what they share.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, mpsc};
@@ -7,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::Discovered;
 use super::board::Board;
 use super::worker::Worker;
-use super::{Discovered, Sample};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
 use crate::model::{Engine, Event, Mutant, Status};
-use crate::system::{Snapshot, Yard};
+use crate::system::{Digester, Snapshot, Yard};
 
 /// Languages walk syntax trees by recursion.
 const STACK_BYTES: usize = 64 << 20;
@@ -28,10 +29,9 @@ pub struct Options {
     pub timeouts: Timeouts,
     /// Bytes for each process of a trial.
     pub memory: u64,
-    pub sample: Option<Sample>,
-    pub seed: u64,
-    /// How many mutants to judge again with the plain engine.
-    pub verify: usize,
+    pub digester: Digester,
+    /// Whether the file at this path from the root is polymut's own, so that no verdict rests on it.
+    pub is_own_file: Box<dyn Fn(&str) -> bool + Sync>,
 }
 
 /// One project's share of a run.
@@ -41,6 +41,11 @@ pub(super) struct Job {
     /// For each mutant, its status before this pass. Only an audit has others than `Pending`.
     pub earlier: Vec<Status>,
     pub reliability: Arc<Reliability>,
+    /// Under a budget, each mutant's turn, from 0 to 1.
+    pub ranks: Option<Vec<f64>>,
+    pub changed_tests: BTreeSet<String>,
+    /// The mutants that are judged only if one of those tests reaches them.
+    pub waiting: Vec<usize>,
     pub fast: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
     pub fallbacks: Vec<OnceLock<String>>,
@@ -50,7 +55,8 @@ pub(super) struct Job {
 impl Job {
     pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
-        Self { found, mutants, earlier, reliability, fast: OnceLock::new(), fallbacks, opened: Default::default() }
+        let (ranks, changed_tests, waiting, fast, opened) = Default::default();
+        Self { found, mutants, earlier, reliability, ranks, changed_tests, waiting, fast, fallbacks, opened }
     }
 
     /// Sandboxes are numbered as they are opened, not by worker, so that the next run finds its build in the first.
@@ -88,7 +94,7 @@ pub(super) fn schedule(
     jobs: &[Job],
     mut take: impl FnMut(usize, Event),
 ) -> Result<()> {
-    let board = Mutex::new(Board::new(jobs.iter().map(|job| job.found.project.settings.serial)));
+    let board = Mutex::new(Board::new(jobs.iter().map(|job| (job.found.project.settings.serial, job.ranks.clone()))));
     let shared = &Shared { options, engine, jobs, board, board_changed: Condvar::new() };
     let (sender, events) = mpsc::channel();
     std::thread::scope(|scope| {

@@ -1,5 +1,6 @@
 //! One worker: takes tasks from the board, and keeps the sandboxes and the runner of the project that it is on.
 
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::MutexGuard;
 use std::sync::mpsc::Sender;
@@ -24,11 +25,15 @@ pub(super) struct Worker<'a> {
     project: usize,
     fast: Option<(Box<dyn Runner>, Bench)>,
     plain: Option<PlainEngine>,
+    /// The sandboxes of the projects that it has left and may come back to.
+    parked: HashMap<usize, (Option<Bench>, Option<PlainEngine>)>,
+    /// The fast engine's sandbox here, while it has no runner.
+    idle: Option<Bench>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(number: usize, shared: &'a Shared<'a>, events: Sender<(usize, Event)>) -> Self {
-        Self { number, shared, events, project: 0, fast: None, plain: None }
+        Self { number, shared, events, project: 0, fast: None, plain: None, parked: HashMap::new(), idle: None }
     }
 
     pub fn work(mut self) {
@@ -78,7 +83,11 @@ impl<'a> Worker<'a> {
     fn perform(&mut self, task: Task) -> Result<()> {
         let (Task::Prepare { project } | Task::Judge { project, .. }) = task;
         if project != self.project {
-            (self.project, self.fast, self.plain) = (project, None, None);
+            let left = (self.fast.take().map(|(_, bench)| bench).or(self.idle.take()), self.plain.take());
+            // Only under a budget do workers go to and fro.
+            self.parked.extend(self.job().ranks.is_some().then_some((self.project, left)));
+            self.project = project;
+            (self.idle, self.plain) = self.parked.remove(&project).unwrap_or_default();
         }
         match task {
             Task::Prepare { .. } => self.prepare(),
@@ -91,7 +100,6 @@ impl<'a> Worker<'a> {
         let job = self.job();
         self.send(Event::Preparing);
         job.found.check(&self.shared.options.root)?;
-        job.found.caveat().into_iter().for_each(|caveat| self.send(Event::Warned(caveat)));
         if self.shared.engine == Engine::Plain {
             return self.prepare_plain();
         }
@@ -129,22 +137,33 @@ impl<'a> Worker<'a> {
             self.start_plain(self.open_bench(Engine::Plain)?, Proof::Needed)?;
         }
 
-        let judgements: Vec<Option<Judgement>> =
-            (0..job.mutants.len()).map(|mutant| engine.judge_untried(mutant)).collect();
-        let trials: Vec<usize> = (0..job.mutants.len()).filter(|&mutant| judgements[mutant].is_none()).collect();
+        let dropped = self.trace(engine);
+        let kept = || (0..job.mutants.len()).filter(|mutant| !dropped.contains(mutant));
+        let judgements: Vec<(usize, Judgement)> =
+            kept().filter_map(|mutant| Some((mutant, engine.judge_untried(mutant)?))).collect();
+        let trials: Vec<usize> = kept().filter(|&mutant| engine.judge_untried(mutant).is_none()).collect();
         let fast_work: Duration = trials.iter().map(|&mutant| engine.expected_time(mutant)).sum();
         let plain_count =
-            judgements.iter().filter(|judgement| matches!(judgement, Some(Judgement::NeedsPlain(_)))).count();
+            judgements.iter().filter(|(_, judgement)| matches!(judgement, Judgement::NeedsPlain(_))).count();
         let work = fast_work + (engine.suite_time() + GUESSED_REBUILD).mul_f64(plain_count as f64);
         self.send(Event::Ready { tests: Some(engine.test_count()), slowest_tests: engine.slowest_tests(), work });
 
         let trial_time = fast_work.div_f64(trials.len().max(1) as f64);
         self.board().set_up(self.number, project, Engine::Fast, Duration::ZERO, trial_time);
-        for (mutant, judgement) in judgements.into_iter().enumerate() {
-            judgement.into_iter().for_each(|judgement| self.settle(mutant, judgement, Duration::ZERO));
-        }
+        judgements.into_iter().for_each(|(mutant, judgement)| self.settle(mutant, judgement, Duration::ZERO));
         self.board().add(self.number, project, Engine::Fast, trials);
         Ok(())
+    }
+
+    /// Tells what the trace shows, and gives the mutants that it takes out of the scope.
+    fn trace(&self, engine: &FastEngine) -> HashSet<usize> {
+        let (job, reaches) = (self.job(), engine.reaches());
+        let is_apart =
+            |&mutant: &usize| reaches.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
+        let dropped: HashSet<usize> = job.waiting.iter().copied().filter(is_apart).collect();
+        self.send(Event::Traced(reaches));
+        dropped.iter().for_each(|&mutant| self.send(Event::Dropped { mutant }));
+        dropped
     }
 
     fn prepare_plain(&mut self) -> Result<()> {
@@ -194,7 +213,7 @@ impl<'a> Worker<'a> {
         let (mut runner, mut bench) = match self.fast.take() {
             Some(seat) => seat,
             None => {
-                let mut bench = self.open_bench(Engine::Fast)?;
+                let mut bench = self.idle.take().map_or_else(|| self.open_bench(Engine::Fast), Ok)?;
                 (self.timed(Phase::Runners, || engine.runner(&mut bench))?, bench)
             }
         };

@@ -1,16 +1,32 @@
-//! The results database. It takes each verdict as it comes, so that a run that is stopped can go on.
+//! The results database. It takes each verdict as it comes, and keeps it under the basis that it rests on.
 
 mod schema;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, Transaction};
 
-use crate::model::{Judged, ProjectResult, Verdict};
+use crate::model::{Judged, Reaches, Verdict};
 
-const FILE_NAME: &str = "results.db";
+pub const FILE_NAME: &str = "results.db";
+/// For each project, beside the one with the widest trace, which pull requests must not push out.
+const KEPT_BASES: u32 = 6;
+const KEPT_TRACES: u32 = 4;
+
+/// All that a project's verdicts rest on: a digest for each thing, by a name that the user knows it by.
+pub type Grounds = BTreeMap<String, String>;
+
+/// One project on one set of grounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Basis(i64);
+
+pub struct StoredTrace {
+    pub basis: Basis,
+    pub grounds: Grounds,
+    pub reaches: Reaches,
+}
 
 /// A store that fails in the middle of a run says so once and then does nothing, since the run needs none.
 pub struct Store {
@@ -25,70 +41,111 @@ impl Store {
         Ok(Self { connection: Some(schema::open(&path, warn)?), path, warn })
     }
 
-    /// Says what this run's verdicts rest on. If stored ones rest on something else they are
-    /// dropped, and the name of one thing that differs is returned.
-    pub fn rest_on(&mut self, basis: &BTreeMap<String, String>) -> Option<String> {
+    /// If these grounds are new, it also names one thing in which they differ from the project's last.
+    pub fn rest_on(&mut self, project: &str, grounds: &Grounds) -> (Basis, Option<String>) {
         self.transact(|database| {
-            let mut query = database.prepare("SELECT name, digest FROM basis")?;
-            let stored: BTreeMap<String, String> =
-                query.query_map([], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
-            let Some(change) = basis.keys().chain(stored.keys()).find(|name| basis.get(*name) != stored.get(*name))
-            else {
-                return Ok(None);
-            };
-            let dropped = database.execute("DELETE FROM verdicts", [])?;
-            database.execute_batch("DELETE FROM flaky_tests; DELETE FROM basis")?;
-            let mut insert = database.prepare("INSERT INTO basis VALUES (?, ?)")?;
-            basis.iter().try_for_each(|entry| insert.execute(entry).map(drop))?;
-            Ok((dropped > 0).then(|| change.clone()))
+            let text = serde_json::to_string(grounds)?;
+            let latest = "SELECT grounds FROM bases JOIN grounds ON id = basis WHERE project = ? ORDER BY used DESC";
+            let latest: Option<String> = database.query_row(latest, [project], |row| row.get(0)).optional()?;
+            let basis = database.query_row(
+                "INSERT INTO bases (project, digest, used) VALUES (?, ?, (SELECT coalesce(max(used), 0) + 1 FROM bases))
+                 ON CONFLICT DO UPDATE SET used = excluded.used RETURNING id",
+                (project, blake3::hash(text.as_bytes()).to_string()),
+                |row| row.get(0),
+            )?;
+            let is_new = database.execute("INSERT OR IGNORE INTO grounds VALUES (?, ?)", (basis, &text))? > 0;
+            database.execute(
+                "DELETE FROM bases WHERE project = ?1
+                 AND id NOT IN (SELECT id FROM bases WHERE project = ?1 ORDER BY used DESC LIMIT ?2)
+                 AND id NOT IN (SELECT id FROM bases JOIN traces ON id = basis WHERE project = ?1
+                     ORDER BY mutants DESC, used DESC LIMIT 1)",
+                (project, KEPT_BASES),
+            )?;
+            let latest: Option<Grounds> = latest.filter(|_| is_new).and_then(|text| serde_json::from_str(&text).ok());
+            let change = latest.and_then(|latest| {
+                let changed =
+                    grounds.keys().chain(latest.keys()).filter(|name| grounds.get(*name) != latest.get(*name));
+                // A file's name says more than "the toolchain" does.
+                changed.min_by_key(|name| name.contains(' ')).cloned()
+            });
+            Ok((Basis(basis), change))
         })
     }
 
-    pub fn record(&mut self, mutant: &Judged) {
+    pub fn record(&mut self, basis: Basis, mutant: &Judged) {
         self.transact(|database| {
-            let row = (&mutant.id, serde_json::to_string(&mutant.verdict)?);
-            database.prepare_cached("REPLACE INTO verdicts VALUES (?, ?)")?.execute(row)?;
+            let row = (basis.0, &mutant.id, serde_json::to_string(&mutant.verdict)?);
+            database.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?)")?.execute(row)?;
             Ok(())
         });
     }
 
-    pub fn recall(&mut self, mutant: &str) -> Option<Verdict> {
+    /// By the mutants' ids.
+    pub fn verdicts(&mut self, basis: Basis) -> HashMap<String, Verdict> {
         self.transact(|database| {
-            let mut query = database.prepare_cached("SELECT verdict FROM verdicts WHERE mutant = ?")?;
-            let stored: Option<String> = query.query_row([mutant], |row| row.get(0)).optional()?;
-            Ok(stored.and_then(|verdict| serde_json::from_str(&verdict).ok()))
+            let mut query = database.prepare("SELECT mutant, verdict FROM verdicts WHERE basis = ?")?;
+            let read = |row: &rusqlite::Row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).ok()));
+            let rows = query.query_map([basis.0], read)?.collect::<rusqlite::Result<Vec<_>>>()?;
+            Ok(rows.into_iter().filter_map(|(id, verdict)| Some((id, verdict?))).collect())
         })
     }
 
-    /// With the last verdict, what was known of the tests goes too.
-    pub fn forget<'a>(&mut self, mutants: impl IntoIterator<Item = &'a str>) {
+    pub fn forget(&mut self, basis: Basis, mutant: &str) {
         self.transact(|database| {
-            let mut delete = database.prepare_cached("DELETE FROM verdicts WHERE mutant = ?")?;
-            mutants.into_iter().try_for_each(|mutant| delete.execute([mutant]).map(drop))?;
-            Ok(database.execute_batch("DELETE FROM flaky_tests WHERE NOT EXISTS (SELECT 1 FROM verdicts)")?)
+            database
+                .prepare_cached("DELETE FROM verdicts WHERE basis = ? AND mutant = ?")?
+                .execute((basis.0, mutant))?;
+            Ok(())
         });
     }
 
-    pub fn forget_all(&mut self) {
-        self.transact(|database| Ok(database.execute_batch("DELETE FROM verdicts; DELETE FROM flaky_tests")?));
-    }
-
-    pub fn record_flaky_tests(&mut self, project: &ProjectResult) {
+    /// A kill that one of them may have made goes, also where its mutant is no part of this run.
+    pub fn record_flaky_tests(&mut self, basis: Basis, tests: &[String]) {
         self.transact(|database| {
-            for test in &project.flaky_tests {
-                database
-                    .execute("REPLACE INTO flaky_tests VALUES (?, ?, ?)", [&project.path, &project.language, test])?;
+            let forget = "DELETE FROM verdicts WHERE basis = ?1 AND verdict ->> '$.killed_by.name' = ?2";
+            for test in tests {
+                if database.execute("INSERT OR IGNORE INTO flaky_tests VALUES (?, ?)", (basis.0, test))? > 0 {
+                    database.execute(forget, (basis.0, test))?;
+                }
             }
             Ok(())
         });
     }
 
-    pub fn flaky_tests(&mut self, project: &ProjectResult) -> Vec<String> {
+    pub fn flaky_tests(&mut self, basis: Basis) -> Vec<String> {
         self.transact(|database| {
-            let mut query =
-                database.prepare_cached("SELECT test FROM flaky_tests WHERE project = ? AND language = ?")?;
-            let tests = query.query_map([&project.path, &project.language], |row| row.get(0))?;
-            Ok(tests.collect::<rusqlite::Result<_>>()?)
+            let mut query = database.prepare_cached("SELECT test FROM flaky_tests WHERE basis = ?")?;
+            Ok(query.query_map([basis.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })
+    }
+
+    pub fn record_trace(&mut self, basis: Basis, reaches: &Reaches) {
+        self.transact(|database| {
+            let row = (basis.0, reaches.mutants.len() as i64, serde_json::to_string(reaches)?);
+            database.execute("INSERT INTO traces VALUES (?, ?, ?)", row)?;
+            database.execute(
+                "DELETE FROM traces WHERE basis = ?1 AND rowid NOT IN
+                 (SELECT rowid FROM traces WHERE basis = ?1 ORDER BY mutants DESC, rowid DESC LIMIT ?2)",
+                (basis.0, KEPT_TRACES),
+            )?;
+            Ok(())
+        });
+    }
+
+    /// The latest first.
+    pub fn traces(&mut self, project: &str) -> Vec<StoredTrace> {
+        self.transact(|database| {
+            let mut query = database.prepare(
+                "SELECT basis, grounds, reaches FROM traces JOIN grounds USING (basis) JOIN bases ON id = basis
+                 WHERE project = ? ORDER BY traces.rowid DESC",
+            )?;
+            let rows = query.query_map([project], |row| <(i64, String, String)>::try_from(row))?;
+            let read = |row: rusqlite::Result<(i64, String, String)>| {
+                let (basis, grounds, reaches) = row?;
+                let (grounds, reaches) = (serde_json::from_str(&grounds)?, serde_json::from_str(&reaches)?);
+                Ok(StoredTrace { basis: Basis(basis), grounds, reaches })
+            };
+            rows.map(read).collect()
         })
     }
 
@@ -102,7 +159,7 @@ impl Store {
         };
         attempt().unwrap_or_else(|error| {
             (self.warn)(&format!(
-                "cannot use {}: {error}. The run goes on, but if it is stopped, what it finds from here on is judged again.",
+                "cannot use {}: {error}. The run goes on, but the next one cannot reuse what it finds from here on.",
                 self.path.display()
             ));
             self.connection = None;

@@ -11,6 +11,19 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE basis (name TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE verdicts (mutant TEXT PRIMARY KEY, verdict TEXT NOT NULL);
     CREATE TABLE flaky_tests (project TEXT, language TEXT, test TEXT, PRIMARY KEY (project, language, test));
+",
+// The first format held only the verdicts of a stopped run, which no other version of polymut may take over.
+"
+    DROP TABLE basis;
+    DROP TABLE verdicts;
+    DROP TABLE flaky_tests;
+    CREATE TABLE bases (id INTEGER PRIMARY KEY, project TEXT NOT NULL, digest TEXT NOT NULL, used INTEGER NOT NULL,
+        UNIQUE (project, digest));
+    CREATE TABLE grounds (basis INTEGER PRIMARY KEY REFERENCES bases ON DELETE CASCADE, grounds TEXT NOT NULL);
+    CREATE TABLE verdicts (basis INTEGER REFERENCES bases ON DELETE CASCADE, mutant TEXT, verdict TEXT NOT NULL,
+        PRIMARY KEY (basis, mutant));
+    CREATE TABLE flaky_tests (basis INTEGER REFERENCES bases ON DELETE CASCADE, test TEXT, PRIMARY KEY (basis, test));
+    CREATE TABLE traces (basis INTEGER REFERENCES bases ON DELETE CASCADE, mutants INTEGER NOT NULL, reaches TEXT NOT NULL);
 "];
 
 enum Refusal {
@@ -71,6 +84,7 @@ fn connect(path: &Path) -> Result<Connection, Refusal> {
     }
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    connection.pragma_update(None, "foreign_keys", "ON")?;
     let upgrade = connection.transaction()?;
     steps.iter().try_for_each(|step| upgrade.execute_batch(step))?;
     upgrade.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;

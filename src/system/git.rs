@@ -7,13 +7,26 @@ use std::process::Command;
 
 use super::mirror::{Entry, Layout};
 
-/// The files that match an ignore rule and are committed all the same. There are none without git.
-pub fn tracked_but_ignored(root: &Path) -> Vec<PathBuf> {
+pub(super) fn git(folder: &Path, arguments: &[&str]) -> Command {
     let mut git = Command::new("git");
-    git.args(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).current_dir(root);
-    let listed = super::stdout_of(git).unwrap_or_default();
-    let paths = listed.split_terminator('\0').map(|file| root.join(file));
+    git.args(arguments).current_dir(folder);
+    git
+}
+
+/// Relative to the root. There are none without git.
+pub fn tracked(root: &Path) -> Vec<String> {
+    listed(root, &[])
+}
+
+/// The files that match an ignore rule and are committed all the same.
+pub fn tracked_but_ignored(root: &Path) -> Vec<PathBuf> {
+    let paths = listed(root, &["--ignored", "--exclude-standard"]).into_iter().map(|file| root.join(file));
     paths.filter(|path| path.is_file() && !path.is_symlink()).collect()
+}
+
+fn listed(root: &Path, flags: &[&str]) -> Vec<String> {
+    let listed = super::stdout_of(git(root, &[&["ls-files", "-z", "--cached"], flags].concat()));
+    listed.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
 }
 
 /// A `.git` for a sandbox, since builds and tests ask git for a version or for the top level.

@@ -2,7 +2,9 @@
 
 mod channel;
 mod copy;
+mod digest;
 mod git;
+mod history;
 mod mirror;
 mod os;
 mod output;
@@ -15,9 +17,11 @@ mod yard;
 
 pub use channel::{Channel, Guest, Silence};
 pub use copy::copy_with_times;
-pub use git::tracked_but_ignored;
+pub use digest::{Digester, LARGEST_TEXT, digest};
+pub use git::{tracked, tracked_but_ignored};
+pub use history::{ChangedFile, changes_since};
 pub use mirror::Folder;
-pub use os::{replace_process, shell, symlink};
+pub use os::{log_files, replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};
 pub use sandbox::{FolderRule, Sandbox};
 pub use snapshot::Snapshot;

@@ -23,6 +23,11 @@ pub fn replace_process(mut command: Command) -> io::Error {
     command.exec()
 }
 
+/// The files that this process's output goes to, where the system tells.
+pub fn log_files() -> impl Iterator<Item = std::path::PathBuf> {
+    ["/proc/self/fd/1", "/proc/self/fd/2"].into_iter().filter_map(|stream| std::fs::read_link(stream).ok())
+}
+
 pub(super) fn lead_a_group(command: &mut Command) {
     command.process_group(0);
 }

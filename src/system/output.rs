@@ -40,13 +40,16 @@ impl Capture {
     }
 
     /// All that was kept. Call it once the process has ended.
-    pub(super) fn text(&self) -> String {
+    pub(super) fn bytes(&self) -> Vec<u8> {
         let _ = self.closed.recv_timeout(LAST_WORDS);
         let mut ends = self.kept.ends.lock().unwrap();
         let gap: &[u8] = if ends.cut { b"\n[...]\n" } else { b"" };
         let Ends { head, tail, .. } = &mut *ends;
-        let bytes = [head, gap, tail.make_contiguous()].concat();
-        console::strip_ansi_codes(&String::from_utf8_lossy(&bytes)).into_owned()
+        [head, gap, tail.make_contiguous()].concat()
+    }
+
+    pub(super) fn text(&self) -> String {
+        console::strip_ansi_codes(&String::from_utf8_lossy(&self.bytes())).into_owned()
     }
 }
 

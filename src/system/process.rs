@@ -62,6 +62,10 @@ pub fn run(command: Command, limits: Limits) -> Result<Finished> {
 
 /// Asks a tool a question: its standard output alone, or an error with its complaint.
 pub fn stdout_of(command: Command) -> Result<String> {
+    Ok(answer_of(command)?.text())
+}
+
+pub(super) fn answer_of(command: Command) -> Result<Capture> {
     let program = command.get_program().display().to_string();
     let (answer, answer_end) = io::pipe()?;
     let answer = Capture::start(answer, Limits::SETUP.output);
@@ -69,7 +73,7 @@ pub fn stdout_of(command: Command) -> Result<String> {
     if !finished.succeeded() {
         bail!("{program} failed:\n{}", finished.last_lines(30));
     }
-    Ok(answer.text())
+    Ok(answer)
 }
 
 /// A process and all that it starts. Dropping it ends them.

@@ -1,17 +1,13 @@
 //! The user's tree as it was when the run began. Sandboxes are made from it, so the user can go on editing.
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use super::mirror::{self, Entry, Layout};
-use super::{Folder, FolderRule, Sandbox, os};
+use super::{ChangedFile, FolderRule, Sandbox};
 
-/// A link may lead to a whole disk of data.
-const MOST_LINKED_FILES: usize = 500_000;
+const NO_ROOM: &str = "cannot copy the repository. Free some space, or set TMPDIR to a folder that has more";
 
 pub struct Snapshot {
     tree: PathBuf,
@@ -22,9 +18,28 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn take(root: &Path, home: &Path, rule: FolderRule) -> Result<Self> {
         let layout = mirror::layout(root, rule).with_context(|| format!("cannot read {}", root.display()))?;
-        let copy = Sandbox::open(root, layout.clone(), home, rule)
-            .context("cannot copy the repository. Free some space, or set TMPDIR to a folder that has more")?;
+        let copy = Sandbox::open(root, layout.clone(), home, rule).context(NO_ROOM)?;
         Ok(Self { tree: copy.tree().to_owned(), layout, rule })
+    }
+
+    /// Another one, in which these changes are undone.
+    pub fn without(&self, changes: &[ChangedFile], home: &Path) -> Result<Self> {
+        let mut layout = self.layout.clone();
+        for added in changes.iter().filter_map(|change| change.new.as_ref()) {
+            // Git takes installed packages and what runs leave behind for new work too, unless it is told to ignore them.
+            if matches!(layout.get(Path::new(added)), Some(Entry::Copy)) {
+                layout.remove(Path::new(added));
+            }
+        }
+        for old in changes.iter().filter_map(|change| change.old.as_ref()).filter(|old| !old.is_link) {
+            let folders = || Path::new(&old.path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            if folders().all(|folder| matches!(layout.get(folder), None | Some(Entry::Folder))) {
+                layout.extend(folders().map(|folder| (folder.to_owned(), Entry::Folder)));
+                layout.insert(old.path.clone().into(), Entry::Written(old.content()?.into()));
+            }
+        }
+        let copy = Sandbox::open(&self.tree, layout.clone(), home, self.rule).context(NO_ROOM)?;
+        Ok(Self { tree: copy.tree().to_owned(), layout, rule: self.rule })
     }
 
     pub fn tree(&self) -> &Path {
@@ -36,39 +51,15 @@ impl Snapshot {
         Sandbox::open(&self.tree, self.layout.clone(), home, self.rule)
     }
 
-    /// For each file and link, a text that changes when it does.
-    pub fn digests(&self) -> BTreeMap<String, String> {
-        let digest = |(path, entry): (&PathBuf, &Entry)| {
-            let mut hasher = blake3::Hasher::new();
-            match entry {
-                Entry::Folder | Entry::Written(_) => return None,
-                Entry::Copy => _ = hasher.update_reader(fs::File::open(self.tree.join(path)).ok()?).ok()?,
-                Entry::Link(target) => {
-                    hasher.update(target.as_os_str().as_encoded_bytes());
-                    if target.is_absolute() {
-                        self.add_stamps(target, &mut hasher);
-                    }
-                }
-            }
-            Some((path.to_string_lossy().into_owned(), hasher.finalize().to_hex()[..32].to_owned()))
-        };
-        self.layout.par_iter().filter_map(digest).collect()
-    }
-
-    /// What lies behind a link is installed packages, which are too many to read.
-    fn add_stamps(&self, target: &Path, hasher: &mut blake3::Hasher) {
-        let rule = self.rule;
-        let is_scratch = move |entry: &ignore::DirEntry| {
-            entry.file_type().is_some_and(|kind| kind.is_dir()) && rule(entry.path()) == Some(Folder::Scratch)
-        };
-        let mut walk = ignore::WalkBuilder::new(target);
-        walk.standard_filters(false).same_file_system(true).sort_by_file_name(Ord::cmp);
-        for entry in walk.filter_entry(move |entry| !is_scratch(entry)).build().flatten().take(MOST_LINKED_FILES) {
-            if let Some(file) = entry.metadata().ok().filter(fs::Metadata::is_file) {
-                let [size, modified, ..] = os::stamp(&file);
-                hasher.update(entry.path().as_os_str().as_encoded_bytes());
-                hasher.update(&size.to_le_bytes()).update(&modified.to_le_bytes());
-            }
-        }
+    /// Each file and link but git's own, with where the link leads.
+    pub fn entries(&self) -> Vec<(String, Option<&Path>)> {
+        let own = self.layout.iter().filter(|(path, _)| path.iter().all(|part| part != ".git"));
+        let name = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        own.filter_map(|(path, entry)| match entry {
+            Entry::Folder => None,
+            Entry::Copy | Entry::Written(_) => Some((name(path), None)),
+            Entry::Link(target) => Some((name(path), Some(target.as_path()))),
+        })
+        .collect()
     }
 }

@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex};
+use std::time::Instant;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -68,6 +70,18 @@ pub fn watch(stopped: impl Fn(i32) + Send + 'static) -> io::Result<Watch> {
 pub fn stop() {
     STOPPING.store(true, Ordering::SeqCst);
     LEDGER.lock().unwrap().groups.iter().copied().for_each(os::end_group);
+}
+
+/// Stops the run at that time, unless what it gives has been dropped by then.
+pub fn stop_at(deadline: Instant) -> impl Sized {
+    let (alarm, cancelled) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        if cancelled.recv_timeout(deadline.saturating_duration_since(Instant::now())) == Err(RecvTimeoutError::Timeout)
+        {
+            stop();
+        }
+    });
+    alarm
 }
 
 /// Once this holds, the end of a process says nothing about a mutant.

@@ -18,7 +18,8 @@ pub struct Yard {
 }
 
 impl Yard {
-    pub fn claim(root: &Path) -> Result<Self> {
+    /// Shards have one each, so that they can share a checkout and a machine.
+    pub fn claim(root: &Path, shard: Option<usize>) -> Result<Self> {
         let all =
             os::private_folder("polymut").context("cannot make a folder for sandboxes; set TMPDIR to another place")?;
         ensure!(
@@ -26,7 +27,8 @@ impl Yard {
             "sandboxes would lie inside the repository, in {}. Set TMPDIR to a folder outside it.",
             all.display()
         );
-        let folder = all.join(short_hash(root.as_os_str().as_encoded_bytes()));
+        let suffix = shard.map(|shard| format!("-{shard}")).unwrap_or_default();
+        let folder = all.join(short_hash(root.as_os_str().as_encoded_bytes()) + &suffix);
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let lock = File::options().create(true).append(true).open(folder.join(OWNER_FILE))?;
         match lock.try_lock() {
@@ -46,20 +48,29 @@ impl Yard {
 
     /// Removes the sandboxes of repositories that are gone, or that no run has used for a week.
     pub fn reclaim_stale(&self) {
+        self.reclaim(|root, unused| !root.exists() || unused > Some(KEPT_UNUSED));
+    }
+
+    /// Removes those of its shards too.
+    pub fn remove(self, own_root: &Path) -> Result<()> {
+        self.reclaim(|root, _| root == own_root);
+        fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))
+    }
+
+    fn reclaim(&self, is_done_with: impl Fn(&Path, Option<Duration>) -> bool) {
         for other in fs::read_dir(self.folder.with_file_name("")).into_iter().flatten().flatten() {
             let owner = other.path().join(OWNER_FILE);
-            let Some(lock) = File::open(&owner).ok().filter(|lock| lock.try_lock().is_ok()) else { continue };
-            let unused = lock.metadata().and_then(|owner| owner.modified()).ok().and_then(|used| used.elapsed().ok());
-            let is_gone = fs::read_to_string(&owner).is_ok_and(|root| !root.is_empty() && !Path::new(&root).exists());
-            if is_gone || unused > Some(KEPT_UNUSED) {
+            // One that is empty is being claimed just now, and a lock on it would be taken for another run.
+            let Some(root) = fs::read_to_string(&owner).ok().filter(|root| !root.is_empty()) else { continue };
+            let unused =
+                fs::metadata(&owner).and_then(|owner| owner.modified()).ok().and_then(|used| used.elapsed().ok());
+            if is_done_with(Path::new(&root), unused)
+                && let Some(_lock) = File::open(&owner).ok().filter(|lock| lock.try_lock().is_ok())
+            {
                 // Whatever is left is tried again by the next run.
                 let _ = fs::remove_dir_all(other.path());
             }
         }
-    }
-
-    pub fn remove(self) -> Result<()> {
-        fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))
     }
 }
 

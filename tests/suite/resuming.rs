@@ -2,14 +2,10 @@
 
 use std::process::Command;
 
+use crate::support::Repo;
 use crate::support::samples::{DOOR, DOOR_CHECK, DOOR_SURVIVOR, FEW};
-use crate::support::{Repo, Run};
 
 const DATABASE: &str = ".polymut/results.db";
-
-fn reused(run: &Run) -> usize {
-    run.mutants().iter().filter(|mutant| mutant.reused).count()
-}
 
 fn stopped() -> Repo {
     let repo = Repo::door_with_a_gate();
@@ -21,17 +17,15 @@ fn stopped() -> Repo {
 fn the_same_command_goes_on_where_the_run_stopped() {
     let repo = stopped();
     let resumed = repo.judge(&[FEW]);
-    assert_eq!(reused(&resumed), 2);
-    let anew = repo.judge(&[FEW]);
-    assert_eq!(reused(&anew), 0);
-    resumed.assert_agrees_with(&anew);
+    assert_eq!(resumed.reused(), 2);
+    resumed.assert_agrees_with(&repo.judge(&[FEW, "--no-cache"]));
 }
 
 #[test]
 fn verdicts_outlast_a_kill_of_polymut() {
     let repo = Repo::door_with_a_gate();
     repo.hold().stop("KILL");
-    assert!(reused(&repo.judge(&[FEW])) > 0);
+    assert!(repo.judge(&[FEW]).reused() > 0);
 }
 
 #[test]
@@ -39,14 +33,14 @@ fn no_verdict_is_reused_after_any_file_has_changed() {
     for (file, text) in [("door.py", format!("{DOOR}# more\n")), ("data/hours.txt", "9".to_owned())] {
         let repo = stopped();
         repo.write(file, text);
-        assert_eq!(reused(repo.judge(&[FEW]).assert_says(&format!("since {file} has changed"))), 0);
+        assert_eq!(repo.judge(&[FEW]).assert_says(&format!("since {file} has changed")).reused(), 0);
     }
 }
 
 #[test]
 fn no_verdict_is_reused_by_another_engine_or_against_the_users_wish() {
     for flag in ["--engine=plain", "--no-cache"] {
-        assert_eq!(reused(&stopped().judge(&[FEW, flag])), 0);
+        assert_eq!(stopped().judge(&[FEW, flag]).reused(), 0);
     }
 }
 
@@ -67,7 +61,7 @@ fn a_damaged_database_is_set_aside() {
     bytes[4096..].fill(0xa5);
     for damaged in [bytes, b"no database".repeat(100)] {
         repo.write(DATABASE, &damaged);
-        assert_eq!(reused(repo.judge(&[FEW]).assert_says("results.db is damaged")), 0);
+        assert_eq!(repo.judge(&[FEW]).assert_says("results.db is damaged").reused(), 0);
         assert_eq!(std::fs::read(repo.root.join(format!("{DATABASE}.damaged"))).unwrap(), damaged);
     }
 }
@@ -94,10 +88,10 @@ fn a_report_that_does_not_fit_leaves_the_old_one_whole_and_loses_no_verdict() {
     repo.write("door.py", format!("{DOOR}# {}\n", "\u{1}".repeat(200_000)));
     let mut cramped = Command::new("sh");
     cramped.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$0\" run $1", env!("CARGO_BIN_EXE_polymut"), FEW]);
-    cramped.current_dir(&repo.root).env("TMPDIR", repo.outside("temporary"));
+    cramped.current_dir(&repo.root).envs(repo.command(&[]).get_envs().filter_map(|(name, it)| Some((name, it?))));
     repo.run(cramped).assert_exit(2).assert_says("cannot write").assert_says("the same command");
     assert_eq!(repo.read(".polymut/report.json"), old);
 
     let run = repo.judge(&[FEW]);
-    assert_eq!((reused(&run), run.mutant(DOOR_SURVIVOR).status.as_str()), (4, "Survived"));
+    assert_eq!((run.reused(), run.mutant(DOOR_SURVIVOR).status.as_str()), (4, "Survived"));
 }

@@ -40,10 +40,20 @@ def import_roots(root: str, source_folders: "list[str]") -> "list[str]":
     return [folder for folder in folders + source_folders if not hides_standard_module(os.path.join(root, folder))]
 
 
+def packages(root: str) -> "list[str]":
+    def is_installed(entry: str) -> bool:
+        is_other = is_below(entry, root) or is_below(root, entry) or is_below(entry, sys.base_prefix)
+        return entry.endswith("-packages") or not is_other
+
+    return list(filter(is_installed, sys.path))
+
+
 if __name__ == "__main__":
     description = {
         "executable": sys.executable,
         "version": sys.version_info[:3],
+        "build": f"{sys.implementation.name} {sys.version.split()[0]} {sys.platform}",
+        "packages": packages(sys.argv[1]),
         "environment": sys.prefix if sys.prefix != sys.base_prefix else None,
         "pytest": pytest_version(),
         "import_roots": import_roots(sys.argv[1], sys.argv[2:]),

@@ -10,7 +10,7 @@ use super::page::Page;
 use super::programs::{Kind, Program};
 use super::suite::{self, Selection, Unit};
 use crate::language::Bench;
-use crate::model::{Test, TestId, join};
+use crate::model::{Test, TestId, join, parent};
 use crate::rust::{cargo, libtest};
 use crate::system::{self, Finished, Limits};
 
@@ -92,7 +92,7 @@ impl Tracer<'_> {
         let unsteady = if alone.len() > 1 { self.failures_together(program)? } else { Vec::new() };
         for (name, mut traced) in alone {
             traced.failures += usize::from(unsteady.iter().any(|failed| failed == name));
-            self.add(program, Selection::Named(name.to_owned()), name, Some(file.to_owned()), traced);
+            self.add(program, Selection::Named(name.to_owned()), name, Some(file_of(self.bench, file, name)), traced);
         }
         Ok(())
     }
@@ -161,4 +161,15 @@ impl Tracer<'_> {
         units.push(Unit { program, selection, exits_with_zero: traced.finished.succeeded(), duration, ticks });
         tests.push(Test { name: name.to_owned(), file, duration, ticks, needs_order: false, flaky });
     }
+}
+
+/// The file of a test's module, as far as it lies where its name says. `main` is its target's main file.
+fn file_of(bench: &Bench, main: &str, test: &str) -> String {
+    let (mut file, mut folder) = (main.to_owned(), parent(main).to_owned());
+    for module in test.rsplit_once("::").into_iter().flat_map(|(modules, _)| modules.split("::")) {
+        folder = join(&folder, module.trim_start_matches("r#"));
+        let usual = [format!("{folder}.rs"), format!("{folder}/mod.rs")];
+        file = usual.into_iter().find(|file| bench.path(file).is_file()).unwrap_or(file);
+    }
+    file
 }

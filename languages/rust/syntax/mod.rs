@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::{Operator, Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
+use crate::mutate::{Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("../sites.scm")));
@@ -56,6 +56,22 @@ pub fn parse(source: &Source) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_rust::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
     RustSyntax.parse(&mut parser, source)
+}
+
+/// The code that only tests compile, and the examples in documentation.
+pub fn inline_tests(source: &Source) -> String {
+    let regions = attributes::regions(&parse(source), source);
+    let tests =
+        regions.iter().filter(|region| region.effect == Effect::Exclude).map(|region| source.slice(region.span));
+    // An attribute such as `#[ignore]` stands before the span of its function.
+    let ignored = source.text.lines().filter(|line| line.trim_start().starts_with("#[ignore"));
+    let docs = source.text.lines().map(str::trim).filter(|line| line.starts_with("///") || line.starts_with("//!"));
+    let mut is_in_example = false;
+    let examples = docs.filter(|line| {
+        is_in_example ^= line.contains("```");
+        is_in_example
+    });
+    tests.chain(ignored).chain(examples).collect()
 }
 
 pub fn node_at(tree: &Tree, span: Span) -> Node<'_> {

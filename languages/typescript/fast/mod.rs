@@ -85,7 +85,7 @@ fn instrument(bench: &Bench, mutants: &[Mutant]) -> (Instrumented, HashMap<usize
     for path in &bench.project.sources {
         let mutants = by_file.remove(path.as_str()).unwrap_or_default();
         // A file with no mutant to judge may still need the probes of `outward`.
-        let read = || std::fs::read_to_string(bench.root.join(path)).ok().filter(|text| outward::is_possible(text));
+        let read = || std::fs::read_to_string(bench.path(path)).ok().filter(|text| outward::is_possible(text));
         let source = mutants.first().map(|(_, mutant)| mutant.source.clone());
         let Some(source) = source.or_else(|| Some(Arc::new(Source::new(path, read()?)))) else { continue };
         let switched =

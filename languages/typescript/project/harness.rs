@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::script::{Call, Runner};
 use super::{Suite, installed, results, suite, upwards};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
 use crate::model::{Mutant, Obstacle, Project, join};
 use crate::system::{self, Finished};
 use crate::typescript::fast;
@@ -45,6 +45,11 @@ impl Harness for Suites {
         }
         tools.dedup();
         Ok(tools.join(", "))
+    }
+
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        let variables = &["NODE_ENV", "NODE_OPTIONS", "NODE_PATH", "VITEST_", "VITE_"];
+        Toolchain { versions: version_of("node", "--version", root, project), installed: Vec::new(), variables }
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

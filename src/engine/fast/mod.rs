@@ -2,7 +2,7 @@
 
 mod case;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use super::plan::{self, Killers};
 use super::{Reliability, Timeouts, diagnosis};
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Engine, Mutant, Reach, Route, Status, Test, TestId, TestName, TestTime, Trace, Verdict};
+use crate::model::{Engine, Mutant, Reach, Reaches, Route, Status, Test, TestId, TestName, TestTime, Trace, Verdict};
 use case::Case;
 
 /// How often a mutant's plan starts over because a test proved unsteady.
@@ -92,6 +92,29 @@ impl FastEngine {
     /// Whether the trace shows that tests ran the sandbox's code.
     pub fn reached_anything(&self) -> bool {
         self.routes.iter().any(|route| matches!(route, Route::Fast(reach) if reach.is_reached()))
+    }
+
+    pub fn reaches(&self) -> Reaches {
+        let file_of = |test: &Arc<TestName>| test.file.clone().unwrap_or_default();
+        let files = Vec::from_iter(self.names.iter().map(file_of).collect::<BTreeSet<_>>());
+        let places: Vec<usize> =
+            self.names.iter().map(|test| files.partition_point(|it| *it < file_of(test))).collect();
+        let mut groups: HashMap<Vec<usize>, usize> = HashMap::new();
+        let mut group_of = |route: &Route| {
+            let group: BTreeSet<usize> = match route {
+                Route::Fast(reach) => {
+                    reach.tests.iter().chain(reach.witnesses.iter().flatten()).map(|&test| places[test]).collect()
+                }
+                Route::Plain(_) => (0..files.len()).collect(),
+                Route::Unviable(_) | Route::Ignored(_) => BTreeSet::new(),
+            };
+            let next = groups.len();
+            *groups.entry(Vec::from_iter(group)).or_insert(next)
+        };
+        let mutants =
+            self.mutants.iter().zip(&self.routes).map(|(it, route)| (it.id.clone(), group_of(route))).collect();
+        let groups: BTreeMap<usize, Vec<usize>> = groups.into_iter().map(|(group, number)| (number, group)).collect();
+        Reaches { files, groups: groups.into_values().collect(), mutants }
     }
 
     /// The judgement, if the trace alone gives it.

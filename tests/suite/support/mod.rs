@@ -1,9 +1,10 @@
 //! Throwaway repositories, and the laws that every run in one must keep.
 
 mod background;
+pub mod history;
 mod repo;
 mod run;
 pub mod samples;
 
 pub use repo::{Repo, tools};
-pub use run::Run;
+pub use run::{Mutant, Run};

@@ -30,6 +30,8 @@ pub struct Mutant {
     pub advice: String,
     pub reason: String,
     pub reused: bool,
+    /// Empty unless it was compared with a baseline or the merge base.
+    pub change: String,
 }
 
 impl Mutant {
@@ -92,6 +94,7 @@ impl Run {
                     advice: text("description"),
                     reason: text("statusReason"),
                     reused: mutant["reused"].as_bool().unwrap(),
+                    change: text("change"),
                 });
             }
         }

@@ -1,0 +1,1 @@
+"""The benchmark. `python3 -m benches --help` says how to run it."""

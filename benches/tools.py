@@ -1,0 +1,236 @@
+"""polymut and its peers: how each is installed, run from cold with two workers, and asked how much it has decided."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from xml.etree import ElementTree
+
+from .corpus import Project, npm_install, pip_install, run
+
+WORKERS = "2"
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+class Tool(ABC):
+    """One tool on its own copy of one project."""
+
+    name: str
+    # What a run leaves in the project's folder.
+    leftovers: tuple[str, ...] = ()
+    exit_codes: tuple[int, ...] = (0,)
+    variables: Mapping[str, str] = {}
+
+    def __init__(self, project: Project, work: Path) -> None:
+        self.project = project
+        self.folder = work / self.name / project.name
+        self.programs = work / "programs"
+
+    def install_once(self) -> None:
+        done = self.folder.with_name(f"{self.project.name}.installed")
+        if not done.exists():
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self.folder.mkdir(parents=True)
+            self.project.install(self.folder)
+            self.install()
+            done.touch()
+
+    def chill(self) -> None:
+        caches = [path for top in ("src", "tests") for path in self.folder.glob(f"{top}/**/__pycache__")]
+        for path in [*caches, *(self.folder / name for name in (*self.leftovers, "target", "node_modules/.vite"))]:
+            shutil.rmtree(path, ignore_errors=True)
+
+    @abstractmethod
+    def install(self) -> None: ...
+
+    @abstractmethod
+    def command(self) -> list[str | Path]: ...
+
+    @abstractmethod
+    def decided(self) -> int:
+        """Unviable and unreached mutants count, and skipped ones do not."""
+
+
+def build(*target: str) -> Path:
+    """Builds one of this repository's programs for release."""
+    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *target]
+    messages = subprocess.run(command, cwd=REPOSITORY, check=True, stdout=subprocess.PIPE).stdout.splitlines()
+    built = [json.loads(message) for message in messages]
+    return Path(next(it["executable"] for it in built if it.get("executable") and it["target"]["name"] == target[-1]))
+
+
+def decided_in_report(report: Path) -> int:
+    """For the report format that polymut, Stryker and cargo-gamma share."""
+    files = json.loads(report.read_text())["files"].values()
+    return sum(mutant["status"] not in ("Ignored", "Pending") for file in files for mutant in file["mutants"])
+
+
+class Polymut(Tool):
+    name = "polymut"
+
+    def __init__(self, project: Project, work: Path, program: Path) -> None:
+        super().__init__(project, work)
+        self.program = program
+
+    def install(self) -> None:
+        pass
+
+    def chill(self) -> None:
+        run(self.folder, self.program, "clean")
+        super().chill()
+
+    def command(self) -> list[str | Path]:
+        return [self.program, "run", "--jobs", WORKERS, *self.project.files]
+
+    def decided(self) -> int:
+        return decided_in_report(self.folder / ".polymut/report.json")
+
+
+class CargoMutants(Tool):
+    name = "cargo-mutants"
+    leftovers = ("mutants.out",)
+    exit_codes = (0, 2, 3)
+    variables = {"CARGO_PROFILE_DEV_DEBUG": "none", "CARGO_PROFILE_TEST_DEBUG": "none"}
+
+    def install(self) -> None:
+        run(self.folder, "cargo", "install", "--locked", "--root", self.programs, "cargo-mutants@27.1.0")
+
+    def command(self) -> list[str | Path]:
+        # Shuffled, so that a run that is stopped has decided a fair sample.
+        return [self.programs / "bin/cargo-mutants", "mutants", "--jobs", WORKERS, "--shuffle"]
+
+    def decided(self) -> int:
+        lists = ("caught", "missed", "timeout", "unviable")
+        return _lines(self.folder / "mutants.out" / f"{name}.txt" for name in lists)
+
+
+class CargoGamma(Tool):
+    name = "cargo-gamma"
+    variables = CargoMutants.variables
+
+    @property
+    def cache(self) -> Path:
+        return self.folder.with_name(f"{self.project.name}.cache")
+
+    def install(self) -> None:
+        run(self.folder, "cargo", "install", "--locked", "--root", self.programs, "cargo-gamma@0.4.0")
+
+    def chill(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+        super().chill()
+
+    def command(self) -> list[str | Path]:
+        # Its own memory control needs a cgroup.
+        settings = ["--jobs", WORKERS, "--memory", "off", "--no-relaunch"]
+        return [self.programs / "bin/cargo-gamma", "gamma", "run", *settings, "--cache-dir", self.cache]
+
+    def decided(self) -> int:
+        report = self.folder / "target/cargo-gamma/gamma-report.json"
+        return decided_in_report(report) if report.exists() else _lines(self.cache.rglob("testing-verdicts.jsonl"))
+
+
+class Mutmut(Tool):
+    name = "mutmut"
+    leftovers = ("mutants",)
+
+    def install(self) -> None:
+        pip_install(self.folder, "mutmut==3.8.1")
+        settings = [f'source_paths = ["src/{self.project.name}"]', f"only_mutate = {json.dumps(self.project.files)}"]
+        if self.project.name == "marshmallow":
+            # Its tests pass only once in a process.
+            settings.append('process_isolation = "forkserver"')
+        with (self.folder / "pyproject.toml").open("a") as pyproject:
+            print("", "[tool.mutmut]", *settings, sep="\n", file=pyproject)
+
+    def command(self) -> list[str | Path]:
+        return [self.folder / ".venv/bin/mutmut", "run", "--max-children", WORKERS]
+
+    def decided(self) -> int:
+        files = [json.loads(file.read_text()) for file in self.folder.glob("mutants/**/*.py.meta")]
+        return sum(code is not None for file in files for code in file["exit_code_by_key"].values())
+
+
+class Moonbuggy(Tool):
+    name = "moonbuggy"
+    leftovers = (".moonbuggy",)
+    exit_codes = (0, 1)
+
+    def install(self) -> None:
+        pip_install(self.folder, "moonbuggy==0.2.0")
+
+    def command(self) -> list[str | Path]:
+        settings = ["--jobs", WORKERS, "--no-cache", "--quiet", "--no-progress"]
+        return [self.folder / ".venv/bin/moonbuggy", "--source", f"src/{self.project.name}", *settings]
+
+    def decided(self) -> int:
+        results = (self.folder / ".moonbuggy/results.jsonl").read_text().splitlines()
+        return sum(json.loads(result)["status"] != "SKIPPED" for result in results)
+
+
+class Stryker(Tool):
+    name = "Stryker"
+    leftovers = ("reports", ".stryker-tmp")
+
+    def install(self) -> None:
+        npm_install(self.folder, "@stryker-mutator/core@9.6.1", "@stryker-mutator/vitest-runner@9.6.1")
+
+    def command(self) -> list[str | Path]:
+        settings = ["--testRunner", "vitest", "--reporters", "json", "--concurrency", WORKERS]
+        return [self.folder / "node_modules/.bin/stryker", "run", *settings, "--mutate", ",".join(self.project.files)]
+
+    def decided(self) -> int:
+        return decided_in_report(self.folder / "reports/mutation/mutation.json")
+
+
+class Pit(Tool):
+    name = "PIT"
+    # For Maven's own JVM, as polymut sets them.
+    variables = {"MAVEN_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+    NAMESPACE = "http://maven.apache.org/POM/4.0.0"
+    PLUGIN = f"""<plugin xmlns="{NAMESPACE}">
+        <groupId>org.pitest</groupId> <artifactId>pitest-maven</artifactId> <version>1.30.2</version>
+        <dependencies><dependency>
+            <groupId>org.pitest</groupId> <artifactId>pitest-junit5-plugin</artifactId> <version>1.2.3</version>
+        </dependency></dependencies>
+    </plugin>"""
+
+    def install(self) -> None:
+        ElementTree.register_namespace("", self.NAMESPACE)
+        pom = ElementTree.parse(self.folder / "pom.xml")
+        pom.findall("{*}build/{*}plugins")[0].append(ElementTree.fromstring(self.PLUGIN))
+        pom.write(self.folder / "pom.xml", encoding="utf-8")
+        run(self.folder, *self.command(), "-Dpit.dryRun=true")
+
+    def command(self) -> list[str | Path]:
+        names = [".".join(Path(file).with_suffix("").parts[3:]) for file in self.project.files]
+        classes = ",".join(f"{name},{name}$*" for name in names) or "org.apache.commons.*"
+        return [
+            *("mvn", "-B", "test-compile", "org.pitest:pitest-maven:mutationCoverage", f"-Dthreads={WORKERS}"),
+            *("-DoutputFormats=XML", "-DjvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC"),
+            *(f"-DtargetClasses={classes}", "-DtargetTests=org.apache.commons.*Test"),
+        ]
+
+    def decided(self) -> int:
+        return (self.folder / "target/pit-reports/mutations.xml").read_text().count("<mutation ")
+
+
+def _lines(files: Iterable[Path]) -> int:
+    return sum(len(file.read_text().splitlines()) for file in files)
+
+
+# By project: each peer, with the ratio to reach.
+RIVALS: dict[str, dict[type[Tool], int]] = {
+    "strsim": {CargoMutants: 30},
+    "semver": {CargoMutants: 8, CargoGamma: 8},
+    "fixedbitset": {CargoGamma: 20},
+    "isodate": {Mutmut: 10, Moonbuggy: 5},
+    "marshmallow": {Mutmut: 5},
+    "tldraw-state": {Stryker: 6},
+    "zod": {Stryker: 15},
+    "commons-cli": {Pit: 4},
+    "commons-csv": {Pit: 2},
+}

@@ -1,0 +1,108 @@
+//! Writes results in the formats that were asked for.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use super::out::write_whole;
+use super::spelling::suggestion;
+use crate::model::Results;
+use crate::report::Format;
+
+#[derive(clap::Args)]
+pub struct OutputArguments {
+    /// Also write text, json, markdown, github, sarif, gitlab, sonar or junit, to FILE or else to stdout; can be repeated
+    #[arg(long = "report", value_name = "FORMAT[=FILE]")]
+    outputs: Vec<Output>,
+}
+
+#[derive(Clone)]
+pub struct Output {
+    pub format: Format,
+    pub file: Option<PathBuf>,
+}
+
+impl FromStr for Output {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, file) = text.split_once('=').map_or((text, None), |(name, file)| (name, Some(file.into())));
+        let unknown = |_| {
+            let known: Vec<String> =
+                Format::value_variants().iter().map(|it| format!("{it:?}").to_lowercase()).collect();
+            let nearest = suggestion(name, known.iter().map(String::as_str));
+            format!("unknown format.{nearest} The formats are: {}.", known.join(", "))
+        };
+        Ok(Self { format: Format::from_str(name, true).map_err(unknown)?, file })
+    }
+}
+
+impl Output {
+    pub fn write(&self, results: &Results) -> Result<()> {
+        let Some(file) = &self.file else {
+            let mut rendered = Vec::new();
+            self.format.write(results, &mut rendered)?;
+            return super::print(rendered);
+        };
+        let had_colours = console::colors_enabled();
+        console::set_colors_enabled(false);
+        let written = write_whole(file, |out| self.format.write(results, out));
+        console::set_colors_enabled(had_colours);
+        written
+    }
+
+    /// Annotations are lines that can stand among others.
+    fn takes_stdout(&self) -> bool {
+        self.file.is_none() && self.format != Format::Github
+    }
+}
+
+impl OutputArguments {
+    /// Done before the run, so that a wrong name costs no work.
+    pub fn check(&self) -> Result<()> {
+        let on_stdout = self.outputs.iter().filter(|output| output.file.is_none()).count();
+        ensure!(
+            on_stdout < 2,
+            "two reports would go to stdout. Give one a file, as in `--report sarif=polymut.sarif`."
+        );
+        self.files().try_for_each(can_be_written)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.outputs.iter().filter_map(|output| output.file.as_deref())
+    }
+
+    /// Where the findings for a person go.
+    pub fn screen(&self) -> Screen {
+        if self.outputs.iter().any(Output::takes_stdout) { Screen::Stderr } else { Screen::Stdout }
+    }
+
+    pub fn write(&self, results: &Results) -> Result<()> {
+        self.outputs.iter().try_for_each(|output| output.write(results))
+    }
+}
+
+fn can_be_written(file: &Path) -> Result<()> {
+    ensure!(file.file_name().is_some() && !file.is_dir(), "`{}` is no name for a report's file.", file.display());
+    let folder = std::path::absolute(file)?.with_file_name("");
+    ensure!(folder.is_dir(), "cannot write {}, since its folder does not exist. Make it first.", file.display());
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+pub enum Screen {
+    Stdout,
+    Stderr,
+}
+
+impl Screen {
+    pub fn show(self, text: String) -> Result<()> {
+        match self {
+            Self::Stdout => super::print(text)?,
+            Self::Stderr => eprint!("{text}"),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! What a project's verdicts rest on outside the repository.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::model::Project;
+use crate::system::{self, Limits};
+
+#[derive(Default)]
+pub struct Toolchain {
+    /// The same on every machine that has these tools.
+    pub versions: String,
+    /// Folders and files that the tools read, such as installed packages. They need not exist.
+    pub installed: Vec<PathBuf>,
+    /// The variables that change what the tools do. A name that ends in `_` stands for all that start with it.
+    pub variables: &'static [&'static str],
+}
+
+/// What a tool prints when asked in the project's folder. Empty if it does not start.
+pub fn version_of(program: impl AsRef<OsStr>, flag: &str, root: &Path, project: &Project) -> String {
+    let mut question = Command::new(program);
+    question.arg(flag).current_dir(root.join(&project.path)).envs(&project.settings.env);
+    system::run(question, Limits::SETUP).map(|finished| finished.output).unwrap_or_default()
+}

@@ -1,0 +1,37 @@
+//! How much of the code a run is about.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Extent {
+    /// The reference that `--since` was given.
+    pub since: Option<String>,
+    #[serde(rename = "sampled")]
+    pub is_sample: bool,
+    /// A signal or the budget ended it early.
+    #[serde(rename = "cutShort")]
+    pub is_cut_short: bool,
+    pub shard: Option<ShardMark>,
+    /// Why its scope is wider than the change.
+    pub notes: Vec<String>,
+    /// What else keeps it from being complete, such as a shard that is missing.
+    pub gaps: Vec<String>,
+}
+
+/// Which share of a run a report holds. The digests are the same in all of that run's shards.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShardMark {
+    /// From 1.
+    pub number: usize,
+    pub count: usize,
+    pub code: String,
+    pub settings: String,
+}
+
+impl Extent {
+    /// Whether its score stands for more mutants than were judged.
+    pub fn is_estimate(&self) -> bool {
+        self.is_sample || self.is_cut_short
+    }
+}

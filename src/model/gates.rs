@@ -1,0 +1,58 @@
+//! What a run must reach, and whether it does. Pure.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Judged, Results, Tally};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Gates {
+    /// The least score of all projects together.
+    #[serde(rename = "break")]
+    pub least_score: Option<f64>,
+    pub fail_on_new_survivors: bool,
+}
+
+/// The scores from which one is shown green, and yellow.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Thresholds {
+    pub high: u8,
+    pub low: u8,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { high: 80, low: 60 }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Miss<'a> {
+    /// Of one project, or of all.
+    Score {
+        project: Option<&'a str>,
+        score: f64,
+        least: f64,
+    },
+    NewSurvivors(usize),
+}
+
+impl Results {
+    /// A shard misses none, since the gates are for the whole run.
+    pub fn missed_gates(&self) -> Vec<Miss<'_>> {
+        if self.extent.shard.is_some() {
+            return Vec::new();
+        }
+        // A change answers for its own survivors, and not for those that a better test has brought into its scope.
+        let counts = |mutant: &&Judged| self.extent.since.is_none() || mutant.change != Some(Change::Unchanged);
+        let below = |project, least: Option<f64>, mutants: &mut dyn Iterator<Item = &Judged>| {
+            let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<Tally>().score()?;
+            least.filter(|least| score < *least).map(|least| Miss::Score { project, score, least })
+        };
+        let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.least_score, &mut it.mutants.iter()));
+        let new = self.with_change(Change::New).count();
+        let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(Miss::NewSurvivors(new));
+        let of_all = below(None, self.gates.least_score, &mut self.mutants());
+        [of_all].into_iter().chain(of_projects).chain([of_survivors]).flatten().collect()
+    }
+}

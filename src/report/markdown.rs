@@ -1,0 +1,108 @@
+//! A comment for a pull request.
+
+use std::fmt::Write;
+
+use super::finding::{explanation, short_diff};
+use super::ranking::one_a_line;
+use super::text::{counted, percent};
+use super::{printable, standing};
+use crate::model::{Change, Judged, ProjectResult, Results};
+
+/// GitHub takes 65,536 characters. The rest is for the last lines.
+const MOST_BYTES: usize = 65_000;
+const MOST_PROJECTS: usize = 50;
+const MOST_REMARKS: usize = 20;
+const LONGEST_TEXT: usize = 500;
+/// The survivors after these are folded away.
+const UNFOLDED: usize = 10;
+
+pub(super) fn render(results: &Results) -> String {
+    let score = results
+        .tally()
+        .score()
+        .map_or("no mutant was judged".to_owned(), |score| format!("{} of faults noticed", percent(score)));
+    let mut page = format!("## polymut: {score}\n\n");
+    let misses = standing::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", text(&miss)));
+    let remarks = standing::remarks(results).into_iter().map(|remark| text(&remark));
+    page.extend(misses.chain(remarks).take(MOST_REMARKS).map(|line| line + "\n\n"));
+    if !results.projects.is_empty() {
+        page += "| project | language | score | detected | survivors |\n|---|---|--:|--:|--:|\n";
+        page.extend(results.projects.iter().take(MOST_PROJECTS).map(row));
+    }
+
+    let mut shown = 0;
+    for mutant in one_a_line(results) {
+        let fold = if shown == UNFOLDED { "\n<details><summary>More survivors</summary>\n" } else { "" };
+        let entry = entry(mutant);
+        if page.len() + entry.len() > MOST_BYTES {
+            break;
+        }
+        page += &(fold.to_owned() + &entry);
+        shown += 1;
+    }
+    if shown > UNFOLDED {
+        page += "\n</details>\n";
+    }
+    let unshown = results.survivors().count() - shown;
+    if unshown > 0 {
+        let _ = write!(page, "\n{} not shown. `polymut report` lists them all.\n", counted(unshown, "more survivor"));
+    }
+    page
+}
+
+fn row(project: &ProjectResult) -> String {
+    let (path, language, tally) = (text(&project.path), text(&project.language), project.tally());
+    let score = if project.obstacle.is_some() {
+        "not judged".to_owned()
+    } else {
+        tally.score().map_or("-".to_owned(), percent)
+    };
+    format!("| {path} | {language} | {score} | {} | {} |\n", tally.detected(), tally.survivors())
+}
+
+fn entry(mutant: &Judged) -> String {
+    let diff = short_diff(mutant).join("\n");
+    let fence = "`".repeat(diff.split(|letter| letter != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let function = mutant.function.as_ref().map(|name| format!(" in {}", text(name))).unwrap_or_default();
+    let novelty = if mutant.change == Some(Change::New) { "new, " } else { "" };
+    let advice =
+        explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", text(advice))).unwrap_or_default();
+    let (place, id) = (text(&mutant.place()), text(&mutant.id));
+    format!("\n**{place}**{function} ({novelty}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}")
+}
+
+/// On one line, and with no markup, link, mention or emoji.
+fn text(raw: &str) -> String {
+    let mut escaped = String::new();
+    let raw = printable(raw);
+    let raw = console::truncate_str(&raw, LONGEST_TEXT, "…").replace("www.", "www\u{2060}.");
+    let mut letters = raw.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\n' => escaped.push(' '),
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', letter]),
+            // Hosts find these after the Markdown is read, so only a character between will do.
+            '@' | '#' | ':'
+                if letters.peek().is_some_and(|next| *next != ' ' && (letter != ':' || !next.is_ascii_digit())) =>
+            {
+                escaped.extend([letter, '\u{2060}']);
+            }
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_code_makes_no_markup_link_or_mention() {
+        let escaped = text("a.py:3 <b>*x*|`y`\n[z](http://e) @all #1 &lt;").replace('\u{2060}', "·");
+        assert_eq!(escaped, r"a.py:3 &lt;b&gt;\*x\*\|\`y\` \[z\](http:·//e) @·all #·1 &amp;lt;");
+    }
+}

@@ -1,0 +1,60 @@
+//! SARIF 2.1.0, as GitHub's code scanning reads it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::finding::message;
+use super::ranking::most_useful_first;
+use super::rules::{self, RULES};
+use crate::model::{Change, Judged, Results};
+
+/// GitHub keeps no more.
+const MOST_RESULTS: usize = 5000;
+const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub(super) fn render(results: &Results) -> Value {
+    let rule = |rule: &rules::Rule| {
+        json!({
+            "id": rule.id,
+            "shortDescription": { "text": rule.name },
+            "fullDescription": { "text": rule.advice },
+            "help": { "text": rule.advice },
+        })
+    };
+    let driver =
+        json!({ "name": "polymut", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.each_ref().map(rule) });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": driver },
+            "columnKind": "utf16CodeUnits",
+            "results": Vec::from_iter(most_useful_first(results).into_iter().take(MOST_RESULTS).map(result)),
+        }],
+    })
+}
+
+fn result(mutant: &Judged) -> Value {
+    let (place, uri) =
+        (mutant.source.location(mutant.span), utf8_percent_encode(&mutant.source.path, ESCAPED_IN_A_PATH));
+    // Brackets would make a link, and braces a placeholder.
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    let text = escapes.iter().fold(message(mutant), |text, (raw, escaped)| text.replace(raw, escaped));
+    let region = json!({
+        "startLine": place.start.line,
+        "startColumn": place.start.column,
+        "endLine": place.end.line,
+        "endColumn": place.end.column,
+    });
+    let mut result = json!({
+        "ruleId": rules::of(mutant).id,
+        "level": "warning",
+        "message": { "text": text },
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri.to_string() }, "region": region } }],
+        "partialFingerprints": { "primaryLocationLineHash": mutant.id },
+    });
+    if let Some(change) = mutant.change {
+        result["baselineState"] = json!(if change == Change::New { "new" } else { "unchanged" });
+    }
+    result
+}

@@ -1,0 +1,40 @@
+//! Sets a run's survivors against those of an earlier report. Pure.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::{Before, Change, Judged, Results, Status, Tally};
+
+pub fn compare(results: &mut Results, baseline: &Results) {
+    let before: HashMap<&str, Status> = baseline.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
+    for mutant in results.mutants_mut() {
+        mutant.change = change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status);
+    }
+
+    let now: HashMap<&str, Status> = results.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
+    let operators: HashSet<_> = results.mutants().map(|mutant| mutant.operator).collect();
+    // Only a run over whole files shows that a mutant is gone.
+    let whole_files: HashSet<&str> =
+        results.mutants().filter(|_| results.extent.since.is_none()).map(|it| it.source.path.as_str()).collect();
+    let is_gone = |mutant: &&Judged| {
+        !now.contains_key(mutant.id.as_str())
+            && whole_files.contains(&*mutant.source.path)
+            && operators.contains(&mutant.operator)
+    };
+    let is_comparable = |it: &&Judged| is_gone(it) || now.get(it.id.as_str()).is_some_and(|status| status.is_decided());
+    results.baseline = Some(Before {
+        score: baseline.mutants().filter(is_comparable).map(|mutant| mutant.verdict.status).collect::<Tally>().score(),
+        seconds: baseline.seconds,
+        gone: baseline.survivors().filter(is_gone).count(),
+    });
+}
+
+/// A survivor that the baseline did not get to is neither new nor old.
+fn change(before: Option<Status>, now: Status) -> Option<Change> {
+    match before {
+        Some(before) if before.is_survivor() && now.is_detected() => Some(Change::Fixed),
+        _ if !now.is_survivor() => None,
+        Some(before) if before.is_survivor() => Some(Change::Unchanged),
+        Some(Status::Pending | Status::RuntimeError) => None,
+        _ => Some(Change::New),
+    }
+}

@@ -1,0 +1,129 @@
+//! The order of a run's steps: select, recall, judge, audit, and look back at the merge base.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::gather::{Place, Run};
+use super::inventory::Inventory;
+use super::{Collected, Discovered, Observer, Options, Pass, Sample, Scope, Shard, Since, merge_base, verify};
+use crate::model::{Change, Extent, Mutant, Results, Status};
+use crate::store::Store;
+use crate::system::warden;
+
+/// Which of the mutants in scope are to be judged.
+#[derive(Default)]
+pub struct Request<'a> {
+    pub sample: Option<Sample>,
+    pub seed: u64,
+    pub shard: Option<Shard>,
+    pub deadline: Option<Instant>,
+    /// How many mutants to judge again with the plain engine.
+    pub verify: usize,
+    /// Whether stored verdicts will do.
+    pub recalls: bool,
+    pub since: Option<&'a Since>,
+    /// Whether the merge base is to say which survivors are new.
+    pub looks_back: bool,
+    /// The last run, and the part of it whose survivors are judged again.
+    pub survivors_of: Option<(&'a Results, &'a Scope)>,
+}
+
+pub fn judge(
+    collected: Collected,
+    options: &mut Options,
+    request: &Request,
+    store: &mut Store,
+    observer: &mut dyn Observer,
+) -> Result<Results> {
+    let inventory = inventory_for(&collected, options)?;
+    let mut run = Run::new(collected, &inventory, options, store, observer);
+    let open = select(&mut run, request, &inventory);
+    let _alarm = request.deadline.map(warden::stop_at);
+    run.decide(
+        &open,
+        Pass::Main,
+        request.recalls && request.survivors_of.is_none(),
+        request.deadline.map(|_| request.seed),
+    )?;
+    run.pass(&verify::choose(&run.results, request.verify, request.seed), Pass::Audit)?;
+
+    let suspects = request.since.map(|since| mark_new_survivors(&mut run, since)).unwrap_or_default();
+    let mut results = run.finish();
+    if let Some(since) = request.since {
+        results.extent.since = Some(since.reference.clone());
+        if request.looks_back && !suspects.is_empty() && !results.extent.is_cut_short {
+            let (collected, ids) = merge_base::rewind(since, &suspects, options)?;
+            let inventory = inventory_for(&collected, options)?;
+            let mut run = Run::new(collected, &inventory, options, store, observer);
+            run.decide(&run.unskipped(), Pass::MergeBase, request.recalls, None)?;
+            mark_by_merge_base(&mut results, &run.finish(), &ids);
+        }
+        results.projects.retain(|project| !project.mutants.is_empty() || project.obstacle.is_some());
+    }
+    for mutant in results.mutants_mut().filter(|mutant| mutant.change.is_some() && !mutant.verdict.status.is_survivor())
+    {
+        mutant.change = None;
+    }
+    Ok(Results { seconds: options.began.elapsed().as_secs_f64(), ..results })
+}
+
+fn inventory_for(collected: &Collected, options: &Options) -> Result<Inventory> {
+    let projects = collected.projects.iter().filter(|(_, mutants)| !mutants.is_empty());
+    Inventory::take(options, &projects.map(|(found, _)| found.project.path.as_str()).collect::<Vec<_>>())
+}
+
+fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place> {
+    let mut open = run.unskipped();
+    if let Some((last_run, scope)) = request.survivors_of {
+        run.keep_last_verdicts(&mut open, last_run, scope);
+        run.results.extent = Extent { shard: None, ..last_run.extent.clone() };
+    }
+    if let Some(sample) = request.sample {
+        request.since.inspect(|since| run.narrow_by_traces(&mut open, since, false));
+        let drawn = sample.draw(&open, request.seed);
+        run.results.extent.is_sample = drawn.len() < open.len();
+        open = drawn;
+    }
+    // Each machine may have other traces, so they have a say only after the split.
+    request.shard.inspect(|shard| run.take_shard(&mut open, *shard, inventory));
+    request.since.filter(|_| request.sample.is_none()).inspect(|since| run.narrow_by_traces(&mut open, since, true));
+    open
+}
+
+/// Those on changed lines are new. Gives the others, which a changed test has brought in.
+fn mark_new_survivors(run: &mut Run, since: &Since) -> Vec<(Discovered, Vec<Mutant>)> {
+    let mut suspects = Vec::new();
+    for (project, result) in run.projects.iter().zip(&mut run.results.projects) {
+        let survivors =
+            project.mutants.iter().zip(&mut result.mutants).filter(|(_, it)| it.verdict.status.is_survivor());
+        let (touched, others): (Vec<_>, Vec<_>) = survivors.partition(|(mutant, _)| since.touches(mutant));
+        touched.into_iter().for_each(|(_, judged)| judged.change = Some(Change::New));
+        let others: Vec<Mutant> = others.into_iter().map(|(mutant, _)| mutant.clone()).collect();
+        suspects.extend((!others.is_empty()).then(|| (project.found.clone(), others)));
+    }
+    suspects
+}
+
+/// `ids` gives each mutant's present id by its id in `base`.
+fn mark_by_merge_base(results: &mut Results, base: &Results, ids: &HashMap<String, String>) {
+    let before: HashMap<&String, Status> =
+        base.mutants().map(|mutant| (&ids[&mutant.id], mutant.verdict.status)).collect();
+    let mut unknown = 0;
+    for mutant in results.mutants_mut().filter(|mutant| mutant.verdict.status.is_survivor() && mutant.change.is_none())
+    {
+        match before.get(&mutant.id) {
+            Some(status) if status.is_detected() => mutant.change = Some(Change::New),
+            Some(Status::Pending | Status::RuntimeError) => unknown += 1,
+            _ => mutant.change = Some(Change::Unchanged),
+        }
+    }
+    results.extent.is_cut_short |= base.extent.is_cut_short;
+    if unknown > 0 {
+        let gap = format!(
+            "The merge base could not be judged, so it is not known whether {unknown} of the survivors are new."
+        );
+        results.extent.gaps.push(gap);
+    }
+}

@@ -1,0 +1,82 @@
+//! Decides what one project's verdicts rest on. When in doubt, a thing is taken in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::inventory::{Inventory, Item, branch, name_of};
+use super::{Discovered, Options};
+use crate::model::{ProjectSettings, is_below};
+use crate::store::Grounds;
+use crate::system::digest;
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("POLYMUT_BUILD"));
+const VARIABLES_OF_ALL: &[&str] = &["LANG", "LC_", "TZ"];
+
+type Files<'a> = Vec<(&'a str, &'a Item)>;
+
+pub(super) fn of(found: &Discovered, inventory: &Inventory, options: &Options) -> Grounds {
+    let files = files_of(found, inventory, &options.root);
+    let toolchain = found.harness.toolchain(&options.root, &found.project);
+    let installed: Vec<String> = toolchain.installed.iter().map(|place| options.digester.of_installed(place)).collect();
+    let mut grounds: Grounds = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
+    grounds.insert("polymut's version or its settings".to_owned(), digest(settings(found, options)));
+    grounds.insert("the toolchain".to_owned(), digest(&toolchain.versions));
+    grounds.insert("an installed package".to_owned(), digest(installed.concat()));
+
+    let code = files.iter().filter(|(path, _)| found.language.is_code(path));
+    let named: BTreeSet<&String> = code.flat_map(|(_, item)| &item.variables).collect();
+    let own = &found.project.settings;
+    let commands = [&own.command, &own.build].into_iter().flatten().cloned().collect::<String>();
+    for (name, value) in std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))) {
+        let stands_for_it = |listed: &&str| *listed == name || listed.ends_with('_') && name.starts_with(listed);
+        // A command of the user's may start any tool.
+        let steers_command = !commands.is_empty() && (name == "PATH" || name.len() > 1 && commands.contains(&name));
+        if named.contains(&name)
+            || steers_command
+            || toolchain.variables.iter().chain(VARIABLES_OF_ALL).any(stands_for_it)
+        {
+            grounds.insert(format!("the variable {name}"), options.digester.of_content(value.as_encoded_bytes()));
+        }
+    }
+    grounds
+}
+
+/// All that polymut itself brings to a verdict.
+pub(super) fn settings(found: &Discovered, options: &Options) -> String {
+    let own = ProjectSettings { least_score: None, ..found.project.settings.clone() };
+    let text = format!("{VERSION} {:?} {:?} {} {own:?}", options.engine, options.timeouts, options.memory);
+    options.digester.of_content(text.as_bytes())
+}
+
+/// Its own folder, the files above it, and each folder beside those that may matter: one that is hidden, holds
+/// code or packages of its language, or is named by any of these files.
+fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, root: &Path) -> Files<'a> {
+    let project = &found.project;
+    let (mut files, mut branches) = (Files::new(), BTreeMap::<&str, Files>::new());
+    for (path, item) in &inventory.0 {
+        branch(path, &project.path).map_or(&mut files, |folder| branches.entry(folder).or_default()).push((path, item));
+    }
+    // A README or a Makefile at the top names every folder, and so do workflows.
+    let speaks = |path: &str| is_below(path, &project.path) || found.language.is_code(path);
+    let mut named: BTreeSet<&String> =
+        files.iter().filter(|(path, _)| speaks(path)).flat_map(|(_, it)| &it.folders).collect();
+    let settings = format!("{:?}", project.settings);
+    loop {
+        let matters = |folder: &&str, inside: &mut Files| {
+            let name = name_of(folder).to_owned();
+            name.starts_with('.')
+                || found.language.folder(&root.join(folder)).is_some()
+                || named.contains(&name)
+                || settings.contains(&format!("/{name}"))
+                || inside.iter().any(|(path, _)| found.language.is_code(path))
+        };
+        let joining: Vec<(&str, Files)> = branches.extract_if(.., matters).collect();
+        if joining.is_empty() {
+            return files;
+        }
+        for (folder, inside) in joining {
+            named.extend(inside.iter().filter(|_| !name_of(folder).starts_with('.')).flat_map(|(_, it)| &it.folders));
+            files.extend(inside);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Which lines of a file are new, and where the others stood. Pure.
+
+use diffy::{DiffOptions, Line};
+
+use crate::model::Mutant;
+
+/// For each line, its number in the old text. Both count from 1.
+pub(super) struct LineMap(Vec<Option<usize>>);
+
+/// Line endings and a byte-order mark are no change.
+pub(super) fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_start_matches('\u{feff}').lines()
+}
+
+impl LineMap {
+    pub fn new(old: &str, new: &str) -> Self {
+        let [old, new] = [old, new].map(|text| lines_of(text).flat_map(|line| [line, "\n"]).collect::<String>());
+        let patch = DiffOptions::new().set_context_len(old.len() + new.len()).create_patch(&old, &new);
+        let Some(whole) = patch.hunks().first() else { return Self((1..=new.lines().count()).map(Some).collect()) };
+        let mut old_numbers = 1..;
+        let number = |line: &Line<str>| match line {
+            Line::Context(_) => Some(old_numbers.next()),
+            Line::Insert(_) => Some(None),
+            Line::Delete(_) => old_numbers.next().and(None),
+        };
+        Self(whole.lines().iter().filter_map(number).collect())
+    }
+
+    pub fn old_line(&self, line: usize) -> Option<usize> {
+        *self.0.get(line - 1)?
+    }
+
+    /// Whether the mutant starts on a new line, or the first thing that it changes stands on one.
+    pub fn touches(&self, mutant: &Mutant) -> bool {
+        let same = mutant.original().bytes().zip(mutant.replacement.bytes()).take_while(|(old, new)| old == new);
+        let first_change = mutant.span.start + same.count();
+        [mutant.line(), mutant.source.line_of(first_change)].into_iter().any(|line| self.old_line(line).is_none())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_keep_their_old_numbers_through_edits_and_other_line_endings() {
+        let map = LineMap::new("a\nb\nc\nd\ne", "\u{feff}new\r\na\r\nc\r\nD\r\ne\r\n");
+        assert_eq!(map.0, [None, Some(1), Some(3), None, Some(5)]);
+        assert_eq!(LineMap::new("a\nb\n", "a\r\nb").0, [Some(1), Some(2)]);
+        assert_eq!(LineMap::new("", "a\n").0, [None]);
+    }
+}

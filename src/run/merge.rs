@@ -1,0 +1,100 @@
+//! Joins the results of one run's shards. Pure.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::model::{Judged, ProjectResult, Results, Status, Verdict};
+
+/// Each shard comes with the name of its file.
+pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
+    let mut shards: BTreeMap<usize, Results> = BTreeMap::new();
+    let mut first = None;
+    for (name, report) in reports {
+        let mark = report.extent.shard.clone();
+        let mark =
+            mark.with_context(|| format!("{name} is no shard's report. Give the reports of `polymut run --shard`."))?;
+        let (first_name, first) = first.get_or_insert((name.clone(), mark.clone()));
+        let pair = format!("{name} and {first_name}");
+        ensure!(
+            mark.count == first.count,
+            "{pair} split the run into {} and {} shards. Give all the same N.",
+            mark.count,
+            first.count
+        );
+        ensure!(mark.code == first.code, "{pair} are of different code. Run every shard on the same commit.");
+        ensure!(
+            mark.settings == first.settings,
+            "{pair} have different settings. Give every shard the same polymut, flags and polymut.toml."
+        );
+        if shards.get(&mark.number).is_none_or(|earlier| decided(earlier) < decided(&report)) {
+            shards.insert(mark.number, report);
+        }
+    }
+    let count = first.map_or(0, |(_, mark)| mark.count);
+    let missing = (1..=count).filter(|number| !shards.contains_key(number));
+    let gaps: Vec<String> = missing.map(|number| format!("Shard {number} of {count} is missing.")).collect();
+    let mut whole = shards.into_values().reduce(join).context("give the reports of the shards")?;
+    whole.extent.shard = None;
+    whole.extent.gaps.extend(gaps);
+    whole.projects.iter_mut().for_each(void_flaky_kills);
+    Ok(whole)
+}
+
+fn decided(results: &Results) -> usize {
+    results.mutants().filter(|mutant| mutant.verdict.status.is_decided()).count()
+}
+
+fn join(mut whole: Results, shard: Results) -> Results {
+    let key = |project: &ProjectResult| (project.path.clone(), project.language.clone());
+    let mut projects: HashMap<_, _> = shard.projects.into_iter().map(|project| (key(&project), project)).collect();
+    whole
+        .projects
+        .retain_mut(|project| projects.remove(&key(project)).map(|part| join_project(project, part)).is_some());
+    whole.extent.is_cut_short |= shard.extent.is_cut_short;
+    unite(&mut whole.extent.notes, shard.extent.notes);
+    unite(&mut whole.extent.gaps, shard.extent.gaps);
+    whole.verified += shard.verified;
+    whole.disagreements.extend(shard.disagreements);
+    whole.start_up = whole.start_up.max(shard.start_up);
+    whole.seconds = whole.seconds.max(shard.seconds);
+    whole
+}
+
+/// A shard lists the others' mutants as pending, and leaves out those of its own that a trace took out of the scope.
+fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
+    let mut mutants: HashMap<String, Judged> = part.mutants.into_iter().map(|it| (it.id.clone(), it)).collect();
+    whole.mutants.retain_mut(|mutant| {
+        let Some(other) = mutants.remove(&mutant.id) else { return false };
+        if mutant.verdict.status == Status::Pending {
+            (mutant.verdict, mutant.change) = (other.verdict, other.change);
+        }
+        true
+    });
+    whole.obstacle = whole.obstacle.take().or(part.obstacle);
+    whole.is_untested |= part.is_untested;
+    unite(&mut whole.warnings, part.warnings);
+    unite(&mut whole.flaky_tests, part.flaky_tests);
+    whole.seconds = whole.seconds.max(part.seconds);
+    whole.timings.checks += part.timings.checks;
+    for (phase, seconds) in part.timings.phases {
+        *whole.timings.phases.entry(phase).or_default() += seconds;
+    }
+    if whole.timings.slowest_tests.is_empty() {
+        whole.timings.slowest_tests = part.timings.slowest_tests;
+    }
+}
+
+fn unite(all: &mut Vec<String>, more: Vec<String>) {
+    let new: Vec<String> = more.into_iter().filter(|text| !all.contains(text)).collect();
+    all.extend(new);
+}
+
+fn void_flaky_kills(project: &mut ProjectResult) {
+    for Judged { verdict, change, .. } in &mut project.mutants {
+        if let Some(killer) = verdict.killed_by.as_ref().filter(|killer| project.flaky_tests.contains(&killer.name)) {
+            let reason = format!("{} killed it, and proved flaky in another shard", killer.name);
+            (*verdict, *change) = (Verdict::new(Status::RuntimeError, verdict.engine).because(reason), None);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Chooses the mutants that a run gives trials to: by the change, the sample, the shard and the last run.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::gather::{Place, Run};
+use super::inventory::{Inventory, name_of};
+use super::shard::Load;
+use super::since::{Evidence, Standing};
+use super::{Scope, Shard, Since, grounds};
+use crate::model::{Change, Engine, Judged, Mutant, Results, ShardMark, Verdict};
+use crate::system::{self, digest};
+
+impl Run<'_> {
+    /// Takes out what no changed test can reach. With `can_wait`, a mutant that only a new trace can tell of stays in until then.
+    pub(super) fn narrow_by_traces(&mut self, open: &mut Vec<Place>, since: &Since, can_wait: bool) {
+        for (index, project) in self.projects.iter_mut().enumerate() {
+            let Some(changes) = since.changed_tests(&project.found) else { continue };
+            let traces = self.store.traces(&project.found.key());
+            let evidence = Evidence::new(changes, traces, project.basis, self.options);
+            let mut is_widened = false;
+            for &(_, mutant) in open.iter().filter(|(own, _)| *own == index) {
+                match evidence.standing(&project.mutants[mutant].id) {
+                    _ if since.touches(&project.mutants[mutant]) => {}
+                    Standing::Reached => {}
+                    Standing::Unknown => is_widened = true,
+                    Standing::Open if can_wait => _ = project.waiting.insert(mutant),
+                    Standing::Open | Standing::Apart => _ = project.dropped.insert(mutant),
+                }
+            }
+            project.changed_tests = evidence.tests;
+            if is_widened {
+                let file = changes.iter().flat_map(|change| change.names()).next().map_or("", String::as_str);
+                let others = if changes.len() > 1 { format!(" and {} more", changes.len() - 1) } else { String::new() };
+                let note = format!(
+                    "The scope is widened to all of `{}` that {file}{others} may have reached, since no earlier trace says more.",
+                    project.found.project.path
+                );
+                self.observer.noted(&note);
+                self.results.extent.notes.push(note);
+            }
+        }
+        open.retain(|(project, mutant)| !self.projects[*project].dropped.contains(mutant));
+    }
+
+    pub(super) fn take_shard(&mut self, open: &mut Vec<Place>, shard: Shard, inventory: &Inventory) {
+        let options = self.options;
+        let tracked: HashSet<String> = system::tracked(&options.root).into_iter().collect();
+        let is_code = |path: &str| {
+            self.projects
+                .iter()
+                .any(|it| it.found.language.is_code(path) || it.found.language.manifest() == name_of(path))
+        };
+        // What else lies in a checkout, such as logs and installed packages, may differ from machine to machine.
+        let code = inventory.0.iter().filter(|(path, _)| tracked.contains(*path) || is_code(path));
+        let code = digest(format!("{:?}", code.map(|(path, item)| (path, &item.digest)).collect::<Vec<_>>()));
+        let settings: Vec<String> = self.projects.iter().map(|it| grounds::settings(&it.found, options)).collect();
+        let ids: Vec<&String> =
+            open.iter().map(|&(project, mutant)| &self.projects[project].mutants[mutant].id).collect();
+        let settings = digest(format!("{settings:?} {ids:?} {}", self.results.mutants().count()));
+        self.results.extent.shard = Some(ShardMark { number: shard.number, count: shard.count, code, settings });
+
+        let by_project: Vec<&[Place]> = open.chunk_by(|one, next| one.0 == next.0).collect();
+        let load = |places: &&[Place]| Load {
+            mutants: places.len(),
+            is_plain: options.engine == Engine::Plain || self.projects[places[0].0].found.switcher().is_err(),
+        };
+        let share = shard.share(&by_project.iter().map(load).collect::<Vec<_>>());
+        *open = by_project.iter().zip(share).flat_map(|(places, own)| own.into_iter().map(|at| places[at])).collect();
+    }
+
+    /// Gives each mutant its verdict from the last run, and leaves open the survivors in `scope` and those whose code has changed.
+    pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, last_run: &Results, scope: &Scope) {
+        let last: HashMap<&str, &Judged> = last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
+        let mut same_code = BTreeMap::new();
+        open.retain(|&(project, index)| {
+            let mutant = &self.projects[project].mutants[index];
+            let (before, judged) = (last[mutant.id.as_str()], &mut self.results.projects[project].mutants[index]);
+            let code = mutant.functions().last().map_or(mutant.span, |function| function.span);
+            let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(|| is_as_before(mutant, before));
+            let is_asked_for =
+                scope.holds_language(self.projects[project].found.project.language) && scope.holds_mutant(mutant);
+            let is_open =
+                before.verdict.status.is_survivor() && is_asked_for || before.verdict.status.is_decided() && !is_same;
+            if !is_open {
+                judged.verdict = Verdict { reused: before.verdict.status.is_decided(), ..before.verdict.clone() };
+            }
+            judged.change = before.change.filter(|change| *change != Change::Fixed);
+            is_open
+        });
+    }
+}
+
+/// A test may have been added to its file.
+fn is_as_before(mutant: &Mutant, before: &Judged) -> bool {
+    let lines = |line| mutant.source.line_span(line);
+    let statement = lines(mutant.line()).start..lines(mutant.source.line_of(mutant.span.end)).end;
+    let code = mutant.functions().last().map_or(statement, |function| function.span.range());
+    before.source.text.contains(&mutant.source.text[code])
+}

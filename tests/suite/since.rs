@@ -1,0 +1,162 @@
+//! `--since`: the scope of a change, and the gate on its survivors.
+
+use crate::support::history::{FARE, LONG_TEST};
+use crate::support::samples::FEW;
+use crate::support::{Repo, Run};
+
+const GATE: &str = "--fail-on-new-survivors";
+
+fn gated(repo: &Repo) -> Run {
+    repo.polymut(&["run", FEW, "--since=main", GATE])
+}
+
+#[test]
+fn only_changed_lines_are_judged_whether_committed_uncommitted_or_untracked() {
+    let repo = Repo::fares();
+    repo.edit("fares/fare.py", "kilometres >= 10", "10 <= kilometres");
+    repo.commit();
+    assert_eq!(gated(&repo).assert_exit(0).outline(), ["10 < kilometres Killed", "10 > kilometres Killed"]);
+
+    repo.write("fares/fare.py", format!("WIDE = 1 == 1\n{FARE}"));
+    repo.write("fares/zoné 2.py", "def is_far(zone):\n    return zone != 1\n");
+    let run = gated(&repo);
+    assert_eq!(
+        run.assert_exit(1).assert_says("2 new survivors").outline(),
+        ["1 != 1 Survived new", "zone == 1 NoCoverage new"]
+    );
+    repo.polymut(&["run", FEW, "--since=main"]).assert_exit(0);
+}
+
+#[test]
+fn work_on_the_other_branch_is_no_part_of_the_change() {
+    let repo = Repo::fares();
+    repo.git("checkout -q main");
+    repo.edit("fares/fare.py", "age < 12", "age < 14");
+    repo.commit();
+    repo.git("checkout -q work");
+    assert_eq!(gated(&repo).assert_exit(0).assert_says("No mutant is affected").outline(), [""; 0]);
+}
+
+#[test]
+fn a_rename_other_line_endings_and_prose_change_nothing_and_start_no_runner() {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write("fares/spare.py", FARE.replace("is_", "was_"));
+    repo.branch_off();
+    repo.shell("mv fares/spare.py fares/other.py");
+    repo.write("fares/fare.py", format!("\u{feff}{}", FARE.replace('\n', "\r\n")));
+    repo.write("fares/test_long.py", LONG_TEST.replace('\n', "\r\n"));
+    repo.write("fares/README.md", "How to test it.");
+    let run = gated(&repo);
+    assert!(run.assert_exit(0).outline().is_empty() && !run.started_a_runner());
+
+    repo.edit("fares/other.py", "age < 12", "age == 12");
+    assert_eq!(gated(&repo).assert_exit(1).outline(), ["age != 12 NoCoverage new"]);
+}
+
+#[test]
+fn a_project_that_the_change_cannot_affect_is_not_started() {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write_fares("broken");
+    repo.write("broken/test_long.py", "assert False\n");
+    repo.branch_off();
+    repo.edit("fares/test_long.py", "is_long(0)", "is_long(9)");
+    assert!(!gated(&repo).assert_exit(0).stderr.contains("broken"));
+}
+
+#[test]
+fn a_weakened_or_deleted_test_fails_the_gate_through_the_mutants_that_it_reached() {
+    let repo = Repo::fares();
+    repo.judge(&[FEW]);
+    repo.edit("fares/test_long.py", "is_long(10)", "is_long(50)");
+    let weakened = ["kilometres > 10 Survived new", "kilometres < 10 Killed"];
+    let run = gated(&repo);
+    assert_eq!(run.assert_exit(1).outline(), weakened);
+    assert!(!run.stderr.contains("widened"));
+    let again = gated(&repo);
+    assert!(again.assert_exit(1).outline() == weakened && !again.started_a_runner());
+
+    repo.git("rm -qf fares/test_long.py");
+    assert_eq!(
+        gated(&repo).assert_exit(1).outline(),
+        ["kilometres > 10 NoCoverage new", "kilometres < 10 NoCoverage new"]
+    );
+}
+
+#[test]
+fn with_no_earlier_trace_the_scope_is_widened_and_old_survivors_are_not_blamed() {
+    let repo = Repo::fares();
+    repo.edit("fares/test_long.py", "def test_long", "def skip_long");
+    repo.write("fares/fare.py", format!("# Fares.\n{FARE}"));
+    let run = gated(&repo);
+    let old = ["age <= 12 Survived unchanged", "age >= 12 Killed"];
+    let expected = [["kilometres > 10 NoCoverage new", "kilometres < 10 NoCoverage new"], old].concat();
+    assert_eq!(run.assert_exit(1).assert_says("scope is widened").outline(), expected);
+}
+
+#[test]
+fn settings_that_leave_a_test_out_count_as_a_change_of_tests() {
+    let repo = Repo::fares();
+    repo.write("fares/pytest.ini", "[pytest]\naddopts = --ignore=test_long.py\n");
+    gated(&repo).assert_exit(1).assert_says("2 new survivors");
+}
+
+#[test]
+fn a_stronger_test_fails_no_gate_and_brings_in_what_it_now_reaches() {
+    let repo = Repo::fares();
+    repo.judge(&[FEW]);
+    repo.edit("fares/test_long.py", "import is_long", "import is_child, is_long");
+    repo.edit("fares/test_long.py", "is_long(0)", "is_long(0) and not is_child(40)");
+    let run = repo.polymut(&["run", FEW, "--since=main", GATE, "--break=100"]);
+    assert_eq!(run.assert_exit(0).outline()[2..], ["age <= 12 Survived unchanged", "age >= 12 Killed"]);
+}
+
+#[test]
+fn a_test_inside_a_rust_source_is_followed_to_its_module() {
+    let module = |name: &str| {
+        format!(
+            "pub fn {name}(n: u8) -> bool {{\n    n >= 5\n}}\n\n#[test]\nfn edge() {{\n    assert!({name}(5));\n}}\n"
+        )
+    };
+    let repo = Repo::with_files(&[
+        ("Cargo.toml", "[package]\nname = \"sizes\"\nedition = \"2021\"\n"),
+        ("src/lib.rs", "pub mod tall;\npub mod wide;\n"),
+        ("src/tall.rs", &module("is_tall")),
+        ("src/wide.rs", &module("is_wide")),
+    ]);
+    repo.branch_off();
+    repo.judge(&["--operator=boundary"]);
+    repo.edit("src/wide.rs", "is_wide(5)", "is_wide(9)");
+    let run = repo.polymut(&["run", "--operator=boundary", "--since=main", GATE]);
+    assert_eq!(
+        (run.assert_exit(1).outline(), &*run.mutants()[0].file),
+        (vec!["n > 5 Survived new".into()], "src/wide.rs")
+    );
+}
+
+#[test]
+fn a_change_inside_a_submodule_is_followed() {
+    let (inner, repo) = (Repo::fares(), Repo::with_files(&[("README.md", "")]));
+    repo.git("init -q -b main");
+    repo.git(&format!("submodule -q add {} inner", inner.root.display()));
+    repo.commit();
+    repo.edit("inner/fares/fare.py", "age < 12", "age == 3");
+    assert_eq!(gated(&repo).assert_exit(0).outline(), ["age != 3 Killed"]);
+}
+
+#[test]
+fn what_git_lacks_is_named_with_the_command_that_gets_it() {
+    let (origin, clone) = (Repo::fares(), Repo::named("clone"));
+    origin.write("note", "");
+    origin.commit();
+    gated(&clone).assert_exit(2).assert_says("needs a git repository");
+    clone.git(&format!("clone -q --depth 1 file://{} .", origin.root.display()));
+    let remedy = "fetch --unshallow origin main:refs/heads/main";
+    gated(&clone).assert_exit(2).assert_says(remedy);
+    clone.git("fetch -q --depth 1 origin main:tip");
+    clone.polymut(&["run", "--since=tip"]).assert_exit(2).assert_says("git fetch --unshallow");
+    clone.git(remedy);
+    gated(&clone).assert_exit(0);
+    clone.polymut(&["run", "--since=--output=x"]).assert_exit(2).assert_says("knows no commit");
+}
