@@ -68,6 +68,11 @@ pub fn read_report(path: &Path) -> Result<Results> {
 /// A reader finds the old file or the new one, never a part.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
+        // A device or a pipe, such as /dev/stdout, must not be replaced.
+        if path.is_symlink() && path.starts_with("/dev") || path.exists() && !path.is_file() {
+            let mut out = BufWriter::new(fs::File::options().append(true).open(path)?);
+            return write(&mut out).and_then(|()| Ok(out.flush()?));
+        }
         let folder = std::path::absolute(path)?.with_file_name("");
         let draft = tempfile::Builder::new().prefix(".draft").make_in(folder, |draft| fs::File::create_new(draft))?;
         let mut out = BufWriter::new(draft);

@@ -125,20 +125,16 @@ fn options(
     (began, yard, out): (Instant, Yard, PathBuf),
 ) -> Result<Options> {
     let root = &repository.root;
-    let rule: FolderRule =
-        Box::leak(Box::new(
-            move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) },
-        ));
+    let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
+    let rule: FolderRule = Box::leak(Box::new(rule));
+    let named = arguments.outputs.files().chain(arguments.gates.baseline_file()).collect();
     let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));
     Ok(Options {
         began,
         root: root.clone(),
         snapshot: Snapshot::take(root, &yard.home("snapshot"), rule)?,
         digester: Digester::new(root, rule, is_bookkeeping, yard.home("digests"))?,
-        is_own_file: Box::new(own_files::test(
-            root,
-            arguments.outputs.files().chain(arguments.gates.baseline_file()).collect(),
-        )),
+        is_own_file: Box::new(own_files::test(root, named)),
         yard,
         engine: arguments.engine,
         jobs: arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Extent {
     /// The reference that `--since` was given.
     pub since: Option<String>,
+    /// Its score stands for more mutants than were judged.
     #[serde(rename = "sampled")]
     pub is_sample: bool,
     /// A signal or the budget ended it early.
@@ -27,11 +28,4 @@ pub struct ShardMark {
     pub count: usize,
     pub code: String,
     pub settings: String,
-}
-
-impl Extent {
-    /// Whether its score stands for more mutants than were judged.
-    pub fn is_estimate(&self) -> bool {
-        self.is_sample || self.is_cut_short
-    }
 }

@@ -250,7 +250,7 @@ impl ProjectEntry {
             language: project.language.clone(),
             runner: project.runner.clone(),
             score: project.tally().score().filter(|_| project.obstacle.is_none()),
-            score_interval: project.tally().interval().filter(|_| project.obstacle.is_none() && extent.is_estimate()),
+            score_interval: project.tally().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
             least_score: project.least_score,
             line_coverage: None,
             seconds: project.seconds,

@@ -10,7 +10,7 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
         let (number, count) = (shard.number, shard.count);
         remarks.push(format!("This is shard {number} of {count}. `polymut merge` joins them and applies the gates."));
     }
-    if let Some((score, [least, most])) = tally.score().zip(tally.interval()).filter(|_| extent.is_estimate()) {
+    if let Some((score, [least, most])) = tally.score().zip(tally.interval()).filter(|_| extent.is_sample) {
         let (score, size) = (percent(score), counted(tally.detected() + tally.survivors(), "mutant"));
         remarks.push(format!("The score of {score} rests on {size}. Its 95% interval is {least:.1}% to {most:.1}%."));
     }
@@ -28,12 +28,13 @@ fn movement(results: &Results) -> Option<String> {
         return Some(format!("Since {}: {new}{older}.", results.extent.since.as_ref()?));
     };
     let gone = if before.gone > 0 { format!(", {} gone with their code", before.gone) } else { String::new() };
-    let [old_score, new_score] =
-        [before.score, results.tally().score()].map(|it| it.map_or("none".to_owned(), percent));
+    let scores = before.score.zip(results.tally().score());
+    let scores = scores.map(|(old, new)| format!(" The score went from {} to {}.", percent(old), percent(new)));
     let [old_time, new_time] = [before.seconds, results.seconds].map(duration);
     Some(format!(
-        "Against the baseline: {new}, {fixed} fixed{gone} and {unchanged} unchanged. \
-         The score went from {old_score} to {new_score}, and the run time from {old_time} to {new_time}."
+        "Against the baseline: {new}, {fixed} fixed{gone} and {unchanged} unchanged.{} \
+         The run time went from {old_time} to {new_time}.",
+        scores.unwrap_or_default()
     ))
 }
 

@@ -78,7 +78,7 @@ fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place>
     let mut open = run.unskipped();
     if let Some((last_run, scope)) = request.survivors_of {
         run.keep_last_verdicts(&mut open, last_run, scope);
-        run.results.extent = Extent { shard: None, ..last_run.extent.clone() };
+        run.results.extent = Extent { shard: None, is_cut_short: false, ..last_run.extent.clone() };
     }
     if let Some(sample) = request.sample {
         request.since.inspect(|since| run.narrow_by_traces(&mut open, since, false));

@@ -22,6 +22,7 @@ impl Run<'_> {
         self.projects.iter_mut().for_each(|project| project.waiting.clear());
         let doubted = self.doubt_recalled_kills(open, &known_as_flaky);
         self.pass(&doubted, pass)?;
+        self.results.extent.is_sample |= seed.is_some() && self.results.extent.is_cut_short;
         open.chunk_by(|one, next| one.0 == next.0).for_each(|places| self.cut_at_the_first_gap(places));
         Ok(())
     }

@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
         let mut tickets: Vec<Ticket> = by_project.into_iter().map(ticket).collect();
         // The largest first, so that no worker is left alone with it at the end.
         tickets.sort_by_key(|ticket| std::cmp::Reverse(ticket.left));
-        let jobs: Vec<Job> = tickets.iter().map(|ticket| self.job(ticket)).collect();
+        let jobs: Vec<Job> = tickets.iter().map(|ticket| self.job(ticket, pass)).collect();
 
         self.observer.begin(chosen.len(), pass);
         let is_audit = pass == Pass::Audit;
@@ -147,14 +147,16 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn job(&self, ticket: &Ticket) -> Job {
+    fn job(&self, ticket: &Ticket, pass: Pass) -> Job {
         let (project, judged) = (&self.projects[ticket.project], &self.results.projects[ticket.project].mutants);
         let own = || ticket.mutants.iter().copied();
         project.reliability.forget_kills();
         let mut job = Job::new(
             project.found.clone(),
             own().map(|mutant| project.mutants[mutant].clone()).collect(),
-            own().map(|mutant| judged[mutant].verdict.status).collect(),
+            own()
+                .map(|mutant| if pass == Pass::Audit { judged[mutant].verdict.status } else { Status::Pending })
+                .collect(),
             project.reliability.clone(),
         );
         job.ranks = project.ranks.as_ref().map(|ranks| own().map(|mutant| ranks[mutant]).collect());

@@ -51,9 +51,12 @@ fn join(mut whole: Results, shard: Results) -> Results {
     whole
         .projects
         .retain_mut(|project| projects.remove(&key(project)).map(|part| join_project(project, part)).is_some());
+    whole.extent.is_sample |= shard.extent.is_sample;
     whole.extent.is_cut_short |= shard.extent.is_cut_short;
     unite(&mut whole.extent.notes, shard.extent.notes);
     unite(&mut whole.extent.gaps, shard.extent.gaps);
+    // Each shard has the baseline's score for its own mutants alone.
+    whole.baseline.iter_mut().for_each(|baseline| baseline.score = None);
     whole.verified += shard.verified;
     whole.disagreements.extend(shard.disagreements);
     whole.start_up = whole.start_up.max(shard.start_up);

@@ -7,11 +7,11 @@ use super::inventory::{Inventory, name_of};
 use super::shard::Load;
 use super::since::{Evidence, Standing};
 use super::{Scope, Shard, Since, grounds};
-use crate::model::{Change, Engine, Judged, Mutant, Results, ShardMark, Verdict};
+use crate::model::{Change, Engine, Judged, Mutant, Results, ShardMark, Span, Verdict};
 use crate::system::{self, digest};
 
 impl Run<'_> {
-    /// Takes out what no changed test can reach. With `can_wait`, a mutant that only a new trace can tell of stays in until then.
+    /// Takes out what no changed test can reach. With `can_wait`, what only a new trace can tell stays in until then.
     pub(super) fn narrow_by_traces(&mut self, open: &mut Vec<Place>, since: &Since, can_wait: bool) {
         for (index, project) in self.projects.iter_mut().enumerate() {
             let Some(changes) = since.changed_tests(&project.found) else { continue };
@@ -32,7 +32,7 @@ impl Run<'_> {
                 let file = changes.iter().flat_map(|change| change.names()).next().map_or("", String::as_str);
                 let others = if changes.len() > 1 { format!(" and {} more", changes.len() - 1) } else { String::new() };
                 let note = format!(
-                    "The scope is widened to all of `{}` that {file}{others} may have reached, since no earlier trace says more.",
+                    "The scope is widened in `{}`, since no earlier trace shows what {file}{others} used to reach.",
                     project.found.project.path
                 );
                 self.observer.noted(&note);
@@ -68,32 +68,33 @@ impl Run<'_> {
         *open = by_project.iter().zip(share).flat_map(|(places, own)| own.into_iter().map(|at| places[at])).collect();
     }
 
-    /// Gives each mutant its verdict from the last run, and leaves open the survivors in `scope` and those whose code has changed.
+    /// Takes over the last run's verdicts. The survivors in `scope` stay open, and so does changed code.
     pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, last_run: &Results, scope: &Scope) {
         let last: HashMap<&str, &Judged> = last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
         let mut same_code = BTreeMap::new();
         open.retain(|&(project, index)| {
             let mutant = &self.projects[project].mutants[index];
             let (before, judged) = (last[mutant.id.as_str()], &mut self.results.projects[project].mutants[index]);
-            let code = mutant.functions().last().map_or(mutant.span, |function| function.span);
-            let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(|| is_as_before(mutant, before));
+            // A test may have been added to its file.
+            let code = code_around(mutant);
+            let is_there = || before.source.text.contains(mutant.source.slice(code));
+            let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(is_there);
             let is_asked_for =
                 scope.holds_language(self.projects[project].found.project.language) && scope.holds_mutant(mutant);
-            let is_open =
-                before.verdict.status.is_survivor() && is_asked_for || before.verdict.status.is_decided() && !is_same;
-            if !is_open {
-                judged.verdict = Verdict { reused: before.verdict.status.is_decided(), ..before.verdict.clone() };
+            let status = before.verdict.status;
+            // A survivor keeps its verdict until it has a new one, so that a run that is stopped can be repeated.
+            if is_same || !status.is_decided() {
+                judged.verdict = Verdict { reused: status.is_decided(), ..before.verdict.clone() };
             }
             judged.change = before.change.filter(|change| *change != Change::Fixed);
-            is_open
+            status.is_survivor() && is_asked_for || status.is_decided() && !is_same
         });
     }
 }
 
-/// A test may have been added to its file.
-fn is_as_before(mutant: &Mutant, before: &Judged) -> bool {
-    let lines = |line| mutant.source.line_span(line);
-    let statement = lines(mutant.line()).start..lines(mutant.source.line_of(mutant.span.end)).end;
-    let code = mutant.functions().last().map_or(statement, |function| function.span.range());
-    before.source.text.contains(&mutant.source.text[code])
+/// Its outermost function, or else its lines.
+fn code_around(mutant: &Mutant) -> Span {
+    let line = |offset| mutant.source.line_span(mutant.source.line_of(offset));
+    let lines = Span::new(line(mutant.span.start).start, line(mutant.span.end).end);
+    mutant.functions().last().map_or(lines, |function| function.span)
 }

@@ -100,6 +100,11 @@ impl Surroundings<'_> {
         let is_of_another = |other: &&dyn Language| {
             other.name() != language.name() && (other.is_code(path) || other.manifest() == name_of(path))
         };
+        // Git lists installed packages too, unless it is told to ignore them.
+        let mut folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+        if folders.any(|folder| self.languages.folder(&self.tree.join(folder)).is_some()) {
+            return false;
+        }
         // A command of the user's may run tests of any language.
         if project.settings.command.is_none() && self.languages.0.iter().any(is_of_another) {
             return false;

@@ -88,6 +88,10 @@ fn a_run_writes_its_reports_and_gives_stdout_to_the_one_without_a_file() {
     assert_eq!(run.stdout, rendered(&repo, "gitlab"));
     assert_eq!(repo.read(".polymut/comment.md"), rendered(&repo, "markdown"));
     assert!(run.stderr.contains("survived"));
+
+    repo.shell("mkfifo ../pipe; cat ../pipe >../piped 2>&1 &");
+    repo.polymut(&["report", "--format=gitlab", "-o", "../pipe"]).assert_exit(0);
+    repo.shell("test -p ../pipe");
 }
 
 #[test]

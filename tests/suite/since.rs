@@ -47,6 +47,7 @@ fn a_rename_other_line_endings_and_prose_change_nothing_and_start_no_runner() {
     repo.write("fares/fare.py", format!("\u{feff}{}", FARE.replace('\n', "\r\n")));
     repo.write("fares/test_long.py", LONG_TEST.replace('\n', "\r\n"));
     repo.write("fares/README.md", "How to test it.");
+    repo.write("fares/.tox/pad/tests/conftest.py", "import pytest\n");
     let run = gated(&repo);
     assert!(run.assert_exit(0).outline().is_empty() && !run.started_a_runner());
 
