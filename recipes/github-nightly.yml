@@ -30,9 +30,11 @@ jobs:
           path: .polymut
           key: polymut-results-${{ github.run_id }}
           restore-keys: polymut-results-
-      - name: Judge everything
+      - name: Drop yesterday's findings
+        run: rm -f .polymut/polymut.sarif
+      - name: Judge everything, or another part each night if that takes too long
         run: >-
-          polymut run --budget 5h
+          polymut run --budget 5h --seed "$GITHUB_RUN_NUMBER"
           --report sarif=.polymut/polymut.sarif --report "markdown=$GITHUB_STEP_SUMMARY"
       - name: Keep the results for pull requests and for tomorrow
         if: always()

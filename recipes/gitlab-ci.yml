@@ -10,17 +10,34 @@ polymut-merge-request:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   cache:
     key: polymut-$CI_COMMIT_REF_SLUG
+    fallback_keys: [polymut-$CI_DEFAULT_BRANCH]
     paths: [.polymut/results.db]
     when: always
   script:
     - >-
-      polymut run --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --fail-on-new-survivors
+      polymut run --fail-on-new-survivors
+      --since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
       --report gitlab=.polymut/code-quality.json --report junit=.polymut/junit.xml
   artifacts:
     when: always
     reports:
       codequality: .polymut/code-quality.json
       junit: .polymut/junit.xml
+
+# Leaves the trace that tells merge requests what a changed test used to reach. They can read it
+# once "Use separate caches for protected branches" is off. Without it, such a change judges its whole project.
+polymut-trace:
+  extends: .polymut
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE == "push"
+  cache:
+    key: polymut-$CI_DEFAULT_BRANCH
+    paths: [.polymut/results.db]
+    when: always
+  script:
+    - polymut run --budget 10m
+  allow_failure:
+    exit_codes: [1, 4]
 
 polymut-nightly-shard:
   extends: .polymut

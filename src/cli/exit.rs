@@ -31,7 +31,7 @@ impl Exit {
             Self::CannotJudge
         } else if !results.missed_gates().is_empty() {
             Self::GateMissed
-        } else if lacks_mutants || has_gaps || !results.disagreements.is_empty() {
+        } else if lacks_mutants || has_gaps || results.has_open_gate() || !results.disagreements.is_empty() {
             Self::Incomplete
         } else {
             Self::Complete

@@ -29,7 +29,7 @@ fn score(text: &str) -> Result<f64, &'static str> {
 /// The gates of the command line, with their baseline read.
 pub struct Gatekeeper {
     gates: Gates,
-    baseline: Option<Results>,
+    pub baseline: Option<Results>,
 }
 
 impl GateArguments {

@@ -159,8 +159,13 @@ impl Observer for Progress {
     }
 
     fn blocked(&mut self, project: &ProjectResult) {
-        let obstacle = project.obstacle.as_ref().map(ToString::to_string).unwrap_or_default();
-        let when = if self.pass == Pass::MergeBase { " at the merge base" } else { "" };
-        self.say(&super::error(&format!("{} cannot be judged{when}. {obstacle}", label(project))));
+        let (Some(obstacle), label) = (&project.obstacle, label(project)) else { return };
+        // The remedy is of no use for a commit of the past.
+        self.say(&match self.pass {
+            Pass::MergeBase => {
+                super::warning(&format!("{label} cannot be judged at the merge base. {}", obstacle.problem))
+            }
+            _ => super::error(&format!("{label} cannot be judged. {obstacle}")),
+        });
     }
 }

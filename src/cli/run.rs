@@ -1,6 +1,5 @@
 //! `polymut run`.
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -8,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
+use super::config::{self, Config};
 use super::gates::GateArguments;
 use super::out::OutArguments;
 use super::outputs::OutputArguments;
@@ -95,8 +95,8 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     arguments.outputs.check()?;
     let mut store = Store::open(&out, |warning| eprintln!("{}", super::warning(warning)))?;
     let mut options = options(&arguments, &repository, languages, (began, yard, out))?;
-    since.iter_mut().try_for_each(|since| since.study(&repository.projects, options.snapshot.tree(), languages))?;
-    let collected = collect(&repository, options.snapshot.tree(), since.as_ref(), last_run.as_ref())?;
+    let mut collected = collect(&repository, &options, since.as_mut())?;
+    let left_out = last_run.as_ref().map_or(0, |last_run| run::narrow_to_last_run(&mut collected, last_run));
     let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
 
     let request = Request {
@@ -107,7 +107,7 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
         verify: arguments.verify,
         recalls: !arguments.no_cache,
         since: since.as_ref(),
-        looks_back: arguments.gates.baseline_file().is_none(),
+        baseline: gatekeeper.baseline.as_ref(),
         survivors_of: last_run.as_ref().map(|last_run| (last_run, &*asked_for)),
     };
     let mut progress = Progress::new(options.jobs, arguments.outputs.screen());
@@ -115,6 +115,7 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     progress.finish();
     (results.gates.least_score, results.thresholds) = (repository.config.least_score, repository.config.thresholds);
     gatekeeper.apply(&mut results);
+    mention_left_out(left_out, &mut results);
     conclude(&arguments, &results, &progress)
 }
 
@@ -132,6 +133,7 @@ fn options(
     Ok(Options {
         began,
         root: root.clone(),
+        languages,
         snapshot: Snapshot::take(root, &yard.home("snapshot"), rule)?,
         digester: Digester::new(root, rule, is_bookkeeping, yard.home("digests"))?,
         is_own_file: Box::new(own_files::test(root, named)),
@@ -143,20 +145,24 @@ fn options(
     })
 }
 
-fn collect(
-    repository: &Repository,
-    tree: &Path,
-    since: Option<&Since>,
-    last_run: Option<&Results>,
-) -> Result<Collected> {
-    let mut collected =
-        repository.collect_from(tree, &|found, file| since.is_none_or(|since| since.may_affect(found, file)))?;
-    since.inspect(|since| since.narrow(&mut collected));
-    if let Some(last_run) = last_run {
-        let ids: HashSet<&String> = last_run.mutants().map(|mutant| &mutant.id).collect();
-        collected.projects.iter_mut().for_each(|(_, mutants)| mutants.retain(|mutant| ids.contains(&mutant.id)));
-    }
+fn collect(repository: &Repository, options: &Options, since: Option<&mut Since>) -> Result<Collected> {
+    let tree = options.snapshot.tree();
+    let Some(since) = since else { return repository.collect_from(tree, &|_, _| true) };
+    since.study(&repository.projects, options)?;
+    let rules_in = |text: &str| Config::parse(text, options.languages).ok().map(|config| config.rules);
+    since.study_settings(&repository.projects, config::FILE_NAME, rules_in)?;
+    let mut collected = repository.collect_from(tree, &|found, file| since.may_affect(found, file))?;
+    since.narrow(&mut collected);
     Ok(collected)
+}
+
+/// No gate is met by leaving new code out.
+fn mention_left_out(mutants: usize, results: &mut Results) {
+    if mutants > 0 {
+        let mutants = text::counted(mutants, "mutant");
+        let remarks = if results.has_gates() { &mut results.extent.gaps } else { &mut results.extent.notes };
+        remarks.push(format!("--survivors leaves out {mutants} on lines that are new since the last run."));
+    }
 }
 
 fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Result<Exit> {
@@ -182,8 +188,10 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
         eprintln!("The budget is spent. {advice}.");
     }
     eprintln!("The report is in {}", saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved).display());
+    let remarks = [&results.extent.notes[..], &results.extent.gaps].concat();
     match &results.extent.since {
         _ if tally.total() > tally.of(Status::Ignored) => {}
+        _ if tally.total() == 0 && !remarks.is_empty() => eprintln!("{}", super::warning(&remarks.join(" "))),
         Some(reference) => eprintln!("No mutant is affected by the changes since {}.", printable(reference)),
         None => eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found."),
     }

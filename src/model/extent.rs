@@ -14,7 +14,7 @@ pub struct Extent {
     #[serde(rename = "cutShort")]
     pub is_cut_short: bool,
     pub shard: Option<ShardMark>,
-    /// Why its scope is wider than the change.
+    /// Why its scope is not the one that a reader would expect.
     pub notes: Vec<String>,
     /// What else keeps it from being complete, such as a shard that is missing.
     pub gaps: Vec<String>,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Judged, Results, Tally};
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Gates {
     /// The least score of all projects together.
@@ -38,13 +38,29 @@ pub enum Miss<'a> {
 }
 
 impl Results {
+    /// The survivors that may be new or old, since the baseline has no verdict on them.
+    pub fn unknown_to_baseline(&self) -> usize {
+        self.survivors().filter(|mutant| self.baseline.is_some() && mutant.change.is_none()).count()
+    }
+
+    /// Whether the gate on new survivors lacks what it must know.
+    pub fn has_open_gate(&self) -> bool {
+        self.gates.fail_on_new_survivors && self.extent.shard.is_none() && self.unknown_to_baseline() > 0
+    }
+
+    pub fn has_gates(&self) -> bool {
+        self.gates != Gates::default() || self.projects.iter().any(|project| project.least_score.is_some())
+    }
+
     /// A shard misses none, since the gates are for the whole run.
     pub fn missed_gates(&self) -> Vec<Miss<'_>> {
         if self.extent.shard.is_some() {
             return Vec::new();
         }
         // A change answers for its own survivors, and not for those that a better test has brought into its scope.
-        let counts = |mutant: &&Judged| self.extent.since.is_none() || mutant.change != Some(Change::Unchanged);
+        let counts = |mutant: &&Judged| {
+            self.extent.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
+        };
         let below = |project, least: Option<f64>, mutants: &mut dyn Iterator<Item = &Judged>| {
             let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<Tally>().score()?;
             least.filter(|least| score < *least).map(|least| Miss::Score { project, score, least })

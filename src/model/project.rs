@@ -13,7 +13,7 @@ pub struct Project {
 }
 
 /// What `polymut.toml` says about one project.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProjectSettings {
     /// A shell command that runs the tests in place of the usual runner.
     pub command: Option<String>,

@@ -1,8 +1,10 @@
 //! One mutant, written like a compiler's diagnostic.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use console::{Color, style};
+use regex::Regex;
 
 use super::diff::changed_lines;
 use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName};
@@ -10,9 +12,14 @@ use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName};
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
 
-/// Users' text cannot steer the terminal.
+/// What CI services take for the start of a command in a job's log.
+static LOG_COMMAND: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)(^\s*:)(:)|(#)(#(?:vso|teamcity)?\[)").expect("a valid pattern"));
+
+/// Users' text cannot steer the terminal, or the service that reads the log.
 pub fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
+    let text = text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}");
+    LOG_COMMAND.replace_all(&text, "$1$3\u{2060}$2$4").into_owned()
 }
 
 /// The short form, for a list.

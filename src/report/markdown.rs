@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::finding::{explanation, short_diff};
 use super::ranking::one_a_line;
-use super::text::{counted, percent};
+use super::text::{counted, percent, remarks};
 use super::{printable, standing};
 use crate::model::{Change, Judged, ProjectResult, Results};
 
@@ -22,9 +22,13 @@ pub(super) fn render(results: &Results) -> String {
         .score()
         .map_or("no mutant was judged".to_owned(), |score| format!("{} of faults noticed", percent(score)));
     let mut page = format!("## polymut: {score}\n\n");
-    let misses = standing::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", text(&miss)));
-    let remarks = standing::remarks(results).into_iter().map(|remark| text(&remark));
-    page.extend(misses.chain(remarks).take(MOST_REMARKS).map(|line| line + "\n\n"));
+    let misses = standing::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
+    let obstacles = results.projects.iter().filter_map(|project| {
+        let problem = project.obstacle.as_ref()?.problem.lines().next()?;
+        Some(format!("**Not judged:** {}. {}", text(&project.path), prose(problem)))
+    });
+    let remarks = [standing::remarks(results), remarks(results)].concat().into_iter().map(|remark| prose(&remark));
+    page.extend(misses.chain(obstacles).chain(remarks).take(MOST_REMARKS).map(|line| line + "\n\n"));
     if !results.projects.is_empty() {
         page += "| project | language | score | detected | survivors |\n|---|---|--:|--:|--:|\n";
         page.extend(results.projects.iter().take(MOST_PROJECTS).map(row));
@@ -66,9 +70,21 @@ fn entry(mutant: &Judged) -> String {
     let function = mutant.function.as_ref().map(|name| format!(" in {}", text(name))).unwrap_or_default();
     let novelty = if mutant.change == Some(Change::New) { "new, " } else { "" };
     let advice =
-        explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", text(advice))).unwrap_or_default();
+        explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", prose(advice))).unwrap_or_default();
     let (place, id) = (text(&mutant.place()), text(&mutant.id));
     format!("\n**{place}**{function} ({novelty}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}")
+}
+
+/// A sentence in which code stands between backticks.
+fn prose(raw: &str) -> String {
+    let parts: Vec<&str> = raw.split('`').collect();
+    let is_paired = parts.len() % 2 == 1 && !raw.contains("``") && !raw.contains('\n');
+    if !is_paired || raw.len() > LONGEST_TEXT {
+        return text(raw);
+    }
+    let render =
+        |(index, part): (usize, &&str)| if index % 2 == 0 { text(part) } else { format!("`{}`", printable(part)) };
+    parts.iter().enumerate().map(render).collect()
 }
 
 /// On one line, and with no markup, link, mention or emoji.
@@ -104,5 +120,11 @@ mod tests {
     fn quoted_code_makes_no_markup_link_or_mention() {
         let escaped = text("a.py:3 <b>*x*|`y`\n[z](http://e) @all #1 &lt;").replace('\u{2060}', "·");
         assert_eq!(escaped, r"a.py:3 &lt;b&gt;\*x\*\|\`y\` \[z\](http:·//e) @·all #·1 &amp;lt;");
+    }
+
+    #[test]
+    fn code_in_a_sentence_is_shown_as_code_unless_its_backticks_do_not_pair() {
+        assert_eq!(prose("`a < b` is *true*"), r"`a < b` is \*true\*");
+        assert_eq!(prose("`a` <b> `"), r"\`a\` &lt;b&gt; \`");
     }
 }

@@ -15,6 +15,11 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
         remarks.push(format!("The score of {score} rests on {size}. Its 95% interval is {least:.1}% to {most:.1}%."));
     }
     remarks.extend(movement(results));
+    if results.unknown_to_baseline() > 0 {
+        let survivors = counted(results.unknown_to_baseline(), "survivor");
+        remarks
+            .push(format!("The baseline has no verdict on {survivors}, which may be new. Give a whole run's report."));
+    }
     remarks
 }
 

@@ -139,7 +139,7 @@ pub fn summary(results: &Results) -> String {
     text
 }
 
-fn remarks(results: &Results) -> Vec<String> {
+pub(super) fn remarks(results: &Results) -> Vec<String> {
     let verdicts = || results.mutants().map(|mutant| &mutant.verdict);
     let tally = results.tally();
     let mut remarks = Vec::new();

@@ -6,8 +6,10 @@ use crate::model::{Before, Change, Judged, Results, Status, Tally};
 
 pub fn compare(results: &mut Results, baseline: &Results) {
     let before: HashMap<&str, Status> = baseline.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
+    let knows_merge_base = results.extent.since.is_some();
     for mutant in results.mutants_mut() {
-        mutant.change = change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status);
+        let against_merge_base = mutant.change.filter(|_| knows_merge_base);
+        mutant.change = change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status, against_merge_base);
     }
 
     let now: HashMap<&str, Status> = results.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
@@ -28,13 +30,14 @@ pub fn compare(results: &mut Results, baseline: &Results) {
     });
 }
 
-/// A survivor that the baseline did not get to is neither new nor old.
-fn change(before: Option<Status>, now: Status) -> Option<Change> {
+/// The baseline may be older or narrower than the merge base, so a survivor that either has is an old one.
+fn change(before: Option<Status>, now: Status, against_merge_base: Option<Change>) -> Option<Change> {
     match before {
         Some(before) if before.is_survivor() && now.is_detected() => Some(Change::Fixed),
         _ if !now.is_survivor() => None,
         Some(before) if before.is_survivor() => Some(Change::Unchanged),
-        Some(Status::Pending | Status::RuntimeError) => None,
+        _ if against_merge_base == Some(Change::Unchanged) => against_merge_base,
+        Some(Status::Pending | Status::RuntimeError) => against_merge_base,
         _ => Some(Change::New),
     }
 }

@@ -1,6 +1,6 @@
 //! The order of a run's steps: select, recall, judge, audit, and look back at the merge base.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -24,8 +24,8 @@ pub struct Request<'a> {
     /// Whether stored verdicts will do.
     pub recalls: bool,
     pub since: Option<&'a Since>,
-    /// Whether the merge base is to say which survivors are new.
-    pub looks_back: bool,
+    /// Its survivors are old ones, whatever the merge base says.
+    pub baseline: Option<&'a Results>,
     /// The last run, and the part of it whose survivors are judged again.
     pub survivors_of: Option<(&'a Results, &'a Scope)>,
 }
@@ -49,11 +49,11 @@ pub fn judge(
     )?;
     run.pass(&verify::choose(&run.results, request.verify, request.seed), Pass::Audit)?;
 
-    let suspects = request.since.map(|since| mark_new_survivors(&mut run, since)).unwrap_or_default();
+    let suspects = request.since.map(|since| mark_new_survivors(&mut run, since, request.baseline)).unwrap_or_default();
     let mut results = run.finish();
     if let Some(since) = request.since {
         results.extent.since = Some(since.reference.clone());
-        if request.looks_back && !suspects.is_empty() && !results.extent.is_cut_short {
+        if !suspects.is_empty() && !results.extent.is_cut_short {
             let (collected, ids) = merge_base::rewind(since, &suspects, options)?;
             let inventory = inventory_for(&collected, options)?;
             let mut run = Run::new(collected, &inventory, options, store, observer);
@@ -81,26 +81,32 @@ fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place>
         run.results.extent = Extent { shard: None, is_cut_short: false, ..last_run.extent.clone() };
     }
     if let Some(sample) = request.sample {
-        request.since.inspect(|since| run.narrow_by_traces(&mut open, since, false));
+        request.since.inspect(|since| run.narrow_by_traces(&mut open, since, inventory, false));
         let drawn = sample.draw(&open, request.seed);
         run.results.extent.is_sample = drawn.len() < open.len();
         open = drawn;
     }
     // Each machine may have other traces, so they have a say only after the split.
     request.shard.inspect(|shard| run.take_shard(&mut open, *shard, inventory));
-    request.since.filter(|_| request.sample.is_none()).inspect(|since| run.narrow_by_traces(&mut open, since, true));
+    request
+        .since
+        .filter(|_| request.sample.is_none())
+        .inspect(|since| run.narrow_by_traces(&mut open, since, inventory, true));
     open
 }
 
-/// Those on changed lines are new. Gives the others, which a changed test has brought in.
-fn mark_new_survivors(run: &mut Run, since: &Since) -> Vec<(Discovered, Vec<Mutant>)> {
+/// Those on changed lines are new. Gives the others, which a changed test has brought in, if the baseline
+/// does not have them as survivors.
+fn mark_new_survivors(run: &mut Run, since: &Since, baseline: Option<&Results>) -> Vec<(Discovered, Vec<Mutant>)> {
+    let known: HashSet<&String> = baseline.into_iter().flat_map(Results::survivors).map(|mutant| &mutant.id).collect();
     let mut suspects = Vec::new();
     for (project, result) in run.projects.iter().zip(&mut run.results.projects) {
         let survivors =
             project.mutants.iter().zip(&mut result.mutants).filter(|(_, it)| it.verdict.status.is_survivor());
         let (touched, others): (Vec<_>, Vec<_>) = survivors.partition(|(mutant, _)| since.touches(mutant));
         touched.into_iter().for_each(|(_, judged)| judged.change = Some(Change::New));
-        let others: Vec<Mutant> = others.into_iter().map(|(mutant, _)| mutant.clone()).collect();
+        let others: Vec<Mutant> =
+            others.into_iter().map(|(mutant, _)| mutant).filter(|it| !known.contains(&it.id)).cloned().collect();
         suspects.extend((!others.is_empty()).then(|| (project.found.clone(), others)));
     }
     suspects

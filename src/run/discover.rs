@@ -84,11 +84,7 @@ pub fn discover(
     });
     found.sort_by(|(_, one), (_, other)| one.path.cmp(&other.path));
     let settle = |(language, Found { path, sources, harness }): (&'static dyn Language, Found)| {
-        let rule = rules
-            .iter()
-            .filter(|rule| rule.path == path && rule.speaks(language.name()))
-            .max_by_key(|rule| rule.language.is_some());
-        let settings = rule.map(|rule| rule.settings.clone()).unwrap_or_default();
+        let settings = settings_of(rules, &path, language.name());
         Discovered {
             project: Arc::new(Project { path, language: language.name(), sources, settings }),
             language,
@@ -96,6 +92,11 @@ pub fn discover(
         }
     };
     Ok(found.into_iter().map(settle).collect())
+}
+
+pub(super) fn settings_of(rules: &[ProjectRule], path: &str, language: &str) -> ProjectSettings {
+    let own = rules.iter().filter(|rule| rule.path == path && rule.speaks(language));
+    own.max_by_key(|rule| rule.language.is_some()).map(|rule| rule.settings.clone()).unwrap_or_default()
 }
 
 impl Discovered {

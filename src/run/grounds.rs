@@ -1,7 +1,9 @@
 //! Decides what one project's verdicts rest on. When in doubt, a thing is taken in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::inventory::{Inventory, Item, branch, name_of};
 use super::{Discovered, Options};
@@ -11,11 +13,16 @@ use crate::system::digest;
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("POLYMUT_BUILD"));
 const VARIABLES_OF_ALL: &[&str] = &["LANG", "LC_", "TZ"];
+/// At the top, such files name every folder, and lead no test there.
+static OVERVIEW: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\.(md|rst|adoc|lock|log)$|-lock\.|ignore$|^(makefile|justfile|codeowners|\.git.*)$")
+        .expect("a valid pattern")
+});
 
 type Files<'a> = Vec<(&'a str, &'a Item)>;
 
 pub(super) fn of(found: &Discovered, inventory: &Inventory, options: &Options) -> Grounds {
-    let files = files_of(found, inventory, &options.root);
+    let files = files_of(found, inventory, options);
     let toolchain = found.harness.toolchain(&options.root, &found.project);
     let installed: Vec<String> = toolchain.installed.iter().map(|place| options.digester.of_installed(place)).collect();
     let mut grounds: Grounds = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
@@ -50,22 +57,25 @@ pub(super) fn settings(found: &Discovered, options: &Options) -> String {
 
 /// Its own folder, the files above it, and each folder beside those that may matter: one that is hidden, holds
 /// code or packages of its language, or is named by any of these files.
-fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, root: &Path) -> Files<'a> {
+fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, options: &Options) -> Files<'a> {
     let project = &found.project;
     let (mut files, mut branches) = (Files::new(), BTreeMap::<&str, Files>::new());
     for (path, item) in &inventory.0 {
         branch(path, &project.path).map_or(&mut files, |folder| branches.entry(folder).or_default()).push((path, item));
     }
-    // A README or a Makefile at the top names every folder, and so do workflows.
-    let speaks = |path: &str| is_below(path, &project.path) || found.language.is_code(path);
+    let is_foreign = |name: &str| {
+        name != found.language.manifest() && options.languages.0.iter().any(|other| other.manifest() == name)
+    };
+    let speaks =
+        |path: &str| is_below(path, &project.path) || !is_foreign(name_of(path)) && !OVERVIEW.is_match(name_of(path));
     let mut named: BTreeSet<&String> =
-        files.iter().filter(|(path, _)| speaks(path)).flat_map(|(_, it)| &it.folders).collect();
+        files.iter().filter(|(path, _)| speaks(path)).flat_map(|(_, it)| &it.places).collect();
     let settings = format!("{:?}", project.settings);
     loop {
         let matters = |folder: &&str, inside: &mut Files| {
             let name = name_of(folder).to_owned();
             name.starts_with('.')
-                || found.language.folder(&root.join(folder)).is_some()
+                || found.language.folder(&options.root.join(folder)).is_some()
                 || named.contains(&name)
                 || settings.contains(&format!("/{name}"))
                 || inside.iter().any(|(path, _)| found.language.is_code(path))
@@ -75,7 +85,7 @@ fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, root: &Path) -> Fi
             return files;
         }
         for (folder, inside) in joining {
-            named.extend(inside.iter().filter(|_| !name_of(folder).starts_with('.')).flat_map(|(_, it)| &it.folders));
+            named.extend(inside.iter().filter(|_| !name_of(folder).starts_with('.')).flat_map(|(_, it)| &it.places));
             files.extend(inside);
         }
     }

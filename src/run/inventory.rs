@@ -1,4 +1,4 @@
-//! Reads every file of the snapshot once: its digest, and the folders and variables that it names.
+//! Reads every file of the snapshot once: its digest, and the places and variables that it names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::Options;
-use crate::model::parent;
+use crate::model::{is_below, parent};
 use crate::system::LARGEST_TEXT;
 
 /// These say where things are on one machine, or are set by polymut.
-const PLACES: &[&str] = &[
+const OF_THE_MACHINE: &[&str] = &[
     "CI", "HOME", "HOSTNAME", "LOGNAME", "OLDPWD", "PATH", "PWD", "SHELL", "SHLVL", "TEMP", "TERM", "TMP", "TMPDIR",
     "USER", "_",
 ];
@@ -24,23 +24,26 @@ pub(super) struct Inventory(pub BTreeMap<String, Item>);
 #[derive(Default)]
 pub(super) struct Item {
     pub digest: String,
-    /// The names of folders that stand in it as parts of paths.
-    pub folders: BTreeSet<String>,
-    /// The variables that are set, and stand in it as words.
+    /// The names of files and folders that are parts of paths in it, or in the values of its variables.
+    pub places: BTreeSet<String>,
+    /// The variables that are set, and that it names whole or by a prefix such as `"APP_"`.
     pub variables: BTreeSet<String>,
 }
 
 impl Inventory {
-    /// `projects` are their folders. Only the folders beside those, or beside one above them, are looked for.
+    /// `projects` are their folders. Only the places beside those, or beside one above them, are looked for.
     pub fn take(options: &Options, projects: &[&str]) -> Result<Self> {
         let entries = options.snapshot.entries();
         let beside = |(path, _): &(String, _)| {
-            projects.iter().filter_map(|project| Some(name_of(branch(path, project)?).to_owned())).collect::<Vec<_>>()
+            let outside = projects.iter().filter(|project| !is_below(path, project));
+            outside.map(|project| place_name(path, project).to_owned()).collect::<Vec<_>>()
         };
-        let folders = any_of(entries.iter().flat_map(beside).collect())?;
-        let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        let variables =
-            any_of(variables.filter(|name| *name == name.to_uppercase() && !PLACES.contains(&&**name)).collect())?;
+        let places = any_of(entries.iter().flat_map(beside).collect())?;
+        let spellings = spellings_of_variables();
+        let variables = any_of(spellings.keys().cloned().collect())?;
+        let places_in = |text: &[u8]| {
+            words(places.as_ref(), text, |before, _, after| b"/\\\"'".contains(&before) || b"/\\".contains(&after))
+        };
 
         let digester = &options.digester;
         let item = |path: &str, link: Option<&Path>| {
@@ -54,13 +57,15 @@ impl Inventory {
                 }
                 None => fs::read(&file).ok()?,
             };
-            Some(Item {
-                digest: digester.of_content(&content),
-                folders: words(folders.as_ref(), &content, |before, after| {
-                    b"/\\\"'".contains(&before) || b"/\\".contains(&after)
-                }),
-                variables: words(variables.as_ref(), &content, |_, _| true),
-            })
+            let spelt = words(variables.as_ref(), &content, |before, word, _| {
+                let is_plain_name = !word.ends_with(b"_") && !word.iter().any(u8::is_ascii_lowercase);
+                is_plain_name || b"\"'`.".contains(&before)
+            });
+            let variables: BTreeSet<String> = spelt.iter().flat_map(|word| &spellings[word]).cloned().collect();
+            let values = variables.iter().filter_map(|name| std::env::var(name).ok());
+            let in_values = values.flat_map(|value| places_in(format!("{value}/").as_bytes()));
+            let places = in_values.chain(places_in(&content)).collect();
+            Some(Item { digest: digester.of_content(&content), places, variables })
         };
         Ok(Self(entries.par_iter().filter_map(|(path, link)| Some((path.clone(), item(path, *link)?))).collect()))
     }
@@ -83,8 +88,27 @@ pub(super) fn branch<'a>(file: &'a str, project: &str) -> Option<&'a str> {
     ends.skip(shared).map(|end| &folder[..end]).next()
 }
 
+/// What a project would call a file outside it, or the folder that leads there.
+pub(super) fn place_name<'a>(file: &'a str, project: &str) -> &'a str {
+    name_of(branch(file, project).unwrap_or(file))
+}
+
 pub(super) fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The variables that are set, by each word that may stand for them.
+fn spellings_of_variables() -> BTreeMap<String, Vec<String>> {
+    let mut spellings = BTreeMap::<String, Vec<String>>::new();
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in names.filter(|name| !OF_THE_MACHINE.contains(&&**name)) {
+        let prefixes = name.match_indices('_').filter(|(end, _)| *end > 0).map(|(end, _)| &name[..=end]);
+        // Libraries for settings take a prefix in either case.
+        for word in prefixes.flat_map(|prefix| [prefix.to_owned(), prefix.to_lowercase()]).chain([name.clone()]) {
+            spellings.entry(word).or_default().push(name.clone());
+        }
+    }
+    spellings
 }
 
 fn any_of(names: BTreeSet<String>) -> Result<Option<Regex>> {
@@ -93,11 +117,12 @@ fn any_of(names: BTreeSet<String>) -> Result<Option<Regex>> {
     Ok((!names.is_empty()).then(|| Regex::new(&pattern)).transpose()?)
 }
 
-/// `fits` is asked with the bytes on both sides of each whole word.
-fn words(names: Option<&Regex>, content: &[u8], fits: impl Fn(u8, u8) -> bool) -> BTreeSet<String> {
+/// `fits` is asked with each whole word, between the bytes on its sides.
+fn words(names: Option<&Regex>, content: &[u8], fits: impl Fn(u8, &[u8], u8) -> bool) -> BTreeSet<String> {
     let is_whole = |found: &regex::bytes::Match| {
         let sides = [content[..found.start()].last(), content.get(found.end())].map(|side| *side.unwrap_or(&b' '));
-        !sides.iter().any(|side| side.is_ascii_alphanumeric() || *side == b'_') && fits(sides[0], sides[1])
+        !sides.iter().any(|side| side.is_ascii_alphanumeric() || *side == b'_')
+            && fits(sides[0], found.as_bytes(), sides[1])
     };
     let found = names.into_iter().flat_map(|names| names.find_iter(content)).filter(is_whole);
     found.map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned()).collect()

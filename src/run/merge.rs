@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{Judged, ProjectResult, Results, Status, Verdict};
+use crate::model::{Gates, Judged, ProjectResult, Results, Status, Verdict};
 
 /// Each shard comes with the name of its file.
 pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
@@ -14,7 +14,7 @@ pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
         let mark = report.extent.shard.clone();
         let mark =
             mark.with_context(|| format!("{name} is no shard's report. Give the reports of `polymut run --shard`."))?;
-        let (first_name, first) = first.get_or_insert((name.clone(), mark.clone()));
+        let (first_name, first, gates) = first.get_or_insert((name.clone(), mark.clone(), gates_of(&report)));
         let pair = format!("{name} and {first_name}");
         ensure!(
             mark.count == first.count,
@@ -27,11 +27,15 @@ pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
             mark.settings == first.settings,
             "{pair} have different settings. Give every shard the same polymut, flags and polymut.toml."
         );
+        ensure!(
+            *gates == gates_of(&report),
+            "{pair} have different gates or baselines. Give them to every shard alike, or only to `polymut merge`."
+        );
         if shards.get(&mark.number).is_none_or(|earlier| decided(earlier) < decided(&report)) {
             shards.insert(mark.number, report);
         }
     }
-    let count = first.map_or(0, |(_, mark)| mark.count);
+    let count = first.map_or(0, |(_, mark, _)| mark.count);
     let missing = (1..=count).filter(|number| !shards.contains_key(number));
     let gaps: Vec<String> = missing.map(|number| format!("Shard {number} of {count} is missing.")).collect();
     let mut whole = shards.into_values().reduce(join).context("give the reports of the shards")?;
@@ -39,6 +43,11 @@ pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
     whole.extent.gaps.extend(gaps);
     whole.projects.iter_mut().for_each(void_flaky_kills);
     Ok(whole)
+}
+
+/// A baseline is known by its run time.
+fn gates_of(results: &Results) -> (Gates, Option<f64>) {
+    (results.gates, results.baseline.map(|baseline| baseline.seconds))
 }
 
 fn decided(results: &Results) -> usize {
@@ -75,6 +84,7 @@ fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
         true
     });
     whole.obstacle = whole.obstacle.take().or(part.obstacle);
+    whole.least_score = whole.least_score.or(part.least_score);
     whole.is_untested |= part.is_untested;
     unite(&mut whole.warnings, part.warnings);
     unite(&mut whole.flaky_tests, part.flaky_tests);

@@ -42,7 +42,8 @@ pub(super) fn rewind(
     let as_it_was = |(found, _): &(Discovered, _)| {
         let sources = found.project.sources.iter().map(|file| old_names.get(file).copied().unwrap_or(file));
         let sources = sources.filter(|file| tree.join(file).is_file()).cloned().collect();
-        Discovered { project: Arc::new(Project { sources, ..(*found.project).clone() }), ..found.clone() }
+        let settings = since.old_settings.get(&found.key()).unwrap_or(&found.project.settings).clone();
+        Discovered { project: Arc::new(Project { sources, settings, ..(*found.project).clone() }), ..found.clone() }
     };
     let mut files: Vec<&str> = wanted.keys().map(|likeness| likeness.file.as_str()).collect();
     files.sort_unstable();

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Discovered;
 use super::board::Board;
 use super::worker::Worker;
+use super::{Discovered, Languages};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
 use crate::model::{Engine, Event, Mutant, Status};
@@ -22,6 +22,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Options {
     pub began: Instant,
     pub root: PathBuf,
+    pub languages: Languages,
     pub yard: Yard,
     pub snapshot: Snapshot,
     pub engine: Engine,

@@ -1,22 +1,31 @@
-//! Chooses the mutants that a run gives trials to: by the change, the sample, the shard and the last run.
+//! Chooses the mutants that a run gives trials to: by the change, the sample and the shard.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::evidence::{Evidence, Standing};
 use super::gather::{Place, Run};
 use super::inventory::{Inventory, name_of};
 use super::shard::Load;
-use super::since::{Evidence, Standing};
-use super::{Scope, Shard, Since, grounds};
-use crate::model::{Change, Engine, Judged, Mutant, Results, ShardMark, Span, Verdict};
+use super::{Shard, Since, grounds};
+use crate::model::{Engine, ShardMark};
 use crate::system::{self, digest};
 
 impl Run<'_> {
     /// Takes out what no changed test can reach. With `can_wait`, what only a new trace can tell stays in until then.
-    pub(super) fn narrow_by_traces(&mut self, open: &mut Vec<Place>, since: &Since, can_wait: bool) {
+    pub(super) fn narrow_by_traces(
+        &mut self,
+        open: &mut Vec<Place>,
+        since: &Since,
+        inventory: &Inventory,
+        can_wait: bool,
+    ) {
         for (index, project) in self.projects.iter_mut().enumerate() {
             let Some(changes) = since.changed_tests(&project.found) else { continue };
             let traces = self.store.traces(&project.found.key());
-            let evidence = Evidence::new(changes, traces, project.basis, self.options);
+            let (now, mut before): (Vec<_>, Vec<_>) = traces.into_iter().partition(|it| it.basis == project.basis);
+            before
+                .retain(|trace| since.is_merge_base(&trace.grounds, &project.found, inventory, &self.options.digester));
+            let evidence = Evidence::new(changes, before, now, self.options.snapshot.tree());
             let mut is_widened = false;
             for &(_, mutant) in open.iter().filter(|(own, _)| *own == index) {
                 match evidence.standing(&project.mutants[mutant].id) {
@@ -32,7 +41,7 @@ impl Run<'_> {
                 let file = changes.iter().flat_map(|change| change.names()).next().map_or("", String::as_str);
                 let others = if changes.len() > 1 { format!(" and {} more", changes.len() - 1) } else { String::new() };
                 let note = format!(
-                    "The scope is widened in `{}`, since no earlier trace shows what {file}{others} used to reach.",
+                    "The scope is widened in `{}`, since no trace of the merge base shows what {file}{others} used to reach.",
                     project.found.project.path
                 );
                 self.observer.noted(&note);
@@ -67,34 +76,4 @@ impl Run<'_> {
         let share = shard.share(&by_project.iter().map(load).collect::<Vec<_>>());
         *open = by_project.iter().zip(share).flat_map(|(places, own)| own.into_iter().map(|at| places[at])).collect();
     }
-
-    /// Takes over the last run's verdicts. The survivors in `scope` stay open, and so does changed code.
-    pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, last_run: &Results, scope: &Scope) {
-        let last: HashMap<&str, &Judged> = last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
-        let mut same_code = BTreeMap::new();
-        open.retain(|&(project, index)| {
-            let mutant = &self.projects[project].mutants[index];
-            let (before, judged) = (last[mutant.id.as_str()], &mut self.results.projects[project].mutants[index]);
-            // A test may have been added to its file.
-            let code = code_around(mutant);
-            let is_there = || before.source.text.contains(mutant.source.slice(code));
-            let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(is_there);
-            let is_asked_for =
-                scope.holds_language(self.projects[project].found.project.language) && scope.holds_mutant(mutant);
-            let status = before.verdict.status;
-            // A survivor keeps its verdict until it has a new one, so that a run that is stopped can be repeated.
-            if is_same || !status.is_decided() {
-                judged.verdict = Verdict { reused: status.is_decided(), ..before.verdict.clone() };
-            }
-            judged.change = before.change.filter(|change| *change != Change::Fixed);
-            status.is_survivor() && is_asked_for || status.is_decided() && !is_same
-        });
-    }
-}
-
-/// Its outermost function, or else its lines.
-fn code_around(mutant: &Mutant) -> Span {
-    let line = |offset| mutant.source.line_span(mutant.source.line_of(offset));
-    let lines = Span::new(line(mutant.span.start).start, line(mutant.span.end).end);
-    mutant.functions().last().map_or(lines, |function| function.span)
 }

@@ -1,23 +1,26 @@
 //! The scope of `--since`: the mutants on changed lines, and those that a changed test reaches or used to reach.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::inventory::name_of;
+use super::discover::settings_of;
+use super::inventory::Inventory;
 use super::lines::LineMap;
-use super::test_changes::{self, Surroundings, TestChange};
-use super::{Collected, Discovered, Languages, Options};
-use crate::model::{Mutant, Reaches};
-use crate::store::{Basis, StoredTrace};
-use crate::system::{self, ChangedFile};
+use super::test_changes::{self, Surroundings};
+use super::{Collected, Discovered, Options, ProjectRule};
+use crate::model::{Mutant, ProjectSettings};
+use crate::store::Grounds;
+use crate::system::{self, ChangedFile, Digester, OldFile};
 
 pub struct Since {
     pub(super) reference: String,
     pub(super) changes: Vec<ChangedFile>,
     /// By the projects' keys, for those that have any.
-    tests: HashMap<String, Vec<TestChange>>,
+    tests: HashMap<String, Vec<ChangedFile>>,
+    /// By the same keys, for the projects whose tests polymut was told to run in another way.
+    pub(super) old_settings: HashMap<String, ProjectSettings>,
     /// For each changed source, by its new name: its old one, and its lines.
     sources: HashMap<String, (Option<String>, LineMap)>,
 }
@@ -25,12 +28,13 @@ pub struct Since {
 impl Since {
     pub fn new(root: &Path, reference: &str) -> Result<Self> {
         let changes = system::changes_since(root, reference)?;
-        Ok(Self { reference: reference.to_owned(), changes, tests: HashMap::new(), sources: HashMap::new() })
+        let (tests, old_settings, sources) = Default::default();
+        Ok(Self { reference: reference.to_owned(), changes, tests, old_settings, sources })
     }
 
-    /// Reads what the changes mean to these projects, whose files are in `tree`.
-    pub fn study(&mut self, projects: &[Discovered], tree: &Path, languages: Languages) -> Result<()> {
-        let around = Surroundings { tree, languages, projects };
+    /// Reads what the changes mean to these projects.
+    pub fn study(&mut self, projects: &[Discovered], options: &Options) -> Result<()> {
+        let (around, tree) = (Surroundings::new(options, projects), options.snapshot.tree());
         for found in projects {
             let tests = test_changes::of(found, &self.changes, &around)?;
             self.tests.extend((!tests.is_empty()).then(|| (found.key(), tests)));
@@ -45,6 +49,50 @@ impl Since {
             self.sources.insert(path.clone(), (old.as_ref().map(|old| old.path.clone()), lines));
         }
         Ok(())
+    }
+
+    /// Follows `study`. `read` gives the rules in an earlier text of the configuration `file`.
+    pub fn study_settings(
+        &mut self,
+        projects: &[Discovered],
+        file: &str,
+        read: impl FnOnce(&str) -> Option<Vec<ProjectRule>>,
+    ) -> Result<()> {
+        let Some((change, old)) = self.change_of(file) else { return Ok(()) };
+        let (change, old_content) = (change.clone(), old.content()?);
+        let Some(rules) = read(&String::from_utf8_lossy(&old_content)) else { return Ok(()) };
+        for found in projects {
+            let (now, old) =
+                (&found.project.settings, settings_of(&rules, &found.project.path, found.project.language));
+            let old = ProjectSettings { serial: now.serial, least_score: now.least_score, ..old };
+            let was_a_project = old.command.is_some() || found.harness.runner() != "command";
+            if was_a_project && old != *now {
+                self.tests.entry(found.key()).or_default().push(change.clone());
+                self.old_settings.insert(found.key(), old);
+            }
+        }
+        Ok(())
+    }
+
+    /// By the name that the file had at the merge base.
+    fn change_of(&self, path: &str) -> Option<(&ChangedFile, &OldFile)> {
+        self.changes.iter().find_map(|change| Some((change, change.old.as_ref().filter(|old| old.path == path)?)))
+    }
+
+    /// Whether these grounds have the project's code and tests as the merge base has them.
+    pub(super) fn is_merge_base(
+        &self,
+        grounds: &Grounds,
+        found: &Discovered,
+        inventory: &Inventory,
+        digester: &Digester,
+    ) -> bool {
+        let added: HashSet<&String> = self.changes.iter().filter_map(|change| change.new.as_ref()).collect();
+        let mut files = grounds.iter().filter(|(path, _)| test_changes::steers_tests(found, path));
+        files.all(|(path, digest)| match self.change_of(path) {
+            Some((_, old)) => old.content().is_ok_and(|content| digester.of_content(&content) == *digest),
+            None => added.contains(path) || inventory.0.get(path).is_some_and(|item| item.digest == *digest),
+        })
     }
 
     pub fn may_affect(&self, found: &Discovered, file: &str) -> bool {
@@ -71,68 +119,7 @@ impl Since {
         }
     }
 
-    pub(super) fn changed_tests(&self, found: &Discovered) -> Option<&[TestChange]> {
+    pub(super) fn changed_tests(&self, found: &Discovered) -> Option<&[ChangedFile]> {
         self.tests.get(&found.key()).map(Vec::as_slice)
     }
-}
-
-/// What stored traces say of one project's changed tests.
-pub(super) struct Evidence {
-    /// The changed files, and the tests that name one of them.
-    pub tests: BTreeSet<String>,
-    /// The traces that were taken with each changed file as it was, and in which each held tests.
-    before: Vec<Reaches>,
-    now: Vec<Reaches>,
-    are_all_gone: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
-    Reached,
-    /// No trace says whether the tests used to reach it.
-    Unknown,
-    /// They did not, and only a new trace can say whether they do.
-    Open,
-    Apart,
-}
-
-impl Evidence {
-    pub fn new(changes: &[TestChange], traces: Vec<StoredTrace>, basis: Basis, options: &Options) -> Self {
-        let digests: Vec<String> = changes.iter().map(|it| options.digester.of_content(&it.old_content)).collect();
-        let is_from_before = |trace: &StoredTrace| {
-            changes.iter().zip(&digests).all(|(change, digest)| {
-                let held_tests = |path| trace.grounds.get(path) == Some(digest) && trace.reaches.files.contains(path);
-                change.file.old.as_ref().is_some_and(|old| held_tests(&old.path))
-            })
-        };
-        let (now, others): (Vec<_>, Vec<_>) = traces.into_iter().partition(|trace| trace.basis == basis);
-        let before: Vec<Reaches> = others.into_iter().filter(is_from_before).map(|trace| trace.reaches).collect();
-
-        let mut tests: BTreeSet<String> = changes.iter().flat_map(TestChange::names).cloned().collect();
-        let stems: Vec<&str> = changes.iter().flat_map(TestChange::names).map(|path| stem(path)).collect();
-        let names_one = |file: &&String| {
-            let text = std::fs::read_to_string(options.snapshot.tree().join(file)).unwrap_or_default();
-            // A source is named by its users for its code, and not for its tests.
-            let is_helper = |stem: &&str| stem.to_lowercase().contains("test") && stem.len() > "tests".len();
-            stems.iter().copied().filter(is_helper).any(|stem| text.contains(stem))
-        };
-        let files: BTreeSet<&String> = before.iter().flat_map(|reaches| &reaches.files).collect();
-        tests.extend(files.into_iter().filter(names_one).cloned());
-        let are_all_gone = tests.iter().all(|test| !options.snapshot.tree().join(test).exists());
-        Self { tests, before, now: now.into_iter().map(|trace| trace.reaches).collect(), are_all_gone }
-    }
-
-    pub fn standing(&self, mutant: &str) -> Standing {
-        let says = |traces: &[Reaches]| traces.iter().find_map(|trace| trace.is_reached_from(&self.tests, mutant));
-        match (says(&self.before), says(&self.now)) {
-            (None, _) => Standing::Unknown,
-            (Some(true), _) | (_, Some(true)) => Standing::Reached,
-            (_, None) if !self.are_all_gone => Standing::Open,
-            _ => Standing::Apart,
-        }
-    }
-}
-
-fn stem(path: &str) -> &str {
-    name_of(path).rsplit_once('.').map_or(path, |(stem, _)| stem)
 }

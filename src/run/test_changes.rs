@@ -1,5 +1,6 @@
 //! Tells which changed files could make a project's tests notice less.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -7,9 +8,9 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::inventory::{branch, name_of};
+use super::inventory::{Inventory, branch, name_of, place_name};
 use super::lines::lines_of;
-use super::{Discovered, Languages};
+use super::{Discovered, Options};
 use crate::language::Language;
 use crate::model::{Source, is_below, parent};
 use crate::system::ChangedFile;
@@ -27,50 +28,37 @@ static SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(^|/)(conftest\.\w+|package\.json|pom\.xml)$|\.(config(\.\w+)?|toml|ini|cfg|gradle(\.kts)?)$")
 });
 static ABOUT_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)test|assert|expect|skip|ignore|[ie][nx]clude|deselect|addopts|groups|members|features")
+    pattern(r"(?i)[tj]est|assert|expect|skip|ignore|[ie][nx]clude|deselect|addopts|groups|members|features")
 });
-static SHOWN_TO_READERS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(^|/)(docs?|examples|bench(es|marks?)?|\.github)/|polymut"));
-
-/// A test, or something that tests rest on, that is not as it was.
-pub(super) struct TestChange {
-    pub file: ChangedFile,
-    /// Empty for a new file.
-    pub old_content: Vec<u8>,
-}
-
-impl TestChange {
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        names(&self.file)
-    }
-}
-
-fn names(file: &ChangedFile) -> impl Iterator<Item = &String> {
-    file.old.iter().map(|old| &old.path).chain(&file.new)
-}
+/// Under such a heading, a word such as `ignore` or `test` leaves no test out.
+static OTHER_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dependenc|lint|ruff|flake8|mypy|coverage"));
+static NO_PART_OF_TESTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|/)((docs?|examples|bench(es|marks?)?|\.github)/|polymut[\w-]*\.toml$)"));
 
 pub(super) struct Surroundings<'a> {
-    pub tree: &'a Path,
-    pub languages: Languages,
-    pub projects: &'a [Discovered],
+    options: &'a Options,
+    projects: &'a [Discovered],
+    /// Few changes need it.
+    inventory: OnceCell<Option<Inventory>>,
 }
 
-pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundings) -> Result<Vec<TestChange>> {
+/// The tests, and the things that tests rest on, that are not as they were.
+pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundings) -> Result<Vec<ChangedFile>> {
     let sources: HashSet<&String> = found.project.sources.iter().collect();
     let mut test_changes = Vec::new();
-    for file in changes.iter().filter(|file| names(file).any(|path| around.belongs_to(found, path))) {
-        let is_named = |pattern: &Regex| names(file).any(|path| pattern.is_match(inside(path, found)));
-        let (is_code, is_setting) = (names(file).any(|path| found.language.is_code(path)), is_named(&SETTINGS));
+    for file in changes.iter().filter(|file| file.names().any(|path| around.belongs_to(found, path))) {
+        let is_named = |pattern: &Regex| file.names().any(|path| pattern.is_match(inside(path, found)));
+        let (is_code, is_setting) = (file.names().any(|path| found.language.is_code(path)), is_named(&SETTINGS));
         let is_source = file.new.as_ref().is_some_and(|path| sources.contains(path));
         let is_test = !is_source && is_named(&TEST_PATH);
         if !is_setting && (file.old.is_none() || !is_code && !is_test)
-            || !is_test && !is_source && is_named(&SHOWN_TO_READERS)
+            || !is_test && !is_source && is_named(&NO_PART_OF_TESTS)
         {
             continue;
         }
         let old_content = file.old.as_ref().map(|old| old.content()).transpose()?.unwrap_or_default();
-        let new_content =
-            file.new.as_ref().and_then(|path| std::fs::read(around.tree.join(path)).ok()).unwrap_or_default();
+        let tree = around.options.snapshot.tree();
+        let new_content = file.new.as_ref().and_then(|path| std::fs::read(tree.join(path)).ok()).unwrap_or_default();
         let [old, new] = [&old_content, &new_content].map(|content| String::from_utf8_lossy(content));
         let matters = if is_test {
             let is_moved = file.old.as_ref().map(|old| &old.path) != file.new.as_ref();
@@ -80,39 +68,58 @@ pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundi
                 [old, new].map(|text| found.language.inline_tests(&Source::new("", text.replace('\r', ""))));
             !old.is_empty() && old != new
         } else {
-            let [old, new] = [&old, &new].map(|text| lines_of(text).map(str::trim).collect::<HashSet<_>>());
-            old.symmetric_difference(&new).any(|line| ABOUT_TESTS.is_match(line))
+            lines_about_tests(&old) != lines_about_tests(&new)
         };
         if matters {
-            test_changes.push(TestChange { file: file.clone(), old_content });
+            test_changes.push(file.clone());
         }
     }
     Ok(test_changes)
+}
+
+/// The lines of settings that speak of tests, or stand under a key or in a table that does.
+fn lines_about_tests(text: &str) -> HashSet<&str> {
+    let (mut lines, mut headings) = (HashSet::new(), Vec::<(usize, &str)>::new());
+    for line in lines_of(text).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
+        let depth = if line.starts_with('[') { 0 } else { 1 + line.len() - line.trim_start().len() };
+        headings.retain(|(outer, _)| *outer < depth);
+        let is_under = |pattern: &Regex| headings.iter().any(|(_, heading)| pattern.is_match(heading));
+        if ABOUT_TESTS.is_match(line) || is_under(&ABOUT_TESTS) && !is_under(&OTHER_HEADING) {
+            lines.insert(line.trim());
+        }
+        headings.push((depth, line));
+    }
+    lines
 }
 
 fn inside<'a>(path: &'a str, found: &Discovered) -> &'a str {
     path.strip_prefix(&found.project.path).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
 }
 
-impl Surroundings<'_> {
+impl<'a> Surroundings<'a> {
+    pub fn new(options: &'a Options, projects: &'a [Discovered]) -> Self {
+        Self { options, projects, inventory: OnceCell::new() }
+    }
+
     fn belongs_to(&self, found: &Discovered, path: &str) -> bool {
-        let (project, language) = (&found.project, found.language);
+        let (project, language, languages) = (&found.project, found.language, self.options.languages);
         let is_of_another = |other: &&dyn Language| {
             other.name() != language.name() && (other.is_code(path) || other.manifest() == name_of(path))
         };
         // Git lists installed packages too, unless it is told to ignore them.
         let mut folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-        if folders.any(|folder| self.languages.folder(&self.tree.join(folder)).is_some()) {
+        if folders.any(|folder| languages.folder(&self.options.snapshot.tree().join(folder)).is_some()) {
             return false;
         }
         // A command of the user's may run tests of any language.
-        if project.settings.command.is_none() && self.languages.0.iter().any(is_of_another) {
+        if project.settings.command.is_none() && languages.0.iter().any(is_of_another) {
             return false;
         }
         if !is_below(path, &project.path) {
             let is_run_by_command =
                 |folder: &str| project.settings.command.iter().any(|it| it.contains(&format!("/{}", name_of(folder))));
-            return branch(path, &project.path).map_or(language.is_code(path), is_run_by_command);
+            return branch(path, &project.path).map_or(language.is_code(path), is_run_by_command)
+                || TEST_PATH.is_match(path) && self.is_shared_with(found, path);
         }
         let mut between = std::iter::successors(Some(parent(path)), |folder| Some(parent(folder)))
             .take_while(|it| *it != project.path);
@@ -122,5 +129,41 @@ impl Surroundings<'_> {
             };
             self.projects.iter().any(owns)
         })
+    }
+
+    /// Whether a file outside the project is data or a helper, in a place that the project's own files name.
+    fn is_shared_with(&self, found: &Discovered, path: &str) -> bool {
+        let runs_it = |other: &Discovered| other.language.is_code(path) && is_below(path, &other.project.path);
+        let names_it = |inventory: &Inventory| {
+            let mut own = inventory.0.iter().filter(|(file, _)| is_below(file, &found.project.path));
+            own.any(|(_, item)| item.places.contains(place_name(path, &found.project.path)))
+        };
+        let folders = || self.projects.iter().map(|it| it.project.path.as_str()).collect::<Vec<_>>();
+        let inventory = || self.inventory.get_or_init(|| Inventory::take(self.options, &folders()).ok());
+        !self.projects.iter().any(runs_it) && inventory().as_ref().is_none_or(names_it)
+    }
+}
+
+/// Code, and all that lies among the tests.
+pub(super) fn steers_tests(found: &Discovered, path: &str) -> bool {
+    found.language.is_code(path) || TEST_PATH.is_match(inside(path, found))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_about_tests_through_the_key_or_table_that_holds_it() {
+        for (before, after, is_about_tests) in [
+            ("[tool.pytest.ini_options]\naddopts = [\n", "]\n", true),
+            ("{\n  \"jest\": {\n    \"roots\": [\n", "    ]\n", true),
+            ("<project>\n  <excludes>\n", "  </excludes>\n", true),
+            ("[tool.pytest.ini_options]\n[project]\nkeywords = [\n", "]\n", false),
+            ("[project.optional-dependencies]\ntest = [\n", "]\n", false),
+        ] {
+            let (old, new) = (format!("{before}{after}"), format!("{before}      \"slow\",\n{after}"));
+            assert_eq!(lines_about_tests(&old) != lines_about_tests(&new), is_about_tests, "{new}");
+        }
     }
 }

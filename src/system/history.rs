@@ -25,6 +25,12 @@ pub struct OldFile {
     object: String,
 }
 
+impl ChangedFile {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.old.iter().map(|old| &old.path).chain(&self.new)
+    }
+}
+
 impl OldFile {
     /// As a checkout would write it.
     pub fn content(&self) -> Result<Vec<u8>> {

@@ -19,7 +19,7 @@ pub use channel::{Channel, Guest, Silence};
 pub use copy::copy_with_times;
 pub use digest::{Digester, LARGEST_TEXT, digest};
 pub use git::{tracked, tracked_but_ignored};
-pub use history::{ChangedFile, changes_since};
+pub use history::{ChangedFile, OldFile, changes_since};
 pub use mirror::Folder;
 pub use os::{log_files, replace_process, shell, symlink};
 pub use process::{Ending, Finished, Limits, run, stdout_of};

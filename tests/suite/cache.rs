@@ -79,6 +79,23 @@ fn a_project_rests_on_a_folder_beside_it_only_if_it_may_use_it() {
 }
 
 #[test]
+fn folders_and_variables_that_are_named_in_a_roundabout_way_are_followed() {
+    let repo = Repo::fares();
+    repo.write("fares/test_child.py", format!("{CHILD_TEST}NAMES = 'fare_zone', 'TOLL_' + 'DATA'\n"));
+    repo.write("README.md", "See docs/.");
+    repo.write("settings.json", r#"{ "cases": "vectors/" }"#);
+    let reused_with = |file: &str, zone: &str, tolls: &str| {
+        repo.write(file, "");
+        let mut command = repo.command(&["run", FEW]);
+        command.env("fare_zone", zone).env("TOLL_DATA", tolls);
+        repo.run(command).assert_exit(0).reused()
+    };
+    assert_eq!(["docs/a", "docs/b", "vectors/a"].map(|file| reused_with(file, "1", "x")), [0, 4, 0]);
+    assert_eq!([reused_with("docs/a", "2", "x"), reused_with("tolls/a", "2", "../tolls")], [0, 0]);
+    assert_eq!(["docs/c", "tolls/b"].map(|file| reused_with(file, "2", "../tolls")), [4, 0]);
+}
+
+#[test]
 fn the_results_can_be_restored_under_another_path_with_packages_installed_anew() {
     let [first, second] = ["here", "over there"].map(|name| {
         let repo = Repo::named(name);

@@ -43,6 +43,21 @@ fn a_baseline_tells_new_fixed_and_unchanged_survivors_apart() {
 }
 
 #[test]
+fn a_survivor_that_the_baseline_did_not_judge_leaves_the_gate_open() {
+    let repo = Repo::fares();
+    repo.polymut(&["run", FEW, "--shard=1/2"]);
+    repo.write("../half.json", repo.read(".polymut/report.json"));
+    let against = |flags: &[&str]| repo.polymut(&[&["run", FEW, "--baseline=../half.json"], flags].concat());
+    repo.shell("rm fares/test_*.py; echo 'def test_it(): import fare' >fares/test_it.py");
+    against(&[]).assert_exit(0).assert_says("no verdict on 2 survivors");
+    let mut half: serde_json::Value = serde_json::from_str(&repo.read("../half.json")).unwrap();
+    let mutants = half["files"]["fares/fare.py"]["mutants"].as_array_mut().unwrap();
+    mutants.iter_mut().for_each(|mutant| mutant["status"] = "Pending".into());
+    repo.write("../half.json", half.to_string());
+    against(&["--fail-on-new-survivors"]).assert_exit(4);
+}
+
+#[test]
 fn a_gate_that_cannot_work_is_refused_before_any_test_runs() {
     let repo = Repo::fares();
     for (flag, complaint) in [

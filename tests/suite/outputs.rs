@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::support::{Repo, tools};
 
 const FILE: &str = "a, b: 100% <é>.py";
-const HOSTILE: &str = "``` </details> [x](y) {0} @all ::error::%0A & \u{1}";
+const HOSTILE: &str = "``` </details> [x](y) {0} @all ::error::%0A ##[error] & \u{1}";
 
 /// Two survivors on one line, and one kill.
 fn judged() -> Repo {
@@ -34,6 +34,8 @@ fn each_format_names_the_survivors_and_keeps_their_code_as_text() {
     let annotations = rendered(&repo, "github");
     assert!(annotations.starts_with("::warning file=a%2C b%3A 100%25 <é>.py,line=2,endLine=2,title="), "{annotations}");
     assert!(annotations.lines().count() == 1 && annotations.contains("::error::%250A"), "{annotations}");
+
+    assert!(!annotations.contains("##[") && !rendered(&repo, "text").contains("##["));
 
     let comment = rendered(&repo, "markdown");
     assert_eq!(comment.matches("\n````diff\n").count(), 1, "{comment}");
@@ -92,6 +94,15 @@ fn a_run_writes_its_reports_and_gives_stdout_to_the_one_without_a_file() {
     repo.shell("mkfifo ../pipe; cat ../pipe >../piped 2>&1 &");
     repo.polymut(&["report", "--format=gitlab", "-o", "../pipe"]).assert_exit(0);
     repo.shell("test -p ../pipe");
+}
+
+#[test]
+fn a_comment_says_what_was_not_judged_and_why() {
+    let repo = Repo::fares();
+    repo.write("fares/test_long.py", "def test_it():\n    assert False\n");
+    let run = repo.polymut(&["run", "--operator=boundary", "--report=markdown"]);
+    let comment = &run.assert_exit(3).stdout;
+    assert!(comment.contains("**Not judged:** fares. Its tests fail") && comment.contains("2 mutants not judged"));
 }
 
 #[test]

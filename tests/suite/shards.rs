@@ -50,6 +50,7 @@ fn shards_of_other_code_or_settings_are_refused_but_another_machines_are_not() {
     other.write("job.log", "started");
     merged_with(&["--jobs=1"]).assert_exit(4);
     merged_with(&["--operator=literal"]).assert_exit(2).assert_says("different settings");
+    merged_with(&["--break=99"]).assert_exit(2).assert_says("different gates");
     other.edit("fares/test_long.py", "is_long(10)", "is_long(50)");
     merged_with(&[]).assert_exit(2).assert_says("different code");
 }

@@ -104,6 +104,71 @@ fn settings_that_leave_a_test_out_count_as_a_change_of_tests() {
 }
 
 #[test]
+fn a_trace_of_older_code_does_not_say_what_a_test_reached() {
+    let repo = Repo::fares();
+    repo.git("checkout -q main");
+    repo.write("fares/zone.py", "def is_far(zone):\n    return zone != 1\n");
+    repo.judge(&[FEW]);
+    repo.edit(
+        "fares/fare.py",
+        "    return kilometres",
+        "    from zone import is_far\n\n    assert is_far(2)\n    return kilometres",
+    );
+    repo.commit();
+    repo.git("checkout -q -B work");
+    repo.git("rm -q fares/test_long.py");
+    assert_eq!(gated(&repo).assert_exit(1).assert_says("scope is widened").mutant("zone == 1").change, "new");
+}
+
+#[test]
+fn a_test_that_polymuts_own_settings_leave_out_is_missed() {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write("polymut.toml", "[[project]]\npath = \"fares\"\n");
+    repo.branch_off();
+    repo.write("polymut.toml", repo.read("polymut.toml") + "break = 10\n");
+    assert!(!gated(&repo).assert_exit(0).started_a_runner());
+    repo.write("polymut.toml", repo.read("polymut.toml") + "args = [\"--ignore=test_long.py\"]\n");
+    gated(&repo).assert_exit(1).assert_says("2 new survivors");
+}
+
+#[test]
+fn data_beside_the_projects_is_a_change_of_tests_for_those_that_name_it() {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write_fares("tolls");
+    repo.edit("fares/test_long.py", "is_long(10)", "is_long(int(open('../testdata/edge').read()))");
+    repo.write("testdata/edge", "10");
+    repo.branch_off();
+    repo.write("testdata/edge", "50");
+    assert!(!gated(&repo).assert_exit(1).assert_says("1 new survivor.").stderr.contains("tolls"));
+}
+
+#[test]
+fn a_stronger_test_fails_no_gate_beside_a_narrow_baseline_or_a_merge_base_that_fails() {
+    let repo = Repo::fares();
+    repo.judge(&[FEW, "fares/fare.py:2"]);
+    repo.write("../base.json", repo.read(".polymut/report.json"));
+    repo.edit("fares/test_child.py", "is_child(3)", "is_child(3) and not is_child(40)");
+    repo.polymut(&["run", FEW, "--since=main", GATE, "--baseline=../base.json"]).assert_exit(0);
+
+    repo.edit("fares/test_child.py", "not is_child(40)", "is_child(40)");
+    repo.commit();
+    repo.edit("fares/test_child.py", "is_child(40)", "not is_child(40)");
+    let run = repo.polymut(&["run", FEW, "--since=HEAD", GATE, "--break=100"]);
+    assert!(!run.assert_exit(4).assert_says("cannot be judged at the merge base").stderr.contains("Mend"));
+}
+
+#[test]
+fn survivors_alone_do_not_take_new_code_through_the_gate() {
+    let repo = Repo::fares();
+    repo.edit("fares/fare.py", "age < 12", "12 > age");
+    gated(&repo).assert_exit(1);
+    repo.edit("fares/fare.py", "12 > age", "11 >= age");
+    repo.polymut(&["run", "--survivors", GATE]).assert_exit(4).assert_says("leaves out 2 mutants");
+}
+
+#[test]
 fn a_stronger_test_fails_no_gate_and_brings_in_what_it_now_reaches() {
     let repo = Repo::fares();
     repo.judge(&[FEW]);
