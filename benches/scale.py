@@ -41,7 +41,10 @@ def listing(work: Path, program: Path, repeats: int) -> str:
     parser, rows = build("--bench", "bare_parse"), []
     for wanted in (100_000, 1_000_000):
         tree = _emptied(work / "scale/lines")
-        lines = sum(_copy(_installed(name, work, program), *rest, tree, wanted // 4) for name, *rest in SOURCES)
+        lines = sum(
+            _copy(_installed(name, work, program), manifest, sources, ending, tree, wanted // len(SOURCES))
+            for name, manifest, sources, ending in SOURCES
+        )
         pairs = [(_cost([parser, tree], tree), _cost([program, "list"], tree)) for _ in range(repeats)]
         rows.append(
             [
