@@ -1,6 +1,7 @@
 //! polymut plants small faults in a repository's code and sees whether its tests notice.
 
 mod cli;
+mod coverage;
 mod engine;
 mod language;
 mod model;
@@ -9,6 +10,7 @@ mod report;
 mod run;
 mod store;
 mod system;
+mod triage;
 
 #[path = "../languages/java/mod.rs"]
 mod java;

@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-for tool in cargo python3 node npm java mvn git; do
+for tool in cargo python3 node npm java mvn git "${CHROMIUM:-chromium}"; do
   command -v "$tool" >/dev/null || { echo "The tests need $tool. Install it, and put it on the PATH." >&2; exit 1; }
 done
 for installer in tests/tools/*.sh; do

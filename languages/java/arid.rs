@@ -165,7 +165,7 @@ fn annotated(annotation: Node, text: &str) -> Option<Region> {
     let span = span_of(annotation.parent().filter(|parent| parent.kind() == "modifiers")?.parent()?);
     match field_text(annotation, "name", text)?.rsplit('.').next()? {
         "Generated" => Some(Region { span, effect: Effect::Exclude }),
-        name @ ("DoNotMutate" | "CoverageIgnore") => Some(Region::marked(span, format!("@{name}"))),
+        name @ ("DoNotMutate" | "CoverageIgnore") => Some(Region::marked(span, format!("@{name}"), annotation)),
         _ => None,
     }
 }

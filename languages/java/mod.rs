@@ -10,11 +10,13 @@ mod reports;
 mod syntax;
 #[cfg(test)]
 mod syntax_tests;
+mod test_style;
 mod tools;
 mod tree;
 
 use std::path::Path;
 
+use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
 use crate::system::Folder;
@@ -32,6 +34,10 @@ impl Language for Java {
 
     fn syntax(&self) -> &dyn Syntax {
         &syntax::JavaSyntax
+    }
+
+    fn test_style(&self) -> &'static TestStyle {
+        &test_style::STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

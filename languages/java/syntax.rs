@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
-use super::tree::{self, parent_is, parts};
+use super::tree::{self, LOOPS, parent_is, parts};
 use super::{arid, empty};
-use crate::model::{Operator, Shape, Source};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax};
+use crate::model::{Operator, Shape, Source, Span};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, guard_of_failure, span_of};
 
 pub struct JavaSyntax;
 
@@ -86,6 +86,19 @@ impl Syntax for JavaSyntax {
 
     fn regions(&self, tree: &Tree, source: &Source, _comments: &[Comment]) -> Vec<Region> {
         arid::regions(tree.root_node(), &source.text)
+    }
+
+    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+        matches!(node.kind(), "if_statement" | "ternary_expression" | "case" | "guard" | "catch_clause" | "&&" | "||")
+            || LOOPS.contains(&node.kind())
+    }
+
+    fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
+        match node.kind() {
+            "throw_statement" | "catch_clause" => Some(span_of(node)),
+            "if_statement" => guard_of_failure(node, |last| last.kind() == "throw_statement"),
+            _ => None,
+        }
     }
 }
 

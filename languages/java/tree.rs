@@ -2,8 +2,11 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
+pub use crate::mutate::descendants;
+
 pub const FUNCTIONS: &[&str] =
     &["method_declaration", "constructor_declaration", "compact_constructor_declaration", "lambda_expression"];
+pub const LOOPS: &[&str] = &["while_statement", "do_statement", "for_statement", "enhanced_for_statement"];
 pub const FIELDS: &[&str] = &["field_declaration", "constant_declaration"];
 
 pub fn parse(text: &str) -> Tree {
@@ -36,22 +39,6 @@ pub fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
 
 pub fn field_text<'a>(node: Node, field: &str, text: &'a str) -> Option<&'a str> {
     node.child_by_field_name(field).map(|child| text_of(child, text))
-}
-
-/// The node and all in it, in source order.
-pub fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let mut cursor = node.walk();
-    let next = move |_: &Node| {
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return None;
-                }
-            }
-        }
-        Some(cursor.node())
-    };
-    std::iter::successors(Some(node), next)
 }
 
 /// The node and those around it, from the innermost out.

@@ -22,6 +22,7 @@ const FILES: &[(&str, &str)] = embedded![
     "forks.py",
     "items.py",
     "library.py",
+    "lines.py",
     "link.py",
     "loading.py",
     "options.py",

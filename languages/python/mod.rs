@@ -15,9 +15,11 @@ mod review;
 mod syntax;
 #[cfg(test)]
 mod syntax_tests;
+mod test_style;
 
 use std::path::Path;
 
+use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
@@ -39,6 +41,10 @@ impl Language for Python {
 
     fn syntax(&self) -> &dyn Syntax {
         &syntax::PythonSyntax
+    }
+
+    fn test_style(&self) -> &'static TestStyle {
+        &test_style::STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

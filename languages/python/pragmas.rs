@@ -14,20 +14,22 @@ static PRAGMA: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"#\s*pragma:.*\bno mutate\b[:\s]*(block|start|end)?\b").expect("a valid pattern"));
 
 pub fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
-    let mut spans = Vec::new();
-    let mut opened = None;
+    let mut regions = Vec::new();
+    let mut opened: Option<&Comment> = None;
+    let mut skip =
+        |marker: &Comment, start, end| regions.push(Region::marked(Span::new(start, end), REASON, marker.node));
     for comment in comments {
         let Some(pragma) = PRAGMA.captures(comment.text()) else { continue };
         let line = comment.line();
         match pragma.get(1).map(|word| word.as_str()) {
-            Some("start") => opened = opened.or(Some(line.start)),
-            Some("end") => spans.extend(opened.take().map(|start| Span::new(start, line.end))),
-            Some(_) => spans.push(Span::new(line.start, end_of_block(comment.node).max(line.end))),
-            None => spans.push(Span::new(start_of_statement(source, comment).min(line.start), line.end)),
+            Some("start") => opened = opened.or(Some(comment)),
+            Some("end") => opened.take().into_iter().for_each(|first| skip(first, first.line().start, line.end)),
+            Some(_) => skip(comment, line.start, end_of_block(comment.node).max(line.end)),
+            None => skip(comment, start_of_statement(source, comment).min(line.start), line.end),
         }
     }
-    spans.extend(opened.map(|start| Span::new(start, source.text.len())));
-    spans.into_iter().map(|span| Region::marked(span, REASON)).collect()
+    opened.into_iter().for_each(|first| skip(first, first.line().start, source.text.len()));
+    regions
 }
 
 /// The block that a comment on a header's line opens, or else the one that it stands in.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::{arid, misparses, pragmas, results, review};
-use crate::model::Source;
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax};
+use crate::model::{Source, Span};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
@@ -69,6 +69,23 @@ impl Syntax for PythonSyntax {
         let mut regions = arid::regions(tree.root_node(), source);
         regions.extend(pragmas::regions(source, comments));
         regions
+    }
+
+    fn is_fork(&self, node: Node, source: &Source) -> bool {
+        match node.kind() {
+            "if_statement" | "elif_clause" | "conditional_expression" | "if_clause" | "boolean_operator" => true,
+            "for_statement" | "while_statement" | "for_in_clause" | "except_clause" => true,
+            "case_clause" => parts(node).next().is_some_and(|pattern| source.slice(span_of(pattern)) != "_"),
+            _ => false,
+        }
+    }
+
+    fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
+        match node.kind() {
+            "raise_statement" | "except_clause" => Some(span_of(node)),
+            "if_statement" | "elif_clause" => guard_of_failure(node, |last| last.kind() == "raise_statement"),
+            _ => None,
+        }
     }
 }
 

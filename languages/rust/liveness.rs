@@ -10,46 +10,51 @@ use anyhow::Result;
 use super::cargo;
 use super::syntax::{self, attributes};
 use crate::language::Bench;
-use crate::model::{Mutant, by_file};
+use crate::model::{Mutant, Source, Span, by_file};
 
 pub const NOT_COMPILED: &str = "this build leaves it out, or it serves only tests";
 
 pub struct Markers {
     /// What to append to each file.
     texts: BTreeMap<String, String>,
-    /// For each mutant, the variable that its marker reads.
+    /// For each place, the variable that its marker reads.
     variables: Vec<String>,
 }
 
 impl Markers {
-    pub fn new(mutants: &[Mutant]) -> Self {
+    pub fn of_mutants(mutants: &[Mutant]) -> Self {
+        Self::new(&mutants.iter().map(|mutant| (&*mutant.source, mutant.span)).collect::<Vec<_>>())
+    }
+
+    pub fn new(places: &[(&Source, Span)]) -> Self {
         // It tells this run's `.d` files from those that earlier runs left.
         let run = fastrand::u32(..);
-        let mut markers = Self { texts: BTreeMap::new(), variables: vec![String::new(); mutants.len()] };
-        for (source, indexes) in by_file(mutants) {
+        let mut markers = Self { texts: BTreeMap::new(), variables: Vec::new() };
+        for places in places.chunk_by(|one, next| one.0.path == next.0.path) {
+            let source = places[0].0;
             let tree = syntax::parse(source);
             let text = markers.texts.entry(source.path.clone()).or_default();
             let mut known = BTreeMap::new();
-            for index in indexes {
-                let conditions = attributes::conditions(syntax::node_at(&tree, mutants[index].span), source);
+            for (_, span) in places {
+                let conditions = attributes::conditions(syntax::node_at(&tree, *span), source);
                 let variable = known.entry(conditions).or_insert_with_key(|conditions| {
-                    let variable = format!("POLYMUT_LIVE_{run}_{index}");
+                    let variable = format!("POLYMUT_LIVE_{run}_{}", markers.variables.len());
                     // The outermost comes first, since it may guard a `cfg` that only some compilers know.
                     let guards: String = conditions.iter().rev().map(|cfg| format!("#[{cfg}] ")).collect();
                     *text += &format!("\n#[cfg(not(test))] {guards}const _: () = {{ option_env!({variable:?}); }};\n");
                     variable
                 });
-                markers.variables[index] = variable.clone();
+                markers.variables.push(variable.clone());
             }
         }
         markers
     }
 
     pub fn text_for(&self, path: &str) -> &str {
-        &self.texts[path]
+        self.texts.get(path).map_or("", String::as_str)
     }
 
-    /// For each mutant, whether a build since these markers were written compiled it.
+    /// For each place, whether a build since these markers were written compiled it.
     pub fn live(&self, read: &Variables) -> Vec<bool> {
         self.variables.iter().map(|variable| read.0.contains(variable)).collect()
     }
@@ -80,7 +85,7 @@ impl Variables {
 
 /// For the plain engine. If a build with markers fails, no mutant is ruled out.
 pub fn rule_out(bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
-    let (markers, files) = (Markers::new(mutants), by_file(mutants));
+    let (markers, files) = (Markers::of_mutants(mutants), by_file(mutants));
     for (source, _) in &files {
         bench.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
     }

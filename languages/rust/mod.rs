@@ -8,11 +8,13 @@ mod liveness;
 mod shim;
 mod switch;
 mod syntax;
+mod test_style;
 mod workspace;
 
 use std::path::Path;
 use std::process::ExitCode;
 
+use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
@@ -31,6 +33,10 @@ impl Language for Rust {
 
     fn syntax(&self) -> &dyn Syntax {
         &syntax::RustSyntax
+    }
+
+    fn test_style(&self) -> &'static TestStyle {
+        &test_style::STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

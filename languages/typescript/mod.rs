@@ -3,9 +3,11 @@
 mod fast;
 mod project;
 mod syntax;
+mod test_style;
 
 use std::path::Path;
 
+use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
@@ -26,6 +28,10 @@ impl Language for TypeScript {
 
     fn syntax(&self) -> &dyn Syntax {
         &syntax::TypeScriptSyntax
+    }
+
+    fn test_style(&self) -> &'static TestStyle {
+        &test_style::STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

@@ -7,20 +7,21 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::spelling::suggestion;
 use crate::engine::Timeouts;
-use crate::model::{Operator, ProjectSettings, Source, Thresholds, join};
+use crate::model::{Gates, Operator, ProjectResult, ProjectSettings, Results, Source, Thresholds, join};
 use crate::run::{Languages, ProjectRule, UnknownProject};
 
 pub const FILE_NAME: &str = "polymut.toml";
 pub const VERSION: u32 = 1;
 const DEFAULT_MEGABYTES: f64 = 4096.0;
 const SCORES: RangeInclusive<f64> = 0.0..=100.0;
-const TOP_KEYS: &[&str] = &["version", "include", "exclude", "operators", "arid", "memory", "high", "low"];
+pub const CRAPS: RangeInclusive<f64> = 1.0..=1_000_000.0;
+const TOP_KEYS: &[&str] = &["version", "include", "exclude", "operators", "arid", "memory", "max-crap", "high", "low"];
 const PLAIN_WORDS: &[(&str, &str)] = &[
     ("map, expected a sequence", "a table, expected a list. Write a project's heading as `[[project]]`."),
     ("expected a sequence", "expected a list, such as `[\"a\", \"b\"]`"),
@@ -39,6 +40,8 @@ struct File {
     arid: bool,
     memory: Option<Spanned<f64>>,
     r#break: Option<Spanned<f64>>,
+    #[serde(rename = "max-crap")]
+    max_crap: Option<Spanned<f64>>,
     high: Option<Spanned<f64>>,
     low: Option<Spanned<f64>>,
     timeouts: TimeoutsTable,
@@ -72,17 +75,29 @@ struct ProjectTable {
     r#break: Option<Spanned<f64>>,
 }
 
+/// Each as it was typed, and as it matches.
+#[derive(Clone)]
+pub struct Globs(pub Vec<(String, Glob)>);
+
+impl Globs {
+    pub fn set(&self) -> Result<GlobSet> {
+        Ok(GlobSet::new(self.0.iter().map(|(_, glob)| glob))?)
+    }
+}
+
 pub struct Config {
-    pub include: GlobSet,
-    pub exclude: GlobSet,
+    pub include: Globs,
+    pub exclude: Globs,
     pub operators: Vec<Operator>,
     pub arid: bool,
     pub timeouts: Timeouts,
     /// In bytes.
     pub memory: u64,
-    pub least_score: Option<f64>,
+    pub gates: Gates,
     pub thresholds: Thresholds,
     pub rules: Vec<ProjectRule>,
+    /// Each with its project's path and language: the least scores of the tables that a change has removed.
+    pub former_gates: Vec<(String, Option<String>, f64)>,
     rule_places: Vec<Range<usize>>,
     text: Text,
 }
@@ -125,12 +140,26 @@ impl Config {
             arid: file.arid,
             timeouts,
             memory: (text.number(file.memory, 64.0..=16_777_216.0)?.unwrap_or(DEFAULT_MEGABYTES) as u64) << 20,
-            least_score: text.number(file.r#break, SCORES)?,
+            gates: Gates {
+                least_score: text.number(file.r#break, SCORES)?,
+                max_crap: text.number(file.max_crap, CRAPS)?,
+                ..Gates::default()
+            },
             thresholds: text.thresholds(file.high, file.low)?,
             rules,
+            former_gates: Vec::new(),
             rule_places,
             text,
         })
+    }
+
+    pub fn set_gates(&self, results: &mut Results) {
+        (results.gates, results.thresholds) = (self.gates, self.thresholds);
+        for (path, language, least) in &self.former_gates {
+            let is_meant =
+                |it: &&mut ProjectResult| it.path == *path && language.as_ref().is_none_or(|own| *own == it.language);
+            results.projects.iter_mut().filter(is_meant).for_each(|project| project.least_score = Some(*least));
+        }
     }
 
     pub fn explain(&self, unknown: &UnknownProject) -> Error {
@@ -209,8 +238,8 @@ impl Text {
     }
 
     /// As in `.gitignore`, a glob with no slash inside it matches at any depth.
-    fn globs(&self, globs: &[Spanned<String>]) -> Result<GlobSet> {
-        let mut set = GlobSetBuilder::new();
+    fn globs(&self, globs: &[Spanned<String>]) -> Result<Globs> {
+        let mut set = Vec::new();
         for glob in globs {
             let typed = glob.get_ref().replace('\\', "/");
             let anywhere = if typed.trim_end_matches('/').contains('/') { "" } else { "**/" };
@@ -219,11 +248,12 @@ impl Text {
                 inside => format!("{anywhere}{inside}"),
             };
             let built = GlobBuilder::new(&pattern).literal_separator(true).build();
-            set.add(built.map_err(|error| {
+            let built = built.map_err(|error| {
                 self.error(glob.span(), &format!("`{}` is no glob: {}.", glob.get_ref(), error.kind()))
-            })?);
+            })?;
+            set.push((glob.get_ref().clone(), built));
         }
-        Ok(set.build()?)
+        Ok(Globs(set))
     }
 
     fn rule(&self, table: ProjectTable, languages: Languages) -> Result<ProjectRule> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::config::CRAPS;
 use super::out::read_report;
 use crate::model::{Gates, Results};
 use crate::run;
@@ -19,6 +20,13 @@ pub struct GateArguments {
     /// Fail on a survivor that is new against --baseline, or else in the change that --since finds
     #[arg(long)]
     fail_on_new_survivors: bool,
+    /// Fail if a function in scope has a higher CRAP: complexity² × (1 − coverage)³ + complexity. 30 is usual
+    #[arg(long, value_name = "N", value_parser = crap)]
+    max_crap: Option<f64>,
+}
+
+fn crap(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|limit| CRAPS.contains(limit)).ok_or("give a number from 1, such as 30")
 }
 
 fn score(text: &str) -> Result<f64, &'static str> {
@@ -43,7 +51,8 @@ impl GateArguments {
             !self.fail_on_new_survivors || knows_new || self.baseline.is_some(),
             "--fail-on-new-survivors must know what is new. Add `--since REF` or `--baseline REPORT`."
         );
-        let gates = Gates { least_score: self.least_score, fail_on_new_survivors: self.fail_on_new_survivors };
+        let Self { least_score, fail_on_new_survivors, max_crap, .. } = *self;
+        let gates = Gates { least_score, fail_on_new_survivors, max_crap };
         Ok(Gatekeeper { gates, baseline: self.baseline.as_deref().map(read_report).transpose()? })
     }
 }
@@ -52,6 +61,7 @@ impl Gatekeeper {
     /// The flags go before the gates that the results have.
     pub fn apply(&self, results: &mut Results) {
         results.gates.least_score = self.gates.least_score.or(results.gates.least_score);
+        results.gates.max_crap = self.gates.max_crap.or(results.gates.max_crap);
         results.gates.fail_on_new_survivors |= self.gates.fail_on_new_survivors;
         self.baseline.iter().for_each(|baseline| run::compare(results, baseline));
     }

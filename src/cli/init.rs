@@ -18,9 +18,10 @@ const SETTINGS: &str = r#"
 # arid = true    # also judge logging, sleeps, metrics, capacity hints and error messages
 # memory = 4096  # megabytes for each process of a trial
 
-# break = 70  # fail a run whose score is below this
-# high = 80   # a score is green from here,
-# low = 60    # and yellow from here
+# break = 70     # fail a run whose score is below this
+# max-crap = 30  # or in which a function is this complex for its coverage
+# high = 80      # a score is green from here,
+# low = 60       # and yellow from here
 
 # A trial may take factor × its tests' time with no mutant, plus grace seconds.
 # [timeouts]

@@ -1,12 +1,17 @@
 //! The command line: arguments, configuration and exit codes, with one file for each command.
 
+mod brief;
 mod clean;
+mod compare;
 mod config;
 mod doctor;
 mod exit;
 mod gates;
+mod ids;
 mod init;
+mod ledger;
 mod list;
+mod mcp;
 mod merge;
 mod out;
 mod outputs;
@@ -14,10 +19,14 @@ mod own_files;
 mod progress;
 mod report;
 mod repository;
+mod review;
 mod run;
+mod session;
 mod shard;
 mod show;
 mod spelling;
+mod tests;
+mod triage;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -40,10 +49,20 @@ enum Command {
     List(list::Arguments),
     /// Show one mutant of the last run: its diff, its diagnosis and the tests that reach it
     Show(show::Arguments),
+    /// Give the last run's survivors as questions for whoever writes the next test
+    Brief(brief::Arguments),
+    /// Record a decision on a survivor
+    Triage(triage::Arguments),
+    /// Show what each test is worth: the mutants that it reaches, kills, and alone kills
+    Tests(tests::Arguments),
+    /// Serve run, brief and check again to a coding agent, over MCP on stdio
+    Mcp,
     /// Print the last run again
     Report(report::Arguments),
     /// Join the reports of one run's shards, and apply the gates
     Merge(merge::Arguments),
+    /// Set coverage beside mutation score, for each repository and project of these reports
+    Compare(compare::Arguments),
     /// Show each project, its runner, its engine and what is missing
     Doctor(doctor::Arguments),
     /// Write a starting polymut.toml
@@ -73,8 +92,13 @@ fn perform(command: Command, languages: Languages) -> Result<Exit> {
         Command::Run(arguments) => run::perform(*arguments, languages),
         Command::List(arguments) => list::perform(arguments, languages),
         Command::Show(arguments) => show::perform(arguments, languages),
+        Command::Brief(arguments) => brief::perform(arguments, languages),
+        Command::Triage(arguments) => triage::perform(arguments, languages),
+        Command::Tests(arguments) => tests::perform(arguments, languages),
+        Command::Mcp => mcp::perform(languages),
         Command::Report(arguments) => report::perform(arguments),
         Command::Merge(arguments) => merge::perform(arguments),
+        Command::Compare(arguments) => compare::perform(arguments),
         Command::Doctor(arguments) => doctor::perform(arguments, languages),
         Command::Init => init::perform(languages),
         Command::Clean => clean::perform(),

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::model::Results;
-use crate::report::json;
+use crate::report::{json, page};
 
 pub const DEFAULT_FOLDER: &str = ".polymut";
 pub const REPORT_FILE: &str = "report.json";
+pub const PAGE_FILE: &str = "report.html";
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct OutArguments {
     /// The folder for the run's report and results [default: .polymut at the root]
     #[arg(long, value_name = "DIR")]
@@ -46,6 +47,7 @@ impl OutArguments {
     pub fn save(&self, results: &Results) -> Result<PathBuf> {
         let path = self.folder()?.join(REPORT_FILE);
         write_whole(&path, |out| json::write(results, out))?;
+        write_whole(&path.with_file_name(PAGE_FILE), |out| page::write(results, out))?;
         Ok(path)
     }
 

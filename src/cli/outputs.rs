@@ -1,5 +1,6 @@
 //! Writes results in the formats that were asked for.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -13,7 +14,7 @@ use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct OutputArguments {
-    /// Also write text, json, markdown, github, sarif, gitlab, sonar or junit, to FILE or else to stdout; can be repeated
+    /// Also write text, json, html, markdown, github, sarif, gitlab, sonar or junit, to FILE or else to stdout; can be repeated
     #[arg(long = "report", value_name = "FORMAT[=FILE]")]
     outputs: Vec<Output>,
 }
@@ -41,16 +42,7 @@ impl FromStr for Output {
 
 impl Output {
     pub fn write(&self, results: &Results) -> Result<()> {
-        let Some(file) = &self.file else {
-            let mut rendered = Vec::new();
-            self.format.write(results, &mut rendered)?;
-            return super::print(rendered);
-        };
-        let had_colours = console::colors_enabled();
-        console::set_colors_enabled(false);
-        let written = write_whole(file, |out| self.format.write(results, out));
-        console::set_colors_enabled(had_colours);
-        written
+        deliver(self.file.as_deref(), |out| self.format.write(results, out))
     }
 
     /// Annotations are lines that can stand among others.
@@ -82,6 +74,20 @@ impl OutputArguments {
     pub fn write(&self, results: &Results) -> Result<()> {
         self.outputs.iter().try_for_each(|output| output.write(results))
     }
+}
+
+/// To the file without colours, or else to stdout.
+pub fn deliver(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let Some(file) = file else {
+        let mut rendered = Vec::new();
+        write(&mut rendered)?;
+        return super::print(rendered);
+    };
+    let had_colours = console::colors_enabled();
+    console::set_colors_enabled(false);
+    let written = write_whole(file, write);
+    console::set_colors_enabled(had_colours);
+    written
 }
 
 fn can_be_written(file: &Path) -> Result<()> {

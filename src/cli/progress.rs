@@ -10,6 +10,8 @@ use crate::report::text::{Shortlist, counted, duration};
 use crate::report::{finding, printable};
 use crate::run::{Observer, Pass};
 
+/// Starts a line that holds the number of mutants that are judged, and of all.
+pub const COUNT_MARK: &str = "polymut-count ";
 /// How often a log that is no terminal gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 /// A shorter run needs no forecast.
@@ -21,7 +23,10 @@ pub struct Progress {
     /// Hidden when stderr is no terminal, but it still keeps the count.
     bar: ProgressBar,
     jobs: usize,
-    screen: Screen,
+    /// With none, no survivor is shown.
+    screen: Option<Screen>,
+    /// Whether each count is a line on stderr, for a program to read.
+    pub counts_aloud: bool,
     pass: Pass,
     /// When the first project was ready, since builds say nothing about the pace of trials.
     trials_began: Option<Instant>,
@@ -31,11 +36,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(jobs: usize, screen: Screen) -> Self {
+    pub fn new(jobs: usize, screen: Option<Screen>) -> Self {
         Self {
             bar: ProgressBar::hidden(),
             jobs,
             screen,
+            counts_aloud: false,
             pass: Pass::Main,
             trials_began: None,
             last_logged: Instant::now(),
@@ -53,13 +59,13 @@ impl Progress {
     }
 
     fn show(&mut self, mutant: &Judged) {
-        if self.pass != Pass::Main {
+        if self.pass != Pass::Main || mutant.is_triaged_out() {
             return;
         }
         self.survivors += usize::from(mutant.verdict.status.is_survivor());
-        if self.shortlist.admit(mutant) {
+        if let Some(screen) = self.screen.filter(|_| self.shortlist.admit(mutant)) {
             // The report is still written when nobody reads this.
-            let _ = self.bar.suspend(|| self.screen.show(finding(mutant) + "\n"));
+            let _ = self.bar.suspend(|| screen.show(finding(mutant) + "\n"));
         }
     }
 
@@ -73,7 +79,9 @@ impl Progress {
             state += &format!(", about {} left", duration(left));
         }
         self.bar.set_message(format!(", {state}"));
-        if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
+        if self.counts_aloud {
+            self.say(&format!("{COUNT_MARK}{done} {all}"));
+        } else if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
             self.last_logged = Instant::now();
             self.say(&format!("{done} of {all} mutants judged, {state}"));
         }

@@ -10,13 +10,13 @@ use anyhow::{Context, Result, bail, ensure};
 use super::config::Config;
 use super::spelling::suggestion;
 use crate::model::{Operator, Results, join};
-use crate::run::{self, Collected, Discovered, FileFilter, Languages, Scope, Target};
+use crate::run::{self, Collected, Detail, Discovered, FileFilter, Imported, Languages, Scope, Target, Territory};
 
 #[derive(Default, clap::Args)]
 pub struct ScopeArguments {
     /// A folder, a file or FILE:10-40 [default: the current folder]
     #[arg(value_name = "PATH")]
-    paths: Vec<String>,
+    pub paths: Vec<String>,
     /// Only projects of this language; can be repeated
     #[arg(long = "language", value_name = "L", value_delimiter = ',')]
     languages: Vec<String>,
@@ -49,6 +49,10 @@ pub struct Repository {
 
 impl Repository {
     pub fn open(arguments: ScopeArguments, languages: Languages) -> Result<Self> {
+        Self::with_config(arguments, Config::load(&root()?, languages)?, languages)
+    }
+
+    pub fn with_config(arguments: ScopeArguments, config: Config, languages: Languages) -> Result<Self> {
         let ScopeArguments { mut paths, languages: chosen, operators, arid } = arguments;
         if let Some(unknown) = chosen.iter().find(|chosen| languages.names().all(|name| name != *chosen)) {
             let known = languages.names().collect::<Vec<_>>().join(", ");
@@ -61,13 +65,12 @@ impl Repository {
             paths.push(".".to_owned());
         }
         let root = root()?;
-        let config = Config::load(&root, languages)?;
         let scope = Arc::new(Scope {
             targets: paths.iter().map(|path| target(&root, path)).collect::<Result<_>>()?,
             languages: chosen,
             operators: if operators.is_empty() { config.operators.clone() } else { operators },
-            include: config.include.clone(),
-            exclude: config.exclude.clone(),
+            include: config.include.set()?,
+            exclude: config.exclude.set()?,
             arid: arid || config.arid,
         });
         let projects =
@@ -79,9 +82,10 @@ impl Repository {
 
     /// The same repository with every mutant of the files that an earlier run was about.
     pub fn widened_to(self, last_run: &Results, languages: Languages) -> Result<Self> {
-        let files: BTreeSet<&String> = last_run.mutants().map(|mutant| &mutant.source.path).collect();
+        let files: BTreeSet<&String> =
+            last_run.projects.iter().flat_map(|it| &it.files).map(|it| &it.source.path).collect();
         let targets = files.into_iter().map(|path| Target { path: path.clone(), lines: None }).collect();
-        let scope = Arc::new(Scope { targets, exclude: self.config.exclude.clone(), arid: true, ..Scope::default() });
+        let scope = Arc::new(Scope { targets, exclude: self.config.exclude.set()?, arid: true, ..Scope::default() });
         let projects = run::discover(&self.root, languages, &scope, &self.config.rules);
         Ok(Self { projects: projects.map_err(|unknown| self.config.explain(&unknown))?, scope, ..self })
     }
@@ -98,19 +102,27 @@ impl Repository {
         strays.chain(includes_nothing.then(|| "`include` in polymut.toml matches no source file here.".to_owned()))
     }
 
+    /// What could not be used is named on stderr.
+    pub fn import_coverage(&self, files: &[PathBuf], languages: Languages) -> Result<Imported> {
+        let Self { root, scope, projects, config } = self;
+        let imported = Imported::read(files, &Territory { root, languages, scope, rules: &config.rules, projects })?;
+        imported.warnings.iter().for_each(|warning| eprintln!("{}", super::warning(warning)));
+        Ok(imported)
+    }
+
     pub fn collect(&self) -> Result<Collected> {
-        self.collect_from(&self.root, &|_, _| true)
+        self.collect_from(&self.root, &|_, _| true, Detail::Mutants)
     }
 
     /// The mutants in scope, in the root or a copy of it. What could not be read is named on stderr.
-    pub fn collect_from(&self, tree: &Path, is_wanted: FileFilter) -> Result<Collected> {
-        let collected = run::collect(tree, self.projects.clone(), &self.scope, is_wanted)?;
+    pub fn collect_from(&self, tree: &Path, is_wanted: FileFilter, detail: Detail) -> Result<Collected> {
+        let collected = run::collect(tree, self.projects.clone(), &self.scope, is_wanted, detail)?;
         collected.notes.iter().for_each(|note| eprintln!("{}", super::warning(&note.to_string())));
         Ok(collected)
     }
 }
 
-fn target(root: &Path, typed: &str) -> Result<Target> {
+pub fn target(root: &Path, typed: &str) -> Result<Target> {
     let (path, lines) =
         match typed.rsplit_once(':').filter(|(path, _)| !Path::new(typed).exists() && Path::new(path).is_file()) {
             Some((path, lines)) => (

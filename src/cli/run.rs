@@ -1,26 +1,26 @@
 //! `polymut run`.
 
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 
 use super::config::{self, Config};
 use super::gates::GateArguments;
-use super::out::OutArguments;
+use super::out::PAGE_FILE;
 use super::outputs::OutputArguments;
 use super::progress::Progress;
-use super::repository::{Repository, ScopeArguments};
-use super::{Exit, own_files};
-use crate::model::{Engine, Results, Status};
+use super::repository::{self, Repository, ScopeArguments};
+use super::review::Review;
+use super::session::{self, Purpose, SessionArguments};
+use super::{Exit, ids, ledger};
+use crate::model::{Engine, Extent, Origin, Results, Status};
 use crate::report::{printable, text, timings};
-use crate::run::{self, Collected, Languages, Options, Request, Sample, Shard, Since};
-use crate::store::Store;
-use crate::system::{Digester, Folder, FolderRule, Snapshot, Yard, warden};
+use crate::run::{
+    self, Collected, Decisions, Detail, Languages, Options, Recheck, Request, Sample, Scope, Shard, Since,
+};
+use crate::system::{self, warden};
 
-const MOST_JOBS: u64 = 1024;
 const LONGEST_BUDGET: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// Of a budget, a twentieth is kept for ending the trials and writing the report, but no more than this.
 const TIME_TO_END: Duration = Duration::from_secs(5);
@@ -35,12 +35,15 @@ pub struct Arguments {
     /// Judge only the last run's survivors again, and keep its other verdicts
     #[arg(long, conflicts_with_all = ["since", "sample", "shard"])]
     survivors: bool,
+    /// With --survivors, only this one; can be repeated. An id can also stand for a PATH
+    #[arg(long = "id", value_name = "ID", value_delimiter = ',', requires = "survivors")]
+    ids: Vec<String>,
+    /// With --since, put the exclusions that the change adds into force: decisions, skip comments, globs and eased gates
+    #[arg(long)]
+    accept_exclusions: bool,
     /// How mutants are judged
     #[arg(long, default_value = "fast")]
     engine: Engine,
-    /// How many workers run at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
-    jobs: Option<usize>,
     /// Judge only this many mutants, or this share of them
     #[arg(long, value_name = "N|P%")]
     sample: Option<Sample>,
@@ -56,6 +59,9 @@ pub struct Arguments {
     /// Judge this many mutants again with the plain engine, and compare
     #[arg(long, value_name = "N", default_value_t = 0)]
     verify: usize,
+    /// Use the line coverage in this Cobertura, LCOV or JaCoCo file, not that of the baseline; can be repeated
+    #[arg(long, value_name = "FILE")]
+    coverage: Vec<PathBuf>,
     /// Take no verdict from an earlier run
     #[arg(long)]
     no_cache: bool,
@@ -67,7 +73,10 @@ pub struct Arguments {
     #[command(flatten)]
     outputs: OutputArguments,
     #[command(flatten)]
-    out: OutArguments,
+    session: SessionArguments,
+    /// For `polymut mcp`: count the mutants on stderr, and stop when stdin closes
+    #[arg(long, hide = true)]
+    supervised: bool,
 }
 
 fn budget(text: &str) -> Result<Duration, &'static str> {
@@ -75,29 +84,38 @@ fn budget(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("give a time with its unit, such as 90s, 45m or 1h30m")
 }
 
-static SIGNAL: OnceLock<i32> = OnceLock::new();
-
 pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
-    let began = Instant::now();
-    let mut repository = Repository::open(std::mem::take(&mut arguments.scope), languages)?;
+    let (began, root) = (Instant::now(), repository::root()?);
+    let (mut config, ledger) = (Config::load(&root, languages)?, ledger::load(&root)?);
+    let mut since = arguments.since.as_ref().map(|reference| Since::new(&root, reference)).transpose()?;
+    let mut review = Review::new(arguments.accept_exclusions);
+    if let Some(since) = &since {
+        review.of_config(&mut config, since, languages)?;
+        review.of_ledger(&ledger, since)?;
+    }
+    let last_run = arguments.survivors.then(|| arguments.session.out.last_run()).transpose()?;
+    let mut scope = std::mem::take(&mut arguments.scope);
+    let ids = last_run.as_ref().map_or(Ok(Vec::new()), |it| ids::of_survivors(it, &arguments.ids, &mut scope.paths))?;
+    let mut repository = Repository::with_config(scope, config, languages)?;
     let asked_for = repository.scope.clone();
-    let last_run = arguments.survivors.then(|| arguments.out.last_run()).transpose()?;
     if let Some(last_run) = &last_run {
         repository = repository.widened_to(last_run, languages)?;
     }
-    let mut since = arguments.since.as_ref().map(|reference| Since::new(&repository.root, reference)).transpose()?;
     let gatekeeper =
         arguments.gates.read(since.is_some() || last_run.as_ref().is_some_and(|it| it.extent.since.is_some()))?;
+    let imported = repository.import_coverage(&arguments.coverage, languages)?;
+    let origin =
+        Origin { repository: system::repository_name(&root), commit: system::head_commit(&root), finished_at: None };
 
-    let yard = Yard::claim(&repository.root, arguments.shard.map(|shard| shard.number))?;
-    yard.reclaim_stale();
-    let out = arguments.out.create()?;
+    let (mut options, mut store) = arguments.session.open(&repository, languages, arguments.purpose(began))?;
     arguments.outputs.check()?;
-    let mut store = Store::open(&out, |warning| eprintln!("{}", super::warning(warning)))?;
-    let mut options = options(&arguments, &repository, languages, (began, yard, out))?;
-    let mut collected = collect(&repository, &options, since.as_mut())?;
+    let mut collected = collect(&repository, &options, since.as_mut(), &mut review)?;
     let left_out = last_run.as_ref().map_or(0, |last_run| run::narrow_to_last_run(&mut collected, last_run));
-    let _watch = warden::watch(|signal| _ = SIGNAL.set(signal))?;
+    let is_in_scope = |file: &str| repository.scope.holds_file(file);
+    let decisions =
+        Decisions::find(&ledger, options.snapshot.tree(), languages, is_in_scope, |it| review.holds_back(it));
+    review.exclusions.stale = decisions.stale.iter().map(|key| ledger.entries[key].to_string()).collect();
+    let _watch = session::watch()?;
 
     let request = Request {
         sample: arguments.sample,
@@ -108,50 +126,59 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
         recalls: !arguments.no_cache,
         since: since.as_ref(),
         baseline: gatekeeper.baseline.as_ref(),
-        survivors_of: last_run.as_ref().map(|last_run| (last_run, &*asked_for)),
+        survivors_of: last_run.as_ref().map(|last_run| Recheck { last_run, scope: &asked_for, ids: &ids }),
+        decisions,
+        extent: extent(&asked_for, since.is_some(), last_run.as_ref()),
+        imported,
     };
-    let mut progress = Progress::new(options.jobs, arguments.outputs.screen());
+    let mut progress = Progress::new(options.jobs, Some(arguments.outputs.screen()));
+    if arguments.supervised {
+        progress.counts_aloud = true;
+        warden::stop_at_end_of_input();
+    }
     let mut results = run::judge(collected, &mut options, &request, &mut store, &mut progress)?;
     progress.finish();
-    (results.gates.least_score, results.thresholds) = (repository.config.least_score, repository.config.thresholds);
+    let finished_at = Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());
+    (results.origin, results.exclusions) = (Origin { finished_at, ..origin }, review.exclusions);
+    repository.config.set_gates(&mut results);
     gatekeeper.apply(&mut results);
     mention_left_out(left_out, &mut results);
     conclude(&arguments, &results, &progress)
 }
 
-fn options(
-    arguments: &Arguments,
-    repository: &Repository,
-    languages: Languages,
-    (began, yard, out): (Instant, Yard, PathBuf),
-) -> Result<Options> {
-    let root = &repository.root;
-    let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
-    let rule: FolderRule = Box::leak(Box::new(rule));
-    let named = arguments.outputs.files().chain(arguments.gates.baseline_file()).collect();
-    let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));
-    Ok(Options {
-        began,
-        root: root.clone(),
-        languages,
-        snapshot: Snapshot::take(root, &yard.home("snapshot"), rule)?,
-        digester: Digester::new(root, rule, is_bookkeeping, yard.home("digests"))?,
-        is_own_file: Box::new(own_files::test(root, named)),
-        yard,
-        engine: arguments.engine,
-        jobs: arguments.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
-        timeouts: repository.config.timeouts,
-        memory: repository.config.memory,
-    })
+impl Arguments {
+    fn purpose(&self, began: Instant) -> Purpose<'_> {
+        let named =
+            self.outputs.files().chain(self.gates.baseline_file()).chain(self.coverage.iter().map(PathBuf::as_path));
+        Purpose {
+            began,
+            engine: self.engine,
+            shard: self.shard.map(|shard| shard.number),
+            named_files: named.collect(),
+        }
+    }
 }
 
-fn collect(repository: &Repository, options: &Options, since: Option<&mut Since>) -> Result<Collected> {
+fn extent(scope: &Scope, is_of_a_change: bool, last_run: Option<&Results>) -> Extent {
+    match last_run {
+        Some(last_run) => Extent { shard: None, is_cut_short: false, ..last_run.extent.clone() },
+        None => Extent { is_by_lines: is_of_a_change || scope.extent().is_by_lines, ..scope.extent() },
+    }
+}
+
+fn collect(
+    repository: &Repository,
+    options: &Options,
+    since: Option<&mut Since>,
+    review: &mut Review,
+) -> Result<Collected> {
     let tree = options.snapshot.tree();
-    let Some(since) = since else { return repository.collect_from(tree, &|_, _| true) };
+    let Some(since) = since else { return repository.collect_from(tree, &|_, _| true, Detail::Anatomy) };
     since.study(&repository.projects, options)?;
     let rules_in = |text: &str| Config::parse(text, options.languages).ok().map(|config| config.rules);
     since.study_settings(&repository.projects, config::FILE_NAME, rules_in)?;
-    let mut collected = repository.collect_from(tree, &|found, file| since.may_affect(found, file))?;
+    let mut collected = repository.collect_from(tree, &|found, file| since.may_affect(found, file), Detail::Anatomy)?;
+    review.of_markers(&mut collected, since)?;
     since.narrow(&mut collected);
     Ok(collected)
 }
@@ -166,10 +193,12 @@ fn mention_left_out(mutants: usize, results: &mut Results) {
 }
 
 fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Result<Exit> {
-    let (saved, screen, tally) = (arguments.out.save(results), arguments.outputs.screen(), results.tally());
+    let (saved, screen, tally) = (arguments.session.out.save(results), arguments.outputs.screen(), results.tally());
     if tally.total() > 0 {
-        let rest = format!("polymut report --format text{}", arguments.out.as_flag());
+        let rest = format!("polymut report --format text{}", arguments.session.out.as_flag());
         screen.show(text::ending(results, &progress.shortlist, &rest))?;
+    } else {
+        screen.show(text::of_exclusions(results))?;
     }
     if arguments.timings {
         screen.show(timings(results))?;
@@ -177,7 +206,7 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
     let saved = saved.and_then(|saved| arguments.outputs.write(results).map(|()| saved));
     let saved =
         saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;
-    if SIGNAL.get().is_some() {
+    if session::signal().is_some() {
         eprintln!("Stopped. The same command goes on from here.");
     } else if results.extent.is_cut_short && warden::is_stopping() {
         let advice = if tally.score().is_none() {
@@ -187,7 +216,12 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
         };
         eprintln!("The budget is spent. {advice}.");
     }
-    eprintln!("The report is in {}", saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved).display());
+    let saved = saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved);
+    eprintln!(
+        "The report is in {}, and for a browser in {}",
+        saved.display(),
+        saved.with_file_name(PAGE_FILE).display()
+    );
     let remarks = [&results.extent.notes[..], &results.extent.gaps].concat();
     match &results.extent.since {
         _ if tally.total() > tally.of(Status::Ignored) => {}
@@ -195,5 +229,5 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
         Some(reference) => eprintln!("No mutant is affected by the changes since {}.", printable(reference)),
         None => eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found."),
     }
-    Ok(SIGNAL.get().map_or_else(|| Exit::of_run(results), |signal| Exit::Signal(*signal)))
+    Ok(session::signal().map_or_else(|| Exit::of_run(results), Exit::Signal))
 }

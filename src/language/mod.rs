@@ -7,6 +7,7 @@
 mod bench;
 mod harness;
 mod switcher;
+pub mod test_style;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub trait Language: Sync {
     fn extensions(&self) -> &'static [&'static str];
 
     fn syntax(&self) -> &dyn Syntax;
+
+    fn test_style(&self) -> &'static test_style::TestStyle;
 
     /// Whether this folder is one of its tools' own, given the full path in the user's tree or in a sandbox.
     /// No project or source is looked for in such a folder.

@@ -9,12 +9,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Bench;
-use crate::model::{Mutant, TestId, Trace};
+use crate::model::{Mutant, Source, TestId, Trace};
 
 pub trait Switcher {
     /// Builds once and traces the baseline. After an error, whose first line the user is told,
     /// the plain engine takes the project, and finds out whether it can be judged at all.
-    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)>;
+    ///
+    /// The trace has the line coverage of `files`, which need not have mutants.
+    fn prepare(
+        &self,
+        bench: &mut Bench,
+        mutants: &Arc<[Mutant]>,
+        files: &[Arc<Source>],
+    ) -> Result<(Trace, Box<dyn Build>)>;
 }
 
 /// What [`Switcher::prepare`] made, which all workers share.
@@ -43,6 +50,8 @@ pub struct Trial<'a> {
     /// In the order in which to run them. A runner may run more where tests cannot be parted.
     pub tests: &'a [TestId],
     pub isolation: Isolation,
+    /// Whether to go on after a failure, and end in [`Outcome::Failures`].
+    pub goes_on: bool,
     /// For running the tests. Starting a runner or compiling is not part of it.
     pub time_limit: Duration,
     /// Past this many loop turns and calls, the run is [`Outcome::Endless`].
@@ -71,6 +80,8 @@ pub enum Outcome {
     /// A test failed or took the process down with it. No test is named if the
     /// failure lay elsewhere: in an import, in collecting the tests, in an unhandled error.
     Failed(Option<TestId>),
+    /// Of a trial that goes on: every test ran, and these failed.
+    Failures(Vec<TestId>),
     /// The tick limit was passed.
     Endless,
     /// The time limit was passed.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Obstacle, Phase, Reaches, TestTime, Verdict};
+use super::{Coverage, Kills, Matrix, Obstacle, Phase, Reaches, TestTime, Verdict};
 
 /// `mutant` is an index into the mutants of the project that the event is about.
 #[derive(Debug)]
@@ -15,6 +15,14 @@ pub enum Event {
         work: Duration,
     },
     Traced(Reaches),
+    Covered(Coverage),
+    /// A matrix with its tests, and no row yet.
+    Listed(Matrix),
+    /// A later row takes the place of an earlier one.
+    Tallied {
+        mutant: usize,
+        kills: Kills,
+    },
     /// No changed test reaches this mutant, so it leaves the scope.
     Dropped {
         mutant: usize,

@@ -7,12 +7,19 @@ use serde::{Deserialize, Serialize};
 pub struct Extent {
     /// The reference that `--since` was given.
     pub since: Option<String>,
+    /// The paths and the operators that it was limited to.
+    pub only: Vec<String>,
+    /// It is about some lines of a file, and so about the functions that hold those.
+    #[serde(rename = "byLines")]
+    pub is_by_lines: bool,
     /// Its score stands for more mutants than were judged.
     #[serde(rename = "sampled")]
     pub is_sample: bool,
     /// A signal or the budget ended it early.
     #[serde(rename = "cutShort")]
     pub is_cut_short: bool,
+    /// The ids of the survivors that `--survivors` was to judge again.
+    pub rechecked: Option<Vec<String>>,
     pub shard: Option<ShardMark>,
     /// Why its scope is not the one that a reader would expect.
     pub notes: Vec<String>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Judged, Results, Tally};
+use super::{Change, Judged, Part, Results, Status, Tally, crap};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -11,6 +11,7 @@ pub struct Gates {
     #[serde(rename = "break")]
     pub least_score: Option<f64>,
     pub fail_on_new_survivors: bool,
+    pub max_crap: Option<f64>,
 }
 
 /// The scores from which one is shown green, and yellow.
@@ -35,6 +36,8 @@ pub enum Miss<'a> {
         least: f64,
     },
     NewSurvivors(usize),
+    /// Holds the limit.
+    Crap(f64),
 }
 
 impl Results {
@@ -43,9 +46,30 @@ impl Results {
         self.survivors().filter(|mutant| self.baseline.is_some() && mutant.change.is_none()).count()
     }
 
-    /// Whether the gate on new survivors lacks what it must know.
+    /// The functions that could be past the limit of CRAP, and whose coverage is not known.
+    pub fn unknown_to_crap_gate(&self) -> usize {
+        let Some(limit) = self.gates.max_crap.filter(|_| self.extent.shard.is_none()) else { return 0 };
+        let is_unknown = |part: &Part| {
+            part.file.lines.is_none()
+                && part.function.is_some_and(|function| crap(function.complexity, 0.0) > limit)
+                && part.mutants.iter().any(|mutant| mutant.verdict.status != Status::Ignored)
+        };
+        self.parts().filter(is_unknown).count()
+    }
+
+    /// The functions past that limit, each with its CRAP, the worst first.
+    pub fn too_risky(&self) -> Vec<(Part<'_>, f64)> {
+        let past =
+            |limit| self.parts().filter_map(move |part| part.crap().filter(|it| *it > limit).map(|it| (part, it)));
+        let mut functions: Vec<_> = self.gates.max_crap.into_iter().flat_map(past).collect();
+        functions.sort_by(|one, other| other.1.total_cmp(&one.1));
+        functions
+    }
+
+    /// Whether a gate lacks what it must know.
     pub fn has_open_gate(&self) -> bool {
         self.gates.fail_on_new_survivors && self.extent.shard.is_none() && self.unknown_to_baseline() > 0
+            || self.unknown_to_crap_gate() > 0
     }
 
     pub fn has_gates(&self) -> bool {
@@ -69,6 +93,7 @@ impl Results {
         let new = self.with_change(Change::New).count();
         let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(Miss::NewSurvivors(new));
         let of_all = below(None, self.gates.least_score, &mut self.mutants());
-        [of_all].into_iter().chain(of_projects).chain([of_survivors]).flatten().collect()
+        let of_crap = self.gates.max_crap.filter(|_| !self.too_risky().is_empty()).map(Miss::Crap);
+        [of_all].into_iter().chain(of_projects).chain([of_survivors, of_crap]).flatten().collect()
     }
 }

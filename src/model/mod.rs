@@ -1,12 +1,17 @@
 //! Plain data that every other module shares.
 
+mod coverage;
+mod decision;
 mod event;
 mod extent;
+mod file;
 mod gates;
+mod matrix;
 mod mutant;
 mod operator;
 mod project;
 mod reaches;
+mod reading;
 mod results;
 mod source;
 mod tally;
@@ -14,14 +19,19 @@ mod timings;
 mod trace;
 mod verdict;
 
+pub use coverage::{Coverage, Lines};
+pub use decision::{Class, Decision, Exclusions};
 pub use event::Event;
 pub use extent::{Extent, ShardMark};
+pub use file::{FileResult, Routine};
 pub use gates::{Gates, Miss, Thresholds};
-pub use mutant::{Comparison, Function, Mutant, Shape, Skip, by_file};
+pub use matrix::{Funnel, Kills, Matrix, Smell, Worth};
+pub use mutant::{Comparison, Function, Mutant, SKIPPED, Shape, Skip, by_file, by_file_among};
 pub use operator::Operator;
 pub use project::{Obstacle, Project, ProjectSettings, is_below, join, parent};
 pub use reaches::Reaches;
-pub use results::{Before, Change, Disagreement, FileNote, Judged, ProjectResult, Results};
+pub use reading::{FileReading, Part, Pattern, Reading, crap};
+pub use results::{Before, Change, Disagreement, FileNote, Judged, Origin, ProjectResult, Results};
 pub use source::{Location, Source, Span};
 pub use tally::Tally;
 pub use timings::{Phase, TestTime, Timings};

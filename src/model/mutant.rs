@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use super::{Location, Operator, Source, Span};
 
+/// How the reason starts for a mutant that its user has skipped.
+pub const SKIPPED: &str = "skipped: ";
+
 #[derive(Clone, Debug)]
 pub struct Mutant {
     /// Short, and the same when lines move or other functions change.
@@ -59,15 +62,15 @@ pub struct Comparison {
 pub enum Skip {
     /// Code that nobody writes a test for. Holds its kind, such as `logging`.
     Arid(&'static str),
-    /// The user excluded it in the source. Holds the reason, or the marker when it gives none.
-    Marked(String),
+    /// The user excluded it, with a marker that starts `at` this offset in the source, or else in the configuration.
+    Marked { reason: String, at: Option<usize> },
 }
 
 impl std::fmt::Display for Skip {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Arid(kind) => write!(formatter, "arid: {kind}"),
-            Self::Marked(reason) => write!(formatter, "skipped: {reason}"),
+            Self::Marked { reason, .. } => write!(formatter, "{SKIPPED}{reason}"),
         }
     }
 }
@@ -103,7 +106,12 @@ impl Mutant {
 
 /// Each file, in the order of their paths, with the indexes of its mutants.
 pub fn by_file(mutants: &[Mutant]) -> Vec<(&Arc<Source>, Vec<usize>)> {
-    let mut files = BTreeMap::new();
+    by_file_among(&[], mutants)
+}
+
+/// The same, with those of these files too that have no mutant.
+pub fn by_file_among<'a>(files: &'a [Arc<Source>], mutants: &'a [Mutant]) -> Vec<(&'a Arc<Source>, Vec<usize>)> {
+    let mut files: BTreeMap<_, _> = files.iter().map(|source| (&source.path, (source, Vec::new()))).collect();
     for (index, mutant) in mutants.iter().enumerate() {
         files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(index);
     }

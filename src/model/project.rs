@@ -35,11 +35,14 @@ pub struct ProjectSettings {
 pub struct Obstacle {
     pub problem: String,
     pub remedy: String,
+    /// The tests that keep failing, where those are the problem.
+    #[serde(skip)]
+    pub failing_tests: Vec<String>,
 }
 
 impl Obstacle {
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { problem: problem.into(), remedy: remedy.into() }
+        Self { problem: problem.into(), remedy: remedy.into(), failing_tests: Vec::new() }
     }
 }
 

@@ -1,16 +1,22 @@
 //! All that a run found: what the reports are made from, and what a stored report is read back into.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, Gates, Mutant, Obstacle, Operator, Source, Span, Status, Tally, Thresholds, Timings, Verdict};
+use super::{
+    Decision, Exclusions, Extent, FileResult, Gates, Matrix, Mutant, Obstacle, Operator, Source, Span, Status, Tally,
+    Thresholds, Timings, Verdict,
+};
 
 #[derive(Debug, Default)]
 pub struct Results {
+    pub origin: Origin,
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
     pub extent: Extent,
+    pub exclusions: Exclusions,
     pub gates: Gates,
     pub thresholds: Thresholds,
     pub baseline: Option<Before>,
@@ -22,6 +28,16 @@ pub struct Results {
     pub seconds: f64,
 }
 
+/// Which run this is, among those of many repositories and days.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Origin {
+    pub repository: Option<String>,
+    pub commit: Option<String>,
+    /// RFC 3339, in UTC.
+    pub finished_at: Option<String>,
+}
+
 #[derive(Debug, Default)]
 pub struct ProjectResult {
     pub path: String,
@@ -29,12 +45,18 @@ pub struct ProjectResult {
     pub runner: String,
     /// By file, then in source order.
     pub mutants: Vec<Judged>,
+    /// By path. Every file that has a mutant is among them.
+    pub files: Vec<FileResult>,
+    /// The files of `--coverage` that its lines come from. With none, the baseline measured them.
+    pub coverage_from: Vec<String>,
     /// Its own gate.
     pub least_score: Option<f64>,
     pub obstacle: Option<Obstacle>,
     pub is_untested: bool,
     pub warnings: Vec<String>,
     pub flaky_tests: Vec<String>,
+    /// Only `polymut tests` fills it, and no report holds it.
+    pub matrix: Matrix,
     pub timings: Timings,
     pub seconds: f64,
 }
@@ -50,6 +72,7 @@ pub struct Judged {
     pub function: Option<String>,
     pub verdict: Verdict,
     pub change: Option<Change>,
+    pub decision: Option<Decision>,
 }
 
 /// How a mutant stands against a baseline or the merge base.
@@ -71,6 +94,8 @@ pub struct Before {
     pub seconds: f64,
     /// How many of its survivors no longer exist.
     pub gone: usize,
+    /// How many mutants its user had excluded.
+    pub exclusions: Option<usize>,
 }
 
 /// A file, or a part of one, that has no mutants because it could not be read.
@@ -128,7 +153,14 @@ impl Judged {
             function: mutant.function_name().map(str::to_owned),
             verdict,
             change: None,
+            decision: None,
         }
+    }
+
+    /// Of one project's mutants, by path.
+    pub fn by_file(mutants: &[Self]) -> HashMap<&str, &[Self]> {
+        let files = mutants.chunk_by(|one, next| one.source.path == next.source.path);
+        files.map(|own| (own[0].source.path.as_str(), own)).collect()
     }
 
     pub fn line(&self) -> usize {

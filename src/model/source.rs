@@ -67,6 +67,10 @@ impl Source {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    pub fn line_count(&self) -> usize {
+        self.line_of(self.text.len().saturating_sub(1))
+    }
+
     /// The line with its line break, or an empty span past the last line.
     pub fn line_span(&self, line: usize) -> Span {
         let start_of = |index: usize| *self.line_starts.get(index).unwrap_or(&self.text.len());

@@ -6,6 +6,10 @@ use super::Status;
 pub struct Tally([usize; Status::Pending as usize + 1]);
 
 impl Tally {
+    pub fn count(&mut self, status: Status) {
+        self.0[status as usize] += 1;
+    }
+
     pub fn of(&self, status: Status) -> usize {
         self.0[status as usize]
     }
@@ -28,6 +32,12 @@ impl Tally {
         (counted > 0).then(|| 100.0 * self.detected() as f64 / counted as f64)
     }
 
+    /// The score among the mutants that tests reach.
+    pub fn covered_score(&self) -> Option<f64> {
+        let reached = self.detected() + self.of(Status::Survived);
+        (reached > 0).then(|| 100.0 * self.detected() as f64 / reached as f64)
+    }
+
     /// Where the score of all mutants lies with 95% confidence, if these are a sample: Wilson's interval.
     pub fn interval(&self) -> Option<[f64; 2]> {
         const Z: f64 = 1.96;
@@ -38,10 +48,18 @@ impl Tally {
     }
 }
 
+impl std::ops::Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(std::array::from_fn(|status| self.0[status] + other.0[status]))
+    }
+}
+
 impl FromIterator<Status> for Tally {
     fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
         let mut tally = Self::default();
-        statuses.into_iter().for_each(|status| tally.0[status as usize] += 1);
+        statuses.into_iter().for_each(|status| tally.count(status));
         tally
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::Coverage;
+
 /// An index into [`Trace::tests`].
 pub type TestId = usize;
 
@@ -11,6 +13,7 @@ pub struct Trace {
     pub tests: Vec<Test>,
     /// One for each mutant, in the mutants' order.
     pub routes: Vec<Route>,
+    pub coverage: Coverage,
     /// What it costs to run all tests once from clean state, start-up included.
     pub suite_time: Duration,
     /// What a fresh trial may cost before its first test starts.

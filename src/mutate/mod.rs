@@ -1,5 +1,6 @@
 //! Text in, mutants out. A language's query marks the sites, and the operators make the edits.
 
+mod anatomy;
 mod identity;
 #[cfg(test)]
 pub mod laws;
@@ -8,29 +9,33 @@ mod operators;
 mod regions;
 mod site;
 mod syntax;
+mod tree;
 mod wraps;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Tree};
 
 use crate::model::{Function, Mutant, Source, Span};
 
 pub use regions::{Comment, Effect, Region};
-pub use site::{Edit, Site, SiteKind, span_of};
+pub use site::{Edit, Site, SiteKind};
 pub use syntax::{Grammar, Spelling, Syntax};
+pub use tree::{descendants, guard_of_failure, parse, span_of};
 pub use wraps::{Wrapped, Wraps};
 
 /// Deeper trees are refused, so that code which walks them by recursion is safe.
 pub const DEEPEST_NESTING: usize = 1000;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Mutation {
     /// In source order; a wider mutant comes before those inside it.
     pub mutants: Vec<Mutant>,
     /// The parts that did not parse, and so have no mutants.
     pub unparsed: Vec<Span>,
+    tree: Tree,
+    functions: Vec<Arc<Function>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -39,10 +44,7 @@ pub struct TooDeep {
 }
 
 pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, TooDeep> {
-    let grammar = syntax.grammar(&source.path);
-    let mut parser = Parser::new();
-    parser.set_language(&grammar.language).expect("the grammars are built with this tree-sitter");
-    let tree = syntax.parse(&mut parser, source);
+    let (grammar, tree) = (syntax.grammar(&source.path), parse(syntax, source));
     let unparsed = unparsed_parts(tree.root_node())?;
     let marks = marks::read(grammar, tree.root_node(), source);
     let regions = regions::Regions::new(syntax, &tree, source, marks.regions, &marks.comments, &unparsed);
@@ -75,7 +77,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
         });
     }
     identity::assign(&mut mutants);
-    Ok(Mutation { mutants, unparsed })
+    Ok(Mutation { mutants, unparsed, tree, functions })
 }
 
 /// Walks without recursion, and only into subtrees that hold an error or could be too deep.

@@ -35,20 +35,20 @@ impl Effect {
     fn weight(&self) -> u8 {
         match self {
             Self::Exclude => 2,
-            Self::Skip(Skip::Marked(_)) | Self::SkipOperator(..) => 1,
+            Self::Skip(Skip::Marked { .. }) | Self::SkipOperator(..) => 1,
             Self::Skip(Skip::Arid(_)) => 0,
         }
     }
 }
 
 impl Region {
-    pub fn marked(span: Span, reason: impl Into<String>) -> Self {
-        Self { span, effect: Effect::Skip(Skip::Marked(reason.into())) }
+    pub fn marked(span: Span, reason: impl Into<String>, marker: Node) -> Self {
+        Self { span, effect: Effect::Skip(Skip::Marked { reason: reason.into(), at: Some(marker.start_byte()) }) }
     }
 
     fn covers(&self, edit: Span) -> bool {
         match self.effect {
-            Effect::Skip(Skip::Marked(_)) | Effect::SkipOperator(..) => self.span.range().contains(&edit.start),
+            Effect::Skip(Skip::Marked { .. }) | Effect::SkipOperator(..) => self.span.range().contains(&edit.start),
             _ => self.span.contains(edit),
         }
     }
@@ -120,7 +120,7 @@ impl<'a> Regions<'a> {
         for comment in comments {
             if let Some(marker) = SKIP_MARKER.captures(comment.text()) {
                 let reason = if marker[1].is_empty() { "no reason given" } else { &marker[1] };
-                regions.push(Region::marked(comment.subject(), reason));
+                regions.push(Region::marked(comment.subject(), reason, comment.node));
             }
         }
         regions.sort_by_key(|region| region.span.start);

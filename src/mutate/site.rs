@@ -2,11 +2,8 @@
 
 use tree_sitter::Node;
 
+use super::span_of;
 use crate::model::{Comparison, Operator, Shape, Source, Span};
-
-pub fn span_of(node: Node) -> Span {
-    node.byte_range().into()
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SiteKind {

@@ -1,9 +1,9 @@
 //! What a language is, as far as mutants go: its grammar, its sites and its spelling.
 
-use tree_sitter::{Language, Parser, Query, Tree};
+use tree_sitter::{Language, Node, Parser, Query, Tree};
 
 use super::{Comment, Edit, Region, Site};
-use crate::model::Source;
+use crate::model::{Source, Span};
 
 pub trait Syntax: Sync {
     /// The grammar for a file of this language.
@@ -35,6 +35,17 @@ pub trait Syntax: Sync {
     fn regions(&self, _tree: &Tree, _source: &Source, _comments: &[Comment]) -> Vec<Region> {
         Vec::new()
     }
+
+    /// The tests that stand inside a source file.
+    fn tests(&self, _tree: &Tree, _source: &Source) -> Vec<Span> {
+        Vec::new()
+    }
+
+    /// Whether this node or token adds a way through its function: a branch, a loop, a case, a handler or a lazy operator.
+    fn is_fork(&self, node: Node, source: &Source) -> bool;
+
+    /// Its span, if it raises or handles an error, or is the condition that leads straight to one.
+    fn error_path(&self, node: Node, source: &Source) -> Option<Span>;
 }
 
 pub struct Grammar {

@@ -50,7 +50,17 @@ pub fn detail(mutant: &Judged) -> String {
     text
 }
 
-fn test_label(test: &TestName) -> String {
+/// The lines around it, numbered.
+pub fn surroundings(mutant: &Judged) -> String {
+    let (source, own) = (&mutant.source, mutant.line());
+    let show = |line: usize| {
+        let code = console::truncate_str(source.slice(source.line_span(line)).trim_end(), SHOWN_COLUMNS, "…");
+        format!("{} {line:4} | {}\n", if line == own { '>' } else { ' ' }, printable(&code))
+    };
+    (own.saturating_sub(SHOWN_LINES).max(1)..=source.line_count().min(own + SHOWN_LINES)).map(show).collect()
+}
+
+pub(super) fn test_label(test: &TestName) -> String {
     let name_shows_file = |file: &&String| test.name.contains(file.rsplit('/').next().unwrap_or(file));
     printable(&match test.file.as_ref().filter(|file| !name_shows_file(file)) {
         Some(file) => format!("{} ({file})", test.name),
@@ -85,6 +95,9 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
     }
     if let Some((label, message)) = explanation(mutant) {
         let _ = writeln!(text, "  {}: {}", style(label).yellow(), printable(message));
+    }
+    if let Some(decision) = mutant.decision.as_ref().filter(|_| verdict.status != Status::Ignored) {
+        let _ = writeln!(text, "  {}: {}", style("triaged").cyan(), printable(&decision.to_string()));
     }
     text
 }
@@ -126,7 +139,8 @@ pub(super) fn explanation(mutant: &Judged) -> Option<(&'static str, &String)> {
 pub(super) fn message(mutant: &Judged) -> String {
     let advice = explanation(mutant).map(|(label, advice)| format!("\n{label}: {}", printable(advice)));
     let (diff, id) = (short_diff(mutant).join("\n"), &mutant.id);
-    format!("No test fails with this change:\n{diff}{}\nSee `polymut show {id}`.", advice.unwrap_or_default())
+    let decision = mutant.decision.as_ref().map(|it| printable(&format!("\ntriaged: {it}"))).unwrap_or_default();
+    format!("No test fails with this change:\n{diff}{}{decision}\nSee `polymut show {id}`.", advice.unwrap_or_default())
 }
 
 /// Cuts the start that two long lines share, if their difference would else be cut off.

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{github, gitlab, json, junit, markdown, sarif, sonar, text};
+use super::{github, gitlab, json, junit, markdown, page, sarif, sonar, text};
 use crate::model::Results;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -13,6 +13,8 @@ pub enum Format {
     Text,
     /// The mutation-testing-report-schema
     Json,
+    /// One page that works offline
+    Html,
     /// A comment for a pull request
     Markdown,
     /// Annotations for GitHub Actions
@@ -31,6 +33,7 @@ impl Format {
     pub fn write(self, results: &Results, out: &mut dyn Write) -> Result<()> {
         let rendered = match self {
             Self::Json => return json::write(results, out),
+            Self::Html => return page::write(results, out),
             Self::Text => text::full(results),
             Self::Markdown => markdown::render(results),
             Self::Github => github::render(results),

@@ -2,7 +2,7 @@
 
 use super::finding::message;
 use super::ranking::one_a_line;
-use super::{printable, standing};
+use super::{exclusions, printable, standing};
 use crate::model::{Judged, Results};
 
 pub(super) fn render(results: &Results) -> String {
@@ -12,7 +12,9 @@ pub(super) fn render(results: &Results) -> String {
         .filter_map(|it| Some(format!("{} cannot be judged. {}", it.path, it.obstacle.as_ref()?)));
     let errors = standing::missed_gates(results).into_iter().chain(obstacles);
     let errors = errors.map(|error| format!("::error title=polymut::{}\n", text(&error)));
-    errors.chain(one_a_line(results).into_iter().map(warning)).collect()
+    let notices = exclusions::count(results).into_iter().chain(exclusions::sentences(results));
+    let notices = notices.map(|notice| format!("::notice title=polymut::{}\n", text(&notice)));
+    errors.chain(notices).chain(one_a_line(results).into_iter().map(warning)).collect()
 }
 
 fn warning(mutant: &Judged) -> String {

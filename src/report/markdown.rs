@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use super::finding::{explanation, short_diff};
 use super::ranking::one_a_line;
-use super::text::{counted, percent, remarks};
-use super::{printable, standing};
+use super::table::or_dash;
+use super::text::{counted, headline, percent, remarks};
+use super::{exclusions, printable, standing};
 use crate::model::{Change, Judged, ProjectResult, Results};
 
 /// GitHub takes 65,536 characters. The rest is for the last lines.
@@ -17,11 +18,7 @@ const LONGEST_TEXT: usize = 500;
 const UNFOLDED: usize = 10;
 
 pub(super) fn render(results: &Results) -> String {
-    let score = results
-        .tally()
-        .score()
-        .map_or("no mutant was judged".to_owned(), |score| format!("{} of faults noticed", percent(score)));
-    let mut page = format!("## polymut: {score}\n\n");
+    let mut page = format!("## polymut: {}\n\n", headline(results).unwrap_or("no mutant was judged".to_owned()));
     let misses = standing::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
     let obstacles = results.projects.iter().filter_map(|project| {
         let problem = project.obstacle.as_ref()?.problem.lines().next()?;
@@ -29,8 +26,12 @@ pub(super) fn render(results: &Results) -> String {
     });
     let remarks = [standing::remarks(results), remarks(results)].concat().into_iter().map(|remark| prose(&remark));
     page.extend(misses.chain(obstacles).chain(remarks).take(MOST_REMARKS).map(|line| line + "\n\n"));
+    for (heading, items) in exclusions::lists(results) {
+        let items: String = items.iter().map(|item| format!("- {}\n", prose(item))).collect();
+        page += &format!("**{}**\n\n{items}\n", prose(&heading));
+    }
     if !results.projects.is_empty() {
-        page += "| project | language | score | detected | survivors |\n|---|---|--:|--:|--:|\n";
+        page += "| project | language | coverage | score | detected | survivors |\n|---|---|--:|--:|--:|--:|\n";
         page.extend(results.projects.iter().take(MOST_PROJECTS).map(row));
     }
 
@@ -56,12 +57,9 @@ pub(super) fn render(results: &Results) -> String {
 
 fn row(project: &ProjectResult) -> String {
     let (path, language, tally) = (text(&project.path), text(&project.language), project.tally());
-    let score = if project.obstacle.is_some() {
-        "not judged".to_owned()
-    } else {
-        tally.score().map_or("-".to_owned(), percent)
-    };
-    format!("| {path} | {language} | {score} | {} | {} |\n", tally.detected(), tally.survivors())
+    let score = if project.obstacle.is_some() { "not judged".to_owned() } else { or_dash(tally.score(), percent) };
+    let coverage = or_dash(project.reading().coverage(), percent);
+    format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", tally.detected(), tally.survivors())
 }
 
 fn entry(mutant: &Judged) -> String {
@@ -71,8 +69,10 @@ fn entry(mutant: &Judged) -> String {
     let novelty = if mutant.change == Some(Change::New) { "new, " } else { "" };
     let advice =
         explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", prose(advice))).unwrap_or_default();
+    let decision =
+        mutant.decision.as_ref().map(|it| format!("\n*triaged:* {}\n", text(&it.to_string()))).unwrap_or_default();
     let (place, id) = (text(&mutant.place()), text(&mutant.id));
-    format!("\n**{place}**{function} ({novelty}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}")
+    format!("\n**{place}**{function} ({novelty}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}")
 }
 
 /// A sentence in which code stands between backticks.
@@ -88,7 +88,7 @@ fn prose(raw: &str) -> String {
 }
 
 /// On one line, and with no markup, link, mention or emoji.
-fn text(raw: &str) -> String {
+pub(super) fn text(raw: &str) -> String {
     let mut escaped = String::new();
     let raw = printable(raw);
     let raw = console::truncate_str(&raw, LONGEST_TEXT, "…").replace("www.", "www\u{2060}.");

@@ -1,13 +1,18 @@
 //! Results in, one format out.
 
+pub mod brief;
 mod diff;
+mod exclusions;
 mod finding;
+pub mod fleet;
 mod format;
 mod github;
 mod gitlab;
 pub mod json;
 mod junit;
 mod markdown;
+pub mod page;
+mod patterns;
 mod ranking;
 mod rules;
 mod sarif;
@@ -16,8 +21,9 @@ mod standing;
 mod table;
 pub mod text;
 mod timings;
+pub mod worth;
 
 pub use diff::patch;
-pub use finding::{detail, finding, printable};
+pub use finding::{detail, finding, printable, surroundings};
 pub use format::Format;
 pub use timings::timings;

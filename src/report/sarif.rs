@@ -28,6 +28,7 @@ pub(super) fn render(results: &Results) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": driver },
+            "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added },
             "columnKind": "utf16CodeUnits",
             "results": Vec::from_iter(most_useful_first(results).into_iter().take(MOST_RESULTS).map(result)),
         }],

@@ -1,7 +1,10 @@
 //! Sentences on how far a run goes, what it has changed, and which gates it misses.
 
+use super::patterns::place;
 use super::text::{counted, duration, percent};
-use crate::model::{Change, Miss, Results};
+use crate::model::{Change, Miss, ProjectResult, Results};
+
+const NAMED_FUNCTIONS: usize = 20;
 
 pub(super) fn remarks(results: &Results) -> Vec<String> {
     let (extent, tally) = (&results.extent, results.tally());
@@ -14,13 +17,41 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
         let (score, size) = (percent(score), counted(tally.detected() + tally.survivors(), "mutant"));
         remarks.push(format!("The score of {score} rests on {size}. Its 95% interval is {least:.1}% to {most:.1}%."));
     }
+    remarks.extend(coverage(results));
+    remarks.extend(super::exclusions::count(results));
     remarks.extend(movement(results));
+    if results.unknown_to_crap_gate() > 0 {
+        let functions = counted(results.unknown_to_crap_gate(), "function");
+        remarks.push(format!("The limit of CRAP needs the coverage of {functions}. Give it with --coverage FILE."));
+    }
     if results.unknown_to_baseline() > 0 {
         let survivors = counted(results.unknown_to_baseline(), "survivor");
         remarks
             .push(format!("The baseline has no verdict on {survivors}, which may be new. Give a whole run's report."));
     }
     remarks
+}
+
+/// Where a project's coverage is not the baseline's.
+fn coverage(results: &Results) -> Vec<String> {
+    let has_verdicts = |project: &&ProjectResult| project.obstacle.is_none() && project.tally().score().is_some();
+    let remark = |project: &ProjectResult| {
+        let unknown =
+            project.file_readings().filter(|it| it.file.lines.is_none() && it.reading.tally.score().is_some());
+        let (path, from) = (&project.path, project.coverage_from.join(", "));
+        match (unknown.count(), from.is_empty()) {
+            (0, true) => None,
+            (0, false) => Some(format!("The coverage of `{path}` is from {from}.")),
+            (files, false) => {
+                Some(format!("The coverage of `{path}` is from {from}, which leaves out {}.", counted(files, "file")))
+            }
+            (files, true) => Some(format!(
+                "In `{path}`, the coverage of {} is not known. --coverage FILE imports it.",
+                counted(files, "file")
+            )),
+        }
+    };
+    results.projects.iter().filter(has_verdicts).filter_map(remark).collect()
 }
 
 fn movement(results: &Results) -> Option<String> {
@@ -52,8 +83,19 @@ pub(super) fn missed_gates(results: &Results) -> Vec<String> {
         }
         Miss::NewSurvivors(count) => {
             format!(
-                "{}. Add the tests, or mark what no test can notice with a `polymut: skip` comment.",
+                "{}. Add the tests, or have a reviewer accept a `polymut triage` of what no test can notice.",
                 counted(count, "new survivor")
+            )
+        }
+        Miss::Crap(limit) => {
+            let risky = results.too_risky();
+            let named =
+                risky.iter().take(NAMED_FUNCTIONS).map(|(part, crap)| format!("\n  {crap:.1}  {}", place(part)));
+            let rest = if risky.len() > NAMED_FUNCTIONS { "\n  …" } else { "" };
+            let functions = counted(risky.len(), "function");
+            format!(
+                "CRAP is above {limit} in {functions}. Test more of each, or split it.{}{rest}",
+                named.collect::<String>()
             )
         }
     };

@@ -1,59 +1,96 @@
-//! The table with a row for each project.
+//! The tables for a terminal.
 
 use console::{Alignment, Color, pad_str, style};
 
-use super::printable;
-use super::text::percent;
-use crate::model::{Results, Status, Tally, Thresholds};
+use super::text::{duration, percent, points};
+use super::{patterns, printable};
+use crate::model::{Reading, Results, Status, Thresholds};
 
-const HEADINGS: [&str; 10] =
-    ["project", "language", "score", "killed", "timeout", "survived", "not reached", "unviable", "ignored", "time"];
-const TEXT_COLUMNS: usize = 2;
+const FIGURES: [&str; 4] = ["coverage", "score", "on covered", "gap"];
+const COUNTS: [(&str, Status); 6] = [
+    ("killed", Status::Killed),
+    ("timeout", Status::Timeout),
+    ("survived", Status::Survived),
+    ("not reached", Status::NoCoverage),
+    ("unviable", Status::CompileError),
+    ("ignored", Status::Ignored),
+];
 
-pub(super) fn table(results: &Results) -> String {
-    let mut rows = vec![HEADINGS.map(|heading| style(heading).bold().to_string())];
+pub(super) fn of_projects(results: &Results) -> String {
+    let row = |name: &str, language: &str, reading: Reading, seconds| -> Vec<String> {
+        let counts = COUNTS.map(|(_, status)| reading.tally.of(status).to_string());
+        let names = [printable(name), printable(language)];
+        names
+            .into_iter()
+            .chain(figures(&reading, results.thresholds))
+            .chain(counts)
+            .chain([duration(seconds)])
+            .collect()
+    };
+    let mut rows = Vec::new();
     for project in &results.projects {
-        let mut cells =
-            row(&printable(&project.path), &project.language, project.tally(), project.seconds, results.thresholds);
+        let mut cells = row(&project.path, &project.language, project.reading(), project.seconds);
         if project.obstacle.is_some() {
-            cells[2] = style("not judged").red().to_string();
+            cells[2..6].fill("-".to_owned());
+            cells[3] = style("not judged").red().to_string();
         }
         rows.push(cells);
     }
     if results.projects.len() > 1 {
-        rows.push(row("all", "", results.tally(), results.seconds, results.thresholds));
+        rows.push(row("all", "", results.reading(), results.seconds));
     }
-    let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0);
-    let line = |row: &[String; HEADINGS.len()]| {
-        let side = |column| if column < TEXT_COLUMNS { Alignment::Left } else { Alignment::Right };
-        row.iter()
-            .enumerate()
-            .map(|(column, cell)| pad_str(cell, width(column), side(column), None))
-            .collect::<Vec<_>>()
-            .join("  ")
-            + "\n"
-    };
-    rows.iter().map(line).collect()
+    let headings = [&["project", "language"][..], &FIGURES, &COUNTS.map(|(heading, _)| heading), &["time"]].concat();
+    layout(&headings, rows, |column| column < 2)
 }
 
-fn row(name: &str, language: &str, tally: Tally, seconds: f64, thresholds: Thresholds) -> [String; HEADINGS.len()] {
-    let score = tally.score().map_or("-".to_owned(), |score| {
+/// Each file, and below it those of its functions that have a survivor.
+pub(super) fn of_files(results: &Results) -> String {
+    let mut rows = Vec::new();
+    for file in results.projects.iter().flat_map(|project| project.file_readings()) {
+        let mut add = |name: String, reading: &Reading, risk: [String; 2], pattern: Option<_>| {
+            let pattern = pattern.map_or("", patterns::label).to_owned();
+            let cells = [printable(&name)].into_iter().chain(figures(reading, results.thresholds));
+            rows.push(cells.chain(risk).chain([pattern]).collect());
+        };
+        add(file.file.source.path.clone(), &file.reading, Default::default(), file.reading.pattern());
+        for part in file.parts.iter().filter(|part| part.reading.tally.survivors() > 0) {
+            let Some(function) = part.function else { continue };
+            let risk = [function.complexity.to_string(), or_dash(part.crap(), |crap| format!("{crap:.1}"))];
+            add(format!("  {}:{}", function.name, part.line()), &part.reading, risk, part.pattern());
+        }
+    }
+    let headings = [&["file and function"][..], &FIGURES, &["complexity", "CRAP", "pattern"]].concat();
+    layout(&headings, rows, |column| column == 0 || column + 1 == headings.len())
+}
+
+fn figures(reading: &Reading, thresholds: Thresholds) -> [String; FIGURES.len()] {
+    let coloured = |score: f64| {
         let colour = [(thresholds.high, Color::Green), (thresholds.low, Color::Yellow)]
             .into_iter()
             .find(|(least, _)| score >= f64::from(*least));
         style(percent(score)).fg(colour.map_or(Color::Red, |(_, colour)| colour)).to_string()
-    });
-    let count = |status| tally.of(status).to_string();
+    };
     [
-        name.to_owned(),
-        language.to_owned(),
-        score,
-        count(Status::Killed),
-        count(Status::Timeout),
-        count(Status::Survived),
-        count(Status::NoCoverage),
-        count(Status::CompileError),
-        count(Status::Ignored),
-        super::text::duration(seconds),
+        or_dash(reading.coverage(), percent),
+        or_dash(reading.tally.score(), coloured),
+        or_dash(reading.tally.covered_score(), percent),
+        or_dash(reading.gap(), points),
     ]
+}
+
+pub(super) fn or_dash(figure: Option<f64>, show: impl FnOnce(f64) -> String) -> String {
+    figure.map_or("-".to_owned(), show)
+}
+
+/// `is_text` says which columns stand at the left.
+pub(super) fn layout(headings: &[&str], mut rows: Vec<Vec<String>>, is_text: impl Fn(usize) -> bool) -> String {
+    rows.insert(0, headings.iter().map(|heading| style(heading).bold().to_string()).collect());
+    let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..headings.len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let side = |column| if is_text(column) { Alignment::Left } else { Alignment::Right };
+        let cells = row.iter().enumerate().map(|(column, cell)| pad_str(cell, widths[column], side(column), None));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }

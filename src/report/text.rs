@@ -6,10 +6,8 @@ use std::fmt::Write;
 
 use console::style;
 
-use super::standing;
-use super::table::table;
-use super::{finding, printable};
-use crate::model::{Change, Engine, Judged, Operator, Results, Status};
+use super::{exclusions, finding, patterns, printable, standing, table};
+use crate::model::{Change, Engine, Judged, Operator, Results, SKIPPED, Status};
 
 const SHOWN_AS_FOUND: usize = 20;
 const SHOWN_OF_A_FUNCTION: usize = 3;
@@ -35,6 +33,7 @@ impl Shortlist {
         let is_useful = || {
             mutant.verdict.status == Status::Survived
                 && self.shown.len() < SHOWN_AS_FOUND
+                && !neighbours().any(|shown| shown.operator == Operator::Body && shown.span.contains(mutant.span))
                 && neighbours().count() < SHOWN_OF_A_FUNCTION
                 && neighbours()
                     .all(|shown| shown.line() != mutant.line() || shown.verdict.diagnosis != mutant.verdict.diagnosis)
@@ -47,9 +46,11 @@ impl Shortlist {
     }
 }
 
-/// Every survivor, then the summary.
+/// Every survivor, every file, then the summary.
 pub fn full(results: &Results) -> String {
-    results.survivors().map(|mutant| finding(mutant) + "\n").collect::<String>() + &summary(results)
+    let survivors: String = results.survivors().map(|mutant| finding(mutant) + "\n").collect();
+    let places = patterns::where_to_look(results, SHOWN_PLACES);
+    format!("{survivors}{}\n{places}{}", table::of_files(results), summary(results))
 }
 
 /// What follows the survivors that were shown as they were found. `rest` is the command that shows them all.
@@ -61,47 +62,12 @@ pub fn ending(results: &Results, shortlist: &Shortlist, rest: &str) -> String {
         .mutants()
         .filter(|mutant| mutant.verdict.status.is_survivor() && !shown.contains(mutant.id.as_str()))
         .count();
+    let text = new + &patterns::where_to_look(results, SHOWN_PLACES) + &summary(results);
     if unshown == 0 {
-        return new + &summary(results);
+        return text;
     }
     let more = counted(unshown, "more survivor");
-    format!(
-        "{new}{}\n{}{more} not shown. See them all with `{rest}`, and one with `polymut show ID`.\n",
-        weakest_places(results),
-        summary(results)
-    )
-}
-
-/// The functions with most survivors, each as one finding.
-fn weakest_places(results: &Results) -> String {
-    let mut places: BTreeMap<(&str, Option<&str>), Vec<&Judged>> = BTreeMap::new();
-    for mutant in
-        results.mutants().filter(|mutant| mutant.verdict.status.is_survivor() || mutant.verdict.status.is_detected())
-    {
-        places.entry((&mutant.source.path, mutant.function.as_deref())).or_default().push(mutant);
-    }
-    let survivors = |mutants: &[&Judged]| mutants.iter().filter(|mutant| mutant.verdict.status.is_survivor()).count();
-    let mut places: Vec<_> = places.into_iter().filter(|(_, mutants)| survivors(mutants) > 0).collect();
-    places.sort_by_key(|(_, mutants)| Reverse(survivors(mutants)));
-
-    let mut text = format!("{}\n", style("Where to look first").bold());
-    for ((file, function), mutants) in places.iter().take(SHOWN_PLACES) {
-        let bodies: Vec<_> = mutants.iter().filter(|mutant| mutant.operator == Operator::Body).collect();
-        let finding = if mutants.iter().all(|mutant| mutant.verdict.status == Status::NoCoverage) {
-            format!("no test runs it ({})", counted(mutants.len(), "mutant"))
-        } else if function.is_some()
-            && !bodies.is_empty()
-            && bodies.iter().all(|body| body.verdict.status == Status::Survived)
-        {
-            format!("tests run it, but pass with its body gone ({})", counted(survivors(mutants), "survivor"))
-        } else {
-            format!("{} of {} survive", survivors(mutants), counted(mutants.len(), "mutant"))
-        };
-        let line = mutants.iter().find(|mutant| mutant.verdict.status.is_survivor()).map_or(1, |mutant| mutant.line());
-        let function = function.map(|name| format!("  in {name}")).unwrap_or_default();
-        let _ = writeln!(text, "  {}: {finding}", printable(&format!("{file}:{line}{function}")));
-    }
-    text
+    format!("{text}{more} not shown. See them all with `{rest}`, and one with `polymut show ID`.\n")
 }
 
 pub fn summary(results: &Results) -> String {
@@ -122,7 +88,12 @@ pub fn summary(results: &Results) -> String {
         );
     }
     let lines = |lines: Vec<String>| lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>();
-    text += &(table(results) + "\n" + &lines(remarks(results)) + &lines(standing::remarks(results)));
+    text += &(table::of_projects(results)
+        + "\n"
+        + &lines(Vec::from_iter(headline(results).map(|it| it + ".")))
+        + &lines(remarks(results))
+        + &lines(standing::remarks(results)));
+    text += &(of_exclusions(results) + &lines(recheck(results)));
     for (word, change) in [("new  ", Change::New), ("fixed", Change::Fixed)] {
         let mutants: Vec<&Judged> = results.with_change(change).collect();
         let line = |mutant: &&Judged| format!("  {word} {}  {}  {}", mutant.id, mutant.place(), mutant.operator.name());
@@ -139,6 +110,39 @@ pub fn summary(results: &Results) -> String {
     text
 }
 
+/// Those that want a reviewer's eye.
+pub fn of_exclusions(results: &Results) -> String {
+    exclusions::sentences(results).iter().map(|list| printable(list) + "\n").collect()
+}
+
+/// What `--survivors` has found.
+pub fn recheck(results: &Results) -> Vec<String> {
+    let Some(asked) = &results.extent.rechecked else { return Vec::new() };
+    let asked: HashSet<&String> = asked.iter().collect();
+    let (left, gone): (Vec<&Judged>, Vec<&Judged>) =
+        results.mutants().filter(|it| asked.contains(&it.id)).partition(|it| it.verdict.status.is_survivor());
+    let line = |mutant: &Judged| {
+        let verdict = &mutant.verdict;
+        let fate = match (verdict.status, &verdict.killed_by) {
+            (Status::Killed, Some(test)) => format!("killed by {}", test.name),
+            (Status::Killed, None) => "killed".to_owned(),
+            (Status::Timeout, _) => "timeout".to_owned(),
+            _ => verdict.reason.clone().unwrap_or("not judged".to_owned()),
+        };
+        format!("  {}  {}  {fate}", mutant.id, mutant.place())
+    };
+    [format!("{}, now {}.", counted(asked.len(), "survivor"), left.len())]
+        .into_iter()
+        .chain(gone.into_iter().map(line))
+        .collect()
+}
+
+pub(super) fn headline(results: &Results) -> Option<String> {
+    let reading = results.reading();
+    let covered = reading.coverage().map(|coverage| format!("{} of lines covered, ", percent(coverage)));
+    Some(format!("{}{} of faults noticed", covered.unwrap_or_default(), percent(reading.tally.score()?)))
+}
+
 pub(super) fn remarks(results: &Results) -> Vec<String> {
     let verdicts = || results.mutants().map(|mutant| &mutant.verdict);
     let tally = results.tally();
@@ -152,10 +156,10 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
         verdicts().filter(|verdict| verdict.engine == Engine::Plain).filter_map(|verdict| verdict.fallback.as_deref())
     };
     remark(fallbacks().count(), &format!("needed the plain engine: {}.", by_reason(fallbacks())));
-    let ignored =
-        verdicts().filter(|verdict| verdict.status == Status::Ignored).filter_map(|verdict| verdict.reason.as_deref());
-    let ignored =
-        ignored.map(|reason| if reason.starts_with("skipped:") { "skipped or excluded by you" } else { reason });
+    let ignored = results.mutants().filter(|it| it.verdict.status == Status::Ignored).filter_map(|it| {
+        it.decision.as_ref().filter(|_| it.is_triaged_out()).map(|it| it.class.name()).or(it.verdict.reason.as_deref())
+    });
+    let ignored = ignored.map(|reason| if reason.starts_with(SKIPPED) { "skipped or excluded by you" } else { reason });
     remark(tally.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
     remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
     remark(tally.of(Status::Pending), "not judged.");
@@ -192,6 +196,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Rounded down, so that 100% means no survivor.
 pub fn percent(score: f64) -> String {
     format!("{:.1}%", (score * 10.0).floor() / 10.0)
+}
+
+/// A difference between percentages.
+pub(super) fn points(difference: f64) -> String {
+    format!("{difference:+.1}").replace("-0.0", "+0.0")
 }
 
 pub fn duration(seconds: f64) -> String {

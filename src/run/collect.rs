@@ -1,5 +1,6 @@
 //! Reads the source files in scope and makes their mutants.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::{Discovered, Scope};
-use crate::model::{FileNote, Mutant, Skip, Source};
+use crate::model::{FileNote, FileResult, Mutant, Skip, Source};
 use crate::mutate::{self, DEEPEST_NESTING, Syntax};
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -23,7 +24,23 @@ static GENERATED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Collected {
     /// Each project with its mutants in scope, by file and then in source order.
     pub projects: Vec<(Discovered, Vec<Mutant>)>,
+    /// By path, those whose coverage counts.
+    pub files: HashMap<String, FileResult>,
     pub notes: Vec<FileNote>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Mutants,
+    /// Each file's functions and error paths too.
+    Anatomy,
+}
+
+#[derive(Default)]
+struct Harvest {
+    mutants: Vec<Mutant>,
+    file: Option<FileResult>,
+    notes: Vec<FileNote>,
 }
 
 /// Says whether a project's source file is worth reading.
@@ -34,29 +51,29 @@ pub fn collect(
     projects: Vec<Discovered>,
     scope: &Scope,
     is_wanted: FileFilter,
+    detail: Detail,
 ) -> anyhow::Result<Collected> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
-    let mut collected = Collected { projects: Vec::new(), notes: Vec::new() };
+    let mut collected = Collected { projects: Vec::new(), files: HashMap::new(), notes: Vec::new() };
     for found in projects {
         let mut files: Vec<&String> =
             found.project.sources.iter().filter(|file| is_wanted(&found, file) && scope.holds_file(file)).collect();
         files.sort();
         let syntax = found.language.syntax();
-        let of_file =
-            |file: &&String| mutants_of(root, file, syntax, scope).unwrap_or_else(|note| (Vec::new(), vec![note]));
-        let (mutants, notes): (Vec<_>, Vec<_>) = pool.install(|| files.par_iter().map(of_file).unzip());
-        collected.notes.extend(notes.into_iter().flatten().filter(|note| !scope.excludes(&note.file)));
-        collected.projects.push((found, mutants.into_iter().flatten().collect()));
+        let refused = |note| Harvest { notes: vec![note], ..Harvest::default() };
+        let of_file = |file: &&String| harvest(root, file, syntax, scope, detail).unwrap_or_else(refused);
+        let mut all = Vec::new();
+        for Harvest { mutants, file, notes } in pool.install(|| files.par_iter().map(of_file).collect::<Vec<_>>()) {
+            all.extend(mutants);
+            collected.files.extend(file.map(|file| (file.source.path.clone(), file)));
+            collected.notes.extend(notes.into_iter().filter(|note| !scope.excludes(&note.file)));
+        }
+        collected.projects.push((found, all));
     }
     Ok(collected)
 }
 
-fn mutants_of(
-    root: &Path,
-    file: &str,
-    syntax: &dyn Syntax,
-    scope: &Scope,
-) -> Result<(Vec<Mutant>, Vec<FileNote>), FileNote> {
+fn harvest(root: &Path, file: &str, syntax: &dyn Syntax, scope: &Scope, detail: Detail) -> Result<Harvest, FileNote> {
     let note = |line, message: String| FileNote { file: file.to_owned(), line, message };
     let unreadable = |error: std::io::Error| note(None, format!("left out, since it cannot be read: {error}"));
     let path = root.join(file);
@@ -82,12 +99,13 @@ fn mutants_of(
         note(Some(deep.line), format!("left out, since its syntax nests deeper than {DEEPEST_NESTING} levels. Split the expression, or exclude the file."))
     })?;
     let is_excluded = scope.excludes(file);
+    let anatomy = (detail == Detail::Anatomy && !is_excluded).then(|| mutation.anatomy(syntax, &source));
     let mut mutants = mutation.mutants;
     mutants.retain(|mutant| scope.holds_mutant(mutant));
     for mutant in &mut mutants {
         mutant.skip.take_if(|skip| scope.arid && matches!(skip, Skip::Arid(_)));
         if is_excluded {
-            mutant.skip = Some(Skip::Marked("excluded in polymut.toml".to_owned()));
+            mutant.skip = Some(Skip::Marked { reason: "excluded in polymut.toml".to_owned(), at: None });
         }
     }
     let mut lines: Vec<(usize, usize)> =
@@ -98,5 +116,5 @@ fn mutants_of(
             if first == last { "part of this line".to_owned() } else { format!("the code from here to line {last}") };
         note(Some(first), format!("polymut cannot parse {part}, so it has no mutants. The rest of the file is judged."))
     });
-    Ok((mutants, notes.collect()))
+    Ok(Harvest { mutants, file: anatomy, notes: notes.collect() })
 }

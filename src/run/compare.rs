@@ -26,6 +26,7 @@ pub fn compare(results: &mut Results, baseline: &Results) {
     results.baseline = Some(Before {
         score: baseline.mutants().filter(is_comparable).map(|mutant| mutant.verdict.status).collect::<Tally>().score(),
         seconds: baseline.seconds,
+        exclusions: Some(baseline.excluded().filter(|it| is_gone(it) || now.contains_key(it.id.as_str())).count()),
         gone: baseline.survivors().filter(is_gone).count(),
     });
 }

@@ -7,7 +7,10 @@ use anyhow::Result;
 
 use super::gather::{Place, Run};
 use super::inventory::Inventory;
-use super::{Collected, Discovered, Observer, Options, Pass, Sample, Scope, Shard, Since, merge_base, verify};
+use super::{
+    Collected, Decisions, Discovered, Imported, Observer, Options, Pass, Sample, Scope, Shard, Since, decisions,
+    measured, merge_base, verify,
+};
 use crate::model::{Change, Extent, Mutant, Results, Status};
 use crate::store::Store;
 use crate::system::warden;
@@ -26,19 +29,38 @@ pub struct Request<'a> {
     pub since: Option<&'a Since>,
     /// Its survivors are old ones, whatever the merge base says.
     pub baseline: Option<&'a Results>,
-    /// The last run, and the part of it whose survivors are judged again.
-    pub survivors_of: Option<(&'a Results, &'a Scope)>,
+    pub survivors_of: Option<Recheck<'a>>,
+    pub decisions: Decisions,
+    /// As far as it is known before the run.
+    pub extent: Extent,
+    pub imported: Imported,
+}
+
+/// The last run, and the part of it whose survivors are judged again.
+#[derive(Clone, Copy)]
+pub struct Recheck<'a> {
+    pub last_run: &'a Results,
+    pub scope: &'a Scope,
+    /// With none, all in the scope.
+    pub ids: &'a [String],
 }
 
 pub fn judge(
-    collected: Collected,
+    mut collected: Collected,
     options: &mut Options,
     request: &Request,
     store: &mut Store,
     observer: &mut dyn Observer,
 ) -> Result<Results> {
+    if request.extent.is_by_lines {
+        let mutants = collected.projects.iter().flat_map(|(_, mutants)| mutants);
+        let mutated: HashSet<&String> = mutants.map(|mutant| &mutant.source.path).collect();
+        collected.files.retain(|path, _| mutated.contains(path));
+    }
     let inventory = inventory_for(&collected, options)?;
     let mut run = Run::new(collected, &inventory, options, store, observer);
+    run.results.extent = request.extent.clone();
+    request.decisions.label(&mut run.results);
     let open = select(&mut run, request, &inventory);
     let _alarm = request.deadline.map(warden::stop_at);
     run.decide(
@@ -48,6 +70,7 @@ pub fn judge(
         request.deadline.map(|_| request.seed),
     )?;
     run.pass(&verify::choose(&run.results, request.verify, request.seed), Pass::Audit)?;
+    decisions::exclude(&mut run.results);
 
     let suspects = request.since.map(|since| mark_new_survivors(&mut run, since, request.baseline)).unwrap_or_default();
     let mut results = run.finish();
@@ -66,19 +89,21 @@ pub fn judge(
     {
         mutant.change = None;
     }
+    request.imported.apply(&mut results);
+    measured::cut_to_scope(&mut results);
     Ok(Results { seconds: options.began.elapsed().as_secs_f64(), ..results })
 }
 
-fn inventory_for(collected: &Collected, options: &Options) -> Result<Inventory> {
+pub(super) fn inventory_for(collected: &Collected, options: &Options) -> Result<Inventory> {
     let projects = collected.projects.iter().filter(|(_, mutants)| !mutants.is_empty());
     Inventory::take(options, &projects.map(|(found, _)| found.project.path.as_str()).collect::<Vec<_>>())
 }
 
 fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place> {
     let mut open = run.unskipped();
-    if let Some((last_run, scope)) = request.survivors_of {
-        run.keep_last_verdicts(&mut open, last_run, scope);
-        run.results.extent = Extent { shard: None, is_cut_short: false, ..last_run.extent.clone() };
+    if let Some(recheck) = request.survivors_of {
+        run.keep_last_verdicts(&mut open, recheck);
+        measured::keep_from(&mut run.results, recheck.last_run);
     }
     if let Some(sample) = request.sample {
         request.since.inspect(|since| run.narrow_by_traces(&mut open, since, inventory, false));

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Pass;
 use super::gather::{Place, Run};
+use super::{Pass, measured};
 use crate::model::{Judged, Status, Verdict};
 
 impl Run<'_> {
@@ -37,6 +37,9 @@ impl Run<'_> {
         if !recalls {
             return places.to_vec();
         }
+        let mut coverage = self.store.coverage(project.basis);
+        coverage.retain(|path, _| self.measured.contains(path));
+        measured::take(result, coverage);
         result.flaky_tests = self.store.flaky_tests(project.basis);
         project.reliability.found_flaky(result.flaky_tests.clone());
         let mut stored = self.store.verdicts(project.basis);

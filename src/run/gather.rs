@@ -8,9 +8,11 @@ use anyhow::Result;
 
 use super::inventory::Inventory;
 use super::schedule::{Job, schedule};
-use super::{Collected, Discovered, Observer, Options, Pass, grounds, verify};
+use super::{Collected, Discovered, Observer, Options, Pass, grounds, measured, verify};
 use crate::engine::Reliability;
-use crate::model::{Disagreement, Engine, Event, Judged, Mutant, ProjectResult, Results, Status, Verdict};
+use crate::model::{
+    Disagreement, Engine, Event, FileResult, Judged, Mutant, ProjectResult, Results, Status, Verdict, by_file,
+};
 use crate::store::{Basis, Store};
 use crate::system::warden;
 
@@ -27,6 +29,8 @@ pub(super) struct Run<'a> {
     /// In step with the results' projects, as their mutants are.
     pub projects: Vec<Subject>,
     pub results: Results,
+    /// The files whose coverage counts.
+    pub measured: HashSet<String>,
 }
 
 /// One project in a run.
@@ -62,7 +66,7 @@ impl Ticket {
 impl<'a> Run<'a> {
     /// Gives every mutant its place in the results.
     pub fn new(
-        collected: Collected,
+        mut collected: Collected,
         inventory: &Inventory,
         options: &'a Options,
         store: &'a mut Store,
@@ -72,7 +76,15 @@ impl<'a> Run<'a> {
             Some(skip) => Judged::new(mutant, Verdict::new(Status::Ignored, options.engine).because(skip.to_string())),
             None => Judged::new(mutant, Verdict::new(Status::Pending, options.engine)),
         };
+        let measured: HashSet<String> = collected.files.keys().cloned().collect();
+        let mut files_of = |found: &Discovered, mutants: &[Mutant]| {
+            let bare = by_file(mutants).into_iter().map(|(source, _)| FileResult::bare(source));
+            let dissected = found.project.sources.iter().filter_map(|path| collected.files.remove(path));
+            let by_path = bare.chain(dissected).map(|file| (file.source.path.clone(), file));
+            by_path.collect::<BTreeMap<_, _>>().into_values().collect()
+        };
         let result = |(found, mutants): &(Discovered, Vec<Mutant>)| ProjectResult {
+            files: files_of(found, mutants),
             path: found.project.path.clone(),
             language: found.project.language.to_owned(),
             runner: found.runner().to_owned(),
@@ -91,7 +103,7 @@ impl<'a> Run<'a> {
         let projects = collected.projects.into_iter().map(subject).collect();
         let start_up = options.began.elapsed().as_secs_f64();
         let results = Results { projects: results, file_notes: collected.notes, start_up, ..Results::default() };
-        Self { options, store, observer, projects, results }
+        Self { options, store, observer, projects, results, measured }
     }
 
     pub fn unskipped(&self) -> Vec<Place> {
@@ -159,6 +171,8 @@ impl<'a> Run<'a> {
                 .collect(),
             project.reliability.clone(),
         );
+        let files = self.results.projects[ticket.project].files.iter().map(|file| &file.source);
+        job.files = files.filter(|source| self.measured.contains(&source.path)).cloned().collect();
         job.ranks = project.ranks.as_ref().map(|ranks| own().map(|mutant| ranks[mutant]).collect());
         job.changed_tests = project.changed_tests.clone();
         job.waiting = (0..ticket.mutants.len()).filter(|&at| project.waiting.contains(&ticket.mutants[at])).collect();
@@ -177,6 +191,15 @@ impl<'a> Run<'a> {
             Event::Warned(warning) => warn(result, warning),
             Event::Spent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
             Event::Traced(reaches) => self.store.record_trace(project.basis, &reaches),
+            Event::Covered(mut coverage) => {
+                coverage.retain(|path, _| self.measured.contains(path));
+                self.store.record_coverage(project.basis, &coverage);
+                measured::take(result, coverage);
+            }
+            Event::Listed(matrix) => result.matrix = matrix,
+            Event::Tallied { mutant, kills } => {
+                result.matrix.rows.insert(result.mutants[ticket.mutants[mutant]].id.clone(), kills);
+            }
             Event::Dropped { mutant } => {
                 ticket.left -= 1;
                 project.dropped.insert(ticket.mutants[mutant]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::gather::{Place, Run};
 use super::lines::LineMap;
-use super::{Collected, Scope};
+use super::{Collected, Recheck};
 use crate::model::{Change, Judged, Mutant, Results, Span, Verdict};
 
 /// Keeps the mutants that the last run has, and counts the others that stand on lines written since.
@@ -25,9 +25,9 @@ pub fn narrow_to_last_run(collected: &mut Collected, last_run: &Results) -> usiz
 
 impl Run<'_> {
     /// Takes over the last run's verdicts. The survivors in `scope` stay open, and so does changed code.
-    pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, last_run: &Results, scope: &Scope) {
+    pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, Recheck { last_run, scope, ids }: Recheck) {
         let last: HashMap<&str, &Judged> = last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
-        let mut same_code = BTreeMap::new();
+        let (mut same_code, mut rechecked) = (BTreeMap::new(), Vec::new());
         open.retain(|&(project, index)| {
             let mutant = &self.projects[project].mutants[index];
             let (before, judged) = (last[mutant.id.as_str()], &mut self.results.projects[project].mutants[index]);
@@ -35,9 +35,15 @@ impl Run<'_> {
             let code = code_around(mutant);
             let is_there = || before.source.text.contains(mutant.source.slice(code));
             let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(is_there);
-            let is_asked_for =
-                scope.holds_language(self.projects[project].found.project.language) && scope.holds_mutant(mutant);
+            let is_asked_for = scope.holds_language(self.projects[project].found.project.language)
+                && scope.holds_mutant(mutant)
+                && (ids.is_empty() || ids.contains(&mutant.id));
             let status = before.verdict.status;
+            // The report lacks the verdict of a mutant that a decision has excluded.
+            if before.is_triaged_out() {
+                return true;
+            }
+            rechecked.extend((status.is_survivor() && is_asked_for).then(|| mutant.id.clone()));
             // A survivor keeps its verdict until it has a new one, so that a run that is stopped can be repeated.
             if is_same || !status.is_decided() {
                 judged.verdict = Verdict { reused: status.is_decided(), ..before.verdict.clone() };
@@ -45,6 +51,7 @@ impl Run<'_> {
             judged.change = before.change.filter(|change| *change != Change::Fixed);
             status.is_survivor() && is_asked_for || status.is_decided() && !is_same
         });
+        self.results.extent.rechecked = Some(rechecked);
     }
 }
 

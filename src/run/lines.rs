@@ -30,6 +30,10 @@ impl LineMap {
         *self.0.get(line - 1)?
     }
 
+    pub fn is_all_new(&self) -> bool {
+        self.0.iter().all(Option::is_none)
+    }
+
     /// Whether the mutant starts on a new line, or the first thing that it changes stands on one.
     pub fn touches(&self, mutant: &Mutant) -> bool {
         let same = mutant.original().bytes().zip(mutant.replacement.bytes()).take_while(|(old, new)| old == new);

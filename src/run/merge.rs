@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, ensure};
 
+use super::measured;
 use crate::model::{Gates, Judged, ProjectResult, Results, Status, Verdict};
 
 /// Each shard comes with the name of its file.
@@ -42,6 +43,7 @@ pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
     whole.extent.shard = None;
     whole.extent.gaps.extend(gaps);
     whole.projects.iter_mut().for_each(void_flaky_kills);
+    measured::cut_to_scope(&mut whole);
     Ok(whole)
 }
 
@@ -66,6 +68,8 @@ fn join(mut whole: Results, shard: Results) -> Results {
     unite(&mut whole.extent.gaps, shard.extent.gaps);
     // Each shard has the baseline's score for its own mutants alone.
     whole.baseline.iter_mut().for_each(|baseline| baseline.score = None);
+    whole.origin.finished_at = whole.origin.finished_at.take().max(shard.origin.finished_at);
+    unite(&mut whole.exclusions.stale, shard.exclusions.stale);
     whole.verified += shard.verified;
     whole.disagreements.extend(shard.disagreements);
     whole.start_up = whole.start_up.max(shard.start_up);
@@ -83,6 +87,13 @@ fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
         }
         true
     });
+    if whole.files.iter().all(|file| file.lines.is_none()) {
+        measured::take(
+            whole,
+            part.files.into_iter().filter_map(|it| Some((it.source.path.clone(), it.lines?))).collect(),
+        );
+        whole.coverage_from = part.coverage_from;
+    }
     whole.obstacle = whole.obstacle.take().or(part.obstacle);
     whole.least_score = whole.least_score.or(part.least_score);
     whole.is_untested |= part.is_untested;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Collected, Discovered, Options, Scope, Since, Target, collect};
+use super::{Collected, Detail, Discovered, Options, Scope, Since, Target, collect};
 use crate::model::{Mutant, Operator, Project, Skip};
 
 /// What makes a mutant on an unchanged line the same one before and after.
@@ -50,14 +50,15 @@ pub(super) fn rewind(
     files.dedup();
     let targets = files.into_iter().map(|path| Target { path: path.to_owned(), lines: None }).collect();
     let scope = Scope { targets, ..Scope::default() };
-    let mut collected = collect(tree, survivors.iter().map(as_it_was).collect(), &scope, &|_, _| true)?;
+    let mut collected =
+        collect(tree, survivors.iter().map(as_it_was).collect(), &scope, &|_, _| true, Detail::Mutants)?;
 
     let mut ids = HashMap::new();
     for (_, mutants) in &mut collected.projects {
         mutants.retain_mut(|mutant| {
             let now = wanted.get(&likeness(mutant, (&mutant.source.path, mutant.line()))).copied();
             // The change may have taken a marker away.
-            let is_wanted = now.is_some() && !matches!(mutant.skip.take(), Some(Skip::Marked(_)));
+            let is_wanted = now.is_some() && !matches!(mutant.skip.take(), Some(Skip::Marked { .. }));
             ids.extend(now.filter(|_| is_wanted).map(|now| (mutant.id.clone(), now.clone())));
             is_wanted
         });

@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{Discovered, Languages};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
-use crate::model::{Engine, Event, Mutant, Status};
+use crate::model::{Engine, Event, Mutant, Source, Status};
 use crate::system::{Digester, Snapshot, Yard};
 
 /// Languages walk syntax trees by recursion.
@@ -26,6 +26,8 @@ pub struct Options {
     pub yard: Yard,
     pub snapshot: Snapshot,
     pub engine: Engine,
+    /// Whether to find every test that kills a mutant.
+    pub fills_matrix: bool,
     pub jobs: usize,
     pub timeouts: Timeouts,
     /// Bytes for each process of a trial.
@@ -39,6 +41,8 @@ pub struct Options {
 pub(super) struct Job {
     pub found: Discovered,
     pub mutants: Arc<[Mutant]>,
+    /// Those whose line coverage is wanted.
+    pub files: Vec<Arc<Source>>,
     /// For each mutant, its status before this pass. Only an audit has others than `Pending`.
     pub earlier: Vec<Status>,
     pub reliability: Arc<Reliability>,
@@ -56,8 +60,8 @@ pub(super) struct Job {
 impl Job {
     pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
-        let (ranks, changed_tests, waiting, fast, opened) = Default::default();
-        Self { found, mutants, earlier, reliability, ranks, changed_tests, waiting, fast, fallbacks, opened }
+        let (files, ranks, changed_tests, waiting, fast, opened) = Default::default();
+        Self { found, mutants, files, earlier, reliability, ranks, changed_tests, waiting, fast, fallbacks, opened }
     }
 
     /// Sandboxes are numbered as they are opened, not by worker, so that the next run finds its build in the first.

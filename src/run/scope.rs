@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use globset::GlobSet;
 
-use crate::model::{Mutant, Operator, is_below, parent};
+use crate::model::{Extent, Mutant, Operator, is_below, parent};
 
 /// A PATH of the command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +42,18 @@ impl Scope {
                 && target.lines.as_ref().is_none_or(|lines| lines.contains(&mutant.line()))
         };
         (self.operators.is_empty() || self.operators.contains(&mutant.operator)) && self.targets.iter().any(holds)
+    }
+
+    /// What a reader must know to see that a run of it is a part of the repository's.
+    pub fn extent(&self) -> Extent {
+        let path = |Target { path, lines }: &Target| match lines {
+            Some(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
+            None => path.clone(),
+        };
+        let paths = self.targets.iter().map(path).filter(|path| path != ".");
+        let only =
+            paths.chain(self.operators.iter().map(|operator| format!("--operator {}", operator.name()))).collect();
+        Extent { only, is_by_lines: self.targets.iter().any(|target| target.lines.is_some()), ..Extent::default() }
     }
 
     pub fn excludes(&self, file: &str) -> bool {

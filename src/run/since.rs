@@ -74,6 +74,19 @@ impl Since {
         Ok(())
     }
 
+    /// A file's text at the merge base, unless it is as it was. That of a new file is empty.
+    pub fn old_text(&self, path: &str) -> Result<Option<String>> {
+        let Some(change) = self.changes.iter().find(|change| change.names().any(|name| name == path)) else {
+            return Ok(None);
+        };
+        let content = change.old.as_ref().map(OldFile::content).transpose()?.unwrap_or_default();
+        Ok(Some(String::from_utf8_lossy(&content).into_owned()))
+    }
+
+    pub fn changed_files(&self) -> impl Iterator<Item = &String> {
+        self.changes.iter().filter_map(|change| change.new.as_ref())
+    }
+
     /// By the name that the file had at the merge base.
     fn change_of(&self, path: &str) -> Option<(&ChangedFile, &OldFile)> {
         self.changes.iter().find_map(|change| Some((change, change.old.as_ref().filter(|old| old.path == path)?)))

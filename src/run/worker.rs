@@ -124,11 +124,15 @@ impl<'a> Worker<'a> {
         let (project, job, options) = (self.project, self.job(), self.shared.options);
         let mut bench = self.open_bench(Engine::Fast)?;
         let began = Instant::now();
-        let engine = FastEngine::prepare(switcher, &mut bench, &job.mutants, options.timeouts, &job.reliability);
+        let engine =
+            FastEngine::prepare(switcher, &mut bench, &job.mutants, &job.files, options.timeouts, &job.reliability);
         self.send(Event::Spent(Phase::Build, bench.build_time));
         self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(bench.build_time)));
         let engine = engine?;
-        let runner = self.timed(Phase::Runners, || engine.runner(&mut bench))?;
+        let mut runner = self.timed(Phase::Runners, || engine.runner(&mut bench))?;
+        if options.fills_matrix {
+            self.send(Event::Listed(engine.matrix(&job.changed_tests, runner.as_mut(), &mut bench)));
+        }
         self.fast = Some((runner, bench));
         let engine = job.fast.get_or_init(|| engine);
         if engine.test_count() == 0 {
@@ -162,6 +166,7 @@ impl<'a> Worker<'a> {
             |&mutant: &usize| reaches.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
         let dropped: HashSet<usize> = job.waiting.iter().copied().filter(is_apart).collect();
         self.send(Event::Traced(reaches));
+        self.send(Event::Covered(engine.coverage()));
         dropped.iter().for_each(|&mutant| self.send(Event::Dropped { mutant }));
         dropped
     }
@@ -219,6 +224,9 @@ impl<'a> Worker<'a> {
         };
         let began = Instant::now();
         let judgement = engine.judge(mutant, runner.as_mut(), &mut bench);
+        if let (Judgement::Decided(verdict), true) = (&judgement, self.shared.options.fills_matrix) {
+            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, runner.as_mut(), &mut bench) });
+        }
         self.fast = Some((runner, bench));
         self.settle(mutant, judgement, began.elapsed());
         Ok(())
@@ -233,6 +241,9 @@ impl<'a> Worker<'a> {
         let began = Instant::now();
         let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier[mutant])?;
         let verdict = Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..verdict };
+        if let Some(fast) = job.fast.get().filter(|_| self.shared.options.fills_matrix) {
+            self.send(Event::Tallied { mutant, kills: fast.first_kill(mutant, &verdict) });
+        }
         self.settle(mutant, Judgement::Decided(verdict), began.elapsed());
         Ok(())
     }

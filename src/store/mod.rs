@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, Transaction};
 
-use crate::model::{Judged, Reaches, Verdict};
+use crate::model::{Coverage, Judged, Reaches, Verdict};
 
 pub const FILE_NAME: &str = "results.db";
 /// For each project, beside the one with the widest trace, which pull requests must not push out.
@@ -72,6 +72,11 @@ impl Store {
         })
     }
 
+    /// Nothing more is stored.
+    pub fn close(&mut self) {
+        self.connection = None;
+    }
+
     pub fn record(&mut self, basis: Basis, mutant: &Judged) {
         self.transact(|database| {
             let row = (basis.0, &mutant.id, serde_json::to_string(&mutant.verdict)?);
@@ -116,6 +121,25 @@ impl Store {
         self.transact(|database| {
             let mut query = database.prepare_cached("SELECT test FROM flaky_tests WHERE basis = ?")?;
             Ok(query.query_map([basis.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })
+    }
+
+    pub fn record_coverage(&mut self, basis: Basis, coverage: &Coverage) {
+        self.transact(|database| {
+            let mut replace = database.prepare("REPLACE INTO coverage VALUES (?, ?, ?)")?;
+            for (file, lines) in coverage {
+                replace.execute((basis.0, file, serde_json::to_string(lines)?))?;
+            }
+            Ok(())
+        });
+    }
+
+    pub fn coverage(&mut self, basis: Basis) -> Coverage {
+        self.transact(|database| {
+            let mut query = database.prepare("SELECT file, lines FROM coverage WHERE basis = ?")?;
+            let rows = query.query_map([basis.0], |row| <(String, String)>::try_from(row))?;
+            rows.map(|row| row.map_err(Into::into).and_then(|(file, lines)| Ok((file, serde_json::from_str(&lines)?))))
+                .collect()
         })
     }
 

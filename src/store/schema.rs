@@ -24,6 +24,9 @@ const MIGRATIONS: &[&str] = &["
         PRIMARY KEY (basis, mutant));
     CREATE TABLE flaky_tests (basis INTEGER REFERENCES bases ON DELETE CASCADE, test TEXT, PRIMARY KEY (basis, test));
     CREATE TABLE traces (basis INTEGER REFERENCES bases ON DELETE CASCADE, mutants INTEGER NOT NULL, reaches TEXT NOT NULL);
+", "
+    CREATE TABLE coverage (basis INTEGER REFERENCES bases ON DELETE CASCADE, file TEXT, lines TEXT NOT NULL,
+        PRIMARY KEY (basis, file));
 "];
 
 enum Refusal {

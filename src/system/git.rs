@@ -13,6 +13,23 @@ pub(super) fn git(folder: &Path, arguments: &[&str]) -> Command {
     git
 }
 
+/// That of its `origin`, since a checkout's folder may have any name. Else that of the root.
+pub fn repository_name(root: &Path) -> Option<String> {
+    let address = one_line(root, &["config", "--get", "remote.origin.url"]).unwrap_or(root.display().to_string());
+    let last =
+        address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', '\\', ':']).find(|it| !it.is_empty());
+    last.map(str::to_owned)
+}
+
+pub fn head_commit(root: &Path) -> Option<String> {
+    one_line(root, &["rev-parse", "--verify", "HEAD"])
+}
+
+fn one_line(root: &Path, arguments: &[&str]) -> Option<String> {
+    let answer = root.join(".git").exists().then(|| super::stdout_of(git(root, arguments)).ok())??;
+    Some(answer.trim().to_owned())
+}
+
 /// Relative to the root. There are none without git.
 pub fn tracked(root: &Path) -> Vec<String> {
     listed(root, &[])

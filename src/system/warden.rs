@@ -84,6 +84,14 @@ pub fn stop_at(deadline: Instant) -> impl Sized {
     alarm
 }
 
+/// Stops the run when whoever started it closes its input, or dies.
+pub fn stop_at_end_of_input() {
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        stop();
+    });
+}
+
 /// Once this holds, the end of a process says nothing about a mutant.
 pub fn is_stopping() -> bool {
     STOPPING.load(Ordering::SeqCst)

@@ -20,8 +20,7 @@ fn meets_the_schema(repo: &Repo, report: &str) -> Result<(), String> {
 
 #[test]
 fn one_run_judges_four_languages_on_the_fast_engine_and_writes_a_valid_report() {
-    let repo = Repo::fixture("example");
-    repo.install_node_modules("booking", "vitest4");
+    let repo = Repo::example();
     let run = repo.judge(&["--verify=8"]);
 
     let projects = run.report["polymut"]["projects"].as_array().unwrap();

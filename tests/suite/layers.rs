@@ -10,11 +10,13 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("src/system", &[]),
     ("src/store", &["model"]),
     ("src/report", &["model"]),
+    ("src/coverage", &["model"]),
     ("src/mutate", &["model"]),
+    ("src/triage", &["model", "mutate"]),
     ("src/language", &["model", "system", "mutate"]),
     ("src/engine", &["model", "system", "language"]),
-    ("src/run", &["model", "system", "store", "mutate", "language", "engine"]),
-    ("src/cli", &["model", "system", "store", "report", "language", "engine", "run"]),
+    ("src/run", &["model", "system", "store", "coverage", "mutate", "triage", "language", "engine"]),
+    ("src/cli", &["model", "system", "store", "report", "triage", "language", "engine", "run"]),
     ("languages", &["model", "system", "mutate", "language"]),
 ];
 

@@ -1,22 +1,30 @@
 //! Runs the built polymut as a user would, against the real cargo, pytest, vitest and maven.
 
 mod bounded;
+mod brief;
 mod cache;
 mod commands;
+mod compare;
 mod configuration;
+mod coverage;
 mod example;
 mod gates;
 mod input;
 mod layers;
 mod markers;
+mod mcp;
 mod outputs;
+mod page;
 mod projects;
 mod resuming;
+mod review;
 mod shards;
 mod since;
 mod stopping;
 mod support;
+mod triage;
 mod unsteady;
+mod worth;
 
 mod java;
 

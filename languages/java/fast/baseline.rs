@@ -24,6 +24,8 @@ pub struct Baseline {
     pub units: Vec<Unit>,
     /// For each mutant, the tests that reach it.
     pub reach: Vec<Vec<TestId>>,
+    /// For each probe, whether it has noted a step.
+    pub has_run: Vec<bool>,
     pub once_only: HashSet<usize>,
     /// For each probe that saw only one outcome: that, and the operands of a comparison.
     pub constant_outcomes: HashMap<usize, Option<(bool, Option<Operands>)>>,
@@ -47,8 +49,8 @@ pub struct Unit {
 }
 
 impl Baseline {
-    pub fn new(mutants: usize) -> Self {
-        Self { reach: vec![Vec::new(); mutants], ..Self::default() }
+    pub fn new(mutants: usize, probes: usize) -> Self {
+        Self { reach: vec![Vec::new(); mutants], has_run: vec![false; probes], ..Self::default() }
     }
 
     /// `is_ordered` says whether a test class asks for an order, or for one instance for all its tests.
@@ -60,7 +62,7 @@ impl Baseline {
         is_ordered: impl Fn(&str) -> bool,
     ) -> Result<()> {
         let mut jvm = module.start(bench)?;
-        jvm.tell("trace", [self.reach.len().to_string()])?;
+        jvm.tell("trace", [self.reach.len(), self.has_run.len()].map(|count| count.to_string()))?;
         jvm.tell("warm", [""; 0])?;
         let classes = module.fork.classes.clone();
         let mut passes: Vec<Passes> =
@@ -112,11 +114,15 @@ impl Baseline {
     /// Joins what this module's probes saw with what those of the others did.
     fn note_outcomes(&mut self, jvm: &mut Jvm) -> Result<()> {
         Ok(jvm.ask("outcomes", [""; 0], Limits::SETUP.time, |word, fields| {
-            let Some(mutant) = fields.first().and_then(|mutant| mutant.parse().ok()) else { return };
+            let Some(probe) = fields.first().and_then(|probe| probe.parse::<usize>().ok()) else { return };
+            if word == "step" {
+                self.has_run[probe] = true;
+                return;
+            }
             let numbers: Vec<f64> = fields.iter().skip(2).filter_map(|number| number.parse().ok()).collect();
             let operands = <[f64; 4]>::try_from(numbers).ok().map(Operands::from);
             let seen = (word == "always").then(|| (fields[1] == "true", operands));
-            let known = self.constant_outcomes.entry(mutant).or_insert(seen);
+            let known = self.constant_outcomes.entry(probe).or_insert(seen);
             let agreeing = known.zip(seen).filter(|(old, new)| old.0 == new.0);
             *known = agreeing.map(|(old, new)| (old.0, old.1.zip(new.1).map(|(old, new)| old.joined(new))));
         })?)

@@ -14,6 +14,7 @@ mod render;
 mod routes;
 mod run;
 mod runner;
+mod steps;
 mod survey;
 mod switching;
 
@@ -27,7 +28,7 @@ use anyhow::{Result, ensure};
 
 use super::maven::Maven;
 use crate::language::{Bench, Build, Runner, Switcher, tick_limit};
-use crate::model::{Mutant, Route, TestId, Trace, by_file};
+use crate::model::{Coverage, Mutant, Route, Source, TestId, Trace, by_file_among};
 use crate::system;
 use baseline::{Baseline, Unit};
 use compiler::Compiler;
@@ -48,7 +49,12 @@ const SPARE_TICKS: u64 = 10_000_000;
 const ORDERING: &[&str] = &["TestMethodOrder", "TestClassOrder", "FixMethodOrder", "PER_CLASS"];
 
 impl Switcher for Maven {
-    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)> {
+    fn prepare(
+        &self,
+        bench: &mut Bench,
+        mutants: &Arc<[Mutant]>,
+        files: &[Arc<Source>],
+    ) -> Result<(Trace, Box<dyn Build>)> {
         let began = Instant::now();
         let survey::Survey { log, flaky, reported_cases, time: suite_time } = survey::take(self, bench)?;
         let guest = Installed::new(bench, &log.java_home)?;
@@ -57,10 +63,11 @@ impl Switcher for Maven {
         let mut modules: Vec<Module> = log.forks.into_iter().enumerate().map(new_module).collect::<Result<_>>()?;
         let (sources, tree) = (constants::Sources::read(&log.compilations), bench.sandbox.tree().to_owned());
         let recipe = Arc::new(Recipe { guest, compilations: log.compilations, sources, tree });
-        let outlines = add_switches(&recipe, &mut compiler, mutants)?;
+        let (mut outlines, probes) = outlines(&recipe, mutants, files);
+        add_switches(&recipe, &mut compiler, &mut outlines, mutants)?;
         bench.build_time = began.elapsed();
 
-        let mut baseline = Baseline::new(mutants.len());
+        let mut baseline = Baseline::new(mutants.len(), probes);
         fs::write(host::posted_hits(bench), "")?;
         for (index, module) in modules.iter_mut().enumerate() {
             baseline.trace(bench, index, module, |class| {
@@ -78,13 +85,22 @@ impl Switcher for Maven {
             test.file = recipe.sources.of_class(&unit.class).and_then(|(file, _)| bench.relative(file));
         }
 
+        // Trials run a build that has no probes for coverage.
+        let (coverage, began) = (take_coverage(&mut outlines, &baseline.has_run), Instant::now());
+        add_switches(&recipe, &mut compiler, &mut outlines, mutants)?;
+        bench.build_time += began.elapsed();
+
         let posted = fs::read_to_string(host::posted_hits(bench))?;
         let router = Router {
             mutants,
             baseline: &baseline,
             modules: &modules,
             recipe: &recipe,
-            in_other_jvms: posted.lines().filter_map(|mutant| mutant.parse().ok()).collect(),
+            in_other_jvms: posted
+                .lines()
+                .filter_map(|mutant| mutant.parse().ok())
+                .filter(|&it| it < mutants.len())
+                .collect(),
             compiles_other_languages: log.compiles_other_languages,
         };
         let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
@@ -114,7 +130,8 @@ impl Switcher for Maven {
             cold_ticks,
         };
         let suite_time = suite_time.min(tests.iter().map(|test| test.duration).sum::<Duration>() + FRESH_TIME);
-        let trace = Trace { tests, routes, suite_time, start_time: FRESH_TIME, warm_budget: Some(WARM_BUDGET) };
+        let trace =
+            Trace { tests, routes, coverage, suite_time, start_time: FRESH_TIME, warm_budget: Some(WARM_BUDGET) };
         let outputs = self.outputs(bench);
         Ok((
             trace,
@@ -136,15 +153,37 @@ impl Maven {
     }
 }
 
-/// Gives the outlines of each compilation.
-fn add_switches(recipe: &Recipe, compiler: &mut Compiler, mutants: &[Mutant]) -> Result<BTreeMap<usize, Vec<Outline>>> {
-    let mut outlines: BTreeMap<usize, Vec<Outline>> = BTreeMap::new();
-    for (source, indexes) in by_file(mutants) {
-        if let Some(compilation) = recipe.compilation_of(&source.path) {
-            outlines.entry(compilation).or_default().push(Outline::new(source, &indexes, mutants));
+/// By compilation.
+type Outlines = BTreeMap<usize, Vec<Outline>>;
+
+/// Also counts the probes: those of the mutants, and then those of the steps.
+fn outlines(recipe: &Recipe, mutants: &[Mutant], files: &[Arc<Source>]) -> (Outlines, usize) {
+    let (mut outlines, mut probes) = (Outlines::new(), mutants.len());
+    for (source, indexes) in by_file_among(files, mutants) {
+        let outline = Outline { first_probe: probes, ..Outline::new(source, &indexes, mutants) };
+        let has_code = !outline.sites.is_empty() || !outline.steps.is_empty();
+        if let Some(compilation) = recipe.compilation_of(&source.path).filter(|_| has_code) {
+            probes += outline.steps.len();
+            outlines.entry(compilation).or_default().push(outline);
         }
     }
-    for (&compilation, files) in &mut outlines {
+    (outlines, probes)
+}
+
+/// Leaves the outlines without their steps.
+fn take_coverage(outlines: &mut Outlines, has_run: &[bool]) -> Coverage {
+    let of_file = |outline: &mut Outline| {
+        let lines =
+            outline.probed_steps().flat_map(|(it, probe)| it.lines.iter().map(move |&line| (line, has_run[probe])));
+        let measured = (outline.source.path.clone(), lines.collect());
+        outline.steps.clear();
+        measured
+    };
+    outlines.values_mut().flatten().map(of_file).collect()
+}
+
+fn add_switches(recipe: &Recipe, compiler: &mut Compiler, outlines: &mut Outlines, mutants: &[Mutant]) -> Result<()> {
+    for (&compilation, files) in outlines {
         let like = &recipe.compilations[compilation];
         switching::compile(compiler, like, files, mutants)?;
         // A JVM that a test starts may have only this folder on its class path.
@@ -152,7 +191,7 @@ fn add_switches(recipe: &Recipe, compiler: &mut Compiler, mutants: &[Mutant]) ->
             system::copy_with_times(&recipe.guest.classes().join(file), &like.output.join(file))?;
         }
     }
-    Ok(outlines)
+    Ok(())
 }
 
 fn is_ordered(test_class: &[u8]) -> bool {

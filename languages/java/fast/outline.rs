@@ -5,11 +5,11 @@ use std::sync::Arc;
 use tree_sitter::Node;
 
 use super::constants;
-use crate::java::tree::{self, ancestors, descendants, parent_is, parts};
+use super::steps::{self, Step};
+use crate::java::tree::{self, LOOPS, ancestors, descendants, parent_is, parts};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::span_of;
 
-const LOOPS: &[&str] = &["while_statement", "do_statement", "for_statement", "enhanced_for_statement"];
 const CLASS_BODIES: &[&str] = &["class_body", "interface_body", "enum_body", "enum_body_declarations"];
 const STATEMENT_LISTS: &[&str] = &["block", "constructor_body", "switch_block_statement_group"];
 
@@ -20,6 +20,10 @@ pub struct Outline {
     /// Where calls and loop turns are counted.
     pub counters: Vec<(Option<usize>, Anchor)>,
     pub sites: Vec<Site>,
+    /// Each with its member. Only the baseline's build has any.
+    pub steps: Vec<(Option<usize>, Step)>,
+    /// The number of the first step's probe. The others follow.
+    pub first_probe: usize,
 }
 
 pub struct Member {
@@ -65,6 +69,13 @@ pub enum Anchor {
     Before(Span),
     /// A lone statement, which needs braces for that.
     Around(Span),
+    /// The value of a `switch` rule, which needs a `yield` too.
+    Yielded(Span),
+    /// An initialiser block before a field.
+    Field {
+        span: Span,
+        is_static: bool,
+    },
 }
 
 impl Outline {
@@ -97,7 +108,20 @@ impl Outline {
             }
         };
         let counters = descendants(tree.root_node()).filter_map(counter).collect();
-        Self { source: source.clone(), counters, sites: indexes.iter().map(site).collect(), members }
+        let steps = steps::of(tree.root_node(), &source.text).into_iter().map(|it| (member_at(it.span), it)).collect();
+        let sites = indexes.iter().map(site).collect();
+        Self { source: source.clone(), counters, sites, steps, first_probe: 0, members }
+    }
+
+    /// Whether code in this member, if any, may get probes.
+    pub fn is_open(&self, member: Option<usize>) -> bool {
+        member.is_none_or(|member| !self.members[member].is_bare)
+    }
+
+    /// The steps that have probes, each with its probe's number.
+    pub fn probed_steps(&self) -> impl Iterator<Item = (&Step, usize)> {
+        let steps = self.steps.iter().zip(self.first_probe..);
+        steps.filter(|((member, _), _)| self.is_open(*member)).map(|((_, step), probe)| (step, probe))
     }
 }
 
@@ -154,16 +178,19 @@ fn anchor_of(node: Node, mutant: &Mutant) -> Option<Anchor> {
     let first_of_arm = || parts(node).into_iter().find(|part| part.kind() != "switch_label");
     let is_entered = |first: &Node| node.kind() != "switch_rule" || !tree::is_value_of_switch(*first);
     let start = (mutant.shape == Shape::Arm).then(first_of_arm).flatten().filter(is_entered).unwrap_or(node);
-    let is_statement = |node: &Node| {
-        let kind = node.kind();
-        let is_listed = node.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind()));
-        let is_lone =
-            kind.ends_with("_statement") && !parent_is(*node, "labeled_statement") && !tree::is_value_of_switch(*node);
-        is_listed && kind != "switch_label" || is_lone || kind == "block" && parent_is(*node, "switch_rule")
-    };
-    let statement = ancestors(start).find(is_statement).filter(|it| it.kind() != "explicit_constructor_invocation")?;
-    let is_listed = statement.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind()));
-    Some(if is_listed { Anchor::Before(span_of(statement)) } else { Anchor::Around(span_of(statement)) })
+    let (statement, anchor) = ancestors(start).find_map(|node| Some((node, anchor_at(node)?)))?;
+    (statement.kind() != "explicit_constructor_invocation").then_some(anchor)
+}
+
+/// The place just before a node, if it is a statement that another can precede.
+pub fn anchor_at(node: Node) -> Option<Anchor> {
+    let kind = node.kind();
+    if node.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind())) {
+        return (kind != "switch_label").then(|| Anchor::Before(span_of(node)));
+    }
+    let is_lone =
+        kind.ends_with("_statement") && !parent_is(node, "labeled_statement") && !tree::is_value_of_switch(node);
+    (is_lone || kind == "block" && parent_is(node, "switch_rule")).then(|| Anchor::Around(span_of(node)))
 }
 
 fn bends_flow(node: Node, mutant: &Mutant) -> bool {

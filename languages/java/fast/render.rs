@@ -33,6 +33,7 @@ pub struct Rendered {
 enum Layer {
     Member,
     Counter,
+    Step,
     Reach,
     Switch,
     Outcome,
@@ -43,6 +44,9 @@ pub fn with_switches(outline: &Outline, mutants: &[Mutant]) -> Rendered {
     let (mut wraps, mut parts) = (counters(outline), Vec::new());
     for (index, member) in outline.members.iter().enumerate() {
         parts.push((wraps.wrap(member.span, Layer::Member, "", ""), Part::Member(index)));
+    }
+    for (step, probe) in outline.probed_steps() {
+        add_statement(&mut wraps, step.anchor, Layer::Step, &format!("{PROBE}.ran({probe});"));
     }
     for (index, site) in outline.sites.iter().enumerate() {
         if let Some(switch) = add_site(&mut wraps, site, &mutants[site.mutant]) {
@@ -65,7 +69,7 @@ pub fn alone(mutant: &Mutant) -> String {
 fn counters(outline: &Outline) -> Wraps<Layer> {
     let mut wraps = Wraps::default();
     for (member, anchor) in &outline.counters {
-        if member.is_none_or(|member| !outline.members[member].is_bare) {
+        if outline.is_open(*member) {
             add_statement(&mut wraps, *anchor, Layer::Counter, &format!("{PROBE}.tick();"));
         }
     }
@@ -76,6 +80,10 @@ fn add_statement(wraps: &mut Wraps<Layer>, anchor: Anchor, layer: Layer, stateme
     match anchor {
         Anchor::Before(span) => wraps.wrap(span, layer, format!(" {statement}"), ""),
         Anchor::Around(span) => wraps.wrap(span, layer, format!("{{ {statement}"), "}"),
+        Anchor::Yielded(span) => wraps.wrap(span, layer, format!("{{ {statement} yield "), "}"),
+        Anchor::Field { span, is_static } => {
+            wraps.wrap(span, layer, format!("{}{{ {statement} }} ", if is_static { " static " } else { "" }), "")
+        }
     };
 }
 

@@ -73,7 +73,7 @@ impl Jvms {
         let mutant = if trial.active { trial.mutant.to_string() } else { NO_MUTANT.to_owned() };
         let world = if trial.isolation == Isolation::Warm { "warm" } else { "fresh" };
         let (mut entered, mut time_left) = (HashSet::new(), trial.time_limit + build.cold_time);
-        let mut outcome = Outcome::Passed;
+        let (mut outcome, mut failures) = (Outcome::Passed, Vec::new());
         bench.sandbox.empty_temporary()?;
         for batch in self.batches(trial.tests) {
             let module = build.units[batch[0]].module;
@@ -89,7 +89,8 @@ impl Jvms {
                 (Request { mutant: &mutant, tick_limit, time_limit: time_left, selection: &selection }, Instant::now());
             let (run, ending) = Run::of(&mut seat.jvm, &request);
             time_left = time_left.saturating_sub(began.elapsed());
-            if ending.is_ok() && !run.is_busy {
+            let has_ended = ending.is_ok();
+            if has_ended && !run.is_busy {
                 self.seats.push(seat);
             }
             match self.read(&run, ending, &batch) {
@@ -97,10 +98,15 @@ impl Jvms {
                 // With every test run, none is left to trip over it.
                 Outcome::Polluted if trial.tests.len() >= build.units.len() - build.flaky.len() => {}
                 Outcome::Polluted => outcome = Outcome::Polluted,
+                Outcome::Failed(_) if trial.goes_on && has_ended && run.tests.iter().any(|ran| ran.has_failed) => {
+                    let failed = run.tests.iter().filter(|ran| ran.has_failed);
+                    failures.extend(failed.filter_map(|ran| build.by_id.get(&(module, ran.id.clone()))));
+                }
+                Outcome::Failed(test) if trial.goes_on => return Ok(Outcome::Failed(test.or(Some(batch[0])))),
                 other => return Ok(other),
             }
         }
-        Ok(outcome)
+        Ok(if failures.is_empty() { outcome } else { Outcome::Failures(failures) })
     }
 
     fn take_seat(&mut self, bench: &Bench, module: usize, entered: &mut HashSet<usize>) -> Result<Seat> {

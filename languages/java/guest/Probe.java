@@ -4,7 +4,7 @@ package polymut.guest;
 import java.util.function.IntSupplier;
 
 /**
- * A probe's number is its mutant's index.
+ * A probe's number is its mutant's index. Those of line coverage come after the last mutant's.
  *
  * <p>Each world loads this class anew. In one that serves a single mutant, that mutant is a
  * constant here, so the JIT compiler drops every switch.
@@ -21,6 +21,11 @@ public final class Probe {
 
   public static void tick() {
     Board.tick();
+  }
+
+  /** A statement is about to run. Only the baseline's build calls this. */
+  public static void ran(int probe) {
+    Board.on(probe);
   }
 
   /** Notes the value of a condition, and hands it on. */

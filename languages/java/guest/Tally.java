@@ -17,6 +17,7 @@ final class Tally {
   /** Which blocks of counts to look at, so that a test that hits little costs little. */
   private final boolean[] touched;
 
+  private final boolean[] hasRun;
   private final boolean[] wasTrue;
   private final boolean[] wasFalse;
 
@@ -25,15 +26,20 @@ final class Tally {
 
   private long postedBytes;
 
-  Tally(int probes) {
-    counts = new long[probes];
-    touched = new boolean[probes / BLOCK + 1];
+  Tally(int mutants, int probes) {
+    counts = new long[mutants];
+    touched = new boolean[mutants / BLOCK + 1];
+    hasRun = new boolean[probes];
     wasTrue = new boolean[probes];
     wasFalse = new boolean[probes];
-    ranges = new double[probes][];
+    ranges = new double[mutants][];
   }
 
   void hit(int probe) {
+    if (probe >= counts.length) {
+      hasRun[probe] = true;
+      return;
+    }
     counts[probe]++;
     touched[probe / BLOCK] = true;
   }
@@ -72,8 +78,13 @@ final class Tally {
     return hits;
   }
 
-  /** Says which probes saw both outcomes, and which only ever one. */
+  /** Says which steps have run, which probes saw both outcomes, and which only ever one. */
   void sendOutcomes(Wire wire) {
+    for (int probe = counts.length; probe < hasRun.length; probe++) {
+      if (hasRun[probe]) {
+        wire.send("step", probe);
+      }
+    }
     for (int probe = 0; probe < counts.length; probe++) {
       double[] range = ranges[probe];
       if (wasTrue[probe] && wasFalse[probe]) {

@@ -69,7 +69,7 @@ final class TestHost {
         enter(newWorld(fields));
         break;
       case "trace":
-        Board.tally = new Tally(Integer.parseInt(fields.get(0)));
+        Board.tally = new Tally(Integer.parseInt(fields.get(0)), Integer.parseInt(fields.get(1)));
         break;
       case "outcomes":
         Board.tally.sendOutcomes(wire);

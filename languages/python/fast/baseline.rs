@@ -13,7 +13,7 @@ use super::protocol::{
     Care, FileToProbe, News, Pass, Probe, Survey, SurveyedFile, TraceRequest, TraceSetup, TracedRun,
 };
 use crate::language::Bench;
-use crate::model::{Mutant, Obstacle, Source, Test, TestId, by_file};
+use crate::model::{Coverage, Mutant, Obstacle, Source, Test, TestId, by_file_among};
 use crate::system::{Channel, Guest, Limits};
 
 /// How often a test must fail in a row before it is not taken for flaky.
@@ -24,7 +24,7 @@ const GRACE: Duration = Duration::from_secs(10);
 const NO_TESTS_COLLECTED: i32 = 5;
 
 pub struct Baseline {
-    /// The files that have mutants, relative to the root.
+    /// The files that have probes, relative to the root.
     pub files: Vec<String>,
     pub survey: Vec<SurveyedFile>,
     /// For each mutant, its file and its place among that file's sites.
@@ -41,8 +41,14 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn trace(command: Command, arguments: &[String], bench: &mut Bench, mutants: &[Mutant]) -> Result<Self> {
-        let files = by_file(mutants);
+    pub fn trace(
+        command: Command,
+        arguments: &[String],
+        bench: &mut Bench,
+        mutants: &[Mutant],
+        measured: &[Arc<Source>],
+    ) -> Result<Self> {
+        let files = by_file_among(measured, mutants);
         let mut places = vec![(0, 0); mutants.len()];
         for (file, (_, members)) in files.iter().enumerate() {
             members.iter().enumerate().for_each(|(site, &mutant)| places[mutant] = (file, site));
@@ -81,6 +87,14 @@ impl Baseline {
 
     pub fn passes(&self) -> impl Iterator<Item = &Pass> {
         std::iter::once(&self.forward).chain(&self.again).chain(&self.reversed)
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let findings = &self.forward.findings;
+        let run: BTreeSet<&Probe> = findings.lines_run.iter().chain(&findings.child_hits).collect();
+        let lines = |file: &SurveyedFile| file.lines.iter().map(|(line, probe)| (*line, run.contains(probe))).collect();
+        let probed = self.files.iter().zip(&self.survey).filter(|(_, file)| file.refusal.is_none());
+        probed.map(|(path, file)| (path.clone(), lines(file))).collect()
     }
 
     pub fn depends_on_order(&self, test: TestId) -> bool {

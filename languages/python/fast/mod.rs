@@ -18,7 +18,7 @@ use anyhow::Result;
 use super::guest;
 use super::harness::Pytest;
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Mutant, Test, Trace};
+use crate::model::{Mutant, Source, Test, Trace};
 use baseline::Baseline;
 use routes::Lane;
 
@@ -30,7 +30,7 @@ struct Prepared {
     python: PathBuf,
     arguments: Vec<String>,
     mutants: Arc<[Mutant]>,
-    /// The files that have mutants, relative to the root.
+    /// The files that had probes, relative to the root.
     files: Vec<String>,
     outlines: Vec<Option<serde_json::Value>>,
     /// One for each mutant, unless it is left to the plain engine.
@@ -49,12 +49,17 @@ struct Prepared {
 }
 
 impl Switcher for Pytest {
-    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)> {
+    fn prepare(
+        &self,
+        bench: &mut Bench,
+        mutants: &Arc<[Mutant]>,
+        files: &[Arc<Source>],
+    ) -> Result<(Trace, Box<dyn Build>)> {
         let python = self.interpreter(&bench.root, &bench.project)?.executable.clone();
         let arguments = self.selection(&bench.project);
-        let baseline = Baseline::trace(guest_command(bench, &python, "trace"), &arguments, bench, mutants)?;
+        let baseline = Baseline::trace(guest_command(bench, &python, "trace"), &arguments, bench, mutants, files)?;
         let (routes, lanes) = routes::of(&baseline);
-        let tests = baseline.tests(bench);
+        let (tests, coverage) = (baseline.tests(bench), baseline.coverage());
         let start = &baseline.forward.start;
         let collection_time = Duration::from_secs_f64(start.seconds);
         let suite_time = collection_time + baseline.suite_time;
@@ -79,7 +84,7 @@ impl Switcher for Pytest {
         };
         // A quick try after an import saves collecting the whole suite.
         let warm_budget = Some(WARM_BUDGET.max(collection_time / 4));
-        Ok((Trace { tests, routes, suite_time, start_time, warm_budget }, Box::new(Arc::new(prepared))))
+        Ok((Trace { tests, routes, coverage, suite_time, start_time, warm_budget }, Box::new(Arc::new(prepared))))
     }
 }
 

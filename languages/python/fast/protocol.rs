@@ -65,6 +65,8 @@ pub struct SurveyedFile {
     pub use_probe: Probe,
     /// One for each of its mutants, unless it is refused.
     pub sites: Vec<Site>,
+    /// Each executable line, with the probe that says that it has run.
+    pub lines: Vec<(usize, Probe)>,
     /// Goes back to the guest in [`TrialSetup`].
     pub outline: Option<Value>,
     pub refusal: Option<String>,
@@ -170,6 +172,7 @@ pub struct Start {
 pub struct Findings {
     /// The entries of the functions that name something which the suite changes for good.
     pub stateful: Vec<Probe>,
+    pub lines_run: Vec<Probe>,
     pub child_hits: Vec<Probe>,
     pub has_lingering_child: bool,
     /// By infection probe, the least and the greatest number on the left, and then on the right.
@@ -225,6 +228,8 @@ pub struct TrialRequest<'a> {
     pub mutant: Option<ActiveMutant<'a>>,
     pub tests: &'a [TestId],
     pub mode: Mode,
+    /// After a failure.
+    pub goes_on: bool,
     /// Whether the parent's warm fork may still be used.
     pub keeps_warm: bool,
     /// Whether to look for state that the tests have left behind.
@@ -256,6 +261,9 @@ pub enum Mode {
 pub struct Answer {
     pub outcome: Ending,
     pub test: Option<TestId>,
+    /// Of a trial that went on to its end.
+    #[serde(default)]
+    pub failures: Vec<TestId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

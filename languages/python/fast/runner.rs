@@ -99,7 +99,7 @@ impl PythonRunner {
 
     /// Tests that have passed in this way before can only prove flaky, and the warm fork shows that at a tenth of the cost.
     fn control(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, way: Way) -> Result<Outcome> {
-        if self.prepared.can_fork && self.prepared.passes.hold(way, trial.tests) {
+        if self.prepared.can_fork && !trial.goes_on && self.prepared.passes.hold(way, trial.tests) {
             let killer = Trial { tests: &trial.tests[trial.tests.len() - 1..], ..*trial };
             if self.ask(bench, &killer, lane, WARM)?.outcome == Ending::Passed {
                 return Ok(Outcome::Passed);
@@ -151,6 +151,7 @@ impl PythonRunner {
             }),
             tests: trial.tests,
             mode,
+            goes_on: trial.goes_on,
             keeps_warm: stop != Stop::Tests || std::mem::replace(&mut self.keeps_warm, true),
             watches_state: trial.active
                 && trial.isolation == Isolation::Fresh
@@ -187,6 +188,7 @@ fn outcome(answer: &Answer, way: Way) -> Outcome {
         Ending::Endless | Ending::Crashed if way == WARM => doubt("the warm fork ended"),
         Ending::Passed => Outcome::Passed,
         Ending::Polluted => Outcome::Polluted,
+        Ending::Failed if !answer.failures.is_empty() => Outcome::Failures(answer.failures.clone()),
         Ending::Failed | Ending::Crashed => Outcome::Failed(answer.test),
         Ending::Endless => Outcome::Endless,
         Ending::TimedOut => Outcome::TimedOut,

@@ -24,6 +24,6 @@ def install(log: str) -> None:
         hit(number)
         return value
 
-    probes = {"hit": hit, "tick": int, "left": infect, "right": infect, "result": infect, "process": os.getpid()}
-    for name, value in probes.items():
+    probes = {"hit": hit, "line": hit, "tick": int, "left": infect, "right": infect, "result": infect}
+    for name, value in {**probes, "process": os.getpid()}.items():
         setattr(builtins, f"__polymut_{name}__", value)

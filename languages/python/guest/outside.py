@@ -77,7 +77,7 @@ class Outside:
 def standalone(original: bytes, tree: ast.Module, log: str) -> bytes:
     """The text of a probed file that needs nothing but itself."""
     first = after_docstring(tree)
-    while getattr(tree.body[first], "module", None) == "__future__":
+    while first < len(tree.body) and getattr(tree.body[first], "module", None) == "__future__":
         first += 1
     installation = f"{CHILD_TEXT}\ninstall({log!r})"
     prelude = ast.parse(f"exec({installation!r}, {{}})").body

@@ -36,6 +36,7 @@ class Probes(ast.NodeTransformer):
         self.numbers = numbers
         self.reached: dict[ast.AST, int] = {}
         self.entered: dict[ast.AST, int] = {}
+        self.counted: dict[ast.AST, int] = {}
         self.wrappers: dict[ast.AST, list[Callable[[ast.expr], ast.expr]]] = defaultdict(list)
 
     def reach(self, node: ast.AST) -> int:
@@ -44,6 +45,10 @@ class Probes(ast.NodeTransformer):
     def entry(self, node: ast.AST) -> int:
         """For the body of a function or a case."""
         return self.entered.setdefault(node, next(self.numbers))
+
+    def line(self, statement: ast.stmt) -> int:
+        """For line coverage, which needs to know of no test."""
+        return self.counted.setdefault(statement, next(self.numbers))
 
     def truth(self, condition: ast.AST, awaited: bool) -> int:
         """Is hit when the condition has that value."""
@@ -77,9 +82,7 @@ class Probes(ast.NodeTransformer):
         probed = node
         for wrap in self.wrappers.get(node, ()):
             probed = ast.copy_location(wrap(probed), node)
-        if node not in self.reached:
-            return probed
-        hit = call("hit", self.reached[node])
+        calls = [call(name, kept[node]) for name, kept in (("line", self.counted), ("hit", self.reached)) if node in kept]
         if isinstance(node, ast.stmt):
-            return [ast.copy_location(ast.Expr(hit), node), probed]
-        return ast.copy_location(ast.BoolOp(ast.Or(), [hit, probed]), node)
+            return [*(ast.copy_location(ast.Expr(each), node) for each in calls), probed]
+        return ast.copy_location(ast.BoolOp(ast.Or(), [*calls, probed]), node) if calls else probed

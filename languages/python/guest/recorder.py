@@ -36,6 +36,7 @@ WAITING_OPERANDS = 1000
 class Recorder:
     def __init__(self) -> None:
         self.hits: set[int] = set()
+        self.lines: set[int] = set()
         self.ticks = count().__next__
         # For each boundary, the least and the greatest number on the left, and then on the right.
         self.ranges: dict[int, list[float]] = {}
@@ -45,7 +46,7 @@ class Recorder:
 
     def install(self) -> None:
         probes = {"hit": self.hits.add, "tick": self.ticks, "left": self.left, "right": self.right}
-        for name, value in {**probes, "result": self.result, "process": os.getpid()}.items():
+        for name, value in {**probes, "line": self.lines.add, "result": self.result, "process": os.getpid()}.items():
             setattr(builtins, f"__polymut_{name}__", value)
 
     def take_hits(self) -> set[int]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from .lines import counted
 from .link import Message
 from .loading import compile_quietly
 from .places import FUNCTIONS, Chain, Places, can_be_probed, statements
@@ -44,6 +45,8 @@ class Survey:
             "bodies": [self.body(function) for function in functions],
             "imports": leading_imports(self.tree),
         }
+        steps = counted(self.tree, text.splitlines())
+        self.lines = [(line, self.probes.line(statement)) for statement, lines in steps for line in lines]
         count_ticks(self.probes.visit(self.tree))
         self.code = compile_quietly(ast.fix_missing_locations(self.tree), path)
 

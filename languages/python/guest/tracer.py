@@ -156,6 +156,7 @@ class Tracer:
         functions = (function for survey in self.surveys.values() for function in survey.names.items())
         return {
             "stateful": [entry for entry, used in functions if not names.isdisjoint(used)],
+            "lines_run": list(self.recorder.lines),
             "child_hits": list(self.outside.child_hits),
             "has_lingering_child": self.outside.has_lingering_child,
             "operands": list(self.recorder.ranges.items()),

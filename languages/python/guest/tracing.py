@@ -49,7 +49,7 @@ def survey(files: list[Message]) -> tuple[Probed, list[Message]]:
     answers: list[Message] = []
     for file in files:
         path = real_path(file["path"])
-        answer: Message = {"use_probe": next(numbers), "sites": [], "outline": None, "refusal": None}
+        answer: Message = {"use_probe": next(numbers), "sites": [], "lines": [], "outline": None, "refusal": None}
         answers.append(answer)
         if path in imported:
             answer["refusal"] = "pytest itself imports its file"
@@ -61,7 +61,7 @@ def survey(files: list[Message]) -> tuple[Probed, list[Message]]:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             answer["refusal"] = "Python cannot compile its file with probes"
             continue
-        answer.update(sites=surveyed.sites, outline=surveyed.outline)
+        answer.update(sites=surveyed.sites, lines=surveyed.lines, outline=surveyed.outline if surveyed.sites else None)
         probed.surveys[path] = surveyed
         probed.uses[path] = answer["use_probe"]
 

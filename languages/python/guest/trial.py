@@ -40,6 +40,7 @@ class Trial:
         self.source = stage.library.source(self.mutant["file"]) if self.mutant else None
         self.is_partial = request["mode"] == "partial"
         self.pid = getpid()
+        self.failures: list[int] = []
         self.result: tuple[str, int | None] | None = None
         # Built from C parts alone, so that a tick is quick and takes no room on the stack.
         ticks = chain(repeat(None, request["ticks"]), iter(lambda: self.answer("endless"), 0))
@@ -101,13 +102,17 @@ class Trial:
         if not chosen:
             return "untested" if self.is_partial or suite.collected else "failed", None
         self.stage.items.forget_output()
+        has_failed = False
         with closing(self.stage.items.run([item for _, item in chosen])) as results:
             for test, _ in chosen:
                 self.progress[0] = -1 if test is None else test
                 if not next(results):
-                    return "failed", test
+                    has_failed = True
+                    if not self.request["goes_on"]:
+                        return "failed", test
+                    self.failures.extend([] if test is None else [test])
         self.progress[0] = -1
-        return "passed", None
+        return "failed" if has_failed else "passed", None
 
     def aftermath(self) -> str:
         """What would follow the last test in a real run."""
@@ -127,7 +132,7 @@ class Trial:
         # A child of a test may have strayed out of that test.
         if getpid() != self.pid:
             _exit(1)
-        self.parent.send({"outcome": outcome, "test": test})
+        self.parent.send({"outcome": outcome, "test": test, "failures": self.failures})
 
     def answer(self, outcome: str, test: int | None = None) -> None:
         self.send(outcome, test)

@@ -1,7 +1,9 @@
 //! Builds the workspace with its switches, in as many rounds as the compiler needs to accept them.
 
 use std::collections::HashSet;
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -11,7 +13,7 @@ use super::outline::{Outline, Site};
 use super::page::{self, Page};
 use super::render::render;
 use crate::language::Bench;
-use crate::model::{Mutant, by_file, join};
+use crate::model::{Coverage, Mutant, Source, by_file_among, join};
 use crate::rust::cargo::{self, Artifact, Step};
 use crate::rust::liveness::{Markers, Variables};
 use crate::rust::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
@@ -22,14 +24,15 @@ const RUNTIME_SOURCE: &str = include_str!("../guest/runtime.rs");
 pub struct Workspace<'a> {
     mutants: &'a [Mutant],
     markers: Markers,
+    step_markers: Markers,
     files: Vec<File>,
 }
 
 /// Builds the runtime for this bench, and gives the page that a process finds when it is told of none.
-pub fn install_runtime(bench: &mut Bench, mutants: usize) -> Result<Page> {
+pub fn install_runtime(bench: &mut Bench, probes: usize) -> Result<Page> {
     let folder = bench.sandbox.scratch().join("runtime");
     std::fs::create_dir_all(&folder)?;
-    let page = Page::create(home_page(bench), mutants)?;
+    let page = Page::create(home_page(bench), probes)?;
     let (source, library) = (folder.join("runtime.rs"), folder.join(format!("lib{RUNTIME_CRATE}.rlib")));
     std::fs::write(&source, RUNTIME_SOURCE)?;
     let mut rustc = bench.command(bench.variable("RUSTC").unwrap_or("rustc".into()));
@@ -51,17 +54,41 @@ pub fn use_runtime(bench: &mut Bench, library: &Path) {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(mutants: &'a [Mutant]) -> Self {
-        let outlines = by_file(mutants).into_par_iter().map(|(source, own)| Outline::new(source, &own, mutants));
-        let files = outlines.map(|outline| File { rendered: render(&outline, mutants), outline }).collect();
-        Self { mutants, markers: Markers::new(mutants), files }
+    pub fn new(mutants: &'a [Mutant], files: &[Arc<Source>]) -> Self {
+        let files = by_file_among(files, mutants).into_par_iter();
+        let mut outlines: Vec<Outline> = files.map(|(source, own)| Outline::new(source, &own, mutants)).collect();
+        outlines.retain(|outline| !outline.sites.is_empty() || !outline.steps.is_empty());
+        outlines.iter_mut().fold(mutants.len(), |first, outline| {
+            outline.first_probe = first;
+            first + outline.steps.len()
+        });
+        let steps = outlines.iter().flat_map(|it| it.steps.iter().map(|step| (&*it.source, step.start)));
+        let step_markers = Markers::new(&steps.collect::<Vec<_>>());
+        let files = outlines.into_par_iter().map(|outline| File { rendered: render(&outline, mutants), outline });
+        Self { mutants, markers: Markers::of_mutants(mutants), step_markers, files: files.collect() }
+    }
+
+    /// Those of the mutants, and then those of the steps.
+    pub fn probe_count(&self) -> usize {
+        self.mutants.len() + self.files.iter().map(|file| file.outline.steps.len()).sum::<usize>()
+    }
+
+    /// Of the code that is compiled. `has_run` is asked with a probe's number.
+    pub fn coverage(&self, read: &Variables, has_run: impl Fn(usize) -> bool) -> Coverage {
+        let live = self.step_markers.live(read);
+        let of_file = |File { outline, .. }: &File| {
+            let steps = outline.probed_steps().filter(|(_, probe)| live[probe - self.mutants.len()]);
+            let lines = steps.flat_map(|(step, probe)| step.lines.iter().copied().zip(repeat(has_run(probe))));
+            (outline.source.path.clone(), lines.collect())
+        };
+        self.files.iter().map(of_file).collect()
     }
 
     /// Each file's path and text.
     pub fn sources(&self) -> Vec<(String, String)> {
         let source = |File { outline, rendered }: &File| {
             let path = &outline.source.path;
-            (path.clone(), [&rendered.text, self.markers.text_for(path)].concat())
+            (path.clone(), [&rendered.text, self.markers.text_for(path), self.step_markers.text_for(path)].concat())
         };
         self.files.iter().map(source).collect()
     }
@@ -75,7 +102,9 @@ impl<'a> Workspace<'a> {
         let mut artifacts = self.converge(bench, cargo::build_tests)?;
         let mut live = self.markers.live(&Variables::read_by_builds(bench));
         // Checking means checking every dependency too, so it is done only if it can show more.
-        let is_unseen = |file: &File| file.outline.sites.iter().all(|site| !live[site.mutant]);
+        let is_unseen = |File { outline, .. }: &File| {
+            !outline.sites.is_empty() && outline.sites.iter().all(|site| !live[site.mutant])
+        };
         if live.contains(&false) && (self.files.iter().any(is_unseen) || is_built_only_as_test(&artifacts)) {
             self.converge(bench, cargo::check)?;
             artifacts = self.converge(bench, cargo::build_tests)?;

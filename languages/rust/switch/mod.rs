@@ -13,11 +13,12 @@ mod programs;
 mod render;
 mod runner;
 mod state;
+mod steps;
 mod suite;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,7 +26,7 @@ use super::harness::Cargo;
 use super::liveness::{NOT_COMPILED, Variables};
 use super::{cargo, dependencies::Donor, shim};
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Infection, Mutant, Reach, Route, Shape, Trace};
+use crate::model::{Infection, Mutant, Reach, Route, Shape, Source, Trace};
 use baseline::Baseline;
 use build::Workspace;
 use doctests::Doctests;
@@ -36,11 +37,16 @@ use suite::Suite;
 const RUN_BY_COMPILER: &str = "it runs in a macro or a build script";
 
 impl Switcher for Cargo {
-    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)> {
+    fn prepare(
+        &self,
+        bench: &mut Bench,
+        mutants: &Arc<[Mutant]>,
+        files: &[Arc<Source>],
+    ) -> Result<(Trace, Box<dyn Build>)> {
         let began = Instant::now();
-        let page = build::install_runtime(bench, mutants.len())?;
-        let spare_page = Page::create(bench.sandbox.scratch().join("spare-page"), mutants.len())?;
-        let mut workspace = Workspace::new(mutants);
+        let mut workspace = Workspace::new(mutants, files);
+        let page = build::install_runtime(bench, workspace.probe_count())?;
+        let spare_page = Page::create(bench.sandbox.scratch().join("spare-page"), page.capacity())?;
         let (artifacts, live, recorded) = loop {
             let (artifacts, live) = workspace.build(bench)?;
             let recorded = programs::record(bench, &spare_page)?;
@@ -65,8 +71,12 @@ impl Switcher for Cargo {
                 _ => Route::Fast(reach(site, &mutants[site.mutant], touches_state[site.mutant], &baseline, &page)?),
             };
         }
+        let read = Variables::read_by_builds(bench);
+        let has_run = |probe: usize| !baseline.reach[probe].is_empty() || run_by_compiler.binary_search(&probe).is_ok();
+        let coverage = workspace.coverage(&read, has_run);
         let build = Switched {
-            is_tied_to_sandbox: baseline.needs_home_page || Variables::read_by_builds(bench).name_sandbox(bench),
+            is_tied_to_sandbox: baseline.needs_home_page || read.name_sandbox(bench),
+            probes: page.capacity(),
             suite: Arc::new(Suite { programs, units: baseline.units }),
             touches_state,
             sources: workspace.sources(),
@@ -75,7 +85,7 @@ impl Switcher for Cargo {
             donor: self.donor.clone(),
         };
         let suite_time = baseline.tests.iter().map(|test| test.duration).sum();
-        let trace = Trace { tests: baseline.tests, routes, suite_time, start_time: Duration::ZERO, warm_budget: None };
+        let trace = Trace { tests: baseline.tests, routes, coverage, suite_time, ..Trace::default() };
         Ok((trace, Box::new(build)))
     }
 }
@@ -97,6 +107,7 @@ fn reach(site: &Site, mutant: &Mutant, touches_state: bool, baseline: &Baseline,
 struct Switched {
     suite: Arc<Suite>,
     touches_state: Arc<[bool]>,
+    probes: usize,
     /// Every sandbox gets them, since a test may run cargo itself.
     sources: Vec<(String, String)>,
     /// Of the sandbox in which it was built.
@@ -109,18 +120,17 @@ struct Switched {
 
 impl Build for Switched {
     fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
-        let mutants = self.touches_state.len();
         self.sources.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
         build::use_runtime(bench, &self.runtime);
         let mut own_build = None;
         if self.is_tied_to_sandbox && bench.sandbox.tree() != self.tree {
-            build::install_runtime(bench, mutants)?;
+            build::install_runtime(bench, self.probes)?;
             self.donor.give(bench);
             let built = cargo::compile(bench, cargo::build_tests)?;
             ensure!(built.finished.succeeded(), "it does not build in a second sandbox\n{}", built.complaint());
             own_build = Some(built.artifacts);
         }
-        let page = Page::create(build::home_page(bench), mutants)?;
+        let page = Page::create(build::home_page(bench), self.probes)?;
         let (suite, touches_state) = (self.suite.clone(), self.touches_state.clone());
         Ok(Box::new(runner::Starter { suite, touches_state, page, own_build }))
     }

@@ -8,9 +8,10 @@ use tree_sitter::Node;
 use super::flat::Flat;
 use super::inference::OpenLocals;
 use super::probes::{self, Anchor};
+use super::steps::{self, Step};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::span_of;
-use crate::rust::syntax::{self, attributes, descendants, outwards, parts};
+use crate::mutate::{Syntax, span_of};
+use crate::rust::syntax::{self, RustSyntax, attributes, descendants, outwards, parts};
 
 pub const AT_COMPILE_TIME: &str = "the compiler evaluates it";
 pub const NO_SWITCH: &str = "no switch compiles there";
@@ -25,6 +26,9 @@ pub struct Outline {
     /// In source order.
     pub functions: Vec<Function>,
     pub sites: Vec<Site>,
+    pub steps: Vec<Step>,
+    /// The number of the first step's probe. The others follow.
+    pub first_probe: usize,
 }
 
 pub struct Function {
@@ -73,7 +77,11 @@ impl Outline {
         let nodes: Vec<Node> = descendants(tree.root_node()).filter(is_function).collect();
         let by_start: HashMap<usize, usize> = nodes.iter().map(Node::start_byte).zip(0..).collect();
         let functions = nodes.iter().map(|node| Function::new(*node, source)).collect();
-        let mut outline = Self { source: source.clone(), flat: Flat::new(&tree, source), functions, sites: Vec::new() };
+        let tests = RustSyntax.tests(&tree, source);
+        let measured = nodes.iter().zip(0..).filter(|(node, _)| !tests.iter().any(|it| it.contains(span_of(**node))));
+        let steps = measured.flat_map(|(node, function)| steps::of(*node, function)).collect();
+        let flat = Flat::new(&tree, source);
+        let mut outline = Self { source: source.clone(), flat, functions, sites: Vec::new(), steps, first_probe: 0 };
 
         let mut open_locals = HashMap::new();
         for &index in indexes {
@@ -104,6 +112,11 @@ impl Outline {
                 function.const_keyword.is_some() && outline.sites.iter().all(|site| site.function != Some(index));
         }
         outline
+    }
+
+    /// The steps that have probes, each with its probe's number.
+    pub fn probed_steps(&self) -> impl Iterator<Item = (&Step, usize)> {
+        self.steps.iter().zip(self.first_probe..).filter(|(step, _)| !self.functions[step.function].is_bare)
     }
 
     /// Where no copy will do, the plain engine gets the mutant.
@@ -166,10 +179,12 @@ impl Function {
     }
 }
 
-const LOOPS: &[&str] = &["loop_expression", "while_expression", "for_expression"];
+pub const LOOPS: &[&str] = &["loop_expression", "while_expression", "for_expression"];
 
-fn inside(block: Node) -> Span {
-    let start = attributes::within(block).last().map_or(block.start_byte() + 1, Node::end_byte);
+pub fn inside(block: Node) -> Span {
+    // A label may come first.
+    let opening = block.children(&mut block.walk()).find(|part| part.kind() == "{");
+    let start = attributes::within(block).last().or(opening.as_ref()).map_or(block.start_byte(), Node::end_byte);
     Span::new(start, block.end_byte() - 1)
 }
 
@@ -180,7 +195,7 @@ fn may_need_dropping(parameter: Node, source: &Source) -> bool {
     }
 }
 
-fn is_const_context(node: Node) -> bool {
+pub fn is_const_context(node: Node) -> bool {
     matches!(node.kind(), "const_item" | "static_item" | "enum_variant" | "const_block")
         || node.parent().is_some_and(|parent| parent.child_by_field_name("length") == Some(node))
 }

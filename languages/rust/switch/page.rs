@@ -2,7 +2,8 @@
 //!
 //! It holds six `u64` (the count of mutants, the active one, whether to trace, the tick limit, the ticks, and whether
 //! a process found the page without [`VARIABLE`]). Three tables follow, with an entry for each mutant: a byte for
-//! reach, a byte for infection, and four `f64` for the ranges of a comparison's operands.
+//! reach, a byte for infection, and four `f64` for the ranges of a comparison's operands. The probes
+//! of line coverage count as mutants here, and come after the real ones.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};

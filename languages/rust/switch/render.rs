@@ -28,6 +28,7 @@ enum Layer {
     Function,
     Tick,
     Copy,
+    Step,
     Reach,
     Switch,
     Probe,
@@ -45,18 +46,15 @@ pub fn render(outline: &Outline, mutants: &[Mutant]) -> Rendered {
             }
         }
     }
+    outline.probed_steps().for_each(|(step, probe)| add_hit(&mut wraps, step.anchor, Layer::Step, probe));
     for (index, site) in outline.sites.iter().enumerate() {
         let (id, mutant) = (site.mutant, &mutants[site.mutant]);
         match (&site.form, site.function.map(|function| &outline.functions[function])) {
             (Form::Copy, Some(function)) => {
                 let copy = wraps.wrap(function.inside, Layer::Copy, copy(outline, function, id, mutant), "");
                 parts.push((copy, Part::Copy(index)));
-                match site.anchor.filter(|_| mutant.shape != Shape::Body) {
-                    Some(Anchor::Before(span)) => _ = wraps.wrap(span, Layer::Reach, format!("{RT}::hit({id});"), ""),
-                    Some(Anchor::Around(span)) => {
-                        _ = wraps.wrap(span, Layer::Reach, format!("{{ {RT}::hit({id});"), "}")
-                    }
-                    None => {}
+                if let Some(anchor) = site.anchor.filter(|_| mutant.shape != Shape::Body) {
+                    add_hit(&mut wraps, anchor, Layer::Reach, id);
                 }
             }
             (Form::InPlace, _) => {
@@ -75,6 +73,13 @@ pub fn render(outline: &Outline, mutants: &[Mutant]) -> Rendered {
         Part::Arm(_) | Part::Copy(_) => (places[wrap].opening, part),
     };
     Rendered { text, parts: parts.into_iter().map(placed).collect() }
+}
+
+fn add_hit(wraps: &mut Wraps<Layer>, anchor: Anchor, layer: Layer, probe: usize) {
+    match anchor {
+        Anchor::Before(span) => wraps.wrap(span, layer, format!("{RT}::hit({probe});"), ""),
+        Anchor::Around(span) => wraps.wrap(span, layer, format!("{{ {RT}::hit({probe});"), "}"),
+    };
 }
 
 fn copy(outline: &Outline, function: &Function, id: usize, mutant: &Mutant) -> String {

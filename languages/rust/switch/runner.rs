@@ -36,7 +36,7 @@ impl Runner for Starter {
 
 impl Starter {
     fn try_to_run(&self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
-        let began = Instant::now();
+        let (began, mut failures) = (Instant::now(), Vec::new());
         for batch in self.batches(trial) {
             // With the whole trial's limit, one long test would let every short one loop for seconds.
             let usual_ticks = batch.iter().map(|&test| self.suite.units[test].ticks).sum();
@@ -53,10 +53,23 @@ impl Starter {
             }
             match self.read(&batch, &finished) {
                 Outcome::Passed => {}
+                Outcome::Failed(test) if trial.goes_on => match self.all_failures(&batch, &finished) {
+                    Some(failed) => failures.extend(failed),
+                    None => return Ok(Outcome::Failed(test.or(Some(batch[0])))),
+                },
                 other => return Ok(other),
             }
         }
-        Ok(Outcome::Passed)
+        Ok(if failures.is_empty() { Outcome::Passed } else { Outcome::Failures(failures) })
+    }
+
+    /// Of a program that has failed. `None` if it died before its last test.
+    fn all_failures(&self, batch: &[TestId], finished: &Finished) -> Option<Vec<TestId>> {
+        let (failed, has_ended) = (libtest::failed(&finished.output), libtest::summaries(&finished.output).count() > 0);
+        let has_failed = |test: &TestId| {
+            batch.len() == 1 || self.suite.units[*test].selection.name().is_some_and(|name| failed.contains(&name))
+        };
+        (has_ended || batch.len() == 1).then(|| batch.iter().copied().filter(has_failed).collect())
     }
 
     /// The likeliest killer alone, and then ever more tests of one program at a time.

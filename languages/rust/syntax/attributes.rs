@@ -26,7 +26,7 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
         if TEST_ONLY.is_match(&content) {
             Some(Region { span: subject(item)?, effect: Effect::Exclude })
         } else if SKIPPED.is_match(&content) {
-            Some(Region::marked(subject(item)?, "#[mutants::skip]"))
+            Some(Region::marked(subject(item)?, "#[mutants::skip]", item))
         } else {
             None
         }

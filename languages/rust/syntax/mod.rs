@@ -8,10 +8,10 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use crate::model::{Operator, Source, Span};
-use crate::mutate::{Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
+use crate::mutate::{self, Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("../sites.scm")));
@@ -53,16 +53,12 @@ static SPELLING: Spelling = Spelling {
 pub struct RustSyntax;
 
 pub fn parse(source: &Source) -> Tree {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_rust::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
-    RustSyntax.parse(&mut parser, source)
+    mutate::parse(&RustSyntax, source)
 }
 
 /// The code that only tests compile, and the examples in documentation.
 pub fn inline_tests(source: &Source) -> String {
-    let regions = attributes::regions(&parse(source), source);
-    let tests =
-        regions.iter().filter(|region| region.effect == Effect::Exclude).map(|region| source.slice(region.span));
+    let tests = RustSyntax.tests(&parse(source), source).into_iter().map(|span| source.slice(span));
     // An attribute such as `#[ignore]` stands before the span of its function.
     let ignored = source.text.lines().filter(|line| line.trim_start().starts_with("#[ignore"));
     let docs = source.text.lines().map(str::trim).filter(|line| line.starts_with("///") || line.starts_with("//!"));
@@ -149,6 +145,40 @@ impl Syntax for RustSyntax {
 
     fn regions(&self, tree: &Tree, source: &Source, _comments: &[Comment]) -> Vec<Region> {
         [attributes::regions(tree, source), arid::regions(tree, source)].concat()
+    }
+
+    fn tests(&self, tree: &Tree, source: &Source) -> Vec<Span> {
+        let regions = attributes::regions(tree, source).into_iter();
+        regions.filter(|region| region.effect == Effect::Exclude).map(|region| region.span).collect()
+    }
+
+    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+        let has = |field: &str| node.child_by_field_name(field);
+        match node.kind() {
+            "if_expression" | "while_expression" | "for_expression" => true,
+            "let_declaration" => has("alternative").is_some(),
+            "match_pattern" => has("condition").is_some(),
+            // Some arm is always taken.
+            "match_arm" => {
+                std::iter::successors(node.next_sibling(), Node::next_sibling).any(|it| it.kind() == "match_arm")
+            }
+            "&&" | "||" => node.parent().is_some_and(|outer| matches!(outer.kind(), "binary_expression" | "let_chain")),
+            _ => false,
+        }
+    }
+
+    fn error_path(&self, node: Node, source: &Source) -> Option<Span> {
+        let fails = |node: Node| {
+            let text = source.slice(span_of(node)).trim_start_matches("return ").trim_start_matches("anyhow::");
+            ["Err(", "bail!", "panic!"].iter().any(|start| text.starts_with(start))
+        };
+        match node.kind() {
+            "call_expression" | "macro_invocation" | "expression_statement" | "match_arm" if fails(node) => {
+                Some(span_of(node))
+            }
+            "if_expression" => mutate::guard_of_failure(node, fails),
+            _ => None,
+        }
     }
 }
 

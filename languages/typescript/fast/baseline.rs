@@ -75,6 +75,12 @@ impl Baseline {
         Ok(None)
     }
 
+    /// The probes of line coverage that were passed.
+    pub fn steps_run(&self) -> impl Iterator<Item = usize> {
+        let traces = self.files.iter().flat_map(|file| &file.runs).filter_map(|run| run.trace.as_ref());
+        traces.flat_map(|trace| &trace.steps).copied()
+    }
+
     /// Under tests that load only a package's built copy, all its mutants would look unreached.
     pub fn refuse_built_copies(&self, bench: &Bench, mutants: &[Mutant]) -> Result<(), Obstacle> {
         let sources: HashSet<&String> = bench.project.sources.iter().collect();

@@ -8,6 +8,7 @@ mod protocol;
 mod routes;
 mod runner;
 mod session;
+mod steps;
 mod switches;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -29,10 +30,17 @@ const MOST_UNSWITCHABLE_FILES: usize = 8;
 
 /// By path, the text of each source that has switches or probes.
 type Instrumented = BTreeMap<String, String>;
+/// By path, each line that has a probe, with that probe's number. The numbers follow the mutants'.
+type LineProbes = BTreeMap<String, Vec<(usize, usize)>>;
 
 impl Switcher for Suites {
-    fn prepare(&self, bench: &mut Bench, mutants: &Arc<[Mutant]>) -> Result<(Trace, Box<dyn Build>)> {
-        let (mut texts, mut settled) = instrument(bench, mutants);
+    fn prepare(
+        &self,
+        bench: &mut Bench,
+        mutants: &Arc<[Mutant]>,
+        measured: &[Arc<Source>],
+    ) -> Result<(Trace, Box<dyn Build>)> {
+        let (mut texts, mut settled, mut lines) = instrument(bench, mutants, measured);
         texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
 
         let mut session = Session::traced(bench, &self.0)?;
@@ -41,6 +49,7 @@ impl Switcher for Suites {
             settled.extend(as_test_code(mutant, &test_code).map(|reason| (index, Route::Ignored(reason))));
         }
         for (path, _) in texts.extract_if(.., |path, text| is_test_code(path, text, &test_code)) {
+            lines.remove(&path);
             bench.sandbox.restore(path)?;
         }
 
@@ -61,22 +70,33 @@ impl Switcher for Suites {
                 }
                 bench.sandbox.restore(&culprit)?;
                 texts.remove(&culprit);
+                lines.remove(&culprit);
             }
         }
         baseline.refuse_built_copies(bench, mutants)?;
-        for index in session.reached_elsewhere() {
+        let elsewhere = session.reached_elsewhere();
+        for &index in elsewhere.iter().filter(|&&probe| probe < mutants.len()) {
             settled.entry(index).or_insert_with(|| Route::Plain("it runs outside vitest's worker".to_owned()));
         }
 
+        let run: HashSet<usize> = baseline.steps_run().chain(elsewhere).collect();
+        let measure = |lines: Vec<_>| lines.into_iter().map(|(line, probe)| (line, run.contains(&probe))).collect();
+        let coverage = lines.into_iter().map(|(path, lines)| (path, measure(lines))).collect();
         let (trace, plan) = routes::draw(baseline, mutants.len(), settled);
         let build =
             VitestBuild { suites: self.0.clone(), texts, plan: Arc::new(plan), session: Mutex::new(Some(session)) };
-        Ok((trace, Box::new(build)))
+        Ok((Trace { coverage, ..trace }, Box::new(build)))
     }
 }
 
 /// Also gives the routes of the mutants that no switch can stand for.
-fn instrument(bench: &Bench, mutants: &[Mutant]) -> (Instrumented, HashMap<usize, Route>) {
+fn instrument(
+    bench: &Bench,
+    mutants: &[Mutant],
+    measured: &[Arc<Source>],
+) -> (Instrumented, HashMap<usize, Route>, LineProbes) {
+    let measured: HashMap<&String, &Arc<Source>> = measured.iter().map(|source| (&source.path, source)).collect();
+    let (mut lines, mut probes) = (LineProbes::new(), mutants.len());
     let mut by_file: HashMap<&str, Vec<(usize, &Mutant)>> = HashMap::new();
     for (index, mutant) in mutants.iter().enumerate() {
         by_file.entry(&mutant.source.path).or_default().push((index, mutant));
@@ -86,16 +106,20 @@ fn instrument(bench: &Bench, mutants: &[Mutant]) -> (Instrumented, HashMap<usize
         let mutants = by_file.remove(path.as_str()).unwrap_or_default();
         // A file with no mutant to judge may still need the probes of `outward`.
         let read = || std::fs::read_to_string(bench.path(path)).ok().filter(|text| outward::is_possible(text));
-        let source = mutants.first().map(|(_, mutant)| mutant.source.clone());
+        let source = mutants.first().map(|(_, mutant)| &mutant.source).or(measured.get(path).copied()).cloned();
         let Some(source) = source.or_else(|| Some(Arc::new(Source::new(path, read()?)))) else { continue };
-        let switched =
-            switches::instrument(&source, &mutants, &|module| outward::is_installed(&bench.root, path, module));
+        let (first_probe, is_package) = (measured.contains_key(path).then_some(probes), |module: &str| {
+            outward::is_installed(&bench.root, path, module)
+        });
+        let switched = switches::instrument(&source, &mutants, first_probe, &is_package);
+        probes += switched.lines.len();
+        lines.extend(first_probe.map(|_| (path.clone(), switched.lines)));
         settled.extend(switched.refused.into_iter().map(|(index, reason)| (index, Route::Plain(reason.to_owned()))));
         if switched.text != source.text {
             texts.insert(path.clone(), switched.text);
         }
     }
-    (texts, settled)
+    (texts, settled, lines)
 }
 
 /// The source whose switches make a test file fail, by bisection. `None` if it fails with no switches too.

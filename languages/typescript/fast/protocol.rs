@@ -59,6 +59,8 @@ pub(super) struct Request<'a> {
     pub ignored: &'a [String],
     /// The id of a test after which to stop.
     pub last: Option<&'a str>,
+    /// After a failure.
+    pub goes_on: bool,
     pub trace: bool,
 }
 
@@ -100,6 +102,7 @@ pub(super) enum Spoiled {
 pub(super) struct FileTrace {
     pub tests: Vec<TracedTest>,
     pub sites: Vec<TracedSite>,
+    pub steps: Vec<usize>,
     pub ticks: u64,
     /// The project's files that the worker has loaded so far.
     pub loaded: Vec<PathBuf>,

@@ -104,7 +104,7 @@ pub(super) fn draw(baseline: Baseline, mutants: usize, mut settled: HashMap<usiz
     let route = |(mutant, seen)| settled.remove(&mutant).unwrap_or_else(|| Route::Fast(reach(seen)));
     let routes = sightings.iter().enumerate().map(route).collect();
     let exposed = sightings.iter().map(exposed).collect();
-    (Trace { tests, routes, suite_time, start_time, warm_budget: None }, Plan { files, exposed, start_time })
+    (Trace { tests, routes, suite_time, start_time, ..Trace::default() }, Plan { files, exposed, start_time })
 }
 
 impl Sightings {

@@ -50,6 +50,9 @@ struct Kill {
 
 impl Runner for VitestRunner {
     fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+        if trial.goes_on {
+            return self.run_all(bench, trial);
+        }
         self.last_kill.take_if(|kill| trial.active || kill.mutant != trial.mutant);
         self.passes.retain(|&(mutant, _)| mutant == trial.mutant);
         let mut files = self.last_kill.map_or_else(|| self.files_of(trial.tests), |kill| vec![kill.file]);
@@ -76,6 +79,26 @@ impl Runner for VitestRunner {
 }
 
 impl VitestRunner {
+    /// A file that breaks outside its tests fails them all.
+    fn run_all(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+        let (mut failures, mut time_left) = (Vec::new(), trial.time_limit);
+        self.last_kill = None;
+        for file in self.files_of(trial.tests) {
+            let is_exposed = trial.active && self.plan.exposed[trial.mutant].contains(&file);
+            let trial = Trial { isolation: Isolation::Warm, ..*trial };
+            match self.run_file(bench, &trial, file, is_exposed, &mut time_left) {
+                Outcome::Passed => {}
+                Outcome::Failures(failed) => failures.extend(failed),
+                Outcome::Doubt(reason) => return Outcome::Doubt(reason),
+                _ => {
+                    failures.extend(trial.tests.iter().filter(|test| self.plan.files[file].tests.contains(test)));
+                    time_left = trial.time_limit;
+                }
+            }
+        }
+        Outcome::Failures(failures)
+    }
+
     /// In the order of their first tests.
     fn files_of(&self, tests: &[TestId]) -> Vec<usize> {
         let mut is_listed = vec![false; self.plan.files.len()];
@@ -103,6 +126,7 @@ impl VitestRunner {
             tick_limit: Some(trial.tick_limit.min(tick_limit(planned.ticks))),
             ignored: &planned.flaky,
             last: self.last_kill.and_then(|kill| Some(planned.ids[kill.test? - planned.tests.start].as_str())),
+            goes_on: trial.goes_on,
             trace: false,
         };
         let (limit, began) = (*time_left + if is_new { plan.start_time } else { Duration::ZERO }, Instant::now());
@@ -120,13 +144,14 @@ impl VitestRunner {
             return self.run_file(bench, trial, file, true, time_left);
         }
         *time_left = limit.saturating_sub(elapsed);
+        let test_of = |failed: &String| Some(planned.tests.start + planned.ids.iter().position(|id| id == failed)?);
         match answer {
+            Ok(report) if trial.goes_on && !report.failed.is_empty() => {
+                Outcome::Failures(report.failed.iter().filter_map(test_of).collect())
+            }
             Ok(report) if report.is_endless => Outcome::Endless,
             Ok(report) if report.passed() => Outcome::Passed,
-            Ok(report) => {
-                let place = report.failed.first().and_then(|failed| planned.ids.iter().position(|id| id == failed));
-                Outcome::Failed(place.map(|place| planned.tests.start + place))
-            }
+            Ok(report) => Outcome::Failed(report.failed.first().and_then(test_of)),
             Err(Silence::TimedOut) => Outcome::TimedOut,
             Err(Silence::Closed) => Outcome::Failed(None),
             Err(garbled) => Outcome::Doubt(garbled.to_string()),

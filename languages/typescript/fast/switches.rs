@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::outward;
+use super::steps::{self, Form};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{Wraps, span_of};
+use crate::mutate::{self, Wraps, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, tree};
 
 pub(super) struct Switched {
     pub text: String,
     /// The mutants that got no switch, and why.
     pub refused: Vec<(usize, &'static str)>,
+    /// Each line that has a probe, with that probe's number.
+    pub lines: Vec<(usize, usize)>,
 }
 
 /// The order of wraps around one span, from the outside in.
@@ -20,6 +23,7 @@ pub(super) struct Switched {
 enum Layer {
     Arm,
     LoopBody,
+    Step,
     Outward,
     Statement,
     Lead,
@@ -28,9 +32,14 @@ enum Layer {
     Operands,
 }
 
-/// Each mutant comes with its number.
-pub(super) fn instrument(source: &Source, mutants: &[(usize, &Mutant)], is_package: &dyn Fn(&str) -> bool) -> Switched {
-    let tree = TypeScriptSyntax.tree_of(source);
+/// Each mutant comes with its number. With a `first_probe`, lines get probes for coverage that are numbered from there.
+pub(super) fn instrument(
+    source: &Source,
+    mutants: &[(usize, &Mutant)],
+    first_probe: Option<usize>,
+    is_package: &dyn Fn(&str) -> bool,
+) -> Switched {
+    let tree = mutate::parse(&TypeScriptSyntax, source);
     let root = tree.root_node();
     let mut writer =
         Writer { source, root, wraps: Wraps::default(), led: HashSet::new(), with_operands: HashSet::new() };
@@ -39,15 +48,20 @@ pub(super) fn instrument(source: &Source, mutants: &[(usize, &Mutant)], is_packa
     for statement in outward::statements(root, source, is_package) {
         wraps.wrap(tree::whole_span(statement, source), Layer::Outward, " try{", "}finally{__pm.outward()}");
     }
-    let loops = tree::descendants(root).take_while(|_| !mutants.is_empty()).filter(|node| is_loop(*node));
+    let loops = tree::descendants(root).take_while(|_| !mutants.is_empty()).filter(|node| tree::is_loop(*node));
     for body in loops.filter(|node| !node.has_error()).filter_map(|node| node.child_by_field_name("body")) {
         wraps.wrap(tree::whole_span(body, source), Layer::LoopBody, "{__pm.tick();", "}");
     }
-    Switched { text: wraps.apply(&source.text).text, refused }
-}
-
-fn is_loop(node: Node) -> bool {
-    matches!(node.kind(), "while_statement" | "do_statement" | "for_statement" | "for_in_statement")
+    let mut lines = Vec::new();
+    for (step, probe) in first_probe.into_iter().flat_map(|first| steps::of(&tree, source).into_iter().zip(first..)) {
+        match step.form {
+            Form::Listed => wraps.wrap(step.span, Layer::Step, format!("__pm.ran({probe});"), ""),
+            Form::Lone => wraps.wrap(step.span, Layer::Step, format!("{{__pm.ran({probe});"), "}"),
+            Form::Value => wraps.wrap(step.span, Layer::Step, format!("(__pm.ran({probe}),"), ")"),
+        };
+        lines.push((step.line, probe));
+    }
+    Switched { text: wraps.apply(&source.text).text, refused, lines }
 }
 
 struct Writer<'a> {

@@ -5,10 +5,13 @@ import { createRequire } from "node:module";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
+import switches from "./switches.cjs";
 
 const requireCache = createRequire(import.meta.url).cache;
 const workerStart = Date.now();
 const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
+/** A transformer may write 1000 as 1e3. */
+const LINE_PROBE = /__pm\.ran\([\de]+\)/g;
 const scope = /** @type {any} */ (globalThis);
 
 export class Modules {
@@ -75,11 +78,14 @@ export class Modules {
     const compiled = new Map();
     vm.runInThisContext = (code, /** @type {any} */ options) => {
       if (!options?.filename || !code.startsWith("'use strict';async (")) return compile(code, options);
-      if (compiled.get(options.filename)?.code !== code) {
+      const isTraced = switches.board.observer !== null;
+      const key = `${isTraced} ${options.filename}`;
+      if (compiled.get(key)?.code !== code) {
         this.#note(options.filename.split("?")[0]);
-        compiled.set(options.filename, { code, evaluate: compile(code, options) });
+        const text = isTraced ? code : code.replace(LINE_PROBE, (call) => "0".padEnd(call.length));
+        compiled.set(key, { code, evaluate: compile(text, options) });
       }
-      return compiled.get(options.filename)?.evaluate;
+      return compiled.get(key)?.evaluate;
     };
   }
 

@@ -6,6 +6,7 @@ const { appendFileSync } = require("node:fs");
 /**
  * @typedef {object} Observer What is told of each step while no mutant is on.
  * @property {(mutant: number) => void} reached
+ * @property {(probe: number) => void} ran A line has run.
  * @property {(mutant: number) => void} agreed The mutant would have given the same value.
  * @property {(mutant: number, old: string, next: string, left: unknown, right: unknown) => void} operands
  * @property {() => void} wentOutward
@@ -20,7 +21,7 @@ function witnessElsewhere(log) {
     logged.add(mutant);
     appendFileSync(log, `${mutant}\n`);
   };
-  return { reached, agreed: ignore, operands: ignore, wentOutward: ignore };
+  return { reached, ran: reached, agreed: ignore, operands: ignore, wentOutward: ignore };
 }
 
 const log = process.env.POLYMUT_ELSEWHERE;
@@ -50,6 +51,9 @@ function isOn(mutant) {
 }
 
 isOn.tick = tick;
+
+/** For line coverage. `modules.mjs` takes these calls out of the code that trials run. @param {number} probe */
+isOn.ran = (probe) => board.observer?.ran(probe);
 
 /** The same, where coming by does not reach the mutant. @param {number} mutant */
 isOn.peek = (mutant) => mutant === board.mutant && isOn(mutant);

@@ -41,6 +41,8 @@ export class Tracer {
   /** In the order of their first hits. @type {Site[]} */
   #reached = [];
   #reachedBeforeOutward = 0;
+  /** By probe. @type {boolean[]} */
+  #hasRun = [];
   /** @type {string | null} */
   #test = null;
 
@@ -64,6 +66,11 @@ export class Tracer {
     }
     site.hits++;
     if (site.owner !== this.#test) site.owners[site.owners.length] = site.owner = this.#test;
+  }
+
+  /** @param {number} probe */
+  ran(probe) {
+    this.#hasRun[probe] = true;
   }
 
   /** @param {number} mutant */
@@ -106,6 +113,7 @@ export class Tracer {
     return {
       tests: ran.map((test) => ({ id: test.id, name: titlesOf(test).join(" > ") })),
       sites: this.#reached.map(site),
+      steps: Object.keys(this.#hasRun).map(Number),
       // A mutant that is on counts its own hits too.
       ticks: loopTurns + this.#reached.reduce((most, { hits }) => max(most, hits), 0),
     };

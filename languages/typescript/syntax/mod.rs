@@ -13,8 +13,8 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
-use crate::model::Source;
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax};
+use crate::model::{Source, Span};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
 
 const SITES: &str = include_str!("../sites.scm");
 const TYPED_SITES: &str = concat!(include_str!("../sites.scm"), include_str!("../typed.scm"));
@@ -54,15 +54,6 @@ static SPELLING: Spelling = Spelling {
 };
 
 pub struct TypeScriptSyntax;
-
-impl TypeScriptSyntax {
-    /// The tree from which a file's mutants were made.
-    pub fn tree_of(&self, source: &Source) -> Tree {
-        let mut parser = Parser::new();
-        parser.set_language(&self.grammar(&source.path).language).expect("the grammar is built with this tree-sitter");
-        self.parse(&mut parser, source)
-    }
-}
 
 fn is_typed(path: &str) -> bool {
     path.ends_with("ts") || path.ends_with(".tsx")
@@ -132,6 +123,27 @@ impl Syntax for TypeScriptSyntax {
         let mut regions = stryker::regions(source, comments);
         regions.extend(arid::regions(tree.root_node(), source));
         regions
+    }
+
+    fn tests(&self, tree: &Tree, source: &Source) -> Vec<Span> {
+        let signs = source.text.match_indices("import.meta.vitest");
+        let words = signs.filter_map(|(at, _)| tree.root_node().descendant_for_byte_range(at, at + 1));
+        let guard = |word| tree::ancestors(word).find(|outer| outer.kind().ends_with("_statement"));
+        words.filter_map(guard).filter(|statement| statement.kind() == "if_statement").map(span_of).collect()
+    }
+
+    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+        matches!(node.kind(), "if_statement" | "ternary_expression" | "switch_case" | "catch_clause")
+            || matches!(node.kind(), "&&" | "||" | "??" | "&&=" | "||=" | "??=")
+            || tree::is_loop(node)
+    }
+
+    fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
+        match node.kind() {
+            "throw_statement" | "catch_clause" => Some(span_of(node)),
+            "if_statement" => guard_of_failure(node, |last| last.kind() == "throw_statement"),
+            _ => None,
+        }
     }
 }
 

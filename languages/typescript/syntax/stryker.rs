@@ -37,21 +37,21 @@ fn operators(mutator: &str) -> &'static [Operator] {
 
 pub(super) fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
     let mut regions = Vec::new();
-    let mut skip = |operator, span, reason: String| {
-        regions.push(Region { span, effect: Effect::SkipOperator(operator, Skip::Marked(reason)) });
-    };
+    let mut skip =
+        |operator, span, why: Skip| regions.push(Region { span, effect: Effect::SkipOperator(operator, why) });
     // For each operator that is off: since where, and why.
-    let mut disabled: BTreeMap<Operator, (usize, String)> = BTreeMap::new();
+    let mut disabled: BTreeMap<Operator, (usize, Skip)> = BTreeMap::new();
     for comment in comments {
         let Some(directive) = DIRECTIVE.captures(comment.text()) else { continue };
         let reason = directive.get(4).map(|reason| reason.as_str().trim().trim_end_matches("*/").trim_end());
         let reason = reason.filter(|reason| !reason.is_empty()).unwrap_or("Stryker disable");
+        let reason = Skip::Marked { reason: reason.to_owned(), at: Some(comment.node.start_byte()) };
         let line = directive.get(2).map(|_| line_after(comment, source));
         for &operator in directive[3].split(',').flat_map(operators) {
             match (&directive[1], line) {
-                ("disable", Some(line)) => skip(operator, line, reason.to_owned()),
+                ("disable", Some(line)) => skip(operator, line, reason.clone()),
                 ("disable", None) => {
-                    disabled.entry(operator).or_insert((comment.node.start_byte(), reason.into()));
+                    disabled.entry(operator).or_insert((comment.node.start_byte(), reason.clone()));
                 }
                 (_, line) => {
                     let Some((since, reason)) = disabled.remove(&operator) else { continue };

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use crate::model::{Source, Span};
+pub use crate::mutate::descendants;
 use crate::mutate::span_of;
 
 pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
@@ -19,19 +20,6 @@ pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(node.parent(), Node::parent)
 }
 
-/// The node and all below it, in source order and without recursion.
-pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
-    let mut cursor = node.walk();
-    std::iter::successors(Some(node), move |_| {
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                cursor.goto_parent().then_some(())?;
-            }
-        }
-        Some(cursor.node())
-    })
-}
-
 pub fn is_field(parent: Node, field: &str, child: Node) -> bool {
     parent.child_by_field_name(field) == Some(child)
 }
@@ -46,6 +34,10 @@ pub fn is_function(node: Node) -> bool {
             | "generator_function_declaration"
             | "method_definition"
     )
+}
+
+pub fn is_loop(node: Node) -> bool {
+    matches!(node.kind(), "while_statement" | "do_statement" | "for_statement" | "for_in_statement")
 }
 
 /// Whether it only groups its first part, or says something of that part's type.

@@ -87,6 +87,7 @@ impl Case<'_> {
             Outcome::Passed => Finding::Passed,
             Outcome::Polluted => Finding::Polluted,
             Outcome::Failed(killer) => self.check_kill(&step.tests, isolation, killer),
+            Outcome::Failures(_) => unreachable!("this trial stops at the first"),
             Outcome::Endless => verdict(Status::Timeout, "it went past the limit of loop turns and calls".to_owned()),
             Outcome::TimedOut if step.conclusive => self.check_timeout(&step.tests, timeouts.last(usual)),
             Outcome::TimedOut => Finding::Doubt("a quick try timed out".to_owned()),
@@ -212,12 +213,26 @@ impl Case<'_> {
     }
 
     fn run(&mut self, active: bool, tests: &[TestId], isolation: Isolation, time_limit: Duration) -> Outcome {
-        let ticks = {
-            let trace = self.engine.trace.read().unwrap();
-            tests.iter().fold(0, |sum: u64, &test| sum.saturating_add(trace.tests[test].ticks))
-        };
-        let trial = Trial { mutant: self.mutant, active, tests, isolation, time_limit, tick_limit: tick_limit(ticks) };
-        let outcome = self.runner.run(self.bench, &trial);
+        self.attempt(&Trial { active, ..self.trial(tests, isolation, time_limit) })
+    }
+
+    /// One with the mutant on, which stops at the first failure.
+    pub(super) fn trial<'t>(&self, tests: &'t [TestId], isolation: Isolation, time_limit: Duration) -> Trial<'t> {
+        let trace = self.engine.trace.read().unwrap();
+        let ticks = tests.iter().fold(0, |sum: u64, &test| sum.saturating_add(trace.tests[test].ticks));
+        Trial {
+            mutant: self.mutant,
+            active: true,
+            tests,
+            isolation,
+            goes_on: false,
+            time_limit,
+            tick_limit: tick_limit(ticks),
+        }
+    }
+
+    pub(super) fn attempt(&mut self, trial: &Trial) -> Outcome {
+        let outcome = self.runner.run(self.bench, trial);
         match self.bench.sandbox.tidy() {
             Ok(()) => outcome,
             Err(error) => Outcome::Doubt(format!("{error:#}")),

@@ -1,6 +1,7 @@
 //! The fast engine: one build and one trace of a project, by which its workers judge the mutants.
 
 mod case;
+mod matrix;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, RwLock};
@@ -11,7 +12,9 @@ use anyhow::{Result, ensure};
 use super::plan::{self, Killers};
 use super::{Reliability, Timeouts, diagnosis};
 use crate::language::{Bench, Build, Runner, Switcher};
-use crate::model::{Engine, Mutant, Reach, Reaches, Route, Status, Test, TestId, TestName, TestTime, Trace, Verdict};
+use crate::model::{
+    Coverage, Engine, Mutant, Reach, Reaches, Route, Source, Status, Test, TestId, TestName, TestTime, Trace, Verdict,
+};
 use case::Case;
 
 /// How often a mutant's plan starts over because a test proved unsteady.
@@ -46,10 +49,11 @@ impl FastEngine {
         switcher: &dyn Switcher,
         bench: &mut Bench,
         mutants: &Arc<[Mutant]>,
+        files: &[Arc<Source>],
         timeouts: Timeouts,
         reliability: &Arc<Reliability>,
     ) -> Result<Self> {
-        let (mut trace, build) = switcher.prepare(bench, mutants)?;
+        let (mut trace, build) = switcher.prepare(bench, mutants, files)?;
         ensure!(trace.routes.len() == mutants.len(), "the trace does not cover every mutant");
         bench.sandbox.tidy()?;
         reliability.found_flaky(trace.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone()));
@@ -74,6 +78,10 @@ impl FastEngine {
 
     pub fn test_count(&self) -> usize {
         self.names.len()
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.trace.read().unwrap().coverage.clone()
     }
 
     pub fn slowest_tests(&self) -> Vec<TestTime> {

@@ -97,7 +97,7 @@ impl PlainEngine {
             }
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
-        Obstacle::new(problem, remedy)
+        Obstacle { failing_tests: tests, ..Obstacle::new(problem, remedy) }
     }
 
     /// Tests that pass with every source file broken run other code, and under them every mutant would survive.

@@ -89,6 +89,16 @@ impl Repo {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// Runs a script of `tests/clients` at the root, with polymut's environment. It gets the program as its last argument.
+    #[track_caller]
+    pub fn drive(&self, script: &str, arguments: &[&str]) {
+        let (polymut, mut node) = (self.command(&[]), Command::new("node"));
+        node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients").join(script)).args(arguments);
+        node.arg(polymut.get_program()).current_dir(&self.root).env("NODE_PATH", tools("clients/node_modules"));
+        let output = node.envs(polymut.get_envs().filter_map(|(name, value)| Some((name, value?)))).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    }
+
     /// polymut at the root, not yet started.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polymut"));

@@ -77,6 +77,11 @@ impl Run {
         self
     }
 
+    #[track_caller]
+    pub fn json(&self) -> Vec<Value> {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+    }
+
     pub fn mutants(&self) -> Vec<Mutant> {
         let mut mutants = Vec::new();
         for (file, entry) in self.report["files"].as_object().unwrap() {

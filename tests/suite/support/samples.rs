@@ -36,3 +36,56 @@ impl Repo {
         self.write("polymut.toml", format!("[[project]]\npath = \".\"\ncommand = {}\n", toml::Value::from(command)));
     }
 }
+
+/// `price` has a lax test, `notify` a test that checks nothing, `parse` only its happy path, and `refund` none.
+pub const TILL: &str = r#"def price(count, is_member):
+    total = count * 30
+    if is_member:
+        total -= 5
+    return total + 2
+
+
+def notify(outbox, text):
+    outbox.append(text)
+
+
+def parse(text):
+    if not text:
+        raise ValueError("empty")
+    if text == "-":
+        raise ValueError("a dash")
+    return int(text)
+
+
+def refund(paid, days):
+    if days > 30 or paid < 0:
+        return 0
+    return paid
+"#;
+pub const TILL_TEST: &str = r#"from till import notify, parse, price
+
+
+def test_price():
+    assert price(2, True) > 0
+
+
+def test_notify():
+    notify([], "open")
+
+
+def test_parse():
+    assert parse("7") == 7
+"#;
+
+impl Repo {
+    pub fn till() -> Self {
+        Self::with_files(&[("till.py", TILL), ("test_till.py", TILL_TEST), ("pytest.ini", "")])
+    }
+
+    /// The README's, with a project in each language.
+    pub fn example() -> Self {
+        let repo = Self::fixture("example");
+        repo.install_node_modules("booking", "vitest4");
+        repo
+    }
+}

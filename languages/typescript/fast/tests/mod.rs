@@ -18,7 +18,9 @@ use crate::typescript::syntax::TypeScriptSyntax;
 fn switched(text: &str) -> (Vec<Mutant>, Switched) {
     let source = Arc::new(Source::new("a.ts", text));
     let mutants = mutate(&TypeScriptSyntax, &source).unwrap().mutants;
-    let switched = instrument(&source, &Vec::from_iter(mutants.iter().enumerate()), &|module| module == "dayjs");
+    let switched = instrument(&source, &Vec::from_iter(mutants.iter().enumerate()), Some(mutants.len()), &|module| {
+        module == "dayjs"
+    });
     (mutants, switched)
 }
 

@@ -1,0 +1,46 @@
+//! Notices figures that were taken from another text of their source. The times of files say nothing after a checkout.
+
+use crate::model::{Lines, Source};
+
+/// What shows that these lines are not this source's.
+pub fn misfit(lines: &Lines, source: &Source) -> Option<String> {
+    let (count, (last, _)) = (source.line_count(), lines.iter().next_back()?);
+    if last > count {
+        return Some(format!("it has figures for line {last} of {}, which ends at line {count}", source.path));
+    }
+    let is_no_code = |line: usize| {
+        let text = source.slice(source.line_span(line)).trim_start_matches('\u{feff}').trim();
+        text.is_empty()
+            || text.starts_with("//")
+            || text.starts_with("# ")
+            || text.starts_with("/*") && text.ends_with("*/")
+    };
+    // Some tools count every line of a file or of a function, so only the ends of a run of lines tell.
+    let lists_all = lines.iter().count() == count;
+    let is_an_end = |line: usize| !lines.holds(line - 1) || !lines.holds(line + 1);
+    let line = lines.iter().map(|(line, _)| line).find(|&line| !lists_all && is_an_end(line) && is_no_code(line))?;
+    Some(format!("it has figures for line {line} of {}, which holds no code", source.path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn misfit_of(lines: &[usize]) -> Option<String> {
+        let source = Source::new("a.rs", "// Fares.\nfn a() {\n\n    b();\n}\n\nfn b() {}\n");
+        misfit(&lines.iter().map(|&line| (line, true)).collect(), &source)
+    }
+
+    #[test]
+    fn figures_fit_whether_or_not_their_tool_counts_blank_lines() {
+        for lines in [&[2, 4, 7][..], &[2, 3, 4, 5, 7], &[1, 2, 3, 4, 5, 6, 7]] {
+            assert_eq!(misfit_of(lines), None);
+        }
+    }
+
+    #[test]
+    fn figures_of_lines_that_have_moved_or_gone_do_not() {
+        assert_eq!(misfit_of(&[2, 8]).unwrap(), "it has figures for line 8 of a.rs, which ends at line 7");
+        assert_eq!(misfit_of(&[1, 2, 3, 4, 6]).unwrap(), "it has figures for line 1 of a.rs, which holds no code");
+    }
+}

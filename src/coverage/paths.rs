@@ -1,0 +1,139 @@
+//! Finds the files that a coverage file means, whose paths may be those of another machine.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Record;
+use crate::model::{is_below, join};
+
+/// Every code file of the repository, tests too, by its name.
+pub struct Sources<'a>(HashMap<&'a str, Vec<Candidate<'a>>>);
+
+struct Candidate<'a> {
+    path: &'a str,
+    /// The nearest folder above it that has a manifest.
+    project: &'a str,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Match<'a> {
+    /// The files that fit best. Several make it ambiguous.
+    pub fitting: Vec<&'a str>,
+    /// The only one of them, or the only one that no other record means.
+    pub file: Option<&'a str>,
+}
+
+impl<'a> Sources<'a> {
+    /// `projects` are the folders that have a manifest.
+    pub fn new(files: impl Iterator<Item = &'a str>, projects: &[&'a str]) -> Self {
+        let mut by_name: HashMap<&str, Vec<Candidate>> = HashMap::new();
+        for path in files {
+            let around = projects.iter().copied().filter(|project| is_below(path, project));
+            let project = around.max_by_key(|project| parts(project).count()).unwrap_or(".");
+            by_name.entry(parts(path).next().unwrap_or(path)).or_default().push(Candidate { path, project });
+        }
+        Self(by_name)
+    }
+
+    /// One for each record. `home` is the coverage file's own path from the root, if it lies below it.
+    pub fn matches(&self, records: &[Record], home: Option<&str>) -> Vec<Match<'a>> {
+        let of_record = |record: &Record| {
+            let from = |root: &str| self.best(&join(root, &record.path), &record.path, home);
+            let rooted: BTreeSet<(usize, &str)> = record.roots.iter().flat_map(|root| from(root)).collect();
+            // A root that leads to the file counts for more than a name that merely fits.
+            let is_led_to = |(shared, _): &(usize, &str)| *shared > parts(&record.path).count();
+            let has_lead = rooted.iter().any(is_led_to);
+            let fitting = if rooted.is_empty() { from(".") } else { Vec::from_iter(rooted) };
+            let fitting = fitting.into_iter().filter(|fit| !has_lead || is_led_to(fit)).map(|(_, path)| path);
+            Vec::from_iter(fitting.collect::<BTreeSet<_>>())
+        };
+        let all: Vec<Vec<&str>> = records.iter().map(of_record).collect();
+        let taken: BTreeSet<&str> = all.iter().filter(|fitting| fitting.len() == 1).map(|fitting| fitting[0]).collect();
+        let settle = |(fitting, record): (&Vec<&'a str>, &Record)| {
+            let free =
+                Vec::from_iter(fitting.iter().copied().filter(|file| fitting.len() == 1 || !taken.contains(file)));
+            let stands_once = || records.iter().filter(|other| other.path == record.path).count() == 1;
+            let file = free.first().copied().filter(|_| free.len() == 1 && (fitting.len() == 1 || stands_once()));
+            Match { fitting: fitting.clone(), file }
+        };
+        all.iter().zip(records).map(settle).collect()
+    }
+
+    /// The files whose paths end most like `full`, each with the number of parts that they share.
+    fn best(&self, full: &str, written: &str, home: Option<&str>) -> Vec<(usize, &'a str)> {
+        let installed = written.rsplit_once("site-packages/").map_or(written, |(_, inside)| inside);
+        let rank = |candidate: &Candidate<'a>| {
+            let shared = parts(full).zip(parts(candidate.path)).take_while(|(one, other)| one == other).count();
+            let length = parts(candidate.path).count();
+            let inside = length - parts(candidate.project).count();
+            let is_whole = shared >= inside.min(parts(installed).count());
+            let is_near = home.is_some_and(|home| is_below(home, candidate.project));
+            let nearness = is_near.then(|| parts(candidate.project).count());
+            // Its whole path from its project or from the root is likelier than one that goes on.
+            is_whole.then_some(((shared, shared == inside || shared == length, nearness), candidate.path))
+        };
+        let ranked: Vec<_> =
+            parts(full).next().and_then(|name| self.0.get(name)).into_iter().flatten().filter_map(rank).collect();
+        let best = ranked.iter().map(|(rank, _)| *rank).max();
+        ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(rank, path)| (rank.0, path)).collect()
+    }
+}
+
+/// From the last to the first.
+fn parts(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit('/').filter(|part| !matches!(*part, "" | "." | ".."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILES: [&str; 6] = [
+        "api/src/tram/stop.py",
+        "api/src/tram/night/stop.py",
+        "app/src/index.ts",
+        "site/src/index.ts",
+        "site/src/old/src/index.ts",
+        "depot/src/main/java/tram/Stop.java",
+    ];
+
+    fn matches(roots: &[&str], paths: &[&str], home: Option<&str>) -> Vec<Match<'static>> {
+        let roots: Vec<String> = roots.iter().map(|root| (*root).to_owned()).collect();
+        let record = |path: &&str| Record { path: (*path).to_owned(), roots: roots.clone(), lines: Default::default() };
+        let sources = Sources::new(FILES.into_iter(), &["api", "app", "site", "depot"]);
+        sources.matches(&Vec::from_iter(paths.iter().map(record)), home)
+    }
+
+    #[test]
+    fn paths_of_other_machines_and_folders_resolve() {
+        let cases: [(&[&str], _, _, _); 8] = [
+            (&["/ci/api/src"], "tram/stop.py", None, FILES[0]),
+            (&["C:/work/src/tram/night"], "stop.py", None, FILES[1]),
+            (&[], "/container/src/tram/stop.py", None, FILES[0]),
+            (&[], "/env/site-packages/tram/stop.py", None, FILES[0]),
+            (&[], "/ci/site/src/index.ts", Some("app/lcov.info"), FILES[3]),
+            (&[], "src/index.ts", Some("site/coverage/lcov.info"), FILES[3]),
+            (&[], "../app/src/index.ts", None, FILES[2]),
+            (&[], "tram/Stop.java", None, FILES[5]),
+        ];
+        for (roots, path, home, file) in cases {
+            assert_eq!(matches(roots, &[path], home), [Match { fitting: vec![file], file: Some(file) }]);
+        }
+    }
+
+    #[test]
+    fn a_shared_name_is_no_match() {
+        assert_eq!(matches(&[], &["/ci/api/src/bus/stop.py"], None), [Match { fitting: vec![], file: None }]);
+    }
+
+    #[test]
+    fn an_ambiguous_path_is_settled_only_where_the_other_files_have_records_of_their_own() {
+        assert_eq!(matches(&[], &["src/index.ts"], None), [Match { fitting: vec![FILES[2], FILES[3]], file: None }]);
+        let nested = ["/ci/api/src/tram", "/ci/api/src/tram/night"];
+        let both = vec![FILES[1], FILES[0]];
+        assert_eq!(matches(&nested, &["stop.py"], None)[0], Match { fitting: both.clone(), file: None });
+        assert_eq!(
+            matches(&nested, &["stop.py", "night/stop.py"], None)[0],
+            Match { fitting: both, file: Some(FILES[0]) }
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! How a language writes tests and assertions, by which `polymut tests` finds a test's code and reads it. Pure.
+
+use std::collections::{HashMap, HashSet};
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use crate::model::{Smell, Source};
+use crate::mutate::{self, Syntax, descendants, span_of};
+
+/// The patterns are matched against a call or a statement, whose white space has become single spaces.
+pub struct TestStyle {
+    /// If this node defines a test, or a function that could be one.
+    pub definition: for<'a> fn(Node<'a>, &Source) -> Option<Definition<'a>>,
+    pub assertion: Regex,
+    /// An assertion that a value is there, whichever it is.
+    pub existence: Regex,
+    /// An assertion on a spy, a call count or a snapshot.
+    pub interaction: Regex,
+    /// Where a source's first test would go.
+    pub usual_file: fn(&str) -> String,
+}
+
+pub struct Definition<'a> {
+    pub node: Node<'a>,
+    /// A pattern for the end of the runner's name for it, in all its cases.
+    pub name: String,
+    /// The classes, modules or suites around it.
+    pub scopes: Vec<String>,
+    /// It says outside its body that it must fail.
+    pub expects_failure: bool,
+}
+
+/// The tests of one file.
+pub struct WrittenTests(Vec<WrittenTest>);
+
+pub struct WrittenTest {
+    name: Regex,
+    scopes: Vec<String>,
+    pub line: usize,
+    pub smell: Option<Smell>,
+}
+
+impl WrittenTest {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name.as_str() == other.name.as_str() && self.scopes == other.scopes
+    }
+}
+
+impl WrittenTests {
+    pub fn read(style: &TestStyle, syntax: &dyn Syntax, source: &Source) -> Self {
+        let tree = mutate::parse(syntax, source);
+        let named = |node| Some((source.slice(span_of(Node::child_by_field_name(&node, "name")?)), node));
+        let is_function = |node: &Node| {
+            let has_body = |node: Node| node.child_by_field_name("body").is_some() && !node.kind().contains("class");
+            has_body(*node) || node.child_by_field_name("value").is_some_and(has_body)
+        };
+        let helpers = descendants(tree.root_node()).filter(is_function).filter_map(named).collect();
+        let reader = Reader { style, source, helpers };
+        let read = |Definition { node, name, scopes, expects_failure }| {
+            let smell = reader.smell(node).filter(|_| !expects_failure);
+            Some(WrittenTest {
+                name: Regex::new(&format!("(?s){name}$")).ok()?,
+                scopes,
+                line: node.start_position().row + 1,
+                smell,
+            })
+        };
+        Self(
+            descendants(tree.root_node())
+                .filter_map(|node| (style.definition)(node, source))
+                .filter_map(read)
+                .collect(),
+        )
+    }
+
+    /// By the runner's name for it. A test may be inherited, so its scopes only break ties.
+    pub fn find(&self, name: &str) -> Option<&WrittenTest> {
+        let fit = |test: &&WrittenTest| {
+            let (inside, outside): (Vec<_>, Vec<_>) = test.scopes.iter().partition(|scope| name.contains(*scope));
+            (outside.is_empty(), inside.iter().map(|scope| scope.len()).sum::<usize>(), test.name.as_str().len())
+        };
+        self.0.iter().filter(|test| test.name.is_match(name)).max_by_key(fit)
+    }
+
+    pub fn holds(&self, test: &WrittenTest) -> bool {
+        self.0.iter().any(|own| own.is_same_as(test))
+    }
+}
+
+struct Reader<'a> {
+    style: &'a TestStyle,
+    source: &'a Source,
+    /// The file's functions, whose assertions count for the tests that call them.
+    helpers: HashMap<&'a str, Node<'a>>,
+}
+
+impl<'a> Reader<'a> {
+    fn smell(&self, test: Node<'a>) -> Option<Smell> {
+        let assertions = self.assertions(test);
+        let is_interaction = |text: &String| self.style.interaction.is_match(text);
+        if assertions.is_empty() {
+            Some(Smell::AssertsNothing)
+        } else if !assertions.iter().all(|text| is_interaction(text) || self.style.existence.is_match(text)) {
+            None
+        } else {
+            Some(if assertions.iter().any(is_interaction) {
+                Smell::ChangeDetector
+            } else {
+                Smell::AssertsOnlyExistence
+            })
+        }
+    }
+
+    fn assertions(&self, test: Node<'a>) -> Vec<String> {
+        let (mut assertions, mut unvisited, mut seen) = (Vec::new(), vec![test], HashSet::from([test.id()]));
+        while let Some(node) = unvisited.pop() {
+            if node != test && ["call", "invocation", "assert_statement"].iter().any(|it| node.kind().contains(it)) {
+                let text = self.source.slice(span_of(node)).split_whitespace().collect::<Vec<_>>().join(" ");
+                let callee = text.split('(').next().and_then(|path| path.rsplit(['.', ':']).next());
+                match callee.and_then(|name| self.helpers.get(name)) {
+                    Some(helper) => unvisited.extend(seen.insert(helper.id()).then_some(*helper)),
+                    None if self.style.assertion.is_match(&text) => {
+                        assertions.push(text);
+                        continue;
+                    }
+                    None => {}
+                }
+            }
+            unvisited.extend(node.named_children(&mut node.walk()));
+        }
+        assertions
+    }
+}
+
+/// A function that is known by its name, with those of the `kinds` around it as its scopes.
+pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pattern: &str) -> Option<Definition<'a>> {
+    let name = |node: Node| Some(source.slice(span_of(node.child_by_field_name("name")?)).to_owned());
+    let around = std::iter::successors(node.parent(), Node::parent).filter(|outer| kinds.contains(&outer.kind()));
+    let scopes = around.filter_map(name).collect();
+    Some(Definition {
+        node,
+        name: pattern.replace("NAME", &regex::escape(&name(node)?)),
+        scopes,
+        expects_failure: false,
+    })
+}
+
+pub fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+/// For the languages' own tests: the smell of each of these tests.
+#[cfg(test)]
+pub fn smells(language: &dyn super::Language, path: &str, text: &str, names: &[&str]) -> Vec<Option<Smell>> {
+    let tests = WrittenTests::read(language.test_style(), language.syntax(), &Source::new(path, text));
+    names.iter().map(|name| tests.find(name).unwrap_or_else(|| panic!("{name} is not found")).smell).collect()
+}

@@ -1,0 +1,203 @@
+//! Coverage and score read together, for a function, a file or a project. Pure.
+
+use std::iter::Sum;
+
+use serde::Serialize;
+
+use super::{FileResult, Judged, Operator, ProjectResult, Results, Routine, Status, Tally};
+
+/// Fewer survivors than this show no pattern.
+const LEAST_FOR_A_PATTERN: usize = 2;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    pub tally: Tally,
+    pub lines: usize,
+    pub covered_lines: usize,
+    pub survivors_on_error_paths: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pattern {
+    /// Tests run a function, and pass with its body gone.
+    PseudoTested,
+    /// A third of the faults that tests reach survive.
+    CoveredButUnchecked,
+    /// Two thirds of the survivors lie there.
+    ErrorPaths,
+    /// Tests run less than half of it.
+    Untested,
+}
+
+pub struct FileReading<'a> {
+    pub file: &'a FileResult,
+    pub mutants: &'a [Judged],
+    pub reading: Reading,
+    /// One for each of its functions, and a last for the code outside them.
+    pub parts: Vec<Part<'a>>,
+}
+
+pub struct Part<'a> {
+    pub file: &'a FileResult,
+    pub function: Option<&'a Routine>,
+    pub mutants: Vec<&'a Judged>,
+    pub reading: Reading,
+}
+
+impl Reading {
+    /// From 0 to 100, if any line was measured.
+    pub fn coverage(&self) -> Option<f64> {
+        (self.lines > 0).then(|| 100.0 * self.covered_lines as f64 / self.lines as f64)
+    }
+
+    /// By how many points coverage promises more than the score keeps.
+    pub fn gap(&self) -> Option<f64> {
+        Some(self.coverage()? - self.tally.score()?)
+    }
+
+    pub fn pattern(&self) -> Option<Pattern> {
+        let (survivors, survived) = (self.tally.survivors(), self.tally.of(Status::Survived));
+        let is_mostly_unreached = self.tally.of(Status::NoCoverage) > survived + self.tally.detected();
+        let on_error_paths = self.survivors_on_error_paths;
+        if survivors > 0 && self.coverage().map_or(is_mostly_unreached, |coverage| coverage < 50.0) {
+            Some(Pattern::Untested)
+        } else if on_error_paths >= LEAST_FOR_A_PATTERN && 3 * on_error_paths >= 2 * survivors {
+            Some(Pattern::ErrorPaths)
+        } else {
+            let is_lax = survived >= LEAST_FOR_A_PATTERN && 2 * survived >= self.tally.detected();
+            is_lax.then_some(Pattern::CoveredButUnchecked)
+        }
+    }
+}
+
+impl Sum for Reading {
+    fn sum<I: Iterator<Item = Self>>(readings: I) -> Self {
+        readings.fold(Self::default(), |sum, next| Self {
+            tally: sum.tally + next.tally,
+            lines: sum.lines + next.lines,
+            covered_lines: sum.covered_lines + next.covered_lines,
+            survivors_on_error_paths: sum.survivors_on_error_paths + next.survivors_on_error_paths,
+        })
+    }
+}
+
+/// Change risk: a function's complexity, weighed by how much of it no test runs.
+pub fn crap(complexity: usize, coverage: f64) -> f64 {
+    let complexity = complexity as f64;
+    complexity.powi(2) * (1.0 - coverage / 100.0).powi(3) + complexity
+}
+
+impl<'a> Part<'a> {
+    pub fn crap(&self) -> Option<f64> {
+        Some(crap(self.function?.complexity, self.reading.coverage()?))
+    }
+
+    pub fn pattern(&self) -> Option<Pattern> {
+        let mut bodies = self.bodies().filter(|body| body.verdict.status != Status::CompileError).peekable();
+        let is_pseudo_tested = bodies.peek().is_some() && bodies.all(|body| body.verdict.status == Status::Survived);
+        is_pseudo_tested.then_some(Pattern::PseudoTested).or_else(|| self.reading.pattern())
+    }
+
+    /// The mutants that replace its own body, and not that of a closure in it.
+    pub fn bodies(&self) -> impl Iterator<Item = &'a Judged> {
+        let is_own = |mutant: &&Judged| {
+            let (Some(Routine { body, .. }), text) = (self.function, &self.file.source.text) else { return false };
+            // Where a body has no braces and one statement, deleting that is the same mutant.
+            let lead = text.get(body.start..mutant.span.start).map(str::trim);
+            let stands_alone = lead.is_some_and(|lead| lead.is_empty() || lead.starts_with("\"\"\"") && lead.ends_with("\"\"\""));
+            let is_whole = mutant.operator == Operator::Body || mutant.operator == Operator::Statement && stands_alone;
+            is_whole && mutant.span.end >= text[..body.end].trim_end().len()
+        };
+        self.mutants.iter().copied().filter(is_own)
+    }
+
+    pub fn survivors(&self) -> impl Iterator<Item = &'a Judged> {
+        self.mutants.iter().copied().filter(|mutant| mutant.verdict.status.is_survivor())
+    }
+
+    /// That of its function, or else of its first survivor.
+    pub fn line(&self) -> usize {
+        let of_function = self.function.map(|function| self.file.source.line_of(function.span.start));
+        of_function.or_else(|| self.survivors().next().map(Judged::line)).unwrap_or(1)
+    }
+}
+
+impl<'a> FileReading<'a> {
+    fn new(file: &'a FileResult, mutants: &'a [Judged]) -> Self {
+        let part = |function| Part { file, function, mutants: Vec::new(), reading: Reading::default() };
+        let mut parts: Vec<Part> = file.functions.iter().map(Some).chain([None]).map(part).collect();
+        let outside = file.functions.len();
+        for mutant in mutants {
+            let Part { mutants, reading, .. } = &mut parts[file.function_at(mutant.span).unwrap_or(outside)];
+            let is_on_error_path = || file.error_paths.iter().any(|path| path.contains(mutant.span));
+            mutants.push(mutant);
+            reading.tally.count(mutant.verdict.status);
+            reading.survivors_on_error_paths += usize::from(mutant.verdict.status.is_survivor() && is_on_error_path());
+        }
+        let owners = file.owners_of_lines();
+        for (line, has_run) in file.lines.iter().flat_map(|lines| lines.iter()) {
+            let reading = &mut parts[*owners.get(&line).unwrap_or(&outside)].reading;
+            reading.lines += 1;
+            reading.covered_lines += usize::from(has_run);
+        }
+        let reading = parts.iter().map(|part| part.reading).sum();
+        for Part { reading, mutants, .. } in &mut parts[..outside] {
+            // A function of one line shares it with its definition.
+            let is_unreached = reading.tally.of(Status::NoCoverage) == mutants.len();
+            if reading.lines == 1 && !mutants.is_empty() && is_unreached {
+                reading.covered_lines = 0;
+            }
+        }
+        Self { file, mutants, reading, parts }
+    }
+}
+
+impl ProjectResult {
+    pub fn file_readings(&self) -> impl Iterator<Item = FileReading<'_>> {
+        let mutants = Judged::by_file(&self.mutants);
+        self.files.iter().map(move |file| FileReading::new(file, mutants.get(&*file.source.path).unwrap_or(&&[][..])))
+    }
+
+    pub fn reading(&self) -> Reading {
+        self.file_readings().map(|file| file.reading).sum()
+    }
+}
+
+impl Results {
+    pub fn reading(&self) -> Reading {
+        self.projects.iter().map(ProjectResult::reading).sum()
+    }
+
+    /// Every function, and each file's code outside them.
+    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        self.projects.iter().flat_map(ProjectResult::file_readings).flat_map(|file| file.parts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(covered_lines: usize, statuses: &[(Status, usize)], on_error_paths: usize) -> Option<Pattern> {
+        let tally = statuses.iter().flat_map(|&(status, count)| vec![status; count]).collect();
+        Reading { tally, lines: 10, covered_lines, survivors_on_error_paths: on_error_paths }.pattern()
+    }
+
+    #[test]
+    fn crap_has_its_published_values() {
+        assert_eq!([crap(5, 0.0), crap(10, 50.0), crap(30, 100.0)], [30.0, 22.5, 30.0]);
+    }
+
+    #[test]
+    fn each_pattern_starts_at_its_threshold() {
+        use Status::{Killed, NoCoverage, Survived};
+        assert_eq!(pattern(4, &[(Killed, 9), (NoCoverage, 1)], 0), Some(Pattern::Untested));
+        assert_eq!(pattern(5, &[(Killed, 9), (NoCoverage, 1)], 0), None);
+        assert_eq!(pattern(9, &[(Killed, 4), (Survived, 2)], 0), Some(Pattern::CoveredButUnchecked));
+        assert_eq!(pattern(9, &[(Killed, 5), (Survived, 2)], 0), None);
+        assert_eq!(pattern(9, &[(Survived, 1)], 1), None);
+        assert_eq!(pattern(9, &[(Killed, 9), (NoCoverage, 3)], 2), Some(Pattern::ErrorPaths));
+        assert_eq!(pattern(9, &[(Killed, 9), (NoCoverage, 4)], 2), None);
+    }
+}

@@ -1,0 +1,174 @@
+//! Survivors as questions for whoever writes the next test.
+
+mod causes;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::diff::changed_lines;
+use super::finding::{explanation, short_diff, test_label};
+use super::printable;
+use super::text::counted;
+use crate::model::{Decision, Diagnosis, Judged, ProjectResult, Span};
+
+pub use causes::{Cause, causes};
+
+pub const RULES: &str = "\
+- Name each test after the requirement that it checks, never after a mutant.
+- Assert through the public interface, on results. Do not pin private state, call counts or wording.
+- Change no production code.
+- If no requirement would break, write no test, and leave it to a person: add no skip comment, glob or triage decision.";
+const QUESTION: &str = "Which requirement would this break?";
+const MOST_CODE_LINES: usize = 40;
+const NAMED_TESTS: usize = 5;
+const SHOWN_OTHERS: usize = 4;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Brief<'a> {
+    #[serde(flatten)]
+    lead: Change<'a>,
+    /// The function, or the part of it around the change.
+    code: String,
+    first_line: usize,
+    tests: Vec<&'a str>,
+    reaching_tests: usize,
+    test_file: String,
+    /// The other survivors that the same test should end.
+    same_cause: Vec<Change<'a>>,
+    question: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Change<'a> {
+    id: &'a str,
+    file: &'a str,
+    function: Option<&'a str>,
+    line: usize,
+    before: String,
+    after: String,
+    diagnosis: Option<Diagnosis>,
+    advice: Option<&'a str>,
+    triage: Option<&'a Decision>,
+    #[serde(skip)]
+    mutant: &'a Judged,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(mutant: &'a Judged) -> Self {
+        let ((old, new), verdict) = (changed_lines(mutant), &mutant.verdict);
+        Self {
+            id: &mutant.id,
+            file: &mutant.source.path,
+            function: mutant.function.as_deref(),
+            line: mutant.line(),
+            before: old[..old.len().min(MOST_CODE_LINES)].join("\n"),
+            after: new[..new.len().min(MOST_CODE_LINES)].join("\n"),
+            diagnosis: verdict.diagnosis,
+            advice: verdict.advice.as_deref(),
+            triage: mutant.decision.as_ref(),
+            mutant,
+        }
+    }
+}
+
+impl<'a> Brief<'a> {
+    /// `usual_file` says where a source's first test would go.
+    pub fn new(cause: &Cause<'a>, usual_file: impl Fn(&ProjectResult, &str) -> String) -> Self {
+        let lead = cause.survivors[0];
+        let source = &lead.source;
+        let around = cause.function.unwrap_or(lead.span);
+        let [first, last] = [around.start, around.end].map(|offset| source.line_of(offset));
+        let first_line = first.max(lead.line().saturating_sub(MOST_CODE_LINES * 3 / 4));
+        let shown = Span::new(
+            source.line_span(first_line).start,
+            source.line_span(last.min(first_line + MOST_CODE_LINES - 1)).end,
+        );
+        let in_file = cause.project.mutants.iter().filter(|mutant| mutant.source.path == source.path);
+        let in_function = in_file.clone().filter(|mutant| around.contains(mutant.span));
+        let test_file = commonest_file(&source.path, [lead].into_iter())
+            .or_else(|| commonest_file(&source.path, in_function))
+            .or_else(|| commonest_file(&source.path, in_file));
+        let mut tests: Vec<_> = lead.verdict.reached_by.iter().collect();
+        tests.sort_by_key(|test| test.file != test_file);
+        Self {
+            lead: Change::new(lead),
+            code: source.slice(shown).trim_start_matches('\u{feff}').replace('\r', ""),
+            first_line,
+            tests: tests.into_iter().take(NAMED_TESTS).map(|test| test.name.as_str()).collect(),
+            reaching_tests: lead.verdict.reaching_tests,
+            test_file: test_file.unwrap_or_else(|| usual_file(cause.project, &source.path)),
+            same_cause: cause.survivors[1..].iter().map(|mutant| Change::new(mutant)).collect(),
+            question: QUESTION,
+        }
+    }
+
+    fn render(&self, number: usize, shows_code: bool) -> String {
+        let lead = self.lead.mutant;
+        let function = self.lead.function.map(|name| format!(" in {name}")).unwrap_or_default();
+        let mut text = format!("## {number}. {}{function} ({})\n\n", lead.place(), lead.id);
+        for (line, code) in (self.first_line..).zip(self.code.lines()).filter(|_| shows_code) {
+            let sign = if line == self.lead.line { '>' } else { ' ' };
+            let _ = writeln!(
+                text,
+                "{}",
+                format!("  {sign} {line:4} | {}", console::truncate_str(code, 200, "…")).trim_end()
+            );
+        }
+        text += if shows_code {
+            "\nNo test fails with this change:\n\n"
+        } else {
+            "In the code above, no test fails with this change:\n\n"
+        };
+        text.extend(short_diff(lead).into_iter().map(|line| format!("    {line}\n")));
+        text += "\n";
+        text.extend(explanation(lead).map(|(label, advice)| format!("Diagnosis, {label}: {advice}\n")));
+        text.extend(self.lead.triage.map(|decision| format!("Triaged as {decision}\n")));
+        if !self.same_cause.is_empty() {
+            let _ = writeln!(text, "With the same cause, {}:", counted(self.same_cause.len(), "more survivor"));
+        }
+        for other in self.same_cause.iter().take(SHOWN_OTHERS) {
+            let diff = short_diff(other.mutant);
+            let line = diff.iter().find(|line| line.starts_with('+')).or(diff.first());
+            let _ = writeln!(text, "    {}, line {}: {}", other.id, other.line, line.map_or("", String::as_str));
+        }
+        let named = lead.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
+        text.extend(
+            (self.reaching_tests > 0).then(|| format!("Reached by {}:\n", counted(self.reaching_tests, "test"))),
+        );
+        text.extend(named.take(NAMED_TESTS).map(|test| format!("    {}\n", test_label(test))));
+        printable(&format!("{text}Likely test file: {}\n{QUESTION}\n\n", self.test_file))
+    }
+}
+
+/// That of most tests which reach these mutants. One that is named after the source goes first.
+fn commonest_file<'a>(source: &str, mutants: impl Iterator<Item = &'a Judged>) -> Option<String> {
+    let stem =
+        |path: &str| path.rsplit('/').next().unwrap_or(path).split('.').next().unwrap_or_default().to_lowercase();
+    let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
+    let files = mutants.flat_map(|mutant| &mutant.verdict.reached_by).filter_map(|test| test.file.as_ref());
+    files.for_each(|file| *counts.entry(file).or_default() += 1);
+    let is_its_own = |file: &str| file != source && stem(file).contains(stem(source).trim_matches('_'));
+    counts.into_iter().max_by_key(|(file, count)| (is_its_own(file), *count)).map(|(file, _)| file.clone())
+}
+
+/// `all` is how many causes there are, and `again` the command that checks them again.
+pub fn render(briefs: &[Brief], all: usize, again: &str) -> String {
+    if briefs.is_empty() {
+        return "No survivor is left here.\n".to_owned();
+    }
+    let mut text = format!("# Rules\n\n{RULES}\n\n");
+    for (index, brief) in briefs.iter().enumerate() {
+        let is_shown =
+            index > 0 && (briefs[index - 1].lead.file, &briefs[index - 1].code) == (brief.lead.file, &brief.code);
+        text += &brief.render(index + 1, !is_shown);
+    }
+    let rest = if all > briefs.len() {
+        format!(" {} of {all} causes are shown; --limit N shows more.", briefs.len())
+    } else {
+        String::new()
+    };
+    text + &format!("When the tests are written, check with `{again}`.{rest}\n")
+}

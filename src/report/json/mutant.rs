@@ -1,0 +1,98 @@
+//! One mutant in `report.json`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Change, Decision, Diagnosis, Engine, Judged, Location, Operator, Source, Status, TestName, Verdict,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct MutantEntry {
+    id: String,
+    mutator_name: Operator,
+    pub location: Location,
+    replacement: String,
+    status: Status,
+    engine: Engine,
+    reused: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triage: Option<Decision>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diagnosis: Option<Diagnosis>,
+    /// The advice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    killed_by: Vec<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    covered_by: Vec<Arc<str>>,
+    reaching_tests: usize,
+    /// In milliseconds.
+    duration: f64,
+}
+
+impl MutantEntry {
+    pub fn new(mutant: &Judged, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
+        let verdict = &mutant.verdict;
+        Self {
+            id: mutant.id.clone(),
+            mutator_name: mutant.operator,
+            location: mutant.source.location(mutant.span),
+            replacement: mutant.replacement.clone(),
+            status: verdict.status,
+            engine: verdict.engine,
+            reused: verdict.reused,
+            change: mutant.change,
+            triage: mutant.decision.clone(),
+            function: mutant.function.clone(),
+            status_reason: verdict.reason.clone(),
+            diagnosis: verdict.diagnosis,
+            description: verdict.advice.clone(),
+            fallback: verdict.fallback.clone(),
+            killed_by: verdict.killed_by.iter().map(&mut id_of).collect(),
+            covered_by: verdict.reached_by.iter().map(&mut id_of).collect(),
+            reaching_tests: verdict.reaching_tests,
+            duration: (verdict.seconds * 1e4).round() / 10.0,
+        }
+    }
+
+    pub fn into_judged(self, source: &Arc<Source>, tests: &HashMap<Arc<str>, Arc<TestName>>) -> Judged {
+        let verdict = Verdict {
+            status: self.status,
+            engine: self.engine,
+            reason: self.status_reason,
+            diagnosis: self.diagnosis,
+            advice: self.description,
+            reached_by: self.covered_by.iter().filter_map(|id| tests.get(id).cloned()).collect(),
+            reaching_tests: self.reaching_tests,
+            killed_by: self.killed_by.first().and_then(|id| tests.get(id).cloned()),
+            fallback: self.fallback,
+            reused: self.reused,
+            seconds: self.duration / 1e3,
+        };
+        let Self { id, mutator_name: operator, replacement, function, .. } = self;
+        Judged {
+            id,
+            source: source.clone(),
+            operator,
+            span: source.span(self.location),
+            replacement,
+            function,
+            verdict,
+            change: self.change,
+            decision: self.triage,
+        }
+    }
+}

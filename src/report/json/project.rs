@@ -1,0 +1,68 @@
+//! One project in `report.json`.
+
+use serde::{Deserialize, Serialize};
+
+use super::figures::Figures;
+use crate::model::{Extent, Matrix, Obstacle, ProjectResult, Timings};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ProjectEntry {
+    path: String,
+    language: String,
+    runner: String,
+    #[serde(flatten, skip_deserializing)]
+    figures: Figures,
+    #[serde(default)]
+    coverage_from: Vec<String>,
+    /// Only where the score is that of a sample.
+    score_interval: Option<[f64; 2]>,
+    #[serde(rename = "break")]
+    least_score: Option<f64>,
+    seconds: f64,
+    obstacle: Option<Obstacle>,
+    untested: bool,
+    warnings: Vec<String>,
+    flaky_tests: Vec<String>,
+    timings: Timings,
+}
+
+impl ProjectEntry {
+    pub fn new(project: &ProjectResult, extent: &Extent) -> Self {
+        Self {
+            path: project.path.clone(),
+            language: project.language.clone(),
+            runner: project.runner.clone(),
+            figures: if project.obstacle.is_none() { Figures::new(&project.reading()) } else { Figures::default() },
+            coverage_from: project.coverage_from.clone(),
+            score_interval: project.tally().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
+            least_score: project.least_score,
+            seconds: project.seconds,
+            obstacle: project.obstacle.clone(),
+            untested: project.is_untested,
+            warnings: project.warnings.clone(),
+            flaky_tests: project.flaky_tests.clone(),
+            timings: project.timings.clone(),
+        }
+    }
+
+    pub fn into_result(self) -> ProjectResult {
+        let Self { path, language, runner, seconds, obstacle, untested, warnings, flaky_tests, timings, .. } = self;
+        ProjectResult {
+            path,
+            language,
+            runner,
+            mutants: Vec::new(),
+            files: Vec::new(),
+            matrix: Matrix::default(),
+            coverage_from: self.coverage_from,
+            least_score: self.least_score,
+            obstacle,
+            is_untested: untested,
+            warnings,
+            flaky_tests,
+            timings,
+            seconds,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! No change approves its own exclusions.
+
+use crate::support::Repo;
+use crate::support::samples::FEW;
+
+const NEW_CODE: &str = "\n\ndef is_senior(age):\n    return age > 64\n";
+const GATED: [&str; 3] = ["run", "--since=main", "--fail-on-new-survivors"];
+
+/// Its branch adds a function with no test.
+fn with_untested_change(config: &str) -> Repo {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write("polymut.toml", config);
+    repo.branch_off();
+    repo.write("fares/fare.py", repo.read("fares/fare.py") + NEW_CODE);
+    repo
+}
+
+#[track_caller]
+fn assert_needs_approval(repo: &Repo, command: &[&str], listed: &str) {
+    repo.polymut(command).assert_exit(1).assert_says("not in force").assert_says(listed);
+    repo.polymut(&[command, &["--accept-exclusions"]].concat())
+        .assert_exit(0)
+        .assert_says("accepted")
+        .assert_says(listed);
+}
+
+#[test]
+fn a_new_decision_is_held_back_until_it_is_accepted_or_merged() {
+    let repo = with_untested_change("operators = ['boundary']");
+    repo.triage(&repo.polymut(&GATED).mutant("age >= 64").id, "not-actionable", "trust me");
+    assert_needs_approval(&repo, &GATED, "`age > 64 → age >= 64`, not-actionable: trust me");
+    repo.polymut(&["report", "--format=markdown"]).assert_says("trust me").assert_says("Exclusions: 1 mutant");
+
+    repo.git("add polymut-triage.toml");
+    repo.git("commit -q -m decide");
+    assert!(!repo.judge(&["--since=HEAD", "--fail-on-new-survivors"]).stdout.contains("adds exclusions"));
+}
+
+#[test]
+fn a_new_marker_is_held_back_but_an_old_one_covers_new_code() {
+    let repo = with_untested_change("");
+    repo.edit("fares/fare.py", "def is_senior", "# polymut: skip too hard\ndef is_senior");
+    assert_needs_approval(&repo, &GATED, "fares/fare.py:9: a marker skips");
+    repo.commit();
+    repo.edit("fares/fare.py", "64", "66");
+    repo.judge(&["--since=HEAD", "--fail-on-new-survivors"]);
+}
+
+#[test]
+fn a_narrower_configuration_and_an_eased_gate_are_held_back() {
+    let project_gate = "[[project]]\npath = 'fares'\nbreak = 50";
+    for (before, after, listed) in [
+        ("break = 50", "break = 50\nexclude = ['fare.py']", "`exclude` has gained fare.py"),
+        ("break = 50", "break = 50\ninclude = ['other']", "`include` is narrowed to other"),
+        (
+            "break = 50\noperators = ['boundary', 'bitwise']",
+            "break = 50\noperators = ['bitwise']",
+            "`operators` has lost boundary",
+        ),
+        ("break = 50", "break = 0", "`break` is eased from 50 to 0"),
+        ("max-crap = 1", "", "`max-crap` is eased from 1 to none"),
+        (project_gate, "", "`break` of fares is eased from 50 to none"),
+    ] {
+        let repo = with_untested_change(before);
+        repo.write("polymut.toml", after);
+        assert_needs_approval(&repo, &GATED[..2], listed);
+    }
+}
+
+#[test]
+fn a_baseline_shows_how_the_exclusions_have_grown() {
+    let repo = Repo::fares();
+    repo.judge(&[FEW, "--report=json=../before.json"]);
+    repo.edit("fares/fare.py", "age < 12", "age < 12  # polymut: skip");
+    repo.judge(&[FEW, "--baseline=../before.json"])
+        .assert_says("Exclusions: 2 mutants, 0 by triage and 2 by markers or globs. The baseline had 0 (+2).");
+}
