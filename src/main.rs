@@ -3,6 +3,8 @@
 mod cli;
 mod coverage;
 mod engine;
+#[cfg(test)]
+mod expected;
 mod language;
 mod model;
 mod mutate;

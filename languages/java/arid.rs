@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use tree_sitter::Node;
 
 use super::syntax::joins_strings;
-use super::tree::{descendants, field_text, parts, text_of};
+use super::tree::{descendants, field_text, text_of};
 use crate::model::Skip;
-use crate::mutate::{Effect, Region, span_of};
+use crate::mutate::{Effect, Region, parts, span_of};
 
 const LOGGERS: &[&str] = &["Logger", "Log", "FluentLogger"];
 const METERS: &[&str] =
@@ -75,7 +75,7 @@ pub fn regions(root: Node, text: &str) -> Vec<Region> {
 
 /// The variables whose declared type belongs to an arid API, each with its kind.
 fn arid_receivers<'a>(root: Node, text: &'a str) -> HashMap<&'a str, &'static str> {
-    let imports = parts(root).into_iter().filter(|part| part.kind() == "import_declaration");
+    let imports = parts(root).filter(|part| part.kind() == "import_declaration");
     let imports: Vec<&str> =
         imports.map(|import| text_of(import, text).trim_start_matches("import").trim_end_matches(';').trim()).collect();
     let kind_of = |written: &str| {
@@ -104,7 +104,7 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
         "sleep" if receiver == "Thread" || receiver.starts_with("TimeUnit.") => Some("sleep"),
         "parkNanos" if receiver == "LockSupport" => Some("sleep"),
         "ensureCapacity" | "trimToSize" if receiver != "this" => Some("capacity"),
-        "printStackTrace" if parts(call.child_by_field_name("arguments")?).is_empty() => Some("logging"),
+        "printStackTrace" if parts(call.child_by_field_name("arguments")?).next().is_none() => Some("logging"),
         // A timer's `record` and `time` run the user's own code.
         "record" | "recordCallable" | "time" if text_of(call, text).contains("->") => None,
         _ => {
@@ -118,7 +118,7 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
 
 fn capacity<'a>(creation: Node<'a>, text: &str) -> Option<Node<'a>> {
     let name = field_text(creation, "type", text)?.split('<').next()?.rsplit('.').next()?;
-    let [hint] = parts(creation.child_by_field_name("arguments")?)[..] else { return None };
+    let [hint] = parts(creation.child_by_field_name("arguments")?).as_slice()[..] else { return None };
     let is_number = match hint.kind() {
         "decimal_integer_literal" => true,
         "binary_expression" if name.starts_with("String") && field_text(hint, "operator", text) == Some("+") => {
@@ -134,7 +134,7 @@ fn is_message(string: Node, text: &str) -> bool {
     let is_exception = |name: &str| name.ends_with("Exception") || name.ends_with("Error");
     let mut part = string;
     while let Some(whole) = part.parent() {
-        let is_first = || parts(whole).first() == Some(&part);
+        let is_first = || parts(whole).next() == Some(part);
         let call = whole.parent().filter(|_| whole.kind() == "argument_list");
         match (whole.kind(), call.map(|call| call.kind())) {
             ("assert_statement", _) => return !is_first(),

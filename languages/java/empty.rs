@@ -2,17 +2,17 @@
 
 use tree_sitter::Node;
 
-use super::tree::{self, FUNCTIONS, parts};
-use crate::mutate::Site;
+use super::tree::{self, FUNCTIONS};
+use crate::mutate::{Site, parts};
 
 pub fn literal(site: &Site) -> Option<String> {
     let without = |field: &str, empty: &str| {
         let contents = site.node.child_by_field_name(field)?;
-        (!parts(contents).is_empty()).then(|| site.with_part(contents, empty))
+        (parts(contents).next().is_some()).then(|| site.with_part(contents, empty))
     };
     match site.node.kind() {
         "string_literal" => Some("\"\"".to_owned()),
-        "array_initializer" => (!parts(site.node).is_empty()).then(|| "{}".to_owned()),
+        "array_initializer" => (parts(site.node).next().is_some()).then(|| "{}".to_owned()),
         "array_creation_expression" => without("value", "{}"),
         _ => without("arguments", "()"),
     }
@@ -36,7 +36,7 @@ pub fn bodies(function: &Site) -> Vec<String> {
         "expression_statement" => statement.named_child(0).is_some_and(|inner| inner.kind() != "update_expression"),
         _ => false,
     };
-    match parts(body)[..] {
+    match parts(body).as_slice()[..] {
         [] => Vec::new(),
         [only] if is_covered(only) => Vec::new(),
         _ if result.kind() == "void_type" => vec!["{}".to_owned()],

@@ -99,14 +99,14 @@ impl Harness for Gradle {
         Ok(Some(command))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
         Reports::clear(&self.report_folders(bench))?;
         let mut command = self.command(bench, stage);
         command
             .arg("test")
             .args((stage != Stage::Baseline).then_some("--fail-fast"))
             .args(&bench.project.settings.args);
-        Ok(command)
+        Ok(vec![command])
     }
 
     fn read(&self, bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {

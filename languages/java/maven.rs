@@ -125,11 +125,11 @@ impl Harness for Maven {
         Ok(Some(command))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
         Reports::clear(&self.report_folders(bench))?;
         let mut command = self.command(bench, stage);
         command.arg("test");
-        Ok(command)
+        Ok(vec![command])
     }
 
     /// Maven also succeeds with no test at all, and with failures that the pom tells it to ignore.

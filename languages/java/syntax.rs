@@ -4,10 +4,12 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
-use super::tree::{self, LOOPS, parent_is, parts};
+use super::tree::{self, LOOPS, parent_is};
 use super::{arid, empty};
 use crate::model::{Operator, Shape, Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, guard_of_failure, span_of};
+use crate::mutate::{
+    Comment, Edit, Grammar, Region, Site, SiteKind, Spelling, Syntax, guard_of_failure, parts, span_of,
+};
 
 pub struct JavaSyntax;
 
@@ -126,7 +128,7 @@ fn is_statement(expression: Node) -> bool {
 pub fn joins_strings(node: Node) -> bool {
     let is_string = |term: Node| match term.kind() {
         "string_literal" => true,
-        "parenthesized_expression" => parts(term).into_iter().any(joins_strings),
+        "parenthesized_expression" => parts(term).any(joins_strings),
         _ => joins_strings(term),
     };
     node.child_by_field_name("operator").is_some_and(|operator| matches!(operator.kind(), "+" | "+="))
@@ -160,15 +162,14 @@ fn sets_final_field(statement: &Site) -> bool {
     let declares = |node: Node| node.child_by_field_name("name").is_some_and(|own| statement.text_of(own) == name);
     let is_local = |node: Node| matches!(node.kind(), "formal_parameter" | "variable_declarator") && declares(node);
     let is_shadowed = target.kind() == "identifier" && tree::descendants(owner).any(is_local);
-    let is_it = |member: Node| tree::has_modifier(member, "final") && parts(member).into_iter().any(declares);
-    !is_shadowed && owner.parent().is_some_and(|class| parts(class).into_iter().any(is_it))
+    let is_it = |member: Node| tree::has_modifier(member, "final") && parts(member).any(declares);
+    !is_shadowed && owner.parent().is_some_and(|class| parts(class).any(is_it))
 }
 
 fn is_deletable_arm(arm: &Site) -> bool {
     let is_default =
-        |arm: Node| parts(arm).into_iter().any(|part| part.kind() == "switch_label" && tree::holds(part, &["default"]));
+        |arm: Node| parts(arm).any(|part| part.kind() == "switch_label" && tree::holds(part, &["default"]));
     let Some(cases) = arm.node.parent() else { return false };
-    let stays_exhaustive =
-        parts(cases).into_iter().any(is_default) || cases.parent().is_some_and(tree::is_switch_statement);
+    let stays_exhaustive = parts(cases).any(is_default) || cases.parent().is_some_and(tree::is_switch_statement);
     stays_exhaustive && !is_default(arm.node)
 }

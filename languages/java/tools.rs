@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::language::{Bench, Toolchain, version_of};
+use crate::language::{Bench, Toolchain, variable_of, version_of};
 use crate::model::{Obstacle, Project};
 
 pub fn launch(bench: &Bench, wrapper: &str, installed: &str) -> Command {
     let Some(script) = find_wrapper(bench.sandbox.tree(), &bench.project, wrapper) else {
         return bench.command(installed);
     };
-    if which::which(&script).is_ok() {
-        return bench.command(script);
+    if let Ok(executable) = which::which(&script) {
+        return bench.command(executable);
     }
     // A checkout often loses the script's mode.
     let mut command = bench.command("sh");
@@ -21,7 +21,7 @@ pub fn launch(bench: &Bench, wrapper: &str, installed: &str) -> Command {
 
 /// Starts nothing, since a wrapper script may download its tool.
 pub fn check(root: &Path, project: &Project, wrapper: &str, installed: &str, remedy: &str) -> Result<String, Obstacle> {
-    let variable = |name: &str| project.settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+    let variable = |name| variable_of(project, name);
     let on_path = |program: &str| which::which_in(program, variable("PATH"), root).ok();
     let in_home = variable("JAVA_HOME").and_then(|home| which::which(Path::new(&home).join("bin/javac")).ok());
     let javac = in_home.or_else(|| on_path("javac")).ok_or_else(|| {
@@ -38,9 +38,9 @@ pub fn check(root: &Path, project: &Project, wrapper: &str, installed: &str, rem
 
 /// A wrapper script names its tool's version in the repository. An installed tool is known by its libraries.
 pub fn toolchain(root: &Path, project: &Project, wrapper: &str, installed: &str) -> Toolchain {
-    let variable = |name: &str| project.settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+    let variable = |name| variable_of(project, name);
     let java = variable("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
-    let tool = which::which_in(installed, variable("PATH"), root).ok().and_then(|tool| tool.canonicalize().ok());
+    let tool = which::which_in(installed, variable("PATH"), root).ok().and_then(|tool| dunce::canonicalize(tool).ok());
     let libraries =
         tool.filter(|_| find_wrapper(root, project, wrapper).is_none()).map(|tool| tool.with_file_name("../lib"));
     Toolchain {

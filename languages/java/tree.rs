@@ -2,6 +2,8 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::mutate::outwards;
+
 pub use crate::mutate::descendants;
 
 pub const FUNCTIONS: &[&str] =
@@ -41,13 +43,8 @@ pub fn field_text<'a>(node: Node, field: &str, text: &'a str) -> Option<&'a str>
     node.child_by_field_name(field).map(|child| text_of(child, text))
 }
 
-/// The node and those around it, from the innermost out.
-pub fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    std::iter::successors(Some(node), Node::parent)
-}
-
 pub fn enclosing<'a>(node: Node<'a>, kinds: &[&str]) -> Option<Node<'a>> {
-    ancestors(node).find(|node| kinds.contains(&node.kind()))
+    outwards(node).find(|node| kinds.contains(&node.kind()))
 }
 
 pub fn holds(node: Node, kinds: &[&str]) -> bool {
@@ -56,11 +53,6 @@ pub fn holds(node: Node, kinds: &[&str]) -> bool {
 
 pub fn parent_is(node: Node, kind: &str) -> bool {
     node.parent().is_some_and(|parent| parent.kind() == kind)
-}
-
-/// The named children, without comments.
-pub fn parts(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
 pub fn has_modifier(declaration: Node, modifier: &str) -> bool {

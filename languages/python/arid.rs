@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::RegexSet;
 use tree_sitter::Node;
 
-use super::syntax::{parts, walk};
+use super::syntax::walk;
 use crate::model::{Skip, Source};
-use crate::mutate::{Effect, Region, span_of};
+use crate::mutate::{Effect, Region, parts, span_of};
 
 #[derive(Clone, Copy)]
 enum Rule {

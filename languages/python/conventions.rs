@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
-use crate::language::Listing;
+use crate::language::{Listing, pattern};
 use crate::model::join;
 
 /// Those that can configure pytest are in the order in which it reads them.
@@ -17,10 +17,8 @@ const TEST_FILES: &[&str] = &["test_*.py", "*_test.py", "tests.py"];
 /// At the top of a project, these are not the program.
 const ASIDE: &[&str] = &["setup.py", "noxfile.py", "docs", "doc", "examples", "benchmarks"];
 
-static INI_SECTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?ms)^\[(?:tool:)?pytest\](.*?)(?:^\[|\z)").expect("a valid pattern"));
-static INI_FILES: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^python_files[ \t]*[=:](.*(?:\n[ \t].*)*)").expect("a valid pattern"));
+static INI_SECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^\[(?:tool:)?pytest\](.*?)(?:^\[|\z)"));
+static INI_FILES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^python_files[ \t]*[=:](.*(?:\n[ \t].*)*)"));
 
 pub struct Conventions {
     test_files: GlobSet,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::PACKAGE_FILE;
 use super::conventions::{Conventions, MANIFESTS, TEST_FOLDERS, is_workspace};
 use crate::language::Listing;
-use crate::model::{is_below, join, parent};
+use crate::model::{above, is_below, join, name_of, parent, seen_from};
 
 /// All paths are relative to the root.
 #[derive(Debug, PartialEq, Eq)]
@@ -35,7 +35,8 @@ pub fn projects(listing: &Listing) -> Vec<Layout> {
         let is_source = |file: &&str| {
             let home = nearest(file, &tree.manifests).filter(|home| is_below(home, folder)).unwrap_or(folder);
             let is_in_package = tree.packages.contains(parent(file));
-            !conventions.is_in_tests(inside(file, folder)) && !Conventions::is_aside(inside(file, home), is_in_package)
+            !conventions.is_in_tests(seen_from(file, folder))
+                && !Conventions::is_aside(seen_from(file, home), is_in_package)
         };
         let sources: Vec<&str> = files.into_iter().filter(is_source).collect();
         let import_roots: BTreeSet<&str> = sources.iter().filter_map(|file| tree.import_root(file, folder)).collect();
@@ -65,7 +66,7 @@ impl<'a> Tree<'a> {
     fn declared_projects(&self) -> BTreeSet<&'a str> {
         let tested = self.tested(&self.files_by_owner(&self.manifests));
         let joins = |folder: &str, outer: &str| {
-            let is_test_data = inside(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
+            let is_test_data = seen_from(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
             let is_tested_as_one = tested.contains(outer) || Conventions::of(self.listing, outer).is_configured;
             is_test_data
                 || tested.contains(outer) && !tested.contains(folder)
@@ -124,21 +125,8 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// The folders around a path, from the nearest up to the root.
-fn above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (*path != ".").then(|| parent(path))).skip(1)
-}
-
 fn nearest<'a>(path: &'a str, folders: &BTreeSet<&str>) -> Option<&'a str> {
     above(path).find(|folder| folders.contains(folder))
-}
-
-fn inside<'a>(path: &'a str, folder: &str) -> &'a str {
-    if folder == "." { path } else { &path[folder.len() + 1..] }
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 #[cfg(test)]

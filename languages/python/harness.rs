@@ -105,7 +105,7 @@ impl Harness for Pytest {
         Ok(())
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
         let mut command = bench.command(&self.interpreter(&bench.root, &bench.project)?.executable);
         command.args(["-m", "pytest", "-q"]);
         for plugin in ["failures", "options"] {
@@ -122,7 +122,7 @@ impl Harness for Pytest {
         command.env("POLYMUT_FAILURES", failures_file(bench));
         command.env("PYTHONPYCACHEPREFIX", bytecode::cache(bench)).env_remove("PYTHONDONTWRITEBYTECODE");
         command.args(self.selection(&bench.project));
-        Ok(command)
+        Ok(vec![command])
     }
 
     fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {

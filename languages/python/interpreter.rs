@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 
+use crate::language::variable_of;
 use crate::model::{Obstacle, Project};
 use crate::system;
 
@@ -56,7 +57,7 @@ impl std::fmt::Display for Interpreter {
 
 fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
     let folders = || folder.ancestors().take_while(|folder| folder.starts_with(root));
-    let variable = |name| project.settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+    let variable = |name| variable_of(project, name);
     let named = |name| variable(name).filter(|value| !value.is_empty());
     let own = folders().flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(named).map(|path| folder.join(path));

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Parser, Tree};
 
-static CALL_OF_TYPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"type[ \t]*\(").expect("a valid pattern"));
-static UNPACKING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\[({,=\s]\*[ \t]*[A-Za-z_[^\x00-\x7f]]").expect("a valid pattern"));
+use crate::language::pattern;
+
+static CALL_OF_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"type[ \t]*\("));
+static UNPACKING: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\[({,=\s]\*[ \t]*[A-Za-z_[^\x00-\x7f]]"));
 
 /// What a star must never be a part of, since it unpacks the whole expression.
 const OPERATIONS: &[&str] = &[

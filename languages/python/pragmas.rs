@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
+use crate::language::pattern;
 use crate::model::{Source, Span};
 use crate::mutate::{Comment, Region};
 
 const REASON: &str = "pragma: no mutate";
 
-static PRAGMA: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"#\s*pragma:.*\bno mutate\b[:\s]*(block|start|end)?\b").expect("a valid pattern"));
+static PRAGMA: LazyLock<Regex> = LazyLock::new(|| pattern(r"#\s*pragma:.*\bno mutate\b[:\s]*(block|start|end)?\b"));
 
 pub fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
     let mut regions = Vec::new();

@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::syntax::{opens_scope, parts, scope_of, walk};
+use super::syntax::{opens_scope, scope_of, walk};
 use crate::model::Span;
-use crate::mutate::Site;
+use crate::mutate::{Site, parts};
 
 pub fn empty_values(returned: &Site) -> Vec<String> {
     // `literal` flips these, and `None` in place of `False` is hardly ever a fault.

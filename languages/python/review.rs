@@ -3,9 +3,9 @@
 use tree_sitter::Node;
 
 use super::results;
-use super::syntax::{parts, scope_of};
+use super::syntax::scope_of;
 use crate::model::{Comparison, Operator, Span};
-use crate::mutate::{Edit, Site, SiteKind, span_of};
+use crate::mutate::{Edit, Site, SiteKind, parts, span_of};
 
 /// What an identifier lies directly in when it is bound, or declared to be bound elsewhere.
 const BINDERS: &[&str] = &[

@@ -6,7 +6,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::{arid, misparses, pragmas, results, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
@@ -96,11 +96,6 @@ fn emptied_string(literal: &Site) -> Option<String> {
     let is_empty = literal.node.kind() == "string" && literal.node.named_child_count() == 2;
     let bytes = if prefix.contains(['b', 'B']) { "b" } else { "" };
     (!is_piece && !is_empty).then(|| format!("{bytes}{}", quoted[..1].repeat(2)))
-}
-
-/// A node's named children, without comments and line continuations.
-pub fn parts(node: Node) -> impl DoubleEndedIterator<Item = Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect::<Vec<_>>().into_iter()
 }
 
 /// The function, lambda or class in whose scope a node runs.

@@ -93,9 +93,9 @@ impl Harness for Cargo {
         Ok(Some(cargo::build_tests(bench, &[])))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
         cargo::empty_temporary(bench);
-        Ok(cargo::test(bench, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] }))
+        Ok(vec![cargo::test(bench, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] })])
     }
 
     fn read(&self, _bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {

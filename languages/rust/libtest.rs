@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"test result: \w+\. (\d+) passed; \d+ failed; (\d+) ignored").expect("a valid pattern")
-});
+use crate::language::pattern;
+
+static SUMMARY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"test result: \w+\. (\d+) passed; \d+ failed; (\d+) ignored"));
 
 /// The counts of one program's run, if it got to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -70,7 +70,9 @@ impl Variables {
         let mut variables = HashSet::new();
         for file in walk.build().flatten().filter(|file| file.path().extension().is_some_and(|ending| ending == "d")) {
             let text = std::fs::read_to_string(file.path()).unwrap_or_default();
-            variables.extend(text.lines().filter_map(|line| line.strip_prefix("# env-dep:")).map(str::to_owned));
+            variables.extend(
+                text.lines().filter_map(|line| line.strip_prefix("# env-dep:")).map(|it| it.replace(r"\\", r"\")),
+            );
         }
         Self(variables)
     }

@@ -63,10 +63,10 @@ pub fn recorder(bench: &Bench, records: &Path, variable: (&str, &Path)) -> Resul
 }
 
 fn link(bench: &Bench, name: &str) -> Result<PathBuf> {
-    let link = bench.sandbox.scratch().join(name);
+    let link = bench.sandbox.scratch().join(name).with_extension(env::consts::EXE_EXTENSION);
     // It is missing in a new sandbox, and any other fault shows in the next step.
     let _ = fs::remove_file(&link);
-    system::symlink(&env::current_exe()?, &link).with_context(|| format!("cannot make {}", link.display()))?;
+    system::link_program(&env::current_exe()?, &link).with_context(|| format!("cannot make {}", link.display()))?;
     Ok(link)
 }
 
@@ -84,13 +84,14 @@ fn users_tool(bench: &Bench, variable: &str, key: &str) -> Option<OsString> {
     };
     let tool = bench.variable(variable).or_else(|| bench.variable(&format!("CARGO_BUILD_{variable}")));
     // Under another polymut, that one's link would start this one's again for ever.
-    tool.or_else(configured).filter(|tool| ![RUSTC, RUSTDOC].iter().any(|own| Path::new(tool).ends_with(own)))
+    tool.or_else(configured)
+        .filter(|tool| ![RUSTC, RUSTDOC].iter().any(|own| Path::new(tool).file_stem() == Some(own.as_ref())))
 }
 
 pub fn serve() -> Option<ExitCode> {
     let mut args = env::args_os();
     let users = |variable: &str| env::var_os(variable).filter(|tool| !tool.is_empty());
-    let served = match PathBuf::from(args.next()?).file_name()?.to_str()? {
+    let served = match PathBuf::from(args.next()?).file_stem()?.to_str()? {
         RUSTC => compile(users(USERS_WRAPPER).into_iter().chain(args.next()).collect(), args),
         RUSTDOC => compile(vec![users(USERS_RUSTDOC).unwrap_or("rustdoc".into())], args),
         RECORDER => record(&args.collect::<Vec<_>>()),
@@ -123,7 +124,7 @@ fn record(args: &[OsString]) -> Result<()> {
     let [records, variable, value, program, args @ ..] = args else { anyhow::bail!("cargo named no test program") };
     let program = std::path::absolute(program)?;
     let name = format!("{:024}-{}", UNIX_EPOCH.elapsed()?.as_nanos(), std::process::id());
-    let kept = Path::new(records).join(name);
+    let kept = Path::new(records).join(name).with_extension(env::consts::EXE_EXTENSION);
     let is_doctest = program.file_stem().is_some_and(|stem| stem == DOCTEST_PROGRAM);
     let mut merged_main = None;
     if is_doctest {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use tree_sitter::Node;
 
-use crate::language::test_style::{Definition, TestStyle, named_definition, pattern};
+use crate::language::pattern;
+use crate::language::test_style::{Definition, TestStyle, named_definition};
 use crate::model::Source;
 use crate::mutate::span_of;
 

@@ -7,8 +7,8 @@ use regex::Regex;
 use toml::Value;
 
 use super::cargo::MANIFEST;
-use crate::language::Listing;
-use crate::model::{is_below, join, parent};
+use crate::language::{Listing, pattern};
+use crate::model::{above, is_below, join, parent};
 
 /// The kinds of target that are not the product, each with its usual folder.
 const SIDE_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];
@@ -23,7 +23,7 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
     let skipped = skipped_modules(listing);
     let is_skipped = |file: &str| skipped.iter().any(|module| is_below(file.trim_end_matches(".rs"), module));
     for file in listing.with_extension(&["rs"]).filter(|file| !is_skipped(file)) {
-        let packages: Vec<&str> = folders_around(file).filter(|folder| is_package(&manifests, folder)).collect();
+        let packages: Vec<&str> = above(file).filter(|folder| is_package(&manifests, folder)).collect();
         // A package among another's tests is test data.
         if let Some(package) = packages.first()
             && packages.iter().all(|package| is_product(&manifests, package, file))
@@ -37,8 +37,8 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
 /// The paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]`.
 fn skipped_modules(listing: &Listing) -> Vec<String> {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?m)^#\[[^\]\n]*\bmutants::skip\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
-        Regex::new(pattern).expect("a valid pattern")
+        let marked = r"(?m)^#\[[^\]\n]*\bmutants::skip\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
+        pattern(marked)
     });
     let mut modules = Vec::new();
     for file in listing.with_extension(&["rs"]) {
@@ -48,11 +48,6 @@ fn skipped_modules(listing: &Listing) -> Vec<String> {
         modules.extend(MARKED.captures_iter(&text).map(|found| join(folder, &found[1])));
     }
     modules
-}
-
-/// From the innermost out.
-fn folders_around(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (*path != ".").then(|| parent(path))).skip(1)
 }
 
 fn setting<'a>(manifests: &'a Manifests, folder: &str, keys: &[&str]) -> Option<&'a Value> {
@@ -91,7 +86,7 @@ fn workspace_of(manifests: &Manifests, package: &str) -> String {
         };
         setting(manifests, root, &["workspace"]).is_some() && (!lists("exclude") || lists("members"))
     };
-    std::iter::once(package).chain(folders_around(package)).find(takes_it).unwrap_or(package).to_owned()
+    std::iter::once(package).chain(above(package)).find(takes_it).unwrap_or(package).to_owned()
 }
 
 #[cfg(test)]

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::test_style::{Definition, TestStyle, pattern};
+use crate::language::pattern;
+use crate::language::test_style::{Definition, TestStyle};
 use crate::model::Source;
+use crate::mutate::parts;
 use crate::typescript::syntax::tree;
 
 pub static STYLE: LazyLock<TestStyle> = LazyLock::new(|| TestStyle {
@@ -39,7 +41,7 @@ fn definition<'a>(node: Node<'a>, source: &Source) -> Option<Definition<'a>> {
 /// The first argument of a call such as `it.each(cases)("title", …)`, without its quotes.
 fn title<'a>(call: Node, source: &'a Source, names: &[&str]) -> Option<&'a str> {
     let arguments = call.child_by_field_name("arguments").filter(|_| call.kind() == "call_expression")?;
-    let first = tree::parts(arguments).next().filter(|first| matches!(first.kind(), "string" | "template_string"))?;
+    let first = parts(arguments).next().filter(|first| matches!(first.kind(), "string" | "template_string"))?;
     let quoted = tree::text(first, source);
     names.contains(&tree::text(tree::first_link(call), source)).then(|| quoted.get(1..quoted.len() - 1))?
 }

@@ -21,8 +21,7 @@ pub fn load(root: &Path) -> Result<Ledger> {
 
 /// Two commands that write at once take turns, so that neither loses the other's decision.
 pub fn edit<T>(root: &Path, change: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
-    let turn = std::fs::File::open(root)?;
-    turn.lock()?;
+    let _turn = crate::system::lock_folder(root)?;
     let mut ledger = load(root)?;
     let result = change(&mut ledger)?;
     write_whole(&root.join(FILE_NAME), |out| Ok(out.write_all(ledger.text().as_bytes())?))?;

@@ -11,6 +11,8 @@ mod ids;
 mod init;
 mod ledger;
 mod list;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod merge;
 mod out;
@@ -70,7 +72,11 @@ enum Command {
     /// Free the disk: remove this repository's sandboxes and .polymut
     Clean,
     /// Print completions for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        #[arg(value_name = "SHELL")]
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {

@@ -36,7 +36,7 @@ impl OutArguments {
         let folder = self.folder()?;
         let unwritable = || format!("cannot write into {}. Give another folder with --out", folder.display());
         fs::create_dir_all(&folder).with_context(unwritable)?;
-        let folder = folder.canonicalize()?;
+        let folder = dunce::canonicalize(&folder)?;
         let usual = super::repository::root()?.join(DEFAULT_FOLDER);
         if self.out.is_none() || folder.starts_with(&usual) {
             fs::write(usual.join(".gitignore"), "*\n").with_context(unwritable)?;

@@ -11,8 +11,9 @@ use crate::{store, system, triage};
 
 /// Gives the test, for paths from the root. `named` are the files that the command line reads or writes.
 pub fn test(root: &Path, named: Vec<&Path>) -> impl Fn(&str) -> bool + Sync + use<> {
-    let settled =
-        |file: &Path| Some(std::path::absolute(file).ok()?.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    let settled = |file: &Path| {
+        Some(dunce::canonicalize(std::path::absolute(file).ok()?.parent()?).ok()?.join(file.file_name()?))
+    };
     let mut own: HashSet<PathBuf> = named.into_iter().filter_map(settled).chain(system::log_files()).collect();
     // What these say of a project is part of that project's grounds, and the rest changes no verdict.
     own.extend([config::FILE_NAME, triage::FILE_NAME].map(|name| root.join(name)));

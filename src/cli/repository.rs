@@ -36,7 +36,7 @@ impl ScopeArguments {
 
 /// The git top level, or the current folder outside git.
 pub fn root() -> Result<PathBuf> {
-    let here = std::env::current_dir().and_then(std::fs::canonicalize).context("cannot find the current folder")?;
+    let here = std::env::current_dir().and_then(dunce::canonicalize).context("cannot find the current folder")?;
     Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
 }
 
@@ -134,7 +134,7 @@ pub fn target(root: &Path, typed: &str) -> Result<Target> {
             ),
             None => (typed, None),
         };
-    let Ok(full) = Path::new(path).canonicalize() else {
+    let Ok(full) = dunce::canonicalize(path) else {
         bail!("`{typed}` does not exist. A PATH is a folder, a file or FILE:10-40.")
     };
     ensure!(
@@ -142,7 +142,7 @@ pub fn target(root: &Path, typed: &str) -> Result<Target> {
         "`{typed}` is outside the root, {}. Run polymut in the repository that holds it.",
         root.display()
     );
-    let inside = full.strip_prefix(root)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let inside = crate::system::with_slashes(full.strip_prefix(root)?);
     Ok(Target { path: join(".", &inside), lines })
 }
 

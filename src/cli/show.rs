@@ -12,6 +12,7 @@ use crate::run::Languages;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The mutant's id, or the start of it
+    #[arg(value_name = "ID")]
     id: String,
     /// Print only a patch for `git apply`
     #[arg(long)]

@@ -26,7 +26,7 @@ const MENU: &str = "[a]ctionable  [e]quivalent  [n]ot-actionable  [d]ead-code  [
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The mutant's id, or the start of it. With none, a terminal walks through the last run's survivors
-    #[arg(requires_all = ["class", "reason"])]
+    #[arg(value_name = "ID", requires_all = ["class", "reason"])]
     id: Option<String>,
     /// What the survivor is
     #[arg(long = "as", value_name = "CLASS", requires = "id")]

@@ -6,8 +6,10 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
+
 use crate::model::Project;
-use crate::system::{Limits, Sandbox};
+use crate::system::{self, Limits, Sandbox};
 
 const TRIAL_OUTPUT_BYTES: usize = 256 << 10;
 
@@ -40,13 +42,13 @@ impl Bench {
     /// A path in the sandbox, made relative to the root.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let inside = path.strip_prefix(self.sandbox.tree()).ok()?;
-        Some(crate::model::join(".", &inside.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")))
+        Some(crate::model::join(".", &system::with_slashes(inside)))
     }
 
     /// A variable as commands get it: from the language, else from the user's settings, else inherited.
     pub fn variable(&self, name: &str) -> Option<OsString> {
         let furnished = self.environment.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.clone());
-        furnished.or_else(|| self.project.settings.env.get(name).map(OsString::from)).or_else(|| std::env::var_os(name))
+        furnished.or_else(|| super::variable_of(&self.project, name))
     }
 
     /// Sets a variable for every later command.
@@ -56,14 +58,34 @@ impl Bench {
 
     /// A command that runs in the project's folder, with the tests' environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new(system::program(program.as_ref(), || self.variable("PATH")));
         command.current_dir(self.folder()).env("PWD", self.folder());
         command
             .env("CI", "true")
             .env("POLYMUT_WORKER", self.worker.to_string())
-            .env("TMPDIR", self.sandbox.temporary());
+            .envs(system::TEMPORARY_VARIABLES.iter().map(|name| (name, self.sandbox.temporary())));
         command.envs(&self.project.settings.env).envs(self.environment.iter().map(|(name, value)| (name, value)));
         command
+    }
+
+    /// The same for a line of the shell's. `arguments` follow it, and stay text.
+    pub fn shell(&self, line: &str, arguments: &[String]) -> Command {
+        let mut shell = self.command(system::SHELL);
+        system::give_line(&mut shell, line, arguments);
+        shell
+    }
+
+    /// Writes a guest's files into a folder beside the sandbox, and gives that folder.
+    pub fn install(&self, folder: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
+        let folder: PathBuf = self.sandbox.scratch().join(folder).components().collect();
+        std::fs::create_dir_all(&folder)?;
+        for (file, text) in files.iter().map(|(name, text)| (folder.join(name), text.as_bytes())) {
+            // A running guest may be reading it.
+            if !std::fs::read(&file).is_ok_and(|present| present == text) {
+                std::fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
+            }
+        }
+        Ok(folder)
     }
 
     /// The limits for a process in which a mutant runs.

@@ -41,10 +41,10 @@ pub trait Harness: Send + Sync {
         Ok(None)
     }
 
-    /// The command that runs the whole suite. It is asked for anew before each run, so it may clear old results.
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command>;
+    /// The commands that run the whole suite in turn. They are asked for before each run, so this may clear old results.
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>>;
 
-    /// What a run of that command came to. It is not asked after a timeout.
+    /// What a run of those came to. It is not asked after a timeout.
     fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult;
 
     /// The `args` in `polymut.toml` that leave these tests out, if the runner has any.

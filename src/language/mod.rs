@@ -20,7 +20,18 @@ use crate::system::Folder;
 pub use bench::Bench;
 pub use harness::{Harness, Stage, SuiteResult};
 pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial, tick_limit};
-pub use toolchain::{Toolchain, version_of};
+pub use toolchain::{Toolchain, variable_of, version_of};
+
+/// Each of these files with its text, for [`Bench::install`]. The folder is seen from the file that calls it.
+macro_rules! embedded {
+    ($folder:literal: $($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!($folder, "/", $name)))),*] };
+}
+pub(crate) use embedded;
+
+/// For a pattern that is written in the code.
+pub fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a valid pattern")
+}
 
 pub trait Language: Sync {
     /// In lower case, as `--language` and the report have it.

@@ -146,10 +146,6 @@ pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pat
     })
 }
 
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
 /// For the languages' own tests: the smell of each of these tests.
 #[cfg(test)]
 pub fn smells(language: &dyn super::Language, path: &str, text: &str, names: &[&str]) -> Vec<Option<Smell>> {

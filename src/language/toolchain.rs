@@ -1,6 +1,6 @@
 //! What a project's verdicts rest on outside the repository.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -22,4 +22,9 @@ pub fn version_of(program: impl AsRef<OsStr>, flag: &str, root: &Path, project: 
     let mut question = Command::new(program);
     question.arg(flag).current_dir(root.join(&project.path)).envs(&project.settings.env);
     system::run(question, Limits::SETUP).map(|finished| finished.output).unwrap_or_default()
+}
+
+/// A variable as the project's tools get it: from the user's settings, else inherited.
+pub fn variable_of(project: &Project, name: &str) -> Option<OsString> {
+    project.settings.env.get(name).map(OsString::from).or_else(|| std::env::var_os(name))
 }

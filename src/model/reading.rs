@@ -105,7 +105,8 @@ impl<'a> Part<'a> {
             let (Some(Routine { body, .. }), text) = (self.function, &self.file.source.text) else { return false };
             // Where a body has no braces and one statement, deleting that is the same mutant.
             let lead = text.get(body.start..mutant.span.start).map(str::trim);
-            let stands_alone = lead.is_some_and(|lead| lead.is_empty() || lead.starts_with("\"\"\"") && lead.ends_with("\"\"\""));
+            let stands_alone =
+                lead.is_some_and(|lead| lead.is_empty() || lead.starts_with("\"\"\"") && lead.ends_with("\"\"\""));
             let is_whole = mutant.operator == Operator::Body || mutant.operator == Operator::Statement && stands_alone;
             is_whole && mutant.span.end >= text[..body.end].trim_end().len()
         };

@@ -22,7 +22,7 @@ use crate::model::{Function, Mutant, Source, Span};
 pub use regions::{Comment, Effect, Region};
 pub use site::{Edit, Site, SiteKind};
 pub use syntax::{Grammar, Spelling, Syntax};
-pub use tree::{descendants, guard_of_failure, parse, span_of};
+pub use tree::{descendants, guard_of_failure, outwards, parse, parts, span_of};
 pub use wraps::{Wrapped, Wraps};
 
 /// Deeper trees are refused, so that code which walks them by recursion is safe.

@@ -16,6 +16,16 @@ pub fn span_of(node: Node) -> Span {
     node.byte_range().into()
 }
 
+/// The named children, without comments.
+pub fn parts(node: Node) -> std::vec::IntoIter<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect::<Vec<_>>().into_iter()
+}
+
+/// The node itself, and then those around it.
+pub fn outwards(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(Some(node), Node::parent)
+}
+
 /// The node and all in it, tokens too, in source order and without recursion.
 pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
     let mut cursor = node.walk();
@@ -32,6 +42,6 @@ pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
 /// An `if` up to the end of its first branch, if that branch ends in what `fails`.
 pub fn guard_of_failure(choice: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
     let branch = choice.child_by_field_name("consequence")?;
-    let last = branch.named_children(&mut branch.walk()).filter(|part| !part.is_extra()).last();
+    let last = parts(branch).next_back();
     (fails(branch) || last.is_some_and(fails)).then(|| Span::new(choice.start_byte(), branch.end_byte()))
 }

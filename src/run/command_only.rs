@@ -51,7 +51,7 @@ impl Harness for CommandOnly {
         Toolchain::default()
     }
 
-    fn test(&self, _bench: &Bench, _stage: Stage) -> Result<Command> {
+    fn test(&self, _bench: &Bench, _stage: Stage) -> Result<Vec<Command>> {
         bail!("the project has no test command")
     }
 

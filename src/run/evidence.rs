@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::inventory::name_of;
-use crate::model::Reaches;
+use crate::model::{Reaches, name_of};
 use crate::store::StoredTrace;
 use crate::system::ChangedFile;
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::inventory::{Inventory, Item, branch, name_of};
+use super::inventory::{Inventory, Item, branch};
 use super::{Discovered, Options};
-use crate::model::{ProjectSettings, is_below};
+use crate::model::{ProjectSettings, is_below, name_of};
 use crate::store::Grounds;
 use crate::system::digest;
 

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::inventory::name_of;
 use super::listing::list_files;
 use super::{Discovered, Languages, ProjectRule, Scope};
 use crate::coverage::{self, Match, Sources};
-use crate::model::{Coverage, Lines, Results, Source, parent};
+use crate::model::{Coverage, Lines, Results, Source, name_of, parent};
 use crate::mutate;
 
 const LARGEST_FILE: u64 = 512 << 20;
@@ -55,8 +54,8 @@ impl Imported {
         ensure!(file.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB. Split it", LARGEST_FILE >> 20);
         let text = String::from_utf8(std::fs::read(file)?).ok().context("it is not UTF-8 text. Give XML or LCOV")?;
         let records = coverage::read(&text)?;
-        let full = file.canonicalize().unwrap_or_default();
-        let home = full.strip_prefix(territory.root).ok().map(|inside| inside.to_string_lossy().replace('\\', "/"));
+        let full = dunce::canonicalize(file).unwrap_or_default();
+        let home = full.strip_prefix(territory.root).ok().map(crate::system::with_slashes);
 
         let (mut figures, mut unmatched, mut remarks) = (Coverage::new(), BTreeSet::new(), BTreeSet::new());
         for (record, Match { fitting, file }) in records.iter().zip(sources.matches(&records, home.as_deref())) {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::Options;
-use crate::model::{is_below, parent};
+use crate::model::{is_below, name_of, parent};
 use crate::system::LARGEST_TEXT;
 
 /// These say where things are on one machine, or are set by polymut.
@@ -91,10 +91,6 @@ pub(super) fn branch<'a>(file: &'a str, project: &str) -> Option<&'a str> {
 /// What a project would call a file outside it, or the folder that leads there.
 pub(super) fn place_name<'a>(file: &'a str, project: &str) -> &'a str {
     name_of(branch(file, project).unwrap_or(file))
-}
-
-pub(super) fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// The variables that are set, by each word that may stand for them.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use globset::GlobSet;
 
-use crate::model::{Extent, Mutant, Operator, is_below, parent};
+use crate::model::{Extent, Mutant, Operator, is_below, upwards};
 
 /// A PATH of the command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,6 +68,5 @@ impl Scope {
 
 /// A glob that matches a folder matches all that is in it.
 fn matches(globs: &GlobSet, file: &str) -> bool {
-    let upwards = std::iter::successors(Some(file), |path| Some(parent(path)).filter(|folder| *folder != "."));
-    !globs.is_empty() && upwards.into_iter().any(|path| globs.is_match(path))
+    !globs.is_empty() && upwards(file).take_while(|path| *path != ".").any(|path| globs.is_match(path))
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::evidence::{Evidence, Standing};
 use super::gather::{Place, Run};
-use super::inventory::{Inventory, name_of};
+use super::inventory::Inventory;
 use super::shard::Load;
 use super::{Shard, Since, grounds};
-use crate::model::{Engine, ShardMark};
+use crate::model::{Engine, ShardMark, name_of};
 use crate::system::{self, digest};
 
 impl Run<'_> {

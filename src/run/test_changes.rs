@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::inventory::{Inventory, branch, name_of, place_name};
+use super::inventory::{Inventory, branch, place_name};
 use super::lines::lines_of;
 use super::{Discovered, Options};
 use crate::language::Language;
-use crate::model::{Source, is_below, parent};
+use crate::model::{Source, above, is_below, name_of, seen_from};
 use crate::system::ChangedFile;
 
 fn pattern(text: &str) -> Regex {
@@ -47,7 +47,8 @@ pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundi
     let sources: HashSet<&String> = found.project.sources.iter().collect();
     let mut test_changes = Vec::new();
     for file in changes.iter().filter(|file| file.names().any(|path| around.belongs_to(found, path))) {
-        let is_named = |pattern: &Regex| file.names().any(|path| pattern.is_match(inside(path, found)));
+        let is_named =
+            |pattern: &Regex| file.names().any(|path| pattern.is_match(seen_from(path, &found.project.path)));
         let (is_code, is_setting) = (file.names().any(|path| found.language.is_code(path)), is_named(&SETTINGS));
         let is_source = file.new.as_ref().is_some_and(|path| sources.contains(path));
         let is_test = !is_source && is_named(&TEST_PATH);
@@ -92,10 +93,6 @@ fn lines_about_tests(text: &str) -> HashSet<&str> {
     lines
 }
 
-fn inside<'a>(path: &'a str, found: &Discovered) -> &'a str {
-    path.strip_prefix(&found.project.path).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
-}
-
 impl<'a> Surroundings<'a> {
     pub fn new(options: &'a Options, projects: &'a [Discovered]) -> Self {
         Self { options, projects, inventory: OnceCell::new() }
@@ -121,8 +118,7 @@ impl<'a> Surroundings<'a> {
             return branch(path, &project.path).map_or(language.is_code(path), is_run_by_command)
                 || TEST_PATH.is_match(path) && self.is_shared_with(found, path);
         }
-        let mut between = std::iter::successors(Some(parent(path)), |folder| Some(parent(folder)))
-            .take_while(|it| *it != project.path);
+        let mut between = above(path).take_while(|it| *it != project.path);
         !between.any(|folder| {
             let owns = |other: &Discovered| {
                 other.project.path == folder && (other.language.name() == language.name() || !language.is_code(path))
@@ -146,7 +142,7 @@ impl<'a> Surroundings<'a> {
 
 /// Code, and all that lies among the tests.
 pub(super) fn steers_tests(found: &Discovered, path: &str) -> bool {
-    found.language.is_code(path) || TEST_PATH.is_match(inside(path, found))
+    found.language.is_code(path) || TEST_PATH.is_match(seen_from(path, &found.project.path))
 }
 
 #[cfg(test)]

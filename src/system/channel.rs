@@ -79,6 +79,10 @@ impl Guest {
         }
     }
 
+    pub fn stop(&mut self) {
+        self.group.end();
+    }
+
     /// Ends the guest, and gives how its first process ended and all that it printed.
     pub fn end(mut self) -> (Ending, String) {
         (self.group.end(), self.group.output.text())

@@ -14,5 +14,5 @@ pub fn copy_with_times(from: &Path, to: &Path) -> io::Result<()> {
     }
     fs::create_dir_all(to.with_file_name(""))?;
     fs::copy(from, to)?;
-    fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
+    filetime::set_file_mtime(to, from.metadata()?.modified()?.into())
 }

@@ -56,7 +56,7 @@ pub(super) fn stand_in(dot_git: &Path) -> io::Result<Layout> {
         Ok(pointer) => dot_git.with_file_name("").join(pointer.trim_start_matches("gitdir:").trim()),
         Err(_) => dot_git.to_owned(),
     };
-    let shared = own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim()).canonicalize()?;
+    let shared = dunce::canonicalize(own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim()))?;
 
     let written = |content: &[u8]| Entry::Written(content.into());
     let mut layout = Layout::from(["", "objects", "objects/info"].map(|folder| (folder.into(), Entry::Folder)));

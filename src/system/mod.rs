@@ -13,7 +13,6 @@ mod sandbox;
 mod snapshot;
 mod supervised;
 pub mod warden;
-mod watch;
 mod yard;
 
 pub use channel::{Channel, Guest, Silence};
@@ -22,9 +21,14 @@ pub use digest::{Digester, LARGEST_TEXT, digest};
 pub use git::{head_commit, repository_name, tracked, tracked_but_ignored};
 pub use history::{ChangedFile, OldFile, changes_since};
 pub use mirror::Folder;
-pub use os::{log_files, replace_process, shell, symlink};
-pub use process::{Ending, Finished, Limits, run, stdout_of};
+pub use os::{SHELL, TEMPORARY_VARIABLES, give_line, link_program, lock_folder, log_files, program, replace_process};
+pub use process::{Ending, Finished, Limits, run, run_in_turn, stdout_of};
 pub use sandbox::{FolderRule, Sandbox};
 pub use snapshot::Snapshot;
 pub use supervised::Supervised;
 pub use yard::Yard;
+
+/// A path as reports and guests have it.
+pub fn with_slashes(path: &std::path::Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

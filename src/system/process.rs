@@ -60,6 +60,20 @@ pub fn run(command: Command, limits: Limits) -> Result<Finished> {
     Group::start(command, limits, None)?.finish(limits.time)
 }
 
+/// Runs commands as one, up to the first that fails.
+pub fn run_in_turn(commands: Vec<Command>, limits: Limits) -> Result<Finished> {
+    let mut all = Finished { ending: Ending::Exited(0), output: String::new(), elapsed: Duration::ZERO };
+    for command in commands {
+        let Finished { ending, output, elapsed } =
+            run(command, Limits { time: limits.time.saturating_sub(all.elapsed), ..limits })?;
+        all = Finished { ending, output: all.output + &output, elapsed: all.elapsed + elapsed };
+        if !all.succeeded() {
+            break;
+        }
+    }
+    Ok(all)
+}
+
 /// Asks a tool a question: its standard output alone, or an error with its complaint.
 pub fn stdout_of(command: Command) -> Result<String> {
     Ok(answer_of(command)?.text())
@@ -88,12 +102,8 @@ impl Group {
         let (pipe, pipe_end) = io::pipe()?;
         let stdout = stdout.map_or_else(|| pipe_end.try_clone(), Ok)?;
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe_end);
-        os::lead_a_group(&mut command);
-        let child =
-            warden::spawn(&mut command).with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        if let Some(bytes) = limits.memory {
-            os::limit_memory(child.id(), bytes);
-        }
+        let child = warden::spawn(&mut command, limits.memory)
+            .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         Ok(Self { child, ending: None, output: Capture::start(pipe, limits.output) })
     }
 
@@ -146,9 +156,8 @@ mod tests {
     use super::*;
 
     fn sh(line: &str) -> Command {
-        let [program, arguments @ ..] = os::shell(line);
-        let mut command = Command::new(program);
-        command.args(arguments);
+        let mut command = Command::new(os::SHELL);
+        os::give_line(&mut command, line, &[]);
         command
     }
 
@@ -159,6 +168,12 @@ mod tests {
         assert_eq!(finished.ending, Ending::Exited(7));
         assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
         assert!(finished.output.len() < 1100);
+    }
+
+    #[test]
+    fn commands_in_turn_stop_at_the_first_failure() {
+        let finished = run_in_turn(["echo a", "echo b; exit 3", "echo c"].map(sh).into(), Limits::SETUP).unwrap();
+        assert_eq!((finished.ending, &*finished.output), (Ending::Exited(3), "a\nb\n"));
     }
 
     #[test]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mirror::{Entry, Folder, Layout};
 use super::os;
-use super::watch::WriteWatch;
+use super::os::WriteWatch;
 
 /// Says which folders are not simply copied. It is asked with a full path, in the user's tree or in a sandbox.
 pub type FolderRule = &'static (dyn Fn(&Path) -> Option<Folder> + Sync);
@@ -179,7 +179,7 @@ impl Sandbox {
             Entry::Link(target) => {
                 if fs::read_link(&copy).ok().as_ref() != Some(target) {
                     remove(&copy)?;
-                    os::symlink(target, &copy)?;
+                    os::symlink(target, &copy, self.root.join(path).is_dir())?;
                 }
             }
             Entry::Written(content) => {
@@ -225,13 +225,14 @@ impl Drop for Sandbox {
 
 /// The kernel's own clock for files is coarse, so a file written just after a build could seem no newer than it.
 fn mark_as_new(file: &Path) -> io::Result<()> {
-    fs::File::open(file)?.set_modified(SystemTime::now())
+    filetime::set_file_mtime(file, SystemTime::now().into())
 }
 
 fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(present) if present.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
+        // On Windows, a link to a folder is removed as a folder.
+        Ok(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
         Err(_) => Ok(()),
     }
 }

@@ -54,11 +54,10 @@ impl Snapshot {
     /// Each file and link but git's own, with where the link leads.
     pub fn entries(&self) -> Vec<(String, Option<&Path>)> {
         let own = self.layout.iter().filter(|(path, _)| path.iter().all(|part| part != ".git"));
-        let name = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         own.filter_map(|(path, entry)| match entry {
             Entry::Folder => None,
-            Entry::Copy | Entry::Written(_) => Some((name(path), None)),
-            Entry::Link(target) => Some((name(path), Some(target.as_path()))),
+            Entry::Copy | Entry::Written(_) => Some((super::with_slashes(path), None)),
+            Entry::Link(target) => Some((super::with_slashes(path), Some(target.as_path()))),
         })
         .collect()
     }

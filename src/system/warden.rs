@@ -11,8 +11,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
 use super::os;
 
 const WARDEN_ARGUMENT: &str = "--serve-as-warden";
@@ -50,19 +48,16 @@ impl Drop for Watch {
 }
 
 /// Starts the warden. On a signal, `stopped` hears of it first, and then every group is ended.
-pub fn watch(stopped: impl Fn(i32) + Send + 'static) -> io::Result<Watch> {
+pub fn watch(stopped: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args([WARDEN_ARGUMENT, &MARK]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    os::lead_a_group(&mut command);
+    os::detach(&mut command);
     LEDGER.lock().unwrap().warden = Some(command.spawn()?);
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    std::thread::spawn(move || {
-        for signal in signals.forever() {
-            stopped(signal);
-            stop();
-        }
-    });
+    os::on_signal(move |signal| {
+        stopped(signal);
+        stop();
+    })?;
     Ok(Watch(()))
 }
 
@@ -97,11 +92,11 @@ pub fn is_stopping() -> bool {
     STOPPING.load(Ordering::SeqCst)
 }
 
-pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
+pub(super) fn spawn(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
     if is_stopping() {
         return Err(io::Error::other("the run was stopped"));
     }
-    let child = command.env(MARK_NAME, &*MARK).spawn()?;
+    let child = os::start_group(command.env(MARK_NAME, &*MARK), memory)?;
     let mut ledger = LEDGER.lock().unwrap();
     ledger.groups.insert(child.id());
     ledger.tell('+', child.id());

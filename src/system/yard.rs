@@ -1,6 +1,7 @@
 //! The folder that holds one repository's sandboxes: outside the repository, kept between runs, and locked by one run at a time.
 
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -30,14 +31,14 @@ impl Yard {
         let suffix = shard.map(|shard| format!("-{shard}")).unwrap_or_default();
         let folder = all.join(short_hash(root.as_os_str().as_encoded_bytes()) + &suffix);
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        let lock = File::options().create(true).append(true).open(folder.join(OWNER_FILE))?;
+        let mut lock = File::options().create(true).write(true).truncate(false).open(folder.join(OWNER_FILE))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 bail!("another polymut is at work in {}. Wait for it to end, or stop it.", root.display())
             }
             locked => locked?,
         }
-        fs::write(folder.join(OWNER_FILE), root.to_string_lossy().as_bytes())?;
+        lock.write_all(root.to_string_lossy().as_bytes())?;
         Ok(Self { folder, _lock: lock })
     }
 

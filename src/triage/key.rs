@@ -38,7 +38,8 @@ fn essence(mutant: &Mutant, root: Node, comments: &[Span]) -> String {
     let later = &comments[comments.partition_point(|comment| comment.start < around.start)..];
     let inside = || later.iter().take_while(|comment| comment.end <= around.end);
     let bare = |part: &str| {
-        let code = inside().fold(part.to_owned(), |code, comment| code.replacen(source.slice(*comment).trim_end(), "", 1));
+        let code =
+            inside().fold(part.to_owned(), |code, comment| code.replacen(source.slice(*comment).trim_end(), "", 1));
         code.replace(|letter: char| letter.is_whitespace() || LAYOUT.contains(&letter), "")
     };
     let [before, after] = [around.start..span.start, span.end..around.end].map(|range| &source.text[range]);

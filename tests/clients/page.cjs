@@ -17,10 +17,12 @@ async function report(page) {
 
   await page.getByRole("link", { name: "Mutants" }).click();
   await page.selectOption("#choose-operator", "arithmetic");
-  await shows(page, "#count", /^2 mutants/);
+  await shows(page, "#count", /^1 mutant /);
   await page.click("#show-Survived");
   await shows(page, "#count", /^0 mutants/);
   await page.click("#show-Survived");
+  await page.selectOption("#choose-operator", "");
+  await shows(page, "#count", /^27 mutants/);
   await page.getByRole("searchbox").fill("total - 2");
   await shows(page, "#count", /^1 mutant /);
   await page.locator(".entries a").click();

@@ -7,7 +7,8 @@ use regex::bytes::Regex;
 use tree_sitter::Node;
 
 use super::log::Compilation;
-use crate::java::tree::{self, FIELDS, ancestors, descendants, field_text};
+use crate::java::tree::{self, FIELDS, descendants, field_text};
+use crate::mutate::outwards;
 
 /// What no constant expression holds.
 const RUN_TIME: &[&str] = &[
@@ -21,7 +22,7 @@ const RUN_TIME: &[&str] = &[
 
 /// The name of the constant in whose initialiser this node lies.
 pub fn changed_by(node: Node, text: &str) -> Option<String> {
-    let declarator = ancestors(node).find(|outer| outer.kind() == "variable_declarator")?;
+    let declarator = outwards(node).find(|outer| outer.kind() == "variable_declarator")?;
     is_constant(declarator, text).then(|| field_text(declarator, "name", text))?.map(str::to_owned)
 }
 

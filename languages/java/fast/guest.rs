@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use crate::language::Bench;
+use crate::language::{Bench, embedded};
 use crate::system::{self, Channel, Guest, Limits, Silence};
 
 pub const PROBE: &str = "polymut.guest.Probe";
@@ -17,29 +17,13 @@ const START_TIME: Duration = Duration::from_secs(120);
 /// Inside a field these travel as Unicode's pictures of them.
 const ESCAPES: [(&str, &str); 3] = [("\t", "\u{2409}"), ("\n", "\u{240A}"), ("\r", "\u{240D}")];
 
-macro_rules! embedded {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../guest/", $name, ".java")))),*] };
-}
-
-const HOSTS: &[(&str, &str)] = embedded![
-    "Allowance",
-    "Ambience",
-    "ArmTypes",
-    "Board",
-    "CompilerHost",
-    "Digest",
-    "Driver",
-    "Probe",
-    "Recorder",
-    "Statics",
-    "Tally",
-    "TestHost",
-    "Threads",
-    "Wire",
-    "World"
+const HOSTS: &[(&str, &str)] = embedded!["../guest":
+    "Allowance.java", "Ambience.java", "ArmTypes.java", "Board.java", "CompilerHost.java", "Digest.java",
+    "Driver.java", "Probe.java", "Recorder.java", "Statics.java", "Tally.java", "TestHost.java", "Threads.java",
+    "Wire.java", "World.java"
 ];
 /// Each is compiled against the project's own JUnit.
-const DRIVERS: &[(&str, &str)] = embedded!["JUnit4Driver", "PlatformDriver"];
+const DRIVERS: &[(&str, &str)] = embedded!["../guest": "JUnit4Driver.java", "PlatformDriver.java"];
 
 #[derive(Clone)]
 pub struct Installed {
@@ -57,11 +41,11 @@ impl Installed {
             // There is none in a new sandbox.
             let _ = fs::remove_dir_all(&installed.home);
             fs::create_dir_all(installed.classes())?;
-            HOSTS.iter().chain(DRIVERS).try_for_each(|(name, text)| fs::write(installed.source(name), text))?;
+            bench.install("guest", &[HOSTS, DRIVERS].concat())?;
             let mut javac = bench.command(java_home.join("bin/javac"));
             javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-cp"]);
             javac.arg(installed.java_8_compiler()).arg("-d").arg(installed.classes());
-            javac.args(HOSTS.iter().map(|(name, _)| installed.source(name)));
+            javac.args(HOSTS.iter().map(|(name, _)| installed.home.join(name)));
             system::stdout_of(javac)?;
             fs::write(stamp, "")?;
         }

@@ -10,16 +10,16 @@ use regex::Regex;
 
 use super::properties;
 
+use crate::language::pattern;
+
 /// Options of javac that only lint, name its output, or describe a module. Switched code is compiled as no module.
 const DROPPED_OPTIONS: &[&str] =
     &["-s", "-h", "-Werror", "-deprecation", "--module-version", "--patch-module", "--add-reads", "--add-modules"];
 const DROPPED_PREFIXES: &[&str] = &["-Xlint", "-Xdoclint", "-Xplugin:ErrorProne", "-Xep", "-J"];
 
-static TESTS_OF_CLASS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time elapsed").expect("a valid pattern")
-});
-static OTHER_COMPILER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\] --- \S*(kotlin|scala|groovy|gmaven)").expect("a valid pattern"));
+static TESTS_OF_CLASS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time elapsed"));
+static OTHER_COMPILER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\] --- \S*(kotlin|scala|groovy|gmaven)"));
 
 pub struct Log {
     /// Of the JDK on which Maven ran.
@@ -102,11 +102,10 @@ impl Compilation {
 }
 
 impl Fork {
-    /// The command is `sh -c cd FOLDER && JAVA OPTION… START ARGUMENT…`, and its arguments name two files.
+    /// The command is `JAVA OPTION… START ARGUMENT…`, and its arguments name two files.
     fn read(command: &str, goal: &str) -> Option<Self> {
-        let words = shlex::split(command)?;
-        let [.., folder] = words.split(|word| word == "&&").next()? else { return None };
-        let [java, rest @ ..] = words.split(|word| word == "&&").nth(1)? else { return None };
+        let (folder, words) = folder_and_words(command, goal)?;
+        let [java, rest @ ..] = &words[..] else { return None };
         let is_modular = |word: &String| word.starts_with('@') && word.contains("surefireargs");
         let start =
             rest.iter().position(|word| word == "-jar" || word.ends_with(".ForkedBooter") || is_modular(word))?;
@@ -148,6 +147,19 @@ impl Fork {
     }
 }
 
+/// Surefire starts `sh -c cd FOLDER && COMMAND`, or on Windows `cmd.exe /X /C "COMMAND"`.
+fn folder_and_words(line: &str, goal: &str) -> Option<(String, Vec<String>)> {
+    static WINDOWS_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("[^"]*"|[^\s"])+"#));
+    if let Some(command) = line.trim().strip_prefix("cmd.exe /X /C \"").and_then(|rest| rest.strip_suffix('"')) {
+        let setting = |name: &str| goal.lines().find_map(|line| Some(line.split_once(name)?.1.trim().to_owned()));
+        let words = WINDOWS_WORD.find_iter(command).map(|word| word.as_str().replace('"', "")).collect();
+        return Some((setting(") workingDirectory = ").or_else(|| setting(") basedir = "))?, words));
+    }
+    let words = shlex::split(line)?;
+    let mut steps = words.split(|word| word == "&&");
+    Some((steps.next()?.last()?.clone(), steps.next()?.to_vec()))
+}
+
 fn paths(list: &str) -> Vec<PathBuf> {
     std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
@@ -164,5 +176,14 @@ mod tests {
         assert_eq!(compilation.class_path, ["/a b/out", "/x.jar"].map(PathBuf::from));
         assert_eq!(compilation.roots, [PathBuf::from("/a b/src")]);
         assert_eq!(compilation.options, ["-g", "--release", "17"]);
+    }
+
+    #[test]
+    fn a_fork_is_read_from_either_shell() {
+        let unix = folder_and_words("/bin/sh -c cd '/a b' && '/j d k/java' -ea -jar b.jar", "").unwrap();
+        assert_eq!(unix, ("/a b".into(), ["/j d k/java", "-ea", "-jar", "b.jar"].map(String::from).into()));
+        let goal = "[DEBUG]   (s) basedir = C:\\a b\r\n";
+        let windows = folder_and_words(r#"cmd.exe /X /C ""C:\j d k\java" -ea -jar b.jar""#, goal).unwrap();
+        assert_eq!(windows, (r"C:\a b".into(), [r"C:\j d k\java", "-ea", "-jar", "b.jar"].map(String::from).into()));
     }
 }

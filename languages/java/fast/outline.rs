@@ -6,9 +6,9 @@ use tree_sitter::Node;
 
 use super::constants;
 use super::steps::{self, Step};
-use crate::java::tree::{self, LOOPS, ancestors, descendants, parent_is, parts};
+use crate::java::tree::{self, LOOPS, descendants, parent_is};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::span_of;
+use crate::mutate::{outwards, parts, span_of};
 
 const CLASS_BODIES: &[&str] = &["class_body", "interface_body", "enum_body", "enum_body_declarations"];
 const STATEMENT_LISTS: &[&str] = &["block", "constructor_body", "switch_block_statement_group"];
@@ -164,7 +164,7 @@ fn needs_own_compilation(node: Node) -> bool {
         inner.kind() == "record_pattern"
             || inner.kind() == "instanceof_expression" && inner.child_by_field_name("name").is_some()
     };
-    let outer = ancestors(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
+    let outer = outwards(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
     let is_loop_condition = outer.is_some_and(|outer| LOOPS.contains(&outer.kind()));
     node.kind() == "array_initializer"
         || node.kind() != "guard"
@@ -175,10 +175,10 @@ fn needs_own_compilation(node: Node) -> bool {
 
 fn anchor_of(node: Node, mutant: &Mutant) -> Option<Anchor> {
     // An arm matters only once it is entered.
-    let first_of_arm = || parts(node).into_iter().find(|part| part.kind() != "switch_label");
+    let first_of_arm = || parts(node).find(|part| part.kind() != "switch_label");
     let is_entered = |first: &Node| node.kind() != "switch_rule" || !tree::is_value_of_switch(*first);
     let start = (mutant.shape == Shape::Arm).then(first_of_arm).flatten().filter(is_entered).unwrap_or(node);
-    let (statement, anchor) = ancestors(start).find_map(|node| Some((node, anchor_at(node)?)))?;
+    let (statement, anchor) = outwards(start).find_map(|node| Some((node, anchor_at(node)?)))?;
     (statement.kind() != "explicit_constructor_invocation").then_some(anchor)
 }
 
@@ -200,7 +200,7 @@ fn bends_flow(node: Node, mutant: &Mutant) -> bool {
     };
     // The method can go on past such an `if` in any case.
     let is_in_lone_if = || {
-        let outer = ancestors(node).skip(1).find(|outer| outer.kind() != "block");
+        let outer = outwards(node).skip(1).find(|outer| outer.kind() != "block");
         outer.is_some_and(|outer| outer.kind() == "if_statement" && outer.child_by_field_name("alternative").is_none())
     };
     match mutant.shape {
@@ -218,8 +218,8 @@ fn drops_code(mutant: &Mutant) -> bool {
 
 /// Whether it lies in the body of a `try` that has a `catch`.
 fn is_caught(node: Node) -> bool {
-    ancestors(node).take_while(|outer| !tree::FUNCTIONS.contains(&outer.kind())).any(|inner| {
-        let has_catch = |outer: Node| parts(outer).iter().any(|part| part.kind() == "catch_clause");
+    outwards(node).take_while(|outer| !tree::FUNCTIONS.contains(&outer.kind())).any(|inner| {
+        let has_catch = |outer: Node| parts(outer).any(|part| part.kind() == "catch_clause");
         !matches!(inner.kind(), "catch_clause" | "finally_clause") && inner.parent().is_some_and(has_catch)
     })
 }

@@ -6,13 +6,13 @@ use regex::Regex;
 
 use super::guest::PROBE;
 use super::outline::{Anchor, Form, Outline, Site};
+use crate::language::pattern;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{Wrapped, Wraps};
 
 /// A literal, which stays, or else a comment or a line break.
 static LITERAL_OR_BREAK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)("""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//[^\n]*|/\*.*?\*/|[\r\n]+"#)
-        .expect("a valid pattern")
+    pattern(r#"(?s)("""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|//[^\n]*|/\*.*?\*/|[\r\n]+"#)
 });
 
 /// Each holds an index into the outline's sites or members.

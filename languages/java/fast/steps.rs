@@ -4,9 +4,9 @@ use tree_sitter::Node;
 
 use super::constants;
 use super::outline::{Anchor, anchor_at};
-use crate::java::tree::{self, descendants, parent_is, parts};
+use crate::java::tree::{self, descendants, parent_is};
 use crate::model::Span;
-use crate::mutate::span_of;
+use crate::mutate::{parts, span_of};
 
 pub struct Step {
     pub anchor: Anchor,
@@ -23,7 +23,7 @@ pub fn of(root: Node, text: &str) -> Vec<Step> {
 }
 
 fn anchor(node: Node, text: &str) -> Option<Anchor> {
-    let initialisers = || parts(node).into_iter().filter(|part| part.child_by_field_name("value").is_some());
+    let initialisers = || parts(node).filter(|part| part.child_by_field_name("value").is_some());
     match node.kind() {
         "field_declaration" => {
             let runs = initialisers().any(|declarator| constants::changed_by(declarator, text).is_none());
@@ -42,7 +42,7 @@ fn anchor(node: Node, text: &str) -> Option<Anchor> {
 /// Its first line, and those on which it goes on with a call. Statements inside it have their own steps.
 fn lines_of(statement: Node) -> Vec<usize> {
     let mut lines = vec![statement.start_position().row + 1];
-    let mut unvisited = parts(statement);
+    let mut unvisited = Vec::from_iter(parts(statement));
     while let Some(node) = unvisited.pop() {
         let is_apart = node.kind().ends_with("_statement") && !parent_is(node, "labeled_statement")
             || matches!(node.kind(), "block" | "switch_block" | "class_body" | "catch_clause" | "lambda_expression");

@@ -7,6 +7,8 @@ mod passes;
 mod protocol;
 mod routes;
 mod runner;
+mod tracer;
+mod tracing;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -42,6 +44,7 @@ struct Prepared {
     needs_ending: bool,
     /// Whether tests can run in forks of a process that has collected them.
     can_fork: bool,
+    has_fork: bool,
     collection_time: Duration,
     /// The ticks that any test may have to spend when it runs apart from the others.
     shared_ticks: u64,
@@ -57,7 +60,7 @@ impl Switcher for Pytest {
     ) -> Result<(Trace, Box<dyn Build>)> {
         let python = self.interpreter(&bench.root, &bench.project)?.executable.clone();
         let arguments = self.selection(&bench.project);
-        let baseline = Baseline::trace(guest_command(bench, &python, "trace"), &arguments, bench, mutants, files)?;
+        let baseline = Baseline::trace(&python, &arguments, bench, mutants, files)?;
         let (routes, lanes) = routes::of(&baseline);
         let (tests, coverage) = (baseline.tests(bench), baseline.coverage());
         let start = &baseline.forward.start;
@@ -75,6 +78,7 @@ impl Switcher for Pytest {
             shortcuts: baseline.care.shortcuts,
             needs_ending: start.needs_ending,
             can_fork: !start.cannot_fork,
+            has_fork: baseline.has_fork,
             collection_time,
             shared_ticks: baseline.shared_ticks(),
             passes: passes::Passes::default(),

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::protocol::{Answer, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
+use super::protocol::{Answer, Ending, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
 use super::{Prepared, guest_command};
 use crate::language::Bench;
 use crate::model::Test;
-use crate::system::{Channel, Guest};
+use crate::system::{self, Channel, Guest, Silence};
 
 /// A parent keeps a trial's time limit itself, so this is only for one that is stuck.
 const BACKSTOP: Duration = Duration::from_secs(60);
@@ -73,6 +73,20 @@ impl Parents {
         let answer = parent.receive(Duration::from_secs_f64(request.seconds) + BACKSTOP)?;
         bench.sandbox.empty_temporary()?;
         Ok(answer)
+    }
+
+    /// Where there is no `fork`, the first process runs the trial and ends.
+    pub fn ask_once(mut self, request: &TrialRequest) -> Result<Answer> {
+        self.first.send(request)?;
+        let outcome = match self.first.receive(Duration::from_secs_f64(request.seconds)) {
+            Err(Silence::TimedOut) => Ending::TimedOut,
+            Err(Silence::Closed) => {
+                let _ = self.guest.accept(FAREWELL);
+                if self.guest.end().0 == system::Ending::Exited(0) { Ending::Vanished } else { Ending::Crashed }
+            }
+            answer => return Ok(answer?),
+        };
+        Ok(Answer { outcome, test: None, failures: Vec::new() })
     }
 
     /// Lets each process end its forks and wait for them, and gives the last exception that the guest printed.

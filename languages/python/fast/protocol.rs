@@ -57,6 +57,8 @@ impl<'a> From<&'a Mutant> for MutantToProbe<'a> {
 #[derive(Deserialize)]
 pub struct Survey {
     pub files: Vec<SurveyedFile>,
+    /// Without it, a guest serves one traced run or one trial.
+    pub has_fork: bool,
 }
 
 #[derive(Deserialize)]

@@ -136,7 +136,9 @@ impl PythonRunner {
             Some(parents) => parents,
             none => none.insert(Parents::start(prepared, bench)?),
         };
-        parents.summon(stop)?;
+        if prepared.has_fork {
+            parents.summon(stop)?;
+        }
 
         let mutant = &prepared.mutants[trial.mutant];
         let ticks = trial.tick_limit.saturating_add(prepared.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));
@@ -165,7 +167,11 @@ impl PythonRunner {
             bench.sandbox.write(file, mutant.mutated_text())?;
             bytecode::forget(bench, file);
         }
-        let answer = parents.ask(stop, &request, bench);
+        let answer = if prepared.has_fork {
+            parents.ask(stop, &request, bench)
+        } else {
+            self.parents.take().context("no process waits")?.ask_once(&request)
+        };
         if is_written {
             bench.sandbox.restore(file)?;
             bytecode::forget(bench, file);

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import stat
 import sys
@@ -46,6 +45,8 @@ class Belongings:
 
 def open_streams() -> set[tuple[int, int]]:
     """Those from which one fork could read what another needs. pytest captures output in files that have no name."""
+    import fcntl
+
     streams = set()
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):

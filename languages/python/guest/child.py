@@ -8,10 +8,11 @@ def install(log: str) -> None:
     """Hits go to a fixed path, since a child may get no environment. A lock on it shows that the child lives."""
     if getattr(builtins, "__polymut_process__", None) == os.getpid():
         return
-    import fcntl
-
     seen: set[int] = set()
-    fcntl.flock(os.open(log, os.O_RDONLY), fcntl.LOCK_SH)
+    if hasattr(os, "fork"):
+        import fcntl
+
+        fcntl.flock(os.open(log, os.O_RDONLY), fcntl.LOCK_SH)
 
     def hit(number: int) -> None:
         if number not in seen:

@@ -6,10 +6,13 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from select import select
 from time import monotonic
 
-from .link import Link
+from .link import over_pipes
 
+# Without it, the host starts a new process wherever this would have forked.
+HAS_FORK = hasattr(os, "fork")
 # How long a dead fork goes unnoticed while a child of its own keeps its pipe open.
 GLANCE_SECONDS = 0.1
 
@@ -22,7 +25,8 @@ class Fork:
         self.pid = os.fork()
         self.is_here = self.pid == 0
         self.status: int | None = None
-        inner, outer = Link(requests[0], answers[1]), Link(answers[0], requests[1])
+        inner, outer = over_pipes(requests[0], answers[1]), over_pipes(answers[0], requests[1])
+        self.answers = answers[0]
         self.link, other = (inner, outer) if self.is_here else (outer, inner)
         other.close()
         if self.is_here:
@@ -31,14 +35,17 @@ class Fork:
     def answer(self, seconds: float) -> bytes | None:
         """Its next line. Empty if it has died, and None if the time is up."""
         deadline = monotonic() + seconds
-        while not self.link.is_ready(max(0, min(GLANCE_SECONDS, deadline - monotonic()))):
+        while not self.is_ready(max(0, min(GLANCE_SECONDS, deadline - monotonic()))):
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             if pid:
                 self.status = status
-                return self.link.receive_line() if self.link.is_ready(0) else b""
+                return self.link.receive_line() if self.is_ready(0) else b""
             if monotonic() >= deadline:
                 return None
         return self.link.receive_line()
+
+    def is_ready(self, seconds: float) -> bool:
+        return bool(select([self.answers], [], [], seconds)[0])
 
     def end(self) -> int:
         """Ends it and all that it started. Gives its exit code, or the negated signal."""

@@ -21,11 +21,15 @@ NEVER_EARLY = {"__main__", "antigravity", "this", "distutils", "readline", "test
 
 class Library:
     def __init__(self, setup: Message) -> None:
-        habits = setup["habits"]
         self.sources = [Source(file["path"], file["outline"]) if file["outline"] else None for file in setup["files"]]
         self.by_path = {source.path: source for source in self.sources if source}
-        self.foreign = set(habits["foreign"])
+        self.foreign = set(setup["habits"]["foreign"])
         self.others: dict[str, tuple[tuple[int, int], CodeType | None]] = {}
+
+    def preload(self, setup: Message) -> None:
+        habits = setup["habits"]
+        for path in self.by_path:
+            self.code(path)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in habits["standard"]:

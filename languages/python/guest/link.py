@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import os
 import socket
+from functools import partial
 from json import dumps, loads
-
-# Bound now, since a test may leave them patched.
-from os import read, write
-from select import select
-from typing import Any
+from typing import Any, Callable
 
 Message = dict[str, Any]
 
 
 class Link:
-    def __init__(self, incoming: int, outgoing: int) -> None:
-        self.incoming = incoming
-        self.outgoing = outgoing
+    """Its functions are bound early, since a test may leave them patched."""
+
+    def __init__(self, read: Callable[[int], bytes], write: Callable[[bytes], int], close: Callable[[], None]) -> None:
+        self.read, self.write, self.close = read, write, close
 
     def send(self, message: Message) -> None:
         self.send_line(dumps(message).encode() + b"\n")
 
     def send_line(self, line: bytes) -> None:
         while line:
-            line = line[write(self.outgoing, line) :]
+            line = line[self.write(line) :]
 
     def receive(self) -> Message | None:
         """None once the other side has gone."""
@@ -33,17 +31,18 @@ class Link:
 
     def receive_line(self) -> bytes:
         """The sides take turns, so no read goes past the end of a line."""
-        chunks = [read(self.incoming, 1 << 16)]
+        chunks = [self.read(1 << 16)]
         while chunks[-1] and not chunks[-1].endswith(b"\n"):
-            chunks.append(read(self.incoming, 1 << 16))
+            chunks.append(self.read(1 << 16))
         return b"".join(chunks) if chunks[-1] else b""
 
-    def is_ready(self, seconds: float) -> bool:
-        return bool(select([self.incoming], [], [], seconds)[0])
 
-    def close(self) -> None:
-        for descriptor in {self.incoming, self.outgoing}:
-            os.close(descriptor)
+def over_pipes(incoming: int, outgoing: int) -> Link:
+    def close() -> None:
+        os.close(incoming)
+        os.close(outgoing)
+
+    return Link(partial(os.read, incoming), partial(os.write, outgoing), close)
 
 
 def take_address() -> str:
@@ -52,10 +51,10 @@ def take_address() -> str:
 
 def connect(address: str) -> Link:
     port, token = address.split(":")
-    with socket.socket() as connection:
-        connection.connect(("127.0.0.1", int(port)))
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        descriptor = connection.detach()
-    link = Link(descriptor, descriptor)
+    connection = socket.socket()
+    connection.settimeout(None)
+    connection.connect(("127.0.0.1", int(port)))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    link = Link(connection.recv, connection.send, connection.close)
     link.send_line(token.encode() + b"\n")
     return link

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import fcntl
 import os
 import sys
 from multiprocessing.process import BaseProcess
@@ -12,6 +11,7 @@ from types import FrameType
 from typing import Any
 
 from . import child
+from .forks import HAS_FORK
 from .loading import real_path
 from .places import after_docstring
 
@@ -35,7 +35,8 @@ class Outside:
 
     def install(self) -> None:
         sys.addaudithook(self.audit)
-        os.register_at_fork(after_in_child=lambda: child.install(self.log_path))
+        if HAS_FORK:
+            os.register_at_fork(after_in_child=lambda: child.install(self.log_path))
         start = BaseProcess.start
 
         # No audit event tells of the `spawn` method.
@@ -64,14 +65,21 @@ class Outside:
     def take_child_hits(self) -> set[int]:
         if not self.is_on_disk:
             return set()
-        try:
-            fcntl.flock(self.log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            fcntl.flock(self.log, fcntl.LOCK_UN)
-        except BlockingIOError:
-            self.has_lingering_child = True
+        self.has_lingering_child |= not HAS_FORK or is_locked(self.log)
         hits = set(map(int, b"".join(iter(lambda: os.read(self.log, 1 << 20), b"")).split()))
         self.child_hits |= hits
         return hits
+
+
+def is_locked(descriptor: int) -> bool:
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
+    return False
 
 
 def standalone(original: bytes, tree: ast.Module, log: str) -> bytes:

@@ -2,6 +2,7 @@
 
 The first process only imports pytest. It forks parents, each of which takes a run of pytest up to
 some point and waits there. A parent never runs a test: it forks for each trial.
+Where there is no `fork`, the first process runs one trial itself.
 """
 
 from __future__ import annotations
@@ -15,12 +16,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from json import dumps
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
 from . import link, loading
-from .forks import Fork, has_threads
+from .forks import HAS_FORK, Fork, has_threads
 from .items import Items, no_traceback, run_pytest
 from .library import Library
 from .link import Link, Message
@@ -36,6 +37,9 @@ def serve(address: str) -> None:
     if setup is None:
         return
     library = Library(setup)
+    if not HAS_FORK:
+        serve_once(host, setup, library)
+    library.preload(setup)
     folder = os.getcwd()
     gc.freeze()
     host.send({"is_ready": True})
@@ -57,6 +61,15 @@ def serve(address: str) -> None:
     os._exit(0)
 
 
+def serve_once(host: Link, setup: Message, library: Library) -> NoReturn:
+    host.send({"is_ready": True})
+    if request := host.receive():
+        parent = Parent(host, setup, library, {"at": "start"})
+        parent.trial = Trial(request, parent.stage, host, parent.progress)
+        parent.run()
+    os._exit(0)
+
+
 class Parent:
     """A pytest plugin. In a fork of the parent it has a trial, and goes on from where the parent waits."""
 
@@ -74,7 +87,7 @@ class Parent:
 
     def run(self) -> None:
         loading.intercept(self.provide)
-        if self.waits_at == "start":
+        if self.waits_at == "start" and not self.trial:
             self.wait()
         exit_code = run_pytest(self.setup["arguments"], self)
         if self.trial:

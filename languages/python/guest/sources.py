@@ -29,7 +29,10 @@ class Source:
             self.text = file.read()
         self.bodies: list[tuple[str, int, int, int]] = outline["bodies"]
         self.imports: list[str] = outline["imports"]
-        self.code = compile_quietly(self.text, self.path)
+
+    @cached_property
+    def code(self) -> CodeType:
+        return compile_quietly(self.text, self.path)
 
     @cached_property
     def codes(self) -> Codes:

@@ -17,6 +17,7 @@ import pytest
 
 from . import loading
 from .belongings import Belongings
+from .forks import HAS_FORK
 from .items import Item, Items
 from .link import Link, Message
 from .outside import Outside
@@ -59,7 +60,7 @@ class Tracer:
         self.fixtures: dict[str, Cost] = defaultdict(Cost)
         self.fingerprints: dict[Item, int] = {}
         self.shared_fixtures: set[str] = set()
-        self.belongings = Belongings(setup["tree"])
+        self.belongings = Belongings(setup["tree"]) if HAS_FORK else None
         self.recorder.install()
         self.outside.install()
         loading.intercept(self.provide)
@@ -111,7 +112,7 @@ class Tracer:
             "ticks": collection.ticks,
             "imported": [use for path, use in self.probed.uses.items() if path in self.loaded],
             "needs_ending": bool(own_endings),
-            "cannot_fork": self.belongings.exist(set(self.surveys)) or may_fail_the_run,
+            "cannot_fork": not self.belongings or self.belongings.exist(set(self.surveys)) or may_fail_the_run,
         }
         items = Items(session, self.run["shortcuts"])
         self.fingerprints = {item: fingerprint(item) for item in session.items}

@@ -7,8 +7,9 @@ import sys
 import warnings
 from collections import defaultdict
 from itertools import count
+from typing import NoReturn
 
-from .forks import Fork
+from .forks import HAS_FORK, Fork
 from .items import run_pytest
 from .link import Link, Message
 from .loading import file_of, real_path
@@ -22,7 +23,9 @@ def serve(host: Link) -> None:
     if setup is None:
         return
     probed, files = survey(setup["files"])
-    host.send({"files": files})
+    host.send({"files": files, "has_fork": HAS_FORK})
+    if not HAS_FORK and (request := host.receive()):
+        trace(host, setup, request["start"], probed)
     run: Fork | None = None
     while request := host.receive():
         if request["start"]:
@@ -31,14 +34,18 @@ def serve(host: Link) -> None:
             run = Fork()
             if run.is_here:
                 host.close()
-                tracer = Tracer(run.link, setup, request["start"], probed)
-                tracer.finish(run_pytest(setup["arguments"], tracer))
-                os._exit(0)
+                trace(run.link, setup, request["start"], probed)
         elif run:
             run.link.send({})
         host.send_line((run.answer(request["seconds"]) if run else None) or b'{"news": "silence"}\n')
     if run:
         run.end()
+    os._exit(0)
+
+
+def trace(link: Link, setup: Message, run: Message, probed: Probed) -> NoReturn:
+    tracer = Tracer(link, setup, run, probed)
+    tracer.finish(run_pytest(setup["arguments"], tracer))
     os._exit(0)
 
 

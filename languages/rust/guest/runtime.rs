@@ -1,30 +1,19 @@
-//! What the switches call. It uses only the C library and never allocates, so that it fits any crate.
+//! What the switches call. It uses only the system's own library and never allocates, so that it fits any crate.
 //!
 //! All of its state is in one mapped file, the page, whose layout `switch/page.rs` describes.
 #![no_std]
-// A project may pin a compiler from before those literals.
-#![allow(clippy::manual_c_str_literals)]
 
 use core::any::type_name;
-use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(windows), path = "unix.rs")]
+mod system;
+
+const VARIABLE: &str = "POLYMUT_RUST_PAGE\0";
 /// For a process whose environment was emptied.
 const HOME_PAGE: &str = concat!(env!("POLYMUT_RUST_PAGE"), "\0");
-const O_RDWR: c_int = 2;
-const SEEK_END: c_int = 2;
-const PROT_READ_WRITE: c_int = 3;
-const MAP_SHARED: c_int = 1;
-
-extern "C" {
-    fn getenv(name: *const c_char) -> *const c_char;
-    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
-    fn mmap(at: *mut c_void, length: usize, access: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut c_void;
-    fn close(file: c_int) -> c_int;
-    fn _exit(code: c_int) -> !;
-}
 
 #[repr(C)]
 struct Header {
@@ -46,16 +35,13 @@ fn page() -> &'static Header {
 
 #[cold]
 unsafe fn map() -> *mut Header {
-    let named = getenv("POLYMUT_RUST_PAGE\0".as_ptr().cast());
-    let file = open(if named.is_null() { HOME_PAGE.as_ptr().cast() } else { named }, O_RDWR);
-    let mapped = mmap(null_mut(), lseek(file, 0, SEEK_END) as usize, PROT_READ_WRITE, MAP_SHARED, file, 0);
+    let (mapped, is_at_home) = system::map_page();
     // Going on without the mutant would make a false survivor.
-    if mapped as isize == -1 {
-        _exit(70);
+    if mapped.is_null() {
+        system::end_process();
     }
-    close(file);
     let header = mapped.cast::<Header>();
-    if named.is_null() {
+    if is_at_home {
         (*header).was_found_at_home.store(1, Relaxed);
     }
     PAGE.store(header, Relaxed);
@@ -101,8 +87,7 @@ pub fn tick() {
     let ticks = page.ticks.load(Relaxed) + 1;
     page.ticks.store(ticks, Relaxed);
     if ticks > page.tick_limit {
-        // SAFETY: it only ends the process.
-        unsafe { _exit(70) }
+        system::end_process();
     }
 }
 

@@ -123,7 +123,10 @@ impl Tracer<'_> {
     fn trace_doctest(&mut self, program: usize, selection: Selection, name: Result<String, String>) -> Result<()> {
         let traced = self.run_until_passed(program, &selection)?;
         let failures = if traced.finished.succeeded() { traced.failures } else { 0 };
-        let file = name.as_ref().ok().map(|name| join(&self.bench.project.path, doctests::file_of(name)));
+        let file = name
+            .as_ref()
+            .ok()
+            .map(|name| join(&self.bench.project.path, &system::with_slashes(doctests::file_of(name).as_ref())));
         let (Ok(name) | Err(name)) = name;
         self.add(program, selection, &name, file, Traced { failures, ..traced });
         Ok(())

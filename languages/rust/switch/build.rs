@@ -12,14 +12,14 @@ use super::blame::{File, NEEDS_CONST, Round};
 use super::outline::{Outline, Site};
 use super::page::{self, Page};
 use super::render::render;
-use crate::language::Bench;
+use crate::language::{Bench, embedded};
 use crate::model::{Coverage, Mutant, Source, by_file_among, join};
 use crate::rust::cargo::{self, Artifact, Step};
 use crate::rust::liveness::{Markers, Variables};
 use crate::rust::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
 use crate::system;
 
-const RUNTIME_SOURCE: &str = include_str!("../guest/runtime.rs");
+const RUNTIME_FILES: &[(&str, &str)] = embedded!["../guest": "runtime.rs", "unix.rs", "windows.rs"];
 
 pub struct Workspace<'a> {
     mutants: &'a [Mutant],
@@ -30,11 +30,9 @@ pub struct Workspace<'a> {
 
 /// Builds the runtime for this bench, and gives the page that a process finds when it is told of none.
 pub fn install_runtime(bench: &mut Bench, probes: usize) -> Result<Page> {
-    let folder = bench.sandbox.scratch().join("runtime");
-    std::fs::create_dir_all(&folder)?;
+    let folder = bench.install("runtime", RUNTIME_FILES)?;
     let page = Page::create(home_page(bench), probes)?;
     let (source, library) = (folder.join("runtime.rs"), folder.join(format!("lib{RUNTIME_CRATE}.rlib")));
-    std::fs::write(&source, RUNTIME_SOURCE)?;
     let mut rustc = bench.command(bench.variable("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2021", "-O", "--crate-type=rlib", "--cap-lints=allow", "--crate-name", RUNTIME_CRATE]);
     rustc.arg(source).arg("-o").arg(&library).env(page::VARIABLE, page.path());
@@ -135,7 +133,9 @@ impl<'a> Workspace<'a> {
             let paths: Vec<String> = self.files.iter().map(|file| file.outline.source.path.clone()).collect();
             let mut round = Round::new(&mut self.files, self.mutants);
             round.give_way(&built.errors, |name| {
-                let path = bench.relative(Path::new(name)).unwrap_or_else(|| join(&bench.project.path, name));
+                let path = bench
+                    .relative(Path::new(name))
+                    .unwrap_or_else(|| join(&bench.project.path, &system::with_slashes(name.as_ref())));
                 paths.binary_search(&path).ok()
             });
             let changed = round.finish();

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
+use crate::language::pattern;
 use crate::model::Source;
 use crate::mutate::span_of;
 use crate::rust::syntax::descendants;
@@ -15,7 +16,7 @@ static OPEN_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"^[-(\[&\s]*(vec!\[)?(0[xob][\da-fA-F_]+|[\d_]+(\.\d+)?)\b";
     let empty = r"\bNone\b|\[\s*\]|\b[A-Z]\w*::(new\(\)|default\(\)|with_capacity)|channel\(";
     let converted = r"\.(collect|parse|into|try_into|sum|product|unzip)\(";
-    Regex::new(&[number, empty, converted].join("|")).expect("a valid pattern")
+    pattern(&[number, empty, converted].join("|"))
 });
 
 pub struct OpenLocals<'a>(HashSet<&'a str>);

@@ -10,8 +10,8 @@ use super::inference::OpenLocals;
 use super::probes::{self, Anchor};
 use super::steps::{self, Step};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{Syntax, span_of};
-use crate::rust::syntax::{self, RustSyntax, attributes, descendants, outwards, parts};
+use crate::mutate::{Syntax, outwards, parts, span_of};
+use crate::rust::syntax::{self, RustSyntax, attributes, descendants};
 
 pub const AT_COMPILE_TIME: &str = "the compiler evaluates it";
 pub const NO_SWITCH: &str = "no switch compiles there";
@@ -152,7 +152,7 @@ impl Function {
         let text = |node: Node| source.slice(span_of(node));
         let field = |name: &str| node.child_by_field_name(name);
         let body = field("body").expect("a function that parses has a body");
-        let modifiers = parts(node).into_iter().find(|part| part.kind() == "function_modifiers");
+        let modifiers = parts(node).find(|part| part.kind() == "function_modifiers");
         let const_keyword = modifiers
             .and_then(|modifiers| modifiers.children(&mut modifiers.walk()).find(|word| word.kind() == "const"));
         let is_own = |inner: &Node| {
@@ -163,7 +163,7 @@ impl Function {
         let owner = node.parent().and_then(|items| items.parent()?.child_by_field_name("type"));
         let is_opaque =
             field("return_type").into_iter().flat_map(descendants).any(|part| part.kind() == "abstract_type");
-        let parameters = field("parameters").map(parts).unwrap_or_default();
+        let mut parameters = field("parameters").into_iter().flat_map(parts);
         Self {
             name: field("name").map(text).unwrap_or_default().to_owned(),
             owner: owner.map(|type_| syntax::last_name(text(type_)).to_owned()),
@@ -173,7 +173,7 @@ impl Function {
             const_keyword: const_keyword.map(span_of),
             copies_prove: !is_opaque && !descendants(body).any(|inner| inner.kind() == "impl_item"),
             is_bare: false,
-            may_drop_argument: const_keyword.is_some() && parameters.iter().any(|it| may_need_dropping(*it, source)),
+            may_drop_argument: const_keyword.is_some() && parameters.any(|it| may_need_dropping(it, source)),
             copied_bytes: 0,
         }
     }

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use crate::model::{Mutant, Shape, Source, Span};
-use crate::mutate::span_of;
-use crate::rust::syntax::{attributes, outwards, parts};
+use crate::mutate::{outwards, parts, span_of};
+use crate::rust::syntax::attributes;
 
 /// The nearest place where a statement can note that the mutant's code is about to run.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ pub fn anchor(node: Node, mutant: &Mutant) -> Option<Anchor> {
 
 /// Whether a comparison's operands can be evaluated once more, with no effect and no lasting borrow.
 pub fn has_plain_operands(comparison: Node, source: &Source) -> bool {
-    parts(comparison).into_iter().all(|operand| is_plain(operand, source))
+    parts(comparison).all(|operand| is_plain(operand, source))
 }
 
 fn is_plain(node: Node, source: &Source) -> bool {

@@ -18,7 +18,7 @@ const SPARE_TICKS: u64 = 4_000_000;
 /// The test harness cannot stop at a failure, so one process gets tests for this long, plus the time spent so far.
 const BATCH_TIME: Duration = Duration::from_millis(15);
 /// Their names must fit on a command line.
-const LARGEST_BATCH: usize = 1000;
+const LARGEST_BATCH: usize = 250;
 
 pub struct Starter {
     pub suite: Arc<Suite>,

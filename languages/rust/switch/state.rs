@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::language::pattern;
 use crate::model::{Mutant, by_file};
 
 static CHANGEABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)(?:^|\s)static\s+(?:mut\s+(\w+)|(?:ref\s+)?(\w+)\s*:[^=;]*(?:Mutex|RwLock|Atomic|Cell|DashMap))")
-        .expect("a valid pattern")
+    pattern(r"(?m)(?:^|\s)static\s+(?:mut\s+(\w+)|(?:ref\s+)?(\w+)\s*:[^=;]*(?:Mutex|RwLock|Atomic|Cell|DashMap))")
 });
 const PROCESS_SETTERS: &[&str] = &["set_var", "remove_var", "set_current_dir"];
 

@@ -6,8 +6,8 @@ use tree_sitter::Node;
 use super::outline::{LOOPS, inside, is_const_context};
 use super::probes::Anchor;
 use crate::model::Span;
-use crate::mutate::span_of;
-use crate::rust::syntax::{attributes, descendants, parts};
+use crate::mutate::{parts, span_of};
+use crate::rust::syntax::{attributes, descendants};
 
 pub struct Step {
     /// An index into the outline's functions.
@@ -55,7 +55,7 @@ impl Walker {
 
     fn statements(&mut self, block: Node) {
         let mut is_apart = false;
-        for statement in parts(block).into_iter().filter(|part| is_code(*part)) {
+        for statement in parts(block).filter(|part| is_code(*part)) {
             let attributes = attributes::before(statement);
             if is_apart || !attributes.is_empty() {
                 let first = attributes.last().unwrap_or(&statement);
@@ -86,7 +86,7 @@ impl Walker {
         if let Some(value) = node.child_by_field_name("value").filter(|_| node.kind() == "match_arm") {
             return self.branch(value, (value.kind() != "block").then_some(node));
         }
-        for part in parts(node).into_iter().filter(|part| is_code(*part)) {
+        for part in parts(node).filter(|part| is_code(*part)) {
             let is = |field: &str| node.child_by_field_name(field) == Some(part);
             let is_branch = match node.kind() {
                 "if_expression" => is("consequence"),

@@ -5,16 +5,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Tree;
 
+use crate::language::pattern;
 use crate::model::{Skip, Source};
 use crate::mutate::{Effect, Region, span_of};
 
 static CALL: LazyLock<Regex> = LazyLock::new(|| {
     let logging = "trace|debug|info|warn|error|event|dbg|eprintln|eprint";
-    Regex::new(&format!(r"(?-u:\b)(?:({logging})!|(debug_assert(?:_eq|_ne)?)!|(sleep)\()")).expect("a valid pattern")
+    pattern(&format!(r"(?-u:\b)(?:({logging})!|(debug_assert(?:_eq|_ne)?)!|(sleep)\()"))
 });
-static IMPORTED_SLEEP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]").expect("a valid pattern")
-});
+static IMPORTED_SLEEP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]"));
 
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     let region = |call: regex::Captures| {

@@ -5,17 +5,16 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Node, Tree};
 
-use super::{outwards, parts};
+use crate::language::pattern;
 use crate::model::{Source, Span};
-use crate::mutate::{Effect, Region, span_of};
+use crate::mutate::{Effect, Region, outwards, parts, span_of};
 
 /// Both are matched against an attribute's content, without its white space.
 static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
     let test = r"(\w*::)*(test|bench|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(|$)";
-    Regex::new(&format!(r"^({test}|cfg\(test\)$|cfg\(all\(([^()]*,)?test[,)])")).expect("a valid pattern")
+    pattern(&format!(r"^({test}|cfg\(test\)$|cfg\(all\(([^()]*,)?test[,)])"))
 });
-static SKIPPED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b").expect("a valid pattern"));
+static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b"));
 
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     // Searching the text is far quicker than another walk of the tree.
@@ -69,6 +68,6 @@ fn subject(item: Node) -> Option<Span> {
 }
 
 fn content<'a>(item: Node, source: &'a Source) -> Option<&'a str> {
-    let attribute = item.kind().ends_with("attribute_item").then(|| parts(item).pop())??;
+    let attribute = item.kind().ends_with("attribute_item").then(|| parts(item).next_back())??;
     Some(source.slice(span_of(attribute)))
 }

@@ -2,8 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{outwards, parts};
-use crate::mutate::{Site, SiteKind};
+use crate::mutate::{Site, SiteKind, outwards, parts};
 
 /// Most types lack it, so it is tried once for each function, as its body.
 const GUESS: &str = "Default::default()";
@@ -15,7 +14,7 @@ pub fn literal(site: &Site) -> Option<String> {
             let (prefix, rest) = text.split_once('"')?;
             (rest.trim_end_matches('#') == "\"", format!("{}\"\"", prefix.trim_end_matches(['r', '#'])))
         }
-        (_, "array_expression") => (parts(site.node).is_empty(), "[]".to_owned()),
+        (_, "array_expression") => (parts(site.node).next().is_none(), "[]".to_owned()),
         _ => (text.split_once('!')?.1.split_whitespace().map(str::len).sum::<usize>() == 2, "vec![]".to_owned()),
     };
     (!is_empty).then_some(twin)
@@ -36,7 +35,7 @@ pub fn values(site: &Site) -> Vec<String> {
 }
 
 pub fn bodies(site: &Site) -> Vec<String> {
-    let Some(body) = site.part("body").filter(|body| !parts(*body).is_empty()) else { return Vec::new() };
+    let Some(body) = site.part("body").filter(|body| parts(*body).next().is_some()) else { return Vec::new() };
     let signature = &site.source.text[site.node.start_byte()..body.start_byte()];
     let is_const = signature.split_whitespace().take_while(|word| *word != "fn").any(|word| word == "const");
     let values = match site.node.child_by_field_name("return_type") {
@@ -66,7 +65,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
             _ => these(&["0", "1"]),
         },
         "reference_type" => match field("type") {
-            Some(_) if parts(type_).iter().any(|part| part.kind() == "mutable_specifier") => Vec::new(),
+            Some(_) if parts(type_).any(|part| part.kind() == "mutable_specifier") => Vec::new(),
             Some(inner) if site.text_of(inner) == "str" => these(&["\"\""]),
             Some(inner) if inner.kind() == "array_type" && inner.child_by_field_name("length").is_none() => {
                 these(&["&[]"])
@@ -75,7 +74,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
         },
         "tuple_type" => {
             let members: Option<Vec<String>> =
-                parts(type_).into_iter().map(|member| of_type(site, member).into_iter().next()).collect();
+                parts(type_).map(|member| of_type(site, member).into_iter().next()).collect();
             members.filter(|all| all.len() > 1).map(|all| format!("({})", all.join(", "))).into_iter().collect()
         }
         "type_identifier" | "scoped_type_identifier" | "generic_type" => {
@@ -86,7 +85,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
                 ("Ordering", _) => vec![format!("{path}::Equal")],
                 ("Result", None) => these(&["Ok(())"]),
                 ("Result", Some(arguments)) => {
-                    let success = parts(arguments).into_iter().find(|argument| argument.kind() != "lifetime");
+                    let success = parts(arguments).find(|argument| argument.kind() != "lifetime");
                     let values = success.map(|success| of_type(site, success)).unwrap_or_default();
                     values.iter().map(|value| format!("Ok({value})")).collect()
                 }

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use tree_sitter::{Node, Tree};
 
 use crate::model::{Operator, Source, Span};
-use crate::mutate::{self, Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, span_of};
+use crate::mutate::{self, Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, parts, span_of};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("../sites.scm")));
@@ -86,22 +86,12 @@ pub fn last_name(path: &str) -> &str {
     pieces.into_iter().rfind(|name| !name.is_empty()).unwrap_or(path)
 }
 
-/// The node itself, and then those around it.
-pub fn outwards(node: Node) -> impl Iterator<Item = Node> {
-    std::iter::successors(Some(node), Node::parent)
-}
-
-/// The named children, without comments.
-pub fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
 /// The node and all named ones in it, in source order.
 pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
     let mut unvisited = vec![node];
     std::iter::from_fn(move || {
         let next = unvisited.pop()?;
-        unvisited.extend(parts(next).into_iter().rev());
+        unvisited.extend(parts(next).rev());
         Some(next)
     })
 }
@@ -234,6 +224,6 @@ fn deletion(site: &Site, edit: Edit) -> Option<Edit> {
 /// Without a last `_` arm a match is not exhaustive, and with one that does the same nothing changes.
 fn has_other_fallback(site: &Site) -> bool {
     let field = |arm: Node, name: &str| arm.child_by_field_name(name).map(|part| site.text_of(part));
-    let last = site.node.parent().and_then(|arms| parts(arms).pop());
+    let last = site.node.parent().and_then(|arms| parts(arms).next_back());
     last.is_some_and(|last| field(last, "pattern") == Some("_") && field(last, "value") != field(site.node, "value"))
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::protocol::{FileTrace, Report, Request, Spoiled, TestFile};
 use super::session::Session;
 use crate::language::Bench;
-use crate::model::{Mutant, Obstacle, is_below};
+use crate::model::{Mutant, Obstacle, is_below, upwards};
 use crate::system::{Limits, Silence};
 
 /// After a failure, how often a file is run in a new worker and then again in that one.
@@ -85,7 +85,7 @@ impl Baseline {
     pub fn refuse_built_copies(&self, bench: &Bench, mutants: &[Mutant]) -> Result<(), Obstacle> {
         let sources: HashSet<&String> = bench.project.sources.iter().collect();
         for built in self.loaded.iter().filter(|file| !sources.contains(file)) {
-            let mut folders = crate::typescript::project::upwards(built).skip(1);
+            let mut folders = upwards(built).skip(1);
             let Some(package) = folders.find(|folder| bench.path(folder).join("package.json").is_file()) else {
                 continue;
             };

@@ -1,28 +1,22 @@
 //! One vitest main process, and the workers that it has started.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::json;
 
 use super::protocol::{Greeting, Listing, Report, Request, TestFile};
-use crate::language::Bench;
-use crate::system::{Channel, Guest, Silence};
+use crate::language::{Bench, embedded};
+use crate::system::{self, Channel, Guest, Silence};
 use crate::typescript::project::{Runner, Suite, installed};
 
-const GUEST_FILES: &[(&str, &str)] = &[
-    ("channel.mjs", include_str!("../guest/channel.mjs")),
-    ("driver.mjs", include_str!("../guest/driver.mjs")),
-    ("globals.mjs", include_str!("../guest/globals.mjs")),
-    ("modules.mjs", include_str!("../guest/modules.mjs")),
-    ("runner.mjs", include_str!("../guest/runner.mjs")),
-    ("switches.cjs", include_str!("../guest/switches.cjs")),
-    ("timers.mjs", include_str!("../guest/timers.mjs")),
-    ("tracer.mjs", include_str!("../guest/tracer.mjs")),
-    ("vitest.mjs", include_str!("../guest/vitest.mjs")),
-    ("worker.mjs", include_str!("../guest/worker.mjs")),
+const GUEST_FILES: &[(&str, &str)] = embedded!["../guest":
+    "channel.mjs", "driver.mjs", "globals.mjs", "modules.mjs", "runner.mjs", "switches.cjs", "timers.mjs",
+    "tracer.mjs", "vitest.mjs", "worker.mjs"
 ];
+/// Vitest leaves whatever lies in a `node_modules` to Node, so the guest is no part of the tests' module graph.
+const GUEST_FOLDER: &str = "node_modules/polymut";
 
 /// A global set-up may have to start a database.
 const START_LIMIT: Duration = Duration::from_secs(600);
@@ -55,7 +49,8 @@ impl Driver {
         if vitest.version().split('.').next().is_some_and(|major| matches!(major, "0" | "1" | "2")) {
             bail!("the fast engine needs vitest 3 or later, and this is {}", vitest.version());
         }
-        let (guest_folder, temporary) = (write_guest(bench)?, bench.sandbox.scratch().join("vitest"));
+        let (guest_folder, temporary) =
+            (bench.install(GUEST_FOLDER, GUEST_FILES)?, bench.sandbox.scratch().join("vitest"));
         std::fs::create_dir_all(&temporary)?;
 
         let mut command = suite.node(bench, call);
@@ -64,9 +59,9 @@ impl Driver {
         let preload = json!(guest_folder.join("switches.cjs"));
         command
             .env("NODE_OPTIONS", format!("--require {preload} {}", inherited.display()))
-            .env("POLYMUT_VITEST", vitest.folder.canonicalize()?)
+            .env("POLYMUT_VITEST", dunce::canonicalize(&vitest.folder)?)
             .env("POLYMUT_TEMPORARY", bench.sandbox.temporary())
-            .env("TMPDIR", temporary)
+            .envs(system::TEMPORARY_VARIABLES.iter().map(|name| (name, &temporary)))
             .envs(elsewhere.map(|log| ("POLYMUT_ELSEWHERE", log)))
             .arg(guest_folder.join("driver.mjs"))
             .args(suite.arguments(bench));
@@ -88,7 +83,7 @@ impl Driver {
             None if self.workers.len() == MOST_WORKERS => self.retire(0)?,
             None => {}
         }
-        self.orders.send(&json!({ "path": bench.path(&file.path), "project": file.project }))?;
+        self.orders.send(&json!({ "path": system::with_slashes(&bench.path(&file.path)), "project": file.project }))?;
         let mut channel = self.guest.accept(START_LIMIT).context("a vitest worker did not start")?;
         if let Greeting::Ended(errors) = channel.receive(START_LIMIT)? {
             bail!("a vitest worker did not start\n{errors}");
@@ -103,7 +98,7 @@ impl Driver {
         let worker = self.workers.last_mut().ok_or(Silence::Closed)?;
         worker.is_new = false;
         let mut message = json!(request);
-        message["path"] = json!(path);
+        message["path"] = json!(system::with_slashes(path));
         worker.channel.send(&message)?;
         worker.channel.receive(limit)
     }
@@ -124,17 +119,4 @@ impl Driver {
         drop((workers, orders));
         while listing.has_global_setup && guest.accept(END_LIMIT).is_ok() {}
     }
-}
-
-/// Vitest leaves whatever lies in a `node_modules` to Node, so the guest is no part of the tests' module graph.
-fn write_guest(bench: &Bench) -> Result<PathBuf> {
-    let folder = bench.sandbox.scratch().join("node_modules").join("polymut");
-    std::fs::create_dir_all(&folder)?;
-    for (name, text) in GUEST_FILES {
-        // Another suite's worker may be reading it.
-        if std::fs::read(folder.join(name)).ok().as_deref() != Some(text.as_bytes()) {
-            std::fs::write(folder.join(name), text)?;
-        }
-    }
-    Ok(folder)
 }

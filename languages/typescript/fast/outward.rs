@@ -10,8 +10,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::model::{Source, parent};
-use crate::typescript::project::upwards;
+use crate::language::pattern;
+use crate::model::{Source, parent, upwards};
+use crate::mutate::parts;
 use crate::typescript::syntax::{imports::imports, tree};
 
 const PAGE: &[&str] = &["window", "document", "navigator", "customElements", "addEventListener"];
@@ -20,18 +21,16 @@ const PAGE: &[&str] = &["window", "document", "navigator", "customElements", "ad
 pub(super) fn is_possible(text: &str) -> bool {
     static SIGN: LazyLock<Regex> = LazyLock::new(|| {
         let package = r#"\b(from|require\s*\(|import\s*\()\s*['"][^.]"#;
-        Regex::new(&format!(r"{package}|\b({}|prototype)\b", PAGE.join("|"))).expect("a valid pattern")
+        pattern(&format!(r"{package}|\b({}|prototype)\b", PAGE.join("|")))
     });
     SIGN.is_match(text)
 }
 
 pub(super) fn statements<'a>(program: Node<'a>, source: &Source, is_package: &dyn Fn(&str) -> bool) -> Vec<Node<'a>> {
     // React's hooks and assertions are called for their effect too, but leave nothing behind.
-    static HARMLESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(\w+\.)?(use[A-Z]|assert|invariant)").expect("a valid pattern"));
+    static HARMLESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+\.)?(use[A-Z]|assert|invariant)"));
     static PLATFORM_PROTOTYPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(\w*Element|Node|Event\w*|Storage|U?[Ii]nt\d+Array|Buffer|BigInt|URL\w*)\.prototype\b")
-            .expect("a valid pattern")
+        pattern(r"^(\w*Element|Node|Event\w*|Storage|U?[Ii]nt\d+Array|Buffer|BigInt|URL\w*)\.prototype\b")
     });
     let imports = imports(program, source);
     let from_packages = imports.iter().filter(|import| is_package(import.module)).map(|import| import.name);
@@ -50,12 +49,12 @@ pub(super) fn statements<'a>(program: Node<'a>, source: &Source, is_package: &dy
 
 /// What a statement calls or assigns to.
 fn target_of<'a>(statement: Node<'a>, source: &Source) -> Option<Node<'a>> {
-    let expression = tree::unwrapped(tree::parts(statement).next()?);
+    let expression = tree::unwrapped(parts(statement).next()?);
     let callee = expression.child_by_field_name("function").map(|callee| tree::text(callee, source));
     match expression.kind() {
         "assignment_expression" | "augmented_assignment_expression" => expression.child_by_field_name("left"),
         _ if matches!(callee, Some("Object.assign" | "Object.defineProperty" | "Object.defineProperties")) => {
-            tree::parts(expression.child_by_field_name("arguments")?).next()
+            parts(expression.child_by_field_name("arguments")?).next()
         }
         "call_expression" | "await_expression" => Some(expression),
         _ => None,

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::outward;
 use super::steps::{self, Form};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{self, Wraps, span_of};
+use crate::mutate::{self, Wraps, parts, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, tree};
 
 pub(super) struct Switched {
@@ -115,8 +115,7 @@ impl<'a> Writer<'a> {
             statement.kind() == "expression_statement"
                 && statement.named_child(0).is_some_and(|part| part.kind() == "string")
         };
-        let start =
-            tree::parts(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
+        let start = parts(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
         self.wraps.replace(Span::new(start, start), format!(";if(__pm({id}))return;"));
     }
 

@@ -21,7 +21,8 @@ export class Worker {
   /** @param {any} runner @param {any} vi @param {any} spies */
   static async adopt(runner, vi, spies) {
     // The driver's temporary folder holds vitest's own files, so the tests get one that the host can empty.
-    process.env.TMPDIR = process.env.POLYMUT_TEMPORARY;
+    const names = ["TMPDIR", "TEMP", "TMP"].filter((name) => process.env[name] === process.env.TMPDIR);
+    for (const name of names) process.env[name] = process.env.POLYMUT_TEMPORARY;
     const worker = new Worker(runner, vi, spies);
     await worker.#timers.settle();
     return worker;

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
 use super::script::{Call, Runner};
-use super::{Suite, installed, results, suite, upwards};
+use super::{Suite, installed, results, suite};
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
-use crate::model::{Mutant, Obstacle, Project, join};
+use crate::model::{Mutant, Obstacle, Project, join, upwards};
 use crate::system::{self, Finished};
 use crate::typescript::fast;
 
@@ -71,16 +71,8 @@ impl Harness for Suites {
         Ok(mutants.iter().map(|mutant| fast::as_test_code(mutant, &test_code)).collect())
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
-        let mut commands: Vec<Command> = self.0.iter().map(|suite| suite.test(bench, stage)).collect::<Result<_>>()?;
-        if commands.len() == 1 {
-            return Ok(commands.remove(0));
-        }
-        let line = commands.iter().map(as_shell_line).collect::<Result<Vec<_>>>()?.join(" && ");
-        let [shell, words @ ..] = system::shell(&line);
-        let mut command = bench.command(shell);
-        command.args(words);
-        Ok(command)
+    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
+        self.0.iter().map(|suite| suite.test(bench, stage)).collect()
     }
 
     fn read(&self, _bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {
@@ -129,19 +121,4 @@ fn jest_test_code(bench: &Bench, suite: &Suite, call: &Call) -> Result<Vec<Strin
         }
     }
     Ok(files.iter().filter_map(|file| bench.relative(file)).collect())
-}
-
-fn as_shell_line(command: &Command) -> Result<String> {
-    let quoted = |word: &std::ffi::OsStr| -> Result<String> {
-        Ok(shlex::try_quote(word.to_str().context("a test command is not UTF-8")?)?.into_owned())
-    };
-    let folder = quoted(command.get_current_dir().unwrap_or(Path::new(".")).as_os_str())?;
-    let mut words = vec!["env".to_owned()];
-    for (name, value) in command.get_envs() {
-        words.push(format!("{}={}", quoted(name)?, quoted(value.unwrap_or_default())?));
-    }
-    for word in std::iter::once(command.get_program()).chain(command.get_args()) {
-        words.push(quoted(word)?);
-    }
-    Ok(format!("cd {folder} && {}", words.join(" ")))
 }

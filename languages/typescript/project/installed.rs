@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::upwards;
-use crate::model::Obstacle;
+use crate::model::{Obstacle, upwards};
 
 pub struct Installed {
     pub folder: PathBuf,

@@ -8,8 +8,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::script::{self, Call, Runner};
-use crate::language::Listing;
-use crate::model::join;
+use crate::language::{Listing, pattern};
+use crate::model::{join, seen_from};
 
 const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
 
@@ -71,23 +71,22 @@ impl Package {
     }
 
     pub fn has_member(&self, package: &Package) -> bool {
-        matches(&self.members, super::inside(&package.folder, &self.folder))
+        matches(&self.members, seen_from(&package.folder, &self.folder))
     }
 
     /// Whether this package's own suite includes the tests of a package below it.
     pub fn runs_the_tests_of(&self, package: &Package) -> bool {
         match (&self.runner, &self.test_projects) {
             (None, _) => false,
-            (Some(_), Some(projects)) => matches(projects, super::inside(&package.folder, &self.folder)),
+            (Some(_), Some(projects)) => matches(projects, seen_from(&package.folder, &self.folder)),
             (Some(_), None) => self.has_member(package) && !package.has_test_script,
         }
     }
 }
 
 fn workspace_globs(listing: &Listing, folder: &str, manifest: &Value) -> Vec<String> {
-    static PNPM_PACKAGES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^packages:[ \t]*(\[[^\]]*\]|(?:[^\n]*(?:\n[ \t\r#-][^\n]*|\n$)*))").expect("a valid pattern")
-    });
+    static PNPM_PACKAGES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^packages:[ \t]*(\[[^\]]*\]|(?:[^\n]*(?:\n[ \t\r#-][^\n]*|\n$)*))"));
     if let Some(text) = listing.read(&join(folder, "pnpm-workspace.yaml")) {
         let list = PNPM_PACKAGES.captures(&text).map(|found| found[1].to_owned()).unwrap_or_default();
         let entries = list.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split(','));
@@ -100,9 +99,8 @@ fn workspace_globs(listing: &Listing, folder: &str, manifest: &Value) -> Vec<Str
 
 /// A configuration is a program, so this takes each string after the setting's name for a possible entry.
 fn test_projects(config: &str) -> Option<Vec<String>> {
-    static SETTING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\b(projects|workspace)["']?\s*:"#).expect("a valid pattern"));
-    static STRING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"["'`]([^"'`\n]*)["'`]"#).expect("a valid pattern"));
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\b(projects|workspace)["']?\s*:"#));
+    static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`]([^"'`\n]*)["'`]"#));
     let entry = |found: regex::Captures| {
         let entry = found[1].trim_start_matches("<rootDir>/");
         let folder = entry.rsplit_once('/').filter(|(_, file)| file.contains("config")).map(|(folder, _)| folder);

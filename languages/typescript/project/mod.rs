@@ -11,7 +11,7 @@ mod suite;
 use std::collections::BTreeMap;
 
 use crate::language::{Found, Listing};
-use crate::model::{is_below, parent};
+use crate::model::{parent, seen_from, upwards};
 use manifest::Package;
 
 pub use harness::Suites;
@@ -45,7 +45,7 @@ pub fn discover(listing: &Listing) -> Vec<Found> {
     let mut sources: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for file in listing.with_extension(super::EXTENSIONS) {
         let Some(owner) = nearest(parent(file), |folder| projects.contains_key(folder)) else { continue };
-        if sources::is_source(inside(file, owner), &projects[owner].1) {
+        if sources::is_source(seen_from(file, owner), &projects[owner].1) {
             sources.entry(owner).or_default().push(file.to_owned());
         }
     }
@@ -57,18 +57,8 @@ pub fn discover(listing: &Listing) -> Vec<Found> {
     projects.into_iter().map(found).collect()
 }
 
-/// The folder itself and those above it, up to the root.
-pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| (*folder != ".").then(|| parent(folder)))
-}
-
 fn nearest(folder: &str, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
     upwards(folder).find(|folder| is_wanted(folder))
-}
-
-/// A path as seen from a folder above it.
-fn inside<'a>(path: &'a str, folder: &str) -> &'a str {
-    if folder != "." && is_below(path, folder) { path[folder.len()..].trim_start_matches('/') } else { path }
 }
 
 #[cfg(test)]

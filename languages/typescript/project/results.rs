@@ -5,15 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::script::Runner;
-use crate::language::{Stage, SuiteResult};
+use crate::language::{Stage, SuiteResult, pattern};
 use crate::system::{Ending, Finished};
 
 /// Parts a test's name as vitest does: `file > suite > test`.
 const STEP: &str = " > ";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 pub(super) fn read(stage: Stage, finished: &Finished) -> SuiteResult {
     static NO_TESTS: LazyLock<Regex> = LazyLock::new(|| {

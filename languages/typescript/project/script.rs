@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::language::pattern;
+
 /// Scripts may call each other in a ring.
 const DEEPEST_CALL: usize = 6;
 
@@ -30,10 +32,6 @@ pub(super) enum TestScript {
     /// It runs the test scripts of a workspace's members.
     Delegates,
     Runs(Runner),
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }
 
 static CHECK: LazyLock<Regex> = LazyLock::new(|| {

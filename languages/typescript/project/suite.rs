@@ -5,10 +5,10 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use super::installed;
 use super::script::{Call, Runner};
-use super::{installed, upwards};
 use crate::language::{Bench, Stage};
-use crate::system;
+use crate::model::upwards;
 
 /// Flags that watch, update snapshots, choose tests by git, or make a kill of what is no test.
 const VITEST_SWITCHES: &[&str] = &[
@@ -66,14 +66,7 @@ impl Suite {
                 command.args(bail).arg("--reporters=default");
                 command
             }
-            Runner::Script(line) => {
-                let arguments = shlex::try_join(self.arguments(bench).iter().map(String::as_str))?;
-                let line = format!("{line} {arguments}");
-                let [shell, words @ ..] = system::shell(line.trim_end());
-                let mut command = self.command(bench, shell);
-                command.args(words);
-                command
-            }
+            Runner::Script(line) => self.in_folder(bench, bench.shell(line, &self.arguments(bench))),
         })
     }
 
@@ -88,7 +81,7 @@ impl Suite {
 
     /// Node, as the script would start it.
     pub fn node(&self, bench: &Bench, call: &Call) -> Command {
-        let mut command = self.command(bench, "node");
+        let mut command = self.in_folder(bench, bench.command("node"));
         command.envs(call.variables.iter().cloned()).envs(&bench.project.settings.env).args(&call.node_flags);
         command
     }
@@ -106,8 +99,7 @@ impl Suite {
         own.into_iter().chain(bench.project.settings.args.iter().cloned()).collect()
     }
 
-    fn command(&self, bench: &Bench, program: &str) -> Command {
-        let mut command = bench.command(program);
+    fn in_folder(&self, bench: &Bench, mut command: Command) -> Command {
         let folder = bench.path(&self.folder);
         command.current_dir(&folder).env("PWD", &folder).env("npm_lifecycle_event", "test");
         if self.folder != bench.project.path {

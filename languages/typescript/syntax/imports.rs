@@ -2,8 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::tree::{self, descendants, parts, text};
+use super::tree::{self, descendants, text};
 use crate::model::Source;
+use crate::mutate::parts;
 
 pub struct Import<'a> {
     pub name: &'a str,

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use tree_sitter::{Node, Parser, Tree};
 
-use super::tree::{descendants, parts};
+use super::tree::descendants;
+use crate::mutate::parts;
 
 /// Each round can uncover one more link of `a + b!.c!.d`. After these, all type syntax goes at once.
 const GENTLE_ROUNDS: usize = 4;

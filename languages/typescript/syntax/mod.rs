@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
 
 const SITES: &str = include_str!("../sites.scm");
 const TYPED_SITES: &str = concat!(include_str!("../sites.scm"), include_str!("../typed.scm"));
@@ -80,7 +80,7 @@ impl Syntax for TypeScriptSyntax {
         let text = literal.text();
         let (opening, closing) = (text.get(..1)?, text.get(text.len() - 1..)?);
         let is_empty = match literal.node.kind() {
-            "array" | "object" => tree::parts(literal.node).next().is_none(),
+            "array" | "object" => parts(literal.node).next().is_none(),
             _ => text.len() == 2,
         };
         (!is_empty).then(|| format!("{opening}{closing}"))
@@ -108,7 +108,7 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn empty_bodies(&self, function: &Site) -> Vec<String> {
-        let statements = function.part("body").filter(|body| body.kind() == "statement_block").map(tree::parts);
+        let statements = function.part("body").filter(|body| body.kind() == "statement_block").map(parts);
         let statements: Vec<Node> = statements.into_iter().flatten().collect();
         // A constructor that lacks `super(…)` always throws.
         let can_be_emptied = !statements.is_empty() && !statements.iter().copied().any(tree::calls_super);

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::tree::{self, is_field, parts};
+use super::tree::{self, is_field};
+use crate::language::pattern;
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, SiteKind};
+use crate::mutate::{Edit, Site, SiteKind, parts};
 
 pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
     if !is_wanted(site, &edit) {
@@ -68,9 +69,8 @@ fn is_value(literal: Node) -> bool {
 }
 
 fn has_effect(statement: &Site) -> bool {
-    static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^((await\s+)?using\s+[\w$]|(module\.)?exports(\.[\w$]+)?\s*=)").expect("a valid pattern")
-    });
+    static DECLARES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^((await\s+)?using\s+[\w$]|(module\.)?exports(\.[\w$]+)?\s*=)"));
     let Some(expression) = parts(statement.node).next().map(tree::unwrapped) else { return false };
     let is_action = match expression.kind() {
         "call_expression" | "new_expression" | "await_expression" | "yield_expression" => true,
@@ -112,8 +112,7 @@ fn joins_text(node: Node) -> bool {
 }
 
 fn mend_binary(site: &Site, edit: &mut Edit) -> Option<()> {
-    static CLOSES_TYPE_ARGUMENTS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[^=]>[ \t]*[(`\r\n]").expect("a valid pattern"));
+    static CLOSES_TYPE_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^=]>[ \t]*[(`\r\n]"));
     let (left, op, right) = (site.part("left")?, site.part("op")?, site.part("right")?);
     let text = &site.source.text;
     let old = site.text_of(op);
@@ -153,8 +152,7 @@ fn ends_in_cast(node: Node) -> bool {
 
 /// A statement that starts anew must not join the line above, nor turn into a block or a declaration.
 fn keep_statement_apart(site: &Site, edit: &mut Edit) -> Option<()> {
-    static DECLARATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(\{|(async\s+)?function\b|class\b)").expect("a valid pattern"));
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\{|(async\s+)?function\b|class\b)"));
     let joins = edit.replacement.starts_with(['(', '[', '`', '+', '-', '/', '<']);
     let declares = DECLARATION.is_match(&edit.replacement);
     if !(joins || declares) || edit.replacement.as_bytes().first() == site.text().as_bytes().first() {

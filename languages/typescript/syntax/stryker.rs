@@ -7,12 +7,12 @@ use clap::ValueEnum;
 use regex::Regex;
 use tree_sitter::Node;
 
+use crate::language::pattern;
 use crate::model::{Operator, Skip, Source, Span};
 use crate::mutate::{Comment, Effect, Region};
 
-static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^/[/*]\s*Stryker (disable|restore)( next-line)? ([a-zA-Z, ]+)(?::(.*))?").expect("a valid pattern")
-});
+static DIRECTIVE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^/[/*]\s*Stryker (disable|restore)( next-line)? ([a-zA-Z, ]+)(?::(.*))?"));
 
 /// The operators that make the edits which one of Stryker's mutators makes.
 fn operators(mutator: &str) -> &'static [Operator] {

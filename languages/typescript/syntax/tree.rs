@@ -4,20 +4,14 @@ use tree_sitter::Node;
 
 use crate::model::{Source, Span};
 pub use crate::mutate::descendants;
-use crate::mutate::span_of;
+use crate::mutate::{parts, span_of};
 
 pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
     source.slice(span_of(node))
 }
 
-/// The named children, without comments.
-pub fn parts(node: Node) -> impl Iterator<Item = Node> {
-    let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
-    children.into_iter().filter(|child| !child.is_extra())
-}
-
 pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
-    std::iter::successors(node.parent(), Node::parent)
+    crate::mutate::outwards(node).skip(1)
 }
 
 pub fn is_field(parent: Node, field: &str, child: Node) -> bool {

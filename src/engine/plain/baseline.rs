@@ -43,9 +43,9 @@ impl PlainEngine {
         // For each run, the tests that failed in it.
         let mut runs: Vec<Vec<String>> = Vec::new();
         loop {
-            let command = self.test_command(Stage::Baseline)?;
-            let shown = shown(&command);
-            let run = || system::run(command, self.bench.limits(Limits::SETUP.time));
+            let commands = self.test_commands(Stage::Baseline)?;
+            let shown = commands.iter().map(shown).collect::<Vec<_>>().join(" && ");
+            let run = || system::run_in_turn(commands, self.bench.limits(Limits::SETUP.time));
             let finished =
                 if runs.iter().all(Vec::is_empty) { reliability.trial(run) } else { reliability.alone(run) }?;
             let result = self.read(Stage::Baseline, &finished);

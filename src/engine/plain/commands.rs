@@ -31,26 +31,17 @@ impl PlainEngine {
 
     pub(super) fn build_command(&self, stage: Stage) -> Result<Option<Command>> {
         match &self.bench.project.settings.build {
-            Some(line) => Ok(Some(self.shell(line, &[]))),
+            Some(line) => Ok(Some(self.bench.shell(line, &[]))),
             None => self.harness.build(&self.bench, stage),
         }
     }
 
-    pub(super) fn test_command(&self, stage: Stage) -> Result<Command> {
+    pub(super) fn test_commands(&self, stage: Stage) -> Result<Vec<Command>> {
         let settings = &self.bench.project.settings;
         match &settings.command {
-            Some(line) => Ok(self.shell(line, &settings.args)),
+            Some(line) => Ok(vec![self.bench.shell(line, &settings.args)]),
             None => self.harness.test(&self.bench, stage),
         }
-    }
-
-    fn shell(&self, line: &str, args: &[String]) -> Command {
-        let quoted = shlex::try_join(args.iter().map(String::as_str)).unwrap_or_default();
-        let line = format!("{} {quoted}", line.trim_end());
-        let [program, arguments @ ..] = system::shell(line.trim_end());
-        let mut command = self.bench.command(program);
-        command.args(arguments);
-        command
     }
 
     pub(super) fn read(&self, stage: Stage, finished: &Finished) -> SuiteResult {

@@ -198,7 +198,8 @@ impl PlainEngine {
     }
 
     fn test(&mut self, stage: Stage) -> Result<Attempt> {
-        let finished = system::run(self.test_command(stage)?, self.bench.limits(self.timeouts.last(self.suite_time)))?;
+        let finished =
+            system::run_in_turn(self.test_commands(stage)?, self.bench.limits(self.timeouts.last(self.suite_time)))?;
         let attempt = match finished.ending {
             Ending::TimedOut => Attempt::TimedOut,
             _ => Attempt::Read(self.read(stage, &finished)),

@@ -23,9 +23,10 @@ let searchWords = [];
 /** By a mutant's place. @type {string[]} */
 const searchTexts = [];
 
-/** @param {string} text */
+/** Operators and short names stay with their neighbours, so that `n + 1` finds that code. @param {string} text */
 export function searchFor(text) {
-  searchWords = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = text.toLowerCase().trim();
+  searchWords = words ? words.split(/(?<=\S{3})\s+(?=\S{3})/) : [];
 }
 
 /** @param {Mutant} mutant */

@@ -2,6 +2,7 @@
 
 mod collection;
 mod environments;
+mod forkless;
 mod hostile;
 mod settings;
 mod verdicts;

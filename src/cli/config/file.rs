@@ -1,0 +1,108 @@
+//! The keys of `polymut.toml`. The manual and the JSON Schema are made from these comments.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{CRAPS, DEFAULT_MEGABYTES, FACTORS, GRACES, MEGABYTES, SCORES, VERSION};
+use crate::engine::Timeouts;
+use crate::model::{Operator, Thresholds};
+
+/// The settings of polymut, the mutation tester.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "polymut.toml")]
+pub struct File {
+    /// The file's format. A higher one is refused.
+    #[schemars(with = "u32", range(min = VERSION, max = VERSION), extend("default" = VERSION))]
+    pub version: Option<Spanned<u32>>,
+    /// Globs. If there are any, other files have no mutants.
+    #[schemars(with = "Vec<String>")]
+    pub include: Vec<Spanned<String>>,
+    /// Globs. The mutants of these files are `Ignored`.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Spanned<String>>,
+    /// The operators to use, if not all. `--operator` overrides it.
+    pub operators: Vec<Operator>,
+    /// Judge arid code too: logging, sleeps, metrics, capacity hints and error messages.
+    pub arid: bool,
+    /// Megabytes of data for each process of a trial.
+    #[schemars(with = "f64", transform = within(MEGABYTES), extend("default" = DEFAULT_MEGABYTES))]
+    pub memory: Option<Spanned<f64>>,
+    /// A run fails if the score of all projects together is lower. `--break` overrides it.
+    #[schemars(with = "f64", transform = within(SCORES))]
+    pub r#break: Option<Spanned<f64>>,
+    /// A run fails if a function in scope has a higher CRAP. `--max-crap` overrides it.
+    #[serde(rename = "max-crap")]
+    #[schemars(with = "f64", transform = within(CRAPS))]
+    pub max_crap: Option<Spanned<f64>>,
+    /// A score is shown green from here.
+    #[schemars(with = "f64", transform = within(SCORES), extend("default" = Thresholds::default().high))]
+    pub high: Option<Spanned<f64>>,
+    /// A score is shown yellow from here.
+    #[schemars(with = "f64", transform = within(SCORES), extend("default" = Thresholds::default().low))]
+    pub low: Option<Spanned<f64>>,
+    pub timeouts: TimeoutsTable,
+    pub project: Vec<ProjectTable>,
+}
+
+/// How long a trial may take.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TimeoutsTable {
+    /// A trial may take this many times as long as its tests take with no mutant, plus the grace.
+    #[schemars(with = "f64", transform = within(FACTORS), extend("default" = Timeouts::default().factor))]
+    pub factor: Option<Spanned<f64>>,
+    /// Seconds that are added to each trial's limit.
+    #[schemars(with = "f64", transform = within(GRACES), extend("default" = Timeouts::default().grace.as_secs()))]
+    pub grace: Option<Spanned<f64>>,
+}
+
+/// The settings of one project.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProjectTable {
+    /// The project's folder, as `polymut doctor` shows it.
+    #[schemars(with = "String")]
+    pub path: Spanned<String>,
+    /// Which project is meant, where two languages share the folder.
+    #[serde(default)]
+    #[schemars(with = "String")]
+    pub language: Option<Spanned<String>>,
+    /// A shell command that runs the tests, in the project's folder in the sandbox. Exit code 0 is a pass.
+    #[serde(default)]
+    #[schemars(with = "String")]
+    pub command: Option<String>,
+    /// A shell command that runs before the tests. A mutant that fails it is unviable.
+    #[serde(default)]
+    #[schemars(with = "String")]
+    pub build: Option<String>,
+    /// More arguments for the test runner, or for `command`.
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// Variables for the build and the tests.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Cargo features.
+    #[serde(default)]
+    pub features: Vec<String>,
+    /// Maven profiles.
+    #[serde(default)]
+    pub profiles: Vec<String>,
+    /// Never run its tests in two workers at once.
+    #[serde(default)]
+    pub serial: bool,
+    /// A run fails if this project's score is lower.
+    #[serde(default)]
+    #[schemars(with = "f64", transform = within(SCORES))]
+    pub r#break: Option<Spanned<f64>>,
+}
+
+fn within(range: std::ops::RangeInclusive<f64>) -> impl FnMut(&mut schemars::Schema) {
+    move |schema| {
+        schema.insert("minimum".to_owned(), (*range.start()).into());
+        schema.insert("maximum".to_owned(), (*range.end()).into());
+    }
+}

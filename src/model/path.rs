@@ -1,0 +1,68 @@
+//! Paths as reports have them: relative to the root, with `/`, and `.` for the root itself.
+
+/// Whether `path` is `folder` or lies in it. Both are relative to the root.
+pub fn is_below(path: &str, folder: &str) -> bool {
+    folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The folder of a path that is relative to the root.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
+
+/// The path itself and the folders around it, up to the root.
+pub fn upwards(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (*path != ".").then(|| parent(path)))
+}
+
+/// The folders alone.
+pub fn above(path: &str) -> impl Iterator<Item = &str> {
+    upwards(path).skip(1)
+}
+
+pub fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A path as seen from a folder above it. Any other path stays as it is.
+pub fn seen_from<'a>(path: &'a str, folder: &str) -> &'a str {
+    if folder != "." && is_below(path, folder) { path[folder.len()..].trim_start_matches('/') } else { path }
+}
+
+/// `relative` seen from `folder`, as a path relative to the root, with `.` and `..` resolved.
+pub fn join(folder: &str, relative: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_holds_its_children_but_not_its_namesakes() {
+        assert!(is_below("web/a.ts", "web") && is_below("web", "web") && is_below("web", "."));
+        assert!(!is_below("website/a.ts", "web"));
+    }
+
+    #[test]
+    fn a_path_is_taken_apart_at_its_slashes() {
+        assert_eq!(Vec::from_iter(above("a/b/c.rs")), ["a/b", "a", "."]);
+        assert_eq!([name_of("a/b/c.rs"), name_of("c.rs")], ["c.rs"; 2]);
+        assert_eq!(["a", ".", "b"].map(|folder| seen_from("a/b/c.rs", folder)), ["b/c.rs", "a/b/c.rs", "a/b/c.rs"]);
+    }
+
+    #[test]
+    fn joining_resolves_dots() {
+        assert_eq!(join("a/b", "../c/./d"), "a/c/d");
+        assert_eq!(join(".", "a/.."), ".");
+        assert_eq!(join("a", "../../b"), "../b");
+    }
+}

@@ -1,0 +1,53 @@
+//! What only macOS does this way. It enforces no limit on a process's data, so memory is watched from outside.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::sync::{Mutex, Once};
+use std::time::Duration;
+
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+const GLANCE: Duration = Duration::from_millis(250);
+
+/// The groups that have a limit, by their leaders.
+static LIMITED: Mutex<BTreeMap<Pid, u64>> = Mutex::new(BTreeMap::new());
+
+pub fn log_files() -> impl Iterator<Item = PathBuf> {
+    let paths = [rustix::fs::getpath(io::stdout()), rustix::fs::getpath(io::stderr())];
+    paths.into_iter().flatten().map(|path| OsString::from_vec(path.into_bytes()).into())
+}
+
+pub(super) fn limit_memory(leader: u32, bytes: u64) {
+    static WATCHER: Once = Once::new();
+    WATCHER.call_once(|| _ = std::thread::spawn(watch_memory));
+    LIMITED.lock().unwrap().insert(Pid::from_u32(leader), bytes);
+}
+
+fn watch_memory() {
+    let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
+    loop {
+        std::thread::sleep(GLANCE);
+        let mut limited = LIMITED.lock().unwrap();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().with_memory());
+        // The id of a leader that has gone may be a stranger's by now.
+        limited.retain(|leader, _| system.process(*leader).and_then(Process::parent) == Some(own));
+        for (id, process) in system.processes() {
+            let lineage = std::iter::successors(Some(*id), |id| system.process(*id)?.parent().filter(|it| it != id));
+            if lineage.filter_map(|id| limited.get(&id)).any(|&bytes| process.memory() > bytes) {
+                process.kill();
+            }
+        }
+    }
+}
+
+pub fn end_marked(mark: &str) {
+    let mut system = System::new();
+    let environment = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
+    for process in system.processes().values().filter(|process| process.environ().iter().any(|it| it == mark)) {
+        process.kill();
+    }
+}

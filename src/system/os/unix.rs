@@ -1,0 +1,111 @@
+//! What Linux and macOS do alike.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus};
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub const SHELL: &str = "sh";
+/// The variables from which tools take their temporary folder.
+pub const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
+
+/// Has the [`SHELL`] run a line as the user would type it, followed by arguments that stay text.
+pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
+    let quoted = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
+    shell.arg("-c").arg(format!("{} {quoted}", line.trim_end()).trim_end());
+}
+
+/// What to start for a program's name, given the `PATH` to look in.
+pub fn program(name: &OsStr, _search_path: impl FnOnce() -> Option<OsString>) -> OsString {
+    name.to_owned()
+}
+
+pub fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Gives a program a second name.
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    symlink(program, link, false)
+}
+
+/// Becomes `command`, so that its exit is this process's own. Returns only if it cannot start.
+pub fn replace_process(mut command: Command) -> io::Error {
+    command.exec()
+}
+
+/// Waits until no other process holds this folder, and holds it until the file is dropped.
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
+    let lock = File::open(folder)?;
+    lock.lock().map(|()| lock)
+}
+
+/// Keeps the terminal's Ctrl-C from it.
+pub fn detach(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// Starts the leader of a group, in which each process may have so many bytes of data.
+pub fn start_group(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
+    detach(command);
+    let leader = command.spawn()?;
+    memory.inspect(|&bytes| super::limit_memory(leader.id(), bytes));
+    Ok(leader)
+}
+
+pub(super) fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(i32::try_from(id).ok()?)
+}
+
+pub fn end_group(leader: u32) {
+    if let Some(leader) = pid(leader) {
+        // The group is often empty already.
+        let _ = rustix::process::kill_process_group(leader, Signal::KILL);
+    }
+}
+
+/// Waits without reaping, so that the id stays ours until its group has been ended.
+pub fn await_exit(child: u32) {
+    let Some(child) = pid(child) else { return };
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    let _ = rustix::io::retry_on_intr(|| rustix::process::waitid(WaitId::Pid(child), options));
+}
+
+pub fn signal_of(status: ExitStatus) -> i32 {
+    status.signal().unwrap_or_default()
+}
+
+/// From now on, a request to stop goes to `heard`, with its signal's number.
+pub fn on_signal(heard: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::spawn(move || signals.forever().for_each(heard));
+    Ok(())
+}
+
+/// Changes whenever a file's content or mode does, even if its modification time is set back.
+pub fn stamp(metadata: &Metadata) -> [i64; 4] {
+    let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+    [
+        metadata.len().cast_signed(),
+        nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
+        nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+        metadata.ino().cast_signed(),
+    ]
+}
+
+/// A folder in the system's temporary one that only this user can enter.
+pub fn private_folder(name: &str) -> io::Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("{name}-{user}"));
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    if std::fs::symlink_metadata(&folder)?.uid() != user {
+        return Err(io::Error::other(format!("{} belongs to another user", folder.display())));
+    }
+    folder.canonicalize()
+}

@@ -1,0 +1,95 @@
+//! Windows: its shell, files and console.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::windows::ffi::OsStringExt;
+use std::os::windows::fs::MetadataExt;
+use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use windows_sys::Win32::Storage::FileSystem::{FILE_NAME_NORMALIZED, GetFinalPathNameByHandleW};
+use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
+
+pub const SHELL: &str = "cmd";
+pub const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TEMP", "TMP"];
+const SIGINT: i32 = 2;
+const SIGTERM: i32 = 15;
+
+pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
+    let arguments: String = arguments.iter().map(|argument| format!(" {}", quoted(argument))).collect();
+    shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{}{arguments}\"", line.trim_end()));
+}
+
+/// First for the program, which splits its own command line, and then for `cmd`, with a caret before each sign.
+fn quoted(argument: &str) -> String {
+    let doubled = |part: &str| part.to_owned() + &part[part.trim_end_matches('\\').len()..];
+    let for_program = format!("\"{}\"", argument.split('"').map(doubled).collect::<Vec<_>>().join("\\\""));
+    for_program.chars().flat_map(|letter| "\"%!^&|<>()".contains(letter).then_some('^').into_iter().chain([letter])).collect()
+}
+
+/// By itself, Windows finds `mvn.exe` but not `mvn.cmd`.
+pub fn program(name: &OsStr, search_path: impl FnOnce() -> Option<OsString>) -> OsString {
+    which::which_in(name, search_path(), ".").map_or_else(|_| name.to_owned(), Into::into)
+}
+
+/// A folder gets a junction, which needs no privilege.
+pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
+    if is_folder {
+        junction::create(link.with_file_name("").join(target), link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+}
+
+pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    fs::copy(program, link).map(drop)
+}
+
+pub fn replace_process(mut command: Command) -> io::Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}
+
+/// Only a file can be locked, and one serves for all folders.
+pub fn lock_folder(_folder: &Path) -> io::Result<File> {
+    let lock = File::create(private_folder("polymut")?.join("turn"))?;
+    lock.lock().map(|()| lock)
+}
+
+pub fn log_files() -> impl Iterator<Item = PathBuf> {
+    [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()].into_iter().filter_map(|stream| {
+        let mut name = [0; 1024];
+        // SAFETY: the buffer is as long as it is said to be.
+        let length = unsafe { GetFinalPathNameByHandleW(stream, name.as_mut_ptr(), 1024, FILE_NAME_NORMALIZED) };
+        dunce::canonicalize(OsString::from_wide(name.get(..length as usize)?)).ok()
+    })
+}
+
+pub fn on_signal(heard: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> {
+    static HEARD: OnceLock<Box<dyn Fn(i32) + Send + Sync>> = OnceLock::new();
+    extern "system" fn handle(event: u32) -> i32 {
+        HEARD.get().inspect(|heard| heard(if event == CTRL_C_EVENT { SIGINT } else { SIGTERM })).is_some().into()
+    }
+    HEARD.get_or_init(|| Box::new(heard));
+    // SAFETY: the handler lives as long as the process.
+    super::windows_jobs::checked(unsafe { SetConsoleCtrlHandler(Some(handle), 1) })
+}
+
+/// It misses an edit that keeps a file's length and sets its modification time back.
+pub fn stamp(metadata: &Metadata) -> [i64; 4] {
+    let attributes = metadata.file_attributes().into();
+    [metadata.len(), metadata.last_write_time(), metadata.creation_time(), attributes].map(u64::cast_signed)
+}
+
+/// Each user has a temporary folder of their own.
+pub fn private_folder(name: &str) -> io::Result<PathBuf> {
+    let folder = std::env::temp_dir().join(name);
+    fs::create_dir_all(&folder)?;
+    dunce::canonicalize(folder)
+}
