@@ -65,6 +65,9 @@ pub fn regions(root: Node, text: &str) -> Vec<Region> {
                 kind_of_call(node, text, &receivers).into_iter().for_each(|kind| arid(node, kind));
             }
             "object_creation_expression" => capacity(node, text).into_iter().for_each(|hint| arid(hint, "capacity")),
+            "method_declaration" | "constructor_declaration" => {
+                kind_of_member(node, text).into_iter().for_each(|kind| arid(node, kind));
+            }
             "string_literal" if is_message(node, text) => arid(node, "message"),
             "annotation" | "marker_annotation" => regions.extend(annotated(node, text)),
             _ => {}
@@ -113,6 +116,21 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
             });
             receivers.get(text_of(chain.last()?, text).trim_start_matches("this.")).copied()
         }
+    }
+}
+
+fn kind_of_member(member: Node, text: &str) -> Option<&'static str> {
+    let body = field_text(member, "body", text).filter(|_| field_text(member, "parameters", text) == Some("()"))?;
+    let class = field_text(member.parent()?.parent()?, "name", text).unwrap_or("getClass()");
+    // A value's text is its contract, and does not name its class.
+    let names_its_class =
+        || body.contains("getClass()") || body.split('"').skip(1).step_by(2).any(|it| it.contains(class));
+    let forbids_instances =
+        || super::tree::has_modifier(member, "private") && body[1..].trim_start().starts_with("throw ");
+    match field_text(member, "name", text)? {
+        "hashCode" => Some("hash"),
+        "toString" if names_its_class() => Some("debugging"),
+        name => (name == class && forbids_instances()).then_some("assertion"),
     }
 }
 

@@ -133,3 +133,16 @@ fn generated_programs_keep_the_laws() {
         assert!(of_members(&method).len() > 6);
     }
 }
+
+#[test]
+fn hashes_debugging_text_and_guards_against_instances_are_arid() {
+    for (member, kind) in [
+        ("public int hashCode() { return 31 * a; }", " [arid: hash]"),
+        (r#"public String toString() { return "A{" + a; }"#, " [arid: debugging]"),
+        ("private A() { throw new Error(); }", " [arid: assertion]"),
+    ] {
+        let mutants = of_members(member);
+        assert!(!mutants.is_empty() && mutants.iter().all(|mutant| mutant.ends_with(kind)), "{mutants:?}");
+    }
+    assert!(of_members(r#"public String toString() { return a + "." + b; }"#).iter().all(|it| !it.contains("arid")));
+}

@@ -52,3 +52,9 @@
 (dict_pattern key: _ @exclude)
 ((expression_statement [(assignment left: (_) @target) (augmented_assignment left: (_) @target)]) @exclude
   (#eq? @target "__all__"))
+
+; Arid code that is known by its name.
+((function_definition name: (_) @api) @arid.debugging (#any-of? @api "__repr__" "__rich_repr__"))
+((function_definition name: (_) @api) @arid.hash (#eq? @api "__hash__"))
+((keyword_argument name: (_) @api value: (_) @arid.message) (#any-of? @api "help" "metavar" "epilog" "stacklevel"))
+((if_statement condition: (_) @api) @arid.launcher (#match? @api "^__name__ == .__main__.$"))

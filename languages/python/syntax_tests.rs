@@ -189,3 +189,15 @@ fn generated_programs_keep_the_laws() {
     }
     assert!(count > 300, "only {count} mutants");
 }
+
+#[test]
+fn debugging_text_hashes_help_launchers_and_idle_boundaries_are_arid() {
+    let class =
+        "class A:\n    def __repr__(self):\n        return 'a' + b\n    def __hash__(self):\n        return b * 31\n";
+    assert_eq!(
+        judged(&format!("{class}a = b(help='c', stacklevel=2)\nif __name__ == '__main__':\n    main()\n")),
+        [""; 0]
+    );
+    let boundaries = mutants("c = a if a < b else b\nd = a if a < b < e else b\n", &["boundary"]);
+    assert_eq!(Vec::from_iter(boundaries.iter().map(|it| it.ends_with("[arid: idle boundary]"))), [true, false, false]);
+}

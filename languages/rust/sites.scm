@@ -64,3 +64,8 @@
     (call_expression arguments: (arguments . (string_literal) @arid.message .))
   ]))
   (#match? @api "^Err$|(^|::)Error::(new|other|msg|custom)$"))
+((call_expression function: (field_expression field: (_) @api) arguments: (arguments . [(string_literal) (raw_string_literal)] @arid.message .))
+ (#any-of? @api "help" "long_help" "about" "long_about" "after_help" "before_help" "value_name"))
+
+((impl_item trait: (_) @api) @arid.debugging (#match? @api "^((std|core)::)?(fmt::)?Debug$"))
+((impl_item trait: (_) @api) @arid.hash (#match? @api "^((std|core)::)?(hash::)?Hash$"))

@@ -15,7 +15,7 @@ const SETTINGS: &str = r#"
 # exclude = ["migrations", "**/*_pb2.py"]
 
 # operators = ["boundary", "comparison", "condition"]  # the default is all of them
-# arid = true    # also judge logging, sleeps, metrics, capacity hints and error messages
+# arid = true    # also judge logging, sleeps, messages and the like
 # memory = 4096  # megabytes for each process of a trial
 
 # break = 70     # fail a run whose score is below this

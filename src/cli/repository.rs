@@ -23,7 +23,7 @@ pub struct ScopeArguments {
     /// Only this operator; can be repeated
     #[arg(long = "operator", value_name = "NAME", value_delimiter = ',')]
     operators: Vec<Operator>,
-    /// Take arid code too: logging, sleeps, metrics, capacity hints and error messages
+    /// Take arid code too: logging, sleeps, messages and the like
     #[arg(long)]
     arid: bool,
 }

@@ -98,7 +98,9 @@ fn lines(file: Node, number: &str, hits: &str) -> Result<Lines> {
     let read = |entry: Node| line(entry.attribute(number)?, entry.attribute(hits).unwrap_or("0"));
     let damaged =
         |entry: Node| format!("its line {} is damaged. {AGAIN}", entry.document().text_pos_at(entry.range().start).row);
-    elements(file, "line").map(|entry| read(entry).with_context(|| damaged(entry))).collect()
+    // A method repeats its class's lines, or has one for its head that the class does not count.
+    let is_own = |entry: &Node| !entry.ancestors().any(|outer| outer.has_tag_name("method"));
+    elements(file, "line").filter(is_own).map(|entry| read(entry).with_context(|| damaged(entry))).collect()
 }
 
 #[cfg(test)]
@@ -110,7 +112,7 @@ mod tests {
 <coverage><sources><source>
   /ci/tram
 </source></sources><packages><package><classes><class filename="src/stop.ts">
-<methods><method><lines><line number="2" hits="0"/></lines></method></methods>
+<methods><method><lines><line number="1" hits="0"/></lines></method></methods>
 <lines><line number="2" hits="7"/><line number="3" hits="0"/></lines>
 </class></classes></package></packages></coverage>"#;
     const LCOV: &str = "TN:\nSF:src/empty.ts\nend_of_record\nSF:src/stop.ts\nDA:2,7,c2Vl\nDA:3,0\nBRDA:2,0,jump to 3,-\nend_of_record\n";

@@ -24,6 +24,13 @@ pub fn diagnose(mutant: &Mutant, reach: &Reach) -> (Diagnosis, String) {
                 format!("{runs}, and nothing fails. Add a case that tells a limit of {old} from {new}."),
             )
         }
+        Infection::Possible if let Some(sides) = equal_sides(mutant) => (
+            Diagnosis::Unnoticed,
+            format!("{runs}, and nothing fails. Add a case with {sides}, and assert on its result."),
+        ),
+        Infection::Possible if mutant.function.as_ref().is_some_and(|it| mutant.span.end <= it.body.start) => {
+            (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add a call that relies on this default."))
+        }
         Infection::Possible => {
             (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add {}{them}.", missing_check(mutant)))
         }
@@ -40,8 +47,18 @@ fn is_threshold(mutant: &Mutant) -> bool {
         && neighbours.iter().any(|word| matches!(word, Some("<" | "<=" | ">" | ">=")))
 }
 
+fn on_one_line(mutant: &Mutant, span: Span) -> String {
+    mutant.source.slice(span).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The only input that tells a boundary's mutant from the original.
+fn equal_sides(mutant: &Mutant) -> Option<String> {
+    let comparison = mutant.comparison.filter(|_| mutant.operator == Operator::Boundary)?;
+    Some(format!("{} == {}", on_one_line(mutant, comparison.left), on_one_line(mutant, comparison.right)))
+}
+
 fn missing_input(mutant: &Mutant, operands: Option<Operands>) -> String {
-    let text = |span: Span| mutant.source.slice(span).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = |span| on_one_line(mutant, span);
     match (mutant.operator, mutant.comparison) {
         (Operator::Boundary, Some(comparison)) => {
             let (left, right) = (text(comparison.left), text(comparison.right));
@@ -104,6 +121,12 @@ mod tests {
         let seen = Infection::Never(Some(Operands { left: (12.0, 30.0), right: (18.0, 18.0) }));
         let expected = "1 test runs this, never with age == 18 (age was 12 to 30). Add the boundary case.";
         assert_eq!(advice(Operator::Boundary, "age > 18", seen), (Diagnosis::NeverInfected, expected.to_owned()));
+    }
+
+    #[test]
+    fn a_boundary_that_was_met_asks_for_an_assertion_there() {
+        let (_, advice) = advice(Operator::Boundary, "age > 18", Infection::Possible);
+        assert!(advice.ends_with("Add a case with age == 18, and assert on its result."), "{advice}");
     }
 
     #[test]

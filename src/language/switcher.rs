@@ -54,6 +54,8 @@ pub struct Trial<'a> {
     pub goes_on: bool,
     /// For running the tests. Starting a runner or compiling is not part of it.
     pub time_limit: Duration,
+    /// How much of that each second of the tests' usual time has brought. A part of them may be given less.
+    pub time_factor: f64,
     /// Past this many loop turns and calls, the run is [`Outcome::Endless`].
     pub tick_limit: u64,
 }

@@ -97,3 +97,61 @@ impl Results {
         [of_all].into_iter().chain(of_projects).chain([of_survivors, of_crap]).flatten().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Before, ShardMark, sample};
+
+    fn gated(gates: Gates) -> Results {
+        Results { gates, ..sample::results() }
+    }
+
+    #[test]
+    fn a_score_gate_is_missed_only_below_its_score() {
+        let mut results = gated(Gates::default());
+        assert!(!results.has_gates() && results.missed_gates().is_empty());
+        results.projects[1].least_score = Some(25.0);
+        assert!(results.has_gates() && results.missed_gates().is_empty());
+        results.projects[1].least_score = Some(26.0);
+        results.gates.least_score = Some(34.0);
+        let of_all = Miss::Score { project: None, score: 100.0 * 5.0 / 15.0, least: 34.0 };
+        assert_eq!(results.missed_gates(), [of_all, Miss::Score { project: Some("till"), score: 25.0, least: 26.0 }]);
+    }
+
+    #[test]
+    fn a_change_answers_only_for_its_new_survivors() {
+        let mut results = gated(Gates { least_score: Some(100.0), fail_on_new_survivors: true, max_crap: None });
+        results.extent.since = Some("main".to_owned());
+        assert!(results.has_gates() && results.missed_gates().is_empty());
+        results.mutant_mut("door3").change = Some(Change::New);
+        let score = Miss::Score { project: None, score: 100.0 * 5.0 / 6.0, least: 100.0 };
+        assert_eq!(results.missed_gates(), [score, Miss::NewSurvivors(1)]);
+        results.gates = Gates::default();
+        assert_eq!(results.missed_gates(), []);
+    }
+
+    #[test]
+    fn the_limit_of_crap_names_the_worst_first_and_is_open_without_coverage() {
+        let mut results = gated(Gates { max_crap: Some(2.0), ..Gates::default() });
+        let names = Vec::from_iter(results.too_risky().iter().map(|(part, _)| part.function.unwrap().name.clone()));
+        assert_eq!((names, results.missed_gates()), (vec!["refund".into(), "parse".into()], vec![Miss::Crap(2.0)]));
+        assert!(!results.has_open_gate());
+        results.projects[1].files[0].lines = None;
+        assert_eq!((results.unknown_to_crap_gate(), results.has_open_gate()), (3, true));
+        assert_eq!(results.missed_gates(), []);
+        results.projects[1].mutants.iter_mut().for_each(|mutant| mutant.verdict.status = Status::Ignored);
+        assert_eq!(results.unknown_to_crap_gate(), 0);
+    }
+
+    #[test]
+    fn survivors_that_the_baseline_lacks_leave_their_gate_open_and_a_shard_applies_none() {
+        let mut results = gated(Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
+        assert!(!results.has_open_gate());
+        results.baseline = Some(Before { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        results.mutant_mut("door3").change = Some(Change::Unchanged);
+        assert_eq!((results.unknown_to_baseline(), results.has_open_gate()), (9, true));
+        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_open_gate() && results.missed_gates().is_empty());
+    }
+}

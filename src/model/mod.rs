@@ -14,6 +14,8 @@ mod project;
 mod reaches;
 mod reading;
 mod results;
+#[cfg(test)]
+pub mod sample;
 mod source;
 mod tally;
 mod timings;

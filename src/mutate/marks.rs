@@ -13,7 +13,7 @@
 //! | `@function` | `@body`, and `@name` if it has one | a function |
 //! | `@call` | `@name`, and `@receiver` if it has one | a call |
 //! | `@exclude` | | what is never mutated: tests, types, annotations, imports |
-//! | `@arid.logging`, `.sleep`, `.metrics`, `.capacity`, `.message` | | arid code |
+//! | `@arid.KIND` | | arid code, such as `logging`, `sleep` or `message` |
 //! | `@comment` | | a comment, which may be a marker |
 //!
 //! Any other capture is a part of the pattern's sites, for a predicate or for the language's own use.

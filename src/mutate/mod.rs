@@ -1,6 +1,7 @@
 //! Text in, mutants out. A language's query marks the sites, and the operators make the edits.
 
 mod anatomy;
+mod equivalence;
 mod identity;
 #[cfg(test)]
 pub mod laws;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Tree};
 
-use crate::model::{Function, Mutant, Source, Span};
+use crate::model::{Function, Mutant, Operator, Skip, Source, Span};
 
 pub use regions::{Comment, Effect, Region};
 pub use site::{Edit, Site, SiteKind};
@@ -50,10 +51,12 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
     let regions = regions::Regions::new(syntax, &tree, source, marks.regions, &marks.comments, &unparsed);
     let functions = nest_functions(&marks.sites);
 
-    let mut edits: Vec<Edit> = Vec::new();
+    let (mut edits, mut idle): (Vec<Edit>, HashSet<Span>) = Default::default();
     for site in &marks.sites {
-        let proposed = operators::edits(site, syntax).into_iter();
-        edits.extend(proposed.filter_map(|edit| syntax.review(site, edit)).map(|edit| edit.kept_apart(source)));
+        for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.review(site, edit)) {
+            idle.extend(equivalence::is_idle_boundary(site, &edit).then_some(edit.span));
+            edits.push(edit.kept_apart(source));
+        }
     }
     edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
 
@@ -64,6 +67,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
         if effect == Some(&Effect::Exclude) || !edit.essence(source).is_some_and(|essence| seen.insert(essence)) {
             continue;
         }
+        let is_idle = edit.operator == Operator::Boundary && idle.contains(&edit.span);
         mutants.push(Mutant {
             id: String::new(),
             source: source.clone(),
@@ -73,7 +77,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
             replacement: edit.replacement,
             shape: edit.shape,
             comparison: edit.comparison,
-            skip: effect.and_then(Effect::skip),
+            skip: effect.and_then(Effect::skip).or(is_idle.then_some(Skip::Arid("idle boundary"))),
         });
     }
     identity::assign(&mut mutants);

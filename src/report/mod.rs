@@ -19,6 +19,8 @@ mod sarif;
 mod sonar;
 mod standing;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod timings;
 pub mod worth;

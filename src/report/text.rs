@@ -62,7 +62,9 @@ pub fn ending(results: &Results, shortlist: &Shortlist, rest: &str) -> String {
         .mutants()
         .filter(|mutant| mutant.verdict.status.is_survivor() && !shown.contains(mutant.id.as_str()))
         .count();
-    let text = new + &patterns::where_to_look(results, SHOWN_PLACES) + &summary(results);
+    // One who checks survivors again knows where to look.
+    let places = if results.extent.rechecked.is_some() { 0 } else { SHOWN_PLACES };
+    let text = new + &patterns::where_to_look(results, places) + &summary(results);
     if unshown == 0 {
         return text;
     }
@@ -131,7 +133,12 @@ pub fn recheck(results: &Results) -> Vec<String> {
         };
         format!("  {}  {}  {fate}", mutant.id, mutant.place())
     };
-    [format!("{}, now {}.", counted(asked.len(), "survivor"), left.len())]
+    let hint = if gone.is_empty() && !left.is_empty() {
+        " If you have added a test, see that your runner finds it."
+    } else {
+        ""
+    };
+    [format!("{}, now {}.{hint}", counted(asked.len(), "survivor"), left.len())]
         .into_iter()
         .chain(gone.into_iter().map(line))
         .collect()

@@ -70,3 +70,68 @@ impl Scope {
 fn matches(globs: &GlobSet, file: &str) -> bool {
     !globs.is_empty() && upwards(file).take_while(|path| *path != ".").any(|path| globs.is_match(path))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use globset::Glob;
+
+    use super::*;
+    use crate::model::{Shape, Source, Span};
+
+    fn scope(path: &str, lines: Option<RangeInclusive<usize>>) -> Scope {
+        Scope { targets: vec![Target { path: path.to_owned(), lines }], ..Scope::default() }
+    }
+
+    fn on_line_two(path: &str) -> Mutant {
+        Mutant {
+            id: String::new(),
+            source: Arc::new(Source::new(path, "\na")),
+            operator: Operator::Literal,
+            span: Span::new(1, 2),
+            replacement: String::new(),
+            shape: Shape::Expression,
+            function: None,
+            comparison: None,
+            skip: None,
+        }
+    }
+
+    #[test]
+    fn a_mutant_is_in_scope_by_its_path_its_line_and_its_operator() {
+        let holds = |scope: Scope| scope.holds_mutant(&on_line_two("web/a.ts"));
+        assert!(holds(scope("web", None)) && holds(scope("web/a.ts", Some(2..=2))));
+        assert!(!holds(scope("api", None)) && !holds(scope("web/a.ts", Some(3..=9))));
+        assert!(holds(Scope { operators: vec![Operator::Literal], ..scope(".", None) }));
+        assert!(!holds(Scope { operators: vec![Operator::Body], ..scope(".", None) }));
+    }
+
+    #[test]
+    fn a_glob_that_matches_a_folder_matches_its_files() {
+        let globs = || GlobSet::new([Glob::new("web/old").unwrap()]).unwrap();
+        let files = ["web/old/a/b.ts", "web/a.ts", "api/a.py"];
+        let (all, included) = (scope("web", None), Scope { include: globs(), ..scope("web", None) });
+        assert_eq!(files.map(|file| all.holds_file(file)), [true, true, false]);
+        assert_eq!(files.map(|file| included.holds_file(file)), [true, false, false]);
+        assert_eq!(
+            files.map(|file| Scope { exclude: globs(), ..Scope::default() }.excludes(file)),
+            [true, false, false]
+        );
+        assert_eq!(["web", "web/old", "api"].map(|path| all.names(path)), [true, false, false]);
+    }
+
+    #[test]
+    fn no_language_stands_for_all() {
+        let rust = Scope { languages: vec!["rust".to_owned()], ..Scope::default() };
+        assert!(Scope::default().holds_language("java") && rust.holds_language("rust") && !rust.holds_language("java"));
+    }
+
+    #[test]
+    fn the_extent_names_all_but_the_root() {
+        let lines = Scope { operators: vec![Operator::Body], ..scope("a.ts", Some(2..=4)) }.extent();
+        assert_eq!((lines.only, lines.is_by_lines), (vec!["a.ts:2-4".into(), "--operator body".into()], true));
+        let whole = scope(".", None).extent();
+        assert!(whole.only.is_empty() && !whole.is_by_lines);
+    }
+}

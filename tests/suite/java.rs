@@ -49,6 +49,17 @@ fn a_jvm_that_a_test_starts_runs_the_mutant() {
 }
 
 #[test]
+fn a_named_module_takes_its_switches() {
+    let repo = scales(Repo::named("repo"), "");
+    for file in [SOURCE, TEST] {
+        repo.write(&file.replace("java/", "java/shop/"), format!("package shop; {}", repo.read(file)));
+        std::fs::remove_file(repo.root.join(file)).unwrap();
+    }
+    repo.write("src/main/java/module-info.java", "module shop {}");
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn a_failing_test_stops_the_project_and_is_shown() {
     let repo = scales(Repo::named("repo"), r#"@Test void broken() { Assertions.fail("the spring is bent"); }"#);
     repo.polymut(&["run"]).assert_exit(3).assert_says("the spring is bent").assert_says("-Dtest=!ScalesTest#broken");

@@ -185,6 +185,8 @@ fn take_coverage(outlines: &mut Outlines, has_run: &[bool]) -> Coverage {
 fn add_switches(recipe: &Recipe, compiler: &mut Compiler, outlines: &mut Outlines, mutants: &[Mutant]) -> Result<()> {
     for (&compilation, files) in outlines {
         let like = &recipe.compilations[compilation];
+        // With this among its output, javac would compile a module. Most projects have none.
+        let _ = fs::remove_file(like.output.join("module-info.class"));
         switching::compile(compiler, like, files, mutants)?;
         // A JVM that a test starts may have only this folder on its class path.
         for file in guest::PROBE_FILES {

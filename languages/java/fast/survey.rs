@@ -33,6 +33,8 @@ pub fn take(maven: &Maven, bench: &mut Bench) -> Result<Survey> {
         }
         let mut command = maven.command(bench, Stage::Baseline);
         command.args(["-X", "-Dmaven.test.failure.ignore=true", "test"]);
+        // The one way to add an option to the tests' JVM that leaves the pom's own `argLine` alone.
+        command.arg("-Dmaven.surefire.debug=-XX:TieredStopAtLevel=1");
         let finished = system::run(command, Limits::SETUP)?;
         bench.sandbox.keep_built_files()?;
         ensure!(finished.succeeded(), "`mvn test` fails");

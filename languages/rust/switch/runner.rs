@@ -37,8 +37,11 @@ impl Runner for Starter {
 impl Starter {
     fn try_to_run(&self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
         let (began, mut failures) = (Instant::now(), Vec::new());
+        let usual_time = |tests: &[TestId]| tests.iter().map(|&test| self.suite.units[test].duration).sum::<Duration>();
         for batch in self.batches(trial) {
-            // With the whole trial's limit, one long test would let every short one loop for seconds.
+            // With the whole trial's limit, one long test would let every short one loop or wait for seconds.
+            let for_others = usual_time(trial.tests).saturating_sub(usual_time(&batch)).mul_f64(trial.time_factor);
+            let time_limit = trial.time_limit.saturating_sub(for_others.max(began.elapsed()));
             let usual_ticks = batch.iter().map(|&test| self.suite.units[test].ticks).sum();
             let tick_limit = tick_limit(usual_ticks).saturating_add(SPARE_TICKS);
             self.page.switch(trial.active.then_some(trial.mutant), tick_limit)?;
@@ -47,7 +50,7 @@ impl Starter {
             let mut command = program.command(bench, &self.page, self.own_build.as_deref());
             suite::select(&mut command, program, &selections);
             cargo::empty_temporaries(bench)?;
-            let finished = system::run(command, bench.limits(trial.time_limit.saturating_sub(began.elapsed())))?;
+            let finished = system::run(command, bench.limits(time_limit))?;
             if self.page.counters()?.ticks > tick_limit {
                 return Ok(Outcome::Endless);
             }

@@ -119,3 +119,18 @@ fn arid_code_goes_by_the_api() {
         assert!(!found.is_empty() && found.iter().all(|mutant| !mutant.contains("[arid")), "{code}: {found:?}");
     }
 }
+
+#[test]
+fn debugging_text_hashes_help_and_idle_boundaries_are_arid() {
+    let kinds = |mutants: Vec<String>| {
+        mutants.iter().map(|it| it.split_once(" [").map(|it| it.1.to_owned())).collect::<Vec<_>>()
+    };
+    assert_eq!(kinds(mutants("impl fmt::Debug for A { fn fmt() { a(); } }")), vec![Some("arid: debugging]".into()); 2]);
+    assert_eq!(kinds(mutants("impl Hash for A { fn hash() { a(); } }")), vec![Some("arid: hash]".into()); 2]);
+    assert_eq!(kinds(inside(r#"let a = b.help("c").long("d");"#)), [Some("arid: message]".into()), None]);
+    for code in
+        ["if a != b { return a < b; }", "if a == b { return; } let c = a < b;", "let c = if a < b { b } else { a };"]
+    {
+        assert_eq!(only("boundary", inside(code)), ["a < b -> a <= b [arid: idle boundary]"]);
+    }
+}

@@ -74,27 +74,46 @@ fn steps_of(scripts: &BTreeMap<String, String>, name: &str, depth: usize) -> Vec
             r"^(?:npm run(?:-script)?|pnpm(?: run)?|yarn(?: run)?|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --)?( .*)?$",
         )
     });
-    static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:run-s|run-p|npm-run-all)((?: [\w:.-]+)+)$"));
     let is_script = |name: &str| depth < DEEPEST_CALL && scripts.contains_key(name);
     let lines = [format!("pre{name}"), name.to_owned()].into_iter().filter_map(|name| scripts.get(&name));
     let mut steps = Vec::new();
     for step in lines.flat_map(|line| split(line)) {
-        let sequence = SEQUENCE.captures(step).and_then(|found| found.get(1)).map(|names| names.as_str());
-        let names: Vec<&str> =
-            sequence.unwrap_or_default().split_whitespace().filter(|name| !name.starts_with('-')).collect();
         if let Some(call) = CALL.captures(step).filter(|call| is_script(&call[1]) && !DELEGATION.is_match(step)) {
             let mut called = steps_of(scripts, &call[1], depth + 1);
             if let (Some(last), Some(arguments)) = (called.last_mut(), call.get(2)) {
                 last.push_str(arguments.as_str());
             }
             steps.extend(called);
-        } else if !names.is_empty() && names.iter().all(|name| is_script(name)) {
-            steps.extend(names.iter().flat_map(|name| steps_of(scripts, name, depth + 1)));
+        } else if let Some(names) = scripts_run_by(step, scripts).filter(|_| depth < DEEPEST_CALL) {
+            steps.extend(
+                names.into_iter().filter(|other| *other != name).flat_map(|other| steps_of(scripts, other, depth + 1)),
+            );
         } else {
             steps.push(step.to_owned());
         }
     }
     steps
+}
+
+/// For a step that runs several scripts: by name or glob with npm-run-all, or by a pattern with pnpm.
+fn scripts_run_by<'a>(step: &str, scripts: &'a BTreeMap<String, String>) -> Option<Vec<&'a str>> {
+    let words: Vec<String> = shlex::split(step)?.into_iter().filter(|word| !word.starts_with('-')).collect();
+    let of_glob = |glob: &String| format!("^{}$", regex::escape(glob).replace(r"\*\*", ".*").replace(r"\*", "[^:]*"));
+    let patterns: Vec<String> = match &words[..] {
+        [tool, globs @ ..] if matches!(&**tool, "run-s" | "run-p" | "npm-run-all") => {
+            globs.iter().map(of_glob).collect()
+        }
+        [tool, .., last] if tool == "pnpm" && !DELEGATION.is_match(step) => {
+            vec![last.strip_prefix('/')?.strip_suffix('/')?.to_owned()]
+        }
+        _ => return None,
+    };
+    let matching = |pattern: &String| {
+        let pattern = Regex::new(pattern).ok()?;
+        let names: Vec<&str> = scripts.keys().map(String::as_str).filter(|name| pattern.is_match(name)).collect();
+        (!names.is_empty()).then_some(names)
+    };
+    Some(patterns.iter().map(matching).collect::<Option<Vec<_>>>()?.concat()).filter(|names| !names.is_empty())
 }
 
 /// Splits at each `&&` that is outside quotes and parentheses.

@@ -33,7 +33,7 @@ static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         r"^[^/]*\.(config|conf)(\.[\w-]+)*\.\w+$",
         r"(^|/)(vite|vitest|jest|babel|eslint|rollup|webpack|tsup|tsdown|postcss|tailwind|next|playwright)\.[\w.-]+\.\w+$",
         r"(^|/)([Gg](ulp|runt)file\.\w+$|specs?/|storybook-static/)",
-        r"^(docs|examples)/",
+        r"^((docs|examples|bench)/|bench(marks?)?\.\w+$)",
     ])
 });
 

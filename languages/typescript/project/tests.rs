@@ -119,6 +119,14 @@ fn the_runner_is_called_without_the_checks_around_it() {
 }
 
 #[test]
+fn scripts_are_found_by_name_glob_or_pattern() {
+    let vitest = TestScript::Runs(Runner::Vitest(Call { arguments: words("run"), ..Call::default() }));
+    for line in ["run-s test:lint test:spec", "npm-run-all --parallel 'test:*'", r#"pnpm run "/^test/""#] {
+        assert_eq!(read(&[("test", line), ("test:lint", "eslint ."), ("test:spec", "vitest run")]), vitest, "{line}");
+    }
+}
+
+#[test]
 fn any_other_script_goes_to_the_shell_without_its_coverage_gate() {
     for (line, expected) in [
         ("xo && c8 --100 mocha", "c8 --check-coverage=false mocha"),

@@ -151,3 +151,30 @@ fn strykers_comments_skip_their_mutators_for_a_line_or_a_stretch() {
     ];
     assert_eq!(of(text), expected);
 }
+
+#[test]
+fn call_signatures_need_no_semicolons() {
+    let text = "type A = {\n  (): B<S>\n  <U>(u: U): U\n\n  <T>(): <M>(m: M) => T\n}\ninterface C {\n  (): void\n  <U>(u: U): U\n}\n";
+    let source = std::sync::Arc::new(crate::model::Source::new("a.ts", text));
+    assert_eq!(crate::mutate::mutate(&TypeScriptSyntax, &source).unwrap().unparsed, []);
+}
+
+#[test]
+fn a_boundary_that_no_input_can_test_is_arid() {
+    let idle = [
+        "if (a !== b) return a < b",
+        "if (a === b) return 0; else return b > a",
+        "x = a < b ? a : b",
+        "if (a > b) b = a",
+    ];
+    let live = [
+        "if (a !== b) { a++; return a < b }",
+        "if (a !== b) while (a < b) a++",
+        "x = a < b ? a : c",
+        "if (a === b) f(); return a < b",
+    ];
+    for code in idle.into_iter().chain(live) {
+        let [boundary] = &by("boundary", &format!("function f() {{ {code} }}"))[..] else { panic!("{code}") };
+        assert_eq!(boundary.ends_with("[arid: idle boundary]"), idle.contains(&code), "{code}");
+    }
+}

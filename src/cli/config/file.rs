@@ -26,7 +26,7 @@ pub struct File {
     pub exclude: Vec<Spanned<String>>,
     /// The operators to use, if not all. `--operator` overrides it.
     pub operators: Vec<Operator>,
-    /// Judge arid code too: logging, sleeps, metrics, capacity hints and error messages.
+    /// Judge arid code too: logging, sleeps, messages and the like.
     pub arid: bool,
     /// Megabytes of data for each process of a trial.
     #[schemars(with = "f64", transform = within(MEGABYTES), extend("default" = DEFAULT_MEGABYTES))]

@@ -227,6 +227,7 @@ impl Case<'_> {
             isolation,
             goes_on: false,
             time_limit,
+            time_factor: self.engine.timeouts.factor,
             tick_limit: tick_limit(ticks),
         }
     }

@@ -2,6 +2,7 @@
 
 mod causes;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -11,7 +12,7 @@ use super::diff::changed_lines;
 use super::finding::{explanation, short_diff, test_label};
 use super::printable;
 use super::text::counted;
-use crate::model::{Decision, Diagnosis, Judged, ProjectResult, Span};
+use crate::model::{Decision, Diagnosis, Judged, Operator, ProjectResult, Span, name_of};
 
 pub use causes::{Cause, causes};
 
@@ -81,18 +82,27 @@ impl<'a> Brief<'a> {
         let source = &lead.source;
         let around = cause.function.unwrap_or(lead.span);
         let [first, last] = [around.start, around.end].map(|offset| source.line_of(offset));
-        let first_line = first.max(lead.line().saturating_sub(MOST_CODE_LINES * 3 / 4));
+        let first_line = lead
+            .line()
+            .saturating_sub(MOST_CODE_LINES * 3 / 4)
+            .min((last + 1).saturating_sub(MOST_CODE_LINES))
+            .max(first);
         let shown = Span::new(
             source.line_span(first_line).start,
             source.line_span(last.min(first_line + MOST_CODE_LINES - 1)).end,
         );
         let in_file = cause.project.mutants.iter().filter(|mutant| mutant.source.path == source.path);
         let in_function = in_file.clone().filter(|mutant| around.contains(mutant.span));
-        let test_file = commonest_file(&source.path, [lead].into_iter())
-            .or_else(|| commonest_file(&source.path, in_function))
-            .or_else(|| commonest_file(&source.path, in_file));
+        // A survivor names all its tests, and a kill only the first few.
+        let test_file = files_reaching(in_file.clone())
+            .find(|file| is_named_after(file, &source.path))
+            .or_else(|| files_reaching([lead].into_iter()).next())
+            .or_else(|| files_reaching(in_function.clone().filter(|it| it.verdict.status.is_survivor())).next())
+            .or_else(|| files_reaching(in_function).next())
+            .or_else(|| files_reaching(in_file).next());
         let mut tests: Vec<_> = lead.verdict.reached_by.iter().collect();
         tests.sort_by_key(|test| test.file != test_file);
+        tests.dedup_by_key(|test| without_case(&test.name));
         Self {
             lead: Change::new(lead),
             code: source.slice(shown).trim_start_matches('\u{feff}').replace('\r', ""),
@@ -105,12 +115,14 @@ impl<'a> Brief<'a> {
         }
     }
 
-    fn render(&self, number: usize, shows_code: bool) -> String {
+    /// The code is shown with the `marked` lines, unless there are none.
+    fn render(&self, number: usize, marked: &[usize]) -> String {
+        let shows_code = !marked.is_empty();
         let lead = self.lead.mutant;
         let function = self.lead.function.map(|name| format!(" in {name}")).unwrap_or_default();
         let mut text = format!("## {number}. {}{function} ({})\n\n", lead.place(), lead.id);
         for (line, code) in (self.first_line..).zip(self.code.lines()).filter(|_| shows_code) {
-            let sign = if line == self.lead.line { '>' } else { ' ' };
+            let sign = if marked.contains(&line) { '>' } else { ' ' };
             let _ = writeln!(
                 text,
                 "{}",
@@ -131,7 +143,8 @@ impl<'a> Brief<'a> {
         }
         for other in self.same_cause.iter().take(SHOWN_OTHERS) {
             let diff = short_diff(other.mutant);
-            let line = diff.iter().find(|line| line.starts_with('+')).or(diff.first());
+            let is_deletion = other.mutant.operator == Operator::Statement;
+            let line = diff.iter().find(|line| line.starts_with('+') && !is_deletion).or(diff.first());
             let _ = writeln!(text, "    {}, line {}: {}", other.id, other.line, line.map_or("", String::as_str));
         }
         let named = lead.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
@@ -143,15 +156,24 @@ impl<'a> Brief<'a> {
     }
 }
 
-/// That of most tests which reach these mutants. One that is named after the source goes first.
-fn commonest_file<'a>(source: &str, mutants: impl Iterator<Item = &'a Judged>) -> Option<String> {
-    let stem =
-        |path: &str| path.rsplit('/').next().unwrap_or(path).split('.').next().unwrap_or_default().to_lowercase();
+/// The files of the tests that reach these mutants, the commonest first.
+fn files_reaching<'a>(mutants: impl Iterator<Item = &'a Judged>) -> impl Iterator<Item = String> {
     let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
     let files = mutants.flat_map(|mutant| &mutant.verdict.reached_by).filter_map(|test| test.file.as_ref());
     files.for_each(|file| *counts.entry(file).or_default() += 1);
-    let is_its_own = |file: &str| file != source && stem(file).contains(stem(source).trim_matches('_'));
-    counts.into_iter().max_by_key(|(file, count)| (is_its_own(file), *count)).map(|(file, _)| file.clone())
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| Reverse(*count));
+    counts.into_iter().map(|(file, _)| file.clone())
+}
+
+fn is_named_after(test_file: &str, source: &str) -> bool {
+    let stem = |path| name_of(path).split('.').next().unwrap_or_default().to_lowercase();
+    test_file != source && stem(test_file).contains(stem(source).trim_matches('_'))
+}
+
+/// What the cases of a parametrised test have in common.
+fn without_case(test: &str) -> &str {
+    test.split('[').next().unwrap_or(test).trim_end_matches(|letter: char| letter.is_ascii_digit())
 }
 
 /// `all` is how many causes there are, and `again` the command that checks them again.
@@ -160,10 +182,17 @@ pub fn render(briefs: &[Brief], all: usize, again: &str) -> String {
         return "No survivor is left here.\n".to_owned();
     }
     let mut text = format!("# Rules\n\n{RULES}\n\n");
-    for (index, brief) in briefs.iter().enumerate() {
-        let is_shown =
-            index > 0 && (briefs[index - 1].lead.file, &briefs[index - 1].code) == (brief.lead.file, &brief.code);
-        text += &brief.render(index + 1, !is_shown);
+    // Those that show the same code follow the first of them, so that it stands once.
+    let (mut left, mut numbers) = (Vec::from_iter(briefs), 1..);
+    while let Some(&first) = left.first() {
+        let is_beside = |it: &mut &Brief| {
+            (it.lead.file, it.first_line) == (first.lead.file, first.first_line) && it.code == first.code
+        };
+        let together: Vec<&Brief> = left.extract_if(.., is_beside).collect();
+        let mut marked: Vec<usize> = together.iter().map(|brief| brief.lead.line).collect();
+        for (brief, number) in together.into_iter().zip(&mut numbers) {
+            text += &brief.render(number, &std::mem::take(&mut marked));
+        }
     }
     let rest = if all > briefs.len() {
         format!(" {} of {all} causes are shown; --limit N shows more.", briefs.len())

@@ -15,7 +15,7 @@ import { html, percent, svg } from "./dom.js";
  */
 
 const [WIDTH, HEIGHT, TOP, BOTTOM, RIGHT, AXIS, LANE] = [540, 400, 16, 354, 520, 52, 56];
-const LABEL = { letter: 6.6, height: 14, longest: 26 };
+const LABEL = { letter: 7.4, height: 14, longest: 26 };
 /** @type {Record<string, string>} */
 const SHAPES = {
   rust: "M-.9,-.9h1.8v1.8h-1.8z",
@@ -48,7 +48,9 @@ function labeller(taken) {
       taken.every(([start, end, row]) => left > end || left + width < start || Math.abs(row - middle) >= LABEL.height);
     const place = sides.find(isFree);
     if (place) taken.push([place[0], place[0] + width, place[1]]);
-    return place && svg("text", { class: "label", x: place[0], y: place[1] + 4 }, text);
+    // The width is a guess, so the end that is next to the point is the one to fix.
+    const anchor = place && place[0] < x ? { x: x - 11, "text-anchor": "end" } : { x: x + 11 };
+    return place && svg("text", { class: "label", y: place[1] + 4, ...anchor }, text);
   };
 }
 

@@ -12,6 +12,8 @@ const repository = report.polymut.repository ?? "polymut";
 const main = html("main");
 const search = html("input", { type: "search", placeholder: "Search mutants  /", "aria-label": "Search mutants" });
 const tabs = [html("a", { href: "#overview" }, "Overview"), html("a", { href: "#mutants" }, "Mutants")];
+/** The open file, in the bar, which stays in sight. */
+const place = html("span", { class: "open-file wide" });
 /** It keeps its order and its open folders. @type {HTMLElement | undefined} */
 let firstView;
 /** @type {SourceView | undefined} */
@@ -33,6 +35,7 @@ function showView() {
   const { wanted, mutant, file, line } = address();
   tabs[0].ariaCurrent = file || wanted.has("mutants") ? null : "page";
   tabs[1].ariaCurrent = wanted.has("mutants") ? "page" : null;
+  place.textContent = file?.path.split("/").at(-1) ?? "";
   document.title = `${file?.path ?? repository} · polymut`;
   if (file && sourceView?.file === file) return sourceView.select(line, mutant);
   sourceView = file && new SourceView(file, redraw);
@@ -91,6 +94,6 @@ search.addEventListener("input", () => {
 const stepper = (/** @type {string} */ key, /** @type {string} */ label) =>
   html("button", { id: `key-${key}`, click: KEYS[key] }, label, html("kbd", {}, key));
 const steppers = [stepper("p", "Previous"), stepper("n", "Next survivor")];
-const bar = html("nav", {}, html("b", {}, repository), tabs, search, steppers, themeButton());
+const bar = html("nav", {}, html("b", {}, repository), tabs, place, search, steppers, themeButton());
 document.body.append(html("header", { class: "bar" }, bar), main);
 showView();

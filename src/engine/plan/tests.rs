@@ -1,0 +1,103 @@
+//! Plans for a suite of forty tests.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::model::Test;
+use crate::model::{Function, Operator, Shape, Source, Span};
+
+/// Test 2 needs order, and test 3 is flaky.
+fn trace() -> Trace {
+    let test =
+        |id| Test { duration: Duration::from_millis(8), needs_order: id == 2, flaky: id == 3, ..Test::default() };
+    let (warm_budget, suite_time) = (Some(Duration::from_millis(20)), Duration::MAX);
+    Trace { tests: (0..40).map(test).collect(), warm_budget, suite_time, ..Trace::default() }
+}
+
+fn plan(warmth: Warmth, witnesses: Option<Vec<TestId>>, likeliest: &[TestId]) -> Vec<(Vec<TestId>, Isolation, bool)> {
+    let reach = Reach { warmth, witnesses, ..Reach::default() };
+    steps(&trace(), &reach, likeliest).into_iter().map(|step| (step.tests, step.isolation, step.conclusive)).collect()
+}
+
+#[test]
+fn a_warm_try_is_short_and_never_makes_a_survivor() {
+    let expected = [(vec![5, 1], Isolation::Warm, false), (vec![5, 1, 0], Isolation::Fresh, true)];
+    assert_eq!(plan(Warmth::KillsOnly, None, &[5, 1, 0]), expected);
+}
+
+#[test]
+fn a_test_that_needs_order_puts_all_in_order() {
+    let expected = [(vec![4], Isolation::Warm, false), (vec![2, 4], Isolation::Fresh, true)];
+    assert_eq!(plan(Warmth::KillsOnly, None, &[4, 2]), expected);
+}
+
+#[test]
+fn witnesses_decide_after_one_guess_and_flaky_ones_are_left_out() {
+    let expected = [(vec![4], Isolation::Fresh, false), (vec![1, 2, 4], Isolation::Fresh, true)];
+    assert_eq!(plan(Warmth::Nothing, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
+}
+
+#[test]
+fn before_many_witnesses_the_likeliest_few_are_tried_in_their_own_order() {
+    let steps = plan(Warmth::Nothing, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
+    let tries = [(vec![30], Isolation::Fresh, false), (vec![5, 7, 21, 30], Isolation::Fresh, false)];
+    assert_eq!((&steps[..2], steps.len()), (&tries[..], 3));
+}
+
+#[test]
+fn nothing_runs_for_a_mutant_that_no_test_reaches() {
+    assert_eq!(plan(Warmth::Everything, None, &[]), []);
+}
+
+#[test]
+fn a_runner_that_resets_all_state_needs_no_fresh_trial_for_a_survivor() {
+    assert_eq!(plan(Warmth::Everything, None, &[5, 1])[0], (vec![5, 1], Isolation::Warm, true));
+    assert_eq!(plan(Warmth::Nothing, None, &[5, 1]), [(vec![5, 1], Isolation::Fresh, true)]);
+    assert_eq!(plan(Warmth::Nothing, Some(vec![5]), &[5]), [(vec![5], Isolation::Fresh, true)]);
+}
+
+#[test]
+fn a_warm_try_grows_to_an_eighth_of_the_cost() {
+    assert_eq!(plan(Warmth::KillsOnly, None, &Vec::from_iter(8..40))[0].0, [8, 9, 10, 11]);
+}
+
+#[test]
+fn the_whole_suite_is_every_steady_test_and_costs_no_more_than_the_baseline() {
+    let Step { tests, isolation, conclusive } = whole_suite(&trace());
+    assert_eq!((&tests[..4], tests.len(), isolation, conclusive), (&[0, 1, 2, 4][..], 39, Isolation::Fresh, true));
+    let timed = Trace { start_time: Duration::from_millis(1), suite_time: Duration::from_millis(100), ..trace() };
+    assert_eq!([&tests[..2], &tests].map(|tests| duration(&timed, tests).as_millis()), [17, 101]);
+}
+
+/// A file has two functions of two lines each.
+fn mutant(file: &str, line: usize) -> Mutant {
+    let (start, whole) = (2 * (line - 1), Span::new((line - 1) / 2 * 4, 8));
+    Mutant {
+        id: String::new(),
+        source: Arc::new(Source::new(file, "a\nb\nc\nd\n")),
+        operator: Operator::Literal,
+        span: Span::new(start, start + 1),
+        replacement: String::new(),
+        shape: Shape::Expression,
+        function: Some(Arc::new(Function { name: String::new(), span: whole, body: whole, outer: None })),
+        comparison: None,
+        skip: None,
+    }
+}
+
+#[test]
+fn the_nearest_killers_come_first_and_second_cases_last() {
+    let (mut trace, mut killers) = (trace(), Killers::default());
+    for (test, name) in trace.tests.iter_mut().zip(["a[1]", "a[2]", "b", "c", "d", "e", "f", "g", "h"]) {
+        test.name = name.to_owned();
+    }
+    trace.tests[4].duration = Duration::ZERO;
+    for (file, line, killer) in [("other", 1, 5), ("own", 3, 6), ("own", 2, 7), ("own", 1, 8)] {
+        killers.record(&mutant(file, line), killer);
+    }
+    let reach = Reach { tests: (0..9).collect(), ..Reach::default() };
+    assert_eq!(killers.rank(&trace, &mutant("own", 1), &reach), [8, 7, 6, 4, 0, 2, 5, 1]);
+
+    let runs_once = Reach { tests: vec![0, 8], witnesses: Some((0..9).collect()), ..Reach::default() };
+    assert_eq!(killers.rank(&trace, &mutant("own", 1), &runs_once), [8, 7, 6, 0]);
+}

@@ -1,0 +1,227 @@
+//! What people and tools read, held to the files in `fixtures/reports`. Read their diff before you update them.
+
+use clap::ValueEnum;
+
+use super::*;
+use crate::expected::{assert_file_holds, read};
+use crate::model::*;
+
+fn assert_shows(name: &str, parts: impl IntoIterator<Item = (String, String)>) {
+    let text: String = parts.into_iter().map(|(title, text)| format!("=== {title}\n{text}\n")).collect();
+    let text = console::strip_ansi_codes(&text).replace(concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"VERSION\"");
+    assert_file_holds(&format!("fixtures/reports/{name}.txt"), &text);
+}
+
+fn written(write: impl FnOnce(&mut dyn std::io::Write) -> anyhow::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn in_formats(results: &Results, formats: &[Format]) -> Vec<(String, String)> {
+    formats.iter().map(|format| (format!("{format:?}"), written(|out| format.write(results, out)))).collect()
+}
+
+fn ending(results: &Results) -> (String, String) {
+    let mut shortlist = text::Shortlist::default();
+    let found: String =
+        results.mutants().filter(|it| shortlist.admit(it)).map(|it| format!("shown: {}\n", it.id)).collect();
+    ("a run".to_owned(), found + &text::ending(results, &shortlist, "polymut report"))
+}
+
+fn decision(class: Class, reason: &str) -> Option<Decision> {
+    Some(Decision { class, reason: reason.to_owned(), proposed: None, is_held_back: false })
+}
+
+/// A pull request's, to which everything has happened.
+fn eventful() -> Results {
+    let mut results = sample::results();
+    results.extent.since = Some("main".to_owned());
+    results.extent.notes.push("A helper has changed, so all of till is in scope.".to_owned());
+    results.extent.is_sample = true;
+    results.gates = Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
+    results.baseline = Some(Before { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
+    let (added, stale) = (vec!["polymut.toml: `exclude` has gained old".to_owned()], vec!["a1 in gone".to_owned()]);
+    results.exclusions = Exclusions { added, stale, accepted: false };
+    results.verified = 2;
+    results.disagreements.push(Disagreement { id: "till4".to_owned(), fast: Status::Killed, plain: Status::Survived });
+    for (id, change) in
+        [("till7", Change::New), ("till13", Change::New), ("door3", Change::Unchanged), ("door1", Change::Fixed)]
+    {
+        results.mutant_mut(id).change = Some(change);
+    }
+    results.mutant_mut("door2").decision = decision(Class::Equivalent, "nobody comes early");
+    results.mutant_mut("door3").decision = decision(Class::DeadCode, "it never closes, says <b>@ana</b>");
+    results.mutant_mut("door1").verdict.reused = true;
+    results.mutant_mut("till9").decision = decision(Class::NotActionable, "only wording");
+    results.mutant_mut("till3").verdict = Verdict::new(Status::RuntimeError, Engine::Fast).because("the disk is full");
+    results.mutant_mut("till10").verdict = Verdict::new(Status::Pending, Engine::Fast);
+    results.projects[0].coverage_from.push("lcov.info".to_owned());
+    results.projects[1].least_score = Some(80.0);
+    let obstacle = Some(Obstacle::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
+    results.projects.push(ProjectResult {
+        path: "yard".into(),
+        language: "java".into(),
+        obstacle,
+        ..Default::default()
+    });
+    results
+}
+
+#[test]
+fn a_whole_run() {
+    let mut results = sample::results();
+    let till = &mut results.projects[1].timings;
+    (till.phases, till.checks) = ([(Phase::Copy, 0.5), (Phase::Baseline, 2.0)].into(), 0.25);
+    till.slowest_tests.push(TestTime { name: "test_price".to_owned(), seconds: 1.5 });
+    let formats = [Format::Text, Format::Markdown, Format::Github, Format::Sonar];
+    let more = [ending(&results), ("timings".to_owned(), timings(&results))];
+    assert_shows("whole", in_formats(&results, &formats).into_iter().chain(more));
+}
+
+#[test]
+fn a_pull_request() {
+    let results = eventful();
+    let formats = [Format::Markdown, Format::Github, Format::Sarif, Format::Gitlab, Format::Junit];
+    assert_shows("pull-request", [ending(&results)].into_iter().chain(in_formats(&results, &formats)));
+}
+
+#[test]
+fn parts_of_a_run() {
+    let [mut shard, mut change, mut recheck, mut unmeasured] = std::array::from_fn(|_| sample::results());
+    shard.extent.shard = Some(ShardMark { number: 2, count: 3, code: String::new(), settings: String::new() });
+    change.extent.since = Some("main".to_owned());
+    change.exclusions = Exclusions { added: vec!["a marker".to_owned()], accepted: true, stale: Vec::new() };
+    change.mutant_mut("door3").change = Some(Change::Unchanged);
+    recheck.extent.rechecked = Some(["door1", "door3", "till3", "till9"].map(String::from).into());
+    (unmeasured.gates.max_crap, unmeasured.gates.least_score) = (Some(5.0), Some(50.0));
+    unmeasured.projects.iter_mut().for_each(|project| project.files[0].lines = None);
+    unmeasured.projects[0].coverage_from.push("lcov.info".to_owned());
+    let parts = [("shard", shard), ("change", change), ("recheck", recheck), ("unmeasured", unmeasured)];
+    let nothing = in_formats(&Results::default(), &[Format::Markdown]);
+    assert_shows("parts", parts.map(|(name, it)| (name.to_owned(), text::summary(&it))).into_iter().chain(nothing));
+}
+
+#[test]
+fn single_mutants() {
+    let mut results = eventful();
+    results.mutant_mut("door3").verdict.reaching_tests = 4;
+    let shown = |mutant: &Judged| (mutant.id.clone(), [detail(mutant), surroundings(mutant), patch(mutant)].join("\n"));
+    let ids = ["door1", "door3", "door4", "till4", "till5", "till9", "till10"];
+    assert_shows("mutants", results.mutants().filter(|mutant| ids.contains(&&*mutant.id)).map(shown));
+}
+
+#[test]
+fn briefs() {
+    let results = eventful();
+    let causes = brief::causes(&results, |_| true);
+    let briefs = Vec::from_iter(causes.iter().map(|cause| brief::Brief::new(cause, |_, _| "new.py".to_owned())));
+    let parts = [
+        ("text", brief::render(&briefs, briefs.len(), "again")),
+        ("the first", brief::render(&briefs[..1], 3, "again")),
+        ("none", brief::render(&[], 0, "again")),
+        ("json", serde_json::to_string_pretty(&briefs[..2]).unwrap()),
+    ];
+    assert_shows("briefs", parts.map(|(title, text)| (title.to_owned(), text)));
+}
+
+#[test]
+fn the_worth_of_tests() {
+    let funnel = |passes, stable, new_reaches, new_kills| Some(Funnel { passes, stable, new_reaches, new_kills });
+    let test = |name: &str, [reaches, kills, sole_kills]: [usize; 3], smell, funnel| {
+        let (name, file) = (name.to_owned(), "tests/fares.rs".to_owned());
+        Worth { name, file, reaches, kills, sole_kills, smell, funnel, ..Worth::default() }
+    };
+    let worths = [
+        test("fares.rs - strong", [9, 5, 2], None, funnel(true, Some(true), 1, 2)),
+        Worth {
+            repeated_by: Some("strong".to_owned()),
+            ..test("twin", [4, 1, 0], Some(Smell::ChangeDetector), funnel(true, None, 0, 0))
+        },
+        test("smoke", [1, 0, 0], Some(Smell::AssertsNothing), funnel(true, Some(true), 1, 0)),
+        test("broken", [0, 0, 0], Some(Smell::AssertsOnlyExistence), funnel(false, None, 0, 0)),
+        Worth { flaky: true, ..test("shaky", [3, 0, 0], None, funnel(true, Some(false), 3, 1)) },
+    ];
+    assert_shows("tests", [("all".to_owned(), worth::render(&worths)), ("new".to_owned(), worth::funnel(&worths))]);
+}
+
+#[test]
+fn a_comparison() {
+    let [mut earlier, mut part] = std::array::from_fn(|_| sample::results());
+    (earlier.origin.finished_at, earlier.extent.is_sample) = (Some("2026-01-01".to_owned()), true);
+    earlier.mutant_mut("door1").verdict.status = Status::Survived;
+    (part.origin.repository, part.extent.only) = (Some("=kiosk|".to_owned()), vec!["door".to_owned()]);
+    part.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+    let mut latest = eventful();
+    (latest.origin.finished_at, latest.extent.is_sample) = (Some("2026-02-01".to_owned()), false);
+    let own = [latest, earlier, part].map(|results| written(|out| json::write(&results, out)));
+    let stryker = r#"{"projectRoot": "/ci/site/", "files": {"a.js": {"language": "javascript", "mutants": [{"status": "Killed"}, {"status": "Survived"}]}}}"#;
+    let statuses =
+        ["KILLED", "MEMORY_ERROR", "TIMED_OUT", "SURVIVED", "NO_COVERAGE", "NON_VIABLE", "NOT_STARTED", "RUN_ERROR"];
+    let pit =
+        format!("\u{feff}<mutations>{}</mutations>", statuses.map(|it| format!("<mutation status='{it}'/>")).concat());
+    let reports = own.iter().map(String::as_str).chain([stryker, &pit]);
+    let standings = fleet::standings(reports.flat_map(|text| fleet::read(text).unwrap()).collect());
+    let formats = fleet::Format::value_variants().iter().filter(|it| !matches!(it, fleet::Format::Html));
+    let name = |format: &fleet::Format| format.to_possible_value().unwrap().get_name().to_owned();
+    assert_shows("comparison", formats.map(|format| (name(format), written(|out| format.write(&standings, out)))));
+    assert!(["<project/>", "{}", "[1"].iter().all(|text| fleet::read(text).is_err()));
+}
+
+#[test]
+fn a_stored_report_is_read_whole() {
+    let pretty = |results: &Results| {
+        let report: serde_json::Value = serde_json::from_str(&written(|out| json::write(results, out))).unwrap();
+        format!("{report:#}\n").replace(concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"VERSION\"")
+    };
+    let file = "fixtures/reports/format-1.json";
+    assert_file_holds(file, &pretty(&eventful()));
+    assert_eq!(pretty(&json::read(&read(file)).unwrap()), read(file));
+    let refusal = |old: &str, new: &str| json::read(&read(file).replacen(old, new, 1)).unwrap_err().to_string();
+    assert!(refusal("\"formatVersion\": 1", "\"formatVersion\": 2").contains("Upgrade polymut"));
+    assert!(refusal("\"line\": 3", "\"line\": 0").contains("not a whole report"));
+    assert!(json::is_report(&written(|out| json::write(&eventful(), out))) && !json::is_report("{\"schemaVersion\":"));
+}
+
+#[test]
+fn a_page_holds_its_data_as_text() {
+    let html = written(|out| Format::Html.write(&eventful(), out));
+    let data = html.split_once("id=\"data\">").unwrap().1.split_once('<').unwrap().0;
+    let data: serde_json::Value = serde_json::from_str(data).unwrap();
+    assert!(page::is_page(&html) && !page::is_page("<!doctype html>\n<html>") && !html.contains("\nimport "));
+    assert_eq!(data["report"]["files"]["door/door.ts"]["mutants"][2]["replacement"], "hour <= 21");
+    assert_shows("page", [("words".to_owned(), format!("{:#}", data["words"]))]);
+}
+
+#[test]
+fn long_lists_are_cut_and_say_so() {
+    let mut results = sample::results();
+    let text = "x = 1\n".repeat(2000);
+    let (source, model) = (std::sync::Arc::new(Source::new("wide.py", text)), results.mutant_mut("door3").clone());
+    let copy = |line: usize| Judged {
+        id: format!("m{line}"),
+        source: source.clone(),
+        span: Span::new(6 * line + 4, 6 * line + 5),
+        function: Some(format!("f{}", line / 5)),
+        change: Some(Change::New),
+        ..model.clone()
+    };
+    (results.projects[0].mutants, results.projects[0].files) =
+        ((0..2000).map(copy).collect(), vec![FileResult::bare(&source)]);
+    results.exclusions.stale = (0..32).map(|number| number.to_string()).collect();
+    let (_, ending) = ending(&results);
+    assert_eq!(["shown: m", "survived m", "  new   m"].map(|sign| ending.matches(sign).count()), [20; 3]);
+    assert!(ending.contains("shown: m2\nshown: m5\n") && ending.contains("  and 1980 more\n"), "{ending}");
+    assert!(ending.contains("  29\n  and 2 more, which report.json lists\n"));
+    let comment = written(|out| Format::Markdown.write(&results, out));
+    let (open, folded) = comment.split_once("<details>").unwrap();
+    assert_eq!((open.matches("```diff").count(), folded.matches("</details>").count()), (10, 1));
+    assert!((64_000..65_536).contains(&comment.len()));
+}
+
+#[test]
+fn figures_are_rounded_for_a_reader() {
+    let durations = [9.44, 9.6, 119.0, 149.0, 150.0, 7199.0, 9000.0].map(text::duration);
+    assert_eq!(durations, ["9.4 s", "10 s", "119 s", "2 min", "3 min", "120 min", "2.5 h"]);
+    assert_eq!([text::percent(99.99), text::points(-0.01), text::points(-1.0)], ["99.9%", "+0.0", "-1.0"]);
+}
