@@ -27,7 +27,10 @@ fn imports_point_one_way_and_only_the_system_starts_processes() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut faults = Vec::new();
     for (layer, allowed) in LAYERS {
-        let files = ignore::Walk::new(root.join(layer)).map(|entry| entry.unwrap().into_path());
+        // A guest is a program of its own.
+        let walk =
+            ignore::WalkBuilder::new(root.join(layer)).filter_entry(|entry| entry.file_name() != "guest").build();
+        let files = walk.map(|entry| entry.unwrap().into_path());
         for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
             // Below both `src` and `languages`, a module is named after its folder.
             let own = file.strip_prefix(root).unwrap().iter().nth(1).unwrap();

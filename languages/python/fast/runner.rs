@@ -86,12 +86,13 @@ impl PythonRunner {
                 self.judge(bench, trial)
             }
             // The engine may trust a control of the same tests that was forked elsewhere.
-            Outcome::Failed(_) if way == (import, Mode::Fresh) && !prepared.passes.hold(way, &tests) => {
+            Outcome::Failed(_)
+                if prepared.can_fork && way == (import, Mode::Fresh) && !prepared.passes.hold(way, &tests) =>
+            {
                 let control = Trial { active: false, time_limit: trial.time_limit * 3, ..*narrowed };
                 let passes = self.ask(bench, &control, lane, way)?.outcome == Ending::Passed;
-                let is_believed = passes || !prepared.can_fork;
                 let doubt = || Outcome::Doubt("its tests fail when they are forked from its file's import".to_owned());
-                Ok(if is_believed { outcome(&answer, way) } else { doubt() })
+                Ok(if passes { outcome(&answer, way) } else { doubt() })
             }
             outcome => Ok(outcome),
         }

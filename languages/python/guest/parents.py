@@ -142,7 +142,7 @@ class Parent:
             raise LookupError("pytest collects other tests in each run")
         for item in session.items:
             self.stage.items.way(item)
-        self.stage.state = State(self.setup["tree"])
+        self.stage.state = State(self.stage.tree)
         self.stage.live.index(self.loaded & self.library.by_path.keys())
         self.wait().run_to_the_end(may_end_pytest=False)
         return True

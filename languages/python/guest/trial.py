@@ -24,6 +24,7 @@ class Stage:
 
     def __init__(self, setup: Message, library: Library) -> None:
         self.library = library
+        self.tree: str = setup["tree"]
         self.suite = Suite(setup["tests"])
         self.live = swapping.Live()
         self.usual_changes = set(setup["habits"]["changes"])
@@ -84,9 +85,10 @@ class Trial:
             swapping.apply(self.swaps())
         except swapping.Unswappable:
             self.answer("unswappable")
+        state = (self.stage.state or State(self.stage.tree)) if self.request["watches_state"] else None
         outcome, test = self.run_tests()
         if outcome == "passed" and not self.is_partial:
-            outcome = self.aftermath()
+            outcome = self.aftermath(state)
         if not (may_end_pytest and self.stage.needs_ending):
             self.answer(outcome, test)
         self.result = outcome, test
@@ -114,11 +116,10 @@ class Trial:
         self.progress[0] = -1
         return "failed" if has_failed else "passed", None
 
-    def aftermath(self) -> str:
+    def aftermath(self, state: State | None) -> str:
         """What would follow the last test in a real run."""
         if not self.stage.items.garbage_is_harmless():
             return "untidy"
-        state = self.stage.state if self.request["watches_state"] else None
         is_polluted = state is not None and not state.changes() <= self.stage.usual_changes
         if threading.active_count() > 1:
             threading._shutdown()  # type: ignore[attr-defined]

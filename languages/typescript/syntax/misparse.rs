@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::tree::descendants;
-use crate::mutate::{outwards, parts};
+use crate::mutate::parts;
 
 /// Each round can uncover one more link of `a + b!.c!.d`. After these, all type syntax goes at once.
 const GENTLE_ROUNDS: usize = 4;
@@ -69,19 +69,15 @@ fn refusals(root: Node, text: &str) -> Vec<Mend> {
     let groups = REFUSED.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
     let mend =
         |range: Range<usize>| Mend { filler: if text[range.clone()].starts_with('(') { b'_' } else { b' ' }, range };
-    groups.map(|group| group.range()).filter(is_code).map(mend).chain(unparted_signatures(root, text)).collect()
+    groups.map(|group| group.range()).filter(is_code).map(mend).chain(unparted_signatures(text)).collect()
 }
 
 /// With no semicolon before it, a generic call signature is read as the type arguments of the member above.
-fn unparted_signatures(root: Node, text: &str) -> impl Iterator<Item = Mend> {
+fn unparted_signatures(text: &str) -> impl Iterator<Item = Mend> {
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[\w>)\]}]\s*\n\s*([ \t])<\s*\w[^(]*>\(").expect("a valid pattern"));
-    let is_in_type = move |indent: &Range<usize>| {
-        let mut around = root.descendant_for_byte_range(indent.start, indent.end).into_iter().flat_map(outwards);
-        around.any(|outer| matches!(outer.kind(), "object_type" | "interface_body" | "ERROR"))
-    };
     let indents = OPENING.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
-    indents.filter(is_in_type).map(|range| Mend { range, filler: b';' })
+    indents.map(|range| Mend { range, filler: b';' })
 }
 
 fn misreading(node: Node, text: &[u8], is_thorough: bool) -> Option<Mend> {
