@@ -10,6 +10,8 @@ use crate::model::{Obstacle, Project};
 use crate::system;
 
 const OLDEST: [u32; 2] = [3, 9];
+/// The last is conda's on Windows.
+const IN_AN_ENVIRONMENT: [&str; 3] = ["bin/python", "Scripts/python.exe", "python.exe"];
 
 #[derive(Debug, Deserialize)]
 pub struct Interpreter {
@@ -63,9 +65,9 @@ fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(named).map(|path| folder.join(path));
     let uv = folders().filter_map(|folder| Some(folder.join(named("UV_PROJECT_ENVIRONMENT")?)));
     let poetry = folders().filter(|folder| folder.join("poetry.lock").is_file()).filter_map(poetry_environment);
-    let programs = own.chain(active).chain(uv).chain(poetry).flat_map(|it| ["bin", "Scripts"].map(|bin| it.join(bin)));
+    let programs = own.chain(active).chain(uv).chain(poetry);
+    let mut programs = programs.flat_map(|environment| IN_AN_ENVIRONMENT.map(|program| environment.join(program)));
     // A link to an interpreter that is gone must be reported, not passed over.
-    let mut programs = programs.flat_map(|bin| ["python", "python.exe"].map(|name| bin.join(name)));
     programs.find(|program| program.symlink_metadata().is_ok()).or_else(|| {
         ["python3", "python"].into_iter().find_map(|name| which::which_in(name, variable("PATH"), folder).ok())
     })

@@ -34,10 +34,10 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
     workspaces
 }
 
-/// The paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]`.
+/// The paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]` or `#[cfg(test)]`.
 fn skipped_modules(listing: &Listing) -> Vec<String> {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-        let marked = r"(?m)^#\[[^\]\n]*\bmutants::skip\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
+        let marked = r"(?m)^#\[(?:cfg\(test\)|[^\]\n]*\bmutants::skip\b[^\]]*)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
         pattern(marked)
     });
     let mut modules = Vec::new();
@@ -45,7 +45,9 @@ fn skipped_modules(listing: &Listing) -> Vec<String> {
         let owns_its_folder = matches!(file.rsplit('/').next(), Some("lib.rs" | "main.rs" | "mod.rs"));
         let folder = if owns_its_folder { parent(file) } else { file.trim_end_matches(".rs") };
         let text = listing.root.join(folder).is_dir().then(|| listing.read(file)).flatten().unwrap_or_default();
-        modules.extend(MARKED.captures_iter(&text).map(|found| join(folder, &found[1])));
+        // A second declaration is the real module, for which the first stands in during tests.
+        let is_the_only_one = |found: &regex::Captures| text.matches(&format!("mod {};", &found[1])).count() <= 1;
+        modules.extend(MARKED.captures_iter(&text).filter(is_the_only_one).map(|found| join(folder, &found[1])));
     }
     modules
 }
@@ -99,7 +101,9 @@ mod tests {
         let files = [
             ("Cargo.toml", "\u{feff}[workspace]\r\nmembers = ['crates/*']\r\nexclude = ['apart']\r\n"),
             ("apart/Cargo.toml", package),
-            ("apart/src/lib.rs", ""),
+            ("apart/src/clock.rs", ""),
+            ("apart/src/lib.rs", "#[cfg(test)]\nmod tests;\n#[cfg(test)]\n#[path = 'a']\nmod clock;\nmod clock;\n"),
+            ("apart/src/tests.rs", ""),
             ("broken/Cargo.toml", "[package"),
             ("broken/src/lib.rs", ""),
             ("crates/a/Cargo.toml", "[package]\nbuild = 'make.rs'\n[[test]]\npath = 'src/checks.rs'"),
@@ -121,6 +125,9 @@ mod tests {
         let listing = Listing { root: root.path().into(), files: files.map(|(path, _)| path.to_owned()).into() };
         let found: Vec<String> =
             sources_by_workspace(&listing).iter().map(|(root, files)| format!("{root}: {}", files.join(" "))).collect();
-        assert_eq!(found, [".: broken/src/lib.rs crates/a/src/examples/mod.rs", "apart: apart/src/lib.rs"]);
+        assert_eq!(
+            found,
+            [".: broken/src/lib.rs crates/a/src/examples/mod.rs", "apart: apart/src/clock.rs apart/src/lib.rs"]
+        );
     }
 }

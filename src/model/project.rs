@@ -30,6 +30,14 @@ pub struct ProjectSettings {
     pub least_score: Option<f64>,
 }
 
+impl ProjectSettings {
+    /// Its `args` followed by these, with one `--` at most.
+    pub fn args_with(&self, more: Vec<String>) -> Vec<String> {
+        let is_new = |argument: &String| argument != "--" || !self.args.contains(argument);
+        self.args.iter().cloned().chain(more.into_iter().filter(is_new)).collect()
+    }
+}
+
 /// Why a project cannot be judged, and what the user can do about it.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Obstacle {

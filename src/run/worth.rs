@@ -63,10 +63,7 @@ fn leave_out_failing_tests(run: &mut Run, index: usize) -> Option<Vec<String>> {
     let (project, result) = (&mut run.projects[index], &mut run.results.projects[index]);
     let failing = result.obstacle.as_ref().map(|it| it.failing_tests.clone()).filter(|tests| !tests.is_empty())?;
     let mut settings = project.found.project.settings.clone();
-    let has_dashes = settings.args.iter().any(|argument| argument == "--");
-    settings
-        .args
-        .extend(project.found.harness.args_to_leave_out(&failing)?.into_iter().filter(|it| !has_dashes || it != "--"));
+    settings.args = settings.args_with(project.found.harness.args_to_leave_out(&failing)?);
     project.found.project = Arc::new(Project { settings, ..(*project.found.project).clone() });
     // Verdicts of a smaller suite are not the project's.
     run.store.close();

@@ -89,7 +89,8 @@ impl PlainEngine {
         );
         let is_own_runner = self.bench.project.settings.command.is_none();
         let remedy = match self.harness.args_to_leave_out(&tests).filter(|_| is_own_runner && !tests.is_empty()) {
-            Some(args) => {
+            Some(more) => {
+                let args = self.bench.project.settings.args_with(more);
                 self.setting("Mend these tests, or leave them out", &format!("args = {}", toml::Value::from(args)))
             }
             None if !self.bench.project.settings.args.is_empty() => {

@@ -28,7 +28,10 @@ pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
 fn quoted(argument: &str) -> String {
     let doubled = |part: &str| part.to_owned() + &part[part.trim_end_matches('\\').len()..];
     let for_program = format!("\"{}\"", argument.split('"').map(doubled).collect::<Vec<_>>().join("\\\""));
-    for_program.chars().flat_map(|letter| "\"%!^&|<>()".contains(letter).then_some('^').into_iter().chain([letter])).collect()
+    for_program
+        .chars()
+        .flat_map(|letter| "\"%!^&|<>()".contains(letter).then_some('^').into_iter().chain([letter]))
+        .collect()
 }
 
 /// By itself, Windows finds `mvn.exe` but not `mvn.cmd`.

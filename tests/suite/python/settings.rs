@@ -28,7 +28,9 @@ fn a_hook_at_the_end_can_fail_the_run() {
 fn a_failing_test_stops_the_project_and_the_advised_setting_leaves_it_out() {
     let repo = scales(&[("tests/test_bent.py", "def test_bent():\n    assert 'bent' == 'straight'\n")]);
     let flag = "--deselect=tests/test_bent.py::test_bent";
-    repo.polymut(&["run", ARITHMETIC]).assert_exit(3).assert_says("'bent' == 'straight'").assert_says(flag);
-    repo.write("polymut.toml", format!("[[project]]\npath = \".\"\nargs = [\"{flag}\"]\n"));
+    let args = format!("args = [\"-ra\", \"{flag}\"]");
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nargs = [\"-ra\"]\n");
+    repo.polymut(&["run", ARITHMETIC]).assert_exit(3).assert_says("'bent' == 'straight'").assert_says(&args);
+    repo.write("polymut.toml", format!("[[project]]\npath = \".\"\n{args}\n"));
     repo.judge_fast(&[ARITHMETIC]);
 }
