@@ -119,12 +119,16 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
     }
 }
 
+const NAMERS_OF_A_CLASS: &[&str] = &["getClass()", "ToStringBuilder", "ToStringCreator", "toStringHelper"];
+
 fn kind_of_member(member: Node, text: &str) -> Option<&'static str> {
     let body = field_text(member, "body", text).filter(|_| field_text(member, "parameters", text) == Some("()"))?;
     let class = field_text(member.parent()?.parent()?, "name", text).unwrap_or("getClass()");
     // A value's text is its contract, and does not name its class.
-    let names_its_class =
-        || body.contains("getClass()") || body.split('"').skip(1).step_by(2).any(|it| it.contains(class));
+    let names_its_class = || {
+        NAMERS_OF_A_CLASS.iter().any(|it| body.contains(it))
+            || body.split('"').skip(1).step_by(2).any(|it| it.contains(class))
+    };
     let forbids_instances =
         || super::tree::has_modifier(member, "private") && body[1..].trim_start().starts_with("throw ");
     match field_text(member, "name", text)? {
@@ -150,6 +154,12 @@ fn capacity<'a>(creation: Node<'a>, text: &str) -> Option<Node<'a>> {
 /// Whether this string is, or is joined or formatted into, the message of an exception or an assertion.
 fn is_message(string: Node, text: &str) -> bool {
     let is_exception = |name: &str| name.ends_with("Exception") || name.ends_with("Error");
+    let name_around = |kind| field_text(super::tree::enclosing(string, &[kind])?, "name", text);
+    if name_around("method_declaration").is_some_and(|method| method.ends_with("Message"))
+        && name_around("class_declaration").is_some_and(is_exception)
+    {
+        return true;
+    }
     let mut part = string;
     while let Some(whole) = part.parent() {
         let is_first = || parts(whole).next() == Some(part);
@@ -157,6 +167,9 @@ fn is_message(string: Node, text: &str) -> bool {
         match (whole.kind(), call.map(|call| call.kind())) {
             ("assert_statement", _) => return !is_first(),
             ("throw_statement", _) => return true,
+            ("object_creation_expression", _) if field_text(whole, "type", text).is_some_and(is_exception) => {
+                return true;
+            }
             ("binary_expression", _) if joins_strings(whole) => {}
             ("parenthesized_expression" | "ternary_expression" | "object_creation_expression", _) => {}
             ("method_invocation", _) if matches!(field_text(whole, "name", text), Some("format" | "formatted")) => {}

@@ -139,10 +139,17 @@ fn hashes_debugging_text_and_guards_against_instances_are_arid() {
     for (member, kind) in [
         ("public int hashCode() { return 31 * a; }", " [arid: hash]"),
         (r#"public String toString() { return "A{" + a; }"#, " [arid: debugging]"),
+        (r#"public String toString() { return new ToStringBuilder(this).build(); }"#, " [arid: debugging]"),
         ("private A() { throw new Error(); }", " [arid: assertion]"),
     ] {
         let mutants = of_members(member);
         assert!(!mutants.is_empty() && mutants.iter().all(|mutant| mutant.ends_with(kind)), "{mutants:?}");
     }
+    for (class, is_arid) in [("LateException", true), ("Mail", false)] {
+        let built = of_members(&format!(r#"class {class} {{ void addMessage() {{ a = "late"; }} }}"#));
+        assert_eq!(built.iter().any(|it| it.ends_with("[arid: message]")), is_arid, "{built:?}");
+    }
+    let supplied = of_members(r#"void f() { a.orElseThrow(() -> new IOException("no " + b)); }"#);
+    assert!(supplied.contains(&r#"literal: "no " -> "" [arid: message]"#.to_owned()), "{supplied:?}");
     assert!(of_members(r#"public String toString() { return a + "." + b; }"#).iter().all(|it| !it.contains("arid")));
 }

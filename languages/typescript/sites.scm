@@ -65,6 +65,7 @@
 ([(await_expression) (new_expression)] @arid.sleep
   (#match? @arid.sleep "^(await\\s+)?new Promise(<\\w+>)?\\(\\s*\\(?\\w+\\)?\\s*=>\\s*\\{?\\s*setTimeout\\(\\w+,[^;{}]*\\);?\\s*\\}?,?\\s*\\)$"))
 
+((call_expression function: (identifier) @api arguments: (arguments (_) @arid.debugging)) (#eq? @api "Symbol"))
 ((new_expression constructor: (identifier) @api arguments: (arguments . (_) @arid.message))
   (#match? @api "^((Type|Range|Syntax|Reference|Eval|URI)?Error|DOMException)$"))
 ((call_expression function: (identifier) @api arguments: (arguments . (_) @arid.message))

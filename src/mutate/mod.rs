@@ -5,6 +5,7 @@ mod equivalence;
 mod identity;
 #[cfg(test)]
 pub mod laws;
+mod loggers;
 mod marks;
 mod operators;
 mod regions;
@@ -48,7 +49,9 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
     let (grammar, tree) = (syntax.grammar(&source.path), parse(syntax, source));
     let unparsed = unparsed_parts(tree.root_node())?;
     let marks = marks::read(grammar, tree.root_node(), source);
-    let regions = regions::Regions::new(syntax, &tree, source, marks.regions, &marks.comments, &unparsed);
+    let mut regions = [marks.regions, syntax.regions(&tree, source, &marks.comments)].concat();
+    regions.extend(loggers::regions(&marks.sites, &regions));
+    let regions = regions::Regions::new(regions, &marks.comments, &unparsed);
     let functions = nest_functions(&marks.sites);
 
     let (mut edits, mut idle): (Vec<Edit>, HashSet<Span>) = Default::default();

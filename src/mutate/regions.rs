@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tree_sitter::{Node, Tree};
+use tree_sitter::Node;
 
-use super::{Edit, Syntax, span_of};
+use super::{Edit, span_of};
 use crate::model::{Operator, Shape, Skip, Source, Span};
 
 #[derive(Clone, Debug)]
@@ -108,15 +108,7 @@ pub(super) struct Regions<'a> {
 }
 
 impl<'a> Regions<'a> {
-    pub(super) fn new(
-        syntax: &dyn Syntax,
-        tree: &Tree,
-        source: &Source,
-        mut regions: Vec<Region>,
-        comments: &[Comment],
-        unparsed: &'a [Span],
-    ) -> Self {
-        regions.extend(syntax.regions(tree, source, comments));
+    pub(super) fn new(mut regions: Vec<Region>, comments: &[Comment], unparsed: &'a [Span]) -> Self {
         for comment in comments {
             if let Some(marker) = SKIP_MARKER.captures(comment.text()) {
                 let reason = if marker[1].is_empty() { "no reason given" } else { &marker[1] };

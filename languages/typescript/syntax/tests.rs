@@ -178,3 +178,21 @@ fn a_boundary_that_no_input_can_test_is_arid() {
         assert_eq!(boundary.ends_with("[arid: idle boundary]"), idle.contains(&code), "{code}");
     }
 }
+
+#[test]
+fn a_helper_that_only_logs_is_arid() {
+    let is_arid = |name: &str, last: &str| {
+        by("arithmetic", &format!("function {name}() {{ const a = b + c; {last} }}"))[0].ends_with("[arid: logging]")
+    };
+    assert!(is_arid("logTotal", "console.log(a)") && is_arid("_log_total", "console.log(a)"));
+    for name in ["log", "logIn", "log_out", "logAndSave", "login", "logicalSum", "showLog"] {
+        assert!(!is_arid(name, "console.log(a)"), "{name}");
+    }
+    assert!(!is_arid("logTotal", "ledger.push(a)") && !is_arid("logGamma", "console.log(a); return a"));
+}
+
+#[test]
+fn only_the_key_of_a_shared_symbol_matters() {
+    assert_eq!(of_expression("Symbol('a')"), ["literal: 'a' -> '' [arid: debugging]"]);
+    assert_eq!(of_expression("Symbol.for('a')"), ["literal: 'a' -> ''"]);
+}
