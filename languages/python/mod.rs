@@ -12,6 +12,8 @@ mod misparses;
 mod pragmas;
 mod results;
 mod review;
+#[cfg(test)]
+mod shared_tests;
 mod syntax;
 #[cfg(test)]
 mod syntax_tests;

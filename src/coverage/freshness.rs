@@ -39,6 +39,14 @@ mod tests {
     }
 
     #[test]
+    fn only_a_whole_line_of_comment_is_no_code() {
+        let fits = |line: &str| {
+            misfit(&[(2, true)].into_iter().collect(), &Source::new("a", format!("a\n{line}\nb\n"))).is_none()
+        };
+        assert_eq!(["# a", "  /* a */", "/* a */ b", "b /* a */", "#[a]"].map(fits), [false, false, true, true, true]);
+    }
+
+    #[test]
     fn figures_of_lines_that_have_moved_or_gone_do_not() {
         assert_eq!(misfit_of(&[2, 8]).unwrap(), "it has figures for line 8 of a.rs, which ends at line 7");
         assert_eq!(misfit_of(&[1, 2, 3, 4, 6]).unwrap(), "it has figures for line 1 of a.rs, which holds no code");

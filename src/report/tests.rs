@@ -225,3 +225,92 @@ fn figures_are_rounded_for_a_reader() {
     assert_eq!(durations, ["9.4 s", "10 s", "119 s", "2 min", "3 min", "120 min", "2.5 h"]);
     assert_eq!([text::percent(99.99), text::points(-0.01), text::points(-1.0)], ["99.9%", "+0.0", "-1.0"]);
 }
+
+/// The sample, in which `door3` is an edit of `old` in a function that has this text.
+fn with_edit(text: &str, old: &str, new: &str) -> Results {
+    let mut results = sample::results();
+    let source = std::sync::Arc::new(Source::new("door/door.ts", text));
+    let whole = Span::new(0, text.trim_end().len());
+    let functions = vec![Routine { name: "isOpen".to_owned(), span: whole, body: whole, complexity: 1 }];
+    let start = text.find(old).unwrap();
+    let mutant = Judged {
+        source: source.clone(),
+        span: Span::new(start, start + old.len()),
+        replacement: new.to_owned(),
+        ..results.mutant_mut("door3").clone()
+    };
+    results.projects.truncate(1);
+    results.projects[0].files = vec![FileResult { functions, ..FileResult::bare(&source) }];
+    results.projects[0].mutants = vec![mutant];
+    results
+}
+
+fn first_brief(results: &Results) -> serde_json::Value {
+    let causes = brief::causes(results, |_| true);
+    serde_json::to_value(brief::Brief::new(&causes[0], |_, _| String::new())).unwrap()
+}
+
+#[test]
+fn of_a_long_function_a_brief_shows_what_leads_to_the_survivor() {
+    let text: String = (1..=100).map(|line| format!("step{line}();\n")).collect();
+    let shown = |old| {
+        let brief = first_brief(&with_edit(&text, old, ""));
+        (brief["firstLine"].as_u64().unwrap(), brief["code"].as_str().unwrap().lines().count())
+    };
+    assert_eq!(["step3(", "step50(", "step99("].map(shown), [(1, 40), (20, 40), (61, 40)]);
+}
+
+#[test]
+fn a_brief_names_a_few_tests_and_prefers_the_file_that_is_named_after_the_source() {
+    let mut results = with_edit("a();\n", "a()", "");
+    let test = |letter| {
+        let file = if letter == 'h' { "door/Door.test.ts" } else { "door/all.test.ts" };
+        std::sync::Arc::new(TestName { file: Some(file.to_owned()), name: format!("test_{letter}") })
+    };
+    results.mutant_mut("door3").verdict.reached_by = ('a'..='h').map(test).collect();
+    let brief = first_brief(&results);
+    assert_eq!(brief["testFile"], "door/Door.test.ts");
+    assert_eq!(brief["tests"], serde_json::json!(["test_h", "test_a", "test_b", "test_c", "test_d"]));
+}
+
+#[test]
+fn wide_tall_and_hostile_edits_stay_readable() {
+    let wide = format!("f({}a < b, {})\n", "1, ".repeat(60), "2, ".repeat(60));
+    let tall: String = (1..=12).map(|line| format!("{}step{line}()\n", "  ".repeat(1 + line % 2))).collect();
+    let mut hostile = with_edit("a = '[x](y) {0} \\'\n", "[x](y) {0} \\", "");
+    hostile.mutant_mut("door3").verdict.advice = Some(format!("See www.a.example. {}", "word ".repeat(120)));
+    let edits = [("wide", with_edit(&wide, "<", "<=")), ("tall", with_edit(&tall, tall.trim(), "pass"))];
+    let found = |(title, results): (&str, Results)| (title.to_owned(), finding(results.mutants().next().unwrap()));
+    let hostile = in_formats(&hostile, &[Format::Markdown, Format::Sarif]);
+    assert_shows("edits", edits.map(found).into_iter().chain(hostile));
+}
+
+#[test]
+fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
+    let mut results = sample::results();
+    let (model, marked) = (results.mutant_mut("till9").clone(), format!("{SKIPPED}: too slow"));
+    let ignored = |reason: &str| Judged { verdict: model.verdict.clone().because(reason), ..model.clone() };
+    let reasons = ["a", "b", "c", "d", "e", "f", "g", "h", "i", &marked, &marked];
+    results.projects[1].mutants.extend(reasons.map(ignored));
+    results.projects[1].flaky_tests = vec!["test_a".to_owned(), "test_b".to_owned()];
+    let summary = text::summary(&results);
+    assert!(summary.contains("12 mutants ignored: skipped or excluded by you (2); a (1); "), "{summary}");
+    assert!(summary.contains("; and others.\nFlaky in till, and so killing nothing: test_a, test_b.\n"), "{summary}");
+}
+
+#[test]
+fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
+    let mut results = sample::results();
+    results.extent.rechecked = Some(["door3".to_owned()].into());
+    let (_, text) = ending(&results);
+    assert!(text.contains("1 survivor, now 1. If you have added a test, see that your runner finds it."), "{text}");
+    assert!(!text.contains("Where to look first"), "{text}");
+}
+
+#[test]
+fn a_comparison_can_be_a_page() {
+    let standings = fleet::standings(fleet::read(&written(|out| json::write(&sample::results(), out))).unwrap());
+    let html = written(|out| fleet::Format::Html.write(&standings, out));
+    let data = html.split_once("id=\"data\">").unwrap().1.split_once('<').unwrap().0;
+    assert_eq!(serde_json::from_str::<serde_json::Value>(data).unwrap()["rows"][0]["project"], "till");
+}

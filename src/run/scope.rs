@@ -122,6 +122,15 @@ mod tests {
     }
 
     #[test]
+    fn one_of_several_paths_or_languages_is_enough() {
+        let mut both = scope("web", None);
+        both.targets.extend(scope("api/a.py", Some(1..=2)).targets);
+        both.languages = vec!["rust".to_owned(), "java".to_owned()];
+        assert!(both.holds_file("web/a.ts") && both.holds_mutant(&on_line_two("api/a.py")));
+        assert!(both.names("api") && both.holds_language("java") && both.extent().is_by_lines);
+    }
+
+    #[test]
     fn no_language_stands_for_all() {
         let rust = Scope { languages: vec!["rust".to_owned()], ..Scope::default() };
         assert!(Scope::default().holds_language("java") && rust.holds_language("rust") && !rust.holds_language("java"));

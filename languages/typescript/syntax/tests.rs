@@ -196,3 +196,29 @@ fn only_the_key_of_a_shared_symbol_matters() {
     assert_eq!(of_expression("Symbol('a')"), ["literal: 'a' -> '' [arid: debugging]"]);
     assert_eq!(of_expression("Symbol.for('a')"), ["literal: 'a' -> ''"]);
 }
+
+#[test]
+fn each_sign_has_its_twin() {
+    let table = [
+        ("boundary", "< <=, <= <, > >=, >= >"),
+        ("comparison", "< >=, <= >, > <=, >= <, == !=, != ==, === !==, !== ==="),
+        ("logical", "&& ||, || &&, ?? &&"),
+        ("arithmetic", "+ -, - +, * /, / *, % *, ** *"),
+        ("bitwise", "& |, | &, ^ &, << >>, >> <<, >>> <<"),
+        ("assignment", "+= -=, -= +=, *= /=, /= *=, %= *=, **= *=, &= |=, |= &=, ^= &=, <<= >>=, >>= <<=, >>>= <<="),
+        ("assignment", "&&= ||=, ||= &&=, ??= &&="),
+    ];
+    for (operator, pairs) in table {
+        for (old, new) in pairs.split(", ").filter_map(|pair| pair.split_once(' ')) {
+            assert_eq!(by(operator, &format!("f(a {old} b)")), [format!("a {old} b -> a {new} b")]);
+        }
+    }
+}
+
+#[test]
+fn a_swap_keeps_the_grouping_among_its_kin() {
+    assert_eq!(by("bitwise", "f(a & b ^ c)"), ["a & b ^ c -> (a & b) & c", "a & b -> (a | b)"]);
+    assert_eq!(by("bitwise", "f(a | b | c)"), ["a | b | c -> (a | b) & c", "a | b -> (a & b)"]);
+    assert_eq!(by("logical", "f(a || b || c)"), ["a || b || c -> (a || b) && c", "a || b -> (a && b)"]);
+    assert_eq!(by("logical", "f(a ?? b ?? c)"), ["a ?? b ?? c -> (a ?? b) && c", "a ?? b -> (a && b)"]);
+}
