@@ -82,7 +82,9 @@ class Probes(ast.NodeTransformer):
         probed = node
         for wrap in self.wrappers.get(node, ()):
             probed = ast.copy_location(wrap(probed), node)
-        calls = [call(name, kept[node]) for name, kept in (("line", self.counted), ("hit", self.reached)) if node in kept]
+        calls = [
+            call(name, kept[node]) for name, kept in (("line", self.counted), ("hit", self.reached)) if node in kept
+        ]
         if isinstance(node, ast.stmt):
             return [*(ast.copy_location(ast.Expr(each), node) for each in calls), probed]
         return ast.copy_location(ast.BoolOp(ast.Or(), [*calls, probed]), node) if calls else probed
