@@ -79,8 +79,14 @@ impl Sandbox {
     }
 
     pub fn empty_temporary(&self) -> Result<()> {
-        remove(&self.temporary())?;
-        Ok(fs::create_dir_all(self.temporary())?)
+        let folder = self.temporary();
+        // Most trials leave it as it was, and making it anew can cost a tenth of a quick one.
+        let is_open = fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir() && !it.permissions().readonly());
+        if is_open && fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
+            return Ok(());
+        }
+        remove(&folder)?;
+        Ok(fs::create_dir_all(folder)?)
     }
 
     /// Puts a file into the copy, where it stays until [`Self::restore`]. An equal file is not touched.

@@ -19,3 +19,14 @@ fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
         assert_eq!(std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default(), b"");
     }
 }
+
+#[test]
+fn what_a_trial_leaves_in_the_temporary_folder_is_gone_for_the_next() {
+    let test = "import os, tempfile, scales
+
+def test_with_a_ticket():
+    os.mkdir(os.path.join(tempfile.gettempdir(), 'ticket'))
+    assert scales.net(10) == 8 and scales.tare(1)
+";
+    super::scales(&[("tests/test_scales.py", test)]).judge_fast(&[crate::support::samples::ARITHMETIC, "--jobs=1"]);
+}
