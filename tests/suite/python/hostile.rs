@@ -28,5 +28,5 @@ def test_with_a_ticket():
     os.mkdir(os.path.join(tempfile.gettempdir(), 'ticket'))
     assert scales.net(10) == 8 and scales.tare(1)
 ";
-    super::scales(&[("tests/test_scales.py", test)]).judge_fast(&[crate::support::samples::ARITHMETIC, "--jobs=1"]);
+    super::scales(&[("tests/test_scales.py", test)]).judge_fast(&[crate::support::samples::ARITHMETIC]);
 }
