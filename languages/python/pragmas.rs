@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use crate::language::pattern;
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Region};
+use crate::mutate::{Comment, Region, outwards};
 
 const REASON: &str = "pragma: no mutate";
 
@@ -43,7 +43,7 @@ fn end_of_block(comment: Node) -> usize {
 /// A marker after the last line of a simple statement speaks of all its lines.
 fn start_of_statement(source: &Source, comment: &Comment) -> usize {
     let code = source.text[..comment.node.start_byte()].trim_end_matches([' ', '\t']).len();
-    let root = std::iter::successors(Some(comment.node), Node::parent).last();
+    let root = outwards(comment.node).last();
     let last_token = root.and_then(|root| root.descendant_for_byte_range(code.saturating_sub(1), code));
     std::iter::successors(last_token, Node::parent)
         .take_while(|node| node.end_byte() == code)

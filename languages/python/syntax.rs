@@ -6,7 +6,9 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::{arid, misparses, pragmas, results, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
+use crate::mutate::{
+    Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, outwards, parts, span_of,
+};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
@@ -100,7 +102,7 @@ fn emptied_string(literal: &Site) -> Option<String> {
 
 /// The function, lambda or class in whose scope a node runs.
 pub fn scope_of(node: Node) -> Option<Node> {
-    std::iter::successors(node.parent(), Node::parent).find(|outer| opens_scope(*outer))
+    outwards(node).skip(1).find(|outer| opens_scope(*outer))
 }
 
 pub fn opens_scope(node: Node) -> bool {

@@ -8,7 +8,7 @@ use toml::Value;
 
 use super::cargo::MANIFEST;
 use crate::language::{Listing, pattern};
-use crate::model::{above, is_below, join, parent};
+use crate::model::{above, is_below, join, name_of, parent};
 
 /// The kinds of target that are not the product, each with its usual folder.
 const SIDE_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];
@@ -42,7 +42,7 @@ fn skipped_modules(listing: &Listing) -> Vec<String> {
     });
     let mut modules = Vec::new();
     for file in listing.with_extension(&["rs"]) {
-        let owns_its_folder = matches!(file.rsplit('/').next(), Some("lib.rs" | "main.rs" | "mod.rs"));
+        let owns_its_folder = matches!(name_of(file), "lib.rs" | "main.rs" | "mod.rs");
         let folder = if owns_its_folder { parent(file) } else { file.trim_end_matches(".rs") };
         let text = listing.root.join(folder).is_dir().then(|| listing.read(file)).flatten().unwrap_or_default();
         // A second declaration is the real module, for which the first stands in during tests.

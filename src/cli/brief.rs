@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::out::OutArguments;
 use super::{Exit, ids, ledger, repository};
-use crate::model::{Judged, ProjectResult, Results, is_below, join};
+use crate::model::{Judged, ProjectResult, Results, join, seen_from};
 use crate::report::brief::{self, Brief};
 use crate::run::{Languages, Target};
 
@@ -54,16 +54,14 @@ impl Choice {
     }
 
     pub fn holds(&self, mutant: &Judged) -> bool {
-        let holds = |Target { path, lines }: &Target| {
-            is_below(&mutant.source.path, path) && lines.as_ref().is_none_or(|lines| lines.contains(&mutant.line()))
-        };
-        self.ids.contains(&mutant.id) || self.targets.iter().any(holds)
+        self.ids.contains(&mutant.id)
+            || self.targets.iter().any(|target| target.holds(&mutant.source.path, mutant.line()))
     }
 
     /// The first so many, and how many there are.
     pub fn briefs<'a>(&self, results: &'a Results, limit: usize, languages: Languages) -> (Vec<Brief<'a>>, usize) {
         let usual_file = |project: &ProjectResult, source: &str| {
-            let inside = source.strip_prefix(&format!("{}/", project.path)).unwrap_or(source);
+            let inside = seen_from(source, &project.path);
             let language = languages.0.iter().find(|language| language.name() == project.language);
             language.map_or(String::new(), |it| join(&project.path, &(it.test_style().usual_file)(inside)))
         };

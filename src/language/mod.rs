@@ -13,7 +13,7 @@ mod toolchain;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::model::Source;
+use crate::model::{Source, name_of};
 use crate::mutate::Syntax;
 use crate::system::Folder;
 
@@ -91,7 +91,7 @@ pub struct Listing {
 impl Listing {
     /// The files with exactly this name, in any folder.
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.files.iter().map(String::as_str).filter(move |file| file.rsplit('/').next() == Some(name))
+        self.files.iter().map(String::as_str).filter(move |file| name_of(file) == name)
     }
 
     /// The files with one of these extensions.

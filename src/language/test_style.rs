@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Smell, Source};
-use crate::mutate::{self, Syntax, descendants, span_of};
+use crate::mutate::{self, Syntax, descendants, outwards, span_of};
 
 /// The patterns are matched against a call or a statement, whose white space has become single spaces.
 pub struct TestStyle {
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
 /// A function that is known by its name, with those of the `kinds` around it as its scopes.
 pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pattern: &str) -> Option<Definition<'a>> {
     let name = |node: Node| Some(source.slice(span_of(node.child_by_field_name("name")?)).to_owned());
-    let around = std::iter::successors(node.parent(), Node::parent).filter(|outer| kinds.contains(&outer.kind()));
+    let around = outwards(node).skip(1).filter(|outer| kinds.contains(&outer.kind()));
     let scopes = around.filter_map(name).collect();
     Some(Definition {
         node,

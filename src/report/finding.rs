@@ -7,7 +7,7 @@ use console::{Color, style};
 use regex::Regex;
 
 use super::diff::changed_lines;
-use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName};
+use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName, name_of};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
@@ -61,7 +61,7 @@ pub fn surroundings(mutant: &Judged) -> String {
 }
 
 pub(super) fn test_label(test: &TestName) -> String {
-    let name_shows_file = |file: &&String| test.name.contains(file.rsplit('/').next().unwrap_or(file));
+    let name_shows_file = |file: &&String| test.name.contains(name_of(file));
     printable(&match test.file.as_ref().filter(|file| !name_shows_file(file)) {
         Some(file) => format!("{} ({file})", test.name),
         None => test.name.clone(),

@@ -5,7 +5,7 @@ use console::style;
 use super::printable;
 use super::table::layout;
 use super::text::counted;
-use crate::model::{Funnel, Smell, Worth};
+use crate::model::{Funnel, Smell, Worth, name_of};
 
 const NAMED_IN_A_LIST: usize = 15;
 
@@ -99,7 +99,7 @@ fn list(heading: &str, mut items: Vec<String>) -> String {
 }
 
 fn label(worth: &Worth) -> String {
-    let shows_file = worth.name.contains(worth.file.rsplit('/').next().unwrap_or_default());
+    let shows_file = worth.name.contains(name_of(&worth.file));
     let label = if shows_file { worth.name.clone() } else { format!("{} ({})", worth.name, worth.file) };
     printable(&label.replace('\n', " "))
 }

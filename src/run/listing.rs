@@ -7,7 +7,7 @@ use ignore::WalkBuilder;
 
 use super::{Languages, ProjectRule, Scope};
 use crate::language::Listing;
-use crate::model::is_below;
+use crate::model::{is_below, name_of};
 use crate::system;
 
 /// Folders of other people's code, of generated code and of test data.
@@ -68,7 +68,7 @@ pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, 
 }
 
 fn is_passed_over(folder: &str, full_path: &Path, languages: Languages) -> bool {
-    let name = folder.rsplit('/').next().unwrap_or(folder);
+    let name = name_of(folder);
     let is_module = |path: &Path| {
         languages.0.iter().filter_map(|language| language.package_file()).any(|file| path.join(file).is_file())
     };

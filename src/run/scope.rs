@@ -14,6 +14,12 @@ pub struct Target {
     pub lines: Option<RangeInclusive<usize>>,
 }
 
+impl Target {
+    pub fn holds(&self, file: &str, line: usize) -> bool {
+        is_below(file, &self.path) && self.lines.as_ref().is_none_or(|lines| lines.contains(&line))
+    }
+}
+
 /// An empty list or set leaves nothing out.
 #[derive(Default)]
 pub struct Scope {
@@ -37,10 +43,7 @@ impl Scope {
     }
 
     pub fn holds_mutant(&self, mutant: &Mutant) -> bool {
-        let holds = |target: &Target| {
-            is_below(&mutant.source.path, &target.path)
-                && target.lines.as_ref().is_none_or(|lines| lines.contains(&mutant.line()))
-        };
+        let holds = |target: &Target| target.holds(&mutant.source.path, mutant.line());
         (self.operators.is_empty() || self.operators.contains(&mutant.operator)) && self.targets.iter().any(holds)
     }
 
