@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 use super::reports::Reports;
 use super::tools;
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
-use crate::model::{Obstacle, Project, join};
+use crate::model::{Obstacle, Project, byte_pattern, join};
 use crate::system::Finished;
 
 /// A lint is not a test.
@@ -43,11 +43,11 @@ const TEST_FAILURES: &[&str] = &[
     "There was a timeout",
 ];
 
-static ANY_TEST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"Tests run: [1-9]").expect("a valid pattern"));
+static ANY_TEST: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"Tests run: [1-9]"));
 /// A value in a plugin's configuration beats one on the command line, so these are edited out of the poms.
 static STRICTNESS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
     [(r"-Werror\b", "-nowarn"), (r"<Werror\s*/>", ""), (r"<failOnWarning>\s*true", "<failOnWarning>false")]
-        .map(|(pattern, lenient)| (Regex::new(pattern).expect("a valid pattern"), lenient))
+        .map(|(text, lenient)| (byte_pattern(text), lenient))
 });
 
 pub struct Maven {

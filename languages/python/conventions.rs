@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
-use crate::language::{Listing, pattern};
-use crate::model::join;
+use crate::language::Listing;
+use crate::model::{join, pattern};
 
 /// Those that can configure pytest are in the order in which it reads them.
 pub const MANIFESTS: &[&str] =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Parser, Tree};
 
-use crate::language::pattern;
+use crate::model::pattern;
 
 static CALL_OF_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"type[ \t]*\("));
 static UNPACKING: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\[({,=\s]\*[ \t]*[A-Za-z_[^\x00-\x7f]]"));

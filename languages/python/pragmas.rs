@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::pattern;
-use crate::model::{Source, Span};
+use crate::model::{Source, Span, pattern};
 use crate::mutate::{Comment, Region, outwards};
 
 const REASON: &str = "pragma: no mutate";

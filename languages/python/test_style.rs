@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use tree_sitter::Node;
 
-use crate::language::pattern;
 use crate::language::test_style::{Definition, TestStyle, named_definition};
-use crate::model::Source;
+use crate::model::{Source, pattern};
 
 pub static STYLE: LazyLock<TestStyle> = LazyLock::new(|| TestStyle {
     definition,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::language::pattern;
+use crate::model::pattern;
 
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"test result: \w+\. (\d+) passed; \d+ failed; (\d+) ignored"));

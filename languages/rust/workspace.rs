@@ -7,8 +7,8 @@ use regex::Regex;
 use toml::Value;
 
 use super::cargo::MANIFEST;
-use crate::language::{Listing, pattern};
-use crate::model::{above, is_below, join, name_of, parent};
+use crate::language::Listing;
+use crate::model::{above, is_below, join, name_of, parent, pattern};
 
 /// The kinds of target that are not the product, each with its usual folder.
 const SIDE_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];

@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::pattern;
 use crate::language::test_style::{Definition, TestStyle};
-use crate::model::Source;
+use crate::model::{Source, pattern};
 use crate::mutate::parts;
 use crate::typescript::syntax::tree;
 

@@ -28,11 +28,6 @@ macro_rules! embedded {
 }
 pub(crate) use embedded;
 
-/// For a pattern that is written in the code.
-pub fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("a valid pattern")
-}
-
 pub trait Language: Sync {
     /// In lower case, as `--language` and the report have it.
     fn name(&self) -> &'static str;

@@ -13,6 +13,7 @@ mod path;
 mod project;
 mod reaches;
 mod reading;
+mod regexes;
 mod results;
 #[cfg(test)]
 pub mod sample;
@@ -35,6 +36,7 @@ pub use path::{above, is_below, join, name_of, parent, seen_from, upwards};
 pub use project::{Obstacle, Project, ProjectSettings};
 pub use reaches::Reaches;
 pub use reading::{FileReading, Part, Pattern, Reading, crap};
+pub use regexes::{byte_pattern, pattern};
 pub use results::{Before, Change, Disagreement, FileNote, Judged, Origin, ProjectResult, Results};
 pub use source::{Location, Source, Span};
 pub use tally::Tally;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Effect, Region, Site, SiteKind};
-use crate::model::Skip;
+use crate::model::{Skip, pattern};
 
 const LOGGING: Effect = Effect::Skip(Skip::Arid("logging"));
 /// After `log`, these make it a login, or a function with a second job.
@@ -23,7 +23,7 @@ pub(super) fn regions(sites: &[Site], known: &[Region]) -> Vec<Region> {
 }
 
 fn says_that_it_logs(name: &str) -> bool {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Za-z][a-z]*").expect("a valid pattern"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z][a-z]*"));
     let mut words = WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).peekable();
     words.next().is_some_and(|first| first == "log")
         && words.peek().is_some()

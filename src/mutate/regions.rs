@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::{Edit, span_of};
-use crate::model::{Operator, Shape, Skip, Source, Span};
+use crate::model::{Operator, Shape, Skip, Source, Span, pattern};
 
 #[derive(Clone, Debug)]
 pub struct Region {
@@ -97,9 +97,8 @@ impl<'a> Comment<'a> {
     }
 }
 
-static SKIP_MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)(?:^|#|//)[/#*\s]*polymut:\s*skip\b[: \t]*(.*?)\s*(\*/)?\s*$").expect("a valid pattern")
-});
+static SKIP_MARKER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)(?:^|#|//)[/#*\s]*polymut:\s*skip\b[: \t]*(.*?)\s*(\*/)?\s*$"));
 
 pub(super) struct Regions<'a> {
     /// By start, each with the furthest end so far, which tells when to stop looking back.

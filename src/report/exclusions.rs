@@ -1,6 +1,6 @@
 //! Sentences on what people have taken out of the score.
 
-use super::text::counted;
+use super::text::{counted, shortened};
 use crate::model::{Judged, Results};
 
 const NAMED: usize = 30;
@@ -28,12 +28,8 @@ pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
             exclusions.stale.clone(),
         ),
     ];
-    let shortened = |(heading, mut items): (String, Vec<String>)| {
-        let rest = items.split_off(items.len().min(NAMED)).len();
-        items.extend((rest > 0).then(|| format!("and {rest} more, which report.json lists")));
-        (heading, items)
-    };
-    lists.into_iter().filter(|(_, items)| !items.is_empty()).map(shortened).collect()
+    let filled = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    filled.map(|(heading, items)| (heading, shortened(items, NAMED, "report.json"))).collect()
 }
 
 pub(super) fn count(results: &Results) -> Option<String> {

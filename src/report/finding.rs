@@ -7,14 +7,13 @@ use console::{Color, style};
 use regex::Regex;
 
 use super::diff::changed_lines;
-use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName, name_of};
+use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName, name_of, pattern};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
 
 /// What CI services take for the start of a command in a job's log.
-static LOG_COMMAND: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)(^\s*:)(:)|(#)(#(?:vso|teamcity)?\[)").expect("a valid pattern"));
+static LOG_COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(^\s*:)(:)|(#)(#(?:vso|teamcity)?\[)"));
 
 /// Users' text cannot steer the terminal, or the service that reads the log.
 pub fn printable(text: &str) -> String {
@@ -61,10 +60,14 @@ pub fn surroundings(mutant: &Judged) -> String {
 }
 
 pub(super) fn test_label(test: &TestName) -> String {
-    let name_shows_file = |file: &&String| test.name.contains(name_of(file));
-    printable(&match test.file.as_ref().filter(|file| !name_shows_file(file)) {
-        Some(file) => format!("{} ({file})", test.name),
-        None => test.name.clone(),
+    label_in(&test.name, test.file.as_deref())
+}
+
+/// The file is left out where the test's name shows it.
+pub(super) fn label_in(name: &str, file: Option<&str>) -> String {
+    printable(&match file.filter(|file| !name.contains(name_of(file))) {
+        Some(file) => format!("{name} ({file})"),
+        None => name.to_owned(),
     })
 }
 

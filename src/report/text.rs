@@ -196,6 +196,13 @@ fn by_reason<'a>(reasons: impl Iterator<Item = &'a str>) -> String {
         .join("; ")
 }
 
+/// A last item says where the `whole` list is.
+pub(super) fn shortened(mut items: Vec<String>, most: usize, whole: &str) -> Vec<String> {
+    let rest = items.split_off(items.len().min(most)).len();
+    items.extend((rest > 0).then(|| format!("and {rest} more, which {whole} lists")));
+    items
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,10 +2,11 @@
 
 use console::style;
 
+use super::finding::label_in;
 use super::printable;
 use super::table::layout;
-use super::text::counted;
-use crate::model::{Funnel, Smell, Worth, name_of};
+use super::text::{counted, shortened};
+use crate::model::{Funnel, Smell, Worth};
 
 const NAMED_IN_A_LIST: usize = 15;
 
@@ -88,9 +89,8 @@ fn smells(worths: &[Worth]) -> String {
     headings.map(of).concat()
 }
 
-fn list(heading: &str, mut items: Vec<String>) -> String {
-    let rest = items.split_off(items.len().min(NAMED_IN_A_LIST)).len();
-    items.extend((rest > 0).then(|| format!("and {rest} more, which --json lists")));
+fn list(heading: &str, items: Vec<String>) -> String {
+    let items = shortened(items, NAMED_IN_A_LIST, "--json");
     if items.is_empty() {
         String::new()
     } else {
@@ -99,7 +99,5 @@ fn list(heading: &str, mut items: Vec<String>) -> String {
 }
 
 fn label(worth: &Worth) -> String {
-    let shows_file = worth.name.contains(name_of(&worth.file));
-    let label = if shows_file { worth.name.clone() } else { format!("{} ({})", worth.name, worth.file) };
-    printable(&label.replace('\n', " "))
+    label_in(&worth.name.replace('\n', " "), Some(&worth.file))
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::{Discovered, Scope};
-use crate::model::{FileNote, FileResult, Mutant, Skip, Source};
+use crate::model::{FileNote, FileResult, Mutant, Skip, Source, pattern};
 use crate::mutate::{self, DEEPEST_NESTING, Syntax};
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -18,7 +18,7 @@ const HEADER_LINES: usize = 8;
 
 static GENERATED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let notice = r"@generated|generated\b.*\bdo not (edit|modify)|do not (edit|modify)\b.*generated|(file|code) (is|was|has been) (auto-?|automatically )generated";
-    Regex::new(&format!(r#"(?i)^\W*(//|#|/\*|\*|""").*({notice})"#)).expect("a valid pattern")
+    pattern(&format!(r#"(?i)^\W*(//|#|/\*|\*|""").*({notice})"#))
 });
 
 pub struct Collected {

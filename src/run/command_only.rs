@@ -8,12 +8,11 @@ use anyhow::{Result, bail};
 use regex::Regex;
 
 use crate::language::{Bench, Found, Harness, Language, Listing, Stage, SuiteResult, Switcher, Toolchain};
-use crate::model::{Obstacle, Project, is_below};
+use crate::model::{Obstacle, Project, is_below, pattern};
 use crate::system::Finished;
 
-static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(^|[/._-])(tests?|specs?)([/._-])|[a-z0-9](Tests?|Spec)\.\w+$").expect("a valid pattern")
-});
+static TEST_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|[/._-])(tests?|specs?)([/._-])|[a-z0-9](Tests?|Spec)\.\w+$"));
 
 /// The language's sources below `folder`, taken from any project above it.
 pub(super) fn carve(

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::inventory::{Inventory, Item, branch};
 use super::{Discovered, Options};
-use crate::model::{ProjectSettings, is_below, name_of};
+use crate::model::{ProjectSettings, is_below, name_of, pattern};
 use crate::store::Grounds;
 use crate::system::digest;
 
@@ -15,8 +15,7 @@ const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("POLYMUT_BUIL
 const VARIABLES_OF_ALL: &[&str] = &["LANG", "LC_", "TZ"];
 /// At the top, such files name every folder, and lead no test there.
 static OVERVIEW: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\.(md|rst|adoc|lock|log)$|-lock\.|ignore$|^(makefile|justfile|codeowners|\.git.*)$")
-        .expect("a valid pattern")
+    pattern(r"(?i)\.(md|rst|adoc|lock|log)$|-lock\.|ignore$|^(makefile|justfile|codeowners|\.git.*)$")
 });
 
 type Files<'a> = Vec<(&'a str, &'a Item)>;

@@ -25,8 +25,7 @@ impl NewMarkers {
                 let marked: Vec<_> = own.iter().filter_map(|&index| marker_of(&mutants[index])).collect();
                 let change = since.changes.iter().find(|change| change.new.as_ref() == Some(&source.path));
                 let Some(change) = change.filter(|_| !marked.is_empty()) else { continue };
-                let old = change.old.as_ref().map(|old| old.content()).transpose()?.unwrap_or_default();
-                let old = Arc::new(Source::new(&source.path, String::from_utf8_lossy(&old)));
+                let old = Arc::new(Source::new(&source.path, change.old_text()?));
                 let before = mutate::mutate(found.language.syntax(), &old).map(|it| it.mutants).unwrap_or_default();
                 let was_marked: HashMap<&String, bool> =
                     before.iter().map(|it| (&it.id, marker_of(it).is_some())).collect();

@@ -40,12 +40,11 @@ impl Since {
             self.tests.extend((!tests.is_empty()).then(|| (found.key(), tests)));
         }
         let sources: HashSet<&String> = projects.iter().flat_map(|found| &found.project.sources).collect();
-        for ChangedFile { old, new } in &self.changes {
+        for change @ ChangedFile { old, new } in &self.changes {
             let Some(path) = new.as_ref().filter(|path| sources.contains(path)) else { continue };
-            let before = old.as_ref().map(|old| old.content()).transpose()?.unwrap_or_default();
             // One that cannot be read is named when its mutants are made.
             let now = std::fs::read_to_string(tree.join(path)).unwrap_or_default();
-            let lines = LineMap::new(&String::from_utf8_lossy(&before), &now);
+            let lines = LineMap::new(&change.old_text()?, &now);
             self.sources.insert(path.clone(), (old.as_ref().map(|old| old.path.clone()), lines));
         }
         Ok(())
@@ -58,9 +57,8 @@ impl Since {
         file: &str,
         read: impl FnOnce(&str) -> Option<Vec<ProjectRule>>,
     ) -> Result<()> {
-        let Some((change, old)) = self.change_of(file) else { return Ok(()) };
-        let (change, old_content) = (change.clone(), old.content()?);
-        let Some(rules) = read(&String::from_utf8_lossy(&old_content)) else { return Ok(()) };
+        let Some(change) = self.change_of(file).map(|(change, _)| change.clone()) else { return Ok(()) };
+        let Some(rules) = read(&change.old_text()?) else { return Ok(()) };
         for found in projects {
             let (now, old) =
                 (&found.project.settings, settings_of(&rules, &found.project.path, found.project.language));
@@ -79,8 +77,7 @@ impl Since {
         let Some(change) = self.changes.iter().find(|change| change.names().any(|name| name == path)) else {
             return Ok(None);
         };
-        let content = change.old.as_ref().map(OldFile::content).transpose()?.unwrap_or_default();
-        Ok(Some(String::from_utf8_lossy(&content).into_owned()))
+        change.old_text().map(Some)
     }
 
     pub fn changed_files(&self) -> impl Iterator<Item = &String> {

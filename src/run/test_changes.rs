@@ -12,12 +12,8 @@ use super::inventory::{Inventory, branch, place_name};
 use super::lines::lines_of;
 use super::{Discovered, Options};
 use crate::language::Language;
-use crate::model::{Source, above, is_below, name_of, seen_from};
+use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
 use crate::system::ChangedFile;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 /// Tests, and the helpers, data and snapshots that lie among them.
 static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {

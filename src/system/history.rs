@@ -26,6 +26,12 @@ pub struct OldFile {
 }
 
 impl ChangedFile {
+    /// That of a new file is empty.
+    pub fn old_text(&self) -> Result<String> {
+        let content = self.old.as_ref().map(OldFile::content).transpose()?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&content).into_owned())
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.old.iter().map(|old| &old.path).chain(&self.new)
     }

@@ -8,6 +8,7 @@ use tree_sitter::Node;
 
 use super::log::Compilation;
 use crate::java::tree::{self, FIELDS, descendants, field_text};
+use crate::model::byte_pattern;
 use crate::mutate::outwards;
 
 /// What no constant expression holds.
@@ -65,7 +66,7 @@ impl Sources {
         let (mut names, mut unread) = (BTreeSet::from([constant.to_owned()]), vec![constant.to_owned()]);
         let mut files = BTreeSet::new();
         while let Some(name) = unread.pop() {
-            let word = Regex::new(&format!(r"(?-u:^|\W){}(?-u:\W|$)", regex::escape(&name))).expect("a valid pattern");
+            let word = byte_pattern(&format!(r"(?-u:^|\W){}(?-u:\W|$)", regex::escape(&name)));
             for (index, (_, _, text)) in self.0.iter().enumerate().filter(|(_, (_, _, text))| word.is_match(text)) {
                 files.insert(index);
                 let derived = constants_matching(&String::from_utf8_lossy(text), &word);

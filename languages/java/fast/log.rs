@@ -9,8 +9,7 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use super::properties;
-
-use crate::language::pattern;
+use crate::model::pattern;
 
 /// Options of javac that only lint, name its output, or describe a module. Switched code is compiled as no module.
 const DROPPED_OPTIONS: &[&str] =

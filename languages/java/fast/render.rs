@@ -6,8 +6,7 @@ use regex::Regex;
 
 use super::guest::PROBE;
 use super::outline::{Anchor, Form, Outline, Site};
-use crate::language::pattern;
-use crate::model::{Mutant, Operator, Shape, Source, Span};
+use crate::model::{Mutant, Operator, Shape, Source, Span, pattern};
 use crate::mutate::{Wrapped, Wraps};
 
 /// A literal, which stays, or else a comment or a line break.

@@ -5,14 +5,13 @@ use std::sync::LazyLock;
 
 use regex::{Regex, bytes};
 
-use crate::language::pattern;
+use crate::model::{byte_pattern, pattern};
 use crate::rust::libtest;
 
 static MERGED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"mod __doctest_(\d+) \{[^"]*new_doctest\(\s*("(?:[^"\\]|\\.)*")"#));
 /// The function that rustdoc puts around an example that has no `main`.
-static WRAPPER: LazyLock<bytes::Regex> =
-    LazyLock::new(|| bytes::Regex::new(r"(?-u)_doctest_main_(\w+?_rs_\d+)_\d").expect("a valid pattern"));
+static WRAPPER: LazyLock<bytes::Regex> = LazyLock::new(|| byte_pattern(r"(?-u)_doctest_main_(\w+?_rs_\d+)_\d"));
 
 /// The doctests that ran and passed, such as `src/lib.rs - item (line 3)`.
 pub struct Doctests(Vec<String>);

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::pattern;
-use crate::model::Source;
+use crate::model::{Source, pattern};
 use crate::mutate::span_of;
 use crate::rust::syntax::descendants;
 

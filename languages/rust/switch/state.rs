@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::language::pattern;
-use crate::model::{Mutant, by_file};
+use crate::model::{Mutant, by_file, pattern};
 
 static CHANGEABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)(?:^|\s)static\s+(?:mut\s+(\w+)|(?:ref\s+)?(\w+)\s*:[^=;]*(?:Mutex|RwLock|Atomic|Cell|DashMap))")

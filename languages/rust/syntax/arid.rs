@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Tree;
 
-use crate::language::pattern;
-use crate::model::{Skip, Source};
+use crate::model::{Skip, Source, pattern};
 use crate::mutate::{Effect, Region, span_of};
 
 static CALL: LazyLock<Regex> = LazyLock::new(|| {

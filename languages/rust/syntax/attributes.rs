@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Node, Tree};
 
-use crate::language::pattern;
-use crate::model::{Source, Span};
+use crate::model::{Source, Span, pattern};
 use crate::mutate::{Effect, Region, outwards, parts, span_of};
 
 /// Both are matched against an attribute's content, without its white space.

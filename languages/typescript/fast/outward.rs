@@ -10,8 +10,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::pattern;
-use crate::model::{Source, parent, upwards};
+use crate::model::{Source, parent, pattern, upwards};
 use crate::mutate::parts;
 use crate::typescript::syntax::{imports::imports, tree};
 

@@ -8,8 +8,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::script::{self, Call, Runner};
-use crate::language::{Listing, pattern};
-use crate::model::{join, seen_from};
+use crate::language::Listing;
+use crate::model::{join, pattern, seen_from};
 
 const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
 

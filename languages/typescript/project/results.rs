@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::script::Runner;
-use crate::language::{Stage, SuiteResult, pattern};
+use crate::language::{Stage, SuiteResult};
+use crate::model::pattern;
 use crate::system::{Ending, Finished};
 
 /// Parts a test's name as vitest does: `file > suite > test`.

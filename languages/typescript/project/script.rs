@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::language::pattern;
+use crate::model::pattern;
 
 /// Scripts may call each other in a ring.
 const DEEPEST_CALL: usize = 6;

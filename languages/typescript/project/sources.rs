@@ -8,10 +8,10 @@ use super::Suite;
 use super::manifest::Package;
 use super::script::Runner;
 use crate::language::Listing;
-use crate::model::{is_below, seen_from};
+use crate::model::{is_below, pattern, seen_from};
 
 fn any_of(forms: &[&str]) -> Regex {
-    Regex::new(&forms.join("|")).expect("a valid pattern")
+    pattern(&forms.join("|"))
 }
 
 static TEST_FOLDER: LazyLock<Regex> =

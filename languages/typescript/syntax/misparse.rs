@@ -10,6 +10,7 @@ use regex::bytes::Regex;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::tree::descendants;
+use crate::model::byte_pattern;
 use crate::mutate::parts;
 
 /// Each round can uncover one more link of `a + b!.c!.d`. After these, all type syntax goes at once.
@@ -25,7 +26,7 @@ static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
         r#"\bfrom\s*['"][^'"\n]*['"][ \t]*(with\s*\{[^}]*\})"#,
         r#"\btypeof\s+import(\(['"][^'"\n]*['"]\))"#,
     ];
-    Regex::new(&forms.join("|")).expect("a valid pattern")
+    byte_pattern(&forms.join("|"))
 });
 
 struct Mend {
@@ -74,8 +75,7 @@ fn refusals(root: Node, text: &str) -> Vec<Mend> {
 
 /// With no semicolon before it, a generic call signature is read as the type arguments of the member above.
 fn unparted_signatures(text: &str) -> impl Iterator<Item = Mend> {
-    static OPENING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\w>)\]}]\s*\n\s*([ \t])<\s*\w[^(]*>\(").expect("a valid pattern"));
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"[\w>)\]}]\s*\n\s*([ \t])<\s*\w[^(]*>\("));
     let indents = OPENING.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
     indents.map(|range| Mend { range, filler: b';' })
 }

@@ -6,8 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::tree::{self, is_field};
-use crate::language::pattern;
-use crate::model::{Operator, Shape};
+use crate::model::{Operator, Shape, pattern};
 use crate::mutate::{Edit, Site, SiteKind, parts};
 
 pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {

@@ -7,8 +7,7 @@ use clap::ValueEnum;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::pattern;
-use crate::model::{Operator, Skip, Source, Span};
+use crate::model::{Operator, Skip, Source, Span, pattern};
 use crate::mutate::{Comment, Effect, Region};
 
 static DIRECTIVE: LazyLock<Regex> =

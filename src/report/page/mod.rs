@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{exclusions, json, patterns, standing, text};
-use crate::model::{Part, Results};
+use crate::model::{Part, Results, pattern};
 
 const START: &str = "<!doctype html>\n<html lang=\"en\" data-generator=\"polymut\">\n";
 /// The page can load nothing, and send nothing.
@@ -30,8 +30,7 @@ const REPORT_SCRIPTS: &[&str] = &[
     include_str!("report.js"),
 ];
 /// Modules become one script when these are taken out, so no two of them may have a name in common.
-static MODULE_SYNTAX: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?ms)^import .*?;\r?$|^export ").expect("a valid pattern"));
+static MODULE_SYNTAX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^import .*?;\r?$|^export "));
 
 /// Whether a file that starts like this is a page of polymut's.
 pub fn is_page(start: &str) -> bool {
