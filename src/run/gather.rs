@@ -142,20 +142,26 @@ impl<'a> Run<'a> {
         let is_audit = pass == Pass::Audit;
         let engine = if is_audit { Engine::Plain } else { self.options.engine };
         let mut audits = BTreeMap::new();
-        schedule(self.options, engine, &jobs, |job, event| match event {
-            Event::Judged { mutant, verdict } if is_audit => {
-                if audits.insert((tickets[job].project, tickets[job].mutants[mutant]), verdict).is_none() {
-                    self.observer.confirmed();
+        schedule(self.options, engine, &jobs, |events| {
+            for (job, event) in events {
+                match event {
+                    Event::Judged { mutant, verdict } if is_audit => {
+                        if audits.insert((tickets[job].project, tickets[job].mutants[mutant]), verdict).is_none() {
+                            self.observer.confirmed();
+                        }
+                    }
+                    Event::Voided { .. } if is_audit => {}
+                    event => self.take(event, &mut tickets[job]),
                 }
             }
-            Event::Voided { .. } if is_audit => {}
-            event => self.take(event, &mut tickets[job]),
+            self.store.flush();
         })?;
         for ticket in tickets.iter_mut().filter(|ticket| ticket.left > 0) {
             self.results.projects[ticket.project].seconds += ticket.stop_the_clock();
             self.results.extent.is_cut_short |= warden::is_stopping();
         }
         audits.into_iter().for_each(|(place, verdict)| self.audit(place, verdict));
+        self.store.flush();
         Ok(())
     }
 

@@ -18,6 +18,8 @@ use crate::system::{Digester, Snapshot, Yard};
 
 /// Languages walk syntax trees by recursion.
 const STACK_BYTES: usize = 64 << 20;
+/// To wake for each verdict, and to store it alone, would cost a good part of a quick trial.
+const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(20);
 
 pub struct Options {
     pub began: Instant,
@@ -92,12 +94,12 @@ pub(super) struct Shared<'a> {
     pub board_changed: Condvar,
 }
 
-/// Judges every mutant of every job. `take` hears of each event, with its job's index, on the calling thread.
+/// Judges every mutant of every job. `take` hears of the events, each with its job's index, on the calling thread.
 pub(super) fn schedule(
     options: &Options,
     engine: Engine,
     jobs: &[Job],
-    mut take: impl FnMut(usize, Event),
+    mut take: impl FnMut(Vec<(usize, Event)>),
 ) -> Result<()> {
     let board = Mutex::new(Board::new(jobs.iter().map(|job| (job.found.project.settings.serial, job.ranks.clone()))));
     let shared = &Shared { options, engine, jobs, board, board_changed: Condvar::new() };
@@ -110,7 +112,10 @@ pub(super) fn schedule(
                 .spawn_scoped(scope, move || Worker::new(number, shared, sender).work())?;
         }
         drop(sender);
-        events.into_iter().for_each(|(job, event)| take(job, event));
+        while let Ok(first) = events.recv() {
+            take(std::iter::once(first).chain(events.try_iter()).collect());
+            std::thread::sleep(PAUSE_BETWEEN_BATCHES);
+        }
         Ok(())
     })
 }

@@ -32,13 +32,14 @@ pub struct StoredTrace {
 pub struct Store {
     path: PathBuf,
     connection: Option<Connection>,
+    unwritten: Vec<(Basis, String, Verdict)>,
     warn: fn(&str),
 }
 
 impl Store {
     pub fn open(folder: &Path, warn: fn(&str)) -> Result<Self> {
         let path = folder.join(FILE_NAME);
-        Ok(Self { connection: Some(schema::open(&path, warn)?), path, warn })
+        Ok(Self { connection: Some(schema::open(&path, warn)?), unwritten: Vec::new(), path, warn })
     }
 
     /// If these grounds are new, it also names one thing in which they differ from the project's last.
@@ -77,12 +78,13 @@ impl Store {
         self.connection = None;
     }
 
+    /// It reaches the file with [`Self::flush`], or before whatever else is read or written.
     pub fn record(&mut self, basis: Basis, mutant: &Judged) {
-        self.transact(|database| {
-            let row = (basis.0, &mutant.id, serde_json::to_string(&mutant.verdict)?);
-            database.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?)")?.execute(row)?;
-            Ok(())
-        });
+        self.unwritten.push((basis, mutant.id.clone(), mutant.verdict.clone()));
+    }
+
+    pub fn flush(&mut self) {
+        self.transact(|_| Ok(()));
     }
 
     /// By the mutants' ids.
@@ -174,9 +176,14 @@ impl Store {
     }
 
     fn transact<T: Default>(&mut self, work: impl FnOnce(&Transaction) -> Result<T>) -> T {
+        let unwritten = std::mem::take(&mut self.unwritten);
         let Some(connection) = &mut self.connection else { return T::default() };
         let attempt = || -> Result<T> {
             let transaction = connection.transaction()?;
+            for (basis, mutant, verdict) in unwritten {
+                let row = (basis.0, mutant, serde_json::to_string(&verdict)?);
+                transaction.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?)")?.execute(row)?;
+            }
             let result = work(&transaction)?;
             transaction.commit()?;
             Ok(result)
