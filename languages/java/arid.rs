@@ -122,6 +122,9 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
 const NAMERS_OF_A_CLASS: &[&str] = &["getClass()", "ToStringBuilder", "ToStringCreator", "toStringHelper"];
 
 fn kind_of_member(member: Node, text: &str) -> Option<&'static str> {
+    if field_text(member, "type", text) == Some("String") && is_named_for_a_message(member, text) {
+        return Some("message");
+    }
     let body = field_text(member, "body", text).filter(|_| field_text(member, "parameters", text) == Some("()"))?;
     let class = field_text(member.parent()?.parent()?, "name", text).unwrap_or("getClass()");
     // A value's text is its contract, and does not name its class.
@@ -151,13 +154,20 @@ fn capacity<'a>(creation: Node<'a>, text: &str) -> Option<Node<'a>> {
     (is_number && CONTAINERS.contains(&name)).then_some(hint)
 }
 
+fn is_exception(name: &str) -> bool {
+    name.ends_with("Exception") || name.ends_with("Error")
+}
+
+/// Such as an exception's `createMessage`.
+fn is_named_for_a_message(method: Node, text: &str) -> bool {
+    let class = super::tree::enclosing(method, &["class_declaration"]);
+    field_text(method, "name", text).is_some_and(|name| name.ends_with("Message"))
+        && class.and_then(|class| field_text(class, "name", text)).is_some_and(is_exception)
+}
+
 /// Whether this string is, or is joined or formatted into, the message of an exception or an assertion.
 fn is_message(string: Node, text: &str) -> bool {
-    let is_exception = |name: &str| name.ends_with("Exception") || name.ends_with("Error");
-    let name_around = |kind| field_text(super::tree::enclosing(string, &[kind])?, "name", text);
-    if name_around("method_declaration").is_some_and(|method| method.ends_with("Message"))
-        && name_around("class_declaration").is_some_and(is_exception)
-    {
+    if super::tree::enclosing(string, &["method_declaration"]).is_some_and(|it| is_named_for_a_message(it, text)) {
         return true;
     }
     let mut part = string;

@@ -148,6 +148,9 @@ fn hashes_debugging_text_and_guards_against_instances_are_arid() {
     for (class, is_arid) in [("LateException", true), ("Mail", false)] {
         let built = of_members(&format!(r#"class {class} {{ void addMessage() {{ a = "late"; }} }}"#));
         assert_eq!(built.iter().any(|it| it.ends_with("[arid: message]")), is_arid, "{built:?}");
+        let joined =
+            of_members(&format!("class {class} {{ String createMessage(int a) {{ b.append(a); return c; }} }}"));
+        assert_eq!(joined.iter().all(|it| it.ends_with("[arid: message]")), is_arid, "{joined:?}");
     }
     let supplied = of_members(r#"void f() { a.orElseThrow(() -> new IOException("no " + b)); }"#);
     assert!(supplied.contains(&r#"literal: "no " -> "" [arid: message]"#.to_owned()), "{supplied:?}");
