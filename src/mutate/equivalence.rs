@@ -72,7 +72,7 @@ impl Sides<'_> {
         false
     }
 
-    /// `a < b ? a : b`, or `if (a < b) b = a`.
+    /// `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
     fn only_pick_one(&self) -> bool {
         let choice = outwards(self.site.node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
         let is_choice = |it: &Node| ["if_", "ternary", "conditional"].iter().any(|kind| it.kind().starts_with(kind));
@@ -80,8 +80,11 @@ impl Sides<'_> {
         match choice.filter(is_choice).into_iter().flat_map(parts).filter(is_branch).collect::<Vec<_>>()[..] {
             [only] => self.are_joined(Some(only), &["="]),
             [one, other] => {
-                let branches = [self.text(one), self.text(other)];
-                branches.contains(&self.left) && branches.contains(&self.right)
+                let (one, other) = (self.text(one), self.text(other));
+                [(&one, &other), (&other, &one)].iter().any(|(one, other)| {
+                    let target = one.strip_suffix(&self.left).filter(|it| it.is_empty() || it.ends_with('='));
+                    target.is_some() && target == other.strip_suffix(&self.right)
+                })
             }
             _ => false,
         }

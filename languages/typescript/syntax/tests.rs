@@ -166,11 +166,14 @@ fn a_boundary_that_no_input_can_test_is_arid() {
         "if (a === b) return 0; else return b > a",
         "x = a < b ? a : b",
         "if (a > b) b = a",
+        "if (a > b) { c = b } else { c = a }",
     ];
     let live = [
         "if (a !== b) { a++; return a < b }",
         "if (a !== b) while (a < b) a++",
         "x = a < b ? a : c",
+        "x = a < b ? ca : cb",
+        "if (a > b) { c = b } else { d = a }",
         "if (a === b) f(); return a < b",
     ];
     for code in idle.into_iter().chain(live) {
