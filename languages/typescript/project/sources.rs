@@ -33,15 +33,17 @@ static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         r"^[^/]*\.(config|conf)(\.[\w-]+)*\.\w+$",
         r"(^|/)(vite|vitest|jest|babel|eslint|rollup|webpack|tsup|tsdown|postcss|tailwind|next|playwright)\.[\w.-]+\.\w+$",
         r"(^|/)([Gg](ulp|runt)file\.\w+$|specs?/|storybook-static/)",
-        r"^((docs|examples|bench)/|bench(marks?)?\.\w+$)",
+        r"^bench(marks?)?\.\w+$",
     ])
 });
+/// An example or a site of documentation often has a `src` of its own.
+static ASIDE_FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern("^(docs|examples|bench)/"));
 
 /// `path` is relative to its project, which has these suites.
 pub(super) fn is_source(path: &str, suites: &[Suite]) -> bool {
     let is_test = is_test(path, suites.iter().map(|suite| &suite.runner));
     let is_aside = ASIDE.is_match(path) && !path.split('/').any(|part| part == "src");
-    !is_test && !is_aside && !TOOL_FILE.is_match(path)
+    !is_test && !is_aside && !ASIDE_FOLDER.is_match(path) && !TOOL_FILE.is_match(path)
 }
 
 fn is_test<'a>(path: &str, runners: impl IntoIterator<Item = &'a Runner>) -> bool {

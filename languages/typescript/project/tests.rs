@@ -37,7 +37,7 @@ fn words(line: &str) -> Vec<String> {
 #[test]
 fn tests_declarations_and_configuration_are_no_sources() {
     let names = "src/a.ts src/b.jsx src/contest.mjs src/a.test.ts src/a.spec.tsx src/a.d.ts src/__mocks__/a.ts \
-        src/a.stories.tsx test/helper.js vitest.config.ts .eslintrc.cjs";
+        src/a.stories.tsx test/helper.js vitest.config.ts .eslintrc.cjs examples/demo/src/a.jsx docs/src/a.ts";
     let files: Vec<_> = names.split_whitespace().map(|name| (name, "")).chain([("package.json", VITEST)]).collect();
     assert_eq!(projects(&files), [". (vitest): src/a.ts src/b.jsx src/contest.mjs"]);
 }
