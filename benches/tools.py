@@ -130,7 +130,8 @@ class CargoGamma(Tool):
 
     def decided(self) -> int:
         report = self.folder / "target/cargo-gamma/gamma-report.json"
-        return decided_in_report(report) if report.exists() else _lines(self.cache.rglob("testing-verdicts.jsonl"))
+        # A stopped run writes no report, but has logged one line for each verdict.
+        return decided_in_report(report) if report.exists() else _lines([self.cache / "gamma-progress.log"])
 
 
 class Mutmut(Tool):
