@@ -160,9 +160,8 @@ fn is_exception(name: &str) -> bool {
 
 /// Such as an exception's `createMessage`.
 fn is_named_for_a_message(method: Node, text: &str) -> bool {
-    let class = super::tree::enclosing(method, &["class_declaration"]);
-    field_text(method, "name", text).is_some_and(|name| name.ends_with("Message"))
-        && class.and_then(|class| field_text(class, "name", text)).is_some_and(is_exception)
+    let class = || field_text(super::tree::enclosing(method, &["class_declaration"])?, "name", text);
+    field_text(method, "name", text).is_some_and(|name| name.ends_with("Message")) && class().is_some_and(is_exception)
 }
 
 /// Whether this string is, or is joined or formatted into, the message of an exception or an assertion.
