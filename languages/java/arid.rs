@@ -107,6 +107,7 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
         "sleep" if receiver == "Thread" || receiver.starts_with("TimeUnit.") => Some("sleep"),
         "parkNanos" if receiver == "LockSupport" => Some("sleep"),
         "ensureCapacity" | "trimToSize" if receiver != "this" => Some("capacity"),
+        "print" | "println" | "printf" if receiver == "System.err" => Some("logging"),
         "printStackTrace" if parts(call.child_by_field_name("arguments")?).next().is_none() => Some("logging"),
         // A timer's `record` and `time` run the user's own code.
         "record" | "recordCallable" | "time" if text_of(call, text).contains("->") => None,

@@ -156,3 +156,27 @@ fn hashes_debugging_text_and_guards_against_instances_are_arid() {
     assert!(supplied.contains(&r#"literal: "no " -> "" [arid: message]"#.to_owned()), "{supplied:?}");
     assert!(of_members(r#"public String toString() { return a + "." + b; }"#).iter().all(|it| !it.contains("arid")));
 }
+
+#[test]
+fn standard_error_is_a_log_and_standard_output_is_not() {
+    assert!(of_statements(r#"System.err.println("a" + b);"#).iter().all(|it| it.ends_with("[arid: logging]")));
+    assert_eq!(of_statements("System.out.println(b);"), ["statement: System.out.println(b); -> ;"]);
+}
+
+#[test]
+fn only_the_loss_of_the_identity_shortcut_in_equals_is_arid() {
+    let shortcuts = |name: &str, code: &str| {
+        let mutants = of_members(&format!("boolean {name}(Object o) {{ {code} return f(o); }}"));
+        Vec::from_iter(mutants.into_iter().filter(|it| it.ends_with("[arid: shortcut]")))
+    };
+    assert_eq!(shortcuts("equals", "if (this == o) return true;"), ["condition: this == o -> false [arid: shortcut]"]);
+    assert_eq!(shortcuts("equals", "if (o == this) { return true; }").len(), 1);
+    for (name, live) in [
+        ("holds", "if (this == o) return true;"),
+        ("equals", "if (a == o) return true;"),
+        ("equals", "if (this == o) return false;"),
+        ("equals", "if (this == o || b) return true;"),
+    ] {
+        assert_eq!(shortcuts(name, live), [""; 0], "{name}: {live}");
+    }
+}

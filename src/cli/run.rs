@@ -88,12 +88,15 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let (began, root) = (Instant::now(), repository::root()?);
     let (mut config, ledger) = (Config::load(&root, languages)?, ledger::load(&root)?);
     let mut since = arguments.since.as_ref().map(|reference| Since::new(&root, reference)).transpose()?;
-    let mut review = Review::new(arguments.accept_exclusions);
-    if let Some(since) = &since {
-        review.of_config(&mut config, since, languages)?;
-        review.of_ledger(&ledger, since)?;
-    }
     let last_run = arguments.survivors.then(|| arguments.session.out.last_run()).transpose()?;
+    // The last run's change is still under review, unless its reference is gone.
+    let last_change = last_run.as_ref().and_then(|it| Since::new(&root, it.extent.since.as_ref()?).ok());
+    let was_accepted = last_run.as_ref().is_some_and(|it| it.exclusions.accepted);
+    let mut review = Review::new(arguments.accept_exclusions || was_accepted);
+    if let Some(change) = since.as_ref().or(last_change.as_ref()) {
+        review.of_config(&mut config, change, languages)?;
+        review.of_ledger(&ledger, change)?;
+    }
     let mut scope = std::mem::take(&mut arguments.scope);
     let ids = last_run.as_ref().map_or(Ok(Vec::new()), |it| ids::of_survivors(it, &arguments.ids, &mut scope.paths))?;
     let mut repository = Repository::with_config(scope, config, languages)?;
@@ -110,6 +113,9 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let (mut options, mut store) = arguments.session.open(&repository, languages, arguments.purpose(began))?;
     arguments.outputs.check()?;
     let mut collected = collect(&repository, &options, since.as_mut(), &mut review)?;
+    if let Some(change) = &last_change {
+        review.of_markers(&mut collected, change)?;
+    }
     let left_out = last_run.as_ref().map_or(0, |last_run| run::narrow_to_last_run(&mut collected, last_run));
     let is_in_scope = |file: &str| repository.scope.holds_file(file);
     let decisions =

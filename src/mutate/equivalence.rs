@@ -1,17 +1,44 @@
-//! Finds the boundaries that no input can test: the two sides cannot be equal there, or then both ways agree.
-//! It goes by text and by the fields that the grammars share, and takes each side to be steady and well ordered.
+//! Finds the edits that no input is likely to tell from the original.
+//! It goes by text and by the fields that the grammars share, and takes each value to be steady and well ordered.
 
 use tree_sitter::Node;
 
-use super::{Edit, Site, outwards, parts};
+use super::{Edit, Site, Spelling, outwards, parts};
 use crate::model::Operator;
 
 /// Beyond one of these, a test that was made earlier may no longer hold.
 const REPEATED_OR_PUT_OFF: &[&str] = &["while", "for_", "do_", "loop", "function", "method", "lambda", "closure"];
 const EXITS: &[&str] = &["return", "throw", "raise", "continue", "break"];
 
-pub(super) fn is_idle_boundary(site: &Site, edit: &Edit) -> bool {
-    let Some(comparison) = edit.comparison.filter(|_| edit.operator == Operator::Boundary) else { return false };
+/// The methods by which a language asks whether two objects are equal.
+const EQUALITIES: &[&str] = &["equals", "__eq__"];
+const SELVES: &[&str] = &["this", "self"];
+
+/// The kind of arid code that this edit is, if it is idle.
+pub(super) fn idleness(site: &Site, edit: &Edit, spelling: &Spelling) -> Option<&'static str> {
+    match edit.operator {
+        Operator::Boundary => is_idle_boundary(site, edit).then_some("idle boundary"),
+        Operator::Condition if edit.replacement == spelling.falsehood => {
+            is_identity_shortcut(site, spelling).then_some("shortcut")
+        }
+        _ => None,
+    }
+}
+
+/// `if (this == other) return true`, where the comparison below it would say the same.
+fn is_identity_shortcut(site: &Site, spelling: &Spelling) -> bool {
+    let [left, "==" | "===" | "is", right] = site.text().split_whitespace().take(4).collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    let nearest = |field| outwards(site.node).find_map(|it| it.child_by_field_name(field)).map(|it| site.text_of(it));
+    (SELVES.contains(&left) || SELVES.contains(&right))
+        && nearest("consequence").is_some_and(|branch| bare(branch) == spelling.truth)
+        && nearest("name").is_some_and(|function| EQUALITIES.contains(&function))
+}
+
+/// The two sides cannot be equal there, or then both ways agree.
+fn is_idle_boundary(site: &Site, edit: &Edit) -> bool {
+    let Some(comparison) = edit.comparison else { return false };
     let [left, right] = [comparison.left, comparison.right].map(|side| bare(site.source.slice(side)));
     let sides = Sides { site, left, right };
     // A chain such as `a < b < c` has more to it than these two.

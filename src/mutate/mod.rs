@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Tree};
 
-use crate::model::{Function, Mutant, Operator, Skip, Source, Span};
+use crate::model::{Function, Mutant, Skip, Source, Span};
 
 pub use regions::{Comment, Effect, Region};
 pub use site::{Edit, Site, SiteKind};
@@ -54,23 +54,22 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
     let regions = regions::Regions::new(regions, &marks.comments, &unparsed);
     let functions = nest_functions(&marks.sites);
 
-    let (mut edits, mut idle): (Vec<Edit>, HashSet<Span>) = Default::default();
+    let mut edits = Vec::new();
     for site in &marks.sites {
         for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.review(site, edit)) {
-            idle.extend(equivalence::is_idle_boundary(site, &edit).then_some(edit.span));
-            edits.push(edit.kept_apart(source));
+            let idleness = equivalence::idleness(site, &edit, syntax.spelling());
+            edits.push((edit.kept_apart(source), idleness));
         }
     }
-    edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
+    edits.sort_by_key(|(edit, _)| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
 
     let mut seen = HashSet::new();
     let mut mutants = Vec::new();
-    for edit in edits {
+    for (edit, idleness) in edits {
         let effect = regions.effect_on(&edit, source);
         if effect == Some(&Effect::Exclude) || !edit.essence(source).is_some_and(|essence| seen.insert(essence)) {
             continue;
         }
-        let is_idle = edit.operator == Operator::Boundary && idle.contains(&edit.span);
         mutants.push(Mutant {
             id: String::new(),
             source: source.clone(),
@@ -80,7 +79,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<Mutation, Too
             replacement: edit.replacement,
             shape: edit.shape,
             comparison: edit.comparison,
-            skip: effect.and_then(Effect::skip).or(is_idle.then_some(Skip::Arid("idle boundary"))),
+            skip: effect.and_then(Effect::skip).or(idleness.map(Skip::Arid)),
         });
     }
     identity::assign(&mut mutants);

@@ -144,14 +144,10 @@ impl<'a> Run<'a> {
         let mut audits = BTreeMap::new();
         schedule(self.options, engine, &jobs, |events| {
             for (job, event) in events {
-                match event {
-                    Event::Judged { mutant, verdict } if is_audit => {
-                        if audits.insert((tickets[job].project, tickets[job].mutants[mutant]), verdict).is_none() {
-                            self.observer.confirmed();
-                        }
-                    }
-                    Event::Voided { .. } if is_audit => {}
-                    event => self.take(event, &mut tickets[job]),
+                if is_audit {
+                    self.take_in_audit(event, &mut tickets[job], &mut audits);
+                } else {
+                    self.take(event, &mut tickets[job]);
                 }
             }
             self.store.flush();
@@ -183,6 +179,19 @@ impl<'a> Run<'a> {
         job.changed_tests = project.changed_tests.clone();
         job.waiting = (0..ticket.mutants.len()).filter(|&at| project.waiting.contains(&ticket.mutants[at])).collect();
         job
+    }
+
+    /// The verdicts are set aside, since a later one may take an earlier one's place.
+    fn take_in_audit(&mut self, event: Event, ticket: &mut Ticket, audits: &mut BTreeMap<Place, Verdict>) {
+        match event {
+            Event::Judged { mutant, verdict } => {
+                if audits.insert((ticket.project, ticket.mutants[mutant]), verdict).is_none() {
+                    self.observer.confirmed();
+                }
+            }
+            Event::Voided { .. } => {}
+            event => self.take(event, ticket),
+        }
     }
 
     fn take(&mut self, event: Event, ticket: &mut Ticket) {

@@ -84,7 +84,9 @@ impl Store {
     }
 
     pub fn flush(&mut self) {
-        self.transact(|_| Ok(()));
+        if !self.unwritten.is_empty() {
+            self.transact(|_| Ok(()));
+        }
     }
 
     /// By the mutants' ids.

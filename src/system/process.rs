@@ -10,6 +10,8 @@ use anyhow::{Context, Result, bail};
 use super::output::Capture;
 use super::{os, warden};
 
+const SHOWN_FRAMES: usize = 3;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
@@ -48,9 +50,15 @@ impl Finished {
         !self.succeeded() && self.output.to_lowercase().contains("no space left on device")
     }
 
-    /// The end of the output, for a message.
+    /// The end of the output, for a message. Stack traces are cut short, or they would push out their own cause.
     pub fn last_lines(&self, count: usize) -> String {
-        let lines: Vec<&str> = self.output.trim_end().lines().collect();
+        let is_frame = |line: &str| line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
+        let all: Vec<&str> = self.output.trim_end().lines().collect();
+        let mut lines = Vec::new();
+        for run in all.chunk_by(|one, next| is_frame(one) && is_frame(next)) {
+            lines.extend(run.iter().copied().take(SHOWN_FRAMES));
+            lines.extend((run.len() > SHOWN_FRAMES).then_some("\t…"));
+        }
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
 }
@@ -168,6 +176,14 @@ mod tests {
         assert_eq!(finished.ending, Ending::Exited(7));
         assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
         assert!(finished.output.len() < 1100);
+    }
+
+    #[test]
+    fn a_long_stack_trace_leaves_room_for_its_cause() {
+        let output = format!("noise\nUnsupported class file\n{}at last\n", "\tat a.B.c(B.java:1)\n".repeat(90));
+        let finished = Finished { ending: Ending::Exited(1), output, elapsed: Duration::ZERO };
+        let frames = "\tat a.B.c(B.java:1)\n".repeat(3);
+        assert_eq!(finished.last_lines(6), format!("Unsupported class file\n{frames}\t…\nat last"));
     }
 
     #[test]

@@ -48,6 +48,21 @@ fn a_new_marker_is_held_back_but_an_old_one_covers_new_code() {
 }
 
 #[test]
+fn checking_a_change_s_survivors_again_approves_nothing() {
+    let again = ["run", "--survivors", "--fail-on-new-survivors"];
+    let repo = with_untested_change("operators = ['boundary']");
+    let survivor = repo.polymut(&GATED).mutant("age >= 64").id;
+    repo.triage(&survivor, "not-actionable", "trust me");
+    assert_needs_approval(&repo, &again, "not-actionable: trust me");
+    repo.polymut(&again).assert_exit(0).assert_says("accepted");
+
+    let repo = with_untested_change("operators = ['boundary']");
+    repo.polymut(&GATED).assert_exit(1);
+    repo.edit("fares/fare.py", "def is_senior", "# polymut: skip too hard\ndef is_senior");
+    assert_needs_approval(&repo, &again, "fares/fare.py:9: a marker skips");
+}
+
+#[test]
 fn a_narrower_configuration_and_an_eased_gate_are_held_back() {
     let project_gate = "[[project]]\npath = 'fares'\nbreak = 50";
     for (before, after, listed) in [
