@@ -13,7 +13,7 @@ use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project};
 use crate::system::{Ending, Finished};
 
-const NO_TESTS_COLLECTED: i32 = 5;
+pub const NO_TESTS_COLLECTED: i32 = 5;
 
 pub struct Pytest {
     import_roots: Vec<String>,
@@ -138,6 +138,15 @@ impl Harness for Pytest {
                 SuiteResult::Failed(names)
             }
         }
+    }
+
+    fn missing_dependency(&self, bench: &Bench, output: &str) -> Option<String> {
+        let (module, _) = output.split_once("ModuleNotFoundError: No module named '")?.1.split_once('\'')?;
+        let python = self.interpreter(&bench.root, &bench.project).ok()?;
+        Some(format!(
+            "{python} does not find `{module}`. Install the project and its dependencies there, \
+            or activate the environment that has them."
+        ))
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::out::{DEFAULT_FOLDER, REPORT_FILE};
+use super::out::{DEFAULT_FOLDER, report_at};
 use super::{Exit, outputs};
 use crate::report::fleet::{self, Format, Row};
 
@@ -38,8 +38,7 @@ pub fn perform(arguments: Arguments) -> Result<Exit> {
 }
 
 fn read(path: &Path, name: Option<&str>) -> Result<Vec<Row>> {
-    let inside = [path.join(REPORT_FILE), path.join(DEFAULT_FOLDER).join(REPORT_FILE)];
-    let file = inside.into_iter().find(|file| file.is_file()).unwrap_or(path.to_owned());
+    let file = report_at(path);
     let mut rows = fleet::read(&std::fs::read_to_string(&file)?)?;
     for row in rows.iter_mut().filter(|row| name.is_some() || row.repository.is_empty()) {
         row.repository = name.map_or_else(|| name_by_place(&file), str::to_owned);

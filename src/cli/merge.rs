@@ -13,7 +13,7 @@ use crate::run;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The report.json of each shard
+    /// The report.json of each shard, or its folder
     #[arg(value_name = "REPORT", required = true)]
     reports: Vec<PathBuf>,
     /// Where the whole run's report goes

@@ -62,8 +62,14 @@ impl OutArguments {
     }
 }
 
+/// A run's folder, or its repository, stands for its report.
+pub fn report_at(path: &Path) -> PathBuf {
+    let inside = [path.join(REPORT_FILE), path.join(DEFAULT_FOLDER).join(REPORT_FILE)];
+    inside.into_iter().find(|file| file.is_file()).unwrap_or(path.to_owned())
+}
+
 pub fn read_report(path: &Path) -> Result<Results> {
-    let read = fs::read_to_string(path).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
+    let read = fs::read_to_string(report_at(path)).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
     read.with_context(|| format!("cannot read {}", path.display()))
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::config::Config;
 use super::spelling::suggestion;
-use crate::model::{Operator, Results, join};
+use crate::model::{Operator, Results, is_below, join};
 use crate::run::{self, Collected, Detail, Discovered, FileFilter, Imported, Languages, Scope, Target, Territory};
 
 #[derive(Default, clap::Args)]
@@ -92,14 +92,19 @@ impl Repository {
 
     /// What the user asked for that brings no source file in.
     fn idle_choices(&self) -> impl Iterator<Item = String> {
-        let is_source = |file: &String| self.projects.iter().any(|found| found.project.sources.contains(file));
+        let sources = || self.projects.iter().flat_map(|found| &found.project.sources);
         let paths = self.scope.targets.iter().map(|target| &target.path);
-        let strays = paths.filter(move |path| self.root.join(path).is_file() && !is_source(path));
-        let strays = strays.map(|file| {
-            format!("{file} has no mutants: it lies in no project in scope, or is taken for a test or a tool's file.")
+        let strays = paths.filter(move |path| *path != "." && !sources().any(|file| is_below(file, path)));
+        let strays = strays.map(|path| {
+            format!("{path} has no mutants: it lies in no project in scope, or is taken for tests or a tool's files.")
+        });
+        let globs = self.config.include.0.iter().chain(&self.config.exclude.0);
+        let negations = globs.filter(|(typed, _)| typed.starts_with('!')).map(|(typed, _)| {
+            format!("`{typed}` in polymut.toml is no negation. Name what is wanted in `include`, and what is not in `exclude`.")
         });
         let includes_nothing = self.projects.is_empty() && !self.scope.include.is_empty();
-        strays.chain(includes_nothing.then(|| "`include` in polymut.toml matches no source file here.".to_owned()))
+        let unmatched = includes_nothing.then(|| "`include` in polymut.toml matches no source file here.".to_owned());
+        strays.chain(negations).chain(unmatched)
     }
 
     /// What could not be used is named on stderr.

@@ -233,7 +233,10 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
         _ if tally.total() > tally.of(Status::Ignored) => {}
         _ if tally.total() == 0 && !remarks.is_empty() => eprintln!("{}", super::warning(&remarks.join(" "))),
         Some(reference) => eprintln!("No mutant is affected by the changes since {}.", printable(reference)),
-        None => eprintln!("There is no mutant to judge here. `polymut doctor` shows the projects that were found."),
+        None => eprintln!(
+            "There is no mutant to judge here. A PATH names the code to mutate, not its tests. \
+             `polymut doctor` shows the projects that were found."
+        ),
     }
     Ok(session::signal().map_or_else(|| Exit::of_run(results), Exit::Signal))
 }

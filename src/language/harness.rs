@@ -47,6 +47,11 @@ pub trait Harness: Send + Sync {
     /// What a run of those came to. It is not asked after a timeout.
     fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult;
 
+    /// What to do, if this output of a failing baseline shows that a dependency is not installed.
+    fn missing_dependency(&self, _bench: &Bench, _output: &str) -> Option<String> {
+        None
+    }
+
     /// The `args` in `polymut.toml` that leave these tests out, if the runner has any.
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>>;
 

@@ -83,6 +83,10 @@ impl WrittenTests {
         self.0.iter().filter(|test| test.name.is_match(name)).max_by_key(fit)
     }
 
+    pub fn assert_anything(&self) -> bool {
+        self.0.iter().any(|test| test.smell != Some(Smell::AssertsNothing))
+    }
+
     pub fn holds(&self, test: &WrittenTest) -> bool {
         self.0.iter().any(|own| own.is_same_as(test))
     }

@@ -54,6 +54,8 @@ pub enum Route {
 pub struct Reach {
     /// The tests that run the mutated code, or rest on a run of it.
     pub tests: Vec<TestId>,
+    /// Where no test is known to rest on it, those that are worth trying first. The user is not told of them.
+    pub guesses: Vec<TestId>,
     /// Set where reach for each test lies. Then these tests, in this order and from
     /// clean state, must pass before the mutant is a survivor.
     pub witnesses: Option<Vec<TestId>>,

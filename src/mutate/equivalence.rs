@@ -89,8 +89,9 @@ impl Sides<'_> {
                 let choice =
                     parts(earlier).next().filter(|_| earlier.kind() == "expression_statement").unwrap_or(earlier);
                 let branch = choice.child_by_field_name("consequence").map_or("", |branch| self.site.text_of(branch));
-                return says_equal(choice)
-                    && EXITS.iter().any(|exit| branch.trim_start_matches('{').trim_start().starts_with(exit));
+                let mut words =
+                    branch.trim_start_matches('{').trim_start().split(|it: char| !it.is_alphanumeric() && it != '_');
+                return says_equal(choice) && words.next().is_some_and(|first| EXITS.contains(&first));
             }
             if REPEATED_OR_PUT_OFF.iter().any(|kind| outer.kind().contains(kind)) {
                 break;

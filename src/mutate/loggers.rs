@@ -1,4 +1,4 @@
-//! Finds a project's own helpers for logging: they are named so, call a logging API, and return nothing.
+//! Finds a project's own helpers for logging: they are named so, call a logging API, and have no other effect or result.
 
 use std::sync::LazyLock;
 
@@ -12,12 +12,17 @@ const LOGGING: Effect = Effect::Skip(Skip::Arid("logging"));
 const OTHER_JOBS: &[&str] = &["in", "out", "on", "off", "and", "or", "then"];
 
 pub(super) fn regions(sites: &[Site], known: &[Region]) -> Vec<Region> {
+    let logs = || known.iter().filter(|region| region.effect == LOGGING).map(|region| region.span);
+    let does_more = |site: &Site| {
+        matches!(site.kind, SiteKind::Returned | SiteKind::Statement | SiteKind::Assignment)
+            && !logs().any(|log| log.range().contains(&site.span().start))
+    };
     let only_logs = |function: &&Site| {
         let holds = |span| function.span().contains(span);
         function.kind == SiteKind::Function
             && function.part_text("name").is_some_and(says_that_it_logs)
-            && known.iter().any(|region| region.effect == LOGGING && holds(region.span))
-            && !sites.iter().any(|site| site.kind == SiteKind::Returned && holds(site.span()))
+            && logs().any(holds)
+            && !sites.iter().any(|site| holds(site.span()) && does_more(site))
     };
     sites.iter().filter(only_logs).map(|function| Region { span: function.span(), effect: LOGGING }).collect()
 }

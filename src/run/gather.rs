@@ -18,6 +18,8 @@ use crate::system::warden;
 
 const CLASH_WARNING: &str = "its tests clash when two workers run them, so they ran one at a time. \
     Give each worker its own port or file through POLYMUT_WORKER, or set `serial = true` for the project.";
+const UNTESTED_WARNING: &str = "it has no tests, so no mutant is reached. \
+    If its runner has overlooked some, name them in the project's `args` in polymut.toml, or give it a `command`.";
 
 /// A project's index, and a mutant's in it.
 pub(super) type Place = (usize, usize);
@@ -222,7 +224,7 @@ impl<'a> Run<'a> {
             }
             Event::Untested => {
                 result.is_untested = true;
-                warn(result, "it has no tests, so no mutant is reached".to_owned());
+                warn(result, UNTESTED_WARNING.to_owned());
             }
             Event::Finished { flaky_tests, clashed, checks } => {
                 result.timings.checks = checks.as_secs_f64();

@@ -25,7 +25,7 @@ pub(super) fn of(found: &Discovered, inventory: &Inventory, options: &Options) -
     let toolchain = found.harness.toolchain(&options.root, &found.project);
     let installed: Vec<String> = toolchain.installed.iter().map(|place| options.digester.of_installed(place)).collect();
     let mut grounds: Grounds = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
-    grounds.insert("polymut's version or its settings".to_owned(), digest(settings(found, options)));
+    grounds.insert("polymut's version or configuration".to_owned(), digest(settings(found, options)));
     grounds.insert("the toolchain".to_owned(), digest(&toolchain.versions));
     grounds.insert("an installed package".to_owned(), digest(installed.concat()));
 

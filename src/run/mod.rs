@@ -28,6 +28,7 @@ mod selection;
 mod shard;
 mod since;
 mod test_changes;
+mod test_settings;
 mod verify;
 mod worker;
 mod worth;

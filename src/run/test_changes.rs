@@ -10,8 +10,10 @@ use regex::Regex;
 
 use super::inventory::{Inventory, branch, place_name};
 use super::lines::lines_of;
+use super::test_settings::{Launch, SETTINGS, lines_about_tests};
 use super::{Discovered, Options};
 use crate::language::Language;
+use crate::language::test_style::WrittenTests;
 use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
 use crate::system::ChangedFile;
 
@@ -19,15 +21,6 @@ use crate::system::ChangedFile;
 static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(^|[/._-])(tests?|specs?|testing|testdata|conftest|fixtures|mocks|snapshots|snap)[/._-]|Tests?\.\w+$")
 });
-/// Such a file can leave tests out, even when it is new.
-static SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|/)(conftest\.\w+|package\.json|pom\.xml)$|\.(config(\.\w+)?|toml|ini|cfg|gradle(\.kts)?)$")
-});
-static ABOUT_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)[tj]est|assert|expect|skip|ignore|[ie][nx]clude|deselect|addopts|groups|members|features")
-});
-/// Under such a heading, a word such as `ignore` or `test` leaves no test out.
-static OTHER_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dependenc|lint|ruff|flake8|mypy|coverage"));
 static NO_PART_OF_TESTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(^|/)((docs?|examples|bench(es|marks?)?|\.github)/|polymut[\w-]*\.toml$)"));
 
@@ -41,24 +34,28 @@ pub(super) struct Surroundings<'a> {
 /// The tests, and the things that tests rest on, that are not as they were.
 pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundings) -> Result<Vec<ChangedFile>> {
     let sources: HashSet<&String> = found.project.sources.iter().collect();
+    let tree = around.options.snapshot.tree();
+    let launch = Launch::of(found, tree);
     let mut test_changes = Vec::new();
     for file in changes.iter().filter(|file| file.names().any(|path| around.belongs_to(found, path))) {
         let is_named =
             |pattern: &Regex| file.names().any(|path| pattern.is_match(seen_from(path, &found.project.path)));
         let (is_code, is_setting) = (file.names().any(|path| found.language.is_code(path)), is_named(&SETTINGS));
         let is_source = file.new.as_ref().is_some_and(|path| sources.contains(path));
-        let is_test = !is_source && is_named(&TEST_PATH);
+        let is_moved = file.old.as_ref().map(|old| &old.path) != file.new.as_ref();
+        // A test that is renamed may become a source.
+        let is_test = (!is_source || is_moved) && is_named(&TEST_PATH)
+            || !is_source && !is_setting && file.names().any(|path| launch.uses(path));
         if !is_setting && (file.old.is_none() || !is_code && !is_test)
             || !is_test && !is_source && is_named(&NO_PART_OF_TESTS)
         {
             continue;
         }
         let old_content = file.old.as_ref().map(|old| old.content()).transpose()?.unwrap_or_default();
-        let tree = around.options.snapshot.tree();
         let new_content = file.new.as_ref().and_then(|path| std::fs::read(tree.join(path)).ok()).unwrap_or_default();
         let [old, new] = [&old_content, &new_content].map(|content| String::from_utf8_lossy(content));
-        let matters = if is_test {
-            let is_moved = file.old.as_ref().map(|old| &old.path) != file.new.as_ref();
+        let held_tests = || file.old.as_ref().is_some_and(|it| holds_tests(found.language, &it.path, &old));
+        let matters = if is_test || is_code && !is_source && !is_setting && held_tests() {
             is_moved || str::from_utf8(&old_content).is_err() || lines_of(&old).ne(lines_of(&new))
         } else if is_code && (is_source || file.new.is_none() && !is_setting) {
             let [old, new] =
@@ -74,19 +71,9 @@ pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundi
     Ok(test_changes)
 }
 
-/// The lines of settings that speak of tests, or stand under a key or in a table that does.
-fn lines_about_tests(text: &str) -> HashSet<&str> {
-    let (mut lines, mut headings) = (HashSet::new(), Vec::<(usize, &str)>::new());
-    for line in lines_of(text).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
-        let depth = if line.starts_with('[') { 0 } else { 1 + line.len() - line.trim_start().len() };
-        headings.retain(|(outer, _)| *outer < depth);
-        let is_under = |pattern: &Regex| headings.iter().any(|(_, heading)| pattern.is_match(heading));
-        if ABOUT_TESTS.is_match(line) || is_under(&ABOUT_TESTS) && !is_under(&OTHER_HEADING) {
-            lines.insert(line.trim());
-        }
-        headings.push((depth, line));
-    }
-    lines
+/// A runner can be told to take files of any name.
+fn holds_tests(language: &dyn Language, path: &str, text: &str) -> bool {
+    WrittenTests::read(language.test_style(), language.syntax(), &Source::new(path, text)).assert_anything()
 }
 
 impl<'a> Surroundings<'a> {
@@ -139,23 +126,4 @@ impl<'a> Surroundings<'a> {
 /// Code, and all that lies among the tests.
 pub(super) fn steers_tests(found: &Discovered, path: &str) -> bool {
     found.language.is_code(path) || TEST_PATH.is_match(seen_from(path, &found.project.path))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_is_about_tests_through_the_key_or_table_that_holds_it() {
-        for (before, after, is_about_tests) in [
-            ("[tool.pytest.ini_options]\naddopts = [\n", "]\n", true),
-            ("{\n  \"jest\": {\n    \"roots\": [\n", "    ]\n", true),
-            ("<project>\n  <excludes>\n", "  </excludes>\n", true),
-            ("[tool.pytest.ini_options]\n[project]\nkeywords = [\n", "]\n", false),
-            ("[project.optional-dependencies]\ntest = [\n", "]\n", false),
-        ] {
-            let (old, new) = (format!("{before}{after}"), format!("{before}      \"slow\",\n{after}"));
-            assert_eq!(lines_about_tests(&old) != lines_about_tests(&new), is_about_tests, "{new}");
-        }
-    }
 }

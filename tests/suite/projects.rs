@@ -39,6 +39,29 @@ fn a_project_whose_test_keeps_failing_stops_alone_and_names_the_setting_that_men
 }
 
 #[test]
+fn a_missing_dependency_or_program_is_named_with_its_remedy() {
+    let repo = Repo::door();
+    repo.write("test_door.py", "import no_such_package\n");
+    repo.polymut(&["run", FEW]).assert_exit(3).assert_says("does not find `no_such_package`. Install the project");
+    repo.configure_command("no-such-program");
+    repo.polymut(&["run", FEW]).assert_exit(3).assert_says("Install the program");
+
+    let script = r#"{"scripts": {"test": "node test.js"}}"#;
+    let repo =
+        Repo::with_files(&[("package.json", script), ("a.js", "a = b > 1"), ("test.js", "require('@no/such/part')")]);
+    repo.polymut(&["run", FEW]).assert_exit(3).assert_says("@no/such is not installed");
+}
+
+#[test]
+fn a_folder_of_tests_and_a_negated_glob_are_said_to_choose_nothing() {
+    let repo = Repo::door();
+    repo.write("tests/test_more.py", DOOR_TEST);
+    repo.polymut(&["list", "tests"]).assert_says("tests has no mutants");
+    repo.write("polymut.toml", "exclude = ['!door.py']");
+    repo.polymut(&["list"]).assert_says("`!door.py` in polymut.toml is no negation");
+}
+
+#[test]
 fn a_project_without_tests_is_a_warning_unless_no_project_has_one() {
     let repo = Repo::named("repo");
     add_project(&repo, "tested", DOOR_TEST);

@@ -1,7 +1,7 @@
 //! `--since`: the scope of a change, and the gate on its survivors.
 
 use crate::support::history::{FARE, LONG_TEST};
-use crate::support::samples::FEW;
+use crate::support::samples::{DOOR_CHECK, FEW};
 use crate::support::{Repo, Run};
 
 const GATE: &str = "--fail-on-new-survivors";
@@ -101,6 +101,33 @@ fn settings_that_leave_a_test_out_count_as_a_change_of_tests() {
     let repo = Repo::fares();
     repo.write("fares/pytest.ini", "[pytest]\naddopts = --ignore=test_long.py\n");
     gated(&repo).assert_exit(1).assert_says("2 new survivors");
+}
+
+#[test]
+fn a_test_is_missed_whatever_its_file_was_called_and_is_called_now() {
+    let repo = Repo::fares();
+    repo.git("mv fares/test_long.py fares/long.py");
+    assert!(gated(&repo).assert_exit(1).outline().contains(&"kilometres < 10 NoCoverage new".to_owned()));
+
+    repo.write("fares/pytest.ini", "[pytest]\npython_files = long.py test_*.py\n");
+    repo.commit();
+    repo.git("rm -q fares/long.py");
+    repo.polymut(&["run", FEW, "--since=HEAD", GATE]).assert_exit(1).assert_says("2 new survivors");
+}
+
+#[test]
+fn a_script_that_the_test_command_names_counts_as_a_test() {
+    let package = [("package.json", r#"{"scripts": {"test": "sh bin/run.sh"}}"#), ("door.js", "a = b >= 9\n")];
+    let by_package = (Repo::with_files(&package), "grep -q 'b >= 9' door.js");
+    for (repo, check) in [(Repo::door_judged_by("sh bin/run.sh"), DOOR_CHECK), by_package] {
+        repo.write("bin/run.sh", check);
+        repo.write("bin/deploy.sh", "");
+        repo.branch_off();
+        repo.write("bin/deploy.sh", "true");
+        gated(&repo).assert_exit(0).assert_says("No mutant is affected");
+        repo.write("bin/run.sh", "grep -q 9 door.*");
+        gated(&repo).assert_exit(1).assert_says("new survivors");
+    }
 }
 
 #[test]

@@ -71,6 +71,7 @@ fn reach(
     let all = || -> Vec<TestId> { (0..baseline.tests.len()).filter(|&test| sees(test)).collect() };
     Reach {
         tests,
+        guesses: Vec::new(),
         witnesses: needs_all.then(all).filter(|all| !all.is_empty()),
         warmth: if runs_once || is_recompiled { Warmth::Nothing } else { Warmth::KillsOnly },
         infection: if is_recompiled { Infection::Possible } else { infection(site, mutant, baseline) },

@@ -103,13 +103,14 @@ impl<'a> Evidence<'a> {
 
     /// Any test may rest on what an import made. Those that use its name are the first to try.
     fn at_import(&self, file: &SurveyedFile, site: &Site) -> Reach {
-        let mut tests = self.tests_of(site.readers.iter().copied().chain([site.probe, file.use_probe]));
+        let tests = self.tests_of(site.readers.iter().copied().chain([site.probe, file.use_probe]));
+        let mut guesses = Vec::new();
         if tests.is_empty() && site.readers.is_empty() {
             let entries: BTreeSet<Probe> =
                 file.sites.iter().filter_map(|site| Some(site.function.as_ref()?.entry)).collect();
-            tests = self.tests_of(entries);
+            guesses = self.tests_of(entries);
         }
-        Reach { tests, witnesses: Some(self.all_from(0)), warmth: Warmth::KillsOnly, ..Reach::default() }
+        Reach { tests, guesses, witnesses: Some(self.all_from(0)), warmth: Warmth::KillsOnly, ..Reach::default() }
     }
 
     fn in_tests(&self, file: &SurveyedFile, site: &Site) -> Reach {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::super::bytecode;
+use super::super::harness::NO_TESTS_COLLECTED;
 use super::baseline::Baseline;
 use super::function_of;
 use super::protocol::{Care, News, Pass, Probe, SurveyedFile, TracedRun};
@@ -18,7 +19,6 @@ use crate::system::Limits;
 const FORWARD_TRIES: usize = 3;
 /// In another order a test may wait for ever, so those passes get a multiple of the first one's time.
 const PATIENCE: u32 = 5;
-const NO_TESTS_COLLECTED: i32 = 5;
 
 pub struct Tracing<'a> {
     tracer: &'a mut Tracer,

@@ -3,7 +3,8 @@
 use tree_sitter::Tree;
 
 use crate::model::{Source, Span};
-use crate::rust::syntax::{self, descendants};
+use crate::mutate::descendants;
+use crate::rust::syntax;
 
 /// Marks a byte that is left out. UTF-8 never holds it.
 const GAP: u8 = 0xFF;

@@ -7,8 +7,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Source, pattern};
-use crate::mutate::span_of;
-use crate::rust::syntax::descendants;
+use crate::mutate::{descendants, span_of};
 
 /// A value that fits many types.
 static OPEN_VALUE: LazyLock<Regex> = LazyLock::new(|| {

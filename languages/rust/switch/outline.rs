@@ -10,8 +10,8 @@ use super::inference::OpenLocals;
 use super::probes::{self, Anchor};
 use super::steps::{self, Step};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{Syntax, outwards, parts, span_of};
-use crate::rust::syntax::{self, RustSyntax, attributes, descendants};
+use crate::mutate::{Syntax, descendants, outwards, parts, span_of};
+use crate::rust::syntax::{self, RustSyntax, attributes};
 
 pub const AT_COMPILE_TIME: &str = "the compiler evaluates it";
 pub const NO_SWITCH: &str = "no switch compiles there";

@@ -6,8 +6,8 @@ use tree_sitter::Node;
 use super::outline::{LOOPS, inside, is_const_context};
 use super::probes::Anchor;
 use crate::model::Span;
-use crate::mutate::{parts, span_of};
-use crate::rust::syntax::{attributes, descendants};
+use crate::mutate::{descendants, parts, span_of};
+use crate::rust::syntax::attributes;
 
 pub struct Step {
     /// An index into the outline's functions.

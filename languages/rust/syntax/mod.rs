@@ -86,16 +86,6 @@ pub fn last_name(path: &str) -> &str {
     pieces.into_iter().rfind(|name| !name.is_empty()).unwrap_or(path)
 }
 
-/// The node and all named ones in it, in source order.
-pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
-    let mut unvisited = vec![node];
-    std::iter::from_fn(move || {
-        let next = unvisited.pop()?;
-        unvisited.extend(parts(next).rev());
-        Some(next)
-    })
-}
-
 impl Syntax for RustSyntax {
     fn grammar(&self, _path: &str) -> &'static Grammar {
         &GRAMMAR

@@ -93,6 +93,7 @@ pub(super) fn draw(baseline: Baseline, mutants: usize, mut settled: HashMap<usiz
     let exposed = |seen: &Sightings| if runs_once(seen) { (0..files.len()).collect() } else { seen.exposed.clone() };
     let reach = |seen: &Sightings| Reach {
         tests: seen.tests.iter().copied().collect(),
+        guesses: Vec::new(),
         witnesses: runs_once(seen).then(|| (0..tests.len()).collect()),
         warmth: match seen {
             _ if runs_once(seen) => Warmth::Nothing,

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 use serde_json::Value;
 
 use super::script::{Call, Runner};
 use super::{Suite, installed, results, suite};
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
-use crate::model::{Mutant, Obstacle, Project, join, upwards};
+use crate::model::{Mutant, Obstacle, Project, join, pattern, upwards};
 use crate::system::{self, Finished};
 use crate::typescript::fast;
 
@@ -79,6 +81,13 @@ impl Harness for Suites {
         if self.0.is_empty() { SuiteResult::NoTests } else { results::read(stage, finished) }
     }
 
+    fn missing_dependency(&self, bench: &Bench, output: &str) -> Option<String> {
+        static NOT_FOUND: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)['/]"));
+        let package = NOT_FOUND.captures(output)?;
+        installed(&bench.root, &bench.project.path, &package[1]).err().map(|obstacle| obstacle.to_string())
+    }
+
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
         results::args_to_leave_out(&self.0.first()?.runner, tests)
     }
@@ -86,7 +95,7 @@ impl Harness for Suites {
     fn switcher(&self) -> Result<&dyn Switcher, String> {
         match self.0.iter().map(|suite| &suite.runner).find(|runner| !matches!(runner, Runner::Vitest(_))) {
             Some(Runner::Jest(_)) => Err("the fast engine runs vitest, and this is Jest".to_owned()),
-            Some(_) => Err("its test script is more than a call of vitest".to_owned()),
+            Some(_) => Err("the fast engine runs vitest, and its test script is no plain call of that".to_owned()),
             None => Ok(self),
         }
     }

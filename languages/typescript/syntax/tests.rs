@@ -164,6 +164,7 @@ fn a_boundary_that_no_input_can_test_is_arid() {
     let idle = [
         "if (a !== b) return a < b",
         "if (a === b) return 0; else return b > a",
+        "if (a === b) { return 0 } return a < b",
         "x = a < b ? a : b",
         "if (a > b) b = a",
         "if (a > b) { c = b } else { c = a }",
@@ -175,6 +176,8 @@ fn a_boundary_that_no_input_can_test_is_arid() {
         "x = a < b ? ca : cb",
         "if (a > b) { c = b } else { d = a }",
         "if (a === b) f(); return a < b",
+        "if (a === b) breakEven = true; return a < b",
+        "if (a === b) { return_code = 1 } return a < b",
     ];
     for code in idle.into_iter().chain(live) {
         let [boundary] = &by("boundary", &format!("function f() {{ {code} }}"))[..] else { panic!("{code}") };
@@ -191,7 +194,10 @@ fn a_helper_that_only_logs_is_arid() {
     for name in ["log", "logIn", "log_out", "logAndSave", "login", "logicalSum", "showLog"] {
         assert!(!is_arid(name, "console.log(a)"), "{name}");
     }
-    assert!(!is_arid("logTotal", "ledger.push(a)") && !is_arid("logGamma", "console.log(a); return a"));
+    assert!(!is_arid("logTotal", "ledger.push(a)"));
+    for more in ["return a", "ledger.push(a)", "this.owed += a", "owed = a", "count++", "throw a"] {
+        assert!(!is_arid("logHours", &format!("console.log(a); {more}")), "{more}");
+    }
 }
 
 #[test]

@@ -120,7 +120,8 @@ impl Config {
         let nearest =
             suggestion(&rule.path, unknown.known.iter().map(String::as_str).filter(|known| *known != rule.path));
         let message = format!(
-            "there is no {kind}project in `{}`.{nearest} A folder of sources becomes one when it is given a `command`.",
+            "there is no {kind}project in `{}`.{nearest} `polymut doctor` lists the projects. \
+            A folder of sources becomes one when it is given a `command`.",
             rule.path
         );
         self.text.error(self.rule_places[unknown.rule].clone(), &message)

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Attempt, PlainEngine, UNNAMED, named};
 use crate::language::{Stage, SuiteResult};
 use crate::model::Obstacle;
-use crate::system::{self, Finished, Limits};
+use crate::system::{self, Ending, Finished, Limits};
 
 /// A failing baseline is run this often at the least.
 const LEAST_FAILURES: usize = 3;
@@ -17,6 +17,8 @@ const PATIENCE: (usize, Duration) = (8, Duration::from_secs(10));
 /// A passing one is run up to this often or this long, which finds many flaky tests before they kill.
 const WARINESS: (usize, Duration) = (3, Duration::from_secs(1));
 const SHOWN_LINES: usize = 60;
+/// A shell's exit code.
+const NO_SUCH_PROGRAM: i32 = 127;
 /// Valid in no language.
 const BROKEN_SOURCE: &str = ")]} polymut checks that the tests run this copy {[(\n";
 
@@ -88,7 +90,11 @@ impl PlainEngine {
             last.last_lines(SHOWN_LINES)
         );
         let is_own_runner = self.bench.project.settings.command.is_none();
+        let missing = self.harness.missing_dependency(&self.bench, &last.output).filter(|_| is_own_runner);
         let remedy = match self.harness.args_to_leave_out(&tests).filter(|_| is_own_runner && !tests.is_empty()) {
+            None if !is_own_runner && last.ending == Ending::Exited(NO_SUCH_PROGRAM) => {
+                "Install the program, or mend the project's `command` in polymut.toml.".to_owned()
+            }
             Some(more) => {
                 let args = self.bench.project.settings.args_with(more);
                 self.setting("Mend these tests, or leave them out", &format!("args = {}", toml::Value::from(args)))
@@ -98,6 +104,7 @@ impl PlainEngine {
             }
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
+        let remedy = missing.map(|missing| format!("{missing}\nOr else: {remedy}")).unwrap_or(remedy);
         Obstacle { failing_tests: tests, ..Obstacle::new(problem, remedy) }
     }
 

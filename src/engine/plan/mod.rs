@@ -105,7 +105,7 @@ impl Killers {
     pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
         let nearby = places(mutant).map(|place| self.places.get(&place));
         let mut cases: HashMap<&str, usize> = HashMap::new();
-        let mut ranked = reach.tests.clone();
+        let mut ranked = [&reach.tests[..], &reach.guesses].concat();
         // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
         if let (Warmth::Nothing, Some(witnesses), Some(in_file)) = (reach.warmth, &reach.witnesses, nearby[2]) {
             ranked.extend(witnesses.iter().filter(|test| in_file.contains_key(test)));

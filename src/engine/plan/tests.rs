@@ -98,6 +98,9 @@ fn the_nearest_killers_come_first_and_second_cases_last() {
     let reach = Reach { tests: (0..9).collect(), ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &reach), [8, 7, 6, 4, 0, 2, 5, 1]);
 
+    let at_import = Reach { guesses: vec![0, 8], ..Reach::default() };
+    assert_eq!(killers.rank(&trace, &mutant("own", 1), &at_import), [8, 0]);
+
     let runs_once = Reach { tests: vec![0, 8], witnesses: Some((0..9).collect()), ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &runs_once), [8, 7, 6, 0]);
 }

@@ -50,3 +50,12 @@ fn a_test_that_reads_the_source_sees_the_mutant() {
     let test = "import inspect, scales\n\n\ndef test_text():\n    assert 'gross - 2' in inspect.getsource(scales)\n";
     scales(&[("tests/test_scales.py", test)]).assert_engines_agree(&[ARITHMETIC]);
 }
+
+#[test]
+fn code_that_only_an_import_runs_is_not_said_to_be_reached_by_a_test() {
+    let code = "def cases():\n    return [1 + 1]\n\n\ndef other():\n    return 3\n";
+    let test = "from made import cases, other\n\nCASES = cases()\n\n\ndef test_other():\n    assert other() == 3\n";
+    let repo = Repo::with_files(&[("made.py", code), ("test_made.py", test), ("pytest.ini", "")]);
+    let advice = repo.judge(&[ARITHMETIC]).mutant("1 - 1").advice;
+    assert!(advice.starts_with("This runs before the tests"), "{advice}");
+}
