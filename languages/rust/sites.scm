@@ -67,5 +67,11 @@
 ((call_expression function: (field_expression field: (_) @api) arguments: (arguments . [(string_literal) (raw_string_literal)] @arid.message .))
  (#any-of? @api "help" "long_help" "about" "long_about" "after_help" "before_help" "value_name"))
 
+; No test can make a word-sized count run out.
+((if_expression condition: (_) @limit consequence: (_) @end !alternative) @arid.exhaustion
+  (#match? @limit "[ui]size::MAX") (#match? @end "^\\{(\\s|//.*)*(\\w+::)*abort\\(\\);?\\s*\\}$"))
+((match_arm pattern: (match_pattern condition: (_) @limit) value: (_) @end) @arid.exhaustion
+  (#match? @limit "[ui]size::MAX") (#match? @end "^(\\{(\\s|//.*)*)?(\\w+::)*abort\\(\\);?\\s*\\}?$"))
+
 ((impl_item trait: (_) @api) @arid.debugging (#match? @api "^((std|core)::)?(fmt::)?Debug$"))
 ((impl_item trait: (_) @api) @arid.hash (#match? @api "^((std|core)::)?(hash::)?Hash$"))

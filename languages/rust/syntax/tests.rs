@@ -134,3 +134,18 @@ fn debugging_text_hashes_help_and_idle_boundaries_are_arid() {
         assert_eq!(only("boundary", inside(code)), ["a < b -> a <= b [arid: idle boundary]"]);
     }
 }
+
+#[test]
+fn only_a_guard_that_aborts_when_a_count_runs_out_is_arid() {
+    for (code, is_arid) in [
+        ("if a > usize::MAX / 2 { std::process::abort(); }", true),
+        ("match a { b if b > usize::MAX / 2 => {\n// Leaked.\nabort();\n} _ => c }", true),
+        ("match a { b if b > isize::MAX / 2 => abort(), _ => c }", true),
+        ("if a > 9 / 2 { abort(); }", false),
+        ("if a > usize::MAX / 2 { task.abort(); }", false),
+        ("if a > usize::MAX / 2 { abort() } else { b }", false),
+    ] {
+        let [division] = &only("arithmetic", inside(code))[..] else { panic!("{code}") };
+        assert_eq!(division.ends_with("[arid: exhaustion]"), is_arid, "{code}");
+    }
+}
