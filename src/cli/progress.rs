@@ -75,8 +75,8 @@ impl Progress {
         let spent = self.trials_began.map_or(Duration::ZERO, |began| began.elapsed());
         let mut state = counted(self.survivors, "survivor");
         if spent > FIRST_ESTIMATE {
-            let left = spent.as_secs_f64() * all.saturating_sub(done) as f64 / done as f64;
-            state += &format!(", about {} left", duration(left));
+            // It goes by the recent pace, since the plain engine's slow mutants come last.
+            state += &format!(", about {} left", duration(self.bar.eta().as_secs_f64()));
         }
         self.bar.set_message(format!(", {state}"));
         if self.counts_aloud {
@@ -134,7 +134,10 @@ impl Observer for Progress {
 
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration) {
         self.last_logged = Instant::now();
-        self.trials_began.get_or_insert(self.last_logged);
+        if self.trials_began.is_none() {
+            self.trials_began = Some(self.last_logged);
+            self.bar.reset_eta();
+        }
         let tests = tests.map_or("the whole suite".to_owned(), |tests| counted(tests, "test"));
         let time = work / self.jobs as u32;
         let forecast = if time < LONG_RUN {
