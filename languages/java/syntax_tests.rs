@@ -180,3 +180,9 @@ fn only_the_loss_of_the_identity_shortcut_in_equals_is_arid() {
         assert_eq!(shortcuts(name, live), [""; 0], "{name}: {live}");
     }
 }
+
+#[test]
+fn a_marker_among_annotations_covers_the_whole_declaration() {
+    let mutants = of_members("@A\n// polymut: skip a\n@B\nint f() {\nreturn b;\n}");
+    assert_eq!(mutants, ["return: b -> 0 [skipped: a]"]);
+}

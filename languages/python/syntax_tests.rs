@@ -201,3 +201,20 @@ fn debugging_text_hashes_help_launchers_and_idle_boundaries_are_arid() {
     let boundaries = mutants("c = a if a < b else b\nd = a if a < b < e else b\n", &["boundary"]);
     assert_eq!(Vec::from_iter(boundaries.iter().map(|it| it.ends_with("[arid: idle boundary]"))), [true, false, false]);
 }
+
+#[test]
+fn a_shortcut_in_eq_and_a_boundary_after_a_raise_are_arid() {
+    let text = "def __eq__(self, a):\n    if self is a:\n        return True\n    if a == b:\n        raise c\n    return a < b\n";
+    let arid = Vec::from_iter(mutants(text, &[""]).into_iter().filter(|it| it.contains("[arid")));
+    assert_eq!(
+        arid,
+        ["condition: self is a -> False [arid: shortcut]", "boundary: a < b -> a <= b [arid: idle boundary]"]
+    );
+}
+
+#[test]
+fn or_becomes_and_and_a_replacement_does_not_join_the_next_word() {
+    assert_eq!(judged("x = a or b\n"), ["logical: a or b -> a and b"]);
+    assert_eq!(mutants("x = a if(b)else c\n", &["condition"]).len(), 2);
+    assert!(mutants("x = a if b[c]else d\n", &["condition"])[0].ends_with("True "));
+}

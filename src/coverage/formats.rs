@@ -141,9 +141,17 @@ mod tests {
     }
 
     #[test]
+    fn line_0_is_no_line_and_a_broken_entry_is_named_by_its_own() {
+        let records = read("SF:a.py\nDA:0,1\nDA: 1 , 2\nend_of_record").unwrap();
+        assert_eq!(Vec::from_iter(records[0].lines.iter()), [(1, true)]);
+        assert!(read("SF:a.py\nDA:x\nend_of_record").unwrap_err().to_string().contains("line 2"));
+        assert!(read(" ").unwrap_err().to_string().starts_with("it is empty. Write it again"));
+    }
+
+    #[test]
     fn other_formats_are_named_as_unknown() {
         for text in ["{\"files\": {}}", "<testsuites/>", "<coverage><project/></coverage>"] {
-            assert!(read(text).unwrap_err().to_string().contains("no known format"));
+            assert!(read(text).unwrap_err().to_string().contains("no known format. Give Cobertura"));
         }
     }
 }

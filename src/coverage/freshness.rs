@@ -49,6 +49,7 @@ mod tests {
     #[test]
     fn figures_of_lines_that_have_moved_or_gone_do_not() {
         assert_eq!(misfit_of(&[2, 8]).unwrap(), "it has figures for line 8 of a.rs, which ends at line 7");
+        assert!(misfit_of(&[2, 3, 5]).unwrap().contains("line 3"));
         assert_eq!(misfit_of(&[1, 2, 3, 4, 6]).unwrap(), "it has figures for line 1 of a.rs, which holds no code");
     }
 }

@@ -121,6 +121,25 @@ mod tests {
     }
 
     #[test]
+    fn a_root_that_leads_to_a_file_outweighs_one_that_does_not() {
+        assert_eq!(matches(&["/ci/other", "/ci/site"], &["src/index.ts"], None)[0].file, Some(FILES[3]));
+    }
+
+    #[test]
+    fn a_file_belongs_to_the_nearest_project_above_it() {
+        let sources = Sources::new(["web/app/src/a.ts"].into_iter(), &["web", "web/app"]);
+        let record = Record { path: "/ci/src/a.ts".to_owned(), roots: Vec::new(), lines: Default::default() };
+        assert_eq!(sources.matches(&[record], None)[0].file, Some("web/app/src/a.ts"));
+    }
+
+    #[test]
+    fn two_records_of_one_ambiguous_path_settle_nothing() {
+        let files = |paths: &[&str]| Vec::from_iter(matches(&[], paths, None).into_iter().map(|it| it.file));
+        assert_eq!(files(&["src/index.ts", "src/index.ts", "app/src/index.ts"]), [None, None, Some(FILES[2])]);
+        assert_eq!(files(&["tram/Stop.java", "tram/./Stop.java", "tram/Stop.java"]), [Some(FILES[5]); 3]);
+    }
+
+    #[test]
     fn a_shared_name_is_no_match() {
         assert_eq!(matches(&[], &["/ci/api/src/bus/stop.py"], None), [Match { fitting: vec![], file: None }]);
     }

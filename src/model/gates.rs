@@ -145,6 +145,19 @@ mod tests {
     }
 
     #[test]
+    fn one_unknown_function_or_survivor_leaves_a_gate_open_except_in_a_shard() {
+        let mut results = gated(Gates { max_crap: Some(5.99), ..Gates::default() });
+        results.projects.truncate(1);
+        results.projects[0].files[0].lines = None;
+        assert!(results.has_open_gate());
+        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_open_gate());
+        (results.extent.shard, results.gates) = (None, Gates { fail_on_new_survivors: true, ..Gates::default() });
+        results.baseline = Some(Before { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        assert!(results.has_open_gate());
+    }
+
+    #[test]
     fn survivors_that_the_baseline_lacks_leave_their_gate_open_and_a_shard_applies_none() {
         let mut results = gated(Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
         assert!(!results.has_open_gate());

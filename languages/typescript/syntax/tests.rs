@@ -37,6 +37,18 @@ fn every_operator_has_its_edit_in_each_grammar() {
         ("a ** b", &["arithmetic: a ** b -> a * b"]),
         ("a >>> b", &["bitwise: a >>> b -> a << b"]),
         ("a++", &["assignment: a++ -> a--"]),
+        ("a--", &["assignment: a-- -> a++"]),
+        ("true ? a : b", &["literal: true -> false"]),
+        ("false", &["literal: false -> true"]),
+        (
+            "[0xab, 0xAB, 0x9].a",
+            &[
+                "literal: [0xab, 0xAB, 0x9] -> []",
+                "literal: 0xab -> 0xac",
+                "literal: 0xAB -> 0xAC",
+                "literal: 0x9 -> 0xA",
+            ],
+        ),
         ("a *= b", &["assignment: a *= b -> a /= b"]),
         ("9n", &["literal: 9n -> 10n"]),
         ("`a${b}`", &["literal: `a${b}` -> ``"]),
@@ -165,6 +177,9 @@ fn a_boundary_that_no_input_can_test_is_arid() {
         "if (a !== b) return a < b",
         "if (a === b) return 0; else return b > a",
         "if (a === b) { return 0 } return a < b",
+        "if (a === b) throw c; return a < b",
+        "for (;;) { if (a === b) continue; c = a < b }",
+        "for (;;) { if (a === b) break; c = a < b }",
         "x = a < b ? a : b",
         "if (a > b) b = a",
         "if (a > b) { c = b } else { c = a }",
@@ -172,6 +187,12 @@ fn a_boundary_that_no_input_can_test_is_arid() {
     let live = [
         "if (a !== b) { a++; return a < b }",
         "if (a !== b) while (a < b) a++",
+        "if (a !== c) return a < b",
+        "if (a !== b) f(); else return a < b",
+        "if (a === b) return a < b",
+        "if (c) f(); else return a < b",
+        "if (a > b) c = a",
+        "f(a < b, a, b)",
         "x = a < b ? a : c",
         "x = a < b ? ca : cb",
         "if (a > b) { c = b } else { d = a }",
@@ -191,10 +212,23 @@ fn a_helper_that_only_logs_is_arid() {
         by("arithmetic", &format!("function {name}() {{ const a = b + c; {last} }}"))[0].ends_with("[arid: logging]")
     };
     assert!(is_arid("logTotal", "console.log(a)") && is_arid("_log_total", "console.log(a)"));
-    for name in ["log", "logIn", "log_out", "logAndSave", "login", "logicalSum", "showLog"] {
+    for name in [
+        "log",
+        "logIn",
+        "log_out",
+        "logOn",
+        "logOff",
+        "logOrThrow",
+        "logThenSave",
+        "logAndSave",
+        "login",
+        "logicalSum",
+        "showLog",
+    ] {
         assert!(!is_arid(name, "console.log(a)"), "{name}");
     }
-    assert!(!is_arid("logTotal", "ledger.push(a)"));
+    assert!(is_arid("logTotal", "console.log(a); console.log(b) } function f() { console.log(c)"));
+    assert!(!is_arid("logTotal", "ledger.push(a)") && !is_arid("logTotal", "const d = Symbol('d')"));
     for more in ["return a", "ledger.push(a)", "this.owed += a", "owed = a", "count++", "throw a"] {
         assert!(!is_arid("logHours", &format!("console.log(a); {more}")), "{more}");
     }
@@ -230,4 +264,20 @@ fn a_swap_keeps_the_grouping_among_its_kin() {
     assert_eq!(by("bitwise", "f(a | b | c)"), ["a | b | c -> (a | b) & c", "a | b -> (a & b)"]);
     assert_eq!(by("logical", "f(a || b || c)"), ["a || b || c -> (a || b) && c", "a || b -> (a && b)"]);
     assert_eq!(by("logical", "f(a ?? b ?? c)"), ["a ?? b ?? c -> (a ?? b) && c", "a ?? b -> (a && b)"]);
+}
+
+#[test]
+fn a_marker_passes_over_braces_in_jsx_and_over_decorators() {
+    let skipped = |text: &str| {
+        let mutants = of_file("a.tsx", text).into_iter().filter(|it| it.starts_with("arithmetic"));
+        Vec::from_iter(mutants.map(|it| it.contains("[skipped")))
+    };
+    assert_eq!(skipped("<p>\n  {/* polymut: skip */}\n\n  {\n a + b}\n  {c + d}\n</p>"), [true, false]);
+    assert_eq!(skipped("class A {\n// polymut: skip\n@b\nf() {\na + b }\ng() { c + d } }"), [true, false]);
+}
+
+#[test]
+fn a_marker_outweighs_arid_code_and_covers_what_starts_on_its_line() {
+    assert_eq!(by("literal", "console.log(1) // polymut: skip a\n"), ["1 -> 2 [skipped: a]"]);
+    assert_eq!(by("arithmetic", "x = a + // polymut: skip a\n  b")[0].rsplit(' ').next(), Some("a]"));
 }

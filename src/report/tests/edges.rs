@@ -1,0 +1,185 @@
+//! Reports at their edges: none or one of a thing, too many, and text that a format could take for its own.
+
+use std::sync::Arc;
+
+use super::{decision, ending, eventful, with_edit, written};
+use crate::model::*;
+use crate::report::{Format, brief, diff, exclusions, fleet, json, ranking, standing, table, text, timings};
+
+fn shown(format: Format, results: &Results) -> String {
+    console::strip_ansi_codes(&written(|out| format.write(results, out))).into_owned()
+}
+
+fn compared(format: fleet::Format, runs: &[Results]) -> String {
+    let rows = runs.iter().flat_map(|run| fleet::read(&format!("\n{}", shown(Format::Json, run))).unwrap());
+    written(|out| format.write(&fleet::standings(rows.collect()), out))
+}
+
+fn door_alone() -> Results {
+    let mut results = sample::results();
+    results.projects.truncate(1);
+    results
+}
+
+fn baseline(exclusions: usize, gone: usize) -> Option<Before> {
+    Some(Before { score: None, seconds: 1.0, gone, exclusions: Some(exclusions) })
+}
+
+#[test]
+fn a_file_s_name_cannot_end_an_annotation_or_its_properties() {
+    let mut results = door_alone();
+    let mutant = results.mutant_mut("door3");
+    mutant.source = Arc::new(Source::new("a,b:c\r.ts", &*mutant.source.text));
+    assert!(shown(Format::Github, &results).contains("::warning file=a%2Cb%3Ac%0D.ts,line=2,"));
+}
+
+#[test]
+fn code_cannot_close_its_fence() {
+    let comment = shown(Format::Markdown, &with_edit("a = '````'\n", "a", "b"));
+    assert!(comment.contains("\n`````diff\n"), "{comment}");
+}
+
+#[test]
+fn a_repository_s_name_stays_in_its_cell() {
+    let mut results = door_alone();
+    results.origin.repository = Some(" =a\nb".to_owned());
+    let runs = [results];
+    assert!(compared(fleet::Format::Text, &runs).contains("=a b"));
+    assert!(compared(fleet::Format::Csv, &runs).contains("' =a"));
+}
+
+#[test]
+fn a_diff_has_no_empty_new_line_no_tab_and_no_shared_indent() {
+    let lines = |text, old, new| diff::changed_lines(with_edit(text, old, new).mutants().next().unwrap());
+    assert_eq!(lines("a\n\tb() \nc\n", "b()", ""), (vec!["b()".to_owned()], Vec::new()));
+    assert_eq!(lines("\tif a:\n\n\t\tb\nc\n", "if a:\n\n\t\tb", "d").0, ["if a:", "", "    b"]);
+}
+
+#[test]
+fn exclusions_are_counted_while_there_are_any_or_were() {
+    let mut results = door_alone();
+    results.baseline = baseline(0, 0);
+    assert_eq!(exclusions::count(&results), None);
+    results.baseline = baseline(1, 0);
+    assert!(exclusions::count(&results).unwrap().ends_with("The baseline had 1 (-1)."));
+    results.baseline = None;
+    results.mutant_mut("door3").verdict = Verdict::new(Status::Ignored, Engine::Fast).because(format!("{SKIPPED}: a"));
+    assert_eq!(exclusions::count(&results).unwrap(), "Exclusions: 1 mutant, 0 by triage and 1 by markers or globs.");
+}
+
+#[test]
+fn a_remark_counts_one_thing_but_not_none() {
+    let remarks = |results: &Results| standing::remarks(results).join("\n");
+    let mut results = door_alone();
+    results.extent.since = Some("main".to_owned());
+    assert_eq!(remarks(&results), "Since main: 0 new survivors.");
+    results.baseline = baseline(0, 0);
+    assert!(!remarks(&results).contains("gone") && remarks(&results).contains("no verdict on 1 survivor,"));
+    results.baseline = baseline(0, 1);
+    assert!(remarks(&results).contains("0 fixed, 1 gone with their code"));
+    (results.gates.max_crap, results.projects[0].files[0].lines) = (Some(5.0), None);
+    results.projects[0].coverage_from = vec!["a.info".to_owned(), "b.xml".to_owned()];
+    assert!(remarks(&results).contains("the coverage of 1 function") && remarks(&results).contains("a.info, b.xml"));
+    results.projects[0].obstacle = Some(Obstacle::new("It is broken.", "Mend it."));
+    assert!(!remarks(&results).contains("a.info"));
+}
+
+#[test]
+fn a_project_that_was_not_judged_has_no_figures() {
+    let mut results = door_alone();
+    (results.projects[0].obstacle, results.extent.is_sample) = (Some(Obstacle::new("It is broken.", "Mend it.")), true);
+    let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
+    assert!(report["polymut"]["projects"][0]["score"].is_null());
+    assert!(!table::of_projects(&results).contains('%') && !compared(fleet::Format::Text, &[results]).contains('%'));
+}
+
+#[test]
+fn a_table_has_no_sum_of_one_project_and_no_function_without_a_survivor() {
+    let mut results = door_alone();
+    assert_eq!(table::of_projects(&results).lines().count(), 2);
+    assert!(table::of_files(&results).contains("isOpen"));
+    results.mutant_mut("door3").verdict.status = Status::Killed;
+    assert!(!table::of_files(&results).contains("isOpen"));
+}
+
+#[test]
+fn a_run_is_unfinished_unless_a_sample_or_a_shard_explains_what_it_left() {
+    let is_unfinished = |status, extent| {
+        let mut results = Results { extent, ..door_alone() };
+        results.mutant_mut("door1").verdict.status = status;
+        compared(fleet::Format::Text, &[results]).contains("unfinished")
+    };
+    let sample = Extent { is_sample: true, ..Extent::default() };
+    let shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+    assert!(is_unfinished(Status::RuntimeError, sample.clone()) && is_unfinished(Status::Pending, Extent::default()));
+    assert!(is_unfinished(Status::Pending, Extent { is_cut_short: true, ..sample.clone() }));
+    assert!(!is_unfinished(Status::Pending, sample));
+    assert!(!is_unfinished(Status::Pending, Extent { shard, ..Extent::default() }));
+}
+
+#[test]
+fn a_comparison_has_trends_only_of_several_runs_and_those_in_order() {
+    let on = |day: &str| {
+        let mut results = door_alone();
+        results.origin.finished_at = Some(day.to_owned());
+        results
+    };
+    let one = compared(fleet::Format::Text, &[on("monday")]);
+    assert!(!one.contains("Trends") && !one.contains("other faults"), "{one}");
+    let runs = ["day3", "day1", "day2"].map(on);
+    assert!(!compared(fleet::Format::Text, &runs).contains("sampled"));
+    let sheet = compared(fleet::Format::Csv, &runs);
+    assert!(["day1", "day2", "day3"].map(|day| sheet.find(day).unwrap()).is_sorted(), "{sheet}");
+}
+
+#[test]
+fn two_projects_of_one_language_get_their_own_files_back() {
+    let mut results = sample::results();
+    results.projects[0].language = "python".to_owned();
+    let read = json::read(&shown(Format::Json, &results)).unwrap();
+    assert_eq!(Vec::from_iter(read.projects.iter().map(|project| project.mutants.len())), [4, 13]);
+}
+
+#[test]
+fn a_brief_has_only_the_survivors_that_are_asked_for_and_still_open() {
+    let mut results = sample::results();
+    results.mutant_mut("till2").decision = decision(Class::Equivalent, "all are members");
+    let causes = brief::causes(&results, |mutant| ["door3", "till2"].contains(&&*mutant.id));
+    assert_eq!(Vec::from_iter(causes.iter().flat_map(|cause| &cause.survivors).map(|it| &it.id)), ["door3"]);
+}
+
+#[test]
+fn the_vaguest_operators_come_last() {
+    let mut mutant = eventful().mutant_mut("door3").clone();
+    let ranks = [Operator::Body, Operator::Boundary, Operator::Arithmetic, Operator::Literal].map(|operator| {
+        mutant.operator = operator;
+        ranking::rank(&mutant)
+    });
+    assert!(ranks.is_sorted_by(|one, next| one < next));
+}
+
+#[test]
+fn a_comment_has_room_for_so_many_remarks_and_projects() {
+    let mut results = door_alone();
+    results.extent.notes = vec!["A note.".to_owned(); 30];
+    results.projects.resize_with(60, || ProjectResult { language: "cobol".to_owned(), ..ProjectResult::default() });
+    let comment = shown(Format::Markdown, &results);
+    assert_eq!(["A note", "cobol"].map(|word| comment.matches(word).count()), [20, 49]);
+}
+
+#[test]
+fn an_ending_points_to_more_survivors_only_if_there_are_any() {
+    let mut results = door_alone();
+    assert!(ending(&results).1.contains("of faults noticed") && !ending(&results).1.contains("not shown"));
+    results.mutant_mut("door1").verdict.status = Status::NoCoverage;
+    assert!(ending(&results).1.contains("1 more survivor not shown"));
+    assert!(!text::summary(&results).contains("plain engine"));
+}
+
+#[test]
+fn timings_have_no_lists_of_trials_where_there_were_none() {
+    let mut results = door_alone();
+    let with_trials = timings(&results).lines().count();
+    results.projects[0].mutants.clear();
+    assert!(with_trials > 5 && !timings(&results).to_lowercase().contains("mutants"), "{}", timings(&results));
+}
