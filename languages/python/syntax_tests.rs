@@ -218,3 +218,9 @@ fn or_becomes_and_and_a_replacement_does_not_join_the_next_word() {
     assert_eq!(mutants("x = a if(b)else c\n", &["condition"]).len(), 2);
     assert!(mutants("x = a if b[c]else d\n", &["condition"])[0].ends_with("True "));
 }
+
+#[test]
+fn ids_are_those_that_stored_reports_have() {
+    let twins = lawful_mutants(&PythonSyntax, "a.py", "x = a + b\ny = a + b\n");
+    assert_eq!(Vec::from_iter(twins.iter().map(|mutant| &mutant.id)), ["91a78b4108e7", "f71327aa60f5"]);
+}

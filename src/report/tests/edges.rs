@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{decision, ending, eventful, with_edit, written};
 use crate::model::*;
-use crate::report::{Format, brief, diff, exclusions, fleet, json, ranking, standing, table, text, timings};
+use crate::report::{Format, brief, diff, exclusions, fleet, json, printable, ranking, standing, table, text, timings};
 
 fn shown(format: Format, results: &Results) -> String {
     console::strip_ansi_codes(&written(|out| format.write(results, out))).into_owned()
@@ -182,4 +182,25 @@ fn timings_have_no_lists_of_trials_where_there_were_none() {
     let with_trials = timings(&results).lines().count();
     results.projects[0].mutants.clear();
     assert!(with_trials > 5 && !timings(&results).to_lowercase().contains("mutants"), "{}", timings(&results));
+}
+
+#[test]
+fn text_cannot_start_a_command_in_a_job_s_log() {
+    assert_eq!(printable("::error::a ##[group]"), ":\u{2060}:error::a #\u{2060}#[group]");
+}
+
+#[test]
+fn a_page_may_load_nothing() {
+    assert!(shown(Format::Html, &door_alone()).contains("default-src 'none'"));
+}
+
+#[test]
+fn only_a_sample_s_score_has_an_interval() {
+    let has_interval = |is_sample| {
+        let mut results = Results { extent: Extent { is_sample, ..Extent::default() }, ..door_alone() };
+        results.mutant_mut("door1").verdict.status = Status::Pending;
+        let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
+        report["polymut"]["projects"][0]["scoreInterval"].is_array()
+    };
+    assert_eq!([true, false].map(has_interval), [true, false]);
 }
