@@ -74,7 +74,7 @@ impl Progress {
         let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
         let spent = self.trials_began.map_or(Duration::ZERO, |began| began.elapsed());
         let mut state = counted(self.survivors, "survivor");
-        if spent > FIRST_ESTIMATE {
+        if spent > FIRST_ESTIMATE && done < all {
             // It goes by the recent pace, since the plain engine's slow mutants come last.
             state += &format!(", about {} left", duration(self.bar.eta().as_secs_f64()));
         }

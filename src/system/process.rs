@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::output::Capture;
 use super::{os, warden};
 
-const SHOWN_FRAMES: usize = 3;
+const SHOWN_ENTRIES: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -50,17 +50,21 @@ impl Finished {
         !self.succeeded() && self.output.to_lowercase().contains("no space left on device")
     }
 
-    /// The end of the output, for a message. Stack traces are cut short, or they would push out their own cause.
+    /// The end of the output, for a message. Listings are cut short, or they would push out their own cause.
     pub fn last_lines(&self, count: usize) -> String {
-        let is_frame = |line: &str| line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
         let all: Vec<&str> = self.output.trim_end().lines().collect();
         let mut lines = Vec::new();
-        for run in all.chunk_by(|one, next| is_frame(one) && is_frame(next)) {
-            lines.extend(run.iter().copied().take(SHOWN_FRAMES));
-            lines.extend((run.len() > SHOWN_FRAMES).then_some("\t…"));
+        for run in all.chunk_by(|one, next| is_listed(one) && is_listed(next)) {
+            lines.extend(run.iter().copied().take(SHOWN_ENTRIES));
+            lines.extend((run.len() > SHOWN_ENTRIES).then_some("\t…"));
         }
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
+}
+
+/// A frame of a stack trace, or an entry of the class path that Maven prints when a plugin fails.
+fn is_listed(line: &str) -> bool {
+    line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ") || line.starts_with("[ERROR] urls[")
 }
 
 /// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
@@ -184,6 +188,15 @@ mod tests {
         let finished = Finished { ending: Ending::Exited(1), output, elapsed: Duration::ZERO };
         let frames = "\tat a.B.c(B.java:1)\n".repeat(3);
         assert_eq!(finished.last_lines(6), format!("Unsupported class file\n{frames}\t…\nat last"));
+    }
+
+    #[test]
+    fn a_long_class_path_leaves_room_for_its_cause() {
+        let entries: Vec<String> = (0..90).map(|index| format!("[ERROR] urls[{index}] = file:/a.jar\n")).collect();
+        let output = format!("[ERROR] A plugin failed\n{}[ERROR] -> [Help 1]\n", entries.concat());
+        let finished = Finished { ending: Ending::Exited(1), output, elapsed: Duration::ZERO };
+        let kept = entries[..3].concat();
+        assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
     }
 
     #[test]
