@@ -1,12 +1,13 @@
 //! `polymut init`.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use super::config::{FILE_NAME, VERSION};
 use super::repository::{self, Repository, ScopeArguments};
-use super::{Exit, out};
+use super::{Exit, writing};
 use crate::run::Languages;
 
 const SETTINGS: &str = r#"
@@ -42,14 +43,22 @@ const SETTINGS: &str = r#"
 pub fn perform(languages: Languages) -> Result<Exit> {
     let root = repository::root()?;
     let path = root.join(FILE_NAME);
-    ensure!(!path.exists(), "{} is there already. Edit it, or delete it first.", path.display());
+    check_absent(&path)?;
     let mut text =
         format!("# All of this is optional: polymut runs with no configuration.\nversion = {VERSION}\n{SETTINGS}");
     for found in Repository::open(ScopeArguments::of_paths([root]), languages)?.projects {
         let folder = toml::Value::from(found.project.path.as_str());
         write!(text, "\n# [[project]]\n# path = {folder}\n# language = \"{}\"\n", found.project.language)?;
     }
-    out::write_whole(&path, |out| Ok(out.write_all(text.as_bytes())?))?;
+    // Finding the projects of a large repository takes a while.
+    check_absent(&path)?;
+    writing::write_whole(&path, |out| Ok(out.write_all(text.as_bytes())?))?;
     eprintln!("Wrote {}", path.display());
     Ok(Exit::Complete)
+}
+
+/// Fails if anything is at `path`, even a symbolic link whose target is missing.
+fn check_absent(path: &Path) -> Result<()> {
+    ensure!(path.symlink_metadata().is_err(), "{} is there already. Edit it, or delete it first.", path.display());
+    Ok(())
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::ids;
-use super::out::{OutArguments, write_whole};
+use super::out::OutArguments;
 use super::repository::{Repository, ScopeArguments};
+use super::writing::write_whole;
 use crate::model::{Decision, Mutant, Results};
 use crate::run::{self, Decisions, Languages};
 use crate::triage::{Entry, FILE_NAME, Ledger};

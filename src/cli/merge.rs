@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::Exit;
 use super::gates::GateArguments;
-use super::out::{read_report, write_whole};
-use super::outputs::OutputArguments;
+use super::out::read_report;
+use super::outputs::{self, OutputArguments};
 use crate::report::{json, text};
 use crate::run;
 
@@ -26,14 +26,15 @@ pub struct Arguments {
 }
 
 pub fn perform(arguments: Arguments) -> Result<Exit> {
+    outputs::check_file(&arguments.output)?;
     arguments.outputs.check()?;
     let read = |file: &PathBuf| Ok((file.display().to_string(), read_report(file)?));
     let mut results = run::merge(arguments.reports.iter().map(read).collect::<Result<_>>()?)?;
     let knows_new = results.extent.since.is_some() || results.baseline.is_some();
     arguments.gates.read(knows_new)?.apply(&mut results);
-    write_whole(&arguments.output, |out| json::write(&results, out))?;
-    arguments.outputs.screen().show(text::summary(&results))?;
-    arguments.outputs.write(&results)?;
+    outputs::deliver(Some(&arguments.output), |out| json::write(&results, out))?;
+    let shown = arguments.outputs.screen().show(text::summary(&results));
+    arguments.outputs.write(&results).and(shown)?;
     for (project, obstacle) in results.projects.iter().filter_map(|it| Some((&it.path, it.obstacle.as_ref()?))) {
         eprintln!("{}", super::error(&format!("{project} cannot be judged. {obstacle}")));
     }

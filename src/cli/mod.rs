@@ -29,6 +29,7 @@ mod show;
 mod spelling;
 mod tests;
 mod triage;
+mod writing;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -1,13 +1,14 @@
 //! The folder that a run writes into, and that later commands read.
 
 use std::fs;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::writing::{check_replaceable, write_whole};
 use crate::model::Results;
 use crate::report::{json, page};
+use crate::store::Store;
 
 pub const DEFAULT_FOLDER: &str = ".polymut";
 pub const REPORT_FILE: &str = "report.json";
@@ -31,23 +32,39 @@ impl OutArguments {
         quoted.map(|out| format!(" --out {out}")).unwrap_or_default()
     }
 
-    /// Done before the run, so that a wrong folder costs no work.
+    /// Fails if a run would replace or change a file in the folder that is not polymut's. It writes nothing.
+    pub fn check(&self) -> Result<()> {
+        let folder = self.folder()?;
+        check_reports(&folder)?;
+        Store::check(&folder, is_own_folder(&folder))
+    }
+
+    /// Checks the folder and creates it. Done before the run, so that a wrong folder costs no work.
     pub fn create(&self) -> Result<PathBuf> {
+        self.check()?;
         let folder = self.folder()?;
         let unwritable = || format!("cannot write into {}. Give another folder with --out", folder.display());
         fs::create_dir_all(&folder).with_context(unwritable)?;
-        let folder = dunce::canonicalize(&folder)?;
-        let usual = super::repository::root()?.join(DEFAULT_FOLDER);
-        if self.out.is_none() || folder.starts_with(&usual) {
-            fs::write(usual.join(".gitignore"), "*\n").with_context(unwritable)?;
+        // A path such as `new/../docs` leads to its files only now that `new` exists.
+        self.check()?;
+        if is_own_folder(&folder) {
+            let gitignore = super::repository::root()?.join(DEFAULT_FOLDER).join(".gitignore");
+            // One with content is polymut's already, or the user has edited it.
+            if !gitignore.symlink_metadata().is_ok_and(|file| file.len() > 0) {
+                fs::write(gitignore, "*\n").with_context(unwritable)?;
+            }
         }
-        Ok(folder)
+        Ok(dunce::canonicalize(&folder)?)
     }
 
+    /// Writes the JSON report and the page, and returns the path of the first.
     pub fn save(&self, results: &Results) -> Result<PathBuf> {
-        let path = self.folder()?.join(REPORT_FILE);
+        let folder = self.folder()?;
+        // A file can have appeared during the run.
+        check_reports(&folder)?;
+        let path = folder.join(REPORT_FILE);
         write_whole(&path, |out| json::write(results, out))?;
-        write_whole(&path.with_file_name(PAGE_FILE), |out| page::write(results, out))?;
+        write_whole(&folder.join(PAGE_FILE), |out| page::write(results, out))?;
         Ok(path)
     }
 
@@ -62,6 +79,26 @@ impl OutArguments {
     }
 }
 
+fn check_reports(folder: &Path) -> Result<()> {
+    [REPORT_FILE, PAGE_FILE]
+        .iter()
+        .try_for_each(|name| check_replaceable(&folder.join(name), "give another folder with --out"))
+}
+
+/// Returns whether `folder` is the root's `.polymut` or lies in it.
+/// If `.polymut` is a symbolic link, the folder that it leads to is the user's.
+fn is_own_folder(folder: &Path) -> bool {
+    let (Ok(folder), Ok(root)) = (dunce::canonicalize(folder), super::repository::root()) else { return false };
+    folder.starts_with(root.join(DEFAULT_FOLDER))
+}
+
+/// Returns whether `path` is a run's report or page in `.polymut`. Such a file is polymut's however damaged it is.
+pub fn is_own_report_path(path: &Path) -> bool {
+    [REPORT_FILE, PAGE_FILE].iter().any(|name| path.ends_with(name))
+        && path.symlink_metadata().is_ok_and(|file| file.is_file())
+        && std::path::absolute(path).is_ok_and(|path| is_own_folder(&path.with_file_name("")))
+}
+
 /// A run's folder, or its repository, stands for its report.
 pub fn report_at(path: &Path) -> PathBuf {
     let inside = [path.join(REPORT_FILE), path.join(DEFAULT_FOLDER).join(REPORT_FILE)];
@@ -71,22 +108,4 @@ pub fn report_at(path: &Path) -> PathBuf {
 pub fn read_report(path: &Path) -> Result<Results> {
     let read = fs::read_to_string(report_at(path)).map_err(anyhow::Error::from).and_then(|text| json::read(&text));
     read.with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// A reader finds the old file or the new one, never a part.
-pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        // A device or a pipe, such as /dev/stdout, must not be replaced.
-        if path.is_symlink() && path.starts_with("/dev") || path.exists() && !path.is_file() {
-            let mut out = BufWriter::new(fs::File::options().append(true).open(path)?);
-            return write(&mut out).and_then(|()| Ok(out.flush()?));
-        }
-        let folder = std::path::absolute(path)?.with_file_name("");
-        let draft = tempfile::Builder::new().prefix(".draft").make_in(folder, |draft| fs::File::create_new(draft))?;
-        let mut out = BufWriter::new(draft);
-        write(&mut out)?;
-        out.into_inner().map_err(std::io::IntoInnerError::into_error)?.persist(path)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
 }

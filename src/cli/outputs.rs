@@ -7,8 +7,8 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use super::out::write_whole;
 use super::spelling::suggestion;
+use super::writing::{check_replaceable, write_whole};
 use crate::model::Results;
 use crate::report::Format;
 
@@ -59,7 +59,7 @@ impl OutputArguments {
             on_stdout < 2,
             "two reports would go to stdout. Give one a file, as in `--report sarif=polymut.sarif`."
         );
-        self.files().try_for_each(can_be_written)
+        self.files().try_for_each(check_file)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -71,18 +71,21 @@ impl OutputArguments {
         if self.outputs.iter().any(Output::takes_stdout) { Screen::Stderr } else { Screen::Stdout }
     }
 
+    /// Writes every report that can be written, and returns the first failure.
     pub fn write(&self, results: &Results) -> Result<()> {
-        self.outputs.iter().try_for_each(|output| output.write(results))
+        let outcomes: Vec<Result<()>> = self.outputs.iter().map(|output| output.write(results)).collect();
+        outcomes.into_iter().collect()
     }
 }
 
-/// To the file without colours, or else to stdout.
+/// Writes a report to the file without colours, or else to stdout. The file is checked now, whatever it held earlier.
 pub fn deliver(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let Some(file) = file else {
         let mut rendered = Vec::new();
         write(&mut rendered)?;
         return super::print(rendered);
     };
+    check_file(file)?;
     let had_colours = console::colors_enabled();
     console::set_colors_enabled(false);
     let written = write_whole(file, write);
@@ -90,11 +93,12 @@ pub fn deliver(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result
     written
 }
 
-fn can_be_written(file: &Path) -> Result<()> {
-    ensure!(file.file_name().is_some() && !file.is_dir(), "`{}` is no name for a report's file.", file.display());
+/// Fails unless a report can be written to `file`, and would replace nothing of the user's.
+pub fn check_file(file: &Path) -> Result<()> {
+    ensure!(file.file_name().is_some() && !file.is_dir(), "`{}` is no name for a report's file", file.display());
     let folder = std::path::absolute(file)?.with_file_name("");
-    ensure!(folder.is_dir(), "cannot write {}, since its folder does not exist. Make it first.", file.display());
-    Ok(())
+    ensure!(folder.is_dir(), "cannot write {}, since its folder does not exist. Make it first", file.display());
+    check_replaceable(file, "name another file")
 }
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! What people and tools read, held to the files in `fixtures/reports`. Read their diff before you update them.
 
 mod edges;
+mod recognition;
 
 use clap::ValueEnum;
 

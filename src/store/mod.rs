@@ -1,11 +1,12 @@
 //! The results database. It takes each verdict as it comes, and keeps it under the basis that it rests on.
 
+mod ownership;
 mod schema;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rusqlite::{Connection, OptionalExtension, Transaction};
 
 use crate::model::{Coverage, Judged, Reaches, Verdict};
@@ -37,6 +38,20 @@ pub struct Store {
 }
 
 impl Store {
+    /// Fails if opening the store in `folder` would change a file that is not polymut's. In polymut's own folder, a
+    /// file that cannot be identified counts as a damaged database.
+    ///
+    /// Never call it while the store is open: closing a second handle to the file releases this process's lock.
+    pub fn check(folder: &Path, is_own_folder: bool) -> Result<()> {
+        let Some(file) = ownership::foreign_file(&folder.join(FILE_NAME), is_own_folder)? else { return Ok(()) };
+        bail!(
+            "{} exists and does not hold polymut's results, so it is left as it is. \
+             Move it, or give another folder with --out",
+            file.display()
+        )
+    }
+
+    /// Opens or creates the database in a folder that has passed [`Self::check`].
     pub fn open(folder: &Path, warn: fn(&str)) -> Result<Self> {
         let path = folder.join(FILE_NAME);
         Ok(Self { connection: Some(schema::open(&path, warn)?), unwritten: Vec::new(), path, warn })

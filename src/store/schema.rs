@@ -1,10 +1,12 @@
 //! The database's format, and how a file that has another is met.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode};
+
+use super::ownership::{self, APPLICATION_ID, Content};
 
 /// The steps from each format to the next. `user_version` says how many a file has had.
 const MIGRATIONS: &[&str] = &["
@@ -50,7 +52,7 @@ pub(super) fn open(path: &Path, warn: fn(&str)) -> Result<Connection> {
     let shown = path.display();
     let mut opened = connect(path);
     if let Err(Refusal::Damaged) = opened {
-        let aside = path.with_added_extension("damaged");
+        let aside = path_for_damaged(path);
         std::fs::rename(path, &aside).with_context(|| format!("{shown} is damaged, and cannot be moved. Delete it"))?;
         warn(&format!("{shown} is damaged, so every mutant is judged anew. It is kept as {}.", aside.display()));
         opened = connect(path);
@@ -74,6 +76,17 @@ pub(super) fn open(path: &Path, warn: fn(&str)) -> Result<Connection> {
     }
 }
 
+/// Returns where a damaged database is kept: `results.db.damaged`, with a number added if a file that may be the
+/// user's has that name.
+fn path_for_damaged(path: &Path) -> PathBuf {
+    let first = path.with_added_extension("damaged");
+    let is_usable = |aside: &PathBuf| {
+        aside.symlink_metadata().is_err() || matches!(ownership::identify(aside), Ok(Content::Own | Content::Nothing))
+    };
+    let numbered = (2_u64..).map(|number| first.with_added_extension(number.to_string()));
+    std::iter::once(first.clone()).chain(numbered).find(is_usable).expect("the numbers do not end")
+}
+
 fn connect(path: &Path) -> Result<Connection, Refusal> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::ZERO)?;
@@ -85,6 +98,8 @@ fn connect(path: &Path) -> Result<Connection, Refusal> {
     if connection.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))? != "ok" {
         return Err(Refusal::Damaged);
     }
+    // Set before the write-ahead log is turned on, so that a new file has it in its header at once.
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     connection.pragma_update(None, "foreign_keys", "ON")?;

@@ -14,6 +14,7 @@ mod layers;
 mod markers;
 mod mcp;
 mod outputs;
+mod overwriting;
 mod page;
 mod projects;
 mod resuming;
