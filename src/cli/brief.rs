@@ -32,7 +32,7 @@ pub fn perform(Arguments { paths, limit, json, out }: Arguments, languages: Lang
     let root = repository::root()?;
     let results = ledger::last_run(&root, &out, languages)?;
     let choice = Choice::new(&root, &results, paths, &[])?;
-    choice.outdated(&root, &results).iter().for_each(|warning| eprintln!("{}", super::warning(warning)));
+    choice.outdated(&root, &results).iter().for_each(|warning| errln!("{}", super::warning(warning)));
     let (briefs, all) =
         choice.briefs(&results, limit.unwrap_or(if json { usize::MAX } else { USUAL_LIMIT }), languages);
     let again = format!("polymut run --survivors{}", out.as_flag());

@@ -53,7 +53,7 @@ pub fn perform(languages: Languages) -> Result<Exit> {
     // Finding the projects of a large repository takes a while.
     check_absent(&path)?;
     writing::write_whole(&path, |out| Ok(out.write_all(text.as_bytes())?))?;
-    eprintln!("Wrote {}", path.display());
+    errln!("Wrote {}", path.display());
     Ok(Exit::Complete)
 }
 

@@ -48,7 +48,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
         super::print(listed.iter().copied().map(line).collect::<String>())?;
     }
     let hint = if skipped.is_empty() || arguments.skipped { "" } else { " (see --skipped)" };
-    eprintln!(
+    errln!(
         "{} in {}, and {} skipped{hint}",
         counted(open.len(), "mutant"),
         counted(collected.projects.len(), "project"),

@@ -36,9 +36,9 @@ pub fn perform(arguments: Arguments) -> Result<Exit> {
     let shown = arguments.outputs.screen().show(text::summary(&results));
     arguments.outputs.write(&results).and(shown)?;
     for (project, obstacle) in results.projects.iter().filter_map(|it| Some((&it.path, it.obstacle.as_ref()?))) {
-        eprintln!("{}", super::error(&format!("{project} cannot be judged. {obstacle}")));
+        errln!("{}", super::error(&format!("{project} cannot be judged. {obstacle}")));
     }
-    results.extent.gaps.iter().for_each(|gap| eprintln!("{}", super::warning(gap)));
-    eprintln!("The report is in {}", arguments.output.display());
+    results.extent.gaps.iter().for_each(|gap| errln!("{}", super::warning(gap)));
+    errln!("The report is in {}", arguments.output.display());
     Ok(Exit::of_run(&results))
 }

@@ -1,5 +1,9 @@
 //! The command line: arguments, configuration and exit codes, with one file for each command.
 
+// It comes first so that the modules below can use `errln!`.
+#[macro_use]
+mod streams;
+
 mod brief;
 mod clean;
 mod compare;
@@ -31,7 +35,6 @@ mod tests;
 mod triage;
 mod writing;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -41,6 +44,7 @@ use crate::language::Language;
 use crate::run::Languages;
 use crate::system::warden;
 use exit::Exit;
+use streams::print;
 
 /// Plants small faults in your code, and reports those that your tests miss.
 #[derive(Parser)]
@@ -88,7 +92,7 @@ pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
         return code;
     }
     let exit = perform(Command::parse(), Languages(languages)).unwrap_or_else(|cause| {
-        eprintln!("{}", error(&format!("{cause:#}")));
+        errln!("{}", error(&format!("{cause:#}")));
         Exit::BadInput
     });
     exit.into()
@@ -114,14 +118,6 @@ fn perform(command: Command, languages: Languages) -> Result<Exit> {
             clap_complete::generate(shell, &mut Command::command(), "polymut", &mut script);
             print(script).map(|()| Exit::Complete)
         }
-    }
-}
-
-/// A reader that has seen enough, as `head` soon has, is no error.
-fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match io::stdout().write_all(text.as_ref()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
     }
 }
 

@@ -111,7 +111,7 @@ impl Screen {
     pub fn show(self, text: String) -> Result<()> {
         match self {
             Self::Stdout => super::print(text)?,
-            Self::Stderr => eprint!("{text}"),
+            Self::Stderr => super::streams::print_to_stderr(text),
         }
         Ok(())
     }

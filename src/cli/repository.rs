@@ -76,7 +76,7 @@ impl Repository {
         let projects =
             run::discover(&root, languages, &scope, &config.rules).map_err(|unknown| config.explain(&unknown))?;
         let repository = Self { root, config, scope, projects };
-        repository.idle_choices().for_each(|choice| eprintln!("{}", super::warning(&choice)));
+        repository.idle_choices().for_each(|choice| errln!("{}", super::warning(&choice)));
         Ok(repository)
     }
 
@@ -111,7 +111,7 @@ impl Repository {
     pub fn import_coverage(&self, files: &[PathBuf], languages: Languages) -> Result<Imported> {
         let Self { root, scope, projects, config } = self;
         let imported = Imported::read(files, &Territory { root, languages, scope, rules: &config.rules, projects })?;
-        imported.warnings.iter().for_each(|warning| eprintln!("{}", super::warning(warning)));
+        imported.warnings.iter().for_each(|warning| errln!("{}", super::warning(warning)));
         Ok(imported)
     }
 
@@ -122,7 +122,7 @@ impl Repository {
     /// The mutants in scope, in the root or a copy of it. What could not be read is named on stderr.
     pub fn collect_from(&self, tree: &Path, is_wanted: FileFilter, detail: Detail) -> Result<Collected> {
         let collected = run::collect(tree, self.projects.clone(), &self.scope, is_wanted, detail)?;
-        collected.notes.iter().for_each(|note| eprintln!("{}", super::warning(&note.to_string())));
+        collected.notes.iter().for_each(|note| errln!("{}", super::warning(&note.to_string())));
         Ok(collected)
     }
 }

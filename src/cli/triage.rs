@@ -48,7 +48,7 @@ pub fn perform(Arguments { id, class, reason, prune, out }: Arguments, languages
         let mutant = ledger::decide(&root, &file, &id, decision(class, reason), languages)?;
         let effect = if class.excludes() { "The next run takes it out of the score" } else { "It stays in the score" };
         let place = printable(&format!("{file}:{}", mutant.line()));
-        eprintln!("{} at {place} is recorded as {} in {FILE_NAME}. {effect}.", mutant.id, class.name());
+        errln!("{} at {place} is recorded as {} in {FILE_NAME}. {effect}.", mutant.id, class.name());
     } else if prune {
         remove_stale(&root, languages)?;
     } else {
@@ -69,7 +69,7 @@ fn remove_stale(root: &Path, languages: Languages) -> Result<()> {
             Ok(())
         })?;
     }
-    eprintln!("Removed {}.", counted(stale.len(), "stale decision"));
+    errln!("Removed {}.", counted(stale.len(), "stale decision"));
     Ok(())
 }
 
@@ -102,10 +102,10 @@ fn walk(root: &Path, out: &OutArguments, languages: Languages) -> Result<()> {
         last_reason = if typed.trim().is_empty() { offer } else { typed };
         match ledger::decide(root, &mutant.source.path, &mutant.id, decision(class, last_reason.clone()), languages) {
             Ok(_) => decided += 1,
-            Err(error) => eprintln!("{}", super::warning(&format!("not recorded: {error:#}"))),
+            Err(error) => errln!("{}", super::warning(&format!("not recorded: {error:#}"))),
         }
     }
-    eprintln!("\nRecorded {} in {FILE_NAME}, of {} that were open.", counted(decided, "decision"), open.len());
+    errln!("\nRecorded {} in {FILE_NAME}, of {} that were open.", counted(decided, "decision"), open.len());
     Ok(())
 }
 

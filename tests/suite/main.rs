@@ -22,6 +22,7 @@ mod review;
 mod shards;
 mod since;
 mod stopping;
+mod streams;
 mod support;
 mod triage;
 mod unsteady;
