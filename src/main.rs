@@ -1,5 +1,8 @@
 //! polymut plants small faults in a repository's code and sees whether its tests notice.
 
+// The print macros panic when a stream is closed or full. `cli::streams` has the replacements.
+#![deny(clippy::print_stderr, clippy::print_stdout)]
+
 mod cli;
 mod coverage;
 mod engine;

@@ -99,7 +99,7 @@ pub fn serve() -> Option<ExitCode> {
     };
     Some(served.map_or_else(
         |error| {
-            eprintln!("error: {error:#}");
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("error: {error:#}\n").as_bytes());
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

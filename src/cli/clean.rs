@@ -14,6 +14,6 @@ pub fn perform() -> Result<Exit> {
     }
     yard.reclaim_stale();
     yard.remove(&root)?;
-    eprintln!("Removed the sandboxes of {}, and its {} folder", root.display(), out::DEFAULT_FOLDER);
+    errln!("Removed the sandboxes of {}, and its {} folder", root.display(), out::DEFAULT_FOLDER);
     Ok(Exit::Complete)
 }

@@ -213,27 +213,23 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
     let saved =
         saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;
     if session::signal().is_some() {
-        eprintln!("Stopped. The same command goes on from here.");
+        errln!("Stopped. The same command goes on from here.");
     } else if results.extent.is_cut_short && warden::is_stopping() {
         let advice = if tally.score().is_none() {
             "No verdict came in time, so give more"
         } else {
             "The same command goes on from here"
         };
-        eprintln!("The budget is spent. {advice}.");
+        errln!("The budget is spent. {advice}.");
     }
     let saved = saved.strip_prefix(std::env::current_dir()?).unwrap_or(&saved);
-    eprintln!(
-        "The report is in {}, and for a browser in {}",
-        saved.display(),
-        saved.with_file_name(PAGE_FILE).display()
-    );
+    errln!("The report is in {}, and for a browser in {}", saved.display(), saved.with_file_name(PAGE_FILE).display());
     let remarks = [&results.extent.notes[..], &results.extent.gaps].concat();
     match &results.extent.since {
         _ if tally.total() > tally.of(Status::Ignored) => {}
-        _ if tally.total() == 0 && !remarks.is_empty() => eprintln!("{}", super::warning(&remarks.join(" "))),
-        Some(reference) => eprintln!("No mutant is affected by the changes since {}.", printable(reference)),
-        None => eprintln!(
+        _ if tally.total() == 0 && !remarks.is_empty() => errln!("{}", super::warning(&remarks.join(" "))),
+        Some(reference) => errln!("No mutant is affected by the changes since {}.", printable(reference)),
+        None => errln!(
             "There is no mutant to judge here. A PATH names the code to mutate, not its tests. \
              `polymut doctor` shows the projects that were found."
         ),

@@ -43,7 +43,7 @@ impl SessionArguments {
         let yard = Yard::claim(root, purpose.shard)?;
         yard.reclaim_stale();
         let out: PathBuf = self.out.create()?;
-        let store = Store::open(&out, |warning| eprintln!("{}", super::warning(warning)))?;
+        let store = Store::open(&out, |warning| errln!("{}", super::warning(warning)))?;
         let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
         let rule: FolderRule = Box::leak(Box::new(rule));
         let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));

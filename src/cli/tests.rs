@@ -39,7 +39,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let plain: Vec<Discovered> = repository.projects.extract_if(.., |found| found.switcher().is_err()).collect();
     for found in &plain {
         let (path, reason) = (&found.project.path, found.switcher().err().unwrap_or_default());
-        eprintln!(
+        errln!(
             "{}",
             super::error(&format!("{path} is left out: only the fast engine tells tests apart, and {reason}."))
         );
@@ -61,9 +61,9 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
 
     match &arguments.since {
         _ if arguments.json => super::print(serde_json::to_string(&worths)? + "\n")?,
-        Some(reference) if worths.is_empty() => eprintln!("No test is new since {}.", printable(reference)),
+        Some(reference) if worths.is_empty() => errln!("No test is new since {}.", printable(reference)),
         None if worths.is_empty() => {
-            eprintln!("No test was traced. `polymut doctor` shows the projects that were found.")
+            errln!("No test was traced. `polymut doctor` shows the projects that were found.")
         }
         Some(_) => super::print(worth::funnel(&worths))?,
         None => super::print(worth::render(&worths))?,
@@ -71,10 +71,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let incomplete =
         results.projects.iter().flat_map(|it| it.matrix.rows.values()).filter(|row| row.is_incomplete).count();
     if incomplete > 0 {
-        eprintln!(
-            "Of {}, only the first killer is known, which counts as no sole kill.",
-            counted(incomplete, "mutant")
-        );
+        errln!("Of {}, only the first killer is known, which counts as no sole kill.", counted(incomplete, "mutant"));
     }
     let is_untraced = |project: &crate::model::ProjectResult| {
         project.obstacle.is_some()
