@@ -13,6 +13,7 @@ mod model;
 mod mutate;
 mod report;
 mod run;
+mod sandbox;
 mod store;
 mod system;
 mod triage;

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Found, Harness, Listing, Stage, SuiteResult, Switcher, Toolchain};
+use crate::language::{Bench, Found, Harness, Listing, Stage, SuiteResult, Switcher, Toolchain, folder_in_home};
 use crate::model::{Obstacle, Project, is_below, join, parent};
-use crate::system::Finished;
+use crate::sandbox::ToolHome;
+use crate::system::{Command, Finished};
 
 pub const SCRIPTS: &[&str] = &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 const INIT_SCRIPT: &str = "lenient.gradle";
@@ -89,7 +89,15 @@ impl Harness for Gradle {
         tools::toolchain(root, project, "gradlew", "gradle")
     }
 
+    fn tool_home(&self, project: &Project) -> Option<ToolHome> {
+        let variable = "GRADLE_USER_HOME";
+        Some(ToolHome { variable, folder: folder_in_home(project, variable, ".gradle")?, package_extension: None })
+    }
+
     fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        // A custom command must not hand its build to a daemon that runs outside the sandbox.
+        let own = bench.variable("GRADLE_OPTS").unwrap_or_default();
+        bench.set_variable("GRADLE_OPTS", format!("{} -Dorg.gradle.daemon=false", own.display()));
         Ok(std::fs::write(bench.sandbox.scratch().join(INIT_SCRIPT), include_str!("guest/lenient.gradle"))?)
     }
 

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -10,9 +9,10 @@ use regex::bytes::Regex;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, folder_in_home};
 use crate::model::{Obstacle, Project, byte_pattern, join};
-use crate::system::Finished;
+use crate::sandbox::ToolHome;
+use crate::system::{Command, Finished};
 
 /// A lint is not a test.
 const NO_LINTS: &[&str] = &[
@@ -100,6 +100,11 @@ impl Harness for Maven {
 
     fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
         tools::toolchain(root, project, "mvnw", "mvn")
+    }
+
+    fn tool_home(&self, project: &Project) -> Option<ToolHome> {
+        let variable = "MAVEN_USER_HOME";
+        Some(ToolHome { variable, folder: folder_in_home(project, variable, ".m2")?, package_extension: Some("jar") })
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {

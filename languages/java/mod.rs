@@ -19,7 +19,7 @@ use std::path::Path;
 use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::mutate::Syntax;
-use crate::system::Folder;
+use crate::sandbox::Folder;
 
 pub struct Java;
 
@@ -48,6 +48,10 @@ impl Language for Java {
             _ => false,
         };
         is_output.then_some(Folder::Scratch)
+    }
+
+    fn download_caches(&self) -> &'static [&'static str] {
+        &[".gradle", ".m2"]
     }
 
     fn manifest(&self) -> &'static str {

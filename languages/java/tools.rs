@@ -1,10 +1,10 @@
 //! Finds and starts a build tool, through the project's wrapper script if it has one.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::language::{Bench, Toolchain, variable_of, version_of};
 use crate::model::{Obstacle, Project};
+use crate::system::Command;
 
 pub fn launch(bench: &Bench, wrapper: &str, installed: &str) -> Command {
     let Some(script) = find_wrapper(bench.sandbox.tree(), &bench.project, wrapper) else {

@@ -6,15 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::language::Bench;
 
-/// Where the plain engine leaves bytecode, so that none is written into a linked environment.
+/// Where the plain engine leaves bytecode, so that none is written into an environment.
 pub fn cache(bench: &Bench) -> PathBuf {
     bench.sandbox.scratch().join("bytecode")
-}
-
-/// Forgets all that an earlier run compiled from the sandbox.
-pub fn forget_all(bench: &Bench) {
-    let _ = fs::remove_dir_all(cached(bench, bench.sandbox.tree()));
-    bench.project.sources.iter().for_each(|file| forget(bench, file));
 }
 
 /// A child process with an emptied environment writes beside the source, whatever its parent was told.

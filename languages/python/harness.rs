@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -11,7 +10,7 @@ use super::interpreter::Interpreter;
 use super::{bytecode, guest};
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project};
-use crate::system::{Ending, Finished};
+use crate::system::{Command, Ending, Finished};
 
 pub const NO_TESTS_COLLECTED: i32 = 5;
 
@@ -94,19 +93,22 @@ impl Harness for Pytest {
         folders.push(guest::install(bench)?);
         prepend(bench, "PYTHONPATH", folders)?;
         if let Some((python, environment)) = python.and_then(|python| Some((python, python.environment.as_ref()?))) {
-            prepend(bench, "PATH", python.executable.parent().map(Path::to_owned))?;
-            bench.set_variable("VIRTUAL_ENV", environment);
+            if bench.project.settings.has_custom_command() {
+                bench.sandbox.add_environment(environment)?;
+            }
+            prepend(bench, "PATH", python.executable.parent().map(|folder| bench.sandbox.counterpart(folder)))?;
+            bench.set_variable("VIRTUAL_ENV", bench.sandbox.counterpart(environment));
         }
         if bench.variable("PYTHONHASHSEED").is_none() {
             bench.set_variable("PYTHONHASHSEED", "0");
         }
         bench.set_variable("PYTHONDONTWRITEBYTECODE", "1");
-        bytecode::forget_all(bench);
         Ok(())
     }
 
     fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        let mut command = bench.command(&self.interpreter(&bench.root, &bench.project)?.executable);
+        let mut command =
+            bench.command(bench.sandbox.counterpart(&self.interpreter(&bench.root, &bench.project)?.executable));
         command.args(["-m", "pytest", "-q"]);
         for plugin in ["failures", "options"] {
             command.arg("-p").arg(format!("{}.{plugin}", guest::PACKAGE));

@@ -1,13 +1,12 @@
 //! Finds a project's interpreter, and asks it what it has.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde::Deserialize;
 
 use crate::language::variable_of;
 use crate::model::{Obstacle, Project};
-use crate::system;
+use crate::system::{self, Command};
 
 const OLDEST: [u32; 2] = [3, 9];
 /// The last is conda's on Windows.
@@ -36,7 +35,7 @@ impl Interpreter {
         let program = locate(root, &folder, project).ok_or_else(|| {
             Obstacle::new("No Python interpreter was found.", "Install Python 3.9 or later, so that `python3` runs.")
         })?;
-        let mut question = Command::new(&program);
+        let mut question = Command::unconfined(&program);
         question.args(["-B", "-c", include_str!("guest/interpreter.py")]).arg(root).args(import_roots);
         question.current_dir(&folder).envs(&project.settings.env);
         let answer = system::stdout_of(question)
@@ -74,7 +73,7 @@ fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
 }
 
 fn poetry_environment(folder: &Path) -> Option<PathBuf> {
-    let mut question = Command::new("poetry");
+    let mut question = Command::unconfined("poetry");
     question.args(["env", "info", "--path"]).current_dir(folder);
     system::stdout_of(question).ok()?.lines().last().map(PathBuf::from)
 }

@@ -4,6 +4,7 @@ mod arid;
 mod bytecode;
 mod conventions;
 mod discover;
+mod environment;
 mod fast;
 mod guest;
 mod harness;
@@ -25,7 +26,7 @@ use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
-use crate::system::Folder;
+use crate::sandbox::{Environment, Folder};
 
 const PACKAGE_FILE: &str = "__init__.py";
 const CACHES: &[&str] = &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"];
@@ -54,7 +55,16 @@ impl Language for Python {
             return Some(Folder::Scratch);
         }
         let is_environment = path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
-        is_environment.then_some(Folder::Linked)
+        let holds_packages = path.ends_with("site-packages") || path.ends_with("dist-packages");
+        (is_environment || holds_packages).then_some(Folder::Installed)
+    }
+
+    fn environment_variables(&self) -> &'static [&'static str] {
+        &["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"]
+    }
+
+    fn environment(&self, folder: &Path) -> Option<Environment> {
+        environment::describe(folder)
     }
 
     fn is_bookkeeping(&self, file: &Path) -> bool {
@@ -72,6 +82,10 @@ impl Language for Python {
 
     fn package_file(&self) -> Option<&'static str> {
         Some(PACKAGE_FILE)
+    }
+
+    fn download_caches(&self) -> &'static [&'static str] {
+        &[".cache/pip", ".cache/uv"]
     }
 
     fn manifest(&self) -> &'static str {

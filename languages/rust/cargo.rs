@@ -1,13 +1,12 @@
 //! Cargo's command lines for one project, and what it says about a build.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::Result;
 use serde::Deserialize;
 
 use crate::language::Bench;
-use crate::system::{self, Finished, Limits};
+use crate::system::{self, Command, Finished, Limits};
 
 pub const MANIFEST: &str = "Cargo.toml";
 pub const TARGET: &str = "target";

@@ -1,13 +1,14 @@
-//! Copies compiled dependencies from a project's first sandbox to its others, so that they are built once.
+//! Keeps compiled dependencies for a project's other sandboxes and later runs, so that they are built once.
 //!
-//! Only packages from a registry or from git are copied, since no mutant changes them. Cargo still checks
-//! each one, so whatever goes wrong here costs only a build.
+//! Only packages from a registry or from git are kept: no mutant changes them, and they hold nothing of the user's.
+//! Cargo still checks each one, so whatever goes wrong here costs only a build.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Mutex;
+use std::time::SystemTime;
 
 use super::cargo;
 use crate::language::Bench;
@@ -15,22 +16,26 @@ use crate::system;
 
 const FINGERPRINTS: &str = ".fingerprint";
 
-/// The project's folder in its first sandbox, where a build ends before a second sandbox is opened.
-#[derive(Clone, Default)]
-pub struct Donor(Arc<OnceLock<PathBuf>>);
+/// No sandbox may copy a unit that another is storing.
+static CACHE_LOCK: Mutex<()> = Mutex::new(());
 
-impl Donor {
-    pub fn volunteer(&self, bench: &Bench) {
-        self.0.get_or_init(|| bench.folder());
-    }
+/// Copies the stored dependencies into a sandbox that is about to build.
+pub fn restore(bench: &Bench) {
+    let foreign = foreign_packages(&bench.folder());
+    // With no lock file yet, any of them may be needed.
+    copy_units(&bench.cache, &cargo::target_folder(bench), |name| foreign.as_ref().is_none_or(|it| it.contains(name)));
+}
 
-    pub fn give(&self, bench: &Bench) {
-        let Some(donor) = self.0.get().filter(|donor| **donor != bench.folder()) else { return };
-        let foreign = foreign_packages(donor).unwrap_or_default();
-        for profile in names_in(&donor.join(cargo::TARGET)) {
-            let [from, to] = [donor, &bench.folder()].map(|project| project.join(cargo::TARGET).join(&profile));
-            let _ = copy_missing_units(&from, &to, &foreign);
-        }
+/// Stores the dependencies that a sandbox has built.
+pub fn store(bench: &Bench) {
+    let foreign = foreign_packages(&bench.folder()).unwrap_or_default();
+    copy_units(&cargo::target_folder(bench), &bench.cache, |name| foreign.contains(name));
+}
+
+fn copy_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) {
+    let _lock = CACHE_LOCK.lock();
+    for profile in names_in(from) {
+        let _ = copy_newer_units(&from.join(&profile), &to.join(&profile), &is_wanted);
     }
 }
 
@@ -46,7 +51,7 @@ fn foreign_packages(project: &Path) -> Option<HashSet<String>> {
 }
 
 /// A unit is one compilation. Its fingerprint is named `package-hash`, and each of its files has that hash too.
-fn copy_missing_units(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::Result<()> {
+fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<()> {
     let mut files: HashMap<String, Vec<PathBuf>> = HashMap::new();
     // The fingerprint comes last, so that a copy which breaks off is not taken for a whole one.
     for folder in ["deps", "build", FINGERPRINTS] {
@@ -57,12 +62,18 @@ fn copy_missing_units(from: &Path, to: &Path, foreign: &HashSet<String>) -> io::
     }
     for unit in names_in(&from.join(FINGERPRINTS)) {
         let Some((package, hash)) = unit.rsplit_once('-') else { continue };
-        if foreign.contains(package) && !to.join(FINGERPRINTS).join(&unit).exists() {
-            let mut own_files = files.get(hash).into_iter().flatten();
-            own_files.try_for_each(|file| system::copy_with_times(&from.join(file), &to.join(file)))?;
+        let [fingerprint, copy] = [from, to].map(|profile| profile.join(FINGERPRINTS).join(&unit));
+        if is_wanted(package) && built_at(&fingerprint) > built_at(&copy) {
+            let own_files = || files.get(hash).into_iter().flatten();
+            own_files().rev().try_for_each(|file| system::remove_all(&to.join(file)))?;
+            own_files().try_for_each(|file| system::copy_with_times(&from.join(file), &to.join(file)))?;
         }
     }
     Ok(())
+}
+
+fn built_at(fingerprint: &Path) -> Option<SystemTime> {
+    fs::read_dir(fingerprint).ok()?.filter_map(|file| file.ok()?.metadata().ok()?.modified().ok()).max()
 }
 
 fn names_in(folder: &Path) -> Vec<String> {

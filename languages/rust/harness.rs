@@ -1,16 +1,16 @@
 //! Builds and tests a workspace with cargo's own commands.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 
-use super::dependencies::Donor;
-use super::{cargo, libtest, liveness, shim};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
+use super::{cargo, dependencies, libtest, liveness, shim};
+use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, folder_in_home, version_of};
 use crate::model::{Mutant, Obstacle, Project};
-use crate::system::{self, Finished};
+use crate::sandbox::ToolHome;
+use crate::system::{self, Command, Finished};
 
+const HOME_VARIABLE: &str = "CARGO_HOME";
 /// Nobody reads debug information or a backtrace here, and both are slow to make.
 const QUICK_AND_READABLE: &[(&str, &str)] = &[
     ("CARGO_PROFILE_DEV_DEBUG", "0"),
@@ -21,10 +21,7 @@ const QUICK_AND_READABLE: &[(&str, &str)] = &[
     ("CARGO_TERM_PROGRESS_WHEN", "never"),
 ];
 
-#[derive(Default)]
-pub struct Cargo {
-    pub(super) donor: Donor,
-}
+pub struct Cargo;
 
 impl Harness for Cargo {
     fn runner(&self) -> &'static str {
@@ -32,7 +29,7 @@ impl Harness for Cargo {
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
-        let mut version = Command::new("cargo");
+        let mut version = Command::unconfined("cargo");
         version.arg("--version").current_dir(root.join(&project.path)).envs(&project.settings.env);
         system::stdout_of(version).map(|line| line.split(" (").next().unwrap_or_default().trim().to_owned()).map_err(
             |error| Obstacle::new(format!("{error:#}"), "Install Rust with rustup, and put `cargo` on the PATH."),
@@ -40,8 +37,7 @@ impl Harness for Cargo {
     }
 
     fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
-        let home =
-            std::env::var_os("CARGO_HOME").map(Into::into).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+        let home = self.tool_home(project).map(|home| home.folder);
         Toolchain {
             versions: version_of("rustc", "-vV", root, project),
             installed: home
@@ -61,6 +57,15 @@ impl Harness for Cargo {
         }
     }
 
+    fn tool_home(&self, project: &Project) -> Option<ToolHome> {
+        let folder = folder_in_home(project, HOME_VARIABLE, ".cargo")?;
+        Some(ToolHome { variable: HOME_VARIABLE, folder, package_extension: None })
+    }
+
+    fn fill_cache(&self, bench: &Bench) {
+        dependencies::store(bench);
+    }
+
     fn furnish(&self, bench: &mut Bench) -> Result<()> {
         for (name, value) in QUICK_AND_READABLE {
             if !bench.project.settings.env.contains_key(*name) {
@@ -70,16 +75,20 @@ impl Harness for Cargo {
         // Cargo goes by file times, so two sandboxes must never build in one folder.
         bench.set_variable("CARGO_TARGET_DIR", cargo::target_folder(bench));
         bench.set_variable("CARGO_BUILD_BUILD_DIR", cargo::target_folder(bench));
-        self.donor.volunteer(bench);
+        // A compiler cache's server outside the sandbox cannot reach its files, so each sandbox starts its own.
+        bench.set_variable("SCCACHE_SERVER_PORT", system::free_port()?.to_string());
+        if bench.project.settings.has_custom_command() {
+            dependencies::restore(bench);
+        }
         shim::install(bench)
     }
 
     fn rule_out(&self, bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
         // The user's own command may build with any features.
-        if bench.project.settings.command.is_some() || bench.project.settings.build.is_some() {
+        if bench.project.settings.has_custom_command() {
             return Ok(vec![None; mutants.len()]);
         }
-        self.donor.give(bench);
+        dependencies::restore(bench);
         liveness::rule_out(bench, mutants)
     }
 
@@ -88,7 +97,7 @@ impl Harness for Cargo {
             return Ok(None);
         }
         if stage == Stage::Baseline {
-            self.donor.give(bench);
+            dependencies::restore(bench);
         }
         Ok(Some(cargo::build_tests(bench, &[])))
     }

@@ -27,7 +27,7 @@ impl Markers {
     }
 
     pub fn new(places: &[(&Source, Span)]) -> Self {
-        // It tells this run's `.d` files from those that earlier runs left.
+        // It tells this run's `.d` files from those that earlier builds left.
         let run = fastrand::u32(..);
         let mut markers = Self { texts: BTreeMap::new(), variables: Vec::new() };
         for places in places.chunk_by(|one, next| one.0.path == next.0.path) {

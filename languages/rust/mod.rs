@@ -18,7 +18,7 @@ use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
-use crate::system::Folder;
+use crate::sandbox::Folder;
 
 pub struct Rust;
 
@@ -50,6 +50,10 @@ impl Language for Rust {
         syntax::inline_tests(source)
     }
 
+    fn download_caches(&self) -> &'static [&'static str] {
+        &[".cargo"]
+    }
+
     fn manifest(&self) -> &'static str {
         cargo::MANIFEST
     }
@@ -59,7 +63,7 @@ impl Language for Rust {
     }
 
     fn discover(&self, listing: &Listing) -> Vec<Found> {
-        let found = |(path, sources)| Found { path, sources, harness: Box::new(harness::Cargo::default()) };
+        let found = |(path, sources)| Found { path, sources, harness: Box::new(harness::Cargo) };
         workspace::sources_by_workspace(listing).into_iter().map(found).collect()
     }
 

@@ -64,7 +64,7 @@ pub fn recorder(bench: &Bench, records: &Path, variable: (&str, &Path)) -> Resul
 
 fn link(bench: &Bench, name: &str) -> Result<PathBuf> {
     let link = bench.sandbox.scratch().join(name).with_extension(env::consts::EXE_EXTENSION);
-    // It is missing in a new sandbox, and any other fault shows in the next step.
+    // It is missing at first, and any other fault shows in the next step.
     let _ = fs::remove_file(&link);
     system::link_program(&env::current_exe()?, &link).with_context(|| format!("cannot make {}", link.display()))?;
     Ok(link)

@@ -11,7 +11,7 @@ use crate::language::test_style::TestStyle;
 use crate::language::{Found, Language, Listing};
 use crate::model::Source;
 use crate::mutate::Syntax;
-use crate::system::Folder;
+use crate::sandbox::Folder;
 
 const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
 
@@ -39,7 +39,7 @@ impl Language for TypeScript {
         let is_among_packages = path.parent()?.ends_with("node_modules");
         match name {
             "node_modules" => Some(Folder::Packages),
-            ".yarn" => Some(Folder::Linked),
+            ".yarn" => Some(Folder::Installed),
             ".next" | ".turbo" | ".parcel-cache" => Some(Folder::Scratch),
             _ if is_among_packages && (name.starts_with(".vite") || name == ".cache") => Some(Folder::Scratch),
             _ => None,
@@ -53,6 +53,10 @@ impl Language for TypeScript {
 
     fn inline_tests(&self, source: &Source) -> String {
         source.text.split_once("import.meta.vitest").map(|(_, tests)| tests.to_owned()).unwrap_or_default()
+    }
+
+    fn download_caches(&self) -> &'static [&'static str] {
+        &[".cache/pnpm", ".cache/yarn", ".local/share/pnpm", ".npm"]
     }
 
     fn manifest(&self) -> &'static str {

@@ -8,6 +8,7 @@ use super::repository::{Repository, ScopeArguments};
 use crate::report::printable;
 use crate::report::text::counted;
 use crate::run::Languages;
+use crate::sandbox::{ChosenLevel, Level};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,6 +18,10 @@ pub struct Arguments {
 
 pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let repository = Repository::open(arguments.scope, languages)?;
+    let ChosenLevel { level, unavailable } = Level::choose(&repository.root)?;
+    let reasons = unavailable.iter().map(|(better, reason)| format!("  not {better}: {}\n", printable(reason)));
+    let heading = style("write isolation").bold();
+    super::print(format!("{heading}  {level}: {}\n{}\n", level.description(), reasons.collect::<String>()))?;
     let mut exit = Exit::Complete;
     if repository.projects.is_empty() {
         let known = languages.names().collect::<Vec<_>>().join(", ");

@@ -42,6 +42,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::language::Language;
 use crate::run::Languages;
+use crate::sandbox;
 use crate::system::warden;
 use exit::Exit;
 use streams::print;
@@ -88,7 +89,8 @@ pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
     if warden::serve_if_asked() {
         return ExitCode::SUCCESS;
     }
-    if let Some(code) = languages.iter().find_map(|language| language.serve_tool()) {
+    let serve_tool = || languages.iter().find_map(|language| language.serve_tool());
+    if let Some(code) = sandbox::serve_probe_if_asked().or_else(serve_tool) {
         return code;
     }
     let exit = perform(Command::parse(), Languages(languages)).unwrap_or_else(|cause| {

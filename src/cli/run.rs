@@ -86,6 +86,8 @@ fn budget(text: &str) -> Result<Duration, &'static str> {
 
 pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let (began, root) = (Instant::now(), repository::root()?);
+    arguments.outputs.check()?;
+    let level = arguments.session.begin(&root)?;
     let (mut config, ledger) = (Config::load(&root, languages)?, ledger::load(&root)?);
     let mut since = arguments.since.as_ref().map(|reference| Since::new(&root, reference)).transpose()?;
     let last_run = arguments.survivors.then(|| arguments.session.out.last_run()).transpose()?;
@@ -110,8 +112,8 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let origin =
         Origin { repository: system::repository_name(&root), commit: system::head_commit(&root), finished_at: None };
 
-    let (mut options, mut store) = arguments.session.open(&repository, languages, arguments.purpose(began))?;
-    arguments.outputs.check()?;
+    let (mut options, mut store, _watch) =
+        arguments.session.open(&repository, languages, level, arguments.purpose(began))?;
     let mut collected = collect(&repository, &options, since.as_mut(), &mut review)?;
     if let Some(change) = &last_change {
         review.of_markers(&mut collected, change)?;
@@ -121,7 +123,6 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let decisions =
         Decisions::find(&ledger, options.snapshot.tree(), languages, is_in_scope, |it| review.holds_back(it));
     review.exclusions.stale = decisions.stale.iter().map(|key| ledger.entries[key].to_string()).collect();
-    let _watch = session::watch()?;
 
     let request = Request {
         sample: arguments.sample,
@@ -200,18 +201,21 @@ fn mention_left_out(mutants: usize, results: &mut Results) {
 
 fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Result<Exit> {
     let (saved, screen, tally) = (arguments.session.out.save(results), arguments.outputs.screen(), results.tally());
-    if tally.total() > 0 {
+    let mut ending = if tally.total() > 0 {
         let rest = format!("polymut report --format text{}", arguments.session.out.as_flag());
-        screen.show(text::ending(results, &progress.shortlist, &rest))?;
+        text::ending(results, &progress.shortlist, &rest)
     } else {
-        screen.show(text::of_exclusions(results))?;
-    }
+        text::of_exclusions(results)
+    };
     if arguments.timings {
-        screen.show(timings(results))?;
+        ending += &timings(results);
     }
+    // The files are written even if the screen is full.
+    let shown = screen.show(ending);
     let saved = saved.and_then(|saved| arguments.outputs.write(results).map(|()| saved));
     let saved =
         saved.map_err(|error| anyhow!("{error:#}. Once that is mended, the same command goes on from here."))?;
+    shown?;
     if session::signal().is_some() {
         errln!("Stopped. The same command goes on from here.");
     } else if results.extent.is_cut_short && warden::is_stopping() {

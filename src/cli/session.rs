@@ -2,18 +2,19 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::Result;
 
-use super::out::OutArguments;
+use super::out::{OutArguments, PAGE_FILE, REPORT_FILE};
 use super::own_files;
 use super::repository::Repository;
 use crate::model::Engine;
-use crate::run::{Languages, Options};
-use crate::store::Store;
-use crate::system::{Digester, Folder, FolderRule, Snapshot, Yard, warden};
+use crate::run::{self, Languages, Options};
+use crate::sandbox::{ChosenLevel, Conventions, Folder, Isolation, Level, SandboxPool, Secrets, Snapshot};
+use crate::store::{self, Store};
+use crate::system::{Digester, warden};
 
 const MOST_JOBS: u64 = 1024;
 
@@ -38,36 +39,59 @@ pub struct Purpose<'a> {
 }
 
 impl SessionArguments {
-    pub fn open(&self, repository: &Repository, languages: Languages, purpose: Purpose) -> Result<(Options, Store)> {
+    /// Refuses a wrong `--out`, and enters the level of write isolation. It must come before any thread is started.
+    pub fn begin(&self, root: &Path) -> Result<Level> {
+        self.out.check()?;
+        let ChosenLevel { level, unavailable } = Level::choose(root)?;
+        if level == Level::Copy && !unavailable.is_empty() {
+            let warning = "this system has no write isolation, so a mutant that writes to an absolute path can change \
+                your files. `polymut doctor` says why.";
+            errln!("{}", super::warning(warning));
+        }
+        level.enter().map(|()| level)
+    }
+
+    /// While the returned watch lives, a signal stops the trials, and no process or sandbox outlives polymut.
+    pub fn open(
+        &self,
+        repository: &Repository,
+        languages: Languages,
+        level: Level,
+        purpose: Purpose,
+    ) -> Result<(Options, Store, warden::Watch)> {
         let root = &repository.root;
-        let yard = Yard::claim(root, purpose.shard)?;
-        yard.reclaim_stale();
+        let pool = SandboxPool::claim(root, purpose.shard)?;
+        pool.reclaim_stale();
+        let watch = warden::watch(pool.run_folder(), |signal| _ = SIGNAL.set(signal))?;
+        let digests = pool.cache("digests");
+        let isolation = Isolation::new(level, root, pool, Box::new(languages))?;
         let out: PathBuf = self.out.create()?;
         let store = Store::open(&out, |warning| errln!("{}", super::warning(warning)))?;
-        let rule = move |path: &Path| if path == out { Some(Folder::Scratch) } else { languages.folder(path) };
-        let rule: FolderRule = Box::leak(Box::new(rule));
+        let is_output = |path: &Path| path.parent() == Some(&out) && is_written_by_a_run(path);
+        let snapshot = Snapshot::take(isolation, run::roles(&repository.projects), &is_output)?;
+        let is_scratch = move |folder: &Path| languages.folder(folder) == Some(Folder::Scratch);
         let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));
         let options = Options {
             began: purpose.began,
             root: root.clone(),
             languages,
-            snapshot: Snapshot::take(root, &yard.home("snapshot"), rule)?,
-            digester: Digester::new(root, rule, is_bookkeeping, yard.home("digests"))?,
+            secrets: Arc::new(Secrets::new(&snapshot)),
+            snapshot,
+            digester: Digester::new(root, is_scratch, is_bookkeeping, digests)?,
             is_own_file: Box::new(own_files::test(root, purpose.named_files)),
-            yard,
             engine: purpose.engine,
             fills_matrix: false,
             jobs: self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
             timeouts: repository.config.timeouts,
             memory: repository.config.memory,
         };
-        Ok((options, store))
+        Ok((options, store, watch))
     }
 }
 
-/// While what it gives lives, a signal stops the trials, and no process outlives polymut.
-pub fn watch() -> Result<warden::Watch> {
-    Ok(warden::watch(|signal| _ = SIGNAL.set(signal))?)
+fn is_written_by_a_run(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    [REPORT_FILE, PAGE_FILE].contains(&&*name) || name.starts_with(store::FILE_NAME)
 }
 
 pub fn signal() -> Option<i32> {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::repository::{Repository, ScopeArguments};
+use super::repository::{self, Repository, ScopeArguments};
 use super::session::{self, Purpose, SessionArguments};
 use super::{Exit, ledger};
 use crate::model::{Engine, Status, is_below};
@@ -29,6 +29,7 @@ pub struct Arguments {
 
 pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let purpose = Purpose { began: Instant::now(), engine: Engine::Fast, shard: None, named_files: Vec::new() };
+    let level = arguments.session.begin(&repository::root()?)?;
     let mut repository = Repository::open(arguments.scope, languages)?;
     let since = arguments.since.as_ref().map(|reference| Since::new(&repository.root, reference)).transpose()?;
     let has_changed = |found: &Discovered| {
@@ -46,12 +47,12 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     }
 
     let ledger = ledger::load(&repository.root)?;
-    let (mut options, mut store) = arguments.session.open(&repository, languages, purpose)?;
+    let (mut options, mut store, _watch) = arguments.session.open(&repository, languages, level, purpose)?;
     options.fills_matrix = true;
     let tree = options.snapshot.tree();
     let collected = repository.collect_from(tree, &|_, _| true, Detail::Mutants)?;
     let decisions = Decisions::find(&ledger, tree, languages, |file| repository.scope.holds_file(file), |_| false);
-    let (_watch, mut progress) = (session::watch()?, Progress::new(options.jobs, None));
+    let mut progress = Progress::new(options.jobs, None);
     let Appraisal { results, worths } =
         run::appraise(collected, &options, since.as_ref(), &decisions, &mut store, &mut progress)?;
     progress.finish();

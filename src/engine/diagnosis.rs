@@ -4,7 +4,8 @@ use crate::model::{Diagnosis, Infection, Mutant, Operands, Operator, Reach, Shap
 
 pub const UNTRACED_ADVICE: &str = "The whole suite passed with this change. Add a test that fails with it.";
 
-pub fn diagnose(mutant: &Mutant, reach: &Reach) -> (Diagnosis, String) {
+/// `may_show` says whether a value that a comparison saw may be named.
+pub fn diagnose(mutant: &Mutant, reach: &Reach, may_show: impl Fn(f64) -> bool) -> (Diagnosis, String) {
     let (runs, them) = match reach.tests.len() {
         0 if reach.witnesses.is_none() => {
             return (Diagnosis::NotReached, "No test runs this code. Test it, or delete it.".to_owned());
@@ -15,7 +16,7 @@ pub fn diagnose(mutant: &Mutant, reach: &Reach) -> (Diagnosis, String) {
     };
     match reach.infection {
         Infection::Never(operands) => {
-            (Diagnosis::NeverInfected, format!("{runs}, {}", missing_input(mutant, operands)))
+            (Diagnosis::NeverInfected, format!("{runs}, {}", missing_input(mutant, operands, may_show)))
         }
         Infection::Possible if is_threshold(mutant) => {
             let (old, new) = (mutant.original(), mutant.replacement.trim());
@@ -57,7 +58,7 @@ fn equal_sides(mutant: &Mutant) -> Option<String> {
     Some(format!("{} == {}", on_one_line(mutant, comparison.left), on_one_line(mutant, comparison.right)))
 }
 
-fn missing_input(mutant: &Mutant, operands: Option<Operands>) -> String {
+fn missing_input(mutant: &Mutant, operands: Option<Operands>, may_show: impl Fn(f64) -> bool) -> String {
     let text = |span| on_one_line(mutant, span);
     match (mutant.operator, mutant.comparison) {
         (Operator::Boundary, Some(comparison)) => {
@@ -65,7 +66,8 @@ fn missing_input(mutant: &Mutant, operands: Option<Operands>) -> String {
             let sides = operands.into_iter().flat_map(|seen| [(&left, seen.left), (&right, seen.right)]);
             let variable = sides
                 .filter(|(side, _)| !side.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()));
-            let seen: Vec<String> = variable.map(|(side, range)| format!("{side} was {}", values(range))).collect();
+            let shown = variable.filter(|(_, (least, greatest))| may_show(*least) && may_show(*greatest));
+            let seen: Vec<String> = shown.map(|(side, range)| format!("{side} was {}", values(range))).collect();
             let seen = if seen.is_empty() { String::new() } else { format!(" ({})", seen.join(", ")) };
             format!("never with {left} == {right}{seen}. Add the boundary case.")
         }
@@ -113,7 +115,7 @@ mod tests {
             comparison: Some(Comparison { left: Span::new(0, 3), operator: Span::new(4, 6), right: Span::new(7, 9) }),
             skip: None,
         };
-        diagnose(&mutant, &Reach { tests: vec![0], infection, ..Reach::default() })
+        diagnose(&mutant, &Reach { tests: vec![0], infection, ..Reach::default() }, |value| value != 4711.0)
     }
 
     #[test]
@@ -121,6 +123,13 @@ mod tests {
         let seen = Infection::Never(Some(Operands { left: (12.0, 30.0), right: (18.0, 18.0) }));
         let expected = "1 test runs this, never with age == 18 (age was 12 to 30). Add the boundary case.";
         assert_eq!(advice(Operator::Boundary, "age > 18", seen), (Diagnosis::NeverInfected, expected.to_owned()));
+    }
+
+    #[test]
+    fn a_range_is_left_out_unless_both_its_ends_may_be_shown() {
+        let seen = Infection::Never(Some(Operands { left: (12.0, 4711.0), right: (18.0, 18.0) }));
+        let expected = "1 test runs this, never with age == 18. Add the boundary case.";
+        assert_eq!(advice(Operator::Boundary, "age > 18", seen).1, expected);
     }
 
     #[test]

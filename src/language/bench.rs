@@ -1,15 +1,16 @@
 //! One worker's place for one project: a sandbox, and the way to start commands in it.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use crate::model::Project;
-use crate::system::{self, Limits, Sandbox};
+use crate::sandbox::Sandbox;
+use crate::system::{self, Command, Limits};
 
 const TRIAL_OUTPUT_BYTES: usize = 256 << 10;
 
@@ -18,6 +19,8 @@ pub struct Bench {
     pub root: PathBuf,
     pub project: Arc<Project>,
     pub sandbox: Sandbox,
+    /// A folder that later runs of this project find again. Nothing of the user's may be copied into it.
+    pub cache: PathBuf,
     /// Counts from 1. Tests find it in `POLYMUT_WORKER`.
     pub worker: usize,
     /// Bytes for each process of a trial.
@@ -56,9 +59,21 @@ impl Bench {
         self.environment.push((name.into(), value.into()));
     }
 
+    /// Points the variables that hold paths of the user's files at the sandbox's counterparts.
+    pub fn relocate_variables(&mut self) {
+        let configured = self.project.settings.env.keys().map(OsString::from);
+        let names: BTreeSet<OsString> = std::env::vars_os().map(|(name, _)| name).chain(configured).collect();
+        // Each command gets these from polymut itself.
+        for name in names.iter().filter_map(|name| name.to_str()).filter(|name| !["PWD", "HOME"].contains(name)) {
+            if let Some(value) = self.variable(name).and_then(|value| self.sandbox.relocate_variable(&value)) {
+                self.set_variable(name, value);
+            }
+        }
+    }
+
     /// A command that runs in the project's folder, with the tests' environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(system::program(program.as_ref(), || self.variable("PATH")));
+        let mut command = self.sandbox.command(&system::program(program.as_ref(), || self.variable("PATH")));
         command.current_dir(self.folder()).env("PWD", self.folder());
         command
             .env("CI", "true")
@@ -72,6 +87,7 @@ impl Bench {
     pub fn shell(&self, line: &str, arguments: &[String]) -> Command {
         let mut shell = self.command(system::SHELL);
         system::give_line(&mut shell, line, arguments);
+        self.sandbox.move_to_own_path(&mut shell);
         shell
     }
 

@@ -1,13 +1,13 @@
 //! How one project is built and tested with its own tools.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 
 use super::{Bench, Switcher, Toolchain};
 use crate::model::{Mutant, Obstacle, Project};
-use crate::system::Finished;
+use crate::sandbox::ToolHome;
+use crate::system::{Command, Finished};
 
 pub trait Harness: Send + Sync {
     /// The test runner's name, such as `pytest`.
@@ -24,6 +24,14 @@ pub trait Harness: Send + Sync {
     fn caveat(&self) -> Option<String> {
         None
     }
+
+    /// The folder in which its build tool keeps downloads, which later builds must find there.
+    fn tool_home(&self, _project: &Project) -> Option<ToolHome> {
+        None
+    }
+
+    /// Stores in [`Bench::cache`] what a later run need not build again. Called once a baseline has passed.
+    fn fill_cache(&self, _bench: &Bench) {}
 
     /// Readies a new bench for either engine or a user's own command: sets variables, turns lints off.
     fn furnish(&self, _bench: &mut Bench) -> Result<()> {

@@ -15,12 +15,12 @@ use std::process::ExitCode;
 
 use crate::model::{Source, name_of};
 use crate::mutate::Syntax;
-use crate::system::Folder;
+use crate::sandbox::{Environment, Folder};
 
 pub use bench::Bench;
 pub use harness::{Harness, Stage, SuiteResult};
 pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial, tick_limit};
-pub use toolchain::{Toolchain, variable_of, version_of};
+pub use toolchain::{Toolchain, folder_in_home, variable_of, version_of};
 
 /// Each of these files with its text, for [`Bench::install`]. The folder is seen from the file that calls it.
 macro_rules! embedded {
@@ -42,6 +42,19 @@ pub trait Language: Sync {
     /// Whether this folder is one of its tools' own, given the full path in the user's tree or in a sandbox.
     /// No project or source is looked for in such a folder.
     fn folder(&self, path: &Path) -> Option<Folder>;
+
+    /// The variables by which its tools find the environment that they install into.
+    fn environment_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What ties an installed environment of its tools to its place. `None` if the folder is no such environment.
+    fn environment(&self, _folder: &Path) -> Option<Environment> {
+        None
+    }
+
+    /// Its package managers' download caches, relative to the home folder.
+    fn download_caches(&self) -> &'static [&'static str];
 
     /// Whether this file among installed packages is an installer's note, which differs from one install to the next.
     fn is_bookkeeping(&self, _file: &Path) -> bool {

@@ -2,10 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::model::Project;
-use crate::system::{self, Limits};
+use crate::system::{self, Command, Limits};
 
 #[derive(Default)]
 pub struct Toolchain {
@@ -19,7 +18,7 @@ pub struct Toolchain {
 
 /// What a tool prints when asked in the project's folder. Empty if it does not start.
 pub fn version_of(program: impl AsRef<OsStr>, flag: &str, root: &Path, project: &Project) -> String {
-    let mut question = Command::new(program);
+    let mut question = Command::unconfined(program);
     question.arg(flag).current_dir(root.join(&project.path)).envs(&project.settings.env);
     system::run(question, Limits::SETUP).map(|finished| finished.output).unwrap_or_default()
 }
@@ -27,4 +26,10 @@ pub fn version_of(program: impl AsRef<OsStr>, flag: &str, root: &Path, project: 
 /// A variable as the project's tools get it: from the user's settings, else inherited.
 pub fn variable_of(project: &Project, name: &str) -> Option<OsString> {
     project.settings.env.get(name).map(OsString::from).or_else(|| std::env::var_os(name))
+}
+
+/// The folder that `variable` names, or else the one with this name in the home folder.
+pub fn folder_in_home(project: &Project, variable: &str, name: &str) -> Option<PathBuf> {
+    let named = variable_of(project, variable).filter(|folder| !folder.is_empty());
+    named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(name)))
 }

@@ -31,6 +31,11 @@ pub struct ProjectSettings {
 }
 
 impl ProjectSettings {
+    /// Whether a command of the user's builds or tests the project.
+    pub fn has_custom_command(&self) -> bool {
+        self.command.is_some() || self.build.is_some()
+    }
+
     /// Its `args` followed by these, with one `--` at most.
     pub fn args_with(&self, more: Vec<String>) -> Vec<String> {
         let is_new = |argument: &String| argument != "--" || !self.args.contains(argument);

@@ -1,7 +1,6 @@
 //! A project that no language found, and that exists because the user gave a folder a test command.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
@@ -9,7 +8,7 @@ use regex::Regex;
 
 use crate::language::{Bench, Found, Harness, Language, Listing, Stage, SuiteResult, Switcher, Toolchain};
 use crate::model::{Obstacle, Project, is_below, pattern};
-use crate::system::Finished;
+use crate::system::{Command, Finished};
 
 static TEST_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(^|[/._-])(tests?|specs?)([/._-])|[a-z0-9](Tests?|Spec)\.\w+$"));

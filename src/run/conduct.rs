@@ -70,10 +70,12 @@ pub fn judge(
         request.deadline.map(|_| request.seed),
     )?;
     run.pass(&verify::choose(&run.results, request.verify, request.seed), Pass::Audit)?;
+    run.doubt_edited_projects(&inventory);
     decisions::exclude(&mut run.results);
 
     let suspects = request.since.map(|since| mark_new_survivors(&mut run, since, request.baseline)).unwrap_or_default();
     let mut results = run.finish();
+    drop(inventory);
     if let Some(since) = request.since {
         results.extent.since = Some(since.reference.clone());
         if !suspects.is_empty() && !results.extent.is_cut_short {
@@ -94,9 +96,9 @@ pub fn judge(
     Ok(Results { seconds: options.began.elapsed().as_secs_f64(), ..results })
 }
 
-pub(super) fn inventory_for(collected: &Collected, options: &Options) -> Result<Inventory> {
+pub(super) fn inventory_for<'a>(collected: &Collected, options: &'a Options) -> Result<Inventory<'a>> {
     let projects = collected.projects.iter().filter(|(_, mutants)| !mutants.is_empty());
-    Inventory::take(options, &projects.map(|(found, _)| found.project.path.as_str()).collect::<Vec<_>>())
+    Inventory::new(options, &projects.map(|(found, _)| found.project.path.as_str()).collect::<Vec<_>>())
 }
 
 fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place> {

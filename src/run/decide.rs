@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::gather::{Place, Run};
-use super::{Pass, measured};
+use super::inventory::Inventory;
+use super::{Pass, grounds, measured};
 use crate::model::{Judged, Status, Verdict};
 
 impl Run<'_> {
@@ -64,7 +65,8 @@ impl Run<'_> {
         for places in open.chunk_by(|one, next| one.0 == next.0) {
             let index = places[0].0;
             let (project, result) = (&self.projects[index], &mut self.results.projects[index]);
-            let mut flaky: HashSet<String> = project.reliability.flaky_tests().into_iter().collect();
+            let mut flaky: HashSet<String> =
+                project.reliability.flaky_tests().iter().map(|test| self.options.secrets.mask(test).into()).collect();
             flaky.retain(|test| !known_as_flaky[index].contains(test));
             self.store.record_flaky_tests(project.basis, &Vec::from_iter(flaky.iter().cloned()));
             for &(_, mutant) in places {
@@ -79,6 +81,27 @@ impl Run<'_> {
             }
         }
         doubted
+    }
+
+    /// Keeps from the store the verdicts whose trials may have read a file while the user changed it.
+    pub(super) fn doubt_edited_projects(&mut self, inventory: &Inventory) {
+        let is_new = |mutant: &&Judged| mutant.verdict.status.is_decided() && !mutant.verdict.reused;
+        if !self.results.mutants().any(|mutant| is_new(&mutant)) {
+            return;
+        }
+        let edited = self.options.snapshot.edits_that_show();
+        for (project, result) in self.projects.iter().zip(&self.results.projects).filter(|_| !edited.is_empty()) {
+            let files = grounds::files_of(&project.found, inventory, self.options);
+            let file = edited.iter().find(|edited| files.iter().any(|(path, _)| path == edited));
+            if let Some(file) = file.filter(|_| result.mutants.iter().any(|mutant| is_new(&mutant))) {
+                result.mutants.iter().filter(is_new).for_each(|mutant| self.store.forget(project.basis, &mutant.id));
+                self.results.extent.gaps.push(format!(
+                    "{file} changed during the run, and was among the files too large to copy at its start. \
+                     The verdicts of {} may rest on either version, so run it again.",
+                    result.path
+                ));
+            }
+        }
     }
 
     /// Some verdicts come at once and others late. Only those before the first that is missing are a fair sample,

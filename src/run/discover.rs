@@ -1,22 +1,34 @@
 //! Finds the projects under the root, and gives each its settings.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::listing::list_files;
 use super::{Scope, command_only};
 use crate::language::{Found, Harness, Language, Switcher};
-use crate::model::{Obstacle, Project, ProjectSettings};
-use crate::system::Folder;
+use crate::model::{Obstacle, Project, ProjectSettings, is_below, name_of};
+use crate::sandbox::{Conventions, Environment, Folder, Role, Roles};
+use crate::system;
 
 #[derive(Clone, Copy)]
 pub struct Languages(pub &'static [&'static dyn Language]);
 
-impl Languages {
-    pub fn folder(self, path: &Path) -> Option<Folder> {
+impl Conventions for Languages {
+    fn folder(&self, path: &Path) -> Option<Folder> {
         self.0.iter().find_map(|language| language.folder(path))
     }
 
+    fn environment(&self, folder: &Path) -> Option<Environment> {
+        self.0.iter().find_map(|language| language.environment(folder))
+    }
+
+    fn download_caches(&self) -> Vec<&'static str> {
+        self.0.iter().flat_map(|language| language.download_caches()).copied().collect()
+    }
+}
+
+impl Languages {
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         self.0.iter().map(|language| language.name())
     }
@@ -94,6 +106,29 @@ pub fn discover(
     Ok(found.into_iter().map(settle).collect())
 }
 
+/// Tells the snapshot which files are the code of these projects.
+pub fn roles(projects: &[Discovered]) -> Roles {
+    let sources: HashSet<String> = projects.iter().flat_map(|found| found.project.sources.clone()).collect();
+    let folders: Vec<_> = projects.iter().map(|found| (found.project.path.clone(), found.language)).collect();
+    Arc::new(move |file| {
+        let file = system::with_slashes(file);
+        let is_own = |(folder, language): &(String, &dyn Language)| {
+            // Hidden folders hold tools' downloads.
+            let is_hidden = || {
+                file.strip_prefix(folder).unwrap_or(&file).contains("/.") || file.starts_with('.') && file.contains('/')
+            };
+            (language.is_code(&file) || name_of(&file) == language.manifest())
+                && is_below(&file, folder)
+                && !is_hidden()
+        };
+        match sources.contains(&file) {
+            true => Role::Source,
+            false if folders.iter().any(is_own) => Role::Code,
+            false => Role::Other,
+        }
+    })
+}
+
 pub(super) fn settings_of(rules: &[ProjectRule], path: &str, language: &str) -> ProjectSettings {
     let own = rules.iter().filter(|rule| rule.path == path && rule.speaks(language));
     own.max_by_key(|rule| rule.language.is_some()).map(|rule| rule.settings.clone()).unwrap_or_default()
@@ -123,8 +158,7 @@ impl Discovered {
 
     /// Its fast engine, or why it has none.
     pub fn switcher(&self) -> Result<&dyn Switcher, String> {
-        let settings = &self.project.settings;
-        if settings.command.is_some() || settings.build.is_some() {
+        if self.project.settings.has_custom_command() {
             return Err("polymut.toml gives it a command of its own".to_owned());
         }
         self.harness.switcher()

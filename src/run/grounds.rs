@@ -56,12 +56,13 @@ pub(super) fn settings(found: &Discovered, options: &Options) -> String {
 
 /// Its own folder, the files above it, and each folder beside those that may matter: one that is hidden, holds
 /// code or packages of its language, or is named by any of these files.
-fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, options: &Options) -> Files<'a> {
+pub(super) fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, options: &Options) -> Files<'a> {
     let project = &found.project;
-    let (mut files, mut branches) = (Files::new(), BTreeMap::<&str, Files>::new());
-    for (path, item) in &inventory.0 {
-        branch(path, &project.path).map_or(&mut files, |folder| branches.entry(folder).or_default()).push((path, item));
+    let (mut own, mut branches) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
+    for path in inventory.paths() {
+        branch(path, &project.path).map_or(&mut own, |folder| branches.entry(folder).or_default()).push(path);
     }
+    let mut files = inventory.get_all(own);
     let is_foreign = |name: &str| {
         name != found.language.manifest() && options.languages.0.iter().any(|other| other.manifest() == name)
     };
@@ -71,19 +72,20 @@ fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, options: &Options)
         files.iter().filter(|(path, _)| speaks(path)).flat_map(|(_, it)| &it.places).collect();
     let settings = format!("{:?}", project.settings);
     loop {
-        let matters = |folder: &&str, inside: &mut Files| {
+        let matters = |folder: &&str, inside: &mut Vec<&str>| {
             let name = name_of(folder).to_owned();
             name.starts_with('.')
                 || found.language.folder(&options.root.join(folder)).is_some()
                 || named.contains(&name)
                 || settings.contains(&format!("/{name}"))
-                || inside.iter().any(|(path, _)| found.language.is_code(path))
+                || inside.iter().any(|path| found.language.is_code(path))
         };
-        let joining: Vec<(&str, Files)> = branches.extract_if(.., matters).collect();
+        let joining: Vec<(&str, Vec<&str>)> = branches.extract_if(.., matters).collect();
         if joining.is_empty() {
             return files;
         }
         for (folder, inside) in joining {
+            let inside = inventory.get_all(inside);
             named.extend(inside.iter().filter(|_| !name_of(folder).starts_with('.')).flat_map(|(_, it)| &it.places));
             files.extend(inside);
         }

@@ -1,8 +1,8 @@
-//! Reads every file of the snapshot once: its digest, and the places and variables that it names.
+//! Reads each file of the snapshot at most once: its digest, and the places and variables that it names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use regex::bytes::Regex;
 
 use super::Options;
 use crate::model::{is_below, name_of, parent};
+use crate::sandbox::Content;
 use crate::system::LARGEST_TEXT;
 
 /// These say where things are on one machine, or are set by polymut.
@@ -18,8 +19,16 @@ const OF_THE_MACHINE: &[&str] = &[
     "USER", "_",
 ];
 
-/// By path. polymut's own files are left out.
-pub(super) struct Inventory(pub BTreeMap<String, Item>);
+/// The snapshot's files by their paths. A file is read when it is first asked for,
+/// so data that no project rests on costs nothing.
+pub(super) struct Inventory<'a> {
+    options: &'a Options,
+    files: BTreeMap<String, (Content<'a>, OnceLock<Option<Item>>)>,
+    /// These find the names of places and of variables.
+    places: Option<Regex>,
+    variables: Option<Regex>,
+    spellings: BTreeMap<String, Vec<String>>,
+}
 
 #[derive(Default)]
 pub(super) struct Item {
@@ -30,44 +39,75 @@ pub(super) struct Item {
     pub variables: BTreeSet<String>,
 }
 
-impl Inventory {
+impl<'a> Inventory<'a> {
     /// `projects` are their folders. Only the places beside those, or beside one above them, are looked for.
-    pub fn take(options: &Options, projects: &[&str]) -> Result<Self> {
+    pub fn new(options: &'a Options, projects: &[&str]) -> Result<Self> {
         let entries = options.snapshot.entries();
-        let beside = |(path, _): &(String, _)| {
-            let outside = projects.iter().filter(|project| !is_below(path, project));
-            outside.map(|project| place_name(path, project).to_owned()).collect::<Vec<_>>()
-        };
-        let places = any_of(entries.iter().flat_map(beside).collect())?;
+        let mut places = BTreeSet::new();
+        // The files of one folder have the same place, unless the folder is on the way to a project.
+        for files in entries.chunk_by(|(one, _), (next, _)| parent(one) == parent(next)) {
+            for project in projects.iter().filter(|project| !is_below(&files[0].0, project)) {
+                let distinct = if branch(&files[0].0, project).is_some() { &files[..1] } else { files };
+                places.extend(distinct.iter().map(|(path, _)| place_name(path, project).to_owned()));
+            }
+        }
         let spellings = spellings_of_variables();
-        let variables = any_of(spellings.keys().cloned().collect())?;
-        let places_in = |text: &[u8]| {
-            words(places.as_ref(), text, |before, _, after| b"/\\\"'".contains(&before) || b"/\\".contains(&after))
-        };
+        Ok(Self {
+            options,
+            files: entries.into_iter().map(|(path, content)| (path, (content, OnceLock::new()))).collect(),
+            places: any_of(places)?,
+            variables: any_of(spellings.keys().cloned().collect())?,
+            spellings,
+        })
+    }
 
-        let digester = &options.digester;
-        let item = |path: &str, link: Option<&Path>| {
-            let file = options.snapshot.tree().join(path);
-            let content = match link {
-                Some(target) if target.is_absolute() => return Some(Item::of(digester.of_installed(target))),
-                Some(target) => target.as_os_str().as_encoded_bytes().to_vec(),
-                None if (options.is_own_file)(path) => return None,
-                None if file.metadata().ok()?.len() > LARGEST_TEXT => {
-                    return digester.of_file(&file).ok().map(Item::of);
-                }
-                None => fs::read(&file).ok()?,
-            };
-            let spelt = words(variables.as_ref(), &content, |before, word, _| {
-                let is_plain_name = !word.ends_with(b"_") && !word.iter().any(u8::is_ascii_lowercase);
-                is_plain_name || b"\"'`.".contains(&before)
-            });
-            let variables: BTreeSet<String> = spelt.iter().flat_map(|word| &spellings[word]).cloned().collect();
-            let values = variables.iter().filter_map(|name| std::env::var(name).ok());
-            let in_values = values.flat_map(|value| places_in(format!("{value}/").as_bytes()));
-            let places = in_values.chain(places_in(&content)).collect();
-            Some(Item { digest: digester.of_content(&content), places, variables })
+    /// In order. Some of them are polymut's own or cannot be read, and have no item.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    pub fn get(&self, path: &str) -> Option<&Item> {
+        let (content, item) = self.files.get(path)?;
+        // Reading may run other tasks of the thread pool meanwhile, so it must hold no lock.
+        if item.get().is_none() {
+            let _ = item.set(self.read(path, *content));
+        }
+        item.get()?.as_ref()
+    }
+
+    /// The items of these paths, read side by side.
+    pub fn get_all<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Vec<(&'p str, &Item)> {
+        Vec::from_iter(paths).into_par_iter().filter_map(|path| Some((path, self.get(path)?))).collect()
+    }
+
+    fn read(&self, path: &str, content: Content) -> Option<Item> {
+        let Options { root, snapshot, digester, is_own_file, .. } = self.options;
+        let file = snapshot.tree().join(path);
+        let content = match content {
+            Content::Installed => return Some(Item::of(digester.of_installed(&root.join(path)))),
+            Content::Link(target) if target.is_absolute() => return Some(Item::of(digester.of_installed(target))),
+            Content::Link(target) => target.as_os_str().as_encoded_bytes().to_vec(),
+            Content::File { .. } if is_own_file(path) => return None,
+            Content::File { is_copied } if file.metadata().ok()?.len() > LARGEST_TEXT => {
+                let digest =
+                    if is_copied { digester.of_file(&file) } else { digester.of_lasting_file(&root.join(path)) };
+                return digest.ok().map(Item::of);
+            }
+            Content::File { .. } => fs::read(&file).ok()?,
         };
-        Ok(Self(entries.par_iter().filter_map(|(path, link)| Some((path.clone(), item(path, *link)?))).collect()))
+        let spelt = words(self.variables.as_ref(), &content, |before, word, _| {
+            let is_plain_name = !word.ends_with(b"_") && !word.iter().any(u8::is_ascii_lowercase);
+            is_plain_name || b"\"'`.".contains(&before)
+        });
+        let variables: BTreeSet<String> = spelt.iter().flat_map(|word| &self.spellings[word]).cloned().collect();
+        let values = variables.iter().filter_map(|name| std::env::var(name).ok());
+        let in_values = values.flat_map(|value| self.places_in(format!("{value}/").as_bytes()));
+        let places = in_values.chain(self.places_in(&content)).collect();
+        Some(Item { digest: digester.of_content(&content), places, variables })
+    }
+
+    fn places_in(&self, text: &[u8]) -> BTreeSet<String> {
+        words(self.places.as_ref(), text, |before, _, after| b"/\\\"'".contains(&before) || b"/\\".contains(&after))
     }
 }
 

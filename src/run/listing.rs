@@ -8,6 +8,7 @@ use ignore::WalkBuilder;
 use super::{Languages, ProjectRule, Scope};
 use crate::language::Listing;
 use crate::model::{is_below, name_of};
+use crate::sandbox::Conventions;
 use crate::system;
 
 /// Folders of other people's code, of generated code and of test data.

@@ -31,7 +31,7 @@ pub(super) fn rewind(
     survivors: &[(Discovered, Vec<Mutant>)],
     options: &mut Options,
 ) -> Result<(Collected, HashMap<String, String>)> {
-    options.snapshot = options.snapshot.without(&since.changes, &options.yard.home("merge base"))?;
+    options.snapshot = options.snapshot.without(&since.changes)?;
     let tree = options.snapshot.tree();
     let wanted = survivors.iter().flat_map(|(_, mutants)| mutants);
     let wanted: HashMap<Likeness, &String> =

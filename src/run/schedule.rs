@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,8 @@ use super::{Discovered, Languages};
 use crate::engine::{FastEngine, Reliability, Timeouts};
 use crate::language::Bench;
 use crate::model::{Engine, Event, Mutant, Source, Status};
-use crate::system::{Digester, Snapshot, Yard};
+use crate::sandbox::{Sandbox, SandboxFiles, SandboxRequest, Secrets, Snapshot};
+use crate::system::Digester;
 
 /// Languages walk syntax trees by recursion.
 const STACK_BYTES: usize = 64 << 20;
@@ -25,8 +25,8 @@ pub struct Options {
     pub began: Instant,
     pub root: PathBuf,
     pub languages: Languages,
-    pub yard: Yard,
     pub snapshot: Snapshot,
+    pub secrets: Arc<Secrets>,
     pub engine: Engine,
     /// Whether to find every test that kills a mutant.
     pub fills_matrix: bool,
@@ -56,32 +56,55 @@ pub(super) struct Job {
     pub fast: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
     pub fallbacks: Vec<OnceLock<String>>,
-    opened: [AtomicUsize; 2],
+    /// The files of the sandbox that the fast engine was built in, which other workers read until the job ends.
+    pub first_build: Mutex<Option<SandboxFiles>>,
 }
 
 impl Job {
     pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
-        let (files, ranks, changed_tests, waiting, fast, opened) = Default::default();
-        Self { found, mutants, files, earlier, reliability, ranks, changed_tests, waiting, fast, fallbacks, opened }
+        let (files, ranks, changed_tests, waiting, fast, first_build) = Default::default();
+        Self {
+            found,
+            mutants,
+            files,
+            earlier,
+            reliability,
+            ranks,
+            changed_tests,
+            waiting,
+            fast,
+            fallbacks,
+            first_build,
+        }
     }
 
-    /// Sandboxes are numbered as they are opened, not by worker, so that the next run finds its build in the first.
-    pub fn open_bench(&self, options: &Options, engine: Engine, worker: usize) -> Result<Bench> {
+    pub fn open_bench(&self, options: &Options, worker: usize) -> Result<Bench> {
         let project = self.found.project.clone();
-        let number = self.opened[engine as usize].fetch_add(1, Ordering::Relaxed);
-        let home = options.yard.home(&format!("{} {} {engine:?} {number}", project.language, project.path));
-        let sandbox = options.snapshot.sandbox(&home)?;
+        let request = SandboxRequest {
+            folder: project.path.strip_prefix('.').filter(|rest| rest.is_empty()).unwrap_or(&project.path).as_ref(),
+            has_custom_command: project.settings.has_custom_command(),
+            tool_home: self.found.harness.tool_home(&project),
+        };
         let mut bench = Bench {
             root: options.root.clone(),
+            sandbox: Sandbox::open(&options.snapshot, &request)?,
+            cache: options.snapshot.isolation().pool.cache(&self.found.key()),
             project,
-            sandbox,
             worker,
             memory: options.memory,
             environment: Vec::new(),
             build_time: Duration::ZERO,
         };
+        // A custom command may install into an environment that lies outside the repository.
+        if bench.project.settings.has_custom_command() {
+            let names = options.languages.0.iter().flat_map(|language| language.environment_variables());
+            for environment in names.filter_map(|name| bench.variable(name)).collect::<Vec<_>>() {
+                bench.sandbox.add_environment(environment.as_ref())?;
+            }
+        }
         self.found.harness.furnish(&mut bench)?;
+        bench.relocate_variables();
         Ok(bench)
     }
 }

@@ -60,7 +60,8 @@ impl Run<'_> {
                 .any(|it| it.found.language.is_code(path) || it.found.language.manifest() == name_of(path))
         };
         // What else lies in a checkout, such as logs and installed packages, may differ from machine to machine.
-        let code = inventory.0.iter().filter(|(path, _)| tracked.contains(*path) || is_code(path));
+        let code =
+            inventory.get_all(inventory.paths().filter(|path| tracked.contains(*path) || is_code(path))).into_iter();
         let code = digest(format!("{:?}", code.map(|(path, item)| (path, &item.digest)).collect::<Vec<_>>()));
         let settings: Vec<String> = self.projects.iter().map(|it| grounds::settings(&it.found, options)).collect();
         let ids: Vec<&String> =

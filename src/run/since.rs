@@ -101,7 +101,7 @@ impl Since {
         let mut files = grounds.iter().filter(|(path, _)| test_changes::steers_tests(found, path));
         files.all(|(path, digest)| match self.change_of(path) {
             Some((_, old)) => old.content().is_ok_and(|content| digester.of_content(&content) == *digest),
-            None => added.contains(path) || inventory.0.get(path).is_some_and(|item| item.digest == *digest),
+            None => added.contains(path) || inventory.get(path).is_some_and(|item| item.digest == *digest),
         })
     }
 

@@ -15,6 +15,7 @@ use super::{Discovered, Options};
 use crate::language::Language;
 use crate::language::test_style::WrittenTests;
 use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
+use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
 
 /// Tests, and the helpers, data and snapshots that lie among them.
@@ -28,7 +29,7 @@ pub(super) struct Surroundings<'a> {
     options: &'a Options,
     projects: &'a [Discovered],
     /// Few changes need it.
-    inventory: OnceCell<Option<Inventory>>,
+    inventory: OnceCell<Option<Inventory<'a>>>,
 }
 
 /// The tests, and the things that tests rest on, that are not as they were.
@@ -88,7 +89,7 @@ impl<'a> Surroundings<'a> {
         };
         // Git lists installed packages too, unless it is told to ignore them.
         let mut folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-        if folders.any(|folder| languages.folder(&self.options.snapshot.tree().join(folder)).is_some()) {
+        if folders.any(|folder| languages.folder(&self.options.root.join(folder)).is_some()) {
             return false;
         }
         // A command of the user's may run tests of any language.
@@ -114,11 +115,11 @@ impl<'a> Surroundings<'a> {
     fn is_shared_with(&self, found: &Discovered, path: &str) -> bool {
         let runs_it = |other: &Discovered| other.language.is_code(path) && is_below(path, &other.project.path);
         let names_it = |inventory: &Inventory| {
-            let mut own = inventory.0.iter().filter(|(file, _)| is_below(file, &found.project.path));
-            own.any(|(_, item)| item.places.contains(place_name(path, &found.project.path)))
+            let own = inventory.get_all(inventory.paths().filter(|file| is_below(file, &found.project.path)));
+            own.iter().any(|(_, item)| item.places.contains(place_name(path, &found.project.path)))
         };
         let folders = || self.projects.iter().map(|it| it.project.path.as_str()).collect::<Vec<_>>();
-        let inventory = || self.inventory.get_or_init(|| Inventory::take(self.options, &folders()).ok());
+        let inventory = || self.inventory.get_or_init(|| Inventory::new(self.options, &folders()).ok());
         !self.projects.iter().any(runs_it) && inventory().as_ref().is_none_or(names_it)
     }
 }

@@ -59,12 +59,17 @@ impl<'a> Worker<'a> {
                 let is_fast = self.job().fast.get().is_some() && self.job().fallbacks[mutant].get().is_none();
                 board.add(self.number, project, if is_fast { Engine::Fast } else { Engine::Plain }, [mutant]);
             }
-            if board.complete(task, began.elapsed()) {
+            let is_finished = board.complete(task, began.elapsed());
+            if is_finished {
                 let flaky_tests = reliability.flaky_tests().into_iter().collect();
                 let (clashed, checks) = (reliability.is_serial(), reliability.time_in_checks());
                 self.send(Event::Finished { flaky_tests, clashed, checks });
             }
+            drop(board);
             self.shared.board_changed.notify_all();
+            if is_finished {
+                self.job().first_build.lock().unwrap().take();
+            }
         }
     }
 
@@ -122,13 +127,16 @@ impl<'a> Worker<'a> {
 
     fn prepare_fast(&mut self, switcher: &dyn Switcher) -> Result<()> {
         let (project, job, options) = (self.project, self.job(), self.shared.options);
-        let mut bench = self.open_bench(Engine::Fast)?;
+        let mut bench = self.open_bench()?;
         let began = Instant::now();
+        let (timeouts, secrets) = (options.timeouts, options.secrets.clone());
         let engine =
-            FastEngine::prepare(switcher, &mut bench, &job.mutants, &job.files, options.timeouts, &job.reliability);
+            FastEngine::prepare(switcher, &mut bench, &job.mutants, &job.files, timeouts, &job.reliability, secrets);
         self.send(Event::Spent(Phase::Build, bench.build_time));
         self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(bench.build_time)));
         let engine = engine?;
+        job.found.harness.fill_cache(&bench);
+        *job.first_build.lock().unwrap() = Some(bench.sandbox.files());
         let mut runner = self.timed(Phase::Runners, || engine.runner(&mut bench))?;
         if options.fills_matrix {
             self.send(Event::Listed(engine.matrix(&job.changed_tests, runner.as_mut(), &mut bench)));
@@ -138,7 +146,7 @@ impl<'a> Worker<'a> {
         if engine.test_count() == 0 {
             self.send(Event::Untested);
         } else if !engine.reached_anything() {
-            self.start_plain(self.open_bench(Engine::Plain)?, Proof::Needed)?;
+            self.start_plain(self.open_bench()?, Proof::Needed)?;
         }
 
         let dropped = self.trace(engine);
@@ -173,7 +181,7 @@ impl<'a> Worker<'a> {
 
     fn prepare_plain(&mut self) -> Result<()> {
         let (project, job) = (self.project, self.job());
-        let mut bench = self.open_bench(Engine::Plain)?;
+        let mut bench = self.open_bench()?;
         // A build that fails here fails in the baseline too, which explains it.
         let ruled_out = job.found.harness.rule_out(&mut bench, &job.mutants);
         let engine = self.start_plain(bench, Proof::Needed)?;
@@ -218,7 +226,7 @@ impl<'a> Worker<'a> {
         let (mut runner, mut bench) = match self.fast.take() {
             Some(seat) => seat,
             None => {
-                let mut bench = self.idle.take().map_or_else(|| self.open_bench(Engine::Fast), Ok)?;
+                let mut bench = self.idle.take().map_or_else(|| self.open_bench(), Ok)?;
                 (self.timed(Phase::Runners, || engine.runner(&mut bench))?, bench)
             }
         };
@@ -236,7 +244,7 @@ impl<'a> Worker<'a> {
         let job = self.job();
         let engine = match &mut self.plain {
             Some(engine) => engine,
-            None => self.start_plain(self.open_bench(Engine::Plain)?, Proof::Given)?,
+            None => self.start_plain(self.open_bench()?, Proof::Given)?,
         };
         let began = Instant::now();
         let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier[mutant])?;
@@ -261,8 +269,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn open_bench(&self, engine: Engine) -> Result<Bench> {
-        self.timed(Phase::Copy, || self.job().open_bench(self.shared.options, engine, self.number))
+    fn open_bench(&self) -> Result<Bench> {
+        self.timed(Phase::Copy, || self.job().open_bench(self.shared.options, self.number))
     }
 
     fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
@@ -281,8 +289,9 @@ impl<'a> Worker<'a> {
     }
 
     /// What happens after a stop is the stop's doing, and says nothing about a mutant or a project.
-    fn send(&self, event: Event) {
+    fn send(&self, mut event: Event) {
         if !warden::is_stopping() {
+            event.mask(|text| self.shared.options.secrets.mask(text));
             let _ = self.events.send((self.project, event));
         }
     }

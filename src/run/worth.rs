@@ -45,7 +45,7 @@ pub fn appraise(
     for (index, waiting) in waiting.into_iter().enumerate().filter(|_| since.is_some()) {
         let Some(failing) = leave_out_failing_tests(&mut run, index) else { continue };
         worths.extend(failing.into_iter().map(|name| Worth {
-            name,
+            name: options.secrets.mask(&name).into(),
             funnel: Some(Funnel::default()),
             ..Worth::default()
         }));

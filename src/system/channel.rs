@@ -6,7 +6,6 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -17,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::process::{Ending, Group};
-use super::{Limits, os};
+use super::{Command, Limits, os};
 
 const TOKEN_WAIT: Duration = Duration::from_secs(30);
 
@@ -95,6 +94,11 @@ impl Drop for Guest {
         self.leaving.store(true, Ordering::SeqCst);
         let _ = TcpStream::connect(self.address);
     }
+}
+
+/// A port of the loopback address that no server listens on just now.
+pub fn free_port() -> std::io::Result<u16> {
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
 }
 
 fn admit(listener: &TcpListener, token: &str, arrival: &Sender<Option<Channel>>, leaving: &AtomicBool) {

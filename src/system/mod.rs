@@ -1,32 +1,31 @@
-//! Processes, limits, signals and sandboxes: the only code that spawns or depends on the operating system.
+//! Processes, limits, signals, git and files: the only code that spawns.
 
 mod channel;
-mod copy;
+mod command;
 mod digest;
+mod files;
 mod git;
 mod history;
-mod mirror;
 mod os;
 mod output;
 mod process;
-mod sandbox;
-mod snapshot;
 mod supervised;
 pub mod warden;
-mod yard;
 
-pub use channel::{Channel, Guest, Silence};
-pub use copy::copy_with_times;
+pub use channel::{Channel, Guest, Silence, free_port};
+pub use command::{Command, Launcher};
 pub use digest::{Digester, LARGEST_TEXT, digest};
+pub use files::{copy_file, copy_with_times, remove_all};
 pub use git::{head_commit, repository_name, tracked, tracked_but_ignored};
 pub use history::{ChangedFile, OldFile, changes_since};
-pub use mirror::Folder;
-pub use os::{SHELL, TEMPORARY_VARIABLES, give_line, link_program, lock_folder, log_files, program, replace_process};
+pub use os::{
+    SHELL, Stamp, TEMPORARY_VARIABLES, WriteWatch, exchange, give_line, is_accessible, link_program, lock_folder,
+    log_files, make_accessible, private_folder, program, replace_process, stamp, symlink,
+};
+#[cfg(target_os = "linux")]
+pub use process::run_self;
 pub use process::{Ending, Finished, Limits, run, run_in_turn, stdout_of};
-pub use sandbox::{FolderRule, Sandbox};
-pub use snapshot::Snapshot;
 pub use supervised::Supervised;
-pub use yard::Yard;
 
 /// A path as reports and guests have it.
 pub fn with_slashes(path: &std::path::Path) -> String {

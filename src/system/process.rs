@@ -1,14 +1,14 @@
 //! Runs a command in a process group of its own, under limits, and leaves nothing behind.
 
 use std::io;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
 use super::output::Capture;
-use super::{os, warden};
+use super::{Command, os, warden};
 
 const SHOWN_ENTRIES: usize = 3;
 
@@ -102,6 +102,17 @@ pub(super) fn answer_of(command: Command) -> Result<Capture> {
     Ok(answer)
 }
 
+/// Runs another polymut with these arguments, and starts no thread for it. An error holds what it printed.
+#[cfg(target_os = "linux")]
+pub fn run_self(arguments: &[&std::ffi::OsStr]) -> Result<()> {
+    let output = std::process::Command::new(std::env::current_exe()?).args(arguments).output()?;
+    match String::from_utf8_lossy(&output.stdout).trim() {
+        _ if output.status.success() => Ok(()),
+        "" => bail!("the check ended with {}", output.status),
+        complaint => bail!("{complaint}"),
+    }
+}
+
 /// A process and all that it starts. Dropping it ends them.
 pub(super) struct Group {
     child: Child,
@@ -114,8 +125,14 @@ impl Group {
         let (pipe, pipe_end) = io::pipe()?;
         let stdout = stdout.map_or_else(|| pipe_end.try_clone(), Ok)?;
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe_end);
-        let child = warden::spawn(&mut command, limits.memory)
-            .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let program = command.get_program().to_owned();
+        let Command { mut inner, launcher } = command;
+        let mut spawn = move || warden::spawn(&mut inner, limits.memory);
+        let child = match launcher {
+            Some(launcher) => launcher.call(spawn),
+            None => spawn(),
+        };
+        let child = child.with_context(|| format!("cannot start {}", program.display()))?;
         Ok(Self { child, ending: None, output: Capture::start(pipe, limits.output) })
     }
 
@@ -168,7 +185,7 @@ mod tests {
     use super::*;
 
     fn sh(line: &str) -> Command {
-        let mut command = Command::new(os::SHELL);
+        let mut command = Command::unconfined(os::SHELL);
         os::give_line(&mut command, line, &[]);
         command
     }

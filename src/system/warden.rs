@@ -1,20 +1,22 @@
-//! Sees to it that no process of a run outlives it, even when polymut itself is killed.
+//! Sees to it that no process or file of a run outlives it, even when polymut itself is killed.
 //!
 //! A second polymut process, the warden, is told of every process group. When its
-//! input closes, for whatever reason, it ends the groups that are still listed.
+//! input closes, for whatever reason, it ends the groups that are still listed, and removes the run's folder.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::os;
 
 const WARDEN_ARGUMENT: &str = "--serve-as-warden";
 const MARK_NAME: &str = "POLYMUT_RUN";
+const REMOVAL_TRIES: usize = 10;
 
 static MARK: LazyLock<String> = LazyLock::new(|| format!("{:032x}", fastrand::u128(..)));
 static STOPPING: AtomicBool = AtomicBool::new(false);
@@ -48,9 +50,11 @@ impl Drop for Watch {
 }
 
 /// Starts the warden. On a signal, `stopped` hears of it first, and then every group is ended.
-pub fn watch(stopped: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
+/// `run_folder` is removed once no process of the run is left.
+pub fn watch(run_folder: &Path, stopped: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([WARDEN_ARGUMENT, &MARK]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.args([WARDEN_ARGUMENT, &MARK]).arg(run_folder);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     os::detach(&mut command);
     LEDGER.lock().unwrap().warden = Some(command.spawn()?);
 
@@ -118,6 +122,7 @@ pub fn serve_if_asked() -> bool {
     let Some(mark) = arguments.next().filter(|first| first == WARDEN_ARGUMENT).and_then(|_| arguments.next()) else {
         return false;
     };
+    let run_folder = arguments.next();
     let mut groups = BTreeSet::new();
     for change in io::stdin().lock().lines().map_while(|line| line.ok()?.parse::<i32>().ok()) {
         if change > 0 {
@@ -128,5 +133,12 @@ pub fn serve_if_asked() -> bool {
     }
     groups.into_iter().for_each(os::end_group);
     os::end_marked(&format!("{MARK_NAME}={}", mark.display()));
+    // A process that has been killed may still finish a write. The next run removes what is left after these tries.
+    for _ in 0..REMOVAL_TRIES {
+        if run_folder.as_ref().is_none_or(|folder| super::remove_all(folder.as_ref()).is_ok()) {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
     true
 }

@@ -32,15 +32,15 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
          trials = os.listdir({gate:?})\n        \
          open(os.path.join({gate:?}, str(len(trials))), 'w').close()\n        \
          time.sleep(600 if len(trials) == 4 else 0)\n",
-        gate = repo.outside("gate")
+        gate = repo.shared("gate")
     );
     repo.write("test_limits.py", test);
     repo.write("polymut.toml", "[timeouts]\ngrace = 3000\n");
-    repo.shell("mkdir ../gate");
+    repo.shell("mkdir ../shared/gate");
 
     let run = |budget: &str| repo.polymut(&["run", FEW, "--jobs=1", budget]);
     let mut first = run("--budget=3s");
-    while !repo.outside("gate/4").exists() {
+    while !repo.shared("gate/4").exists() {
         first = run("--budget=20s");
     }
     first.assert_exit(4).assert_says("The budget is spent").assert_says("95% interval");

@@ -8,16 +8,17 @@ use regex::Regex;
 const LAYERS: &[(&str, &[&str])] = &[
     ("src/model", &[]),
     ("src/system", &[]),
+    ("src/sandbox", &["system"]),
     ("src/store", &["model"]),
     ("src/report", &["model"]),
     ("src/coverage", &["model"]),
     ("src/mutate", &["model"]),
     ("src/triage", &["model", "mutate"]),
-    ("src/language", &["model", "system", "mutate"]),
-    ("src/engine", &["model", "system", "language"]),
-    ("src/run", &["model", "system", "store", "coverage", "mutate", "triage", "language", "engine"]),
-    ("src/cli", &["model", "system", "store", "report", "triage", "language", "engine", "run"]),
-    ("languages", &["model", "system", "mutate", "language"]),
+    ("src/language", &["model", "system", "sandbox", "mutate"]),
+    ("src/engine", &["model", "system", "sandbox", "language"]),
+    ("src/run", &["model", "system", "sandbox", "store", "coverage", "mutate", "triage", "language", "engine"]),
+    ("src/cli", &["model", "system", "sandbox", "store", "report", "triage", "language", "engine", "run"]),
+    ("languages", &["model", "system", "sandbox", "mutate", "language"]),
 ];
 
 #[test]

@@ -10,6 +10,7 @@ mod coverage;
 mod example;
 mod gates;
 mod input;
+mod isolation;
 mod layers;
 mod markers;
 mod mcp;

@@ -94,7 +94,7 @@ fn a_sample_leaves_the_rest_pending() {
 fn where_the_audit_disagrees_the_plain_verdict_stands() {
     let repo = Repo::door();
     // Only a test that tells the engines apart by their sandboxes can part them for certain.
-    let first = repo.outside("first");
+    let first = repo.shared("first");
     let partial = format!(
         "{DOOR_TEST}
     import os, pathlib

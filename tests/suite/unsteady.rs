@@ -6,7 +6,7 @@ use crate::support::samples::{DOOR_CHECK, DOOR_SURVIVOR, DOOR_TEST, FEW};
 /// Beside the steady test, one that reaches the survivor and fails in the runs whose number meets `fails`.
 fn flaky_repo(fails: &str) -> Repo {
     let repo = Repo::door();
-    let counter = repo.outside("counter");
+    let counter = repo.shared("counter");
     let flaky = format!(
         "{DOOR_TEST}
 
@@ -39,7 +39,7 @@ fn a_test_that_fails_every_other_time_is_named_and_kills_nothing() {
 #[test]
 fn a_test_that_first_fails_in_a_trial_loses_its_kill() {
     let repo = Repo::door_judged_by("");
-    let failed = repo.outside("failed");
+    let failed = repo.shared("failed");
     let failed = failed.display();
     repo.configure_command(&format!(
         "if grep -q '{DOOR_SURVIVOR}' door.py && mkdir {failed}; then exit 1; fi; {DOOR_CHECK}"
@@ -52,7 +52,7 @@ fn a_test_that_first_fails_in_a_trial_loses_its_kill() {
 /// Forty mutants that all survive, unless two runs of the test meet at a folder that they share.
 fn clashing_repo() -> Repo {
     let repo = Repo::door();
-    let taken = repo.outside("taken");
+    let taken = repo.shared("taken");
     let limits: String = (0..40).map(|limit| format!("hour > {limit}.5, ")).collect();
     repo.write("door.py", format!("def marks(hour):\n    return [{limits}]\n"));
     let test = format!(
@@ -81,9 +81,9 @@ fn tests_that_clash_in_parallel_give_no_kill() {
 #[test]
 fn a_serial_project_has_one_worker() {
     let repo = Repo::door_judged_by("");
-    let workers = repo.outside("workers");
+    let workers = repo.shared("workers");
     repo.configure_command(&format!("echo $POLYMUT_WORKER >>{}; sleep 0.2; {DOOR_CHECK}", workers.display()));
     repo.write("polymut.toml", repo.read("polymut.toml") + "serial = true\n");
     repo.judge(&["--jobs=4"]);
-    assert_eq!(repo.shell("sort -u ../workers").lines().count(), 1);
+    assert_eq!(repo.shell("sort -u ../shared/workers").lines().count(), 1);
 }

@@ -111,7 +111,7 @@ fn the_matrix_counts_every_killer_also_of_endless_mutants_and_of_those_at_import
 #[test]
 fn the_funnel_stops_a_new_test_that_fails_or_is_flaky() {
     let repo = Repo::fares();
-    let count = repo.outside("count");
+    let count = repo.shared("count");
     let tests = format!(
         "from fare import *\n\ndef test_wrong(): assert is_child(40)\n\ndef test_twelve(): assert not is_child(12)\n\n\
          def test_moody():\n    with open({count:?}, 'a') as runs:\n        runs.write('.')\n        assert runs.tell() % 4\n"

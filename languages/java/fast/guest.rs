@@ -3,13 +3,12 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
 use crate::language::{Bench, embedded};
-use crate::system::{self, Channel, Guest, Limits, Silence};
+use crate::system::{self, Channel, Command, Guest, Limits, Silence};
 
 pub const PROBE: &str = "polymut.guest.Probe";
 pub const PROBE_FILES: [&str; 2] = ["polymut/guest/Probe.class", "polymut/guest/Board.class"];
@@ -35,19 +34,21 @@ impl Installed {
     /// Compiles the guest with the project's JDK, unless an earlier run has.
     pub fn new(bench: &Bench, java_home: &Path) -> Result<Self> {
         let installed = Self { home: bench.sandbox.scratch().join("guest"), java_home: java_home.to_owned() };
-        let stamp = blake3::hash(format!("{HOSTS:?}{DRIVERS:?}{java_home:?}").as_bytes()).to_hex();
-        let stamp = installed.home.join(stamp.as_str());
-        if !stamp.exists() {
-            // There is none in a new sandbox.
-            let _ = fs::remove_dir_all(&installed.home);
+        let cached = bench.cache.join(system::digest(format!("{HOSTS:?}{java_home:?}")));
+        bench.install("guest", &[HOSTS, DRIVERS].concat())?;
+        if cached.exists() {
+            system::copy_with_times(&cached, &installed.classes())?;
+        } else {
             fs::create_dir_all(installed.classes())?;
-            bench.install("guest", &[HOSTS, DRIVERS].concat())?;
             let mut javac = bench.command(java_home.join("bin/javac"));
             javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-cp"]);
             javac.arg(installed.java_8_compiler()).arg("-d").arg(installed.classes());
             javac.args(HOSTS.iter().map(|(name, _)| installed.home.join(name)));
             system::stdout_of(javac)?;
-            fs::write(stamp, "")?;
+            // A copy that breaks off must not be taken for a whole one.
+            let draft = cached.with_extension("draft");
+            system::copy_with_times(&installed.classes(), &draft)?;
+            fs::rename(draft, cached)?;
         }
         Ok(installed)
     }

@@ -235,8 +235,6 @@ impl Build for Shared {
         if bench.sandbox.tree() != self.recipe.tree {
             for output in self.outputs.iter().filter(|output| output.exists()) {
                 let own = bench.sandbox.tree().join(output.strip_prefix(&self.recipe.tree)?);
-                // A new sandbox has none.
-                let _ = fs::remove_dir_all(&own);
                 system::copy_with_times(output, &own)?;
             }
         }

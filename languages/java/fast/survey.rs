@@ -27,7 +27,7 @@ pub struct Survey {
 pub fn take(maven: &Maven, bench: &mut Bench) -> Result<Survey> {
     let mut failures: Vec<Vec<String>> = Vec::new();
     loop {
-        // Maven shows javac's options only when it compiles, and the last run left switched classes.
+        // Maven shows javac's options only when it compiles.
         for output in maven.outputs(bench).iter().filter(|output| output.exists()) {
             fs::remove_dir_all(output)?;
         }

@@ -11,7 +11,6 @@ mod tracer;
 mod tracing;
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +20,7 @@ use super::guest;
 use super::harness::Pytest;
 use crate::language::{Bench, Build, Runner, Switcher};
 use crate::model::{Mutant, Source, Test, Trace};
+use crate::system::Command;
 use baseline::Baseline;
 use routes::Lane;
 
@@ -105,7 +105,7 @@ fn function_of(test: &str) -> &str {
 }
 
 fn guest_command(bench: &Bench, python: &std::path::Path, job: &str) -> Command {
-    let mut command = bench.command(python);
+    let mut command = bench.command(bench.sandbox.counterpart(python));
     command.args(["-m", guest::PACKAGE, job]);
     command
 }

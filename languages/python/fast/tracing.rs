@@ -13,6 +13,7 @@ use super::protocol::{Care, News, Pass, Probe, SurveyedFile, TracedRun};
 use super::tracer::{GRACE, Tracer};
 use crate::language::Bench;
 use crate::model::{Obstacle, TestId};
+use crate::sandbox::Level;
 use crate::system::Limits;
 
 /// How often a test must fail in a row before it is not taken for flaky.
@@ -60,6 +61,8 @@ impl<'a> Tracing<'a> {
         let (run, mut flaky) = self.passing_run()?;
         let (Some(forward), again) = (run.first, run.second) else { bail!("the traced baseline has no pass") };
         if let Some(stray) = forward.findings.strays.first() {
+            // An overlay covers the repository's own path too, so the plain engine's mutants are found there.
+            ensure!(self.bench.sandbox.level() != Level::Overlay, "its tests import its code by an absolute path");
             let problem = format!("Its tests import {} itself, and not its copy in the sandbox.", stray.display());
             let remedy =
                 "Take out what puts that folder first on `sys.path`, or install the project with `pip install -e .`.";

@@ -33,14 +33,17 @@ class Belongings:
     def exist(self, sources: set[str]) -> bool:
         """`sources` are the files that the tracer itself may have written."""
         written, self.written = self.written or set(), None
-        has_files = any(self.is_kept_in_tree(path) for path in written if str(path) not in sources)
+        has_files = any(self.is_needed_later(path) for path in written if str(path) not in sources)
         has_streams = not open_streams() <= self.inherited
         return has_files or has_streams or bool(os.listdir(os.environ["TMPDIR"])) or has_children() or has_threads()
 
-    def is_kept_in_tree(self, path: Path) -> bool:
-        if not path.is_relative_to(self.tree) or not path.exists():
+    def is_needed_later(self, path: Path) -> bool:
+        """What is written outside the tree, as in the home folder, is undone after each trial too."""
+        if not (path.is_file() or path.is_dir()) or "__pycache__" in path.parts:
             return False
-        return not any(part.startswith(".") or part == "__pycache__" for part in path.relative_to(self.tree).parts)
+        if not path.is_relative_to(self.tree):
+            return path.parts[1:2] not in [("dev",), ("proc",)]
+        return not any(part.startswith(".") for part in path.relative_to(self.tree).parts)
 
 
 def open_streams() -> set[tuple[int, int]]:

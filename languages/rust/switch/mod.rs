@@ -24,7 +24,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::harness::Cargo;
 use super::liveness::{NOT_COMPILED, Variables};
-use super::{cargo, dependencies::Donor, shim};
+use super::{cargo, dependencies, shim};
 use crate::language::{Bench, Build, Runner, Switcher};
 use crate::model::{Infection, Mutant, Reach, Route, Shape, Source, Trace};
 use baseline::Baseline;
@@ -44,6 +44,7 @@ impl Switcher for Cargo {
         files: &[Arc<Source>],
     ) -> Result<(Trace, Box<dyn Build>)> {
         let began = Instant::now();
+        dependencies::restore(bench);
         let mut workspace = Workspace::new(mutants, files);
         let page = build::install_runtime(bench, workspace.probe_count())?;
         let spare_page = Page::create(bench.sandbox.scratch().join("spare-page"), page.capacity())?;
@@ -82,7 +83,6 @@ impl Switcher for Cargo {
             sources: workspace.sources(),
             tree: bench.sandbox.tree().to_owned(),
             runtime: bench.variable(shim::RUNTIME_VARIABLE).context("the runtime is not installed")?.into(),
-            donor: self.donor.clone(),
         };
         let suite_time = baseline.tests.iter().map(|test| test.duration).sum();
         let trace = Trace { tests: baseline.tests, routes, coverage, suite_time, ..Trace::default() };
@@ -115,7 +115,6 @@ struct Switched {
     runtime: PathBuf,
     /// Whether the programs have paths into that sandbox built in, so that each worker needs its own.
     is_tied_to_sandbox: bool,
-    donor: Donor,
 }
 
 impl Build for Switched {
@@ -125,7 +124,7 @@ impl Build for Switched {
         let mut own_build = None;
         if self.is_tied_to_sandbox && bench.sandbox.tree() != self.tree {
             build::install_runtime(bench, self.probes)?;
-            self.donor.give(bench);
+            dependencies::restore(bench);
             let built = cargo::compile(bench, cargo::build_tests)?;
             ensure!(built.finished.succeeded(), "it does not build in a second sandbox\n{}", built.complaint());
             own_build = Some(built.artifacts);

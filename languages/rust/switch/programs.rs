@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,7 +11,7 @@ use super::page::{self, Page};
 use crate::language::Bench;
 use crate::rust::cargo::{self, Artifact, Target};
 use crate::rust::shim::{self, Record};
-use crate::system::{self, Finished, Limits};
+use crate::system::{self, Command, Finished, Limits};
 
 /// Copies make a function's stack frame larger. Tests get 2 MiB without this.
 const STACK_BYTES: usize = 16 << 20;

@@ -1,9 +1,9 @@
 //! The tests, each with the way to run it apart from the others.
 
-use std::process::Command;
 use std::time::Duration;
 
 use super::programs::Program;
+use crate::system::Command;
 
 /// Makes a program of merged doctests run just one.
 const DOCTEST_NUMBER: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use super::script::{Call, Runner};
 use super::{Suite, installed, results, suite};
 use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
 use crate::model::{Mutant, Obstacle, Project, join, pattern, upwards};
-use crate::system::{self, Finished};
+use crate::system::{self, Command, Finished};
 use crate::typescript::fast;
 
 /// All suites of one project. A project with no tests has none.

@@ -1,7 +1,6 @@
 //! One call of a test runner in one folder. A workspace has one for each member that is tested by itself.
 
 use std::ffi::OsString;
-use std::process::Command;
 
 use anyhow::Result;
 
@@ -9,6 +8,7 @@ use super::installed;
 use super::script::{Call, Runner};
 use crate::language::{Bench, Stage};
 use crate::model::upwards;
+use crate::system::Command;
 
 /// Flags that watch, update snapshots, choose tests by git, or make a kill of what is no test.
 const VITEST_SWITCHES: &[&str] = &[
@@ -66,7 +66,11 @@ impl Suite {
                 command.args(bail).arg("--reporters=default");
                 command
             }
-            Runner::Script(line) => self.in_folder(bench, bench.shell(line, &self.arguments(bench))),
+            Runner::Script(line) => {
+                let mut shell = self.in_folder(bench, bench.shell(line, &self.arguments(bench)));
+                bench.sandbox.move_to_own_path(&mut shell);
+                shell
+            }
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
+
 use super::{FastEngine, Judgement};
 use crate::engine::plan::{self, Step};
 use crate::language::{Bench, Isolation, Outcome, Runner, Trial, tick_limit};
@@ -233,11 +235,17 @@ impl Case<'_> {
     }
 
     pub(super) fn attempt(&mut self, trial: &Trial) -> Outcome {
+        self.try_to_attempt(trial).unwrap_or_else(|error| Outcome::Doubt(format!("{error:#}")))
+    }
+
+    fn try_to_attempt(&mut self, trial: &Trial) -> Result<Outcome> {
+        self.bench.sandbox.admit_mutants()?;
         let outcome = self.runner.run(self.bench, trial);
-        match self.bench.sandbox.tidy() {
-            Ok(()) => outcome,
-            Err(error) => Outcome::Doubt(format!("{error:#}")),
-        }
+        self.bench.sandbox.tidy()?;
+        Ok(match self.bench.sandbox.take_denied_write() {
+            Some(_) if !passed(&outcome) => Outcome::Doubt("it writes outside the sandbox".to_owned()),
+            _ => outcome,
+        })
     }
 }
 

@@ -15,6 +15,7 @@ use crate::language::{Bench, Build, Runner, Switcher};
 use crate::model::{
     Coverage, Engine, Mutant, Reach, Reaches, Route, Source, Status, Test, TestId, TestName, TestTime, Trace, Verdict,
 };
+use crate::sandbox::Secrets;
 use case::Case;
 
 /// How often a mutant's plan starts over because a test proved unsteady.
@@ -39,6 +40,7 @@ pub struct FastEngine {
     build: Box<dyn Build>,
     timeouts: Timeouts,
     reliability: Arc<Reliability>,
+    secrets: Arc<Secrets>,
     killers: Mutex<Killers>,
     /// The runs of tests that have passed from fresh state with no mutant.
     controlled: Mutex<HashSet<Vec<TestId>>>,
@@ -52,6 +54,7 @@ impl FastEngine {
         files: &[Arc<Source>],
         timeouts: Timeouts,
         reliability: &Arc<Reliability>,
+        secrets: Arc<Secrets>,
     ) -> Result<Self> {
         let (mut trace, build) = switcher.prepare(bench, mutants, files)?;
         ensure!(trace.routes.len() == mutants.len(), "the trace does not cover every mutant");
@@ -67,6 +70,7 @@ impl FastEngine {
             build,
             timeouts,
             reliability: reliability.clone(),
+            secrets,
             killers: Mutex::default(),
             controlled: Mutex::default(),
         })
@@ -161,7 +165,10 @@ impl FastEngine {
     }
 
     fn survivor(&self, mutant: usize, reach: &Reach) -> Verdict {
-        let (diagnosis, advice) = diagnosis::diagnose(&self.mutants[mutant], reach);
+        let mutant = &self.mutants[mutant];
+        let test_files = || reach.tests.iter().filter_map(|&test| self.names[test].file.as_deref());
+        let may_show = |number| self.secrets.may_show(number, test_files().chain([mutant.source.path.as_str()]));
+        let (diagnosis, advice) = diagnosis::diagnose(mutant, reach, may_show);
         let status = if reach.is_reached() { Status::Survived } else { Status::NoCoverage };
         Verdict {
             diagnosis: Some(diagnosis),

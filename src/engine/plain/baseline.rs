@@ -1,6 +1,5 @@
 //! Before any trial: the project builds, its tests pass, and they run the sandbox's code.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,7 +7,8 @@ use anyhow::Result;
 use super::{Attempt, PlainEngine, UNNAMED, named};
 use crate::language::{Stage, SuiteResult};
 use crate::model::Obstacle;
-use crate::system::{self, Ending, Finished, Limits};
+use crate::sandbox::{LEVEL_VARIABLE, Level, WRITABLE_VARIABLE};
+use crate::system::{self, Command, Ending, Finished, Limits};
 
 /// A failing baseline is run this often at the least.
 const LEAST_FAILURES: usize = 3;
@@ -30,11 +30,8 @@ impl PlainEngine {
         if !built.succeeded() {
             let problem =
                 format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
-            return Err(Obstacle::new(
-                problem,
-                self.setting("Mend the build, or give a command that builds it", "build = \"…\""),
-            )
-            .into());
+            let remedy = self.setting("Mend the build, or give a command that builds it", "build = \"…\"");
+            return Err(Obstacle::new(problem, self.with_isolation_advice(remedy, &built)).into());
         }
         self.build_time = built.elapsed;
         self.bench.sandbox.keep_built_files()
@@ -51,6 +48,7 @@ impl PlainEngine {
             let finished =
                 if runs.iter().all(Vec::is_empty) { reliability.trial(run) } else { reliability.alone(run) }?;
             let result = self.read(Stage::Baseline, &finished);
+            self.bench.sandbox.keep_installed_files()?;
             self.clean_up()?;
             self.suite_time = finished.elapsed;
             self.has_tests = result != SuiteResult::NoTests;
@@ -105,7 +103,26 @@ impl PlainEngine {
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
         let remedy = missing.map(|missing| format!("{missing}\nOr else: {remedy}")).unwrap_or(remedy);
-        Obstacle { failing_tests: tests, ..Obstacle::new(problem, remedy) }
+        Obstacle { failing_tests: tests, ..Obstacle::new(problem, self.with_isolation_advice(remedy, last)) }
+    }
+
+    /// Puts advice on write isolation before `remedy`, if that may be why a command with no mutant failed.
+    fn with_isolation_advice(&self, remedy: String, failed: &Finished) -> String {
+        let sandbox = &self.bench.sandbox;
+        let advice = match sandbox.take_denied_write() {
+            Some(path) if path.starts_with(&self.bench.root) => {
+                format!("The sandbox denied a write to {}. Have the tests use a relative path.", path.display())
+            }
+            Some(path) => format!(
+                "The sandbox denied a write to {}. If the tests may change that, name its folder in {WRITABLE_VARIABLE}.",
+                path.display()
+            ),
+            None if sandbox.level() == Level::Overlay && failed.output.contains("Read-only file system") => format!(
+                "The sandbox may have denied a write. If the tests need it, name its folder in {WRITABLE_VARIABLE}."
+            ),
+            None => return remedy,
+        };
+        format!("{advice}\nOr else: {remedy}")
     }
 
     /// Tests that pass with every source file broken run other code, and under them every mutant would survive.
@@ -120,7 +137,11 @@ impl PlainEngine {
                 "Point the tests at the sources, or give the command that builds what they load",
                 "build = \"…\"",
             );
-            return Err(Obstacle::new(problem, remedy).into());
+            let is_overlay = self.bench.sandbox.level() == Level::Overlay;
+            let other_level = format!(
+                "\nIf they run in a container or a daemon, which cannot see the overlay, set {LEVEL_VARIABLE}=guarded."
+            );
+            return Err(Obstacle::new(problem, if is_overlay { remedy + &other_level } else { remedy }).into());
         }
         Ok(())
     }

@@ -1,13 +1,12 @@
 //! The commands that build and test a project, the user's own or the runner's, and what their endings mean.
 
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::PlainEngine;
 use crate::language::{Stage, SuiteResult};
-use crate::system::{self, Ending, Finished, Limits};
+use crate::system::{self, Command, Ending, Finished, Limits};
 
 /// A build's time swings more than a suite's, since a mutant can make it rebuild more.
 const BUILD_GRACE: Duration = Duration::from_secs(60);
@@ -20,13 +19,24 @@ impl PlainEngine {
         let time = self.timeouts.last(self.build_time) + BUILD_GRACE;
         let built = system::run(build, Limits { time, ..Limits::SETUP })?;
         self.bench.sandbox.keep_built_files()?;
+        let denied = self.doubt_about_denied_write().filter(|_| !built.succeeded());
         Ok(match built.ending {
+            _ if denied.is_some() => denied,
             _ if built.ran_out_of_space() => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
             Ending::Exited(0) => None,
             Ending::Exited(_) => Some(SuiteResult::Unviable(first_error(&built))),
             Ending::TimedOut => Some(SuiteResult::Unviable("the build never ends".to_owned())),
             Ending::Signalled(signal) => Some(SuiteResult::Doubt(format!("signal {signal} ended the build"))),
         })
+    }
+
+    /// If the last command was denied a write, its failure may be due to that and not to the mutant.
+    pub(super) fn doubt_about_denied_write(&self) -> Option<SuiteResult> {
+        let path = self.bench.sandbox.take_denied_write()?;
+        Some(SuiteResult::Doubt(format!(
+            "it was kept from writing {}, so the failure that followed proves nothing",
+            path.display()
+        )))
     }
 
     pub(super) fn build_command(&self, stage: Stage) -> Result<Option<Command>> {

@@ -69,6 +69,8 @@ impl PlainEngine {
         };
         engine.build_baseline()?;
         engine.test_baseline()?;
+        engine.harness.fill_cache(&engine.bench);
+        engine.bench.sandbox.admit_mutants()?;
         if engine.has_tests && proof == Proof::Needed {
             engine.prove_that_the_copy_runs()?;
         }
@@ -200,7 +202,9 @@ impl PlainEngine {
     fn test(&mut self, stage: Stage) -> Result<Attempt> {
         let finished =
             system::run_in_turn(self.test_commands(stage)?, self.bench.limits(self.timeouts.last(self.suite_time)))?;
+        let denied = self.doubt_about_denied_write().filter(|_| !finished.succeeded());
         let attempt = match finished.ending {
+            _ if let Some(doubt) = denied => Attempt::Read(doubt),
             Ending::TimedOut => Attempt::TimedOut,
             _ => Attempt::Read(self.read(stage, &finished)),
         };

@@ -1,9 +1,13 @@
 //! What only Linux does this way.
 
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::process::{Resource, Rlimit, Signal, prlimit};
 
 use super::unix::pid;
@@ -34,29 +38,50 @@ pub fn end_marked(mark: &str) {
     }
 }
 
-/// Tells cheaply whether anything was written in some folders, so that a 2 ms trial need not be followed by a walk.
-/// Once the system has run out of watches, every question is answered with yes.
-pub struct WriteWatch(Option<OwnedFd>);
+/// Tells which paths were written in some folders, so that a 2 ms trial need not be followed by a walk.
+pub struct WriteWatch {
+    /// `None` once the system has run out of watches.
+    queue: Option<OwnedFd>,
+    folders: HashMap<i32, PathBuf>,
+}
 
 impl WriteWatch {
     pub fn new() -> Self {
-        Self(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok())
+        Self { queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok(), folders: HashMap::new() }
     }
 
-    pub fn add(&mut self, folder: &Path) {
+    /// Watches a folder, whose entries are reported as those of `reported_as`. Returns false if it did so already.
+    pub fn add(&mut self, folder: &Path, reported_as: &Path) -> bool {
         use WatchFlags as On;
-        let writes = On::MODIFY | On::ATTRIB | On::CREATE | On::DELETE | On::MOVE | On::DELETE_SELF | On::MOVE_SELF;
-        self.0.take_if(|queue| inotify::add_watch(&*queue, folder, writes).is_err());
+        let entries = On::MODIFY | On::CLOSE_WRITE | On::ATTRIB | On::CREATE | On::DELETE | On::MOVE;
+        let writes = entries | On::DELETE_SELF | On::MOVE_SELF | On::DONT_FOLLOW;
+        let Some(watch) = self.queue.as_ref().and_then(|queue| inotify::add_watch(queue, folder, writes).ok()) else {
+            self.queue = None;
+            return true;
+        };
+        self.folders.insert(watch, reported_as.to_owned()).is_none_or(|before| before != reported_as)
     }
 
-    /// Whether something may have been written since the last call.
-    pub fn take_writes(&mut self) -> bool {
-        let Some(queue) = &self.0 else { return true };
-        let mut events = [0; 4096];
-        let mut written = false;
-        while rustix::io::read(queue, &mut events).is_ok() {
-            written = true;
+    /// The paths that were written since the last call. `None` if any may have been.
+    pub fn take_writes(&mut self) -> Option<BTreeSet<PathBuf>> {
+        let mut buffer = [MaybeUninit::uninit(); 8192];
+        let mut events = inotify::Reader::new(self.queue.as_ref()?, &mut buffer);
+        let (mut written, mut has_overflowed) = (BTreeSet::new(), false);
+        while let Ok(event) = events.next() {
+            has_overflowed |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
+            if let Some(folder) = self.folders.get(&event.wd()) {
+                let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
+                written.insert(name.map_or_else(|| folder.clone(), |name| folder.join(name)));
+            }
+            if event.events().contains(ReadFlags::IGNORED) {
+                self.folders.remove(&event.wd());
+            }
         }
-        written
+        if has_overflowed {
+            // The walk that follows then enters every folder.
+            self.folders.clear();
+            return None;
+        }
+        Some(written)
     }
 }

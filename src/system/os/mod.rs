@@ -1,5 +1,8 @@
 //! All that differs between operating systems. Each offers the same names, which `unix.rs` and `linux.rs` explain.
 
+/// A file's size, times and identity, which tell whether it has changed without reading it.
+pub type Stamp = [i64; 4];
+
 cfg_select! {
     target_os = "linux" => {
         mod linux;

@@ -1,9 +1,9 @@
 //! What Linux and macOS do alike.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
@@ -28,6 +28,22 @@ pub fn program(name: &OsStr, _search_path: impl FnOnce() -> Option<OsString>) ->
 
 pub fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
+}
+
+/// Lets the owner list and change a folder, whatever mode a test has given it.
+pub fn make_accessible(folder: &Path) -> io::Result<()> {
+    std::fs::set_permissions(folder, Permissions::from_mode(0o755))
+}
+
+/// Whether the owner can list and change this folder.
+pub fn is_accessible(folder: &Metadata) -> bool {
+    folder.mode() & 0o700 == 0o700
+}
+
+/// Swaps two entries in one step, so that no process finds either one missing.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
 }
 
 /// Gives a program a second name.
@@ -89,7 +105,7 @@ pub fn on_signal(heard: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> 
 }
 
 /// Changes whenever a file's content or mode does, even if its modification time is set back.
-pub fn stamp(metadata: &Metadata) -> [i64; 4] {
+pub fn stamp(metadata: &Metadata) -> super::Stamp {
     let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
     [
         metadata.len().cast_signed(),

@@ -1,6 +1,7 @@
 //! macOS and Windows may tell of a write only some time after it, so there a sandbox is walked after every trial.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 pub struct WriteWatch;
 
@@ -9,9 +10,11 @@ impl WriteWatch {
         Self
     }
 
-    pub fn add(&mut self, _folder: &Path) {}
-
-    pub fn take_writes(&mut self) -> bool {
+    pub fn add(&mut self, _folder: &Path, _reported_as: &Path) -> bool {
         true
+    }
+
+    pub fn take_writes(&mut self) -> Option<BTreeSet<PathBuf>> {
+        None
     }
 }

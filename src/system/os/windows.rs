@@ -48,6 +48,21 @@ pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     }
 }
 
+#[expect(clippy::permissions_set_readonly_false, reason = "Windows has no mode that this could widen")]
+pub fn make_accessible(folder: &Path) -> io::Result<()> {
+    let mut permissions = fs::metadata(folder)?.permissions();
+    permissions.set_readonly(false);
+    fs::set_permissions(folder, permissions)
+}
+
+pub fn is_accessible(folder: &Metadata) -> bool {
+    !folder.permissions().readonly()
+}
+
+pub fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     fs::copy(program, link).map(drop)
 }
@@ -85,7 +100,7 @@ pub fn on_signal(heard: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> 
 }
 
 /// It misses an edit that keeps a file's length and sets its modification time back.
-pub fn stamp(metadata: &Metadata) -> [i64; 4] {
+pub fn stamp(metadata: &Metadata) -> super::Stamp {
     let attributes = metadata.file_attributes().into();
     [metadata.len(), metadata.last_write_time(), metadata.creation_time(), attributes].map(u64::cast_signed)
 }

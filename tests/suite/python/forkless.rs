@@ -10,7 +10,7 @@ sys.modules['fcntl'] = None
 
 fn forkless(repo: Repo, settings: &str) -> Repo {
     repo.write("../site/sitecustomize.py", SITE);
-    let env = format!("{{ PYTHONPATH = {:?}, ORPHANS = {:?} }}", repo.outside("site"), repo.outside("orphans"));
+    let env = format!("{{ PYTHONPATH = {:?}, ORPHANS = {:?} }}", repo.outside("site"), repo.shared("orphans"));
     repo.write("polymut.toml", format!("{settings}[[project]]\npath = \".\"\nenv = {env}\n"));
     repo
 }

@@ -5,7 +5,7 @@ use crate::support::Repo;
 #[test]
 fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let repo = Repo::fixture("python/quarry");
-    let orphans = repo.outside("orphans");
+    let orphans = repo.shared("orphans");
     let project = format!("[[project]]\npath = \".\"\nenv = {{ ORPHANS = {orphans:?} }}\n");
     repo.write("polymut.toml", format!("memory = 512\n[timeouts]\ngrace = 2\n{project}"));
     let judge = |engine| repo.judge(&["--operator=condition", "--jobs=1", engine]);

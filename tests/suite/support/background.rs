@@ -29,7 +29,7 @@ impl Repo {
     /// A project whose third trial waits for as long as a file outside the repository exists.
     pub fn door_with_a_gate() -> Self {
         let repo = Self::door_judged_by("");
-        let (gate, ids) = (repo.outside("gate"), repo.outside("ids"));
+        let (gate, ids) = (repo.shared("gate"), repo.shared("ids"));
         let (gate, ids) = (gate.display(), ids.display());
         repo.configure_command(&format!(
             "if grep -q '{DOOR_SURVIVOR}' door.py && [ -e {gate} ]; then
@@ -45,7 +45,7 @@ impl Repo {
 
     /// Starts a run in [`Self::door_with_a_gate`], and returns once two verdicts are in and the third trial waits.
     pub fn hold(&self) -> Held {
-        let (gate, ids) = (self.outside("gate"), self.outside("ids"));
+        let (gate, ids) = (self.shared("gate"), self.shared("ids"));
         std::fs::write(&gate, "").unwrap();
         let _ = std::fs::remove_file(&ids);
         let mut command = self.command(&["run", FEW, "--jobs=1"]);

@@ -6,5 +6,6 @@ mod repo;
 mod run;
 pub mod samples;
 
+pub use background::wait_until;
 pub use repo::{Repo, tools};
 pub use run::{Mutant, Run};

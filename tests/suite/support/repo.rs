@@ -25,7 +25,7 @@ impl Repo {
         let home = tempfile::Builder::new().prefix("polymut-test-").tempdir().unwrap();
         let root = home.path().canonicalize().unwrap().join(name);
         fs::create_dir(&root).unwrap();
-        fs::create_dir(home.path().join("temporary")).unwrap();
+        ["temporary", "shared"].iter().for_each(|name| fs::create_dir(home.path().join(name)).unwrap());
         Self { root, home }
     }
 
@@ -61,7 +61,12 @@ impl Repo {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
-    /// A place outside the repository, for what a fixture's tests share with ours.
+    /// A place that a fixture's tests can really write to, for what they share with ours.
+    pub fn shared(&self, name: &str) -> PathBuf {
+        self.outside("shared").join(name)
+    }
+
+    /// A place outside the repository.
     pub fn outside(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
     }
@@ -103,6 +108,7 @@ impl Repo {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polymut"));
         command.args(arguments).current_dir(&self.root).env("TMPDIR", self.outside("temporary"));
+        command.env("POLYMUT_WRITABLE", self.outside("shared"));
         command.env("VIRTUAL_ENV", Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools/venv"));
         command
     }

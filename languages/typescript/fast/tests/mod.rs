@@ -3,7 +3,6 @@
 mod programs;
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -35,7 +34,7 @@ fn assert_switches_behave(texts: impl Iterator<Item = String>) {
     let file = tempfile::NamedTempFile::new().unwrap();
     serde_json::to_writer(std::io::BufWriter::new(&file), &Vec::from_iter(texts.map(case))).unwrap();
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut node = Command::new("node");
+    let mut node = system::Command::unconfined("node");
     node.arg(root.join("languages/typescript/fast/tests/compare.cjs"));
     node.arg(root.join("target/tools/vitest4/node_modules/esbuild")).arg(file.path());
     let differences = system::stdout_of(node).unwrap();

@@ -1,0 +1,64 @@
+//! What each level of write isolation provides to a sandbox.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::conventions::ToolHome;
+use crate::system::Command;
+
+/// What a sandbox is opened for.
+pub struct SandboxRequest<'a> {
+    /// The project's folder, relative to the root.
+    pub folder: &'a Path,
+    /// Whether a command of the user's runs in it, which may go anywhere and install anything.
+    pub has_custom_command: bool,
+    pub tool_home: Option<ToolHome>,
+}
+
+/// The storage of one sandbox, and the way to start a process that is confined to it.
+/// Paths are full ones, under which both polymut and the sandbox's processes find an entry.
+/// Dropping a backend removes its storage.
+pub(super) trait Backend: Send + Sync {
+    /// The sandbox's counterpart of the repository's root.
+    fn tree(&self) -> &Path;
+
+    /// The folders whose changes are undone between trials.
+    fn roots(&self) -> Vec<PathBuf>;
+
+    /// Where the entry at `path` is stored, if the sandbox has one of its own.
+    fn storage_of(&self, path: &Path) -> PathBuf;
+
+    /// The entries that this folder's storage must hold.
+    fn stored_entries(&self, folder: &Path) -> Vec<PathBuf>;
+
+    /// Whether the entry is as the sandbox started with it, or as absent. A folder's entries are not compared.
+    fn is_original(&self, path: &Path) -> bool;
+
+    /// Makes the entry as the sandbox started with it. A folder's entries may still differ afterwards.
+    fn restore(&self, path: &Path) -> io::Result<()>;
+
+    /// A command whose process is confined to the sandbox.
+    fn command(&self, program: &OsStr) -> Command;
+
+    /// The path under which processes must use a file of the user's, if its own path will not do.
+    fn counterpart(&self, original: &Path) -> Option<PathBuf>;
+
+    /// Gives the sandbox an installed environment of its own in place of this one, if it needs that to protect it.
+    fn add_environment(&self, environment: &Path) -> io::Result<()>;
+
+    /// Takes away the rights that only code with no mutant has.
+    fn admit_mutants(&self) -> io::Result<()>;
+
+    /// Removes what a mutant has made outside the sandbox.
+    fn remove_outside_files(&self);
+
+    /// A path that a process was not allowed to write since the last call.
+    fn take_denied_write(&self) -> Option<PathBuf>;
+}
+
+/// The last part of a sandbox's tree. Some tests know their folder's name, and some tools cannot quote a path.
+pub(super) fn tree_name(root: &Path) -> String {
+    let name = root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter), "_")
+}

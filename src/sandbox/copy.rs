@@ -1,0 +1,273 @@
+//! The backend of the guarded and the copy level: a copy of the snapshot.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use anyhow::{Result, ensure};
+
+use super::backend::{Backend, SandboxRequest, tree_name};
+use super::isolation::Isolation;
+use super::level::Level;
+use super::mirror::{Entry, Mirror};
+use super::paths::relocate;
+use super::platform::Guard;
+use super::snapshot::Snapshot;
+use super::tree::{Kind, Node};
+use crate::system::{self, Command};
+
+/// The room for copies of files outside the project's folder. Placeholders stand in for the others.
+const SPARE_BYTES: u64 = 8 << 20;
+/// A script or a note of an installer's is smaller than this.
+const LARGEST_RELOCATED_FILE: u64 = 1 << 20;
+/// Without placeholders, a link may lead to no more than this outside the repository.
+const MOST_LINKED_FILES: usize = 200_000;
+const MOST_LINKED_BYTES: u64 = 4 << 30;
+/// Holds the environments and checkouts from outside the repository.
+const ADDED_FOLDER: &str = "added";
+/// These name the folders in which programs keep their files, usually in the home folder.
+const HOME_VARIABLES: &[&str] = &["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+
+pub(super) struct CopyBackend {
+    isolation: Arc<Isolation>,
+    home: PathBuf,
+    tree: PathBuf,
+    /// Holds the counterparts of folders outside the repository.
+    outside: PathBuf,
+    mirror: Arc<Mutex<Mirror>>,
+    /// They lead processes to the private home folder, and the build tool to its real one.
+    variables: Vec<(OsString, OsString)>,
+    guard: Option<Guard>,
+}
+
+impl CopyBackend {
+    /// Makes the copy in `home`.
+    pub fn open(snapshot: &Snapshot, request: &SandboxRequest, home: &Path) -> Result<Self> {
+        let isolation = snapshot.isolation.clone();
+        let is_guarded = isolation.level == Level::Guarded;
+        let (tree, outside) = (home.join("copy").join(tree_name(&isolation.root)), home.join("outside"));
+        fs::create_dir_all(home.join("copy"))?;
+        let mut mirror = Mirror::new(is_guarded, isolation.pool.folder().with_file_name(""), home.join("staging"));
+        mirror.set_counterpart(&isolation.root, &tree);
+        mirror.set_counterpart(&snapshot.copies, &tree);
+        mirror.add(&outside, Entry::Folder)?;
+        mirror.add(&outside.join(ADDED_FOLDER), Entry::Folder)?;
+        let mut copier = Copier { snapshot, mirror: &mut mirror, tree: &tree, skipped: skipped(snapshot, request) };
+        copier.copy(&snapshot.listing, Path::new(""))?;
+        let has_private_home = isolation.level.copies_on_write();
+        // Package managers take a placeholder in their cache for a damaged entry, so links lead to the real ones.
+        for shared in isolation.caches_for(request).iter().chain(&isolation.writable).filter(|_| has_private_home) {
+            mirror.set_counterpart(shared, shared);
+        }
+        let mut variables = if has_private_home { private_home(&mut mirror, &outside)? } else { Vec::new() };
+        let tool_home = request.tool_home.iter().filter(|_| has_private_home);
+        variables.extend(tool_home.map(|tool| (tool.variable.into(), tool.folder.clone().into())));
+
+        let mirror = Arc::new(Mutex::new(mirror));
+        let guard = is_guarded.then(|| Guard::start(snapshot, request, home, &mirror)).transpose()?;
+        Ok(Self { isolation, home: home.to_owned(), tree, outside, mirror, variables, guard })
+    }
+
+    fn mirror(&self) -> MutexGuard<'_, Mirror> {
+        self.mirror.lock().unwrap()
+    }
+
+    /// Returns the counterpart of a folder, which is added to the sandbox if it has none yet.
+    fn add_outside(&self, folder: &Path) -> io::Result<PathBuf> {
+        if let Some(known) = self.counterpart(folder) {
+            return Ok(known);
+        }
+        let (mut mirror, original) = (self.mirror(), dunce::canonicalize(folder)?);
+        let all = self.outside.join(ADDED_FOLDER);
+        let copy = all.join(mirror.entries_in(&all).len().to_string());
+        mirror.set_counterpart(folder, &copy);
+        mirror.set_counterpart(&original, &copy);
+        mirror.add(&copy, Entry::Placeholder(original)).map(|()| copy)
+    }
+}
+
+impl Backend for CopyBackend {
+    fn tree(&self) -> &Path {
+        &self.tree
+    }
+
+    fn roots(&self) -> Vec<PathBuf> {
+        vec![self.tree.clone(), self.outside.clone()]
+    }
+
+    fn storage_of(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    fn stored_entries(&self, folder: &Path) -> Vec<PathBuf> {
+        self.mirror().entries_in(folder)
+    }
+
+    fn is_original(&self, path: &Path) -> bool {
+        self.mirror().is_original(path)
+    }
+
+    fn restore(&self, path: &Path) -> io::Result<()> {
+        if path == self.tree {
+            fs::create_dir_all(path.with_file_name(""))?;
+        }
+        self.mirror().restore(path)
+    }
+
+    fn command(&self, program: &OsStr) -> Command {
+        let mut command = self.guard.as_ref().map_or_else(|| Command::unconfined(program), |it| it.command(program));
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    fn counterpart(&self, original: &Path) -> Option<PathBuf> {
+        let counterpart = self.mirror().counterpart(original)?;
+        let is_added = counterpart.starts_with(self.outside.join(ADDED_FOLDER));
+        (original.starts_with(&self.isolation.root) || is_added).then_some(counterpart)
+    }
+
+    /// The copy's scripts and notes get the sandbox's paths, so that tools which update it stay in the sandbox.
+    fn add_environment(&self, folder: &Path) -> io::Result<()> {
+        let Some(environment) = self.isolation.conventions.environment(folder) else { return Ok(()) };
+        let copy = self.add_outside(folder)?;
+        let mut moves = vec![(folder, copy.clone()), (&self.isolation.root, self.tree.clone())];
+        for checkout in &environment.checkouts {
+            let is_apart = !checkout.starts_with(&self.isolation.root) && !self.isolation.root.starts_with(checkout);
+            if is_apart && (self.isolation.level == Level::Guarded || is_small_enough(checkout)) {
+                moves.push((checkout, self.add_outside(checkout)?));
+            }
+        }
+        for file in &environment.files_with_paths {
+            let path = copy.join(file.strip_prefix(folder).unwrap_or(file));
+            self.mirror().materialize_folders_above(&path)?;
+            let is_small = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_RELOCATED_FILE);
+            let Some(text) = is_small.then(|| fs::read_to_string(file).ok()).flatten() else { continue };
+            let move_paths =
+                |text: String, (from, to): &(&Path, PathBuf)| relocate(&text, from, to, |_| true).unwrap_or(text);
+            let relocated = moves.iter().fold(text.clone(), move_paths);
+            if relocated != text {
+                let source = self.isolation.new_folder_in(&self.home.join("relocated"))?.join("file");
+                fs::write(&source, relocated)?;
+                fs::set_permissions(&source, file.metadata()?.permissions())?;
+                self.mirror().replace(&path, source)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn admit_mutants(&self) -> io::Result<()> {
+        self.guard.iter().for_each(Guard::admit_mutants);
+        Ok(())
+    }
+
+    fn remove_outside_files(&self) {
+        self.guard.iter().for_each(Guard::remove_outside_files);
+    }
+
+    fn take_denied_write(&self) -> Option<PathBuf> {
+        self.guard.as_ref()?.take_denied_write()
+    }
+}
+
+impl Drop for CopyBackend {
+    fn drop(&mut self) {
+        self.remove_outside_files();
+        // What is left goes with the run's folder.
+        let _ = system::remove_all(&self.home);
+    }
+}
+
+/// Mirrors the home folder, and returns the variables that lead programs to the mirror.
+fn private_home(mirror: &mut Mirror, outside: &Path) -> io::Result<Vec<(OsString, OsString)>> {
+    let mut variables = Vec::new();
+    for name in HOME_VARIABLES {
+        let Some(original) = std::env::var_os(name).and_then(|folder| dunce::canonicalize(folder).ok()) else {
+            continue;
+        };
+        let private = match mirror.counterpart(&original) {
+            Some(counterpart) => counterpart,
+            None if original.parent().is_none() => continue,
+            None => {
+                let private = outside.join(name.to_lowercase());
+                mirror.set_counterpart(&original, &private);
+                mirror.add(&private, Entry::Placeholder(original))?;
+                mirror.materialize(&private)?;
+                private
+            }
+        };
+        variables.push((name.into(), private.into()));
+    }
+    Ok(variables)
+}
+
+/// The snapshot's entries outside the project that get a placeholder, since there is no room to copy them.
+fn skipped(snapshot: &Snapshot, request: &SandboxRequest) -> HashSet<PathBuf> {
+    if request.has_custom_command || !snapshot.isolation.level.copies_on_write() {
+        return HashSet::new();
+    }
+    let mut beside = Vec::new();
+    snapshot.listing.walk(Path::new(""), &mut |path, node| {
+        let is_on_the_way = request.folder.starts_with(path);
+        if !is_on_the_way && !path.starts_with(request.folder) && !path.ends_with(".git") {
+            beside.push((node.copied_bytes, path.to_owned()));
+        }
+        is_on_the_way && path != request.folder
+    });
+    beside.sort();
+    let mut total = 0;
+    beside.retain(|(bytes, _)| {
+        total += bytes;
+        total > SPARE_BYTES
+    });
+    beside.into_iter().map(|(_, path)| path).collect()
+}
+
+/// Adds a snapshot's entries to a mirror.
+struct Copier<'a> {
+    snapshot: &'a Snapshot,
+    mirror: &'a mut Mirror,
+    tree: &'a Path,
+    skipped: HashSet<PathBuf>,
+}
+
+impl Copier<'_> {
+    fn copy(&mut self, node: &Node, relative: &Path) -> Result<()> {
+        let path: PathBuf = self.tree.components().chain(relative.components()).collect();
+        let in_snapshot = || self.snapshot.copies.join(relative);
+        let entry = match &node.kind {
+            Kind::Hidden => return Ok(()),
+            Kind::Link(target) if target.is_relative() => Entry::Link(target.clone()),
+            Kind::Link(target) => {
+                ensure!(
+                    self.snapshot.isolation.level == Level::Guarded || is_small_enough(target),
+                    "the link {} leads to more than {MOST_LINKED_FILES} files or {} GiB, and the copy level would \
+                     have to copy them all. Remove the link, or run where `polymut doctor` shows a better level",
+                    relative.display(),
+                    MOST_LINKED_BYTES >> 30
+                );
+                self.mirror.entry_for_link(&path, target.clone())
+            }
+            _ if !node.is_copied || matches!(node.kind, Kind::Installed) => {
+                Entry::Placeholder(self.snapshot.isolation.root.join(relative))
+            }
+            _ if self.skipped.contains(relative) => Entry::Placeholder(in_snapshot()),
+            Kind::Folder(_) => {
+                self.mirror.add(&path, Entry::Folder)?;
+                return node.children().try_for_each(|(name, child)| self.copy(child, &relative.join(name)));
+            }
+            _ => Entry::Copy(in_snapshot()),
+        };
+        Ok(self.mirror.add(&path, entry)?)
+    }
+}
+
+fn is_small_enough(folder: &Path) -> bool {
+    let mut bytes = 0;
+    ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten().enumerate().all(|(count, entry)| {
+        bytes += entry.metadata().map_or(0, |metadata| metadata.len());
+        count < MOST_LINKED_FILES && bytes <= MOST_LINKED_BYTES
+    })
+}

@@ -1,0 +1,236 @@
+//! One sandbox, as the engines and the languages use it at every level.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::backend::{Backend, SandboxRequest};
+use super::conventions::Folder;
+use super::copy::CopyBackend;
+use super::isolation::Isolation;
+use super::level::Level;
+use super::paths::relocate;
+use super::platform;
+use super::snapshot::Snapshot;
+use super::tracker::Tracker;
+use super::tree::{Kind, Node};
+use crate::system::{self, Command};
+
+/// A private counterpart of the repository, with the processes that are confined to it.
+pub struct Sandbox {
+    isolation: Arc<Isolation>,
+    listing: Arc<Node>,
+    /// The folder in which the snapshot's files can be read.
+    originals: PathBuf,
+    home: PathBuf,
+    backend: Arc<dyn Backend>,
+    tracker: Tracker,
+    has_admitted_mutants: bool,
+}
+
+/// Keeps a sandbox's files from being removed with it, for as long as other sandboxes read what was built there.
+pub struct SandboxFiles {
+    _backend: Arc<dyn Backend>,
+}
+
+impl Sandbox {
+    pub fn open(snapshot: &Snapshot, request: &SandboxRequest) -> Result<Self> {
+        Self::try_to_open(snapshot, request).context("cannot set up a sandbox")
+    }
+
+    fn try_to_open(snapshot: &Snapshot, request: &SandboxRequest) -> Result<Self> {
+        let isolation = snapshot.isolation.clone();
+        let home = isolation.new_folder()?;
+        ["scratch", "tmp"].iter().try_for_each(|name| fs::create_dir(home.join(name)))?;
+        // One that cannot be made is of no use to the tool either.
+        let _ = request
+            .tool_home
+            .iter()
+            .filter(|it| !it.folder.starts_with(&isolation.root) && it.folder.is_absolute())
+            .try_for_each(|it| fs::create_dir_all(&it.folder));
+        let backend: Arc<dyn Backend> = match isolation.level {
+            Level::Overlay => platform::open_overlay(snapshot, request, &home)?,
+            Level::Guarded | Level::Copy => Arc::new(CopyBackend::open(snapshot, request, &home)?),
+        };
+        let (tree, rules) = (backend.tree().to_owned(), isolation.clone());
+        let is_scratch = move |path: &Path| {
+            path != tree && path.starts_with(&tree) && rules.conventions.folder(path) == Some(Folder::Scratch)
+        };
+        let mut sandbox = Self {
+            tracker: Tracker::new(backend.clone(), Box::new(is_scratch), home.join("built")),
+            listing: snapshot.listing.clone(),
+            originals: snapshot.tree().to_owned(),
+            has_admitted_mutants: false,
+            isolation,
+            home,
+            backend,
+        };
+        for environment in sandbox.environments_for(request) {
+            sandbox.add_environment(&environment)?;
+        }
+        sandbox.tidy()?;
+        Ok(sandbox)
+    }
+
+    /// The installed environments in the repository that the project's tests may use.
+    fn environments_for(&self, request: &SandboxRequest) -> Vec<PathBuf> {
+        let mut environments = Vec::new();
+        self.listing.walk(Path::new(""), &mut |path, node| {
+            let is_outside = matches!(&node.kind, Kind::Link(target) if target.is_absolute());
+            if is_outside || matches!(node.kind, Kind::Installed) {
+                environments.push(self.isolation.root.join(path));
+            }
+            !node.is_ignored && (request.has_custom_command || request.folder.starts_with(path))
+        });
+        environments
+    }
+
+    pub fn level(&self) -> Level {
+        self.isolation.level
+    }
+
+    /// The sandbox's counterpart of the repository's root.
+    pub fn tree(&self) -> &Path {
+        self.backend.tree()
+    }
+
+    /// A folder beside the tree for a language's own files, which no tidying reaches.
+    pub fn scratch(&self) -> PathBuf {
+        self.home.join("scratch")
+    }
+
+    /// The tests' temporary folder.
+    pub fn temporary(&self) -> PathBuf {
+        self.home.join("tmp")
+    }
+
+    pub fn files(&self) -> SandboxFiles {
+        SandboxFiles { _backend: self.backend.clone() }
+    }
+
+    /// A command whose process is confined to the sandbox.
+    pub fn command(&self, program: &OsStr) -> Command {
+        self.backend.command(program)
+    }
+
+    /// A variable's value with the paths of the user's files replaced by their counterparts. `None` if it has none.
+    pub fn relocate_variable(&self, value: &OsStr) -> Option<OsString> {
+        let (root, tree) = (&self.isolation.root, self.backend.counterpart(&self.isolation.root)?);
+        // A program in the user's build folder can be found only there.
+        let is_present = |path: &Path| !self.listing.along(path).any(|node| matches!(node.kind, Kind::Hidden));
+        let relocate_one = |path: &PathBuf| match relocate(path.to_str()?, root, &tree, is_present) {
+            None if !path.starts_with(root) => self.backend.counterpart(path),
+            in_tree => in_tree.map(PathBuf::from),
+        };
+        let paths: Vec<PathBuf> = std::env::split_paths(value).collect();
+        let relocated = paths.iter().map(|path| relocate_one(path).unwrap_or_else(|| path.clone()));
+        paths.iter().find_map(relocate_one).and_then(|_| std::env::join_paths(relocated).ok())
+    }
+
+    /// The path under which the sandbox's processes must use a file or folder of the user's.
+    pub fn counterpart(&self, original: &Path) -> PathBuf {
+        self.backend.counterpart(original).unwrap_or_else(|| original.to_owned())
+    }
+
+    /// Lets commands update an installed environment without changing the user's. They must use its [`Self::counterpart`].
+    pub fn add_environment(&mut self, environment: &Path) -> Result<()> {
+        self.backend.add_environment(environment).with_context(|| format!("cannot copy {}", environment.display()))
+    }
+
+    /// Has a command run at the repository's own path, where the sandbox covers that.
+    /// Tools that record where they installed packages then find everything in place.
+    pub fn move_to_own_path(&self, command: &mut Command) {
+        if self.level() != Level::Overlay {
+            return;
+        }
+        let moved = |text: &OsStr| relocate(text.to_str()?, self.tree(), &self.isolation.root, |_| true);
+        let variables: Vec<_> =
+            command.get_envs().filter_map(|(name, it)| Some((name.to_owned(), moved(it?)?))).collect();
+        command.envs(variables);
+        if let Some(folder) = command.get_current_dir().and_then(|folder| moved(folder.as_ref())) {
+            command.current_dir(folder);
+        }
+    }
+
+    /// Must be called before a mutant runs. From then on, tools' download caches are protected too.
+    pub fn admit_mutants(&mut self) -> Result<()> {
+        if !self.has_admitted_mutants {
+            self.backend.admit_mutants().context("cannot restrict the sandbox")?;
+            self.backend.take_denied_write();
+            self.has_admitted_mutants = true;
+        }
+        Ok(())
+    }
+
+    /// A path that a process was not allowed to write since the last call. A failure may be due to that alone.
+    pub fn take_denied_write(&self) -> Option<PathBuf> {
+        self.backend.take_denied_write()
+    }
+
+    pub fn empty_temporary(&self) -> Result<()> {
+        let folder = self.temporary();
+        // Most trials leave it as it was, and making it anew can cost a tenth of a quick one.
+        if !fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir()) {
+            system::remove_all(&folder)?;
+            return Ok(fs::create_dir_all(folder)?);
+        }
+        if !fs::metadata(&folder).is_ok_and(|it| system::is_accessible(&it)) {
+            system::make_accessible(&folder)?;
+        }
+        // It may be a mount point, so the folder itself stays.
+        fs::read_dir(&folder)?.try_for_each(|entry| Ok(system::remove_all(&entry?.path())?))
+    }
+
+    /// Replaces a file of the tree until [`Self::restore`]. An equal file is not touched.
+    pub fn write(&mut self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.tree().join(path);
+        let is_behind_link =
+            |path: &Path| path.ancestors().skip(1).take_while(|it| *it != self.home).any(Path::is_symlink);
+        if is_behind_link(&path) {
+            // A test may have put a link in a folder's place.
+            self.tracker.undo()?;
+        }
+        // polymut itself is not confined, so a write through a link could change the user's files.
+        ensure!(!is_behind_link(&path), "cannot write {}, since one of its folders is a link", path.display());
+        self.tracker.write(&path, content.as_ref())
+    }
+
+    /// Undoes every [`Self::write`] of this file. It gets a new time, since build tools go by that.
+    pub fn restore(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        if !self.tracker.has_written(&self.tree().join(&path)) {
+            return Ok(());
+        }
+        let original = self.originals.join(&path);
+        self.write(path, fs::read(&original).with_context(|| format!("cannot read {}", original.display()))?)
+    }
+
+    /// Keeps what a build has just made, which a later build may not make again. Tracked files are still put back.
+    pub fn keep_built_files(&mut self) -> Result<()> {
+        let (tree, listing) = (self.backend.tree(), &self.listing);
+        let is_tracked = |path: &Path| {
+            let node = path.strip_prefix(tree).ok().and_then(|path| listing.get(path));
+            node.is_some_and(|node| !node.is_ignored && !matches!(node.kind, Kind::Installed | Kind::Hidden))
+        };
+        // A build that runs a mutant may delete anything.
+        let may_delete = !self.has_admitted_mutants;
+        self.tracker.keep(|path| !is_tracked(path) && (may_delete || path.symlink_metadata().is_ok()))
+    }
+
+    /// Keeps what a tool has just installed, so that it need not do so again before each trial.
+    pub fn keep_installed_files(&mut self) -> Result<()> {
+        let (roots, conventions) = (self.backend.roots(), &self.isolation.conventions);
+        let is_installed =
+            |folder: &Path| matches!(conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
+        self.tracker
+            .keep(|path| path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed))
+    }
+
+    /// Undoes whatever tests wrote, changed or deleted. It costs next to nothing when they did not.
+    pub fn tidy(&mut self) -> Result<()> {
+        self.backend.remove_outside_files();
+        self.tracker.undo()
+    }
+}

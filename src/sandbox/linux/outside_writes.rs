@@ -1,0 +1,134 @@
+//! Decides which writes outside a guarded sandbox may happen.
+//!
+//! Code with no mutant may write where the user's own test command would, except into installed packages.
+//! A mutant may write only where that code has, or make new files, which are removed after its trial.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::sandbox::backend::SandboxRequest;
+use crate::sandbox::conventions::Folder;
+use crate::sandbox::isolation::Isolation;
+
+/// What code with no mutant has written outside the sandboxes of a run.
+#[derive(Default)]
+pub struct UsualWrites {
+    /// The entries that the run has made, with all that is below them.
+    created: HashSet<PathBuf>,
+    /// The user's entries that it has changed.
+    changed: HashSet<PathBuf>,
+    /// The paths that it was denied. The tests pass without them.
+    denied: HashSet<PathBuf>,
+}
+
+/// One sandbox's rights outside itself.
+pub struct OutsideWrites {
+    caches: BTreeSet<PathBuf>,
+    /// The extension of the files in those caches that no mutant may write.
+    package_extension: Option<&'static str>,
+    opened_at: SystemTime,
+    pub has_mutants: bool,
+    /// The entries that mutants have made.
+    made_by_mutants: BTreeSet<PathBuf>,
+    /// The first write that was denied since this was last taken.
+    pub denied: Option<PathBuf>,
+}
+
+impl OutsideWrites {
+    pub fn new(isolation: &Isolation, request: &SandboxRequest) -> Self {
+        Self {
+            caches: isolation.caches_for(request),
+            package_extension: request.tool_home.as_ref().and_then(|tool| tool.package_extension),
+            opened_at: SystemTime::now(),
+            has_mutants: false,
+            made_by_mutants: BTreeSet::new(),
+            denied: None,
+        }
+    }
+
+    /// Whether a process may create, change or remove the entry at this resolved path.
+    pub fn allows(&self, path: &Path, isolation: &Isolation) -> bool {
+        if path.starts_with(&isolation.root) || path.starts_with(isolation.pool.folder()) {
+            return false;
+        }
+        if isolation.writable.iter().any(|folder| path.starts_with(folder)) {
+            return true;
+        }
+        let is_package = self.package_extension.is_some_and(|extension| path.extension() == Some(extension.as_ref()));
+        if self.has_mutants && is_package && self.is_in_cache(path) {
+            return false;
+        }
+        let usual = isolation.platform.usual_writes.lock().unwrap();
+        if path.ancestors().any(|above| usual.created.contains(above) || self.made_by_mutants.contains(above)) {
+            return true;
+        }
+        let is_installed = |folder| matches!(isolation.conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
+        if !self.is_in_cache(path) && path.ancestors().any(is_installed) {
+            return false;
+        }
+        !self.has_mutants || usual.changed.contains(path) || path.symlink_metadata().ok().is_none_or(|it| self.is_own_socket(&it))
+    }
+
+    /// Records an allowed write. `is_new` says that the entry is the run's own, and holds nothing of the user's.
+    pub fn record(&mut self, path: &Path, is_new: bool, isolation: &Isolation) {
+        let mut usual = isolation.platform.usual_writes.lock().unwrap();
+        let is_known = usual.changed.contains(path) || path.ancestors().any(|above| usual.created.contains(above));
+        if is_known || isolation.writable.iter().any(|folder| path.starts_with(folder)) {
+            return;
+        }
+        if !is_new {
+            usual.changed.extend((!self.made_by_mutants.contains(path)).then(|| path.to_owned()));
+        } else if self.has_mutants && !self.is_in_cache(path) {
+            self.made_by_mutants.insert(path.to_owned());
+        } else {
+            usual.created.insert(path.to_owned());
+        }
+    }
+
+    /// Whether processes use the real entry at this path, even where the sandbox has a counterpart of it.
+    pub fn is_shared(&self, path: &Path, isolation: &Isolation) -> bool {
+        let usual = isolation.platform.usual_writes.lock().unwrap();
+        self.is_in_cache(path)
+            || isolation.writable.iter().any(|folder| path.starts_with(folder))
+            || path.ancestors().any(|above| usual.created.contains(above) || self.made_by_mutants.contains(above))
+    }
+
+    pub fn is_made_by_mutant(&self, path: &Path) -> bool {
+        self.made_by_mutants.contains(path)
+    }
+
+    /// Records a write that the user's own test command could have made, and that was denied.
+    pub fn record_denial(&mut self, path: &Path, isolation: &Isolation) {
+        let mut usual = isolation.platform.usual_writes.lock().unwrap();
+        // Tools do without a cache that they cannot write.
+        let is_cache = path.ancestors().any(|folder| isolation.conventions.folder(folder) == Some(Folder::Scratch));
+        if !self.has_mutants {
+            usual.denied.insert(path.to_owned());
+        } else if usual.denied.contains(path) {
+            return;
+        }
+        if !is_cache {
+            self.denied.get_or_insert_with(|| path.to_owned());
+        }
+    }
+
+    /// A folder goes only if it is empty by then, since another program may have put a file there.
+    pub fn remove_what_mutants_made(&mut self) {
+        for path in std::mem::take(&mut self.made_by_mutants).iter().rev() {
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+        }
+    }
+
+    fn is_in_cache(&self, path: &Path) -> bool {
+        self.caches.iter().any(|cache| path.starts_with(cache))
+    }
+
+    /// The supervisor does not see a socket being made, so it goes by its age.
+    fn is_own_socket(&self, entry: &fs::Metadata) -> bool {
+        let made_at = UNIX_EPOCH + Duration::from_secs(entry.ctime().cast_unsigned() + 1);
+        entry.file_type().is_socket() && made_at >= self.opened_at
+    }
+}

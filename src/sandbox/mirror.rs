@@ -1,0 +1,197 @@
+//! The files of a sandbox that is a copy: what each path must hold, and where it comes from.
+//!
+//! Where the kernel guards the sandbox, a link may stand in for a file or a whole folder until it is written to.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use super::tracker::{mark_as_new, stamp_of};
+use super::tree::{is_gone_or_private, link_target};
+use crate::system::{self, Stamp};
+
+/// What a path in the sandbox must hold.
+#[derive(Clone, Debug)]
+pub(super) enum Entry {
+    Folder,
+    /// A copy of the file at this path.
+    Copy(PathBuf),
+    /// A symbolic link that leads to another place in the sandbox, or to a device.
+    Link(PathBuf),
+    /// A symbolic link that stands in for a copy of the file or folder at this path.
+    Placeholder(PathBuf),
+}
+
+pub(super) struct Mirror {
+    /// Each entry by its full path. A copy has the stamp that it got when it was made.
+    entries: BTreeMap<PathBuf, (Entry, Option<Stamp>)>,
+    /// The original folders that have a counterpart in the sandbox, with that counterpart.
+    counterparts: Vec<(PathBuf, PathBuf)>,
+    /// Without placeholders, everything is copied at once.
+    allows_placeholders: bool,
+    /// The folder that holds all sandboxes, and is never mirrored.
+    pools: PathBuf,
+    /// A folder beside the sandbox's files, in which new entries are prepared.
+    staging: PathBuf,
+}
+
+impl Mirror {
+    pub fn new(allows_placeholders: bool, pools: PathBuf, staging: PathBuf) -> Self {
+        Self { entries: BTreeMap::new(), counterparts: Vec::new(), allows_placeholders, pools, staging }
+    }
+
+    /// Records that `original` is found at `path` in the sandbox, so that links to it lead there.
+    pub fn set_counterpart(&mut self, original: &Path, path: &Path) {
+        self.counterparts.push((original.to_owned(), path.to_owned()));
+    }
+
+    pub fn counterpart(&self, original: &Path) -> Option<PathBuf> {
+        let around = self.counterparts.iter().filter(|(folder, _)| original.starts_with(folder));
+        let (folder, counterpart) = around.max_by_key(|(folder, _)| folder.as_os_str().len())?;
+        Some(counterpart.components().chain(original.strip_prefix(folder).ok()?.components()).collect())
+    }
+
+    /// Makes an entry, whose folder must have been added.
+    pub fn add(&mut self, path: &Path, entry: Entry) -> io::Result<()> {
+        let entry = match entry {
+            Entry::Placeholder(original) if !self.allows_placeholders && original.is_dir() => {
+                self.add(path, Entry::Folder)?;
+                let entries = self.entries_for(&original, path)?;
+                return entries.into_iter().try_for_each(|(path, entry)| self.add(&path, entry));
+            }
+            Entry::Placeholder(original) if !self.allows_placeholders => Entry::Copy(original),
+            entry => entry,
+        };
+        match create(path, &entry) {
+            Err(error) if matches!(entry, Entry::Copy(_)) && is_gone_or_private(&error) => return Ok(()),
+            created => created?,
+        }
+        self.record(path.to_owned(), entry);
+        Ok(())
+    }
+
+    /// The entry for a link at `path` to an `original` outside the sandbox.
+    pub fn entry_for_link(&mut self, path: &Path, original: PathBuf) -> Entry {
+        match self.counterpart(&original) {
+            Some(counterpart) if counterpart != path => Entry::Link(counterpart),
+            _ if original.exists() && !original.is_dir() && !original.is_file() => Entry::Link(original),
+            Some(_) => Entry::Placeholder(original),
+            None => {
+                let original = dunce::canonicalize(&original).unwrap_or(original);
+                if let Some(counterpart) = self.counterpart(&original) {
+                    return Entry::Link(counterpart);
+                }
+                self.set_counterpart(&original, path);
+                Entry::Placeholder(original)
+            }
+        }
+    }
+
+    /// Replaces a placeholder by a copy of its file, or by a folder of placeholders. Returns false if `path` holds none.
+    pub fn materialize(&mut self, path: &Path) -> io::Result<bool> {
+        let Some((Entry::Placeholder(original), _)) = self.entries.get(path).cloned() else { return Ok(false) };
+        if !self.is_original(path) || !original.exists() {
+            return Ok(false);
+        }
+        let entries = if original.is_dir() { self.entries_for(&original, path)? } else { Vec::new() };
+        let entry = if original.is_dir() { Entry::Folder } else { Entry::Copy(original) };
+        system::remove_all(&self.staging)?;
+        create(&self.staging, &entry)?;
+        for (child, entry) in &entries {
+            create(&self.staging.join(child.file_name().unwrap_or_default()), entry)?;
+        }
+        system::exchange(&self.staging, path)?;
+        entries.into_iter().chain([(path.to_owned(), entry)]).for_each(|(path, entry)| self.record(path, entry));
+        Ok(true)
+    }
+
+    /// Replaces the placeholders among the folders above `path`.
+    pub fn materialize_folders_above(&mut self, path: &Path) -> io::Result<()> {
+        let folders: Vec<&Path> = path.ancestors().skip(1).collect();
+        folders.into_iter().rev().try_for_each(|folder| self.materialize(folder).map(drop))
+    }
+
+    /// Has `path` hold a copy of another file. Does nothing unless the sandbox has a file there.
+    pub fn replace(&mut self, path: &Path, source: PathBuf) -> io::Result<()> {
+        if let Some((Entry::Copy(_) | Entry::Placeholder(_), _)) = self.entries.get(path) {
+            system::remove_all(path)?;
+            self.add(path, Entry::Copy(source))?;
+        }
+        Ok(())
+    }
+
+    pub fn entries_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let below = self.entries.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded)).map(|(path, _)| path);
+        below.take_while(|path| path.starts_with(folder)).filter(|it| it.parent() == Some(folder)).cloned().collect()
+    }
+
+    pub fn is_original(&self, path: &Path) -> bool {
+        match self.entries.get(path) {
+            None => path.symlink_metadata().is_err(),
+            Some((Entry::Folder, _)) => {
+                path.symlink_metadata().is_ok_and(|present| present.is_dir() && system::is_accessible(&present))
+            }
+            Some((Entry::Copy(_), stamp)) => stamp_of(path) == *stamp,
+            Some((Entry::Link(target) | Entry::Placeholder(target), _)) => {
+                // Windows reports the target of a junction as a full path.
+                let resolved = |target: &Path| std::path::absolute(path.with_file_name("").join(target)).ok();
+                fs::read_link(path).is_ok_and(|present| resolved(dunce::simplified(&present)) == resolved(target))
+            }
+        }
+    }
+
+    pub fn restore(&mut self, path: &Path) -> io::Result<()> {
+        let Some((entry, _)) = self.entries.remove(path) else { return system::remove_all(path) };
+        let is_folder = matches!(entry, Entry::Folder) && path.symlink_metadata().is_ok_and(|it| it.is_dir());
+        let restored = match &entry {
+            Entry::Folder if is_folder => system::make_accessible(path),
+            Entry::Copy(_) => {
+                system::remove_all(path).and_then(|()| create(path, &entry)).and_then(|()| mark_as_new(path))
+            }
+            _ => system::remove_all(path).and_then(|()| create(path, &entry)),
+        };
+        match restored {
+            // The user has deleted the original since.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && matches!(entry, Entry::Copy(_)) => return Ok(()),
+            Ok(()) => self.record(path.to_owned(), entry),
+            Err(_) => drop(self.entries.insert(path.to_owned(), (entry, None))),
+        }
+        restored
+    }
+
+    fn record(&mut self, path: PathBuf, entry: Entry) {
+        let stamp = matches!(entry, Entry::Copy(_)).then(|| stamp_of(&path)).flatten();
+        self.entries.insert(path, (entry, stamp));
+    }
+
+    /// What the counterpart at `folder` of an original folder holds.
+    fn entries_for(&mut self, original: &Path, folder: &Path) -> io::Result<Vec<(PathBuf, Entry)>> {
+        let listed = match fs::read_dir(original) {
+            Err(error) if is_gone_or_private(&error) => return Ok(Vec::new()),
+            listed => listed?,
+        };
+        let mut entries = Vec::new();
+        for child in listed.flatten().filter(|child| child.path() != self.pools).collect::<Vec<_>>() {
+            let (source, path) = (child.path(), folder.join(child.file_name()));
+            let entry = match child.file_type()? {
+                kind if kind.is_symlink() => self.entry_for_link(&path, link_target(&source)?),
+                _ => self.entry_for_link(&path, source),
+            };
+            entries.push((path, entry));
+        }
+        Ok(entries)
+    }
+}
+
+fn create(path: &Path, entry: &Entry) -> io::Result<()> {
+    match entry {
+        Entry::Folder => fs::create_dir(path),
+        Entry::Copy(original) => system::copy_file(original, path),
+        Entry::Link(target) | Entry::Placeholder(target) => {
+            // Only Windows tells the two kinds of link apart, and a folder may be added after a link to it.
+            system::symlink(target, path, cfg!(windows) && !path.with_file_name("").join(target).is_file())
+        }
+    }
+}

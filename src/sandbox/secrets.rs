@@ -1,0 +1,199 @@
+//! Keeps the values of environment variables and of ignored files out of messages and reports.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::Regex;
+
+use super::snapshot::Snapshot;
+use super::tree::{Kind, Node};
+
+const MASK: &str = "***";
+/// Shorter values are ordinary words and numbers, unless their name says otherwise.
+const SHORTEST_VALUE: usize = 6;
+const SHORTEST_NAMED_SECRET: usize = 4;
+/// A value this long is masked inside a longer word too.
+const UNMISTAKABLE_LENGTH: usize = 12;
+/// Settings are small files in small folders. Larger ones are data, logs and build output.
+const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
+const MOST_ENTRIES_BESIDE_SETTINGS: usize = 32;
+const MOST_SETTINGS_FILES: usize = 500;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)secret|token|pass|key|pin\b|credential"));
+static ASSIGNMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([\w.-]+)["']?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\s"'{\[]\S*?)[,;]?\s*(?:\s#.*)?$)"#));
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@\s]*:([^/@\s]+)@"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d[\d_]*(\.\d[\d_]*)?([eE][-+]?\d+)?"));
+
+/// Says which texts and numbers that tests have produced may be shown. Files are read when they are first needed.
+pub struct Secrets {
+    listing: Arc<Node>,
+    tree: PathBuf,
+    values: OnceLock<Values>,
+    /// For each value that has been met, whether a file that git does not ignore has it too.
+    is_public: Mutex<HashMap<String, bool>>,
+    /// By a file's path, the numbers that are written in it.
+    literals: Mutex<HashMap<String, HashSet<u64>>>,
+}
+
+/// What the environment and the ignored files hold.
+struct Values {
+    texts: Option<AhoCorasick>,
+    numbers: HashSet<u64>,
+}
+
+impl Secrets {
+    pub fn new(snapshot: &Snapshot) -> Self {
+        let (values, is_public, literals) = Default::default();
+        Self { listing: snapshot.listing.clone(), tree: snapshot.tree().to_owned(), values, is_public, literals }
+    }
+
+    /// Replaces each secret value in a tool's message or a test's name.
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let (mut masked, mut copied) = (String::new(), 0);
+        for found in self.values().texts.iter().flat_map(|texts| texts.find_iter(text)) {
+            let (before, value, after) = (&text[..found.start()], &text[found.range()], &text[found.end()..]);
+            let is_in_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+            if (!is_in_word || value.len() >= UNMISTAKABLE_LENGTH) && !self.is_public(value) {
+                masked.extend([&text[copied..found.start()], MASK]);
+                copied = found.end();
+            }
+        }
+        if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
+    }
+
+    /// Whether a number that the tests passed to the code may be shown. Nothing tells where it came from,
+    /// so it must be written in one of these `files`, and be no variable's or ignored file's value.
+    pub fn may_show<'a>(&self, number: f64, files: impl IntoIterator<Item = &'a str>) -> bool {
+        let mut literals = self.literals.lock().unwrap();
+        let read = |file: &str| {
+            let is_ignored = self.listing.along(file.as_ref()).any(|node| node.is_ignored);
+            let text = if is_ignored { Vec::new() } else { fs::read(self.tree.join(file)).unwrap_or_default() };
+            NUMBER.find_iter(&String::from_utf8_lossy(&text)).filter_map(|it| magnitude(it.as_str())).collect()
+        };
+        let number = number.abs().to_bits();
+        let mut has_it = |file: &str| literals.entry(file.to_owned()).or_insert_with(|| read(file)).contains(&number);
+        !self.values().numbers.contains(&number) && files.into_iter().any(&mut has_it)
+    }
+
+    fn values(&self) -> &Values {
+        self.values.get_or_init(|| {
+            let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+            let mut settings: Vec<(String, String)> =
+                std::env::vars_os().map(|(name, it)| (lossy(name), lossy(it))).collect();
+            for file in self.ignored_settings_files() {
+                settings.extend(settings_in(&fs::read_to_string(self.tree.join(file)).unwrap_or_default()));
+            }
+            // Many variables are switches and counters of one digit.
+            let numbers =
+                settings.iter().filter(|(_, value)| value.len() > 1).filter_map(|(_, it)| magnitude(it.trim()));
+            let texts: BTreeSet<&str> = settings.iter().flat_map(|(name, value)| secret_parts(name, value)).collect();
+            let texts = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts).ok();
+            Values { texts, numbers: numbers.collect() }
+        })
+    }
+
+    /// The shallowest first.
+    fn ignored_settings_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        self.listing.walk(Path::new(""), &mut |path, node| {
+            if node.is_ignored
+                && matches!(node.kind, Kind::Link(_) | Kind::File { bytes: ..=LARGEST_SETTINGS_FILE, .. })
+            {
+                files.push(path.to_owned());
+            }
+            !node.is_ignored || node.children().count() <= MOST_ENTRIES_BESIDE_SETTINGS
+        });
+        files.sort_by_key(|file| file.iter().count());
+        files.truncate(MOST_SETTINGS_FILES);
+        files.retain(|file| {
+            self.tree.join(file).metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SETTINGS_FILE)
+        });
+        files
+    }
+
+    /// A word such as `production` is a variable's value and a part of the code.
+    fn is_public(&self, value: &str) -> bool {
+        let search = || {
+            let (needle, mut is_found) = (AhoCorasick::new([value]).expect("one short pattern"), false);
+            self.listing.walk(Path::new(""), &mut |path, node| {
+                if !is_found && !node.is_ignored && node.is_copied && matches!(node.kind, Kind::File { .. }) {
+                    is_found = fs::read(self.tree.join(path)).is_ok_and(|text| needle.is_match(&text));
+                }
+                !is_found && !node.is_ignored && node.is_copied
+            });
+            is_found
+        };
+        *self.is_public.lock().unwrap().entry(value.to_owned()).or_insert_with(search)
+    }
+}
+
+/// The bits of a number without its sign, which is no part of a literal.
+fn magnitude(text: &str) -> Option<u64> {
+    text.replace('_', "").parse::<f64>().ok().map(|number| number.abs().to_bits())
+}
+
+/// The names and values in a file of settings. A line of one word, as a key file has, is a value with no name.
+fn settings_in(text: &str) -> Vec<(String, String)> {
+    let mut settings = Vec::new();
+    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+        for found in ASSIGNMENT.captures_iter(line) {
+            let value = found.get(2).or(found.get(3)).or(found.get(4)).map_or("", |value| value.as_str());
+            settings.push((found[1].to_owned(), value.to_owned()));
+        }
+        settings.extend((!line.contains(char::is_whitespace)).then(|| (String::new(), line.to_owned())));
+    }
+    settings
+}
+
+/// The parts of a setting's value to mask. Paths are left, since messages are of no use without them.
+fn secret_parts<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+    let shortest = if SECRET_NAME.is_match(name) { SHORTEST_NAMED_SECRET } else { SHORTEST_VALUE };
+    let is_path = |text: &str| {
+        std::env::split_paths(text).any(|path| {
+            path.is_absolute() && path.parent().is_some_and(Path::exists) && (path.exists() || path.iter().count() > 2)
+        })
+    };
+    let lines = value
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.len() >= shortest && line.contains(char::is_alphanumeric) && !is_path(line));
+    let passwords = URL_PASSWORD.captures_iter(value).filter_map(|found| Some(found.get(1)?.as_str()));
+    lines.chain(passwords.filter(|password| password.len() >= SHORTEST_NAMED_SECRET)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn secrets_in(text: &str) -> Vec<String> {
+        let named = settings_in(text).into_iter().filter(|(name, _)| !name.is_empty());
+        named
+            .flat_map(|(name, value)| secret_parts(&name, &value).into_iter().map(str::to_owned).collect::<Vec<_>>())
+            .collect()
+    }
+
+    #[test]
+    fn values_are_found_in_each_usual_syntax() {
+        let text = "\u{feff}export TOKEN=abc123 # note\r\nkey: 'two words'\n{\"a\": \"first1\", \"b\": \"second\"}\nPIN = 4711\n";
+        assert_eq!(secrets_in(text), ["abc123", "two words", "first1", "second", "4711"]);
+    }
+
+    #[test]
+    fn the_password_in_an_address_is_a_secret_by_itself() {
+        assert_eq!(secrets_in("DB=pg://app:hunter2@db/x"), ["pg://app:hunter2@db/x", "hunter2"]);
+    }
+
+    #[test]
+    fn short_values_and_paths_are_none() {
+        assert_eq!(secrets_in(&format!("PORT=8080\nDEBUG=true\nDATA={}", env!("CARGO_MANIFEST_DIR"))), [""; 0]);
+    }
+}

@@ -1,0 +1,197 @@
+//! The user's tree as it was when the run began. Sandboxes are made from it, so the user can go on editing.
+//!
+//! Code is always copied into it, and other files while they are small. Sandboxes read the rest from the user's tree.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::conventions::Folder;
+use super::isolation::Isolation;
+use super::level::Level;
+use super::selection::Selection;
+use super::tree::{Kind, Lister, Node, is_gone_or_private};
+use super::{git, platform};
+use crate::system::{self, ChangedFile};
+
+const NO_ROOM: &str = "cannot copy the repository. Free some space, or set TMPDIR to a folder that has more";
+/// The room for files that are not the code of a project in scope.
+const SPARE_BYTES: u64 = 24 << 20;
+
+/// What a file is to the projects that a run judges.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It may be mutated.
+    Source,
+    /// It is other code in a project's folder, such as a test.
+    Code,
+    Other,
+}
+
+/// What the snapshot has at a path.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    /// A file, which stays in the user's tree unless it is copied.
+    File { is_copied: bool },
+    /// A symbolic link, whose target is absolute if it lies outside the repository.
+    Link(&'a Path),
+    /// A folder of installed software, which stays in the user's tree.
+    Installed,
+}
+
+/// Gives the [`Role`] of the file at a relative path.
+pub type Roles = Arc<dyn Fn(&Path) -> Role + Send + Sync>;
+
+pub struct Snapshot {
+    pub(super) isolation: Arc<Isolation>,
+    pub(super) listing: Arc<Node>,
+    /// The folder that holds the copies.
+    pub(super) copies: PathBuf,
+    /// A folder in which the copies and the files that were not copied can all be read.
+    view: PathBuf,
+    roles: Roles,
+}
+
+impl Snapshot {
+    /// `is_output` says whether the entry at a full path is polymut's own output, which sandboxes do not get.
+    pub fn take(isolation: Isolation, roles: Roles, is_output: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Self> {
+        let root = &isolation.root;
+        let lister = Lister { root, conventions: &*isolation.conventions, is_output };
+        let mut listing = lister.list().with_context(|| format!("cannot read {}", root.display()))?;
+        git::replace_repositories(&mut listing, root, isolation.level);
+        Self::store(Arc::new(isolation), listing, roles, None).context(NO_ROOM)
+    }
+
+    /// Another snapshot, in which these changes are undone.
+    pub fn without(&self, changes: &[ChangedFile]) -> Result<Self> {
+        let mut listing = Node::clone(&self.listing);
+        for added in changes.iter().filter_map(|change| change.new.as_ref()).map(Path::new) {
+            // Git takes installed packages and what runs leave behind for new work too, unless it is told to ignore them.
+            if matches!(listing.get(added), Some(Node { kind: Kind::File { .. }, .. })) {
+                listing.insert(added, Kind::Hidden);
+            }
+        }
+        for old in changes.iter().filter_map(|change| change.old.as_ref()).filter(|old| !old.is_link) {
+            listing.insert(old.path.as_ref(), Kind::Supplied(old.content()?.into()));
+        }
+        Self::store(self.isolation.clone(), listing, self.roles.clone(), Some(self)).context(NO_ROOM)
+    }
+
+    /// A folder in which every file of the snapshot can be read.
+    pub fn tree(&self) -> &Path {
+        &self.view
+    }
+
+    pub fn isolation(&self) -> &Isolation {
+        &self.isolation
+    }
+
+    /// Each file, link and installed folder but git's own, by its path from the root.
+    pub fn entries(&self) -> Vec<(String, Content<'_>)> {
+        let mut entries = Vec::new();
+        self.listing.walk(Path::new(""), &mut |path, node| {
+            let content = match &node.kind {
+                Kind::Folder(_) | Kind::Hidden => return !path.ends_with(".git"),
+                Kind::File { .. } | Kind::Supplied(_) => Content::File { is_copied: node.is_copied },
+                Kind::Link(target) => Content::Link(target),
+                Kind::Installed => Content::Installed,
+            };
+            entries.push((system::with_slashes(path), content));
+            false
+        });
+        entries
+    }
+
+    /// The files that git does not ignore, that there was no room to copy, and that the user has changed since.
+    pub fn edits_that_show(&self) -> Vec<String> {
+        let mut uncopied = Vec::new();
+        self.listing.walk(Path::new(""), &mut |path, node| {
+            if let (Kind::File { stamp, .. }, false) = (&node.kind, node.is_copied || node.is_ignored) {
+                uncopied.push((path.to_owned(), *stamp));
+            }
+            !node.is_ignored
+        });
+        let stamp_now = |path: &Path| fs::metadata(self.isolation.root.join(path)).ok().map(|it| system::stamp(&it));
+        let edited = uncopied.par_iter().filter(|(path, stamp)| stamp_now(path) != Some(*stamp));
+        edited.map(|(path, _)| system::with_slashes(path)).collect()
+    }
+
+    /// Files are copied from the `earlier` snapshot if there is one, and else from the user's tree.
+    fn store(isolation: Arc<Isolation>, mut listing: Node, roles: Roles, earlier: Option<&Self>) -> Result<Self> {
+        select(&mut listing, &isolation, &roles, earlier.map(|earlier| &*earlier.listing));
+        let home = isolation.new_snapshot_folder()?;
+        let copies = home.join("files");
+        let source = earlier.map_or(&*isolation.root, Self::tree);
+        Writer { isolation: &isolation, source, copies: &copies }.write(&listing, Path::new(""))?;
+        let listing = Arc::new(listing);
+        let view = match isolation.level {
+            Level::Overlay => platform::mount_snapshot(&isolation.root, &copies, &listing, &home.join("view"))?,
+            Level::Guarded | Level::Copy => copies.clone(),
+        };
+        Ok(Self { isolation, listing, copies, view, roles })
+    }
+}
+
+fn select(listing: &mut Node, isolation: &Isolation, roles: &Roles, earlier: Option<&Node>) {
+    let level = isolation.level;
+    let is_packages =
+        |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(Folder::Packages);
+    let is_required = |path: &Path, node: &Node| match node.kind {
+        Kind::File { .. } => match roles(path) {
+            Role::Source => true,
+            // Node finds the imports of linked code beside the original, where there is no mutant.
+            Role::Code => !node.is_ignored || level != Level::Overlay,
+            Role::Other => false,
+        },
+        // A workspace's links between its members must lead into the sandbox.
+        Kind::Link(_) => !node.is_ignored || path.ancestors().skip(1).take(2).any(is_packages),
+        Kind::Supplied(_) => true,
+        Kind::Hidden => earlier.and_then(|it| it.get(path)).is_some_and(|it| !matches!(it.kind, Kind::Hidden)),
+        Kind::Folder(_) | Kind::Installed => false,
+    };
+    // The usual home of secrets stays off the disk, in case the whole machine stops before the run's folder is removed.
+    let is_withheld = |path: &Path, node: &Node| {
+        let is_dotenv = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
+        is_dotenv && node.is_ignored && level == Level::Guarded && level.copies_on_write()
+    };
+    let spare_bytes = if level.copies_on_write() { SPARE_BYTES } else { u64::MAX };
+    Selection { is_required: &is_required, is_withheld: &is_withheld, spare_bytes }.apply(listing);
+}
+
+/// Writes a snapshot's copies.
+struct Writer<'a> {
+    isolation: &'a Isolation,
+    source: &'a Path,
+    copies: &'a Path,
+}
+
+impl Writer<'_> {
+    fn write(&self, node: &Node, path: &Path) -> io::Result<()> {
+        let (level, copy) = (self.isolation.level, self.copies.join(path));
+        let original = || self.isolation.root.join(path);
+        match &node.kind {
+            Kind::Hidden if level == Level::Overlay => platform::whiteout(&copy),
+            Kind::Hidden => Ok(()),
+            Kind::Supplied(content) => {
+                fs::write(&copy, content)?;
+                fs::metadata(original()).map_or(Ok(()), |original| fs::set_permissions(&copy, original.permissions()))
+            }
+            Kind::Link(target) if target.is_absolute() && level == Level::Copy => Ok(()),
+            Kind::Link(target) => system::symlink(target, &copy, original().is_dir()),
+            Kind::Folder(children) if node.is_copied => {
+                fs::create_dir(&copy)?;
+                children.par_iter().try_for_each(|(name, child)| self.write(child, &path.join(name)))
+            }
+            Kind::File { .. } if node.is_copied => match system::copy_file(&self.source.join(path), &copy) {
+                Err(error) if is_gone_or_private(&error) => Ok(()),
+                copied => copied,
+            },
+            _ if level == Level::Guarded => system::symlink(&original(), &copy, original().is_dir()),
+            _ => Ok(()),
+        }
+    }
+}

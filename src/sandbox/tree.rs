@@ -1,0 +1,182 @@
+//! A listing of the user's tree: what each entry is, and whether git ignores it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, DirEntry};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+
+use super::conventions::{Conventions, Folder};
+use crate::system::{self, Stamp};
+
+/// One entry of the tree.
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub kind: Kind,
+    pub is_ignored: bool,
+    /// Whether the snapshot holds a copy of it. If not, sandboxes read it from the user's tree.
+    pub is_copied: bool,
+    /// The disk space that the snapshot's copies in and below it take.
+    pub copied_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Folder(BTreeMap<OsString, Node>),
+    File {
+        bytes: u64,
+        stamp: Stamp,
+    },
+    /// A symbolic link. Its target is relative if it lies in the tree, and absolute if not.
+    Link(PathBuf),
+    /// A file whose content polymut supplies.
+    Supplied(Arc<[u8]>),
+    /// A folder of installed software, whose entries are not listed.
+    Installed,
+    /// An entry that sandboxes do not have.
+    Hidden,
+}
+
+impl From<Kind> for Node {
+    fn from(kind: Kind) -> Self {
+        Self { kind, is_ignored: false, is_copied: false, copied_bytes: 0 }
+    }
+}
+
+impl Node {
+    pub fn children(&self) -> impl Iterator<Item = (&OsString, &Node)> {
+        let children = if let Kind::Folder(children) = &self.kind { Some(children) } else { None };
+        children.into_iter().flatten()
+    }
+
+    /// The nodes on the way to a relative path, as far as they exist.
+    pub fn along<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Node> {
+        let mut names = path.iter();
+        std::iter::successors(Some(self), move |node| match &node.kind {
+            Kind::Folder(children) => children.get(names.next()?),
+            _ => None,
+        })
+    }
+
+    pub fn get<'a>(&'a self, path: &'a Path) -> Option<&'a Node> {
+        self.along(path).nth(path.iter().count())
+    }
+
+    /// Puts an entry at a relative path, with the folders above it. Does nothing if one of those is no folder.
+    pub fn insert(&mut self, path: &Path, kind: Kind) {
+        let mut node = self;
+        for name in path {
+            let Kind::Folder(children) = &mut node.kind else { return };
+            node = children.entry(name.to_owned()).or_insert_with(|| Kind::Folder(BTreeMap::new()).into());
+        }
+        node.kind = kind;
+    }
+
+    /// Calls `visit` with each node below this one and its path. A folder is entered if `visit` returns true.
+    pub fn walk<'a>(&'a self, path: &Path, visit: &mut impl FnMut(&Path, &'a Node) -> bool) {
+        for (name, child) in self.children() {
+            let path = path.join(name);
+            if visit(&path, child) {
+                child.walk(&path, visit);
+            }
+        }
+    }
+}
+
+/// Lists the user's tree.
+pub(super) struct Lister<'a> {
+    pub root: &'a Path,
+    pub conventions: &'a dyn Conventions,
+    /// Whether the entry at this full path is polymut's own output.
+    pub is_output: &'a (dyn Fn(&Path) -> bool + Sync),
+}
+
+/// What holds for all entries of one folder.
+#[derive(Clone, Default)]
+struct Surroundings {
+    /// The ignore files in force, the innermost last.
+    rules: Vec<Arc<Gitignore>>,
+    is_ignored: bool,
+    holds_packages: bool,
+}
+
+impl Lister<'_> {
+    /// Each `.git` is listed as [`Kind::Installed`].
+    pub fn list(&self) -> io::Result<Node> {
+        let mut excluded = GitignoreBuilder::new(self.root);
+        excluded.add(self.root.join(".git/info/exclude"));
+        let rules = [GitignoreBuilder::new(self.root).build_global().0].into_iter().chain(excluded.build().ok());
+        let surroundings = Surroundings { rules: rules.map(Arc::new).collect(), ..Surroundings::default() };
+        Ok(self.folder(self.root, surroundings)?.into())
+    }
+
+    fn folder(&self, folder: &Path, mut surroundings: Surroundings) -> io::Result<Kind> {
+        let entries: Vec<DirEntry> = match fs::read_dir(folder) {
+            // The tests could not read it either.
+            Err(error) if is_gone_or_private(&error) => Vec::new(),
+            entries => entries?.collect::<io::Result<_>>()?,
+        };
+        if let Some(rules) = entries.iter().find(|entry| entry.file_name() == ".gitignore") {
+            surroundings.rules.push(Arc::new(Gitignore::new(rules.path()).0));
+        }
+        let child = |entry: &DirEntry| match self.node(entry, &surroundings) {
+            Err(error) if is_gone_or_private(&error) => None,
+            node => Some(node.map(|node| (entry.file_name(), node))),
+        };
+        Ok(Kind::Folder(entries.par_iter().filter_map(child).collect::<io::Result<_>>()?))
+    }
+
+    fn node(&self, entry: &DirEntry, around: &Surroundings) -> io::Result<Node> {
+        let (name, file_type, path) = (entry.file_name(), entry.file_type()?, entry.path());
+        let mut matches = around.rules.iter().rev().map(|rules| rules.matched(&path, file_type.is_dir()));
+        let is_ignored = around.is_ignored || matches.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore());
+        let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
+        let class = is_folder.then(|| self.conventions.folder(&path)).flatten();
+        let groups_packages = around.holds_packages && (name == ".bin" || name.as_encoded_bytes().starts_with(b"@"));
+        let kind = match class {
+            _ if name == ".polymut" || (self.is_output)(&path) => Kind::Hidden,
+            _ if name == ".git" => Kind::Installed,
+            Some(Folder::Scratch) => Kind::Hidden,
+            _ if file_type.is_symlink() => Kind::Link(self.retarget(&path)?),
+            _ if file_type.is_file() => {
+                let metadata = entry.metadata()?;
+                Kind::File { bytes: metadata.len(), stamp: system::stamp(&metadata) }
+            }
+            _ if !is_folder => Kind::Hidden,
+            Some(Folder::Installed) => Kind::Installed,
+            None if around.holds_packages && !groups_packages => Kind::Installed,
+            None | Some(Folder::Packages) => {
+                let holds_packages = class.is_some() || groups_packages;
+                self.folder(&path, Surroundings { rules: around.rules.clone(), is_ignored, holds_packages })?
+            }
+        };
+        Ok(Node { is_ignored, ..kind.into() })
+    }
+
+    /// Where the copy of a link points: into the copy if the link stays in the root, else to the same place.
+    fn retarget(&self, link: &Path) -> io::Result<PathBuf> {
+        let folder = link.parent().unwrap_or(self.root);
+        let target = link_target(link)?;
+        let Ok(inside) = target.strip_prefix(self.root) else { return Ok(target) };
+        let upwards = folder.strip_prefix(self.root).unwrap_or(folder).components().map(|_| Component::ParentDir);
+        let relative: PathBuf = upwards.chain(inside.components()).collect();
+        Ok(if relative.as_os_str().is_empty() { ".".into() } else { relative })
+    }
+}
+
+/// The absolute path that a link leads to, with the links among its folders resolved.
+pub(super) fn link_target(link: &Path) -> io::Result<PathBuf> {
+    let target = link.with_file_name("").join(fs::read_link(link)?);
+    let resolved = |folder: &Path| Some(dunce::canonicalize(folder).ok()?.join(target.strip_prefix(folder).ok()?));
+    let folders = target.ancestors().skip(usize::from(target.file_name().is_some()));
+    Ok(folders.into_iter().find_map(resolved).unwrap_or_else(|| target.clone()).components().collect())
+}
+
+/// An editor's temporary file may be gone by the time it is read.
+pub(super) fn is_gone_or_private(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)
+}
