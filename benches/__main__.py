@@ -6,11 +6,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import changes, peers, scale
+from . import changes, peers, sandboxes, scale
 from .corpus import PROJECTS
 from .tools import build
 
-PARTS = ["peers", "changes", "list", "mutants", "workers"]
+PARTS = ["peers", "changes", "list", "mutants", "workers", "sandboxes"]
 
 parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="(default: all)")
@@ -38,6 +38,7 @@ tables = {
     "list": lambda: scale.listing(work, program, options.repeats),
     "mutants": lambda: scale.many_mutants(work, program),
     "workers": lambda: scale.workers(work, program),
+    "sandboxes": lambda: sandboxes.compare(work, program),
 }
 for part in options.part or (["peers"] if is_narrowed else PARTS):
     print(tables[part](), end="\n\n", flush=True)

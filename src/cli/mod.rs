@@ -71,11 +71,11 @@ enum Command {
     Merge(merge::Arguments),
     /// Set coverage beside mutation score, for each repository and project of these reports
     Compare(compare::Arguments),
-    /// Show each project, its runner, its engine and what is missing
+    /// Show the level of write isolation, and each project, its runner, its engine and what is missing
     Doctor(doctor::Arguments),
     /// Write a starting polymut.toml
     Init,
-    /// Free the disk: remove this repository's sandboxes and .polymut
+    /// Free the disk: remove this repository's cached builds and .polymut
     Clean,
     /// Print completions for a shell
     Completions {

@@ -10,7 +10,7 @@ use crate::model::{Engine, Judged, Phase, ProjectResult, Results, Status};
 
 const SHOWN_MUTANTS: usize = 5;
 const PHASES: [(Phase, &str); 6] = [
-    (Phase::Copy, "copy"),
+    (Phase::Copy, "sandboxes"),
     (Phase::Build, "build"),
     (Phase::Baseline, "baseline"),
     (Phase::Runners, "starting runners"),

@@ -47,7 +47,7 @@ impl<'a> Worker<'a> {
                 let unexpected = |error| {
                     Obstacle::new(
                         format!("{error:#}"),
-                        "`polymut doctor` checks its tools, and `polymut clean` resets its sandboxes.",
+                        "`polymut doctor` checks its tools, and `polymut clean` removes its cached builds.",
                     )
                 };
                 self.send(Event::Blocked(error.downcast().unwrap_or_else(unexpected)));

@@ -57,6 +57,9 @@ impl CopyBackend {
         mirror.add(&outside.join(ADDED_FOLDER), Entry::Folder)?;
         let mut copier = Copier { snapshot, mirror: &mut mirror, tree: &tree, skipped: skipped(snapshot, request) };
         copier.copy(&snapshot.listing, Path::new(""))?;
+        if request.has_custom_command {
+            unfold_hidden_installed_folders(snapshot, &mut mirror, &tree)?;
+        }
         let has_private_home = isolation.level.copies_on_write();
         // Package managers take a placeholder in their cache for a damaged entry, so links lead to the real ones.
         for shared in isolation.caches_for(request).iter().chain(&isolation.writable).filter(|_| has_private_home) {
@@ -178,6 +181,17 @@ impl Drop for CopyBackend {
         // What is left goes with the run's folder.
         let _ = system::remove_all(&self.home);
     }
+}
+
+/// A package manager resolves the path of its own folder, such as `node_modules/.pnpm`, so that must be no link.
+fn unfold_hidden_installed_folders(snapshot: &Snapshot, mirror: &mut Mirror, tree: &Path) -> io::Result<()> {
+    let mut folders = Vec::new();
+    snapshot.listing.walk(tree, &mut |path, node| {
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        folders.extend((is_hidden && matches!(node.kind, Kind::Installed)).then(|| path.to_owned()));
+        node.is_copied
+    });
+    folders.iter().try_for_each(|folder| mirror.materialize(folder).map(drop))
 }
 
 /// Mirrors the home folder, and returns the variables that lead programs to the mirror.

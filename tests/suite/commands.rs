@@ -102,12 +102,12 @@ fn init_writes_a_file_whose_every_suggestion_is_valid_and_never_overwrites_it() 
 }
 
 #[test]
-fn the_results_folder_ignores_itself_and_clean_removes_it_with_the_sandboxes() {
+fn the_results_folder_ignores_itself_and_clean_removes_it_with_the_caches() {
     let repo = Repo::door_judged_by(DOOR_CHECK);
     repo.shell("git init -q && git add .");
     repo.judge(&[FEW]);
     assert_eq!(repo.shell("git ls-files --others --exclude-standard"), "");
-    assert_ne!(repo.shell("find ../temporary -name door.py"), "");
+    assert_ne!(repo.shell("find ../temporary -type f"), "");
     repo.polymut(&["clean"]).assert_exit(0);
     assert_eq!(repo.shell("find ../temporary -type f"), "");
     assert!(!repo.root.join(".polymut").exists());

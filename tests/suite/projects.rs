@@ -80,7 +80,8 @@ fn a_scope_without_mutants_is_incomplete() {
 #[test]
 fn tests_that_run_other_code_than_the_sandboxs_are_refused() {
     let repo = Repo::door_judged_by("");
-    repo.configure_command(&format!("cd {} && {DOOR_CHECK}", repo.root.display()));
+    repo.write("../installed/door.py", repo.read("door.py"));
+    repo.configure_command(&format!("cd {} && {DOOR_CHECK}", repo.outside("installed").display()));
     repo.polymut(&["run", FEW]).assert_exit(3).assert_says("they do not run that code");
 }
 

@@ -44,15 +44,14 @@ fn what_a_trial_writes_or_deletes_is_gone_before_the_next() {
 }
 
 #[test]
-fn the_sandboxes_of_a_repository_that_is_gone_are_reclaimed() {
+fn the_caches_of_a_repository_that_is_gone_are_reclaimed() {
     let (gone, other) = (Repo::door_judged_by(DOOR_CHECK), Repo::door_judged_by(DOOR_CHECK));
-    gone.write("telltale", "");
-    let mut in_the_others_yard = gone.command(&["run", FEW]);
-    in_the_others_yard.env("TMPDIR", other.outside("temporary"));
-    gone.run(in_the_others_yard).assert_exit(0);
+    let mut in_the_others_folder = gone.command(&["run", FEW]);
+    in_the_others_folder.env("TMPDIR", other.outside("temporary"));
+    gone.run(in_the_others_folder).assert_exit(0);
     other.judge(&[FEW]);
-    assert_ne!(other.shell("find ../temporary -name telltale"), "");
+    assert_eq!(other.shell("find ../temporary -name owner").lines().count(), 2);
     drop(gone);
     other.judge(&[FEW]);
-    assert_eq!(other.shell("find ../temporary -name telltale"), "");
+    assert_eq!(other.shell("find ../temporary -name owner").lines().count(), 1);
 }

@@ -1,7 +1,8 @@
 //! What a mutant does in its sandbox, also through links and to installed packages, is private and is undone.
 
-use super::{ALL_LEVELS, KERNEL_LEVELS, at_levels};
-use crate::support::samples::DOOR_CHECK;
+use super::{ALL_LEVELS, KERNEL_LEVELS, assert_true_verdicts, at_levels};
+use crate::support::Run;
+use crate::support::samples::{DOOR_CHECK, FEW};
 
 const FOLDERS: &str = "data .venv/lib node_modules/left-pad dumps docs";
 const SET_UP: &str = "mkdir -p ../measurements .venv/lib node_modules/left-pad dumps docs && ln -s ../measurements data
@@ -96,6 +97,10 @@ fn git_answers_from_a_split_index_and_commits_in_private() {
              {DOOR_CHECK}"
         ));
         it.shell(&format!("git init -q && git add . && {git} commit -qm first && git update-index --split-index"));
-        it.judge_door();
+        // Any git command refreshes the time of a split index, so the contents are compared.
+        let contents = || it.shell("find .git -type f | sort | xargs cksum");
+        let (before, output) = (contents(), it.command(&["run", FEW, "--jobs=1"]).output().unwrap());
+        assert_true_verdicts(&Run::new(output, std::fs::read(it.root.join(".polymut/report.json")).ok()));
+        assert_eq!(contents(), before);
     });
 }

@@ -27,6 +27,8 @@ struct Scenario {
     level: &'static str,
     /// Whether polymut runs as `nobody`, while the tests run as root.
     drops_privileges: bool,
+    /// Whether the project's tests need only the system's own programs, which every user can run.
+    is_shell_only: bool,
 }
 
 /// Runs `test` at each of these levels. Under root, it runs it as an ordinary user too.
@@ -35,7 +37,11 @@ fn at_levels(levels: &[&'static str], test: impl Fn(&Scenario)) {
         let is_root = Repo::door().root.metadata().unwrap().uid() == 0;
         for drops_privileges in [false, true].into_iter().filter(|drops| is_root || !drops) {
             println!("at the {level} level{}", if drops_privileges { ", as nobody" } else { "" });
-            test(&Scenario { drops_privileges, ..Scenario::new(Repo::door_judged_by(DOOR_CHECK), level) });
+            test(&Scenario {
+                drops_privileges,
+                is_shell_only: true,
+                ..Scenario::new(Repo::door_judged_by(DOOR_CHECK), level)
+            });
         }
     }
 }
@@ -51,7 +57,7 @@ impl Deref for Scenario {
 impl Scenario {
     fn new(repo: Repo, level: &'static str) -> Self {
         fs::create_dir(repo.outside("home")).unwrap();
-        Self { repo, level, drops_privileges: false }
+        Self { repo, level, drops_privileges: false, is_shell_only: false }
     }
 
     /// A test command that requires `intact`, and in which every mutant, the survivor too, does `damage`.
@@ -71,14 +77,19 @@ impl Scenario {
             // The build folder and the toolchains may lie where only root can go.
             let program = self.outside("polymut");
             if !program.exists() {
-                fs::copy(command.get_program(), &program).unwrap();
+                let built = command.get_program();
+                fs::hard_link(built, &program).or_else(|_| fs::copy(built, &program).map(drop)).unwrap();
             }
-            self.shell(&format!("[ $(stat -c %u ..) = {NOBODY} ] || chown -hR {NOBODY}:{NOBODY} .."));
+            self.shell(&format!(
+                "[ $(stat -c %u ..) = {NOBODY} ] || find .. ! -path ../polymut -exec chown -h {NOBODY}:{NOBODY} {{}} +"
+            ));
             let mut unprivileged = Command::new(program);
             unprivileged.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
             unprivileged.args(arguments).current_dir(&self.root).uid(NOBODY).gid(NOBODY);
-            unprivileged.env("PATH", "/usr/bin:/bin").env_remove("VIRTUAL_ENV");
             command = unprivileged;
+        }
+        if self.is_shell_only {
+            command.env("PATH", "/usr/bin:/bin").env_remove("VIRTUAL_ENV");
         }
         for name in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"] {
             command.env_remove(name);

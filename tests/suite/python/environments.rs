@@ -38,9 +38,16 @@ fn an_editable_install_does_not_lead_back_to_the_original() {
 }
 
 #[test]
-fn tests_that_import_the_original_stop_the_project() {
+fn tests_that_import_the_original_stop_the_project_unless_an_overlay_covers_that() {
     let repo = scales(&[]);
+    let usual = repo.judge(&[ARITHMETIC]);
     repo.write("conftest.py", format!("import sys\nsys.path.insert(0, {:?})\n", repo.root.join("src")));
-    repo.polymut(&["run", ARITHMETIC]).assert_exit(3).assert_says("not its copy in the sandbox");
-    repo.polymut(&["run", ARITHMETIC, "--engine=plain"]).assert_exit(3);
+    let run = |level, engine| {
+        let mut command = repo.command(&["run", ARITHMETIC, engine]);
+        command.env("POLYMUT_SANDBOX", level);
+        repo.run(command)
+    };
+    run("guarded", "--engine=fast").assert_exit(3).assert_says("not its copy in the sandbox");
+    run("guarded", "--engine=plain").assert_exit(3);
+    run("overlay", "--engine=fast").assert_exit(0).assert_agrees_with(&usual);
 }
