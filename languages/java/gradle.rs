@@ -95,6 +95,7 @@ impl Harness for Gradle {
     }
 
     fn furnish(&self, bench: &mut Bench) -> Result<()> {
+        bench.set_variable("POLYMUT_HOME", bench.sandbox.private_home().unwrap_or_default());
         // A custom command must not hand its build to a daemon that runs outside the sandbox.
         let own = bench.variable("GRADLE_OPTS").unwrap_or_default();
         bench.set_variable("GRADLE_OPTS", format!("{} -Dorg.gradle.daemon=false", own.display()));

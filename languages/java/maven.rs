@@ -63,6 +63,7 @@ impl Maven {
         let mut temporary = OsString::from("-Djava.io.tmpdir=");
         temporary.push(bench.sandbox.temporary());
         command.arg("--batch-mode").args(NO_LINTS).arg(temporary);
+        command.args(tools::home_property(bench));
         if stage != Stage::Baseline {
             command.arg("--offline");
         }

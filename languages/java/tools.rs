@@ -77,3 +77,8 @@ pub fn quick_start(bench: &Bench, own: &str) -> Vec<&'static str> {
     let has_collector = own.contains("GC") || inherited.iter().flatten().any(|it| it.to_string_lossy().contains("GC"));
     ["-XX:TieredStopAtLevel=1"].into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).collect()
 }
+
+/// The option that leads a JVM to the sandbox's private home folder, since it does not go by `HOME`.
+pub fn home_property(bench: &Bench) -> Option<String> {
+    bench.sandbox.private_home().map(|home| format!("-Duser.home={}", home.display()))
+}

@@ -18,7 +18,7 @@ pub struct Arguments {
 
 pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let repository = Repository::open(arguments.scope, languages)?;
-    let ChosenLevel { level, unavailable } = Level::choose(&repository.root)?;
+    let ChosenLevel { level, unavailable, .. } = Level::choose(&repository.root)?;
     let reasons = unavailable.iter().map(|(better, reason)| format!("  not {better}: {}\n", printable(reason)));
     let heading = style("write isolation").bold();
     super::print(format!("{heading}  {level}: {}\n{}\n", level.description(), reasons.collect::<String>()))?;

@@ -40,15 +40,15 @@ pub struct Purpose<'a> {
 
 impl SessionArguments {
     /// Refuses a wrong `--out`, and enters the level of write isolation. It must come before any thread is started.
-    pub fn begin(&self, root: &Path) -> Result<Level> {
+    pub fn begin(&self, root: &Path) -> Result<ChosenLevel> {
         self.out.check()?;
-        let ChosenLevel { level, unavailable } = Level::choose(root)?;
-        if level == Level::Copy && !unavailable.is_empty() {
+        let chosen = Level::choose(root)?;
+        if chosen.level == Level::Copy && !chosen.is_forced {
             let warning = "this system has no write isolation, so a mutant that writes to an absolute path can change \
                 your files. `polymut doctor` says why.";
             errln!("{}", super::warning(warning));
         }
-        level.enter().map(|()| level)
+        chosen.level.enter().map(|()| chosen)
     }
 
     /// While the returned watch lives, a signal stops the trials, and no process or sandbox outlives polymut.
@@ -56,7 +56,7 @@ impl SessionArguments {
         &self,
         repository: &Repository,
         languages: Languages,
-        level: Level,
+        level: ChosenLevel,
         purpose: Purpose,
     ) -> Result<(Options, Store, warden::Watch)> {
         let root = &repository.root;

@@ -8,6 +8,6 @@ mod reliability;
 mod timeouts;
 
 pub use fast::{FastEngine, Judgement};
-pub use plain::{PlainEngine, Proof};
+pub use plain::{OverlayFailure, PlainEngine, Proof};
 pub use reliability::Reliability;
 pub use timeouts::Timeouts;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
@@ -56,6 +57,8 @@ pub(super) struct Job {
     pub fast: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
     pub fallbacks: Vec<OnceLock<String>>,
+    /// Whether its tests have failed on an overlay, so that it gets guarded copies.
+    pub avoids_overlay: AtomicBool,
     /// The files of the sandbox that the fast engine was built in, which other workers read until the job ends.
     pub first_build: Mutex<Option<SandboxFiles>>,
 }
@@ -63,7 +66,7 @@ pub(super) struct Job {
 impl Job {
     pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
-        let (files, ranks, changed_tests, waiting, fast, first_build) = Default::default();
+        let (files, ranks, changed_tests, waiting, fast, avoids_overlay, first_build) = Default::default();
         Self {
             found,
             mutants,
@@ -75,6 +78,7 @@ impl Job {
             waiting,
             fast,
             fallbacks,
+            avoids_overlay,
             first_build,
         }
     }
@@ -86,9 +90,10 @@ impl Job {
             has_custom_command: project.settings.has_custom_command(),
             tool_home: self.found.harness.tool_home(&project),
         };
+        let fallback = self.avoids_overlay.load(Ordering::Relaxed).then(|| options.snapshot.guarded_fallback());
         let mut bench = Bench {
             root: options.root.clone(),
-            sandbox: Sandbox::open(&options.snapshot, &request)?,
+            sandbox: Sandbox::open(fallback.flatten().unwrap_or(&options.snapshot), &request)?,
             cache: options.snapshot.isolation().pool.cache(&self.found.key()),
             project,
             worker,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::MutexGuard;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use anyhow::{Result, anyhow};
 
 use super::board::{Board, Next, Task};
 use super::schedule::{Job, Shared};
-use crate::engine::{FastEngine, Judgement, PlainEngine, Proof};
+use crate::engine::{FastEngine, Judgement, OverlayFailure, PlainEngine, Proof};
 use crate::language::{Bench, Runner, Switcher};
 use crate::model::{Engine, Event, Obstacle, Phase, Status, Verdict};
 use crate::system::warden;
@@ -105,8 +106,24 @@ impl<'a> Worker<'a> {
         let job = self.job();
         self.send(Event::Preparing);
         job.found.check(&self.shared.options.root)?;
+        match self.prepare_an_engine() {
+            Err(error) if error.is::<OverlayFailure>() && self.shared.options.snapshot.guarded_fallback().is_some() => {
+                job.avoids_overlay.store(true, Ordering::Relaxed);
+                (self.fast, self.plain) = (None, None);
+                self.prepare_an_engine()?;
+                self.send(Event::Warned(
+                    "its tests do not work on an overlay, so they run in guarded copies".to_owned(),
+                ));
+                Ok(())
+            }
+            prepared => prepared,
+        }
+    }
+
+    fn prepare_an_engine(&mut self) -> Result<()> {
+        let job = self.job();
         if self.shared.engine == Engine::Plain {
-            return self.prepare_plain();
+            return self.prepare_plain(None);
         }
         let (reason, detail) = match job.found.switcher().map(|switcher| self.prepare_fast(switcher)) {
             Ok(Ok(())) => return Ok(()),
@@ -114,11 +131,8 @@ impl<'a> Worker<'a> {
             Ok(Err(error)) => (error.to_string().lines().next().unwrap_or_default().to_owned(), Some(error)),
             Err(reason) => (reason, None),
         };
-        for fallback in &job.fallbacks {
-            fallback.get_or_init(|| reason.clone());
-        }
         // If the project itself is broken, the plain engine says so better.
-        self.prepare_plain()?;
+        self.prepare_plain(Some(&reason))?;
         if let Some(error) = detail {
             self.send(Event::Warned(format!("the slower plain engine takes over: {error:#}")));
         }
@@ -179,13 +193,17 @@ impl<'a> Worker<'a> {
         dropped
     }
 
-    fn prepare_plain(&mut self) -> Result<()> {
+    /// `fallback` says why the fast engine does not take the project.
+    fn prepare_plain(&mut self, fallback: Option<&str>) -> Result<()> {
         let (project, job) = (self.project, self.job());
         let mut bench = self.open_bench()?;
         // A build that fails here fails in the baseline too, which explains it.
         let ruled_out = job.found.harness.rule_out(&mut bench, &job.mutants);
         let engine = self.start_plain(bench, Proof::Needed)?;
         let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
+        if let Some(reason) = fallback {
+            job.fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.to_owned()));
+        }
         let mut trials = Vec::new();
         for (mutant, reason) in ruled_out?.into_iter().enumerate() {
             match reason {

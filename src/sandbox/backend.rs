@@ -16,6 +16,14 @@ pub struct SandboxRequest<'a> {
     pub tool_home: Option<ToolHome>,
 }
 
+/// A write that the sandbox did not let happen as it was asked for, so that a failure after it proves nothing.
+#[derive(Clone, Debug)]
+pub enum Interference {
+    Denied(PathBuf),
+    /// The write went to this path's counterpart. A process that starts now finds that counterpart by itself.
+    Redirected(PathBuf),
+}
+
 /// The storage of one sandbox, and the way to start a process that is confined to it.
 /// Paths are full ones, under which both polymut and the sandbox's processes find an entry.
 /// Dropping a backend removes its storage.
@@ -53,8 +61,8 @@ pub(super) trait Backend: Send + Sync {
     /// Removes what a mutant has made outside the sandbox.
     fn remove_outside_files(&self);
 
-    /// A path that a process was not allowed to write since the last call.
-    fn take_denied_write(&self) -> Option<PathBuf>;
+    /// The gravest interference since the last call.
+    fn take_interference(&self) -> Option<Interference>;
 }
 
 /// The last part of a sandbox's tree. Some tests know their folder's name, and some tools cannot quote a path.

@@ -1,31 +1,25 @@
 //! The backend of the guarded and the copy level: a copy of the snapshot.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::backend::{Backend, SandboxRequest, tree_name};
+use super::backend::{Backend, Interference, SandboxRequest, tree_name};
+use super::copier;
 use super::isolation::Isolation;
 use super::level::Level;
 use super::mirror::{Entry, Mirror};
 use super::paths::relocate;
 use super::platform::Guard;
 use super::snapshot::Snapshot;
-use super::tree::{Kind, Node};
 use crate::system::{self, Command};
 
-/// The room for copies of files outside the project's folder. Placeholders stand in for the others.
-const SPARE_BYTES: u64 = 8 << 20;
 /// A script or a note of an installer's is smaller than this.
 const LARGEST_RELOCATED_FILE: u64 = 1 << 20;
-/// Without placeholders, a link may lead to no more than this outside the repository.
-const MOST_LINKED_FILES: usize = 200_000;
-const MOST_LINKED_BYTES: u64 = 4 << 30;
 /// Holds the environments and checkouts from outside the repository.
 const ADDED_FOLDER: &str = "added";
 /// These name the folders in which programs keep their files, usually in the home folder.
@@ -47,7 +41,7 @@ impl CopyBackend {
     /// Makes the copy in `home`.
     pub fn open(snapshot: &Snapshot, request: &SandboxRequest, home: &Path) -> Result<Self> {
         let isolation = snapshot.isolation.clone();
-        let is_guarded = isolation.level == Level::Guarded;
+        let is_guarded = snapshot.level == Level::Guarded;
         let (tree, outside) = (home.join("copy").join(tree_name(&isolation.root)), home.join("outside"));
         fs::create_dir_all(home.join("copy"))?;
         let mut mirror = Mirror::new(is_guarded, isolation.pool.folder().with_file_name(""), home.join("staging"));
@@ -55,12 +49,8 @@ impl CopyBackend {
         mirror.set_counterpart(&snapshot.copies, &tree);
         mirror.add(&outside, Entry::Folder)?;
         mirror.add(&outside.join(ADDED_FOLDER), Entry::Folder)?;
-        let mut copier = Copier { snapshot, mirror: &mut mirror, tree: &tree, skipped: skipped(snapshot, request) };
-        copier.copy(&snapshot.listing, Path::new(""))?;
-        if request.has_custom_command {
-            unfold_hidden_installed_folders(snapshot, &mut mirror, &tree)?;
-        }
-        let has_private_home = isolation.level.copies_on_write();
+        copier::copy_snapshot(snapshot, request, &mut mirror, &tree)?;
+        let has_private_home = snapshot.level.copies_on_write();
         // Package managers take a placeholder in their cache for a damaged entry, so links lead to the real ones.
         for shared in isolation.caches_for(request).iter().chain(&isolation.writable).filter(|_| has_private_home) {
             mirror.set_counterpart(shared, shared);
@@ -139,7 +129,7 @@ impl Backend for CopyBackend {
         let mut moves = vec![(folder, copy.clone()), (&self.isolation.root, self.tree.clone())];
         for checkout in &environment.checkouts {
             let is_apart = !checkout.starts_with(&self.isolation.root) && !self.isolation.root.starts_with(checkout);
-            if is_apart && (self.isolation.level == Level::Guarded || is_small_enough(checkout)) {
+            if is_apart && (self.guard.is_some() || copier::is_small_enough(checkout)) {
                 moves.push((checkout, self.add_outside(checkout)?));
             }
         }
@@ -170,8 +160,8 @@ impl Backend for CopyBackend {
         self.guard.iter().for_each(Guard::remove_outside_files);
     }
 
-    fn take_denied_write(&self) -> Option<PathBuf> {
-        self.guard.as_ref()?.take_denied_write()
+    fn take_interference(&self) -> Option<Interference> {
+        self.guard.as_ref()?.take_interference()
     }
 }
 
@@ -181,17 +171,6 @@ impl Drop for CopyBackend {
         // What is left goes with the run's folder.
         let _ = system::remove_all(&self.home);
     }
-}
-
-/// A package manager resolves the path of its own folder, such as `node_modules/.pnpm`, so that must be no link.
-fn unfold_hidden_installed_folders(snapshot: &Snapshot, mirror: &mut Mirror, tree: &Path) -> io::Result<()> {
-    let mut folders = Vec::new();
-    snapshot.listing.walk(tree, &mut |path, node| {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        folders.extend((is_hidden && matches!(node.kind, Kind::Installed)).then(|| path.to_owned()));
-        node.is_copied
-    });
-    folders.iter().try_for_each(|folder| mirror.materialize(folder).map(drop))
 }
 
 /// Mirrors the home folder, and returns the variables that lead programs to the mirror.
@@ -215,73 +194,4 @@ fn private_home(mirror: &mut Mirror, outside: &Path) -> io::Result<Vec<(OsString
         variables.push((name.into(), private.into()));
     }
     Ok(variables)
-}
-
-/// The snapshot's entries outside the project that get a placeholder, since there is no room to copy them.
-fn skipped(snapshot: &Snapshot, request: &SandboxRequest) -> HashSet<PathBuf> {
-    if request.has_custom_command || !snapshot.isolation.level.copies_on_write() {
-        return HashSet::new();
-    }
-    let mut beside = Vec::new();
-    snapshot.listing.walk(Path::new(""), &mut |path, node| {
-        let is_on_the_way = request.folder.starts_with(path);
-        if !is_on_the_way && !path.starts_with(request.folder) && !path.ends_with(".git") {
-            beside.push((node.copied_bytes, path.to_owned()));
-        }
-        is_on_the_way && path != request.folder
-    });
-    beside.sort();
-    let mut total = 0;
-    beside.retain(|(bytes, _)| {
-        total += bytes;
-        total > SPARE_BYTES
-    });
-    beside.into_iter().map(|(_, path)| path).collect()
-}
-
-/// Adds a snapshot's entries to a mirror.
-struct Copier<'a> {
-    snapshot: &'a Snapshot,
-    mirror: &'a mut Mirror,
-    tree: &'a Path,
-    skipped: HashSet<PathBuf>,
-}
-
-impl Copier<'_> {
-    fn copy(&mut self, node: &Node, relative: &Path) -> Result<()> {
-        let path: PathBuf = self.tree.components().chain(relative.components()).collect();
-        let in_snapshot = || self.snapshot.copies.join(relative);
-        let entry = match &node.kind {
-            Kind::Hidden => return Ok(()),
-            Kind::Link(target) if target.is_relative() => Entry::Link(target.clone()),
-            Kind::Link(target) => {
-                ensure!(
-                    self.snapshot.isolation.level == Level::Guarded || is_small_enough(target),
-                    "the link {} leads to more than {MOST_LINKED_FILES} files or {} GiB, and the copy level would \
-                     have to copy them all. Remove the link, or run where `polymut doctor` shows a better level",
-                    relative.display(),
-                    MOST_LINKED_BYTES >> 30
-                );
-                self.mirror.entry_for_link(&path, target.clone())
-            }
-            _ if !node.is_copied || matches!(node.kind, Kind::Installed) => {
-                Entry::Placeholder(self.snapshot.isolation.root.join(relative))
-            }
-            _ if self.skipped.contains(relative) => Entry::Placeholder(in_snapshot()),
-            Kind::Folder(_) => {
-                self.mirror.add(&path, Entry::Folder)?;
-                return node.children().try_for_each(|(name, child)| self.copy(child, &relative.join(name)));
-            }
-            _ => Entry::Copy(in_snapshot()),
-        };
-        Ok(self.mirror.add(&path, entry)?)
-    }
-}
-
-fn is_small_enough(folder: &Path) -> bool {
-    let mut bytes = 0;
-    ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten().enumerate().all(|(count, entry)| {
-        bytes += entry.metadata().map_or(0, |metadata| metadata.len());
-        count < MOST_LINKED_FILES && bytes <= MOST_LINKED_BYTES
-    })
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::level::Level;
 use super::tree::{Kind, Node};
+use crate::system;
 
 /// What all worktrees of a repository share, and what each has for itself.
 const SHARED: &[&str] = &["refs", "reftable", "packed-refs", "shallow", "info"];
@@ -17,7 +18,7 @@ const PER_WORKTREE: &[&str] = &["HEAD", "index", "info/sparse-checkout"];
 pub(super) fn replace_repositories(tree: &mut Node, root: &Path, level: Level) {
     let mut found = Vec::new();
     tree.walk(Path::new(""), &mut |path, node| {
-        found.extend((path.ends_with(".git") && matches!(node.kind, Kind::Installed)).then(|| path.to_owned()));
+        found.extend((path.ends_with(".git") && !matches!(node.kind, Kind::Hidden)).then(|| path.to_owned()));
         true
     });
     for path in found {
@@ -26,14 +27,8 @@ pub(super) fn replace_repositories(tree: &mut Node, root: &Path, level: Level) {
     }
 }
 
-/// `dot_git` is a folder, or the file that leads to one in a worktree or a submodule.
 fn stand_in(dot_git: &Path, level: Level) -> io::Result<Kind> {
-    let own = match fs::read_to_string(dot_git) {
-        Ok(pointer) => dot_git.with_file_name("").join(pointer.trim_start_matches("gitdir:").trim()),
-        Err(_) => dot_git.to_owned(),
-    };
-    let shared = dunce::canonicalize(own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim()))?;
-
+    let (own, shared) = system::git_folders(dot_git)?;
     let supplied = |content: &[u8]| Kind::Supplied(content.into());
     let mut stand_in = Node::from(Kind::Folder(BTreeMap::new()));
     // An overlay covers the user's own folder, so the objects must show through it.

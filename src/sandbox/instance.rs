@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::backend::{Backend, SandboxRequest};
+use super::backend::{Backend, Interference, SandboxRequest};
 use super::conventions::Folder;
 use super::copy::CopyBackend;
 use super::isolation::Isolation;
@@ -19,9 +19,13 @@ use super::tracker::Tracker;
 use super::tree::{Kind, Node};
 use crate::system::{self, Command};
 
+/// To undo changes in a folder that a build has made, its files must be copied. A larger one is left as it is.
+const MOST_TRACKED_ENTRIES: usize = 5000;
+
 /// A private counterpart of the repository, with the processes that are confined to it.
 pub struct Sandbox {
     isolation: Arc<Isolation>,
+    level: Level,
     listing: Arc<Node>,
     /// The folder in which the snapshot's files can be read.
     originals: PathBuf,
@@ -51,7 +55,7 @@ impl Sandbox {
             .iter()
             .filter(|it| !it.folder.starts_with(&isolation.root) && it.folder.is_absolute())
             .try_for_each(|it| fs::create_dir_all(&it.folder));
-        let backend: Arc<dyn Backend> = match isolation.level {
+        let backend: Arc<dyn Backend> = match snapshot.level {
             Level::Overlay => platform::open_overlay(snapshot, request, &home)?,
             Level::Guarded | Level::Copy => Arc::new(CopyBackend::open(snapshot, request, &home)?),
         };
@@ -61,6 +65,7 @@ impl Sandbox {
         };
         let mut sandbox = Self {
             tracker: Tracker::new(backend.clone(), Box::new(is_scratch), home.join("built")),
+            level: snapshot.level,
             listing: snapshot.listing.clone(),
             originals: snapshot.tree().to_owned(),
             has_admitted_mutants: false,
@@ -89,7 +94,7 @@ impl Sandbox {
     }
 
     pub fn level(&self) -> Level {
-        self.isolation.level
+        self.level
     }
 
     /// The sandbox's counterpart of the repository's root.
@@ -100,6 +105,12 @@ impl Sandbox {
     /// A folder beside the tree for a language's own files, which no tidying reaches.
     pub fn scratch(&self) -> PathBuf {
         self.home.join("scratch")
+    }
+
+    /// The home folder as the sandbox's processes must use it, if that is not the user's own path.
+    pub fn private_home(&self) -> Option<PathBuf> {
+        let command = self.command("".as_ref());
+        command.get_envs().find(|(name, _)| *name == "HOME")?.1.map(PathBuf::from)
     }
 
     /// The tests' temporary folder.
@@ -159,15 +170,15 @@ impl Sandbox {
     pub fn admit_mutants(&mut self) -> Result<()> {
         if !self.has_admitted_mutants {
             self.backend.admit_mutants().context("cannot restrict the sandbox")?;
-            self.backend.take_denied_write();
+            self.backend.take_interference();
             self.has_admitted_mutants = true;
         }
         Ok(())
     }
 
-    /// A path that a process was not allowed to write since the last call. A failure may be due to that alone.
-    pub fn take_denied_write(&self) -> Option<PathBuf> {
-        self.backend.take_denied_write()
+    /// The gravest interference with a write since the last call. A failure may be due to that alone.
+    pub fn take_interference(&self) -> Option<Interference> {
+        self.backend.take_interference()
     }
 
     pub fn empty_temporary(&self) -> Result<()> {
@@ -186,6 +197,9 @@ impl Sandbox {
 
     /// Replaces a file of the tree until [`Self::restore`]. An equal file is not touched.
     pub fn write(&mut self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+        let original = self.originals.join(&path);
+        let mode =
+            fs::metadata(&original).with_context(|| format!("cannot read {}", original.display()))?.permissions();
         let path = self.tree().join(path);
         let is_behind_link =
             |path: &Path| path.ancestors().skip(1).take_while(|it| *it != self.home).any(Path::is_symlink);
@@ -195,7 +209,7 @@ impl Sandbox {
         }
         // polymut itself is not confined, so a write through a link could change the user's files.
         ensure!(!is_behind_link(&path), "cannot write {}, since one of its folders is a link", path.display());
-        self.tracker.write(&path, content.as_ref())
+        self.tracker.write(&path, content.as_ref(), mode)
     }
 
     /// Undoes every [`Self::write`] of this file. It gets a new time, since build tools go by that.
@@ -209,6 +223,15 @@ impl Sandbox {
 
     /// Keeps what a build has just made, which a later build may not make again. Tracked files are still put back.
     pub fn keep_built_files(&mut self) -> Result<()> {
+        self.keep_untracked_by_git(MOST_TRACKED_ENTRIES)
+    }
+
+    /// The same for the set-up of a process that goes on, such as a server. Its new folders are left to it.
+    pub fn keep_files_in_use(&mut self) -> Result<()> {
+        self.keep_untracked_by_git(0)
+    }
+
+    fn keep_untracked_by_git(&mut self, most_tracked_entries: usize) -> Result<()> {
         let (tree, listing) = (self.backend.tree(), &self.listing);
         let is_tracked = |path: &Path| {
             let node = path.strip_prefix(tree).ok().and_then(|path| listing.get(path));
@@ -216,7 +239,8 @@ impl Sandbox {
         };
         // A build that runs a mutant may delete anything.
         let may_delete = !self.has_admitted_mutants;
-        self.tracker.keep(|path| !is_tracked(path) && (may_delete || path.symlink_metadata().is_ok()))
+        self.tracker
+            .keep(most_tracked_entries, |path| !is_tracked(path) && (may_delete || path.symlink_metadata().is_ok()))
     }
 
     /// Keeps what a tool has just installed, so that it need not do so again before each trial.
@@ -224,8 +248,9 @@ impl Sandbox {
         let (roots, conventions) = (self.backend.roots(), &self.isolation.conventions);
         let is_installed =
             |folder: &Path| matches!(conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
-        self.tracker
-            .keep(|path| path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed))
+        self.tracker.keep(MOST_TRACKED_ENTRIES, |path| {
+            path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed)
+        })
     }
 
     /// Undoes whatever tests wrote, changed or deleted. It costs next to nothing when they did not.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::backend::SandboxRequest;
 use super::conventions::Conventions;
-use super::level::Level;
+use super::level::{ChosenLevel, Level};
 use super::platform;
 use super::pool::SandboxPool;
 
@@ -19,7 +19,7 @@ pub const WRITABLE_VARIABLE: &str = "POLYMUT_WRITABLE";
 
 /// A run's level of write isolation, with the places that it protects and those that it leaves open.
 pub struct Isolation {
-    pub level: Level,
+    pub(super) chosen: ChosenLevel,
     pub pool: SandboxPool,
     /// The user's tree.
     pub(super) root: PathBuf,
@@ -34,10 +34,11 @@ pub struct Isolation {
 }
 
 impl Isolation {
-    /// The process must have entered `level`.
-    pub fn new(level: Level, root: &Path, pool: SandboxPool, conventions: Box<dyn Conventions>) -> Result<Self> {
+    /// The process must have entered the chosen level.
+    pub fn new(chosen: ChosenLevel, root: &Path, pool: SandboxPool, conventions: Box<dyn Conventions>) -> Result<Self> {
+        let level = chosen.level;
         let isolation = Self {
-            level,
+            chosen,
             root: root.to_owned(),
             caches: conventions.download_caches().into_iter().filter_map(in_home).collect(),
             conventions,
@@ -68,8 +69,8 @@ impl Isolation {
     }
 
     /// Makes a folder for a snapshot. At the overlay level it lies in memory, which no run can leave behind.
-    pub(super) fn new_snapshot_folder(&self) -> io::Result<PathBuf> {
-        if self.level == Level::Overlay { self.new_folder_in(&self.pool.mounts_folder()) } else { self.new_folder() }
+    pub(super) fn new_snapshot_folder(&self, level: Level) -> io::Result<PathBuf> {
+        if level == Level::Overlay { self.new_folder_in(&self.pool.mounts_folder()) } else { self.new_folder() }
     }
 
     pub(super) fn new_folder_in(&self, parent: &Path) -> io::Result<PathBuf> {

@@ -24,7 +24,9 @@ pub enum Level {
 /// The level that a run uses.
 pub struct ChosenLevel {
     pub level: Level,
-    /// Each better level, with the reason why it is not available. Empty if the level was forced.
+    /// Whether [`LEVEL_VARIABLE`] has named it.
+    pub is_forced: bool,
+    /// Each better level, with the reason why it is not available.
     pub unavailable: Vec<(Level, String)>,
 }
 
@@ -39,11 +41,11 @@ impl Level {
         if forced.is_empty() {
             for level in [Self::Overlay, Self::Guarded] {
                 match level.check(root) {
-                    Ok(()) => return Ok(ChosenLevel { level, unavailable }),
+                    Ok(()) => return Ok(ChosenLevel { level, is_forced: false, unavailable }),
                     Err(error) => unavailable.push((level, format!("{error:#}"))),
                 }
             }
-            return Ok(ChosenLevel { level: Self::Copy, unavailable });
+            return Ok(ChosenLevel { level: Self::Copy, is_forced: false, unavailable });
         }
         let Some(level) = Self::BEST_FIRST.into_iter().find(|level| level.to_string() == forced) else {
             bail!("{LEVEL_VARIABLE} is `{forced}`. Set it to overlay, guarded or copy, or unset it.")
@@ -54,7 +56,7 @@ impl Level {
                  Unset it to get the best level that is."
             );
         }
-        Ok(ChosenLevel { level, unavailable })
+        Ok(ChosenLevel { level, is_forced: true, unavailable })
     }
 
     /// Prepares this process for the level. It must not have started a thread yet.

@@ -5,6 +5,7 @@
 
 mod backend;
 mod conventions;
+mod copier;
 mod copy;
 mod git;
 mod instance;
@@ -30,7 +31,7 @@ cfg_select! {
     }
 }
 
-pub use backend::SandboxRequest;
+pub use backend::{Interference, SandboxRequest};
 pub use conventions::{Conventions, Environment, Folder, ToolHome};
 pub use instance::{Sandbox, SandboxFiles};
 pub use isolation::{Isolation, WRITABLE_VARIABLE};

@@ -11,7 +11,9 @@ pub(super) fn relocate(text: &str, from: &Path, to: &Path, accepts: impl Fn(&Pat
     for (start, _) in text.match_indices(from) {
         let (before, after) = (&text[..start], &text[start + from.len()..]);
         // A short path, such as `/app`, is also the end of `/srv/app` and the start of `/apple`.
-        let is_whole = !before.ends_with(is_in_name) && !after.starts_with(is_in_name);
+        // In an address, `//app` is a host.
+        let is_host = before.ends_with('/') && !before.ends_with("//");
+        let is_whole = !is_host && !before.ends_with(is_in_name) && !after.starts_with(is_in_name);
         let below = after.split([':', ';', '"', '\'', '\n']).next().unwrap_or_default();
         if is_whole && accepts(below.trim_start_matches(['/', '\\']).as_ref()) {
             relocated.extend([&text[copied..start], to]);
@@ -39,5 +41,6 @@ mod tests {
     #[test]
     fn other_paths_and_refused_ones_stay() {
         assert_eq!(moved("/srv/app:/apple:/app-data:/app/target/debug"), None);
+        assert_eq!(moved("postgres://app:secret@db/x //app"), None);
     }
 }

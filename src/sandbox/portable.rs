@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail, ensure};
 
-use super::backend::{Backend, SandboxRequest};
+use super::backend::{Backend, Interference, SandboxRequest};
 use super::mirror::Mirror;
 use super::snapshot::Snapshot;
 use super::tree::{Kind, Node};
@@ -100,7 +100,7 @@ impl Guard {
     pub fn remove_outside_files(&self) {}
 
     /// `sandbox-exec` does not tell what it denied.
-    pub fn take_denied_write(&self) -> Option<PathBuf> {
+    pub fn take_interference(&self) -> Option<Interference> {
         None
     }
 }

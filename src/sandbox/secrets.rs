@@ -16,7 +16,7 @@ const MASK: &str = "***";
 /// Shorter values are ordinary words and numbers, unless their name says otherwise.
 const SHORTEST_VALUE: usize = 6;
 const SHORTEST_NAMED_SECRET: usize = 4;
-/// A value this long is masked inside a longer word too.
+/// A value this long is masked even if it is all letters, and inside a longer word too.
 const UNMISTAKABLE_LENGTH: usize = 12;
 /// Settings are small files in small folders. Larger ones are data, logs and build output.
 const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
@@ -27,7 +27,7 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)secret|token|pass|key|pin\b|credential"));
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)secret|token|pass|pwd|auth|key|pin\b|credential"));
 static ASSIGNMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"([\w.-]+)["']?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\s"'{\[]\S*?)[,;]?\s*(?:\s#.*)?$)"#));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@\s]*:([^/@\s]+)@"));
@@ -156,7 +156,11 @@ fn settings_in(text: &str) -> Vec<(String, String)> {
 
 /// The parts of a setting's value to mask. Paths are left, since messages are of no use without them.
 fn secret_parts<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
-    let shortest = if SECRET_NAME.is_match(name) { SHORTEST_NAMED_SECRET } else { SHORTEST_VALUE };
+    let is_long_enough = |line: &str| match SECRET_NAME.is_match(name) {
+        true => line.len() >= SHORTEST_NAMED_SECRET,
+        false if line.chars().all(char::is_alphabetic) => line.len() >= UNMISTAKABLE_LENGTH,
+        false => line.len() >= SHORTEST_VALUE,
+    };
     let is_path = |text: &str| {
         std::env::split_paths(text).any(|path| {
             path.is_absolute() && path.parent().is_some_and(Path::exists) && (path.exists() || path.iter().count() > 2)
@@ -165,7 +169,7 @@ fn secret_parts<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     let lines = value
         .lines()
         .map(str::trim)
-        .filter(|line| line.len() >= shortest && line.contains(char::is_alphanumeric) && !is_path(line));
+        .filter(|line| is_long_enough(line) && line.contains(char::is_alphanumeric) && !is_path(line));
     let passwords = URL_PASSWORD.captures_iter(value).filter_map(|found| Some(found.get(1)?.as_str()));
     lines.chain(passwords.filter(|password| password.len() >= SHORTEST_NAMED_SECRET)).collect()
 }
@@ -183,8 +187,8 @@ mod tests {
 
     #[test]
     fn values_are_found_in_each_usual_syntax() {
-        let text = "\u{feff}export TOKEN=abc123 # note\r\nkey: 'two words'\n{\"a\": \"first1\", \"b\": \"second\"}\nPIN = 4711\n";
-        assert_eq!(secrets_in(text), ["abc123", "two words", "first1", "second", "4711"]);
+        let text = "\u{feff}export TOKEN=abc123 # note\r\nkey: 'two words'\n{\"a\": \"first1\", \"b\": \"second2\"}\nPIN = 4711\n";
+        assert_eq!(secrets_in(text), ["abc123", "two words", "first1", "second2", "4711"]);
     }
 
     #[test]
@@ -193,7 +197,7 @@ mod tests {
     }
 
     #[test]
-    fn short_values_and_paths_are_none() {
-        assert_eq!(secrets_in(&format!("PORT=8080\nDEBUG=true\nDATA={}", env!("CARGO_MANIFEST_DIR"))), [""; 0]);
+    fn short_values_plain_words_and_paths_are_none() {
+        assert_eq!(secrets_in(&format!("PORT=8080\nMODE=failure\nDATA={}", env!("CARGO_MANIFEST_DIR"))), [""; 0]);
     }
 }

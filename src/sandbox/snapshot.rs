@@ -5,7 +5,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -14,7 +14,7 @@ use super::conventions::Folder;
 use super::isolation::Isolation;
 use super::level::Level;
 use super::selection::Selection;
-use super::tree::{Kind, Lister, Node, is_gone_or_private};
+use super::tree::{Kind, Lister, Node, is_dotenv, is_gone_or_private};
 use super::{git, platform};
 use crate::system::{self, ChangedFile};
 
@@ -48,12 +48,14 @@ pub type Roles = Arc<dyn Fn(&Path) -> Role + Send + Sync>;
 
 pub struct Snapshot {
     pub(super) isolation: Arc<Isolation>,
+    pub(super) level: Level,
     pub(super) listing: Arc<Node>,
     /// The folder that holds the copies.
     pub(super) copies: PathBuf,
     /// A folder in which the copies and the files that were not copied can all be read.
     view: PathBuf,
     roles: Roles,
+    fallback: OnceLock<Option<Box<Self>>>,
 }
 
 impl Snapshot {
@@ -62,8 +64,9 @@ impl Snapshot {
         let root = &isolation.root;
         let lister = Lister { root, conventions: &*isolation.conventions, is_output };
         let mut listing = lister.list().with_context(|| format!("cannot read {}", root.display()))?;
-        git::replace_repositories(&mut listing, root, isolation.level);
-        Self::store(Arc::new(isolation), listing, roles, None).context(NO_ROOM)
+        let level = isolation.chosen.level;
+        git::replace_repositories(&mut listing, root, level);
+        Self::store(Arc::new(isolation), level, listing, roles, None).context(NO_ROOM)
     }
 
     /// Another snapshot, in which these changes are undone.
@@ -78,7 +81,20 @@ impl Snapshot {
         for old in changes.iter().filter_map(|change| change.old.as_ref()).filter(|old| !old.is_link) {
             listing.insert(old.path.as_ref(), Kind::Supplied(old.content()?.into()));
         }
-        Self::store(self.isolation.clone(), listing, self.roles.clone(), Some(self)).context(NO_ROOM)
+        Self::store(self.isolation.clone(), self.level, listing, self.roles.clone(), Some(self)).context(NO_ROOM)
+    }
+
+    /// The same snapshot at the guarded level, for a project whose tests fail on an overlay.
+    /// `None` if this is no overlay, the user has forced the level, or no guard is available.
+    pub fn guarded_fallback(&self) -> Option<&Self> {
+        let make = || {
+            platform::check_guard().ok()?;
+            let mut listing = Node::clone(&self.listing);
+            git::replace_repositories(&mut listing, &self.isolation.root, Level::Guarded);
+            Self::store(self.isolation.clone(), Level::Guarded, listing, self.roles.clone(), Some(self)).ok()
+        };
+        let is_allowed = self.level == Level::Overlay && !self.isolation.chosen.is_forced;
+        is_allowed.then(|| self.fallback.get_or_init(|| make().map(Box::new)).as_deref())?
     }
 
     /// A folder in which every file of the snapshot can be read.
@@ -121,23 +137,28 @@ impl Snapshot {
     }
 
     /// Files are copied from the `earlier` snapshot if there is one, and else from the user's tree.
-    fn store(isolation: Arc<Isolation>, mut listing: Node, roles: Roles, earlier: Option<&Self>) -> Result<Self> {
-        select(&mut listing, &isolation, &roles, earlier.map(|earlier| &*earlier.listing));
-        let home = isolation.new_snapshot_folder()?;
+    fn store(
+        isolation: Arc<Isolation>,
+        level: Level,
+        mut listing: Node,
+        roles: Roles,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        select(&mut listing, &isolation, level, &roles, earlier.map(|earlier| &*earlier.listing));
+        let home = isolation.new_snapshot_folder(level)?;
         let copies = home.join("files");
         let source = earlier.map_or(&*isolation.root, Self::tree);
-        Writer { isolation: &isolation, source, copies: &copies }.write(&listing, Path::new(""))?;
+        Writer { root: &isolation.root, level, source, copies: &copies }.write(&listing, Path::new(""))?;
         let listing = Arc::new(listing);
-        let view = match isolation.level {
+        let view = match level {
             Level::Overlay => platform::mount_snapshot(&isolation.root, &copies, &listing, &home.join("view"))?,
             Level::Guarded | Level::Copy => copies.clone(),
         };
-        Ok(Self { isolation, listing, copies, view, roles })
+        Ok(Self { isolation, level, listing, copies, view, roles, fallback: OnceLock::new() })
     }
 }
 
-fn select(listing: &mut Node, isolation: &Isolation, roles: &Roles, earlier: Option<&Node>) {
-    let level = isolation.level;
+fn select(listing: &mut Node, isolation: &Isolation, level: Level, roles: &Roles, earlier: Option<&Node>) {
     let is_packages =
         |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(Folder::Packages);
     let is_required = |path: &Path, node: &Node| match node.kind {
@@ -155,8 +176,7 @@ fn select(listing: &mut Node, isolation: &Isolation, roles: &Roles, earlier: Opt
     };
     // The usual home of secrets stays off the disk, in case the whole machine stops before the run's folder is removed.
     let is_withheld = |path: &Path, node: &Node| {
-        let is_dotenv = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
-        is_dotenv && node.is_ignored && level == Level::Guarded && level.copies_on_write()
+        is_dotenv(path) && node.is_ignored && level == Level::Guarded && level.copies_on_write()
     };
     let spare_bytes = if level.copies_on_write() { SPARE_BYTES } else { u64::MAX };
     Selection { is_required: &is_required, is_withheld: &is_withheld, spare_bytes }.apply(listing);
@@ -164,15 +184,16 @@ fn select(listing: &mut Node, isolation: &Isolation, roles: &Roles, earlier: Opt
 
 /// Writes a snapshot's copies.
 struct Writer<'a> {
-    isolation: &'a Isolation,
+    root: &'a Path,
+    level: Level,
     source: &'a Path,
     copies: &'a Path,
 }
 
 impl Writer<'_> {
     fn write(&self, node: &Node, path: &Path) -> io::Result<()> {
-        let (level, copy) = (self.isolation.level, self.copies.join(path));
-        let original = || self.isolation.root.join(path);
+        let (level, copy) = (self.level, self.copies.join(path));
+        let original = || self.root.join(path);
         match &node.kind {
             Kind::Hidden if level == Level::Overlay => platform::whiteout(&copy),
             Kind::Hidden => Ok(()),

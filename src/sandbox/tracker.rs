@@ -1,7 +1,7 @@
 //! Finds what processes have changed in a sandbox, and undoes it. The cost follows the changes, not the sandbox's size.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -18,13 +18,15 @@ const MOST_ROUNDS: usize = 100;
 
 /// What must be at a path in place of the original.
 enum Pin {
-    /// A file from [`Tracker::write`].
-    Written(Arc<[u8]>),
+    /// A file from [`Tracker::write`], with its mode.
+    Written(Arc<[u8]>, Permissions),
     /// A file that a build made, with the path of a copy of it.
     Built(PathBuf),
     Link(PathBuf),
-    /// A folder that a build made. What happens in it is not tracked.
+    /// A folder that a build made, whose entries have pins too.
     Folder,
+    /// A socket, or a folder in which nothing is tracked.
+    Untracked,
     Removed,
 }
 
@@ -48,38 +50,57 @@ impl Tracker {
     }
 
     /// Puts a file in place, and puts it back there whenever a process changes it. An equal file is not touched.
-    pub fn write(&mut self, path: &Path, content: &[u8]) -> Result<()> {
-        let is_equal = !path.is_symlink() && fs::read(path).is_ok_and(|present| present == content);
-        self.pins.insert(path.to_owned(), (Pin::Written(content.into()), stamp_of(path)));
+    pub fn write(&mut self, path: &Path, content: &[u8], mode: Permissions) -> Result<()> {
+        let has_mode = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.permissions() == mode);
+        let is_equal = has_mode && fs::read(path).is_ok_and(|present| present == content);
+        self.pins.insert(path.to_owned(), (Pin::Written(content.into(), mode), stamp_of(path)));
         if is_equal { Ok(()) } else { self.restore(path) }
     }
 
     /// Whether [`Self::write`] has put a file at this path.
     pub fn has_written(&self, path: &Path) -> bool {
-        matches!(self.pins.get(path), Some((Pin::Written(_), _)))
+        matches!(self.pins.get(path), Some((Pin::Written(..), _)))
     }
 
     /// Makes the present state of the changed paths that `is_kept` accepts the one that [`Self::undo`] returns to.
-    pub fn keep(&mut self, is_kept: impl Fn(&Path) -> bool) -> Result<()> {
-        for path in self.changes() {
-            if self.has_written(&path) || !is_kept(&path) {
-                self.suspects.insert(path);
-                continue;
-            }
-            let pin = match fs::symlink_metadata(&path) {
-                Err(_) => Pin::Removed,
-                Ok(present) if present.is_symlink() => Pin::Link(fs::read_link(&path)?),
-                Ok(present) if present.is_file() => {
-                    let copy = self.copies.join(system::digest(path.as_os_str().as_encoded_bytes()));
-                    system::remove_all(&copy)?;
-                    system::copy_with_times(&path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
-                    Pin::Built(copy)
+    /// What happens later in a new folder is undone too if that has at most `most_tracked_entries`.
+    pub fn keep(&mut self, most_tracked_entries: usize, is_kept: impl Fn(&Path) -> bool) -> Result<()> {
+        let mut others = Vec::new();
+        // The entries of a folder show as changes once the folder has a pin.
+        for _ in 0..MOST_ROUNDS {
+            for path in self.changes() {
+                if self.has_written(&path) || !is_kept(&path) {
+                    others.push(path);
+                    continue;
                 }
-                Ok(_) => Pin::Folder,
-            };
-            self.pins.insert(path.clone(), (pin, stamp_of(&path)));
+                let pin = self
+                    .pin_for(&path, most_tracked_entries)
+                    .with_context(|| format!("cannot keep {}", path.display()))?;
+                self.suspects.extend(matches!(pin, Pin::Folder).then(|| path.clone()));
+                self.pins.insert(path.clone(), (pin, stamp_of(&path)));
+            }
+            if self.suspects.is_empty() {
+                break;
+            }
         }
+        self.suspects.extend(others);
         Ok(())
+    }
+
+    fn pin_for(&self, path: &Path, most_tracked_entries: usize) -> io::Result<Pin> {
+        let entries = || ignore::WalkBuilder::new(path).standard_filters(false).build();
+        Ok(match fs::symlink_metadata(path) {
+            Err(_) => Pin::Removed,
+            Ok(present) if present.is_symlink() => Pin::Link(fs::read_link(path)?),
+            Ok(present) if present.is_file() => {
+                let copy = self.copies.join(system::digest(path.as_os_str().as_encoded_bytes()));
+                system::remove_all(&copy)?;
+                system::copy_with_times(path, &copy)?;
+                Pin::Built(copy)
+            }
+            Ok(present) if present.is_dir() && entries().nth(most_tracked_entries).is_none() => Pin::Folder,
+            Ok(_) => Pin::Untracked,
+        })
     }
 
     /// Undoes every change.
@@ -91,8 +112,7 @@ impl Tracker {
             }
             for path in changes {
                 self.restore(&path)?;
-                let below = self.pins.range::<Path, _>((Bound::Excluded(&*path), Bound::Unbounded));
-                self.suspects.extend(below.map(|(pinned, _)| pinned).take_while(|it| it.starts_with(&path)).cloned());
+                self.suspects.extend(self.pins_below(&path));
                 self.suspects.insert(path);
             }
         }
@@ -106,35 +126,36 @@ impl Tracker {
         let mut changes: Vec<PathBuf> = Vec::new();
         // A folder sorts before its entries, so no path is examined through a link that has taken a folder's place.
         while let Some(path) = suspects.pop_first() {
-            let is_untracked =
-                |folder: &Path| matches!(self.pins.get(folder), Some((pin, _)) if !matches!(pin, Pin::Written(_)));
+            let is_tracked = |folder: &Path| matches!(self.pins.get(folder), None | Some((Pin::Folder, _)));
             if changes.last().is_some_and(|changed| path.starts_with(changed))
-                || path.ancestors().skip(1).any(is_untracked) && !self.has_written(&path)
+                || !path.ancestors().skip(1).all(is_tracked) && !self.has_written(&path)
             {
-                continue;
-            }
-            if let Some((pin, stamp)) = self.pins.get(&path) {
-                let holds = match pin {
-                    Pin::Folder => path.symlink_metadata().is_ok_and(|it| !it.is_symlink() && !it.is_file()),
-                    _ => stamp_of(&path) == *stamp,
-                };
-                changes.extend((!holds).then_some(path));
                 continue;
             }
             let stored = self.backend.storage_of(&path);
             let is_folder = stored.symlink_metadata().is_ok_and(|it| it.is_dir());
-            if is_folder && (self.is_scratch)(&path) {
-                continue;
-            }
-            if !self.backend.is_original(&path) {
+            let is_as_expected = match self.pins.get(&path) {
+                Some((Pin::Folder, _)) => is_folder,
+                Some((Pin::Untracked, _)) => path.symlink_metadata().is_ok_and(|it| !it.is_symlink() && !it.is_file()),
+                Some((_, stamp)) => stamp_of(&path) == *stamp,
+                None if is_folder && (self.is_scratch)(&path) => continue,
+                None => self.backend.is_original(&path),
+            };
+            if !is_as_expected {
                 changes.push(path);
-            } else if is_folder && self.start_watching(&path, &stored) {
+            } else if is_folder && is_tracked(&path) && self.start_watching(&path, &stored) {
                 let present = fs::read_dir(&stored).into_iter().flatten().flatten();
                 suspects.extend(present.map(|entry| path.join(entry.file_name())));
                 suspects.extend(self.backend.stored_entries(&path));
+                suspects.extend(self.pins_below(&path));
             }
         }
         changes
+    }
+
+    fn pins_below(&self, folder: &Path) -> Vec<PathBuf> {
+        let later = self.pins.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded)).map(|(path, _)| path);
+        later.take_while(|path| path.starts_with(folder)).cloned().collect()
     }
 
     /// Returns false if the folder is watched already, so that nothing in it can have changed unnoticed.
@@ -150,19 +171,19 @@ impl Tracker {
 
     fn try_to_restore(&mut self, path: &Path) -> io::Result<()> {
         let Some((pin, stamp)) = self.pins.get_mut(path) else { return self.backend.restore(path) };
-        let permissions = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|present| present.permissions());
         system::remove_all(path)?;
         match pin {
-            Pin::Written(content) => {
+            Pin::Written(content, mode) => {
                 fs::create_dir_all(path.with_file_name(""))?;
                 fs::write(path, content)?;
                 mark_as_new(path)?;
-                permissions.map_or(Ok(()), |permissions| fs::set_permissions(path, permissions))?;
+                fs::set_permissions(path, mode.clone())?;
             }
             Pin::Built(copy) => fs::copy(copy, path).and_then(|_| mark_as_new(path))?,
             Pin::Link(target) => system::symlink(target, path, path.with_file_name("").join(&*target).is_dir())?,
             Pin::Removed => {}
-            Pin::Folder => {
+            Pin::Folder => fs::create_dir(path)?,
+            Pin::Untracked => {
                 self.pins.remove(path);
                 return self.backend.restore(path);
             }

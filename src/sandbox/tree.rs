@@ -108,7 +108,9 @@ impl Lister<'_> {
     /// Each `.git` is listed as [`Kind::Installed`].
     pub fn list(&self) -> io::Result<Node> {
         let mut excluded = GitignoreBuilder::new(self.root);
-        excluded.add(self.root.join(".git/info/exclude"));
+        if let Ok((_, shared)) = system::git_folders(&self.root.join(".git")) {
+            excluded.add(shared.join("info/exclude"));
+        }
         let rules = [GitignoreBuilder::new(self.root).build_global().0].into_iter().chain(excluded.build().ok());
         let surroundings = Surroundings { rules: rules.map(Arc::new).collect(), ..Surroundings::default() };
         Ok(self.folder(self.root, surroundings)?.into())
@@ -179,4 +181,9 @@ pub(super) fn link_target(link: &Path) -> io::Result<PathBuf> {
 /// An editor's temporary file may be gone by the time it is read.
 pub(super) fn is_gone_or_private(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)
+}
+
+/// Whether a file has the usual name for an application's secrets.
+pub(super) fn is_dotenv(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"))
 }

@@ -1,5 +1,7 @@
 //! What polymut needs of the user's git repository, which it only reads.
 
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Command;
@@ -41,4 +43,15 @@ pub fn tracked_but_ignored(root: &Path) -> Vec<PathBuf> {
 fn listed(root: &Path, flags: &[&str]) -> Vec<String> {
     let listed = super::stdout_of(git(root, &[&["ls-files", "-z", "--cached"], flags].concat()));
     listed.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// The folder of a worktree's own git files, and that of those which all worktrees share.
+/// `dot_git` is a folder, or the file that leads to one in a worktree or a submodule.
+pub fn git_folders(dot_git: &Path) -> io::Result<(PathBuf, PathBuf)> {
+    let own = match fs::read_to_string(dot_git) {
+        Ok(pointer) => dot_git.with_file_name("").join(pointer.trim_start_matches("gitdir:").trim()),
+        Err(_) => dot_git.to_owned(),
+    };
+    let shared = dunce::canonicalize(own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim()))?;
+    Ok((own, shared))
 }

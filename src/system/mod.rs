@@ -16,7 +16,7 @@ pub use channel::{Channel, Guest, Silence, free_port};
 pub use command::{Command, Launcher};
 pub use digest::{Digester, LARGEST_TEXT, digest};
 pub use files::{copy_file, copy_with_times, remove_all};
-pub use git::{head_commit, repository_name, tracked, tracked_but_ignored};
+pub use git::{git_folders, head_commit, repository_name, tracked, tracked_but_ignored};
 pub use history::{ChangedFile, OldFile, changes_since};
 pub use os::{
     SHELL, Stamp, TEMPORARY_VARIABLES, WriteWatch, exchange, give_line, is_accessible, link_program, lock_folder,

@@ -48,7 +48,7 @@ async function guards() {
 }
 
 async function cancellation() {
-  const sign = `${process.cwd()}/../started`;
+  const sign = `${process.cwd()}/../shared/started`;
   const test = `import os, time\n\ndef test_slow():\n    open(${JSON.stringify(sign)}, "w").write(str(os.getpid()))\n    time.sleep(600)\n`;
   writeFileSync("test_slow.py", test);
   const controller = new AbortController();

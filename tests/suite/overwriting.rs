@@ -161,10 +161,9 @@ fn the_folder_that_a_linked_results_folder_leads_to_is_the_user_s() {
 
 #[test]
 fn a_file_that_appears_during_the_run_is_kept() {
-    for (flag, name) in [("--out=../late", "report.html"), ("--report=markdown=../late/notes.md", "notes.md")] {
+    for (flag, name) in [("--out=../shared", "report.html"), ("--report=markdown=../shared/notes.md", "notes.md")] {
         let repo = door();
-        let file = repo.outside("late").join(name);
-        fs::create_dir(repo.outside("late")).unwrap();
+        let file = repo.shared(name);
         repo.configure_command(&format!("echo mine >'{}'; {DOOR_CHECK}", file.display()));
         let run = repo.polymut(&["run", FEW, flag]);
         assert!(run.assert_exit(2).assert_says(&format!("{name} exists and ")).started_a_runner());

@@ -22,8 +22,8 @@ pub struct Module {
     driver: &'static str,
     /// The guest's classes, and this module's driver.
     guest_path: [PathBuf; 2],
-    /// The sandbox, and its folder for temporary files, to which the fork's paths lead.
-    prepared: [String; 2],
+    /// The sandbox's tree, and its temporary and home folders, to which the fork's paths lead.
+    prepared: Vec<String>,
     /// The digests of the static fields that no test changes.
     pub steady_fields: BTreeMap<String, String>,
 }
@@ -37,8 +37,9 @@ pub fn posted_hits(bench: &Bench) -> PathBuf {
     board(bench).with_extension("hits")
 }
 
-fn places(bench: &Bench) -> [String; 2] {
-    [bench.sandbox.tree(), &bench.sandbox.temporary()].map(|folder| folder.display().to_string())
+fn places(bench: &Bench) -> Vec<String> {
+    let folders = [bench.sandbox.tree().to_owned(), bench.sandbox.temporary()];
+    folders.into_iter().chain(bench.sandbox.private_home()).map(|folder| folder.display().to_string()).collect()
 }
 
 impl Module {
@@ -65,7 +66,9 @@ impl Module {
 
     pub fn start(&self, bench: &Bench) -> Result<Jvm> {
         let (fork, own) = (&self.fork, places(bench));
-        let moved = |text: &str| text.replace(&self.prepared[0], &own[0]).replace(&self.prepared[1], &own[1]);
+        let moved = |text: &str| {
+            self.prepared.iter().zip(&own).fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+        };
         let moved_path = |path: &PathBuf| moved(&path.to_string_lossy());
         let class_path: Vec<String> = fork.class_path.iter().map(moved_path).collect();
         let whole_path = self.guest_path.iter().chain(&fork.class_path).chain(&fork.provider_path).map(moved_path);
@@ -84,7 +87,8 @@ impl Module {
         if !fork.options.iter().any(|option| option.starts_with("-Xms")) {
             java.arg(format!("-Xmx{}m", (bench.memory >> 20) * 2 / 3));
         }
-        java.arg(format!("-Djava.io.tmpdir={}", own[1])).args(fork.options.iter().map(|option| moved(option)));
+        java.arg(format!("-Djava.io.tmpdir={}", own[1])).args(tools::home_property(bench));
+        java.args(fork.options.iter().map(|option| moved(option)));
         java.args(["polymut.guest.TestHost", &format!("polymut.guest.{}", self.driver)]);
         write_board(bench, NO_MUTANT)?;
         let mut jvm = Jvm::start(java, bench.limits(Limits::SETUP.time))?;

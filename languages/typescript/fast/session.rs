@@ -69,7 +69,7 @@ impl Session {
         let sets_up = driver.listing.has_global_setup && !driver.has_set_up;
         let is_new = driver.seat(bench, file, must_be_new).inspect_err(|_| self.stop_last())?;
         if sets_up {
-            bench.sandbox.keep_built_files()?;
+            bench.sandbox.keep_files_in_use()?;
         }
         if !fs::read_dir(bench.sandbox.temporary()).is_ok_and(|mut entries| entries.next().is_none()) {
             bench.sandbox.empty_temporary()?;

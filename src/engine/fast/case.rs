@@ -242,7 +242,7 @@ impl Case<'_> {
         self.bench.sandbox.admit_mutants()?;
         let outcome = self.runner.run(self.bench, trial);
         self.bench.sandbox.tidy()?;
-        Ok(match self.bench.sandbox.take_denied_write() {
+        Ok(match self.bench.sandbox.take_interference() {
             Some(_) if !passed(&outcome) => Outcome::Doubt("it writes outside the sandbox".to_owned()),
             _ => outcome,
         })

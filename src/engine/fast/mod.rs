@@ -15,7 +15,7 @@ use crate::language::{Bench, Build, Runner, Switcher};
 use crate::model::{
     Coverage, Engine, Mutant, Reach, Reaches, Route, Source, Status, Test, TestId, TestName, TestTime, Trace, Verdict,
 };
-use crate::sandbox::Secrets;
+use crate::sandbox::{Interference, Secrets};
 use case::Case;
 
 /// How often a mutant's plan starts over because a test proved unsteady.
@@ -56,7 +56,14 @@ impl FastEngine {
         reliability: &Arc<Reliability>,
         secrets: Arc<Secrets>,
     ) -> Result<Self> {
-        let (mut trace, build) = switcher.prepare(bench, mutants, files)?;
+        let mut prepared = switcher.prepare(bench, mutants, files);
+        let is_steady = prepared.as_ref().is_ok_and(|(trace, _)| trace.tests.iter().all(|test| !test.flaky));
+        if !is_steady && let Some(Interference::Redirected(_)) = bench.sandbox.take_interference() {
+            drop(prepared);
+            bench.sandbox.tidy()?;
+            prepared = switcher.prepare(bench, mutants, files);
+        }
+        let (mut trace, build) = prepared?;
         ensure!(trace.routes.len() == mutants.len(), "the trace does not cover every mutant");
         bench.sandbox.tidy()?;
         reliability.found_flaky(trace.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone()));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Attempt, PlainEngine, UNNAMED, named};
 use crate::language::{Stage, SuiteResult};
 use crate::model::Obstacle;
-use crate::sandbox::{LEVEL_VARIABLE, Level, WRITABLE_VARIABLE};
+use crate::sandbox::Interference;
 use crate::system::{self, Command, Ending, Finished, Limits};
 
 /// A failing baseline is run this often at the least.
@@ -16,6 +16,8 @@ const LEAST_FAILURES: usize = 3;
 const PATIENCE: (usize, Duration) = (8, Duration::from_secs(10));
 /// A passing one is run up to this often or this long, which finds many flaky tests before they kill.
 const WARINESS: (usize, Duration) = (3, Duration::from_secs(1));
+/// A run that fails after the sandbox has redirected a write does not count, up to this often.
+const TRIES_AFTER_A_REDIRECT: usize = 10;
 const SHOWN_LINES: usize = 60;
 /// A shell's exit code.
 const NO_SUCH_PROGRAM: i32 = 127;
@@ -31,7 +33,8 @@ impl PlainEngine {
             let problem =
                 format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
             let remedy = self.setting("Mend the build, or give a command that builds it", "build = \"…\"");
-            return Err(Obstacle::new(problem, self.with_isolation_advice(remedy, &built)).into());
+            let interference = self.bench.sandbox.take_interference();
+            return Err(self.blame_isolation(Obstacle::new(problem, remedy), interference, &built.output));
         }
         self.build_time = built.elapsed;
         self.bench.sandbox.keep_built_files()
@@ -41,6 +44,7 @@ impl PlainEngine {
         let (reliability, began) = (self.reliability.clone(), Instant::now());
         // For each run, the tests that failed in it.
         let mut runs: Vec<Vec<String>> = Vec::new();
+        let (mut interference, mut free_tries) = (None, TRIES_AFTER_A_REDIRECT);
         loop {
             let commands = self.test_commands(Stage::Baseline)?;
             let shown = commands.iter().map(shown).collect::<Vec<_>>().join(" && ");
@@ -50,6 +54,13 @@ impl PlainEngine {
             let result = self.read(Stage::Baseline, &finished);
             self.bench.sandbox.keep_installed_files()?;
             self.clean_up()?;
+            let latest = self.bench.sandbox.take_interference().filter(|_| !finished.succeeded());
+            let is_redirected = matches!(latest, Some(Interference::Redirected(_)));
+            interference = latest.or(interference);
+            if is_redirected && free_tries > 0 {
+                free_tries -= 1;
+                continue;
+            }
             self.suite_time = finished.elapsed;
             self.has_tests = result != SuiteResult::NoTests;
             runs.push(match result {
@@ -64,7 +75,8 @@ impl PlainEngine {
             let has_had = |(tries, time): (usize, Duration)| runs.len() >= tries || began.elapsed() > time;
             if broke || !always.is_empty() {
                 if runs.len() >= LEAST_FAILURES && has_had(PATIENCE) {
-                    return Err(self.failing_baseline(&always, runs.len(), &shown, &finished).into());
+                    let obstacle = self.failing_baseline(&always, runs.len(), &shown, &finished);
+                    return Err(self.blame_isolation(obstacle, interference, &finished.output));
                 }
             } else if runs.iter().any(|run| !run.is_empty()) {
                 let failed_only_beside_others = runs.iter().filter(|run| !run.is_empty()).count() == 1;
@@ -103,26 +115,7 @@ impl PlainEngine {
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
         let remedy = missing.map(|missing| format!("{missing}\nOr else: {remedy}")).unwrap_or(remedy);
-        Obstacle { failing_tests: tests, ..Obstacle::new(problem, self.with_isolation_advice(remedy, last)) }
-    }
-
-    /// Puts advice on write isolation before `remedy`, if that may be why a command with no mutant failed.
-    fn with_isolation_advice(&self, remedy: String, failed: &Finished) -> String {
-        let sandbox = &self.bench.sandbox;
-        let advice = match sandbox.take_denied_write() {
-            Some(path) if path.starts_with(&self.bench.root) => {
-                format!("The sandbox denied a write to {}. Have the tests use a relative path.", path.display())
-            }
-            Some(path) => format!(
-                "The sandbox denied a write to {}. If the tests may change that, name its folder in {WRITABLE_VARIABLE}.",
-                path.display()
-            ),
-            None if sandbox.level() == Level::Overlay && failed.output.contains("Read-only file system") => format!(
-                "The sandbox may have denied a write. If the tests need it, name its folder in {WRITABLE_VARIABLE}."
-            ),
-            None => return remedy,
-        };
-        format!("{advice}\nOr else: {remedy}")
+        Obstacle { failing_tests: tests, ..Obstacle::new(problem, remedy) }
     }
 
     /// Tests that pass with every source file broken run other code, and under them every mutant would survive.
@@ -137,11 +130,13 @@ impl PlainEngine {
                 "Point the tests at the sources, or give the command that builds what they load",
                 "build = \"…\"",
             );
-            let is_overlay = self.bench.sandbox.level() == Level::Overlay;
-            let other_level = format!(
-                "\nIf they run in a container or a daemon, which cannot see the overlay, set {LEVEL_VARIABLE}=guarded."
-            );
-            return Err(Obstacle::new(problem, if is_overlay { remedy + &other_level } else { remedy }).into());
+            // A container or a daemon outside the sandbox finds the user's own files at the repository's path.
+            let obstacle = Obstacle::new(problem, remedy);
+            return Err(if project.settings.has_custom_command() {
+                self.blame_overlay(obstacle)
+            } else {
+                obstacle.into()
+            });
         }
         Ok(())
     }

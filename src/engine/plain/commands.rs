@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::PlainEngine;
 use crate::language::{Stage, SuiteResult};
+use crate::sandbox::Interference;
 use crate::system::{self, Command, Ending, Finished, Limits};
 
 /// A build's time swings more than a suite's, since a mutant can make it rebuild more.
@@ -19,7 +20,7 @@ impl PlainEngine {
         let time = self.timeouts.last(self.build_time) + BUILD_GRACE;
         let built = system::run(build, Limits { time, ..Limits::SETUP })?;
         self.bench.sandbox.keep_built_files()?;
-        let denied = self.doubt_about_denied_write().filter(|_| !built.succeeded());
+        let denied = self.doubt_from_interference().filter(|_| !built.succeeded());
         Ok(match built.ending {
             _ if denied.is_some() => denied,
             _ if built.ran_out_of_space() => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
@@ -30,12 +31,12 @@ impl PlainEngine {
         })
     }
 
-    /// If the last command was denied a write, its failure may be due to that and not to the mutant.
-    pub(super) fn doubt_about_denied_write(&self) -> Option<SuiteResult> {
-        let path = self.bench.sandbox.take_denied_write()?;
+    /// If the sandbox interfered with the last command, its failure may be due to that and not to the mutant.
+    pub(super) fn doubt_from_interference(&self) -> Option<SuiteResult> {
+        let (Interference::Denied(path) | Interference::Redirected(path)) = self.bench.sandbox.take_interference()?;
+        let path = path.display();
         Some(SuiteResult::Doubt(format!(
-            "it was kept from writing {}, so the failure that followed proves nothing",
-            path.display()
+            "it was kept from writing {path}, so the failure that followed proves nothing"
         )))
     }
 

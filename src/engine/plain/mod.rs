@@ -2,12 +2,15 @@
 
 mod baseline;
 mod commands;
+mod isolation;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+
+pub use isolation::OverlayFailure;
 
 use super::diagnosis::UNTRACED_ADVICE;
 use super::{Reliability, Timeouts};
@@ -202,7 +205,7 @@ impl PlainEngine {
     fn test(&mut self, stage: Stage) -> Result<Attempt> {
         let finished =
             system::run_in_turn(self.test_commands(stage)?, self.bench.limits(self.timeouts.last(self.suite_time)))?;
-        let denied = self.doubt_about_denied_write().filter(|_| !finished.succeeded());
+        let denied = self.doubt_from_interference().filter(|_| !finished.succeeded());
         let attempt = match finished.ending {
             _ if let Some(doubt) = denied => Attempt::Read(doubt),
             Ending::TimedOut => Attempt::TimedOut,

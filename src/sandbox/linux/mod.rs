@@ -7,7 +7,9 @@ mod outside_writes;
 mod overlay;
 mod places;
 mod probe;
+mod resolution;
 mod seccomp;
+mod supervisor;
 mod syscalls;
 
 use std::path::Path;

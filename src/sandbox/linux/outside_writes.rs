@@ -9,7 +9,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::sandbox::backend::SandboxRequest;
+use crate::sandbox::backend::{Interference, SandboxRequest};
 use crate::sandbox::conventions::Folder;
 use crate::sandbox::isolation::Isolation;
 
@@ -22,6 +22,8 @@ pub struct UsualWrites {
     changed: HashSet<PathBuf>,
     /// The paths that it was denied. The tests pass without them.
     denied: HashSet<PathBuf>,
+    /// The originals that it reached by resolving a placeholder, so that the write had to be redirected.
+    pub redirected: BTreeSet<PathBuf>,
 }
 
 /// One sandbox's rights outside itself.
@@ -33,8 +35,10 @@ pub struct OutsideWrites {
     pub has_mutants: bool,
     /// The entries that mutants have made.
     made_by_mutants: BTreeSet<PathBuf>,
-    /// The first write that was denied since this was last taken.
-    pub denied: Option<PathBuf>,
+    /// The originals whose writes have been redirected during this trial.
+    redirected: BTreeSet<PathBuf>,
+    /// The gravest one since this was last taken.
+    pub interference: Option<Interference>,
 }
 
 impl OutsideWrites {
@@ -45,7 +49,8 @@ impl OutsideWrites {
             opened_at: SystemTime::now(),
             has_mutants: false,
             made_by_mutants: BTreeSet::new(),
-            denied: None,
+            redirected: BTreeSet::new(),
+            interference: None,
         }
     }
 
@@ -62,7 +67,7 @@ impl OutsideWrites {
             return false;
         }
         let usual = isolation.platform.usual_writes.lock().unwrap();
-        if path.ancestors().any(|above| usual.created.contains(above) || self.made_by_mutants.contains(above)) {
+        if self.is_made_by_run(path, &usual) {
             return true;
         }
         let is_installed = |folder| matches!(isolation.conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
@@ -75,17 +80,34 @@ impl OutsideWrites {
     /// Records an allowed write. `is_new` says that the entry is the run's own, and holds nothing of the user's.
     pub fn record(&mut self, path: &Path, is_new: bool, isolation: &Isolation) {
         let mut usual = isolation.platform.usual_writes.lock().unwrap();
-        let is_known = usual.changed.contains(path) || path.ancestors().any(|above| usual.created.contains(above));
+        let is_known = usual.changed.contains(path) || usual.created.contains(path);
         if is_known || isolation.writable.iter().any(|folder| path.starts_with(folder)) {
             return;
         }
-        if !is_new {
-            usual.changed.extend((!self.made_by_mutants.contains(path)).then(|| path.to_owned()));
-        } else if self.has_mutants && !self.is_in_cache(path) {
+        if is_new && self.has_mutants && !self.is_in_cache(path) {
             self.made_by_mutants.insert(path.to_owned());
-        } else {
+        } else if is_new {
             usual.created.insert(path.to_owned());
+        } else if !self.is_made_by_run(path, &usual) {
+            usual.changed.insert(path.to_owned());
         }
+    }
+
+    /// Records that a write to `original` went to its counterpart. `is_first` says that a placeholder was replaced
+    /// for it, so that the process may have resolved that and will not do so again.
+    pub fn record_redirect(&mut self, original: &Path, is_first: bool, isolation: &Isolation) {
+        self.redirected.insert(original.to_owned());
+        if is_first && !self.has_mutants {
+            isolation.platform.usual_writes.lock().unwrap().redirected.insert(original.to_owned());
+        }
+        if is_first {
+            self.interference.get_or_insert_with(|| Interference::Redirected(original.to_owned()));
+        }
+    }
+
+    /// Whether a write beside or above this path has been redirected. A database's journal must follow the database.
+    pub fn is_beside_redirected(&self, path: &Path) -> bool {
+        self.redirected.iter().any(|other| other.parent() == path.parent() || path.starts_with(other))
     }
 
     /// Whether processes use the real entry at this path, even where the sandbox has a counterpart of it.
@@ -93,7 +115,7 @@ impl OutsideWrites {
         let usual = isolation.platform.usual_writes.lock().unwrap();
         self.is_in_cache(path)
             || isolation.writable.iter().any(|folder| path.starts_with(folder))
-            || path.ancestors().any(|above| usual.created.contains(above) || self.made_by_mutants.contains(above))
+            || self.is_made_by_run(path, &usual)
     }
 
     pub fn is_made_by_mutant(&self, path: &Path) -> bool {
@@ -110,16 +132,23 @@ impl OutsideWrites {
         } else if usual.denied.contains(path) {
             return;
         }
-        if !is_cache {
-            self.denied.get_or_insert_with(|| path.to_owned());
+        if !is_cache && !matches!(self.interference, Some(Interference::Denied(_))) {
+            self.interference = Some(Interference::Denied(path.to_owned()));
         }
     }
 
-    /// A folder goes only if it is empty by then, since another program may have put a file there.
-    pub fn remove_what_mutants_made(&mut self) {
-        for path in std::mem::take(&mut self.made_by_mutants).iter().rev() {
+    /// Removes what mutants have made. A folder goes only if it is empty by then, since another program may use it.
+    pub fn end_trial(&mut self) {
+        self.redirected.clear();
+        // A link may have taken a folder's place since, and lead to the user's files.
+        let is_in_place = |path: &&PathBuf| path.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
+        for path in std::mem::take(&mut self.made_by_mutants).iter().rev().filter(is_in_place) {
             let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
         }
+    }
+
+    fn is_made_by_run(&self, path: &Path, usual: &UsualWrites) -> bool {
+        path.ancestors().any(|above| usual.created.contains(above) || self.made_by_mutants.contains(above))
     }
 
     fn is_in_cache(&self, path: &Path) -> bool {

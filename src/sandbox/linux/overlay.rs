@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 
 use super::mounts;
 use super::places::KERNEL_FOLDERS;
-use crate::sandbox::backend::{Backend, SandboxRequest, tree_name};
+use crate::sandbox::backend::{Backend, Interference, SandboxRequest, tree_name};
 use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::tracker::{mark_as_new, stamp_of};
 use crate::system::{self, Command, Launcher, Stamp};
@@ -173,7 +173,7 @@ impl Backend for OverlayBackend {
 
     fn remove_outside_files(&self) {}
 
-    fn take_denied_write(&self) -> Option<PathBuf> {
+    fn take_interference(&self) -> Option<Interference> {
         None
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
-use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, RenameFlags};
+use rustix::fs::{self, AtFlags, CWD, FileType, Gid, Mode, OFlags, RenameFlags, Uid};
 
 use super::seccomp::{Notification, Reply, Trap};
 
@@ -31,7 +31,8 @@ pub enum Operation {
     Remove { is_folder: bool },
     SetMode { mode: Mode },
     SetTimes,
-    /// It changes an owner or an extended attribute.
+    SetOwner { user: Option<Uid>, group: Option<Gid> },
+    /// It changes an extended attribute.
     SetAttribute,
     /// It changes no file, but decides what later relative paths mean.
     EnterFolder,
@@ -66,8 +67,8 @@ const CALLS: &[(c_long, Decoder)] = &[
     (libc::SYS_fchmodat, |call| call.at(0)?.followed().with(Operation::SetMode { mode: call.mode(2) })),
     (SYS_FCHMODAT2, |call| call.at_with_flags(0, 3)?.with(Operation::SetMode { mode: call.mode(2) })),
     (libc::SYS_utimensat, |call| call.at_with_flags(0, 3)?.with(Operation::SetTimes)),
-    (libc::SYS_fchown, |call| call.file(0).with(Operation::SetAttribute)),
-    (libc::SYS_fchownat, |call| call.at_with_flags(0, 4)?.with(Operation::SetAttribute)),
+    (libc::SYS_fchown, |call| call.file(0).with(call.owner(1))),
+    (libc::SYS_fchownat, |call| call.at_with_flags(0, 4)?.with(call.owner(2))),
     (libc::SYS_setxattr, |call| call.path(0)?.followed().with(Operation::SetAttribute)),
     (libc::SYS_lsetxattr, |call| call.path(0)?.with(Operation::SetAttribute)),
     (libc::SYS_fsetxattr, |call| call.file(0).with(Operation::SetAttribute)),
@@ -97,8 +98,8 @@ cfg_select! {
             (libc::SYS_utime, |call| call.path(0)?.followed().with(Operation::SetTimes)),
             (libc::SYS_utimes, |call| call.path(0)?.followed().with(Operation::SetTimes)),
             (libc::SYS_futimesat, |call| call.at(0)?.followed().with(Operation::SetTimes)),
-            (libc::SYS_chown, |call| call.path(0)?.followed().with(Operation::SetAttribute)),
-            (libc::SYS_lchown, |call| call.path(0)?.with(Operation::SetAttribute)),
+            (libc::SYS_chown, |call| call.path(0)?.followed().with(call.owner(1))),
+            (libc::SYS_lchown, |call| call.path(0)?.with(call.owner(1))),
         ];
     }
     _ => {
@@ -146,6 +147,12 @@ impl Arguments<'_> {
         Mode::from_raw_mode(self.int(index).cast_unsigned())
     }
 
+    /// A user, followed by a group. -1 leaves one as it is.
+    fn owner(&self, index: usize) -> Operation {
+        let [user, group] = [index, index + 1].map(|index| Some(self.int(index).cast_unsigned()).filter(|id| *id != u32::MAX));
+        Operation::SetOwner { user: user.map(Uid::from_raw), group: group.map(Gid::from_raw) }
+    }
+
     fn path(&self, index: usize) -> io::Result<Operand> {
         Ok(Operand { descriptor: None, path: self.0.path(index)?, follows_link: false })
     }
@@ -178,7 +185,7 @@ impl Operand {
 impl Operation {
     /// Whether it changes only a file's metadata, which Landlock does not restrict.
     pub fn is_on_metadata(&self) -> bool {
-        matches!(self, Self::SetMode { .. } | Self::SetTimes | Self::SetAttribute)
+        matches!(self, Self::SetMode { .. } | Self::SetOwner { .. } | Self::SetTimes | Self::SetAttribute)
     }
 
     /// Whether it succeeds only if its target is missing.
@@ -216,6 +223,7 @@ impl Operation {
             Self::Rename { flags } => fs::renameat_with(CWD, source, CWD, target, *flags),
             Self::Remove { is_folder: true } => fs::unlinkat(CWD, target, AtFlags::REMOVEDIR),
             Self::Remove { is_folder: false } => fs::unlink(target),
+            Self::SetOwner { user, group } => fs::chownat(CWD, target, *user, *group, AtFlags::SYMLINK_NOFOLLOW),
             Self::SetMode { mode } if !target.is_symlink() => fs::chmod(target, *mode),
             Self::SetMode { .. } | Self::SetTimes | Self::SetAttribute | Self::EnterFolder => Err(rustix::io::Errno::ACCESS),
         }?;

@@ -104,3 +104,31 @@ fn git_answers_from_a_split_index_and_commits_in_private() {
         assert_eq!(contents(), before);
     });
 }
+
+#[test]
+fn a_script_keeps_its_mode_when_a_mutant_deletes_it() {
+    at_levels(ALL_LEVELS, |it| {
+        it.shell("chmod +x door.py");
+        it.configure_command(&format!("[ -x door.py ] && {DOOR_CHECK}; verdict=$?; rm door.py; exit $verdict"));
+        it.judge_door();
+    });
+}
+
+#[test]
+fn what_a_build_made_is_kept_and_what_a_trial_does_to_it_is_undone() {
+    at_levels(ALL_LEVELS, |it| {
+        it.configure_damage("grep -q 7 out/deep/a && [ ! -e out/deep/b ]", "echo 8 | tee out/deep/a out/deep/b");
+        let build = "build = '[ -e out ] || { mkdir -p out/deep && echo 7 >out/deep/a; }'";
+        it.write("polymut.toml", it.read("polymut.toml") + build);
+        it.judge_door();
+    });
+}
+
+#[test]
+fn a_folder_of_large_files_in_the_project_is_a_real_folder() {
+    at_levels(KERNEL_LEVELS, |it| {
+        it.shell("mkdir -p output/deep && truncate -s 30M output/large && echo 7 >output/deep/small");
+        it.configure_command(&format!("[ -n \"$(find . -type f -name small)\" ] && rm -r output && {DOOR_CHECK}"));
+        it.judge_door();
+    });
+}

@@ -121,3 +121,61 @@ fn the_fast_engine_runs_tests_that_use_a_server_and_a_folder_in_the_home() {
         assert!(it.judge_door().mutants().iter().all(|mutant| mutant.engine == "fast"));
     }
 }
+
+#[test]
+fn a_write_to_a_resolved_path_is_private_too() {
+    at_levels(KERNEL_LEVELS, |it| {
+        it.shell("mkdir ../home/.door ../data && ln -s ../data data && echo 7 | tee ../home/.door/a ../data/a");
+        it.configure_command(&format!(
+            "for it in ~/.door/a data/a; do
+               it=$(readlink -f $it) && grep -q 7 $it && echo 8 >$it && grep -q 8 $it || exit 1
+             done; {DOOR_CHECK}"
+        ));
+        it.judge_door();
+    });
+}
+
+/// SQLite resolves links itself, and refuses to write if the file at its path is not the one that it has opened.
+#[test]
+fn sqlite_changes_a_private_database_in_the_home_folder() {
+    for level in KERNEL_LEVELS {
+        let it = Scenario::new(Repo::door(), level);
+        std::fs::create_dir(it.outside("home/.door")).unwrap();
+        let database = rusqlite::Connection::open(it.outside("home/.door/visits.db")).unwrap();
+        database.execute_batch("CREATE TABLE visits (hour); INSERT INTO visits VALUES (9)").unwrap();
+        let test = "
+    import os, sqlite3
+    database = sqlite3.connect(os.path.expanduser('~/.door/visits.db'), isolation_level=None)
+    database.execute('DELETE FROM visits')
+    database.close()
+";
+        it.write("test_door.py", [DOOR_TEST, test].concat());
+        assert!(it.judge_door().mutants().iter().all(|mutant| mutant.engine == "fast"));
+    }
+}
+
+#[test]
+fn a_mutants_new_files_are_removed_from_a_folder_of_the_tests_and_through_no_link() {
+    at_levels(KERNEL_LEVELS, |it| {
+        it.write("../site/release/index", "mine");
+        it.configure_damage(
+            "mkdir -p $OUTSIDE/site/cache && [ -z \"$(ls $OUTSIDE/site/cache)\" ]",
+            "(cd $OUTSIDE/site; mkdir current; touch cache/new current/index; rm -r current; ln -s release current)",
+        );
+        assert_true_verdicts(&it.repo.run(it.command(&["run", FEW, "--jobs=1"])));
+        assert_eq!(it.shell("find ../site ! -type d"), "../site/release/index\n");
+    });
+}
+
+#[test]
+fn tests_that_do_not_work_on_an_overlay_get_guarded_copies_unless_the_level_is_forced() {
+    let it = Scenario::new(Repo::door(), "overlay");
+    let test = "    import os, tempfile\n    os.replace(tempfile.mkstemp()[1], 'result.json')\n";
+    it.write("test_door.py", [DOOR_TEST, test].concat());
+    it.run(it.command(&["run", FEW])).assert_exit(3).assert_says("try POLYMUT_SANDBOX=guarded");
+    let mut automatic = it.command(&["run", FEW]);
+    automatic.env_remove("POLYMUT_SANDBOX");
+    let run = it.run(automatic);
+    assert_true_verdicts(run.assert_says("so they run in guarded copies"));
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"));
+}

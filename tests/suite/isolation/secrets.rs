@@ -99,3 +99,15 @@ fn secrets_are_masked_in_the_output_of_a_failing_baseline() {
     );
     run.assert_exit(3).assert_says("PIN = ***");
 }
+
+#[test]
+fn a_file_that_only_the_main_checkout_excludes_is_ignored_in_a_worktree_too() {
+    let repo = Repo::door_judged_by("cat .env; false");
+    repo.shell(&format!(
+        "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm first &&
+         echo .env >.git/info/exclude && git worktree add -q ../other && echo TOKEN={TOKEN} >../other/.env"
+    ));
+    let mut command = repo.command(&["run", FEW]);
+    command.current_dir(repo.outside("other"));
+    repo.run(command).assert_exit(3).assert_says("***");
+}

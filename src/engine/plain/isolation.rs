@@ -1,0 +1,62 @@
+//! Tells whether write isolation may be why a project fails with no mutant, and what to do then.
+
+use std::fmt;
+
+use super::PlainEngine;
+use crate::model::Obstacle;
+use crate::sandbox::{Interference, LEVEL_VARIABLE, Level, WRITABLE_VARIABLE};
+
+/// How runtimes word the errors that only an overlay causes: `EXDEV`, `EROFS` and `EOVERFLOW`.
+const OVERLAY_ERRORS: &[&str] = &["cross-device link", "read-only file system", "too large for defined data type"];
+
+/// The context of an [`Obstacle`] that the guarded level may not have.
+#[derive(Debug)]
+pub struct OverlayFailure;
+
+impl fmt::Display for OverlayFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("it fails on an overlay")
+    }
+}
+
+impl PlainEngine {
+    /// Adds advice to the obstacle of a command that printed this `output`, if the sandbox may have caused it.
+    pub(super) fn blame_isolation(
+        &self,
+        obstacle: Obstacle,
+        interference: Option<Interference>,
+        output: &str,
+    ) -> anyhow::Error {
+        let output = output.to_lowercase();
+        let advice = match interference {
+            Some(Interference::Denied(path) | Interference::Redirected(path)) => {
+                let way_out = match path.starts_with(&self.bench.root) {
+                    true => "Have the tests use a relative path".to_owned(),
+                    false => format!("If the tests may change that, name its folder in {WRITABLE_VARIABLE}"),
+                };
+                format!("The sandbox kept a process from writing {}. {way_out}.", path.display())
+            }
+            None if OVERLAY_ERRORS.iter().any(|words| output.contains(words)) => return self.blame_overlay(obstacle),
+            None if self.bench.sandbox.level() == Level::Guarded && output.contains("symbolic link") => {
+                format!(
+                    "Links stand in for large folders in this sandbox. {LEVEL_VARIABLE}=copy copies them, but guards no absolute path."
+                )
+            }
+            None => return obstacle.into(),
+        };
+        with_advice(obstacle, &advice).into()
+    }
+
+    /// Marks an obstacle as an [`OverlayFailure`], if the sandbox is an overlay.
+    pub(super) fn blame_overlay(&self, obstacle: Obstacle) -> anyhow::Error {
+        if self.bench.sandbox.level() != Level::Overlay {
+            return obstacle.into();
+        }
+        let advice = format!("The overlay may be the cause, so try {LEVEL_VARIABLE}=guarded.");
+        anyhow::Error::from(with_advice(obstacle, &advice)).context(OverlayFailure)
+    }
+}
+
+fn with_advice(obstacle: Obstacle, advice: &str) -> Obstacle {
+    Obstacle { remedy: format!("{advice}\nOr else: {}", obstacle.remedy), ..obstacle }
+}
