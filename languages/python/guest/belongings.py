@@ -27,7 +27,8 @@ class Belongings:
         path = Path(os.path.abspath(os.fsdecode(arguments[0])))
         # What is only appended to is a log.
         is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and not arguments[2] & os.O_APPEND
-        if is_write or event == "os.mkdir" and not path.exists():
+        # A temporary file with no name is made by opening its folder.
+        if is_write and not path.is_dir() or event == "os.mkdir" and not path.exists():
             self.written.add(path)
 
     def exist(self, sources: set[str]) -> bool:

@@ -44,3 +44,19 @@ def test_weights():
 ";
     scales(&[("tests/test_scales.py", test)]).judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+fn a_suite_that_makes_nothing_is_collected_once_and_forked() {
+    let repo = scales(&[]);
+    let log = repo.shared("forked");
+    let test = SCALES_TEST.replace(
+        "\n\n\ndef test_weights():",
+        &format!(
+            "\nimport os\nCOLLECTOR = os.getpid()\n\n\ndef test_weights():\n    \
+             with open({log:?}, 'a') as log:\n        print(os.getpid() != COLLECTOR, file=log)"
+        ),
+    );
+    repo.write("tests/test_scales.py", test);
+    repo.judge_fast(&[ARITHMETIC]);
+    assert!(std::fs::read_to_string(log).unwrap().contains("True"));
+}
