@@ -3,12 +3,12 @@
 // The print macros panic when a stream is closed or full. `cli::streams` has the replacements.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
+mod adapter;
 mod cli;
 mod coverage;
 mod engine;
 #[cfg(test)]
 mod expected;
-mod language;
 mod model;
 mod mutate;
 mod report;

@@ -7,10 +7,12 @@ use anyhow::Result;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Found, Harness, Listing, Stage, SuiteResult, Switcher, Toolchain, folder_in_home};
-use crate::model::{Obstacle, Project, is_below, join, parent};
+use crate::adapter::{
+    DiscoveredProject, FileListing, Harness, Stage, SuiteResult, Switcher, Toolchain, WorkerEnv, folder_in_home,
+};
+use crate::model::{Project, ProjectError, is_below, join, parent};
 use crate::sandbox::ToolHome;
-use crate::system::{Command, Finished};
+use crate::system::{Command, ProcessOutput};
 
 pub const SCRIPTS: &[&str] = &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 const INIT_SCRIPT: &str = "lenient.gradle";
@@ -22,7 +24,7 @@ struct Gradle {
 
 /// A file belongs to the nearest settings script above it, or else to the nearest build script.
 /// Where a project has a pom too, Maven has it, since only Maven has a fast engine.
-pub fn discover(listing: &Listing, maven: &[Found]) -> Vec<Found> {
+pub fn discover(listing: &FileListing, maven: &[DiscoveredProject]) -> Vec<DiscoveredProject> {
     let folders_with = |names: &'static [&str]| {
         let scripts = names.iter().flat_map(|name| listing.named(name));
         scripts.filter(|script| !super::lies_among_sources(listing, script, SCRIPTS)).map(parent).collect::<Vec<_>>()
@@ -45,7 +47,7 @@ pub fn discover(listing: &Listing, maven: &[Found]) -> Vec<Found> {
         }
     }
     projects.retain(|path, _| maven.iter().all(|project| project.path != *path));
-    let found = |(path, (sources, modules)): (&str, _)| Found {
+    let found = |(path, (sources, modules)): (&str, _)| DiscoveredProject {
         path: path.to_owned(),
         sources,
         harness: Box::new(Gradle { modules }),
@@ -55,18 +57,18 @@ pub fn discover(listing: &Listing, maven: &[Found]) -> Vec<Found> {
 
 impl Gradle {
     /// A daemon would outlive a trial's limits, so none is used.
-    fn command(&self, bench: &Bench, stage: Stage) -> Command {
-        let mut command = tools::launch(bench, "gradlew", "gradle");
+    fn command(&self, env: &WorkerEnv, stage: Stage) -> Command {
+        let mut command = tools::launch(env, "gradlew", "gradle");
         command.args(["--no-daemon", "--console=plain", "--no-build-cache", "--init-script"]);
-        command.arg(bench.sandbox.scratch().join(INIT_SCRIPT));
+        command.arg(env.sandbox.scratch().join(INIT_SCRIPT));
         if stage != Stage::Baseline {
             command.arg("--offline");
         }
         command
     }
 
-    fn report_folders(&self, bench: &Bench) -> Vec<PathBuf> {
-        self.modules.iter().map(|module| bench.path(module).join("build/test-results/test")).collect()
+    fn report_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
+        self.modules.iter().map(|module| env.path(module).join("build/test-results/test")).collect()
     }
 }
 
@@ -75,7 +77,7 @@ impl Harness for Gradle {
         "gradle"
     }
 
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         tools::check(
             root,
             project,
@@ -94,37 +96,34 @@ impl Harness for Gradle {
         Some(ToolHome { variable, folder: folder_in_home(project, variable, ".gradle")?, package_extension: None })
     }
 
-    fn furnish(&self, bench: &mut Bench) -> Result<()> {
-        bench.set_variable("POLYMUT_HOME", bench.sandbox.private_home().unwrap_or_default());
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
+        env.set_variable("POLYMUT_HOME", env.sandbox.private_home().unwrap_or_default());
         // A custom command must not hand its build to a daemon that runs outside the sandbox.
-        let own = bench.variable("GRADLE_OPTS").unwrap_or_default();
-        bench.set_variable("GRADLE_OPTS", format!("{} -Dorg.gradle.daemon=false", own.display()));
-        Ok(std::fs::write(bench.sandbox.scratch().join(INIT_SCRIPT), include_str!("guest/lenient.gradle"))?)
+        let own = env.variable("GRADLE_OPTS").unwrap_or_default();
+        env.set_variable("GRADLE_OPTS", format!("{} -Dorg.gradle.daemon=false", own.display()));
+        Ok(std::fs::write(env.sandbox.scratch().join(INIT_SCRIPT), include_str!("guest/lenient.gradle"))?)
     }
 
-    fn build(&self, bench: &Bench, stage: Stage) -> Result<Option<Command>> {
-        let mut command = self.command(bench, stage);
+    fn build(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
+        let mut command = self.command(env, stage);
         command.arg("testClasses");
         Ok(Some(command))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        Reports::clear(&self.report_folders(bench))?;
-        let mut command = self.command(bench, stage);
-        command
-            .arg("test")
-            .args((stage != Stage::Baseline).then_some("--fail-fast"))
-            .args(&bench.project.settings.args);
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        Reports::clear(&self.report_folders(env))?;
+        let mut command = self.command(env, stage);
+        command.arg("test").args((stage != Stage::Baseline).then_some("--fail-fast")).args(&env.project.settings.args);
         Ok(vec![command])
     }
 
-    fn read(&self, bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {
-        let reports = Reports::read(&self.report_folders(bench));
+    fn read(&self, env: &WorkerEnv, _stage: Stage, finished: &ProcessOutput) -> SuiteResult {
+        let reports = Reports::read(&self.report_folders(env));
         let tasks = || finished.output.lines().filter_map(|line| line.trim_end().strip_prefix("> Task "));
         if !reports.failed.is_empty() || tasks().any(|task| task.ends_with(":test FAILED")) {
             SuiteResult::Failed(reports.failed)
         } else if !finished.succeeded() {
-            SuiteResult::Doubt("Gradle failed outside the tests".to_owned())
+            SuiteResult::Inconclusive("Gradle failed outside the tests".to_owned())
         } else if reports.ran.is_empty() && !tasks().any(|task| task.ends_with(":test")) {
             SuiteResult::NoTests
         } else {

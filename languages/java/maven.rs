@@ -9,10 +9,10 @@ use regex::bytes::Regex;
 
 use super::reports::Reports;
 use super::tools;
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, folder_in_home};
-use crate::model::{Obstacle, Project, byte_pattern, join};
+use crate::adapter::{Harness, Stage, SuiteResult, Switcher, Toolchain, WorkerEnv, folder_in_home};
+use crate::model::{Project, ProjectError, byte_pattern, join};
 use crate::sandbox::ToolHome;
-use crate::system::{Command, Finished};
+use crate::system::{Command, ProcessOutput};
 
 /// A lint is not a test.
 const NO_LINTS: &[&str] = &[
@@ -57,13 +57,13 @@ pub struct Maven {
 
 impl Maven {
     /// Maven at the top of the reactor, with the user's settings, and no goal yet.
-    pub fn command(&self, bench: &Bench, stage: Stage) -> Command {
-        let settings = &bench.project.settings;
-        let mut command = tools::launch(bench, "mvnw", "mvn");
+    pub fn command(&self, env: &WorkerEnv, stage: Stage) -> Command {
+        let settings = &env.project.settings;
+        let mut command = tools::launch(env, "mvnw", "mvn");
         let mut temporary = OsString::from("-Djava.io.tmpdir=");
-        temporary.push(bench.sandbox.temporary());
+        temporary.push(env.sandbox.temporary());
         command.arg("--batch-mode").args(NO_LINTS).arg(temporary);
-        command.args(tools::home_property(bench));
+        command.args(tools::home_property(env));
         if stage != Stage::Baseline {
             command.arg("--offline");
         }
@@ -75,12 +75,12 @@ impl Maven {
     }
 
     /// Each module's `target` folder.
-    pub fn outputs(&self, bench: &Bench) -> Vec<PathBuf> {
-        self.modules.iter().map(|module| bench.path(module).join("target")).collect()
+    pub fn outputs(&self, env: &WorkerEnv) -> Vec<PathBuf> {
+        self.modules.iter().map(|module| env.path(module).join("target")).collect()
     }
 
-    pub fn report_folders(&self, bench: &Bench) -> Vec<PathBuf> {
-        self.outputs(bench).into_iter().map(|output| output.join("surefire-reports")).collect()
+    pub fn report_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
+        self.outputs(env).into_iter().map(|output| output.join("surefire-reports")).collect()
     }
 }
 
@@ -89,7 +89,7 @@ impl Harness for Maven {
         "maven"
     }
 
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         tools::check(
             root,
             project,
@@ -108,44 +108,44 @@ impl Harness for Maven {
         Some(ToolHome { variable, folder: folder_in_home(project, variable, ".m2")?, package_extension: Some("jar") })
     }
 
-    fn furnish(&self, bench: &mut Bench) -> Result<()> {
-        let config = std::fs::read_to_string(bench.folder().join(".mvn/jvm.config")).unwrap_or_default();
-        let own = bench.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
-        let quick = tools::quick_start(bench, &format!("{config} {own}")).join(" ");
-        bench.set_variable("MAVEN_OPTS", format!("{quick} {own}"));
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
+        let config = std::fs::read_to_string(env.folder().join(".mvn/jvm.config")).unwrap_or_default();
+        let own = env.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
+        let quick = tools::quick_start(env, &format!("{config} {own}")).join(" ");
+        env.set_variable("MAVEN_OPTS", format!("{quick} {own}"));
         for pom in self.modules.iter().map(|module| join(module, "pom.xml")) {
-            let strict = std::fs::read(bench.path(&pom))?;
+            let strict = std::fs::read(env.path(&pom))?;
             let lenient = STRICTNESS.iter().fold(strict.clone(), |text, (pattern, lenient)| {
                 pattern.replace_all(&text, lenient.as_bytes()).into_owned()
             });
             if lenient != strict {
-                bench.sandbox.write(&pom, lenient)?;
+                env.sandbox.write(&pom, lenient)?;
             }
         }
         Ok(())
     }
 
-    fn build(&self, bench: &Bench, stage: Stage) -> Result<Option<Command>> {
-        let mut command = self.command(bench, stage);
+    fn build(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
+        let mut command = self.command(env, stage);
         command.args(["--quiet", "test-compile"]);
         Ok(Some(command))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        Reports::clear(&self.report_folders(bench))?;
-        let mut command = self.command(bench, stage);
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        Reports::clear(&self.report_folders(env))?;
+        let mut command = self.command(env, stage);
         command.arg("test");
         Ok(vec![command])
     }
 
     /// Maven also succeeds with no test at all, and with failures that the pom tells it to ignore.
-    fn read(&self, bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {
-        let reports = Reports::read(&self.report_folders(bench));
+    fn read(&self, env: &WorkerEnv, _stage: Stage, finished: &ProcessOutput) -> SuiteResult {
+        let reports = Reports::read(&self.report_folders(env));
         if !reports.failed.is_empty() || TEST_FAILURES.iter().any(|words| finished.output.contains(words)) {
             SuiteResult::Failed(reports.failed)
         } else if !finished.succeeded() {
             let error = finished.output.lines().find(|line| line.contains("[ERROR] Failed to execute"));
-            SuiteResult::Doubt(error.map_or_else(|| finished.last_lines(1), str::to_owned))
+            SuiteResult::Inconclusive(error.map_or_else(|| finished.last_lines(1), str::to_owned))
         } else if reports.ran.is_empty() && !ANY_TEST.is_match(finished.output.as_bytes()) {
             SuiteResult::NoTests
         } else {

@@ -16,8 +16,8 @@ mod tree;
 
 use std::path::Path;
 
-use crate::language::test_style::TestStyle;
-use crate::language::{Found, Language, Listing};
+use crate::adapter::test_style::TestStyle;
+use crate::adapter::{DiscoveredProject, FileListing, Language};
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
 
@@ -58,7 +58,7 @@ impl Language for Java {
         "pom.xml"
     }
 
-    fn discover(&self, listing: &Listing) -> Vec<Found> {
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         let mut found = pom::discover(listing);
         found.extend(gradle::discover(listing, &found));
         found
@@ -66,7 +66,7 @@ impl Language for Java {
 }
 
 /// A project below `src` is test data or a template.
-fn lies_among_sources(listing: &Listing, manifest: &str, manifests: &[&str]) -> bool {
+fn lies_among_sources(listing: &FileListing, manifest: &str, manifests: &[&str]) -> bool {
     let below_src = manifest.match_indices("src/").map(|(at, _)| &manifest[..at]);
     let mut owners = below_src.filter(|owner| owner.is_empty() || owner.ends_with('/'));
     owners.any(|owner| manifests.iter().any(|name| listing.files.binary_search(&format!("{owner}{name}")).is_ok()))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::maven::Maven;
-use crate::language::{Found, Listing};
+use crate::adapter::{DiscoveredProject, FileListing};
 use crate::model::{is_below, join, parent};
 
 /// What one pom says. Folders are as it writes them.
@@ -23,7 +23,7 @@ struct Pom {
 
 type Poms = BTreeMap<String, Pom>;
 
-pub fn discover(listing: &Listing) -> Vec<Found> {
+pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
     let poms: Poms = listing.named("pom.xml").map(|path| (path.to_owned(), read(listing, path))).collect();
     let modules: BTreeSet<&String> = poms.values().flat_map(|pom| &pom.modules).collect();
     let is_top = |path: &&String| !modules.contains(path) && !super::lies_among_sources(listing, path, &["pom.xml"]);
@@ -44,7 +44,7 @@ pub fn discover(listing: &Listing) -> Vec<Found> {
         }
         sources.sort();
         let modules = reactor.iter().map(|pom| parent(pom).to_owned()).collect();
-        found.push(Found { path: parent(top).to_owned(), sources, harness: Box::new(Maven { modules }) });
+        found.push(DiscoveredProject { path: parent(top).to_owned(), sources, harness: Box::new(Maven { modules }) });
     }
     found
 }
@@ -79,7 +79,7 @@ fn source_folders(poms: &Poms, module: &str) -> (Vec<String>, String) {
 }
 
 /// A pom that is not XML counts as an empty one, so that Maven gets to say what is wrong with it.
-fn read(listing: &Listing, path: &str) -> Pom {
+fn read(listing: &FileListing, path: &str) -> Pom {
     let text = listing.read(path).unwrap_or_default();
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let Ok(document) = Document::parse_with_options(text.trim_start(), options) else { return Pom::default() };

@@ -45,7 +45,7 @@ impl Reports {
     }
 }
 
-/// `Class#method`, as `-Dtest` takes it: without parameters or the number of a case.
+/// `TriageClass#method`, as `-Dtest` takes it: without parameters or the number of a case.
 pub fn test_name(class: &str, method: &str) -> String {
     match method.split(['(', '[', '{']).next().unwrap_or_default() {
         "" => class.to_owned(),

@@ -2,36 +2,42 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::language::{Bench, Toolchain, variable_of, version_of};
-use crate::model::{Obstacle, Project};
+use crate::adapter::{Toolchain, WorkerEnv, variable_of, version_of};
+use crate::model::{Project, ProjectError};
 use crate::system::Command;
 
-pub fn launch(bench: &Bench, wrapper: &str, installed: &str) -> Command {
-    let Some(script) = find_wrapper(bench.sandbox.tree(), &bench.project, wrapper) else {
-        return bench.command(installed);
+pub fn launch(env: &WorkerEnv, wrapper: &str, installed: &str) -> Command {
+    let Some(script) = find_wrapper(env.sandbox.tree(), &env.project, wrapper) else {
+        return env.command(installed);
     };
     if let Ok(executable) = which::which(&script) {
-        return bench.command(executable);
+        return env.command(executable);
     }
     // A checkout often loses the script's mode.
-    let mut command = bench.command("sh");
+    let mut command = env.command("sh");
     command.arg(script);
     command
 }
 
 /// Starts nothing, since a wrapper script may download its tool.
-pub fn check(root: &Path, project: &Project, wrapper: &str, installed: &str, remedy: &str) -> Result<String, Obstacle> {
+pub fn check(
+    root: &Path,
+    project: &Project,
+    wrapper: &str,
+    installed: &str,
+    remedy: &str,
+) -> Result<String, ProjectError> {
     let variable = |name| variable_of(project, name);
     let on_path = |program: &str| which::which_in(program, variable("PATH"), root).ok();
     let in_home = variable("JAVA_HOME").and_then(|home| which::which(Path::new(&home).join("bin/javac")).ok());
     let javac = in_home.or_else(|| on_path("javac")).ok_or_else(|| {
         let remedy =
             "Install a JDK, such as with `apt install default-jdk` or `brew install openjdk`, or set JAVA_HOME.";
-        Obstacle::new("No Java compiler was found.", remedy)
+        ProjectError::new("No Java compiler was found.", remedy)
     })?;
     let tool = find_wrapper(root, project, wrapper).or_else(|| on_path(installed));
     let tool = tool.ok_or_else(|| {
-        Obstacle::new(format!("`{installed}` is not on the PATH, and there is no `{wrapper}`."), remedy)
+        ProjectError::new(format!("`{installed}` is not on the PATH, and there is no `{wrapper}`."), remedy)
     })?;
     Ok(format!("{} with {}", tool.strip_prefix(root).unwrap_or(&tool).display(), javac.display()))
 }
@@ -72,13 +78,13 @@ fn find_wrapper(root: &Path, project: &Project, wrapper: &str) -> Option<PathBuf
 
 /// Options for a JVM that lives too briefly to gain from the optimising compiler or a concurrent collector.
 /// A JVM refuses two collectors, so none is named if the user's `own` options or environment may name one.
-pub fn quick_start(bench: &Bench, own: &str) -> Vec<&'static str> {
-    let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| bench.variable(name));
+pub fn quick_start(env: &WorkerEnv, own: &str) -> Vec<&'static str> {
+    let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| env.variable(name));
     let has_collector = own.contains("GC") || inherited.iter().flatten().any(|it| it.to_string_lossy().contains("GC"));
     ["-XX:TieredStopAtLevel=1"].into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).collect()
 }
 
 /// The option that leads a JVM to the sandbox's private home folder, since it does not go by `HOME`.
-pub fn home_property(bench: &Bench) -> Option<String> {
-    bench.sandbox.private_home().map(|home| format!("-Duser.home={}", home.display()))
+pub fn home_property(env: &WorkerEnv) -> Option<String> {
+    env.sandbox.private_home().map(|home| format!("-Duser.home={}", home.display()))
 }

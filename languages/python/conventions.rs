@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{join, pattern};
 
 /// Those that can configure pytest are in the order in which it reads them.
@@ -33,7 +33,7 @@ impl Default for Conventions {
 }
 
 impl Conventions {
-    pub fn of(listing: &Listing, folder: &str) -> Self {
+    pub fn of(listing: &FileListing, folder: &str) -> Self {
         Self::with(MANIFESTS.iter().find_map(|name| {
             let text = listing.read(&join(folder, name))?;
             if name.ends_with(".toml") { patterns_in_toml(&text) } else { patterns_in_ini(&text) }
@@ -70,7 +70,7 @@ impl Conventions {
     }
 }
 
-pub fn is_workspace(listing: &Listing, folder: &str) -> bool {
+pub fn is_workspace(listing: &FileListing, folder: &str) -> bool {
     let manifest = listing.read(&join(folder, "pyproject.toml")).and_then(|text| text.parse::<toml::Table>().ok());
     manifest.is_some_and(|manifest| manifest.get("tool").and_then(|tool| tool.get("uv")?.get("workspace")).is_some())
 }

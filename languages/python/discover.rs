@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::PACKAGE_FILE;
 use super::conventions::{Conventions, MANIFESTS, TEST_FOLDERS, is_workspace};
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{above, is_below, join, name_of, parent, seen_from};
 
 /// All paths are relative to the root.
@@ -20,7 +20,7 @@ pub struct Layout {
     pub outer: Option<String>,
 }
 
-pub fn projects(listing: &Listing) -> Vec<Layout> {
+pub fn projects(listing: &FileListing) -> Vec<Layout> {
     let packages: BTreeSet<&str> = listing.named(PACKAGE_FILE).map(parent).collect();
     let is_module = |file: &&str| file.ends_with("/setup.py") && packages.contains(parent(file));
     let manifests = MANIFESTS.iter().flat_map(|name| listing.named(name)).filter(|file| !is_module(file));
@@ -53,7 +53,7 @@ pub fn projects(listing: &Listing) -> Vec<Layout> {
 }
 
 struct Tree<'a> {
-    listing: &'a Listing,
+    listing: &'a FileListing,
     files: Vec<&'a str>,
     /// The folders that have a package file.
     packages: BTreeSet<&'a str>,
@@ -144,7 +144,7 @@ mod tests {
         }
         names.sort();
         let shown = |it: Layout| format!("{}: {} ({})", it.path, it.sources.join(" "), it.import_roots.join(" "));
-        projects(&Listing { root: root.path().to_owned(), files: names }).into_iter().map(shown).collect()
+        projects(&FileListing { root: root.path().to_owned(), files: names }).into_iter().map(shown).collect()
     }
 
     #[test]

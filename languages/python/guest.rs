@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::language::{Bench, embedded};
+use crate::adapter::{WorkerEnv, embedded};
 
 pub const PACKAGE: &str = "polymut_guest";
 const FILES: &[(&str, &str)] = embedded!["guest":
@@ -15,6 +15,6 @@ const FILES: &[(&str, &str)] = embedded!["guest":
 ];
 
 /// Writes the guest, and gives the folder from which it can be imported.
-pub fn install(bench: &Bench) -> Result<PathBuf> {
-    Ok(bench.install(&format!("guest/{PACKAGE}"), FILES)?.with_file_name("").components().collect())
+pub fn install(env: &WorkerEnv) -> Result<PathBuf> {
+    Ok(env.install(&format!("guest/{PACKAGE}"), FILES)?.with_file_name("").components().collect())
 }

@@ -8,9 +8,9 @@ use anyhow::Result;
 
 use super::interpreter::Interpreter;
 use super::{bytecode, guest};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain};
-use crate::model::{Obstacle, Project};
-use crate::system::{Command, Ending, Finished};
+use crate::adapter::{Harness, Stage, SuiteResult, Switcher, Toolchain, WorkerEnv};
+use crate::model::{Project, ProjectError};
+use crate::system::{Command, ExitReason, ProcessOutput};
 
 pub const NO_TESTS_COLLECTED: i32 = 5;
 
@@ -18,7 +18,7 @@ pub struct Pytest {
     import_roots: Vec<String>,
     nested: Vec<String>,
     outer: Option<String>,
-    interpreter: OnceLock<Result<Interpreter, Obstacle>>,
+    interpreter: OnceLock<Result<Interpreter, ProjectError>>,
 }
 
 impl Pytest {
@@ -26,7 +26,7 @@ impl Pytest {
         Self { import_roots, nested, outer, interpreter: OnceLock::new() }
     }
 
-    pub fn interpreter(&self, root: &Path, project: &Project) -> Result<&Interpreter, Obstacle> {
+    pub fn interpreter(&self, root: &Path, project: &Project) -> Result<&Interpreter, ProjectError> {
         let found = self.interpreter.get_or_init(|| Interpreter::find(root, project, &self.import_roots));
         found.as_ref().map_err(Clone::clone)
     }
@@ -52,7 +52,7 @@ impl Harness for Pytest {
         ))
     }
 
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         let python = self.interpreter(root, project)?;
         let pytest = python.pytest.as_ref().ok_or_else(|| {
             let program = python.executable.to_string_lossy();
@@ -61,7 +61,7 @@ impl Harness for Pytest {
                 or give the project a `command` in polymut.toml.",
                 shlex::try_quote(&program).unwrap_or_default()
             );
-            Obstacle::new(format!("pytest is not installed for {python}."), remedy)
+            ProjectError::new(format!("pytest is not installed for {python}."), remedy)
         })?;
         Ok(format!("pytest {pytest}, {python}"))
     }
@@ -84,31 +84,30 @@ impl Harness for Pytest {
         }
     }
 
-    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
         // A project with a command of its own may bring its interpreter too.
-        let python = self.interpreter(&bench.root, &bench.project).ok();
+        let python = self.interpreter(&env.root, &env.project).ok();
         let own_roots = || self.import_roots.iter().map(PathBuf::from).collect();
         let roots = python.map_or_else(own_roots, |python| python.import_roots.clone());
-        let mut folders: Vec<PathBuf> = roots.iter().map(|root| bench.path(&root.to_string_lossy())).collect();
-        folders.push(guest::install(bench)?);
-        prepend(bench, "PYTHONPATH", folders)?;
+        let mut folders: Vec<PathBuf> = roots.iter().map(|root| env.path(&root.to_string_lossy())).collect();
+        folders.push(guest::install(env)?);
+        prepend(env, "PYTHONPATH", folders)?;
         if let Some((python, environment)) = python.and_then(|python| Some((python, python.environment.as_ref()?))) {
-            if bench.project.settings.has_custom_command() {
-                bench.sandbox.add_environment(environment)?;
+            if env.project.settings.has_custom_command() {
+                env.sandbox.add_environment(environment)?;
             }
-            prepend(bench, "PATH", python.executable.parent().map(|folder| bench.sandbox.counterpart(folder)))?;
-            bench.set_variable("VIRTUAL_ENV", bench.sandbox.counterpart(environment));
+            prepend(env, "PATH", python.executable.parent().map(|folder| env.sandbox.counterpart(folder)))?;
+            env.set_variable("VIRTUAL_ENV", env.sandbox.counterpart(environment));
         }
-        if bench.variable("PYTHONHASHSEED").is_none() {
-            bench.set_variable("PYTHONHASHSEED", "0");
+        if env.variable("PYTHONHASHSEED").is_none() {
+            env.set_variable("PYTHONHASHSEED", "0");
         }
-        bench.set_variable("PYTHONDONTWRITEBYTECODE", "1");
+        env.set_variable("PYTHONDONTWRITEBYTECODE", "1");
         Ok(())
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        let mut command =
-            bench.command(bench.sandbox.counterpart(&self.interpreter(&bench.root, &bench.project)?.executable));
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        let mut command = env.command(env.sandbox.counterpart(&self.interpreter(&env.root, &env.project)?.executable));
         command.args(["-m", "pytest", "-q"]);
         for plugin in ["failures", "options"] {
             command.arg("-p").arg(format!("{}.{plugin}", guest::PACKAGE));
@@ -116,24 +115,24 @@ impl Harness for Pytest {
         match stage {
             Stage::Baseline => command.arg("--tb=short"),
             Stage::Trial(changed) => {
-                changed.iter().for_each(|file| bytecode::forget(bench, file));
+                changed.iter().for_each(|file| bytecode::forget(env, file));
                 command.args(["-x", "--tb=no"])
             }
         };
-        let _ = std::fs::remove_file(failures_file(bench));
-        command.env("POLYMUT_FAILURES", failures_file(bench));
-        command.env("PYTHONPYCACHEPREFIX", bytecode::cache(bench)).env_remove("PYTHONDONTWRITEBYTECODE");
-        command.args(self.selection(&bench.project));
+        let _ = std::fs::remove_file(failures_file(env));
+        command.env("POLYMUT_FAILURES", failures_file(env));
+        command.env("PYTHONPYCACHEPREFIX", bytecode::cache(env)).env_remove("PYTHONDONTWRITEBYTECODE");
+        command.args(self.selection(&env.project));
         Ok(vec![command])
     }
 
-    fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {
-        let Ok(failures) = std::fs::read_to_string(failures_file(bench)) else {
-            return SuiteResult::Doubt(format!("pytest did not start: {}", finished.last_lines(1)));
+    fn read(&self, env: &WorkerEnv, stage: Stage, finished: &ProcessOutput) -> SuiteResult {
+        let Ok(failures) = std::fs::read_to_string(failures_file(env)) else {
+            return SuiteResult::Inconclusive(format!("pytest did not start: {}", finished.last_lines(1)));
         };
         match finished.ending {
-            Ending::Exited(0) => SuiteResult::Passed,
-            Ending::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
+            ExitReason::Exited(0) => SuiteResult::Passed,
+            ExitReason::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
             _ => {
                 let mut names: Vec<String> = failures.lines().filter(|it| !it.is_empty()).map(str::to_owned).collect();
                 names.dedup();
@@ -142,9 +141,9 @@ impl Harness for Pytest {
         }
     }
 
-    fn missing_dependency(&self, bench: &Bench, output: &str) -> Option<String> {
+    fn missing_dependency(&self, env: &WorkerEnv, output: &str) -> Option<String> {
         let (module, _) = output.split_once("ModuleNotFoundError: No module named '")?.1.split_once('\'')?;
-        let python = self.interpreter(&bench.root, &bench.project).ok()?;
+        let python = self.interpreter(&env.root, &env.project).ok()?;
         Some(format!(
             "{python} does not find `{module}`. Install the project and its dependencies there, \
             or activate the environment that has them."
@@ -162,13 +161,13 @@ impl Harness for Pytest {
     }
 }
 
-fn failures_file(bench: &Bench) -> PathBuf {
-    bench.sandbox.scratch().join("failures.txt")
+fn failures_file(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("failures.txt")
 }
 
-fn prepend(bench: &mut Bench, variable: &str, folders: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    let before: Option<OsString> = bench.variable(variable).filter(|value| !value.is_empty());
+fn prepend(env: &mut WorkerEnv, variable: &str, folders: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    let before: Option<OsString> = env.variable(variable).filter(|value| !value.is_empty());
     let joined = std::env::join_paths(folders.into_iter().chain(before.iter().flat_map(std::env::split_paths)))?;
-    bench.set_variable(variable, joined);
+    env.set_variable(variable, joined);
     Ok(())
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::language::variable_of;
-use crate::model::{Obstacle, Project};
+use crate::adapter::variable_of;
+use crate::model::{Project, ProjectError};
 use crate::system::{self, Command};
 
 const OLDEST: [u32; 2] = [3, 9];
@@ -30,10 +30,13 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    pub fn find(root: &Path, project: &Project, import_roots: &[String]) -> Result<Self, Obstacle> {
+    pub fn find(root: &Path, project: &Project, import_roots: &[String]) -> Result<Self, ProjectError> {
         let folder: PathBuf = root.join(&project.path).components().collect();
         let program = locate(root, &folder, project).ok_or_else(|| {
-            Obstacle::new("No Python interpreter was found.", "Install Python 3.9 or later, so that `python3` runs.")
+            ProjectError::new(
+                "No Python interpreter was found.",
+                "Install Python 3.9 or later, so that `python3` runs.",
+            )
         })?;
         let mut question = Command::unconfined(&program);
         question.args(["-B", "-c", include_str!("guest/interpreter.py")]).arg(root).args(import_roots);
@@ -43,8 +46,8 @@ impl Interpreter {
         let remedy = "Make a new environment with Python 3.9 or later: `python3 -m venv --clear .venv`.";
         match answer {
             Ok(found) if found.version[..2] >= OLDEST[..] => Ok(found),
-            Ok(found) => Err(Obstacle::new(format!("{found} is too old."), remedy)),
-            Err(error) => Err(Obstacle::new(format!("{} does not work: {error:#}", program.display()), remedy)),
+            Ok(found) => Err(ProjectError::new(format!("{found} is too old."), remedy)),
+            Err(error) => Err(ProjectError::new(format!("{} does not work: {error:#}", program.display()), remedy)),
         }
     }
 }

@@ -22,8 +22,8 @@ mod test_style;
 
 use std::path::Path;
 
-use crate::language::test_style::TestStyle;
-use crate::language::{Found, Language, Listing};
+use crate::adapter::test_style::TestStyle;
+use crate::adapter::{DiscoveredProject, FileListing, Language};
 use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::sandbox::{Environment, Folder};
@@ -92,8 +92,8 @@ impl Language for Python {
         "pyproject.toml"
     }
 
-    fn discover(&self, listing: &Listing) -> Vec<Found> {
-        let found = |layout: discover::Layout| Found {
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
+        let found = |layout: discover::Layout| DiscoveredProject {
             harness: Box::new(harness::Pytest::new(layout.import_roots, layout.nested, layout.outer)),
             path: layout.path,
             sources: layout.sources,

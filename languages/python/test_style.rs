@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::Node;
 
-use crate::language::test_style::{Definition, TestStyle, named_definition};
+use crate::adapter::test_style::{Definition, TestStyle, named_definition};
 use crate::model::{Source, pattern};
 
 pub static STYLE: LazyLock<TestStyle> = LazyLock::new(|| TestStyle {
@@ -31,8 +31,8 @@ fn usual_file(source: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::language::test_style::smells;
-    use crate::model::Smell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
+    use crate::adapter::test_style::smells;
+    use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
 
     const TESTS: &str = r#"
 def agree(a, b): assert a == b

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::language::Bench;
-use crate::system::{self, Command, Finished, Limits};
+use crate::adapter::WorkerEnv;
+use crate::system::{self, Command, Limits, ProcessOutput};
 
 pub const MANIFEST: &str = "Cargo.toml";
 pub const TARGET: &str = "target";
@@ -17,40 +17,40 @@ const SWITCHES_FOR_CHECK: &[&str] =
 const OPTIONS_FOR_CHECK: &[&str] =
     &["--features", "-F", "--package", "-p", "--exclude", "--profile", "--target", "--config"];
 
-pub fn target_folder(bench: &Bench) -> PathBuf {
-    bench.folder().join(TARGET)
+pub fn target_folder(env: &WorkerEnv) -> PathBuf {
+    env.folder().join(TARGET)
 }
 
 /// Empties the folder that cargo offers integration tests, which no tidying of the sandbox reaches.
-pub fn empty_temporary(bench: &Bench) {
-    let temporary = target_folder(bench).join("tmp");
+pub fn clear_temp_dir(env: &WorkerEnv) {
+    let temporary = target_folder(env).join("tmp");
     // Most projects have none.
     if std::fs::remove_dir_all(&temporary).is_ok() {
         let _ = std::fs::create_dir(&temporary);
     }
 }
 
-pub fn empty_temporaries(bench: &Bench) -> Result<()> {
-    empty_temporary(bench);
-    bench.sandbox.empty_temporary()
+pub fn empty_temporaries(env: &WorkerEnv) -> Result<()> {
+    clear_temp_dir(env);
+    env.sandbox.clear_temp_dir()
 }
 
 /// `cargo test` with these options, and then the user's.
-pub fn test(bench: &Bench, options: &[&str]) -> Command {
-    command(bench, "test", options, bench.project.settings.args.iter())
+pub fn test(env: &WorkerEnv, options: &[&str]) -> Command {
+    command(env, "test", options, env.project.settings.args.iter())
 }
 
 /// Compiles all that [`test`] runs, except the doctests.
-pub fn build_tests(bench: &Bench, options: &[&str]) -> Command {
+pub fn build_tests(env: &WorkerEnv, options: &[&str]) -> Command {
     // Cargo refuses `--doc` together with `--no-run`.
-    let args = bench.project.settings.args.iter().filter(|argument| *argument != "--doc");
-    command(bench, "test", &[&["--no-run"], options].concat(), args)
+    let args = env.project.settings.args.iter().filter(|argument| *argument != "--doc");
+    command(env, "test", &[&["--no-run"], options].concat(), args)
 }
 
 /// Checks the libraries and programs, without their tests.
-pub fn check(bench: &Bench, options: &[&str]) -> Command {
+pub fn check(env: &WorkerEnv, options: &[&str]) -> Command {
     let mut kept = Vec::new();
-    let mut args = bench.project.settings.args.iter().take_while(|argument| *argument != "--");
+    let mut args = env.project.settings.args.iter().take_while(|argument| *argument != "--");
     while let Some(argument) = args.next() {
         if OPTIONS_FOR_CHECK.contains(&argument.as_str()) {
             kept.extend([argument].into_iter().chain(args.next()));
@@ -60,12 +60,12 @@ pub fn check(bench: &Bench, options: &[&str]) -> Command {
             kept.push(argument);
         }
     }
-    command(bench, "check", &[&["--keep-going"], options].concat(), kept.into_iter())
+    command(env, "check", &[&["--keep-going"], options].concat(), kept.into_iter())
 }
 
-fn command<'a>(bench: &Bench, verb: &str, options: &[&str], args: impl Iterator<Item = &'a String>) -> Command {
+fn command<'a>(env: &WorkerEnv, verb: &str, options: &[&str], args: impl Iterator<Item = &'a String>) -> Command {
     let args: Vec<&String> = args.collect();
-    let mut command = bench.command("cargo");
+    let mut command = env.command("cargo");
     command.arg(verb).args(options);
     let names_packages = |argument: &&String| {
         argument.starts_with("-p") || argument.starts_with("--package") || *argument == "--workspace"
@@ -73,13 +73,13 @@ fn command<'a>(bench: &Bench, verb: &str, options: &[&str], args: impl Iterator<
     if !args.iter().any(names_packages) {
         command.arg("--workspace");
     }
-    command.args(bench.project.settings.features.iter().map(|feature| format!("--features={feature}"))).args(args);
+    command.args(env.project.settings.features.iter().map(|feature| format!("--features={feature}"))).args(args);
     command
 }
 
 /// What a build made, and what the compiler refused.
 pub struct Built {
-    pub finished: Finished,
+    pub finished: ProcessOutput,
     pub artifacts: Vec<Artifact>,
     pub errors: Vec<Diagnostic>,
 }
@@ -143,11 +143,11 @@ enum Message {
 }
 
 /// [`check`] or [`build_tests`].
-pub type Step = fn(&Bench, &[&str]) -> Command;
+pub type Step = fn(&WorkerEnv, &[&str]) -> Command;
 
-pub fn compile(bench: &mut Bench, step: Step) -> Result<Built> {
-    let finished = system::run(step(bench, &["--message-format=json"]), Limits::SETUP)?;
-    bench.sandbox.keep_built_files()?;
+pub fn compile(env: &mut WorkerEnv, step: Step) -> Result<Built> {
+    let finished = system::run(step(env, &["--message-format=json"]), Limits::SETUP)?;
+    env.sandbox.keep_built_files()?;
     let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
     for message in finished.output.lines().filter_map(|line| serde_json::from_str(line).ok()) {
         match message {

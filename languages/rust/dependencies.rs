@@ -11,7 +11,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use super::cargo;
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::system;
 
 const FINGERPRINTS: &str = ".fingerprint";
@@ -20,16 +20,16 @@ const FINGERPRINTS: &str = ".fingerprint";
 static CACHE_LOCK: Mutex<()> = Mutex::new(());
 
 /// Copies the stored dependencies into a sandbox that is about to build.
-pub fn restore(bench: &Bench) {
-    let foreign = foreign_packages(&bench.folder());
+pub fn restore(env: &WorkerEnv) {
+    let foreign = foreign_packages(&env.folder());
     // With no lock file yet, any of them may be needed.
-    copy_units(&bench.cache, &cargo::target_folder(bench), |name| foreign.as_ref().is_none_or(|it| it.contains(name)));
+    copy_units(&env.cache, &cargo::target_folder(env), |name| foreign.as_ref().is_none_or(|it| it.contains(name)));
 }
 
 /// Stores the dependencies that a sandbox has built.
-pub fn store(bench: &Bench) {
-    let foreign = foreign_packages(&bench.folder()).unwrap_or_default();
-    copy_units(&cargo::target_folder(bench), &bench.cache, |name| foreign.contains(name));
+pub fn store(env: &WorkerEnv) {
+    let foreign = foreign_packages(&env.folder()).unwrap_or_default();
+    copy_units(&cargo::target_folder(env), &env.cache, |name| foreign.contains(name));
 }
 
 fn copy_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) {

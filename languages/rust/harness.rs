@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{cargo, dependencies, libtest, liveness, shim};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, folder_in_home, version_of};
-use crate::model::{Mutant, Obstacle, Project};
+use crate::adapter::{Harness, Stage, SuiteResult, Switcher, Toolchain, WorkerEnv, folder_in_home, version_of};
+use crate::model::{Mutant, Project, ProjectError};
 use crate::sandbox::ToolHome;
-use crate::system::{self, Command, Finished};
+use crate::system::{self, Command, ProcessOutput};
 
 const HOME_VARIABLE: &str = "CARGO_HOME";
 /// Nobody reads debug information or a backtrace here, and both are slow to make.
@@ -28,11 +28,11 @@ impl Harness for Cargo {
         "cargo"
     }
 
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         let mut version = Command::unconfined("cargo");
         version.arg("--version").current_dir(root.join(&project.path)).envs(&project.settings.env);
         system::stdout_of(version).map(|line| line.split(" (").next().unwrap_or_default().trim().to_owned()).map_err(
-            |error| Obstacle::new(format!("{error:#}"), "Install Rust with rustup, and put `cargo` on the PATH."),
+            |error| ProjectError::new(format!("{error:#}"), "Install Rust with rustup, and put `cargo` on the PATH."),
         )
     }
 
@@ -62,52 +62,52 @@ impl Harness for Cargo {
         Some(ToolHome { variable: HOME_VARIABLE, folder, package_extension: None })
     }
 
-    fn fill_cache(&self, bench: &Bench) {
-        dependencies::store(bench);
+    fn fill_cache(&self, env: &WorkerEnv) {
+        dependencies::store(env);
     }
 
-    fn furnish(&self, bench: &mut Bench) -> Result<()> {
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
         for (name, value) in QUICK_AND_READABLE {
-            if !bench.project.settings.env.contains_key(*name) {
-                bench.set_variable(name, value);
+            if !env.project.settings.env.contains_key(*name) {
+                env.set_variable(name, value);
             }
         }
         // Cargo goes by file times, so two sandboxes must never build in one folder.
-        bench.set_variable("CARGO_TARGET_DIR", cargo::target_folder(bench));
-        bench.set_variable("CARGO_BUILD_BUILD_DIR", cargo::target_folder(bench));
+        env.set_variable("CARGO_TARGET_DIR", cargo::target_folder(env));
+        env.set_variable("CARGO_BUILD_BUILD_DIR", cargo::target_folder(env));
         // A compiler cache's server outside the sandbox cannot reach its files, so each sandbox starts its own.
-        bench.set_variable("SCCACHE_SERVER_PORT", system::free_port()?.to_string());
-        if bench.project.settings.has_custom_command() {
-            dependencies::restore(bench);
+        env.set_variable("SCCACHE_SERVER_PORT", system::free_port()?.to_string());
+        if env.project.settings.has_custom_command() {
+            dependencies::restore(env);
         }
-        shim::install(bench)
+        shim::install(env)
     }
 
-    fn rule_out(&self, bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    fn rule_out(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
         // The user's own command may build with any features.
-        if bench.project.settings.has_custom_command() {
+        if env.project.settings.has_custom_command() {
             return Ok(vec![None; mutants.len()]);
         }
-        dependencies::restore(bench);
-        liveness::rule_out(bench, mutants)
+        dependencies::restore(env);
+        liveness::rule_out(env, mutants)
     }
 
-    fn build(&self, bench: &Bench, stage: Stage) -> Result<Option<Command>> {
-        if bench.project.settings.command.is_some() {
+    fn build(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
+        if env.project.settings.command.is_some() {
             return Ok(None);
         }
         if stage == Stage::Baseline {
-            dependencies::restore(bench);
+            dependencies::restore(env);
         }
-        Ok(Some(cargo::build_tests(bench, &[])))
+        Ok(Some(cargo::build_tests(env, &[])))
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        cargo::empty_temporary(bench);
-        Ok(vec![cargo::test(bench, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] })])
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        cargo::clear_temp_dir(env);
+        Ok(vec![cargo::test(env, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] })])
     }
 
-    fn read(&self, _bench: &Bench, _stage: Stage, finished: &Finished) -> SuiteResult {
+    fn read(&self, _bench: &WorkerEnv, _stage: Stage, finished: &ProcessOutput) -> SuiteResult {
         let output = &finished.output;
         if finished.succeeded() {
             return if ran_a_test(output) { SuiteResult::Passed } else { SuiteResult::NoTests };
@@ -115,7 +115,7 @@ impl Harness for Cargo {
         if output.contains("error: test failed") || output.contains("error: doctest failed") {
             return SuiteResult::Failed(libtest::failed(output).into_iter().map(str::to_owned).collect());
         }
-        SuiteResult::Doubt(format!("cargo failed, but no test did: {}", finished.last_lines(1)))
+        SuiteResult::Inconclusive(format!("cargo failed, but no test did: {}", finished.last_lines(1)))
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::cargo;
 use super::syntax::{self, attributes};
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::model::{Mutant, Source, Span, by_file};
 
 pub const NOT_COMPILED: &str = "this build leaves it out, or it serves only tests";
@@ -64,8 +64,8 @@ impl Markers {
 pub struct Variables(HashSet<String>);
 
 impl Variables {
-    pub fn read_by_builds(bench: &Bench) -> Self {
-        let mut walk = ignore::WalkBuilder::new(cargo::target_folder(bench));
+    pub fn read_by_builds(env: &WorkerEnv) -> Self {
+        let mut walk = ignore::WalkBuilder::new(cargo::target_folder(env));
         walk.standard_filters(false).hidden(true).filter_entry(|entry| entry.file_name() != "incremental");
         let mut variables = HashSet::new();
         for file in walk.build().flatten().filter(|file| file.path().extension().is_some_and(|ending| ending == "d")) {
@@ -78,27 +78,27 @@ impl Variables {
     }
 
     /// Whether a program has a folder of this sandbox built into it, which it would use from any other.
-    pub fn name_sandbox(&self, bench: &Bench) -> bool {
-        let tree = bench.sandbox.tree().to_string_lossy();
+    pub fn name_sandbox(&self, env: &WorkerEnv) -> bool {
+        let tree = env.sandbox.tree().to_string_lossy();
         let is_only_read = |variable: &str| variable.starts_with("OUT_DIR=") || variable.starts_with("CARGO_BIN_EXE_");
         self.0.iter().any(|variable| variable.contains(&*tree) && !is_only_read(variable))
     }
 }
 
 /// For the plain engine. If a build with markers fails, no mutant is ruled out.
-pub fn rule_out(bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+pub fn rule_out(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
     let (markers, files) = (Markers::of_mutants(mutants), by_file(mutants));
     for (source, _) in &files {
-        bench.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
+        env.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
     }
     let mut live = vec![false; mutants.len()];
     // The tests' dependencies may turn on more features.
     for step in [cargo::check, cargo::build_tests] {
         if live.contains(&false) {
-            let is_built = cargo::compile(bench, step)?.finished.succeeded();
-            live = if is_built { markers.live(&Variables::read_by_builds(bench)) } else { vec![true; mutants.len()] };
+            let is_built = cargo::compile(env, step)?.finished.succeeded();
+            live = if is_built { markers.live(&Variables::read_by_builds(env)) } else { vec![true; mutants.len()] };
         }
     }
-    files.iter().try_for_each(|(source, _)| bench.sandbox.restore(&source.path))?;
+    files.iter().try_for_each(|(source, _)| env.sandbox.restore(&source.path))?;
     Ok(live.into_iter().map(|is_live| (!is_live).then(|| NOT_COMPILED.to_owned())).collect())
 }

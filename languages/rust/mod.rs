@@ -14,8 +14,8 @@ mod workspace;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::language::test_style::TestStyle;
-use crate::language::{Found, Language, Listing};
+use crate::adapter::test_style::TestStyle;
+use crate::adapter::{DiscoveredProject, FileListing, Language};
 use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
@@ -62,8 +62,8 @@ impl Language for Rust {
         Some("mod.rs")
     }
 
-    fn discover(&self, listing: &Listing) -> Vec<Found> {
-        let found = |(path, sources)| Found { path, sources, harness: Box::new(harness::Cargo) };
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
+        let found = |(path, sources)| DiscoveredProject { path, sources, harness: Box::new(harness::Cargo) };
         workspace::sources_by_workspace(listing).into_iter().map(found).collect()
     }
 

@@ -12,7 +12,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::system;
 
 const RUSTC: &str = "polymut-rustc";
@@ -43,27 +43,27 @@ pub struct Record {
 }
 
 /// Puts polymut before rustc and rustdoc, and keeps what the user had there.
-pub fn install(bench: &mut Bench) -> Result<()> {
-    let wrapper = users_tool(bench, "RUSTC_WRAPPER", "rustc-wrapper");
-    let rustdoc = users_tool(bench, "RUSTDOC", "rustdoc");
-    bench.set_variable(USERS_WRAPPER, wrapper.unwrap_or_default());
-    bench.set_variable(USERS_RUSTDOC, rustdoc.unwrap_or_default());
-    bench.set_variable(RUNTIME_VARIABLE, "");
-    bench.set_variable("RUSTC_WRAPPER", link(bench, RUSTC)?);
-    bench.set_variable("RUSTDOC", link(bench, RUSTDOC)?);
+pub fn install(env: &mut WorkerEnv) -> Result<()> {
+    let wrapper = users_tool(env, "RUSTC_WRAPPER", "rustc-wrapper");
+    let rustdoc = users_tool(env, "RUSTDOC", "rustdoc");
+    env.set_variable(USERS_WRAPPER, wrapper.unwrap_or_default());
+    env.set_variable(USERS_RUSTDOC, rustdoc.unwrap_or_default());
+    env.set_variable(RUNTIME_VARIABLE, "");
+    env.set_variable("RUSTC_WRAPPER", link(env, RUSTC)?);
+    env.set_variable("RUSTDOC", link(env, RUSTDOC)?);
     Ok(())
 }
 
 /// A `--config` value with which each test program leaves a [`Record`] in `records`.
 /// Only doctests are also run, with this variable, since rustdoc must see how they end.
-pub fn recorder(bench: &Bench, records: &Path, variable: (&str, &Path)) -> Result<String> {
-    let recorder = link(bench, RECORDER)?;
+pub fn recorder(env: &WorkerEnv, records: &Path, variable: (&str, &Path)) -> Result<String> {
+    let recorder = link(env, RECORDER)?;
     let words = [&recorder, records, Path::new(variable.0), variable.1].map(|word| word.display().to_string());
     Ok(format!("target.'cfg(all())'.runner={}", toml::Value::from(words.to_vec())))
 }
 
-fn link(bench: &Bench, name: &str) -> Result<PathBuf> {
-    let link = bench.sandbox.scratch().join(name).with_extension(env::consts::EXE_EXTENSION);
+fn link(env: &WorkerEnv, name: &str) -> Result<PathBuf> {
+    let link = env.sandbox.scratch().join(name).with_extension(env::consts::EXE_EXTENSION);
     // It is missing at first, and any other fault shows in the next step.
     let _ = fs::remove_file(&link);
     system::link_program(&env::current_exe()?, &link).with_context(|| format!("cannot make {}", link.display()))?;
@@ -71,10 +71,10 @@ fn link(bench: &Bench, name: &str) -> Result<PathBuf> {
 }
 
 /// A program that the user gave cargo, by a variable or under `[build]` in a `config.toml`.
-fn users_tool(bench: &Bench, variable: &str, key: &str) -> Option<OsString> {
+fn users_tool(env: &WorkerEnv, variable: &str, key: &str) -> Option<OsString> {
     let configured = || {
-        let home = bench.variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let folders: Vec<PathBuf> = bench.folder().ancestors().map(|above| above.join(".cargo")).chain(home).collect();
+        let home = env.variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+        let folders: Vec<PathBuf> = env.folder().ancestors().map(|above| above.join(".cargo")).chain(home).collect();
         folders.iter().find_map(|folder| {
             let text = ["config", "config.toml"].iter().find_map(|name| fs::read_to_string(folder.join(name)).ok())?;
             let config: toml::Value = toml::from_str(&text).ok()?;
@@ -82,7 +82,7 @@ fn users_tool(bench: &Bench, variable: &str, key: &str) -> Option<OsString> {
             Some(if tool.contains('/') { folder.parent()?.join(tool).into() } else { tool.into() })
         })
     };
-    let tool = bench.variable(variable).or_else(|| bench.variable(&format!("CARGO_BUILD_{variable}")));
+    let tool = env.variable(variable).or_else(|| env.variable(&format!("CARGO_BUILD_{variable}")));
     // Under another polymut, that one's link would start this one's again for ever.
     tool.or_else(configured)
         .filter(|tool| ![RUSTC, RUSTDOC].iter().any(|own| Path::new(tool).file_stem() == Some(own.as_ref())))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::Node;
 
-use crate::language::test_style::{Definition, TestStyle, named_definition};
+use crate::adapter::test_style::{Definition, TestStyle, named_definition};
 use crate::model::{Source, pattern};
 use crate::mutate::span_of;
 
@@ -32,8 +32,8 @@ fn definition<'a>(node: Node<'a>, source: &Source) -> Option<Definition<'a>> {
 
 #[cfg(test)]
 mod tests {
-    use crate::language::test_style::smells;
-    use crate::model::Smell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
+    use crate::adapter::test_style::smells;
+    use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
 
     const TESTS: &str = r#"
 mod tests {

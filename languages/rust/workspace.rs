@@ -7,7 +7,7 @@ use regex::Regex;
 use toml::Value;
 
 use super::cargo::MANIFEST;
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{above, is_below, join, name_of, parent, pattern};
 
 /// The kinds of target that are not the product, each with its usual folder.
@@ -16,7 +16,7 @@ const SIDE_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches")
 /// By folder. One that does not parse counts as a package, so that cargo gets to say what is wrong with it.
 type Manifests<'a> = BTreeMap<&'a str, Option<Value>>;
 
-pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> {
+pub fn sources_by_workspace(listing: &FileListing) -> BTreeMap<String, Vec<String>> {
     let read = |file| (parent(file), listing.read(file).and_then(|text| toml::from_str(&text).ok()));
     let manifests: Manifests = listing.named(MANIFEST).map(read).collect();
     let mut workspaces: BTreeMap<String, Vec<String>> = BTreeMap::new();
@@ -35,7 +35,7 @@ pub fn sources_by_workspace(listing: &Listing) -> BTreeMap<String, Vec<String>> 
 }
 
 /// The paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]` or `#[cfg(test)]`.
-fn skipped_modules(listing: &Listing) -> Vec<String> {
+fn skipped_modules(listing: &FileListing) -> Vec<String> {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
         let marked = r"(?m)^#\[(?:cfg\(test\)|[^\]\n]*\bmutants::skip\b[^\]]*)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
         pattern(marked)
@@ -122,7 +122,7 @@ mod tests {
             std::fs::create_dir_all(root.path().join(parent(path))).unwrap();
             std::fs::write(root.path().join(path), text).unwrap();
         }
-        let listing = Listing { root: root.path().into(), files: files.map(|(path, _)| path.to_owned()).into() };
+        let listing = FileListing { root: root.path().into(), files: files.map(|(path, _)| path.to_owned()).into() };
         let found: Vec<String> =
             sources_by_workspace(&listing).iter().map(|(root, files)| format!("{root}: {}", files.join(" "))).collect();
         assert_eq!(

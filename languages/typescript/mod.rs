@@ -7,8 +7,8 @@ mod test_style;
 
 use std::path::Path;
 
-use crate::language::test_style::TestStyle;
-use crate::language::{Found, Language, Listing};
+use crate::adapter::test_style::TestStyle;
+use crate::adapter::{DiscoveredProject, FileListing, Language};
 use crate::model::Source;
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
@@ -63,7 +63,7 @@ impl Language for TypeScript {
         "package.json"
     }
 
-    fn discover(&self, listing: &Listing) -> Vec<Found> {
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         project::discover(listing)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::language::test_style::{Definition, TestStyle};
+use crate::adapter::test_style::{Definition, TestStyle};
 use crate::model::{Source, pattern};
 use crate::mutate::parts;
 use crate::typescript::syntax::tree;
@@ -47,8 +47,8 @@ fn title<'a>(call: Node, source: &'a Source, names: &[&str]) -> Option<&'a str> 
 
 #[cfg(test)]
 mod tests {
-    use crate::language::test_style::smells;
-    use crate::model::Smell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
+    use crate::adapter::test_style::smells;
+    use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
 
     const TESTS: &str = r#"
 const agree = (a, b) => expect(a).toBe(b);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::out::OutArguments;
 use super::{Exit, ids, ledger, repository};
-use crate::model::{Judged, ProjectResult, Results, join, seen_from};
+use crate::model::{MutantResult, ProjectResult, Results, join, seen_from};
 use crate::report::brief::{self, Brief};
 use crate::run::{Languages, Target};
 
@@ -53,7 +53,7 @@ impl Choice {
         Ok(Self { targets: paths.iter().map(|path| repository::target(root, path)).collect::<Result<_>>()?, ids })
     }
 
-    pub fn holds(&self, mutant: &Judged) -> bool {
+    pub fn holds(&self, mutant: &MutantResult) -> bool {
         self.ids.contains(&mutant.id)
             || self.targets.iter().any(|target| target.holds(&mutant.source.path, mutant.line()))
     }

@@ -16,9 +16,9 @@ pub enum Exit {
 
 impl Exit {
     pub fn of_run(results: &Results) -> Self {
-        let (tally, extent) = (results.tally(), &results.extent);
-        let lacks_mutants = tally.total() == tally.of(Status::Ignored) && extent.since.is_none();
-        let has_gaps = extent.is_cut_short || !extent.gaps.is_empty() || tally.of(Status::RuntimeError) > 0;
+        let (counts, extent) = (results.counts(), &results.extent);
+        let lacks_mutants = counts.total() == counts.of(Status::Ignored) && extent.since.is_none();
+        let has_gaps = extent.is_cut_short || !extent.gaps.is_empty() || counts.of(Status::RuntimeError) > 0;
         let mut judged = results
             .projects
             .iter()

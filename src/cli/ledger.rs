@@ -9,7 +9,7 @@ use super::ids;
 use super::out::OutArguments;
 use super::repository::{Repository, ScopeArguments};
 use super::writing::write_whole;
-use crate::model::{Decision, Mutant, Results};
+use crate::model::{Mutant, Results, TriageDecision};
 use crate::run::{self, Decisions, Languages};
 use crate::triage::{Entry, FILE_NAME, Ledger};
 
@@ -50,7 +50,7 @@ pub fn file_of(id: &str, root: &Path, out: &OutArguments, languages: Languages) 
 }
 
 /// A proposal never takes the place of a person's decision.
-pub fn decide(root: &Path, file: &str, id: &str, decision: Decision, languages: Languages) -> Result<Mutant> {
+pub fn decide(root: &Path, file: &str, id: &str, decision: TriageDecision, languages: Languages) -> Result<Mutant> {
     ensure!(!decision.reason.trim().is_empty(), "a decision needs a reason, which the next reader can check.");
     let mutants = run::keyed_mutants(root, file, languages);
     let (key, mutant) = ids::pick(id, &mutants, |(_, mutant)| &mutant.id)?

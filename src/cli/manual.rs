@@ -64,12 +64,12 @@ fn of_operators() {
 }
 
 /// TOML has no null, an empty default says nothing, and editors show 80 better than 80.0.
-fn tidy(schema: &mut Value) {
+fn reset(schema: &mut Value) {
     match schema {
         Value::Object(members) => {
             members.retain(|key, value| key != "default" || value.is_boolean() || value.is_number());
             members.remove("format");
-            members.values_mut().for_each(tidy);
+            members.values_mut().for_each(reset);
         }
         Value::Number(number) => *number = (number.as_f64().unwrap() as u64).into(),
         _ => {}
@@ -80,7 +80,7 @@ fn tidy(schema: &mut Value) {
 fn of_the_configuration() {
     let generator = schemars::generate::SchemaSettings::draft07().into_generator();
     let mut schema = generator.into_root_schema_for::<config::File>().to_value();
-    tidy(&mut schema);
+    reset(&mut schema);
     assert_file_holds("docs/polymut.schema.json", &format!("{schema:#}\n"));
 
     let keys = |heading: &str, table_schema: &Value| {

@@ -40,10 +40,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::language::Language;
+use crate::adapter::Language;
 use crate::run::Languages;
 use crate::sandbox;
-use crate::system::warden;
+use crate::system::watchdog;
 use exit::Exit;
 use streams::print;
 
@@ -86,7 +86,7 @@ enum Command {
 }
 
 pub fn main(languages: &'static [&'static dyn Language]) -> ExitCode {
-    if warden::serve_if_asked() {
+    if watchdog::serve_if_asked() {
         return ExitCode::SUCCESS;
     }
     let serve_tool = || languages.iter().find_map(|language| language.serve_tool());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::outputs::Screen;
-use crate::model::{Judged, ProjectResult};
+use crate::model::{MutantResult, ProjectResult};
 use crate::report::text::{Shortlist, counted, duration};
 use crate::report::{finding, printable};
 use crate::run::{Observer, Pass};
@@ -58,7 +58,7 @@ impl Progress {
         self.bar.suspend(|| errln!("{line}"));
     }
 
-    fn show(&mut self, mutant: &Judged) {
+    fn show(&mut self, mutant: &MutantResult) {
         if self.pass != Pass::Main || mutant.is_triaged_out() {
             return;
         }
@@ -105,7 +105,7 @@ impl Observer for Progress {
         }
     }
 
-    fn recalled(&mut self, mutant: &Judged) {
+    fn recalled(&mut self, mutant: &MutantResult) {
         self.show(mutant);
     }
 
@@ -148,7 +148,7 @@ impl Observer for Progress {
         self.say(&format!("{}: judging {} with {tests}{forecast}", label(project), counted(mutants, "mutant")));
     }
 
-    fn judged(&mut self, mutant: &Judged) {
+    fn judged(&mut self, mutant: &MutantResult) {
         self.show(mutant);
         self.advance();
     }

@@ -10,7 +10,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::config::Config;
 use super::spelling::suggestion;
 use crate::model::{Operator, Results, is_below, join};
-use crate::run::{self, Collected, Detail, Discovered, FileFilter, Imported, Languages, Scope, Target, Territory};
+use crate::run::{
+    self, Collected, ConfiguredProject, Detail, FileFilter, Imported, Languages, Scope, Target, Territory,
+};
 
 #[derive(Default, clap::Args)]
 pub struct ScopeArguments {
@@ -44,7 +46,7 @@ pub struct Repository {
     pub root: PathBuf,
     pub config: Config,
     pub scope: Arc<Scope>,
-    pub projects: Vec<Discovered>,
+    pub projects: Vec<ConfiguredProject>,
 }
 
 impl Repository {

@@ -14,12 +14,12 @@ use super::repository::{self, Repository, ScopeArguments};
 use super::review::Review;
 use super::session::{self, Purpose, SessionArguments};
 use super::{Exit, ids, ledger};
-use crate::model::{Engine, Extent, Origin, Results, Status};
+use crate::model::{Engine, Results, RunOrigin, RunScope, Status};
 use crate::report::{printable, text, timings};
 use crate::run::{
     self, Collected, Decisions, Detail, Languages, Options, Recheck, Request, Sample, Scope, Shard, Since,
 };
-use crate::system::{self, warden};
+use crate::system::{self, watchdog};
 
 const LONGEST_BUDGET: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// Of a budget, a twentieth is kept for ending the trials and writing the report, but no more than this.
@@ -110,7 +110,7 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
         arguments.gates.read(since.is_some() || last_run.as_ref().is_some_and(|it| it.extent.since.is_some()))?;
     let imported = repository.import_coverage(&arguments.coverage, languages)?;
     let origin =
-        Origin { repository: system::repository_name(&root), commit: system::head_commit(&root), finished_at: None };
+        RunOrigin { repository: system::repository_name(&root), commit: system::head_commit(&root), finished_at: None };
 
     let (mut options, mut store, _watch) =
         arguments.session.open(&repository, languages, level, arguments.purpose(began))?;
@@ -141,12 +141,12 @@ pub fn perform(mut arguments: Arguments, languages: Languages) -> Result<Exit> {
     let mut progress = Progress::new(options.jobs, Some(arguments.outputs.screen()));
     if arguments.supervised {
         progress.counts_aloud = true;
-        warden::stop_at_end_of_input();
+        watchdog::stop_at_end_of_input();
     }
     let mut results = run::judge(collected, &mut options, &request, &mut store, &mut progress)?;
     progress.finish();
     let finished_at = Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());
-    (results.origin, results.exclusions) = (Origin { finished_at, ..origin }, review.exclusions);
+    (results.origin, results.exclusions) = (RunOrigin { finished_at, ..origin }, review.exclusions);
     repository.config.set_gates(&mut results);
     gatekeeper.apply(&mut results);
     mention_left_out(left_out, &mut results);
@@ -166,10 +166,10 @@ impl Arguments {
     }
 }
 
-fn extent(scope: &Scope, is_of_a_change: bool, last_run: Option<&Results>) -> Extent {
+fn extent(scope: &Scope, is_of_a_change: bool, last_run: Option<&Results>) -> RunScope {
     match last_run {
-        Some(last_run) => Extent { shard: None, is_cut_short: false, ..last_run.extent.clone() },
-        None => Extent { is_by_lines: is_of_a_change || scope.extent().is_by_lines, ..scope.extent() },
+        Some(last_run) => RunScope { shard: None, is_cut_short: false, ..last_run.extent.clone() },
+        None => RunScope { is_by_lines: is_of_a_change || scope.extent().is_by_lines, ..scope.extent() },
     }
 }
 
@@ -200,8 +200,8 @@ fn mention_left_out(mutants: usize, results: &mut Results) {
 }
 
 fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Result<Exit> {
-    let (saved, screen, tally) = (arguments.session.out.save(results), arguments.outputs.screen(), results.tally());
-    let mut ending = if tally.total() > 0 {
+    let (saved, screen, counts) = (arguments.session.out.save(results), arguments.outputs.screen(), results.counts());
+    let mut ending = if counts.total() > 0 {
         let rest = format!("polymut report --format text{}", arguments.session.out.as_flag());
         text::ending(results, &progress.shortlist, &rest)
     } else {
@@ -218,8 +218,8 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
     shown?;
     if session::signal().is_some() {
         errln!("Stopped. The same command goes on from here.");
-    } else if results.extent.is_cut_short && warden::is_stopping() {
-        let advice = if tally.score().is_none() {
+    } else if results.extent.is_cut_short && watchdog::is_stopping() {
+        let advice = if counts.score().is_none() {
             "No verdict came in time, so give more"
         } else {
             "The same command goes on from here"
@@ -230,8 +230,8 @@ fn conclude(arguments: &Arguments, results: &Results, progress: &Progress) -> Re
     errln!("The report is in {}, and for a browser in {}", saved.display(), saved.with_file_name(PAGE_FILE).display());
     let remarks = [&results.extent.notes[..], &results.extent.gaps].concat();
     match &results.extent.since {
-        _ if tally.total() > tally.of(Status::Ignored) => {}
-        _ if tally.total() == 0 && !remarks.is_empty() => errln!("{}", super::warning(&remarks.join(" "))),
+        _ if counts.total() > counts.of(Status::Ignored) => {}
+        _ if counts.total() == 0 && !remarks.is_empty() => errln!("{}", super::warning(&remarks.join(" "))),
         Some(reference) => errln!("No mutant is affected by the changes since {}.", printable(reference)),
         None => errln!(
             "There is no mutant to judge here. A PATH names the code to mutate, not its tests. \

@@ -12,9 +12,9 @@ use super::own_files;
 use super::repository::Repository;
 use crate::model::Engine;
 use crate::run::{self, Languages, Options};
-use crate::sandbox::{ChosenLevel, Conventions, Folder, Isolation, Level, SandboxPool, Secrets, Snapshot};
+use crate::sandbox::{ChosenLevel, Conventions, Folder, Level, SandboxPool, Secrets, Snapshot, WriteIsolation};
 use crate::store::{self, Store};
-use crate::system::{Digester, warden};
+use crate::system::{Digester, watchdog};
 
 const MOST_JOBS: u64 = 1024;
 
@@ -58,13 +58,13 @@ impl SessionArguments {
         languages: Languages,
         level: ChosenLevel,
         purpose: Purpose,
-    ) -> Result<(Options, Store, warden::Watch)> {
+    ) -> Result<(Options, Store, watchdog::Watch)> {
         let root = &repository.root;
         let pool = SandboxPool::claim(root, purpose.shard)?;
         pool.reclaim_stale();
-        let watch = warden::watch(pool.run_folder(), |signal| _ = SIGNAL.set(signal))?;
+        let watch = watchdog::watch(pool.run_folder(), |signal| _ = SIGNAL.set(signal))?;
         let digests = pool.cache("digests");
-        let isolation = Isolation::new(level, root, pool, Box::new(languages))?;
+        let isolation = WriteIsolation::new(level, root, pool, Box::new(languages))?;
         let out: PathBuf = self.out.create()?;
         let store = Store::open(&out, |warning| errln!("{}", super::warning(warning)))?;
         let is_output = |path: &Path| path.parent() == Some(&out) && is_written_by_a_run(path);

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::Exit;
 use super::out::OutArguments;
 use super::repository::{self, Repository, ScopeArguments};
-use crate::model::{Engine, Judged, Status, Verdict};
+use crate::model::{Engine, MutantResult, Status, Verdict};
 use crate::report;
 use crate::run::Languages;
 
@@ -24,9 +24,9 @@ pub struct Arguments {
 pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let id = &arguments.id;
     let last_run = if arguments.out.has_run()? { arguments.out.last_run()? } else { Default::default() };
-    let mut found: Vec<Judged> = last_run.mutants().filter(|mutant| mutant.id.starts_with(id)).cloned().collect();
+    let mut found: Vec<MutantResult> = last_run.mutants().filter(|mutant| mutant.id.starts_with(id)).cloned().collect();
     let root = repository::root()?;
-    let is_current = |mutant: &Judged| {
+    let is_current = |mutant: &MutantResult| {
         std::fs::read(root.join(&mutant.source.path)).is_ok_and(|now| now == mutant.source.text.as_bytes())
     };
     if found.is_empty() || arguments.patch && !found.iter().all(is_current) {
@@ -43,7 +43,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
 }
 
 /// For an id that `list` gave, or a patch for a file that has changed since the run.
-fn in_the_code(id: &str, file: Option<&str>, languages: Languages) -> Result<Vec<Judged>> {
+fn in_the_code(id: &str, file: Option<&str>, languages: Languages) -> Result<Vec<MutantResult>> {
     let root = repository::root()?;
     let file = file.map(|file| root.join(file)).filter(|file| file.exists());
     let scope = ScopeArguments::of_paths([file.unwrap_or(root), ".".into()]);
@@ -51,7 +51,10 @@ fn in_the_code(id: &str, file: Option<&str>, languages: Languages) -> Result<Vec
     let mutants = collected.projects.iter().flat_map(|(_, mutants)| mutants).filter(|mutant| mutant.id.starts_with(id));
     Ok(mutants
         .map(|mutant| {
-            Judged::new(mutant, Verdict::new(Status::Pending, Engine::Fast).because("the last run did not judge it"))
+            MutantResult::new(
+                mutant,
+                Verdict::new(Status::Pending, Engine::Fast).because("the last run did not judge it"),
+            )
         })
         .collect())
 }

@@ -11,7 +11,7 @@ use super::{Exit, ledger};
 use crate::model::{Engine, Status, is_below};
 use crate::report::text::counted;
 use crate::report::{printable, worth};
-use crate::run::{self, Appraisal, Decisions, Detail, Discovered, Languages, Since};
+use crate::run::{self, Appraisal, ConfiguredProject, Decisions, Detail, Languages, Since};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,12 +32,12 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let level = arguments.session.begin(&repository::root()?)?;
     let mut repository = Repository::open(arguments.scope, languages)?;
     let since = arguments.since.as_ref().map(|reference| Since::new(&repository.root, reference)).transpose()?;
-    let has_changed = |found: &Discovered| {
+    let has_changed = |found: &ConfiguredProject| {
         let is_its_code = |file: &String| found.language.is_code(file) && is_below(file, &found.project.path);
         since.as_ref().is_none_or(|since| since.changed_files().any(is_its_code))
     };
     repository.projects.retain(has_changed);
-    let plain: Vec<Discovered> = repository.projects.extract_if(.., |found| found.switcher().is_err()).collect();
+    let plain: Vec<ConfiguredProject> = repository.projects.extract_if(.., |found| found.switcher().is_err()).collect();
     for found in &plain {
         let (path, reason) = (&found.project.path, found.switcher().err().unwrap_or_default());
         errln!(
@@ -53,7 +53,7 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     let collected = repository.collect_from(tree, &|_, _| true, Detail::Mutants)?;
     let decisions = Decisions::find(&ledger, tree, languages, |file| repository.scope.holds_file(file), |_| false);
     let mut progress = Progress::new(options.jobs, None);
-    let Appraisal { results, worths } =
+    let Appraisal { results, test_values } =
         run::appraise(collected, &options, since.as_ref(), &decisions, &mut store, &mut progress)?;
     progress.finish();
     if let Some(signal) = session::signal() {
@@ -61,13 +61,13 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     }
 
     match &arguments.since {
-        _ if arguments.json => super::print(serde_json::to_string(&worths)? + "\n")?,
-        Some(reference) if worths.is_empty() => errln!("No test is new since {}.", printable(reference)),
-        None if worths.is_empty() => {
+        _ if arguments.json => super::print(serde_json::to_string(&test_values)? + "\n")?,
+        Some(reference) if test_values.is_empty() => errln!("No test is new since {}.", printable(reference)),
+        None if test_values.is_empty() => {
             errln!("No test was traced. `polymut doctor` shows the projects that were found.")
         }
-        Some(_) => super::print(worth::funnel(&worths))?,
-        None => super::print(worth::render(&worths))?,
+        Some(_) => super::print(worth::funnel(&test_values))?,
+        None => super::print(worth::render(&test_values))?,
     }
     let incomplete =
         results.projects.iter().flat_map(|it| it.matrix.rows.values()).filter(|row| row.is_incomplete).count();
@@ -76,17 +76,17 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     }
     let is_untraced = |project: &crate::model::ProjectResult| {
         project.obstacle.is_some()
-            || project.matrix.tests.is_empty() && !project.is_untested && project.tally().score().is_some()
+            || project.matrix.tests.is_empty() && !project.is_untested && project.counts().score().is_some()
     };
-    let has_failure = worths.iter().any(|worth| worth.funnel.as_ref().is_some_and(|funnel| !funnel.passes));
+    let has_failure = test_values.iter().any(|worth| worth.funnel.as_ref().is_some_and(|funnel| !funnel.passes));
     Ok(
         if !plain.is_empty()
             || has_failure
             || results.projects.iter().any(is_untraced)
-            || worths.is_empty() && since.is_none()
+            || test_values.is_empty() && since.is_none()
         {
             Exit::CannotJudge
-        } else if results.tally().of(Status::RuntimeError) > 0 {
+        } else if results.counts().of(Status::RuntimeError) > 0 {
             Exit::Incomplete
         } else {
             Exit::Complete

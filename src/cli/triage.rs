@@ -8,18 +8,18 @@ use console::{Key, Term, style};
 
 use super::out::OutArguments;
 use super::{Exit, ledger, repository};
-use crate::model::{Class, Decision, Judged};
+use crate::model::{MutantResult, TriageClass, TriageDecision};
 use crate::report::text::counted;
 use crate::report::{self, brief, printable};
 use crate::run::{Decisions, Languages};
 use crate::triage::FILE_NAME;
 
-const KEYS: [(char, Class); 5] = [
-    ('a', Class::Actionable),
-    ('e', Class::Equivalent),
-    ('n', Class::NotActionable),
-    ('d', Class::DeadCode),
-    ('u', Class::Undecided),
+const KEYS: [(char, TriageClass); 5] = [
+    ('a', TriageClass::Actionable),
+    ('e', TriageClass::Equivalent),
+    ('n', TriageClass::NotActionable),
+    ('d', TriageClass::DeadCode),
+    ('u', TriageClass::Undecided),
 ];
 const MENU: &str = "[a]ctionable  [e]quivalent  [n]ot-actionable  [d]ead-code  [u]ndecided  [s]kip  [q]uit";
 
@@ -30,7 +30,7 @@ pub struct Arguments {
     id: Option<String>,
     /// What the survivor is
     #[arg(long = "as", value_name = "CLASS", requires = "id")]
-    class: Option<Class>,
+    class: Option<TriageClass>,
     /// Why, for whoever reviews the decision
     #[arg(long, value_name = "TEXT", requires = "id", allow_hyphen_values = true)]
     reason: Option<String>,
@@ -57,8 +57,8 @@ pub fn perform(Arguments { id, class, reason, prune, out }: Arguments, languages
     Ok(Exit::Complete)
 }
 
-fn decision(class: Class, reason: String) -> Decision {
-    Decision { class, reason: reason.trim().to_owned(), proposed: None, is_held_back: false }
+fn decision(class: TriageClass, reason: String) -> TriageDecision {
+    TriageDecision { class, reason: reason.trim().to_owned(), proposed: None, is_held_back: false }
 }
 
 fn remove_stale(root: &Path, languages: Languages) -> Result<()> {
@@ -80,8 +80,9 @@ fn walk(root: &Path, out: &OutArguments, languages: Languages) -> Result<()> {
         "with no ID, triage needs a terminal. Give `polymut triage ID --as CLASS --reason TEXT`."
     );
     let results = ledger::last_run(root, out, languages)?;
-    let is_open = |mutant: &Judged| mutant.decision.as_ref().is_none_or(|it| it.class == Class::Undecided);
-    let open: Vec<&Judged> = brief::causes(&results, is_open).into_iter().flat_map(|cause| cause.survivors).collect();
+    let is_open = |mutant: &MutantResult| mutant.decision.as_ref().is_none_or(|it| it.class == TriageClass::Undecided);
+    let open: Vec<&MutantResult> =
+        brief::causes(&results, is_open).into_iter().flat_map(|cause| cause.survivors).collect();
     let (mut decided, mut last_reason) = (0, String::new());
     for (mutant, number) in open.iter().zip(1..) {
         let count = style(format!("{number} of {}", open.len())).dim();
@@ -91,7 +92,7 @@ fn walk(root: &Path, out: &OutArguments, languages: Languages) -> Result<()> {
             report::finding(mutant)
         ))?;
         let class = match ask_class(&terminal)? {
-            Answer::Class(class) => class,
+            Answer::TriageClass(class) => class,
             Answer::Skip => continue,
             Answer::Quit => break,
         };
@@ -110,7 +111,7 @@ fn walk(root: &Path, out: &OutArguments, languages: Languages) -> Result<()> {
 }
 
 enum Answer {
-    Class(Class),
+    TriageClass(TriageClass),
     Skip,
     Quit,
 }
@@ -121,7 +122,7 @@ fn ask_class(terminal: &Term) -> Result<Answer> {
             Key::Char('q') | Key::Escape | Key::CtrlC => return Ok(Answer::Quit),
             Key::Char('s' | ' ') => return Ok(Answer::Skip),
             Key::Char(key) if let Some((_, class)) = KEYS.iter().find(|(own, _)| *own == key) => {
-                return Ok(Answer::Class(*class));
+                return Ok(Answer::TriageClass(*class));
             }
             _ => {}
         }

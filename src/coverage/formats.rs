@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::model::Lines;
+use crate::model::LineCoverage;
 
 const FORMATS: &str = "Give Cobertura XML, LCOV or JaCoCo XML";
 const AGAIN: &str = "Write it again, and let the tool finish";
@@ -15,7 +15,7 @@ pub struct Record {
     pub path: String,
     /// The folders that `path` may start from.
     pub roots: Vec<String>,
-    pub lines: Lines,
+    pub lines: LineCoverage,
 }
 
 pub fn read(text: &str) -> Result<Vec<Record>> {
@@ -24,7 +24,7 @@ pub fn read(text: &str) -> Result<Vec<Record>> {
     let mut records = if text.starts_with('<') { xml(text) } else { lcov(text) }?;
     // Some tools give an empty file a line 0.
     records.iter_mut().for_each(|record| record.lines.retain(|line| line > 0));
-    records.retain(|record| record.lines != Lines::default());
+    records.retain(|record| record.lines != LineCoverage::default());
     ensure!(!records.is_empty(), "it has no lines of code. Check which sources the tool was told to measure");
     Ok(records)
 }
@@ -48,7 +48,7 @@ fn lcov(text: &str) -> Result<Vec<Record>> {
     let mut records: Vec<Record> = Vec::new();
     for (entry, number) in entries() {
         if let Some(file) = entry.strip_prefix("SF:") {
-            records.push(Record { path: path(file), roots: Vec::new(), lines: Lines::default() });
+            records.push(Record { path: path(file), roots: Vec::new(), lines: LineCoverage::default() });
         } else if let Some(fields) = entry.strip_prefix("DA:") {
             let mut fields = fields.split(',');
             let read = fields.next().zip(fields.next()).and_then(|(number, hits)| line(number, hits));
@@ -93,7 +93,7 @@ fn elements<'a, 'input>(outer: Node<'a, 'input>, name: &'a str) -> impl Iterator
     outer.descendants().filter(move |node| node.has_tag_name(name))
 }
 
-fn lines(file: Node, number: &str, hits: &str) -> Result<Lines> {
+fn lines(file: Node, number: &str, hits: &str) -> Result<LineCoverage> {
     // JaCoCo may leave out a count of 0.
     let read = |entry: Node| line(entry.attribute(number)?, entry.attribute(hits).unwrap_or("0"));
     let damaged =

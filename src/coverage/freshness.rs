@@ -1,9 +1,9 @@
 //! Notices figures that were taken from another text of their source. The times of files say nothing after a checkout.
 
-use crate::model::{Lines, Source};
+use crate::model::{LineCoverage, Source};
 
 /// What shows that these lines are not this source's.
-pub fn misfit(lines: &Lines, source: &Source) -> Option<String> {
+pub fn misfit(lines: &LineCoverage, source: &Source) -> Option<String> {
     let (count, (last, _)) = (source.line_count(), lines.iter().next_back()?);
     if last > count {
         return Some(format!("it has figures for line {last} of {}, which ends at line {count}", source.path));

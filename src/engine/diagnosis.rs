@@ -7,7 +7,7 @@ pub const UNTRACED_ADVICE: &str = "The whole suite passed with this change. Add 
 /// `may_show` says whether a value that a comparison saw may be named.
 pub fn diagnose(mutant: &Mutant, reach: &Reach, may_show: impl Fn(f64) -> bool) -> (Diagnosis, String) {
     let (runs, them) = match reach.tests.len() {
-        0 if reach.witnesses.is_none() => {
+        0 if reach.required_tests.is_none() => {
             return (Diagnosis::NotReached, "No test runs this code. Test it, or delete it.".to_owned());
         }
         0 => ("This runs before the tests".to_owned(), ""),

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Judged, Results, SKIPPED, Status};
+use super::{MutantResult, Results, SKIPPED, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum Class {
+pub enum TriageClass {
     /// A requirement lacks its test. It stays in the score
     Actionable,
     /// No input tells it from the original. It leaves the score, but is still run
@@ -19,7 +19,7 @@ pub enum Class {
     Undecided,
 }
 
-impl Class {
+impl TriageClass {
     pub fn name(self) -> &'static str {
         match self {
             Self::Actionable => "actionable",
@@ -36,24 +36,24 @@ impl Class {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Decision {
-    pub class: Class,
+pub struct TriageDecision {
+    pub class: TriageClass,
     pub reason: String,
     /// For an undecided one, what a coding agent takes it for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub proposed: Option<Class>,
+    pub proposed: Option<TriageClass>,
     /// The change under review has added it, so it excludes nothing yet.
     #[serde(default, rename = "heldBack", skip_serializing_if = "std::ops::Not::not")]
     pub is_held_back: bool,
 }
 
-impl Decision {
+impl TriageDecision {
     pub fn excludes(&self) -> bool {
         self.class.excludes() && !self.is_held_back
     }
 }
 
-impl std::fmt::Display for Decision {
+impl std::fmt::Display for TriageDecision {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let proposal = self.proposed.map(|class| format!(", proposed as {}", class.name())).unwrap_or_default();
         let state = if self.is_held_back { ", not yet accepted" } else { "" };
@@ -72,7 +72,7 @@ pub struct Exclusions {
     pub stale: Vec<String>,
 }
 
-impl Judged {
+impl MutantResult {
     /// Whether a person has taken it out of the score.
     pub fn is_excluded(&self) -> bool {
         let is_skipped = self.verdict.reason.as_ref().is_some_and(|reason| reason.starts_with(SKIPPED));
@@ -80,16 +80,17 @@ impl Judged {
     }
 
     pub fn is_triaged_out(&self) -> bool {
-        self.decision.as_ref().is_some_and(Decision::excludes) && !self.is_wrongly_equivalent()
+        self.decision.as_ref().is_some_and(TriageDecision::excludes) && !self.is_wrongly_equivalent()
     }
 
     pub fn is_wrongly_equivalent(&self) -> bool {
-        self.verdict.status.is_detected() && self.decision.as_ref().is_some_and(|it| it.class == Class::Equivalent)
+        self.verdict.status.is_detected()
+            && self.decision.as_ref().is_some_and(|it| it.class == TriageClass::Equivalent)
     }
 }
 
 impl Results {
-    pub fn excluded(&self) -> impl Iterator<Item = &Judged> {
+    pub fn excluded(&self) -> impl Iterator<Item = &MutantResult> {
         self.mutants().filter(|mutant| mutant.is_excluded())
     }
 }

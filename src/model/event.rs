@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Coverage, Kills, Matrix, Obstacle, Phase, Reaches, TestName, TestTime, Verdict};
+use super::{Coverage, FileReach, KillMatrix, Kills, Phase, ProjectError, TestName, TestTime, Verdict};
 
 /// `mutant` is an index into the mutants of the project that the event is about.
 #[derive(Debug)]
@@ -16,10 +16,10 @@ pub enum Event {
         slowest_tests: Vec<TestTime>,
         work: Duration,
     },
-    Traced(Reaches),
+    Traced(FileReach),
     Covered(Coverage),
     /// A matrix with its tests, and no row yet.
-    Listed(Matrix),
+    Listed(KillMatrix),
     /// A later row takes the place of an earlier one.
     Tallied {
         mutant: usize,
@@ -41,7 +41,7 @@ pub enum Event {
     Voided {
         mutant: usize,
     },
-    Blocked(Obstacle),
+    Blocked(ProjectError),
     Finished {
         flaky_tests: Vec<String>,
         clashed: bool,

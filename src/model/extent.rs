@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Extent {
+pub struct RunScope {
     /// The reference that `--since` was given.
     pub since: Option<String>,
     /// The paths and the operators that it was limited to.

@@ -4,22 +4,22 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Lines, Source, Span};
+use super::{LineCoverage, Source, Span};
 
 #[derive(Clone, Debug)]
 pub struct FileResult {
     pub source: Arc<Source>,
     /// In source order. An anonymous function is a part of the named one around it.
-    pub functions: Vec<Routine>,
+    pub functions: Vec<FunctionResult>,
     /// The code that raises or handles an error, with the conditions that lead straight to it.
     pub error_paths: Vec<Span>,
     /// `None` if nothing has measured it.
-    pub lines: Option<Lines>,
+    pub lines: Option<LineCoverage>,
 }
 
 /// A named function.
 #[derive(Clone, Debug)]
-pub struct Routine {
+pub struct FunctionResult {
     pub name: String,
     pub span: Span,
     pub body: Span,
@@ -46,7 +46,7 @@ impl FileResult {
     }
 
     /// The line that defines a function may run when the function does not, so it counts only if it is all there is.
-    fn lines_of(&self, function: &Routine) -> RangeInclusive<usize> {
+    fn lines_of(&self, function: &FunctionResult) -> RangeInclusive<usize> {
         let [head, first] = [function.span.start, function.body.start].map(|offset| self.source.line_of(offset));
         let last = self.source.line_of(function.body.end);
         let opens_a_block = self.source.slice(function.body).starts_with('{');

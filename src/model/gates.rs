@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Judged, Part, Results, Status, Tally, crap};
+use super::{Change, FunctionMetrics, MutantResult, Results, Status, StatusCounts, crap};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,7 +28,7 @@ impl Default for Thresholds {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Miss<'a> {
+pub enum MissedGate<'a> {
     /// Of one project, or of all.
     Score {
         project: Option<&'a str>,
@@ -49,7 +49,7 @@ impl Results {
     /// The functions that could be past the limit of CRAP, and whose coverage is not known.
     pub fn unknown_to_crap_gate(&self) -> usize {
         let Some(limit) = self.gates.max_crap.filter(|_| self.extent.shard.is_none()) else { return 0 };
-        let is_unknown = |part: &Part| {
+        let is_unknown = |part: &FunctionMetrics| {
             part.file.lines.is_none()
                 && part.function.is_some_and(|function| crap(function.complexity, 0.0) > limit)
                 && part.mutants.iter().any(|mutant| mutant.verdict.status != Status::Ignored)
@@ -58,7 +58,7 @@ impl Results {
     }
 
     /// The functions past that limit, each with its CRAP, the worst first.
-    pub fn too_risky(&self) -> Vec<(Part<'_>, f64)> {
+    pub fn too_risky(&self) -> Vec<(FunctionMetrics<'_>, f64)> {
         let past =
             |limit| self.parts().filter_map(move |part| part.crap().filter(|it| *it > limit).map(|it| (part, it)));
         let mut functions: Vec<_> = self.gates.max_crap.into_iter().flat_map(past).collect();
@@ -77,23 +77,23 @@ impl Results {
     }
 
     /// A shard misses none, since the gates are for the whole run.
-    pub fn missed_gates(&self) -> Vec<Miss<'_>> {
+    pub fn missed_gates(&self) -> Vec<MissedGate<'_>> {
         if self.extent.shard.is_some() {
             return Vec::new();
         }
         // A change answers for its own survivors, and not for those that a better test has brought into its scope.
-        let counts = |mutant: &&Judged| {
+        let counts = |mutant: &&MutantResult| {
             self.extent.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
         };
-        let below = |project, least: Option<f64>, mutants: &mut dyn Iterator<Item = &Judged>| {
-            let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<Tally>().score()?;
-            least.filter(|least| score < *least).map(|least| Miss::Score { project, score, least })
+        let below = |project, least: Option<f64>, mutants: &mut dyn Iterator<Item = &MutantResult>| {
+            let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<StatusCounts>().score()?;
+            least.filter(|least| score < *least).map(|least| MissedGate::Score { project, score, least })
         };
         let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.least_score, &mut it.mutants.iter()));
         let new = self.with_change(Change::New).count();
-        let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(Miss::NewSurvivors(new));
+        let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(MissedGate::NewSurvivors(new));
         let of_all = below(None, self.gates.least_score, &mut self.mutants());
-        let of_crap = self.gates.max_crap.filter(|_| !self.too_risky().is_empty()).map(Miss::Crap);
+        let of_crap = self.gates.max_crap.filter(|_| !self.too_risky().is_empty()).map(MissedGate::Crap);
         [of_all].into_iter().chain(of_projects).chain([of_survivors, of_crap]).flatten().collect()
     }
 }
@@ -101,7 +101,7 @@ impl Results {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Before, ShardMark, sample};
+    use crate::model::{BaselineSummary, ShardMark, sample};
 
     fn gated(gates: Gates) -> Results {
         Results { gates, ..sample::results() }
@@ -115,8 +115,11 @@ mod tests {
         assert!(results.has_gates() && results.missed_gates().is_empty());
         results.projects[1].least_score = Some(26.0);
         results.gates.least_score = Some(34.0);
-        let of_all = Miss::Score { project: None, score: 100.0 * 5.0 / 15.0, least: 34.0 };
-        assert_eq!(results.missed_gates(), [of_all, Miss::Score { project: Some("till"), score: 25.0, least: 26.0 }]);
+        let of_all = MissedGate::Score { project: None, score: 100.0 * 5.0 / 15.0, least: 34.0 };
+        assert_eq!(
+            results.missed_gates(),
+            [of_all, MissedGate::Score { project: Some("till"), score: 25.0, least: 26.0 }]
+        );
     }
 
     #[test]
@@ -125,8 +128,8 @@ mod tests {
         results.extent.since = Some("main".to_owned());
         assert!(results.has_gates() && results.missed_gates().is_empty());
         results.mutant_mut("door3").change = Some(Change::New);
-        let score = Miss::Score { project: None, score: 100.0 * 5.0 / 6.0, least: 100.0 };
-        assert_eq!(results.missed_gates(), [score, Miss::NewSurvivors(1)]);
+        let score = MissedGate::Score { project: None, score: 100.0 * 5.0 / 6.0, least: 100.0 };
+        assert_eq!(results.missed_gates(), [score, MissedGate::NewSurvivors(1)]);
         results.gates = Gates::default();
         assert_eq!(results.missed_gates(), []);
     }
@@ -135,7 +138,10 @@ mod tests {
     fn the_limit_of_crap_names_the_worst_first_and_is_open_without_coverage() {
         let mut results = gated(Gates { max_crap: Some(2.0), ..Gates::default() });
         let names = Vec::from_iter(results.too_risky().iter().map(|(part, _)| part.function.unwrap().name.clone()));
-        assert_eq!((names, results.missed_gates()), (vec!["refund".into(), "parse".into()], vec![Miss::Crap(2.0)]));
+        assert_eq!(
+            (names, results.missed_gates()),
+            (vec!["refund".into(), "parse".into()], vec![MissedGate::Crap(2.0)])
+        );
         assert!(!results.has_open_gate());
         results.projects[1].files[0].lines = None;
         assert_eq!((results.unknown_to_crap_gate(), results.has_open_gate()), (3, true));
@@ -153,7 +159,7 @@ mod tests {
         results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
         assert!(!results.has_open_gate());
         (results.extent.shard, results.gates) = (None, Gates { fail_on_new_survivors: true, ..Gates::default() });
-        results.baseline = Some(Before { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
         assert!(results.has_open_gate());
     }
 
@@ -161,7 +167,7 @@ mod tests {
     fn survivors_that_the_baseline_lacks_leave_their_gate_open_and_a_shard_applies_none() {
         let mut results = gated(Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
         assert!(!results.has_open_gate());
-        results.baseline = Some(Before { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
         results.mutant_mut("door3").change = Some(Change::Unchanged);
         assert_eq!((results.unknown_to_baseline(), results.has_open_gate()), (9, true));
         results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });

@@ -45,7 +45,7 @@ impl ProjectSettings {
 
 /// Why a project cannot be judged, and what the user can do about it.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Obstacle {
+pub struct ProjectError {
     pub problem: String,
     pub remedy: String,
     /// The tests that keep failing, where those are the problem.
@@ -53,16 +53,16 @@ pub struct Obstacle {
     pub failing_tests: Vec<String>,
 }
 
-impl Obstacle {
+impl ProjectError {
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { problem: problem.into(), remedy: remedy.into(), failing_tests: Vec::new() }
     }
 }
 
-impl std::fmt::Display for Obstacle {
+impl std::fmt::Display for ProjectError {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{}\n{}", self.problem.trim_end(), self.remedy)
     }
 }
 
-impl std::error::Error for Obstacle {}
+impl std::error::Error for ProjectError {}

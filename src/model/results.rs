@@ -6,20 +6,20 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Decision, Exclusions, Extent, FileResult, Gates, Matrix, Mutant, Obstacle, Operator, Source, Span, Status, Tally,
-    Thresholds, Timings, Verdict,
+    Exclusions, FileResult, Gates, KillMatrix, Mutant, Operator, ProjectError, RunScope, Source, Span, Status,
+    StatusCounts, Thresholds, Timings, TriageDecision, Verdict,
 };
 
 #[derive(Debug, Default)]
 pub struct Results {
-    pub origin: Origin,
+    pub origin: RunOrigin,
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
-    pub extent: Extent,
+    pub extent: RunScope,
     pub exclusions: Exclusions,
     pub gates: Gates,
     pub thresholds: Thresholds,
-    pub baseline: Option<Before>,
+    pub baseline: Option<BaselineSummary>,
     /// How many mutants `--verify` judged again.
     pub verified: usize,
     pub disagreements: Vec<Disagreement>,
@@ -31,7 +31,7 @@ pub struct Results {
 /// Which run this is, among those of many repositories and days.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Origin {
+pub struct RunOrigin {
     pub repository: Option<String>,
     pub commit: Option<String>,
     /// RFC 3339, in UTC.
@@ -44,26 +44,26 @@ pub struct ProjectResult {
     pub language: String,
     pub runner: String,
     /// By file, then in source order.
-    pub mutants: Vec<Judged>,
+    pub mutants: Vec<MutantResult>,
     /// By path. Every file that has a mutant is among them.
     pub files: Vec<FileResult>,
     /// The files of `--coverage` that its lines come from. With none, the baseline measured them.
     pub coverage_from: Vec<String>,
     /// Its own gate.
     pub least_score: Option<f64>,
-    pub obstacle: Option<Obstacle>,
+    pub obstacle: Option<ProjectError>,
     pub is_untested: bool,
     pub warnings: Vec<String>,
     pub flaky_tests: Vec<String>,
     /// Only `polymut tests` fills it, and no report holds it.
-    pub matrix: Matrix,
+    pub matrix: KillMatrix,
     pub timings: Timings,
     pub seconds: f64,
 }
 
 /// A mutant as a reader sees it, with its verdict.
 #[derive(Clone, Debug)]
-pub struct Judged {
+pub struct MutantResult {
     pub id: String,
     pub source: Arc<Source>,
     pub operator: Operator,
@@ -72,7 +72,7 @@ pub struct Judged {
     pub function: Option<String>,
     pub verdict: Verdict,
     pub change: Option<Change>,
-    pub decision: Option<Decision>,
+    pub decision: Option<TriageDecision>,
 }
 
 /// How a mutant stands against a baseline or the merge base.
@@ -89,7 +89,7 @@ pub enum Change {
 
 /// What the baseline says of the code that this run has judged.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Before {
+pub struct BaselineSummary {
     pub score: Option<f64>,
     pub seconds: f64,
     /// How many of its survivors no longer exist.
@@ -115,34 +115,34 @@ pub struct Disagreement {
 }
 
 impl Results {
-    pub fn mutants(&self) -> impl Iterator<Item = &Judged> {
+    pub fn mutants(&self) -> impl Iterator<Item = &MutantResult> {
         self.projects.iter().flat_map(|project| &project.mutants)
     }
 
-    pub fn mutants_mut(&mut self) -> impl Iterator<Item = &mut Judged> {
+    pub fn mutants_mut(&mut self) -> impl Iterator<Item = &mut MutantResult> {
         self.projects.iter_mut().flat_map(|project| &mut project.mutants)
     }
 
-    pub fn survivors(&self) -> impl Iterator<Item = &Judged> {
+    pub fn survivors(&self) -> impl Iterator<Item = &MutantResult> {
         self.mutants().filter(|mutant| mutant.verdict.status.is_survivor())
     }
 
-    pub fn with_change(&self, change: Change) -> impl Iterator<Item = &Judged> {
+    pub fn with_change(&self, change: Change) -> impl Iterator<Item = &MutantResult> {
         self.mutants().filter(move |mutant| mutant.change == Some(change))
     }
 
-    pub fn tally(&self) -> Tally {
+    pub fn counts(&self) -> StatusCounts {
         self.mutants().map(|mutant| mutant.verdict.status).collect()
     }
 }
 
 impl ProjectResult {
-    pub fn tally(&self) -> Tally {
+    pub fn counts(&self) -> StatusCounts {
         self.mutants.iter().map(|mutant| mutant.verdict.status).collect()
     }
 }
 
-impl Judged {
+impl MutantResult {
     pub fn new(mutant: &Mutant, verdict: Verdict) -> Self {
         Self {
             id: mutant.id.clone(),

@@ -43,7 +43,7 @@ fn file(path: &str, text: &str, functions: &[(&str, usize)], covered: &[usize], 
     let routine = |&(name, complexity): &(&str, usize)| {
         let code = text.split("\n\n\n").find(|code| code.contains(&format!(" {name}("))).unwrap().trim_end();
         let body = code.find('{').map_or(code.split_once('\n').unwrap().1.trim_start(), |opening| &code[opening..]);
-        Routine { name: name.to_owned(), span: span(&source, code), body: span(&source, body), complexity }
+        FunctionResult { name: name.to_owned(), span: span(&source, code), body: span(&source, body), complexity }
     };
     let lines = covered.iter().map(|&line| (line, true)).chain(missed.iter().map(|&line| (line, false)));
     FileResult {
@@ -73,7 +73,7 @@ fn project(path: &str, language: &str, file: FileResult, tests: &[(&str, &str)],
         };
         let function = file.function_at(span).map(|function| file.functions[function].name.clone());
         let (id, source) = (format!("{path}{number}"), file.source.clone());
-        Judged {
+        MutantResult {
             id,
             source,
             operator,
@@ -132,12 +132,13 @@ pub fn results() -> Results {
         project("door", "typescript", door, &[("door/hours.test.ts", "opens at nine")], &door_rows),
         project("till", "python", till, &till_tests, &till_rows),
     ];
-    let origin = Origin { repository: Some("shop".to_owned()), commit: Some("c0ffee".to_owned()), finished_at: None };
+    let origin =
+        RunOrigin { repository: Some("shop".to_owned()), commit: Some("c0ffee".to_owned()), finished_at: None };
     Results { origin, projects, start_up: 0.25, seconds: 20.0, ..Results::default() }
 }
 
 impl Results {
-    pub fn mutant_mut(&mut self, id: &str) -> &mut Judged {
+    pub fn mutant_mut(&mut self, id: &str) -> &mut MutantResult {
         self.mutants_mut().find(|mutant| mutant.id == id).unwrap()
     }
 }

@@ -58,26 +58,26 @@ pub struct Reach {
     pub guesses: Vec<TestId>,
     /// Set where reach for each test lies. Then these tests, in this order and from
     /// clean state, must pass before the mutant is a survivor.
-    pub witnesses: Option<Vec<TestId>>,
-    pub warmth: Warmth,
+    pub required_tests: Option<Vec<TestId>>,
+    pub isolation: RequiredIsolation,
     pub infection: Infection,
 }
 
 impl Reach {
     /// Whether any test could notice the mutant.
     pub fn is_reached(&self) -> bool {
-        !self.tests.is_empty() || self.witnesses.is_some()
+        !self.tests.is_empty() || self.required_tests.is_some()
     }
 }
 
 /// What a process that has already run other trials can say about a mutant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warmth {
+pub enum RequiredIsolation {
     #[default]
-    Nothing,
-    KillsOnly,
+    Fresh,
+    FreshToSurvive,
     /// The runner resets all state that matters, so its survivors are true too.
-    Everything,
+    Warm,
 }
 
 /// Whether the mutant's value ever differed from the original's in the baseline.

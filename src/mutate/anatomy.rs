@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::{Mutation, Syntax, descendants, span_of};
-use crate::model::{FileResult, Function, Routine, Source};
+use crate::model::{FileResult, Function, FunctionResult, Source};
 
 impl Mutation {
     pub fn anatomy(&self, syntax: &dyn Syntax, source: &Arc<Source>) -> FileResult {
         let tests = syntax.tests(&self.tree, source);
         let is_listed =
             |function: &&Arc<Function>| !function.name.is_empty() && !tests.iter().any(|it| it.contains(function.span));
-        let routine = |function: &Arc<Function>| Routine {
+        let routine = |function: &Arc<Function>| FunctionResult {
             name: function.name.clone(),
             span: function.span,
             body: function.body,

@@ -1,9 +1,9 @@
 //! A mutant as a difference between lines.
 
-use crate::model::{Judged, Span};
+use crate::model::{MutantResult, Span};
 
 /// The lines that the mutant takes away and those that it brings, without those that stay.
-pub(super) fn changed_lines(mutant: &Judged) -> (Vec<String>, Vec<String>) {
+pub(super) fn changed_lines(mutant: &MutantResult) -> (Vec<String>, Vec<String>) {
     let (source, span) = (&mutant.source, mutant.span);
     let last_line = source.line_of(span.end.saturating_sub(1).max(span.start));
     let whole = Span::new(source.line_span(mutant.line()).start, source.line_span(last_line).end);
@@ -34,7 +34,7 @@ pub(super) fn changed_lines(mutant: &Judged) -> (Vec<String>, Vec<String>) {
 }
 
 /// For `git apply` at the root.
-pub fn patch(mutant: &Judged) -> String {
+pub fn patch(mutant: &MutantResult) -> String {
     let mutated = mutant.source.edited(mutant.span, &mutant.replacement);
     let mut options = diffy::DiffOptions::new();
     options

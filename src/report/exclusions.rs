@@ -1,14 +1,14 @@
 //! Sentences on what people have taken out of the score.
 
 use super::text::{counted, shortened};
-use crate::model::{Judged, Results};
+use crate::model::{MutantResult, Results};
 
 const NAMED: usize = 30;
 
 /// Each list comes with its heading.
 pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     let exclusions = &results.exclusions;
-    let wrong = |mutant: &Judged| {
+    let wrong = |mutant: &MutantResult| {
         let killer = mutant.verdict.killed_by.as_ref().map_or("a test", |test| &test.name);
         format!("{} {}: {killer} detects it", mutant.id, mutant.place())
     };

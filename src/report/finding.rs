@@ -7,7 +7,7 @@ use console::{Color, style};
 use regex::Regex;
 
 use super::diff::changed_lines;
-use crate::model::{Change, Diagnosis, Engine, Judged, Status, TestName, name_of, pattern};
+use crate::model::{Change, Diagnosis, Engine, MutantResult, Status, TestName, name_of, pattern};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
@@ -22,12 +22,12 @@ pub fn printable(text: &str) -> String {
 }
 
 /// The short form, for a list.
-pub fn finding(mutant: &Judged) -> String {
+pub fn finding(mutant: &MutantResult) -> String {
     render(mutant, SHOWN_LINES, SHOWN_COLUMNS)
 }
 
 /// All that is known of it.
-pub fn detail(mutant: &Judged) -> String {
+pub fn detail(mutant: &MutantResult) -> String {
     let verdict = &mutant.verdict;
     let mut text = render(mutant, usize::MAX, usize::MAX);
     let engine = if verdict.engine == Engine::Fast { "fast" } else { "plain" };
@@ -50,7 +50,7 @@ pub fn detail(mutant: &Judged) -> String {
 }
 
 /// The lines around it, numbered.
-pub fn surroundings(mutant: &Judged) -> String {
+pub fn surroundings(mutant: &MutantResult) -> String {
     let (source, own) = (&mutant.source, mutant.line());
     let show = |line: usize| {
         let code = console::truncate_str(source.slice(source.line_span(line)).trim_end(), SHOWN_COLUMNS, "…");
@@ -71,7 +71,7 @@ pub(super) fn label_in(name: &str, file: Option<&str>) -> String {
     })
 }
 
-fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
+fn render(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> String {
     let verdict = &mutant.verdict;
     let (word, colour) = match verdict.status {
         Status::Survived | Status::NoCoverage => ("survived", Color::Red),
@@ -105,12 +105,12 @@ fn render(mutant: &Judged, most_lines: usize, most_columns: usize) -> String {
     text
 }
 
-pub(super) fn short_diff(mutant: &Judged) -> Vec<String> {
+pub(super) fn short_diff(mutant: &MutantResult) -> Vec<String> {
     diff_lines(mutant, SHOWN_LINES, SHOWN_COLUMNS)
 }
 
 /// Each starts with its sign.
-fn diff_lines(mutant: &Judged, most_lines: usize, most_columns: usize) -> Vec<String> {
+fn diff_lines(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> Vec<String> {
     let (mut old, mut new) = changed_lines(mutant);
     if let ([old, ..], [new, ..]) = (&mut old[..], &mut new[..]) {
         bring_the_change_into_view(old, new, most_columns);
@@ -126,7 +126,7 @@ fn diff_lines(mutant: &Judged, most_lines: usize, most_columns: usize) -> Vec<St
 }
 
 /// A label, and the advice or the reason.
-pub(super) fn explanation(mutant: &Judged) -> Option<(&'static str, &String)> {
+pub(super) fn explanation(mutant: &MutantResult) -> Option<(&'static str, &String)> {
     let verdict = &mutant.verdict;
     let label = match verdict.diagnosis {
         Some(Diagnosis::NotReached) => "not reached",
@@ -139,7 +139,7 @@ pub(super) fn explanation(mutant: &Judged) -> Option<(&'static str, &String)> {
 }
 
 /// For another tool to show beside the code: the edit, the advice and the id, with no colour.
-pub(super) fn message(mutant: &Judged) -> String {
+pub(super) fn message(mutant: &MutantResult) -> String {
     let advice = explanation(mutant).map(|(label, advice)| format!("\n{label}: {}", printable(advice)));
     let (diff, id) = (short_diff(mutant).join("\n"), &mutant.id);
     let decision = mutant.decision.as_ref().map(|it| printable(&format!("\ntriaged: {it}"))).unwrap_or_default();

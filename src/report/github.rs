@@ -3,7 +3,7 @@
 use super::finding::message;
 use super::ranking::one_a_line;
 use super::{exclusions, printable, standing};
-use crate::model::{Judged, Results};
+use crate::model::{MutantResult, Results};
 
 pub(super) fn render(results: &Results) -> String {
     let obstacles = results
@@ -17,7 +17,7 @@ pub(super) fn render(results: &Results) -> String {
     errors.chain(notices).chain(one_a_line(results).into_iter().map(warning)).collect()
 }
 
-fn warning(mutant: &Judged) -> String {
+fn warning(mutant: &MutantResult) -> String {
     let (file, place) = (property(&mutant.source.path), mutant.source.location(mutant.span));
     let title = property(&format!("Surviving mutant ({})", mutant.operator.name()));
     format!(

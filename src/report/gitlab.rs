@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::finding::message;
 use super::ranking::most_useful_first;
 use super::rules;
-use crate::model::{Change, Judged, Results};
+use crate::model::{Change, MutantResult, Results};
 
 pub(super) fn render(results: &Results) -> Value {
-    let finding = |mutant: &Judged| {
+    let finding = |mutant: &MutantResult| {
         json!({
             "description": message(mutant),
             "check_name": format!("polymut/{}", rules::of(mutant).id),

@@ -2,7 +2,7 @@
 
 use super::finding::message;
 use super::{printable, rules};
-use crate::model::{Judged, ProjectResult, Results, Status};
+use crate::model::{MutantResult, ProjectResult, Results, Status};
 
 pub(super) fn render(results: &Results) -> String {
     let suites: String = results.projects.iter().map(suite).collect();
@@ -13,20 +13,20 @@ pub(super) fn render(results: &Results) -> String {
 }
 
 fn suite(project: &ProjectResult) -> String {
-    let (tally, name) = (project.tally(), text(&format!("{} ({})", project.path, project.language)));
+    let (counts, name) = (project.counts(), text(&format!("{} ({})", project.path, project.language)));
     let obstacle = project.obstacle.as_ref().map(|obstacle| {
         let error = format!("<error message=\"It cannot be judged\">{}</error>", text(&obstacle.to_string()));
         format!("    <testcase classname=\"{name}\" name=\"baseline\">{error}</testcase>\n")
     });
-    let (extra, failures) = (usize::from(obstacle.is_some()), tally.survivors());
-    let (tests, errors) = (tally.total() + extra, tally.of(Status::RuntimeError) + extra);
-    let skipped = tests - tally.detected() - failures - errors;
+    let (extra, failures) = (usize::from(obstacle.is_some()), counts.survivors());
+    let (tests, errors) = (counts.total() + extra, counts.of(Status::RuntimeError) + extra);
+    let skipped = tests - counts.detected() - failures - errors;
     let cases: String = obstacle.into_iter().chain(project.mutants.iter().map(case)).collect();
     let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"");
     format!("  <testsuite name=\"{name}\" {counts} time=\"{:.3}\">\n{cases}  </testsuite>\n", project.seconds)
 }
 
-fn case(mutant: &Judged) -> String {
+fn case(mutant: &MutantResult) -> String {
     let verdict = &mutant.verdict;
     let reason = || text(verdict.reason.as_deref().unwrap_or("not judged"));
     let outcome = match verdict.status {

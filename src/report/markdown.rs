@@ -7,7 +7,7 @@ use super::ranking::one_a_line;
 use super::table::or_dash;
 use super::text::{counted, headline, percent, remarks};
 use super::{exclusions, printable, standing};
-use crate::model::{Change, Judged, ProjectResult, Results};
+use crate::model::{Change, MutantResult, ProjectResult, Results};
 
 /// GitHub takes 65,536 characters. The rest is for the last lines.
 const MOST_BYTES: usize = 65_000;
@@ -56,13 +56,13 @@ pub(super) fn render(results: &Results) -> String {
 }
 
 fn row(project: &ProjectResult) -> String {
-    let (path, language, tally) = (text(&project.path), text(&project.language), project.tally());
-    let score = if project.obstacle.is_some() { "not judged".to_owned() } else { or_dash(tally.score(), percent) };
-    let coverage = or_dash(project.reading().coverage(), percent);
-    format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", tally.detected(), tally.survivors())
+    let (path, language, counts) = (text(&project.path), text(&project.language), project.counts());
+    let score = if project.obstacle.is_some() { "not judged".to_owned() } else { or_dash(counts.score(), percent) };
+    let coverage = or_dash(project.metrics().coverage(), percent);
+    format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", counts.detected(), counts.survivors())
 }
 
-fn entry(mutant: &Judged) -> String {
+fn entry(mutant: &MutantResult) -> String {
     let diff = short_diff(mutant).join("\n");
     let fence = "`".repeat(diff.split(|letter| letter != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     let function = mutant.function.as_ref().map(|name| format!(" in {}", text(name))).unwrap_or_default();

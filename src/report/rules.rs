@@ -1,6 +1,6 @@
 //! The two kinds of finding, for the tools that want each finding to have a rule.
 
-use crate::model::{Judged, Status};
+use crate::model::{MutantResult, Status};
 
 pub(super) struct Rule {
     pub id: &'static str,
@@ -17,6 +17,6 @@ pub(super) static RULES: [Rule; 2] = [
     Rule { id: "not-reached", name: "No test runs this code", advice: "Test this code, or delete it." },
 ];
 
-pub(super) fn of(survivor: &Judged) -> &'static Rule {
+pub(super) fn of(survivor: &MutantResult) -> &'static Rule {
     &RULES[usize::from(survivor.verdict.status == Status::NoCoverage)]
 }

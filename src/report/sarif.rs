@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::finding::message;
 use super::ranking::most_useful_first;
 use super::rules::{self, RULES};
-use crate::model::{Change, Judged, Results};
+use crate::model::{Change, MutantResult, Results};
 
 /// GitHub keeps no more.
 const MOST_RESULTS: usize = 5000;
@@ -35,7 +35,7 @@ pub(super) fn render(results: &Results) -> Value {
     })
 }
 
-fn result(mutant: &Judged) -> Value {
+fn result(mutant: &MutantResult) -> Value {
     let (place, uri) =
         (mutant.source.location(mutant.span), utf8_percent_encode(&mutant.source.path, ESCAPED_IN_A_PATH));
     // Brackets would make a link, and braces a placeholder.

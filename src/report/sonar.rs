@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::finding::message;
 use super::rules::{self, RULES};
-use crate::model::{Judged, Results};
+use crate::model::{MutantResult, Results};
 
 pub(super) fn render(results: &Results) -> Value {
     let rule = |rule: &rules::Rule| {
@@ -18,7 +18,7 @@ pub(super) fn render(results: &Results) -> Value {
         })
     };
     // Sonar refuses a column that it counts differently, so only lines are given.
-    let issue = |mutant: &Judged| {
+    let issue = |mutant: &MutantResult| {
         let range = json!({ "startLine": mutant.line() });
         json!({
             "ruleId": rules::of(mutant).id,

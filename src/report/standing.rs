@@ -2,19 +2,19 @@
 
 use super::patterns::place;
 use super::text::{counted, duration, percent};
-use crate::model::{Change, Miss, ProjectResult, Results};
+use crate::model::{Change, MissedGate, ProjectResult, Results};
 
 const NAMED_FUNCTIONS: usize = 20;
 
 pub(super) fn remarks(results: &Results) -> Vec<String> {
-    let (extent, tally) = (&results.extent, results.tally());
+    let (extent, counts) = (&results.extent, results.counts());
     let mut remarks = [extent.notes.clone(), extent.gaps.clone()].concat();
     if let Some(shard) = &extent.shard {
         let (number, count) = (shard.number, shard.count);
         remarks.push(format!("This is shard {number} of {count}. `polymut merge` joins them and applies the gates."));
     }
-    if let Some((score, [least, most])) = tally.score().zip(tally.interval()).filter(|_| extent.is_sample) {
-        let (score, size) = (percent(score), counted(tally.detected() + tally.survivors(), "mutant"));
+    if let Some((score, [least, most])) = counts.score().zip(counts.interval()).filter(|_| extent.is_sample) {
+        let (score, size) = (percent(score), counted(counts.detected() + counts.survivors(), "mutant"));
         remarks.push(format!("The score of {score} rests on {size}. Its 95% interval is {least:.1}% to {most:.1}%."));
     }
     remarks.extend(coverage(results));
@@ -34,10 +34,10 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
 
 /// Where a project's coverage is not the baseline's.
 fn coverage(results: &Results) -> Vec<String> {
-    let has_verdicts = |project: &&ProjectResult| project.obstacle.is_none() && project.tally().score().is_some();
+    let has_verdicts = |project: &&ProjectResult| project.obstacle.is_none() && project.counts().score().is_some();
     let remark = |project: &ProjectResult| {
         let unknown =
-            project.file_readings().filter(|it| it.file.lines.is_none() && it.reading.tally.score().is_some());
+            project.file_metrics().filter(|it| it.file.lines.is_none() && it.metrics.counts.score().is_some());
         let (path, from) = (&project.path, project.coverage_from.join(", "));
         match (unknown.count(), from.is_empty()) {
             (0, true) => None,
@@ -64,7 +64,7 @@ fn movement(results: &Results) -> Option<String> {
         return Some(format!("Since {}: {new}{older}.", results.extent.since.as_ref()?));
     };
     let gone = if before.gone > 0 { format!(", {} gone with their code", before.gone) } else { String::new() };
-    let scores = before.score.zip(results.tally().score());
+    let scores = before.score.zip(results.counts().score());
     let scores = scores.map(|(old, new)| format!(" The score went from {} to {}.", percent(old), percent(new)));
     let [old_time, new_time] = [before.seconds, results.seconds].map(duration);
     Some(format!(
@@ -76,18 +76,18 @@ fn movement(results: &Results) -> Option<String> {
 
 pub(super) fn missed_gates(results: &Results) -> Vec<String> {
     let whose = if results.extent.since.is_some() { "this change's score" } else { "the score" };
-    let sentence = |miss: &Miss| match *miss {
-        Miss::Score { project, score, least } => {
+    let sentence = |miss: &MissedGate| match *miss {
+        MissedGate::Score { project, score, least } => {
             let place = project.map(|project| format!(" in `{project}`")).unwrap_or_default();
             format!("{whose}{place} is {}, and must be at least {least}%.", percent(score))
         }
-        Miss::NewSurvivors(count) => {
+        MissedGate::NewSurvivors(count) => {
             format!(
                 "{}. Add the tests, or have a reviewer accept a `polymut triage` of what no test can notice.",
                 counted(count, "new survivor")
             )
         }
-        Miss::Crap(limit) => {
+        MissedGate::Crap(limit) => {
             let risky = results.too_risky();
             let named =
                 risky.iter().take(NAMED_FUNCTIONS).map(|(part, crap)| format!("\n  {crap:.1}  {}", place(part)));

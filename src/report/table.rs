@@ -4,7 +4,7 @@ use console::{Alignment, Color, pad_str, style};
 
 use super::text::{duration, percent, points};
 use super::{patterns, printable};
-use crate::model::{Reading, Results, Status, Thresholds};
+use crate::model::{Metrics, Results, Status, Thresholds};
 
 const FIGURES: [&str; 4] = ["coverage", "score", "on covered", "gap"];
 const COUNTS: [(&str, Status); 6] = [
@@ -17,19 +17,19 @@ const COUNTS: [(&str, Status); 6] = [
 ];
 
 pub(super) fn of_projects(results: &Results) -> String {
-    let row = |name: &str, language: &str, reading: Reading, seconds| -> Vec<String> {
-        let counts = COUNTS.map(|(_, status)| reading.tally.of(status).to_string());
+    let row = |name: &str, language: &str, metrics: Metrics, seconds| -> Vec<String> {
+        let counts = COUNTS.map(|(_, status)| metrics.counts.of(status).to_string());
         let names = [printable(name), printable(language)];
         names
             .into_iter()
-            .chain(figures(&reading, results.thresholds))
+            .chain(figures(&metrics, results.thresholds))
             .chain(counts)
             .chain([duration(seconds)])
             .collect()
     };
     let mut rows = Vec::new();
     for project in &results.projects {
-        let mut cells = row(&project.path, &project.language, project.reading(), project.seconds);
+        let mut cells = row(&project.path, &project.language, project.metrics(), project.seconds);
         if project.obstacle.is_some() {
             cells[2..6].fill("-".to_owned());
             cells[3] = style("not judged").red().to_string();
@@ -37,7 +37,7 @@ pub(super) fn of_projects(results: &Results) -> String {
         rows.push(cells);
     }
     if results.projects.len() > 1 {
-        rows.push(row("all", "", results.reading(), results.seconds));
+        rows.push(row("all", "", results.metrics(), results.seconds));
     }
     let headings = [&["project", "language"][..], &FIGURES, &COUNTS.map(|(heading, _)| heading), &["time"]].concat();
     layout(&headings, rows, |column| column < 2)
@@ -46,24 +46,24 @@ pub(super) fn of_projects(results: &Results) -> String {
 /// Each file, and below it those of its functions that have a survivor.
 pub(super) fn of_files(results: &Results) -> String {
     let mut rows = Vec::new();
-    for file in results.projects.iter().flat_map(|project| project.file_readings()) {
-        let mut add = |name: String, reading: &Reading, risk: [String; 2], pattern: Option<_>| {
+    for file in results.projects.iter().flat_map(|project| project.file_metrics()) {
+        let mut add = |name: String, metrics: &Metrics, risk: [String; 2], pattern: Option<_>| {
             let pattern = pattern.map_or("", patterns::label).to_owned();
-            let cells = [printable(&name)].into_iter().chain(figures(reading, results.thresholds));
+            let cells = [printable(&name)].into_iter().chain(figures(metrics, results.thresholds));
             rows.push(cells.chain(risk).chain([pattern]).collect());
         };
-        add(file.file.source.path.clone(), &file.reading, Default::default(), file.reading.pattern());
-        for part in file.parts.iter().filter(|part| part.reading.tally.survivors() > 0) {
+        add(file.file.source.path.clone(), &file.metrics, Default::default(), file.metrics.pattern());
+        for part in file.parts.iter().filter(|part| part.metrics.counts.survivors() > 0) {
             let Some(function) = part.function else { continue };
             let risk = [function.complexity.to_string(), or_dash(part.crap(), |crap| format!("{crap:.1}"))];
-            add(format!("  {}:{}", function.name, part.line()), &part.reading, risk, part.pattern());
+            add(format!("  {}:{}", function.name, part.line()), &part.metrics, risk, part.pattern());
         }
     }
     let headings = [&["file and function"][..], &FIGURES, &["complexity", "CRAP", "pattern"]].concat();
     layout(&headings, rows, |column| column == 0 || column + 1 == headings.len())
 }
 
-fn figures(reading: &Reading, thresholds: Thresholds) -> [String; FIGURES.len()] {
+fn figures(metrics: &Metrics, thresholds: Thresholds) -> [String; FIGURES.len()] {
     let coloured = |score: f64| {
         let colour = [(thresholds.high, Color::Green), (thresholds.low, Color::Yellow)]
             .into_iter()
@@ -71,10 +71,10 @@ fn figures(reading: &Reading, thresholds: Thresholds) -> [String; FIGURES.len()]
         style(percent(score)).fg(colour.map_or(Color::Red, |(_, colour)| colour)).to_string()
     };
     [
-        or_dash(reading.coverage(), percent),
-        or_dash(reading.tally.score(), coloured),
-        or_dash(reading.tally.covered_score(), percent),
-        or_dash(reading.gap(), points),
+        or_dash(metrics.coverage(), percent),
+        or_dash(metrics.counts.score(), coloured),
+        or_dash(metrics.counts.covered_score(), percent),
+        or_dash(metrics.gap(), points),
     ]
 }
 

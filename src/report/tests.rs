@@ -32,8 +32,8 @@ fn ending(results: &Results) -> (String, String) {
     ("a run".to_owned(), found + &text::ending(results, &shortlist, "polymut report"))
 }
 
-fn decision(class: Class, reason: &str) -> Option<Decision> {
-    Some(Decision { class, reason: reason.to_owned(), proposed: None, is_held_back: false })
+fn decision(class: TriageClass, reason: &str) -> Option<TriageDecision> {
+    Some(TriageDecision { class, reason: reason.to_owned(), proposed: None, is_held_back: false })
 }
 
 /// A pull request's, to which everything has happened.
@@ -43,7 +43,7 @@ fn eventful() -> Results {
     results.extent.notes.push("A helper has changed, so all of till is in scope.".to_owned());
     results.extent.is_sample = true;
     results.gates = Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
-    results.baseline = Some(Before { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
+    results.baseline = Some(BaselineSummary { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
     let (added, stale) = (vec!["polymut.toml: `exclude` has gained old".to_owned()], vec!["a1 in gone".to_owned()]);
     results.exclusions = Exclusions { added, stale, accepted: false };
     results.verified = 2;
@@ -53,15 +53,15 @@ fn eventful() -> Results {
     {
         results.mutant_mut(id).change = Some(change);
     }
-    results.mutant_mut("door2").decision = decision(Class::Equivalent, "nobody comes early");
-    results.mutant_mut("door3").decision = decision(Class::DeadCode, "it never closes, says <b>@ana</b>");
+    results.mutant_mut("door2").decision = decision(TriageClass::Equivalent, "nobody comes early");
+    results.mutant_mut("door3").decision = decision(TriageClass::DeadCode, "it never closes, says <b>@ana</b>");
     results.mutant_mut("door1").verdict.reused = true;
-    results.mutant_mut("till9").decision = decision(Class::NotActionable, "only wording");
+    results.mutant_mut("till9").decision = decision(TriageClass::NotActionable, "only wording");
     results.mutant_mut("till3").verdict = Verdict::new(Status::RuntimeError, Engine::Fast).because("the disk is full");
     results.mutant_mut("till10").verdict = Verdict::new(Status::Pending, Engine::Fast);
     results.projects[0].coverage_from.push("lcov.info".to_owned());
     results.projects[1].least_score = Some(80.0);
-    let obstacle = Some(Obstacle::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
+    let obstacle = Some(ProjectError::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
     results.projects.push(ProjectResult {
         path: "yard".into(),
         language: "java".into(),
@@ -109,7 +109,8 @@ fn parts_of_a_run() {
 fn single_mutants() {
     let mut results = eventful();
     results.mutant_mut("door3").verdict.reaching_tests = 4;
-    let shown = |mutant: &Judged| (mutant.id.clone(), [detail(mutant), surroundings(mutant), patch(mutant)].join("\n"));
+    let shown =
+        |mutant: &MutantResult| (mutant.id.clone(), [detail(mutant), surroundings(mutant), patch(mutant)].join("\n"));
     let ids = ["door1", "door3", "door4", "till4", "till5", "till9", "till10"];
     assert_shows("mutants", results.mutants().filter(|mutant| ids.contains(&&*mutant.id)).map(shown));
 }
@@ -130,22 +131,25 @@ fn briefs() {
 
 #[test]
 fn the_worth_of_tests() {
-    let funnel = |passes, stable, new_reaches, new_kills| Some(Funnel { passes, stable, new_reaches, new_kills });
+    let funnel = |passes, stable, new_reaches, new_kills| Some(NewTestCheck { passes, stable, new_reaches, new_kills });
     let test = |name: &str, [reaches, kills, sole_kills]: [usize; 3], smell, funnel| {
         let (name, file) = (name.to_owned(), "tests/fares.rs".to_owned());
-        Worth { name, file, reaches, kills, sole_kills, smell, funnel, ..Worth::default() }
+        TestValue { name, file, reaches, kills, sole_kills, smell, funnel, ..TestValue::default() }
     };
-    let worths = [
+    let test_values = [
         test("fares.rs - strong", [9, 5, 2], None, funnel(true, Some(true), 1, 2)),
-        Worth {
+        TestValue {
             repeated_by: Some("strong".to_owned()),
-            ..test("twin", [4, 1, 0], Some(Smell::ChangeDetector), funnel(true, None, 0, 0))
+            ..test("twin", [4, 1, 0], Some(TestSmell::ChangeDetector), funnel(true, None, 0, 0))
         },
-        test("smoke", [1, 0, 0], Some(Smell::AssertsNothing), funnel(true, Some(true), 1, 0)),
-        test("broken", [0, 0, 0], Some(Smell::AssertsOnlyExistence), funnel(false, None, 0, 0)),
-        Worth { flaky: true, ..test("shaky", [3, 0, 0], None, funnel(true, Some(false), 3, 1)) },
+        test("smoke", [1, 0, 0], Some(TestSmell::AssertsNothing), funnel(true, Some(true), 1, 0)),
+        test("broken", [0, 0, 0], Some(TestSmell::AssertsOnlyExistence), funnel(false, None, 0, 0)),
+        TestValue { flaky: true, ..test("shaky", [3, 0, 0], None, funnel(true, Some(false), 3, 1)) },
     ];
-    assert_shows("tests", [("all".to_owned(), worth::render(&worths)), ("new".to_owned(), worth::funnel(&worths))]);
+    assert_shows(
+        "tests",
+        [("all".to_owned(), worth::render(&test_values)), ("new".to_owned(), worth::funnel(&test_values))],
+    );
 }
 
 #[test]
@@ -201,7 +205,7 @@ fn long_lists_are_cut_and_say_so() {
     let mut results = sample::results();
     let text = "x = 1\n".repeat(2000);
     let (source, model) = (std::sync::Arc::new(Source::new("wide.py", text)), results.mutant_mut("door3").clone());
-    let copy = |line: usize| Judged {
+    let copy = |line: usize| MutantResult {
         id: format!("m{line}"),
         source: source.clone(),
         span: Span::new(6 * line + 4, 6 * line + 5),
@@ -234,9 +238,9 @@ fn with_edit(text: &str, old: &str, new: &str) -> Results {
     let mut results = sample::results();
     let source = std::sync::Arc::new(Source::new("door/door.ts", text));
     let whole = Span::new(0, text.trim_end().len());
-    let functions = vec![Routine { name: "isOpen".to_owned(), span: whole, body: whole, complexity: 1 }];
+    let functions = vec![FunctionResult { name: "isOpen".to_owned(), span: whole, body: whole, complexity: 1 }];
     let start = text.find(old).unwrap();
-    let mutant = Judged {
+    let mutant = MutantResult {
         source: source.clone(),
         span: Span::new(start, start + old.len()),
         replacement: new.to_owned(),
@@ -292,7 +296,7 @@ fn wide_tall_and_hostile_edits_stay_readable() {
 fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
     let mut results = sample::results();
     let (model, marked) = (results.mutant_mut("till9").clone(), format!("{SKIPPED}: too slow"));
-    let ignored = |reason: &str| Judged { verdict: model.verdict.clone().because(reason), ..model.clone() };
+    let ignored = |reason: &str| MutantResult { verdict: model.verdict.clone().because(reason), ..model.clone() };
     let reasons = ["a", "b", "c", "d", "e", "f", "g", "h", "i", &marked, &marked];
     results.projects[1].mutants.extend(reasons.map(ignored));
     results.projects[1].flaky_tests = vec!["test_a".to_owned(), "test_b".to_owned()];

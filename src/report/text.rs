@@ -7,7 +7,7 @@ use std::fmt::Write;
 use console::style;
 
 use super::{exclusions, finding, patterns, printable, standing, table};
-use crate::model::{Change, Engine, Judged, Operator, Results, SKIPPED, Status};
+use crate::model::{Change, Engine, MutantResult, Operator, Results, SKIPPED, Status};
 
 const SHOWN_AS_FOUND: usize = 20;
 const SHOWN_OF_A_FUNCTION: usize = 3;
@@ -17,14 +17,14 @@ const SHOWN_REASONS: usize = 5;
 /// Picks the survivors that are worth showing while a run goes on.
 #[derive(Default)]
 pub struct Shortlist {
-    shown: Vec<Judged>,
+    shown: Vec<MutantResult>,
     /// Whether there are so few mutants that every survivor can be shown.
     pub shows_all: bool,
 }
 
 impl Shortlist {
     /// One test often ends all survivors of a line, and code that no test reaches is summed up at the end.
-    pub fn admit(&mut self, mutant: &Judged) -> bool {
+    pub fn admit(&mut self, mutant: &MutantResult) -> bool {
         let neighbours = || {
             self.shown
                 .iter()
@@ -97,8 +97,9 @@ pub fn summary(results: &Results) -> String {
         + &lines(standing::remarks(results)));
     text += &(of_exclusions(results) + &lines(recheck(results)));
     for (word, change) in [("new  ", Change::New), ("fixed", Change::Fixed)] {
-        let mutants: Vec<&Judged> = results.with_change(change).collect();
-        let line = |mutant: &&Judged| format!("  {word} {}  {}  {}", mutant.id, mutant.place(), mutant.operator.name());
+        let mutants: Vec<&MutantResult> = results.with_change(change).collect();
+        let line =
+            |mutant: &&MutantResult| format!("  {word} {}  {}  {}", mutant.id, mutant.place(), mutant.operator.name());
         text += &lines(mutants.iter().take(SHOWN_AS_FOUND).map(line).collect());
         text.extend(
             (mutants.len() > SHOWN_AS_FOUND).then(|| format!("  and {} more\n", mutants.len() - SHOWN_AS_FOUND)),
@@ -121,9 +122,9 @@ pub fn of_exclusions(results: &Results) -> String {
 pub fn recheck(results: &Results) -> Vec<String> {
     let Some(asked) = &results.extent.rechecked else { return Vec::new() };
     let asked: HashSet<&String> = asked.iter().collect();
-    let (left, gone): (Vec<&Judged>, Vec<&Judged>) =
+    let (left, gone): (Vec<&MutantResult>, Vec<&MutantResult>) =
         results.mutants().filter(|it| asked.contains(&it.id)).partition(|it| it.verdict.status.is_survivor());
-    let line = |mutant: &Judged| {
+    let line = |mutant: &MutantResult| {
         let verdict = &mutant.verdict;
         let fate = match (verdict.status, &verdict.killed_by) {
             (Status::Killed, Some(test)) => format!("killed by {}", test.name),
@@ -145,14 +146,14 @@ pub fn recheck(results: &Results) -> Vec<String> {
 }
 
 pub(super) fn headline(results: &Results) -> Option<String> {
-    let reading = results.reading();
-    let covered = reading.coverage().map(|coverage| format!("{} of lines covered, ", percent(coverage)));
-    Some(format!("{}{} of faults noticed", covered.unwrap_or_default(), percent(reading.tally.score()?)))
+    let metrics = results.metrics();
+    let covered = metrics.coverage().map(|coverage| format!("{} of lines covered, ", percent(coverage)));
+    Some(format!("{}{} of faults noticed", covered.unwrap_or_default(), percent(metrics.counts.score()?)))
 }
 
 pub(super) fn remarks(results: &Results) -> Vec<String> {
     let verdicts = || results.mutants().map(|mutant| &mutant.verdict);
-    let tally = results.tally();
+    let counts = results.counts();
     let mut remarks = Vec::new();
     let mut remark = |count: usize, text: &str| {
         if count > 0 {
@@ -167,10 +168,10 @@ pub(super) fn remarks(results: &Results) -> Vec<String> {
         it.decision.as_ref().filter(|_| it.is_triaged_out()).map(|it| it.class.name()).or(it.verdict.reason.as_deref())
     });
     let ignored = ignored.map(|reason| if reason.starts_with(SKIPPED) { "skipped or excluded by you" } else { reason });
-    remark(tally.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
+    remark(counts.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
     remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
-    remark(tally.of(Status::Pending), "not judged.");
-    remark(tally.of(Status::RuntimeError), "could not be decided.");
+    remark(counts.of(Status::Pending), "not judged.");
+    remark(counts.of(Status::RuntimeError), "could not be decided.");
     remark(
         results.verified,
         &format!("judged again with the plain engine: {}.", counted(results.disagreements.len(), "disagreement")),

@@ -6,7 +6,7 @@ use console::style;
 
 use super::printable;
 use super::text::counted;
-use crate::model::{Engine, Judged, Phase, ProjectResult, Results, Status};
+use crate::model::{Engine, MutantResult, Phase, ProjectResult, Results, Status};
 
 const SHOWN_MUTANTS: usize = 5;
 const PHASES: [(Phase, &str); 6] = [
@@ -37,7 +37,7 @@ pub fn timings(results: &Results) -> String {
 }
 
 fn of_project(project: &ProjectResult) -> String {
-    let mut tried: Vec<&Judged> =
+    let mut tried: Vec<&MutantResult> =
         project.mutants.iter().filter(|mutant| !mutant.verdict.reused && mutant.verdict.seconds > 0.0).collect();
     let rows = rows(project, &tried);
     let total: f64 = rows.iter().map(|(_, seconds, _)| seconds).sum();
@@ -68,7 +68,7 @@ fn of_project(project: &ProjectResult) -> String {
 }
 
 /// Each with its label, its seconds and a remark.
-fn rows(project: &ProjectResult, tried: &[&Judged]) -> Vec<(String, f64, String)> {
+fn rows(project: &ProjectResult, tried: &[&MutantResult]) -> Vec<(String, f64, String)> {
     let phase =
         |(phase, label): (Phase, &str)| Some((label.into(), *project.timings.phases.get(&phase)?, String::new()));
     let mut rows: Vec<_> = PHASES.into_iter().filter_map(phase).collect();

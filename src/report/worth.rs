@@ -6,42 +6,48 @@ use super::finding::label_in;
 use super::printable;
 use super::table::layout;
 use super::text::{counted, shortened};
-use crate::model::{Funnel, Smell, Worth};
+use crate::model::{NewTestCheck, TestSmell, TestValue};
 
 const NAMED_IN_A_LIST: usize = 15;
 
-pub fn render(worths: &[Worth]) -> String {
-    let row = |it: &Worth| {
+pub fn render(test_values: &[TestValue]) -> String {
+    let row = |it: &TestValue| {
         [it.reaches, it.kills, it.sole_kills].map(|count| count.to_string()).into_iter().chain([label(it)]).collect()
     };
-    let table = layout(&["reaches", "kills", "alone", "test"], worths.iter().map(row).collect(), |column| column == 3);
-    let repeats =
-        |it: &Worth| it.repeated_by.as_ref().map(|other| format!(" (all by {})", printable(other))).unwrap_or_default();
+    let table =
+        layout(&["reaches", "kills", "alone", "test"], test_values.iter().map(row).collect(), |column| column == 3);
+    let repeats = |it: &TestValue| {
+        it.repeated_by.as_ref().map(|other| format!(" (all by {})", printable(other))).unwrap_or_default()
+    };
     let lists = [
         list(
             "Others repeat all their kills. Any one may go, but not all at once, and each may still state a requirement",
-            worths.iter().filter(|it| it.kills > 0 && it.sole_kills == 0).map(|it| label(it) + &repeats(it)).collect(),
+            test_values
+                .iter()
+                .filter(|it| it.kills > 0 && it.sole_kills == 0)
+                .map(|it| label(it) + &repeats(it))
+                .collect(),
         ),
         list(
             "They reach code and kill nothing. Assert on what that code gives",
-            worths.iter().filter(|it| it.reaches > 0 && it.kills == 0 && !it.flaky).map(label).collect(),
+            test_values.iter().filter(|it| it.reaches > 0 && it.kills == 0 && !it.flaky).map(label).collect(),
         ),
-        list("They are flaky, so they kill nothing", worths.iter().filter(|it| it.flaky).map(label).collect()),
-        smells(worths),
+        list("They are flaky, so they kill nothing", test_values.iter().filter(|it| it.flaky).map(label).collect()),
+        smells(test_values),
     ];
-    let indispensable = worths.iter().filter(|it| it.sole_kills > 0).count();
+    let indispensable = test_values.iter().filter(|it| it.sole_kills > 0).count();
     format!(
         "{table}{}\nOf {}, {indispensable} alone kill some mutant.\n",
         lists.concat(),
-        counted(worths.len(), "test")
+        counted(test_values.len(), "test")
     )
 }
 
 /// For the tests that a change adds.
-pub fn funnel(worths: &[Worth]) -> String {
-    let new = || worths.iter().filter_map(|worth| Some((worth, worth.funnel.as_ref()?)));
+pub fn funnel(test_values: &[TestValue]) -> String {
+    let new = || test_values.iter().filter_map(|worth| Some((worth, worth.funnel.as_ref()?)));
     let answer = |holds: Option<bool>| holds.map_or("-", |holds| if holds { "yes" } else { "no" }).to_owned();
-    let row = |(worth, funnel): (&Worth, &Funnel)| {
+    let row = |(worth, funnel): (&TestValue, &NewTestCheck)| {
         let counts =
             [funnel.new_reaches, funnel.new_kills].map(|it| if funnel.passes { it.to_string() } else { answer(None) });
         [
@@ -53,12 +59,12 @@ pub fn funnel(worths: &[Worth]) -> String {
     };
     let headings = ["passes", "stable", "covers new", "kills new", "verdict", "test"];
     let table = layout(&headings, new().map(row).collect(), |column| column >= 4);
-    let is_stable = |it: &Funnel| it.passes && it.stable != Some(false);
-    let count = |holds: &dyn Fn(&Funnel) -> bool| new().filter(|(_, funnel)| holds(funnel)).count();
+    let is_stable = |it: &NewTestCheck| it.passes && it.stable != Some(false);
+    let count = |holds: &dyn Fn(&NewTestCheck) -> bool| new().filter(|(_, funnel)| holds(funnel)).count();
     format!(
         "{table}{}\n{}. Passing: {}. Stable over five runs: {}. Of those, covering something new: {}; killing what no older test kills: {}.\n",
-        smells(worths),
-        counted(worths.len(), "new test"),
+        smells(test_values),
+        counted(test_values.len(), "new test"),
         count(&|it| it.passes),
         count(&is_stable),
         count(&|it| is_stable(it) && it.new_reaches > 0),
@@ -66,26 +72,27 @@ pub fn funnel(worths: &[Worth]) -> String {
     )
 }
 
-fn verdict(funnel: &Funnel) -> &'static str {
+fn verdict(funnel: &NewTestCheck) -> &'static str {
     match funnel {
-        Funnel { passes: false, .. } => "fails",
-        Funnel { stable: Some(false), .. } => "flaky",
-        Funnel { new_kills: 1.., .. } => "keep it",
-        Funnel { new_reaches: 1.., .. } => "checks nothing new",
+        NewTestCheck { passes: false, .. } => "fails",
+        NewTestCheck { stable: Some(false), .. } => "flaky",
+        NewTestCheck { new_kills: 1.., .. } => "keep it",
+        NewTestCheck { new_reaches: 1.., .. } => "checks nothing new",
         _ => "adds nothing",
     }
 }
 
-fn smells(worths: &[Worth]) -> String {
+fn smells(test_values: &[TestValue]) -> String {
     let headings = [
-        (Smell::AssertsNothing, "Lax: they assert nothing, so only a crash fails them"),
-        (Smell::AssertsOnlyExistence, "Lax: they assert only that a value exists. Assert which it is"),
+        (TestSmell::AssertsNothing, "Lax: they assert nothing, so only a crash fails them"),
+        (TestSmell::AssertsOnlyExistence, "Lax: they assert only that a value exists. Assert which it is"),
         (
-            Smell::ChangeDetector,
+            TestSmell::ChangeDetector,
             "Likely change detectors: they assert only on spies, call counts or snapshots. Assert on a result",
         ),
     ];
-    let of = |(smell, heading)| list(heading, worths.iter().filter(|it| it.smell == Some(smell)).map(label).collect());
+    let of =
+        |(smell, heading)| list(heading, test_values.iter().filter(|it| it.smell == Some(smell)).map(label).collect());
     headings.map(of).concat()
 }
 
@@ -98,6 +105,6 @@ fn list(heading: &str, items: Vec<String>) -> String {
     }
 }
 
-fn label(worth: &Worth) -> String {
+fn label(worth: &TestValue) -> String {
     label_in(&worth.name.replace('\n', " "), Some(&worth.file))
 }

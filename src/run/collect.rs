@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Discovered, Scope};
+use super::{ConfiguredProject, Scope};
 use crate::model::{FileNote, FileResult, Mutant, Skip, Source, pattern};
 use crate::mutate::{self, DEEPEST_NESTING, Syntax};
 
@@ -23,7 +23,7 @@ static GENERATED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct Collected {
     /// Each project with its mutants in scope, by file and then in source order.
-    pub projects: Vec<(Discovered, Vec<Mutant>)>,
+    pub projects: Vec<(ConfiguredProject, Vec<Mutant>)>,
     /// By path, those whose coverage counts.
     pub files: HashMap<String, FileResult>,
     pub notes: Vec<FileNote>,
@@ -44,11 +44,11 @@ struct Harvest {
 }
 
 /// Says whether a project's source file is worth reading.
-pub type FileFilter<'a> = &'a dyn Fn(&Discovered, &str) -> bool;
+pub type FileFilter<'a> = &'a dyn Fn(&ConfiguredProject, &str) -> bool;
 
 pub fn collect(
     root: &Path,
-    projects: Vec<Discovered>,
+    projects: Vec<ConfiguredProject>,
     scope: &Scope,
     is_wanted: FileFilter,
     detail: Detail,

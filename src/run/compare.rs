@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Before, Change, Judged, Results, Status, Tally};
+use crate::model::{BaselineSummary, Change, MutantResult, Results, Status, StatusCounts};
 
 pub fn compare(results: &mut Results, baseline: &Results) {
     let before: HashMap<&str, Status> = baseline.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
@@ -17,14 +17,20 @@ pub fn compare(results: &mut Results, baseline: &Results) {
     // Only a run over whole files shows that a mutant is gone.
     let whole_files: HashSet<&str> =
         results.mutants().filter(|_| results.extent.since.is_none()).map(|it| it.source.path.as_str()).collect();
-    let is_gone = |mutant: &&Judged| {
+    let is_gone = |mutant: &&MutantResult| {
         !now.contains_key(mutant.id.as_str())
             && whole_files.contains(&*mutant.source.path)
             && operators.contains(&mutant.operator)
     };
-    let is_comparable = |it: &&Judged| is_gone(it) || now.get(it.id.as_str()).is_some_and(|status| status.is_decided());
-    results.baseline = Some(Before {
-        score: baseline.mutants().filter(is_comparable).map(|mutant| mutant.verdict.status).collect::<Tally>().score(),
+    let is_comparable =
+        |it: &&MutantResult| is_gone(it) || now.get(it.id.as_str()).is_some_and(|status| status.is_decided());
+    results.baseline = Some(BaselineSummary {
+        score: baseline
+            .mutants()
+            .filter(is_comparable)
+            .map(|mutant| mutant.verdict.status)
+            .collect::<StatusCounts>()
+            .score(),
         seconds: baseline.seconds,
         exclusions: Some(baseline.excluded().filter(|it| is_gone(it) || now.contains_key(it.id.as_str())).count()),
         gone: baseline.survivors().filter(is_gone).count(),

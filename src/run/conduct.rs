@@ -8,12 +8,12 @@ use anyhow::Result;
 use super::gather::{Place, Run};
 use super::inventory::Inventory;
 use super::{
-    Collected, Decisions, Discovered, Imported, Observer, Options, Pass, Sample, Scope, Shard, Since, decisions,
+    Collected, ConfiguredProject, Decisions, Imported, Observer, Options, Pass, Sample, Scope, Shard, Since, decisions,
     measured, merge_base, verify,
 };
-use crate::model::{Change, Extent, Mutant, Results, Status};
+use crate::model::{Change, Mutant, Results, RunScope, Status};
 use crate::store::Store;
-use crate::system::warden;
+use crate::system::watchdog;
 
 /// Which of the mutants in scope are to be judged.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub struct Request<'a> {
     pub survivors_of: Option<Recheck<'a>>,
     pub decisions: Decisions,
     /// As far as it is known before the run.
-    pub extent: Extent,
+    pub extent: RunScope,
     pub imported: Imported,
 }
 
@@ -62,7 +62,7 @@ pub fn judge(
     run.results.extent = request.extent.clone();
     request.decisions.label(&mut run.results);
     let open = select(&mut run, request, &inventory);
-    let _alarm = request.deadline.map(warden::stop_at);
+    let _alarm = request.deadline.map(watchdog::stop_at);
     run.decide(
         &open,
         Pass::Main,
@@ -124,7 +124,11 @@ fn select(run: &mut Run, request: &Request, inventory: &Inventory) -> Vec<Place>
 
 /// Those on changed lines are new. Gives the others, which a changed test has brought in, if the baseline
 /// does not have them as survivors.
-fn mark_new_survivors(run: &mut Run, since: &Since, baseline: Option<&Results>) -> Vec<(Discovered, Vec<Mutant>)> {
+fn mark_new_survivors(
+    run: &mut Run,
+    since: &Since,
+    baseline: Option<&Results>,
+) -> Vec<(ConfiguredProject, Vec<Mutant>)> {
     let known: HashSet<&String> = baseline.into_iter().flat_map(Results::survivors).map(|mutant| &mutant.id).collect();
     let mut suspects = Vec::new();
     for (project, result) in run.projects.iter().zip(&mut run.results.projects) {

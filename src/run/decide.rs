@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::gather::{Place, Run};
 use super::inventory::Inventory;
 use super::{Pass, grounds, measured};
-use crate::model::{Judged, Status, Verdict};
+use crate::model::{MutantResult, Status, Verdict};
 
 impl Run<'_> {
     /// With a `seed`, the run may be cut short, and takes its mutants in an order that is drawn from that.
@@ -70,7 +70,7 @@ impl Run<'_> {
             flaky.retain(|test| !known_as_flaky[index].contains(test));
             self.store.record_flaky_tests(project.basis, &Vec::from_iter(flaky.iter().cloned()));
             for &(_, mutant) in places {
-                let Judged { id, verdict, .. } = &mut result.mutants[mutant];
+                let MutantResult { id, verdict, .. } = &mut result.mutants[mutant];
                 let is_suspect = verdict.killed_by.as_ref().map_or(!flaky.is_empty(), |it| flaky.contains(&it.name));
                 if verdict.reused && verdict.status == Status::Killed && (is_suspect || project.reliability.is_serial())
                 {
@@ -85,7 +85,7 @@ impl Run<'_> {
 
     /// Keeps from the store the verdicts whose trials may have read a file while the user changed it.
     pub(super) fn doubt_edited_projects(&mut self, inventory: &Inventory) {
-        let is_new = |mutant: &&Judged| mutant.verdict.status.is_decided() && !mutant.verdict.reused;
+        let is_new = |mutant: &&MutantResult| mutant.verdict.status.is_decided() && !mutant.verdict.reused;
         if !self.results.mutants().any(|mutant| is_new(&mutant)) {
             return;
         }

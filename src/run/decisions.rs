@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Languages;
-use crate::model::{Decision, Mutant, Results, Source, Status, Verdict};
+use crate::model::{Mutant, Results, Source, Status, TriageDecision, Verdict};
 use crate::triage::{self, Ledger};
 
 #[derive(Default)]
 pub struct Decisions {
     /// By the mutants' present ids.
-    pub by_id: HashMap<String, Decision>,
+    pub by_id: HashMap<String, TriageDecision>,
     /// The keys of those whose code is gone.
     pub stale: Vec<String>,
 }
@@ -38,7 +38,7 @@ impl Decisions {
         let ids: HashMap<String, String> = mutants.map(|(key, mutant)| (key, mutant.id)).collect();
         let mut decisions = Self::default();
         for (key, entry) in entries() {
-            let decision = Decision { is_held_back: is_held_back(key), ..entry.decision() };
+            let decision = TriageDecision { is_held_back: is_held_back(key), ..entry.decision() };
             match ids.get(key) {
                 Some(id) => _ = decisions.by_id.insert(id.clone(), decision),
                 None => decisions.stale.push(key.clone()),
@@ -56,7 +56,7 @@ impl Decisions {
 pub fn exclude(results: &mut Results) {
     for mutant in results.mutants_mut().filter(|mutant| mutant.is_triaged_out() && mutant.verdict.status.is_decided()) {
         let (reason, Verdict { engine, reused, .. }) =
-            (mutant.decision.as_ref().map(Decision::to_string), mutant.verdict.clone());
+            (mutant.decision.as_ref().map(TriageDecision::to_string), mutant.verdict.clone());
         (mutant.verdict, mutant.change) = (Verdict { reason, reused, ..Verdict::new(Status::Ignored, engine) }, None);
     }
 }

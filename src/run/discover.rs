@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::listing::list_files;
 use super::{Scope, command_only};
-use crate::language::{Found, Harness, Language, Switcher};
-use crate::model::{Obstacle, Project, ProjectSettings, is_below, name_of};
+use crate::adapter::{DiscoveredProject, Harness, Language, Switcher};
+use crate::model::{Project, ProjectError, ProjectSettings, is_below, name_of};
 use crate::sandbox::{Conventions, Environment, Folder, Role, Roles};
 use crate::system;
 
@@ -54,7 +54,7 @@ pub struct UnknownProject {
 }
 
 #[derive(Clone)]
-pub struct Discovered {
+pub struct ConfiguredProject {
     pub project: Arc<Project>,
     pub language: &'static dyn Language,
     pub harness: Arc<dyn Harness>,
@@ -66,15 +66,16 @@ pub fn discover(
     languages: Languages,
     scope: &Arc<Scope>,
     rules: &[ProjectRule],
-) -> Result<Vec<Discovered>, UnknownProject> {
+) -> Result<Vec<ConfiguredProject>, UnknownProject> {
     let listing = list_files(root, languages, scope, rules);
-    let mut found: Vec<(&'static dyn Language, Found)> = Vec::new();
+    let mut found: Vec<(&'static dyn Language, DiscoveredProject)> = Vec::new();
     for &language in languages.0 {
         found.extend(language.discover(&listing).into_iter().map(|project| (language, project)));
     }
     for (index, rule) in rules.iter().enumerate() {
-        let is_meant =
-            |(language, project): &(&dyn Language, Found)| project.path == rule.path && rule.speaks(language.name());
+        let is_meant = |(language, project): &(&dyn Language, DiscoveredProject)| {
+            project.path == rule.path && rule.speaks(language.name())
+        };
         if rule.settings.command.is_some() && !found.iter().any(is_meant) {
             for &language in languages.0.iter().filter(|language| rule.speaks(language.name())) {
                 let others =
@@ -95,19 +96,20 @@ pub fn discover(
         scope.holds_language(language.name()) && project.sources.iter().any(|file| scope.holds_file(file))
     });
     found.sort_by(|(_, one), (_, other)| one.path.cmp(&other.path));
-    let settle = |(language, Found { path, sources, harness }): (&'static dyn Language, Found)| {
-        let settings = settings_of(rules, &path, language.name());
-        Discovered {
-            project: Arc::new(Project { path, language: language.name(), sources, settings }),
-            language,
-            harness: harness.into(),
-        }
-    };
+    let settle =
+        |(language, DiscoveredProject { path, sources, harness }): (&'static dyn Language, DiscoveredProject)| {
+            let settings = settings_of(rules, &path, language.name());
+            ConfiguredProject {
+                project: Arc::new(Project { path, language: language.name(), sources, settings }),
+                language,
+                harness: harness.into(),
+            }
+        };
     Ok(found.into_iter().map(settle).collect())
 }
 
 /// Tells the snapshot which files are the code of these projects.
-pub fn roles(projects: &[Discovered]) -> Roles {
+pub fn roles(projects: &[ConfiguredProject]) -> Roles {
     let sources: HashSet<String> = projects.iter().flat_map(|found| found.project.sources.clone()).collect();
     let folders: Vec<_> = projects.iter().map(|found| (found.project.path.clone(), found.language)).collect();
     Arc::new(move |file| {
@@ -134,7 +136,7 @@ pub(super) fn settings_of(rules: &[ProjectRule], path: &str, language: &str) -> 
     own.max_by_key(|rule| rule.language.is_some()).map(|rule| rule.settings.clone()).unwrap_or_default()
 }
 
-impl Discovered {
+impl ConfiguredProject {
     /// What it is known by from run to run.
     pub(super) fn key(&self) -> String {
         format!("{} {}", self.project.language, self.project.path)
@@ -145,7 +147,7 @@ impl Discovered {
     }
 
     /// Whether its tools are installed, and a few words on them.
-    pub fn check(&self, root: &Path) -> Result<String, Obstacle> {
+    pub fn check(&self, root: &Path) -> Result<String, ProjectError> {
         match &self.project.settings.command {
             Some(command) => Ok(command.clone()),
             None => self.harness.check(root, &self.project),

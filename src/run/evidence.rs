@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::model::{Reaches, name_of};
+use crate::model::{FileReach, name_of};
 use crate::store::StoredTrace;
 use crate::system::ChangedFile;
 
@@ -12,8 +12,8 @@ pub(super) struct Evidence {
     /// The changed files, and the tests that name one of them.
     pub tests: BTreeSet<String>,
     /// The traces that were taken at the merge base, and in which each changed file held tests.
-    before: Vec<Reaches>,
-    now: Vec<Reaches>,
+    before: Vec<FileReach>,
+    now: Vec<FileReach>,
     are_all_gone: bool,
 }
 
@@ -29,10 +29,10 @@ pub(super) enum Standing {
 
 impl Evidence {
     pub fn new(changes: &[ChangedFile], before: Vec<StoredTrace>, now: Vec<StoredTrace>, tree: &Path) -> Self {
-        let held_tests = |reaches: &Reaches| {
+        let held_tests = |reaches: &FileReach| {
             changes.iter().all(|change| change.old.as_ref().is_some_and(|old| reaches.files.contains(&old.path)))
         };
-        let before: Vec<Reaches> = before.into_iter().map(|trace| trace.reaches).filter(held_tests).collect();
+        let before: Vec<FileReach> = before.into_iter().map(|trace| trace.reaches).filter(held_tests).collect();
 
         let mut tests: BTreeSet<String> = changes.iter().flat_map(ChangedFile::names).cloned().collect();
         let stems: Vec<&str> = changes.iter().flat_map(ChangedFile::names).map(|path| stem(path)).collect();
@@ -49,7 +49,7 @@ impl Evidence {
     }
 
     pub fn standing(&self, mutant: &str) -> Standing {
-        let says = |traces: &[Reaches]| traces.iter().find_map(|trace| trace.is_reached_from(&self.tests, mutant));
+        let says = |traces: &[FileReach]| traces.iter().find_map(|trace| trace.is_reached_from(&self.tests, mutant));
         match (says(&self.before), says(&self.now)) {
             (None, _) => Standing::Unknown,
             (Some(true), _) | (_, Some(true)) => Standing::Reached,

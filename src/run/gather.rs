@@ -8,13 +8,13 @@ use anyhow::Result;
 
 use super::inventory::Inventory;
 use super::schedule::{Job, schedule};
-use super::{Collected, Discovered, Observer, Options, Pass, grounds, measured, verify};
+use super::{Collected, ConfiguredProject, Observer, Options, Pass, grounds, measured, verify};
 use crate::engine::Reliability;
 use crate::model::{
-    Disagreement, Engine, Event, FileResult, Judged, Mutant, ProjectResult, Results, Status, Verdict, by_file,
+    Disagreement, Engine, Event, FileResult, Mutant, MutantResult, ProjectResult, Results, Status, Verdict, by_file,
 };
-use crate::store::{Basis, Store};
-use crate::system::warden;
+use crate::store::{CacheKey, Store};
+use crate::system::watchdog;
 
 const CLASH_WARNING: &str = "its tests clash when two workers run them, so they ran one at a time. \
     Give each worker its own port or file through POLYMUT_WORKER, or set `serial = true` for the project.";
@@ -37,10 +37,10 @@ pub(super) struct Run<'a> {
 
 /// One project in a run.
 pub(super) struct Subject {
-    pub found: Discovered,
+    pub found: ConfiguredProject,
     pub mutants: Vec<Mutant>,
     pub reliability: Arc<Reliability>,
-    pub basis: Basis,
+    pub basis: CacheKey,
     /// One thing that is not as in the project's last run, if no run had this basis.
     pub novelty: Option<String>,
     /// Under a budget, each mutant's turn, from 0 to 1.
@@ -75,17 +75,19 @@ impl<'a> Run<'a> {
         observer: &'a mut dyn Observer,
     ) -> Self {
         let unjudged = |mutant: &Mutant| match &mutant.skip {
-            Some(skip) => Judged::new(mutant, Verdict::new(Status::Ignored, options.engine).because(skip.to_string())),
-            None => Judged::new(mutant, Verdict::new(Status::Pending, options.engine)),
+            Some(skip) => {
+                MutantResult::new(mutant, Verdict::new(Status::Ignored, options.engine).because(skip.to_string()))
+            }
+            None => MutantResult::new(mutant, Verdict::new(Status::Pending, options.engine)),
         };
         let measured: HashSet<String> = collected.files.keys().cloned().collect();
-        let mut files_of = |found: &Discovered, mutants: &[Mutant]| {
+        let mut files_of = |found: &ConfiguredProject, mutants: &[Mutant]| {
             let bare = by_file(mutants).into_iter().map(|(source, _)| FileResult::bare(source));
             let dissected = found.project.sources.iter().filter_map(|path| collected.files.remove(path));
             let by_path = bare.chain(dissected).map(|file| (file.source.path.clone(), file));
             by_path.collect::<BTreeMap<_, _>>().into_values().collect()
         };
-        let result = |(found, mutants): &(Discovered, Vec<Mutant>)| ProjectResult {
+        let result = |(found, mutants): &(ConfiguredProject, Vec<Mutant>)| ProjectResult {
             files: files_of(found, mutants),
             path: found.project.path.clone(),
             language: found.project.language.to_owned(),
@@ -95,7 +97,7 @@ impl<'a> Run<'a> {
             ..ProjectResult::default()
         };
         let results: Vec<ProjectResult> = collected.projects.iter().map(result).collect();
-        let subject = |(found, mutants): (Discovered, Vec<Mutant>)| {
+        let subject = |(found, mutants): (ConfiguredProject, Vec<Mutant>)| {
             let has_work = mutants.iter().any(|mutant| mutant.skip.is_none());
             let rest = || store.rest_on(&found.key(), &grounds::of(&found, inventory, options));
             let (basis, novelty) = has_work.then(rest).unwrap_or_default();
@@ -125,7 +127,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn pass(&mut self, chosen: &[Place], pass: Pass) -> Result<()> {
-        if chosen.is_empty() || warden::is_stopping() {
+        if chosen.is_empty() || watchdog::is_stopping() {
             self.results.extent.is_cut_short |= !chosen.is_empty();
             return Ok(());
         }
@@ -156,7 +158,7 @@ impl<'a> Run<'a> {
         })?;
         for ticket in tickets.iter_mut().filter(|ticket| ticket.left > 0) {
             self.results.projects[ticket.project].seconds += ticket.stop_the_clock();
-            self.results.extent.is_cut_short |= warden::is_stopping();
+            self.results.extent.is_cut_short |= watchdog::is_stopping();
         }
         audits.into_iter().for_each(|(place, verdict)| self.audit(place, verdict));
         self.store.flush();

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::inventory::{Inventory, Item, branch};
-use super::{Discovered, Options};
+use super::{ConfiguredProject, Options};
 use crate::model::{ProjectSettings, is_below, name_of, pattern};
-use crate::store::Grounds;
+use crate::store::CacheInputs;
 use crate::system::digest;
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("POLYMUT_BUILD"));
@@ -20,11 +20,11 @@ static OVERVIEW: LazyLock<Regex> = LazyLock::new(|| {
 
 type Files<'a> = Vec<(&'a str, &'a Item)>;
 
-pub(super) fn of(found: &Discovered, inventory: &Inventory, options: &Options) -> Grounds {
+pub(super) fn of(found: &ConfiguredProject, inventory: &Inventory, options: &Options) -> CacheInputs {
     let files = files_of(found, inventory, options);
     let toolchain = found.harness.toolchain(&options.root, &found.project);
     let installed: Vec<String> = toolchain.installed.iter().map(|place| options.digester.of_installed(place)).collect();
-    let mut grounds: Grounds = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
+    let mut grounds: CacheInputs = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
     grounds.insert("polymut's version or configuration".to_owned(), digest(settings(found, options)));
     grounds.insert("the toolchain".to_owned(), digest(&toolchain.versions));
     grounds.insert("an installed package".to_owned(), digest(installed.concat()));
@@ -48,7 +48,7 @@ pub(super) fn of(found: &Discovered, inventory: &Inventory, options: &Options) -
 }
 
 /// All that polymut itself brings to a verdict.
-pub(super) fn settings(found: &Discovered, options: &Options) -> String {
+pub(super) fn settings(found: &ConfiguredProject, options: &Options) -> String {
     let own = ProjectSettings { least_score: None, ..found.project.settings.clone() };
     let text = format!("{VERSION} {:?} {:?} {} {own:?}", options.engine, options.timeouts, options.memory);
     options.digester.of_content(text.as_bytes())
@@ -56,7 +56,7 @@ pub(super) fn settings(found: &Discovered, options: &Options) -> String {
 
 /// Its own folder, the files above it, and each folder beside those that may matter: one that is hidden, holds
 /// code or packages of its language, or is named by any of these files.
-pub(super) fn files_of<'a>(found: &Discovered, inventory: &'a Inventory, options: &Options) -> Files<'a> {
+pub(super) fn files_of<'a>(found: &ConfiguredProject, inventory: &'a Inventory, options: &Options) -> Files<'a> {
     let project = &found.project;
     let (mut own, mut branches) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
     for path in inventory.paths() {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::listing::list_files;
-use super::{Discovered, Languages, ProjectRule, Scope};
+use super::{ConfiguredProject, Languages, ProjectRule, Scope};
 use crate::coverage::{self, Match, Sources};
-use crate::model::{Coverage, Lines, Results, Source, name_of, parent};
+use crate::model::{Coverage, LineCoverage, Results, Source, name_of, parent};
 use crate::mutate;
 
 const LARGEST_FILE: u64 = 512 << 20;
@@ -28,7 +28,7 @@ pub struct Territory<'a> {
     pub languages: Languages,
     pub scope: &'a Arc<Scope>,
     pub rules: &'a [ProjectRule],
-    pub projects: &'a [Discovered],
+    pub projects: &'a [ConfiguredProject],
 }
 
 impl Imported {
@@ -91,7 +91,8 @@ impl Imported {
             let own: Vec<_> = self.files.iter().filter(is_about_it).collect();
             project.coverage_from = own.iter().map(|(name, _)| name.clone()).collect();
             for file in project.files.iter_mut().filter(|_| !own.is_empty()) {
-                let found: Vec<&Lines> = own.iter().filter_map(|(_, figures)| figures.get(&file.source.path)).collect();
+                let found: Vec<&LineCoverage> =
+                    own.iter().filter_map(|(_, figures)| figures.get(&file.source.path)).collect();
                 file.lines = (!found.is_empty()).then(|| found.iter().flat_map(|lines| lines.iter()).collect());
             }
         }
@@ -102,7 +103,7 @@ impl Territory<'_> {
     /// Without the lines of tests.
     fn in_scope(&self, figures: Coverage) -> Result<Coverage> {
         let owners = self.projects.iter().flat_map(|found| found.project.sources.iter().map(move |file| (file, found)));
-        let owners: HashMap<&String, &Discovered> = owners.collect();
+        let owners: HashMap<&String, &ConfiguredProject> = owners.collect();
         let mut kept = BTreeMap::new();
         for (path, mut lines) in figures {
             let is_wanted = self.scope.holds_file(&path) && !self.scope.excludes(&path);

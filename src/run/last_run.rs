@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::gather::{Place, Run};
 use super::lines::LineMap;
 use super::{Collected, Recheck};
-use crate::model::{Change, Judged, Mutant, Results, Span, Verdict};
+use crate::model::{Change, Mutant, MutantResult, Results, Span, Verdict};
 
 /// Keeps the mutants that the last run has, and counts the others that stand on lines written since.
 pub fn narrow_to_last_run(collected: &mut Collected, last_run: &Results) -> usize {
@@ -26,7 +26,8 @@ pub fn narrow_to_last_run(collected: &mut Collected, last_run: &Results) -> usiz
 impl Run<'_> {
     /// Takes over the last run's verdicts. The survivors in `scope` stay open, and so does changed code.
     pub(super) fn keep_last_verdicts(&mut self, open: &mut Vec<Place>, Recheck { last_run, scope, ids }: Recheck) {
-        let last: HashMap<&str, &Judged> = last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
+        let last: HashMap<&str, &MutantResult> =
+            last_run.mutants().map(|mutant| (mutant.id.as_str(), mutant)).collect();
         let (mut same_code, mut rechecked) = (BTreeMap::new(), Vec::new());
         open.retain(|&(project, index)| {
             let mutant = &self.projects[project].mutants[index];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ignore::WalkBuilder;
 
 use super::{Languages, ProjectRule, Scope};
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{is_below, name_of};
 use crate::sandbox::Conventions;
 use crate::system;
@@ -34,7 +34,7 @@ const PASSED_OVER_OUTSIDE_SOURCES: &[&str] = &["vendor", "fixtures"];
 /// Tools' output, except among sources and where the folder is a package itself.
 const OUTPUT: &[&str] = &["build", "dist", "out", "target", "coverage"];
 
-pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, rules: &[ProjectRule]) -> Listing {
+pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, rules: &[ProjectRule]) -> FileListing {
     let relative = {
         let root = root.to_owned();
         move |path: &Path| Some(path.strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
@@ -65,7 +65,7 @@ pub(super) fn list_files(root: &Path, languages: Languages, scope: &Arc<Scope>, 
     let mut files: Vec<String> = paths.iter().filter_map(|path| relative(path)).collect();
     files.sort();
     files.dedup();
-    Listing { root: root.to_owned(), files }
+    FileListing { root: root.to_owned(), files }
 }
 
 fn is_passed_over(folder: &str, full_path: &Path, languages: Languages) -> bool {

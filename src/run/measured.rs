@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Coverage, FileResult, Judged, ProjectResult, Results};
+use crate::model::{Coverage, FileResult, MutantResult, ProjectResult, Results};
 
 pub(super) fn take(project: &mut ProjectResult, mut coverage: Coverage) {
     for file in &mut project.files {
@@ -24,7 +24,7 @@ pub(super) fn keep_from(results: &mut Results, last_run: &Results) {
 /// Coverage must be of the code that the score is of. So a run of some lines keeps the functions that hold its mutants.
 pub(super) fn cut_to_scope(results: &mut Results) {
     for ProjectResult { files, mutants, .. } in &mut results.projects {
-        let mutants = Judged::by_file(mutants);
+        let mutants = MutantResult::by_file(mutants);
         files.retain_mut(|file| match mutants.get(file.source.path.as_str()) {
             Some(own) if results.extent.is_by_lines => {
                 cut_to(file, own);
@@ -36,10 +36,10 @@ pub(super) fn cut_to_scope(results: &mut Results) {
     }
 }
 
-fn cut_to(file: &mut FileResult, mutants: &[Judged]) {
+fn cut_to(file: &mut FileResult, mutants: &[MutantResult]) {
     let held: HashSet<usize> = mutants.iter().filter_map(|mutant| file.function_at(mutant.span)).collect();
     let owners = file.owners_of_lines();
-    let outside: HashSet<usize> = mutants.iter().map(Judged::line).collect();
+    let outside: HashSet<usize> = mutants.iter().map(MutantResult::line).collect();
     if let Some(lines) = &mut file.lines {
         lines.retain(|line| owners.get(&line).map_or(outside.contains(&line), |owner| held.contains(owner)));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, ensure};
 
 use super::measured;
-use crate::model::{Gates, Judged, ProjectResult, Results, Status, Verdict};
+use crate::model::{Gates, MutantResult, ProjectResult, Results, Status, Verdict};
 
 /// Each shard comes with the name of its file.
 pub fn merge(reports: Vec<(String, Results)>) -> Result<Results> {
@@ -79,7 +79,7 @@ fn join(mut whole: Results, shard: Results) -> Results {
 
 /// A shard lists the others' mutants as pending, and leaves out those of its own that a trace took out of the scope.
 fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
-    let mut mutants: HashMap<String, Judged> = part.mutants.into_iter().map(|it| (it.id.clone(), it)).collect();
+    let mut mutants: HashMap<String, MutantResult> = part.mutants.into_iter().map(|it| (it.id.clone(), it)).collect();
     whole.mutants.retain_mut(|mutant| {
         let Some(other) = mutants.remove(&mutant.id) else { return false };
         if mutant.verdict.status == Status::Pending {
@@ -115,7 +115,7 @@ fn unite(all: &mut Vec<String>, more: Vec<String>) {
 }
 
 fn void_flaky_kills(project: &mut ProjectResult) {
-    for Judged { verdict, change, .. } in &mut project.mutants {
+    for MutantResult { verdict, change, .. } in &mut project.mutants {
         if let Some(killer) = verdict.killed_by.as_ref().filter(|killer| project.flaky_tests.contains(&killer.name)) {
             let reason = format!("{} killed it, and proved flaky in another shard", killer.name);
             (*verdict, *change) = (Verdict::new(Status::RuntimeError, verdict.engine).because(reason), None);

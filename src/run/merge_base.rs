@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Collected, Detail, Discovered, Options, Scope, Since, Target, collect};
+use super::{Collected, ConfiguredProject, Detail, Options, Scope, Since, Target, collect};
 use crate::model::{Mutant, Operator, Project, Skip};
 
 /// What makes a mutant on an unchanged line the same one before and after.
@@ -28,7 +28,7 @@ fn likeness(mutant: &Mutant, (file, line): (&str, usize)) -> Likeness {
 /// there the ids that they have now.
 pub(super) fn rewind(
     since: &Since,
-    survivors: &[(Discovered, Vec<Mutant>)],
+    survivors: &[(ConfiguredProject, Vec<Mutant>)],
     options: &mut Options,
 ) -> Result<(Collected, HashMap<String, String>)> {
     options.snapshot = options.snapshot.without(&since.changes)?;
@@ -39,11 +39,14 @@ pub(super) fn rewind(
 
     let old_names: HashMap<&String, &String> =
         since.changes.iter().filter_map(|change| Some((change.new.as_ref()?, &change.old.as_ref()?.path))).collect();
-    let as_it_was = |(found, _): &(Discovered, _)| {
+    let as_it_was = |(found, _): &(ConfiguredProject, _)| {
         let sources = found.project.sources.iter().map(|file| old_names.get(file).copied().unwrap_or(file));
         let sources = sources.filter(|file| tree.join(file).is_file()).cloned().collect();
         let settings = since.old_settings.get(&found.key()).unwrap_or(&found.project.settings).clone();
-        Discovered { project: Arc::new(Project { sources, settings, ..(*found.project).clone() }), ..found.clone() }
+        ConfiguredProject {
+            project: Arc::new(Project { sources, settings, ..(*found.project).clone() }),
+            ..found.clone()
+        }
     };
     let mut files: Vec<&str> = wanted.keys().map(|likeness| likeness.file.as_str()).collect();
     files.sort_unstable();

@@ -37,7 +37,7 @@ pub use collect::{Collected, Detail, FileFilter, collect};
 pub use compare::compare;
 pub use conduct::{Recheck, Request, judge};
 pub use decisions::{Decisions, keyed_mutants};
-pub use discover::{Discovered, Languages, ProjectRule, UnknownProject, discover, roles};
+pub use discover::{ConfiguredProject, Languages, ProjectRule, UnknownProject, discover, roles};
 pub use imported::{Imported, Territory};
 pub use last_run::narrow_to_last_run;
 pub use merge::merge;

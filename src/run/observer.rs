@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Judged, ProjectResult};
+use crate::model::{MutantResult, ProjectResult};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -17,14 +17,14 @@ pub trait Observer {
     fn noted(&mut self, note: &str);
     /// This many mutants are to get a verdict, from the store or from trials.
     fn selected(&mut self, mutants: usize, pass: Pass);
-    fn recalled(&mut self, mutant: &Judged);
+    fn recalled(&mut self, mutant: &MutantResult);
     /// This many of a project's verdicts came from the store. `novelty` names a change that no stored verdict has seen.
     fn reused(&mut self, project: &ProjectResult, verdicts: usize, novelty: Option<&str>);
     /// This many trials lie ahead.
     fn begin(&mut self, trials: usize, pass: Pass);
     fn preparing(&mut self, project: &ProjectResult);
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration);
-    fn judged(&mut self, mutant: &Judged);
+    fn judged(&mut self, mutant: &MutantResult);
     /// A kill is in doubt, and its mutant will be judged again.
     fn voided(&mut self);
     /// One mutant was judged again, and its verdict stands.

@@ -10,9 +10,9 @@ use anyhow::Result;
 
 use super::board::Board;
 use super::worker::Worker;
-use super::{Discovered, Languages};
+use super::{ConfiguredProject, Languages};
+use crate::adapter::WorkerEnv;
 use crate::engine::{FastEngine, Reliability, Timeouts};
-use crate::language::Bench;
 use crate::model::{Engine, Event, Mutant, Source, Status};
 use crate::sandbox::{Sandbox, SandboxFiles, SandboxRequest, Secrets, Snapshot};
 use crate::system::Digester;
@@ -42,7 +42,7 @@ pub struct Options {
 
 /// One project's share of a run.
 pub(super) struct Job {
-    pub found: Discovered,
+    pub found: ConfiguredProject,
     pub mutants: Arc<[Mutant]>,
     /// Those whose line coverage is wanted.
     pub files: Vec<Arc<Source>>,
@@ -64,7 +64,12 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(found: Discovered, mutants: Arc<[Mutant]>, earlier: Vec<Status>, reliability: Arc<Reliability>) -> Self {
+    pub fn new(
+        found: ConfiguredProject,
+        mutants: Arc<[Mutant]>,
+        earlier: Vec<Status>,
+        reliability: Arc<Reliability>,
+    ) -> Self {
         let fallbacks = vec![OnceLock::new(); mutants.len()];
         let (files, ranks, changed_tests, waiting, fast, avoids_overlay, first_build) = Default::default();
         Self {
@@ -83,7 +88,7 @@ impl Job {
         }
     }
 
-    pub fn open_bench(&self, options: &Options, worker: usize) -> Result<Bench> {
+    pub fn open_env(&self, options: &Options, worker: usize) -> Result<WorkerEnv> {
         let project = self.found.project.clone();
         let request = SandboxRequest {
             folder: project.path.strip_prefix('.').filter(|rest| rest.is_empty()).unwrap_or(&project.path).as_ref(),
@@ -91,7 +96,7 @@ impl Job {
             tool_home: self.found.harness.tool_home(&project),
         };
         let fallback = self.avoids_overlay.load(Ordering::Relaxed).then(|| options.snapshot.guarded_fallback());
-        let mut bench = Bench {
+        let mut env = WorkerEnv {
             root: options.root.clone(),
             sandbox: Sandbox::open(fallback.flatten().unwrap_or(&options.snapshot), &request)?,
             cache: options.snapshot.isolation().pool.cache(&self.found.key()),
@@ -102,15 +107,15 @@ impl Job {
             build_time: Duration::ZERO,
         };
         // A custom command may install into an environment that lies outside the repository.
-        if bench.project.settings.has_custom_command() {
+        if env.project.settings.has_custom_command() {
             let names = options.languages.0.iter().flat_map(|language| language.environment_variables());
-            for environment in names.filter_map(|name| bench.variable(name)).collect::<Vec<_>>() {
-                bench.sandbox.add_environment(environment.as_ref())?;
+            for environment in names.filter_map(|name| env.variable(name)).collect::<Vec<_>>() {
+                env.sandbox.add_environment(environment.as_ref())?;
             }
         }
-        self.found.harness.furnish(&mut bench)?;
-        bench.relocate_variables();
-        Ok(bench)
+        self.found.harness.set_up(&mut env)?;
+        env.relocate_variables();
+        Ok(env)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use globset::GlobSet;
 
-use crate::model::{Extent, Mutant, Operator, is_below, upwards};
+use crate::model::{Mutant, Operator, RunScope, is_below, upwards};
 
 /// A PATH of the command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Scope {
     }
 
     /// What a reader must know to see that a run of it is a part of the repository's.
-    pub fn extent(&self) -> Extent {
+    pub fn extent(&self) -> RunScope {
         let path = |Target { path, lines }: &Target| match lines {
             Some(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
             None => path.clone(),
@@ -56,7 +56,7 @@ impl Scope {
         let paths = self.targets.iter().map(path).filter(|path| path != ".");
         let only =
             paths.chain(self.operators.iter().map(|operator| format!("--operator {}", operator.name()))).collect();
-        Extent { only, is_by_lines: self.targets.iter().any(|target| target.lines.is_some()), ..Extent::default() }
+        RunScope { only, is_by_lines: self.targets.iter().any(|target| target.lines.is_some()), ..RunScope::default() }
     }
 
     pub fn excludes(&self, file: &str) -> bool {

@@ -9,9 +9,9 @@ use super::discover::settings_of;
 use super::inventory::Inventory;
 use super::lines::LineMap;
 use super::test_changes::{self, Surroundings};
-use super::{Collected, Discovered, Options, ProjectRule};
+use super::{Collected, ConfiguredProject, Options, ProjectRule};
 use crate::model::{Mutant, ProjectSettings};
-use crate::store::Grounds;
+use crate::store::CacheInputs;
 use crate::system::{self, ChangedFile, Digester, OldFile};
 
 pub struct Since {
@@ -33,7 +33,7 @@ impl Since {
     }
 
     /// Reads what the changes mean to these projects.
-    pub fn study(&mut self, projects: &[Discovered], options: &Options) -> Result<()> {
+    pub fn study(&mut self, projects: &[ConfiguredProject], options: &Options) -> Result<()> {
         let (around, tree) = (Surroundings::new(options, projects), options.snapshot.tree());
         for found in projects {
             let tests = test_changes::of(found, &self.changes, &around)?;
@@ -53,7 +53,7 @@ impl Since {
     /// Follows `study`. `read` gives the rules in an earlier text of the configuration `file`.
     pub fn study_settings(
         &mut self,
-        projects: &[Discovered],
+        projects: &[ConfiguredProject],
         file: &str,
         read: impl FnOnce(&str) -> Option<Vec<ProjectRule>>,
     ) -> Result<()> {
@@ -92,8 +92,8 @@ impl Since {
     /// Whether these grounds have the project's code and tests as the merge base has them.
     pub(super) fn is_merge_base(
         &self,
-        grounds: &Grounds,
-        found: &Discovered,
+        grounds: &CacheInputs,
+        found: &ConfiguredProject,
         inventory: &Inventory,
         digester: &Digester,
     ) -> bool {
@@ -105,7 +105,7 @@ impl Since {
         })
     }
 
-    pub fn may_affect(&self, found: &Discovered, file: &str) -> bool {
+    pub fn may_affect(&self, found: &ConfiguredProject, file: &str) -> bool {
         self.sources.contains_key(file) || self.tests.contains_key(&found.key())
     }
 
@@ -129,7 +129,7 @@ impl Since {
         }
     }
 
-    pub(super) fn changed_tests(&self, found: &Discovered) -> Option<&[ChangedFile]> {
+    pub(super) fn changed_tests(&self, found: &ConfiguredProject) -> Option<&[ChangedFile]> {
         self.tests.get(&found.key()).map(Vec::as_slice)
     }
 }

@@ -11,9 +11,9 @@ use regex::Regex;
 use super::inventory::{Inventory, branch, place_name};
 use super::lines::lines_of;
 use super::test_settings::{Launch, SETTINGS, lines_about_tests};
-use super::{Discovered, Options};
-use crate::language::Language;
-use crate::language::test_style::WrittenTests;
+use super::{ConfiguredProject, Options};
+use crate::adapter::Language;
+use crate::adapter::test_style::WrittenTests;
 use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
 use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
@@ -27,13 +27,17 @@ static NO_PART_OF_TESTS: LazyLock<Regex> =
 
 pub(super) struct Surroundings<'a> {
     options: &'a Options,
-    projects: &'a [Discovered],
+    projects: &'a [ConfiguredProject],
     /// Few changes need it.
     inventory: OnceCell<Option<Inventory<'a>>>,
 }
 
 /// The tests, and the things that tests rest on, that are not as they were.
-pub(super) fn of(found: &Discovered, changes: &[ChangedFile], around: &Surroundings) -> Result<Vec<ChangedFile>> {
+pub(super) fn of(
+    found: &ConfiguredProject,
+    changes: &[ChangedFile],
+    around: &Surroundings,
+) -> Result<Vec<ChangedFile>> {
     let sources: HashSet<&String> = found.project.sources.iter().collect();
     let tree = around.options.snapshot.tree();
     let launch = Launch::of(found, tree);
@@ -78,11 +82,11 @@ fn holds_tests(language: &dyn Language, path: &str, text: &str) -> bool {
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(options: &'a Options, projects: &'a [Discovered]) -> Self {
+    pub fn new(options: &'a Options, projects: &'a [ConfiguredProject]) -> Self {
         Self { options, projects, inventory: OnceCell::new() }
     }
 
-    fn belongs_to(&self, found: &Discovered, path: &str) -> bool {
+    fn belongs_to(&self, found: &ConfiguredProject, path: &str) -> bool {
         let (project, language, languages) = (&found.project, found.language, self.options.languages);
         let is_of_another = |other: &&dyn Language| {
             other.name() != language.name() && (other.is_code(path) || other.manifest() == name_of(path))
@@ -104,7 +108,7 @@ impl<'a> Surroundings<'a> {
         }
         let mut between = above(path).take_while(|it| *it != project.path);
         !between.any(|folder| {
-            let owns = |other: &Discovered| {
+            let owns = |other: &ConfiguredProject| {
                 other.project.path == folder && (other.language.name() == language.name() || !language.is_code(path))
             };
             self.projects.iter().any(owns)
@@ -112,8 +116,8 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Whether a file outside the project is data or a helper, in a place that the project's own files name.
-    fn is_shared_with(&self, found: &Discovered, path: &str) -> bool {
-        let runs_it = |other: &Discovered| other.language.is_code(path) && is_below(path, &other.project.path);
+    fn is_shared_with(&self, found: &ConfiguredProject, path: &str) -> bool {
+        let runs_it = |other: &ConfiguredProject| other.language.is_code(path) && is_below(path, &other.project.path);
         let names_it = |inventory: &Inventory| {
             let own = inventory.get_all(inventory.paths().filter(|file| is_below(file, &found.project.path)));
             own.iter().any(|(_, item)| item.places.contains(place_name(path, &found.project.path)))
@@ -125,6 +129,6 @@ impl<'a> Surroundings<'a> {
 }
 
 /// Code, and all that lies among the tests.
-pub(super) fn steers_tests(found: &Discovered, path: &str) -> bool {
+pub(super) fn steers_tests(found: &ConfiguredProject, path: &str) -> bool {
     found.language.is_code(path) || TEST_PATH.is_match(seen_from(path, &found.project.path))
 }

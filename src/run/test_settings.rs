@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Discovered;
+use super::ConfiguredProject;
 use super::lines::lines_of;
 use crate::model::{join, name_of, pattern};
 
@@ -27,7 +27,7 @@ static TEST_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(pre)?test[\w
 pub(super) struct Launch(HashSet<String>);
 
 impl Launch {
-    pub fn of(found: &Discovered, tree: &Path) -> Self {
+    pub fn of(found: &ConfiguredProject, tree: &Path) -> Self {
         if found.switcher().is_ok() {
             return Self(HashSet::new());
         }

@@ -11,10 +11,10 @@ use anyhow::{Result, anyhow};
 
 use super::board::{Board, Next, Task};
 use super::schedule::{Job, Shared};
+use crate::adapter::{Runner, Switcher, WorkerEnv};
 use crate::engine::{FastEngine, Judgement, OverlayFailure, PlainEngine, Proof};
-use crate::language::{Bench, Runner, Switcher};
-use crate::model::{Engine, Event, Obstacle, Phase, Status, Verdict};
-use crate::system::warden;
+use crate::model::{Engine, Event, Phase, ProjectError, Status, Verdict};
+use crate::system::watchdog;
 
 /// What a plain trial is taken to need for its build, before one has been seen.
 const GUESSED_REBUILD: Duration = Duration::from_secs(2);
@@ -24,12 +24,12 @@ pub(super) struct Worker<'a> {
     shared: &'a Shared<'a>,
     events: Sender<(usize, Event)>,
     project: usize,
-    fast: Option<(Box<dyn Runner>, Bench)>,
+    fast: Option<(Box<dyn Runner>, WorkerEnv)>,
     plain: Option<PlainEngine>,
     /// The sandboxes of the projects that it has left and may come back to.
-    parked: HashMap<usize, (Option<Bench>, Option<PlainEngine>)>,
+    parked: HashMap<usize, (Option<WorkerEnv>, Option<PlainEngine>)>,
     /// The fast engine's sandbox here, while it has no runner.
-    idle: Option<Bench>,
+    idle: Option<WorkerEnv>,
 }
 
 impl<'a> Worker<'a> {
@@ -46,7 +46,7 @@ impl<'a> Worker<'a> {
             let (project, reliability) = (self.project, &self.job().reliability);
             if let Err(error) = done {
                 let unexpected = |error| {
-                    Obstacle::new(
+                    ProjectError::new(
                         format!("{error:#}"),
                         "`polymut doctor` checks its tools, and `polymut clean` removes its cached builds.",
                     )
@@ -76,7 +76,7 @@ impl<'a> Worker<'a> {
 
     fn next_task(&self) -> Option<Task> {
         let mut board = self.board();
-        while !warden::is_stopping() {
+        while !watchdog::is_stopping() {
             match board.next(self.number) {
                 Next::Take(task) => return Some(task),
                 Next::Wait => board = self.shared.board_changed.wait(board).unwrap(),
@@ -89,7 +89,7 @@ impl<'a> Worker<'a> {
     fn perform(&mut self, task: Task) -> Result<()> {
         let (Task::Prepare { project } | Task::Judge { project, .. }) = task;
         if project != self.project {
-            let left = (self.fast.take().map(|(_, bench)| bench).or(self.idle.take()), self.plain.take());
+            let left = (self.fast.take().map(|(_, env)| env).or(self.idle.take()), self.plain.take());
             // Only under a budget do workers go to and fro.
             self.parked.extend(self.job().ranks.is_some().then_some((self.project, left)));
             self.project = project;
@@ -127,7 +127,7 @@ impl<'a> Worker<'a> {
         }
         let (reason, detail) = match job.found.switcher().map(|switcher| self.prepare_fast(switcher)) {
             Ok(Ok(())) => return Ok(()),
-            Ok(Err(error)) if error.is::<Obstacle>() => return Err(error),
+            Ok(Err(error)) if error.is::<ProjectError>() => return Err(error),
             Ok(Err(error)) => (error.to_string().lines().next().unwrap_or_default().to_owned(), Some(error)),
             Err(reason) => (reason, None),
         };
@@ -141,26 +141,26 @@ impl<'a> Worker<'a> {
 
     fn prepare_fast(&mut self, switcher: &dyn Switcher) -> Result<()> {
         let (project, job, options) = (self.project, self.job(), self.shared.options);
-        let mut bench = self.open_bench()?;
+        let mut env = self.open_env()?;
         let began = Instant::now();
         let (timeouts, secrets) = (options.timeouts, options.secrets.clone());
         let engine =
-            FastEngine::prepare(switcher, &mut bench, &job.mutants, &job.files, timeouts, &job.reliability, secrets);
-        self.send(Event::Spent(Phase::Build, bench.build_time));
-        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(bench.build_time)));
+            FastEngine::prepare(switcher, &mut env, &job.mutants, &job.files, timeouts, &job.reliability, secrets);
+        self.send(Event::Spent(Phase::Build, env.build_time));
+        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(env.build_time)));
         let engine = engine?;
-        job.found.harness.fill_cache(&bench);
-        *job.first_build.lock().unwrap() = Some(bench.sandbox.files());
-        let mut runner = self.timed(Phase::Runners, || engine.runner(&mut bench))?;
+        job.found.harness.fill_cache(&env);
+        *job.first_build.lock().unwrap() = Some(env.sandbox.files());
+        let mut runner = self.timed(Phase::Runners, || engine.runner(&mut env))?;
         if options.fills_matrix {
-            self.send(Event::Listed(engine.matrix(&job.changed_tests, runner.as_mut(), &mut bench)));
+            self.send(Event::Listed(engine.matrix(&job.changed_tests, runner.as_mut(), &mut env)));
         }
-        self.fast = Some((runner, bench));
+        self.fast = Some((runner, env));
         let engine = job.fast.get_or_init(|| engine);
         if engine.test_count() == 0 {
             self.send(Event::Untested);
         } else if !engine.reached_anything() {
-            self.start_plain(self.open_bench()?, Proof::Needed)?;
+            self.start_plain(self.open_env()?, Proof::Needed)?;
         }
 
         let dropped = self.trace(engine);
@@ -196,10 +196,10 @@ impl<'a> Worker<'a> {
     /// `fallback` says why the fast engine does not take the project.
     fn prepare_plain(&mut self, fallback: Option<&str>) -> Result<()> {
         let (project, job) = (self.project, self.job());
-        let mut bench = self.open_bench()?;
+        let mut env = self.open_env()?;
         // A build that fails here fails in the baseline too, which explains it.
-        let ruled_out = job.found.harness.rule_out(&mut bench, &job.mutants);
-        let engine = self.start_plain(bench, Proof::Needed)?;
+        let ruled_out = job.found.harness.rule_out(&mut env, &job.mutants);
+        let engine = self.start_plain(env, Proof::Needed)?;
         let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
         if let Some(reason) = fallback {
             job.fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.to_owned()));
@@ -223,11 +223,11 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn start_plain(&mut self, bench: Bench, proof: Proof) -> Result<&mut PlainEngine> {
+    fn start_plain(&mut self, env: WorkerEnv, proof: Proof) -> Result<&mut PlainEngine> {
         let (job, began) = (self.job(), Instant::now());
         let engine = PlainEngine::start(
             job.found.harness.clone(),
-            bench,
+            env,
             self.shared.options.timeouts,
             job.reliability.clone(),
             proof,
@@ -241,19 +241,19 @@ impl<'a> Worker<'a> {
     fn judge_fast(&mut self, mutant: usize) -> Result<()> {
         let job = self.job();
         let engine = job.fast.get().expect("fast trials are queued once their engine stands");
-        let (mut runner, mut bench) = match self.fast.take() {
+        let (mut runner, mut env) = match self.fast.take() {
             Some(seat) => seat,
             None => {
-                let mut bench = self.idle.take().map_or_else(|| self.open_bench(), Ok)?;
-                (self.timed(Phase::Runners, || engine.runner(&mut bench))?, bench)
+                let mut env = self.idle.take().map_or_else(|| self.open_env(), Ok)?;
+                (self.timed(Phase::Runners, || engine.runner(&mut env))?, env)
             }
         };
         let began = Instant::now();
-        let judgement = engine.judge(mutant, runner.as_mut(), &mut bench);
+        let judgement = engine.judge(mutant, runner.as_mut(), &mut env);
         if let (Judgement::Decided(verdict), true) = (&judgement, self.shared.options.fills_matrix) {
-            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, runner.as_mut(), &mut bench) });
+            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, runner.as_mut(), &mut env) });
         }
-        self.fast = Some((runner, bench));
+        self.fast = Some((runner, env));
         self.settle(mutant, judgement, began.elapsed());
         Ok(())
     }
@@ -262,7 +262,7 @@ impl<'a> Worker<'a> {
         let job = self.job();
         let engine = match &mut self.plain {
             Some(engine) => engine,
-            None => self.start_plain(self.open_bench()?, Proof::Given)?,
+            None => self.start_plain(self.open_env()?, Proof::Given)?,
         };
         let began = Instant::now();
         let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier[mutant])?;
@@ -287,8 +287,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn open_bench(&self) -> Result<Bench> {
-        self.timed(Phase::Copy, || self.job().open_bench(self.shared.options, self.number))
+    fn open_env(&self) -> Result<WorkerEnv> {
+        self.timed(Phase::Copy, || self.job().open_env(self.shared.options, self.number))
     }
 
     fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
@@ -308,7 +308,7 @@ impl<'a> Worker<'a> {
 
     /// What happens after a stop is the stop's doing, and says nothing about a mutant or a project.
     fn send(&self, mut event: Event) {
-        if !warden::is_stopping() {
+        if !watchdog::is_stopping() {
             event.mask(|text| self.shared.options.secrets.mask(text));
             let _ = self.events.send((self.project, event));
         }

@@ -8,15 +8,15 @@ use anyhow::Result;
 use super::conduct::inventory_for;
 use super::gather::Run;
 use super::lines::LineMap;
-use super::{Collected, Decisions, Discovered, Observer, Options, Pass, Since};
-use crate::language::test_style::WrittenTests;
-use crate::model::{Funnel, Project, ProjectResult, Results, Source, TestName, Worth};
+use super::{Collected, ConfiguredProject, Decisions, Observer, Options, Pass, Since};
+use crate::adapter::test_style::WrittenTests;
+use crate::model::{NewTestCheck, Project, ProjectResult, Results, Source, TestName, TestValue};
 use crate::store::Store;
 
 pub struct Appraisal {
     pub results: Results,
     /// With `--since`, only the new tests.
-    pub worths: Vec<Worth>,
+    pub test_values: Vec<TestValue>,
 }
 
 pub fn appraise(
@@ -41,21 +41,21 @@ pub fn appraise(
     let waiting: Vec<_> = run.projects.iter().map(|project| project.waiting.clone()).collect();
     run.decide(&open, Pass::Main, false, None)?;
 
-    let mut worths = Vec::new();
+    let mut test_values = Vec::new();
     for (index, waiting) in waiting.into_iter().enumerate().filter(|_| since.is_some()) {
         let Some(failing) = leave_out_failing_tests(&mut run, index) else { continue };
-        worths.extend(failing.into_iter().map(|name| Worth {
+        test_values.extend(failing.into_iter().map(|name| TestValue {
             name: options.secrets.mask(&name).into(),
-            funnel: Some(Funnel::default()),
-            ..Worth::default()
+            funnel: Some(NewTestCheck::default()),
+            ..TestValue::default()
         }));
         run.projects[index].waiting = waiting;
         run.pass(&Vec::from_iter(open.iter().copied().filter(|place| place.0 == index)), Pass::Main)?;
     }
     for (project, result) in run.projects.iter().zip(&mut run.results.projects) {
-        worths.extend(of_project(&project.found, result, options, since)?);
+        test_values.extend(of_project(&project.found, result, options, since)?);
     }
-    Ok(Appraisal { results: run.finish(), worths })
+    Ok(Appraisal { results: run.finish(), test_values })
 }
 
 /// So that a new test that fails does not keep the others from their turn. Gives their names.
@@ -78,11 +78,11 @@ struct TestFile {
 }
 
 fn of_project(
-    found: &Discovered,
+    found: &ConfiguredProject,
     result: &mut ProjectResult,
     options: &Options,
     since: Option<&Since>,
-) -> Result<Vec<Worth>> {
+) -> Result<Vec<TestValue>> {
     let matrix = &mut result.matrix;
     let read = |path: &str, text: &str| {
         WrittenTests::read(found.language.test_style(), found.language.syntax(), &Source::new(path, text))
@@ -105,13 +105,13 @@ fn of_project(
         .collect();
     let flaky: Vec<_> = tests().filter(|(_, test)| result.flaky_tests.contains(&test.name)).map(|(id, _)| id).collect();
     matrix.unsteady.extend(flaky);
-    let mut worths = matrix.worths(&new);
-    for (worth, test) in worths.iter_mut().zip(&matrix.tests) {
+    let mut test_values = matrix.test_values(&new);
+    for (worth, test) in test_values.iter_mut().zip(&matrix.tests) {
         let written = file_of(test).and_then(|file| file.tests.find(&test.name));
         (worth.line, worth.smell) = (written.map(|it| it.line), written.and_then(|it| it.smell));
     }
-    worths.retain(|worth| since.is_none() || worth.funnel.is_some());
-    Ok(worths)
+    test_values.retain(|worth| since.is_none() || worth.funnel.is_some());
+    Ok(test_values)
 }
 
 impl TestFile {

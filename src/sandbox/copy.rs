@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::backend::{Backend, Interference, SandboxRequest, tree_name};
 use super::copier;
-use super::isolation::Isolation;
+use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::mirror::{Entry, Mirror};
 use super::paths::relocate;
@@ -26,7 +26,7 @@ const ADDED_FOLDER: &str = "added";
 const HOME_VARIABLES: &[&str] = &["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
 pub(super) struct CopyBackend {
-    isolation: Arc<Isolation>,
+    isolation: Arc<WriteIsolation>,
     home: PathBuf,
     tree: PathBuf,
     /// Holds the counterparts of folders outside the repository.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::backend::{Backend, Interference, SandboxRequest};
 use super::conventions::Folder;
 use super::copy::CopyBackend;
-use super::isolation::Isolation;
+use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::paths::relocate;
 use super::platform;
@@ -24,7 +24,7 @@ const MOST_TRACKED_ENTRIES: usize = 5000;
 
 /// A private counterpart of the repository, with the processes that are confined to it.
 pub struct Sandbox {
-    isolation: Arc<Isolation>,
+    isolation: Arc<WriteIsolation>,
     level: Level,
     listing: Arc<Node>,
     /// The folder in which the snapshot's files can be read.
@@ -76,7 +76,7 @@ impl Sandbox {
         for environment in sandbox.environments_for(request) {
             sandbox.add_environment(&environment)?;
         }
-        sandbox.tidy()?;
+        sandbox.reset()?;
         Ok(sandbox)
     }
 
@@ -181,7 +181,7 @@ impl Sandbox {
         self.backend.take_interference()
     }
 
-    pub fn empty_temporary(&self) -> Result<()> {
+    pub fn clear_temp_dir(&self) -> Result<()> {
         let folder = self.temporary();
         // Most trials leave it as it was, and making it anew can cost a tenth of a quick one.
         if !fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir()) {
@@ -254,7 +254,7 @@ impl Sandbox {
     }
 
     /// Undoes whatever tests wrote, changed or deleted. It costs next to nothing when they did not.
-    pub fn tidy(&mut self) -> Result<()> {
+    pub fn reset(&mut self) -> Result<()> {
         self.backend.remove_outside_files();
         self.tracker.undo()
     }

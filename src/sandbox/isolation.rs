@@ -18,7 +18,7 @@ use super::pool::SandboxPool;
 pub const WRITABLE_VARIABLE: &str = "POLYMUT_WRITABLE";
 
 /// A run's level of write isolation, with the places that it protects and those that it leaves open.
-pub struct Isolation {
+pub struct WriteIsolation {
     pub(super) chosen: ChosenLevel,
     pub pool: SandboxPool,
     /// The user's tree.
@@ -33,7 +33,7 @@ pub struct Isolation {
     folders_made: AtomicUsize,
 }
 
-impl Isolation {
+impl WriteIsolation {
     /// The process must have entered the chosen level.
     pub fn new(chosen: ChosenLevel, root: &Path, pool: SandboxPool, conventions: Box<dyn Conventions>) -> Result<Self> {
         let level = chosen.level;

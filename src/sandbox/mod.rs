@@ -34,7 +34,7 @@ cfg_select! {
 pub use backend::{Interference, SandboxRequest};
 pub use conventions::{Conventions, Environment, Folder, ToolHome};
 pub use instance::{Sandbox, SandboxFiles};
-pub use isolation::{Isolation, WRITABLE_VARIABLE};
+pub use isolation::{WRITABLE_VARIABLE, WriteIsolation};
 pub use level::{ChosenLevel, LEVEL_VARIABLE, Level};
 pub use platform::serve_probe_if_asked;
 pub use pool::SandboxPool;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::conventions::Folder;
-use super::isolation::Isolation;
+use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::selection::Selection;
 use super::tree::{Kind, Lister, Node, is_dotenv, is_gone_or_private};
@@ -47,7 +47,7 @@ pub enum Content<'a> {
 pub type Roles = Arc<dyn Fn(&Path) -> Role + Send + Sync>;
 
 pub struct Snapshot {
-    pub(super) isolation: Arc<Isolation>,
+    pub(super) isolation: Arc<WriteIsolation>,
     pub(super) level: Level,
     pub(super) listing: Arc<Node>,
     /// The folder that holds the copies.
@@ -60,7 +60,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// `is_output` says whether the entry at a full path is polymut's own output, which sandboxes do not get.
-    pub fn take(isolation: Isolation, roles: Roles, is_output: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Self> {
+    pub fn take(isolation: WriteIsolation, roles: Roles, is_output: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Self> {
         let root = &isolation.root;
         let lister = Lister { root, conventions: &*isolation.conventions, is_output };
         let mut listing = lister.list().with_context(|| format!("cannot read {}", root.display()))?;
@@ -102,7 +102,7 @@ impl Snapshot {
         &self.view
     }
 
-    pub fn isolation(&self) -> &Isolation {
+    pub fn isolation(&self) -> &WriteIsolation {
         &self.isolation
     }
 
@@ -138,7 +138,7 @@ impl Snapshot {
 
     /// Files are copied from the `earlier` snapshot if there is one, and else from the user's tree.
     fn store(
-        isolation: Arc<Isolation>,
+        isolation: Arc<WriteIsolation>,
         level: Level,
         mut listing: Node,
         roles: Roles,
@@ -158,7 +158,7 @@ impl Snapshot {
     }
 }
 
-fn select(listing: &mut Node, isolation: &Isolation, level: Level, roles: &Roles, earlier: Option<&Node>) {
+fn select(listing: &mut Node, isolation: &WriteIsolation, level: Level, roles: &Roles, earlier: Option<&Node>) {
     let is_packages =
         |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(Folder::Packages);
     let is_required = |path: &Path, node: &Node| match node.kind {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, OptionalExtension, Transaction};
 
-use crate::model::{Coverage, Judged, Reaches, Verdict};
+use crate::model::{Coverage, FileReach, MutantResult, Verdict};
 
 pub const FILE_NAME: &str = "results.db";
 /// For each project, beside the one with the widest trace, which pull requests must not push out.
@@ -17,23 +17,23 @@ const KEPT_BASES: u32 = 6;
 const KEPT_TRACES: u32 = 4;
 
 /// All that a project's verdicts rest on: a digest for each thing, by a name that the user knows it by.
-pub type Grounds = BTreeMap<String, String>;
+pub type CacheInputs = BTreeMap<String, String>;
 
 /// One project on one set of grounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Basis(i64);
+pub struct CacheKey(i64);
 
 pub struct StoredTrace {
-    pub basis: Basis,
-    pub grounds: Grounds,
-    pub reaches: Reaches,
+    pub basis: CacheKey,
+    pub grounds: CacheInputs,
+    pub reaches: FileReach,
 }
 
 /// A store that fails in the middle of a run says so once and then does nothing, since the run needs none.
 pub struct Store {
     path: PathBuf,
     connection: Option<Connection>,
-    unwritten: Vec<(Basis, String, Verdict)>,
+    unwritten: Vec<(CacheKey, String, Verdict)>,
     warn: fn(&str),
 }
 
@@ -58,7 +58,7 @@ impl Store {
     }
 
     /// If these grounds are new, it also names one thing in which they differ from the project's last.
-    pub fn rest_on(&mut self, project: &str, grounds: &Grounds) -> (Basis, Option<String>) {
+    pub fn rest_on(&mut self, project: &str, grounds: &CacheInputs) -> (CacheKey, Option<String>) {
         self.transact(|database| {
             let text = serde_json::to_string(grounds)?;
             let latest = "SELECT grounds FROM bases JOIN grounds ON id = basis WHERE project = ? ORDER BY used DESC";
@@ -77,14 +77,15 @@ impl Store {
                      ORDER BY mutants DESC, used DESC LIMIT 1)",
                 (project, KEPT_BASES),
             )?;
-            let latest: Option<Grounds> = latest.filter(|_| is_new).and_then(|text| serde_json::from_str(&text).ok());
+            let latest: Option<CacheInputs> =
+                latest.filter(|_| is_new).and_then(|text| serde_json::from_str(&text).ok());
             let change = latest.and_then(|latest| {
                 let changed =
                     grounds.keys().chain(latest.keys()).filter(|name| grounds.get(*name) != latest.get(*name));
                 // A file's name says more than "the toolchain" does.
                 changed.min_by_key(|name| name.contains(' ')).cloned()
             });
-            Ok((Basis(basis), change))
+            Ok((CacheKey(basis), change))
         })
     }
 
@@ -94,7 +95,7 @@ impl Store {
     }
 
     /// It reaches the file with [`Self::flush`], or before whatever else is read or written.
-    pub fn record(&mut self, basis: Basis, mutant: &Judged) {
+    pub fn record(&mut self, basis: CacheKey, mutant: &MutantResult) {
         self.unwritten.push((basis, mutant.id.clone(), mutant.verdict.clone()));
     }
 
@@ -105,7 +106,7 @@ impl Store {
     }
 
     /// By the mutants' ids.
-    pub fn verdicts(&mut self, basis: Basis) -> HashMap<String, Verdict> {
+    pub fn verdicts(&mut self, basis: CacheKey) -> HashMap<String, Verdict> {
         self.transact(|database| {
             let mut query = database.prepare("SELECT mutant, verdict FROM verdicts WHERE basis = ?")?;
             let read = |row: &rusqlite::Row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).ok()));
@@ -114,7 +115,7 @@ impl Store {
         })
     }
 
-    pub fn forget(&mut self, basis: Basis, mutant: &str) {
+    pub fn forget(&mut self, basis: CacheKey, mutant: &str) {
         self.transact(|database| {
             database
                 .prepare_cached("DELETE FROM verdicts WHERE basis = ? AND mutant = ?")?
@@ -124,7 +125,7 @@ impl Store {
     }
 
     /// A kill that one of them may have made goes, also where its mutant is no part of this run.
-    pub fn record_flaky_tests(&mut self, basis: Basis, tests: &[String]) {
+    pub fn record_flaky_tests(&mut self, basis: CacheKey, tests: &[String]) {
         self.transact(|database| {
             let forget = "DELETE FROM verdicts WHERE basis = ?1 AND verdict ->> '$.killed_by.name' = ?2";
             for test in tests {
@@ -136,14 +137,14 @@ impl Store {
         });
     }
 
-    pub fn flaky_tests(&mut self, basis: Basis) -> Vec<String> {
+    pub fn flaky_tests(&mut self, basis: CacheKey) -> Vec<String> {
         self.transact(|database| {
             let mut query = database.prepare_cached("SELECT test FROM flaky_tests WHERE basis = ?")?;
             Ok(query.query_map([basis.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
         })
     }
 
-    pub fn record_coverage(&mut self, basis: Basis, coverage: &Coverage) {
+    pub fn record_coverage(&mut self, basis: CacheKey, coverage: &Coverage) {
         self.transact(|database| {
             let mut replace = database.prepare("REPLACE INTO coverage VALUES (?, ?, ?)")?;
             for (file, lines) in coverage {
@@ -153,7 +154,7 @@ impl Store {
         });
     }
 
-    pub fn coverage(&mut self, basis: Basis) -> Coverage {
+    pub fn coverage(&mut self, basis: CacheKey) -> Coverage {
         self.transact(|database| {
             let mut query = database.prepare("SELECT file, lines FROM coverage WHERE basis = ?")?;
             let rows = query.query_map([basis.0], |row| <(String, String)>::try_from(row))?;
@@ -162,7 +163,7 @@ impl Store {
         })
     }
 
-    pub fn record_trace(&mut self, basis: Basis, reaches: &Reaches) {
+    pub fn record_trace(&mut self, basis: CacheKey, reaches: &FileReach) {
         self.transact(|database| {
             let row = (basis.0, reaches.mutants.len() as i64, serde_json::to_string(reaches)?);
             database.execute("INSERT INTO traces VALUES (?, ?, ?)", row)?;
@@ -186,7 +187,7 @@ impl Store {
             let read = |row: rusqlite::Result<(i64, String, String)>| {
                 let (basis, grounds, reaches) = row?;
                 let (grounds, reaches) = (serde_json::from_str(&grounds)?, serde_json::from_str(&reaches)?);
-                Ok(StoredTrace { basis: Basis(basis), grounds, reaches })
+                Ok(StoredTrace { basis: CacheKey(basis), grounds, reaches })
             };
             rows.map(read).collect()
         })

@@ -15,20 +15,20 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::process::{Ending, Group};
+use super::process::{ExitReason, Group};
 use super::{Command, Limits, os};
 
 const TOKEN_WAIT: Duration = Duration::from_secs(30);
 
 /// Why a guest gave no answer.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Silence {
+pub enum ChannelError {
     TimedOut,
     Closed,
     Garbled(String),
 }
 
-impl std::fmt::Display for Silence {
+impl std::fmt::Display for ChannelError {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::TimedOut => formatter.write_str("the runner did not answer in time"),
@@ -38,7 +38,7 @@ impl std::fmt::Display for Silence {
     }
 }
 
-impl std::error::Error for Silence {}
+impl std::error::Error for ChannelError {}
 
 /// A long-lived process group whose members may each open a channel. Dropping it ends them all.
 pub struct Guest {
@@ -70,11 +70,11 @@ impl Guest {
     }
 
     /// The next connection.
-    pub fn accept(&self, limit: Duration) -> Result<Channel, Silence> {
+    pub fn accept(&self, limit: Duration) -> Result<Channel, ChannelError> {
         match self.arrivals.recv_timeout(limit) {
             Ok(Some(channel)) => Ok(channel),
-            Err(RecvTimeoutError::Timeout) => Err(Silence::TimedOut),
-            Ok(None) | Err(RecvTimeoutError::Disconnected) => Err(Silence::Closed),
+            Err(RecvTimeoutError::Timeout) => Err(ChannelError::TimedOut),
+            Ok(None) | Err(RecvTimeoutError::Disconnected) => Err(ChannelError::Closed),
         }
     }
 
@@ -83,7 +83,7 @@ impl Guest {
     }
 
     /// Ends the guest, and gives how its first process ended and all that it printed.
-    pub fn end(mut self) -> (Ending, String) {
+    pub fn end(mut self) -> (ExitReason, String) {
         (self.group.end(), self.group.output.text())
     }
 }
@@ -121,30 +121,32 @@ pub struct Channel {
 impl Channel {
     const LONGEST_LINE: u64 = 1 << 30;
 
-    pub fn send_line(&mut self, line: &str) -> Result<(), Silence> {
-        self.stream.get_mut().write_all(format!("{line}\n").as_bytes()).map_err(|_| Silence::Closed)
+    pub fn send_line(&mut self, line: &str) -> Result<(), ChannelError> {
+        self.stream.get_mut().write_all(format!("{line}\n").as_bytes()).map_err(|_| ChannelError::Closed)
     }
 
     /// After any silence the channel is of no more use.
-    pub fn receive_line(&mut self, limit: Duration) -> Result<String, Silence> {
+    pub fn receive_line(&mut self, limit: Duration) -> Result<String, ChannelError> {
         let limit = limit.max(Duration::from_millis(1));
-        self.stream.get_ref().set_read_timeout(Some(limit)).map_err(|_| Silence::Closed)?;
+        self.stream.get_ref().set_read_timeout(Some(limit)).map_err(|_| ChannelError::Closed)?;
         let mut line = String::new();
         match self.stream.by_ref().take(Self::LONGEST_LINE).read_line(&mut line) {
             Ok(_) if line.pop() == Some('\n') => Ok(line),
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => Err(Silence::TimedOut),
-            Err(error) if error.kind() == ErrorKind::InvalidData => Err(Silence::Garbled(error.to_string())),
-            _ => Err(Silence::Closed),
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                Err(ChannelError::TimedOut)
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(ChannelError::Garbled(error.to_string())),
+            _ => Err(ChannelError::Closed),
         }
     }
 
     /// Sends one line of JSON.
-    pub fn send(&mut self, message: &impl Serialize) -> Result<(), Silence> {
-        self.send_line(&serde_json::to_string(message).map_err(|error| Silence::Garbled(error.to_string()))?)
+    pub fn send(&mut self, message: &impl Serialize) -> Result<(), ChannelError> {
+        self.send_line(&serde_json::to_string(message).map_err(|error| ChannelError::Garbled(error.to_string()))?)
     }
 
     /// Reads one line of JSON.
-    pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, Silence> {
-        serde_json::from_str(&self.receive_line(limit)?).map_err(|error| Silence::Garbled(error.to_string()))
+    pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, ChannelError> {
+        serde_json::from_str(&self.receive_line(limit)?).map_err(|error| ChannelError::Garbled(error.to_string()))
     }
 }

@@ -10,9 +10,9 @@ mod os;
 mod output;
 mod process;
 mod supervised;
-pub mod warden;
+pub mod watchdog;
 
-pub use channel::{Channel, Guest, Silence, free_port};
+pub use channel::{Channel, ChannelError, Guest, free_port};
 pub use command::{Command, Launcher};
 pub use digest::{Digester, LARGEST_TEXT, digest};
 pub use files::{copy_file, copy_with_times, remove_all};
@@ -24,7 +24,7 @@ pub use os::{
 };
 #[cfg(target_os = "linux")]
 pub use process::run_self;
-pub use process::{Ending, Finished, Limits, run, run_in_turn, stdout_of};
+pub use process::{ExitReason, Limits, ProcessOutput, run, run_in_turn, stdout_of};
 pub use supervised::Supervised;
 
 /// A path as reports and guests have it.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::output::Capture;
-use super::{Command, os, warden};
+use super::{Command, os, watchdog};
 
 const SHOWN_ENTRIES: usize = 3;
 
@@ -27,23 +27,23 @@ impl Limits {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum ExitReason {
     Exited(i32),
     Signalled(i32),
     TimedOut,
 }
 
 #[derive(Debug)]
-pub struct Finished {
-    pub ending: Ending,
+pub struct ProcessOutput {
+    pub ending: ExitReason,
     /// Standard output and error, interleaved and without colours.
     pub output: String,
     pub elapsed: Duration,
 }
 
-impl Finished {
+impl ProcessOutput {
     pub fn succeeded(&self) -> bool {
-        self.ending == Ending::Exited(0)
+        self.ending == ExitReason::Exited(0)
     }
 
     pub fn ran_out_of_space(&self) -> bool {
@@ -68,17 +68,17 @@ fn is_listed(line: &str) -> bool {
 }
 
 /// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
-pub fn run(command: Command, limits: Limits) -> Result<Finished> {
+pub fn run(command: Command, limits: Limits) -> Result<ProcessOutput> {
     Group::start(command, limits, None)?.finish(limits.time)
 }
 
 /// Runs commands as one, up to the first that fails.
-pub fn run_in_turn(commands: Vec<Command>, limits: Limits) -> Result<Finished> {
-    let mut all = Finished { ending: Ending::Exited(0), output: String::new(), elapsed: Duration::ZERO };
+pub fn run_in_turn(commands: Vec<Command>, limits: Limits) -> Result<ProcessOutput> {
+    let mut all = ProcessOutput { ending: ExitReason::Exited(0), output: String::new(), elapsed: Duration::ZERO };
     for command in commands {
-        let Finished { ending, output, elapsed } =
+        let ProcessOutput { ending, output, elapsed } =
             run(command, Limits { time: limits.time.saturating_sub(all.elapsed), ..limits })?;
-        all = Finished { ending, output: all.output + &output, elapsed: all.elapsed + elapsed };
+        all = ProcessOutput { ending, output: all.output + &output, elapsed: all.elapsed + elapsed };
         if !all.succeeded() {
             break;
         }
@@ -116,7 +116,7 @@ pub fn run_self(arguments: &[&std::ffi::OsStr]) -> Result<()> {
 /// A process and all that it starts. Dropping it ends them.
 pub(super) struct Group {
     child: Child,
-    ending: Option<Ending>,
+    ending: Option<ExitReason>,
     pub(super) output: Capture,
 }
 
@@ -127,7 +127,7 @@ impl Group {
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe_end);
         let program = command.get_program().to_owned();
         let Command { mut inner, launcher } = command;
-        let mut spawn = move || warden::spawn(&mut inner, limits.memory);
+        let mut spawn = move || watchdog::spawn(&mut inner, limits.memory);
         let child = match launcher {
             Some(launcher) => launcher.call(spawn),
             None => spawn(),
@@ -140,7 +140,7 @@ impl Group {
         self.child.id()
     }
 
-    fn finish(mut self, limit: Duration) -> Result<Finished> {
+    fn finish(mut self, limit: Duration) -> Result<ProcessOutput> {
         let began = Instant::now();
         let leader = self.leader();
         let (exited, exit) = mpsc::channel::<()>();
@@ -156,19 +156,23 @@ impl Group {
         drop(exited);
         let late = clock.join().unwrap_or(false);
         let ending = self.end();
-        if warden::is_stopping() {
+        if watchdog::is_stopping() {
             bail!("the run was stopped");
         }
-        Ok(Finished { ending: if late { Ending::TimedOut } else { ending }, output: self.output.text(), elapsed })
+        Ok(ProcessOutput {
+            ending: if late { ExitReason::TimedOut } else { ending },
+            output: self.output.text(),
+            elapsed,
+        })
     }
 
-    pub(super) fn end(&mut self) -> Ending {
+    pub(super) fn end(&mut self) -> ExitReason {
         *self.ending.get_or_insert_with(|| {
             os::end_group(self.child.id());
-            warden::forget(self.child.id());
+            watchdog::forget(self.child.id());
             match self.child.wait() {
-                Ok(status) => status.code().map_or(Ending::Signalled(os::signal_of(status)), Ending::Exited),
-                Err(_) => Ending::Signalled(0),
+                Ok(status) => status.code().map_or(ExitReason::Signalled(os::signal_of(status)), ExitReason::Exited),
+                Err(_) => ExitReason::Signalled(0),
             }
         })
     }
@@ -194,7 +198,7 @@ mod tests {
     fn a_flood_of_output_keeps_both_ends() {
         let flood = sh("echo first; yes | head -c 3000000; echo last; exit 7");
         let finished = run(flood, Limits { output: 1000, ..Limits::SETUP }).unwrap();
-        assert_eq!(finished.ending, Ending::Exited(7));
+        assert_eq!(finished.ending, ExitReason::Exited(7));
         assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
         assert!(finished.output.len() < 1100);
     }
@@ -202,7 +206,7 @@ mod tests {
     #[test]
     fn a_long_stack_trace_leaves_room_for_its_cause() {
         let output = format!("noise\nUnsupported class file\n{}at last\n", "\tat a.B.c(B.java:1)\n".repeat(90));
-        let finished = Finished { ending: Ending::Exited(1), output, elapsed: Duration::ZERO };
+        let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let frames = "\tat a.B.c(B.java:1)\n".repeat(3);
         assert_eq!(finished.last_lines(6), format!("Unsupported class file\n{frames}\t…\nat last"));
     }
@@ -211,7 +215,7 @@ mod tests {
     fn a_long_class_path_leaves_room_for_its_cause() {
         let entries: Vec<String> = (0..90).map(|index| format!("[ERROR] urls[{index}] = file:/a.jar\n")).collect();
         let output = format!("[ERROR] A plugin failed\n{}[ERROR] -> [Help 1]\n", entries.concat());
-        let finished = Finished { ending: Ending::Exited(1), output, elapsed: Duration::ZERO };
+        let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let kept = entries[..3].concat();
         assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
     }
@@ -219,13 +223,13 @@ mod tests {
     #[test]
     fn commands_in_turn_stop_at_the_first_failure() {
         let finished = run_in_turn(["echo a", "echo b; exit 3", "echo c"].map(sh).into(), Limits::SETUP).unwrap();
-        assert_eq!((finished.ending, &*finished.output), (Ending::Exited(3), "a\nb\n"));
+        assert_eq!((finished.ending, &*finished.output), (ExitReason::Exited(3), "a\nb\n"));
     }
 
     #[test]
     fn the_clock_ends_a_process_that_waits() {
         let limits = Limits { time: Duration::from_millis(20), ..Limits::SETUP };
-        assert_eq!(run(sh("sleep 600"), limits).unwrap().ending, Ending::TimedOut);
+        assert_eq!(run(sh("sleep 600"), limits).unwrap().ending, ExitReason::TimedOut);
     }
 
     #[test]

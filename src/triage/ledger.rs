@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use toml_edit::{DocumentMut, Item, Table};
 
-use crate::model::{Class, Decision, Mutant, Source};
+use crate::model::{Mutant, Source, TriageClass, TriageDecision};
 
 pub const FILE_NAME: &str = "polymut-triage.toml";
 const VERSION: u32 = 1;
@@ -26,9 +26,9 @@ struct File {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
-    pub class: Class,
+    pub class: TriageClass,
     pub reason: String,
-    proposed: Option<Class>,
+    proposed: Option<TriageClass>,
     pub file: String,
     #[serde(default)]
     function: String,
@@ -47,7 +47,7 @@ pub struct Ledger {
 }
 
 impl Entry {
-    pub fn new(mutant: &Mutant, Decision { class, reason, proposed, .. }: Decision) -> Self {
+    pub fn new(mutant: &Mutant, TriageDecision { class, reason, proposed, .. }: TriageDecision) -> Self {
         let excerpt = |code: &str| {
             let words = code.split_whitespace().collect::<Vec<_>>().join(" ");
             if words.is_empty() {
@@ -67,8 +67,8 @@ impl Entry {
         }
     }
 
-    pub fn decision(&self) -> Decision {
-        Decision { class: self.class, reason: self.reason.clone(), proposed: self.proposed, is_held_back: false }
+    pub fn decision(&self) -> TriageDecision {
+        TriageDecision { class: self.class, reason: self.reason.clone(), proposed: self.proposed, is_held_back: false }
     }
 }
 
@@ -115,7 +115,7 @@ impl Ledger {
     pub fn record(&mut self, key: &str, entry: Entry) {
         let fields = [
             ("class", entry.class.name()),
-            ("proposed", entry.proposed.map_or("", Class::name)),
+            ("proposed", entry.proposed.map_or("", TriageClass::name)),
             ("reason", &entry.reason),
             ("file", &entry.file),
             ("function", &entry.function),

@@ -14,11 +14,11 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("src/coverage", &["model"]),
     ("src/mutate", &["model"]),
     ("src/triage", &["model", "mutate"]),
-    ("src/language", &["model", "system", "sandbox", "mutate"]),
-    ("src/engine", &["model", "system", "sandbox", "language"]),
-    ("src/run", &["model", "system", "sandbox", "store", "coverage", "mutate", "triage", "language", "engine"]),
-    ("src/cli", &["model", "system", "sandbox", "store", "report", "triage", "language", "engine", "run"]),
-    ("languages", &["model", "system", "sandbox", "mutate", "language"]),
+    ("src/adapter", &["model", "system", "sandbox", "mutate"]),
+    ("src/engine", &["model", "system", "sandbox", "adapter"]),
+    ("src/run", &["model", "system", "sandbox", "store", "coverage", "mutate", "triage", "adapter", "engine"]),
+    ("src/cli", &["model", "system", "sandbox", "store", "report", "triage", "adapter", "engine", "run"]),
+    ("languages", &["model", "system", "sandbox", "mutate", "adapter"]),
 ];
 
 #[test]

@@ -9,8 +9,8 @@ use super::guest::Jvm;
 use super::host::{Module, NO_MUTANT};
 use super::passes::Passes;
 use super::run::{Ran, Request, Run, Selector};
+use crate::adapter::WorkerEnv;
 use crate::java::reports::test_name;
-use crate::language::Bench;
 use crate::model::{Operands, Test, TestId};
 use crate::system::Limits;
 
@@ -56,28 +56,28 @@ impl Baseline {
     /// `is_ordered` says whether a test class asks for an order, or for one instance for all its tests.
     pub fn trace(
         &mut self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         index: usize,
         module: &mut Module,
         is_ordered: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let mut jvm = module.start(bench)?;
+        let mut jvm = module.start(env)?;
         jvm.tell("trace", [self.reach.len(), self.has_run.len()].map(|count| count.to_string()))?;
         jvm.tell("warm", [""; 0])?;
         let classes = module.fork.classes.clone();
         let mut passes: Vec<Passes> =
             classes.iter().map(|class| run_class(&mut jvm, class).map(Passes::new)).collect::<Result<_>>()?;
-        tidy(bench)?;
+        reset(env)?;
         for (class, passes) in classes.iter().zip(&mut passes).filter(|(_, passes)| passes.needs_second()) {
             passes.second = Some(run_class(&mut jvm, class)?);
         }
-        tidy(bench)?;
+        reset(env)?;
         for (class, passes) in classes.iter().zip(&mut passes).filter(|(_, passes)| passes.needs_third()) {
             passes.third = Some(run_class(&mut jvm, class)?);
         }
         self.note_outcomes(&mut jvm)?;
         let unsteady = self.survey(&mut jvm, module)?;
-        bench.sandbox.tidy()?;
+        env.sandbox.reset()?;
 
         let keeps_state = |test: &Ran| test.wrote.iter().any(|field| unsteady.contains(field));
         for (class, passes) in classes.iter().zip(&passes) {
@@ -141,9 +141,9 @@ impl Baseline {
     }
 }
 
-fn tidy(bench: &mut Bench) -> Result<()> {
-    bench.sandbox.tidy()?;
-    bench.sandbox.empty_temporary()
+fn reset(env: &mut WorkerEnv) -> Result<()> {
+    env.sandbox.reset()?;
+    env.sandbox.clear_temp_dir()
 }
 
 fn run_class(jvm: &mut Jvm, class: &str) -> Result<Run> {

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::guest::{Installed, Jvm, joined};
 use super::log::Compilation;
+use crate::adapter::WorkerEnv;
 use crate::java::tools;
-use crate::language::Bench;
 use crate::system::Limits;
 
 /// All errors come in one round, those of flow too, and no file is compiled that was not asked for.
@@ -52,12 +52,12 @@ pub struct Error {
 pub type Text<'a> = (&'a str, &'a [u8]);
 
 impl Compiler {
-    pub fn start(bench: &Bench, guest: &Installed) -> Result<Self> {
-        let mut java = bench.command(guest.java());
+    pub fn start(env: &WorkerEnv, guest: &Installed) -> Result<Self> {
+        let mut java = env.command(guest.java());
         // Nested switches make deep trees.
-        java.args(tools::quick_start(bench, "")).arg("-Xss64m").args(opened_packages(guest));
+        java.args(tools::quick_start(env, "")).arg("-Xss64m").args(opened_packages(guest));
         java.arg("-cp").arg(joined([guest.classes(), guest.java_8_compiler()])?).arg("polymut.guest.CompilerHost");
-        let (jvm, folder) = (Jvm::start(java, Limits::SETUP)?, bench.sandbox.scratch().join("compiler"));
+        let (jvm, folder) = (Jvm::start(java, Limits::SETUP)?, env.sandbox.scratch().join("compiler"));
         Ok(Self { jvm, guest: guest.clone(), folder, options: Vec::new() })
     }
 

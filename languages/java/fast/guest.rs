@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use crate::language::{Bench, embedded};
-use crate::system::{self, Channel, Command, Guest, Limits, Silence};
+use crate::adapter::{WorkerEnv, embedded};
+use crate::system::{self, Channel, ChannelError, Command, Guest, Limits};
 
 pub const PROBE: &str = "polymut.guest.Probe";
 pub const PROBE_FILES: [&str; 2] = ["polymut/guest/Probe.class", "polymut/guest/Board.class"];
@@ -32,15 +32,15 @@ pub struct Installed {
 
 impl Installed {
     /// Compiles the guest with the project's JDK, unless an earlier run has.
-    pub fn new(bench: &Bench, java_home: &Path) -> Result<Self> {
-        let installed = Self { home: bench.sandbox.scratch().join("guest"), java_home: java_home.to_owned() };
-        let cached = bench.cache.join(system::digest(format!("{HOSTS:?}{java_home:?}")));
-        bench.install("guest", &[HOSTS, DRIVERS].concat())?;
+    pub fn new(env: &WorkerEnv, java_home: &Path) -> Result<Self> {
+        let installed = Self { home: env.sandbox.scratch().join("guest"), java_home: java_home.to_owned() };
+        let cached = env.cache.join(system::digest(format!("{HOSTS:?}{java_home:?}")));
+        env.install("guest", &[HOSTS, DRIVERS].concat())?;
         if cached.exists() {
             system::copy_with_times(&cached, &installed.classes())?;
         } else {
             fs::create_dir_all(installed.classes())?;
-            let mut javac = bench.command(java_home.join("bin/javac"));
+            let mut javac = env.command(java_home.join("bin/javac"));
             javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-cp"]);
             javac.arg(installed.java_8_compiler()).arg("-d").arg(installed.classes());
             javac.args(HOSTS.iter().map(|(name, _)| installed.home.join(name)));
@@ -97,7 +97,7 @@ impl Jvm {
         fields: impl IntoIterator<Item = impl AsRef<str>>,
         limit: Duration,
         mut hear: impl FnMut(&str, &[String]),
-    ) -> Result<(), Silence> {
+    ) -> Result<(), ChannelError> {
         let began = Instant::now();
         let escape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(raw, sent));
         let unescape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(sent, raw));
@@ -108,14 +108,14 @@ impl Jvm {
             let fields: Vec<String> = line.split('\t').map(unescape).collect();
             match fields[0].as_str() {
                 "done" => return Ok(()),
-                "crash" => return Err(Silence::Garbled(fields[1..].concat())),
+                "crash" => return Err(ChannelError::Garbled(fields[1..].concat())),
                 word => hear(word, &fields[1..]),
             }
         }
     }
 
     /// For a request that has no answer but `done`.
-    pub fn tell(&mut self, word: &str, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Silence> {
+    pub fn tell(&mut self, word: &str, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), ChannelError> {
         self.ask(word, fields, START_TIME, |_, _| {})
     }
 }

@@ -27,7 +27,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::maven::Maven;
-use crate::language::{Bench, Build, Runner, Switcher, tick_limit};
+use crate::adapter::{Build, Runner, Switcher, WorkerEnv, tick_limit};
 use crate::model::{Coverage, Mutant, Route, Source, TestId, Trace, by_file_among};
 use crate::system;
 use baseline::{Baseline, Unit};
@@ -51,26 +51,26 @@ const ORDERING: &[&str] = &["TestMethodOrder", "TestClassOrder", "FixMethodOrder
 impl Switcher for Maven {
     fn prepare(
         &self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &Arc<[Mutant]>,
         files: &[Arc<Source>],
     ) -> Result<(Trace, Box<dyn Build>)> {
         let began = Instant::now();
-        let survey::Survey { log, flaky, reported_cases, time: suite_time } = survey::take(self, bench)?;
-        let guest = Installed::new(bench, &log.java_home)?;
-        let mut compiler = Compiler::start(bench, &guest)?;
-        let new_module = |(number, fork)| Module::new(fork, number, bench, &guest, &mut compiler);
+        let survey::Survey { log, flaky, reported_cases, time: suite_time } = survey::take(self, env)?;
+        let guest = Installed::new(env, &log.java_home)?;
+        let mut compiler = Compiler::start(env, &guest)?;
+        let new_module = |(number, fork)| Module::new(fork, number, env, &guest, &mut compiler);
         let mut modules: Vec<Module> = log.forks.into_iter().enumerate().map(new_module).collect::<Result<_>>()?;
-        let (sources, tree) = (constants::Sources::read(&log.compilations), bench.sandbox.tree().to_owned());
+        let (sources, tree) = (constants::Sources::read(&log.compilations), env.sandbox.tree().to_owned());
         let recipe = Arc::new(Recipe { guest, compilations: log.compilations, sources, tree });
         let (mut outlines, probes) = outlines(&recipe, mutants, files);
         add_switches(&recipe, &mut compiler, &mut outlines, mutants)?;
-        bench.build_time = began.elapsed();
+        env.build_time = began.elapsed();
 
         let mut baseline = Baseline::new(mutants.len(), probes);
-        fs::write(host::posted_hits(bench), "")?;
+        fs::write(host::posted_hits(env), "")?;
         for (index, module) in modules.iter_mut().enumerate() {
-            baseline.trace(bench, index, module, |class| {
+            baseline.trace(env, index, module, |class| {
                 recipe.sources.of_class(class).is_some_and(|(_, text)| is_ordered(text))
             })?;
         }
@@ -82,15 +82,15 @@ impl Switcher for Maven {
         );
         for (test, unit) in baseline.tests.iter_mut().zip(&baseline.units) {
             test.flaky |= flaky.contains(&test.name);
-            test.file = recipe.sources.of_class(&unit.class).and_then(|(file, _)| bench.relative(file));
+            test.file = recipe.sources.of_class(&unit.class).and_then(|(file, _)| env.relative(file));
         }
 
         // Trials run a build that has no probes for coverage.
         let (coverage, began) = (take_coverage(&mut outlines, &baseline.has_run), Instant::now());
         add_switches(&recipe, &mut compiler, &mut outlines, mutants)?;
-        bench.build_time += began.elapsed();
+        env.build_time += began.elapsed();
 
-        let posted = fs::read_to_string(host::posted_hits(bench))?;
+        let posted = fs::read_to_string(host::posted_hits(env))?;
         let router = Router {
             mutants,
             baseline: &baseline,
@@ -103,18 +103,17 @@ impl Switcher for Maven {
                 .collect(),
             compiles_other_languages: log.compiles_other_languages,
         };
-        let mut recompiler = Recompiler::new(&recipe, bench, Some(compiler));
+        let mut recompiler = Recompiler::new(&recipe, env, Some(compiler));
         let mut routes = vec![None; mutants.len()];
         let mut sites = vec![None; mutants.len()];
         for (&compilation, files) in &outlines {
             for (site, file) in files.iter().flat_map(|file| file.sites.iter().map(move |site| (site, file))) {
-                let compile = |mutant: &Mutant| recompiler.compile(bench, mutant, None);
+                let compile = |mutant: &Mutant| recompiler.compile(env, mutant, None);
                 routes[site.mutant] = Some(router.route(site, &file.sites, compilation, compile)?);
                 sites[site.mutant] = Some(site.clone());
             }
         }
-        let or_uncompiled =
-            |(route, mutant): (Option<Route>, _)| route.unwrap_or_else(|| self.uncompiled(bench, mutant));
+        let or_uncompiled = |(route, mutant): (Option<Route>, _)| route.unwrap_or_else(|| self.uncompiled(env, mutant));
         let routes = routes.into_iter().zip(mutants.iter()).map(or_uncompiled).collect();
 
         let Baseline { tests, units, cold_time, cold_ticks, .. } = baseline;
@@ -132,7 +131,7 @@ impl Switcher for Maven {
         let suite_time = suite_time.min(tests.iter().map(|test| test.duration).sum::<Duration>() + FRESH_TIME);
         let trace =
             Trace { tests, routes, coverage, suite_time, start_time: FRESH_TIME, warm_budget: Some(WARM_BUDGET) };
-        let outputs = self.outputs(bench);
+        let outputs = self.outputs(env);
         Ok((
             trace,
             Box::new(Shared { switched: Arc::new(switched), recipe, outputs, first: Mutex::new(Some(recompiler)) }),
@@ -141,10 +140,10 @@ impl Switcher for Maven {
 }
 
 impl Maven {
-    fn uncompiled(&self, bench: &Bench, mutant: &Mutant) -> Route {
-        let file = bench.path(&mutant.source.path);
+    fn uncompiled(&self, env: &WorkerEnv, mutant: &Mutant) -> Route {
+        let file = env.path(&mutant.source.path);
         let is_around = |output: &PathBuf| file.starts_with(output.with_file_name(""));
-        let output = self.outputs(bench).into_iter().filter(is_around).max_by_key(|output| output.as_os_str().len());
+        let output = self.outputs(env).into_iter().filter(is_around).max_by_key(|output| output.as_os_str().len());
         if output.is_some_and(|output| output.exists()) {
             Route::Plain("Maven's log does not show how its file is compiled".to_owned())
         } else {
@@ -231,15 +230,15 @@ struct Shared {
 }
 
 impl Build for Shared {
-    fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
-        if bench.sandbox.tree() != self.recipe.tree {
+    fn runner(&self, env: &mut WorkerEnv) -> Result<Box<dyn Runner>> {
+        if env.sandbox.tree() != self.recipe.tree {
             for output in self.outputs.iter().filter(|output| output.exists()) {
-                let own = bench.sandbox.tree().join(output.strip_prefix(&self.recipe.tree)?);
+                let own = env.sandbox.tree().join(output.strip_prefix(&self.recipe.tree)?);
                 system::copy_with_times(output, &own)?;
             }
         }
         let first = self.first.lock().unwrap().take();
-        let recompiler = first.unwrap_or_else(|| Recompiler::new(&self.recipe, bench, None));
+        let recompiler = first.unwrap_or_else(|| Recompiler::new(&self.recipe, env, None));
         Ok(Box::new(runner::Jvms::new(self.switched.clone(), recompiler)))
     }
 }

@@ -66,7 +66,7 @@ pub enum Form {
 /// A place for one more statement.
 #[derive(Clone, Copy, Debug)]
 pub enum Anchor {
-    Before(Span),
+    BaselineSummary(Span),
     /// A lone statement, which needs braces for that.
     Around(Span),
     /// The value of a `switch` rule, which needs a `yield` too.
@@ -137,7 +137,7 @@ fn is_member(node: Node) -> bool {
 fn counter_of(node: Node) -> Option<Anchor> {
     let body = node.child_by_field_name("body").filter(|_| !node.has_error())?;
     match node.kind() {
-        "method_declaration" => Some(Anchor::Before(Span::new(body.start_byte() + 1, body.end_byte()))),
+        "method_declaration" => Some(Anchor::BaselineSummary(Span::new(body.start_byte() + 1, body.end_byte()))),
         kind => LOOPS.contains(&kind).then(|| Anchor::Around(span_of(body))),
     }
 }
@@ -186,7 +186,7 @@ fn anchor_of(node: Node, mutant: &Mutant) -> Option<Anchor> {
 pub fn anchor_at(node: Node) -> Option<Anchor> {
     let kind = node.kind();
     if node.parent().is_some_and(|parent| STATEMENT_LISTS.contains(&parent.kind())) {
-        return (kind != "switch_label").then(|| Anchor::Before(span_of(node)));
+        return (kind != "switch_label").then(|| Anchor::BaselineSummary(span_of(node)));
     }
     let is_lone =
         kind.ends_with("_statement") && !parent_is(node, "labeled_statement") && !tree::is_value_of_switch(node);

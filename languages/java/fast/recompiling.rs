@@ -11,7 +11,7 @@ use super::constants::Sources;
 use super::guest::Installed;
 use super::log::Compilation;
 use super::render;
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::model::Mutant;
 
 /// All paths lie in the sandbox that was prepared.
@@ -37,14 +37,14 @@ impl Recipe {
 }
 
 impl Recompiler {
-    pub fn new(recipe: &Arc<Recipe>, bench: &Bench, compiler: Option<Compiler>) -> Self {
-        Self { recipe: recipe.clone(), compiler, overlay: bench.sandbox.scratch().join("overlay") }
+    pub fn new(recipe: &Arc<Recipe>, env: &WorkerEnv, compiler: Option<Compiler>) -> Self {
+        Self { recipe: recipe.clone(), compiler, overlay: env.sandbox.scratch().join("overlay") }
     }
 
     /// Gives javac's message if the mutant is unviable. `constant` is the one that it changes.
-    pub fn compile(&mut self, bench: &Bench, mutant: &Mutant, constant: Option<&str>) -> Result<Option<String>> {
+    pub fn compile(&mut self, env: &WorkerEnv, mutant: &Mutant, constant: Option<&str>) -> Result<Option<String>> {
         let recipe = &self.recipe;
-        let mut compiler = self.compiler.take().map_or_else(|| Compiler::start(bench, &recipe.guest), Ok)?;
+        let mut compiler = self.compiler.take().map_or_else(|| Compiler::start(env, &recipe.guest), Ok)?;
         // There is none at first.
         let _ = fs::remove_dir_all(&self.overlay);
         let own = recipe.compilation_of(&mutant.source.path).context("Maven did not compile its file")?;

@@ -35,7 +35,7 @@ enum Layer {
     Step,
     Reach,
     Switch,
-    Outcome,
+    TrialOutcome,
     Operands,
 }
 
@@ -77,7 +77,7 @@ fn counters(outline: &Outline) -> Wraps<Layer> {
 
 fn add_statement(wraps: &mut Wraps<Layer>, anchor: Anchor, layer: Layer, statement: &str) {
     match anchor {
-        Anchor::Before(span) => wraps.wrap(span, layer, format!(" {statement}"), ""),
+        Anchor::BaselineSummary(span) => wraps.wrap(span, layer, format!(" {statement}"), ""),
         Anchor::Around(span) => wraps.wrap(span, layer, format!("{{ {statement}"), "}"),
         Anchor::Yielded(span) => wraps.wrap(span, layer, format!("{{ {statement} yield "), "}"),
         Anchor::Field { span, is_static } => {
@@ -120,7 +120,7 @@ fn add_site(wraps: &mut Wraps<Layer>, site: &Site, mutant: &Mutant) -> Option<us
         Form::Plain => return None,
     };
     if mutant.shape == Shape::Condition {
-        wraps.wrap(mutant.span, Layer::Outcome, format!("{PROBE}.test({id}, "), ")");
+        wraps.wrap(mutant.span, Layer::TrialOutcome, format!("{PROBE}.test({id}, "), ")");
     } else if let Some(comparison) = mutant.comparison.filter(|_| mutant.operator == Operator::Boundary) {
         let closing = format!(") {} 0", mutant.source.slice(comparison.operator));
         wraps.wrap(mutant.span, Layer::Operands, format!("{PROBE}.order({id}, "), closing);

@@ -8,7 +8,7 @@ use super::baseline::Baseline;
 use super::host::Module;
 use super::outline::{Form, Site};
 use super::recompiling::Recipe;
-use crate::model::{Infection, Mutant, Operator, Reach, Route, TestId, Warmth};
+use crate::model::{Infection, Mutant, Operator, Reach, RequiredIsolation, Route, TestId};
 
 pub struct Router<'a> {
     pub mutants: &'a [Mutant],
@@ -72,8 +72,12 @@ fn reach(
     Reach {
         tests,
         guesses: Vec::new(),
-        witnesses: needs_all.then(all).filter(|all| !all.is_empty()),
-        warmth: if runs_once || is_recompiled { Warmth::Nothing } else { Warmth::KillsOnly },
+        required_tests: needs_all.then(all).filter(|all| !all.is_empty()),
+        isolation: if runs_once || is_recompiled {
+            RequiredIsolation::Fresh
+        } else {
+            RequiredIsolation::FreshToSurvive
+        },
         infection: if is_recompiled { Infection::Possible } else { infection(site, mutant, baseline) },
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::guest::Jvm;
-use crate::system::Silence;
+use crate::system::ChannelError;
 
 /// How often each mutant was reached.
 pub type Hits = HashMap<usize, u64>;
@@ -67,7 +67,7 @@ pub struct Selector<'a> {
 
 impl Run {
     /// If the JVM falls silent, the run so far is still given.
-    pub fn of(jvm: &mut Jvm, request: &Request) -> (Self, Result<(), Silence>) {
+    pub fn of(jvm: &mut Jvm, request: &Request) -> (Self, Result<(), ChannelError>) {
         let long = |number: u64| number.min(i64::MAX as u64).to_string();
         let selection = request.selection.iter().flat_map(|it| [it.class.into(), it.id.into(), long(it.tick_limit)]);
         let mut run = Self::default();

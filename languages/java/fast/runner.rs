@@ -12,9 +12,9 @@ use super::host::{self, NO_MUTANT};
 use super::outline::Form;
 use super::recompiling::Recompiler;
 use super::run::{Request, Run};
-use crate::language::{Bench, Isolation, Outcome, Runner, Trial, tick_limit};
+use crate::adapter::{Isolation, Runner, Trial, TrialOutcome, WorkerEnv, tick_limit};
 use crate::model::TestId;
-use crate::system::Silence;
+use crate::system::ChannelError;
 
 const MOST_JVMS: usize = 3;
 /// Libraries leave a little in the JVM with each loader.
@@ -39,10 +39,10 @@ struct Seat {
 }
 
 impl Runner for Jvms {
-    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
-        self.try_to_run(bench, trial).unwrap_or_else(|error| {
+    fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
+        self.try_to_run(env, trial).unwrap_or_else(|error| {
             self.seats.clear();
-            Outcome::Doubt(error.to_string().lines().next().unwrap_or_default().to_owned())
+            TrialOutcome::Inconclusive(error.to_string().lines().next().unwrap_or_default().to_owned())
         })
     }
 
@@ -56,16 +56,16 @@ impl Jvms {
         Self { build, recompiler, compiled: None, seats: Vec::new() }
     }
 
-    fn try_to_run(&mut self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
+    fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         let build = self.build.clone();
         let site = build.sites[trial.mutant].as_ref().expect("only a mutant with a site is tried");
         let is_recompiled = site.form == Form::Recompiled;
         if trial.active && (is_recompiled || site.may_orphan_catch) && self.compiled != Some(trial.mutant) {
             self.compiled = None;
             if let Some(message) =
-                self.recompiler.compile(bench, &build.mutants[trial.mutant], site.constant.as_deref())?
+                self.recompiler.compile(env, &build.mutants[trial.mutant], site.constant.as_deref())?
             {
-                return Ok(Outcome::Unviable(message));
+                return Ok(TrialOutcome::Unviable(message));
             }
             self.compiled = Some(trial.mutant);
         }
@@ -73,15 +73,15 @@ impl Jvms {
         let mutant = if trial.active { trial.mutant.to_string() } else { NO_MUTANT.to_owned() };
         let world = if trial.isolation == Isolation::Warm { "warm" } else { "fresh" };
         let (mut entered, mut time_left) = (HashSet::new(), trial.time_limit + build.cold_time);
-        let (mut outcome, mut failures) = (Outcome::Passed, Vec::new());
-        bench.sandbox.empty_temporary()?;
+        let (mut outcome, mut failures) = (TrialOutcome::Passed, Vec::new());
+        env.sandbox.clear_temp_dir()?;
         for batch in self.batches(trial.tests) {
             let module = build.units[batch[0]].module;
-            let mut seat = self.take_seat(bench, module, &mut entered)?;
+            let mut seat = self.take_seat(env, module, &mut entered)?;
             if entered.insert(module) {
                 seat.jvm.tell(world, &overlay)?;
                 seat.loaders += usize::from(trial.isolation == Isolation::Fresh);
-                host::write_board(bench, &mutant)?;
+                host::write_board(env, &mutant)?;
             }
             let selection: Vec<_> = batch.iter().map(|&test| build.selector(test)).collect();
             let tick_limit = trial.tick_limit.saturating_add(tick_limit(build.cold_ticks));
@@ -94,29 +94,33 @@ impl Jvms {
                 self.seats.push(seat);
             }
             match self.read(&run, ending, &batch) {
-                Outcome::Passed => {}
+                TrialOutcome::Passed => {}
                 // With every test run, none is left to trip over it.
-                Outcome::Polluted if trial.tests.len() >= build.units.len() - build.flaky.len() => {}
-                Outcome::Polluted => outcome = Outcome::Polluted,
-                Outcome::Failed(_) if trial.goes_on && has_ended && run.tests.iter().any(|ran| ran.has_failed) => {
+                TrialOutcome::LeftState if trial.tests.len() >= build.units.len() - build.flaky.len() => {}
+                TrialOutcome::LeftState => outcome = TrialOutcome::LeftState,
+                TrialOutcome::Failed(_)
+                    if trial.runs_all && has_ended && run.tests.iter().any(|ran| ran.has_failed) =>
+                {
                     let failed = run.tests.iter().filter(|ran| ran.has_failed);
                     failures.extend(failed.filter_map(|ran| build.by_id.get(&(module, ran.id.clone()))));
                 }
-                Outcome::Failed(test) if trial.goes_on => return Ok(Outcome::Failed(test.or(Some(batch[0])))),
+                TrialOutcome::Failed(test) if trial.runs_all => {
+                    return Ok(TrialOutcome::Failed(test.or(Some(batch[0]))));
+                }
                 other => return Ok(other),
             }
         }
-        Ok(if failures.is_empty() { outcome } else { Outcome::Failures(failures) })
+        Ok(if failures.is_empty() { outcome } else { TrialOutcome::Failures(failures) })
     }
 
-    fn take_seat(&mut self, bench: &Bench, module: usize, entered: &mut HashSet<usize>) -> Result<Seat> {
+    fn take_seat(&mut self, env: &WorkerEnv, module: usize, entered: &mut HashSet<usize>) -> Result<Seat> {
         let seat = self.seats.extract_if(.., |seat| seat.module == module).next();
         if let Some(seat) = seat.filter(|seat| seat.loaders < MOST_LOADERS || entered.contains(&module)) {
             return Ok(seat);
         }
         self.seats.drain(..self.seats.len().saturating_sub(MOST_JVMS - 1));
         entered.remove(&module);
-        Ok(Seat { module, jvm: self.build.modules[module].start(bench)?, loaders: 0 })
+        Ok(Seat { module, jvm: self.build.modules[module].start(env)?, loaders: 0 })
     }
 
     /// The likeliest killer alone, and then ever more tests at a time, in the order given.
@@ -142,7 +146,7 @@ impl Jvms {
         batches
     }
 
-    fn read(&self, run: &Run, ending: Result<(), Silence>, batch: &[TestId]) -> Outcome {
+    fn read(&self, run: &Run, ending: Result<(), ChannelError>, batch: &[TestId]) -> TrialOutcome {
         let module = self.build.units[batch[0]].module;
         let test_of = |ran: Option<usize>| self.build.by_id.get(&(module, run.tests[ran?].id.clone())).copied();
         let is_steady_failure = |&ran: &usize| {
@@ -154,15 +158,19 @@ impl Jvms {
             test_of(run.failure.flatten().filter(is_steady_failure).or((0..run.tests.len()).find(is_steady_failure)))
         };
         match ending {
-            Err(Silence::Garbled(cause)) => Outcome::Doubt(cause),
-            _ if run.is_endless => Outcome::Endless,
-            _ if run.has_read_input => Outcome::Doubt("it reads standard input, which is Surefire's own".to_owned()),
-            _ if failure.is_some() => Outcome::Failed(killer()),
-            Err(Silence::TimedOut) => Outcome::TimedOut,
-            Err(Silence::Closed) => Outcome::Failed(test_of(run.current().filter(|_| run.has_exited))),
-            Ok(()) if run.tests.len() < batch.len() => Outcome::Doubt("JUnit did not find its tests again".to_owned()),
-            Ok(()) if run.is_polluted => Outcome::Polluted,
-            Ok(()) => Outcome::Passed,
+            Err(ChannelError::Garbled(cause)) => TrialOutcome::Inconclusive(cause),
+            _ if run.is_endless => TrialOutcome::LoopLimitReached,
+            _ if run.has_read_input => {
+                TrialOutcome::Inconclusive("it reads standard input, which is Surefire's own".to_owned())
+            }
+            _ if failure.is_some() => TrialOutcome::Failed(killer()),
+            Err(ChannelError::TimedOut) => TrialOutcome::TimedOut,
+            Err(ChannelError::Closed) => TrialOutcome::Failed(test_of(run.current().filter(|_| run.has_exited))),
+            Ok(()) if run.tests.len() < batch.len() => {
+                TrialOutcome::Inconclusive("JUnit did not find its tests again".to_owned())
+            }
+            Ok(()) if run.is_polluted => TrialOutcome::LeftState,
+            Ok(()) => TrialOutcome::Passed,
         }
     }
 }

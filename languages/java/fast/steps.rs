@@ -30,7 +30,7 @@ fn anchor(node: Node, text: &str) -> Option<Anchor> {
             runs.then(|| Anchor::Field { span: span_of(node), is_static: tree::has_modifier(node, "static") })
         }
         // Nothing may come before it.
-        "explicit_constructor_invocation" => Some(Anchor::Before(Span::new(node.end_byte(), node.end_byte()))),
+        "explicit_constructor_invocation" => Some(Anchor::BaselineSummary(Span::new(node.end_byte(), node.end_byte()))),
         "expression_statement" if tree::is_value_of_switch(node) => Some(Anchor::Yielded(span_of(node))),
         "local_variable_declaration" => initialisers().next().and_then(|_| anchor_at(node)),
         "switch_expression" if tree::is_switch_statement(node) => anchor_at(node),

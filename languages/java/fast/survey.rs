@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use super::log::Log;
+use crate::adapter::{Stage, WorkerEnv};
 use crate::java::maven::Maven;
 use crate::java::reports::Reports;
-use crate::language::{Bench, Stage};
 use crate::system::{self, Limits};
 
 /// How often a test may fail before the plain engine is asked to explain it.
@@ -24,21 +24,21 @@ pub struct Survey {
     pub time: Duration,
 }
 
-pub fn take(maven: &Maven, bench: &mut Bench) -> Result<Survey> {
+pub fn take(maven: &Maven, env: &mut WorkerEnv) -> Result<Survey> {
     let mut failures: Vec<Vec<String>> = Vec::new();
     loop {
         // Maven shows javac's options only when it compiles.
-        for output in maven.outputs(bench).iter().filter(|output| output.exists()) {
+        for output in maven.outputs(env).iter().filter(|output| output.exists()) {
             fs::remove_dir_all(output)?;
         }
-        let mut command = maven.command(bench, Stage::Baseline);
+        let mut command = maven.command(env, Stage::Baseline);
         command.args(["-X", "-Dmaven.test.failure.ignore=true", "test"]);
         // The one way to add an option to the tests' JVM that leaves the pom's own `argLine` alone.
         command.arg("-Dmaven.surefire.debug=-XX:TieredStopAtLevel=1");
         let finished = system::run(command, Limits::SETUP)?;
-        bench.sandbox.keep_built_files()?;
+        env.sandbox.keep_built_files()?;
         ensure!(finished.succeeded(), "`mvn test` fails");
-        let Reports { ran, failed } = Reports::read(&maven.report_folders(bench));
+        let Reports { ran, failed } = Reports::read(&maven.report_folders(env));
         failures.push(failed);
         if failures[0].iter().all(|test| failures.iter().any(|run| !run.contains(test))) {
             let (log, flaky) = (Log::read(&finished.output)?, failures.into_iter().flatten().collect());

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::protocol::{Care, FileToProbe, Pass, Probe, SurveyedFile, TraceSetup};
 use super::tracer::Tracer;
 use super::tracing::Tracing;
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::model::{Coverage, Mutant, Source, Test, TestId, by_file_among};
 
 pub struct Baseline {
@@ -35,7 +35,7 @@ impl Baseline {
     pub fn trace(
         python: &Path,
         arguments: &[String],
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &[Mutant],
         measured: &[Arc<Source>],
     ) -> Result<Self> {
@@ -45,20 +45,20 @@ impl Baseline {
             members.iter().enumerate().for_each(|(site, &mutant)| places[mutant] = (file, site));
         }
         let to_probe = |(source, members): &(&Arc<Source>, Vec<usize>)| FileToProbe {
-            path: bench.path(&source.path),
+            path: env.path(&source.path),
             mutants: members.iter().map(|&mutant| (&mutants[mutant]).into()).collect(),
         };
         let setup = TraceSetup {
             arguments,
-            tree: bench.sandbox.tree(),
+            tree: env.sandbox.tree(),
             files: files.iter().map(to_probe).collect(),
-            originals: bench.project.sources.iter().map(|file| bench.root.join(file)).collect(),
-            log: bench.sandbox.scratch().join("child-hits.txt"),
+            originals: env.project.sources.iter().map(|file| env.root.join(file)).collect(),
+            log: env.sandbox.scratch().join("child-hits.txt"),
         };
 
-        let (mut tracer, survey) = Tracer::start(python.to_owned(), &setup, bench)?;
+        let (mut tracer, survey) = Tracer::start(python.to_owned(), &setup, env)?;
         let files = files.iter().map(|(source, _)| source.path.clone()).collect();
-        let traced = Tracing::new(&mut tracer, bench, files, survey.files).all_passes(places);
+        let traced = Tracing::new(&mut tracer, env, files, survey.files).all_passes(places);
         tracer.end(traced)
     }
 
@@ -78,13 +78,13 @@ impl Baseline {
         !self.flaky.contains(&test) && self.reversed.as_ref().is_none_or(|pass| !pass.tests[test].passed)
     }
 
-    pub fn tests(&self, bench: &Bench) -> Vec<Test> {
+    pub fn tests(&self, env: &WorkerEnv) -> Vec<Test> {
         let test = |id: TestId| {
             let runs = || self.passes().map(|pass| &pass.tests[id]);
             let first = &self.forward.tests[id];
             Test {
                 name: first.name.clone(),
-                file: bench.relative(&first.path),
+                file: env.relative(&first.path),
                 duration: Duration::from_secs_f64(
                     runs().filter(|run| run.passed).fold(first.seconds, |least, run| least.min(run.seconds)),
                 ),

@@ -18,7 +18,7 @@ use anyhow::Result;
 
 use super::guest;
 use super::harness::Pytest;
-use crate::language::{Bench, Build, Runner, Switcher};
+use crate::adapter::{Build, Runner, Switcher, WorkerEnv};
 use crate::model::{Mutant, Source, Test, Trace};
 use crate::system::Command;
 use baseline::Baseline;
@@ -54,15 +54,15 @@ struct Prepared {
 impl Switcher for Pytest {
     fn prepare(
         &self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &Arc<[Mutant]>,
         files: &[Arc<Source>],
     ) -> Result<(Trace, Box<dyn Build>)> {
-        let python = self.interpreter(&bench.root, &bench.project)?.executable.clone();
-        let arguments = self.selection(&bench.project);
-        let baseline = Baseline::trace(&python, &arguments, bench, mutants, files)?;
+        let python = self.interpreter(&env.root, &env.project)?.executable.clone();
+        let arguments = self.selection(&env.project);
+        let baseline = Baseline::trace(&python, &arguments, env, mutants, files)?;
         let (routes, lanes) = routes::of(&baseline);
-        let (tests, coverage) = (baseline.tests(bench), baseline.coverage());
+        let (tests, coverage) = (baseline.tests(env), baseline.coverage());
         let start = &baseline.forward.start;
         let collection_time = Duration::from_secs_f64(start.seconds);
         let suite_time = collection_time + baseline.suite_time;
@@ -93,7 +93,7 @@ impl Switcher for Pytest {
 }
 
 impl Build for Arc<Prepared> {
-    fn runner(&self, _bench: &mut Bench) -> Result<Box<dyn Runner>> {
+    fn runner(&self, _bench: &mut WorkerEnv) -> Result<Box<dyn Runner>> {
         Ok(Box::new(runner::PythonRunner::new(self.clone())))
     }
 }
@@ -104,8 +104,8 @@ fn function_of(test: &str) -> &str {
     test[path..].find('[').map_or(test, |parameters| &test[..path + parameters])
 }
 
-fn guest_command(bench: &Bench, python: &std::path::Path, job: &str) -> Command {
-    let mut command = bench.command(bench.sandbox.counterpart(python));
+fn guest_command(env: &WorkerEnv, python: &std::path::Path, job: &str) -> Command {
+    let mut command = env.command(env.sandbox.counterpart(python));
     command.args(["-m", guest::PACKAGE, job]);
     command
 }

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::protocol::{Answer, Ending, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
+use super::protocol::{Answer, ExitReason, OutlinedFile, Readiness, Stop, TrialRequest, TrialSetup};
 use super::{Prepared, guest_command};
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::model::Test;
-use crate::system::{self, Channel, Guest, Silence};
+use crate::system::{self, Channel, ChannelError, Guest};
 
 /// A parent keeps a trial's time limit itself, so this is only for one that is stuck.
 const BACKSTOP: Duration = Duration::from_secs(60);
@@ -24,18 +24,18 @@ pub struct Parents {
 }
 
 impl Parents {
-    pub fn start(prepared: &Prepared, bench: &Bench) -> Result<Self> {
+    pub fn start(prepared: &Prepared, env: &WorkerEnv) -> Result<Self> {
         let start_limit = prepared.collection_time * START_PATIENCE + BACKSTOP;
-        bench.sandbox.empty_temporary()?;
-        let guest = Guest::start(guest_command(bench, &prepared.python, "trials"), bench.limits(start_limit))?;
+        env.sandbox.clear_temp_dir()?;
+        let guest = Guest::start(guest_command(env, &prepared.python, "trials"), env.limits(start_limit))?;
         let mut first = guest.accept(start_limit)?;
         let files = prepared.files.iter().zip(&prepared.outlines);
         let tests = prepared.tests.iter().zip(&prepared.fingerprints);
-        let file_of = |test: &Test| bench.path(test.file.as_deref().unwrap_or("."));
+        let file_of = |test: &Test| env.path(test.file.as_deref().unwrap_or("."));
         first.send(&TrialSetup {
             arguments: &prepared.arguments,
-            tree: bench.sandbox.tree(),
-            files: files.map(|(file, outline)| OutlinedFile { path: bench.path(file), outline }).collect(),
+            tree: env.sandbox.tree(),
+            files: files.map(|(file, outline)| OutlinedFile { path: env.path(file), outline }).collect(),
             tests: tests.map(|(test, &fingerprint)| (test.name.as_str(), file_of(test), fingerprint)).collect(),
             habits: &prepared.habits,
             shortcuts: prepared.shortcuts,
@@ -65,13 +65,13 @@ impl Parents {
         bail!("a thread is alive where the tests would be forked")
     }
 
-    pub fn ask(&mut self, stop: Stop, request: &TrialRequest, bench: &Bench) -> Result<Answer> {
+    pub fn ask(&mut self, stop: Stop, request: &TrialRequest, env: &WorkerEnv) -> Result<Answer> {
         let Some((_, parent)) = self.waiting.iter_mut().find(|(other, _)| *other == stop) else {
             bail!("no process waits to fork the tests")
         };
         parent.send(request)?;
         let answer = parent.receive(Duration::from_secs_f64(request.seconds) + BACKSTOP)?;
-        bench.sandbox.empty_temporary()?;
+        env.sandbox.clear_temp_dir()?;
         Ok(answer)
     }
 
@@ -79,10 +79,14 @@ impl Parents {
     pub fn ask_once(mut self, request: &TrialRequest) -> Result<Answer> {
         self.first.send(request)?;
         let outcome = match self.first.receive(Duration::from_secs_f64(request.seconds)) {
-            Err(Silence::TimedOut) => Ending::TimedOut,
-            Err(Silence::Closed) => {
+            Err(ChannelError::TimedOut) => ExitReason::TimedOut,
+            Err(ChannelError::Closed) => {
                 let _ = self.guest.accept(FAREWELL);
-                if self.guest.end().0 == system::Ending::Exited(0) { Ending::Vanished } else { Ending::Crashed }
+                if self.guest.end().0 == system::ExitReason::Exited(0) {
+                    ExitReason::Vanished
+                } else {
+                    ExitReason::Crashed
+                }
             }
             answer => return Ok(answer?),
         };

@@ -131,7 +131,7 @@ pub enum News {
         hits: Vec<Probe>,
     },
     /// It has died, or its time is up.
-    Silence,
+    Stopped,
 }
 
 #[derive(Deserialize)]
@@ -231,7 +231,7 @@ pub struct TrialRequest<'a> {
     pub tests: &'a [TestId],
     pub mode: Mode,
     /// After a failure.
-    pub goes_on: bool,
+    pub runs_all: bool,
     /// Whether the parent's warm fork may still be used.
     pub keeps_warm: bool,
     /// Whether to look for state that the tests have left behind.
@@ -272,9 +272,9 @@ pub struct Answer {
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
     Passed,
-    Polluted,
+    LeftState,
     Failed,
-    Endless,
+    LoopLimitReached,
     TimedOut,
     /// The fork died with a signal or an exit code of failure.
     Crashed,

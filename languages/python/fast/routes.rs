@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::baseline::Baseline;
 use super::function_of;
 use super::protocol::{Function, Pass, Probe, Site, SurveyedFile};
-use crate::model::{Infection, Operands, Reach, Route, TestId, Warmth};
+use crate::model::{Infection, Operands, Reach, RequiredIsolation, Route, TestId};
 
 /// How one mutant is switched on.
 pub struct Lane {
@@ -110,14 +110,20 @@ impl<'a> Evidence<'a> {
                 file.sites.iter().filter_map(|site| Some(site.function.as_ref()?.entry)).collect();
             guesses = self.tests_of(entries);
         }
-        Reach { tests, guesses, witnesses: Some(self.all_from(0)), warmth: Warmth::KillsOnly, ..Reach::default() }
+        Reach {
+            tests,
+            guesses,
+            required_tests: Some(self.all_from(0)),
+            isolation: RequiredIsolation::FreshToSurvive,
+            ..Reach::default()
+        }
     }
 
     fn in_tests(&self, file: &SurveyedFile, site: &Site) -> Reach {
         let entry = site.function.as_ref().map(|function| function.entry);
         let tests = self.tests_of([site.probe, file.use_probe].into_iter().chain(entry.filter(|_| site.is_structural)));
         let Some(&first) = tests.first() else {
-            return Reach { witnesses: site.is_structural.then(|| self.all_from(0)), ..Reach::default() };
+            return Reach { required_tests: site.is_structural.then(|| self.all_from(0)), ..Reach::default() };
         };
         let needs_order = site.is_structural
             || self.runs_once(site.probe)
@@ -127,11 +133,11 @@ impl<'a> Evidence<'a> {
             // The state of a module that tests import late is not watched.
             || !self.baseline.forward.start.imported.contains(&file.use_probe);
         Reach {
-            witnesses: if needs_order { Some(self.all_from(first)) } else { self.with_sharers(&tests) },
-            warmth: if self.baseline.forward.start.cannot_fork && !needs_order {
-                Warmth::Nothing
+            required_tests: if needs_order { Some(self.all_from(first)) } else { self.with_sharers(&tests) },
+            isolation: if self.baseline.forward.start.cannot_fork && !needs_order {
+                RequiredIsolation::Fresh
             } else {
-                Warmth::KillsOnly
+                RequiredIsolation::FreshToSurvive
             },
             tests: if self.runs_once(site.probe) { self.with_other_cases(&tests) } else { tests },
             ..Reach::default()

@@ -17,7 +17,7 @@ use super::parents::Parents;
 use super::protocol::{ActiveMutant, Answer, Ending, Mode, Stop, TrialRequest};
 use super::routes::Lane;
 use super::{Prepared, WARM_BUDGET};
-use crate::language::{Bench, Isolation, Outcome, Runner, Trial};
+use crate::adapter::{Isolation, Runner, Trial, TrialOutcome, WorkerEnv};
 use crate::model::TestId;
 
 /// A warm fork cannot show that a mutant is endless, so it gives up this much earlier.
@@ -41,10 +41,12 @@ pub struct PythonRunner {
 }
 
 impl Runner for PythonRunner {
-    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
-        self.judge(bench, trial).unwrap_or_else(|error| {
+    fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
+        self.judge(env, trial).unwrap_or_else(|error| {
             let complaint = self.parents.take().and_then(Parents::end);
-            Outcome::Doubt(complaint.map_or_else(|| error.to_string(), |complaint| format!("{error}: {complaint}")))
+            TrialOutcome::Inconclusive(
+                complaint.map_or_else(|| error.to_string(), |complaint| format!("{error}: {complaint}")),
+            )
         })
     }
 
@@ -64,7 +66,7 @@ impl PythonRunner {
         Self { prepared, parents: None, keeps_warm: true, unswappable: HashSet::new() }
     }
 
-    fn judge(&mut self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
+    fn judge(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         let prepared = self.prepared.clone();
         let lane = prepared.lanes[trial.mutant].as_ref().context("the mutant has no lane")?;
         let can_swap = prepared.can_fork && !lane.needs_import && !self.unswappable.contains(&trial.mutant);
@@ -77,21 +79,23 @@ impl PythonRunner {
         };
         let narrowed = &Trial { tests: &tests, ..*trial };
         if !trial.active {
-            return self.control(bench, narrowed, lane, way);
+            return self.control(env, narrowed, lane, way);
         }
-        let answer = self.ask(bench, narrowed, lane, way)?;
+        let answer = self.ask(env, narrowed, lane, way)?;
         match outcome(&answer, way) {
             _ if can_swap && answer.outcome == Ending::Unswappable => {
                 self.unswappable.insert(trial.mutant);
-                self.judge(bench, trial)
+                self.judge(env, trial)
             }
             // The engine may trust a control of the same tests that was forked elsewhere.
-            Outcome::Failed(_)
+            TrialOutcome::Failed(_)
                 if prepared.can_fork && way == (import, Mode::Fresh) && !prepared.passes.hold(way, &tests) =>
             {
                 let control = Trial { active: false, time_limit: trial.time_limit * 3, ..*narrowed };
-                let passes = self.ask(bench, &control, lane, way)?.outcome == Ending::Passed;
-                let doubt = || Outcome::Doubt("its tests fail when they are forked from its file's import".to_owned());
+                let passes = self.ask(env, &control, lane, way)?.outcome == Ending::Passed;
+                let doubt = || {
+                    TrialOutcome::Inconclusive("its tests fail when they are forked from its file's import".to_owned())
+                };
                 Ok(if passes { outcome(&answer, way) } else { doubt() })
             }
             outcome => Ok(outcome),
@@ -99,14 +103,14 @@ impl PythonRunner {
     }
 
     /// Tests that have passed in this way before can only prove flaky, and the warm fork shows that at a tenth of the cost.
-    fn control(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, way: Way) -> Result<Outcome> {
-        if self.prepared.can_fork && !trial.goes_on && self.prepared.passes.hold(way, trial.tests) {
+    fn control(&mut self, env: &mut WorkerEnv, trial: &Trial, lane: &Lane, way: Way) -> Result<TrialOutcome> {
+        if self.prepared.can_fork && !trial.runs_all && self.prepared.passes.hold(way, trial.tests) {
             let killer = Trial { tests: &trial.tests[trial.tests.len() - 1..], ..*trial };
-            if self.ask(bench, &killer, lane, WARM)?.outcome == Ending::Passed {
-                return Ok(Outcome::Passed);
+            if self.ask(env, &killer, lane, WARM)?.outcome == Ending::Passed {
+                return Ok(TrialOutcome::Passed);
             }
         }
-        Ok(outcome(&self.ask(bench, trial, lane, way)?, way))
+        Ok(outcome(&self.ask(env, trial, lane, way)?, way))
     }
 
     fn quickest(&self, tests: &[TestId]) -> Vec<TestId> {
@@ -131,11 +135,11 @@ impl PythonRunner {
         wanted
     }
 
-    fn ask(&mut self, bench: &mut Bench, trial: &Trial, lane: &Lane, way: Way) -> Result<Answer> {
+    fn ask(&mut self, env: &mut WorkerEnv, trial: &Trial, lane: &Lane, way: Way) -> Result<Answer> {
         let (prepared, (stop, mode)) = (&self.prepared, way);
         let parents = match &mut self.parents {
             Some(parents) => parents,
-            none => none.insert(Parents::start(prepared, bench)?),
+            none => none.insert(Parents::start(prepared, env)?),
         };
         if prepared.has_fork {
             parents.summon(stop)?;
@@ -154,7 +158,7 @@ impl PythonRunner {
             }),
             tests: trial.tests,
             mode,
-            goes_on: trial.goes_on,
+            runs_all: trial.runs_all,
             keeps_warm: stop != Stop::Tests || std::mem::replace(&mut self.keeps_warm, true),
             watches_state: trial.active
                 && trial.isolation == Isolation::Fresh
@@ -165,21 +169,21 @@ impl PythonRunner {
         let file = &mutant.source.path;
         let is_written = trial.active && lane.needs_disk;
         if is_written {
-            bench.sandbox.write(file, mutant.mutated_text())?;
-            bytecode::forget(bench, file);
+            env.sandbox.write(file, mutant.mutated_text())?;
+            bytecode::forget(env, file);
         }
         let answer = if prepared.has_fork {
-            parents.ask(stop, &request, bench)
+            parents.ask(stop, &request, env)
         } else {
             self.parents.take().context("no process waits")?.ask_once(&request)
         };
         if is_written {
-            bench.sandbox.restore(file)?;
-            bytecode::forget(bench, file);
+            env.sandbox.restore(file)?;
+            bytecode::forget(env, file);
         }
         let answer = answer?;
         match answer.outcome {
-            Ending::Endless if way == WARM => self.keeps_warm = false,
+            Ending::LoopLimitReached if way == WARM => self.keeps_warm = false,
             Ending::Passed if way != WARM && (!trial.active || mode == Mode::Fresh) => {
                 prepared.passes.add(way, trial.tests);
             }
@@ -189,16 +193,16 @@ impl PythonRunner {
     }
 }
 
-fn outcome(answer: &Answer, way: Way) -> Outcome {
-    let doubt = |reason: &str| Outcome::Doubt(reason.to_owned());
+fn outcome(answer: &Answer, way: Way) -> TrialOutcome {
+    let doubt = |reason: &str| TrialOutcome::Inconclusive(reason.to_owned());
     match answer.outcome {
-        Ending::Endless | Ending::Crashed if way == WARM => doubt("the warm fork ended"),
-        Ending::Passed => Outcome::Passed,
-        Ending::Polluted => Outcome::Polluted,
-        Ending::Failed if !answer.failures.is_empty() => Outcome::Failures(answer.failures.clone()),
-        Ending::Failed | Ending::Crashed => Outcome::Failed(answer.test),
-        Ending::Endless => Outcome::Endless,
-        Ending::TimedOut => Outcome::TimedOut,
+        Ending::LoopLimitReached | Ending::Crashed if way == WARM => doubt("the warm fork ended"),
+        Ending::Passed => TrialOutcome::Passed,
+        Ending::LeftState => TrialOutcome::LeftState,
+        Ending::Failed if !answer.failures.is_empty() => TrialOutcome::Failures(answer.failures.clone()),
+        Ending::Failed | Ending::Crashed => TrialOutcome::Failed(answer.test),
+        Ending::LoopLimitReached => TrialOutcome::LoopLimitReached,
+        Ending::TimedOut => TrialOutcome::TimedOut,
         Ending::Vanished => doubt("it ends the tests' process with exit code 0"),
         Ending::Untested => doubt("its tests were not collected"),
         Ending::Untidy => doubt("its garbage gives a warning after the last test"),

@@ -7,9 +7,9 @@ use anyhow::{Error, Result, anyhow};
 
 use super::guest_command;
 use super::protocol::{News, Survey, TraceRequest, TraceSetup, TracedRun};
-use crate::language::Bench;
-use crate::model::Obstacle;
-use crate::system::{Channel, Guest, Limits, Silence};
+use crate::adapter::WorkerEnv;
+use crate::model::ProjectError;
+use crate::system::{Channel, ChannelError, Guest, Limits};
 
 pub const GRACE: Duration = Duration::from_secs(10);
 const SHOWN_LINES: usize = 15;
@@ -24,12 +24,12 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn start(python: PathBuf, setup: &TraceSetup, bench: &Bench) -> Result<(Self, Survey)> {
-        Self::with(python, serde_json::to_string(setup)?, bench)
+    pub fn start(python: PathBuf, setup: &TraceSetup, env: &WorkerEnv) -> Result<(Self, Survey)> {
+        Self::with(python, serde_json::to_string(setup)?, env)
     }
 
-    fn with(python: PathBuf, setup: String, bench: &Bench) -> Result<(Self, Survey)> {
-        let guest = Guest::start(guest_command(bench, &python, "trace"), bench.limits(Limits::SETUP.time))?;
+    fn with(python: PathBuf, setup: String, env: &WorkerEnv) -> Result<(Self, Survey)> {
+        let guest = Guest::start(guest_command(env, &python, "trace"), env.limits(Limits::SETUP.time))?;
         let surveyed = guest.accept(Limits::SETUP.time).and_then(|mut channel| {
             channel.send_line(&setup)?;
             Ok((channel.receive::<Survey>(Limits::SETUP.time)?, channel))
@@ -43,15 +43,15 @@ impl Tracer {
     }
 
     /// Of the run that is under way, or of a new one.
-    pub fn news(&mut self, start: Option<TracedRun>, limit: Duration, bench: &Bench) -> Result<News> {
+    pub fn news(&mut self, start: Option<TracedRun>, limit: Duration, env: &WorkerEnv) -> Result<News> {
         if start.is_some() && std::mem::replace(&mut self.is_spent, !self.has_fork) {
-            *self = Self { is_spent: true, ..Self::with(self.python.clone(), self.setup.clone(), bench)?.0 };
+            *self = Self { is_spent: true, ..Self::with(self.python.clone(), self.setup.clone(), env)?.0 };
         }
         let sent = self.channel.send(&TraceRequest { start, seconds: limit.as_secs_f64() });
         match sent.and_then(|()| self.channel.receive(limit + GRACE)) {
-            Err(Silence::Closed | Silence::TimedOut) if !self.has_fork => {
+            Err(ChannelError::Closed | ChannelError::TimedOut) if !self.has_fork => {
                 self.guest.stop();
-                Ok(News::Silence)
+                Ok(News::Stopped)
             }
             news => Ok(news?),
         }
@@ -74,5 +74,5 @@ fn last_words(guest: Guest) -> String {
 }
 
 fn with_last_words(error: Error, words: &str) -> Error {
-    if error.is::<Obstacle>() || words.is_empty() { error } else { anyhow!("{error}\n{words}") }
+    if error.is::<ProjectError>() || words.is_empty() { error } else { anyhow!("{error}\n{words}") }
 }

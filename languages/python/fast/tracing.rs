@@ -11,8 +11,8 @@ use super::baseline::Baseline;
 use super::function_of;
 use super::protocol::{Care, News, Pass, Probe, SurveyedFile, TracedRun};
 use super::tracer::{GRACE, Tracer};
-use crate::language::Bench;
-use crate::model::{Obstacle, TestId};
+use crate::adapter::WorkerEnv;
+use crate::model::{ProjectError, TestId};
 use crate::sandbox::Level;
 use crate::system::Limits;
 
@@ -23,7 +23,7 @@ const PATIENCE: u32 = 5;
 
 pub struct Tracing<'a> {
     tracer: &'a mut Tracer,
-    bench: &'a mut Bench,
+    env: &'a mut WorkerEnv,
     files: Vec<String>,
     survey: Vec<SurveyedFile>,
     care: Care,
@@ -52,9 +52,9 @@ fn failures(pass: &Pass) -> BTreeSet<TestId> {
 }
 
 impl<'a> Tracing<'a> {
-    pub fn new(tracer: &'a mut Tracer, bench: &'a mut Bench, files: Vec<String>, survey: Vec<SurveyedFile>) -> Self {
+    pub fn new(tracer: &'a mut Tracer, env: &'a mut WorkerEnv, files: Vec<String>, survey: Vec<SurveyedFile>) -> Self {
         let care = Care { shortcuts: true, children: true, unprobed: Vec::new() };
-        Self { tracer, bench, files, survey, care, limit: Limits::SETUP.time }
+        Self { tracer, env, files, survey, care, limit: Limits::SETUP.time }
     }
 
     pub fn all_passes(mut self, places: Vec<(usize, usize)>) -> Result<Baseline> {
@@ -62,11 +62,11 @@ impl<'a> Tracing<'a> {
         let (Some(forward), again) = (run.first, run.second) else { bail!("the traced baseline has no pass") };
         if let Some(stray) = forward.findings.strays.first() {
             // An overlay covers the repository's own path too, so the plain engine's mutants are found there.
-            ensure!(self.bench.sandbox.level() != Level::Overlay, "its tests import its code by an absolute path");
+            ensure!(self.env.sandbox.level() != Level::Overlay, "its tests import its code by an absolute path");
             let problem = format!("Its tests import {} itself, and not its copy in the sandbox.", stray.display());
             let remedy =
                 "Take out what puts that folder first on `sys.path`, or install the project with `pip install -e .`.";
-            return Err(Obstacle::new(problem, remedy).into());
+            return Err(ProjectError::new(problem, remedy).into());
         }
         let reversed = self.run(true, 1)?.first;
         let is_aligned = |pass: &Pass| {
@@ -128,7 +128,7 @@ impl<'a> Tracing<'a> {
             if (1..self.files.len()).contains(&suspects.len()) {
                 for file in suspects {
                     self.survey[file].refusal = Some("its file's tests fail when it is traced".to_owned());
-                    self.care.unprobed.push(self.bench.path(&self.files[file]));
+                    self.care.unprobed.push(self.env.path(&self.files[file]));
                 }
                 run = self.run(false, 2)?;
             }
@@ -144,7 +144,7 @@ impl<'a> Tracing<'a> {
         loop {
             let is_first = start.is_some() && !reversed;
             let limit = if is_first { Limits::SETUP.time } else { self.limit };
-            let news = self.tracer.news(start.take(), limit, self.bench)?;
+            let news = self.tracer.news(start.take(), limit, self.env)?;
             if is_first {
                 self.limit = began.elapsed() * PATIENCE + GRACE;
             }
@@ -152,12 +152,12 @@ impl<'a> Tracing<'a> {
                 News::Pass(pass) if run.first.is_none() => run.first = Some(*pass),
                 News::Pass(pass) => run.second = Some(*pass),
                 News::End { exit_code, hits } => break run.ending = Some((exit_code, hits)),
-                News::Silence => break,
+                News::Stopped => break,
             }
         }
-        self.bench.sandbox.tidy()?;
-        self.bench.sandbox.empty_temporary()?;
-        self.files.iter().for_each(|file| bytecode::forget(self.bench, file));
+        self.env.sandbox.reset()?;
+        self.env.sandbox.clear_temp_dir()?;
+        self.files.iter().for_each(|file| bytecode::forget(self.env, file));
         Ok(run)
     }
 }

@@ -37,7 +37,7 @@ def serve(host: Link) -> None:
                 trace(run.link, setup, request["start"], probed)
         elif run:
             run.link.send({})
-        host.send_line((run.answer(request["seconds"]) if run else None) or b'{"news": "silence"}\n')
+        host.send_line((run.answer(request["seconds"]) if run else None) or b'{"news": "stopped"}\n')
     if run:
         run.end()
     os._exit(0)

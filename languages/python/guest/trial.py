@@ -44,7 +44,7 @@ class Trial:
         self.failures: list[int] = []
         self.result: tuple[str, int | None] | None = None
         # Built from C parts alone, so that a tick is quick and takes no room on the stack.
-        ticks = chain(repeat(None, request["ticks"]), iter(lambda: self.answer("endless"), 0))
+        ticks = chain(repeat(None, request["ticks"]), iter(lambda: self.answer("loop-limit-reached"), 0))
         builtins.__polymut_tick__ = ticks.__next__  # type: ignore[attr-defined]
 
     def module(self, path: str) -> CodeType | None:
@@ -110,7 +110,7 @@ class Trial:
                 self.progress[0] = -1 if test is None else test
                 if not next(results):
                     has_failed = True
-                    if not self.request["goes_on"]:
+                    if not self.request["runs_all"]:
                         return "failed", test
                     self.failures.extend([] if test is None else [test])
         self.progress[0] = -1
@@ -123,7 +123,7 @@ class Trial:
         is_polluted = state is not None and not state.changes() <= self.stage.usual_changes
         if threading.active_count() > 1:
             threading._shutdown()  # type: ignore[attr-defined]
-        return "polluted" if is_polluted else "passed"
+        return "left-state" if is_polluted else "passed"
 
     def conclude(self, exit_code: int) -> None:
         outcome, test = self.result or ("untested", None)

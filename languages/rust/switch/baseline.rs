@@ -9,10 +9,10 @@ use super::doctests::{self, Doctests};
 use super::page::Page;
 use super::programs::{Kind, Program};
 use super::suite::{self, Selection, Unit};
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::model::{Test, TestId, join, parent};
 use crate::rust::{cargo, libtest};
-use crate::system::{self, Finished, Limits};
+use crate::system::{self, Limits, ProcessOutput};
 
 /// How often a test may fail before it is taken to fail always.
 const TRIES: usize = 5;
@@ -29,22 +29,22 @@ pub struct Baseline {
 }
 
 struct Traced {
-    finished: Finished,
+    finished: ProcessOutput,
     reached: Vec<usize>,
     ticks: u64,
     failures: usize,
 }
 
 struct Tracer<'a> {
-    bench: &'a mut Bench,
+    env: &'a mut WorkerEnv,
     page: &'a Page,
     programs: &'a [Program],
     baseline: Baseline,
 }
 
-pub fn trace(bench: &mut Bench, page: &Page, programs: &[Program], doctests: &Doctests) -> Result<Baseline> {
+pub fn trace(env: &mut WorkerEnv, page: &Page, programs: &[Program], doctests: &Doctests) -> Result<Baseline> {
     let baseline = Baseline { reach: vec![Vec::new(); page.capacity()], ..Baseline::default() };
-    let mut tracer = Tracer { bench, page, programs, baseline };
+    let mut tracer = Tracer { env, page, programs, baseline };
     let mut doctests_found = 0;
     for (index, program) in programs.iter().enumerate() {
         match &program.kind {
@@ -73,7 +73,7 @@ pub fn trace(bench: &mut Bench, page: &Page, programs: &[Program], doctests: &Do
 
 impl Tracer<'_> {
     fn trace_each_test(&mut self, program: usize, file: &str) -> Result<()> {
-        let mut list = self.programs[program].command(self.bench, self.page, None);
+        let mut list = self.programs[program].command(self.env, self.page, None);
         list.args(&self.programs[program].args).args(["--list", "--format=terse"]);
         let list = system::run(list, Limits::SETUP)?;
         if !list.succeeded() {
@@ -92,7 +92,7 @@ impl Tracer<'_> {
         let unsteady = if alone.len() > 1 { self.failures_together(program)? } else { Vec::new() };
         for (name, mut traced) in alone {
             traced.failures += usize::from(unsteady.iter().any(|failed| failed == name));
-            self.add(program, Selection::Named(name.to_owned()), name, Some(file_of(self.bench, file, name)), traced);
+            self.add(program, Selection::Named(name.to_owned()), name, Some(file_of(self.env, file, name)), traced);
         }
         Ok(())
     }
@@ -126,7 +126,7 @@ impl Tracer<'_> {
         let file = name
             .as_ref()
             .ok()
-            .map(|name| join(&self.bench.project.path, &system::with_slashes(doctests::file_of(name).as_ref())));
+            .map(|name| join(&self.env.project.path, &system::with_slashes(doctests::file_of(name).as_ref())));
         let (Ok(name) | Err(name)) = name;
         self.add(program, selection, &name, file, Traced { failures, ..traced });
         Ok(())
@@ -145,14 +145,14 @@ impl Tracer<'_> {
 
     fn run(&mut self, program: usize, selection: &Selection) -> Result<Traced> {
         let program = &self.programs[program];
-        let mut command = program.command(self.bench, self.page, None);
+        let mut command = program.command(self.env, self.page, None);
         suite::select(&mut command, program, &[selection]);
         self.page.trace()?;
-        let finished = system::run(command, self.bench.limits(Limits::SETUP.time))?;
+        let finished = system::run(command, self.env.limits(Limits::SETUP.time))?;
         let counters = self.page.counters()?;
         self.baseline.needs_home_page |= counters.was_found_at_home;
-        self.bench.sandbox.tidy()?;
-        cargo::empty_temporaries(self.bench)?;
+        self.env.sandbox.reset()?;
+        cargo::empty_temporaries(self.env)?;
         Ok(Traced { finished, reached: self.page.reached()?, ticks: counters.ticks, failures: 0 })
     }
 
@@ -167,12 +167,12 @@ impl Tracer<'_> {
 }
 
 /// The file of a test's module, as far as it lies where its name says. `main` is its target's main file.
-fn file_of(bench: &Bench, main: &str, test: &str) -> String {
+fn file_of(env: &WorkerEnv, main: &str, test: &str) -> String {
     let (mut file, mut folder) = (main.to_owned(), parent(main).to_owned());
     for module in test.rsplit_once("::").into_iter().flat_map(|(modules, _)| modules.split("::")) {
         folder = join(&folder, module.trim_start_matches("r#"));
         let usual = [format!("{folder}.rs"), format!("{folder}/mod.rs")];
-        file = usual.into_iter().find(|file| bench.path(file).is_file()).unwrap_or(file);
+        file = usual.into_iter().find(|file| env.path(file).is_file()).unwrap_or(file);
     }
     file
 }

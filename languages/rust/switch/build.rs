@@ -12,7 +12,7 @@ use super::blame::{File, NEEDS_CONST, Round};
 use super::outline::{Outline, Site};
 use super::page::{self, Page};
 use super::render::render;
-use crate::language::{Bench, embedded};
+use crate::adapter::{WorkerEnv, embedded};
 use crate::model::{Coverage, Mutant, Source, by_file_among, join};
 use crate::rust::cargo::{self, Artifact, Step};
 use crate::rust::liveness::{Markers, Variables};
@@ -29,26 +29,26 @@ pub struct Workspace<'a> {
 }
 
 /// Builds the runtime for this bench, and gives the page that a process finds when it is told of none.
-pub fn install_runtime(bench: &mut Bench, probes: usize) -> Result<Page> {
-    let folder = bench.install("runtime", RUNTIME_FILES)?;
-    let page = Page::create(home_page(bench), probes)?;
+pub fn install_runtime(env: &mut WorkerEnv, probes: usize) -> Result<Page> {
+    let folder = env.install("runtime", RUNTIME_FILES)?;
+    let page = Page::create(home_page(env), probes)?;
     let (source, library) = (folder.join("runtime.rs"), folder.join(format!("lib{RUNTIME_CRATE}.rlib")));
-    let mut rustc = bench.command(bench.variable("RUSTC").unwrap_or("rustc".into()));
+    let mut rustc = env.command(env.variable("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2021", "-O", "--crate-type=rlib", "--cap-lints=allow", "--crate-name", RUNTIME_CRATE]);
     rustc.arg(source).arg("-o").arg(&library).env(page::VARIABLE, page.path());
     system::stdout_of(rustc)?;
-    use_runtime(bench, &library);
+    use_runtime(env, &library);
     Ok(page)
 }
 
-pub fn home_page(bench: &Bench) -> PathBuf {
-    bench.sandbox.scratch().join("page")
+pub fn home_page(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("page")
 }
 
-pub fn use_runtime(bench: &mut Bench, library: &Path) {
-    bench.set_variable(RUNTIME_VARIABLE, library);
+pub fn use_runtime(env: &mut WorkerEnv, library: &Path) {
+    env.set_variable(RUNTIME_VARIABLE, library);
     // A round that fails keeps nothing, and the next run's switches have other numbers.
-    bench.set_variable("CARGO_INCREMENTAL", "0");
+    env.set_variable("CARGO_INCREMENTAL", "0");
 }
 
 impl<'a> Workspace<'a> {
@@ -96,17 +96,17 @@ impl<'a> Workspace<'a> {
     }
 
     /// Builds the tests, and says for each mutant whether it is part of the product.
-    pub fn build(&mut self, bench: &mut Bench) -> Result<(Vec<Artifact>, Vec<bool>)> {
-        let mut artifacts = self.converge(bench, cargo::build_tests)?;
-        let mut live = self.markers.live(&Variables::read_by_builds(bench));
+    pub fn build(&mut self, env: &mut WorkerEnv) -> Result<(Vec<Artifact>, Vec<bool>)> {
+        let mut artifacts = self.converge(env, cargo::build_tests)?;
+        let mut live = self.markers.live(&Variables::read_by_builds(env));
         // Checking means checking every dependency too, so it is done only if it can show more.
         let is_unseen = |File { outline, .. }: &File| {
             !outline.sites.is_empty() && outline.sites.iter().all(|site| !live[site.mutant])
         };
         if live.contains(&false) && (self.files.iter().any(is_unseen) || is_built_only_as_test(&artifacts)) {
-            self.converge(bench, cargo::check)?;
-            artifacts = self.converge(bench, cargo::build_tests)?;
-            live = self.markers.live(&Variables::read_by_builds(bench));
+            self.converge(env, cargo::check)?;
+            artifacts = self.converge(env, cargo::build_tests)?;
+            live = self.markers.live(&Variables::read_by_builds(env));
         }
         Ok((artifacts, live))
     }
@@ -123,19 +123,19 @@ impl<'a> Workspace<'a> {
     }
 
     /// It ends, since each round takes something back for good.
-    fn converge(&mut self, bench: &mut Bench, step: Step) -> Result<Vec<Artifact>> {
+    fn converge(&mut self, env: &mut WorkerEnv, step: Step) -> Result<Vec<Artifact>> {
         loop {
-            self.sources().iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
-            let built = cargo::compile(bench, step)?;
+            self.sources().iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+            let built = cargo::compile(env, step)?;
             if built.finished.succeeded() {
                 return Ok(built.artifacts);
             }
             let paths: Vec<String> = self.files.iter().map(|file| file.outline.source.path.clone()).collect();
             let mut round = Round::new(&mut self.files, self.mutants);
             round.give_way(&built.errors, |name| {
-                let path = bench
+                let path = env
                     .relative(Path::new(name))
-                    .unwrap_or_else(|| join(&bench.project.path, &system::with_slashes(name.as_ref())));
+                    .unwrap_or_else(|| join(&env.project.path, &system::with_slashes(name.as_ref())));
                 paths.binary_search(&path).ok()
             });
             let changed = round.finish();

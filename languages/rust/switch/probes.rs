@@ -10,7 +10,7 @@ use crate::rust::syntax::attributes;
 #[derive(Clone, Copy, Debug)]
 pub enum Anchor {
     /// A statement, with its attributes.
-    Before(Span),
+    BaselineSummary(Span),
     /// An expression that can become a block.
     Around(Span),
 }
@@ -29,7 +29,7 @@ pub fn anchor(node: Node, mutant: &Mutant) -> Option<Anchor> {
         let stands_apart = match parent.kind() {
             "block" => {
                 let first = attributes::before(node).pop().unwrap_or(node);
-                return Some(Anchor::Before(Span::new(first.start_byte(), node.end_byte())));
+                return Some(Anchor::BaselineSummary(Span::new(first.start_byte(), node.end_byte())));
             }
             "match_arm" => is("value"),
             "closure_expression" => is("body"),

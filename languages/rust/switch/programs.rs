@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::page::{self, Page};
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 use crate::rust::cargo::{self, Artifact, Target};
 use crate::rust::shim::{self, Record};
-use crate::system::{self, Command, Finished, Limits};
+use crate::system::{self, Command, Limits, ProcessOutput};
 
 /// Copies make a function's stack frame larger. Tests get 2 MiB without this.
 const STACK_BYTES: usize = 16 << 20;
@@ -42,33 +42,33 @@ pub enum Kind {
 }
 
 /// Runs `cargo test` so that only the doctests run, and every program leaves a record.
-pub fn record(bench: &Bench, page: &Page) -> Result<Finished> {
-    let records = records(bench);
+pub fn record(env: &WorkerEnv, page: &Page) -> Result<ProcessOutput> {
+    let records = records(env);
     // A new sandbox has none.
     let _ = fs::remove_dir_all(&records);
     fs::create_dir_all(&records)?;
-    let recorder = shim::recorder(bench, &records, (page::VARIABLE, page.path()))?;
-    let mut command = cargo::test(bench, &["--no-fail-fast", "--config", &recorder]);
-    give_stack(bench, &mut command);
+    let recorder = shim::recorder(env, &records, (page::VARIABLE, page.path()))?;
+    let mut command = cargo::test(env, &["--no-fail-fast", "--config", &recorder]);
+    give_stack(env, &mut command);
     system::run(command, Limits::SETUP)
 }
 
-fn records(bench: &Bench) -> PathBuf {
-    bench.sandbox.scratch().join("programs")
+fn records(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("programs")
 }
 
-fn give_stack(bench: &Bench, command: &mut Command) {
-    if bench.variable("RUST_MIN_STACK").is_none() {
+fn give_stack(env: &WorkerEnv, command: &mut Command) {
+    if env.variable("RUST_MIN_STACK").is_none() {
         command.env("RUST_MIN_STACK", STACK_BYTES.to_string());
     }
 }
 
 /// In the order in which cargo started them.
-pub fn recorded(bench: &Bench, artifacts: &[Artifact]) -> Result<Vec<Program>> {
-    let mut files: Vec<PathBuf> = fs::read_dir(records(bench))?.flatten().map(|file| file.path()).collect();
+pub fn recorded(env: &WorkerEnv, artifacts: &[Artifact]) -> Result<Vec<Program>> {
+    let mut files: Vec<PathBuf> = fs::read_dir(records(env))?.flatten().map(|file| file.path()).collect();
     files.retain(|file| file.extension().is_some_and(|ending| ending == "json"));
     files.sort();
-    let read = |file: &PathBuf| Program::new(serde_json::from_slice(&fs::read(file)?)?, bench, artifacts);
+    let read = |file: &PathBuf| Program::new(serde_json::from_slice(&fs::read(file)?)?, env, artifacts);
     let programs: Vec<Program> = files.iter().map(read).collect::<Result<_>>()?;
     let has_tests = artifacts.iter().any(|artifact| artifact.profile.test);
     ensure!(!has_tests || !programs.is_empty(), "its tests are started by a runner of the user's own");
@@ -76,38 +76,38 @@ pub fn recorded(bench: &Bench, artifacts: &[Artifact]) -> Result<Vec<Program>> {
 }
 
 impl Program {
-    fn new(record: Record, bench: &Bench, artifacts: &[Artifact]) -> Result<Self> {
+    fn new(record: Record, env: &WorkerEnv, artifacts: &[Artifact]) -> Result<Self> {
         let built = artifacts.iter().find(|artifact| artifact.executable.as_ref() == Some(&record.executable));
         let kind = match (record.is_doctest, record.merged_main) {
             (true, Some(main)) => Kind::MergedDoctests(main),
             (true, None) => Kind::Doctest,
             (false, _) => {
                 let built = built.context("cargo ran a test program that it had not built")?;
-                let file = bench.relative(&built.target.src_path).unwrap_or_else(|| built.target.name.clone());
+                let file = env.relative(&built.target.src_path).unwrap_or_else(|| built.target.name.clone());
                 if has_own_harness(built) == Some(true) { Kind::OwnHarness(file) } else { Kind::Libtest(file) }
             }
         };
         let mut given: HashMap<OsString, OsString> = std::env::vars_os().collect();
-        let usual = bench.command("");
+        let usual = env.command("");
         given.extend(usual.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
         Ok(Self {
             executable: record.executable,
             args: record.args,
-            folder: bench.relative(&record.folder).context("a test runs in a folder outside the repository")?,
+            folder: env.relative(&record.folder).context("a test runs in a folder outside the repository")?,
             variables: record.variables.into_iter().filter(|(name, value)| given.get(name) != Some(value)).collect(),
-            tree: bench.sandbox.tree().to_owned(),
-            target: cargo::target_folder(bench),
+            tree: env.sandbox.tree().to_owned(),
+            target: cargo::target_folder(env),
             built_from: built.map(|built| built.target.clone()),
             kind,
         })
     }
 
     /// A bench with a build of its own runs that in place of the recorded one, except for doctests.
-    pub fn command(&self, bench: &Bench, page: &Page, own_build: Option<&[Artifact]>) -> Command {
+    pub fn command(&self, env: &WorkerEnv, page: &Page, own_build: Option<&[Artifact]>) -> Command {
         let moved = |value: &Path| -> PathBuf {
             match value.strip_prefix(&self.tree) {
                 Ok(inside) if own_build.is_some() || !value.starts_with(&self.target) => {
-                    bench.sandbox.tree().components().chain(inside.components()).collect()
+                    env.sandbox.tree().components().chain(inside.components()).collect()
                 }
                 _ => value.to_owned(),
             }
@@ -117,8 +117,8 @@ impl Program {
             built.profile.test && self.built_from.as_ref().is_some_and(|own| (&own.name, moved(&own.src_path)) == twin)
         };
         let twin = own_build.unwrap_or_default().iter().find(is_twin).and_then(|twin| twin.executable.as_ref());
-        let mut command = bench.command(twin.unwrap_or(&self.executable));
-        command.current_dir(bench.path(&self.folder));
+        let mut command = env.command(twin.unwrap_or(&self.executable));
+        command.current_dir(env.path(&self.folder));
         command.envs(self.variables.iter().map(|(name, value)| (name, moved(value.as_ref()))));
         command.env(page::VARIABLE, page.path());
         command

@@ -77,7 +77,7 @@ pub fn render(outline: &Outline, mutants: &[Mutant]) -> Rendered {
 
 fn add_hit(wraps: &mut Wraps<Layer>, anchor: Anchor, layer: Layer, probe: usize) {
     match anchor {
-        Anchor::Before(span) => wraps.wrap(span, layer, format!("{RT}::hit({probe});"), ""),
+        Anchor::BaselineSummary(span) => wraps.wrap(span, layer, format!("{RT}::hit({probe});"), ""),
         Anchor::Around(span) => wraps.wrap(span, layer, format!("{{ {RT}::hit({probe});"), "}"),
     };
 }

@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::page::Page;
 use super::suite::{self, Selection, Suite};
-use crate::language::{Bench, Outcome, Runner, Trial, tick_limit};
+use crate::adapter::{Runner, Trial, TrialOutcome, WorkerEnv, tick_limit};
 use crate::model::TestId;
 use crate::rust::cargo::{self, Artifact};
 use crate::rust::libtest;
-use crate::system::{self, Ending, Finished};
+use crate::system::{self, ExitReason, ProcessOutput};
 
 /// A tick takes nanoseconds here, so a long loop that does end can be given more of them.
 const SPARE_TICKS: u64 = 4_000_000;
@@ -29,13 +29,13 @@ pub struct Starter {
 }
 
 impl Runner for Starter {
-    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
-        self.try_to_run(bench, trial).unwrap_or_else(|error| Outcome::Doubt(format!("{error:#}")))
+    fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
+        self.try_to_run(env, trial).unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}")))
     }
 }
 
 impl Starter {
-    fn try_to_run(&self, bench: &mut Bench, trial: &Trial) -> Result<Outcome> {
+    fn try_to_run(&self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         let (began, mut failures) = (Instant::now(), Vec::new());
         let usual_time = |tests: &[TestId]| tests.iter().map(|&test| self.suite.units[test].duration).sum::<Duration>();
         for batch in self.batches(trial) {
@@ -47,27 +47,27 @@ impl Starter {
             self.page.switch(trial.active.then_some(trial.mutant), tick_limit)?;
             let program = &self.suite.programs[self.suite.units[batch[0]].program];
             let selections: Vec<&Selection> = batch.iter().map(|&test| &self.suite.units[test].selection).collect();
-            let mut command = program.command(bench, &self.page, self.own_build.as_deref());
+            let mut command = program.command(env, &self.page, self.own_build.as_deref());
             suite::select(&mut command, program, &selections);
-            cargo::empty_temporaries(bench)?;
-            let finished = system::run(command, bench.limits(time_limit))?;
+            cargo::empty_temporaries(env)?;
+            let finished = system::run(command, env.limits(time_limit))?;
             if self.page.counters()?.ticks > tick_limit {
-                return Ok(Outcome::Endless);
+                return Ok(TrialOutcome::LoopLimitReached);
             }
             match self.read(&batch, &finished) {
-                Outcome::Passed => {}
-                Outcome::Failed(test) if trial.goes_on => match self.all_failures(&batch, &finished) {
+                TrialOutcome::Passed => {}
+                TrialOutcome::Failed(test) if trial.runs_all => match self.all_failures(&batch, &finished) {
                     Some(failed) => failures.extend(failed),
-                    None => return Ok(Outcome::Failed(test.or(Some(batch[0])))),
+                    None => return Ok(TrialOutcome::Failed(test.or(Some(batch[0])))),
                 },
                 other => return Ok(other),
             }
         }
-        Ok(if failures.is_empty() { Outcome::Passed } else { Outcome::Failures(failures) })
+        Ok(if failures.is_empty() { TrialOutcome::Passed } else { TrialOutcome::Failures(failures) })
     }
 
     /// Of a program that has failed. `None` if it died before its last test.
-    fn all_failures(&self, batch: &[TestId], finished: &Finished) -> Option<Vec<TestId>> {
+    fn all_failures(&self, batch: &[TestId], finished: &ProcessOutput) -> Option<Vec<TestId>> {
         let (failed, has_ended) = (libtest::failed(&finished.output), libtest::summaries(&finished.output).count() > 0);
         let has_failed = |test: &TestId| {
             batch.len() == 1 || self.suite.units[*test].selection.name().is_some_and(|name| failed.contains(&name))
@@ -99,26 +99,26 @@ impl Starter {
         batches.into_iter().map(|(tests, _)| tests).collect()
     }
 
-    fn read(&self, batch: &[TestId], finished: &Finished) -> Outcome {
+    fn read(&self, batch: &[TestId], finished: &ProcessOutput) -> TrialOutcome {
         let unit = |test: TestId| &self.suite.units[test];
         let is_named = unit(batch[0]).selection.name().is_some();
         let output = &finished.output;
-        if finished.ending == Ending::TimedOut {
-            Outcome::TimedOut
+        if finished.ending == ExitReason::TimedOut {
+            TrialOutcome::TimedOut
         } else if finished.ran_out_of_space() {
-            Outcome::Doubt("the disk is full".to_owned())
+            TrialOutcome::Inconclusive("the disk is full".to_owned())
         } else if finished.succeeded() != unit(batch[0]).exits_with_zero {
             let mut failed = libtest::failed(output);
             if failed.is_empty() {
                 failed.extend(libtest::started(output).last().map(|(name, _)| name));
             }
             let has_failed = |&test: &TestId| unit(test).selection.name().is_some_and(|name| failed.contains(&name));
-            Outcome::Failed(if let [only] = batch { Some(*only) } else { batch.iter().copied().find(has_failed) })
+            TrialOutcome::Failed(if let [only] = batch { Some(*only) } else { batch.iter().copied().find(has_failed) })
         } else if is_named && libtest::summaries(output).last().is_none_or(|summary| summary.passed != batch.len()) {
             // Whether cargo sees another test fail before one calls `exit(0)` depends on its own order.
-            Outcome::Doubt("a test program ended early, with exit code 0".to_owned())
+            TrialOutcome::Inconclusive("a test program ended early, with exit code 0".to_owned())
         } else {
-            Outcome::Passed
+            TrialOutcome::Passed
         }
     }
 }

@@ -23,7 +23,7 @@ const EXITS: &[&str] = &["return_expression", "try_expression", "break_expressio
 pub fn of(node: Node, function: usize) -> Vec<Step> {
     let mut walker = Walker { function, steps: Vec::new(), current: 0, last_line: 0 };
     let Some(body) = node.child_by_field_name("body") else { return Vec::new() };
-    walker.begin(Anchor::Before(inside(body)), body);
+    walker.begin(Anchor::BaselineSummary(inside(body)), body);
     node.child_by_field_name("name").inspect(|name| walker.walk(*name));
     walker.statements(body);
     walker.current = 0;
@@ -59,7 +59,7 @@ impl Walker {
             let attributes = attributes::before(statement);
             if is_apart || !attributes.is_empty() {
                 let first = attributes.last().unwrap_or(&statement);
-                self.begin(Anchor::Before(Span::new(first.start_byte(), statement.end_byte())), statement);
+                self.begin(Anchor::BaselineSummary(Span::new(first.start_byte(), statement.end_byte())), statement);
             }
             self.walk(statement);
             is_apart = !attributes.is_empty() || descendants(statement).any(|inner| EXITS.contains(&inner.kind()));
@@ -70,7 +70,7 @@ impl Walker {
     fn branch(&mut self, code: Node, lead: Option<Node>) {
         let outer = self.current;
         let is_block = code.kind() == "block";
-        self.begin(if is_block { Anchor::Before(inside(code)) } else { Anchor::Around(span_of(code)) }, code);
+        self.begin(if is_block { Anchor::BaselineSummary(inside(code)) } else { Anchor::Around(span_of(code)) }, code);
         lead.inspect(|lead| self.claim(lead.start_position().row));
         self.walk(code);
         self.current = outer;

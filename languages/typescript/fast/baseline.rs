@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::protocol::{FileTrace, Report, Request, Spoiled, TestFile};
 use super::session::Session;
-use crate::language::Bench;
-use crate::model::{Mutant, Obstacle, is_below, upwards};
-use crate::system::{Limits, Silence};
+use crate::adapter::WorkerEnv;
+use crate::model::{Mutant, ProjectError, is_below, upwards};
+use crate::system::{ChannelError, Limits};
 
 /// After a failure, how often a file is run in a new worker and then again in that one.
 const DOUBTFUL_ROUNDS: usize = 2;
@@ -45,15 +45,15 @@ pub(super) struct Run {
 
 impl Baseline {
     /// Gives the error if the file keeps failing.
-    pub fn trace(&mut self, bench: &mut Bench, session: &mut Session, file: &TestFile) -> Result<Option<String>> {
-        let mut runs = vec![run(bench, session, file, Turn::First)?];
+    pub fn trace(&mut self, env: &mut WorkerEnv, session: &mut Session, file: &TestFile) -> Result<Option<String>> {
+        let mut runs = vec![run(env, session, file, Turn::First)?];
         let reaches_nothing = runs[0].trace.as_ref().is_some_and(|trace| trace.sites.is_empty());
         if !(reaches_nothing && runs[0].failures.is_empty()) {
-            runs.push(run(bench, session, file, Turn::Repeat)?);
+            runs.push(run(env, session, file, Turn::Repeat)?);
         }
         if runs.iter().any(|run| !run.failures.is_empty()) {
             for turn in [Turn::InNewWorker, Turn::Repeat].repeat(DOUBTFUL_ROUNDS) {
-                runs.push(run(bench, session, file, turn)?);
+                runs.push(run(env, session, file, turn)?);
             }
         }
 
@@ -70,7 +70,7 @@ impl Baseline {
             session.retire_worker();
         }
         let loaded = runs.iter().filter_map(|run| run.trace.as_ref()).flat_map(|trace| &trace.loaded);
-        self.loaded.extend(loaded.filter_map(|path| bench.relative(path)));
+        self.loaded.extend(loaded.filter_map(|path| env.relative(path)));
         self.files.push(TracedFile { file: file.clone(), runs, flaky, needs_new_worker });
         Ok(None)
     }
@@ -82,11 +82,11 @@ impl Baseline {
     }
 
     /// Under tests that load only a package's built copy, all its mutants would look unreached.
-    pub fn refuse_built_copies(&self, bench: &Bench, mutants: &[Mutant]) -> Result<(), Obstacle> {
-        let sources: HashSet<&String> = bench.project.sources.iter().collect();
+    pub fn refuse_built_copies(&self, env: &WorkerEnv, mutants: &[Mutant]) -> Result<(), ProjectError> {
+        let sources: HashSet<&String> = env.project.sources.iter().collect();
         for built in self.loaded.iter().filter(|file| !sources.contains(file)) {
             let mut folders = upwards(built).skip(1);
-            let Some(package) = folders.find(|folder| bench.path(folder).join("package.json").is_file()) else {
+            let Some(package) = folders.find(|folder| env.path(folder).join("package.json").is_file()) else {
                 continue;
             };
             let is_built = BUILT_FOLDERS.iter().any(|folder| is_below(built, &crate::model::join(package, folder)));
@@ -94,8 +94,8 @@ impl Baseline {
                 && mutants.iter().any(|mutant| is_below(&mutant.source.path, package))
                 && !self.loaded.iter().any(|file| is_below(file, package) && sources.contains(file))
             {
-                let path = toml::Value::from(bench.project.path.as_str());
-                return Err(Obstacle::new(
+                let path = toml::Value::from(env.project.path.as_str());
+                return Err(ProjectError::new(
                     format!(
                         "Its tests load the built file {built} and none of that package's sources, so no mutant would run."
                     ),
@@ -121,8 +121,8 @@ fn failures(runs: &[Run], of_repeats: bool) -> Failures {
     Failures { always: ever.iter().filter(|id| runs().all(|run| run.failures.contains(*id))).cloned().collect(), ever }
 }
 
-pub(super) fn passes(bench: &mut Bench, session: &mut Session, file: &TestFile) -> Result<bool> {
-    Ok(run(bench, session, file, Turn::InNewWorker)?.failures.is_empty())
+pub(super) fn passes(env: &mut WorkerEnv, session: &mut Session, file: &TestFile) -> Result<bool> {
+    Ok(run(env, session, file, Turn::InNewWorker)?.failures.is_empty())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,11 +132,11 @@ enum Turn {
     Repeat,
 }
 
-fn run(bench: &mut Bench, session: &mut Session, file: &TestFile, turn: Turn) -> Result<Run> {
-    session.seat(bench, file, turn == Turn::InNewWorker)?;
+fn run(env: &mut WorkerEnv, session: &mut Session, file: &TestFile, turn: Turn) -> Result<Run> {
+    session.seat(env, file, turn == Turn::InNewWorker)?;
     let began = Instant::now();
-    let report = match session.run(bench, file, Request { trace: true, ..Request::default() }, Limits::SETUP.time) {
-        Err(Silence::Closed) => Report {
+    let report = match session.run(env, file, Request { trace: true, ..Request::default() }, Limits::SETUP.time) {
+        Err(ChannelError::Closed) => Report {
             is_broken: true,
             message: "its worker died".to_owned(),
             spoiled: Spoiled::Driver,

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::json;
 
 use super::protocol::{Greeting, Listing, Report, Request, TestFile};
-use crate::language::{Bench, embedded};
-use crate::system::{self, Channel, Guest, Silence};
+use crate::adapter::{WorkerEnv, embedded};
+use crate::system::{self, Channel, ChannelError, Guest};
 use crate::typescript::project::{Runner, Suite, installed};
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["../guest":
@@ -42,30 +42,29 @@ struct Worker {
 
 impl Driver {
     /// Switches that run in any process but a worker are written to `elsewhere`.
-    pub fn start(bench: &Bench, suite: &Suite, elsewhere: Option<&Path>) -> Result<Self> {
+    pub fn start(env: &WorkerEnv, suite: &Suite, elsewhere: Option<&Path>) -> Result<Self> {
         let Runner::Vitest(call) = &suite.runner else { bail!("its runner is not vitest") };
         let vitest =
-            installed(bench.sandbox.tree(), &suite.folder, "vitest").map_err(|missing| anyhow!(missing.problem))?;
+            installed(env.sandbox.tree(), &suite.folder, "vitest").map_err(|missing| anyhow!(missing.problem))?;
         if vitest.version().split('.').next().is_some_and(|major| matches!(major, "0" | "1" | "2")) {
             bail!("the fast engine needs vitest 3 or later, and this is {}", vitest.version());
         }
-        let (guest_folder, temporary) =
-            (bench.install(GUEST_FOLDER, GUEST_FILES)?, bench.sandbox.scratch().join("vitest"));
+        let (guest_folder, temporary) = (env.install(GUEST_FOLDER, GUEST_FILES)?, env.sandbox.scratch().join("vitest"));
         std::fs::create_dir_all(&temporary)?;
 
-        let mut command = suite.node(bench, call);
+        let mut command = suite.node(env, call);
         let set = command.get_envs().find(|(name, _)| *name == "NODE_OPTIONS").and_then(|(_, value)| value);
-        let inherited = set.map(ToOwned::to_owned).or_else(|| bench.variable("NODE_OPTIONS")).unwrap_or_default();
+        let inherited = set.map(ToOwned::to_owned).or_else(|| env.variable("NODE_OPTIONS")).unwrap_or_default();
         let preload = json!(guest_folder.join("switches.cjs"));
         command
             .env("NODE_OPTIONS", format!("--require {preload} {}", inherited.display()))
             .env("POLYMUT_VITEST", dunce::canonicalize(&vitest.folder)?)
-            .env("POLYMUT_TEMPORARY", bench.sandbox.temporary())
+            .env("POLYMUT_TEMPORARY", env.sandbox.temporary())
             .envs(system::TEMPORARY_VARIABLES.iter().map(|name| (name, &temporary)))
             .envs(elsewhere.map(|log| ("POLYMUT_ELSEWHERE", log)))
             .arg(guest_folder.join("driver.mjs"))
-            .args(suite.arguments(bench));
-        let guest = Guest::start(command, bench.limits(START_LIMIT))?;
+            .args(suite.arguments(env));
+        let guest = Guest::start(command, env.limits(START_LIMIT))?;
         match guest.accept(START_LIMIT).and_then(|mut orders| Ok((orders.receive(START_LIMIT)?, orders))) {
             Ok((listing, orders)) => Ok(Self { listing, has_set_up: false, workers: Vec::new(), orders, guest }),
             Err(silence) => bail!("vitest did not start\n{silence}\n{}", guest.end().1),
@@ -73,7 +72,7 @@ impl Driver {
     }
 
     /// Readies a worker for this file, and says whether it is a new one.
-    pub fn seat(&mut self, bench: &Bench, file: &TestFile, must_be_new: bool) -> Result<bool> {
+    pub fn seat(&mut self, env: &WorkerEnv, file: &TestFile, must_be_new: bool) -> Result<bool> {
         match self.workers.iter().position(|worker| worker.kind == file.kind) {
             Some(place) if self.workers[place].is_new || !must_be_new => {
                 self.workers[place..].rotate_left(1);
@@ -83,7 +82,7 @@ impl Driver {
             None if self.workers.len() == MOST_WORKERS => self.retire(0)?,
             None => {}
         }
-        self.orders.send(&json!({ "path": system::with_slashes(&bench.path(&file.path)), "project": file.project }))?;
+        self.orders.send(&json!({ "path": system::with_slashes(&env.path(&file.path)), "project": file.project }))?;
         let mut channel = self.guest.accept(START_LIMIT).context("a vitest worker did not start")?;
         if let Greeting::Ended(errors) = channel.receive(START_LIMIT)? {
             bail!("a vitest worker did not start\n{errors}");
@@ -94,8 +93,8 @@ impl Driver {
     }
 
     /// Runs a file in the worker that was seated last.
-    pub fn run(&mut self, path: &Path, request: Request, limit: Duration) -> Result<Report, Silence> {
-        let worker = self.workers.last_mut().ok_or(Silence::Closed)?;
+    pub fn run(&mut self, path: &Path, request: Request, limit: Duration) -> Result<Report, ChannelError> {
+        let worker = self.workers.last_mut().ok_or(ChannelError::Closed)?;
         worker.is_new = false;
         let mut message = json!(request);
         message["path"] = json!(system::with_slashes(path));
@@ -103,12 +102,12 @@ impl Driver {
         worker.channel.receive(limit)
     }
 
-    pub fn retire_last(&mut self) -> Result<(), Silence> {
+    pub fn retire_last(&mut self) -> Result<(), ChannelError> {
         self.workers.len().checked_sub(1).map_or(Ok(()), |last| self.retire(last))
     }
 
     /// Waits until the worker is gone, since the next may need its ports.
-    fn retire(&mut self, place: usize) -> Result<(), Silence> {
+    fn retire(&mut self, place: usize) -> Result<(), ChannelError> {
         drop(self.workers.remove(place));
         self.guest.accept(END_LIMIT)?.receive::<Greeting>(END_LIMIT).map(drop)
     }

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, bail};
 
 use super::project::{Suite, Suites};
-use crate::language::{Bench, Build, Switcher};
+use crate::adapter::{Build, Switcher, WorkerEnv};
 use crate::model::{Mutant, Route, Source, Trace};
 use baseline::Baseline;
 use driver::Driver;
@@ -36,31 +36,31 @@ type LineProbes = BTreeMap<String, Vec<(usize, usize)>>;
 impl Switcher for Suites {
     fn prepare(
         &self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<(Trace, Box<dyn Build>)> {
-        let (mut texts, mut settled, mut lines) = instrument(bench, mutants, measured);
-        texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
+        let (mut texts, mut settled, mut lines) = instrument(env, mutants, measured);
+        texts.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
 
-        let mut session = Session::traced(bench, &self.0)?;
-        let (files, test_code) = session.list(bench)?;
+        let mut session = Session::traced(env, &self.0)?;
+        let (files, test_code) = session.list(env)?;
         for (index, mutant) in mutants.iter().enumerate() {
             settled.extend(as_test_code(mutant, &test_code).map(|reason| (index, Route::Ignored(reason))));
         }
         for (path, _) in texts.extract_if(.., |path, text| is_test_code(path, text, &test_code)) {
             lines.remove(&path);
-            bench.sandbox.restore(path)?;
+            env.sandbox.restore(path)?;
         }
 
         let mut baseline = Baseline::default();
         let mut given_up = 0;
         for file in &files {
-            while let Some(failure) = baseline.trace(bench, &mut session, file)? {
+            while let Some(failure) = baseline.trace(env, &mut session, file)? {
                 given_up += 1;
                 let culprit = match given_up > MOST_UNSWITCHABLE_FILES {
                     true => None,
-                    false => find_culprit(bench, &mut session, file, &texts)?,
+                    false => find_culprit(env, &mut session, file, &texts)?,
                 };
                 let Some(culprit) = culprit else { bail!("a test fails in the fast engine\n{}: {failure}", file.path) };
                 let message = failure.lines().next().unwrap_or_default();
@@ -68,12 +68,12 @@ impl Switcher for Suites {
                 for (index, _) in mutants.iter().enumerate().filter(|(_, mutant)| mutant.source.path == culprit) {
                     settled.insert(index, Route::Plain(reason.clone()));
                 }
-                bench.sandbox.restore(&culprit)?;
+                env.sandbox.restore(&culprit)?;
                 texts.remove(&culprit);
                 lines.remove(&culprit);
             }
         }
-        baseline.refuse_built_copies(bench, mutants)?;
+        baseline.refuse_built_copies(env, mutants)?;
         let elsewhere = session.reached_elsewhere();
         for &index in elsewhere.iter().filter(|&&probe| probe < mutants.len()) {
             settled.entry(index).or_insert_with(|| Route::Plain("it runs outside vitest's worker".to_owned()));
@@ -91,7 +91,7 @@ impl Switcher for Suites {
 
 /// Also gives the routes of the mutants that no switch can stand for.
 fn instrument(
-    bench: &Bench,
+    env: &WorkerEnv,
     mutants: &[Mutant],
     measured: &[Arc<Source>],
 ) -> (Instrumented, HashMap<usize, Route>, LineProbes) {
@@ -102,14 +102,14 @@ fn instrument(
         by_file.entry(&mutant.source.path).or_default().push((index, mutant));
     }
     let (mut texts, mut settled) = (Instrumented::new(), HashMap::new());
-    for path in &bench.project.sources {
+    for path in &env.project.sources {
         let mutants = by_file.remove(path.as_str()).unwrap_or_default();
         // A file with no mutant to judge may still need the probes of `outward`.
-        let read = || std::fs::read_to_string(bench.path(path)).ok().filter(|text| outward::is_possible(text));
+        let read = || std::fs::read_to_string(env.path(path)).ok().filter(|text| outward::is_possible(text));
         let source = mutants.first().map(|(_, mutant)| &mutant.source).or(measured.get(path).copied()).cloned();
         let Some(source) = source.or_else(|| Some(Arc::new(Source::new(path, read()?)))) else { continue };
         let (first_probe, is_package) = (measured.contains_key(path).then_some(probes), |module: &str| {
-            outward::is_installed(&bench.root, path, module)
+            outward::is_installed(&env.root, path, module)
         });
         let switched = switches::instrument(&source, &mutants, first_probe, &is_package);
         probes += switched.lines.len();
@@ -124,16 +124,16 @@ fn instrument(
 
 /// The source whose switches make a test file fail, by bisection. `None` if it fails with no switches too.
 fn find_culprit(
-    bench: &mut Bench,
+    env: &mut WorkerEnv,
     session: &mut Session,
     file: &TestFile,
     texts: &Instrumented,
 ) -> Result<Option<String>> {
     let mut passes_with_the_first = |count: usize| -> Result<bool> {
         session.stop();
-        texts.iter().take(count).try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
-        texts.keys().skip(count).try_for_each(|path| bench.sandbox.restore(path))?;
-        baseline::passes(bench, session, file)
+        texts.iter().take(count).try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+        texts.keys().skip(count).try_for_each(|path| env.sandbox.restore(path))?;
+        baseline::passes(env, session, file)
     };
     if !passes_with_the_first(0)? {
         return Ok(None);
@@ -144,13 +144,13 @@ fn find_culprit(
         *(if passes_with_the_first(middle)? { &mut good } else { &mut bad }) = middle;
     }
     session.stop();
-    texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
+    texts.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
     Ok(texts.keys().nth(good).cloned())
 }
 
 /// The tests and the set-up files of a vitest suite, relative to the root.
-pub fn test_code_of(bench: &Bench, suite: &Suite) -> Result<Vec<String>> {
-    Ok(Driver::start(bench, suite, None)?.listing.test_code(bench))
+pub fn test_code_of(env: &WorkerEnv, suite: &Suite) -> Result<Vec<String>> {
+    Ok(Driver::start(env, suite, None)?.listing.test_code(env))
 }
 
 /// Why a mutant is ruled out, if it lies in one of these files.

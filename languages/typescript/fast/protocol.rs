@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::language::Bench;
+use crate::adapter::WorkerEnv;
 
 /// What a driver says first.
 #[derive(Deserialize)]
@@ -20,9 +20,9 @@ pub(super) struct Listing {
 
 impl Listing {
     /// Relative to the root.
-    pub fn test_code(&self, bench: &Bench) -> Vec<String> {
+    pub fn test_code(&self, env: &WorkerEnv) -> Vec<String> {
         let tests = self.files.iter().map(|file| Path::new(&file.path));
-        tests.chain(self.support.iter().map(PathBuf::as_path)).filter_map(|file| bench.relative(file)).collect()
+        tests.chain(self.support.iter().map(PathBuf::as_path)).filter_map(|file| env.relative(file)).collect()
     }
 }
 
@@ -60,7 +60,7 @@ pub(super) struct Request<'a> {
     /// The id of a test after which to stop.
     pub last: Option<&'a str>,
     /// After a failure.
-    pub goes_on: bool,
+    pub runs_all: bool,
     pub trace: bool,
 }
 

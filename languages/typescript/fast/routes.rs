@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::baseline::{Baseline, Run, TracedFile};
 use super::protocol::{TestFile, TracedSite, TracedTest};
-use crate::model::{Infection, Operands, Reach, Route, Test, TestId, Trace, Warmth};
+use crate::model::{Infection, Operands, Reach, RequiredIsolation, Route, Test, TestId, Trace};
 
 /// What vitest needs to start a process for a file, beyond what is measured here.
 const WORKER_START: Duration = Duration::from_millis(300);
@@ -94,11 +94,11 @@ pub(super) fn draw(baseline: Baseline, mutants: usize, mut settled: HashMap<usiz
     let reach = |seen: &Sightings| Reach {
         tests: seen.tests.iter().copied().collect(),
         guesses: Vec::new(),
-        witnesses: runs_once(seen).then(|| (0..tests.len()).collect()),
-        warmth: match seen {
-            _ if runs_once(seen) => Warmth::Nothing,
-            _ if seen.exposed.is_empty() => Warmth::Everything,
-            _ => Warmth::KillsOnly,
+        required_tests: runs_once(seen).then(|| (0..tests.len()).collect()),
+        isolation: match seen {
+            _ if runs_once(seen) => RequiredIsolation::Fresh,
+            _ if seen.exposed.is_empty() => RequiredIsolation::Warm,
+            _ => RequiredIsolation::FreshToSurvive,
         },
         infection: if seen.is_infected { Infection::Possible } else { Infection::Never(seen.operands) },
     };

@@ -10,10 +10,10 @@ use super::Instrumented;
 use super::protocol::{Report, Request, Spoiled};
 use super::routes::Plan;
 use super::session::Session;
-use crate::language::tick_limit;
-use crate::language::{Bench, Build, Isolation, Outcome, Runner, Trial};
+use crate::adapter::tick_limit;
+use crate::adapter::{Build, Isolation, Runner, Trial, TrialOutcome, WorkerEnv};
 use crate::model::TestId;
-use crate::system::Silence;
+use crate::system::ChannelError;
 use crate::typescript::project::Suite;
 
 pub(super) struct VitestBuild {
@@ -25,9 +25,9 @@ pub(super) struct VitestBuild {
 }
 
 impl Build for VitestBuild {
-    fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
-        self.texts.iter().try_for_each(|(path, text)| bench.sandbox.write(path, text))?;
-        let session = self.session.lock().unwrap().take().unwrap_or_else(|| Session::new(bench, &self.suites));
+    fn runner(&self, env: &mut WorkerEnv) -> Result<Box<dyn Runner>> {
+        self.texts.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+        let session = self.session.lock().unwrap().take().unwrap_or_else(|| Session::new(env, &self.suites));
         Ok(Box::new(VitestRunner { plan: self.plan.clone(), session, last_kill: None, passes: HashSet::new() }))
     }
 }
@@ -49,9 +49,9 @@ struct Kill {
 }
 
 impl Runner for VitestRunner {
-    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
-        if trial.goes_on {
-            return self.run_all(bench, trial);
+    fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
+        if trial.runs_all {
+            return self.run_all(env, trial);
         }
         self.last_kill.take_if(|kill| trial.active || kill.mutant != trial.mutant);
         self.passes.retain(|&(mutant, _)| mutant == trial.mutant);
@@ -61,16 +61,16 @@ impl Runner for VitestRunner {
         for (place, &file) in files.iter().enumerate() {
             let is_exposed = trial.active && self.plan.exposed[trial.mutant].contains(&file);
             let must_be_new = trial.isolation == Isolation::Fresh && (place == 0 || is_exposed);
-            let outcome = self.run_file(bench, trial, file, must_be_new, &mut time_left);
-            if let (Outcome::Failed(test), true) = (&outcome, trial.active) {
+            let outcome = self.run_file(env, trial, file, must_be_new, &mut time_left);
+            if let (TrialOutcome::Failed(test), true) = (&outcome, trial.active) {
                 self.last_kill = Some(Kill { mutant: trial.mutant, file, test: *test });
             }
-            if outcome != Outcome::Passed {
+            if outcome != TrialOutcome::Passed {
                 return outcome;
             }
             self.passes.extend((trial.active && !is_exposed).then_some((trial.mutant, file)));
         }
-        Outcome::Passed
+        TrialOutcome::Passed
     }
 
     fn reset(&mut self) {
@@ -80,23 +80,23 @@ impl Runner for VitestRunner {
 
 impl VitestRunner {
     /// A file that breaks outside its tests fails them all.
-    fn run_all(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome {
+    fn run_all(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let (mut failures, mut time_left) = (Vec::new(), trial.time_limit);
         self.last_kill = None;
         for file in self.files_of(trial.tests) {
             let is_exposed = trial.active && self.plan.exposed[trial.mutant].contains(&file);
             let trial = Trial { isolation: Isolation::Warm, ..*trial };
-            match self.run_file(bench, &trial, file, is_exposed, &mut time_left) {
-                Outcome::Passed => {}
-                Outcome::Failures(failed) => failures.extend(failed),
-                Outcome::Doubt(reason) => return Outcome::Doubt(reason),
+            match self.run_file(env, &trial, file, is_exposed, &mut time_left) {
+                TrialOutcome::Passed => {}
+                TrialOutcome::Failures(failed) => failures.extend(failed),
+                TrialOutcome::Inconclusive(reason) => return TrialOutcome::Inconclusive(reason),
                 _ => {
                     failures.extend(trial.tests.iter().filter(|test| self.plan.files[file].tests.contains(test)));
                     time_left = trial.time_limit;
                 }
             }
         }
-        Outcome::Failures(failures)
+        TrialOutcome::Failures(failures)
     }
 
     /// In the order of their first tests.
@@ -108,17 +108,19 @@ impl VitestRunner {
 
     fn run_file(
         &mut self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         trial: &Trial,
         file: usize,
         must_be_new: bool,
         time_left: &mut Duration,
-    ) -> Outcome {
+    ) -> TrialOutcome {
         let plan = self.plan.clone();
         let planned = &plan.files[file];
-        let is_new = match self.session.seat(bench, &planned.file, must_be_new || planned.needs_new_worker) {
+        let is_new = match self.session.seat(env, &planned.file, must_be_new || planned.needs_new_worker) {
             Ok(is_new) => is_new,
-            Err(error) => return Outcome::Doubt(error.to_string().lines().next().unwrap_or_default().to_owned()),
+            Err(error) => {
+                return TrialOutcome::Inconclusive(error.to_string().lines().next().unwrap_or_default().to_owned());
+            }
         };
         let request = Request {
             mutant: trial.active.then_some(trial.mutant),
@@ -126,11 +128,11 @@ impl VitestRunner {
             tick_limit: Some(trial.tick_limit.min(tick_limit(planned.ticks))),
             ignored: &planned.flaky,
             last: self.last_kill.and_then(|kill| Some(planned.ids[kill.test? - planned.tests.start].as_str())),
-            goes_on: trial.goes_on,
+            runs_all: trial.runs_all,
             trace: false,
         };
         let (limit, began) = (*time_left + if is_new { plan.start_time } else { Duration::ZERO }, Instant::now());
-        let answer = self.session.run(bench, &planned.file, request, limit);
+        let answer = self.session.run(env, &planned.file, request, limit);
         let elapsed = began.elapsed();
 
         // What a mutant has put where no reset reaches would stay there for the next one.
@@ -141,26 +143,26 @@ impl VitestRunner {
             self.session.retire_worker();
         }
         if !is_new && is_in_doubt(&answer, trial) {
-            return self.run_file(bench, trial, file, true, time_left);
+            return self.run_file(env, trial, file, true, time_left);
         }
         *time_left = limit.saturating_sub(elapsed);
         let test_of = |failed: &String| Some(planned.tests.start + planned.ids.iter().position(|id| id == failed)?);
         match answer {
-            Ok(report) if trial.goes_on && !report.failed.is_empty() => {
-                Outcome::Failures(report.failed.iter().filter_map(test_of).collect())
+            Ok(report) if trial.runs_all && !report.failed.is_empty() => {
+                TrialOutcome::Failures(report.failed.iter().filter_map(test_of).collect())
             }
-            Ok(report) if report.is_endless => Outcome::Endless,
-            Ok(report) if report.passed() => Outcome::Passed,
-            Ok(report) => Outcome::Failed(report.failed.first().and_then(test_of)),
-            Err(Silence::TimedOut) => Outcome::TimedOut,
-            Err(Silence::Closed) => Outcome::Failed(None),
-            Err(garbled) => Outcome::Doubt(garbled.to_string()),
+            Ok(report) if report.is_endless => TrialOutcome::LoopLimitReached,
+            Ok(report) if report.passed() => TrialOutcome::Passed,
+            Ok(report) => TrialOutcome::Failed(report.failed.first().and_then(test_of)),
+            Err(ChannelError::TimedOut) => TrialOutcome::TimedOut,
+            Err(ChannelError::Closed) => TrialOutcome::Failed(None),
+            Err(garbled) => TrialOutcome::Inconclusive(garbled.to_string()),
         }
     }
 }
 
 /// Whether earlier runs in the same worker could be behind this answer, in a way that a control would not show.
-fn is_in_doubt(answer: &Result<Report, Silence>, trial: &Trial) -> bool {
+fn is_in_doubt(answer: &Result<Report, ChannelError>, trial: &Trial) -> bool {
     match answer {
         Ok(report) if report.is_endless => false,
         Ok(report) if report.passed() => trial.active && !report.was_hit,
@@ -172,6 +174,6 @@ fn is_in_doubt(answer: &Result<Report, Silence>, trial: &Trial) -> bool {
                 || trial.isolation == Isolation::Fresh
                 || trial.active && !report.was_hit
         }
-        Err(silence) => *silence == Silence::Closed,
+        Err(silence) => *silence == ChannelError::Closed,
     }
 }

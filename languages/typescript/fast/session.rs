@@ -9,8 +9,8 @@ use anyhow::{Result, bail};
 
 use super::driver::Driver;
 use super::protocol::{Report, Request, Spoiled, TestFile};
-use crate::language::Bench;
-use crate::system::Silence;
+use crate::adapter::WorkerEnv;
+use crate::system::ChannelError;
 use crate::typescript::project::Suite;
 
 const MOST_DRIVERS: usize = 4;
@@ -23,17 +23,17 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(bench: &Bench, suites: &[Suite]) -> Self {
+    pub fn new(env: &WorkerEnv, suites: &[Suite]) -> Self {
         // A driver that was killed has left its files there.
-        let _ = fs::remove_dir_all(bench.sandbox.scratch().join("vitest"));
+        let _ = fs::remove_dir_all(env.sandbox.scratch().join("vitest"));
         Self { suites: suites.to_vec(), drivers: Vec::new(), elsewhere: None }
     }
 
     /// One that notes which mutants run outside its workers.
-    pub fn traced(bench: &Bench, suites: &[Suite]) -> Result<Self> {
-        let log = bench.sandbox.scratch().join("elsewhere.txt");
+    pub fn traced(env: &WorkerEnv, suites: &[Suite]) -> Result<Self> {
+        let log = env.sandbox.scratch().join("elsewhere.txt");
         fs::write(&log, "")?;
-        let mut session = Self::new(bench, suites);
+        let mut session = Self::new(env, suites);
         session.elsewhere = Some(log);
         Ok(session)
     }
@@ -44,16 +44,16 @@ impl Session {
     }
 
     /// The test files, and the paths of all test code.
-    pub fn list(&mut self, bench: &Bench) -> Result<(Vec<TestFile>, HashSet<String>)> {
+    pub fn list(&mut self, env: &WorkerEnv) -> Result<(Vec<TestFile>, HashSet<String>)> {
         let (mut files, mut test_code) = (Vec::new(), HashSet::new());
         for suite in 0..self.suites.len() {
-            let listing = &self.driver(bench, suite)?.listing;
+            let listing = &self.driver(env, suite)?.listing;
             if let Some(reason) = &listing.refusal {
                 bail!("{reason}");
             }
-            test_code.extend(listing.test_code(bench));
+            test_code.extend(listing.test_code(env));
             files.extend(listing.files.iter().cloned().map(|file| TestFile {
-                path: bench.relative(file.path.as_ref()).unwrap_or(file.path),
+                path: env.relative(file.path.as_ref()).unwrap_or(file.path),
                 suite,
                 ..file
             }));
@@ -63,16 +63,16 @@ impl Session {
     }
 
     /// Readies a worker and a clean sandbox for this file, and says whether the worker is a new one.
-    pub fn seat(&mut self, bench: &mut Bench, file: &TestFile, must_be_new: bool) -> Result<bool> {
-        bench.sandbox.tidy()?;
-        let driver = self.driver(bench, file.suite)?;
+    pub fn seat(&mut self, env: &mut WorkerEnv, file: &TestFile, must_be_new: bool) -> Result<bool> {
+        env.sandbox.reset()?;
+        let driver = self.driver(env, file.suite)?;
         let sets_up = driver.listing.has_global_setup && !driver.has_set_up;
-        let is_new = driver.seat(bench, file, must_be_new).inspect_err(|_| self.stop_last())?;
+        let is_new = driver.seat(env, file, must_be_new).inspect_err(|_| self.stop_last())?;
         if sets_up {
-            bench.sandbox.keep_files_in_use()?;
+            env.sandbox.keep_files_in_use()?;
         }
-        if !fs::read_dir(bench.sandbox.temporary()).is_ok_and(|mut entries| entries.next().is_none()) {
-            bench.sandbox.empty_temporary()?;
+        if !fs::read_dir(env.sandbox.temporary()).is_ok_and(|mut entries| entries.next().is_none()) {
+            env.sandbox.clear_temp_dir()?;
         }
         Ok(is_new)
     }
@@ -80,13 +80,13 @@ impl Session {
     /// Runs a file in the worker that was seated last.
     pub fn run(
         &mut self,
-        bench: &Bench,
+        env: &WorkerEnv,
         file: &TestFile,
         request: Request,
         limit: Duration,
-    ) -> Result<Report, Silence> {
-        let (_, driver) = self.drivers.last_mut().ok_or(Silence::Closed)?;
-        let report = driver.run(&bench.path(&file.path), request, limit);
+    ) -> Result<Report, ChannelError> {
+        let (_, driver) = self.drivers.last_mut().ok_or(ChannelError::Closed)?;
+        let report = driver.run(&env.path(&file.path), request, limit);
         match report.as_ref().map_or(Spoiled::Driver, |report| report.spoiled) {
             Spoiled::Nothing => {}
             Spoiled::Worker => self.retire_worker(),
@@ -110,14 +110,14 @@ impl Session {
         self.drivers.pop().into_iter().for_each(|(_, driver)| driver.close());
     }
 
-    fn driver(&mut self, bench: &Bench, suite: usize) -> Result<&mut Driver> {
+    fn driver(&mut self, env: &WorkerEnv, suite: usize) -> Result<&mut Driver> {
         match self.drivers.iter().position(|(own, _)| *own == suite) {
             Some(place) => self.drivers[place..].rotate_left(1),
             None => {
                 if self.drivers.len() == MOST_DRIVERS {
                     self.drivers.remove(0).1.close();
                 }
-                self.drivers.push((suite, Driver::start(bench, &self.suites[suite], self.elsewhere.as_deref())?));
+                self.drivers.push((suite, Driver::start(env, &self.suites[suite], self.elsewhere.as_deref())?));
             }
         }
         Ok(&mut self.drivers.last_mut().expect("one was just put there").1)

@@ -158,8 +158,8 @@ impl<'a> Writer<'a> {
                 "unary_expression" => tree::text(outer, self.source).starts_with("delete"),
                 _ => false,
             };
-            let goes_on = is_link && (is_access(outer) || outer.kind() == "call_expression");
-            if goes_on && may_cut_short || needs_reference && is_access(tree::unwrapped(host)) {
+            let runs_all = is_link && (is_access(outer) || outer.kind() == "call_expression");
+            if runs_all && may_cut_short || needs_reference && is_access(tree::unwrapped(host)) {
                 host = outer;
             } else if !tree::is_wrapper(outer) {
                 break;

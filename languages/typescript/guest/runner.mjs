@@ -14,7 +14,7 @@ import { Worker } from "./worker.mjs";
  * @property {number | null} tickLimit
  * @property {string[]} ignored The ids of tests whose failure means nothing.
  * @property {string | null} last The id of a test after which to stop.
- * @property {boolean} goesOn After a failure.
+ * @property {boolean} runsAll After a failure.
  * @property {boolean} trace
  */
 
@@ -59,8 +59,8 @@ class FileRunner extends StockRunner {
     this.tracer?.leave();
     if (test.result?.state === "fail" && !this.request.ignored.includes(test.id)) this.failed.push(test);
     this.hasPassedTheLast ||= test.id === this.request.last && this.failed.length === 0;
-    const goesOn = this.tracer || this.request.goesOn;
-    if (!goesOn && (this.hasPassedTheLast || this.failed.length > 0)) this.cancelRun = true;
+    const runsAll = this.tracer || this.request.runsAll;
+    if (!runsAll && (this.hasPassedTheLast || this.failed.length > 0)) this.cancelRun = true;
   }
 
   /** Fixtures that last as long as a worker end with the file. @param {() => unknown} cleanup */

@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::script::{Call, Runner};
 use super::{Suite, installed, results, suite};
-use crate::language::{Bench, Harness, Stage, SuiteResult, Switcher, Toolchain, version_of};
-use crate::model::{Mutant, Obstacle, Project, join, pattern, upwards};
-use crate::system::{self, Command, Finished};
+use crate::adapter::{Harness, Stage, SuiteResult, Switcher, Toolchain, WorkerEnv, version_of};
+use crate::model::{Mutant, Project, ProjectError, join, pattern, upwards};
+use crate::system::{self, Command, ProcessOutput};
 use crate::typescript::fast;
 
 /// All suites of one project. A project with no tests has none.
@@ -28,12 +28,12 @@ impl Harness for Suites {
         }
     }
 
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle> {
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         if self.0.is_empty() {
             return Ok("package.json names no test runner".to_owned());
         }
         if which::which("node").is_err() && !project.settings.env.contains_key("PATH") {
-            return Err(Obstacle::new("node is not on PATH.", "Install Node.js, and put it on PATH."));
+            return Err(ProjectError::new("node is not on PATH.", "Install Node.js, and put it on PATH."));
         }
         let mut tools = Vec::new();
         for Suite { folder, runner } in &self.0 {
@@ -53,38 +53,38 @@ impl Harness for Suites {
         Toolchain { versions: version_of("node", "--version", root, project), installed: Vec::new(), variables }
     }
 
-    fn furnish(&self, bench: &mut Bench) -> Result<()> {
-        bench.set_variable("PATH", suite::search_path(bench, &bench.project.path));
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
+        env.set_variable("PATH", suite::search_path(env, &env.project.path));
         Ok(())
     }
 
-    fn rule_out(&self, bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    fn rule_out(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
         let mut test_code = HashSet::new();
         for suite in &self.0 {
             match &suite.runner {
                 // An error here is the configuration's, and the baseline explains those better.
-                Runner::Vitest(_) => test_code.extend(fast::test_code_of(bench, suite).unwrap_or_default()),
-                Runner::Jest(call) => test_code.extend(jest_test_code(bench, suite, call).unwrap_or_default()),
+                Runner::Vitest(_) => test_code.extend(fast::test_code_of(env, suite).unwrap_or_default()),
+                Runner::Jest(call) => test_code.extend(jest_test_code(env, suite, call).unwrap_or_default()),
                 Runner::Script(_) => {}
             }
         }
-        bench.sandbox.tidy()?;
+        env.sandbox.reset()?;
         Ok(mutants.iter().map(|mutant| fast::as_test_code(mutant, &test_code)).collect())
     }
 
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>> {
-        self.0.iter().map(|suite| suite.test(bench, stage)).collect()
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        self.0.iter().map(|suite| suite.test(env, stage)).collect()
     }
 
-    fn read(&self, _bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult {
+    fn read(&self, _bench: &WorkerEnv, stage: Stage, finished: &ProcessOutput) -> SuiteResult {
         if self.0.is_empty() { SuiteResult::NoTests } else { results::read(stage, finished) }
     }
 
-    fn missing_dependency(&self, bench: &Bench, output: &str) -> Option<String> {
+    fn missing_dependency(&self, env: &WorkerEnv, output: &str) -> Option<String> {
         static NOT_FOUND: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)['/]"));
         let package = NOT_FOUND.captures(output)?;
-        installed(&bench.root, &bench.project.path, &package[1]).err().map(|obstacle| obstacle.to_string())
+        installed(&env.root, &env.project.path, &package[1]).err().map(|obstacle| obstacle.to_string())
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
@@ -100,10 +100,10 @@ impl Harness for Suites {
     }
 }
 
-fn check_script(root: &Path, folder: &str, line: &str) -> Result<String, Obstacle> {
+fn check_script(root: &Path, folder: &str, line: &str) -> Result<String, ProjectError> {
     let manifest = std::fs::read_to_string(root.join(folder).join("package.json")).unwrap_or_default();
     let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).map_err(|error| {
-        Obstacle::new(format!("{} is not valid JSON: {error}.", join(folder, "package.json")), "Mend that file.")
+        ProjectError::new(format!("{} is not valid JSON: {error}.", join(folder, "package.json")), "Mend that file.")
     })?;
     let lists = ["dependencies", "devDependencies"].map(|kind| manifest[kind].as_object());
     let needs_packages = lists.into_iter().flatten().any(|list| !list.is_empty());
@@ -114,9 +114,9 @@ fn check_script(root: &Path, folder: &str, line: &str) -> Result<String, Obstacl
 }
 
 /// The tests and the set-up files, relative to the root.
-fn jest_test_code(bench: &Bench, suite: &Suite, call: &Call) -> Result<Vec<String>> {
+fn jest_test_code(env: &WorkerEnv, suite: &Suite, call: &Call) -> Result<Vec<String>> {
     let ask = |flags: &[&str]| -> Result<Value> {
-        let mut command = suite.jest(bench, call)?;
+        let mut command = suite.jest(env, call)?;
         command.args(flags);
         let answer = system::stdout_of(command)?;
         Ok(serde_json::from_str(&answer)?)
@@ -128,5 +128,5 @@ fn jest_test_code(bench: &Bench, suite: &Suite, call: &Call) -> Result<Vec<Strin
             files.extend(values.iter().filter_map(Value::as_str).map(PathBuf::from));
         }
     }
-    Ok(files.iter().filter_map(|file| bench.relative(file)).collect())
+    Ok(files.iter().filter_map(|file| env.relative(file)).collect())
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::model::{Obstacle, upwards};
+use crate::model::{ProjectError, upwards};
 
 pub struct Installed {
     pub folder: PathBuf,
@@ -12,7 +12,7 @@ pub struct Installed {
 }
 
 /// `tree` is the user's tree or a sandbox's, and `folder` is relative to it.
-pub fn installed(tree: &Path, folder: &str, name: &str) -> Result<Installed, Obstacle> {
+pub fn installed(tree: &Path, folder: &str, name: &str) -> Result<Installed, ProjectError> {
     let read = |above: &str| {
         let folder: PathBuf = tree.join(above).join("node_modules").join(name).components().collect();
         let manifest = serde_json::from_slice(&std::fs::read(folder.join("package.json")).ok()?).ok()?;
@@ -34,16 +34,16 @@ impl Installed {
     }
 }
 
-pub(super) fn missing(tree: &Path, folder: &str, what: &str) -> Obstacle {
+pub(super) fn missing(tree: &Path, folder: &str, what: &str) -> ProjectError {
     let place_of = |file: &str| upwards(folder).find(|above| tree.join(above).join(file).exists());
     if place_of(".pnp.cjs").is_some() {
         let problem = format!("Yarn's Plug'n'Play keeps {what} out of node_modules, where polymut looks for it.");
-        return Obstacle::new(problem, "Set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`.");
+        return ProjectError::new(problem, "Set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`.");
     }
     let managers =
         [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("package-lock.json", "npm")];
     let locked = managers.into_iter().find_map(|(lock, manager)| Some((manager, place_of(lock)?)));
     let (manager, place) = locked.unwrap_or(("npm", folder));
     let place = if place == "." { "the repository's root" } else { place };
-    Obstacle::new(format!("{what} is not installed."), format!("Run `{manager} install` in {place}."))
+    ProjectError::new(format!("{what} is not installed."), format!("Run `{manager} install` in {place}."))
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::script::{self, Call, Runner};
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{join, pattern, seen_from};
 
 const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
@@ -26,7 +26,7 @@ pub(super) struct Package {
 }
 
 impl Package {
-    pub fn read(listing: &Listing, folder: &str) -> Option<Self> {
+    pub fn read(listing: &FileListing, folder: &str) -> Option<Self> {
         let parsed = serde_json::from_str::<Value>(&listing.read(&join(folder, "package.json"))?);
         let is_broken = parsed.is_err();
         let manifest = parsed.unwrap_or_default();
@@ -84,7 +84,7 @@ impl Package {
     }
 }
 
-fn workspace_globs(listing: &Listing, folder: &str, manifest: &Value) -> Vec<String> {
+fn workspace_globs(listing: &FileListing, folder: &str, manifest: &Value) -> Vec<String> {
     static PNPM_PACKAGES: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^packages:[ \t]*(\[[^\]]*\]|(?:[^\n]*(?:\n[ \t\r#-][^\n]*|\n$)*))"));
     if let Some(text) = listing.read(&join(folder, "pnpm-workspace.yaml")) {

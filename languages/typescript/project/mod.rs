@@ -10,7 +10,7 @@ mod suite;
 
 use std::collections::BTreeMap;
 
-use crate::language::{Found, Listing};
+use crate::adapter::{DiscoveredProject, FileListing};
 use crate::model::{parent, seen_from, upwards};
 use manifest::Package;
 
@@ -19,7 +19,7 @@ pub use installed::installed;
 pub use script::Runner;
 pub use suite::Suite;
 
-pub fn discover(listing: &Listing) -> Vec<Found> {
+pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
     let mut packages: Vec<Package> =
         listing.named("package.json").filter_map(|manifest| Package::read(listing, parent(manifest))).collect();
     packages.retain(|package| {
@@ -49,7 +49,7 @@ pub fn discover(listing: &Listing) -> Vec<Found> {
             sources.entry(owner).or_default().push(file.to_owned());
         }
     }
-    let found = |(folder, (_, suites)): (&str, (&Package, Vec<Suite>))| Found {
+    let found = |(folder, (_, suites)): (&str, (&Package, Vec<Suite>))| DiscoveredProject {
         path: folder.to_owned(),
         sources: sources.remove(folder).unwrap_or_default(),
         harness: Box::new(Suites(suites)),

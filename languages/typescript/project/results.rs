@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::script::Runner;
-use crate::language::{Stage, SuiteResult};
+use crate::adapter::{Stage, SuiteResult};
 use crate::model::pattern;
-use crate::system::{Ending, Finished};
+use crate::system::{ExitReason, ProcessOutput};
 
 /// Parts a test's name as vitest does: `file > suite > test`.
 const STEP: &str = " > ";
 
-pub(super) fn read(stage: Stage, finished: &Finished) -> SuiteResult {
+pub(super) fn read(stage: Stage, finished: &ProcessOutput) -> SuiteResult {
     static NO_TESTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^(No test files found|No tests found|Error: No test files found|[#ℹ] tests 0$)")
     });
@@ -31,8 +31,8 @@ pub(super) fn read(stage: Stage, finished: &Finished) -> SuiteResult {
     let type_error = TYPE_ERROR.find(output).filter(|_| failed.iter().all(|name| !name.contains(STEP)));
     match type_error {
         Some(error) if stage != Stage::Baseline => SuiteResult::Unviable(error.as_str().trim().to_owned()),
-        _ if matches!(finished.ending, Ending::Exited(126 | 127)) && failed.is_empty() => {
-            SuiteResult::Doubt(format!("the test command did not start: {}", finished.last_lines(1)))
+        _ if matches!(finished.ending, ExitReason::Exited(126 | 127)) && failed.is_empty() => {
+            SuiteResult::Inconclusive(format!("the test command did not start: {}", finished.last_lines(1)))
         }
         _ => SuiteResult::Failed(failed),
     }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Suite;
 use super::manifest::Package;
 use super::script::Runner;
-use crate::language::Listing;
+use crate::adapter::FileListing;
 use crate::model::{is_below, pattern, seen_from};
 
 fn any_of(forms: &[&str]) -> Regex {
@@ -60,7 +60,7 @@ pub(super) fn is_in_test_folder(path: &str) -> bool {
 }
 
 /// A runner that finds no test fails, and would stop the suites of the other members.
-pub(super) fn has_tests(listing: &Listing, package: &Package) -> bool {
+pub(super) fn has_tests(listing: &FileListing, package: &Package) -> bool {
     let files = listing.with_extension(super::super::EXTENSIONS).filter(|file| is_below(file, &package.folder));
     let mut files = files.map(|file| seen_from(file, &package.folder));
     let has_own_rules = package.has_test_config || matches!(package.runner, Some(Runner::Script(_)));

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::installed;
 use super::script::{Call, Runner};
-use crate::language::{Bench, Stage};
+use crate::adapter::{Stage, WorkerEnv};
 use crate::model::upwards;
 use crate::system::Command;
 
@@ -51,47 +51,47 @@ pub struct Suite {
 
 impl Suite {
     /// The command that runs its tests.
-    pub(super) fn test(&self, bench: &Bench, stage: Stage) -> Result<Command> {
+    pub(super) fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
         let bail = (stage != Stage::Baseline).then_some("--bail=1");
         Ok(match &self.runner {
             Runner::Vitest(call) => {
-                let mut command = self.node(bench, call);
-                command.arg(installed(bench.sandbox.tree(), &self.folder, "vitest")?.program()).arg("run");
-                command.args(self.arguments(bench)).args(bail);
+                let mut command = self.node(env, call);
+                command.arg(installed(env.sandbox.tree(), &self.folder, "vitest")?.program()).arg("run");
+                command.args(self.arguments(env)).args(bail);
                 command.args(["--coverage.enabled=false", "--typecheck.enabled=false", "--reporter=dot"]);
                 command
             }
             Runner::Jest(call) => {
-                let mut command = self.jest(bench, call)?;
+                let mut command = self.jest(env, call)?;
                 command.args(bail).arg("--reporters=default");
                 command
             }
             Runner::Script(line) => {
-                let mut shell = self.in_folder(bench, bench.shell(line, &self.arguments(bench)));
-                bench.sandbox.move_to_own_path(&mut shell);
+                let mut shell = self.in_folder(env, env.shell(line, &self.arguments(env)));
+                env.sandbox.move_to_own_path(&mut shell);
                 shell
             }
         })
     }
 
-    pub(super) fn jest(&self, bench: &Bench, call: &Call) -> Result<Command> {
-        let mut command = self.node(bench, call);
-        command.arg(installed(bench.sandbox.tree(), &self.folder, "jest")?.program()).args(self.arguments(bench));
+    pub(super) fn jest(&self, env: &WorkerEnv, call: &Call) -> Result<Command> {
+        let mut command = self.node(env, call);
+        command.arg(installed(env.sandbox.tree(), &self.folder, "jest")?.program()).args(self.arguments(env));
         // Its cache goes by content, and would be lost with the temporary folder after each trial.
         command.args(["--ci", "--coverage=false", "--watchman=false", "--cacheDirectory"]);
-        command.arg(bench.sandbox.scratch().join("jest"));
+        command.arg(env.sandbox.scratch().join("jest"));
         Ok(command)
     }
 
     /// Node, as the script would start it.
-    pub fn node(&self, bench: &Bench, call: &Call) -> Command {
-        let mut command = self.in_folder(bench, bench.command("node"));
-        command.envs(call.variables.iter().cloned()).envs(&bench.project.settings.env).args(&call.node_flags);
+    pub fn node(&self, env: &WorkerEnv, call: &Call) -> Command {
+        let mut command = self.in_folder(env, env.command("node"));
+        command.envs(call.variables.iter().cloned()).envs(&env.project.settings.env).args(&call.node_flags);
         command
     }
 
     /// The script's arguments for its runner, and then the user's.
-    pub fn arguments(&self, bench: &Bench) -> Vec<String> {
+    pub fn arguments(&self, env: &WorkerEnv) -> Vec<String> {
         let own = match &self.runner {
             Runner::Vitest(call) => {
                 let has_verb = call.arguments.first().is_some_and(|verb| ["run", "watch", "dev"].contains(&&**verb));
@@ -100,23 +100,23 @@ impl Suite {
             Runner::Jest(call) => without(&call.arguments, JEST_SWITCHES),
             Runner::Script(_) => Vec::new(),
         };
-        own.into_iter().chain(bench.project.settings.args.iter().cloned()).collect()
+        own.into_iter().chain(env.project.settings.args.iter().cloned()).collect()
     }
 
-    fn in_folder(&self, bench: &Bench, mut command: Command) -> Command {
-        let folder = bench.path(&self.folder);
+    fn in_folder(&self, env: &WorkerEnv, mut command: Command) -> Command {
+        let folder = env.path(&self.folder);
         command.current_dir(&folder).env("PWD", &folder).env("npm_lifecycle_event", "test");
-        if self.folder != bench.project.path {
-            command.env("PATH", search_path(bench, &self.folder));
+        if self.folder != env.project.path {
+            command.env("PATH", search_path(env, &self.folder));
         }
         command
     }
 }
 
 /// `PATH` as a package manager sets it for a script in this folder.
-pub(super) fn search_path(bench: &Bench, folder: &str) -> OsString {
-    let inherited = bench.variable("PATH").unwrap_or_default();
-    let tools = upwards(folder).map(|above| bench.path(above).join("node_modules").join(".bin"));
+pub(super) fn search_path(env: &WorkerEnv, folder: &str) -> OsString {
+    let inherited = env.variable("PATH").unwrap_or_default();
+    let tools = upwards(folder).map(|above| env.path(above).join("node_modules").join(".bin"));
     std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
 }
 

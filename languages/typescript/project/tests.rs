@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::script::{self, Call, TestScript};
 use super::{Runner, discover};
-use crate::language::Listing;
+use crate::adapter::FileListing;
 
 const VITEST: &str = r#"{ "scripts": { "test": "vitest" } }"#;
 
@@ -17,7 +17,7 @@ fn projects(files: &[(&str, &str)]) -> Vec<String> {
     }
     let mut files: Vec<String> = files.iter().map(|(path, _)| (*path).to_owned()).collect();
     files.sort();
-    let found = discover(&Listing { root: root.path().to_owned(), files });
+    let found = discover(&FileListing { root: root.path().to_owned(), files });
     found
         .iter()
         .map(|found| format!("{} ({}): {}", found.path, found.harness.runner(), found.sources.join(" ")))

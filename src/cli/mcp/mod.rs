@@ -15,7 +15,7 @@ use serde_json::json;
 use super::brief::{Choice, USUAL_LIMIT};
 use super::out::OutArguments;
 use super::{Exit, ledger, repository};
-use crate::model::{Class, Decision, Judged, Results};
+use crate::model::{MutantResult, Results, TriageClass, TriageDecision};
 use crate::report::brief::{self, RULES};
 use crate::run::Languages;
 use requests::{BriefRequest, CheckRequest, PageRequest, Proposal, RunRequest};
@@ -107,7 +107,7 @@ impl Server {
         let results = self.last_run()?;
         let choice = Choice::new(&self.root, &results, request.paths, &[])?;
         let causes = brief::causes(&results, |mutant| choice.holds(mutant));
-        let all: Vec<&Judged> = causes.into_iter().flat_map(|cause| cause.survivors).collect();
+        let all: Vec<&MutantResult> = causes.into_iter().flat_map(|cause| cause.survivors).collect();
         let size = request.limit.unwrap_or(USUAL_PAGE).clamp(1, LARGEST_PAGE);
         let page: Vec<_> =
             all.iter().skip(request.offset).take(size).map(|mutant| brief::Change::new(mutant)).collect();
@@ -130,8 +130,12 @@ impl Server {
     fn record(&self, Proposal { id, class, reason }: Proposal) -> Result<CallToolResult> {
         let file = ledger::file_of(&id, &self.root, &OutArguments::default(), self.languages)?;
         let proposed = Some(class.into());
-        let decision =
-            Decision { class: Class::Undecided, reason: reason.trim().to_owned(), proposed, is_held_back: false };
+        let decision = TriageDecision {
+            class: TriageClass::Undecided,
+            reason: reason.trim().to_owned(),
+            proposed,
+            is_held_back: false,
+        };
         let mutant = ledger::decide(&self.root, &file, &id, decision, self.languages)?;
         Ok(text(format!(
             "{} is recorded as undecided, and stays in the score. A person decides with `polymut triage`.",

@@ -3,7 +3,7 @@
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use crate::model::Class;
+use crate::model::TriageClass;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -71,7 +71,7 @@ pub enum ProposedClass {
     Undecided,
 }
 
-impl From<ProposedClass> for Class {
+impl From<ProposedClass> for TriageClass {
     fn from(class: ProposedClass) -> Self {
         match class {
             ProposedClass::Actionable => Self::Actionable,

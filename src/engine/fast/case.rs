@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{FastEngine, Judgement};
+use crate::adapter::{Isolation, Runner, Trial, TrialOutcome, WorkerEnv, tick_limit};
 use crate::engine::plan::{self, Step};
-use crate::language::{Bench, Isolation, Outcome, Runner, Trial, tick_limit};
 use crate::model::{Engine, Reach, Status, TestId, Verdict};
 
 /// How often a failed control is repeated alone, to tell a flaky test from a clash or a broken runner.
@@ -18,12 +18,12 @@ const FREE_CHECKING: Duration = Duration::from_secs(1);
 /// What one step came to, once its kill or timeout was checked.
 enum Finding {
     Passed,
-    Polluted,
+    LeftState,
     Killed(Option<TestId>),
     Final(Verdict),
     /// A test proved flaky or clashing, which changes the plan.
     Unsteady,
-    Doubt(String),
+    Inconclusive(String),
 }
 
 /// One mutant before one runner.
@@ -31,7 +31,7 @@ pub(super) struct Case<'a> {
     pub engine: &'a FastEngine,
     pub mutant: usize,
     pub runner: &'a mut dyn Runner,
-    pub bench: &'a mut Bench,
+    pub env: &'a mut WorkerEnv,
 }
 
 impl Case<'_> {
@@ -47,16 +47,16 @@ impl Case<'_> {
         };
         for step in steps {
             let mut finding = self.take(&step);
-            if step.conclusive && matches!(finding, Finding::Polluted) {
+            if step.conclusive && matches!(finding, Finding::LeftState) {
                 let whole_suite = plan::whole_suite(&engine.trace.read().unwrap());
                 finding = self.take(&whole_suite);
             }
             let verdict = match finding {
-                Finding::Passed | Finding::Polluted if step.conclusive => break,
-                Finding::Doubt(reason) if step.conclusive && step.isolation == Isolation::Fresh => {
+                Finding::Passed | Finding::LeftState if step.conclusive => break,
+                Finding::Inconclusive(reason) if step.conclusive && step.isolation == Isolation::Fresh => {
                     return Some(Judgement::NeedsPlain(reason));
                 }
-                Finding::Passed | Finding::Polluted | Finding::Doubt(_) => continue,
+                Finding::Passed | Finding::LeftState | Finding::Inconclusive(_) => continue,
                 Finding::Unsteady => return None,
                 Finding::Final(verdict) => verdict,
                 Finding::Killed(killer) => {
@@ -80,32 +80,34 @@ impl Case<'_> {
         let usual = plan::duration(&self.engine.trace.read().unwrap(), &step.tests);
         let mut isolation = step.isolation;
         let mut outcome = reliability.trial(|| self.run(true, &step.tests, isolation, timeouts.first(usual)));
-        if outcome == Outcome::TimedOut && step.conclusive {
+        if outcome == TrialOutcome::TimedOut && step.conclusive {
             isolation = Isolation::Fresh;
             outcome = reliability.trial(|| self.run(true, &step.tests, isolation, timeouts.last(usual)));
         }
         let verdict = |status, reason: String| Finding::Final(Verdict::new(status, Engine::Fast).because(reason));
         match outcome {
-            Outcome::Passed => Finding::Passed,
-            Outcome::Polluted => Finding::Polluted,
-            Outcome::Failed(killer) => self.check_kill(&step.tests, isolation, killer),
-            Outcome::Failures(_) => unreachable!("this trial stops at the first"),
-            Outcome::Endless => verdict(Status::Timeout, "it went past the limit of loop turns and calls".to_owned()),
-            Outcome::TimedOut if step.conclusive => self.check_timeout(&step.tests, timeouts.last(usual)),
-            Outcome::TimedOut => Finding::Doubt("a quick try timed out".to_owned()),
-            Outcome::Unviable(message) => verdict(Status::CompileError, message),
-            Outcome::Doubt(reason) => Finding::Doubt(reason),
+            TrialOutcome::Passed => Finding::Passed,
+            TrialOutcome::LeftState => Finding::LeftState,
+            TrialOutcome::Failed(killer) => self.check_kill(&step.tests, isolation, killer),
+            TrialOutcome::Failures(_) => unreachable!("this trial stops at the first"),
+            TrialOutcome::LoopLimitReached => {
+                verdict(Status::Timeout, "it went past the limit of loop turns and calls".to_owned())
+            }
+            TrialOutcome::TimedOut if step.conclusive => self.check_timeout(&step.tests, timeouts.last(usual)),
+            TrialOutcome::TimedOut => Finding::Inconclusive("a quick try timed out".to_owned()),
+            TrialOutcome::Unviable(message) => verdict(Status::CompileError, message),
+            TrialOutcome::Inconclusive(reason) => Finding::Inconclusive(reason),
         }
     }
 
     /// On a busy machine the original may be as slow, and then the clock proves nothing.
     fn check_timeout(&mut self, tests: &[TestId], limit: Duration) -> Finding {
         match self.engine.reliability.check(|| self.run(false, tests, Isolation::Fresh, limit)) {
-            Outcome::Passed | Outcome::Polluted => {
+            TrialOutcome::Passed | TrialOutcome::LeftState => {
                 let reason = format!("its tests ran past {:.1} s, on a second try too", limit.as_secs_f64());
                 Finding::Final(Verdict::new(Status::Timeout, Engine::Fast).because(reason))
             }
-            _ => Finding::Doubt("its tests time out or fail without it too".to_owned()),
+            _ => Finding::Inconclusive("its tests time out or fail without it too".to_owned()),
         }
     }
 
@@ -136,18 +138,19 @@ impl Case<'_> {
             if !passed(&reliability.check(|| self.rerun(false, run_up, isolation))) {
                 self.runner.reset();
                 return match isolation {
-                    Isolation::Warm => Finding::Doubt("a warm control failed".to_owned()),
+                    Isolation::Warm => Finding::Inconclusive("a warm control failed".to_owned()),
                     Isolation::Fresh => self.explain_failed_control(run_up, killer),
                 };
             }
-            let goes_on = may_repeat(round);
-            if (goes_on || is_due && round == 0) && passed(&reliability.check(|| self.rerun(true, run_up, isolation))) {
+            let runs_all = may_repeat(round);
+            if (runs_all || is_due && round == 0) && passed(&reliability.check(|| self.rerun(true, run_up, isolation)))
+            {
                 return match isolation {
-                    Isolation::Warm => Finding::Doubt("a warm kill did not repeat".to_owned()),
+                    Isolation::Warm => Finding::Inconclusive("a warm kill did not repeat".to_owned()),
                     Isolation::Fresh => self.explain_unrepeated_kill(run_up),
                 };
             }
-            if !goes_on {
+            if !runs_all {
                 break;
             }
         }
@@ -167,7 +170,7 @@ impl Case<'_> {
         let mut alone = |active| engine.reliability.check(|| self.rerun(active, last, Isolation::Fresh));
         let is_trusted = engine.controlled.lock().unwrap().contains(last);
         let is_shown =
-            is_worth_it && alone(true) == Outcome::Failed(Some(last[0])) && (is_trusted || passed(&alone(false)));
+            is_worth_it && alone(true) == TrialOutcome::Failed(Some(last[0])) && (is_trusted || passed(&alone(false)));
         if is_shown {
             engine.controlled.lock().unwrap().insert(last.to_vec());
         }
@@ -179,7 +182,7 @@ impl Case<'_> {
         match self.failures_alone(tests) {
             failures if failures.is_empty() && reliability.may_clash() => reliability.found_clash(),
             failures if failures.len() == STEADINESS_RUNS => {
-                return Finding::Doubt("its tests fail without it when run apart from the suite".to_owned());
+                return Finding::Inconclusive("its tests fail without it when run apart from the suite".to_owned());
             }
             failures if failures.is_empty() => self.mark_flaky([suspect]),
             failures => self.mark_flaky(failures),
@@ -196,9 +199,9 @@ impl Case<'_> {
 
     fn failures_alone(&mut self, tests: &[TestId]) -> Vec<Option<TestId>> {
         let reliability = &self.engine.reliability;
-        let outcomes: Vec<Outcome> =
+        let outcomes: Vec<TrialOutcome> =
             reliability.alone(|| (0..STEADINESS_RUNS).map(|_| self.rerun(false, tests, Isolation::Fresh)).collect());
-        let failure = |outcome: &Outcome| if let Outcome::Failed(test) = outcome { *test } else { None };
+        let failure = |outcome: &TrialOutcome| if let TrialOutcome::Failed(test) = outcome { *test } else { None };
         outcomes.iter().filter(|outcome| !passed(outcome)).map(failure).collect()
     }
 
@@ -209,12 +212,12 @@ impl Case<'_> {
         }
     }
 
-    fn rerun(&mut self, active: bool, tests: &[TestId], isolation: Isolation) -> Outcome {
+    fn rerun(&mut self, active: bool, tests: &[TestId], isolation: Isolation) -> TrialOutcome {
         let usual = plan::duration(&self.engine.trace.read().unwrap(), tests);
         self.run(active, tests, isolation, self.engine.timeouts.last(usual))
     }
 
-    fn run(&mut self, active: bool, tests: &[TestId], isolation: Isolation, time_limit: Duration) -> Outcome {
+    fn run(&mut self, active: bool, tests: &[TestId], isolation: Isolation, time_limit: Duration) -> TrialOutcome {
         self.attempt(&Trial { active, ..self.trial(tests, isolation, time_limit) })
     }
 
@@ -227,28 +230,28 @@ impl Case<'_> {
             active: true,
             tests,
             isolation,
-            goes_on: false,
+            runs_all: false,
             time_limit,
             time_factor: self.engine.timeouts.factor,
             tick_limit: tick_limit(ticks),
         }
     }
 
-    pub(super) fn attempt(&mut self, trial: &Trial) -> Outcome {
-        self.try_to_attempt(trial).unwrap_or_else(|error| Outcome::Doubt(format!("{error:#}")))
+    pub(super) fn attempt(&mut self, trial: &Trial) -> TrialOutcome {
+        self.try_to_attempt(trial).unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}")))
     }
 
-    fn try_to_attempt(&mut self, trial: &Trial) -> Result<Outcome> {
-        self.bench.sandbox.admit_mutants()?;
-        let outcome = self.runner.run(self.bench, trial);
-        self.bench.sandbox.tidy()?;
-        Ok(match self.bench.sandbox.take_interference() {
-            Some(_) if !passed(&outcome) => Outcome::Doubt("it writes outside the sandbox".to_owned()),
+    fn try_to_attempt(&mut self, trial: &Trial) -> Result<TrialOutcome> {
+        self.env.sandbox.admit_mutants()?;
+        let outcome = self.runner.run(self.env, trial);
+        self.env.sandbox.reset()?;
+        Ok(match self.env.sandbox.take_interference() {
+            Some(_) if !passed(&outcome) => TrialOutcome::Inconclusive("it writes outside the sandbox".to_owned()),
             _ => outcome,
         })
     }
 }
 
-fn passed(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Passed | Outcome::Polluted)
+fn passed(outcome: &TrialOutcome) -> bool {
+    matches!(outcome, TrialOutcome::Passed | TrialOutcome::LeftState)
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::FastEngine;
 use super::case::Case;
+use crate::adapter::{Isolation, Runner, Trial, TrialOutcome, WorkerEnv};
 use crate::engine::plan;
-use crate::language::{Bench, Isolation, Outcome, Runner, Trial};
-use crate::model::{Engine, Kills, Matrix, Route, Status, TestId, Verdict};
+use crate::model::{Engine, KillMatrix, Kills, Route, Status, TestId, Verdict};
 
 const STABLE_RUNS: usize = 5;
 /// Each test that runs into the time limit costs seconds, so of more than these, all are taken to.
@@ -14,9 +14,9 @@ const MOST_TIMED_APART: usize = 4;
 
 impl FastEngine {
     /// One with no row yet. The tests of `changed` files are repeated, to see whether they are stable.
-    pub fn matrix(&self, changed: &BTreeSet<String>, runner: &mut dyn Runner, bench: &mut Bench) -> Matrix {
+    pub fn matrix(&self, changed: &BTreeSet<String>, runner: &mut dyn Runner, env: &mut WorkerEnv) -> KillMatrix {
         let is_changed = |test: &TestId| self.names[*test].file.as_ref().is_some_and(|file| changed.contains(file));
-        let mut matrix = Matrix { tests: self.names.clone(), ..Matrix::default() };
+        let mut matrix = KillMatrix { tests: self.names.clone(), ..KillMatrix::default() };
         let mut tests: Vec<TestId> = (0..self.names.len()).filter(is_changed).collect();
         // A runner runs the original code in the way of some mutant.
         let mutant = self.routes.iter().position(|route| matches!(route, Route::Fast(_)));
@@ -24,7 +24,7 @@ impl FastEngine {
         if tests.iter().any(|&test| self.trace.read().unwrap().tests[test].needs_order) {
             tests = (0..=last).collect();
         }
-        let mut case = Case { engine: self, mutant, runner, bench };
+        let mut case = Case { engine: self, mutant, runner, env };
         let runs: Option<Vec<_>> = (0..STABLE_RUNS).map(|_| case.failures(&tests, false)).collect();
         if let Some(runs) = runs {
             (matrix.unsteady, matrix.repeated) = (runs.into_iter().flatten().collect(), tests.into_iter().collect());
@@ -46,15 +46,15 @@ impl FastEngine {
         }
     }
 
-    pub fn all_kills(&self, mutant: usize, verdict: &Verdict, runner: &mut dyn Runner, bench: &mut Bench) -> Kills {
+    pub fn all_kills(&self, mutant: usize, verdict: &Verdict, runner: &mut dyn Runner, env: &mut WorkerEnv) -> Kills {
         let mut kills = self.first_kill(mutant, verdict);
         let (Route::Fast(reach), true) = (&self.routes[mutant], kills.is_incomplete && verdict.engine == Engine::Fast)
         else {
             return kills;
         };
-        let mut tests = reach.witnesses.clone().unwrap_or_else(|| reach.tests.clone());
+        let mut tests = reach.required_tests.clone().unwrap_or_else(|| reach.tests.clone());
         tests.retain(|&test| !self.trace.read().unwrap().tests[test].flaky);
-        let mut case = Case { engine: self, mutant, runner, bench };
+        let mut case = Case { engine: self, mutant, runner, env };
         let Some(failed) = case.failures(&tests, true) else { return kills };
         let is_controlled = self.controlled.lock().unwrap().contains(&tests);
         let Some(failing_anyway) = (if is_controlled { Some(Vec::new()) } else { case.failures(&tests, false) }) else {
@@ -73,16 +73,16 @@ impl Case<'_> {
     fn failures(&mut self, tests: &[TestId], active: bool) -> Option<Vec<TestId>> {
         let engine = self.engine;
         let time_limit = engine.timeouts.last(plan::duration(&engine.trace.read().unwrap(), tests));
-        let trial = Trial { active, goes_on: true, ..self.trial(tests, Isolation::Fresh, time_limit) };
+        let trial = Trial { active, runs_all: true, ..self.trial(tests, Isolation::Fresh, time_limit) };
         match engine.reliability.trial(|| self.attempt(&trial)) {
-            Outcome::Passed | Outcome::Polluted => Some(Vec::new()),
-            Outcome::Failures(failed) => Some(failed),
-            Outcome::Doubt(_) | Outcome::Unviable(_) => None,
+            TrialOutcome::Passed | TrialOutcome::LeftState => Some(Vec::new()),
+            TrialOutcome::Failures(failed) => Some(failed),
+            TrialOutcome::Inconclusive(_) | TrialOutcome::Unviable(_) => None,
             // What breaks an import fails every test.
-            Outcome::Failed(None) => Some(tests.to_vec()),
-            Outcome::TimedOut if tests.len() > MOST_TIMED_APART => Some(tests.to_vec()),
+            TrialOutcome::Failed(None) => Some(tests.to_vec()),
+            TrialOutcome::TimedOut if tests.len() > MOST_TIMED_APART => Some(tests.to_vec()),
             _ if tests.len() == 1 => Some(tests.to_vec()),
-            Outcome::Failed(_) | Outcome::Endless | Outcome::TimedOut => {
+            TrialOutcome::Failed(_) | TrialOutcome::LoopLimitReached | TrialOutcome::TimedOut => {
                 let (first, second) = tests.split_at(tests.len() / 2);
                 Some([self.failures(first, active)?, self.failures(second, active)?].concat())
             }

@@ -11,9 +11,9 @@ use anyhow::{Result, ensure};
 
 use super::plan::{self, Killers};
 use super::{Reliability, Timeouts, diagnosis};
-use crate::language::{Bench, Build, Runner, Switcher};
+use crate::adapter::{Build, Runner, Switcher, WorkerEnv};
 use crate::model::{
-    Coverage, Engine, Mutant, Reach, Reaches, Route, Source, Status, Test, TestId, TestName, TestTime, Trace, Verdict,
+    Coverage, Engine, FileReach, Mutant, Reach, Route, Source, Status, Test, TestId, TestName, TestTime, Trace, Verdict,
 };
 use crate::sandbox::{Interference, Secrets};
 use case::Case;
@@ -49,23 +49,23 @@ pub struct FastEngine {
 impl FastEngine {
     pub fn prepare(
         switcher: &dyn Switcher,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &Arc<[Mutant]>,
         files: &[Arc<Source>],
         timeouts: Timeouts,
         reliability: &Arc<Reliability>,
         secrets: Arc<Secrets>,
     ) -> Result<Self> {
-        let mut prepared = switcher.prepare(bench, mutants, files);
+        let mut prepared = switcher.prepare(env, mutants, files);
         let is_steady = prepared.as_ref().is_ok_and(|(trace, _)| trace.tests.iter().all(|test| !test.flaky));
-        if !is_steady && let Some(Interference::Redirected(_)) = bench.sandbox.take_interference() {
+        if !is_steady && let Some(Interference::Redirected(_)) = env.sandbox.take_interference() {
             drop(prepared);
-            bench.sandbox.tidy()?;
-            prepared = switcher.prepare(bench, mutants, files);
+            env.sandbox.reset()?;
+            prepared = switcher.prepare(env, mutants, files);
         }
         let (mut trace, build) = prepared?;
         ensure!(trace.routes.len() == mutants.len(), "the trace does not cover every mutant");
-        bench.sandbox.tidy()?;
+        env.sandbox.reset()?;
         reliability.found_flaky(trace.tests.iter().filter(|test| test.flaky).map(|test| test.name.clone()));
         let names =
             trace.tests.iter().map(|test| Arc::new(TestName { file: test.file.clone(), name: test.name.clone() }));
@@ -83,8 +83,8 @@ impl FastEngine {
         })
     }
 
-    pub fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>> {
-        self.build.runner(bench)
+    pub fn runner(&self, env: &mut WorkerEnv) -> Result<Box<dyn Runner>> {
+        self.build.runner(env)
     }
 
     pub fn test_count(&self) -> usize {
@@ -113,7 +113,7 @@ impl FastEngine {
         self.routes.iter().any(|route| matches!(route, Route::Fast(reach) if reach.is_reached()))
     }
 
-    pub fn reaches(&self) -> Reaches {
+    pub fn reaches(&self) -> FileReach {
         let file_of = |test: &Arc<TestName>| test.file.clone().unwrap_or_default();
         let files = Vec::from_iter(self.names.iter().map(file_of).collect::<BTreeSet<_>>());
         let places: Vec<usize> =
@@ -122,7 +122,7 @@ impl FastEngine {
         let mut group_of = |route: &Route| {
             let group: BTreeSet<usize> = match route {
                 Route::Fast(reach) => {
-                    reach.tests.iter().chain(reach.witnesses.iter().flatten()).map(|&test| places[test]).collect()
+                    reach.tests.iter().chain(reach.required_tests.iter().flatten()).map(|&test| places[test]).collect()
                 }
                 Route::Plain(_) => (0..files.len()).collect(),
                 Route::Unviable(_) | Route::Ignored(_) => BTreeSet::new(),
@@ -133,7 +133,7 @@ impl FastEngine {
         let mutants =
             self.mutants.iter().zip(&self.routes).map(|(it, route)| (it.id.clone(), group_of(route))).collect();
         let groups: BTreeMap<usize, Vec<usize>> = groups.into_iter().map(|(group, number)| (number, group)).collect();
-        Reaches { files, groups: groups.into_values().collect(), mutants }
+        FileReach { files, groups: groups.into_values().collect(), mutants }
     }
 
     /// The judgement, if the trace alone gives it.
@@ -153,7 +153,7 @@ impl FastEngine {
     /// A guess: most mutants die at an early test, and one in five must pass them all.
     pub fn expected_time(&self, mutant: usize) -> Duration {
         let Route::Fast(reach) = &self.routes[mutant] else { return Duration::ZERO };
-        let tests = reach.witnesses.as_ref().unwrap_or(&reach.tests);
+        let tests = reach.required_tests.as_ref().unwrap_or(&reach.tests);
         let trace = self.trace.read().unwrap();
         let quickest = tests.iter().map(|&test| trace.tests[test].duration).min().unwrap_or_default();
         quickest + plan::duration(&trace, tests) / 4
@@ -163,9 +163,9 @@ impl FastEngine {
         self.trace.read().unwrap().suite_time
     }
 
-    pub fn judge(&self, mutant: usize, runner: &mut dyn Runner, bench: &mut Bench) -> Judgement {
+    pub fn judge(&self, mutant: usize, runner: &mut dyn Runner, env: &mut WorkerEnv) -> Judgement {
         let Route::Fast(reach) = &self.routes[mutant] else { unreachable!("only fast mutants are queued for trials") };
-        let mut case = Case { engine: self, mutant, runner, bench };
+        let mut case = Case { engine: self, mutant, runner, env };
         (0..ATTEMPTS)
             .find_map(|_| case.follow_plan(reach))
             .unwrap_or_else(|| Judgement::NeedsPlain("its tests are unsteady".to_owned()))

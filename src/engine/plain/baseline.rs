@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Attempt, PlainEngine, UNNAMED, named};
-use crate::language::{Stage, SuiteResult};
-use crate::model::Obstacle;
+use crate::adapter::{Stage, SuiteResult};
+use crate::model::ProjectError;
 use crate::sandbox::Interference;
-use crate::system::{self, Command, Ending, Finished, Limits};
+use crate::system::{self, Command, ExitReason, Limits, ProcessOutput};
 
 /// A failing baseline is run this often at the least.
 const LEAST_FAILURES: usize = 3;
@@ -33,11 +33,11 @@ impl PlainEngine {
             let problem =
                 format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
             let remedy = self.setting("Mend the build, or give a command that builds it", "build = \"…\"");
-            let interference = self.bench.sandbox.take_interference();
-            return Err(self.blame_isolation(Obstacle::new(problem, remedy), interference, &built.output));
+            let interference = self.env.sandbox.take_interference();
+            return Err(self.blame_isolation(ProjectError::new(problem, remedy), interference, &built.output));
         }
         self.build_time = built.elapsed;
-        self.bench.sandbox.keep_built_files()
+        self.env.sandbox.keep_built_files()
     }
 
     pub(super) fn test_baseline(&mut self) -> Result<()> {
@@ -48,13 +48,13 @@ impl PlainEngine {
         loop {
             let commands = self.test_commands(Stage::Baseline)?;
             let shown = commands.iter().map(shown).collect::<Vec<_>>().join(" && ");
-            let run = || system::run_in_turn(commands, self.bench.limits(Limits::SETUP.time));
+            let run = || system::run_in_turn(commands, self.env.limits(Limits::SETUP.time));
             let finished =
                 if runs.iter().all(Vec::is_empty) { reliability.trial(run) } else { reliability.alone(run) }?;
             let result = self.read(Stage::Baseline, &finished);
-            self.bench.sandbox.keep_installed_files()?;
+            self.env.sandbox.keep_installed_files()?;
             self.clean_up()?;
-            let latest = self.bench.sandbox.take_interference().filter(|_| !finished.succeeded());
+            let latest = self.env.sandbox.take_interference().filter(|_| !finished.succeeded());
             let is_redirected = matches!(latest, Some(Interference::Redirected(_)));
             interference = latest.or(interference);
             if is_redirected && free_tries > 0 {
@@ -66,7 +66,7 @@ impl PlainEngine {
             runs.push(match result {
                 SuiteResult::Passed | SuiteResult::NoTests => Vec::new(),
                 SuiteResult::Failed(tests) => named(tests),
-                SuiteResult::Unviable(_) | SuiteResult::Doubt(_) => named(Vec::new()),
+                SuiteResult::Unviable(_) | SuiteResult::Inconclusive(_) => named(Vec::new()),
             });
             // A test that has passed once does not keep failing.
             let mut always = runs[0].clone();
@@ -92,35 +92,35 @@ impl PlainEngine {
         }
     }
 
-    fn failing_baseline(&self, tests: &[String], runs: usize, command: &str, last: &Finished) -> Obstacle {
+    fn failing_baseline(&self, tests: &[String], runs: usize, command: &str, last: &ProcessOutput) -> ProjectError {
         let tests: Vec<String> = tests.iter().filter(|test| *test != UNNAMED).cloned().collect();
         let named: String = tests.iter().take(20).map(|test| format!("  {test}\n")).collect();
         let problem = format!(
             "Its tests fail with no mutant, in each of {runs} runs.\n{named}`{command}` said:\n{}",
             last.last_lines(SHOWN_LINES)
         );
-        let is_own_runner = self.bench.project.settings.command.is_none();
-        let missing = self.harness.missing_dependency(&self.bench, &last.output).filter(|_| is_own_runner);
+        let is_own_runner = self.env.project.settings.command.is_none();
+        let missing = self.harness.missing_dependency(&self.env, &last.output).filter(|_| is_own_runner);
         let remedy = match self.harness.args_to_leave_out(&tests).filter(|_| is_own_runner && !tests.is_empty()) {
-            None if !is_own_runner && last.ending == Ending::Exited(NO_SUCH_PROGRAM) => {
+            None if !is_own_runner && last.ending == ExitReason::Exited(NO_SUCH_PROGRAM) => {
                 "Install the program, or mend the project's `command` in polymut.toml.".to_owned()
             }
             Some(more) => {
-                let args = self.bench.project.settings.args_with(more);
+                let args = self.env.project.settings.args_with(more);
                 self.setting("Mend these tests, or leave them out", &format!("args = {}", toml::Value::from(args)))
             }
-            None if !self.bench.project.settings.args.is_empty() => {
+            None if !self.env.project.settings.args.is_empty() => {
                 "Mend the tests, or the project's `args` in polymut.toml.".to_owned()
             }
             None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
         };
         let remedy = missing.map(|missing| format!("{missing}\nOr else: {remedy}")).unwrap_or(remedy);
-        Obstacle { failing_tests: tests, ..Obstacle::new(problem, remedy) }
+        ProjectError { failing_tests: tests, ..ProjectError::new(problem, remedy) }
     }
 
     /// Tests that pass with every source file broken run other code, and under them every mutant would survive.
     pub(super) fn prove_that_the_copy_runs(&mut self) -> Result<()> {
-        let project = self.bench.project.clone();
+        let project = self.env.project.clone();
         let broken = project.sources.iter().map(|path| (path.as_str(), BROKEN_SOURCE.to_owned())).collect();
         if matches!(self.with_files(broken, |engine, stage| engine.attempt(stage))?, Attempt::Read(SuiteResult::Passed))
         {
@@ -131,7 +131,7 @@ impl PlainEngine {
                 "build = \"…\"",
             );
             // A container or a daemon outside the sandbox finds the user's own files at the repository's path.
-            let obstacle = Obstacle::new(problem, remedy);
+            let obstacle = ProjectError::new(problem, remedy);
             return Err(if project.settings.has_custom_command() {
                 self.blame_overlay(obstacle)
             } else {
@@ -142,7 +142,7 @@ impl PlainEngine {
     }
 
     fn setting(&self, advice: &str, setting: &str) -> String {
-        let path = toml::Value::from(self.bench.project.path.as_str());
+        let path = toml::Value::from(self.env.project.path.as_str());
         format!("{advice} in polymut.toml:\n  [[project]]\n  path = {path}\n  {setting}")
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::PlainEngine;
-use crate::language::{Stage, SuiteResult};
+use crate::adapter::{Stage, SuiteResult};
 use crate::sandbox::Interference;
-use crate::system::{self, Command, Ending, Finished, Limits};
+use crate::system::{self, Command, ExitReason, Limits, ProcessOutput};
 
 /// A build's time swings more than a suite's, since a mutant can make it rebuild more.
 const BUILD_GRACE: Duration = Duration::from_secs(60);
@@ -19,54 +19,56 @@ impl PlainEngine {
         let Some(build) = self.build_command(stage)? else { return Ok(None) };
         let time = self.timeouts.last(self.build_time) + BUILD_GRACE;
         let built = system::run(build, Limits { time, ..Limits::SETUP })?;
-        self.bench.sandbox.keep_built_files()?;
+        self.env.sandbox.keep_built_files()?;
         let denied = self.doubt_from_interference().filter(|_| !built.succeeded());
         Ok(match built.ending {
             _ if denied.is_some() => denied,
-            _ if built.ran_out_of_space() => Some(SuiteResult::Doubt(OUT_OF_SPACE.to_owned())),
-            Ending::Exited(0) => None,
-            Ending::Exited(_) => Some(SuiteResult::Unviable(first_error(&built))),
-            Ending::TimedOut => Some(SuiteResult::Unviable("the build never ends".to_owned())),
-            Ending::Signalled(signal) => Some(SuiteResult::Doubt(format!("signal {signal} ended the build"))),
+            _ if built.ran_out_of_space() => Some(SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned())),
+            ExitReason::Exited(0) => None,
+            ExitReason::Exited(_) => Some(SuiteResult::Unviable(first_error(&built))),
+            ExitReason::TimedOut => Some(SuiteResult::Unviable("the build never ends".to_owned())),
+            ExitReason::Signalled(signal) => {
+                Some(SuiteResult::Inconclusive(format!("signal {signal} ended the build")))
+            }
         })
     }
 
     /// If the sandbox interfered with the last command, its failure may be due to that and not to the mutant.
     pub(super) fn doubt_from_interference(&self) -> Option<SuiteResult> {
-        let (Interference::Denied(path) | Interference::Redirected(path)) = self.bench.sandbox.take_interference()?;
+        let (Interference::Denied(path) | Interference::Redirected(path)) = self.env.sandbox.take_interference()?;
         let path = path.display();
-        Some(SuiteResult::Doubt(format!(
+        Some(SuiteResult::Inconclusive(format!(
             "it was kept from writing {path}, so the failure that followed proves nothing"
         )))
     }
 
     pub(super) fn build_command(&self, stage: Stage) -> Result<Option<Command>> {
-        match &self.bench.project.settings.build {
-            Some(line) => Ok(Some(self.bench.shell(line, &[]))),
-            None => self.harness.build(&self.bench, stage),
+        match &self.env.project.settings.build {
+            Some(line) => Ok(Some(self.env.shell(line, &[]))),
+            None => self.harness.build(&self.env, stage),
         }
     }
 
     pub(super) fn test_commands(&self, stage: Stage) -> Result<Vec<Command>> {
-        let settings = &self.bench.project.settings;
+        let settings = &self.env.project.settings;
         match &settings.command {
-            Some(line) => Ok(vec![self.bench.shell(line, &settings.args)]),
-            None => self.harness.test(&self.bench, stage),
+            Some(line) => Ok(vec![self.env.shell(line, &settings.args)]),
+            None => self.harness.test(&self.env, stage),
         }
     }
 
-    pub(super) fn read(&self, stage: Stage, finished: &Finished) -> SuiteResult {
+    pub(super) fn read(&self, stage: Stage, finished: &ProcessOutput) -> SuiteResult {
         match finished.ending {
-            Ending::TimedOut => SuiteResult::Failed(Vec::new()),
-            _ if finished.ran_out_of_space() => SuiteResult::Doubt(OUT_OF_SPACE.to_owned()),
-            _ if self.bench.project.settings.command.is_none() => self.harness.read(&self.bench, stage, finished),
-            Ending::Exited(0) => SuiteResult::Passed,
+            ExitReason::TimedOut => SuiteResult::Failed(Vec::new()),
+            _ if finished.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
+            _ if self.env.project.settings.command.is_none() => self.harness.read(&self.env, stage, finished),
+            ExitReason::Exited(0) => SuiteResult::Passed,
             _ => SuiteResult::Failed(Vec::new()),
         }
     }
 }
 
-fn first_error(build: &Finished) -> String {
+fn first_error(build: &ProcessOutput) -> String {
     let line = build
         .output
         .lines()

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::PlainEngine;
-use crate::model::Obstacle;
+use crate::model::ProjectError;
 use crate::sandbox::{Interference, LEVEL_VARIABLE, Level, WRITABLE_VARIABLE};
 
 /// How runtimes word the errors that only an overlay causes: `EXDEV`, `EROFS` and `EOVERFLOW`.
 const OVERLAY_ERRORS: &[&str] = &["cross-device link", "read-only file system", "too large for defined data type"];
 
-/// The context of an [`Obstacle`] that the guarded level may not have.
+/// The context of an [`ProjectError`] that the guarded level may not have.
 #[derive(Debug)]
 pub struct OverlayFailure;
 
@@ -23,21 +23,21 @@ impl PlainEngine {
     /// Adds advice to the obstacle of a command that printed this `output`, if the sandbox may have caused it.
     pub(super) fn blame_isolation(
         &self,
-        obstacle: Obstacle,
+        obstacle: ProjectError,
         interference: Option<Interference>,
         output: &str,
     ) -> anyhow::Error {
         let output = output.to_lowercase();
         let advice = match interference {
             Some(Interference::Denied(path) | Interference::Redirected(path)) => {
-                let way_out = match path.starts_with(&self.bench.root) {
+                let way_out = match path.starts_with(&self.env.root) {
                     true => "Have the tests use a relative path".to_owned(),
                     false => format!("If the tests may change that, name its folder in {WRITABLE_VARIABLE}"),
                 };
                 format!("The sandbox kept a process from writing {}. {way_out}.", path.display())
             }
             None if OVERLAY_ERRORS.iter().any(|words| output.contains(words)) => return self.blame_overlay(obstacle),
-            None if self.bench.sandbox.level() == Level::Guarded && output.contains("symbolic link") => {
+            None if self.env.sandbox.level() == Level::Guarded && output.contains("symbolic link") => {
                 format!(
                     "Links stand in for large folders in this sandbox. {LEVEL_VARIABLE}=copy copies them, but guards no absolute path."
                 )
@@ -48,8 +48,8 @@ impl PlainEngine {
     }
 
     /// Marks an obstacle as an [`OverlayFailure`], if the sandbox is an overlay.
-    pub(super) fn blame_overlay(&self, obstacle: Obstacle) -> anyhow::Error {
-        if self.bench.sandbox.level() != Level::Overlay {
+    pub(super) fn blame_overlay(&self, obstacle: ProjectError) -> anyhow::Error {
+        if self.env.sandbox.level() != Level::Overlay {
             return obstacle.into();
         }
         let advice = format!("The overlay may be the cause, so try {LEVEL_VARIABLE}=guarded.");
@@ -57,6 +57,6 @@ impl PlainEngine {
     }
 }
 
-fn with_advice(obstacle: Obstacle, advice: &str) -> Obstacle {
-    Obstacle { remedy: format!("{advice}\nOr else: {}", obstacle.remedy), ..obstacle }
+fn with_advice(obstacle: ProjectError, advice: &str) -> ProjectError {
+    ProjectError { remedy: format!("{advice}\nOr else: {}", obstacle.remedy), ..obstacle }
 }

@@ -14,9 +14,9 @@ pub use isolation::OverlayFailure;
 
 use super::diagnosis::UNTRACED_ADVICE;
 use super::{Reliability, Timeouts};
-use crate::language::{Bench, Harness, Stage, SuiteResult};
+use crate::adapter::{Harness, Stage, SuiteResult, WorkerEnv};
 use crate::model::{Diagnosis, Engine, Mutant, Status, TestName, Verdict};
-use crate::system::{self, Ending};
+use crate::system::{self, ExitReason};
 
 /// Stands for the tests of a runner that does not name them.
 const UNNAMED: &str = "(a test that the runner did not name)";
@@ -34,7 +34,7 @@ pub enum Proof {
 /// The engine in one sandbox, whose baseline has passed.
 pub struct PlainEngine {
     harness: Arc<dyn Harness>,
-    pub bench: Bench,
+    pub env: WorkerEnv,
     timeouts: Timeouts,
     reliability: Arc<Reliability>,
     build_time: Duration,
@@ -54,26 +54,18 @@ impl PlainEngine {
     /// Runs the baseline. An obstacle among the errors says why the project cannot be judged.
     pub fn start(
         harness: Arc<dyn Harness>,
-        bench: Bench,
+        env: WorkerEnv,
         timeouts: Timeouts,
         reliability: Arc<Reliability>,
         proof: Proof,
     ) -> Result<Self> {
         let (build_time, suite_time) = Default::default();
-        let mut engine = Self {
-            harness,
-            bench,
-            timeouts,
-            reliability,
-            build_time,
-            suite_time,
-            has_tests: true,
-            restored: Vec::new(),
-        };
+        let mut engine =
+            Self { harness, env, timeouts, reliability, build_time, suite_time, has_tests: true, restored: Vec::new() };
         engine.build_baseline()?;
         engine.test_baseline()?;
-        engine.harness.fill_cache(&engine.bench);
-        engine.bench.sandbox.admit_mutants()?;
+        engine.harness.fill_cache(&engine.env);
+        engine.env.sandbox.admit_mutants()?;
         if engine.has_tests && proof == Proof::Needed {
             engine.prove_that_the_copy_runs()?;
         }
@@ -125,7 +117,7 @@ impl PlainEngine {
             }
             Attempt::Read(SuiteResult::Unviable(message)) => verdict(Status::CompileError).because(message),
             Attempt::Read(SuiteResult::NoTests) => verdict(Status::RuntimeError).because("no test ran"),
-            Attempt::Read(SuiteResult::Doubt(reason)) => verdict(Status::RuntimeError).because(reason),
+            Attempt::Read(SuiteResult::Inconclusive(reason)) => verdict(Status::RuntimeError).because(reason),
         })
     }
 
@@ -152,9 +144,9 @@ impl PlainEngine {
             std::mem::replace(&mut self.restored, files.iter().map(|(path, _)| (*path).to_owned()).collect());
         let changed: BTreeSet<&str> =
             files.iter().map(|(path, _)| *path).chain(restored.iter().map(String::as_str)).collect();
-        let written = files.iter().try_for_each(|(path, text)| self.bench.sandbox.write(path, text));
+        let written = files.iter().try_for_each(|(path, text)| self.env.sandbox.write(path, text));
         let result = written.and_then(|()| work(self, Stage::Trial(&Vec::from_iter(changed))));
-        files.iter().try_for_each(|(path, _)| self.bench.sandbox.restore(path))?;
+        files.iter().try_for_each(|(path, _)| self.env.sandbox.restore(path))?;
         result
     }
 
@@ -172,7 +164,7 @@ impl PlainEngine {
         if repeats_the_earlier {
             return Ok(attempt);
         }
-        if matches!(attempt, Attempt::TimedOut | Attempt::Read(SuiteResult::Doubt(_) | SuiteResult::NoTests)) {
+        if matches!(attempt, Attempt::TimedOut | Attempt::Read(SuiteResult::Inconclusive(_) | SuiteResult::NoTests)) {
             attempt = self.attempt(stage)?;
         }
         for _ in 0..TRIAL_TRIES {
@@ -204,11 +196,11 @@ impl PlainEngine {
 
     fn test(&mut self, stage: Stage) -> Result<Attempt> {
         let finished =
-            system::run_in_turn(self.test_commands(stage)?, self.bench.limits(self.timeouts.last(self.suite_time)))?;
+            system::run_in_turn(self.test_commands(stage)?, self.env.limits(self.timeouts.last(self.suite_time)))?;
         let denied = self.doubt_from_interference().filter(|_| !finished.succeeded());
         let attempt = match finished.ending {
             _ if let Some(doubt) = denied => Attempt::Read(doubt),
-            Ending::TimedOut => Attempt::TimedOut,
+            ExitReason::TimedOut => Attempt::TimedOut,
             _ => Attempt::Read(self.read(stage, &finished)),
         };
         self.clean_up()?;
@@ -216,8 +208,8 @@ impl PlainEngine {
     }
 
     fn clean_up(&mut self) -> Result<()> {
-        self.bench.sandbox.tidy()?;
-        self.bench.sandbox.empty_temporary()
+        self.env.sandbox.reset()?;
+        self.env.sandbox.clear_temp_dir()
     }
 }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::language::Isolation;
-use crate::model::{Mutant, Reach, TestId, Trace, Warmth};
+use crate::adapter::Isolation;
+use crate::model::{Mutant, Reach, RequiredIsolation, TestId, Trace};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Step {
@@ -21,9 +21,9 @@ const STEPS_PER_TRY: u32 = 8;
 /// The steps to take until one gives a verdict. `likeliest` is what [`Killers::rank`] gives.
 pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
     let independent = || likeliest.iter().copied().filter(|&test| !trace.tests[test].needs_order);
-    let keeps_order = reach.witnesses.is_some() || independent().count() < likeliest.len();
-    let mut judges = reach.witnesses.clone().unwrap_or_else(|| likeliest.to_vec());
-    if reach.witnesses.is_none() && keeps_order {
+    let keeps_order = reach.required_tests.is_some() || independent().count() < likeliest.len();
+    let mut judges = reach.required_tests.clone().unwrap_or_else(|| likeliest.to_vec());
+    if reach.required_tests.is_none() && keeps_order {
         judges.sort_unstable();
     }
     judges.retain(|&test| !trace.tests[test].flaky);
@@ -31,13 +31,13 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
     let step = |tests, isolation, conclusive| Step { tests, isolation, conclusive };
     let cost = duration(trace, &judges);
     let mut steps = Vec::new();
-    match reach.warmth {
-        Warmth::Everything => steps.push(step(judges.clone(), Isolation::Warm, true)),
-        Warmth::KillsOnly => {
+    match reach.isolation {
+        RequiredIsolation::Warm => steps.push(step(judges.clone(), Isolation::Warm, true)),
+        RequiredIsolation::FreshToSurvive => {
             let budget = trace.warm_budget.map_or(Duration::MAX, |least| least.max(cost / STEPS_PER_TRY));
             steps.push(step(within(trace, budget, independent()), Isolation::Warm, false));
         }
-        Warmth::Nothing if keeps_order && judges.len() > 1 => {
+        RequiredIsolation::Fresh if keeps_order && judges.len() > 1 => {
             steps.push(step(independent().take(1).collect(), Isolation::Fresh, false));
             let mut guesses = within(trace, cost / STEPS_PER_TRY, independent());
             guesses.sort_unstable();
@@ -45,7 +45,7 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
                 steps.push(step(guesses, Isolation::Fresh, false));
             }
         }
-        Warmth::Nothing => {}
+        RequiredIsolation::Fresh => {}
     }
     steps.push(step(judges, Isolation::Fresh, true));
     steps.retain(|step| !step.tests.is_empty());
@@ -107,8 +107,10 @@ impl Killers {
         let mut cases: HashMap<&str, usize> = HashMap::new();
         let mut ranked = [&reach.tests[..], &reach.guesses].concat();
         // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
-        if let (Warmth::Nothing, Some(witnesses), Some(in_file)) = (reach.warmth, &reach.witnesses, nearby[2]) {
-            ranked.extend(witnesses.iter().filter(|test| in_file.contains_key(test)));
+        if let (RequiredIsolation::Fresh, Some(required_tests), Some(in_file)) =
+            (reach.isolation, &reach.required_tests, nearby[2])
+        {
+            ranked.extend(required_tests.iter().filter(|test| in_file.contains_key(test)));
             ranked.sort_unstable();
             ranked.dedup();
         }

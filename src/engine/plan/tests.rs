@@ -14,51 +14,55 @@ fn trace() -> Trace {
     Trace { tests: (0..40).map(test).collect(), warm_budget, suite_time, ..Trace::default() }
 }
 
-fn plan(warmth: Warmth, witnesses: Option<Vec<TestId>>, likeliest: &[TestId]) -> Vec<(Vec<TestId>, Isolation, bool)> {
-    let reach = Reach { warmth, witnesses, ..Reach::default() };
+fn plan(
+    isolation: RequiredIsolation,
+    required_tests: Option<Vec<TestId>>,
+    likeliest: &[TestId],
+) -> Vec<(Vec<TestId>, Isolation, bool)> {
+    let reach = Reach { isolation, required_tests, ..Reach::default() };
     steps(&trace(), &reach, likeliest).into_iter().map(|step| (step.tests, step.isolation, step.conclusive)).collect()
 }
 
 #[test]
 fn a_warm_try_is_short_and_never_makes_a_survivor() {
     let expected = [(vec![5, 1], Isolation::Warm, false), (vec![5, 1, 0], Isolation::Fresh, true)];
-    assert_eq!(plan(Warmth::KillsOnly, None, &[5, 1, 0]), expected);
+    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &[5, 1, 0]), expected);
 }
 
 #[test]
 fn a_test_that_needs_order_puts_all_in_order() {
     let expected = [(vec![4], Isolation::Warm, false), (vec![2, 4], Isolation::Fresh, true)];
-    assert_eq!(plan(Warmth::KillsOnly, None, &[4, 2]), expected);
+    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &[4, 2]), expected);
 }
 
 #[test]
 fn witnesses_decide_after_one_guess_and_flaky_ones_are_left_out() {
     let expected = [(vec![4], Isolation::Fresh, false), (vec![1, 2, 4], Isolation::Fresh, true)];
-    assert_eq!(plan(Warmth::Nothing, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
+    assert_eq!(plan(RequiredIsolation::Fresh, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
 }
 
 #[test]
 fn before_many_witnesses_the_likeliest_few_are_tried_in_their_own_order() {
-    let steps = plan(Warmth::Nothing, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
+    let steps = plan(RequiredIsolation::Fresh, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
     let tries = [(vec![30], Isolation::Fresh, false), (vec![5, 7, 21, 30], Isolation::Fresh, false)];
     assert_eq!((&steps[..2], steps.len()), (&tries[..], 3));
 }
 
 #[test]
 fn nothing_runs_for_a_mutant_that_no_test_reaches() {
-    assert_eq!(plan(Warmth::Everything, None, &[]), []);
+    assert_eq!(plan(RequiredIsolation::Warm, None, &[]), []);
 }
 
 #[test]
 fn a_runner_that_resets_all_state_needs_no_fresh_trial_for_a_survivor() {
-    assert_eq!(plan(Warmth::Everything, None, &[5, 1])[0], (vec![5, 1], Isolation::Warm, true));
-    assert_eq!(plan(Warmth::Nothing, None, &[5, 1]), [(vec![5, 1], Isolation::Fresh, true)]);
-    assert_eq!(plan(Warmth::Nothing, Some(vec![5]), &[5]), [(vec![5], Isolation::Fresh, true)]);
+    assert_eq!(plan(RequiredIsolation::Warm, None, &[5, 1])[0], (vec![5, 1], Isolation::Warm, true));
+    assert_eq!(plan(RequiredIsolation::Fresh, None, &[5, 1]), [(vec![5, 1], Isolation::Fresh, true)]);
+    assert_eq!(plan(RequiredIsolation::Fresh, Some(vec![5]), &[5]), [(vec![5], Isolation::Fresh, true)]);
 }
 
 #[test]
 fn a_warm_try_grows_to_an_eighth_of_the_cost() {
-    assert_eq!(plan(Warmth::KillsOnly, None, &Vec::from_iter(8..40))[0].0, [8, 9, 10, 11]);
+    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &Vec::from_iter(8..40))[0].0, [8, 9, 10, 11]);
 }
 
 #[test]
@@ -101,6 +105,6 @@ fn the_nearest_killers_come_first_and_second_cases_last() {
     let at_import = Reach { guesses: vec![0, 8], ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &at_import), [8, 0]);
 
-    let runs_once = Reach { tests: vec![0, 8], witnesses: Some((0..9).collect()), ..Reach::default() };
+    let runs_once = Reach { tests: vec![0, 8], required_tests: Some((0..9).collect()), ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &runs_once), [8, 7, 6, 0]);
 }

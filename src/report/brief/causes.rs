@@ -2,21 +2,21 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Judged, Part, ProjectResult, Results, Span, Status};
+use crate::model::{FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
 use crate::report::ranking::rank;
 
 pub struct Cause<'a> {
     pub project: &'a ProjectResult,
     pub function: Option<Span>,
     /// The one to show comes first.
-    pub survivors: Vec<&'a Judged>,
+    pub survivors: Vec<&'a MutantResult>,
 }
 
 /// The most useful first, and last those on which somebody has said that no test is due.
-pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&Judged) -> bool) -> Vec<Cause<'a>> {
+pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<Cause<'a>> {
     let mut causes = Vec::new();
     for project in &results.projects {
-        for part in project.file_readings().flat_map(|file| file.parts) {
+        for part in project.file_metrics().flat_map(|file| file.parts) {
             for mut survivors in groups(&part) {
                 survivors.retain(|mutant| !mutant.is_triaged_out() && is_wanted(mutant));
                 survivors.sort_by_key(|mutant| rank(mutant));
@@ -33,13 +33,13 @@ pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&Judged) -> bool) -> 
 }
 
 /// A survivor joins the one before it if that holds it or shares its line, or if no test runs the code from there to here.
-fn groups<'a>(part: &Part<'a>) -> Vec<Vec<&'a Judged>> {
-    let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&Judged>>::new(), false);
+fn groups<'a>(part: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
+    let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
     for &mutant in
         part.mutants.iter().filter(|mutant| mutant.verdict.status.is_detected() || mutant.verdict.status.is_survivor())
     {
         let is_unreached = mutant.verdict.status == Status::NoCoverage;
-        let joins = |group: &&mut Vec<&Judged>| {
+        let joins = |group: &&mut Vec<&MutantResult>| {
             is_unreached && is_unreached_stretch && part.function.is_some()
                 || group.iter().any(|other| other.span.contains(mutant.span) || other.line() == mutant.line())
         };

@@ -12,7 +12,7 @@ use super::diff::changed_lines;
 use super::finding::{explanation, short_diff, test_label};
 use super::printable;
 use super::text::counted;
-use crate::model::{Decision, Diagnosis, Judged, Operator, ProjectResult, Span, name_of};
+use crate::model::{Diagnosis, MutantResult, Operator, ProjectResult, Span, TriageDecision, name_of};
 
 pub use causes::{Cause, causes};
 
@@ -52,13 +52,13 @@ pub struct Change<'a> {
     after: String,
     diagnosis: Option<Diagnosis>,
     advice: Option<&'a str>,
-    triage: Option<&'a Decision>,
+    triage: Option<&'a TriageDecision>,
     #[serde(skip)]
-    mutant: &'a Judged,
+    mutant: &'a MutantResult,
 }
 
 impl<'a> Change<'a> {
-    pub fn new(mutant: &'a Judged) -> Self {
+    pub fn new(mutant: &'a MutantResult) -> Self {
         let ((old, new), verdict) = (changed_lines(mutant), &mutant.verdict);
         Self {
             id: &mutant.id,
@@ -157,7 +157,7 @@ impl<'a> Brief<'a> {
 }
 
 /// The files of the tests that reach these mutants, the commonest first.
-fn files_reaching<'a>(mutants: impl Iterator<Item = &'a Judged>) -> impl Iterator<Item = String> {
+fn files_reaching<'a>(mutants: impl Iterator<Item = &'a MutantResult>) -> impl Iterator<Item = String> {
     let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
     let files = mutants.flat_map(|mutant| &mutant.verdict.reached_by).filter_map(|test| test.file.as_ref());
     files.for_each(|file| *counts.entry(file).or_default() += 1);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::Row;
-use crate::model::{Reading, Status, Tally};
+use crate::model::{Metrics, Status, StatusCounts};
 
 const KNOWN: &str =
     "it is no whole report of polymut's, Stryker's or PIT's. Give a report.json, mutation.json or mutations.xml";
@@ -40,15 +40,15 @@ pub(super) fn stryker(text: &str) -> Result<Vec<Row>> {
     let tool = report.framework.map_or("Stryker".to_owned(), |framework| framework.name);
     let root = report.project_root.unwrap_or_default();
     let repository = root.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default();
-    let mut languages: BTreeMap<&str, Tally> = BTreeMap::new();
+    let mut languages: BTreeMap<&str, StatusCounts> = BTreeMap::new();
     for file in report.files.values() {
         let language = if file.language == "javascript" { "typescript" } else { &file.language };
-        let tally = languages.entry(language).or_default();
-        file.mutants.iter().for_each(|mutant| tally.count(mutant.status));
+        let counts = languages.entry(language).or_default();
+        file.mutants.iter().for_each(|mutant| counts.count(mutant.status));
     }
     Ok(languages
         .into_iter()
-        .map(|(language, tally)| Row { repository: repository.to_owned(), ..row(&tool, language, tally) })
+        .map(|(language, counts)| Row { repository: repository.to_owned(), ..row(&tool, language, counts) })
         .collect())
 }
 
@@ -71,14 +71,14 @@ pub(super) fn pit(text: &str) -> Result<Vec<Row>> {
     )])
 }
 
-fn row(tool: &str, language: &str, tally: Tally) -> Row {
-    let partial = tally.of(Status::Pending) > 0;
+fn row(tool: &str, language: &str, counts: StatusCounts) -> Row {
+    let partial = counts.of(Status::Pending) > 0;
     Row {
         project: ".".to_owned(),
         language: language.to_owned(),
         tool: tool.to_owned(),
         partial,
         notes: [format!("by {tool}")].into_iter().chain(partial.then(|| "partial: unfinished".to_owned())).collect(),
-        ..Row::with_figures(&Reading { tally, ..Reading::default() })
+        ..Row::with_figures(&Metrics { counts, ..Metrics::default() })
     }
 }

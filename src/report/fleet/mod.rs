@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::json;
-use crate::model::{ProjectResult, Reading, Results, Status};
+use crate::model::{Metrics, ProjectResult, Results, Status};
 
 pub use formats::Format;
 
@@ -82,22 +82,22 @@ pub fn standings(rows: Vec<Row>) -> Vec<Standing> {
 }
 
 impl Row {
-    fn with_figures(reading: &Reading) -> Self {
+    fn with_figures(metrics: &Metrics) -> Self {
         Self {
-            line_coverage: reading.coverage(),
-            score: reading.tally.score(),
-            covered_score: reading.tally.covered_score(),
-            gap: reading.gap(),
-            detected: reading.tally.detected(),
-            survivors: reading.tally.survivors(),
+            line_coverage: metrics.coverage(),
+            score: metrics.counts.score(),
+            covered_score: metrics.counts.covered_score(),
+            gap: metrics.gap(),
+            detected: metrics.counts.detected(),
+            survivors: metrics.counts.survivors(),
             ..Self::default()
         }
     }
 
     fn of(results: &Results, project: &ProjectResult) -> Self {
-        let (extent, tally) = (&results.extent, project.tally());
-        let is_unfinished = tally.of(Status::RuntimeError) > 0
-            || tally.of(Status::Pending) > 0 && (extent.is_cut_short || !extent.is_sample && extent.shard.is_none());
+        let (extent, counts) = (&results.extent, project.counts());
+        let is_unfinished = counts.of(Status::RuntimeError) > 0
+            || counts.of(Status::Pending) > 0 && (extent.is_cut_short || !extent.is_sample && extent.shard.is_none());
         let limits = [
             project.obstacle.as_ref().map(|_| "not judged".to_owned()),
             extent.since.as_ref().map(|reference| format!("since {reference}")),
@@ -107,7 +107,7 @@ impl Row {
         ];
         let limits: Vec<String> = limits.into_iter().flatten().collect();
         let margin =
-            tally.interval().map(|[least, most]| format!(" (±{:.0})", (most - least) / 2.0)).unwrap_or_default();
+            counts.interval().map(|[least, most]| format!(" (±{:.0})", (most - least) / 2.0)).unwrap_or_default();
         let sample = extent.is_sample.then(|| format!("sampled{margin}"));
         let part = (!limits.is_empty()).then(|| format!("partial: {}", limits.join(", ")));
         Self {
@@ -122,7 +122,7 @@ impl Row {
             notes: sample.into_iter().chain(part).collect(),
             finished_at: results.origin.finished_at.clone(),
             commit: results.origin.commit.clone(),
-            ..Self::with_figures(&if project.obstacle.is_none() { project.reading() } else { Reading::default() })
+            ..Self::with_figures(&if project.obstacle.is_none() { project.metrics() } else { Metrics::default() })
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Pattern, Reading};
+use crate::model::{Metrics, RiskPattern};
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -11,17 +11,17 @@ pub(super) struct Figures {
     score: Option<f64>,
     covered_score: Option<f64>,
     gap: Option<f64>,
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<RiskPattern>,
 }
 
 impl Figures {
-    pub fn new(reading: &Reading) -> Self {
+    pub fn new(metrics: &Metrics) -> Self {
         Self {
-            line_coverage: reading.coverage(),
-            score: reading.tally.score(),
-            covered_score: reading.tally.covered_score(),
-            gap: reading.gap(),
-            pattern: reading.pattern(),
+            line_coverage: metrics.coverage(),
+            score: metrics.counts.score(),
+            covered_score: metrics.counts.covered_score(),
+            gap: metrics.gap(),
+            pattern: metrics.pattern(),
         }
     }
 }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::Figures;
 use super::mutant::MutantEntry;
-use crate::model::{FileReading, FileResult, Lines, Location, Part, ProjectResult, Routine, Source, TestName};
+use crate::model::{
+    FileMetrics, FileResult, FunctionMetrics, FunctionResult, LineCoverage, Location, ProjectResult, Source, TestName,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,7 +19,7 @@ pub(super) struct FileEntry {
     pub project: String,
     #[serde(flatten, skip_deserializing)]
     figures: Figures,
-    lines: Option<Lines>,
+    lines: Option<LineCoverage>,
     #[serde(default)]
     functions: Vec<FunctionEntry>,
     #[serde(default)]
@@ -39,20 +41,20 @@ struct FunctionEntry {
 }
 
 impl FileEntry {
-    pub fn new(project: &ProjectResult, file: &FileReading, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
+    pub fn new(project: &ProjectResult, file: &FileMetrics, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
         let FileResult { source, error_paths, lines, .. } = file.file;
-        let function = |part: &Part| {
-            let Routine { name, span, body, complexity } = part.function?.clone();
-            let mut figures = Figures::new(&part.reading);
+        let function = |part: &FunctionMetrics| {
+            let FunctionResult { name, span, body, complexity } = part.function?.clone();
+            let mut figures = Figures::new(&part.metrics);
             figures.pattern = part.pattern();
             let (location, body, survivors) =
-                (source.location(span), source.location(body), part.reading.tally.survivors());
+                (source.location(span), source.location(body), part.metrics.counts.survivors());
             Some(FunctionEntry { name, location, body, complexity, crap: part.crap(), survivors, figures })
         };
         Self {
             language: project.language.clone(),
             project: project.path.clone(),
-            figures: Figures::new(&file.reading),
+            figures: Figures::new(&file.metrics),
             lines: lines.clone(),
             functions: file.parts.iter().filter_map(function).collect(),
             error_paths: error_paths.iter().map(|span| source.location(*span)).collect(),
@@ -71,7 +73,7 @@ impl FileEntry {
 
     pub fn add_to(self, project: &mut ProjectResult, path: String, tests: &HashMap<Arc<str>, Arc<TestName>>) {
         let source = Arc::new(Source::new(path, self.source));
-        let routine = |FunctionEntry { name, location, body, complexity, .. }| Routine {
+        let routine = |FunctionEntry { name, location, body, complexity, .. }| FunctionResult {
             name,
             span: source.span(location),
             body: source.span(body),

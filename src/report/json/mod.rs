@@ -13,7 +13,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Before, Disagreement, Exclusions, Extent, FileNote, Gates, Origin, ProjectResult, Results, TestName, Thresholds,
+    BaselineSummary, Disagreement, Exclusions, FileNote, Gates, ProjectResult, Results, RunOrigin, RunScope, TestName,
+    Thresholds,
 };
 use file::FileEntry;
 use project::ProjectEntry;
@@ -43,7 +44,7 @@ struct Framework {
 struct Extension {
     format_version: u32,
     #[serde(flatten)]
-    origin: Origin,
+    origin: RunOrigin,
     projects: Vec<ProjectEntry>,
     seconds: f64,
     start_up_seconds: f64,
@@ -51,12 +52,12 @@ struct Extension {
     verified: usize,
     disagreements: Vec<Disagreement>,
     #[serde(default)]
-    extent: Extent,
+    extent: RunScope,
     #[serde(default)]
     exclusions: ExclusionsEntry,
     #[serde(default)]
     gates: Gates,
-    baseline: Option<Before>,
+    baseline: Option<BaselineSummary>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -98,7 +99,7 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
     };
     let mut files = BTreeMap::new();
     for project in &results.projects {
-        for file in project.file_readings() {
+        for file in project.file_metrics() {
             files.insert(file.file.source.path.clone(), FileEntry::new(project, &file, &mut id_of));
         }
     }

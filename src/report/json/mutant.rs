@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Change, Decision, Diagnosis, Engine, Judged, Location, Operator, Source, Status, TestName, Verdict,
+    Change, Diagnosis, Engine, Location, MutantResult, Operator, Source, Status, TestName, TriageDecision, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub(super) struct MutantEntry {
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    triage: Option<Decision>,
+    triage: Option<TriageDecision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     function: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +44,7 @@ pub(super) struct MutantEntry {
 }
 
 impl MutantEntry {
-    pub fn new(mutant: &Judged, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
+    pub fn new(mutant: &MutantResult, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
         let verdict = &mutant.verdict;
         Self {
             id: mutant.id.clone(),
@@ -68,7 +68,7 @@ impl MutantEntry {
         }
     }
 
-    pub fn into_judged(self, source: &Arc<Source>, tests: &HashMap<Arc<str>, Arc<TestName>>) -> Judged {
+    pub fn into_judged(self, source: &Arc<Source>, tests: &HashMap<Arc<str>, Arc<TestName>>) -> MutantResult {
         let verdict = Verdict {
             status: self.status,
             engine: self.engine,
@@ -83,7 +83,7 @@ impl MutantEntry {
             seconds: self.duration / 1e3,
         };
         let Self { id, mutator_name: operator, replacement, function, .. } = self;
-        Judged {
+        MutantResult {
             id,
             source: source.clone(),
             operator,

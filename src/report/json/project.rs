@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::figures::Figures;
-use crate::model::{Extent, Matrix, Obstacle, ProjectResult, Timings};
+use crate::model::{KillMatrix, ProjectError, ProjectResult, RunScope, Timings};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,7 +20,7 @@ pub(super) struct ProjectEntry {
     #[serde(rename = "break")]
     least_score: Option<f64>,
     seconds: f64,
-    obstacle: Option<Obstacle>,
+    obstacle: Option<ProjectError>,
     untested: bool,
     warnings: Vec<String>,
     flaky_tests: Vec<String>,
@@ -28,14 +28,14 @@ pub(super) struct ProjectEntry {
 }
 
 impl ProjectEntry {
-    pub fn new(project: &ProjectResult, extent: &Extent) -> Self {
+    pub fn new(project: &ProjectResult, extent: &RunScope) -> Self {
         Self {
             path: project.path.clone(),
             language: project.language.clone(),
             runner: project.runner.clone(),
-            figures: if project.obstacle.is_none() { Figures::new(&project.reading()) } else { Figures::default() },
+            figures: if project.obstacle.is_none() { Figures::new(&project.metrics()) } else { Figures::default() },
             coverage_from: project.coverage_from.clone(),
-            score_interval: project.tally().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
+            score_interval: project.counts().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
             least_score: project.least_score,
             seconds: project.seconds,
             obstacle: project.obstacle.clone(),
@@ -54,7 +54,7 @@ impl ProjectEntry {
             runner,
             mutants: Vec::new(),
             files: Vec::new(),
-            matrix: Matrix::default(),
+            matrix: KillMatrix::default(),
             coverage_from: self.coverage_from,
             least_score: self.least_score,
             obstacle,

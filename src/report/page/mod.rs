@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{exclusions, json, patterns, standing, text};
-use crate::model::{Part, Results, pattern};
+use crate::model::{FunctionMetrics, Results, pattern};
 
 const START: &str = "<!doctype html>\n<html lang=\"en\" data-generator=\"polymut\">\n";
 /// The page can load nothing, and send nothing.
@@ -38,7 +38,7 @@ pub fn is_page(start: &str) -> bool {
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let finding = |part: &Part| {
+    let finding = |part: &FunctionMetrics| {
         json!({
             "file": part.file.source.path,
             "line": part.line(),

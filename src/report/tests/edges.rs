@@ -21,8 +21,8 @@ fn door_alone() -> Results {
     results
 }
 
-fn baseline(exclusions: usize, gone: usize) -> Option<Before> {
-    Some(Before { score: None, seconds: 1.0, gone, exclusions: Some(exclusions) })
+fn baseline(exclusions: usize, gone: usize) -> Option<BaselineSummary> {
+    Some(BaselineSummary { score: None, seconds: 1.0, gone, exclusions: Some(exclusions) })
 }
 
 #[test]
@@ -80,14 +80,15 @@ fn a_remark_counts_one_thing_but_not_none() {
     (results.gates.max_crap, results.projects[0].files[0].lines) = (Some(5.0), None);
     results.projects[0].coverage_from = vec!["a.info".to_owned(), "b.xml".to_owned()];
     assert!(remarks(&results).contains("the coverage of 1 function") && remarks(&results).contains("a.info, b.xml"));
-    results.projects[0].obstacle = Some(Obstacle::new("It is broken.", "Mend it."));
+    results.projects[0].obstacle = Some(ProjectError::new("It is broken.", "Mend it."));
     assert!(!remarks(&results).contains("a.info"));
 }
 
 #[test]
 fn a_project_that_was_not_judged_has_no_figures() {
     let mut results = door_alone();
-    (results.projects[0].obstacle, results.extent.is_sample) = (Some(Obstacle::new("It is broken.", "Mend it.")), true);
+    (results.projects[0].obstacle, results.extent.is_sample) =
+        (Some(ProjectError::new("It is broken.", "Mend it.")), true);
     let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
     assert!(report["polymut"]["projects"][0]["score"].is_null());
     assert!(!table::of_projects(&results).contains('%') && !compared(fleet::Format::Text, &[results]).contains('%'));
@@ -109,12 +110,12 @@ fn a_run_is_unfinished_unless_a_sample_or_a_shard_explains_what_it_left() {
         results.mutant_mut("door1").verdict.status = status;
         compared(fleet::Format::Text, &[results]).contains("unfinished")
     };
-    let sample = Extent { is_sample: true, ..Extent::default() };
+    let sample = RunScope { is_sample: true, ..RunScope::default() };
     let shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
-    assert!(is_unfinished(Status::RuntimeError, sample.clone()) && is_unfinished(Status::Pending, Extent::default()));
-    assert!(is_unfinished(Status::Pending, Extent { is_cut_short: true, ..sample.clone() }));
+    assert!(is_unfinished(Status::RuntimeError, sample.clone()) && is_unfinished(Status::Pending, RunScope::default()));
+    assert!(is_unfinished(Status::Pending, RunScope { is_cut_short: true, ..sample.clone() }));
     assert!(!is_unfinished(Status::Pending, sample));
-    assert!(!is_unfinished(Status::Pending, Extent { shard, ..Extent::default() }));
+    assert!(!is_unfinished(Status::Pending, RunScope { shard, ..RunScope::default() }));
 }
 
 #[test]
@@ -143,7 +144,7 @@ fn two_projects_of_one_language_get_their_own_files_back() {
 #[test]
 fn a_brief_has_only_the_survivors_that_are_asked_for_and_still_open() {
     let mut results = sample::results();
-    results.mutant_mut("till2").decision = decision(Class::Equivalent, "all are members");
+    results.mutant_mut("till2").decision = decision(TriageClass::Equivalent, "all are members");
     let causes = brief::causes(&results, |mutant| ["door3", "till2"].contains(&&*mutant.id));
     assert_eq!(Vec::from_iter(causes.iter().flat_map(|cause| &cause.survivors).map(|it| &it.id)), ["door3"]);
 }
@@ -197,7 +198,7 @@ fn a_page_may_load_nothing() {
 #[test]
 fn only_a_sample_s_score_has_an_interval() {
     let has_interval = |is_sample| {
-        let mut results = Results { extent: Extent { is_sample, ..Extent::default() }, ..door_alone() };
+        let mut results = Results { extent: RunScope { is_sample, ..RunScope::default() }, ..door_alone() };
         results.mutant_mut("door1").verdict.status = Status::Pending;
         let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
         report["polymut"]["projects"][0]["scoreInterval"].is_array()

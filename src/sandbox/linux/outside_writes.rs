@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::sandbox::backend::{Interference, SandboxRequest};
 use crate::sandbox::conventions::Folder;
-use crate::sandbox::isolation::Isolation;
+use crate::sandbox::isolation::WriteIsolation;
 
 /// What code with no mutant has written outside the sandboxes of a run.
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub struct OutsideWrites {
 }
 
 impl OutsideWrites {
-    pub fn new(isolation: &Isolation, request: &SandboxRequest) -> Self {
+    pub fn new(isolation: &WriteIsolation, request: &SandboxRequest) -> Self {
         Self {
             caches: isolation.caches_for(request),
             package_extension: request.tool_home.as_ref().and_then(|tool| tool.package_extension),
@@ -55,7 +55,7 @@ impl OutsideWrites {
     }
 
     /// Whether a process may create, change or remove the entry at this resolved path.
-    pub fn allows(&self, path: &Path, isolation: &Isolation) -> bool {
+    pub fn allows(&self, path: &Path, isolation: &WriteIsolation) -> bool {
         if path.starts_with(&isolation.root) || path.starts_with(isolation.pool.folder()) {
             return false;
         }
@@ -78,7 +78,7 @@ impl OutsideWrites {
     }
 
     /// Records an allowed write. `is_new` says that the entry is the run's own, and holds nothing of the user's.
-    pub fn record(&mut self, path: &Path, is_new: bool, isolation: &Isolation) {
+    pub fn record(&mut self, path: &Path, is_new: bool, isolation: &WriteIsolation) {
         let mut usual = isolation.platform.usual_writes.lock().unwrap();
         let is_known = usual.changed.contains(path) || usual.created.contains(path);
         if is_known || isolation.writable.iter().any(|folder| path.starts_with(folder)) {
@@ -95,7 +95,7 @@ impl OutsideWrites {
 
     /// Records that a write to `original` went to its counterpart. `is_first` says that a placeholder was replaced
     /// for it, so that the process may have resolved that and will not do so again.
-    pub fn record_redirect(&mut self, original: &Path, is_first: bool, isolation: &Isolation) {
+    pub fn record_redirect(&mut self, original: &Path, is_first: bool, isolation: &WriteIsolation) {
         self.redirected.insert(original.to_owned());
         if is_first && !self.has_mutants {
             isolation.platform.usual_writes.lock().unwrap().redirected.insert(original.to_owned());
@@ -111,7 +111,7 @@ impl OutsideWrites {
     }
 
     /// Whether processes use the real entry at this path, even where the sandbox has a counterpart of it.
-    pub fn is_shared(&self, path: &Path, isolation: &Isolation) -> bool {
+    pub fn is_shared(&self, path: &Path, isolation: &WriteIsolation) -> bool {
         let usual = isolation.platform.usual_writes.lock().unwrap();
         self.is_in_cache(path)
             || isolation.writable.iter().any(|folder| path.starts_with(folder))
@@ -123,7 +123,7 @@ impl OutsideWrites {
     }
 
     /// Records a write that the user's own test command could have made, and that was denied.
-    pub fn record_denial(&mut self, path: &Path, isolation: &Isolation) {
+    pub fn record_denial(&mut self, path: &Path, isolation: &WriteIsolation) {
         let mut usual = isolation.platform.usual_writes.lock().unwrap();
         // Tools do without a cache that they cannot write.
         let is_cache = path.ancestors().any(|folder| isolation.conventions.folder(folder) == Some(Folder::Scratch));

@@ -14,12 +14,12 @@ use super::outside_writes::OutsideWrites;
 use super::resolution::{full_path, resolve};
 use super::seccomp::{Notification, Reply};
 use super::syscalls::{self, Operand, Operation, Request};
-use crate::sandbox::isolation::Isolation;
+use crate::sandbox::isolation::WriteIsolation;
 use crate::sandbox::mirror::Mirror;
 
 /// The supervisor of one sandbox.
 pub struct Supervisor {
-    pub isolation: Arc<Isolation>,
+    pub isolation: Arc<WriteIsolation>,
     /// The snapshot's folder.
     pub copies: PathBuf,
     /// The folders in which Landlock allows writes.

@@ -14,7 +14,7 @@ use crate::system::{self, Command, Limits};
 
 const TRIAL_OUTPUT_BYTES: usize = 256 << 10;
 
-pub struct Bench {
+pub struct WorkerEnv {
     /// The user's tree, which is only ever read.
     pub root: PathBuf,
     pub project: Arc<Project>,
@@ -25,13 +25,13 @@ pub struct Bench {
     pub worker: usize,
     /// Bytes for each process of a trial.
     pub memory: u64,
-    /// What [`super::Harness::furnish`] asked for.
+    /// What [`super::Harness::set_up`] asked for.
     pub environment: Vec<(OsString, OsString)>,
     /// The part of [`super::Switcher::prepare`] that went into building, for `--timings`.
     pub build_time: Duration,
 }
 
-impl Bench {
+impl WorkerEnv {
     /// The project's folder in the sandbox.
     pub fn folder(&self) -> PathBuf {
         self.path(&self.project.path)

@@ -3,9 +3,9 @@
 use super::Status;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally([usize; Status::Pending as usize + 1]);
+pub struct StatusCounts([usize; Status::Pending as usize + 1]);
 
-impl Tally {
+impl StatusCounts {
     pub fn count(&mut self, status: Status) {
         self.0[status as usize] += 1;
     }
@@ -48,7 +48,7 @@ impl Tally {
     }
 }
 
-impl std::ops::Add for Tally {
+impl std::ops::Add for StatusCounts {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -56,11 +56,11 @@ impl std::ops::Add for Tally {
     }
 }
 
-impl FromIterator<Status> for Tally {
+impl FromIterator<Status> for StatusCounts {
     fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
-        let mut tally = Self::default();
-        statuses.into_iter().for_each(|status| tally.count(status));
-        tally
+        let mut counts = Self::default();
+        statuses.into_iter().for_each(|status| counts.count(status));
+        counts
     }
 }
 
@@ -72,7 +72,7 @@ mod tests {
     fn the_interval_around_eighty_percent_narrows_as_published() {
         for (size, half_width) in [(20, 16.8), (100, 7.8), (400, 3.9), (1000, 2.5)] {
             let status = |mutant| if mutant % 5 == 0 { Status::Survived } else { Status::Killed };
-            let [least, most] = (0..size).map(status).collect::<Tally>().interval().unwrap();
+            let [least, most] = (0..size).map(status).collect::<StatusCounts>().interval().unwrap();
             assert!(least < 80.0 && ((most - least) / 2.0 - half_width).abs() < 0.06, "{least} to {most}");
         }
     }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Bench, Switcher, Toolchain};
-use crate::model::{Mutant, Obstacle, Project};
+use super::{Switcher, Toolchain, WorkerEnv};
+use crate::model::{Mutant, Project, ProjectError};
 use crate::sandbox::ToolHome;
-use crate::system::{Command, Finished};
+use crate::system::{Command, ProcessOutput};
 
 pub trait Harness: Send + Sync {
     /// The test runner's name, such as `pytest`.
@@ -15,7 +15,7 @@ pub trait Harness: Send + Sync {
 
     /// Whether its tools are installed. If so, a few words on them for `doctor`, such as their version.
     /// It runs in the user's tree, so it must write nothing.
-    fn check(&self, root: &Path, project: &Project) -> Result<String, Obstacle>;
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError>;
 
     /// It runs in the user's tree too, and gives what it can where a tool is missing.
     fn toolchain(&self, root: &Path, project: &Project) -> Toolchain;
@@ -30,33 +30,33 @@ pub trait Harness: Send + Sync {
         None
     }
 
-    /// Stores in [`Bench::cache`] what a later run need not build again. Called once a baseline has passed.
-    fn fill_cache(&self, _bench: &Bench) {}
+    /// Stores in [`WorkerEnv::cache`] what a later run need not build again. Called once a baseline has passed.
+    fn fill_cache(&self, _bench: &WorkerEnv) {}
 
     /// Readies a new bench for either engine or a user's own command: sets variables, turns lints off.
-    fn furnish(&self, _bench: &mut Bench) -> Result<()> {
+    fn set_up(&self, _bench: &mut WorkerEnv) -> Result<()> {
         Ok(())
     }
 
     /// For each mutant, why it is not part of the program under test, if the tools know better than
     /// the conventions did. Only the plain engine asks, before its baseline; it leaves the sources as they were.
-    fn rule_out(&self, _bench: &mut Bench, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    fn rule_out(&self, _bench: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
         Ok(vec![None; mutants.len()])
     }
 
     /// The command that compiles the code and its tests, if there is such a step. A mutant that fails it is unviable.
-    fn build(&self, _bench: &Bench, _stage: Stage) -> Result<Option<Command>> {
+    fn build(&self, _bench: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
         Ok(None)
     }
 
     /// The commands that run the whole suite in turn. They are asked for before each run, so this may clear old results.
-    fn test(&self, bench: &Bench, stage: Stage) -> Result<Vec<Command>>;
+    fn test(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>>;
 
     /// What a run of those came to. It is not asked after a timeout.
-    fn read(&self, bench: &Bench, stage: Stage, finished: &Finished) -> SuiteResult;
+    fn read(&self, env: &WorkerEnv, stage: Stage, finished: &ProcessOutput) -> SuiteResult;
 
     /// What to do, if this output of a failing baseline shows that a dependency is not installed.
-    fn missing_dependency(&self, _bench: &Bench, _output: &str) -> Option<String> {
+    fn missing_dependency(&self, _bench: &WorkerEnv, _output: &str) -> Option<String> {
         None
     }
 
@@ -84,5 +84,5 @@ pub enum SuiteResult {
     /// The runner compiles as it goes, and refused the code.
     Unviable(String),
     /// Neither a pass nor a failure: the runner itself broke.
-    Doubt(String),
+    Inconclusive(String),
 }

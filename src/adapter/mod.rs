@@ -4,11 +4,11 @@
 //! - how a project is built and tested, which is enough for the plain engine: [`Harness`];
 //! - how its mutants are switched, which the fast engine needs: [`Switcher`].
 
-mod bench;
 mod harness;
 mod switcher;
 pub mod test_style;
 mod toolchain;
+mod worker_env;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,12 +17,12 @@ use crate::model::{Source, name_of};
 use crate::mutate::Syntax;
 use crate::sandbox::{Environment, Folder};
 
-pub use bench::Bench;
 pub use harness::{Harness, Stage, SuiteResult};
-pub use switcher::{Build, Isolation, Outcome, Runner, Switcher, Trial, tick_limit};
+pub use switcher::{Build, Isolation, Runner, Switcher, Trial, TrialOutcome, tick_limit};
 pub use toolchain::{Toolchain, folder_in_home, variable_of, version_of};
+pub use worker_env::WorkerEnv;
 
-/// Each of these files with its text, for [`Bench::install`]. The folder is seen from the file that calls it.
+/// Each of these files with its text, for [`WorkerEnv::install`]. The folder is seen from the file that calls it.
 macro_rules! embedded {
     ($folder:literal: $($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!($folder, "/", $name)))),*] };
 }
@@ -75,7 +75,7 @@ pub trait Language: Sync {
     }
 
     /// Its projects, by conventions and manifests alone: this starts no tool and writes nothing.
-    fn discover(&self, listing: &Listing) -> Vec<Found>;
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject>;
 
     /// Does the work if one of its tools started polymut as a helper, such as a compiler's wrapper.
     fn serve_tool(&self) -> Option<ExitCode> {
@@ -90,13 +90,13 @@ impl dyn Language + '_ {
 }
 
 /// The files in which projects are looked for.
-pub struct Listing {
+pub struct FileListing {
     pub root: PathBuf,
     /// Relative to the root, with `/`, and sorted. Ignored files, links and passed-over folders are left out.
     pub files: Vec<String>,
 }
 
-impl Listing {
+impl FileListing {
     /// The files with exactly this name, in any folder.
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.files.iter().map(String::as_str).filter(move |file| name_of(file) == name)
@@ -116,7 +116,7 @@ impl Listing {
 }
 
 /// A project as its language found it.
-pub struct Found {
+pub struct DiscoveredProject {
     /// Its folder, relative to the root. The root itself is `.`.
     pub path: String,
     /// The files that may be mutated, relative to the root. No file belongs to two projects.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::model::{Smell, Source};
+use crate::model::{Source, TestSmell};
 use crate::mutate::{self, Syntax, descendants, outwards, span_of};
 
 /// The patterns are matched against a call or a statement, whose white space has become single spaces.
@@ -38,7 +38,7 @@ pub struct WrittenTest {
     name: Regex,
     scopes: Vec<String>,
     pub line: usize,
-    pub smell: Option<Smell>,
+    pub smell: Option<TestSmell>,
 }
 
 impl WrittenTest {
@@ -84,7 +84,7 @@ impl WrittenTests {
     }
 
     pub fn assert_anything(&self) -> bool {
-        self.0.iter().any(|test| test.smell != Some(Smell::AssertsNothing))
+        self.0.iter().any(|test| test.smell != Some(TestSmell::AssertsNothing))
     }
 
     pub fn holds(&self, test: &WrittenTest) -> bool {
@@ -100,18 +100,18 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn smell(&self, test: Node<'a>) -> Option<Smell> {
+    fn smell(&self, test: Node<'a>) -> Option<TestSmell> {
         let assertions = self.assertions(test);
         let is_interaction = |text: &String| self.style.interaction.is_match(text);
         if assertions.is_empty() {
-            Some(Smell::AssertsNothing)
+            Some(TestSmell::AssertsNothing)
         } else if !assertions.iter().all(|text| is_interaction(text) || self.style.existence.is_match(text)) {
             None
         } else {
             Some(if assertions.iter().any(is_interaction) {
-                Smell::ChangeDetector
+                TestSmell::ChangeDetector
             } else {
-                Smell::AssertsOnlyExistence
+                TestSmell::AssertsOnlyExistence
             })
         }
     }
@@ -152,7 +152,7 @@ pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pat
 
 /// For the languages' own tests: the smell of each of these tests.
 #[cfg(test)]
-pub fn smells(language: &dyn super::Language, path: &str, text: &str, names: &[&str]) -> Vec<Option<Smell>> {
+pub fn smells(language: &dyn super::Language, path: &str, text: &str, names: &[&str]) -> Vec<Option<TestSmell>> {
     let tests = WrittenTests::read(language.test_style(), language.syntax(), &Source::new(path, text));
     names.iter().map(|name| tests.find(name).unwrap_or_else(|| panic!("{name} is not found")).smell).collect()
 }

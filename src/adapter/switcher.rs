@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Bench;
+use super::WorkerEnv;
 use crate::model::{Mutant, Source, TestId, Trace};
 
 pub trait Switcher {
@@ -18,7 +18,7 @@ pub trait Switcher {
     /// The trace has the line coverage of `files`, which need not have mutants.
     fn prepare(
         &self,
-        bench: &mut Bench,
+        env: &mut WorkerEnv,
         mutants: &Arc<[Mutant]>,
         files: &[Arc<Source>],
     ) -> Result<(Trace, Box<dyn Build>)>;
@@ -28,14 +28,14 @@ pub trait Switcher {
 pub trait Build: Send + Sync {
     /// A runner for one worker. The first call gets the bench that was prepared, and that
     /// sandbox stays on disk for the whole run. Every later call gets a fresh, furnished one.
-    fn runner(&self, bench: &mut Bench) -> Result<Box<dyn Runner>>;
+    fn runner(&self, env: &mut WorkerEnv) -> Result<Box<dyn Runner>>;
 }
 
 /// Dropping a runner ends its processes.
 pub trait Runner {
     /// Runs the trial's tests until the first failure. The sandbox is tidied afterwards.
     /// After a crash or a timeout the runner must be ready for the next trial, however it gets there.
-    fn run(&mut self, bench: &mut Bench, trial: &Trial) -> Outcome;
+    fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome;
 
     /// Gives up whatever earlier trials may have spoiled. Called after a control has failed.
     fn reset(&mut self) {}
@@ -50,13 +50,13 @@ pub struct Trial<'a> {
     /// In the order in which to run them. A runner may run more where tests cannot be parted.
     pub tests: &'a [TestId],
     pub isolation: Isolation,
-    /// Whether to go on after a failure, and end in [`Outcome::Failures`].
-    pub goes_on: bool,
+    /// Whether to go on after a failure, and end in [`TrialOutcome::Failures`].
+    pub runs_all: bool,
     /// For running the tests. Starting a runner or compiling is not part of it.
     pub time_limit: Duration,
     /// How much of that each second of the tests' usual time has brought. A part of them may be given less.
     pub time_factor: f64,
-    /// Past this many loop turns and calls, the run is [`Outcome::Endless`].
+    /// Past this many loop turns and calls, the run is [`TrialOutcome::LoopLimitReached`].
     pub tick_limit: u64,
 }
 
@@ -74,23 +74,23 @@ pub enum Isolation {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum TrialOutcome {
     /// Every test ran, and none failed.
     Passed,
     /// Every test passed, but the mutant left state behind that a later test could trip over.
-    Polluted,
+    LeftState,
     /// A test failed or took the process down with it. No test is named if the
     /// failure lay elsewhere: in an import, in collecting the tests, in an unhandled error.
     Failed(Option<TestId>),
     /// Of a trial that goes on: every test ran, and these failed.
     Failures(Vec<TestId>),
     /// The tick limit was passed.
-    Endless,
+    LoopLimitReached,
     /// The time limit was passed.
     TimedOut,
     /// The mutant, compiled only now, was refused. Holds the compiler's message.
     Unviable(String),
     /// No verdict. From warm state the engine tries a fresh one, and from there the plain
     /// engine. Holds a short reason that many mutants share, since the run counts them by it.
-    Doubt(String),
+    Inconclusive(String),
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reaches {
+pub struct FileReach {
     /// Every file that holds a test. The empty name stands for the tests whose file is not known.
     pub files: Vec<String>,
     /// Sets of indexes into `files`. Most mutants share theirs with their neighbours.
@@ -14,7 +14,7 @@ pub struct Reaches {
     pub mutants: HashMap<String, usize>,
 }
 
-impl Reaches {
+impl FileReach {
     /// `None` if this mutant was not traced.
     pub fn is_reached_from(&self, tests: &BTreeSet<String>, mutant: &str) -> Option<bool> {
         let group = self.groups.get(*self.mutants.get(mutant)?)?;

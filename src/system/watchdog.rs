@@ -1,6 +1,6 @@
 //! Sees to it that no process or file of a run outlives it, even when polymut itself is killed.
 //!
-//! A second polymut process, the warden, is told of every process group. When its
+//! A second polymut process, the watchdog, is told of every process group. When its
 //! input closes, for whatever reason, it ends the groups that are still listed, and removes the run's folder.
 
 use std::collections::BTreeSet;
@@ -14,49 +14,49 @@ use std::time::{Duration, Instant};
 
 use super::os;
 
-const WARDEN_ARGUMENT: &str = "--serve-as-warden";
+const WATCHDOG_ARGUMENT: &str = "--serve-as-watchdog";
 const MARK_NAME: &str = "POLYMUT_RUN";
 const REMOVAL_TRIES: usize = 10;
 
 static MARK: LazyLock<String> = LazyLock::new(|| format!("{:032x}", fastrand::u128(..)));
 static STOPPING: AtomicBool = AtomicBool::new(false);
-static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { groups: BTreeSet::new(), warden: None });
+static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { groups: BTreeSet::new(), watchdog: None });
 
 struct Ledger {
     groups: BTreeSet<u32>,
-    warden: Option<Child>,
+    watchdog: Option<Child>,
 }
 
 impl Ledger {
     fn tell(&mut self, sign: char, leader: u32) {
-        if let Some(input) = self.warden.as_mut().and_then(|warden| warden.stdin.as_mut()) {
-            // Without a warden the run still ends its own groups.
+        if let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
+            // Without a watchdog the run still ends its own groups.
             let _ = input.write_all(format!("{sign}{leader}\n").as_bytes());
         }
     }
 }
 
-/// While this lives a warden watches. Dropping it ends whatever is left.
+/// While this lives a watchdog watches. Dropping it ends whatever is left.
 pub struct Watch(());
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let warden = LEDGER.lock().unwrap().warden.take();
-        if let Some(mut warden) = warden {
+        let watchdog = LEDGER.lock().unwrap().watchdog.take();
+        if let Some(mut watchdog) = watchdog {
             // Waiting closes its input first.
-            let _ = warden.wait();
+            let _ = watchdog.wait();
         }
     }
 }
 
-/// Starts the warden. On a signal, `stopped` hears of it first, and then every group is ended.
+/// Starts the watchdog. On a signal, `stopped` hears of it first, and then every group is ended.
 /// `run_folder` is removed once no process of the run is left.
 pub fn watch(run_folder: &Path, stopped: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([WARDEN_ARGUMENT, &MARK]).arg(run_folder);
+    command.args([WATCHDOG_ARGUMENT, &MARK]).arg(run_folder);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     os::detach(&mut command);
-    LEDGER.lock().unwrap().warden = Some(command.spawn()?);
+    LEDGER.lock().unwrap().watchdog = Some(command.spawn()?);
 
     os::on_signal(move |signal| {
         stopped(signal);
@@ -116,10 +116,10 @@ pub(super) fn forget(leader: u32) {
     ledger.tell('-', leader);
 }
 
-/// Does the warden's work if this process was started as one, and says whether it was.
+/// Does the watchdog's work if this process was started as one, and says whether it was.
 pub fn serve_if_asked() -> bool {
     let mut arguments = std::env::args_os().skip(1);
-    let Some(mark) = arguments.next().filter(|first| first == WARDEN_ARGUMENT).and_then(|_| arguments.next()) else {
+    let Some(mark) = arguments.next().filter(|first| first == WATCHDOG_ARGUMENT).and_then(|_| arguments.next()) else {
         return false;
     };
     let run_folder = arguments.next();

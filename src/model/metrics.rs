@@ -4,14 +4,14 @@ use std::iter::Sum;
 
 use serde::Serialize;
 
-use super::{FileResult, Judged, Operator, ProjectResult, Results, Routine, Status, Tally};
+use super::{FileResult, FunctionResult, MutantResult, Operator, ProjectResult, Results, Status, StatusCounts};
 
 /// Fewer survivors than this show no pattern.
 const LEAST_FOR_A_PATTERN: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
-    pub tally: Tally,
+pub struct Metrics {
+    pub counts: StatusCounts,
     pub lines: usize,
     pub covered_lines: usize,
     pub survivors_on_error_paths: usize,
@@ -19,7 +19,7 @@ pub struct Reading {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Pattern {
+pub enum RiskPattern {
     /// Tests run a function, and pass with its body gone.
     PseudoTested,
     /// A third of the faults that tests reach survive.
@@ -30,22 +30,22 @@ pub enum Pattern {
     Untested,
 }
 
-pub struct FileReading<'a> {
+pub struct FileMetrics<'a> {
     pub file: &'a FileResult,
-    pub mutants: &'a [Judged],
-    pub reading: Reading,
+    pub mutants: &'a [MutantResult],
+    pub metrics: Metrics,
     /// One for each of its functions, and a last for the code outside them.
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<FunctionMetrics<'a>>,
 }
 
-pub struct Part<'a> {
+pub struct FunctionMetrics<'a> {
     pub file: &'a FileResult,
-    pub function: Option<&'a Routine>,
-    pub mutants: Vec<&'a Judged>,
-    pub reading: Reading,
+    pub function: Option<&'a FunctionResult>,
+    pub mutants: Vec<&'a MutantResult>,
+    pub metrics: Metrics,
 }
 
-impl Reading {
+impl Metrics {
     /// From 0 to 100, if any line was measured.
     pub fn coverage(&self) -> Option<f64> {
         (self.lines > 0).then(|| 100.0 * self.covered_lines as f64 / self.lines as f64)
@@ -53,28 +53,28 @@ impl Reading {
 
     /// By how many points coverage promises more than the score keeps.
     pub fn gap(&self) -> Option<f64> {
-        Some(self.coverage()? - self.tally.score()?)
+        Some(self.coverage()? - self.counts.score()?)
     }
 
-    pub fn pattern(&self) -> Option<Pattern> {
-        let (survivors, survived) = (self.tally.survivors(), self.tally.of(Status::Survived));
-        let is_mostly_unreached = self.tally.of(Status::NoCoverage) > survived + self.tally.detected();
+    pub fn pattern(&self) -> Option<RiskPattern> {
+        let (survivors, survived) = (self.counts.survivors(), self.counts.of(Status::Survived));
+        let is_mostly_unreached = self.counts.of(Status::NoCoverage) > survived + self.counts.detected();
         let on_error_paths = self.survivors_on_error_paths;
         if survivors > 0 && self.coverage().map_or(is_mostly_unreached, |coverage| coverage < 50.0) {
-            Some(Pattern::Untested)
+            Some(RiskPattern::Untested)
         } else if on_error_paths >= LEAST_FOR_A_PATTERN && 3 * on_error_paths >= 2 * survivors {
-            Some(Pattern::ErrorPaths)
+            Some(RiskPattern::ErrorPaths)
         } else {
-            let is_lax = survived >= LEAST_FOR_A_PATTERN && 2 * survived >= self.tally.detected();
-            is_lax.then_some(Pattern::CoveredButUnchecked)
+            let is_lax = survived >= LEAST_FOR_A_PATTERN && 2 * survived >= self.counts.detected();
+            is_lax.then_some(RiskPattern::CoveredButUnchecked)
         }
     }
 }
 
-impl Sum for Reading {
+impl Sum for Metrics {
     fn sum<I: Iterator<Item = Self>>(readings: I) -> Self {
         readings.fold(Self::default(), |sum, next| Self {
-            tally: sum.tally + next.tally,
+            counts: sum.counts + next.counts,
             lines: sum.lines + next.lines,
             covered_lines: sum.covered_lines + next.covered_lines,
             survivors_on_error_paths: sum.survivors_on_error_paths + next.survivors_on_error_paths,
@@ -88,21 +88,23 @@ pub fn crap(complexity: usize, coverage: f64) -> f64 {
     complexity.powi(2) * (1.0 - coverage / 100.0).powi(3) + complexity
 }
 
-impl<'a> Part<'a> {
+impl<'a> FunctionMetrics<'a> {
     pub fn crap(&self) -> Option<f64> {
-        Some(crap(self.function?.complexity, self.reading.coverage()?))
+        Some(crap(self.function?.complexity, self.metrics.coverage()?))
     }
 
-    pub fn pattern(&self) -> Option<Pattern> {
+    pub fn pattern(&self) -> Option<RiskPattern> {
         let mut bodies = self.bodies().filter(|body| body.verdict.status != Status::CompileError).peekable();
         let is_pseudo_tested = bodies.peek().is_some() && bodies.all(|body| body.verdict.status == Status::Survived);
-        is_pseudo_tested.then_some(Pattern::PseudoTested).or_else(|| self.reading.pattern())
+        is_pseudo_tested.then_some(RiskPattern::PseudoTested).or_else(|| self.metrics.pattern())
     }
 
     /// The mutants that replace its own body, and not that of a closure in it.
-    pub fn bodies(&self) -> impl Iterator<Item = &'a Judged> {
-        let is_own = |mutant: &&Judged| {
-            let (Some(Routine { body, .. }), text) = (self.function, &self.file.source.text) else { return false };
+    pub fn bodies(&self) -> impl Iterator<Item = &'a MutantResult> {
+        let is_own = |mutant: &&MutantResult| {
+            let (Some(FunctionResult { body, .. }), text) = (self.function, &self.file.source.text) else {
+                return false;
+            };
             // Where a body has no braces and one statement, deleting that is the same mutant.
             let lead = text.get(body.start..mutant.span.start).map(str::trim);
             let stands_alone =
@@ -113,66 +115,66 @@ impl<'a> Part<'a> {
         self.mutants.iter().copied().filter(is_own)
     }
 
-    pub fn survivors(&self) -> impl Iterator<Item = &'a Judged> {
+    pub fn survivors(&self) -> impl Iterator<Item = &'a MutantResult> {
         self.mutants.iter().copied().filter(|mutant| mutant.verdict.status.is_survivor())
     }
 
     /// That of its function, or else of its first survivor.
     pub fn line(&self) -> usize {
         let of_function = self.function.map(|function| self.file.source.line_of(function.span.start));
-        of_function.or_else(|| self.survivors().next().map(Judged::line)).unwrap_or(1)
+        of_function.or_else(|| self.survivors().next().map(MutantResult::line)).unwrap_or(1)
     }
 }
 
-impl<'a> FileReading<'a> {
-    fn new(file: &'a FileResult, mutants: &'a [Judged]) -> Self {
-        let part = |function| Part { file, function, mutants: Vec::new(), reading: Reading::default() };
-        let mut parts: Vec<Part> = file.functions.iter().map(Some).chain([None]).map(part).collect();
+impl<'a> FileMetrics<'a> {
+    fn new(file: &'a FileResult, mutants: &'a [MutantResult]) -> Self {
+        let part = |function| FunctionMetrics { file, function, mutants: Vec::new(), metrics: Metrics::default() };
+        let mut parts: Vec<FunctionMetrics> = file.functions.iter().map(Some).chain([None]).map(part).collect();
         let outside = file.functions.len();
         for mutant in mutants {
-            let Part { mutants, reading, .. } = &mut parts[file.function_at(mutant.span).unwrap_or(outside)];
+            let FunctionMetrics { mutants, metrics, .. } = &mut parts[file.function_at(mutant.span).unwrap_or(outside)];
             let is_on_error_path = || file.error_paths.iter().any(|path| path.contains(mutant.span));
             mutants.push(mutant);
-            reading.tally.count(mutant.verdict.status);
-            reading.survivors_on_error_paths += usize::from(mutant.verdict.status.is_survivor() && is_on_error_path());
+            metrics.counts.count(mutant.verdict.status);
+            metrics.survivors_on_error_paths += usize::from(mutant.verdict.status.is_survivor() && is_on_error_path());
         }
         let owners = file.owners_of_lines();
         for (line, has_run) in file.lines.iter().flat_map(|lines| lines.iter()) {
-            let reading = &mut parts[*owners.get(&line).unwrap_or(&outside)].reading;
-            reading.lines += 1;
-            reading.covered_lines += usize::from(has_run);
+            let metrics = &mut parts[*owners.get(&line).unwrap_or(&outside)].metrics;
+            metrics.lines += 1;
+            metrics.covered_lines += usize::from(has_run);
         }
-        let reading = parts.iter().map(|part| part.reading).sum();
-        for Part { reading, mutants, .. } in &mut parts[..outside] {
+        let metrics = parts.iter().map(|part| part.metrics).sum();
+        for FunctionMetrics { metrics, mutants, .. } in &mut parts[..outside] {
             // A function of one line shares it with its definition.
-            let is_unreached = reading.tally.of(Status::NoCoverage) == mutants.len();
-            if reading.lines == 1 && !mutants.is_empty() && is_unreached {
-                reading.covered_lines = 0;
+            let is_unreached = metrics.counts.of(Status::NoCoverage) == mutants.len();
+            if metrics.lines == 1 && !mutants.is_empty() && is_unreached {
+                metrics.covered_lines = 0;
             }
         }
-        Self { file, mutants, reading, parts }
+        Self { file, mutants, metrics, parts }
     }
 }
 
 impl ProjectResult {
-    pub fn file_readings(&self) -> impl Iterator<Item = FileReading<'_>> {
-        let mutants = Judged::by_file(&self.mutants);
-        self.files.iter().map(move |file| FileReading::new(file, mutants.get(&*file.source.path).unwrap_or(&&[][..])))
+    pub fn file_metrics(&self) -> impl Iterator<Item = FileMetrics<'_>> {
+        let mutants = MutantResult::by_file(&self.mutants);
+        self.files.iter().map(move |file| FileMetrics::new(file, mutants.get(&*file.source.path).unwrap_or(&&[][..])))
     }
 
-    pub fn reading(&self) -> Reading {
-        self.file_readings().map(|file| file.reading).sum()
+    pub fn metrics(&self) -> Metrics {
+        self.file_metrics().map(|file| file.metrics).sum()
     }
 }
 
 impl Results {
-    pub fn reading(&self) -> Reading {
-        self.projects.iter().map(ProjectResult::reading).sum()
+    pub fn metrics(&self) -> Metrics {
+        self.projects.iter().map(ProjectResult::metrics).sum()
     }
 
     /// Every function, and each file's code outside them.
-    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        self.projects.iter().flat_map(ProjectResult::file_readings).flat_map(|file| file.parts)
+    pub fn parts(&self) -> impl Iterator<Item = FunctionMetrics<'_>> {
+        self.projects.iter().flat_map(ProjectResult::file_metrics).flat_map(|file| file.parts)
     }
 }
 
@@ -180,9 +182,9 @@ impl Results {
 mod tests {
     use super::*;
 
-    fn pattern(covered_lines: usize, statuses: &[(Status, usize)], on_error_paths: usize) -> Option<Pattern> {
-        let tally = statuses.iter().flat_map(|&(status, count)| vec![status; count]).collect();
-        Reading { tally, lines: 10, covered_lines, survivors_on_error_paths: on_error_paths }.pattern()
+    fn pattern(covered_lines: usize, statuses: &[(Status, usize)], on_error_paths: usize) -> Option<RiskPattern> {
+        let counts = statuses.iter().flat_map(|&(status, count)| vec![status; count]).collect();
+        Metrics { counts, lines: 10, covered_lines, survivors_on_error_paths: on_error_paths }.pattern()
     }
 
     #[test]
@@ -193,12 +195,12 @@ mod tests {
     #[test]
     fn each_pattern_starts_at_its_threshold() {
         use Status::{Killed, NoCoverage, Survived};
-        assert_eq!(pattern(4, &[(Killed, 9), (NoCoverage, 1)], 0), Some(Pattern::Untested));
+        assert_eq!(pattern(4, &[(Killed, 9), (NoCoverage, 1)], 0), Some(RiskPattern::Untested));
         assert_eq!(pattern(5, &[(Killed, 9), (NoCoverage, 1)], 0), None);
-        assert_eq!(pattern(9, &[(Killed, 4), (Survived, 2)], 0), Some(Pattern::CoveredButUnchecked));
+        assert_eq!(pattern(9, &[(Killed, 4), (Survived, 2)], 0), Some(RiskPattern::CoveredButUnchecked));
         assert_eq!(pattern(9, &[(Killed, 5), (Survived, 2)], 0), None);
         assert_eq!(pattern(9, &[(Survived, 1)], 1), None);
-        assert_eq!(pattern(9, &[(Killed, 9), (NoCoverage, 3)], 2), Some(Pattern::ErrorPaths));
+        assert_eq!(pattern(9, &[(Killed, 9), (NoCoverage, 3)], 2), Some(RiskPattern::ErrorPaths));
         assert_eq!(pattern(9, &[(Killed, 9), (NoCoverage, 4)], 2), None);
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{TestId, TestName};
 
 #[derive(Debug, Default)]
-pub struct Matrix {
+pub struct KillMatrix {
     /// In the suite's order.
     pub tests: Vec<Arc<TestName>>,
     /// Those that have both passed and failed with no mutant.
@@ -31,7 +31,7 @@ pub struct Kills {
 /// What a test's own assertions suggest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Smell {
+pub enum TestSmell {
     AssertsNothing,
     AssertsOnlyExistence,
     /// It asserts only on spies, call counts or snapshots.
@@ -40,7 +40,7 @@ pub enum Smell {
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Worth {
+pub struct TestValue {
     pub name: String,
     /// Empty if the runner does not say.
     pub file: String,
@@ -50,16 +50,16 @@ pub struct Worth {
     pub sole_kills: usize,
     /// A test that kills all that this one does.
     pub repeated_by: Option<String>,
-    pub smell: Option<Smell>,
+    pub smell: Option<TestSmell>,
     pub flaky: bool,
     /// Only for a test that a change has added.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub funnel: Option<Funnel>,
+    pub funnel: Option<NewTestCheck>,
 }
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Funnel {
+pub struct NewTestCheck {
     pub passes: bool,
     /// `None` if it could not be repeated.
     pub stable: Option<bool>,
@@ -68,27 +68,27 @@ pub struct Funnel {
     pub new_kills: usize,
 }
 
-impl Matrix {
+impl KillMatrix {
     /// One for each test. The `new` ones get a funnel.
-    pub fn worths(&self, new: &BTreeSet<TestId>) -> Vec<Worth> {
+    pub fn test_values(&self, new: &BTreeSet<TestId>) -> Vec<TestValue> {
         let blank = |(test, name): (TestId, &Arc<TestName>)| {
             let flaky = self.unsteady.contains(&test);
             let stable = (flaky || self.repeated.contains(&test)).then_some(!flaky);
-            let funnel = new.contains(&test).then(|| Funnel { passes: true, stable, ..Funnel::default() });
-            Worth {
+            let funnel = new.contains(&test).then(|| NewTestCheck { passes: true, stable, ..NewTestCheck::default() });
+            TestValue {
                 name: name.name.clone(),
                 file: name.file.clone().unwrap_or_default(),
                 flaky,
                 funnel,
-                ..Worth::default()
+                ..TestValue::default()
             }
         };
-        let mut worths: Vec<Worth> = self.tests.iter().enumerate().map(blank).collect();
-        let mut rivals: Vec<Option<BTreeSet<TestId>>> = vec![None; worths.len()];
+        let mut test_values: Vec<TestValue> = self.tests.iter().enumerate().map(blank).collect();
+        let mut rivals: Vec<Option<BTreeSet<TestId>>> = vec![None; test_values.len()];
         for Kills { reaching, killing, is_incomplete } in self.rows.values() {
             let (is_new_ground, is_new_kill) = (reaching.is_subset(new), killing.is_subset(new) && !is_incomplete);
             for &test in reaching.union(killing) {
-                let (worth, kills) = (&mut worths[test], killing.contains(&test));
+                let (worth, kills) = (&mut test_values[test], killing.contains(&test));
                 worth.reaches += 1;
                 worth.kills += usize::from(kills);
                 worth.sole_kills += usize::from(kills && killing.len() == 1 && !is_incomplete);
@@ -104,10 +104,10 @@ impl Matrix {
             }
         }
         for (test, rivals) in rivals.into_iter().enumerate() {
-            let strongest = rivals.into_iter().flatten().rev().max_by_key(|&rival| worths[rival].kills);
-            worths[test].repeated_by = strongest.map(|rival| self.tests[rival].name.clone());
+            let strongest = rivals.into_iter().flatten().rev().max_by_key(|&rival| test_values[rival].kills);
+            test_values[test].repeated_by = strongest.map(|rival| self.tests[rival].name.clone());
         }
-        worths
+        test_values
     }
 }
 
@@ -124,16 +124,16 @@ mod tests {
         };
         let rows =
             [row(&[0, 1, 2], &[0, 1], false), row(&[0, 2], &[2], false), row(&[2], &[], false), row(&[], &[0], true)];
-        let matrix = Matrix {
+        let matrix = KillMatrix {
             tests: ["old", "twin", "new"].map(|name| Arc::new(TestName { file: None, name: name.to_owned() })).to_vec(),
             rows: (0..).map(|id: u8| id.to_string()).zip(rows).collect(),
-            ..Matrix::default()
+            ..KillMatrix::default()
         };
-        let worths = matrix.worths(&BTreeSet::from([2]));
+        let test_values = matrix.test_values(&BTreeSet::from([2]));
         let counts: Vec<_> =
-            worths.iter().map(|it| (it.reaches, it.kills, it.sole_kills, it.repeated_by.as_deref())).collect();
+            test_values.iter().map(|it| (it.reaches, it.kills, it.sole_kills, it.repeated_by.as_deref())).collect();
         assert_eq!(counts, [(3, 2, 0, None), (1, 1, 0, Some("old")), (3, 1, 1, None)]);
-        let funnel = worths[2].funnel.as_ref().unwrap();
+        let funnel = test_values[2].funnel.as_ref().unwrap();
         assert_eq!((funnel.new_reaches, funnel.new_kills, funnel.stable), (1, 1, None));
     }
 }
