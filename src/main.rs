@@ -18,15 +18,26 @@ mod store;
 mod system;
 mod triage;
 
-#[path = "../languages/java/mod.rs"]
-mod java;
-#[path = "../languages/python/mod.rs"]
-mod python;
-#[path = "../languages/rust/mod.rs"]
-mod rust;
-#[path = "../languages/typescript/mod.rs"]
-mod typescript;
+// #[path = "../languages/java/mod.rs"]
+// mod java;
+
+// #[path = "../languages/python/mod.rs"]
+// mod python;
+
+// #[path = "../languages/rust/mod.rs"]
+// mod rust;
+
+// #[path = "../languages/typescript/mod.rs"]
+// mod typescript;
 
 fn main() -> std::process::ExitCode {
-    cli::main(&[&rust::Rust, &python::Python, &typescript::TypeScript, &java::Java])
+    cli::main(&[
+        // &rust::Rust,
+        //
+        // &python::Python,
+        //
+        // &typescript::TypeScript,
+        //
+        // &java::Java,
+    ])
 }

@@ -67,7 +67,7 @@ impl Language for Python {
         environment::describe(folder)
     }
 
-    fn is_bookkeeping(&self, file: &Path) -> bool {
+    fn is_installer_metadata(&self, file: &Path) -> bool {
         let is_note = ["RECORD", "direct_url.json", "uv_cache.json"].iter().any(|name| file.ends_with(name));
         is_note && file.parent().and_then(Path::extension).is_some_and(|ending| ending == "dist-info")
     }

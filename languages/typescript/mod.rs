@@ -46,7 +46,7 @@ impl Language for TypeScript {
         }
     }
 
-    fn is_bookkeeping(&self, file: &Path) -> bool {
+    fn is_installer_metadata(&self, file: &Path) -> bool {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         [".modules.yaml", ".pnpm-workspace-state", "install-state.gz"].iter().any(|note| name.starts_with(note))
     }

@@ -1,4 +1,4 @@
-//! What a project's verdicts rest on outside the repository.
+//! The tools and packages outside the repository that a project's verdicts depend on.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use crate::model::Project;
 use crate::system::{self, Command, Limits};
 
+/// The part of a project's cache key that comes from outside the repository.
 #[derive(Default)]
 pub struct Toolchain {
-    /// The same on every machine that has these tools.
+    /// The tools' versions, in a form that is the same on every machine that has them.
     pub versions: String,
     /// Folders and files that the tools read, such as installed packages. They need not exist.
     pub installed: Vec<PathBuf>,
@@ -16,19 +17,19 @@ pub struct Toolchain {
     pub variables: &'static [&'static str],
 }
 
-/// What a tool prints when asked in the project's folder. Empty if it does not start.
+/// Returns what a tool prints for this flag in the project's folder, or nothing if it does not start.
 pub fn version_of(program: impl AsRef<OsStr>, flag: &str, root: &Path, project: &Project) -> String {
     let mut question = Command::unconfined(program);
     question.arg(flag).current_dir(root.join(&project.path)).envs(&project.settings.env);
     system::run(question, Limits::SETUP).map(|finished| finished.output).unwrap_or_default()
 }
 
-/// A variable as the project's tools get it: from the user's settings, else inherited.
+/// Returns a variable as the project's tools get it: from `polymut.toml`, else inherited.
 pub fn variable_of(project: &Project, name: &str) -> Option<OsString> {
     project.settings.env.get(name).map(OsString::from).or_else(|| std::env::var_os(name))
 }
 
-/// The folder that `variable` names, or else the one with this name in the home folder.
+/// Returns the folder that `variable` names, or else the one with this name in the home folder.
 pub fn folder_in_home(project: &Project, variable: &str, name: &str) -> Option<PathBuf> {
     let named = variable_of(project, variable).filter(|folder| !folder.is_empty());
     named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(name)))

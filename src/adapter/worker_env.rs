@@ -1,4 +1,4 @@
-//! One worker's place for one project: a sandbox, and the way to start commands in it.
+//! The environment in which one worker builds and tests one project.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -8,50 +8,50 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::toolchain::variable_of;
 use crate::model::Project;
 use crate::sandbox::Sandbox;
 use crate::system::{self, Command, Limits};
 
 const TRIAL_OUTPUT_BYTES: usize = 256 << 10;
 
+/// One worker's sandbox for one project, with the variables and limits of the commands that start in it.
 pub struct WorkerEnv {
-    /// The user's tree, which is only ever read.
+    /// The root of the user's own tree, which is only ever read.
     pub root: PathBuf,
     pub project: Arc<Project>,
     pub sandbox: Sandbox,
     /// A folder that later runs of this project find again. Nothing of the user's may be copied into it.
     pub cache: PathBuf,
-    /// Counts from 1. Tests find it in `POLYMUT_WORKER`.
+    /// The worker's number, from 1. Tests find it in `POLYMUT_WORKER`.
     pub worker: usize,
-    /// Bytes for each process of a trial.
+    /// The memory limit for each process of a trial, in bytes.
     pub memory: u64,
-    /// What [`super::Harness::set_up`] asked for.
+    /// The variables that [`Self::set_variable`] has set.
     pub environment: Vec<(OsString, OsString)>,
-    /// The part of [`super::Switcher::prepare`] that went into building, for `--timings`.
-    pub build_time: Duration,
 }
 
 impl WorkerEnv {
-    /// The project's folder in the sandbox.
+    /// Returns the project's folder in the sandbox.
     pub fn folder(&self) -> PathBuf {
         self.path(&self.project.path)
     }
 
-    /// Where a path that is relative to the root lies in the sandbox.
+    /// Returns the sandbox's path for a path that is relative to the root.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.sandbox.tree().join(relative).components().collect()
     }
 
-    /// A path in the sandbox, made relative to the root.
+    /// Makes a path in the sandbox relative to the root. Returns `None` for a path outside it.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let inside = path.strip_prefix(self.sandbox.tree()).ok()?;
         Some(crate::model::join(".", &system::with_slashes(inside)))
     }
 
-    /// A variable as commands get it: from the language, else from the user's settings, else inherited.
+    /// Returns a variable as commands get it: from the adapter, else from `polymut.toml`, else inherited.
     pub fn variable(&self, name: &str) -> Option<OsString> {
-        let furnished = self.environment.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.clone());
-        furnished.or_else(|| super::variable_of(&self.project, name))
+        let own = self.environment.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.clone());
+        own.or_else(|| variable_of(&self.project, name))
     }
 
     /// Sets a variable for every later command.
@@ -71,7 +71,7 @@ impl WorkerEnv {
         }
     }
 
-    /// A command that runs in the project's folder, with the tests' environment.
+    /// Returns a command that runs in the sandbox, in the project's folder and with the tests' variables.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.sandbox.command(&system::program(program.as_ref(), || self.variable("PATH")));
         command.current_dir(self.folder()).env("PWD", self.folder());
@@ -83,7 +83,7 @@ impl WorkerEnv {
         command
     }
 
-    /// The same for a line of the shell's. `arguments` follow it, and stay text.
+    /// Returns a [`Self::command`] that runs a shell line. The `arguments` are appended, and the shell does not interpret them.
     pub fn shell(&self, line: &str, arguments: &[String]) -> Command {
         let mut shell = self.command(system::SHELL);
         system::give_line(&mut shell, line, arguments);
@@ -91,7 +91,7 @@ impl WorkerEnv {
         shell
     }
 
-    /// Writes a guest's files into a folder beside the sandbox, and gives that folder.
+    /// Writes a guest's files into a folder of the sandbox's scratch space, and returns that folder.
     pub fn install(&self, folder: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
         let folder: PathBuf = self.sandbox.scratch().join(folder).components().collect();
         std::fs::create_dir_all(&folder)?;
@@ -104,7 +104,7 @@ impl WorkerEnv {
         Ok(folder)
     }
 
-    /// The limits for a process in which a mutant runs.
+    /// Returns the limits for a process in which a mutant runs.
     pub fn limits(&self, time: Duration) -> Limits {
         Limits { time, memory: Some(self.memory), output: TRIAL_OUTPUT_BYTES }
     }

@@ -62,7 +62,7 @@ impl Choice {
     pub fn briefs<'a>(&self, results: &'a Results, limit: usize, languages: Languages) -> (Vec<Brief<'a>>, usize) {
         let usual_file = |project: &ProjectResult, source: &str| {
             let inside = seen_from(source, &project.path);
-            let language = languages.0.iter().find(|language| language.name() == project.language);
+            let language = languages.0.iter().find(|language| language.name().0 == project.language);
             language.map_or(String::new(), |it| join(&project.path, &(it.test_style().usual_file)(inside)))
         };
         let causes = brief::causes(results, |mutant| self.holds(mutant));

@@ -35,20 +35,21 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
     }
     for found in &repository.projects {
         let project = &found.project;
-        let engine = found.switcher().map_or_else(|reason| format!("plain ({reason})"), |_| "fast".to_owned());
-        let (state, tools) = match found.check(&repository.root) {
+        let engine =
+            found.tools.fast_support().map_or_else(|reason| format!("plain ({reason})"), |_| "fast".to_owned());
+        let (state, tools) = match found.tools.check(&repository.root, project) {
             Ok(tools) => (style("ready").green(), format!("  tools:  {tools}")),
             Err(obstacle) => {
                 exit = Exit::CannotJudge;
                 (style("not ready").red(), format!("  missing: {}\n  mend it: {}", obstacle.problem, obstacle.remedy))
             }
         };
-        let caveat = found.caveat().map(|caveat| format!("\n  note:   {caveat}")).unwrap_or_default();
+        let caveat: String = found.tools.caveats().map(|caveat| format!("\n  note:   {caveat}")).collect();
         let facts = format!(
             "{}, {}\n  runner: {}\n  engine: {engine}\n{tools}{caveat}",
             project.language,
             counted(project.sources.len(), "source file"),
-            found.runner()
+            found.tools.runner_name()
         );
         super::print(format!("{}  {state}  {}\n\n", style(printable(&project.path)).bold(), printable(&facts)))?;
     }

@@ -70,14 +70,15 @@ impl SessionArguments {
         let is_output = |path: &Path| path.parent() == Some(&out) && is_written_by_a_run(path);
         let snapshot = Snapshot::take(isolation, run::roles(&repository.projects), &is_output)?;
         let is_scratch = move |folder: &Path| languages.folder(folder) == Some(Folder::Scratch);
-        let is_bookkeeping = move |file: &Path| languages.0.iter().any(|language| language.is_bookkeeping(file));
+        let is_installer_metadata =
+            move |file: &Path| languages.0.iter().any(|language| language.is_installer_metadata(file));
         let options = Options {
             began: purpose.began,
             root: root.clone(),
             languages,
             secrets: Arc::new(Secrets::new(&snapshot)),
             snapshot,
-            digester: Digester::new(root, is_scratch, is_bookkeeping, digests)?,
+            digester: Digester::new(root, is_scratch, is_installer_metadata, digests)?,
             is_own_file: Box::new(own_files::test(root, purpose.named_files)),
             engine: purpose.engine,
             fills_matrix: false,

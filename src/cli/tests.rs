@@ -37,9 +37,11 @@ pub fn perform(arguments: Arguments, languages: Languages) -> Result<Exit> {
         since.as_ref().is_none_or(|since| since.changed_files().any(is_its_code))
     };
     repository.projects.retain(has_changed);
-    let plain: Vec<ConfiguredProject> = repository.projects.extract_if(.., |found| found.switcher().is_err()).collect();
+    let plain: Vec<ConfiguredProject> =
+        repository.projects.extract_if(.., |found| found.tools.fast_support().is_err()).collect();
     for found in &plain {
-        let (path, reason) = (&found.project.path, found.switcher().err().unwrap_or_default());
+        let (path, reason) =
+            (&found.project.path, found.tools.fast_support().err().map(|it| it.to_string()).unwrap_or_default());
         errln!(
             "{}",
             super::error(&format!("{path} is left out: only the fast engine tells tests apart, and {reason}."))

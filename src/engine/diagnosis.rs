@@ -1,10 +1,11 @@
-//! Says which link broke for a survivor, and what the missing test needs. Pure.
+//! Diagnoses why the tests missed a survivor, and words the advice on the test that is missing.
 
 use crate::model::{Diagnosis, Infection, Mutant, Operands, Operator, Reach, Shape, Span};
 
+/// The advice for a survivor of the plain engine, which has no trace.
 pub const UNTRACED_ADVICE: &str = "The whole suite passed with this change. Add a test that fails with it.";
 
-/// `may_show` says whether a value that a comparison saw may be named.
+/// Returns a survivor's diagnosis and advice. `may_show` says whether a value that a comparison saw may be printed.
 pub fn diagnose(mutant: &Mutant, reach: &Reach, may_show: impl Fn(f64) -> bool) -> (Diagnosis, String) {
     let (runs, them) = match reach.tests.len() {
         0 if reach.required_tests.is_none() => {
@@ -38,7 +39,7 @@ pub fn diagnose(mutant: &Mutant, reach: &Reach, may_show: impl Fn(f64) -> bool) 
     }
 }
 
-/// A number beside `<` or its kin. What its test lacks is an input, not an assertion.
+/// Returns whether the mutant changes a number beside `<`, `<=`, `>` or `>=`. Its test lacks an input, not an assertion.
 fn is_threshold(mutant: &Mutant) -> bool {
     let text = &mutant.source.text;
     let neighbours =
@@ -52,7 +53,7 @@ fn on_one_line(mutant: &Mutant, span: Span) -> String {
     mutant.source.slice(span).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The only input that tells a boundary's mutant from the original.
+/// Describes the only input that tells a boundary mutant from the original.
 fn equal_sides(mutant: &Mutant) -> Option<String> {
     let comparison = mutant.comparison.filter(|_| mutant.operator == Operator::Boundary)?;
     Some(format!("{} == {}", on_one_line(mutant, comparison.left), on_one_line(mutant, comparison.right)))

@@ -1,27 +1,31 @@
-//! What a run learns about a project's tests: which are flaky, and whether they clash in parallel.
-//! Either finding voids the kills that it casts doubt on.
+//! Tracks which of a project's tests are flaky, and whether they *clash*: fail because two workers run them at once.
+//! Either finding voids the earlier kills that it could explain, and those mutants are judged again.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
 
+/// Optional checks may take the trials' time divided by this.
 const TRIALS_PER_CHECK: u32 = 16;
 
+/// What is known about the reliability of one project's tests. All workers and both engines share it.
 #[derive(Default)]
 pub struct Reliability {
+    /// Held for reading while tests run beside others, and for writing while they run alone.
     turn: RwLock<()>,
     serial: AtomicBool,
     running: AtomicUsize,
     has_overlapped: AtomicBool,
-    findings: Mutex<Findings>,
+    state: Mutex<ReliabilityState>,
 }
 
 #[derive(Default)]
-struct Findings {
+struct ReliabilityState {
     flaky: BTreeSet<String>,
-    /// By mutant, the tests that failed.
+    /// For each killed mutant, the tests that failed.
     kills: HashMap<usize, Vec<String>>,
+    /// The mutants whose kills are void.
     void: Vec<usize>,
     kills_by_test: HashMap<String, u32>,
     trials: Duration,
@@ -29,30 +33,31 @@ struct Findings {
 }
 
 impl Reliability {
-    fn findings(&self) -> MutexGuard<'_, Findings> {
-        self.findings.lock().unwrap()
+    fn state(&self) -> MutexGuard<'_, ReliabilityState> {
+        self.state.lock().unwrap()
     }
 
-    /// Runs tests beside other workers', unless they are known to clash.
+    /// Runs a trial beside those of other workers, unless the tests are known to clash.
     pub fn trial<T>(&self, tests: impl FnOnce() -> T) -> T {
         let began = Instant::now();
         let result = self.in_turn(tests);
-        self.findings().trials += began.elapsed();
+        self.state().trials += began.elapsed();
         result
     }
 
-    /// The same for a run that only checks another.
+    /// Runs a control or a repeat in the same way as [`Self::trial`], and counts its time as checking.
     pub fn check<T>(&self, tests: impl FnOnce() -> T) -> T {
         let began = Instant::now();
         let result = self.in_turn(tests);
-        self.findings().checks += began.elapsed();
+        self.state().checks += began.elapsed();
         result
     }
 
+    /// Runs a control or a repeat while no other worker runs this project's tests.
     pub fn check_alone<T>(&self, tests: impl FnOnce() -> T) -> T {
         let began = Instant::now();
         let result = self.alone(tests);
-        self.findings().checks += began.elapsed();
+        self.state().checks += began.elapsed();
         result
     }
 
@@ -76,82 +81,90 @@ impl Reliability {
         result
     }
 
-    /// Checks beyond the required ones may take `free`, plus a share of the trials' time.
+    /// Returns whether there is time for an optional check. Those may take `free`, plus a share of the trials' time.
     /// So a small project has every kill checked, and a large one a steady sample.
     pub fn can_afford_a_check(&self, free: Duration) -> bool {
-        let findings = self.findings();
-        findings.checks < free + findings.trials / TRIALS_PER_CHECK
+        let state = self.state();
+        state.checks < free + state.trials / TRIALS_PER_CHECK
     }
 
+    /// Returns the time spent on controls and repeats.
     pub fn time_in_checks(&self) -> Duration {
-        self.findings().checks
+        self.state().checks
     }
 
-    /// Counts a kill. Whatever it costs, each test's first, fourth, sixteenth and so on must repeat.
+    /// Counts a kill by this test, and returns whether it must be repeated whatever that costs.
+    /// That is so for each test's first, fourth and sixteenth kill, and so on.
     pub fn is_due_for_a_check(&self, killer: &str) -> bool {
-        let mut findings = self.findings();
-        let kills = findings.kills_by_test.entry(killer.to_owned()).or_default();
+        let mut state = self.state();
+        let kills = state.kills_by_test.entry(killer.to_owned()).or_default();
         *kills += 1;
         kills.is_power_of_two() && kills.ilog2().is_multiple_of(2)
     }
 
+    /// Returns whether the tests have clashed, so that only one worker runs them at a time.
     pub fn is_serial(&self) -> bool {
         self.serial.load(SeqCst)
     }
 
-    /// Whether a failure that does not repeat could be another worker's doing.
+    /// Returns whether another worker could have caused a failure that does not repeat.
     pub fn may_clash(&self) -> bool {
         self.has_overlapped.load(SeqCst) && !self.is_serial()
     }
 
-    /// A number that changes whenever kills are voided. A kill from before the change is void too.
+    /// Returns a number that changes whenever kills are voided, for [`Self::record_kill`].
     pub fn epoch(&self) -> usize {
-        self.epoch_of(&self.findings())
+        self.epoch_of(&self.state())
     }
 
-    fn epoch_of(&self, findings: &Findings) -> usize {
-        findings.flaky.len() + usize::from(self.is_serial())
+    fn epoch_of(&self, state: &ReliabilityState) -> usize {
+        state.flaky.len() + usize::from(self.is_serial())
     }
 
+    /// Records a kill whose trial began in this [`Self::epoch`]. If the epoch has changed since, the kill is void.
     pub fn record_kill(&self, mutant: usize, killers: Vec<String>, epoch: usize) {
-        let mut findings = self.findings();
-        if epoch == self.epoch_of(&findings) {
-            findings.kills.insert(mutant, killers);
+        let mut state = self.state();
+        if epoch == self.epoch_of(&state) {
+            state.kills.insert(mutant, killers);
         } else {
-            findings.void.push(mutant);
+            state.void.push(mutant);
         }
     }
 
-    /// For a new pass, whose mutants have other indexes.
+    /// Forgets all kills, before a pass in which the mutants have other indexes.
     pub fn forget_kills(&self) {
-        self.findings().kills.clear();
+        self.state().kills.clear();
     }
 
+    /// Makes the project's tests run one worker at a time, and voids every kill so far.
     pub fn found_clash(&self) {
-        let findings = &mut *self.findings();
+        tracing::debug!("tests clash between workers");
+        let state = &mut *self.state();
         if !self.serial.swap(true, SeqCst) {
-            findings.void.extend(findings.kills.drain().map(|(mutant, _)| mutant));
+            state.void.extend(state.kills.drain().map(|(mutant, _)| mutant));
         }
     }
 
+    /// Marks these tests as flaky, and voids the kills that only flaky tests made.
     pub fn found_flaky(&self, tests: impl IntoIterator<Item = String>) {
-        let Findings { flaky, kills, void, .. } = &mut *self.findings();
-        flaky.extend(tests);
+        let ReliabilityState { flaky, kills, void, .. } = &mut *self.state();
+        flaky.extend(tests.into_iter().inspect(|test| tracing::debug!(test, "flaky")));
         void.extend(kills.extract_if(|_, killers| all_among(killers, flaky)).map(|(mutant, _)| mutant));
     }
 
-    /// Whether these failures say nothing about a mutant.
+    /// Returns whether these tests are all flaky, so that their failure says nothing about a mutant.
     pub fn are_flaky(&self, tests: &[String]) -> bool {
-        all_among(tests, &self.findings().flaky)
+        all_among(tests, &self.state().flaky)
     }
 
+    /// Returns the names of the flaky tests.
     pub fn flaky_tests(&self) -> BTreeSet<String> {
-        self.findings().flaky.clone()
+        self.state().flaky.clone()
     }
 
-    /// The mutants that must be judged again.
+    /// Returns the mutants whose kills have become void since the last call.
     pub fn take_void_kills(&self) -> Vec<usize> {
-        std::mem::take(&mut self.findings().void)
+        std::mem::take(&mut self.state().void)
     }
 }
 

@@ -1,12 +1,13 @@
-//! How long a trial may take, derived from the baseline.
+//! The time limit of a trial, which both engines derive from the baseline in the same way.
 
 use std::time::Duration;
 
+/// The `[timeouts]` of `polymut.toml`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timeouts {
-    /// Times the baseline's duration.
+    /// The multiplier for the tests' duration in the baseline.
     pub factor: f64,
-    /// Added to that.
+    /// The time that is added after multiplying.
     pub grace: Duration,
 }
 
@@ -17,13 +18,18 @@ impl Default for Timeouts {
 }
 
 impl Timeouts {
-    /// The limit whose passing is believed.
-    pub fn last(self, baseline: Duration) -> Duration {
+    /// Returns the limit that a mutant must exceed to count as a timeout.
+    pub fn full(self, baseline: Duration) -> Duration {
         baseline.mul_f64(self.factor) + self.grace
     }
 
-    /// A shorter limit for the first try, since a timeout is tried again anyway.
-    pub fn first(self, baseline: Duration) -> Duration {
+    /// Returns a shorter limit for the first try, since a trial that times out is run again anyway.
+    pub fn first_try(self, baseline: Duration) -> Duration {
         baseline.mul_f64(self.factor) + self.grace / 5
+    }
+
+    /// Returns the reason that the verdict on a timeout gives.
+    pub fn reason(self, baseline: Duration) -> String {
+        format!("its tests ran for more than {:.1} s, twice", self.full(baseline).as_secs_f64())
     }
 }

@@ -10,6 +10,7 @@ mod gates;
 mod kill_matrix;
 mod metrics;
 mod mutant;
+mod names;
 mod operator;
 mod path;
 mod project;
@@ -33,6 +34,7 @@ pub use gates::{Gates, MissedGate, Thresholds};
 pub use kill_matrix::{KillMatrix, Kills, NewTestCheck, TestSmell, TestValue};
 pub use metrics::{FileMetrics, FunctionMetrics, Metrics, RiskPattern, crap};
 pub use mutant::{Comparison, Function, Mutant, SKIPPED, Shape, Skip, by_file, by_file_among};
+pub use names::{FallbackReason, LanguageName, RunnerName};
 pub use operator::Operator;
 pub use path::{above, is_below, join, name_of, parent, seen_from, upwards};
 pub use project::{Project, ProjectError, ProjectSettings};
@@ -41,5 +43,7 @@ pub use results::{BaselineSummary, Change, Disagreement, FileNote, MutantResult,
 pub use source::{Location, Source, Span};
 pub use status_counts::StatusCounts;
 pub use timings::{Phase, TestTime, Timings};
-pub use trace::{Infection, Operands, Reach, RequiredIsolation, Route, Test, TestId, Trace};
+pub use trace::{
+    IS_TEST_CODE, Infection, Operands, ProcessReuse, Reach, RequiredIsolation, Route, Test, TestId, Trace, TracedSuite,
+};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

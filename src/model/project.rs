@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::names::LanguageName;
+
 #[derive(Clone, Debug)]
 pub struct Project {
     /// Its folder, relative to the root, with `/`. The root itself is `.`.
     pub path: String,
-    pub language: &'static str,
+    pub language: LanguageName,
     /// The files that may be mutated, relative to the root.
     pub sources: Vec<String>,
     pub settings: ProjectSettings,
@@ -31,11 +33,6 @@ pub struct ProjectSettings {
 }
 
 impl ProjectSettings {
-    /// Whether a command of the user's builds or tests the project.
-    pub fn has_custom_command(&self) -> bool {
-        self.command.is_some() || self.build.is_some()
-    }
-
     /// Its `args` followed by these, with one `--` at most.
     pub fn args_with(&self, more: Vec<String>) -> Vec<String> {
         let is_new = |argument: &String| argument != "--" || !self.args.contains(argument);

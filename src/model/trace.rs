@@ -1,93 +1,155 @@
-//! What the traced baseline shows: the tests, and how each mutant can be judged.
+//! The engine's analysis of the traced baseline: the tests, and how each mutant can be judged.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use super::Coverage;
+use super::coverage::Coverage;
+use super::names::FallbackReason;
 
-/// An index into [`Trace::tests`].
+/// The index of a test in [`Trace::tests`]. Between the engine and a suite's runner, it is the index in that suite.
 pub type TestId = usize;
 
+/// The reason for ignoring a mutant in a file that a test runner claims as test code.
+pub const IS_TEST_CODE: &str = "the runner loads this file as a test or to set tests up";
+
+/// All that the fast engine knows about a project after its baseline.
 #[derive(Debug, Default)]
 pub struct Trace {
-    /// Every test that ran, in the suite's own order.
+    /// Every test that ran, suite by suite and in each suite's own order.
     pub tests: Vec<Test>,
-    /// One for each mutant, in the mutants' order.
+    pub suites: Vec<TracedSuite>,
+    /// The route of each mutant, in the mutants' order.
     pub routes: Vec<Route>,
     pub coverage: Coverage,
-    /// What it costs to run all tests once from clean state, start-up included.
+    /// The time to run all tests once from clean state, start-up included.
     pub suite_time: Duration,
-    /// What a fresh trial may cost before its first test starts.
+    /// The time that a fresh trial may need before its first test starts.
     pub start_time: Duration,
-    /// How much test time a warm try that gives only kills is worth at the least. `None` runs every test that may.
+    /// The least test time that a warm trial is worth, if it can only kill. `None` sets no limit.
     pub warm_budget: Option<Duration>,
 }
 
+impl Trace {
+    /// Returns the suite that holds a test.
+    pub fn suite_of(&self, test: TestId) -> &TracedSuite {
+        &self.suites[self.suites.partition_point(|suite| suite.tests.end <= test)]
+    }
+
+    /// Returns a value that is equal for exactly the tests of one group.
+    pub fn group_of(&self, test: TestId) -> (TestId, usize) {
+        (self.suite_of(test).tests.start, self.tests[test].group)
+    }
+}
+
+/// One suite's part of a [`Trace`].
+#[derive(Clone, Debug)]
+pub struct TracedSuite {
+    pub tests: Range<TestId>,
+    pub process_reuse: ProcessReuse,
+}
+
+/// How a runner makes a warm trial cheaper than a fresh one. It decides what a warm trial can prove.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ProcessReuse {
+    /// It does not: every trial starts a new process.
+    #[default]
+    None,
+    /// It starts a new process, but loads only the tests that are asked for.
+    LoadsFewerTests,
+    /// It reuses a process with its loaded code and state.
+    KeepsState,
+    /// It reuses a process, and forks a clean one by itself where a mutant needs that.
+    Forks,
+    /// It reuses a process, but loads the project's code anew for each group of tests, as the project's own command
+    /// does. So no group depends on another.
+    ReloadsCode,
+}
+
+/// One test, as all baseline runs together show it.
 #[derive(Clone, Debug, Default)]
 pub struct Test {
-    /// As the project's runner shows it.
+    /// The name by which the project's own runner shows the test.
     pub name: String,
-    /// Relative to the root.
+    /// The test's file, relative to the root.
     pub file: Option<String>,
-    /// What it costs to run this test, with whatever must run with it.
+    /// The index of the test's group in its suite.
+    pub group: usize,
+    /// The runner's own id for the test. It is `None` if the test stands for a whole group that cannot be split.
+    pub key: Option<String>,
+    /// The time to run the test, with whatever must run with it.
     pub duration: Duration,
-    /// The loop turns and calls that were counted in it, and in whatever must run with it.
+    /// The loop iterations and calls that were counted in the test, and in whatever must run with it.
     pub ticks: u64,
-    /// It passes only after other tests, or only once in a process, so it is no quick first try.
+    /// Whether the test passes only after other tests or only once in a process, so that it cannot be tried alone.
     pub needs_order: bool,
-    /// It both passed and failed with no mutant, so it kills nothing.
+    /// Whether the test has both passed and failed with no mutant. Such a test kills nothing.
     pub flaky: bool,
 }
 
+/// How one mutant gets its verdict.
 #[derive(Clone, Debug)]
 pub enum Route {
-    /// The fast engine can judge it.
+    /// The fast engine judges the mutant.
     Fast(Reach),
-    /// Only the plain engine can. Holds a short reason that many mutants share, since the run counts them by it.
-    Plain(String),
-    /// This edit alone does not compile. Holds the compiler's message.
-    Unviable(String),
-    /// It is not part of the program under test. Holds the reason.
+    /// The plain engine judges the mutant.
+    Plain(FallbackReason),
+    /// The mutant does not compile. Holds the compiler's message.
+    CompileError(String),
+    /// The mutant is not part of the program under test. Holds the reason.
     Ignored(String),
 }
 
+/// Which tests can kill a mutant, and how they must be run.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
-    /// The tests that run the mutated code, or rest on a run of it.
+    /// The tests that run the mutated code, or use a result of it.
     pub tests: Vec<TestId>,
-    /// Where no test is known to rest on it, those that are worth trying first. The user is not told of them.
+    /// The tests to try first if no test is known to reach the mutant. Reports do not name them.
     pub guesses: Vec<TestId>,
-    /// Set where reach for each test lies. Then these tests, in this order and from
-    /// clean state, must pass before the mutant is a survivor.
+    /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this
+    /// order and from clean state, before the mutant counts as a survivor.
     pub required_tests: Option<Vec<TestId>>,
     pub isolation: RequiredIsolation,
     pub infection: Infection,
 }
 
 impl Reach {
-    /// Whether any test could notice the mutant.
+    /// Returns whether any test could notice the mutant.
     pub fn is_reached(&self) -> bool {
         !self.tests.is_empty() || self.required_tests.is_some()
     }
 }
 
-/// What a process that has already run other trials can say about a mutant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How clean the state must be for a trial of a mutant to count, from the strictest to the loosest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RequiredIsolation {
+    /// Every trial must be fresh.
     #[default]
     Fresh,
+    /// A warm trial can kill the mutant, but only a fresh one can show that it survives.
     FreshToSurvive,
-    /// The runner resets all state that matters, so its survivors are true too.
+    /// A warm trial can give any verdict, since the runner resets all state that matters.
     Warm,
 }
 
 /// Whether the mutant's value ever differed from the original's in the baseline.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Infection {
-    /// It differed, or no probe could tell.
+    /// The values differed, or no probe could tell.
     #[default]
     Possible,
-    /// It never did. Holds the operands of a comparison, where they were numbers.
+    /// The values never differed. Holds the operands of a comparison, where they were numbers.
     Never(Option<Operands>),
+}
+
+impl Infection {
+    /// Combines what two sets of runs have seen of one mutant.
+    pub fn joined(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Never(one), Self::Never(other)) => Self::Never(one.zip(other).map(|(one, other)| one.joined(other))),
+            _ => Self::Possible,
+        }
+    }
 }
 
 /// The least and the greatest value seen on each side of a comparison.
@@ -98,13 +160,14 @@ pub struct Operands {
 }
 
 impl Operands {
+    /// Returns the ranges that cover both.
     pub fn joined(self, other: Self) -> Self {
         let widen = |one: (f64, f64), other: (f64, f64)| (one.0.min(other.0), one.1.max(other.1));
         Self { left: widen(self.left, other.left), right: widen(self.right, other.right) }
     }
 }
 
-/// In the order in which every guest sends them.
+/// Reads the four bounds in the order in which every guest sends them.
 impl From<[f64; 4]> for Operands {
     fn from([least_left, greatest_left, least_right, greatest_right]: [f64; 4]) -> Self {
         Self { left: (least_left, greatest_left), right: (least_right, greatest_right) }

@@ -31,7 +31,7 @@ impl Run<'_> {
     /// Takes one project's places, and gives those that are still open.
     fn recall(&mut self, places: &[Place], recalls: bool) -> Vec<Place> {
         let (project, result) = (&self.projects[places[0].0], &mut self.results.projects[places[0].0]);
-        if let Some(caveat) = project.found.caveat() {
+        for caveat in project.found.tools.caveats() {
             self.observer.warned(result, &caveat);
             result.warnings.push(caveat);
         }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::listing::list_files;
 use super::{Scope, command_only};
-use crate::adapter::{DiscoveredProject, Harness, Language, Switcher};
-use crate::model::{Project, ProjectError, ProjectSettings, is_below, name_of};
+use crate::adapter::{DiscoveredProject, Language, ProjectTools, has_own_test_command};
+use crate::model::{LanguageName, Project, ProjectSettings, is_below, name_of};
 use crate::sandbox::{Conventions, Environment, Folder, Role, Roles};
 use crate::system;
 
@@ -30,7 +30,7 @@ impl Conventions for Languages {
 
 impl Languages {
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|language| language.name())
+        self.0.iter().map(|language| language.name().0)
     }
 }
 
@@ -42,8 +42,8 @@ pub struct ProjectRule {
 }
 
 impl ProjectRule {
-    fn speaks(&self, language: &str) -> bool {
-        self.language.as_ref().is_none_or(|own| own == language)
+    fn speaks(&self, language: LanguageName) -> bool {
+        self.language.as_ref().is_none_or(|own| own == language.0)
     }
 }
 
@@ -57,7 +57,10 @@ pub struct UnknownProject {
 pub struct ConfiguredProject {
     pub project: Arc<Project>,
     pub language: &'static dyn Language,
-    pub harness: Arc<dyn Harness>,
+    /// The tools with the project's settings applied.
+    pub tools: ProjectTools,
+    /// The tools as the language found them.
+    discovered_tools: ProjectTools,
 }
 
 /// The projects that have a source file in scope, by path.
@@ -76,7 +79,7 @@ pub fn discover(
         let is_meant = |(language, project): &(&dyn Language, DiscoveredProject)| {
             project.path == rule.path && rule.speaks(language.name())
         };
-        if rule.settings.command.is_some() && !found.iter().any(is_meant) {
+        if has_own_test_command(&rule.settings) && !found.iter().any(is_meant) {
             for &language in languages.0.iter().filter(|language| rule.speaks(language.name())) {
                 let others =
                     found.iter_mut().filter(|(other, _)| other.name() == language.name()).map(|(_, project)| project);
@@ -93,17 +96,13 @@ pub fn discover(
     }
 
     found.retain(|(language, project)| {
-        scope.holds_language(language.name()) && project.sources.iter().any(|file| scope.holds_file(file))
+        scope.holds_language(language.name().0) && project.sources.iter().any(|file| scope.holds_file(file))
     });
     found.sort_by(|(_, one), (_, other)| one.path.cmp(&other.path));
     let settle =
-        |(language, DiscoveredProject { path, sources, harness }): (&'static dyn Language, DiscoveredProject)| {
+        |(language, DiscoveredProject { path, sources, tools }): (&'static dyn Language, DiscoveredProject)| {
             let settings = settings_of(rules, &path, language.name());
-            ConfiguredProject {
-                project: Arc::new(Project { path, language: language.name(), sources, settings }),
-                language,
-                harness: harness.into(),
-            }
+            ConfiguredProject::new(Project { path, language: language.name(), sources, settings }, language, tools)
         };
     Ok(found.into_iter().map(settle).collect())
 }
@@ -131,7 +130,7 @@ pub fn roles(projects: &[ConfiguredProject]) -> Roles {
     })
 }
 
-pub(super) fn settings_of(rules: &[ProjectRule], path: &str, language: &str) -> ProjectSettings {
+pub(super) fn settings_of(rules: &[ProjectRule], path: &str, language: LanguageName) -> ProjectSettings {
     let own = rules.iter().filter(|rule| rule.path == path && rule.speaks(language));
     own.max_by_key(|rule| rule.language.is_some()).map(|rule| rule.settings.clone()).unwrap_or_default()
 }
@@ -142,27 +141,18 @@ impl ConfiguredProject {
         format!("{} {}", self.project.language, self.project.path)
     }
 
-    pub fn runner(&self) -> &'static str {
-        if self.project.settings.command.is_some() { "command" } else { self.harness.runner() }
+    fn new(project: Project, language: &'static dyn Language, discovered_tools: ProjectTools) -> Self {
+        let tools = discovered_tools.clone().configured(&project.settings);
+        Self { project: Arc::new(project), language, tools, discovered_tools }
     }
 
-    /// Whether its tools are installed, and a few words on them.
-    pub fn check(&self, root: &Path) -> Result<String, ProjectError> {
-        match &self.project.settings.command {
-            Some(command) => Ok(command.clone()),
-            None => self.harness.check(root, &self.project),
-        }
+    /// Returns the same project with other sources or settings.
+    pub(super) fn changed_to(&self, project: Project) -> Self {
+        Self::new(project, self.language, self.discovered_tools.clone())
     }
 
-    pub fn caveat(&self) -> Option<String> {
-        self.harness.caveat().filter(|_| self.project.settings.command.is_none())
-    }
-
-    /// Its fast engine, or why it has none.
-    pub fn switcher(&self) -> Result<&dyn Switcher, String> {
-        if self.project.settings.has_custom_command() {
-            return Err("polymut.toml gives it a command of its own".to_owned());
-        }
-        self.harness.switcher()
+    /// Returns whether the folder would be a project under these settings too.
+    pub(super) fn exists_with(&self, settings: &ProjectSettings) -> bool {
+        self.discovered_tools.build_tool.is_some() || has_own_test_command(settings)
     }
 }

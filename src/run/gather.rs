@@ -90,8 +90,8 @@ impl<'a> Run<'a> {
         let result = |(found, mutants): &(ConfiguredProject, Vec<Mutant>)| ProjectResult {
             files: files_of(found, mutants),
             path: found.project.path.clone(),
-            language: found.project.language.to_owned(),
-            runner: found.runner().to_owned(),
+            language: found.project.language.to_string(),
+            runner: found.tools.runner_name().to_string(),
             mutants: mutants.iter().map(unjudged).collect(),
             least_score: found.project.settings.least_score,
             ..ProjectResult::default()

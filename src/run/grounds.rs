@@ -22,7 +22,8 @@ type Files<'a> = Vec<(&'a str, &'a Item)>;
 
 pub(super) fn of(found: &ConfiguredProject, inventory: &Inventory, options: &Options) -> CacheInputs {
     let files = files_of(found, inventory, options);
-    let toolchain = found.harness.toolchain(&options.root, &found.project);
+    let toolchain =
+        found.tools.build_tool.as_ref().map(|tool| tool.toolchain(&options.root, &found.project)).unwrap_or_default();
     let installed: Vec<String> = toolchain.installed.iter().map(|place| options.digester.of_installed(place)).collect();
     let mut grounds: CacheInputs = files.iter().map(|(path, item)| ((*path).to_owned(), item.digest.clone())).collect();
     grounds.insert("polymut's version or configuration".to_owned(), digest(settings(found, options)));
@@ -31,8 +32,7 @@ pub(super) fn of(found: &ConfiguredProject, inventory: &Inventory, options: &Opt
 
     let code = files.iter().filter(|(path, _)| found.language.is_code(path));
     let named: BTreeSet<&String> = code.flat_map(|(_, item)| &item.variables).collect();
-    let own = &found.project.settings;
-    let commands = [&own.command, &own.build].into_iter().flatten().cloned().collect::<String>();
+    let commands: String = found.tools.unknown_commands().collect();
     for (name, value) in std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))) {
         let stands_for_it = |listed: &&str| *listed == name || listed.ends_with('_') && name.starts_with(listed);
         // A command of the user's may start any tool.

@@ -36,7 +36,7 @@ impl Run<'_> {
             let code = code_around(mutant);
             let is_there = || before.source.text.contains(mutant.source.slice(code));
             let is_same = *same_code.entry((&mutant.source.path, code)).or_insert_with(is_there);
-            let is_asked_for = scope.holds_language(self.projects[project].found.project.language)
+            let is_asked_for = scope.holds_language(self.projects[project].found.project.language.0)
                 && scope.holds_mutant(mutant)
                 && (ids.is_empty() || ids.contains(&mutant.id));
             let status = before.verdict.status;

@@ -1,7 +1,6 @@
 //! Finds out which survivors a changed test has let go, by judging them again as the merge base had them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -43,10 +42,7 @@ pub(super) fn rewind(
         let sources = found.project.sources.iter().map(|file| old_names.get(file).copied().unwrap_or(file));
         let sources = sources.filter(|file| tree.join(file).is_file()).cloned().collect();
         let settings = since.old_settings.get(&found.key()).unwrap_or(&found.project.settings).clone();
-        ConfiguredProject {
-            project: Arc::new(Project { sources, settings, ..(*found.project).clone() }),
-            ..found.clone()
-        }
+        found.changed_to(Project { sources, settings, ..(*found.project).clone() })
     };
     let mut files: Vec<&str> = wanted.keys().map(|likeness| likeness.file.as_str()).collect();
     files.sort_unstable();

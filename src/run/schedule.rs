@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{ConfiguredProject, Languages};
 use crate::adapter::WorkerEnv;
 use crate::engine::{FastEngine, Reliability, Timeouts};
-use crate::model::{Engine, Event, Mutant, Source, Status};
+use crate::model::{Engine, Event, FallbackReason, Mutant, Source, Status};
 use crate::sandbox::{Sandbox, SandboxFiles, SandboxRequest, Secrets, Snapshot};
 use crate::system::Digester;
 
@@ -56,7 +56,7 @@ pub(super) struct Job {
     pub waiting: Vec<usize>,
     pub fast: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
-    pub fallbacks: Vec<OnceLock<String>>,
+    pub fallbacks: Vec<OnceLock<FallbackReason>>,
     /// Whether its tests have failed on an overlay, so that it gets guarded copies.
     pub avoids_overlay: AtomicBool,
     /// The files of the sandbox that the fast engine was built in, which other workers read until the job ends.
@@ -89,11 +89,11 @@ impl Job {
     }
 
     pub fn open_env(&self, options: &Options, worker: usize) -> Result<WorkerEnv> {
-        let project = self.found.project.clone();
+        let (project, tools) = (self.found.project.clone(), &self.found.tools);
         let request = SandboxRequest {
             folder: project.path.strip_prefix('.').filter(|rest| rest.is_empty()).unwrap_or(&project.path).as_ref(),
-            has_custom_command: project.settings.has_custom_command(),
-            tool_home: self.found.harness.tool_home(&project),
+            runs_unknown_commands: tools.runs_unknown_commands(),
+            tool_home: tools.build_tool.as_ref().and_then(|tool| tool.tool_home(&project)),
         };
         let fallback = self.avoids_overlay.load(Ordering::Relaxed).then(|| options.snapshot.guarded_fallback());
         let mut env = WorkerEnv {
@@ -104,16 +104,17 @@ impl Job {
             worker,
             memory: options.memory,
             environment: Vec::new(),
-            build_time: Duration::ZERO,
         };
-        // A custom command may install into an environment that lies outside the repository.
-        if env.project.settings.has_custom_command() {
+        // An unknown command may install into an environment that lies outside the repository.
+        if tools.runs_unknown_commands() {
             let names = options.languages.0.iter().flat_map(|language| language.environment_variables());
-            for environment in names.filter_map(|name| env.variable(name)).collect::<Vec<_>>() {
-                env.sandbox.add_environment(environment.as_ref())?;
+            let named = names.filter_map(|name| env.variable(name)).map(PathBuf::from);
+            let used = tools.build_tool.iter().flat_map(|tool| tool.installed_environments(&env.root, &env.project));
+            for environment in named.chain(used).collect::<Vec<_>>() {
+                env.sandbox.add_environment(&environment)?;
             }
         }
-        self.found.harness.set_up(&mut env)?;
+        tools.build_tool.iter().try_for_each(|tool| tool.set_up(&mut env))?;
         env.relocate_variables();
         Ok(env)
     }

@@ -72,7 +72,7 @@ impl Run<'_> {
         let by_project: Vec<&[Place]> = open.chunk_by(|one, next| one.0 == next.0).collect();
         let load = |places: &&[Place]| Load {
             mutants: places.len(),
-            is_plain: options.engine == Engine::Plain || self.projects[places[0].0].found.switcher().is_err(),
+            is_plain: options.engine == Engine::Plain || self.projects[places[0].0].found.tools.fast_support().is_err(),
         };
         let share = shard.share(&by_project.iter().map(load).collect::<Vec<_>>());
         *open = by_project.iter().zip(share).flat_map(|(places, own)| own.into_iter().map(|at| places[at])).collect();

@@ -63,8 +63,7 @@ impl Since {
             let (now, old) =
                 (&found.project.settings, settings_of(&rules, &found.project.path, found.project.language));
             let old = ProjectSettings { serial: now.serial, least_score: now.least_score, ..old };
-            let was_a_project = old.command.is_some() || found.harness.runner() != "command";
-            if was_a_project && old != *now {
+            if found.exists_with(&old) && old != *now {
                 self.tests.entry(found.key()).or_default().push(change.clone());
                 self.old_settings.insert(found.key(), old);
             }

@@ -97,12 +97,13 @@ impl<'a> Surroundings<'a> {
             return false;
         }
         // A command of the user's may run tests of any language.
-        if project.settings.command.is_none() && languages.0.iter().any(is_of_another) {
+        if found.tools.unknown_test_commands().next().is_none() && languages.0.iter().any(is_of_another) {
             return false;
         }
         if !is_below(path, &project.path) {
-            let is_run_by_command =
-                |folder: &str| project.settings.command.iter().any(|it| it.contains(&format!("/{}", name_of(folder))));
+            let is_run_by_command = |folder: &str| {
+                found.tools.unknown_test_commands().any(|it| it.contains(&format!("/{}", name_of(folder))))
+            };
             return branch(path, &project.path).map_or(language.is_code(path), is_run_by_command)
                 || TEST_PATH.is_match(path) && self.is_shared_with(found, path);
         }

@@ -28,13 +28,13 @@ pub(super) struct Launch(HashSet<String>);
 
 impl Launch {
     pub fn of(found: &ConfiguredProject, tree: &Path) -> Self {
-        if found.switcher().is_ok() {
+        if found.tools.fast_support().is_ok() {
             return Self(HashSet::new());
         }
         let (settings, manifest) = (&found.project.settings, join(&found.project.path, found.language.manifest()));
         let manifest = std::fs::read_to_string(tree.join(manifest)).unwrap_or_default();
         let scripts = manifest.lines().filter(|line| TEST_SCRIPT.is_match(line));
-        let own = settings.command.iter().chain(&settings.build).chain(&settings.args).map(String::as_str);
+        let own = found.tools.unknown_commands().chain(settings.args.iter().map(String::as_str));
         let words = own.chain(scripts).flat_map(|line| line.split(|it: char| " \t\n\"'/=;&|<>()".contains(it)));
         Self(words.map(|word| if word == "make" { "Makefile" } else { word }.to_owned()).collect())
     }

@@ -11,9 +11,11 @@ use anyhow::{Result, anyhow};
 
 use super::board::{Board, Next, Task};
 use super::schedule::{Job, Shared};
-use crate::adapter::{Runner, Switcher, WorkerEnv};
-use crate::engine::{FastEngine, Judgement, OverlayFailure, PlainEngine, Proof};
-use crate::model::{Engine, Event, Phase, ProjectError, Status, Verdict};
+use crate::adapter::{Instrumenter, WorkerEnv};
+use crate::engine::{
+    BaselineInput, FastEngine, Judgement, OverlayFailure, PlainEngine, SandboxCheck, WorkerRunners, ignored_mutants,
+};
+use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Status, Verdict};
 use crate::system::watchdog;
 
 /// What a plain trial is taken to need for its build, before one has been seen.
@@ -24,7 +26,7 @@ pub(super) struct Worker<'a> {
     shared: &'a Shared<'a>,
     events: Sender<(usize, Event)>,
     project: usize,
-    fast: Option<(Box<dyn Runner>, WorkerEnv)>,
+    fast: Option<(WorkerRunners, WorkerEnv)>,
     plain: Option<PlainEngine>,
     /// The sandboxes of the projects that it has left and may come back to.
     parked: HashMap<usize, (Option<WorkerEnv>, Option<PlainEngine>)>,
@@ -105,7 +107,7 @@ impl<'a> Worker<'a> {
     fn prepare(&mut self) -> Result<()> {
         let job = self.job();
         self.send(Event::Preparing);
-        job.found.check(&self.shared.options.root)?;
+        job.found.tools.check(&self.shared.options.root, &job.found.project)?;
         match self.prepare_an_engine() {
             Err(error) if error.is::<OverlayFailure>() && self.shared.options.snapshot.guarded_fallback().is_some() => {
                 job.avoids_overlay.store(true, Ordering::Relaxed);
@@ -125,10 +127,11 @@ impl<'a> Worker<'a> {
         if self.shared.engine == Engine::Plain {
             return self.prepare_plain(None);
         }
-        let (reason, detail) = match job.found.switcher().map(|switcher| self.prepare_fast(switcher)) {
+        let (reason, detail) = match job.found.tools.fast_support().map(|instrumenter| self.prepare_fast(instrumenter))
+        {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) if error.is::<ProjectError>() => return Err(error),
-            Ok(Err(error)) => (error.to_string().lines().next().unwrap_or_default().to_owned(), Some(error)),
+            Ok(Err(error)) => (FallbackReason::from_error(&error), Some(error)),
             Err(reason) => (reason, None),
         };
         // If the project itself is broken, the plain engine says so better.
@@ -139,35 +142,36 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn prepare_fast(&mut self, switcher: &dyn Switcher) -> Result<()> {
+    fn prepare_fast(&mut self, instrumenter: &dyn Instrumenter) -> Result<()> {
         let (project, job, options) = (self.project, self.job(), self.shared.options);
         let mut env = self.open_env()?;
         let began = Instant::now();
         let (timeouts, secrets) = (options.timeouts, options.secrets.clone());
-        let engine =
-            FastEngine::prepare(switcher, &mut env, &job.mutants, &job.files, timeouts, &job.reliability, secrets);
-        self.send(Event::Spent(Phase::Build, env.build_time));
-        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(env.build_time)));
+        let input =
+            BaselineInput { tools: &job.found.tools, instrumenter, mutants: &job.mutants, measured: &job.files };
+        let engine = FastEngine::prepare(input, &mut env, timeouts, &job.reliability, secrets);
+        let build_time = engine.as_ref().map_or(Duration::ZERO, FastEngine::build_time);
+        self.send(Event::Spent(Phase::Build, build_time));
+        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
         let engine = engine?;
-        job.found.harness.fill_cache(&env);
         *job.first_build.lock().unwrap() = Some(env.sandbox.files());
-        let mut runner = self.timed(Phase::Runners, || engine.runner(&mut env))?;
+        let mut runner = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
         if options.fills_matrix {
-            self.send(Event::Listed(engine.matrix(&job.changed_tests, runner.as_mut(), &mut env)));
+            self.send(Event::Listed(engine.empty_matrix(&job.changed_tests, &mut runner, &mut env)));
         }
         self.fast = Some((runner, env));
         let engine = job.fast.get_or_init(|| engine);
         if engine.test_count() == 0 {
             self.send(Event::Untested);
         } else if !engine.reached_anything() {
-            self.start_plain(self.open_env()?, Proof::Needed)?;
+            self.start_plain(self.open_env()?, SandboxCheck::Needed)?;
         }
 
         let dropped = self.trace(engine);
         let kept = || (0..job.mutants.len()).filter(|mutant| !dropped.contains(mutant));
         let judgements: Vec<(usize, Judgement)> =
-            kept().filter_map(|mutant| Some((mutant, engine.judge_untried(mutant)?))).collect();
-        let trials: Vec<usize> = kept().filter(|&mutant| engine.judge_untried(mutant).is_none()).collect();
+            kept().filter_map(|mutant| Some((mutant, engine.judge_from_baseline(mutant)?))).collect();
+        let trials: Vec<usize> = kept().filter(|&mutant| engine.judge_from_baseline(mutant).is_none()).collect();
         let fast_work: Duration = trials.iter().map(|&mutant| engine.expected_time(mutant)).sum();
         let plain_count =
             judgements.iter().filter(|(_, judgement)| matches!(judgement, Judgement::NeedsPlain(_))).count();
@@ -183,7 +187,7 @@ impl<'a> Worker<'a> {
 
     /// Tells what the trace shows, and gives the mutants that it takes out of the scope.
     fn trace(&self, engine: &FastEngine) -> HashSet<usize> {
-        let (job, reaches) = (self.job(), engine.reaches());
+        let (job, reaches) = (self.job(), engine.file_reach());
         let is_apart =
             |&mutant: &usize| reaches.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
         let dropped: HashSet<usize> = job.waiting.iter().copied().filter(is_apart).collect();
@@ -194,15 +198,15 @@ impl<'a> Worker<'a> {
     }
 
     /// `fallback` says why the fast engine does not take the project.
-    fn prepare_plain(&mut self, fallback: Option<&str>) -> Result<()> {
+    fn prepare_plain(&mut self, fallback: Option<&FallbackReason>) -> Result<()> {
         let (project, job) = (self.project, self.job());
         let mut env = self.open_env()?;
         // A build that fails here fails in the baseline too, which explains it.
-        let ruled_out = job.found.harness.rule_out(&mut env, &job.mutants);
-        let engine = self.start_plain(env, Proof::Needed)?;
+        let ruled_out = ignored_mutants(&job.found.tools, &mut env, &job.mutants);
+        let engine = self.start_plain(env, SandboxCheck::Needed)?;
         let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
         if let Some(reason) = fallback {
-            job.fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.to_owned()));
+            job.fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.clone()));
         }
         let mut trials = Vec::new();
         for (mutant, reason) in ruled_out?.into_iter().enumerate() {
@@ -223,14 +227,14 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn start_plain(&mut self, env: WorkerEnv, proof: Proof) -> Result<&mut PlainEngine> {
+    fn start_plain(&mut self, env: WorkerEnv, check: SandboxCheck) -> Result<&mut PlainEngine> {
         let (job, began) = (self.job(), Instant::now());
         let engine = PlainEngine::start(
-            job.found.harness.clone(),
+            job.found.tools.clone(),
             env,
             self.shared.options.timeouts,
             job.reliability.clone(),
-            proof,
+            check,
         )?;
         self.send(Event::Spent(Phase::PlainSetUp, began.elapsed()));
         self.board().set_up(self.number, self.project, Engine::Plain, began.elapsed(), engine.expected_time());
@@ -245,13 +249,13 @@ impl<'a> Worker<'a> {
             Some(seat) => seat,
             None => {
                 let mut env = self.idle.take().map_or_else(|| self.open_env(), Ok)?;
-                (self.timed(Phase::Runners, || engine.runner(&mut env))?, env)
+                (self.timed(Phase::Runners, || engine.start_runners(&mut env))?, env)
             }
         };
         let began = Instant::now();
-        let judgement = engine.judge(mutant, runner.as_mut(), &mut env);
+        let judgement = engine.judge(mutant, &mut runner, &mut env);
         if let (Judgement::Decided(verdict), true) = (&judgement, self.shared.options.fills_matrix) {
-            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, runner.as_mut(), &mut env) });
+            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, &mut runner, &mut env) });
         }
         self.fast = Some((runner, env));
         self.settle(mutant, judgement, began.elapsed());
@@ -262,11 +266,11 @@ impl<'a> Worker<'a> {
         let job = self.job();
         let engine = match &mut self.plain {
             Some(engine) => engine,
-            None => self.start_plain(self.open_env()?, Proof::Given)?,
+            None => self.start_plain(self.open_env()?, SandboxCheck::Done)?,
         };
         let began = Instant::now();
         let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier[mutant])?;
-        let verdict = Verdict { fallback: job.fallbacks[mutant].get().cloned(), ..verdict };
+        let verdict = Verdict { fallback: job.fallbacks[mutant].get().map(ToString::to_string), ..verdict };
         if let Some(fast) = job.fast.get().filter(|_| self.shared.options.fills_matrix) {
             self.send(Event::Tallied { mutant, kills: fast.first_kill(mutant, &verdict) });
         }

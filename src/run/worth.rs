@@ -1,7 +1,6 @@
 //! `polymut tests`: judges the mutants with the whole matrix, and sets each test's code beside its kills.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -63,8 +62,8 @@ fn leave_out_failing_tests(run: &mut Run, index: usize) -> Option<Vec<String>> {
     let (project, result) = (&mut run.projects[index], &mut run.results.projects[index]);
     let failing = result.obstacle.as_ref().map(|it| it.failing_tests.clone()).filter(|tests| !tests.is_empty())?;
     let mut settings = project.found.project.settings.clone();
-    settings.args = settings.args_with(project.found.harness.args_to_leave_out(&failing)?);
-    project.found.project = Arc::new(Project { settings, ..(*project.found.project).clone() });
+    settings.args = settings.args_with(project.found.tools.suites.first()?.args_to_leave_out(&failing)?);
+    project.found = project.found.changed_to(Project { settings, ..(*project.found.project).clone() });
     // Verdicts of a smaller suite are not the project's.
     run.store.close();
     result.obstacle = None;

@@ -11,8 +11,8 @@ use crate::system::Command;
 pub struct SandboxRequest<'a> {
     /// The project's folder, relative to the root.
     pub folder: &'a Path,
-    /// Whether a command of the user's runs in it, which may go anywhere and install anything.
-    pub has_custom_command: bool,
+    /// Whether it runs commands that polymut does not know, which may go anywhere and install anything.
+    pub runs_unknown_commands: bool,
     pub tool_home: Option<ToolHome>,
 }
 

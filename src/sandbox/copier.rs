@@ -34,7 +34,7 @@ pub(super) fn copy_snapshot(
 
 /// The snapshot's entries outside the project that there is no room to copy.
 fn skipped(snapshot: &Snapshot, request: &SandboxRequest) -> HashSet<PathBuf> {
-    if request.has_custom_command || !snapshot.level.copies_on_write() {
+    if request.runs_unknown_commands || !snapshot.level.copies_on_write() {
         return HashSet::new();
     }
     let mut beside = Vec::new();
@@ -123,7 +123,7 @@ impl Copier<'_> {
         self.mirror.add(path, Entry::Placeholder(self.snapshot.isolation.root.join(relative)))?;
         // A package manager resolves the path of its own folder, such as `node_modules/.pnpm`, so that must be no link.
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        if is_hidden && self.request.has_custom_command {
+        if is_hidden && self.request.runs_unknown_commands {
             self.mirror.materialize(path)?;
         }
         Ok(())

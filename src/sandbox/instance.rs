@@ -88,7 +88,7 @@ impl Sandbox {
             if is_outside || matches!(node.kind, Kind::Installed) {
                 environments.push(self.isolation.root.join(path));
             }
-            !node.is_ignored && (request.has_custom_command || request.folder.starts_with(path))
+            !node.is_ignored && (request.runs_unknown_commands || request.folder.starts_with(path))
         });
         environments
     }

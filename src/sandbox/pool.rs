@@ -35,7 +35,11 @@ impl SandboxPool {
     /// Shards have one each, so that they can share a checkout and a machine.
     pub fn claim(root: &Path, shard: Option<usize>) -> Result<Self> {
         let suffix = shard.map(|shard| format!("-{shard}")).unwrap_or_default();
-        let folder = Self::parent(root)?.join(short_hash(root.as_os_str().as_encoded_bytes()) + &suffix);
+        Self::claim_folder(Self::parent(root)?.join(short_hash(root.as_os_str().as_encoded_bytes()) + &suffix), root)
+    }
+
+    /// Claims this folder as the pool of the repository at `root`.
+    pub fn claim_folder(folder: PathBuf, root: &Path) -> Result<Self> {
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let mut lock = File::options().create(true).write(true).truncate(false).open(folder.join(OWNER_FILE))?;
         match lock.try_lock() {

@@ -22,7 +22,7 @@ pub struct Digester {
     /// Whether this folder holds only a tool's output or cache.
     is_scratch: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
     /// Whether an installer writes this file differently each time.
-    is_bookkeeping: Box<dyn Fn(&Path) -> bool + Sync>,
+    is_installer_metadata: Box<dyn Fn(&Path) -> bool + Sync>,
     /// Remembers the digests of installed packages and large files, which are too much to read in each run.
     memory: PathBuf,
 }
@@ -39,13 +39,18 @@ impl Digester {
     pub fn new(
         root: &Path,
         is_scratch: impl Fn(&Path) -> bool + Send + Sync + 'static,
-        is_bookkeeping: impl Fn(&Path) -> bool + Sync + 'static,
+        is_installer_metadata: impl Fn(&Path) -> bool + Sync + 'static,
         memory: PathBuf,
     ) -> anyhow::Result<Self> {
         fs::create_dir_all(&memory)?;
         // A short root, such as `/app`, is also the end of other paths.
         let root = Regex::new(&format!(r"(?-u:^|[^\w./-]|//){}(?-u:\b)", regex::escape(&root.to_string_lossy())))?;
-        Ok(Self { root, is_scratch: Arc::new(is_scratch), is_bookkeeping: Box::new(is_bookkeeping), memory })
+        Ok(Self {
+            root,
+            is_scratch: Arc::new(is_scratch),
+            is_installer_metadata: Box::new(is_installer_metadata),
+            memory,
+        })
     }
 
     pub fn of_content(&self, content: &[u8]) -> String {
@@ -115,6 +120,6 @@ impl Digester {
             let stamp = os::stamp(&fs::metadata(&path).ok().filter(fs::Metadata::is_file)?);
             Some((path, stamp))
         };
-        paths.filter(|path| !(self.is_bookkeeping)(path)).filter_map(stamped).collect()
+        paths.filter(|path| !(self.is_installer_metadata)(path)).filter_map(stamped).collect()
     }
 }

@@ -24,7 +24,7 @@ pub use os::{
 };
 #[cfg(target_os = "linux")]
 pub use process::run_self;
-pub use process::{ExitReason, Limits, ProcessOutput, run, run_in_turn, stdout_of};
+pub use process::{ExitReason, Limits, ProcessOutput, run, stdout_of};
 pub use supervised::Supervised;
 
 /// A path as reports and guests have it.

@@ -72,20 +72,6 @@ pub fn run(command: Command, limits: Limits) -> Result<ProcessOutput> {
     Group::start(command, limits, None)?.finish(limits.time)
 }
 
-/// Runs commands as one, up to the first that fails.
-pub fn run_in_turn(commands: Vec<Command>, limits: Limits) -> Result<ProcessOutput> {
-    let mut all = ProcessOutput { ending: ExitReason::Exited(0), output: String::new(), elapsed: Duration::ZERO };
-    for command in commands {
-        let ProcessOutput { ending, output, elapsed } =
-            run(command, Limits { time: limits.time.saturating_sub(all.elapsed), ..limits })?;
-        all = ProcessOutput { ending, output: all.output + &output, elapsed: all.elapsed + elapsed };
-        if !all.succeeded() {
-            break;
-        }
-    }
-    Ok(all)
-}
-
 /// Asks a tool a question: its standard output alone, or an error with its complaint.
 pub fn stdout_of(command: Command) -> Result<String> {
     Ok(answer_of(command)?.text())
@@ -218,12 +204,6 @@ mod tests {
         let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let kept = entries[..3].concat();
         assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
-    }
-
-    #[test]
-    fn commands_in_turn_stop_at_the_first_failure() {
-        let finished = run_in_turn(["echo a", "echo b; exit 3", "echo c"].map(sh).into(), Limits::SETUP).unwrap();
-        assert_eq!((finished.ending, &*finished.output), (ExitReason::Exited(3), "a\nb\n"));
     }
 
     #[test]

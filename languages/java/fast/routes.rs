@@ -42,7 +42,7 @@ impl Router<'_> {
         } else if site.constant.is_some() && self.compiles_other_languages {
             Route::Plain("its constant may be compiled into another language's classes".to_owned())
         } else if !reach.is_reached() && (is_recompiled || site.may_orphan_catch) {
-            compile(mutant)?.map_or(Route::Fast(reach), Route::Unviable)
+            compile(mutant)?.map_or(Route::Fast(reach), Route::CompileError)
         } else {
             Route::Fast(reach)
         })

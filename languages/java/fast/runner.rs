@@ -65,7 +65,7 @@ impl Jvms {
             if let Some(message) =
                 self.recompiler.compile(env, &build.mutants[trial.mutant], site.constant.as_deref())?
             {
-                return Ok(TrialOutcome::Unviable(message));
+                return Ok(TrialOutcome::CompileError(message));
             }
             self.compiled = Some(trial.mutant);
         }

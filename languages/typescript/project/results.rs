@@ -30,7 +30,7 @@ pub(super) fn read(stage: Stage, finished: &ProcessOutput) -> SuiteResult {
     // ts-jest and a script's own `tsc` check types before a test can run.
     let type_error = TYPE_ERROR.find(output).filter(|_| failed.iter().all(|name| !name.contains(STEP)));
     match type_error {
-        Some(error) if stage != Stage::Baseline => SuiteResult::Unviable(error.as_str().trim().to_owned()),
+        Some(error) if stage != Stage::Baseline => SuiteResult::CompileError(error.as_str().trim().to_owned()),
         _ if matches!(finished.ending, ExitReason::Exited(126 | 127)) && failed.is_empty() => {
             SuiteResult::Inconclusive(format!("the test command did not start: {}", finished.last_lines(1)))
         }

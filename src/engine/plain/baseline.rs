@@ -1,153 +1,174 @@
-//! Before any trial: the project builds, its tests pass, and they run the sandbox's code.
+//! The plain engine's baseline: checks that the project builds, that its tests pass, and that they run the sandbox's code.
 
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Attempt, PlainEngine, UNNAMED, named};
-use crate::adapter::{Stage, SuiteResult};
-use crate::model::ProjectError;
+use super::commands::{Attempt, LastSuite, UNNAMED, command_line, named};
+use super::engine::{PlainEngine, SandboxCheck};
+use crate::adapter::{ProjectTools, Stage, SuiteResult, WorkerEnv};
+use crate::engine::failures::FailureHistory;
+use crate::engine::reliability::Reliability;
+use crate::engine::timeouts::Timeouts;
+use crate::model::{IS_TEST_CODE, Mutant, ProjectError};
 use crate::sandbox::Interference;
-use crate::system::{self, Command, ExitReason, Limits, ProcessOutput};
+use crate::system::{self, Limits};
 
-/// A failing baseline is run this often at the least.
-const LEAST_FAILURES: usize = 3;
-/// And then up to this often or this long, since a test that fails by chance may well do so three times.
-const PATIENCE: (usize, Duration) = (8, Duration::from_secs(10));
-/// A passing one is run up to this often or this long, which finds many flaky tests before they kill.
-const WARINESS: (usize, Duration) = (3, Duration::from_secs(1));
+/// How often a failing baseline is run, if the runs are quick.
+const MOST_FAILING_RUNS: usize = 8;
+/// A passing baseline is run up to this often or this long, which finds many flaky tests before they kill anything.
+const MOST_PASSING_RUNS: usize = 3;
+const TIME_FOR_PASSING_RUNS: Duration = Duration::from_secs(1);
 /// A run that fails after the sandbox has redirected a write does not count, up to this often.
 const TRIES_AFTER_A_REDIRECT: usize = 10;
+/// How much of a failing command's output, and how many failing tests, a message shows.
 const SHOWN_LINES: usize = 60;
-/// A shell's exit code.
-const NO_SUCH_PROGRAM: i32 = 127;
-/// Valid in no language.
+const SHOWN_TESTS: usize = 20;
+/// A text that is valid in no language.
 const BROKEN_SOURCE: &str = ")]} polymut checks that the tests run this copy {[(\n";
 
+/// Asks a project's tools which mutants are test code or not compiled, and returns the reason for each.
+pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    tools.build_tool.iter().for_each(|tool| tool.restore_cache(env));
+    let mut test_files = HashSet::new();
+    for suite in &tools.suites {
+        // An error here comes from the suite's configuration, which the baseline explains better.
+        test_files.extend(suite.test_files(env).unwrap_or_default());
+    }
+    env.sandbox.reset()?;
+    let reasons = tools.uncompiled_mutants(env, mutants)?.into_iter().zip(mutants);
+    let or_test_code = |(reason, mutant): (Option<String>, &Mutant)| {
+        reason.or_else(|| test_files.contains(&mutant.source.path).then(|| IS_TEST_CODE.to_owned()))
+    };
+    Ok(reasons.map(or_test_code).collect())
+}
+
 impl PlainEngine {
-    pub(super) fn build_baseline(&mut self) -> Result<()> {
-        let Some(build) = self.build_command(Stage::Baseline)? else { return Ok(()) };
-        let shown = shown(&build);
-        let built = system::run(build, Limits::SETUP)?;
-        if !built.succeeded() {
-            let problem =
-                format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
-            let remedy = self.setting("Mend the build, or give a command that builds it", "build = \"…\"");
-            let interference = self.env.sandbox.take_interference();
-            return Err(self.blame_isolation(ProjectError::new(problem, remedy), interference, &built.output));
+    /// Runs the baseline in this sandbox. A [`ProjectError`] among the errors says why the project cannot be judged.
+    pub fn start(
+        tools: ProjectTools,
+        env: WorkerEnv,
+        timeouts: Timeouts,
+        reliability: Arc<Reliability>,
+        check: SandboxCheck,
+    ) -> Result<Self> {
+        let (build_time, suite_time, restored) = Default::default();
+        let mut engine = Self { tools, env, timeouts, reliability, build_time, suite_time, has_tests: true, restored };
+        engine.tools.build_tool.iter().for_each(|tool| tool.restore_cache(&engine.env));
+        engine.build_baseline()?;
+        engine.test_baseline()?;
+        engine.tools.build_tool.iter().for_each(|tool| tool.fill_cache(&engine.env));
+        engine.env.sandbox.admit_mutants()?;
+        if engine.has_tests && check == SandboxCheck::Needed {
+            engine.check_that_tests_run_the_sandbox()?;
         }
-        self.build_time = built.elapsed;
-        self.env.sandbox.keep_built_files()
+        Ok(engine)
     }
 
-    pub(super) fn test_baseline(&mut self) -> Result<()> {
-        let (reliability, began) = (self.reliability.clone(), Instant::now());
-        // For each run, the tests that failed in it.
-        let mut runs: Vec<Vec<String>> = Vec::new();
-        let (mut interference, mut free_tries) = (None, TRIES_AFTER_A_REDIRECT);
+    fn build_baseline(&mut self) -> Result<()> {
+        for build in self.tools.build_commands(&self.env, Stage::Baseline)? {
+            let shown = command_line(&build);
+            let built = system::run(build, Limits::SETUP)?;
+            if !built.succeeded() {
+                let problem =
+                    format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
+                let remedy = self.advise_setting("Fix the build, or give a command that builds it", "build = \"…\"");
+                let interference = self.env.sandbox.take_interference();
+                return Err(self.blame_isolation(ProjectError::new(problem, remedy), interference, &built.output));
+            }
+            self.build_time += built.elapsed;
+            self.env.sandbox.keep_built_files()?;
+        }
+        Ok(())
+    }
+
+    fn test_baseline(&mut self) -> Result<()> {
+        let (reliability, began, mut history) = (self.reliability.clone(), Instant::now(), FailureHistory::new());
+        let (mut runs, mut interference, mut free_tries) = (0, None, TRIES_AFTER_A_REDIRECT);
         loop {
-            let commands = self.test_commands(Stage::Baseline)?;
-            let shown = commands.iter().map(shown).collect::<Vec<_>>().join(" && ");
-            let run = || system::run_in_turn(commands, self.env.limits(Limits::SETUP.time));
-            let finished =
-                if runs.iter().all(Vec::is_empty) { reliability.trial(run) } else { reliability.alone(run) }?;
-            let result = self.read(Stage::Baseline, &finished);
+            let run = || self.run_suites(Stage::Baseline, Limits::SETUP.time);
+            let run = if history.failed_runs() == 0 { reliability.trial(run) } else { reliability.alone(run) }?;
             self.env.sandbox.keep_installed_files()?;
             self.clean_up()?;
-            let latest = self.env.sandbox.take_interference().filter(|_| !finished.succeeded());
+            let has_failed = run.last.as_ref().is_some_and(|last| !last.output.succeeded());
+            let latest = self.env.sandbox.take_interference().filter(|_| has_failed);
             let is_redirected = matches!(latest, Some(Interference::Redirected(_)));
             interference = latest.or(interference);
             if is_redirected && free_tries > 0 {
                 free_tries -= 1;
                 continue;
             }
-            self.suite_time = finished.elapsed;
-            self.has_tests = result != SuiteResult::NoTests;
-            runs.push(match result {
+            (self.suite_time, self.has_tests) = (run.elapsed, run.result != SuiteResult::NoTests);
+            let failed = match &run.result {
                 SuiteResult::Passed | SuiteResult::NoTests => Vec::new(),
                 SuiteResult::Failed(tests) => named(tests),
-                SuiteResult::Unviable(_) | SuiteResult::Inconclusive(_) => named(Vec::new()),
-            });
-            // A test that has passed once does not keep failing.
-            let mut always = runs[0].clone();
-            always.retain(|test| runs.iter().all(|run| run.contains(test)));
-            let broke = runs.last().is_some_and(|last| last.iter().any(|test| test == UNNAMED));
-            let has_had = |(tries, time): (usize, Duration)| runs.len() >= tries || began.elapsed() > time;
-            if broke || !always.is_empty() {
-                if runs.len() >= LEAST_FAILURES && has_had(PATIENCE) {
-                    let obstacle = self.failing_baseline(&always, runs.len(), &shown, &finished);
-                    return Err(self.blame_isolation(obstacle, interference, &finished.output));
+                SuiteResult::CompileError(_) | SuiteResult::Inconclusive(_) => named(&[]),
+            };
+            let is_broken = failed.iter().any(|test| test == UNNAMED);
+            history.record(failed);
+            runs += 1;
+
+            let always_failing = history.always_failing();
+            if let Some(last) = run.last.filter(|_| is_broken || !always_failing.is_empty()) {
+                if history.should_give_up(runs, MOST_FAILING_RUNS) {
+                    let error = self.failing_baseline(always_failing, runs, &last);
+                    return Err(self.blame_isolation(error, interference, &last.output.output));
                 }
-            } else if runs.iter().any(|run| !run.is_empty()) {
-                let failed_only_beside_others = runs.iter().filter(|run| !run.is_empty()).count() == 1;
-                if failed_only_beside_others && reliability.may_clash() {
-                    reliability.found_clash();
-                } else {
-                    reliability.found_flaky(runs.into_iter().flatten());
+            } else if history.failed_runs() > 0 {
+                // Only the first failing run had other workers beside it.
+                match history.failed_runs() == 1 && reliability.may_clash() {
+                    true => reliability.found_clash(),
+                    false => reliability.found_flaky(history.flaky()),
                 }
                 return Ok(());
-            } else if !self.has_tests || has_had(WARINESS) {
+            } else if !self.has_tests || runs >= MOST_PASSING_RUNS || began.elapsed() > TIME_FOR_PASSING_RUNS {
                 return Ok(());
             }
         }
     }
 
-    fn failing_baseline(&self, tests: &[String], runs: usize, command: &str, last: &ProcessOutput) -> ProjectError {
-        let tests: Vec<String> = tests.iter().filter(|test| *test != UNNAMED).cloned().collect();
-        let named: String = tests.iter().take(20).map(|test| format!("  {test}\n")).collect();
+    fn failing_baseline(&self, tests: BTreeSet<String>, runs: usize, last: &LastSuite) -> ProjectError {
+        let tests: Vec<String> = tests.into_iter().filter(|test| test != UNNAMED).collect();
+        let listed: String = tests.iter().take(SHOWN_TESTS).map(|test| format!("  {test}\n")).collect();
         let problem = format!(
-            "Its tests fail with no mutant, in each of {runs} runs.\n{named}`{command}` said:\n{}",
-            last.last_lines(SHOWN_LINES)
+            "Its tests fail with no mutant, in each of {runs} runs.\n{listed}`{}` said:\n{}",
+            last.command,
+            last.output.last_lines(SHOWN_LINES)
         );
-        let is_own_runner = self.env.project.settings.command.is_none();
-        let missing = self.harness.missing_dependency(&self.env, &last.output).filter(|_| is_own_runner);
-        let remedy = match self.harness.args_to_leave_out(&tests).filter(|_| is_own_runner && !tests.is_empty()) {
-            None if !is_own_runner && last.ending == ExitReason::Exited(NO_SUCH_PROGRAM) => {
-                "Install the program, or mend the project's `command` in polymut.toml.".to_owned()
-            }
+        let settings = &self.env.project.settings;
+        let remedy = match last.runner.args_to_leave_out(&tests).filter(|_| !tests.is_empty()) {
             Some(more) => {
-                let args = self.env.project.settings.args_with(more);
-                self.setting("Mend these tests, or leave them out", &format!("args = {}", toml::Value::from(args)))
+                let args = toml::Value::from(settings.args_with(more));
+                self.advise_setting("Fix these tests, or leave them out", &format!("args = {args}"))
             }
-            None if !self.env.project.settings.args.is_empty() => {
-                "Mend the tests, or the project's `args` in polymut.toml.".to_owned()
-            }
-            None => self.setting("Mend the tests, or give a command that passes", "command = \"…\""),
+            None if !settings.args.is_empty() => "Fix the tests, or the project's `args` in polymut.toml.".to_owned(),
+            None => self.advise_setting("Fix the tests, or give a command that passes", "command = \"…\""),
         };
+        let missing = last.runner.missing_dependency(&self.env, &last.output);
         let remedy = missing.map(|missing| format!("{missing}\nOr else: {remedy}")).unwrap_or(remedy);
         ProjectError { failing_tests: tests, ..ProjectError::new(problem, remedy) }
     }
 
-    /// Tests that pass with every source file broken run other code, and under them every mutant would survive.
-    pub(super) fn prove_that_the_copy_runs(&mut self) -> Result<()> {
+    /// Tests that pass with every source file broken run other code, and every mutant would survive them.
+    fn check_that_tests_run_the_sandbox(&mut self) -> Result<()> {
         let project = self.env.project.clone();
         let broken = project.sources.iter().map(|path| (path.as_str(), BROKEN_SOURCE.to_owned())).collect();
-        if matches!(self.with_files(broken, |engine, stage| engine.attempt(stage))?, Attempt::Read(SuiteResult::Passed))
-        {
-            let problem = "Its tests pass even when every source file in the sandbox is broken, so they do not run that code. \
-                They may load an installed or built copy of it, such as a `dist` folder, or none of it.";
-            let remedy = self.setting(
-                "Point the tests at the sources, or give the command that builds what they load",
-                "build = \"…\"",
-            );
-            // A container or a daemon outside the sandbox finds the user's own files at the repository's path.
-            let obstacle = ProjectError::new(problem, remedy);
-            return Err(if project.settings.has_custom_command() {
-                self.blame_overlay(obstacle)
-            } else {
-                obstacle.into()
-            });
+        if !matches!(self.with_files(broken, Self::build_and_test)?, Attempt::Finished(SuiteResult::Passed)) {
+            return Ok(());
         }
-        Ok(())
+        let problem = "Its tests pass even when every source file in the sandbox is broken, so they do not run that code. \
+            They may load an installed or built copy of it, such as a `dist` folder, or none of it.";
+        let advice = "Point the tests at the sources, or give the command that builds what they load";
+        let error = ProjectError::new(problem, self.advise_setting(advice, "build = \"…\""));
+        // A container or a daemon outside the sandbox finds the user's own files at the repository's path.
+        Err(if self.tools.runs_unknown_commands() { self.blame_overlay(error) } else { error.into() })
     }
 
-    fn setting(&self, advice: &str, setting: &str) -> String {
+    /// Words advice that ends in a `[[project]]` table with this setting.
+    fn advise_setting(&self, advice: &str, setting: &str) -> String {
         let path = toml::Value::from(self.env.project.path.as_str());
         format!("{advice} in polymut.toml:\n  [[project]]\n  path = {path}\n  {setting}")
     }
-}
-
-fn shown(command: &Command) -> String {
-    let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default();
-    std::iter::once(program).chain(command.get_args()).map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use super::PlainEngine;
+use super::engine::PlainEngine;
 use crate::model::ProjectError;
 use crate::sandbox::{Interference, LEVEL_VARIABLE, Level, WRITABLE_VARIABLE};
 
 /// How runtimes word the errors that only an overlay causes: `EXDEV`, `EROFS` and `EOVERFLOW`.
 const OVERLAY_ERRORS: &[&str] = &["cross-device link", "read-only file system", "too large for defined data type"];
 
-/// The context of an [`ProjectError`] that the guarded level may not have.
+/// The context of a [`ProjectError`] that the guarded level may not have.
 #[derive(Debug)]
 pub struct OverlayFailure;
 
@@ -20,10 +20,10 @@ impl fmt::Display for OverlayFailure {
 }
 
 impl PlainEngine {
-    /// Adds advice to the obstacle of a command that printed this `output`, if the sandbox may have caused it.
+    /// Adds advice to the project error for a command that printed this `output`, if the sandbox may have caused it.
     pub(super) fn blame_isolation(
         &self,
-        obstacle: ProjectError,
+        error: ProjectError,
         interference: Option<Interference>,
         output: &str,
     ) -> anyhow::Error {
@@ -36,27 +36,27 @@ impl PlainEngine {
                 };
                 format!("The sandbox kept a process from writing {}. {way_out}.", path.display())
             }
-            None if OVERLAY_ERRORS.iter().any(|words| output.contains(words)) => return self.blame_overlay(obstacle),
+            None if OVERLAY_ERRORS.iter().any(|words| output.contains(words)) => return self.blame_overlay(error),
             None if self.env.sandbox.level() == Level::Guarded && output.contains("symbolic link") => {
                 format!(
                     "Links stand in for large folders in this sandbox. {LEVEL_VARIABLE}=copy copies them, but guards no absolute path."
                 )
             }
-            None => return obstacle.into(),
+            None => return error.into(),
         };
-        with_advice(obstacle, &advice).into()
+        with_advice(error, &advice).into()
     }
 
-    /// Marks an obstacle as an [`OverlayFailure`], if the sandbox is an overlay.
-    pub(super) fn blame_overlay(&self, obstacle: ProjectError) -> anyhow::Error {
+    /// Marks a project error as an [`OverlayFailure`], if the sandbox is an overlay.
+    pub(super) fn blame_overlay(&self, error: ProjectError) -> anyhow::Error {
         if self.env.sandbox.level() != Level::Overlay {
-            return obstacle.into();
+            return error.into();
         }
         let advice = format!("The overlay may be the cause, so try {LEVEL_VARIABLE}=guarded.");
-        anyhow::Error::from(with_advice(obstacle, &advice)).context(OverlayFailure)
+        anyhow::Error::from(with_advice(error, &advice)).context(OverlayFailure)
     }
 }
 
-fn with_advice(obstacle: ProjectError, advice: &str) -> ProjectError {
-    ProjectError { remedy: format!("{advice}\nOr else: {}", obstacle.remedy), ..obstacle }
+fn with_advice(error: ProjectError, advice: &str) -> ProjectError {
+    ProjectError { remedy: format!("{advice}\nOr else: {}", error.remedy), ..error }
 }

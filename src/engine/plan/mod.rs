@@ -1,4 +1,4 @@
-//! Which tests to run for one mutant, in which order and how cleanly. Pure.
+//! Plans which tests to run for one mutant, in which order, and from which state.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -7,19 +7,20 @@ use std::time::Duration;
 use crate::adapter::Isolation;
 use crate::model::{Mutant, Reach, RequiredIsolation, TestId, Trace};
 
+/// One trial in a mutant's plan.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct PlanStep {
     pub tests: Vec<TestId>,
     pub isolation: Isolation,
     /// Whether a pass makes the mutant a survivor. Any step can give a kill.
     pub conclusive: bool,
 }
 
-/// A try that cannot make a survivor may cost this part of the step that can.
-const STEPS_PER_TRY: u32 = 8;
+/// A step that can only kill may cost the time of the conclusive step divided by this.
+const QUICK_STEP_DIVISOR: u32 = 8;
 
-/// The steps to take until one gives a verdict. `likeliest` is what [`Killers::rank`] gives.
-pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
+/// Returns the steps to take until one gives a verdict. `likeliest` comes from [`KillerHistory::rank`].
+pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep> {
     let independent = || likeliest.iter().copied().filter(|&test| !trace.tests[test].needs_order);
     let keeps_order = reach.required_tests.is_some() || independent().count() < likeliest.len();
     let mut judges = reach.required_tests.clone().unwrap_or_else(|| likeliest.to_vec());
@@ -28,18 +29,18 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
     }
     judges.retain(|&test| !trace.tests[test].flaky);
 
-    let step = |tests, isolation, conclusive| Step { tests, isolation, conclusive };
+    let step = |tests, isolation, conclusive| PlanStep { tests, isolation, conclusive };
     let cost = duration(trace, &judges);
     let mut steps = Vec::new();
     match reach.isolation {
         RequiredIsolation::Warm => steps.push(step(judges.clone(), Isolation::Warm, true)),
         RequiredIsolation::FreshToSurvive => {
-            let budget = trace.warm_budget.map_or(Duration::MAX, |least| least.max(cost / STEPS_PER_TRY));
+            let budget = trace.warm_budget.map_or(Duration::MAX, |least| least.max(cost / QUICK_STEP_DIVISOR));
             steps.push(step(within(trace, budget, independent()), Isolation::Warm, false));
         }
         RequiredIsolation::Fresh if keeps_order && judges.len() > 1 => {
             steps.push(step(independent().take(1).collect(), Isolation::Fresh, false));
-            let mut guesses = within(trace, cost / STEPS_PER_TRY, independent());
+            let mut guesses = within(trace, cost / QUICK_STEP_DIVISOR, independent());
             guesses.sort_unstable();
             if guesses.len() > 1 && 2 * duration(trace, &guesses) < cost {
                 steps.push(step(guesses, Isolation::Fresh, false));
@@ -52,13 +53,13 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<Step> {
     steps
 }
 
-/// The step for a mutant that left state behind.
-pub fn whole_suite(trace: &Trace) -> Step {
+/// Returns the step for a mutant that has left state behind: every test that is not flaky, in order.
+pub fn whole_suite(trace: &Trace) -> PlanStep {
     let tests = (0..trace.tests.len()).filter(|&test| !trace.tests[test].flaky).collect();
-    Step { tests, isolation: Isolation::Fresh, conclusive: true }
+    PlanStep { tests, isolation: Isolation::Fresh, conclusive: true }
 }
 
-/// The first test, and as many more as the budget pays for.
+/// Returns the first test, and as many more as fit into the budget.
 fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) -> Vec<TestId> {
     let mut spent = Duration::ZERO;
     let affordable = |&(place, test): &(usize, TestId)| {
@@ -68,42 +69,44 @@ fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) 
     tests.enumerate().take_while(affordable).map(|(_, test)| test).collect()
 }
 
-/// What these tests cost in the baseline.
+/// Returns the time that a fresh run of these tests should take, judging by the baseline.
 pub fn duration(trace: &Trace, tests: &[TestId]) -> Duration {
     let apart: Duration = tests.iter().map(|&test| trace.tests[test].duration).sum();
     trace.start_time + apart.min(trace.suite_time)
 }
 
-/// Who killed the mutants so far, from which the next killer is guessed.
+/// The tests that have killed mutants so far, by line, function and file. The next killer is guessed from them.
 #[derive(Default)]
-pub struct Killers {
-    places: HashMap<Place, HashMap<TestId, u32>>,
+pub struct KillerHistory {
+    neighbourhoods: HashMap<Neighbourhood, HashMap<TestId, u32>>,
 }
 
+/// A part of the code around a mutant.
 #[derive(PartialEq, Eq, Hash)]
-enum Place {
+enum Neighbourhood {
     Line(String, usize),
     Function(String, Option<usize>),
     File(String),
 }
 
-fn places(mutant: &Mutant) -> [Place; 3] {
+fn neighbourhoods(mutant: &Mutant) -> [Neighbourhood; 3] {
     let file = || mutant.source.path.clone();
     let function = mutant.function.as_ref().map(|function| function.span.start);
-    [Place::Line(file(), mutant.line()), Place::Function(file(), function), Place::File(file())]
+    [Neighbourhood::Line(file(), mutant.line()), Neighbourhood::Function(file(), function), Neighbourhood::File(file())]
 }
 
-impl Killers {
+impl KillerHistory {
+    /// Records that a test has killed a mutant.
     pub fn record(&mut self, mutant: &Mutant, killer: TestId) {
-        for place in places(mutant) {
-            *self.places.entry(place).or_default().entry(killer).or_default() += 1;
+        for place in neighbourhoods(mutant) {
+            *self.neighbourhoods.entry(place).or_default().entry(killer).or_default() += 1;
         }
     }
 
-    /// The tests that may kill a mutant, the likeliest first. The nearest kills count most. Among tests with none,
+    /// Returns the tests that may kill a mutant, the likeliest first. The nearest kills count most. Among tests with none,
     /// one case of each parametrised test comes before any second, and then the quickest.
     pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
-        let nearby = places(mutant).map(|place| self.places.get(&place));
+        let nearby = neighbourhoods(mutant).map(|place| self.neighbourhoods.get(&place));
         let mut cases: HashMap<&str, usize> = HashMap::new();
         let mut ranked = [&reach.tests[..], &reach.guesses].concat();
         // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.

@@ -67,7 +67,7 @@ fn a_warm_try_grows_to_an_eighth_of_the_cost() {
 
 #[test]
 fn the_whole_suite_is_every_steady_test_and_costs_no_more_than_the_baseline() {
-    let Step { tests, isolation, conclusive } = whole_suite(&trace());
+    let PlanStep { tests, isolation, conclusive } = whole_suite(&trace());
     assert_eq!((&tests[..4], tests.len(), isolation, conclusive), (&[0, 1, 2, 4][..], 39, Isolation::Fresh, true));
     let timed = Trace { start_time: Duration::from_millis(1), suite_time: Duration::from_millis(100), ..trace() };
     assert_eq!([&tests[..2], &tests].map(|tests| duration(&timed, tests).as_millis()), [17, 101]);
@@ -91,7 +91,7 @@ fn mutant(file: &str, line: usize) -> Mutant {
 
 #[test]
 fn the_nearest_killers_come_first_and_second_cases_last() {
-    let (mut trace, mut killers) = (trace(), Killers::default());
+    let (mut trace, mut killers) = (trace(), KillerHistory::default());
     for (test, name) in trace.tests.iter_mut().zip(["a[1]", "a[2]", "b", "c", "d", "e", "f", "g", "h"]) {
         test.name = name.to_owned();
     }

@@ -1,0 +1,112 @@
+//! The entry point of a language: its files, its syntax, and the discovery of its projects.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::project_tools::ProjectTools;
+use super::test_style::TestStyle;
+use crate::model::{LanguageName, Source, name_of};
+use crate::mutate::Syntax;
+use crate::sandbox::{Environment, Folder};
+
+/// A programming language that polymut can mutate. `main.rs` registers one value for each.
+pub trait Language: Sync {
+    /// Returns the name by which `--language` and the report know the language.
+    fn name(&self) -> LanguageName;
+
+    /// Returns the extensions of its source files, without the dot.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Returns the grammar and the spelling rules from which mutants are made.
+    fn syntax(&self) -> &dyn Syntax;
+
+    /// Returns the patterns by which its tests and assertions are recognised.
+    fn test_style(&self) -> &'static TestStyle;
+
+    /// Classifies a folder that belongs to one of its tools, by its full path in the user's tree or in a sandbox.
+    /// Discovery does not look inside such a folder. Returns `None` for an ordinary folder.
+    fn folder(&self, path: &Path) -> Option<Folder>;
+
+    /// Returns the variables by which its tools find the environment that they install packages into.
+    fn environment_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Describes what ties an installed environment to its path. Returns `None` if the folder is no such environment.
+    fn environment(&self, _folder: &Path) -> Option<Environment> {
+        None
+    }
+
+    /// Returns its package managers' download caches, relative to the home folder.
+    fn download_caches(&self) -> &'static [&'static str];
+
+    /// Returns whether a file among installed packages is installer metadata, which differs between equal
+    /// installations and is therefore left out of the cache key.
+    fn is_installer_metadata(&self, _file: &Path) -> bool {
+        false
+    }
+
+    /// Returns the text of the tests inside a source file, so that `--since` can see a change to them.
+    fn inline_tests(&self, _source: &Source) -> String {
+        String::new()
+    }
+
+    /// Returns the usual file name of a project's manifest.
+    fn manifest(&self) -> &'static str;
+
+    /// Returns the name of the file that makes its folder a package or module, if the language has one.
+    fn package_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Finds its projects from manifests and conventions. It starts no tool and writes nothing.
+    fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject>;
+
+    /// Acts as a helper program, such as a compiler wrapper, if one of its tools started polymut as that.
+    /// Returns `None` in an ordinary start.
+    fn serve_tool(&self) -> Option<ExitCode> {
+        None
+    }
+}
+
+impl dyn Language + '_ {
+    /// Returns whether a file has one of the language's extensions.
+    pub fn is_code(&self, file: &str) -> bool {
+        file.rsplit_once('.').is_some_and(|(_, extension)| self.extensions().contains(&extension))
+    }
+}
+
+/// The repository's files, among which projects are discovered.
+pub struct FileListing {
+    pub root: PathBuf,
+    /// Sorted paths relative to the root, with `/`. Ignored files, links and tools' folders are left out.
+    pub files: Vec<String>,
+}
+
+impl FileListing {
+    /// Returns the files with exactly this name, in any folder.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.files.iter().map(String::as_str).filter(move |file| name_of(file) == name)
+    }
+
+    /// Returns the files with one of these extensions.
+    pub fn with_extension<'a>(&'a self, extensions: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let matches = |file: &&str| file.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension));
+        self.files.iter().map(String::as_str).filter(matches)
+    }
+
+    /// Reads a manifest without its byte-order mark. Returns `None` if it cannot be read.
+    pub fn read(&self, file: &str) -> Option<String> {
+        let bytes = std::fs::read(self.root.join(file)).ok()?;
+        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    }
+}
+
+/// A project as its language found it, before `polymut.toml` is applied.
+pub struct DiscoveredProject {
+    /// The project's folder, relative to the root. The root itself is `.`.
+    pub path: String,
+    /// The files that may be mutated, relative to the root. No file belongs to two projects.
+    pub sources: Vec<String>,
+    pub tools: ProjectTools,
+}

@@ -1,0 +1,105 @@
+//! All that builds and tests one project.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::build_tool::BuildTool;
+use super::instrumenter::Instrumenter;
+use super::test_runner::{Stage, TestRunner};
+use super::worker_env::WorkerEnv;
+use crate::model::{FallbackReason, Mutant, Project, ProjectError, RunnerName};
+use crate::system::Command;
+
+/// A project's build tool, instrumenter and suites. A mutant survives only if every suite passes.
+#[derive(Clone, Default)]
+pub struct ProjectTools {
+    /// The build tool, unless the project exists only in `polymut.toml`.
+    pub build_tool: Option<Arc<dyn BuildTool>>,
+    pub instrumenter: Option<Arc<dyn Instrumenter>>,
+    /// The suites, in the order in which they run. A project with no tests may have none.
+    pub suites: Vec<Arc<dyn TestRunner>>,
+    /// A shell line that replaces all build steps.
+    pub(super) build_line: Option<String>,
+}
+
+impl ProjectTools {
+    /// Bundles the tools that a language has found for a project.
+    pub fn new(
+        build_tool: Arc<dyn BuildTool>,
+        instrumenter: Option<Arc<dyn Instrumenter>>,
+        suites: Vec<Arc<dyn TestRunner>>,
+    ) -> Self {
+        Self { build_tool: Some(build_tool), instrumenter, suites, build_line: None }
+    }
+
+    /// Returns the runner that reports name for the project, which is that of its first suite.
+    pub fn runner_name(&self) -> RunnerName {
+        self.suites.first().map_or(RunnerName("none"), |suite| suite.name())
+    }
+
+    /// Checks that every suite's tool is installed, and describes them for `doctor`.
+    pub fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
+        let mut tools = self.suites.iter().map(|suite| suite.check(root, project)).collect::<Result<Vec<_>, _>>()?;
+        tools.dedup();
+        Ok(if tools.is_empty() { "no test runner was found".to_owned() } else { tools.join(", ") })
+    }
+
+    /// Returns the suites' warnings about what their results mean.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        self.suites.iter().filter_map(|suite| suite.caveat())
+    }
+
+    /// Returns the shell lines that test the project, where polymut does not know what they do.
+    pub fn unknown_test_commands(&self) -> impl Iterator<Item = &str> {
+        self.suites.iter().filter_map(|suite| suite.unknown_command())
+    }
+
+    /// Returns the shell lines that build or test the project, where polymut does not know what they do.
+    pub fn unknown_commands(&self) -> impl Iterator<Item = &str> {
+        self.unknown_test_commands().chain(self.build_line.as_deref())
+    }
+
+    /// Returns whether there is any of [`Self::unknown_commands`].
+    pub fn runs_unknown_commands(&self) -> bool {
+        self.unknown_commands().next().is_some()
+    }
+
+    /// Returns the instrumenter if the fast engine can run every suite, and otherwise the reason why not.
+    pub fn fast_support(&self) -> Result<&dyn Instrumenter, FallbackReason> {
+        if let Some(reason) = self.suites.iter().find_map(|suite| suite.fallback_reason()) {
+            return Err(reason);
+        }
+        if self.build_line.is_some() {
+            return Err("polymut.toml gives it a build command of its own".into());
+        }
+        self.instrumenter.as_deref().ok_or("its language has no instrumenter".into())
+    }
+
+    /// Returns the commands that build the project for the plain engine, in order.
+    pub fn build_commands(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        if let Some(line) = &self.build_line {
+            return Ok(vec![env.shell(line, &[])]);
+        }
+        let shared = self.build_tool.iter().map(|tool| tool.compile_command(env, stage));
+        shared
+            .chain(self.suites.iter().map(|suite| suite.build_command(env, stage)))
+            .filter_map(Result::transpose)
+            .collect()
+    }
+
+    /// Returns, for each mutant, why no suite's build compiles it.
+    pub fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+        let mut reasons: Option<Vec<Option<String>>> = None;
+        // The user's own build may turn on any feature.
+        for suite in self.suites.iter().filter(|_| self.build_line.is_none()) {
+            let own = suite.uncompiled_mutants(env, mutants)?;
+            reasons = Some(match reasons {
+                Some(earlier) => earlier.into_iter().zip(own).map(|(earlier, own)| own.and(earlier)).collect(),
+                None => own,
+            });
+        }
+        Ok(reasons.unwrap_or_else(|| vec![None; mutants.len()]))
+    }
+}

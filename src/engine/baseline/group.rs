@@ -1,0 +1,267 @@
+//! Runs one group of tests until it is clear which of them pass, which are flaky and which depend on order.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+
+use crate::adapter::{BaselineTracer, GroupRun, Observation, ProbeId, RunMode, RunRequest, TestGroup, WorkerEnv};
+use crate::engine::failures::FailureHistory;
+use crate::model::Test;
+
+/// How often a test may fail in a row before it counts as always failing, if the runs are quick.
+pub const MOST_RUNS: usize = 5;
+
+/// A group that does not pass with no mutant.
+pub struct GroupFailure {
+    /// The keys of the tests that always fail. It is empty if the group fails outside its tests.
+    pub keys: BTreeSet<String>,
+    pub message: String,
+}
+
+/// One test, with what routing needs to know about it.
+pub struct TestRecord {
+    pub test: Test,
+    /// Every probe that the test hit in any run.
+    pub probes: Vec<ProbeId>,
+    pub parametrised_from: Option<String>,
+    pub shared_fixtures: Vec<String>,
+    /// Whether the test fails when the group runs in reverse.
+    pub needs_earlier_tests: bool,
+}
+
+/// A usual run, and the repeats that followed it in the same process.
+#[derive(Default)]
+pub struct Round {
+    pub usual: GroupRun,
+    pub repeats: Vec<GroupRun>,
+    /// The keys of the tests that the first repeat was asked to run.
+    pub repeated_keys: BTreeSet<String>,
+}
+
+/// All runs of a group that has passed.
+#[derive(Default)]
+pub struct GroupRuns {
+    /// The last round gives the group's tests, and did not fail outside them.
+    pub rounds: Vec<Round>,
+    pub reversed: Vec<GroupRun>,
+    /// The keys of the flaky tests.
+    pub flaky: BTreeSet<String>,
+    /// Whether some test fails when it runs alone, so that the whole group counts as one test.
+    is_indivisible: bool,
+}
+
+/// Asks a tracer for the runs of one group.
+pub struct GroupTracer<'a> {
+    pub tracer: &'a mut dyn BaselineTracer,
+    pub env: &'a mut WorkerEnv,
+    pub index: usize,
+    pub group: &'a TestGroup,
+}
+
+impl GroupTracer<'_> {
+    /// Runs the group in every mode that it offers.
+    pub fn trace(&mut self) -> Result<Result<GroupRuns, GroupFailure>> {
+        let mut runs = match self.run_rounds()? {
+            Ok(runs) => runs,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        if self.group.modes.contains(&RunMode::Reversed) {
+            self.run_reversed(&mut runs)?;
+        }
+        if self.group.modes.contains(&RunMode::Isolated) {
+            self.run_isolated(&mut runs)?;
+        }
+        Ok(Ok(runs))
+    }
+
+    /// Returns whether a run from clean state is free of this failure.
+    pub fn passes_despite(&mut self, failure: &GroupFailure) -> Result<bool> {
+        let run = self.run(RunMode::Usual, true, None)?;
+        Ok(!run.is_broken && failed_keys(&run).all(|key| !failure.keys.contains(&key)))
+    }
+
+    /// One round is enough if nothing fails. After any failure a second one shows whether that repeats itself.
+    fn run_rounds(&mut self) -> Result<Result<GroupRuns, GroupFailure>> {
+        let (mut rounds, mut usual, mut repeated) = (Vec::new(), FailureHistory::new(), FailureHistory::new());
+        let (mut has_failed, mut tries) = (false, 0);
+        loop {
+            let round = self.run_round(has_failed)?;
+            let fails = std::iter::once(&round.usual).chain(round.repeats.first()).any(has_failure);
+            // What other groups left in the process may be the cause, so that round proves nothing.
+            if fails && round.usual.reused_process && !std::mem::replace(&mut has_failed, true) {
+                continue;
+            }
+            has_failed |= fails;
+            tries += 1;
+            let (is_broken, message) = (round.usual.is_broken, round.usual.message.clone());
+            if !is_broken {
+                usual.record(failed_keys(&round.usual));
+                round
+                    .repeats
+                    .iter()
+                    .take(1)
+                    .filter(|run| !run.is_broken)
+                    .for_each(|run| repeated.record(failed_keys(run)));
+                rounds.push(round);
+            }
+            let keys = usual.always_failing();
+            if is_broken || !keys.is_empty() {
+                if usual.should_give_up(tries, MOST_RUNS) {
+                    return Ok(Err(GroupFailure { keys, message }));
+                }
+            } else if !has_failed || tries > 1 {
+                let flaky = &usual.flaky() | &repeated.flaky();
+                return Ok(Ok(GroupRuns { rounds, flaky, ..GroupRuns::default() }));
+            }
+        }
+    }
+
+    fn run_round(&mut self, needs_clean_state: bool) -> Result<Round> {
+        let usual = self.run(RunMode::Usual, needs_clean_state, None)?;
+        let is_worth_repeating = |test: &&Observation| !test.hits.is_empty() || !test.passed || needs_clean_state;
+        let repeated_keys: BTreeSet<String> = usual.tests.iter().filter(is_worth_repeating).map(key_of).collect();
+        if usual.is_broken || repeated_keys.is_empty() || !self.group.modes.contains(&RunMode::Repeated) {
+            return Ok(Round { usual, ..Round::default() });
+        }
+        let mut repeats = vec![self.run(RunMode::Repeated, false, Some(&repeated_keys))?];
+
+        // A count that falls, but not to zero, may be due to a cache or to chance. Only chance changes it again.
+        let second = by_key(&repeats[0]);
+        let falls_in_part = |test: &&Observation| {
+            let again = second.get(test.key.as_str()).map(|again| &again.hits);
+            again.is_some_and(|again| {
+                test.hits.iter().any(|(probe, count)| again.get(probe).is_some_and(|it| it < count))
+            })
+        };
+        let unclear: BTreeSet<String> = usual.tests.iter().filter(falls_in_part).map(key_of).collect();
+        if !unclear.is_empty() && !repeats[0].is_broken {
+            repeats.push(self.run(RunMode::Repeated, false, Some(&unclear))?);
+        }
+        Ok(Round { usual, repeats, repeated_keys })
+    }
+
+    /// A failure that is due to the order repeats itself.
+    fn run_reversed(&mut self, runs: &mut GroupRuns) -> Result<()> {
+        runs.reversed.push(self.run(RunMode::Reversed, true, None)?);
+        if !runs.reversed[0].is_broken && has_failure(&runs.reversed[0]) {
+            runs.reversed.push(self.run(RunMode::Reversed, true, None)?);
+        }
+        let mut history = FailureHistory::new();
+        runs.reversed.iter().filter(|run| !run.is_broken).for_each(|run| history.record(failed_keys(run)));
+        runs.flaky.extend(history.flaky());
+        Ok(())
+    }
+
+    /// Replaces the usual runs with one in which each test ran alone, unless some test cannot pass in that way.
+    fn run_isolated(&mut self, runs: &mut GroupRuns) -> Result<()> {
+        let mut history = FailureHistory::new();
+        let mut alone = self.run(RunMode::Isolated, true, None)?;
+        for tries in 1.. {
+            history.record(failed_keys(&alone));
+            let failing = history.always_failing();
+            if alone.is_broken || !failing.is_empty() && history.should_give_up(tries, MOST_RUNS) {
+                runs.is_indivisible = true;
+                return Ok(());
+            } else if failing.is_empty() {
+                break;
+            }
+            let retry = self.run(RunMode::Isolated, true, Some(&failing))?;
+            let retried = by_key(&retry);
+            for test in alone.tests.iter_mut().filter(|test| !test.passed) {
+                retried.get(test.key.as_str()).inspect(|&&again| *test = again.clone());
+            }
+        }
+        runs.flaky.extend(history.flaky());
+        runs.rounds = vec![Round { usual: alone, ..Round::default() }];
+        Ok(())
+    }
+
+    fn run(&mut self, mode: RunMode, needs_clean_state: bool, only: Option<&BTreeSet<String>>) -> Result<GroupRun> {
+        let run = self.tracer.run(self.env, &RunRequest { group: self.index, mode, needs_clean_state, only })?;
+        let (tests, failed, broken) = (run.tests.len(), failed_keys(&run).count(), run.is_broken);
+        tracing::debug!(group = self.group.name, ?mode, tests, failed, broken, "traced");
+        self.env.sandbox.reset()?;
+        self.env.sandbox.clear_temp_dir()?;
+        Ok(run)
+    }
+}
+
+impl GroupRuns {
+    /// Returns the round from which the group's tests are taken.
+    pub fn last_round(&self) -> &Round {
+        self.rounds.last().expect("a group that has passed has a round")
+    }
+
+    /// Joins all runs into one record for each test. `index` is that of the group.
+    pub fn records(&self, index: usize, group: &TestGroup) -> Vec<TestRecord> {
+        let in_rounds = self.rounds.iter().flat_map(|round| std::iter::once(&round.usual).chain(&round.repeats));
+        let all_runs: Vec<_> = in_rounds.chain(&self.reversed).map(by_key).collect();
+        let first_repeats = self.rounds.iter().filter_map(|round| round.repeats.first());
+        let (passed_again, passed_reversed) = (passed_keys(first_repeats), passed_keys(&self.reversed));
+        let last = self.last_round();
+        let failed_again: BTreeSet<String> = last.repeats.iter().take(1).flat_map(failed_keys).collect();
+
+        let record = |first: &Observation| {
+            let key = first.key.as_str();
+            let runs = || all_runs.iter().filter_map(|run| run.get(key));
+            let mut probes: Vec<ProbeId> = runs().flat_map(|run| run.hits.keys()).copied().collect();
+            probes.sort_unstable();
+            probes.dedup();
+            let flaky = self.flaky.contains(key);
+            let needs_earlier_tests = !flaky && !self.reversed.is_empty() && !passed_reversed.contains(key);
+            let was_repeated = last.repeated_keys.contains(key) || failed_again.contains(key);
+            let test = Test {
+                name: first.name.clone(),
+                file: first.file.clone(),
+                group: index,
+                key: Some(first.key.clone()),
+                duration: runs().filter(|run| run.passed).map(|run| run.duration).min().unwrap_or(first.duration),
+                ticks: runs().map(|run| run.ticks).max().unwrap_or_default(),
+                needs_order: needs_earlier_tests || !flaky && was_repeated && !passed_again.contains(key),
+                flaky,
+            };
+            let (parametrised_from, shared_fixtures) = (first.parametrised_from.clone(), first.shared_fixtures.clone());
+            TestRecord { test, probes, parametrised_from, shared_fixtures, needs_earlier_tests }
+        };
+        let records = last.usual.tests.iter().map(record).collect();
+        if self.is_indivisible { vec![as_one_test(records, index, group)] } else { records }
+    }
+}
+
+fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> TestRecord {
+    let tests = || records.iter().map(|record| &record.test);
+    let test = Test {
+        name: group.name.clone(),
+        file: group.file.clone(),
+        group: index,
+        key: None,
+        duration: tests().map(|test| test.duration).sum(),
+        ticks: tests().map(|test| test.ticks).sum(),
+        needs_order: false,
+        flaky: tests().any(|test| test.flaky),
+    };
+    let probes = Vec::from_iter(records.into_iter().flat_map(|record| record.probes).collect::<BTreeSet<_>>());
+    TestRecord { test, probes, parametrised_from: None, shared_fixtures: Vec::new(), needs_earlier_tests: false }
+}
+
+/// Indexes a run's observations by their keys.
+pub fn by_key(run: &GroupRun) -> HashMap<&str, &Observation> {
+    run.tests.iter().map(|test| (test.key.as_str(), test)).collect()
+}
+
+fn key_of(test: &Observation) -> String {
+    test.key.clone()
+}
+
+fn has_failure(run: &GroupRun) -> bool {
+    run.is_broken || run.tests.iter().any(|test| !test.passed)
+}
+
+fn failed_keys(run: &GroupRun) -> impl Iterator<Item = String> {
+    run.tests.iter().filter(|test| !test.passed).map(key_of)
+}
+
+fn passed_keys<'a>(runs: impl IntoIterator<Item = &'a GroupRun>) -> BTreeSet<&'a str> {
+    let tests = runs.into_iter().filter(|run| !run.is_broken).flat_map(|run| &run.tests);
+    tests.filter(|test| test.passed).map(|test| test.key.as_str()).collect()
+}

@@ -1,0 +1,158 @@
+//! Works out which tests must judge a mutant, and how clean their state must be.
+//!
+//! The tests that hit a mutant's probes are not always enough. Where tests share state, a mutant can also change the
+//! outcome of a test that never runs it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::group::TestRecord;
+use crate::adapter::{ProbeId, RunMode, SiteProbes, SuiteFindings, TestGroup};
+use crate::model::{ProcessReuse, Reach, RequiredIsolation, TestId};
+
+/// What one suite's baseline says about any mutant. Test ids are indexes into that suite.
+pub struct SuiteRouter {
+    pub records: Vec<TestRecord>,
+    pub findings: SuiteFindings,
+    pub once_only: HashSet<ProbeId>,
+    groups: Vec<TestGroup>,
+    tests_by_probe: HashMap<ProbeId, Vec<TestId>>,
+    /// The last test that is known to need earlier ones.
+    last_dependent: Option<TestId>,
+    /// Whether reversed runs have shown that no test needs earlier ones.
+    can_start_anywhere: bool,
+}
+
+impl SuiteRouter {
+    /// Indexes a suite's baseline.
+    pub fn new(
+        groups: Vec<TestGroup>,
+        records: Vec<TestRecord>,
+        findings: SuiteFindings,
+        once_only: HashSet<ProbeId>,
+    ) -> Self {
+        let mut tests_by_probe: HashMap<ProbeId, Vec<TestId>> = HashMap::new();
+        for (test, record) in records.iter().enumerate() {
+            record.probes.iter().for_each(|&probe| tests_by_probe.entry(probe).or_default().push(test));
+        }
+        let last_dependent = records.iter().rposition(|record| record.needs_earlier_tests);
+        let can_start_anywhere =
+            last_dependent.is_none() && groups.iter().all(|group| group.modes.contains(&RunMode::Reversed));
+        Self { records, findings, once_only, groups, tests_by_probe, last_dependent, can_start_anywhere }
+    }
+
+    /// Returns whether anything in the suite hit this probe.
+    pub fn has_hit(&self, probe: ProbeId) -> bool {
+        self.tests_by_probe.contains_key(&probe)
+            || self.findings.load_hits.contains(&probe)
+            || self.findings.other_hits.contains(&probe)
+    }
+
+    /// Returns how this suite reaches a mutant.
+    pub fn reach(&self, mutant: usize, site: &SiteProbes) -> Reach {
+        let (observed, reuse) = (&self.findings.sites[mutant], self.findings.process_reuse);
+        let runs_at_load = site.probes.iter().any(|probe| self.findings.load_hits.contains(probe));
+        let runs_once = site.probes.iter().any(|probe| self.once_only.contains(probe));
+        let tests = self.tests_of(site.probes.iter().chain(site.readers.iter().filter(|_| runs_at_load)));
+
+        let can_affect_any_test = runs_at_load || site.has_untraced_effects;
+        let can_affect_later_tests = tests.first().is_some_and(|&first| {
+            runs_once
+                || observed.touches_shared_state && reuse != ProcessReuse::ReloadsCode
+                || self.last_dependent.is_some_and(|last| first <= last)
+        });
+        let first = tests.first().copied().filter(|_| self.can_start_anywhere && !runs_at_load).unwrap_or(0);
+        let required_tests = if can_affect_any_test {
+            Some(self.tests_from(first, |group| observed.visible_to.as_ref().is_none_or(|it| it.contains(&group))))
+        } else if can_affect_later_tests {
+            let processes: HashSet<usize> =
+                tests.iter().map(|&test| self.groups[self.records[test].test.group].process).collect();
+            Some(self.tests_from(first, |group| processes.contains(&self.groups[group].process)))
+        } else {
+            self.with_fixture_sharers(&tests)
+        };
+
+        let isolation = match reuse {
+            ProcessReuse::None => RequiredIsolation::Fresh,
+            // Such a trial saves time only where the fresh one cannot put the likeliest killer first.
+            ProcessReuse::LoadsFewerTests if !can_affect_any_test && !can_affect_later_tests => {
+                RequiredIsolation::Fresh
+            }
+            ProcessReuse::KeepsState | ProcessReuse::ReloadsCode
+                if runs_once || can_affect_any_test || site.needs_reload =>
+            {
+                RequiredIsolation::Fresh
+            }
+            ProcessReuse::ReloadsCode if !observed.touches_shared_state => RequiredIsolation::Warm,
+            _ => RequiredIsolation::FreshToSurvive,
+        };
+        let needs_guesses = runs_at_load && tests.is_empty() && site.readers.is_empty();
+        Reach {
+            guesses: self.tests_of(site.neighbours.iter().filter(|_| needs_guesses)),
+            tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
+            required_tests: required_tests.filter(|tests| !tests.is_empty()),
+            isolation,
+            infection: observed.infection,
+        }
+    }
+
+    /// Returns the tests that hit any of these probes, in the suite's order.
+    fn tests_of<'a>(&self, probes: impl Iterator<Item = &'a ProbeId>) -> Vec<TestId> {
+        let mut tests: Vec<TestId> =
+            probes.filter_map(|probe| self.tests_by_probe.get(probe)).flatten().copied().collect();
+        tests.sort();
+        tests.dedup();
+        tests
+    }
+
+    fn tests_from(&self, first: TestId, is_wanted_group: impl Fn(usize) -> bool) -> Vec<TestId> {
+        (first..self.records.len()).filter(|&test| is_wanted_group(self.records[test].test.group)).collect()
+    }
+
+    /// Adds the other cases of each parametrised test, since they use the cache that one of them has filled.
+    fn with_other_cases(&self, tests: &[TestId]) -> Vec<TestId> {
+        let function = |test: TestId| self.records[test].parametrised_from.as_ref();
+        let functions: HashSet<&String> = tests.iter().filter_map(|&test| function(test)).collect();
+        let is_wanted = |test: &TestId| {
+            tests.binary_search(test).is_ok() || function(*test).is_some_and(|it| functions.contains(it))
+        };
+        (0..self.records.len()).filter(is_wanted).collect()
+    }
+
+    /// Adds the later tests that share a fixture with these, since a mutant may spoil its value.
+    /// Returns `None` if these tests share none.
+    fn with_fixture_sharers(&self, tests: &[TestId]) -> Option<Vec<TestId>> {
+        if tests.iter().all(|&test| self.records[test].shared_fixtures.is_empty()) {
+            return None;
+        }
+        let mut touched: HashSet<&String> = HashSet::new();
+        let is_required = |test: &TestId| {
+            let (reaches, fixtures) = (tests.binary_search(test).is_ok(), &self.records[*test].shared_fixtures);
+            if reaches {
+                touched.extend(fixtures);
+            }
+            reaches || fixtures.iter().any(|fixture| touched.contains(fixture))
+        };
+        Some((0..self.records.len()).filter(is_required).collect())
+    }
+}
+
+/// Joins the reaches of a project's suites, each given with the id of that suite's first test.
+pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
+    let shifted = reaches.filter(|(_, reach)| reach.is_reached()).map(|(first, mut reach)| {
+        let ids = reach.tests.iter_mut().chain(&mut reach.guesses).chain(reach.required_tests.iter_mut().flatten());
+        ids.for_each(|test| *test += first);
+        reach
+    });
+    let joined = shifted.reduce(|one, other| {
+        let judges = |reach: &Reach| reach.required_tests.clone().unwrap_or_else(|| reach.tests.clone());
+        let has_required_tests = one.required_tests.is_some() || other.required_tests.is_some();
+        Reach {
+            required_tests: has_required_tests.then(|| [judges(&one), judges(&other)].concat()),
+            tests: [one.tests, other.tests].concat(),
+            guesses: [one.guesses, other.guesses].concat(),
+            isolation: one.isolation.min(other.isolation),
+            infection: one.infection.joined(other.infection),
+        }
+    });
+    joined.unwrap_or_default()
+}

@@ -1,0 +1,183 @@
+//! Checks that a failure or a timeout is due to the mutant.
+//!
+//! A *control* runs the same tests in the same way on the original code, and must pass. Some kills are also repeated
+//! with the mutant. Where either check fails, more runs tell a flaky test from a clash with another worker.
+
+use std::time::Duration;
+
+use super::trials::{Trials, has_passed};
+use crate::adapter::{Isolation, Trial, TrialCode, TrialOutcome};
+use crate::model::{FallbackReason, ProcessReuse, TestId};
+
+/// How often a failed control is repeated while no other worker runs tests.
+const RUNS_ALONE: usize = 6;
+/// How often a kill is repeated while there is time for it.
+const KILL_REPEATS: usize = 2;
+/// The time that optional checks may take before they are limited to a share of the trials' time.
+const FREE_CHECKING: Duration = Duration::from_secs(1);
+
+/// Why a failure does not count as a kill.
+pub(super) enum Refutation {
+    /// A test has proved flaky or clashing, so the mutant needs a new plan.
+    UnreliableTest,
+    /// The failure says nothing about the mutant.
+    Inconclusive(FallbackReason),
+}
+
+/// A trial of a mutant in which something failed.
+#[derive(Clone, Copy)]
+pub(super) struct Failure<'a> {
+    pub mutant: usize,
+    pub tests: &'a [TestId],
+    pub isolation: Isolation,
+    /// The test that failed, unless the failure lay outside the tests.
+    pub killer: Option<TestId>,
+    /// A test of the group in which the failure lay, if that is known.
+    pub in_group_of: Option<TestId>,
+}
+
+impl Trials<'_> {
+    /// Returns whether the tests pass in time without the mutant. On a busy machine they may be just as slow.
+    pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId]) -> bool {
+        has_passed(
+            &self.engine.reliability.check(|| self.run_tests(TrialCode::Control(mutant), tests, Isolation::Fresh)),
+        )
+    }
+
+    /// Runs the checks that make a failure a kill.
+    pub(super) fn confirm_kill(&mut self, failure: Failure) -> Result<(), Refutation> {
+        let (engine, reliability) = (self.engine, &self.engine.reliability);
+        let Failure { mutant, isolation, killer, .. } = failure;
+        if killer.is_some_and(|killer| engine.trace.read().unwrap().tests[killer].flaky) {
+            return Err(Refutation::UnreliableTest);
+        }
+        let (involved, can_shorten) = self.tests_involved(failure);
+        let mut failure = Failure { tests: &involved, ..failure };
+        let start = self.start_point(TrialCode::Control(mutant), failure.tests, isolation);
+        let is_controlled = isolation == Isolation::Fresh && engine.passed.has_control(start, failure.tests);
+        let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
+        let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(FREE_CHECKING);
+        if is_controlled && !must_repeat && !may_repeat(0) {
+            return Ok(());
+        }
+        if can_shorten && self.is_killed_by_the_last_alone(failure) {
+            if !may_repeat(0) {
+                return Ok(());
+            }
+            (failure.tests, must_repeat) = (&involved[involved.len() - 1..], false);
+        }
+        for round in 0.. {
+            if !reliability.check(|| self.control_passes(failure)) {
+                self.runners.reset();
+                return Err(self.explain_failed_control(failure));
+            }
+            let repeats = may_repeat(round);
+            let repeat = || self.run_tests(TrialCode::Mutant(mutant), failure.tests, isolation);
+            if (repeats || must_repeat && round == 0) && has_passed(&reliability.check(repeat)) {
+                return Err(self.explain_unrepeated_kill(failure));
+            }
+            if !repeats {
+                break;
+            }
+        }
+        if isolation == Isolation::Fresh {
+            engine.passed.add_control(start, failure.tests);
+        }
+        Ok(())
+    }
+
+    /// Returns the tests that can have played a part in a failure, and whether the last of them is a killer that
+    /// might do without the others.
+    fn tests_involved(&self, failure: Failure) -> (Vec<TestId>, bool) {
+        let place = failure.killer.and_then(|killer| failure.tests.iter().position(|&test| test == killer));
+        let mut tests = match (place, failure.isolation) {
+            (Some(place), Isolation::Warm) => return (vec![failure.tests[place]], false),
+            (Some(place), Isolation::Fresh) => failure.tests[..=place].to_vec(),
+            (None, _) => failure.tests.to_vec(),
+        };
+        let trace = self.engine.trace.read().unwrap();
+        let is_independent = |test: &TestId| trace.suite_of(*test).process_reuse == ProcessReuse::ReloadsCode;
+        match failure.in_group_of.filter(is_independent).map(|member| trace.group_of(member)) {
+            Some(group) => {
+                tests.retain(|&test| trace.group_of(test) == group);
+                (tests, false)
+            }
+            None => (tests, place.is_some()),
+        }
+    }
+
+    fn control_passes(&mut self, failure: Failure) -> bool {
+        let Failure { mutant, tests, isolation, killer, .. } = failure;
+        let start = self.start_point(TrialCode::Control(mutant), tests, isolation);
+        // Tests that have passed from this very state can only prove flaky, which a warm process shows more cheaply.
+        if start.is_some_and(|start| self.engine.passed.has_run_beginning_with(start, tests))
+            && has_passed(&self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], Isolation::Warm))
+        {
+            return true;
+        }
+        has_passed(&self.run(&Trial { last: killer, ..self.describe(TrialCode::Control(mutant), tests, isolation) }))
+    }
+
+    /// Tries the killer alone, with and without the mutant. Two short runs save the control of a long one.
+    fn is_killed_by_the_last_alone(&mut self, failure: Failure) -> bool {
+        let (engine, mutant, last) = (self.engine, failure.mutant, &failure.tests[failure.tests.len() - 1..]);
+        let is_quicker = 3 * engine.usual_time(last) < engine.usual_time(failure.tests);
+        if !is_quicker || engine.trace.read().unwrap().tests[last[0]].needs_order {
+            return false;
+        }
+        let start = self.start_point(TrialCode::Control(mutant), last, Isolation::Fresh);
+        let alone = engine.reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), last, Isolation::Fresh));
+        let is_shown = alone == TrialOutcome::Failed(Some(last[0]))
+            && (engine.passed.has_control(start, last)
+                || engine.reliability.check(|| self.control_passes(Failure { tests: last, ..failure })));
+        if is_shown {
+            engine.passed.add_control(start, last);
+        }
+        is_shown
+    }
+
+    fn explain_failed_control(&mut self, failure: Failure) -> Refutation {
+        if failure.isolation == Isolation::Warm {
+            return Refutation::Inconclusive("a warm control failed".into());
+        }
+        let reliability = &self.engine.reliability;
+        match self.failures_alone(failure) {
+            failures if failures.is_empty() && reliability.may_clash() => reliability.found_clash(),
+            failures if failures.len() == RUNS_ALONE => {
+                return Refutation::Inconclusive(
+                    "its tests fail with no mutant when they run apart from the suite".into(),
+                );
+            }
+            failures if failures.is_empty() => self.report_flaky([failure.killer]),
+            failures => self.report_flaky(failures),
+        }
+        Refutation::UnreliableTest
+    }
+
+    /// The mutant itself may behave randomly, so a test is blamed only if it fails without the mutant too.
+    fn explain_unrepeated_kill(&mut self, failure: Failure) -> Refutation {
+        if failure.isolation == Isolation::Warm {
+            return Refutation::Inconclusive("a warm kill did not repeat".into());
+        }
+        let failures = self.failures_alone(failure);
+        self.report_flaky(failures);
+        Refutation::UnreliableTest
+    }
+
+    /// Repeats the control while no other worker runs tests, and returns the failing test of each run that fails.
+    fn failures_alone(&mut self, failure: Failure) -> Vec<Option<TestId>> {
+        let reliability = &self.engine.reliability;
+        let control = self.describe(TrialCode::Control(failure.mutant), failure.tests, Isolation::Fresh);
+        let control = Trial { last: failure.killer, ..control };
+        let outcomes: Vec<TrialOutcome> = reliability.alone(|| (0..RUNS_ALONE).map(|_| self.run(&control)).collect());
+        let failing_test = |outcome: &TrialOutcome| if let TrialOutcome::Failed(test) = outcome { *test } else { None };
+        outcomes.iter().filter(|outcome| !has_passed(outcome)).map(failing_test).collect()
+    }
+
+    fn report_flaky(&self, tests: impl IntoIterator<Item = Option<TestId>>) {
+        for test in tests.into_iter().flatten() {
+            self.engine.mark_flaky(test);
+            self.engine.reliability.found_flaky([self.engine.names[test].name.clone()]);
+        }
+    }
+}

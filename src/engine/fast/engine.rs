@@ -1,0 +1,199 @@
+//! The fast engine's state for one project, and what it can tell from the baseline alone.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::passed_runs::PassedRuns;
+use super::runners::{MOST_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
+use crate::adapter::{InstrumentedCode, WorkerEnv};
+use crate::engine::baseline::{Baseline, BaselineInput};
+use crate::engine::plan::{self, KillerHistory};
+use crate::engine::reliability::Reliability;
+use crate::engine::timeouts::Timeouts;
+use crate::model::{
+    Coverage, FallbackReason, FileReach, Mutant, Route, Test, TestId, TestName, TestTime, Trace, Verdict,
+};
+use crate::sandbox::{Interference, Secrets};
+
+/// How many tests `--timings` names as the slowest.
+const SLOWEST_TESTS: usize = 5;
+
+/// The fast engine's answer about one mutant.
+#[derive(Debug)]
+pub enum Judgement {
+    Decided(Verdict),
+    /// The plain engine must judge the mutant.
+    NeedsPlain(FallbackReason),
+}
+
+/// The fast engine for one project whose baseline has passed. All workers on that project share it.
+pub struct FastEngine {
+    pub(super) mutants: Arc<[Mutant]>,
+    pub(super) routes: Vec<Route>,
+    /// The trace without its routes. It is written only to mark a test as flaky.
+    pub(super) trace: RwLock<Trace>,
+    /// The tests that are marked as flaky in the trace.
+    pub(super) flaky: RwLock<Vec<TestId>>,
+    pub(super) names: Vec<Arc<TestName>>,
+    pub(super) timeouts: Timeouts,
+    pub(super) reliability: Arc<Reliability>,
+    pub(super) secrets: Arc<Secrets>,
+    pub(super) killers: Mutex<KillerHistory>,
+    pub(super) passed: PassedRuns,
+    code: Arc<dyn InstrumentedCode>,
+    suites: Arc<[RunnableSuite]>,
+    build_time: Duration,
+}
+
+impl FastEngine {
+    /// Instruments the project in this sandbox and traces its baseline.
+    /// After an error that is no [`crate::model::ProjectError`], the plain engine may still be able to judge it.
+    pub fn prepare(
+        input: BaselineInput,
+        env: &mut WorkerEnv,
+        timeouts: Timeouts,
+        reliability: &Arc<Reliability>,
+        secrets: Arc<Secrets>,
+    ) -> Result<Self> {
+        let mut baseline = Baseline::trace(input, env, MOST_LIVE_RUNNERS);
+        let is_steady = baseline.as_ref().is_ok_and(|it| it.trace.tests.iter().all(|test| !test.flaky));
+        // The first write to a path that the sandbox redirects can fail a test, and later ones do not.
+        if !is_steady && let Some(Interference::Redirected(_)) = env.sandbox.take_interference() {
+            drop(baseline);
+            env.sandbox.reset()?;
+            baseline = Baseline::trace(input, env, MOST_LIVE_RUNNERS);
+        }
+        let Baseline { mut trace, code, factories, build_time } = baseline?;
+        env.sandbox.reset()?;
+        input.tools.build_tool.iter().for_each(|tool| tool.fill_cache(env));
+
+        let flaky: Vec<TestId> = (0..trace.tests.len()).filter(|&test| trace.tests[test].flaky).collect();
+        reliability.found_flaky(flaky.iter().map(|&test| trace.tests[test].name.clone()));
+        let name = |test: &Test| Arc::new(TestName { file: test.file.clone(), name: test.name.clone() });
+        let suites =
+            trace.suites.iter().zip(factories).map(|(it, factory)| RunnableSuite { tests: it.tests.clone(), factory });
+        let suites = suites.collect();
+        input.mutants.iter().zip(&trace.routes).for_each(|(mutant, route)| log_route(mutant, route));
+        Ok(Self {
+            mutants: input.mutants.clone(),
+            routes: std::mem::take(&mut trace.routes),
+            names: trace.tests.iter().map(name).collect(),
+            trace: RwLock::new(trace),
+            flaky: RwLock::new(flaky),
+            timeouts,
+            reliability: reliability.clone(),
+            secrets,
+            killers: Mutex::default(),
+            passed: PassedRuns::default(),
+            code,
+            suites,
+            build_time,
+        })
+    }
+
+    /// Sets a worker's sandbox up for trials, and starts its runners.
+    pub fn start_runners(&self, env: &mut WorkerEnv) -> Result<WorkerRunners> {
+        self.code.install(env)?;
+        WorkerRunners::start(&self.suites, env)
+    }
+
+    /// Returns the part of [`Self::prepare`] that went into instrumenting and building.
+    pub fn build_time(&self) -> Duration {
+        self.build_time
+    }
+
+    /// Returns the number of tests in all suites.
+    pub fn test_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Returns the time to run all tests once from clean state.
+    pub fn suite_time(&self) -> Duration {
+        self.trace.read().unwrap().suite_time
+    }
+
+    /// Returns the line coverage of the baseline.
+    pub fn coverage(&self) -> Coverage {
+        self.trace.read().unwrap().coverage.clone()
+    }
+
+    /// Returns the slowest tests of the baseline, the slowest first.
+    pub fn slowest_tests(&self) -> Vec<TestTime> {
+        let trace = self.trace.read().unwrap();
+        let mut tests: Vec<_> = trace.tests.iter().collect();
+        tests.sort_by_key(|test| std::cmp::Reverse(test.duration));
+        // Tests that only run together each have the time of their whole file.
+        let timed = |together: &[&Test]| {
+            let file = together[0].file.as_ref().filter(|_| together.len() > 1);
+            TestTime { name: file.unwrap_or(&together[0].name).clone(), seconds: together[0].duration.as_secs_f64() }
+        };
+        let groups = tests.chunk_by(|one, next| (&one.file, one.duration) == (&next.file, next.duration));
+        groups.take(SLOWEST_TESTS).map(timed).collect()
+    }
+
+    /// Returns whether any test reached a mutant, which proves that the tests run the sandbox's code.
+    pub fn reached_anything(&self) -> bool {
+        self.routes.iter().any(|route| matches!(route, Route::Fast(reach) if reach.is_reached()))
+    }
+
+    /// Returns which test files can affect each mutant's verdict.
+    pub fn file_reach(&self) -> FileReach {
+        let file_of = |test: &Arc<TestName>| test.file.clone().unwrap_or_default();
+        let files = Vec::from_iter(self.names.iter().map(file_of).collect::<BTreeSet<_>>());
+        let places: Vec<usize> =
+            self.names.iter().map(|test| files.partition_point(|it| *it < file_of(test))).collect();
+        let mut groups: HashMap<Vec<usize>, usize> = HashMap::new();
+        let mut group_of = |route: &Route| {
+            let group: BTreeSet<usize> = match route {
+                Route::Fast(reach) => {
+                    reach.tests.iter().chain(reach.required_tests.iter().flatten()).map(|&test| places[test]).collect()
+                }
+                Route::Plain(_) => (0..files.len()).collect(),
+                Route::CompileError(_) | Route::Ignored(_) => BTreeSet::new(),
+            };
+            let next = groups.len();
+            *groups.entry(Vec::from_iter(group)).or_insert(next)
+        };
+        let mutants =
+            self.mutants.iter().zip(&self.routes).map(|(it, route)| (it.id.clone(), group_of(route))).collect();
+        let groups: BTreeMap<usize, Vec<usize>> = groups.into_iter().map(|(group, number)| (number, group)).collect();
+        FileReach { files, groups: groups.into_values().collect(), mutants }
+    }
+
+    /// Estimates the time to judge a mutant: most are killed by an early test, and one in five must pass them all.
+    pub fn expected_time(&self, mutant: usize) -> Duration {
+        let Route::Fast(reach) = &self.routes[mutant] else { return Duration::ZERO };
+        let tests = reach.required_tests.as_ref().unwrap_or(&reach.tests);
+        let trace = self.trace.read().unwrap();
+        let quickest = tests.iter().map(|&test| trace.tests[test].duration).min().unwrap_or_default();
+        quickest + plan::duration(&trace, tests) / 4
+    }
+
+    /// Returns the time that these tests took in the baseline.
+    pub(super) fn usual_time(&self, tests: &[TestId]) -> Duration {
+        plan::duration(&self.trace.read().unwrap(), tests)
+    }
+
+    /// Keeps a test out of all later plans, and makes its failures count for nothing.
+    pub(super) fn mark_flaky(&self, test: TestId) {
+        if !std::mem::replace(&mut self.trace.write().unwrap().tests[test].flaky, true) {
+            self.flaky.write().unwrap().push(test);
+        }
+    }
+}
+
+fn log_route(mutant: &Mutant, route: &Route) {
+    let mutant = &mutant.id;
+    match route {
+        Route::Fast(reach) => {
+            let (tests, required_tests) = (reach.tests.len(), reach.required_tests.as_ref().map(Vec::len));
+            tracing::debug!(mutant, tests, required_tests, isolation = ?reach.isolation, "routed to the fast engine");
+        }
+        Route::Plain(reason) => tracing::debug!(mutant, %reason, "routed to the plain engine"),
+        Route::CompileError(reason) => tracing::debug!(mutant, reason, "does not compile"),
+        Route::Ignored(reason) => tracing::debug!(mutant, reason, "ignored"),
+    }
+}

@@ -1,0 +1,93 @@
+//! One worker's trial runners for a project. A trial's tests are split among the runners of their suites.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::adapter::{Isolation, RunnerFactory, StartPoint, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::model::{FallbackReason, TestId};
+
+/// How many suites' runners a worker keeps alive. Each may hold several large processes.
+pub const MOST_LIVE_RUNNERS: usize = 4;
+
+/// A suite's place among the project's tests, and the factory of its runners.
+pub struct RunnableSuite {
+    pub tests: Range<TestId>,
+    pub factory: Box<dyn RunnerFactory>,
+}
+
+/// The trial runners of one worker, for all suites of one project.
+pub struct WorkerRunners {
+    suites: Arc<[RunnableSuite]>,
+    /// Each live runner with the index of its suite. The most recently used is last.
+    live: Vec<(usize, Box<dyn TrialRunner>)>,
+}
+
+impl WorkerRunners {
+    /// Starts the runners of the first suites. Any others start when a trial needs them.
+    pub(super) fn start(suites: &Arc<[RunnableSuite]>, env: &mut WorkerEnv) -> Result<Self> {
+        let first = suites.iter().enumerate().take(MOST_LIVE_RUNNERS);
+        let live = first.map(|(index, suite)| Ok((index, suite.factory.start(env)?))).collect::<Result<_>>()?;
+        Ok(Self { suites: suites.clone(), live })
+    }
+
+    /// Runs a trial suite by suite, in the order of each suite's first test in it.
+    pub(super) fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
+        let (mut result, mut failures, mut done) = (TrialOutcome::Passed, Vec::new(), Vec::new());
+        while let Some(&next) = trial.tests.iter().find(|&&test| !done.contains(&self.suite_of(test))) {
+            done.push(self.suite_of(next));
+            match self.run_suite(env, trial, self.suite_of(next)) {
+                TrialOutcome::Passed => {}
+                TrialOutcome::LeftState => result = TrialOutcome::LeftState,
+                TrialOutcome::Failures(failed) => failures.extend(failed),
+                other => return other,
+            }
+        }
+        if failures.is_empty() { result } else { TrialOutcome::Failures(failures) }
+    }
+
+    /// Discards what earlier trials may have spoiled, in every suite.
+    pub(super) fn reset(&mut self) {
+        self.live.iter_mut().for_each(|(_, runner)| runner.reset());
+    }
+
+    /// Returns the reproducible start of such a trial. A trial that spans several suites has none.
+    pub(super) fn start_point(&self, mutant: usize, tests: &[TestId], isolation: Isolation) -> Option<StartPoint> {
+        let suite = self.suite_of(*tests.first()?);
+        let (_, runner) = self.live.iter().find(|(own, _)| *own == suite)?;
+        runner
+            .start_point(mutant, isolation)
+            .filter(|_| tests.iter().all(|test| self.suites[suite].tests.contains(test)))
+    }
+
+    fn suite_of(&self, test: TestId) -> usize {
+        self.suites.partition_point(|suite| suite.tests.end <= test)
+    }
+
+    fn run_suite(&mut self, env: &mut WorkerEnv, trial: &Trial, suite: usize) -> TrialOutcome {
+        let range = self.suites[suite].tests.clone();
+        let local = |test: &TestId| range.contains(test).then(|| test - range.start);
+        let [tests, ignored] = [trial.tests, trial.ignored].map(|ids| Vec::from_iter(ids.iter().filter_map(local)));
+        let own = Trial { tests: &tests, ignored: &ignored, last: trial.last.as_ref().and_then(local), ..*trial };
+        let global = |test: TestId| test + range.start;
+        match self.runner(env, suite).map(|runner| runner.run(env, &own)) {
+            Ok(TrialOutcome::Failed(test)) => TrialOutcome::Failed(test.map(global)),
+            Ok(TrialOutcome::GroupFailed(test)) => TrialOutcome::GroupFailed(global(test)),
+            Ok(TrialOutcome::Failures(tests)) => TrialOutcome::Failures(tests.into_iter().map(global).collect()),
+            Ok(outcome) => outcome,
+            Err(error) => TrialOutcome::Inconclusive(FallbackReason::from_error(&error)),
+        }
+    }
+
+    fn runner(&mut self, env: &mut WorkerEnv, suite: usize) -> Result<&mut Box<dyn TrialRunner>> {
+        match self.live.iter().position(|(own, _)| *own == suite) {
+            Some(place) => self.live[place..].rotate_left(1),
+            None => {
+                self.live.drain(..self.live.len().saturating_sub(MOST_LIVE_RUNNERS - 1));
+                self.live.push((suite, self.suites[suite].factory.start(env)?));
+            }
+        }
+        Ok(&mut self.live.last_mut().expect("the runner was just put last").1)
+    }
+}
