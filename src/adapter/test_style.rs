@@ -1,4 +1,4 @@
-//! How a language writes tests and assertions, by which `polymut tests` finds a test's code and reads it. Pure.
+//! Finds a test's code in its file and judges its assertions, for `polymut tests`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,32 +8,36 @@ use tree_sitter::Node;
 use crate::model::{Source, TestSmell};
 use crate::mutate::{self, Syntax, descendants, outwards, span_of};
 
-/// The patterns are matched against a call or a statement, whose white space has become single spaces.
+/// How a language writes tests and assertions.
+/// The patterns are matched against a call or a statement, with its white space reduced to single spaces.
 pub struct TestStyle {
-    /// If this node defines a test, or a function that could be one.
+    /// Describes this node if it defines a test, or a function that could be one.
     pub definition: for<'a> fn(Node<'a>, &Source) -> Option<Definition<'a>>,
+    /// Any assertion.
     pub assertion: Regex,
-    /// An assertion that a value is there, whichever it is.
+    /// An assertion that only checks that a value exists.
     pub existence: Regex,
     /// An assertion on a spy, a call count or a snapshot.
     pub interaction: Regex,
-    /// Where a source's first test would go.
+    /// Returns the file in which a source file's first test would usually go.
     pub usual_file: fn(&str) -> String,
 }
 
+/// The definition of a test in a syntax tree.
 pub struct Definition<'a> {
     pub node: Node<'a>,
-    /// A pattern for the end of the runner's name for it, in all its cases.
+    /// A pattern that matches the end of the runner's name for the test, and for each of its parametrised cases.
     pub name: String,
-    /// The classes, modules or suites around it.
+    /// The names of the classes, modules or suites around the test.
     pub scopes: Vec<String>,
-    /// It says outside its body that it must fail.
+    /// Whether the test declares outside its body that it must fail.
     pub expects_failure: bool,
 }
 
 /// The tests of one file.
 pub struct WrittenTests(Vec<WrittenTest>);
 
+/// One test as its source file has it.
 pub struct WrittenTest {
     name: Regex,
     scopes: Vec<String>,
@@ -42,12 +46,14 @@ pub struct WrittenTest {
 }
 
 impl WrittenTest {
+    /// Returns whether both are the same test, as two versions of a file have it.
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.name.as_str() == other.name.as_str() && self.scopes == other.scopes
     }
 }
 
 impl WrittenTests {
+    /// Finds the tests in a file.
     pub fn read(style: &TestStyle, syntax: &dyn Syntax, source: &Source) -> Self {
         let tree = mutate::parse(syntax, source);
         let named = |node| Some((source.slice(span_of(Node::child_by_field_name(&node, "name")?)), node));
@@ -56,7 +62,7 @@ impl WrittenTests {
             has_body(*node) || node.child_by_field_name("value").is_some_and(has_body)
         };
         let helpers = descendants(tree.root_node()).filter(is_function).filter_map(named).collect();
-        let reader = Reader { style, source, helpers };
+        let reader = AssertionReader { style, source, helpers };
         let read = |Definition { node, name, scopes, expects_failure }| {
             let smell = reader.smell(node).filter(|_| !expects_failure);
             Some(WrittenTest {
@@ -74,7 +80,7 @@ impl WrittenTests {
         )
     }
 
-    /// By the runner's name for it. A test may be inherited, so its scopes only break ties.
+    /// Finds a test by the runner's name for it. A test may be inherited, so its scopes only break ties.
     pub fn find(&self, name: &str) -> Option<&WrittenTest> {
         let fit = |test: &&WrittenTest| {
             let (inside, outside): (Vec<_>, Vec<_>) = test.scopes.iter().partition(|scope| name.contains(*scope));
@@ -83,23 +89,25 @@ impl WrittenTests {
         self.0.iter().filter(|test| test.name.is_match(name)).max_by_key(fit)
     }
 
+    /// Returns whether any of the tests has an assertion.
     pub fn assert_anything(&self) -> bool {
         self.0.iter().any(|test| test.smell != Some(TestSmell::AssertsNothing))
     }
 
+    /// Returns whether this test is among them.
     pub fn holds(&self, test: &WrittenTest) -> bool {
         self.0.iter().any(|own| own.is_same_as(test))
     }
 }
 
-struct Reader<'a> {
+struct AssertionReader<'a> {
     style: &'a TestStyle,
     source: &'a Source,
     /// The file's functions, whose assertions count for the tests that call them.
     helpers: HashMap<&'a str, Node<'a>>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> AssertionReader<'a> {
     fn smell(&self, test: Node<'a>) -> Option<TestSmell> {
         let assertions = self.assertions(test);
         let is_interaction = |text: &String| self.style.interaction.is_match(text);
@@ -137,7 +145,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A function that is known by its name, with those of the `kinds` around it as its scopes.
+/// Describes a test that is a named function. `NAME` in the pattern stands for that name,
+/// and the enclosing nodes of these `kinds` are its scopes.
 pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pattern: &str) -> Option<Definition<'a>> {
     let name = |node: Node| Some(source.slice(span_of(node.child_by_field_name("name")?)).to_owned());
     let around = outwards(node).skip(1).filter(|outer| kinds.contains(&outer.kind()));
@@ -150,9 +159,21 @@ pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pat
     })
 }
 
-/// For the languages' own tests: the smell of each of these tests.
 #[cfg(test)]
-pub fn smells(language: &dyn super::Language, path: &str, text: &str, names: &[&str]) -> Vec<Option<TestSmell>> {
-    let tests = WrittenTests::read(language.test_style(), language.syntax(), &Source::new(path, text));
-    names.iter().map(|name| tests.find(name).unwrap_or_else(|| panic!("{name} is not found")).smell).collect()
+pub use testing::smells;
+
+#[cfg(test)]
+mod testing {
+    use super::*;
+
+    /// Returns the smell of each of these tests, for the languages' own tests.
+    pub fn smells(
+        language: &dyn crate::adapter::Language,
+        path: &str,
+        text: &str,
+        names: &[&str],
+    ) -> Vec<Option<TestSmell>> {
+        let tests = WrittenTests::read(language.test_style(), language.syntax(), &Source::new(path, text));
+        names.iter().map(|name| tests.find(name).unwrap_or_else(|| panic!("{name} is not found")).smell).collect()
+    }
 }

@@ -5,6 +5,7 @@ pub mod history;
 mod repo;
 mod run;
 pub mod samples;
+pub mod sources;
 
 pub use background::wait_until;
 pub use repo::{Repo, tools};
