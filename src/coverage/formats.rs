@@ -1,27 +1,28 @@
-//! Reads Cobertura, LCOV and JaCoCo XML, told apart by their content.
+//! Parses coverage files in the Cobertura, LCOV and JaCoCo XML formats.
 
 use anyhow::{Context, Result, bail, ensure};
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::model::LineCoverage;
 
-const FORMATS: &str = "Give Cobertura XML, LCOV or JaCoCo XML";
-const AGAIN: &str = "Write it again, and let the tool finish";
+const FORMATS_ADVICE: &str = "Give Cobertura XML, LCOV or JaCoCo XML";
+const RETRY_ADVICE: &str = "Write it again, and let the tool finish";
 
-/// What a coverage file says of one source. A source may have several.
+/// What a coverage file says about one source file. A source may have several records.
 #[derive(Debug, PartialEq)]
 pub struct Record {
-    /// As it was written, but with `/`.
+    /// The source's path as the coverage file gives it, but with `/`.
     pub path: String,
-    /// The folders that `path` may start from.
+    /// The folders that `path` may be relative to.
     pub roots: Vec<String>,
     pub lines: LineCoverage,
 }
 
+/// Parses a coverage file, whose format is recognised by its content. An error says how to get a usable file.
 pub fn read(text: &str) -> Result<Vec<Record>> {
     let text = text.trim_start_matches('\u{feff}').trim();
-    ensure!(!text.is_empty(), "it is empty. {AGAIN}");
-    let mut records = if text.starts_with('<') { xml(text) } else { lcov(text) }?;
+    ensure!(!text.is_empty(), "it is empty. {RETRY_ADVICE}");
+    let mut records = if text.starts_with('<') { read_xml(text) } else { read_lcov(text) }?;
     // Some tools give an empty file a line 0.
     records.iter_mut().for_each(|record| record.lines.retain(|line| line > 0));
     records.retain(|record| record.lines != LineCoverage::default());
@@ -29,7 +30,7 @@ pub fn read(text: &str) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-fn path(text: &str) -> String {
+fn normalise_path(text: &str) -> String {
     text.trim().replace('\\', "/")
 }
 
@@ -38,41 +39,44 @@ fn line(number: &str, hits: &str) -> Option<(usize, bool)> {
     Some((number.trim().parse().ok()?, hits.trim().parse::<f64>().ok()? != 0.0))
 }
 
-fn lcov(text: &str) -> Result<Vec<Record>> {
+fn read_lcov(text: &str) -> Result<Vec<Record>> {
     let entries = || text.lines().map(str::trim).zip(1..);
     ensure!(
         text.starts_with("TN:") || entries().any(|(entry, _)| entry.starts_with("SF:")),
-        "it is in no known format. {FORMATS}"
+        "it is in no known format. {FORMATS_ADVICE}"
     );
-    ensure!(text.ends_with("end_of_record"), "it is cut short: its last record has no `end_of_record`. {AGAIN}");
+    ensure!(text.ends_with("end_of_record"), "it is cut short: its last record has no `end_of_record`. {RETRY_ADVICE}");
     let mut records: Vec<Record> = Vec::new();
     for (entry, number) in entries() {
         if let Some(file) = entry.strip_prefix("SF:") {
-            records.push(Record { path: path(file), roots: Vec::new(), lines: LineCoverage::default() });
+            records.push(Record { path: normalise_path(file), roots: Vec::new(), lines: LineCoverage::default() });
         } else if let Some(fields) = entry.strip_prefix("DA:") {
             let mut fields = fields.split(',');
             let read = fields.next().zip(fields.next()).and_then(|(number, hits)| line(number, hits));
-            let (record, read) =
-                records.last_mut().zip(read).with_context(|| format!("its line {number} is damaged. {AGAIN}"))?;
+            let (record, read) = records
+                .last_mut()
+                .zip(read)
+                .with_context(|| format!("its line {number} is damaged. {RETRY_ADVICE}"))?;
             record.lines.extend([read]);
         }
     }
     Ok(records)
 }
 
-fn xml(text: &str) -> Result<Vec<Record>> {
+fn read_xml(text: &str) -> Result<Vec<Record>> {
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = match Document::parse_with_options(text, options) {
         Ok(document) => document,
-        Err(error) => bail!("it is cut short or damaged: {error}. {AGAIN}"),
+        Err(error) => bail!("it is cut short or damaged: {error}. {RETRY_ADVICE}"),
     };
     let root = document.root_element();
     match root.tag_name().name() {
         // Clover's root has the same name.
         "coverage" if elements(root, "project").next().is_none() => {
-            let roots: Vec<String> = elements(root, "source").filter_map(|source| source.text()).map(path).collect();
+            let roots: Vec<String> =
+                elements(root, "source").filter_map(|source| source.text()).map(normalise_path).collect();
             let record = |class: Node| {
-                let path = path(class.attribute("filename").unwrap_or_default());
+                let path = normalise_path(class.attribute("filename").unwrap_or_default());
                 Ok(Record { path, roots: roots.clone(), lines: lines(class, "number", "hits")? })
             };
             elements(root, "class").map(record).collect()
@@ -80,12 +84,12 @@ fn xml(text: &str) -> Result<Vec<Record>> {
         "report" => {
             let record = |file: Node| {
                 let names = [file.parent_element().unwrap_or(file), file].map(|it| it.attribute("name").unwrap_or(""));
-                let path = path(&names.join("/")).trim_start_matches('/').to_owned();
+                let path = normalise_path(&names.join("/")).trim_start_matches('/').to_owned();
                 Ok(Record { path, roots: Vec::new(), lines: lines(file, "nr", "ci")? })
             };
             elements(root, "sourcefile").map(record).collect()
         }
-        _ => bail!("it is XML of no known format. {FORMATS}"),
+        _ => bail!("it is XML of no known format. {FORMATS_ADVICE}"),
     }
 }
 
@@ -96,8 +100,9 @@ fn elements<'a, 'input>(outer: Node<'a, 'input>, name: &'a str) -> impl Iterator
 fn lines(file: Node, number: &str, hits: &str) -> Result<LineCoverage> {
     // JaCoCo may leave out a count of 0.
     let read = |entry: Node| line(entry.attribute(number)?, entry.attribute(hits).unwrap_or("0"));
-    let damaged =
-        |entry: Node| format!("its line {} is damaged. {AGAIN}", entry.document().text_pos_at(entry.range().start).row);
+    let damaged = |entry: Node| {
+        format!("its line {} is damaged. {RETRY_ADVICE}", entry.document().text_pos_at(entry.range().start).row)
+    };
     // A method repeats its class's lines, or has one for its head that the class does not count.
     let is_own = |entry: &Node| !entry.ancestors().any(|outer| outer.has_tag_name("method"));
     elements(file, "line").filter(is_own).map(|entry| read(entry).with_context(|| damaged(entry))).collect()

@@ -1,12 +1,12 @@
-//! Notices figures that were taken from another text of their source. The times of files say nothing after a checkout.
+//! Detects coverage that was measured on another version of a source. File times tell nothing after a checkout.
 
 use crate::model::{LineCoverage, Source};
 
-/// What shows that these lines are not this source's.
+/// Returns the evidence that this coverage is stale, or `None` if it fits the source.
 pub fn misfit(lines: &LineCoverage, source: &Source) -> Option<String> {
     let (count, (last, _)) = (source.line_count(), lines.iter().next_back()?);
     if last > count {
-        return Some(format!("it has figures for line {last} of {}, which ends at line {count}", source.path));
+        return Some(format!("it has coverage for line {last} of {}, which ends at line {count}", source.path));
     }
     let is_no_code = |line: usize| {
         let text = source.slice(source.line_span(line)).trim_start_matches('\u{feff}').trim();
@@ -15,18 +15,18 @@ pub fn misfit(lines: &LineCoverage, source: &Source) -> Option<String> {
             || text.starts_with("# ")
             || text.starts_with("/*") && text.ends_with("*/")
     };
-    // Some tools count every line of a file or of a function, so only the ends of a run of lines tell.
+    // Some tools count every line of a file or of a function, so only the ends of each range of lines are checked.
     let lists_all = lines.iter().count() == count;
     let is_an_end = |line: usize| !lines.holds(line - 1) || !lines.holds(line + 1);
     let line = lines.iter().map(|(line, _)| line).find(|&line| !lists_all && is_an_end(line) && is_no_code(line))?;
-    Some(format!("it has figures for line {line} of {}, which holds no code", source.path))
+    Some(format!("it has coverage for line {line} of {}, which holds no code", source.path))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn misfit_of(lines: &[usize]) -> Option<String> {
+    fn staleness_of(lines: &[usize]) -> Option<String> {
         let source = Source::new("a.rs", "// Fares.\nfn a() {\n\n    b();\n}\n\nfn b() {}\n");
         misfit(&lines.iter().map(|&line| (line, true)).collect(), &source)
     }
@@ -34,7 +34,7 @@ mod tests {
     #[test]
     fn figures_fit_whether_or_not_their_tool_counts_blank_lines() {
         for lines in [&[2, 4, 7][..], &[2, 3, 4, 5, 7], &[1, 2, 3, 4, 5, 6, 7]] {
-            assert_eq!(misfit_of(lines), None);
+            assert_eq!(staleness_of(lines), None);
         }
     }
 
@@ -48,8 +48,8 @@ mod tests {
 
     #[test]
     fn figures_of_lines_that_have_moved_or_gone_do_not() {
-        assert_eq!(misfit_of(&[2, 8]).unwrap(), "it has figures for line 8 of a.rs, which ends at line 7");
-        assert!(misfit_of(&[2, 3, 5]).unwrap().contains("line 3"));
-        assert_eq!(misfit_of(&[1, 2, 3, 4, 6]).unwrap(), "it has figures for line 1 of a.rs, which holds no code");
+        assert_eq!(staleness_of(&[2, 8]).unwrap(), "it has coverage for line 8 of a.rs, which ends at line 7");
+        assert!(staleness_of(&[2, 3, 5]).unwrap().contains("line 3"));
+        assert_eq!(staleness_of(&[1, 2, 3, 4, 6]).unwrap(), "it has coverage for line 1 of a.rs, which holds no code");
     }
 }

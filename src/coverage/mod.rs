@@ -1,4 +1,4 @@
-//! Other tools' coverage files: their figures, the sources that they mean, and whether they still fit those. Pure.
+//! Imports other tools' coverage files: parses them, finds the sources that they mean, and detects stale data.
 
 mod formats;
 mod freshness;

@@ -1,46 +1,50 @@
-//! Finds the files that a coverage file means, whose paths may be those of another machine.
+//! Matches the paths in a coverage file, which may be those of another machine, to the repository's files.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::Record;
 use crate::model::{is_below, join};
 
-/// Every code file of the repository, tests too, by its name.
-pub struct Sources<'a>(HashMap<&'a str, Vec<Candidate<'a>>>);
+/// An index of every code file in the repository, tests included, by file name.
+pub struct Sources<'a>(HashMap<&'a str, Vec<IndexedFile<'a>>>);
 
-struct Candidate<'a> {
+struct IndexedFile<'a> {
     path: &'a str,
-    /// The nearest folder above it that has a manifest.
+    /// The nearest folder above the file that has a manifest.
     project: &'a str,
 }
 
+/// The repository's files that one coverage record may mean.
 #[derive(Debug, PartialEq)]
 pub struct Match<'a> {
-    /// The files that fit best. Several make it ambiguous.
+    /// The files that fit the record's path best. If there are several, the path is ambiguous.
     pub fitting: Vec<&'a str>,
-    /// The only one of them, or the only one that no other record means.
+    /// The file that the record means: the only one that fits, or the only one that no other record means.
     pub file: Option<&'a str>,
 }
 
 impl<'a> Sources<'a> {
-    /// `projects` are the folders that have a manifest.
+    /// Indexes these files. `projects` are the folders that have a manifest.
     pub fn new(files: impl Iterator<Item = &'a str>, projects: &[&'a str]) -> Self {
-        let mut by_name: HashMap<&str, Vec<Candidate>> = HashMap::new();
+        let mut by_name: HashMap<&str, Vec<IndexedFile>> = HashMap::new();
         for path in files {
             let around = projects.iter().copied().filter(|project| is_below(path, project));
-            let project = around.max_by_key(|project| parts(project).count()).unwrap_or(".");
-            by_name.entry(parts(path).next().unwrap_or(path)).or_default().push(Candidate { path, project });
+            let project = around.max_by_key(|project| components_from_end(project).count()).unwrap_or(".");
+            by_name
+                .entry(components_from_end(path).next().unwrap_or(path))
+                .or_default()
+                .push(IndexedFile { path, project });
         }
         Self(by_name)
     }
 
-    /// One for each record. `home` is the coverage file's own path from the root, if it lies below it.
-    pub fn matches(&self, records: &[Record], home: Option<&str>) -> Vec<Match<'a>> {
+    /// Returns one match for each record. `coverage_file` is relative to the root, and `None` if it lies outside.
+    pub fn matches(&self, records: &[Record], coverage_file: Option<&str>) -> Vec<Match<'a>> {
         let of_record = |record: &Record| {
-            let from = |root: &str| self.best(&join(root, &record.path), &record.path, home);
+            let from = |root: &str| self.best(&join(root, &record.path), &record.path, coverage_file);
             let rooted: BTreeSet<(usize, &str)> = record.roots.iter().flat_map(|root| from(root)).collect();
             // A root that leads to the file counts for more than a name that merely fits.
-            let is_led_to = |(shared, _): &(usize, &str)| *shared > parts(&record.path).count();
+            let is_led_to = |(shared, _): &(usize, &str)| *shared > components_from_end(&record.path).count();
             let has_lead = rooted.iter().any(is_led_to);
             let fitting = if rooted.is_empty() { from(".") } else { Vec::from_iter(rooted) };
             let fitting = fitting.into_iter().filter(|fit| !has_lead || is_led_to(fit)).map(|(_, path)| path);
@@ -51,35 +55,43 @@ impl<'a> Sources<'a> {
         let settle = |(fitting, record): (&Vec<&'a str>, &Record)| {
             let free =
                 Vec::from_iter(fitting.iter().copied().filter(|file| fitting.len() == 1 || !taken.contains(file)));
-            let stands_once = || records.iter().filter(|other| other.path == record.path).count() == 1;
-            let file = free.first().copied().filter(|_| free.len() == 1 && (fitting.len() == 1 || stands_once()));
+            let is_unique = || records.iter().filter(|other| other.path == record.path).count() == 1;
+            let file = free.first().copied().filter(|_| free.len() == 1 && (fitting.len() == 1 || is_unique()));
             Match { fitting: fitting.clone(), file }
         };
         all.iter().zip(records).map(settle).collect()
     }
 
-    /// The files whose paths end most like `full`, each with the number of parts that they share.
-    fn best(&self, full: &str, written: &str, home: Option<&str>) -> Vec<(usize, &'a str)> {
+    /// Returns the files whose paths end most like `full`, each with the number of components that they share.
+    fn best(&self, full: &str, written: &str, coverage_file: Option<&str>) -> Vec<(usize, &'a str)> {
         let installed = written.rsplit_once("site-packages/").map_or(written, |(_, inside)| inside);
-        let rank = |candidate: &Candidate<'a>| {
-            let shared = parts(full).zip(parts(candidate.path)).take_while(|(one, other)| one == other).count();
-            let length = parts(candidate.path).count();
-            let inside = length - parts(candidate.project).count();
-            let is_whole = shared >= inside.min(parts(installed).count());
-            let is_near = home.is_some_and(|home| is_below(home, candidate.project));
-            let nearness = is_near.then(|| parts(candidate.project).count());
-            // Its whole path from its project or from the root is likelier than one that goes on.
+        let rank = |candidate: &IndexedFile<'a>| {
+            let shared = components_from_end(full)
+                .zip(components_from_end(candidate.path))
+                .take_while(|(one, other)| one == other)
+                .count();
+            let length = components_from_end(candidate.path).count();
+            let inside = length - components_from_end(candidate.project).count();
+            let is_whole = shared >= inside.min(components_from_end(installed).count());
+            let is_near = coverage_file.is_some_and(|coverage_file| is_below(coverage_file, candidate.project));
+            let nearness = is_near.then(|| components_from_end(candidate.project).count());
+            // A match of the file's whole path, from its project or from the root, beats a partial one.
             is_whole.then_some(((shared, shared == inside || shared == length, nearness), candidate.path))
         };
-        let ranked: Vec<_> =
-            parts(full).next().and_then(|name| self.0.get(name)).into_iter().flatten().filter_map(rank).collect();
+        let ranked: Vec<_> = components_from_end(full)
+            .next()
+            .and_then(|name| self.0.get(name))
+            .into_iter()
+            .flatten()
+            .filter_map(rank)
+            .collect();
         let best = ranked.iter().map(|(rank, _)| *rank).max();
         ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(rank, path)| (rank.0, path)).collect()
     }
 }
 
-/// From the last to the first.
-fn parts(path: &str) -> impl Iterator<Item = &str> {
+/// Returns a path's components, from the last to the first.
+fn components_from_end(path: &str) -> impl Iterator<Item = &str> {
     path.rsplit('/').filter(|part| !matches!(*part, "" | "." | ".."))
 }
 
@@ -96,11 +108,11 @@ mod tests {
         "depot/src/main/java/tram/Stop.java",
     ];
 
-    fn matches(roots: &[&str], paths: &[&str], home: Option<&str>) -> Vec<Match<'static>> {
+    fn matches(roots: &[&str], paths: &[&str], coverage_file: Option<&str>) -> Vec<Match<'static>> {
         let roots: Vec<String> = roots.iter().map(|root| (*root).to_owned()).collect();
         let record = |path: &&str| Record { path: (*path).to_owned(), roots: roots.clone(), lines: Default::default() };
         let sources = Sources::new(FILES.into_iter(), &["api", "app", "site", "depot"]);
-        sources.matches(&Vec::from_iter(paths.iter().map(record)), home)
+        sources.matches(&Vec::from_iter(paths.iter().map(record)), coverage_file)
     }
 
     #[test]
@@ -115,8 +127,8 @@ mod tests {
             (&[], "../app/src/index.ts", None, FILES[2]),
             (&[], "tram/Stop.java", None, FILES[5]),
         ];
-        for (roots, path, home, file) in cases {
-            assert_eq!(matches(roots, &[path], home), [Match { fitting: vec![file], file: Some(file) }]);
+        for (roots, path, coverage_file, file) in cases {
+            assert_eq!(matches(roots, &[path], coverage_file), [Match { fitting: vec![file], file: Some(file) }]);
         }
     }
 

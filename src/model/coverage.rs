@@ -1,38 +1,42 @@
-//! Which lines the tests ran.
+//! Line coverage: which lines the tests ran.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// By path. A file that is absent was not measured.
+/// The line coverage of each file, by path. A file that is absent was not measured.
 pub type Coverage = BTreeMap<String, LineCoverage>;
 
 /// The executable lines of one file, each with whether it ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Lists", into = "Lists")]
+#[serde(from = "CoverageLists", into = "CoverageLists")]
 pub struct LineCoverage(BTreeMap<usize, bool>);
 
+/// The stored form of a [`LineCoverage`].
 #[derive(Serialize, Deserialize)]
-struct Lists {
+struct CoverageLists {
     covered: Vec<usize>,
     missed: Vec<usize>,
 }
 
 impl LineCoverage {
+    /// Returns each executable line in order, with whether it ran.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, bool)> {
         self.0.iter().map(|(&line, &has_run)| (line, has_run))
     }
 
+    /// Returns whether a line is executable, whether or not it ran.
     pub fn holds(&self, line: usize) -> bool {
         self.0.contains_key(&line)
     }
 
+    /// Removes the lines that `keeps` rejects.
     pub fn retain(&mut self, mut keeps: impl FnMut(usize) -> bool) {
         self.0.retain(|&line, _| keeps(line));
     }
 }
 
-/// A line that is given twice has run if either says so.
+/// A line that is given twice counts as covered if either entry says so.
 impl Extend<(usize, bool)> for LineCoverage {
     fn extend<I: IntoIterator<Item = (usize, bool)>>(&mut self, lines: I) {
         lines.into_iter().for_each(|(line, has_run)| *self.0.entry(line).or_default() |= has_run);
@@ -47,15 +51,15 @@ impl FromIterator<(usize, bool)> for LineCoverage {
     }
 }
 
-impl From<Lists> for LineCoverage {
-    fn from(Lists { covered, missed }: Lists) -> Self {
+impl From<CoverageLists> for LineCoverage {
+    fn from(CoverageLists { covered, missed }: CoverageLists) -> Self {
         covered.into_iter().map(|line| (line, true)).chain(missed.into_iter().map(|line| (line, false))).collect()
     }
 }
 
-impl From<LineCoverage> for Lists {
+impl From<LineCoverage> for CoverageLists {
     fn from(lines: LineCoverage) -> Self {
-        let those = |state| lines.iter().filter(|(_, has_run)| *has_run == state).map(|(line, _)| line).collect();
-        Self { covered: those(true), missed: those(false) }
+        let lines_with = |state| lines.iter().filter(|(_, has_run)| *has_run == state).map(|(line, _)| line).collect();
+        Self { covered: lines_with(true), missed: lines_with(false) }
     }
 }

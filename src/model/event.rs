@@ -1,56 +1,53 @@
-//! What happens in a run. Workers send these, and one thread takes them in order.
+//! The events of a run. Workers send them, and one thread handles them in order.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Coverage, FileReach, KillMatrix, Kills, Phase, ProjectError, TestName, TestTime, Verdict};
+use super::coverage::Coverage;
+use super::file_reach::FileReach;
+use super::kill_matrix::{KillMatrix, Kills};
+use super::project::ProjectError;
+use super::timings::{Phase, TestTime};
+use super::verdict::{TestName, Verdict};
 
-/// `mutant` is an index into the mutants of the project that the event is about.
+/// One step in the progress of a project. Each `mutant` is an index into that project's mutants.
 #[derive(Debug)]
 pub enum Event {
+    /// A worker has begun to build the project and run its baseline.
     Preparing,
-    /// The baseline has passed. `tests` is known only from a trace, and `work` is a guess at one worker's time.
-    Ready {
-        tests: Option<usize>,
-        slowest_tests: Vec<TestTime>,
-        work: Duration,
-    },
+    /// The baseline has passed. Only the fast engine knows the number of `tests`. `work` estimates the time that one
+    /// worker would need for all mutants.
+    Ready { tests: Option<usize>, slowest_tests: Vec<TestTime>, work: Duration },
+    /// The baseline has shown which test files reach each mutant.
     Traced(FileReach),
+    /// The baseline has measured line coverage.
     Covered(Coverage),
-    /// A matrix with its tests, and no row yet.
+    /// The tests of the kill matrix are known. The matrix has no rows yet.
     Listed(KillMatrix),
-    /// A later row takes the place of an earlier one.
-    Tallied {
-        mutant: usize,
-        kills: Kills,
-    },
+    /// A row of the kill matrix is known. It replaces any earlier row of the same mutant.
+    Tallied { mutant: usize, kills: Kills },
     /// No changed test reaches this mutant, so it leaves the scope.
-    Dropped {
-        mutant: usize,
-    },
+    Dropped { mutant: usize },
+    /// The project has no tests.
     Untested,
+    /// The user should see this warning.
     Warned(String),
+    /// A worker has spent this much time in a phase.
     Spent(Phase, Duration),
-    /// A later verdict on the same mutant takes the place of an earlier one.
-    Judged {
-        mutant: usize,
-        verdict: Verdict,
-    },
+    /// A mutant has a verdict. It replaces any earlier verdict on the same mutant.
+    Judged { mutant: usize, verdict: Verdict },
     /// This mutant's kill is in doubt, and it will be judged again.
-    Voided {
-        mutant: usize,
-    },
+    Voided { mutant: usize },
+    /// The project cannot be judged.
     Blocked(ProjectError),
-    Finished {
-        flaky_tests: Vec<String>,
-        clashed: bool,
-        checks: Duration,
-    },
+    /// The project is done. `clashed` says that its tests failed when workers ran them at the same time, and `checks`
+    /// is the time that went into controls and repeats.
+    Finished { flaky_tests: Vec<String>, clashed: bool, checks: Duration },
 }
 
 impl Event {
-    /// Passes each text that came from a test or a tool through `mask`, which borrows one that it leaves as it is.
+    /// Masks secrets in every text that came from a test or a tool. `mask` returns a borrowed text if it is unchanged.
     pub fn mask(&mut self, mask: impl Fn(&str) -> Cow<str>) {
         let mask_text = |text: &mut String| {
             if let Cow::Owned(masked) = mask(text) {
@@ -70,7 +67,7 @@ impl Event {
                 verdict.reason.iter_mut().chain(&mut verdict.fallback).for_each(mask_text);
                 verdict.reached_by.iter_mut().chain(&mut verdict.killed_by).for_each(mask_test);
             }
-            Self::Blocked(obstacle) => [&mut obstacle.problem, &mut obstacle.remedy].into_iter().for_each(mask_text),
+            Self::Blocked(error) => [&mut error.problem, &mut error.remedy].into_iter().for_each(mask_text),
             Self::Finished { flaky_tests, .. } => {
                 flaky_tests.iter_mut().for_each(mask_text);
                 flaky_tests.sort();

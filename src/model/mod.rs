@@ -1,49 +1,55 @@
 //! Plain data that every other module shares.
 
 mod coverage;
-mod decision;
 mod event;
-mod extent;
 mod file;
 mod file_reach;
+mod gate_checks;
 mod gates;
 mod kill_matrix;
 mod metrics;
 mod mutant;
+mod mutant_result;
 mod names;
 mod operator;
 mod path;
 mod project;
 mod regexes;
 mod results;
+mod run_scope;
 #[cfg(test)]
 pub mod sample;
 mod source;
 mod status_counts;
+mod test_value;
 mod timings;
 mod trace;
+mod triage;
 mod verdict;
 
 pub use coverage::{Coverage, LineCoverage};
-pub use decision::{Exclusions, TriageClass, TriageDecision};
 pub use event::Event;
-pub use extent::{RunScope, ShardMark};
 pub use file::{FileResult, FunctionResult};
 pub use file_reach::FileReach;
-pub use gates::{Gates, MissedGate, Thresholds};
-pub use kill_matrix::{KillMatrix, Kills, NewTestCheck, TestSmell, TestValue};
-pub use metrics::{FileMetrics, FunctionMetrics, Metrics, RiskPattern, crap};
+pub use gate_checks::MissedGate;
+pub use gates::{Gates, Thresholds};
+pub use kill_matrix::{KillMatrix, Kills};
+pub use metrics::{FileMetrics, FunctionMetrics, Metrics, RiskPattern};
 pub use mutant::{Comparison, Function, Mutant, SKIPPED, Shape, Skip, by_file, by_file_among};
+pub use mutant_result::{Change, MutantResult};
 pub use names::{FallbackReason, LanguageName, RunnerName};
 pub use operator::Operator;
 pub use path::{above, is_below, join, name_of, parent, seen_from, upwards};
 pub use project::{Project, ProjectError, ProjectSettings};
 pub use regexes::{byte_pattern, pattern};
-pub use results::{BaselineSummary, Change, Disagreement, FileNote, MutantResult, ProjectResult, Results, RunOrigin};
+pub use results::{BaselineSummary, Disagreement, FileNote, ProjectResult, Results, RunOrigin};
+pub use run_scope::{RunScope, ShardMark};
 pub use source::{Location, Source, Span};
 pub use status_counts::StatusCounts;
+pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
     IS_TEST_CODE, Infection, Operands, ProcessReuse, Reach, RequiredIsolation, Route, Test, TestId, Trace, TracedSuite,
 };
+pub use triage::{Exclusions, TriageClass, TriageDecision};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -1,31 +1,34 @@
-//! One planted fault: a single edit of a whole expression, statement or body.
+//! A mutant: a single edit of a whole expression, statement or function body.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Location, Operator, Source, Span};
+use super::operator::Operator;
+use super::source::{Location, Source, Span};
 
-/// How the reason starts for a mutant that its user has skipped.
+/// The start of the reason for a mutant that the user has skipped with a comment or a glob.
 pub const SKIPPED: &str = "skipped: ";
 
+/// One small change to a source file, which the tests should notice.
 #[derive(Clone, Debug)]
 pub struct Mutant {
-    /// Short, and the same when lines move or other functions change.
+    /// A short id that stays the same when lines move or other functions change.
     pub id: String,
     pub source: Arc<Source>,
     pub operator: Operator,
+    /// The part of the source that `replacement` replaces.
     pub span: Span,
     pub replacement: String,
     pub shape: Shape,
-    /// The innermost function around it.
+    /// The innermost function around the mutant.
     pub function: Option<Arc<Function>>,
-    /// Set when the replaced expression is a comparison of two operands.
+    /// The operands and the operator, if the replaced expression is a comparison.
     pub comparison: Option<Comparison>,
-    /// Set when it is counted but not judged.
+    /// Why the mutant is counted but not judged, if it is skipped.
     pub skip: Option<Skip>,
 }
 
-/// What kind of syntax the span holds, which decides how a mutant can be switched.
+/// The kind of syntax that a mutant replaces, which decides how an instrumenter can put it behind a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Expression,
@@ -39,18 +42,22 @@ pub enum Shape {
     Arm,
     /// The value that a function returns.
     Returned,
+    /// The whole body of a function.
     Body,
 }
 
+/// A function or closure around a mutant.
 #[derive(Debug)]
 pub struct Function {
-    /// Empty for an anonymous function.
+    /// The function's name, or an empty string if it is anonymous.
     pub name: String,
     pub span: Span,
     pub body: Span,
+    /// The function that this one is nested in.
     pub outer: Option<Arc<Function>>,
 }
 
+/// The three parts of a comparison such as `a < b`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Comparison {
     pub left: Span,
@@ -58,11 +65,12 @@ pub struct Comparison {
     pub right: Span,
 }
 
+/// The reason why a mutant is not judged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Skip {
-    /// Code that nobody writes a test for. Holds its kind, such as `logging`.
+    /// The mutant is in arid code, which nobody writes a test for. Holds the kind of code, such as `logging`.
     Arid(&'static str),
-    /// The user excluded it, with a marker that starts `at` this offset in the source, or else in the configuration.
+    /// The user excluded the mutant. `at` is the offset of the marker in the source, or `None` for the configuration.
     Marked { reason: String, at: Option<usize> },
 }
 
@@ -76,40 +84,43 @@ impl std::fmt::Display for Skip {
 }
 
 impl Mutant {
+    /// Returns the text that the mutant replaces.
     pub fn original(&self) -> &str {
         self.source.slice(self.span)
     }
 
-    /// The whole file with this mutant in it.
+    /// Returns the text of the whole file with the mutant applied.
     pub fn mutated_text(&self) -> String {
         self.source.edited(self.span, &self.replacement)
     }
 
+    /// Returns the line on which the mutant starts.
     pub fn line(&self) -> usize {
         self.source.line_of(self.span.start)
     }
 
+    /// Returns the lines and columns of the text that the mutant replaces.
     pub fn location(&self) -> Location {
         self.source.location(self.span)
     }
 
-    /// The functions around it, from the innermost out.
+    /// Returns the functions around the mutant, from the innermost out.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
         std::iter::successors(self.function.as_deref(), |function| function.outer.as_deref())
     }
 
-    /// The name of the nearest function around it that has one.
+    /// Returns the name of the innermost named function around the mutant.
     pub fn function_name(&self) -> Option<&str> {
         self.functions().map(|function| function.name.as_str()).find(|name| !name.is_empty())
     }
 }
 
-/// Each file, in the order of their paths, with the indexes of its mutants.
+/// Groups mutants by file. Returns each file, in path order, with the indexes of its mutants.
 pub fn by_file(mutants: &[Mutant]) -> Vec<(&Arc<Source>, Vec<usize>)> {
     by_file_among(&[], mutants)
 }
 
-/// The same, with those of these files too that have no mutant.
+/// Groups mutants as [`by_file`] does, and also lists those of `files` that have no mutant.
 pub fn by_file_among<'a>(files: &'a [Arc<Source>], mutants: &'a [Mutant]) -> Vec<(&'a Arc<Source>, Vec<usize>)> {
     let mut files: BTreeMap<_, _> = files.iter().map(|source| (&source.path, (source, Vec::new()))).collect();
     for (index, mutant) in mutants.iter().enumerate() {

@@ -1,7 +1,8 @@
-//! The names of the kinds of fault.
+//! The mutation operators, by the names that users and reports know.
 
 use serde::{Deserialize, Serialize};
 
+/// A kind of mutation.
 #[derive(
     Clone,
     Copy,
@@ -47,6 +48,7 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// Returns the operator as `--operator` and the report spell it. The name is part of each mutant's id.
     pub fn name(self) -> &'static str {
         match self {
             Self::Boundary => "boundary",

@@ -1,35 +1,36 @@
-//! Paths as reports have them: relative to the root, with `/`, and `.` for the root itself.
+//! Functions on paths in the reports' form: relative to the root, with `/`, and `.` for the root itself.
 
-/// Whether `path` is `folder` or lies in it. Both are relative to the root.
+/// Returns whether `path` is `folder` or lies inside it.
 pub fn is_below(path: &str, folder: &str) -> bool {
     folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// The folder of a path that is relative to the root.
+/// Returns the folder that holds a path.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
-/// The path itself and the folders around it, up to the root.
+/// Returns the path itself, and then each folder above it up to the root.
 pub fn upwards(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (*path != ".").then(|| parent(path)))
 }
 
-/// The folders alone.
+/// Returns each folder above a path, from the nearest up to the root.
 pub fn above(path: &str) -> impl Iterator<Item = &str> {
     upwards(path).skip(1)
 }
 
+/// Returns the last component of a path.
 pub fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// A path as seen from a folder above it. Any other path stays as it is.
+/// Makes a path relative to a folder above it. Any other path is returned unchanged.
 pub fn seen_from<'a>(path: &'a str, folder: &str) -> &'a str {
     if folder != "." && is_below(path, folder) { path[folder.len()..].trim_start_matches('/') } else { path }
 }
 
-/// `relative` seen from `folder`, as a path relative to the root, with `.` and `..` resolved.
+/// Joins `relative` to `folder`, and resolves `.` and `..` in the result.
 pub fn join(folder: &str, relative: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in folder.split('/').chain(relative.split('/')) {

@@ -1,12 +1,13 @@
-//! A project: sources that one test command judges.
+//! A project with its settings, and the error that keeps one from being judged.
 
 use std::collections::BTreeMap;
 
 use super::names::LanguageName;
 
+/// A folder of sources in one language, which are built and tested together.
 #[derive(Clone, Debug)]
 pub struct Project {
-    /// Its folder, relative to the root, with `/`. The root itself is `.`.
+    /// The project's folder, relative to the root, with `/`. The root itself is `.`.
     pub path: String,
     pub language: LanguageName,
     /// The files that may be mutated, relative to the root.
@@ -23,17 +24,20 @@ pub struct ProjectSettings {
     pub build: Option<String>,
     /// More arguments for the test command, in both engines.
     pub args: Vec<String>,
+    /// Environment variables for the project's builds and tests.
     pub env: BTreeMap<String, String>,
+    /// The Cargo features to turn on.
     pub features: Vec<String>,
+    /// The Maven profiles to turn on.
     pub profiles: Vec<String>,
-    /// Whether its tests must never run in two workers at once.
+    /// Whether the project's tests must never run in two workers at once.
     pub serial: bool,
     /// The score below which a run fails.
     pub least_score: Option<f64>,
 }
 
 impl ProjectSettings {
-    /// Its `args` followed by these, with one `--` at most.
+    /// Returns the configured `args` followed by `more`, without repeating a `--`.
     pub fn args_with(&self, more: Vec<String>) -> Vec<String> {
         let is_new = |argument: &String| argument != "--" || !self.args.contains(argument);
         self.args.iter().cloned().chain(more.into_iter().filter(is_new)).collect()
@@ -45,12 +49,13 @@ impl ProjectSettings {
 pub struct ProjectError {
     pub problem: String,
     pub remedy: String,
-    /// The tests that keep failing, where those are the problem.
+    /// The tests that keep failing with no mutant, if that is the problem.
     #[serde(skip)]
     pub failing_tests: Vec<String>,
 }
 
 impl ProjectError {
+    /// Makes an error from a sentence on what is wrong and one on how to fix it.
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { problem: problem.into(), remedy: remedy.into(), failing_tests: Vec::new() }
     }

@@ -1,104 +1,88 @@
-//! All that a run found: what the reports are made from, and what a stored report is read back into.
-
-use std::collections::HashMap;
-use std::sync::Arc;
+//! The results of a run. Reports are made from them, and a stored report is read back into them.
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Exclusions, FileResult, Gates, KillMatrix, Mutant, Operator, ProjectError, RunScope, Source, Span, Status,
-    StatusCounts, Thresholds, Timings, TriageDecision, Verdict,
-};
+use super::file::FileResult;
+use super::gates::{Gates, Thresholds};
+use super::kill_matrix::KillMatrix;
+use super::mutant_result::{Change, MutantResult};
+use super::project::ProjectError;
+use super::run_scope::RunScope;
+use super::status_counts::StatusCounts;
+use super::timings::Timings;
+use super::triage::Exclusions;
+use super::verdict::Status;
 
+/// Everything that one run has found, in all projects.
 #[derive(Debug, Default)]
 pub struct Results {
     pub origin: RunOrigin,
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
+    /// The part of the repository that the run covers.
     pub extent: RunScope,
     pub exclusions: Exclusions,
     pub gates: Gates,
     pub thresholds: Thresholds,
+    /// The earlier report that `--baseline` compares the run with.
     pub baseline: Option<BaselineSummary>,
     /// How many mutants `--verify` judged again.
     pub verified: usize,
     pub disagreements: Vec<Disagreement>,
-    /// The part of `seconds` before the first project began: finding, copying and mutating.
+    /// The seconds before the first project began, spent on finding, copying and mutating the code.
     pub start_up: f64,
+    /// The wall-clock time of the whole run.
     pub seconds: f64,
 }
 
-/// Which run this is, among those of many repositories and days.
+/// Identifies a run among those of many repositories and days.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RunOrigin {
     pub repository: Option<String>,
     pub commit: Option<String>,
-    /// RFC 3339, in UTC.
+    /// The time at which the run ended, in RFC 3339 and UTC.
     pub finished_at: Option<String>,
 }
 
+/// Everything that a run has found in one project.
 #[derive(Debug, Default)]
 pub struct ProjectResult {
     pub path: String,
     pub language: String,
     pub runner: String,
-    /// By file, then in source order.
+    /// The project's mutants, by file and then in source order.
     pub mutants: Vec<MutantResult>,
-    /// By path. Every file that has a mutant is among them.
+    /// The project's files in scope, in path order. Every file that has a mutant is among them.
     pub files: Vec<FileResult>,
-    /// The files of `--coverage` that its lines come from. With none, the baseline measured them.
+    /// The `--coverage` files that the line coverage comes from. If there are none, the baseline measured it.
     pub coverage_from: Vec<String>,
-    /// Its own gate.
+    /// The score below which this project fails the run.
     pub least_score: Option<f64>,
+    /// Why the project could not be judged, if it could not.
     pub obstacle: Option<ProjectError>,
+    /// Whether the project has no tests.
     pub is_untested: bool,
     pub warnings: Vec<String>,
     pub flaky_tests: Vec<String>,
-    /// Only `polymut tests` fills it, and no report holds it.
+    /// The kill matrix. Only `polymut tests` fills it, and no report stores it.
     pub matrix: KillMatrix,
     pub timings: Timings,
     pub seconds: f64,
 }
 
-/// A mutant as a reader sees it, with its verdict.
-#[derive(Clone, Debug)]
-pub struct MutantResult {
-    pub id: String,
-    pub source: Arc<Source>,
-    pub operator: Operator,
-    pub span: Span,
-    pub replacement: String,
-    pub function: Option<String>,
-    pub verdict: Verdict,
-    pub change: Option<Change>,
-    pub decision: Option<TriageDecision>,
-}
-
-/// How a mutant stands against a baseline or the merge base.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    /// It survives, and did not.
-    New,
-    /// It survives, as before.
-    Unchanged,
-    /// It survived, and is now detected.
-    Fixed,
-}
-
-/// What the baseline says of the code that this run has judged.
+/// What the report given to `--baseline` says about the code that this run has judged.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct BaselineSummary {
     pub score: Option<f64>,
     pub seconds: f64,
-    /// How many of its survivors no longer exist.
+    /// The number of the baseline's survivors whose code no longer exists.
     pub gone: usize,
-    /// How many mutants its user had excluded.
+    /// The number of mutants that the user had excluded in the baseline.
     pub exclusions: Option<usize>,
 }
 
-/// A file, or a part of one, that has no mutants because it could not be read.
+/// A note on a file, or a part of one, that has no mutants because it could not be read or parsed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileNote {
     pub file: String,
@@ -106,7 +90,7 @@ pub struct FileNote {
     pub message: String,
 }
 
-/// A verdict of the fast engine that the plain one overturned.
+/// A verdict of the fast engine that the plain engine overturned under `--verify`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Disagreement {
     pub id: String,
@@ -115,61 +99,41 @@ pub struct Disagreement {
 }
 
 impl Results {
+    /// Returns the mutants of all projects.
     pub fn mutants(&self) -> impl Iterator<Item = &MutantResult> {
         self.projects.iter().flat_map(|project| &project.mutants)
     }
 
+    /// Returns the mutants of all projects, for changing them.
     pub fn mutants_mut(&mut self) -> impl Iterator<Item = &mut MutantResult> {
         self.projects.iter_mut().flat_map(|project| &mut project.mutants)
     }
 
+    /// Returns the mutants that survived or that no test reaches.
     pub fn survivors(&self) -> impl Iterator<Item = &MutantResult> {
         self.mutants().filter(|mutant| mutant.verdict.status.is_survivor())
     }
 
+    /// Returns the mutants that the user has taken out of the score.
+    pub fn excluded(&self) -> impl Iterator<Item = &MutantResult> {
+        self.mutants().filter(|mutant| mutant.is_excluded())
+    }
+
+    /// Returns the mutants that compare with the baseline in this way.
     pub fn with_change(&self, change: Change) -> impl Iterator<Item = &MutantResult> {
         self.mutants().filter(move |mutant| mutant.change == Some(change))
     }
 
+    /// Counts the mutants of all projects by status.
     pub fn counts(&self) -> StatusCounts {
         self.mutants().map(|mutant| mutant.verdict.status).collect()
     }
 }
 
 impl ProjectResult {
+    /// Counts the project's mutants by status.
     pub fn counts(&self) -> StatusCounts {
         self.mutants.iter().map(|mutant| mutant.verdict.status).collect()
-    }
-}
-
-impl MutantResult {
-    pub fn new(mutant: &Mutant, verdict: Verdict) -> Self {
-        Self {
-            id: mutant.id.clone(),
-            source: mutant.source.clone(),
-            operator: mutant.operator,
-            span: mutant.span,
-            replacement: mutant.replacement.clone(),
-            function: mutant.function_name().map(str::to_owned),
-            verdict,
-            change: None,
-            decision: None,
-        }
-    }
-
-    /// Of one project's mutants, by path.
-    pub fn by_file(mutants: &[Self]) -> HashMap<&str, &[Self]> {
-        let files = mutants.chunk_by(|one, next| one.source.path == next.source.path);
-        files.map(|own| (own[0].source.path.as_str(), own)).collect()
-    }
-
-    pub fn line(&self) -> usize {
-        self.source.line_of(self.span.start)
-    }
-
-    /// `file:line`.
-    pub fn place(&self) -> String {
-        format!("{}:{}", self.source.path, self.line())
     }
 }
 

@@ -1,11 +1,16 @@
-//! For tests: the results of a small run, in which every status and every pattern occurs.
+//! Test data: the results of a small run, in which every status and every risk pattern occurs.
 
 use std::sync::Arc;
 
-use super::Diagnosis::{NeverInfected, NotReached, Unknown, Unnoticed};
-use super::Operator::{Arithmetic, Body, Boundary, Comparison, Condition, Literal, Statement};
-use super::Status::{CompileError, Ignored, Killed, NoCoverage, Survived, Timeout};
-use super::*;
+use super::file::{FileResult, FunctionResult};
+use super::mutant_result::MutantResult;
+use super::operator::Operator;
+use super::operator::Operator::{Arithmetic, Body, Boundary, Comparison, Condition, Literal, Statement};
+use super::results::{ProjectResult, Results, RunOrigin};
+use super::source::{Source, Span};
+use super::verdict::Diagnosis::{NeverInfected, NotReached, Unknown, Unnoticed};
+use super::verdict::Status::{CompileError, Ignored, Killed, NoCoverage, Survived, Timeout};
+use super::verdict::{Diagnosis, Engine, Status, TestName, Verdict};
 
 const TILL: &str = r#"def price(count, is_member):
     total = count * 30
@@ -37,27 +42,34 @@ fn span(source: &Source, text: &str) -> Span {
     Span::new(start, start + text.len())
 }
 
-/// Each function goes from its head to the next empty line.
+/// Returns a file in which each function goes from its head to the next two empty lines.
 fn file(path: &str, text: &str, functions: &[(&str, usize)], covered: &[usize], missed: &[usize]) -> FileResult {
     let source = Arc::new(Source::new(path, text));
-    let routine = |&(name, complexity): &(&str, usize)| {
+    let function_result = |&(name, complexity): &(&str, usize)| {
         let code = text.split("\n\n\n").find(|code| code.contains(&format!(" {name}("))).unwrap().trim_end();
         let body = code.find('{').map_or(code.split_once('\n').unwrap().1.trim_start(), |opening| &code[opening..]);
         FunctionResult { name: name.to_owned(), span: span(&source, code), body: span(&source, body), complexity }
     };
     let lines = covered.iter().map(|&line| (line, true)).chain(missed.iter().map(|&line| (line, false)));
     FileResult {
-        functions: functions.iter().map(routine).collect(),
+        functions: functions.iter().map(function_result).collect(),
         lines: Some(lines.collect()),
         ..FileResult::bare(&source)
     }
 }
 
-type Row = (&'static str, &'static str, Operator, Status, Option<Diagnosis>);
+/// The original text, its replacement, and the outcome.
+type SampleMutant = (&'static str, &'static str, Operator, Status, Option<Diagnosis>);
 
-fn project(path: &str, language: &str, file: FileResult, tests: &[(&str, &str)], rows: &[Row]) -> ProjectResult {
+fn project(
+    path: &str,
+    language: &str,
+    file: FileResult,
+    tests: &[(&str, &str)],
+    rows: &[SampleMutant],
+) -> ProjectResult {
     let test = |&(file, name): &(&str, &str)| Arc::new(TestName { file: Some(file.to_owned()), name: name.to_owned() });
-    let judged = |(&(old, new, operator, status, diagnosis), number): (&Row, u32)| {
+    let judged = |(&(old, new, operator, status, diagnosis), number): (&SampleMutant, u32)| {
         let (span, is_tried) = (span(&file.source, old), matches!(status, Killed | Timeout | Survived));
         let reached_by: Vec<_> = tests.iter().filter(|_| is_tried && diagnosis != Some(Unknown)).map(test).collect();
         let verdict = Verdict {
@@ -96,7 +108,8 @@ fn project(path: &str, language: &str, file: FileResult, tests: &[(&str, &str)],
     }
 }
 
-/// `till` notices 3 of 12 faults and covers 11 of 15 lines, and `door` notices 2 of 3 and covers its one.
+/// Returns two projects. `till` detects 3 of 12 mutants and covers 11 of 15 lines. `door` detects 2 of 3 and covers its
+/// one line.
 pub fn results() -> Results {
     let functions = [("price", 2), ("notify", 1), ("parse", 2), ("refund", 2)];
     let mut till = file("till/till.py", TILL, &functions, &[1, 2, 3, 4, 5, 8, 9, 10, 13, 14, 16], &[15, 20, 21, 22]);
@@ -138,6 +151,7 @@ pub fn results() -> Results {
 }
 
 impl Results {
+    /// Returns the mutant with this id, which must exist.
     pub fn mutant_mut(&mut self, id: &str) -> &mut MutantResult {
         self.mutants_mut().find(|mutant| mutant.id == id).unwrap()
     }

@@ -1,4 +1,4 @@
-//! A source file, and the two ways to point into it: bytes, and lines with columns.
+//! A source file, and the two ways to point into it: by bytes, and by line and column.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,14 +10,17 @@ pub struct Span {
 }
 
 impl Span {
+    /// Makes the span from `start` up to, but not including, `end`.
     pub fn new(start: usize, end: usize) -> Self {
         Self { start, end }
     }
 
+    /// Returns the span as a range for slicing.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start..self.end
     }
 
+    /// Returns whether `inner` lies wholly inside this span.
     pub fn contains(self, inner: Span) -> bool {
         self.start <= inner.start && inner.end <= self.end
     }
@@ -29,29 +32,32 @@ impl From<std::ops::Range<usize>> for Span {
     }
 }
 
-/// Both count from 1, and the column counts UTF-16 units, as the report's schema wants.
+/// A line and a column, both from 1. The column counts UTF-16 units, as the report's schema requires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
+/// A range of text, by lines and columns. The end is exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
     pub start: Position,
     pub end: Position,
 }
 
+/// A source file's path and text, with an index of its lines.
 #[derive(Debug)]
 pub struct Source {
-    /// Relative to the root, with `/`.
+    /// The file's path relative to the root, with `/`.
     pub path: String,
-    /// Exactly the file: a byte-order mark and CRLF stay in it.
+    /// The file's exact content, including any byte-order mark and CRLF.
     pub text: String,
     line_starts: Vec<usize>,
 }
 
 impl Source {
+    /// Makes a source, and indexes its lines.
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         let text = text.into();
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
@@ -59,34 +65,40 @@ impl Source {
         Self { path: path.into(), text, line_starts }
     }
 
+    /// Returns the text of a span.
     pub fn slice(&self, span: Span) -> &str {
         &self.text[span.range()]
     }
 
+    /// Returns the line, from 1, that holds a byte offset.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    /// Returns the number of lines. A final line break does not start another.
     pub fn line_count(&self) -> usize {
         self.line_of(self.text.len().saturating_sub(1))
     }
 
-    /// The line with its line break, or an empty span past the last line.
+    /// Returns the span of a line with its line break, or an empty span past the last line.
     pub fn line_span(&self, line: usize) -> Span {
         let start_of = |index: usize| *self.line_starts.get(index).unwrap_or(&self.text.len());
         Span::new(start_of(line - 1), start_of(line))
     }
 
+    /// Converts a byte offset to a line and a column.
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line_of(offset);
         let before = &self.text[self.line_starts[line - 1]..offset];
         Position { line, column: before.encode_utf16().count() + 1 }
     }
 
+    /// Converts a span to lines and columns.
     pub fn location(&self, span: Span) -> Location {
         Location { start: self.position(span.start), end: self.position(span.end) }
     }
 
+    /// Converts lines and columns to a span. A position past the end of its line is moved back to that end.
     pub fn span(&self, location: Location) -> Span {
         Span::new(self.offset(location.start), self.offset(location.end))
     }
@@ -103,7 +115,7 @@ impl Source {
         line.end
     }
 
-    /// The whole text with one span replaced.
+    /// Returns the whole text with one span replaced.
     pub fn edited(&self, span: Span, replacement: &str) -> String {
         [&self.text[..span.start], replacement, &self.text[span.end..]].concat()
     }

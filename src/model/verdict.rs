@@ -1,37 +1,48 @@
-//! What became of a mutant.
+//! The verdict on a mutant, with the evidence for it.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-/// The statuses of the mutation-testing-report-schema.
+/// The outcome for a mutant, named as in the mutation-testing-report-schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
+    /// A test failed.
     Killed,
+    /// The tests ran past their time limit.
     Timeout,
+    /// Tests reach the mutant, and all of them passed.
     Survived,
+    /// No test reaches the mutant.
     NoCoverage,
+    /// The mutant does not compile. Reports call it unviable.
     CompileError,
-    /// polymut failed to decide.
+    /// polymut could not reach a verdict.
     RuntimeError,
+    /// The mutant is skipped, excluded, or not part of the program under test.
     Ignored,
+    /// The mutant has not been judged.
     Pending,
 }
 
 impl Status {
+    /// Returns whether the mutant counts in favour of the score.
     pub fn is_detected(self) -> bool {
         matches!(self, Self::Killed | Self::Timeout)
     }
 
+    /// Returns whether the mutant counts against the score.
     pub fn is_survivor(self) -> bool {
         matches!(self, Self::Survived | Self::NoCoverage)
     }
 
+    /// Returns whether the mutant was judged with a definite result.
     pub fn is_decided(self) -> bool {
         self.is_detected() || self.is_survivor() || self == Self::CompileError
     }
 }
 
+/// One of the two ways to judge a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
@@ -41,43 +52,52 @@ pub enum Engine {
     Plain,
 }
 
-/// Which link broke between a fault and a failing test.
+/// The reason why a mutant survived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Diagnosis {
+    /// No test runs the mutated code.
     NotReached,
+    /// Tests run the code, but only with inputs for which the mutant computes the same value.
     NeverInfected,
+    /// The mutant may have changed a value, but no assertion noticed.
     Unnoticed,
+    /// There is no trace to tell why, as with the plain engine.
     Unknown,
 }
 
+/// A test as reports name it. The file is relative to the root.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TestName {
     pub file: Option<String>,
     pub name: String,
 }
 
+/// A mutant's status, with how and why it got that status.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     pub status: Status,
     pub engine: Engine,
+    /// Why the mutant is ignored, does not compile or could not be decided.
     pub reason: Option<String>,
     pub diagnosis: Option<Diagnosis>,
-    /// For a survivor: what is missing, and what to do.
+    /// For a survivor, what the tests lack and what to do about it.
     pub advice: Option<String>,
-    /// The first of the tests that reach it.
+    /// The tests that reach the mutant. A long list is cut short.
     pub reached_by: Vec<Arc<TestName>>,
-    /// How many there are in all.
+    /// The number of tests that reach the mutant.
     pub reaching_tests: usize,
     pub killed_by: Option<Arc<TestName>>,
-    /// Why the fast engine left it to the plain one.
+    /// Why the fast engine left the mutant to the plain engine.
     pub fallback: Option<String>,
+    /// Whether the verdict was taken from an earlier run.
     pub reused: bool,
-    /// What its trials and their checks took.
+    /// The time that the mutant's trials and their controls took.
     pub seconds: f64,
 }
 
 impl Verdict {
+    /// Makes a verdict with no evidence attached.
     pub fn new(status: Status, engine: Engine) -> Self {
         Self {
             status,
@@ -94,6 +114,7 @@ impl Verdict {
         }
     }
 
+    /// Returns the verdict with this reason.
     pub fn because(self, reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..self }
     }

@@ -1,23 +1,25 @@
-//! Finds the edits that no input is likely to tell from the original.
-//! It goes by text and by the fields that the grammars share, and takes each value to be steady and well ordered.
+//! Finds equivalent mutants: the edits that no input is likely to tell from the original. It compares text, and assumes
+//! that an expression has the same value each time and that values are totally ordered.
 
 use tree_sitter::Node;
 
-use super::{Edit, Site, Spelling, outwards, parts};
+use super::site::{Edit, Site};
+use super::syntax::Spelling;
+use super::tree::{outwards, parts};
 use crate::model::Operator;
 
-/// Beyond one of these, a test that was made earlier may no longer hold.
+/// The loops and functions, inside which a condition that was checked outside may no longer hold.
 const REPEATED_OR_PUT_OFF: &[&str] = &["while", "for_", "do_", "loop", "function", "method", "lambda", "closure"];
 const EXITS: &[&str] = &["return", "throw", "raise", "continue", "break"];
 
-/// The methods by which a language asks whether two objects are equal.
+/// The names of the methods that define whether two objects are equal.
 const EQUALITIES: &[&str] = &["equals", "__eq__"];
 const SELVES: &[&str] = &["this", "self"];
 
-/// The kind of arid code that this edit is, if it is idle.
-pub(super) fn idleness(site: &Site, edit: &Edit, spelling: &Spelling) -> Option<&'static str> {
+/// Returns the kind under which an edit is skipped as arid, if it is equivalent to the original.
+pub(super) fn equivalence_kind(site: &Site, edit: &Edit, spelling: &Spelling) -> Option<&'static str> {
     match edit.operator {
-        Operator::Boundary => is_idle_boundary(site, edit).then_some("idle boundary"),
+        Operator::Boundary => is_equivalent_boundary(site, edit).then_some("idle boundary"),
         Operator::Condition if edit.replacement == spelling.falsehood => {
             is_identity_shortcut(site, spelling).then_some("shortcut")
         }
@@ -25,34 +27,35 @@ pub(super) fn idleness(site: &Site, edit: &Edit, spelling: &Spelling) -> Option<
     }
 }
 
-/// `if (this == other) return true`, where the comparison below it would say the same.
+/// Recognises `if (this == other) return true` in an equality method, whose other code gives the same answer.
 fn is_identity_shortcut(site: &Site, spelling: &Spelling) -> bool {
     let [left, "==" | "===" | "is", right] = site.text().split_whitespace().take(4).collect::<Vec<_>>()[..] else {
         return false;
     };
     let nearest = |field| outwards(site.node).find_map(|it| it.child_by_field_name(field)).map(|it| site.text_of(it));
     (SELVES.contains(&left) || SELVES.contains(&right))
-        && nearest("consequence").is_some_and(|branch| bare(branch) == spelling.truth)
+        && nearest("consequence").is_some_and(|branch| normalise(branch) == spelling.truth)
         && nearest("name").is_some_and(|function| EQUALITIES.contains(&function))
 }
 
-/// The two sides cannot be equal there, or then both ways agree.
-fn is_idle_boundary(site: &Site, edit: &Edit) -> bool {
+/// Returns whether the two sides of a comparison cannot be equal there, or both branches agree when they are.
+fn is_equivalent_boundary(site: &Site, edit: &Edit) -> bool {
     let Some(comparison) = edit.comparison else { return false };
-    let [left, right] = [comparison.left, comparison.right].map(|side| bare(site.source.slice(side)));
-    let sides = Sides { site, left, right };
+    let [left, right] = [comparison.left, comparison.right].map(|side| normalise(site.source.slice(side)));
+    let sides = ComparedSides { site, left, right };
     // A chain such as `a < b < c` has more to it than these two.
-    parts(site.node).len() == 2 && (sides.are_known_to_differ() || sides.only_pick_one())
+    parts(site.node).len() == 2 && (sides.are_known_to_differ() || sides.select_min_or_max())
 }
 
-struct Sides<'a> {
+/// The two sides of a comparison, as normalised text.
+struct ComparedSides<'a> {
     site: &'a Site<'a>,
     left: String,
     right: String,
 }
 
-/// Without white space, and the words and signs that only frame a value.
-fn bare(text: &str) -> String {
+/// Removes white space, braces, semicolons, and a leading `else` or `return`.
+fn normalise(text: &str) -> String {
     let text = text
         .trim()
         .trim_start_matches("else ")
@@ -61,37 +64,42 @@ fn bare(text: &str) -> String {
     text.trim_start_matches("return ").split_whitespace().collect()
 }
 
-impl Sides<'_> {
+impl ComparedSides<'_> {
     fn text(&self, mut node: Node) -> String {
         while let Some(inner) = parts(node).next().filter(|_| node.kind() == "parenthesized_expression") {
             node = inner;
         }
-        bare(self.site.text_of(node))
+        normalise(self.site.text_of(node))
     }
 
-    /// Whether this is the two sides around one of these signs, in either order.
-    fn are_joined(&self, node: Option<Node>, signs: &[&str]) -> bool {
+    /// Returns whether a node consists of the two sides around one of these operators, in either order.
+    fn are_joined(&self, node: Option<Node>, operators: &[&str]) -> bool {
         let (Self { left, right, .. }, text) = (self, node.map(|node| self.text(node)).unwrap_or_default());
-        signs.iter().any(|sign| text == format!("{left}{sign}{right}") || text == format!("{right}{sign}{left}"))
+        operators
+            .iter()
+            .any(|operator| text == format!("{left}{operator}{right}") || text == format!("{right}{operator}{left}"))
     }
 
+    /// Returns whether an enclosing `if`, or an early exit just before the statement, rules out equal sides.
     fn are_known_to_differ(&self) -> bool {
-        let says_equal = |choice: Node| self.are_joined(choice.child_by_field_name("condition"), &["==", "==="]);
+        let tests_equality =
+            |conditional: Node| self.are_joined(conditional.child_by_field_name("condition"), &["==", "==="]);
         for (inner, outer) in outwards(self.site.node).zip(outwards(self.site.node).skip(1)) {
             let is = |field| outer.child_by_field_name(field) == Some(inner);
             if is("consequence") && self.are_joined(outer.child_by_field_name("condition"), &["!=", "!=="])
-                || is("alternative") && says_equal(outer)
+                || is("alternative") && tests_equality(outer)
             {
                 return true;
             }
             let earlier = parts(outer).take_while(|part| *part != inner).last();
             if let Some(earlier) = earlier.filter(|_| outer.kind().ends_with("block")) {
-                let choice =
+                let conditional =
                     parts(earlier).next().filter(|_| earlier.kind() == "expression_statement").unwrap_or(earlier);
-                let branch = choice.child_by_field_name("consequence").map_or("", |branch| self.site.text_of(branch));
+                let branch =
+                    conditional.child_by_field_name("consequence").map_or("", |branch| self.site.text_of(branch));
                 let mut words =
                     branch.trim_start_matches('{').trim_start().split(|it: char| !it.is_alphanumeric() && it != '_');
-                return says_equal(choice) && words.next().is_some_and(|first| EXITS.contains(&first));
+                return tests_equality(conditional) && words.next().is_some_and(|first| EXITS.contains(&first));
             }
             if REPEATED_OR_PUT_OFF.iter().any(|kind| outer.kind().contains(kind)) {
                 break;
@@ -100,12 +108,13 @@ impl Sides<'_> {
         false
     }
 
-    /// `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
-    fn only_pick_one(&self) -> bool {
-        let choice = outwards(self.site.node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
-        let is_choice = |it: &Node| ["if_", "ternary", "conditional"].iter().any(|kind| it.kind().starts_with(kind));
+    /// Recognises a minimum or maximum: `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
+    fn select_min_or_max(&self) -> bool {
+        let conditional = outwards(self.site.node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
+        let is_conditional =
+            |it: &Node| ["if_", "ternary", "conditional"].iter().any(|kind| it.kind().starts_with(kind));
         let is_branch = |part: &Node| !part.byte_range().contains(&self.site.node.start_byte());
-        match choice.filter(is_choice).into_iter().flat_map(parts).filter(is_branch).collect::<Vec<_>>()[..] {
+        match conditional.filter(is_conditional).into_iter().flat_map(parts).filter(is_branch).collect::<Vec<_>>()[..] {
             [only] => self.are_joined(Some(only), &["="]),
             [one, other] => {
                 let (one, other) = (self.text(one), self.text(other));

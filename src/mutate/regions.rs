@@ -1,26 +1,29 @@
-//! The stretches of a file whose mutants are dropped or skipped.
+//! The regions of a file whose mutants are dropped or skipped, and the skip comments that mark some of them.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::{Edit, span_of};
+use super::site::Edit;
+use super::tree::span_of;
 use crate::model::{Operator, Shape, Skip, Source, Span, pattern};
 
+/// A part of a file in which mutants are dropped or skipped.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub span: Span,
     pub effect: Effect,
 }
 
+/// What a [`Region`] does to the mutants in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
-    /// There is no mutant inside the span.
+    /// No mutant is made inside the region.
     Exclude,
-    /// Arid mutants lie inside the span, and marked ones start in it.
+    /// Mutants are counted but not judged. An arid region must hold the whole mutant, a marked one only its start.
     Skip(Skip),
-    /// The same for one operator's mutants.
+    /// Only this operator's mutants are skipped, if they start in the region.
     SkipOperator(Operator, Skip),
 }
 
@@ -32,7 +35,8 @@ impl Effect {
         }
     }
 
-    fn weight(&self) -> u8 {
+    /// Where regions overlap, the effect with the highest priority applies.
+    fn priority(&self) -> u8 {
         match self {
             Self::Exclude => 2,
             Self::Skip(Skip::Marked { .. }) | Self::SkipOperator(..) => 1,
@@ -42,6 +46,7 @@ impl Effect {
 }
 
 impl Region {
+    /// Makes a region that the user has skipped with a `marker`, which is a comment or an annotation.
     pub fn marked(span: Span, reason: impl Into<String>, marker: Node) -> Self {
         Self { span, effect: Effect::Skip(Skip::Marked { reason: reason.into(), at: Some(marker.start_byte()) }) }
     }
@@ -54,22 +59,25 @@ impl Region {
     }
 }
 
+/// A comment in a source file, which may be a skip marker.
 pub struct Comment<'a> {
     pub node: Node<'a>,
     pub(super) source: &'a Source,
 }
 
 impl<'a> Comment<'a> {
+    /// Returns the comment's text, with its delimiters.
     pub fn text(&self) -> &'a str {
         self.source.slice(span_of(self.node))
     }
 
-    /// The line on which it starts.
+    /// Returns the span of the line on which the comment starts.
     pub fn line(&self) -> Span {
         self.source.line_span(self.source.line_of(self.node.start_byte()))
     }
 
-    /// What a marker in this comment speaks of: after code, its line; else the next statement or function.
+    /// Returns the code that a skip marker in this comment applies to. That is the comment's line if it follows code,
+    /// and otherwise the next statement or function.
     pub fn subject(&self) -> Span {
         // In JSX a comment stands in braces.
         let in_braces = self.node.parent().filter(|it| it.kind() == "jsx_expression" && it.named_child_count() == 1);
@@ -81,10 +89,10 @@ impl<'a> Comment<'a> {
         }
         let text = |node: &Node| self.source.slice(span_of(*node));
         let is_attribute = |node: &Node| text(node).starts_with("#[") || node.kind() == "decorator";
-        let leads_in = |node: &Node| node.is_extra() || is_attribute(node) || text(node).trim().is_empty();
-        let mut next =
-            std::iter::successors(comment.next_named_sibling(), Node::next_named_sibling).find(|node| !leads_in(node));
-        // Among a declaration's annotations, or just below them, it speaks of that declaration.
+        let is_preamble = |node: &Node| node.is_extra() || is_attribute(node) || text(node).trim().is_empty();
+        let mut next = std::iter::successors(comment.next_named_sibling(), Node::next_named_sibling)
+            .find(|node| !is_preamble(node));
+        // Among a declaration's annotations, or just below them, it applies to that declaration.
         let is_modifiers = |node: &Node| node.kind() == "modifiers";
         let modifiers = [comment.parent(), comment.prev_named_sibling()].into_iter().flatten().find(is_modifiers);
         next = modifiers.and_then(|modifiers| modifiers.parent()).or(next);
@@ -100,13 +108,15 @@ impl<'a> Comment<'a> {
 static SKIP_MARKER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)(?:^|#|//)[/#*\s]*polymut:\s*skip\b[: \t]*(.*?)\s*(\*/)?\s*$"));
 
-pub(super) struct Regions<'a> {
-    /// By start, each with the furthest end so far, which tells when to stop looking back.
+/// All regions of one file, indexed for finding those around an edit.
+pub(super) struct RegionIndex<'a> {
+    /// The regions in order of their starts, each with the furthest end so far, which tells a search when to stop.
     regions: Vec<(Region, usize)>,
     unparsed: &'a [Span],
 }
 
-impl<'a> Regions<'a> {
+impl<'a> RegionIndex<'a> {
+    /// Indexes these regions, with those of the `polymut: skip` markers among the comments.
     pub(super) fn new(mut regions: Vec<Region>, comments: &[Comment], unparsed: &'a [Span]) -> Self {
         for comment in comments {
             if let Some(marker) = SKIP_MARKER.captures(comment.text()) {
@@ -123,6 +133,7 @@ impl<'a> Regions<'a> {
         Self { regions: regions.into_iter().map(with_furthest).collect(), unparsed }
     }
 
+    /// Returns the strongest effect of the regions around an edit. An edit that touches unparsed code is excluded.
     pub(super) fn effect_on(&self, edit: &Edit, source: &Source) -> Option<&Effect> {
         let touches = |part: &Span| part.start <= edit.span.end && edit.span.start <= part.end;
         if self.unparsed.iter().any(touches) {
@@ -131,12 +142,12 @@ impl<'a> Regions<'a> {
         // An arid call is marked without the semicolon of its statement, or the braces of a body that holds nothing else.
         let mut span = edit.span;
         if matches!(edit.shape, Shape::Statement | Shape::Body) {
-            let is_frame = |letter: char| letter.is_whitespace() || letter == ';';
+            let is_padding = |letter: char| letter.is_whitespace() || letter == ';';
             let text = source.slice(span);
             let inner = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text);
             let start =
-                span.start + (text.len() - inner.len()) / 2 + inner.len() - inner.trim_start_matches(is_frame).len();
-            span = Span::new(start, start + inner.trim_matches(is_frame).len());
+                span.start + (text.len() - inner.len()) / 2 + inner.len() - inner.trim_start_matches(is_padding).len();
+            span = Span::new(start, start + inner.trim_matches(is_padding).len());
         }
         let begun = self.regions.partition_point(|(region, _)| region.span.start <= span.start);
         self.regions[..begun]
@@ -147,6 +158,6 @@ impl<'a> Regions<'a> {
             .filter(|region| region.covers(edit.span) || region.span.contains(span))
             .map(|region| &region.effect)
             .filter(|effect| !matches!(effect, Effect::SkipOperator(only, _) if *only != edit.operator))
-            .max_by_key(|effect| effect.weight())
+            .max_by_key(|effect| effect.priority())
     }
 }

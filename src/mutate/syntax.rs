@@ -1,76 +1,92 @@
-//! What a language is, as far as mutants go: its grammar, its sites and its spelling.
+//! The trait by which a language describes its syntax: its grammar, its mutation sites, and how it spells values.
 
 use tree_sitter::{Language, Node, Parser, Query, Tree};
 
-use super::{Comment, Edit, Region, Site};
+use super::regions::{Comment, Region};
+use super::site::{Edit, Site};
 use crate::model::{Source, Span};
 
+/// All that mutant generation needs to know about one language.
 pub trait Syntax: Sync {
-    /// The grammar for a file of this language.
+    /// Returns the grammar for a file of this language.
     fn grammar(&self, path: &str) -> &'static Grammar;
 
+    /// Returns how the language writes the constants and methods that the operators use.
     fn spelling(&self) -> &'static Spelling;
 
-    /// A tree whose spans fit `source`. A language whose grammar misreads some code may parse a
-    /// doctored copy of the same length, since all text is taken from the source.
+    /// Parses a source into a tree whose spans fit it. A language whose grammar misreads some code may parse an altered
+    /// copy of the same length, since all text is taken from the source.
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
         parser.parse(&source.text, None).expect("the parser has a language and no time limit")
     }
 
-    /// The empty twin of a `@string` or `@collection` site.
+    /// Returns the empty counterpart of a `@string` or `@collection` site, or `None` to leave the site alone.
     fn emptied(&self, literal: &Site) -> Option<String>;
 
-    /// What a `@returned` site could be instead: the empty values of the function's type.
+    /// Returns the replacements for a `@returned` site, which are the empty values of the function's type.
     fn empty_values(&self, returned: &Site) -> Vec<String>;
 
-    /// What the `@body` of a `@function` site could be instead.
+    /// Returns the replacements for the `@body` of a `@function` site.
     fn empty_bodies(&self, function: &Site) -> Vec<String>;
 
-    /// The last word on each edit: drop it, or mend its span or its text.
+    /// Checks an edit that an operator has proposed. Returns it, with its span or text fixed if needed, or `None` to
+    /// drop it.
     fn review(&self, _site: &Site, edit: Edit) -> Option<Edit> {
         Some(edit)
     }
 
-    /// The regions that a query cannot find, such as those between two comments.
+    /// Returns the regions that a query cannot find, such as those between two comments.
     fn regions(&self, _tree: &Tree, _source: &Source, _comments: &[Comment]) -> Vec<Region> {
         Vec::new()
     }
 
-    /// The tests that stand inside a source file.
+    /// Returns the spans of the tests that are written inside a source file.
     fn tests(&self, _tree: &Tree, _source: &Source) -> Vec<Span> {
         Vec::new()
     }
 
-    /// Whether this node or token adds a way through its function: a branch, a loop, a case, a handler or a lazy operator.
+    /// Returns whether a node or token adds to its function's cyclomatic complexity, as a branch, a loop, a case, an
+    /// exception handler or a short-circuit operator does.
     fn is_fork(&self, node: Node, source: &Source) -> bool;
 
-    /// Its span, if it raises or handles an error, or is the condition that leads straight to one.
+    /// Returns a node's span if it raises or handles an error, or is the condition that leads straight to one.
     fn error_path(&self, node: Node, source: &Source) -> Option<Span>;
 }
 
+/// A tree-sitter grammar, with the compiled query that finds its mutation sites.
 pub struct Grammar {
     pub language: Language,
     pub(super) sites: Query,
 }
 
 impl Grammar {
-    /// `sites` is a query in the vocabulary that [`super::marks`] lists.
+    /// Compiles `sites`, a query with the capture names that `captures.rs` lists. Panics if the query is invalid.
     pub fn new(language: impl Into<Language>, sites: &str) -> Self {
         let language = language.into();
-        let sites = Query::new(&language, sites).unwrap_or_else(|error| panic!("a query of sites is wrong: {error}"));
+        let sites = Query::new(&language, sites).unwrap_or_else(|error| panic!("sites.scm is invalid: {error}"));
         Self { language, sites }
     }
 }
 
+/// How a language writes the constants and the well-known methods that the operators use.
 pub struct Spelling {
+    /// The literal for true.
     pub truth: &'static str,
+    /// The literal for false.
     pub falsehood: &'static str,
     /// A loop condition that is false and still compiles.
     pub loop_exit: &'static str,
-    /// What stands in for a deleted statement.
+    /// The text that replaces a deleted statement.
     pub no_statement: &'static str,
-    /// Methods whose call can give way to its receiver.
+    /// The methods whose call can be replaced by its receiver, such as `trim`.
     pub dropped_methods: &'static [&'static str],
-    /// Pairs of names that take each other's place.
+    /// Pairs of methods that replace each other, such as `min` and `max`.
     pub swapped_methods: &'static [(&'static str, &'static str)],
+}
+
+/// Parses a source file into the tree from which its mutants are made.
+pub fn parse(syntax: &dyn Syntax, source: &Source) -> Tree {
+    let mut parser = Parser::new();
+    parser.set_language(&syntax.grammar(&source.path).language).expect("the grammars are built with this tree-sitter");
+    syntax.parse(&mut parser, source)
 }

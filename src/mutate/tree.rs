@@ -1,32 +1,25 @@
-//! Ways through any language's syntax tree.
+//! Functions for walking the syntax tree of any language.
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::Node;
 
-use super::Syntax;
-use crate::model::{Source, Span};
+use crate::model::Span;
 
-/// The tree from which a file's mutants are made.
-pub fn parse(syntax: &dyn Syntax, source: &Source) -> Tree {
-    let mut parser = Parser::new();
-    parser.set_language(&syntax.grammar(&source.path).language).expect("the grammars are built with this tree-sitter");
-    syntax.parse(&mut parser, source)
-}
-
+/// Returns the bytes that a node covers.
 pub fn span_of(node: Node) -> Span {
     node.byte_range().into()
 }
 
-/// The named children, without comments.
+/// Returns a node's named children, without comments.
 pub fn parts(node: Node) -> std::vec::IntoIter<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect::<Vec<_>>().into_iter()
 }
 
-/// The node itself, and then those around it.
+/// Returns the node itself, and then its ancestors up to the root.
 pub fn outwards(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), Node::parent)
 }
 
-/// The node and all in it, tokens too, in source order and without recursion.
+/// Returns the node and all nodes and tokens inside it, in source order. It does not recurse.
 pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
     let mut cursor = node.walk();
     std::iter::successors(Some(node), move |_| {
@@ -39,9 +32,9 @@ pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
     })
 }
 
-/// An `if` up to the end of its first branch, if that branch ends in what `fails`.
-pub fn guard_of_failure(choice: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
-    let branch = choice.child_by_field_name("consequence")?;
+/// Returns the span of an `if` up to the end of its first branch, if that branch ends in a node that `fails`.
+pub fn guard_of_failure(conditional: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
+    let branch = conditional.child_by_field_name("consequence")?;
     let last = parts(branch).next_back();
-    (fails(branch) || last.is_some_and(fails)).then(|| Span::new(choice.start_byte(), branch.end_byte()))
+    (fails(branch) || last.is_some_and(fails)).then(|| Span::new(conditional.start_byte(), branch.end_byte()))
 }

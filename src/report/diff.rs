@@ -1,8 +1,8 @@
-//! A mutant as a difference between lines.
+//! Shows a mutant as a diff.
 
 use crate::model::{MutantResult, Span};
 
-/// The lines that the mutant takes away and those that it brings, without those that stay.
+/// Returns the lines that a mutant removes and those that it adds, without their common indentation.
 pub(super) fn changed_lines(mutant: &MutantResult) -> (Vec<String>, Vec<String>) {
     let (source, span) = (&mutant.source, mutant.span);
     let last_line = source.line_of(span.end.saturating_sub(1).max(span.start));
@@ -33,7 +33,7 @@ pub(super) fn changed_lines(mutant: &MutantResult) -> (Vec<String>, Vec<String>)
     (old, new)
 }
 
-/// For `git apply` at the root.
+/// Returns the mutant as a patch that `git apply` accepts at the root.
 pub fn patch(mutant: &MutantResult) -> String {
     let mutated = mutant.source.edited(mutant.span, &mutant.replacement);
     let mut options = diffy::DiffOptions::new();

@@ -1,11 +1,11 @@
-//! Sentences on what people have taken out of the score.
+//! Describes the exclusions that take mutants out of the score.
 
-use super::text::{counted, shortened};
+use super::wording::{counted, shortened};
 use crate::model::{MutantResult, Results};
 
-const NAMED: usize = 30;
+const MAX_LISTED: usize = 30;
 
-/// Each list comes with its heading.
+/// Returns the lists of added, wrong and stale exclusions that are not empty, each with its heading.
 pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     let exclusions = &results.exclusions;
     let wrong = |mutant: &MutantResult| {
@@ -15,23 +15,24 @@ pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     let effect = if exclusions.accepted {
         "They are accepted"
     } else {
-        "They are not in force, and help through no gate, until a reviewer has the job pass --accept-exclusions"
+        "They are not in force until a reviewer reruns the job with --accept-exclusions"
     };
     let lists = [
         (format!("This change adds exclusions. {effect}:"), exclusions.added.clone()),
         (
-            "These decisions are wrong: the mutants are marked as equivalent, and count as detected. Triage them again:".to_owned(),
+            "These decisions are wrong: the mutants are marked as equivalent, but tests detect them. Triage them again:".to_owned(),
             results.mutants().filter(|mutant| mutant.is_wrongly_equivalent()).map(wrong).collect(),
         ),
         (
-            "These decisions are stale, since their code has changed. Triage again, or `polymut triage --prune`:".to_owned(),
+            "These decisions are stale, since their code has changed. Triage them again, or run `polymut triage --prune`:".to_owned(),
             exclusions.stale.clone(),
         ),
     ];
     let filled = lists.into_iter().filter(|(_, items)| !items.is_empty());
-    filled.map(|(heading, items)| (heading, shortened(items, NAMED, "report.json"))).collect()
+    filled.map(|(heading, items)| (heading, shortened(items, MAX_LISTED, "report.json"))).collect()
 }
 
+/// Returns a sentence that counts the excluded mutants, if this run or the baseline has any.
 pub(super) fn count(results: &Results) -> Option<String> {
     let (all, triaged) = (results.excluded().count(), results.excluded().filter(|it| it.is_triaged_out()).count());
     let before = results.baseline.and_then(|baseline| baseline.exclusions);
@@ -42,7 +43,7 @@ pub(super) fn count(results: &Results) -> Option<String> {
     })
 }
 
-/// For a format that takes only lines.
+/// Returns each of [`lists`] as one text, for a format that has no lists.
 pub(super) fn sentences(results: &Results) -> Vec<String> {
     let list = |(heading, items): (String, Vec<String>)| format!("{heading}\n  {}", items.join("\n  "));
     lists(results).into_iter().map(list).collect()

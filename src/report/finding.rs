@@ -1,32 +1,22 @@
-//! One mutant, written like a compiler's diagnostic.
+//! Describes one mutant in the style of a compiler's diagnostic.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use console::{Color, style};
-use regex::Regex;
 
 use super::diff::changed_lines;
-use crate::model::{Change, Diagnosis, Engine, MutantResult, Status, TestName, name_of, pattern};
+use super::escaping::printable;
+use crate::model::{Change, Diagnosis, Engine, MutantResult, Status, TestName, name_of};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
 
-/// What CI services take for the start of a command in a job's log.
-static LOG_COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(^\s*:)(:)|(#)(#(?:vso|teamcity)?\[)"));
-
-/// Users' text cannot steer the terminal, or the service that reads the log.
-pub fn printable(text: &str) -> String {
-    let text = text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}");
-    LOG_COMMAND.replace_all(&text, "$1$3\u{2060}$2$4").into_owned()
-}
-
-/// The short form, for a list.
+/// Returns the short description of a mutant, for a list.
 pub fn finding(mutant: &MutantResult) -> String {
     render(mutant, SHOWN_LINES, SHOWN_COLUMNS)
 }
 
-/// All that is known of it.
+/// Returns all that is known about a mutant, for `polymut show`.
 pub fn detail(mutant: &MutantResult) -> String {
     let verdict = &mutant.verdict;
     let mut text = render(mutant, usize::MAX, usize::MAX);
@@ -49,7 +39,7 @@ pub fn detail(mutant: &MutantResult) -> String {
     text
 }
 
-/// The lines around it, numbered.
+/// Returns the numbered source lines around a mutant.
 pub fn surroundings(mutant: &MutantResult) -> String {
     let (source, own) = (&mutant.source, mutant.line());
     let show = |line: usize| {
@@ -60,18 +50,18 @@ pub fn surroundings(mutant: &MutantResult) -> String {
 }
 
 pub(super) fn test_label(test: &TestName) -> String {
-    label_in(&test.name, test.file.as_deref())
+    name_with_file(&test.name, test.file.as_deref())
 }
 
-/// The file is left out where the test's name shows it.
-pub(super) fn label_in(name: &str, file: Option<&str>) -> String {
+/// Returns a test's name with its file, unless the name already shows that.
+pub(super) fn name_with_file(name: &str, file: Option<&str>) -> String {
     printable(&match file.filter(|file| !name.contains(name_of(file))) {
         Some(file) => format!("{name} ({file})"),
         None => name.to_owned(),
     })
 }
 
-fn render(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> String {
+fn render(mutant: &MutantResult, max_lines: usize, max_columns: usize) -> String {
     let verdict = &mutant.verdict;
     let (word, colour) = match verdict.status {
         Status::Survived | Status::NoCoverage => ("survived", Color::Red),
@@ -84,15 +74,15 @@ fn render(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> Stri
     };
     let place = printable(&mutant.place());
     let function = mutant.function.as_ref().map(|name| format!("  in {}", printable(name))).unwrap_or_default();
-    let novelty = if mutant.change == Some(Change::New) { style("  (new)").red().to_string() } else { String::new() };
+    let new_mark = if mutant.change == Some(Change::New) { style("  (new)").red().to_string() } else { String::new() };
     let mut text = format!(
-        "{} {}  {}{function}{novelty}\n",
+        "{} {}  {}{function}{new_mark}\n",
         style(word).fg(colour).bold(),
         style(&mutant.id).dim(),
         style(place).bold()
     );
 
-    for line in diff_lines(mutant, most_lines, most_columns) {
+    for line in diff_lines(mutant, max_lines, max_columns) {
         let colour = if line.starts_with('-') { Color::Red } else { Color::Green };
         let _ = writeln!(text, "  {}", style(line).fg(colour));
     }
@@ -105,27 +95,28 @@ fn render(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> Stri
     text
 }
 
+/// Returns the mutant's diff, cut to a few lines.
 pub(super) fn short_diff(mutant: &MutantResult) -> Vec<String> {
     diff_lines(mutant, SHOWN_LINES, SHOWN_COLUMNS)
 }
 
-/// Each starts with its sign.
-fn diff_lines(mutant: &MutantResult, most_lines: usize, most_columns: usize) -> Vec<String> {
+/// Returns the removed and the added lines, each starting with `-` or `+`.
+fn diff_lines(mutant: &MutantResult, max_lines: usize, max_columns: usize) -> Vec<String> {
     let (mut old, mut new) = changed_lines(mutant);
     if let ([old, ..], [new, ..]) = (&mut old[..], &mut new[..]) {
-        bring_the_change_into_view(old, new, most_columns);
+        bring_the_change_into_view(old, new, max_columns);
     }
     let mut diff = Vec::new();
     for (sign, lines) in [('-', old), ('+', new)] {
-        let shown = if lines.len() > most_lines { most_lines - 1 } else { lines.len() };
-        let cut = |line: &String| format!("{sign} {}", console::truncate_str(&printable(line), most_columns, "…"));
+        let shown = if lines.len() > max_lines { max_lines - 1 } else { lines.len() };
+        let cut = |line: &String| format!("{sign} {}", console::truncate_str(&printable(line), max_columns, "…"));
         diff.extend(lines[..shown].iter().map(cut));
         diff.extend((shown < lines.len()).then(|| format!("{sign} … {} more lines", lines.len() - shown)));
     }
     diff
 }
 
-/// A label, and the advice or the reason.
+/// Returns the label of a mutant's diagnosis with the advice, or else the reason for its status.
 pub(super) fn explanation(mutant: &MutantResult) -> Option<(&'static str, &String)> {
     let verdict = &mutant.verdict;
     let label = match verdict.diagnosis {
@@ -138,7 +129,7 @@ pub(super) fn explanation(mutant: &MutantResult) -> Option<(&'static str, &Strin
     Some((label, verdict.advice.as_ref().or(verdict.reason.as_ref())?))
 }
 
-/// For another tool to show beside the code: the edit, the advice and the id, with no colour.
+/// Returns the text that another tool shows beside the code: the diff, the advice and the id, with no colour.
 pub(super) fn message(mutant: &MutantResult) -> String {
     let advice = explanation(mutant).map(|(label, advice)| format!("\n{label}: {}", printable(advice)));
     let (diff, id) = (short_diff(mutant).join("\n"), &mutant.id);
@@ -146,7 +137,7 @@ pub(super) fn message(mutant: &MutantResult) -> String {
     format!("No test fails with this change:\n{diff}{}{decision}\nSee `polymut show {id}`.", advice.unwrap_or_default())
 }
 
-/// Cuts the start that two long lines share, if their difference would else be cut off.
+/// Removes the common start of two long lines, if their difference would otherwise be cut off.
 fn bring_the_change_into_view(old: &mut String, new: &mut String, columns: usize) {
     let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
     if shared > columns / 4 * 3 {
@@ -165,10 +156,5 @@ mod tests {
         let (mut old, mut new) = ("éééééééééé < b".to_owned(), "éééééééééé > b".to_owned());
         bring_the_change_into_view(&mut old, &mut new, 8);
         assert_eq!([old, new], ["…é < b", "…é > b"]);
-    }
-
-    #[test]
-    fn escape_codes_in_a_source_stay_text() {
-        assert_eq!(printable("a\u{1b}[2J\tb"), "a\u{fffd}[2J\tb");
     }
 }

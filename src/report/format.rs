@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{github, gitlab, json, junit, markdown, page, sarif, sonar, text};
 use crate::model::Results;
 
+/// An output format for the results of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// Every survivor, and the table
@@ -30,6 +31,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// Writes the results in this format.
     pub fn write(self, results: &Results, out: &mut dyn Write) -> Result<()> {
         let rendered = match self {
             Self::Json => return json::write(results, out),
@@ -40,7 +42,7 @@ impl Format {
             Self::Sarif => format!("{:#}\n", sarif::render(results)),
             Self::Gitlab => format!("{:#}\n", gitlab::render(results)),
             Self::Sonar => format!("{:#}\n", sonar::render(results)),
-            Self::Junit => junit::render(results),
+            Self::Junit => return junit::write(results, out),
         };
         Ok(out.write_all(rendered.as_bytes())?)
     }

@@ -7,6 +7,7 @@ use super::ranking::most_useful_first;
 use super::rules;
 use crate::model::{Change, MutantResult, Results};
 
+/// Returns an entry for each survivor.
 pub(super) fn render(results: &Results) -> Value {
     let finding = |mutant: &MutantResult| {
         json!({

@@ -1,54 +1,76 @@
-//! JUnit's XML: a suite for each project, and a case for each mutant, which fails if it survives.
+//! JUnit XML: a suite for each project, and a test case for each mutant, which fails if the mutant survives.
 
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite, XmlString};
+
+use super::escaping::printable;
 use super::finding::message;
-use super::{printable, rules};
-use crate::model::{MutantResult, ProjectResult, Results, Status};
+use super::rules;
+use crate::model::{MutantResult, ProjectError, ProjectResult, Results, Status};
 
-pub(super) fn render(results: &Results) -> String {
-    let suites: String = results.projects.iter().map(suite).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"polymut\" time=\"{:.3}\">\n{suites}</testsuites>\n",
-        results.seconds
-    )
+/// Writes the results as one XML document.
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
+    let mut report = Report::new("polymut");
+    report.set_time(duration(results.seconds)).add_test_suites(results.projects.iter().map(suite));
+    // The serializer's own error would hide the kind of an I/O error, such as a closed pipe, from the caller.
+    Ok(out.write_all(report.to_string()?.as_bytes())?)
 }
 
-fn suite(project: &ProjectResult) -> String {
-    let (counts, name) = (project.counts(), text(&format!("{} ({})", project.path, project.language)));
-    let obstacle = project.obstacle.as_ref().map(|obstacle| {
-        let error = format!("<error message=\"It cannot be judged\">{}</error>", text(&obstacle.to_string()));
-        format!("    <testcase classname=\"{name}\" name=\"baseline\">{error}</testcase>\n")
-    });
-    let (extra, failures) = (usize::from(obstacle.is_some()), counts.survivors());
-    let (tests, errors) = (counts.total() + extra, counts.of(Status::RuntimeError) + extra);
-    let skipped = tests - counts.detected() - failures - errors;
-    let cases: String = obstacle.into_iter().chain(project.mutants.iter().map(case)).collect();
-    let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"");
-    format!("  <testsuite name=\"{name}\" {counts} time=\"{:.3}\">\n{cases}  </testsuite>\n", project.seconds)
+fn suite(project: &ProjectResult) -> TestSuite {
+    let name = xml_text(&format!("{} ({})", project.path, project.language));
+    let mut suite = TestSuite::new(name.clone());
+    suite
+        .set_time(duration(project.seconds))
+        .add_test_cases(project.obstacle.as_ref().map(|error| baseline_case(name, error)))
+        .add_test_cases(project.mutants.iter().map(mutant_case));
+    suite
 }
 
-fn case(mutant: &MutantResult) -> String {
-    let verdict = &mutant.verdict;
-    let reason = || text(verdict.reason.as_deref().unwrap_or("not judged"));
-    let outcome = match verdict.status {
-        Status::Killed | Status::Timeout => String::new(),
-        Status::Survived | Status::NoCoverage => {
-            format!("<failure message=\"{}\">{}</failure>", rules::of(mutant).name, text(&message(mutant)))
-        }
-        Status::RuntimeError => format!("<error message=\"{}\"/>", reason()),
-        Status::CompileError | Status::Ignored | Status::Pending => format!("<skipped message=\"{}\"/>", reason()),
-    };
-    // The name holds no line, since CI servers follow a case from run to run by it.
+/// Returns the test case that stands for a project which cannot be judged.
+fn baseline_case(suite_name: XmlString, error: &ProjectError) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message("It cannot be judged").set_description(xml_text(&error.to_string()));
+    let mut case = TestCase::new("baseline", status);
+    case.set_classname(suite_name);
+    case
+}
+
+fn mutant_case(mutant: &MutantResult) -> TestCase {
+    // The name holds no line, since CI servers follow a case from run to run by its name.
     let function = mutant.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-    let (file, name) =
-        (text(&mutant.source.path), text(&format!("{} {}{function}", mutant.id, mutant.operator.name())));
-    let place = format!("file=\"{file}\" line=\"{}\"", mutant.line());
-    format!(
-        "    <testcase classname=\"{file}\" name=\"{name}\" {place} time=\"{:.3}\">{outcome}</testcase>\n",
-        verdict.seconds
-    )
+    let name = xml_text(&format!("{} {}{function}", mutant.id, mutant.operator.name()));
+    let file = xml_text(&mutant.source.path);
+    let mut case = TestCase::new(name, status(mutant));
+    case.set_classname(file.clone()).set_time(duration(mutant.verdict.seconds));
+    case.extra.extend([("file".into(), file), ("line".into(), mutant.line().to_string().into())]);
+    case
 }
 
-/// XML has no way to write most control characters, nor the last two of Unicode's first plane.
-fn text(raw: &str) -> String {
-    quick_xml::escape::escape(printable(raw).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+fn status(mutant: &MutantResult) -> TestCaseStatus {
+    let mut status = match mutant.verdict.status {
+        Status::Killed | Status::Timeout => return TestCaseStatus::success(),
+        Status::Survived | Status::NoCoverage => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::RuntimeError => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::CompileError | Status::Ignored | Status::Pending => TestCaseStatus::skipped(),
+    };
+    if mutant.verdict.status.is_survivor() {
+        status.set_message(rules::of(mutant).name).set_description(xml_text(&message(mutant)));
+    } else {
+        status.set_message(xml_text(mutant.verdict.reason.as_deref().unwrap_or("not judged")));
+    }
+    status
+}
+
+/// Converts seconds from a stored report, which may hold any number.
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
+/// Replaces the characters that XML cannot hold: most control characters, U+FFFE and U+FFFF.
+/// A tab becomes a space, since [`XmlString`] would drop it and join the words around it.
+fn xml_text(raw: &str) -> XmlString {
+    printable(raw).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace('\t', " ").into()
 }

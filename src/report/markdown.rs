@@ -1,45 +1,50 @@
-//! A comment for a pull request.
+//! The Markdown report, which is made to be a comment on a pull request.
 
 use std::fmt::Write;
 
+use super::escaping::printable;
 use super::finding::{explanation, short_diff};
-use super::ranking::one_a_line;
-use super::table::or_dash;
-use super::text::{counted, headline, percent, remarks};
-use super::{exclusions, printable, standing};
+use super::ranking::one_per_line;
+use super::wording::{counted, or_dash, percent};
+use super::{exclusions, summary};
 use crate::model::{Change, MutantResult, ProjectResult, Results};
 
-/// GitHub takes 65,536 characters. The rest is for the last lines.
-const MOST_BYTES: usize = 65_000;
-const MOST_PROJECTS: usize = 50;
-const MOST_REMARKS: usize = 20;
-const LONGEST_TEXT: usize = 500;
-/// The survivors after these are folded away.
+/// GitHub accepts 65,536 characters. The difference leaves room for the last lines.
+const MAX_BYTES: usize = 65_000;
+const MAX_PROJECTS: usize = 50;
+const MAX_REMARKS: usize = 20;
+const MAX_TEXT_LENGTH: usize = 500;
+/// The number of survivors that are shown before the rest are folded away.
 const UNFOLDED: usize = 10;
 
+/// Returns the comment: the score, remarks, a table of projects, and as many survivors as fit.
 pub(super) fn render(results: &Results) -> String {
-    let mut page = format!("## polymut: {}\n\n", headline(results).unwrap_or("no mutant was judged".to_owned()));
-    let misses = standing::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
-    let obstacles = results.projects.iter().filter_map(|project| {
+    let mut page =
+        format!("## polymut: {}\n\n", summary::headline(results).unwrap_or("no mutant was judged".to_owned()));
+    let misses = summary::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
+    let project_errors = results.projects.iter().filter_map(|project| {
         let problem = project.obstacle.as_ref()?.problem.lines().next()?;
-        Some(format!("**Not judged:** {}. {}", text(&project.path), prose(problem)))
+        Some(format!("**Not judged:** {}. {}", escape(&project.path), prose(problem)))
     });
-    let remarks = [standing::remarks(results), remarks(results)].concat().into_iter().map(|remark| prose(&remark));
-    page.extend(misses.chain(obstacles).chain(remarks).take(MOST_REMARKS).map(|line| line + "\n\n"));
+    let remarks = [summary::run_remarks(results), summary::verdict_remarks(results)]
+        .concat()
+        .into_iter()
+        .map(|remark| prose(&remark));
+    page.extend(misses.chain(project_errors).chain(remarks).take(MAX_REMARKS).map(|line| line + "\n\n"));
     for (heading, items) in exclusions::lists(results) {
         let items: String = items.iter().map(|item| format!("- {}\n", prose(item))).collect();
         page += &format!("**{}**\n\n{items}\n", prose(&heading));
     }
     if !results.projects.is_empty() {
         page += "| project | language | coverage | score | detected | survivors |\n|---|---|--:|--:|--:|--:|\n";
-        page.extend(results.projects.iter().take(MOST_PROJECTS).map(row));
+        page.extend(results.projects.iter().take(MAX_PROJECTS).map(row));
     }
 
     let mut shown = 0;
-    for mutant in one_a_line(results) {
+    for mutant in one_per_line(results) {
         let fold = if shown == UNFOLDED { "\n<details><summary>More survivors</summary>\n" } else { "" };
         let entry = entry(mutant);
-        if page.len() + entry.len() > MOST_BYTES {
+        if page.len() + entry.len() > MAX_BYTES {
             break;
         }
         page += &(fold.to_owned() + &entry);
@@ -56,7 +61,7 @@ pub(super) fn render(results: &Results) -> String {
 }
 
 fn row(project: &ProjectResult) -> String {
-    let (path, language, counts) = (text(&project.path), text(&project.language), project.counts());
+    let (path, language, counts) = (escape(&project.path), escape(&project.language), project.counts());
     let score = if project.obstacle.is_some() { "not judged".to_owned() } else { or_dash(counts.score(), percent) };
     let coverage = or_dash(project.metrics().coverage(), percent);
     format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", counts.detected(), counts.survivors())
@@ -65,33 +70,33 @@ fn row(project: &ProjectResult) -> String {
 fn entry(mutant: &MutantResult) -> String {
     let diff = short_diff(mutant).join("\n");
     let fence = "`".repeat(diff.split(|letter| letter != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    let function = mutant.function.as_ref().map(|name| format!(" in {}", text(name))).unwrap_or_default();
-    let novelty = if mutant.change == Some(Change::New) { "new, " } else { "" };
+    let function = mutant.function.as_ref().map(|name| format!(" in {}", escape(name))).unwrap_or_default();
+    let new_mark = if mutant.change == Some(Change::New) { "new, " } else { "" };
     let advice =
         explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", prose(advice))).unwrap_or_default();
     let decision =
-        mutant.decision.as_ref().map(|it| format!("\n*triaged:* {}\n", text(&it.to_string()))).unwrap_or_default();
-    let (place, id) = (text(&mutant.place()), text(&mutant.id));
-    format!("\n**{place}**{function} ({novelty}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}")
+        mutant.decision.as_ref().map(|it| format!("\n*triaged:* {}\n", escape(&it.to_string()))).unwrap_or_default();
+    let (place, id) = (escape(&mutant.place()), escape(&mutant.id));
+    format!("\n**{place}**{function} ({new_mark}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}")
 }
 
-/// A sentence in which code stands between backticks.
+/// Escapes a sentence, but keeps the code between backticks as code.
 fn prose(raw: &str) -> String {
     let parts: Vec<&str> = raw.split('`').collect();
     let is_paired = parts.len() % 2 == 1 && !raw.contains("``") && !raw.contains('\n');
-    if !is_paired || raw.len() > LONGEST_TEXT {
-        return text(raw);
+    if !is_paired || raw.len() > MAX_TEXT_LENGTH {
+        return escape(raw);
     }
     let render =
-        |(index, part): (usize, &&str)| if index % 2 == 0 { text(part) } else { format!("`{}`", printable(part)) };
+        |(index, part): (usize, &&str)| if index % 2 == 0 { escape(part) } else { format!("`{}`", printable(part)) };
     parts.iter().enumerate().map(render).collect()
 }
 
-/// On one line, and with no markup, link, mention or emoji.
-pub(super) fn text(raw: &str) -> String {
+/// Escapes a text so that it stays on one line and makes no markup, link, mention or emoji.
+pub(super) fn escape(raw: &str) -> String {
     let mut escaped = String::new();
     let raw = printable(raw);
-    let raw = console::truncate_str(&raw, LONGEST_TEXT, "…").replace("www.", "www\u{2060}.");
+    let raw = console::truncate_str(&raw, MAX_TEXT_LENGTH, "…").replace("www.", "www\u{2060}.");
     let mut letters = raw.chars().peekable();
     while let Some(letter) = letters.next() {
         match letter {
@@ -118,7 +123,7 @@ mod tests {
 
     #[test]
     fn quoted_code_makes_no_markup_link_or_mention() {
-        let escaped = text("a.py:3 <b>*x*|`y`\n[z](http://e) @all #1 &lt;").replace('\u{2060}', "·");
+        let escaped = escape("a.py:3 <b>*x*|`y`\n[z](http://e) @all #1 &lt;").replace('\u{2060}', "·");
         assert_eq!(escaped, r"a.py:3 &lt;b&gt;\*x\*\|\`y\` \[z\](http:·//e) @·all #·1 &amp;lt;");
     }
 

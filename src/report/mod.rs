@@ -1,10 +1,11 @@
-//! Results in, one format out.
+//! Writes a run's results in each output format, and reads `report.json` back.
 
 pub mod brief;
+pub mod comparison;
 mod diff;
+mod escaping;
 mod exclusions;
 mod finding;
-pub mod fleet;
 mod format;
 mod github;
 mod gitlab;
@@ -18,16 +19,26 @@ mod recognition;
 mod rules;
 mod sarif;
 mod sonar;
-mod standing;
+mod summary;
 mod table;
+pub mod test_value;
 #[cfg(test)]
 mod tests;
 pub mod text;
 mod timings;
-pub mod worth;
+mod wording;
 
 pub use diff::patch;
-pub use finding::{detail, finding, printable, surroundings};
+pub use escaping::printable;
+pub use finding::{detail, finding, surroundings};
 pub use format::Format;
 pub use recognition::is_own_output;
+pub use test_value as worth;
 pub use timings::timings;
+
+/// The earlier names of the items in [`comparison`].
+pub mod fleet {
+    pub use super::comparison::{
+        ComparisonFormat as Format, ComparisonRow as Row, group_by_project as standings, read,
+    };
+}

@@ -1,17 +1,19 @@
-//! Names what coverage and score show together, and says where to look first.
+//! Describes the risk patterns, and lists the functions to look at first.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use console::style;
 
-use super::printable;
-use super::text::{counted, percent};
+use super::escaping::printable;
+use super::wording::{counted, percent};
 use crate::model::{FunctionMetrics, Results, RiskPattern};
 
+/// All risk patterns, in the order in which the page lists them.
 pub(super) const PATTERNS: [RiskPattern; 4] =
     [RiskPattern::PseudoTested, RiskPattern::CoveredButUnchecked, RiskPattern::ErrorPaths, RiskPattern::Untested];
 
+/// Returns a pattern's name for the reader.
 pub(super) fn label(pattern: RiskPattern) -> &'static str {
     match pattern {
         RiskPattern::PseudoTested => "pseudo-tested",
@@ -21,6 +23,7 @@ pub(super) fn label(pattern: RiskPattern) -> &'static str {
     }
 }
 
+/// Returns what a pattern means, and what to do about it.
 pub(super) fn advice(pattern: RiskPattern) -> &'static str {
     match pattern {
         RiskPattern::PseudoTested => "Tests run it, but pass with its body gone. Assert on what it returns or changes.",
@@ -32,40 +35,48 @@ pub(super) fn advice(pattern: RiskPattern) -> &'static str {
     }
 }
 
-/// The functions that have survivors: the pseudo-tested ones, and then those with most.
+/// Returns the functions that have survivors: first the pseudo-tested ones, then those with the most survivors.
 pub(super) fn weakest(results: &Results) -> Vec<FunctionMetrics<'_>> {
-    let mut parts: Vec<FunctionMetrics> = results.parts().filter(|part| part.metrics.counts.survivors() > 0).collect();
-    parts.sort_by_cached_key(|it| {
+    let mut functions: Vec<FunctionMetrics> =
+        results.function_metrics().filter(|scored| scored.metrics.counts.survivors() > 0).collect();
+    functions.sort_by_cached_key(|it| {
         (it.pattern() != Some(RiskPattern::PseudoTested), Reverse(it.metrics.counts.survivors()))
     });
-    parts
+    functions
 }
 
-/// `file:line  in function`.
-pub(super) fn place(part: &FunctionMetrics) -> String {
-    let function = part.function.map(|function| format!("  in {}", function.name)).unwrap_or_default();
-    format!("{}:{}{function}", part.file.source.path, part.line())
+/// Returns a function's position as `file:line  in function`.
+pub(super) fn function_position(scored: &FunctionMetrics) -> String {
+    let function = scored.function.map(|function| format!("  in {}", function.name)).unwrap_or_default();
+    format!("{}:{}{function}", scored.file.source.path, scored.line())
 }
 
-pub(super) fn figures(part: &FunctionMetrics) -> String {
-    let counts = part.metrics.counts;
-    let covered = part.metrics.coverage().map(|coverage| format!("{} covered, ", percent(coverage)));
+/// Returns a phrase with a function's coverage and the number of its survivors.
+pub(super) fn figures(scored: &FunctionMetrics) -> String {
+    let counts = scored.metrics.counts;
+    let covered = scored.metrics.coverage().map(|coverage| format!("{} covered, ", percent(coverage)));
     let verb = if counts.survivors() == 1 { "survives" } else { "survive" };
     let all = counted(counts.survivors() + counts.detected(), "mutant");
     format!("{}{} of {all} {verb}", covered.unwrap_or_default(), counts.survivors())
 }
 
-pub(super) fn where_to_look(results: &Results, most: usize) -> String {
-    let mut parts = weakest(results);
-    parts.truncate(most);
-    let line = |part: &FunctionMetrics| {
-        let pattern = part.pattern().map(|pattern| format!("{}: ", style(label(pattern)).yellow())).unwrap_or_default();
-        format!("  {}  {pattern}{}\n", printable(&place(part)), figures(part))
+/// Returns the section "Where to look first" with up to `limit` functions, or nothing if there are none.
+pub(super) fn where_to_look(results: &Results, limit: usize) -> String {
+    let mut functions = weakest(results);
+    functions.truncate(limit);
+    let line = |scored: &FunctionMetrics| {
+        let pattern =
+            scored.pattern().map(|pattern| format!("{}: ", style(label(pattern)).yellow())).unwrap_or_default();
+        format!("  {}  {pattern}{}\n", printable(&function_position(scored)), figures(scored))
     };
-    let patterns: BTreeSet<RiskPattern> = parts.iter().filter_map(FunctionMetrics::pattern).collect();
+    let patterns: BTreeSet<RiskPattern> = functions.iter().filter_map(FunctionMetrics::pattern).collect();
     let advice: String =
         patterns.into_iter().map(|it| format!("  {}: {}\n", style(label(it)).yellow(), advice(it))).collect();
     let gap = if advice.is_empty() { "" } else { "\n" };
-    let lines: String = parts.iter().map(line).collect();
-    if parts.is_empty() { lines } else { format!("{}\n{lines}{gap}{advice}\n", style("Where to look first").bold()) }
+    let lines: String = functions.iter().map(line).collect();
+    if functions.is_empty() {
+        lines
+    } else {
+        format!("{}\n{lines}{gap}{advice}\n", style("Where to look first").bold())
+    }
 }

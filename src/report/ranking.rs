@@ -1,17 +1,18 @@
-//! Which survivors a reader should see first.
+//! Orders survivors by how useful they are to a reader.
 
 use std::collections::HashSet;
 
 use crate::model::{Change, Diagnosis, FunctionMetrics, MutantResult, Operator, Results, TriageClass};
 
-/// New ones first, and among those the ones whose advice is the most exact.
+/// Returns all survivors, the new ones first, and among equals those whose advice is the most exact.
 pub(super) fn most_useful_first(results: &Results) -> Vec<&MutantResult> {
     let mut survivors: Vec<&MutantResult> = results.survivors().collect();
     survivors.sort_by_key(|mutant| rank(mutant));
     survivors
 }
 
-/// Whether it is set aside, whether it is old, whether it is unreached, and how vague its operator is.
+/// Returns a survivor's sort key: whether triage has set it aside, whether it is old, whether no test reaches it, and
+/// how vague its operator is.
 pub(super) fn rank(mutant: &MutantResult) -> (bool, bool, bool, u8) {
     let kind = match mutant.operator {
         Operator::Body => 0,
@@ -24,11 +25,14 @@ pub(super) fn rank(mutant: &MutantResult) -> (bool, bool, bool, u8) {
     (is_set_aside, mutant.change != Some(Change::New), mutant.verdict.diagnosis == Some(Diagnosis::NotReached), kind)
 }
 
-/// One test often ends all survivors of a line, and all of a function that no test runs or checks.
-pub(super) fn one_a_line(results: &Results) -> Vec<&MutantResult> {
-    let is_one_finding = |part: &FunctionMetrics| part.bodies().all(|body| !body.verdict.status.is_detected());
-    let parts: Vec<FunctionMetrics> = results.parts().filter(is_one_finding).collect();
-    let whole: HashSet<&String> = parts.iter().flat_map(FunctionMetrics::bodies).map(|body| &body.id).collect();
+/// Returns the most useful survivor of each line, and only one for a function that no test runs or checks. One new test
+/// often kills the others too.
+pub(super) fn one_per_line(results: &Results) -> Vec<&MutantResult> {
+    let is_one_finding =
+        |scored: &FunctionMetrics| scored.body_mutants().all(|body| !body.verdict.status.is_detected());
+    let functions: Vec<FunctionMetrics> = results.function_metrics().filter(is_one_finding).collect();
+    let whole: HashSet<&String> =
+        functions.iter().flat_map(FunctionMetrics::body_mutants).map(|body| &body.id).collect();
     let (mut lines, mut unchecked) = (HashSet::new(), Vec::<&MutantResult>::new());
     let mut survivors = most_useful_first(results);
     survivors.retain(|&mutant| {

@@ -6,7 +6,6 @@
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
-use quick_xml::events::Event;
 use regex::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -17,7 +16,7 @@ use crate::model::pattern;
 /// Enough to recognise `report.json` and `report.html` as polymut writes them. Only these two can be very large.
 const START_BYTES: u64 = 4096;
 /// Bounds the memory that is spent on a large file of the user's.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 const PROJECT_HEADINGS: &str = "project language coverage score ";
 const COMPARISON_HEADINGS: &str = "repository project language coverage score on covered gap survivors time notes";
@@ -25,6 +24,7 @@ const COMPARISON_CSV_HEADINGS: &str = "repository,project,language,lineCoverage,
 
 static PAGE_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)^<!doctype html>\s*<html\s[^>]*data-generator=["']?polymut["'\s>]"#));
+static JUNIT_ROOT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:<\?xml\s[^>]*>\s*)?(<testsuites\s[^>]*)>"));
 static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^::(?:(?:error|notice) title=polymut|warning file=[^:]*,title=Surviving mutant \([^:]*\))::")
 });
@@ -47,7 +47,7 @@ pub fn is_own_output(mut file: impl Read) -> io::Result<bool> {
     if json::is_report(&start) || PAGE_START.is_match(&start) {
         return Ok(true);
     }
-    file.take(MOST_BYTES).read_to_end(&mut bytes)?;
+    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
     let text = decode(&bytes);
     let formats = [is_json_object, is_json_array, is_junit, is_annotations, is_comment, is_text_report, is_comparison];
     Ok(text.is_empty() || formats.iter().any(|is_format| is_format(&text)))
@@ -70,14 +70,14 @@ fn decode(bytes: &[u8]) -> String {
 /// The JSON report, SARIF, or Sonar's issues. A file that also has another tool's findings is not polymut's.
 fn is_json_object(text: &str) -> bool {
     #[derive(Deserialize)]
-    struct Object {
-        framework: Option<Named>,
+    struct JsonObjectOutline {
+        framework: Option<NamedTool>,
         polymut: Option<IgnoredAny>,
         runs: Option<Vec<SarifRun>>,
         rules: Option<Vec<SonarRule>>,
     }
     #[derive(Deserialize)]
-    struct Named {
+    struct NamedTool {
         name: String,
     }
     #[derive(Deserialize)]
@@ -86,14 +86,14 @@ fn is_json_object(text: &str) -> bool {
     }
     #[derive(Deserialize)]
     struct SarifTool {
-        driver: Named,
+        driver: NamedTool,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct SonarRule {
         engine_id: String,
     }
-    let Ok(Object { framework, polymut, runs, rules }) = serde_json::from_str(text) else { return false };
+    let Ok(JsonObjectOutline { framework, polymut, runs, rules }) = serde_json::from_str(text) else { return false };
     let tools: Vec<String> = (framework.filter(|_| polymut.is_some()).map(|framework| framework.name).into_iter())
         .chain(runs.into_iter().flatten().map(|run| run.tool.driver.name))
         .chain(rules.into_iter().flatten().map(|rule| rule.engine_id))
@@ -104,7 +104,7 @@ fn is_json_object(text: &str) -> bool {
 /// GitLab's Code Quality report, or a comparison. Either is `[]` when it has nothing to list.
 fn is_json_array(text: &str) -> bool {
     #[derive(Deserialize)]
-    struct Item {
+    struct JsonArrayItem {
         check_name: Option<String>,
         #[serde(rename = "coveredScore", default, deserialize_with = "is_present")]
         has_covered_score: bool,
@@ -114,26 +114,19 @@ fn is_json_array(text: &str) -> bool {
     fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
         IgnoredAny::deserialize(value).map(|_| true)
     }
-    let is_own = |item: &Item| {
+    let is_own = |item: &JsonArrayItem| {
         item.check_name.as_ref().is_some_and(|name| name.starts_with("polymut/"))
             || item.has_covered_score && item.has_trend
     };
-    serde_json::from_str::<Vec<Item>>(text).is_ok_and(|items| items.iter().all(is_own))
+    serde_json::from_str::<Vec<JsonArrayItem>>(text).is_ok_and(|items| items.iter().all(is_own))
 }
 
+/// JUnit XML whose root is named `polymut`. Only the root's tag is parsed, so a file that was cut short counts too.
 fn is_junit(text: &str) -> bool {
-    let mut reader = quick_xml::Reader::from_str(text);
-    reader.config_mut().trim_text(true);
-    loop {
-        match reader.read_event() {
-            Ok(Event::Decl(_)) => {}
-            Ok(Event::Start(root) | Event::Empty(root)) => {
-                let name = root.try_get_attribute("name").ok().flatten();
-                return root.name().as_ref() == "testsuites" && name.is_some_and(|name| &*name.value == "polymut");
-            }
-            _ => return false,
-        }
-    }
+    JUNIT_ROOT.captures(text).is_some_and(|found| {
+        let root = format!("{}/>", found[1].trim_end_matches('/'));
+        roxmltree::Document::parse(&root).is_ok_and(|xml| xml.root_element().attribute("name") == Some("polymut"))
+    })
 }
 
 fn is_annotations(text: &str) -> bool {
@@ -170,7 +163,13 @@ fn is_text_report(text: &str) -> bool {
 fn is_comparison(text: &str) -> bool {
     let headings = text.lines().next().unwrap_or_default();
     let mut paragraph_starts = text.lines().zip(text.lines().skip(1)).filter(|(before, _)| before.is_empty());
-    let known_starts = ["Trends", "### Trends", "repository project runs ", "Each tool plants other faults"];
+    let known_starts = [
+        "Trends",
+        "### Trends",
+        "repository project runs ",
+        "Each tool makes different mutants",
+        "Each tool plants other faults",
+    ];
     headings.replace('"', "").starts_with(COMPARISON_CSV_HEADINGS)
         || words(headings) == COMPARISON_HEADINGS
             && paragraph_starts.all(|(_, line)| known_starts.iter().any(|start| words(line).starts_with(start)))

@@ -8,12 +8,13 @@ use super::ranking::most_useful_first;
 use super::rules::{self, RULES};
 use crate::model::{Change, MutantResult, Results};
 
-/// GitHub keeps no more.
-const MOST_RESULTS: usize = 5000;
+/// GitHub keeps no more results than this.
+const MAX_RESULTS: usize = 5000;
 const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// Returns a SARIF log with a result for each survivor.
 pub(super) fn render(results: &Results) -> Value {
-    let rule = |rule: &rules::Rule| {
+    let rule = |rule: &rules::FindingRule| {
         json!({
             "id": rule.id,
             "shortDescription": { "text": rule.name },
@@ -30,22 +31,22 @@ pub(super) fn render(results: &Results) -> Value {
             "tool": { "driver": driver },
             "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added },
             "columnKind": "utf16CodeUnits",
-            "results": Vec::from_iter(most_useful_first(results).into_iter().take(MOST_RESULTS).map(result)),
+            "results": Vec::from_iter(most_useful_first(results).into_iter().take(MAX_RESULTS).map(result)),
         }],
     })
 }
 
 fn result(mutant: &MutantResult) -> Value {
-    let (place, uri) =
+    let (location, uri) =
         (mutant.source.location(mutant.span), utf8_percent_encode(&mutant.source.path, ESCAPED_IN_A_PATH));
     // Brackets would make a link, and braces a placeholder.
     let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
     let text = escapes.iter().fold(message(mutant), |text, (raw, escaped)| text.replace(raw, escaped));
     let region = json!({
-        "startLine": place.start.line,
-        "startColumn": place.start.column,
-        "endLine": place.end.line,
-        "endColumn": place.end.column,
+        "startLine": location.start.line,
+        "startColumn": location.start.column,
+        "endLine": location.end.line,
+        "endColumn": location.end.column,
     });
     let mut result = json!({
         "ruleId": rules::of(mutant).id,

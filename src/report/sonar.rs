@@ -6,8 +6,9 @@ use super::finding::message;
 use super::rules::{self, RULES};
 use crate::model::{MutantResult, Results};
 
+/// Returns the rules, and an issue for each survivor.
 pub(super) fn render(results: &Results) -> Value {
-    let rule = |rule: &rules::Rule| {
+    let rule = |rule: &rules::FindingRule| {
         json!({
             "id": rule.id,
             "name": rule.name,

@@ -1,9 +1,10 @@
-//! The tables for a terminal.
+//! The tables of the text report.
 
 use console::{Alignment, Color, pad_str, style};
 
-use super::text::{duration, percent, points};
-use super::{patterns, printable};
+use super::escaping::printable;
+use super::patterns;
+use super::wording::{duration, or_dash, percent, points};
 use crate::model::{Metrics, Results, Status, Thresholds};
 
 const FIGURES: [&str; 4] = ["coverage", "score", "on covered", "gap"];
@@ -16,6 +17,7 @@ const COUNTS: [(&str, Status); 6] = [
     ("ignored", Status::Ignored),
 ];
 
+/// Returns the table with a row for each project, and a total if there are several.
 pub(super) fn of_projects(results: &Results) -> String {
     let row = |name: &str, language: &str, metrics: Metrics, seconds| -> Vec<String> {
         let counts = COUNTS.map(|(_, status)| metrics.counts.of(status).to_string());
@@ -43,7 +45,7 @@ pub(super) fn of_projects(results: &Results) -> String {
     layout(&headings, rows, |column| column < 2)
 }
 
-/// Each file, and below it those of its functions that have a survivor.
+/// Returns the table with a row for each file, followed by those of its functions that have a survivor.
 pub(super) fn of_files(results: &Results) -> String {
     let mut rows = Vec::new();
     for file in results.projects.iter().flat_map(|project| project.file_metrics()) {
@@ -53,10 +55,10 @@ pub(super) fn of_files(results: &Results) -> String {
             rows.push(cells.chain(risk).chain([pattern]).collect());
         };
         add(file.file.source.path.clone(), &file.metrics, Default::default(), file.metrics.pattern());
-        for part in file.parts.iter().filter(|part| part.metrics.counts.survivors() > 0) {
-            let Some(function) = part.function else { continue };
-            let risk = [function.complexity.to_string(), or_dash(part.crap(), |crap| format!("{crap:.1}"))];
-            add(format!("  {}:{}", function.name, part.line()), &part.metrics, risk, part.pattern());
+        for scored in file.by_function.iter().filter(|scored| scored.metrics.counts.survivors() > 0) {
+            let Some(function) = scored.function else { continue };
+            let risk = [function.complexity.to_string(), or_dash(scored.crap(), |crap| format!("{crap:.1}"))];
+            add(format!("  {}:{}", function.name, scored.line()), &scored.metrics, risk, scored.pattern());
         }
     }
     let headings = [&["file and function"][..], &FIGURES, &["complexity", "CRAP", "pattern"]].concat();
@@ -67,7 +69,7 @@ fn figures(metrics: &Metrics, thresholds: Thresholds) -> [String; FIGURES.len()]
     let coloured = |score: f64| {
         let colour = [(thresholds.high, Color::Green), (thresholds.low, Color::Yellow)]
             .into_iter()
-            .find(|(least, _)| score >= f64::from(*least));
+            .find(|(minimum, _)| score >= f64::from(*minimum));
         style(percent(score)).fg(colour.map_or(Color::Red, |(_, colour)| colour)).to_string()
     };
     [
@@ -78,11 +80,7 @@ fn figures(metrics: &Metrics, thresholds: Thresholds) -> [String; FIGURES.len()]
     ]
 }
 
-pub(super) fn or_dash(figure: Option<f64>, show: impl FnOnce(f64) -> String) -> String {
-    figure.map_or("-".to_owned(), show)
-}
-
-/// `is_text` says which columns stand at the left.
+/// Lays out a table in aligned columns. Those for which `is_text` holds are aligned left, and the others right.
 pub(super) fn layout(headings: &[&str], mut rows: Vec<Vec<String>>, is_text: impl Fn(usize) -> bool) -> String {
     rows.insert(0, headings.iter().map(|heading| style(heading).bold().to_string()).collect());
     let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0);

@@ -1,20 +1,23 @@
-//! The report for a terminal.
+//! The text report, for a terminal.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use console::style;
 
-use super::{exclusions, finding, patterns, printable, standing, table};
-use crate::model::{Change, Engine, MutantResult, Operator, Results, SKIPPED, Status};
+use super::escaping::printable;
+use super::finding::finding;
+use super::{exclusions, patterns, summary, table};
+use crate::model::{Change, MutantResult, Operator, Results, Status};
+
+pub use super::wording::{counted, duration};
 
 const SHOWN_AS_FOUND: usize = 20;
 const SHOWN_OF_A_FUNCTION: usize = 3;
 const SHOWN_PLACES: usize = 8;
-const SHOWN_REASONS: usize = 5;
+const SHOWN_UNDECIDED: usize = 5;
 
-/// Picks the survivors that are worth showing while a run goes on.
+/// Picks the survivors that are worth printing while a run goes on.
 #[derive(Default)]
 pub struct Shortlist {
     shown: Vec<MutantResult>,
@@ -23,7 +26,8 @@ pub struct Shortlist {
 }
 
 impl Shortlist {
-    /// One test often ends all survivors of a line, and code that no test reaches is summed up at the end.
+    /// Returns whether to print this mutant now, and remembers it if so. It leaves out survivors that the same test
+    /// would kill as one already shown, and code that no test reaches, which is summed up at the end.
     pub fn admit(&mut self, mutant: &MutantResult) -> bool {
         let neighbours = || {
             self.shown
@@ -46,15 +50,16 @@ impl Shortlist {
     }
 }
 
-/// Every survivor, every file, then the summary.
+/// Returns the whole text report: every survivor, every file, and then the summary.
 pub fn full(results: &Results) -> String {
     let survivors: String = results.survivors().map(|mutant| finding(mutant) + "\n").collect();
     let places = patterns::where_to_look(results, SHOWN_PLACES);
     format!("{survivors}{}\n{places}{}", table::of_files(results), summary(results))
 }
 
-/// What follows the survivors that were shown as they were found. `rest` is the command that shows them all.
-pub fn ending(results: &Results, shortlist: &Shortlist, rest: &str) -> String {
+/// Returns the text that ends a run, after the survivors that were printed as they were found. `report_command` is the
+/// command that shows them all.
+pub fn ending(results: &Results, shortlist: &Shortlist, report_command: &str) -> String {
     let mut shown: HashSet<&str> = shortlist.shown.iter().map(|mutant| mutant.id.as_str()).collect();
     let new = results.with_change(Change::New).filter(|mutant| shown.insert(&mutant.id)).take(SHOWN_AS_FOUND);
     let new: String = new.map(|mutant| finding(mutant) + "\n").collect();
@@ -62,25 +67,27 @@ pub fn ending(results: &Results, shortlist: &Shortlist, rest: &str) -> String {
         .mutants()
         .filter(|mutant| mutant.verdict.status.is_survivor() && !shown.contains(mutant.id.as_str()))
         .count();
-    // One who checks survivors again knows where to look.
+    // A user who checks survivors again already knows where to look.
     let places = if results.extent.rechecked.is_some() { 0 } else { SHOWN_PLACES };
     let text = new + &patterns::where_to_look(results, places) + &summary(results);
     if unshown == 0 {
         return text;
     }
     let more = counted(unshown, "more survivor");
-    format!("{text}{more} not shown. See them all with `{rest}`, and one with `polymut show ID`.\n")
+    format!("{text}{more} not shown. See them all with `{report_command}`, and one with `polymut show ID`.\n")
 }
 
+/// Returns the table of projects, with the remarks on the run and the gates that it missed.
 pub fn summary(results: &Results) -> String {
     let mut text = String::new();
-    for mutant in results.mutants().filter(|mutant| mutant.verdict.status == Status::RuntimeError).take(SHOWN_REASONS) {
+    for mutant in results.mutants().filter(|mutant| mutant.verdict.status == Status::RuntimeError).take(SHOWN_UNDECIDED)
+    {
         text += &(finding(mutant) + "\n");
     }
     for disagreement in &results.disagreements {
         let _ = writeln!(
             text,
-            "{} the fast engine said {:?} and the plain one {:?}, which stands:",
+            "{} the fast engine said {:?} and the plain engine {:?}. The plain engine's verdict is used:",
             style("disagreement:").red().bold(),
             disagreement.fast,
             disagreement.plain
@@ -92,9 +99,9 @@ pub fn summary(results: &Results) -> String {
     let lines = |lines: Vec<String>| lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>();
     text += &(table::of_projects(results)
         + "\n"
-        + &lines(Vec::from_iter(headline(results).map(|it| it + ".")))
-        + &lines(remarks(results))
-        + &lines(standing::remarks(results)));
+        + &lines(Vec::from_iter(summary::headline(results).map(|it| it + ".")))
+        + &lines(summary::verdict_remarks(results))
+        + &lines(summary::run_remarks(results)));
     text += &(of_exclusions(results) + &lines(recheck(results)));
     for (word, change) in [("new  ", Change::New), ("fixed", Change::Fixed)] {
         let mutants: Vec<&MutantResult> = results.with_change(change).collect();
@@ -106,19 +113,19 @@ pub fn summary(results: &Results) -> String {
         );
     }
     text.extend(
-        standing::missed_gates(results)
+        summary::missed_gates(results)
             .iter()
             .map(|miss| format!("{} {}\n", style("failed:").red().bold(), printable(miss))),
     );
     text
 }
 
-/// Those that want a reviewer's eye.
+/// Returns the lists of exclusions that a reviewer should look at.
 pub fn of_exclusions(results: &Results) -> String {
     exclusions::sentences(results).iter().map(|list| printable(list) + "\n").collect()
 }
 
-/// What `--survivors` has found.
+/// Returns the lines that say what became of the survivors that `--survivors` judged again.
 pub fn recheck(results: &Results) -> Vec<String> {
     let Some(asked) = &results.extent.rechecked else { return Vec::new() };
     let asked: HashSet<&String> = asked.iter().collect();
@@ -126,16 +133,16 @@ pub fn recheck(results: &Results) -> Vec<String> {
         results.mutants().filter(|it| asked.contains(&it.id)).partition(|it| it.verdict.status.is_survivor());
     let line = |mutant: &MutantResult| {
         let verdict = &mutant.verdict;
-        let fate = match (verdict.status, &verdict.killed_by) {
+        let outcome = match (verdict.status, &verdict.killed_by) {
             (Status::Killed, Some(test)) => format!("killed by {}", test.name),
             (Status::Killed, None) => "killed".to_owned(),
             (Status::Timeout, _) => "timeout".to_owned(),
             _ => verdict.reason.clone().unwrap_or("not judged".to_owned()),
         };
-        format!("  {}  {}  {fate}", mutant.id, mutant.place())
+        format!("  {}  {}  {outcome}", mutant.id, mutant.place())
     };
     let hint = if gone.is_empty() && !left.is_empty() {
-        " If you have added a test, see that your runner finds it."
+        " If you have added a test, check that your test runner finds it."
     } else {
         ""
     };
@@ -143,86 +150,4 @@ pub fn recheck(results: &Results) -> Vec<String> {
         .into_iter()
         .chain(gone.into_iter().map(line))
         .collect()
-}
-
-pub(super) fn headline(results: &Results) -> Option<String> {
-    let metrics = results.metrics();
-    let covered = metrics.coverage().map(|coverage| format!("{} of lines covered, ", percent(coverage)));
-    Some(format!("{}{} of faults noticed", covered.unwrap_or_default(), percent(metrics.counts.score()?)))
-}
-
-pub(super) fn remarks(results: &Results) -> Vec<String> {
-    let verdicts = || results.mutants().map(|mutant| &mutant.verdict);
-    let counts = results.counts();
-    let mut remarks = Vec::new();
-    let mut remark = |count: usize, text: &str| {
-        if count > 0 {
-            remarks.push(format!("{} {text}", counted(count, "mutant")));
-        }
-    };
-    let fallbacks = || {
-        verdicts().filter(|verdict| verdict.engine == Engine::Plain).filter_map(|verdict| verdict.fallback.as_deref())
-    };
-    remark(fallbacks().count(), &format!("needed the plain engine: {}.", by_reason(fallbacks())));
-    let ignored = results.mutants().filter(|it| it.verdict.status == Status::Ignored).filter_map(|it| {
-        it.decision.as_ref().filter(|_| it.is_triaged_out()).map(|it| it.class.name()).or(it.verdict.reason.as_deref())
-    });
-    let ignored = ignored.map(|reason| if reason.starts_with(SKIPPED) { "skipped or excluded by you" } else { reason });
-    remark(counts.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
-    remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
-    remark(counts.of(Status::Pending), "not judged.");
-    remark(counts.of(Status::RuntimeError), "could not be decided.");
-    remark(
-        results.verified,
-        &format!("judged again with the plain engine: {}.", counted(results.disagreements.len(), "disagreement")),
-    );
-    for project in results.projects.iter().filter(|project| !project.flaky_tests.is_empty()) {
-        remarks.push(format!("Flaky in {}, and so killing nothing: {}.", project.path, project.flaky_tests.join(", ")));
-    }
-    remarks
-}
-
-fn by_reason<'a>(reasons: impl Iterator<Item = &'a str>) -> String {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    reasons.for_each(|reason| *counts.entry(reason).or_default() += 1);
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, count)| Reverse(*count));
-    let others = (counts.len() > SHOWN_REASONS).then(|| "and others".to_owned());
-    counts
-        .iter()
-        .take(SHOWN_REASONS)
-        .map(|(reason, count)| format!("{reason} ({count})"))
-        .chain(others)
-        .collect::<Vec<_>>()
-        .join("; ")
-}
-
-/// A last item says where the `whole` list is.
-pub(super) fn shortened(mut items: Vec<String>, most: usize, whole: &str) -> Vec<String> {
-    let rest = items.split_off(items.len().min(most)).len();
-    items.extend((rest > 0).then(|| format!("and {rest} more, which {whole} lists")));
-    items
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Rounded down, so that 100% means no survivor.
-pub fn percent(score: f64) -> String {
-    format!("{:.1}%", (score * 10.0).floor() / 10.0)
-}
-
-/// A difference between percentages.
-pub(super) fn points(difference: f64) -> String {
-    format!("{difference:+.1}").replace("-0.0", "+0.0")
-}
-
-pub fn duration(seconds: f64) -> String {
-    match seconds.round() as u64 {
-        0..10 => format!("{seconds:.1} s"),
-        whole @ 10..120 => format!("{whole} s"),
-        whole @ 120..7200 => format!("{} min", (whole + 30) / 60),
-        _ => format!("{:.1} h", seconds / 3600.0),
-    }
 }

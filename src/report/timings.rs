@@ -1,11 +1,11 @@
-//! `--timings`: where a run's time went.
+//! The output of `--timings`, which shows where a run's time went.
 
 use std::fmt::Write;
 
 use console::style;
 
-use super::printable;
-use super::text::counted;
+use super::escaping::printable;
+use super::wording::counted;
 use crate::model::{Engine, MutantResult, Phase, ProjectResult, Results, Status};
 
 const SHOWN_MUTANTS: usize = 5;
@@ -14,7 +14,7 @@ const PHASES: [(Phase, &str); 6] = [
     (Phase::Build, "build"),
     (Phase::Baseline, "baseline"),
     (Phase::Runners, "starting runners"),
-    (Phase::Abandoned, "fast trials in doubt"),
+    (Phase::Abandoned, "inconclusive fast trials"),
     (Phase::PlainSetUp, "plain build and baseline"),
 ];
 const VERDICTS: [(Status, &str); 5] = [
@@ -25,6 +25,7 @@ const VERDICTS: [(Status, &str); 5] = [
     (Status::RuntimeError, "undecided"),
 ];
 
+/// Returns each project's time by phase and by verdict, with its slowest tests and mutants.
 pub fn timings(results: &Results) -> String {
     let mut text = format!(
         "\n{} took {:.2} s, of which {:.2} s went into finding, copying and mutating the code.\n",
@@ -67,7 +68,7 @@ fn of_project(project: &ProjectResult) -> String {
     text
 }
 
-/// Each with its label, its seconds and a remark.
+/// Returns the rows of one project's table, each with a label, the seconds and a remark.
 fn rows(project: &ProjectResult, tried: &[&MutantResult]) -> Vec<(String, f64, String)> {
     let phase =
         |(phase, label): (Phase, &str)| Some((label.into(), *project.timings.phases.get(&phase)?, String::new()));

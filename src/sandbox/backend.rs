@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use super::conventions::ToolHome;
 use crate::system::Command;
 
-/// What a sandbox is opened for.
+/// What a project needs from its sandbox.
 pub struct SandboxRequest<'a> {
     /// The project's folder, relative to the root.
     pub folder: &'a Path,
-    /// Whether it runs commands that polymut does not know, which may go anywhere and install anything.
+    /// Whether the project runs commands that polymut does not know, which may go anywhere and install anything.
     pub runs_unknown_commands: bool,
     pub tool_home: Option<ToolHome>,
 }
@@ -19,6 +19,7 @@ pub struct SandboxRequest<'a> {
 /// A write that the sandbox did not let happen as it was asked for, so that a failure after it proves nothing.
 #[derive(Clone, Debug)]
 pub enum Interference {
+    /// The write to this path was denied.
     Denied(PathBuf),
     /// The write went to this path's counterpart. A process that starts now finds that counterpart by itself.
     Redirected(PathBuf),
@@ -27,29 +28,29 @@ pub enum Interference {
 /// The storage of one sandbox, and the way to start a process that is confined to it.
 /// Paths are full ones, under which both polymut and the sandbox's processes find an entry.
 /// Dropping a backend removes its storage.
-pub(super) trait Backend: Send + Sync {
-    /// The sandbox's counterpart of the repository's root.
+pub(super) trait SandboxBackend: Send + Sync {
+    /// Returns the sandbox's counterpart of the repository's root.
     fn tree(&self) -> &Path;
 
-    /// The folders whose changes are undone between trials.
+    /// Returns the folders whose changes are undone between trials.
     fn roots(&self) -> Vec<PathBuf>;
 
-    /// Where the entry at `path` is stored, if the sandbox has one of its own.
+    /// Returns where the entry at `path` is stored, if the sandbox has one of its own.
     fn storage_of(&self, path: &Path) -> PathBuf;
 
-    /// The entries that this folder's storage must hold.
+    /// Returns the entries that this folder's storage must hold.
     fn stored_entries(&self, folder: &Path) -> Vec<PathBuf>;
 
-    /// Whether the entry is as the sandbox started with it, or as absent. A folder's entries are not compared.
+    /// Returns whether the entry is as it was when the sandbox was opened. A folder's entries are not compared.
     fn is_original(&self, path: &Path) -> bool;
 
-    /// Makes the entry as the sandbox started with it. A folder's entries may still differ afterwards.
+    /// Makes the entry as it was when the sandbox was opened. A folder's entries may still differ afterwards.
     fn restore(&self, path: &Path) -> io::Result<()>;
 
-    /// A command whose process is confined to the sandbox.
+    /// Returns a command whose process is confined to the sandbox.
     fn command(&self, program: &OsStr) -> Command;
 
-    /// The path under which processes must use a file of the user's, if its own path will not do.
+    /// Returns the path under which processes must use a file of the user's, if its own path will not do.
     fn counterpart(&self, original: &Path) -> Option<PathBuf>;
 
     /// Gives the sandbox an installed environment of its own in place of this one, if it needs that to protect it.
@@ -61,11 +62,12 @@ pub(super) trait Backend: Send + Sync {
     /// Removes what a mutant has made outside the sandbox.
     fn remove_outside_files(&self);
 
-    /// The gravest interference since the last call.
+    /// Returns the most serious interference since the last call.
     fn take_interference(&self) -> Option<Interference>;
 }
 
-/// The last part of a sandbox's tree. Some tests know their folder's name, and some tools cannot quote a path.
+/// Returns the folder name for a sandbox's tree. Some tests know their folder's name, and some tools cannot quote a
+/// path.
 pub(super) fn tree_name(root: &Path) -> String {
     let name = root.file_name().unwrap_or("root".as_ref()).to_string_lossy();
     name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter), "_")

@@ -13,19 +13,20 @@ pub enum Folder {
     Packages,
 }
 
-/// The knowledge of all languages about their tools' folders.
+/// What all languages together know about their tools' folders.
 pub trait Conventions: Send + Sync {
     /// Classifies a folder by its full path, in the user's tree or in a sandbox. `None` for an ordinary one.
     fn folder(&self, path: &Path) -> Option<Folder>;
 
-    /// What ties an installed environment to its place, or `None` if no language knows this kind of folder.
+    /// Describes what ties an installed environment to its path. Returns `None` if no language knows this kind of
+    /// folder.
     fn environment(&self, folder: &Path) -> Option<Environment>;
 
-    /// The package managers' download caches, relative to the home folder.
+    /// Returns the package managers' download caches, relative to the home folder.
     fn download_caches(&self) -> Vec<&'static str>;
 }
 
-/// What must change in a copy of an installed environment.
+/// An installed environment, such as a virtual environment, described by what must change in a copy of it.
 #[derive(Default)]
 pub struct Environment {
     /// The files that may hold absolute paths. They need not exist, and their folders must not be links in a copy.

@@ -8,23 +8,24 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 
-use super::backend::{Backend, Interference, SandboxRequest, tree_name};
+use super::backend::{Interference, SandboxBackend, SandboxRequest, tree_name};
 use super::copier;
 use super::isolation::WriteIsolation;
 use super::level::Level;
-use super::mirror::{Entry, Mirror};
+use super::mirror::{Mirror, MirrorEntry};
 use super::paths::relocate;
-use super::platform::Guard;
+use super::platform_backends::Guard;
 use super::snapshot::Snapshot;
 use crate::system::{self, Command};
 
-/// A script or a note of an installer's is smaller than this.
-const LARGEST_RELOCATED_FILE: u64 = 1 << 20;
+/// An installer's scripts and metadata files are smaller than this.
+const MAX_RELOCATED_FILE_BYTES: u64 = 1 << 20;
 /// Holds the environments and checkouts from outside the repository.
 const ADDED_FOLDER: &str = "added";
 /// These name the folders in which programs keep their files, usually in the home folder.
 const HOME_VARIABLES: &[&str] = &["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
+/// A sandbox that is a copy of the snapshot, with or without a guard.
 pub(super) struct CopyBackend {
     isolation: Arc<WriteIsolation>,
     home: PathBuf,
@@ -32,7 +33,7 @@ pub(super) struct CopyBackend {
     /// Holds the counterparts of folders outside the repository.
     outside: PathBuf,
     mirror: Arc<Mutex<Mirror>>,
-    /// They lead processes to the private home folder, and the build tool to its real one.
+    /// The variables that point processes at the private home folder, and the build tool at its real one.
     variables: Vec<(OsString, OsString)>,
     guard: Option<Guard>,
 }
@@ -47,8 +48,8 @@ impl CopyBackend {
         let mut mirror = Mirror::new(is_guarded, isolation.pool.folder().with_file_name(""), home.join("staging"));
         mirror.set_counterpart(&isolation.root, &tree);
         mirror.set_counterpart(&snapshot.copies, &tree);
-        mirror.add(&outside, Entry::Folder)?;
-        mirror.add(&outside.join(ADDED_FOLDER), Entry::Folder)?;
+        mirror.add(&outside, MirrorEntry::Folder)?;
+        mirror.add(&outside.join(ADDED_FOLDER), MirrorEntry::Folder)?;
         copier::copy_snapshot(snapshot, request, &mut mirror, &tree)?;
         let has_private_home = snapshot.level.copies_on_write();
         // Package managers take a placeholder in their cache for a damaged entry, so links lead to the real ones.
@@ -78,11 +79,11 @@ impl CopyBackend {
         let copy = all.join(mirror.entries_in(&all).len().to_string());
         mirror.set_counterpart(folder, &copy);
         mirror.set_counterpart(&original, &copy);
-        mirror.add(&copy, Entry::Placeholder(original)).map(|()| copy)
+        mirror.add(&copy, MirrorEntry::Placeholder(original)).map(|()| copy)
     }
 }
 
-impl Backend for CopyBackend {
+impl SandboxBackend for CopyBackend {
     fn tree(&self) -> &Path {
         &self.tree
     }
@@ -122,7 +123,7 @@ impl Backend for CopyBackend {
         (original.starts_with(&self.isolation.root) || is_added).then_some(counterpart)
     }
 
-    /// The copy's scripts and notes get the sandbox's paths, so that tools which update it stay in the sandbox.
+    /// The copy's scripts and metadata get the sandbox's paths, so that tools which update it stay in the sandbox.
     fn add_environment(&self, folder: &Path) -> io::Result<()> {
         let Some(environment) = self.isolation.conventions.environment(folder) else { return Ok(()) };
         let copy = self.add_outside(folder)?;
@@ -136,7 +137,7 @@ impl Backend for CopyBackend {
         for file in &environment.files_with_paths {
             let path = copy.join(file.strip_prefix(folder).unwrap_or(file));
             self.mirror().materialize_folders_above(&path)?;
-            let is_small = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_RELOCATED_FILE);
+            let is_small = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_RELOCATED_FILE_BYTES);
             let Some(text) = is_small.then(|| fs::read_to_string(file).ok()).flatten() else { continue };
             let move_paths =
                 |text: String, (from, to): &(&Path, PathBuf)| relocate(&text, from, to, |_| true).unwrap_or(text);
@@ -186,7 +187,7 @@ fn private_home(mirror: &mut Mirror, outside: &Path) -> io::Result<Vec<(OsString
             None => {
                 let private = outside.join(name.to_lowercase());
                 mirror.set_counterpart(&original, &private);
-                mirror.add(&private, Entry::Placeholder(original))?;
+                mirror.add(&private, MirrorEntry::Placeholder(original))?;
                 mirror.materialize(&private)?;
                 private
             }

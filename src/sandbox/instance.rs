@@ -7,40 +7,41 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::backend::{Backend, Interference, SandboxRequest};
+use super::backend::{Interference, SandboxBackend, SandboxRequest};
 use super::conventions::Folder;
 use super::copy::CopyBackend;
 use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::paths::relocate;
-use super::platform;
+use super::platform_backends::open_overlay;
 use super::snapshot::Snapshot;
-use super::tracker::Tracker;
-use super::tree::{Kind, Node};
+use super::tracker::ChangeTracker;
+use super::tree::{ListingKind, ListingNode};
 use crate::system::{self, Command};
 
 /// To undo changes in a folder that a build has made, its files must be copied. A larger one is left as it is.
-const MOST_TRACKED_ENTRIES: usize = 5000;
+const MAX_TRACKED_ENTRIES: usize = 5000;
 
 /// A private counterpart of the repository, with the processes that are confined to it.
 pub struct Sandbox {
     isolation: Arc<WriteIsolation>,
     level: Level,
-    listing: Arc<Node>,
+    listing: Arc<ListingNode>,
     /// The folder in which the snapshot's files can be read.
     originals: PathBuf,
     home: PathBuf,
-    backend: Arc<dyn Backend>,
-    tracker: Tracker,
+    backend: Arc<dyn SandboxBackend>,
+    tracker: ChangeTracker,
     has_admitted_mutants: bool,
 }
 
 /// Keeps a sandbox's files from being removed with it, for as long as other sandboxes read what was built there.
 pub struct SandboxFiles {
-    _backend: Arc<dyn Backend>,
+    _backend: Arc<dyn SandboxBackend>,
 }
 
 impl Sandbox {
+    /// Opens a sandbox on a snapshot for one project.
     pub fn open(snapshot: &Snapshot, request: &SandboxRequest) -> Result<Self> {
         Self::try_to_open(snapshot, request).context("cannot set up a sandbox")
     }
@@ -55,8 +56,8 @@ impl Sandbox {
             .iter()
             .filter(|it| !it.folder.starts_with(&isolation.root) && it.folder.is_absolute())
             .try_for_each(|it| fs::create_dir_all(&it.folder));
-        let backend: Arc<dyn Backend> = match snapshot.level {
-            Level::Overlay => platform::open_overlay(snapshot, request, &home)?,
+        let backend: Arc<dyn SandboxBackend> = match snapshot.level {
+            Level::Overlay => open_overlay(snapshot, request, &home)?,
             Level::Guarded | Level::Copy => Arc::new(CopyBackend::open(snapshot, request, &home)?),
         };
         let (tree, rules) = (backend.tree().to_owned(), isolation.clone());
@@ -64,7 +65,7 @@ impl Sandbox {
             path != tree && path.starts_with(&tree) && rules.conventions.folder(path) == Some(Folder::Scratch)
         };
         let mut sandbox = Self {
-            tracker: Tracker::new(backend.clone(), Box::new(is_scratch), home.join("built")),
+            tracker: ChangeTracker::new(backend.clone(), Box::new(is_scratch), home.join("built")),
             level: snapshot.level,
             listing: snapshot.listing.clone(),
             originals: snapshot.tree().to_owned(),
@@ -80,12 +81,12 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// The installed environments in the repository that the project's tests may use.
+    /// Returns the installed environments in the repository that the project's tests may use.
     fn environments_for(&self, request: &SandboxRequest) -> Vec<PathBuf> {
         let mut environments = Vec::new();
         self.listing.walk(Path::new(""), &mut |path, node| {
-            let is_outside = matches!(&node.kind, Kind::Link(target) if target.is_absolute());
-            if is_outside || matches!(node.kind, Kind::Installed) {
+            let is_outside = matches!(&node.kind, ListingKind::Link(target) if target.is_absolute());
+            if is_outside || matches!(node.kind, ListingKind::Installed) {
                 environments.push(self.isolation.root.join(path));
             }
             !node.is_ignored && (request.runs_unknown_commands || request.folder.starts_with(path))
@@ -93,45 +94,48 @@ impl Sandbox {
         environments
     }
 
+    /// Returns the sandbox's level of write isolation.
     pub fn level(&self) -> Level {
         self.level
     }
 
-    /// The sandbox's counterpart of the repository's root.
+    /// Returns the sandbox's counterpart of the repository's root.
     pub fn tree(&self) -> &Path {
         self.backend.tree()
     }
 
-    /// A folder beside the tree for a language's own files, which no tidying reaches.
+    /// Returns a folder beside the tree for a language's own files, which [`Self::reset`] leaves alone.
     pub fn scratch(&self) -> PathBuf {
         self.home.join("scratch")
     }
 
-    /// The home folder as the sandbox's processes must use it, if that is not the user's own path.
+    /// Returns the home folder that the sandbox's processes must use, if that is not the user's own path.
     pub fn private_home(&self) -> Option<PathBuf> {
         let command = self.command("".as_ref());
         command.get_envs().find(|(name, _)| *name == "HOME")?.1.map(PathBuf::from)
     }
 
-    /// The tests' temporary folder.
+    /// Returns the tests' temporary folder.
     pub fn temporary(&self) -> PathBuf {
         self.home.join("tmp")
     }
 
+    /// Returns a handle that keeps the sandbox's files on disk after it is dropped.
     pub fn files(&self) -> SandboxFiles {
         SandboxFiles { _backend: self.backend.clone() }
     }
 
-    /// A command whose process is confined to the sandbox.
+    /// Returns a command whose process is confined to the sandbox.
     pub fn command(&self, program: &OsStr) -> Command {
         self.backend.command(program)
     }
 
-    /// A variable's value with the paths of the user's files replaced by their counterparts. `None` if it has none.
+    /// Replaces the paths of the user's files in a variable's value by their counterparts. Returns `None` if it has
+    /// none.
     pub fn relocate_variable(&self, value: &OsStr) -> Option<OsString> {
         let (root, tree) = (&self.isolation.root, self.backend.counterpart(&self.isolation.root)?);
         // A program in the user's build folder can be found only there.
-        let is_present = |path: &Path| !self.listing.along(path).any(|node| matches!(node.kind, Kind::Hidden));
+        let is_present = |path: &Path| !self.listing.along(path).any(|node| matches!(node.kind, ListingKind::Hidden));
         let relocate_one = |path: &PathBuf| match relocate(path.to_str()?, root, &tree, is_present) {
             None if !path.starts_with(root) => self.backend.counterpart(path),
             in_tree => in_tree.map(PathBuf::from),
@@ -141,7 +145,7 @@ impl Sandbox {
         paths.iter().find_map(relocate_one).and_then(|_| std::env::join_paths(relocated).ok())
     }
 
-    /// The path under which the sandbox's processes must use a file or folder of the user's.
+    /// Returns the path under which the sandbox's processes must use a file or folder of the user's.
     pub fn counterpart(&self, original: &Path) -> PathBuf {
         self.backend.counterpart(original).unwrap_or_else(|| original.to_owned())
     }
@@ -166,7 +170,7 @@ impl Sandbox {
         }
     }
 
-    /// Must be called before a mutant runs. From then on, tools' download caches are protected too.
+    /// Tightens the sandbox before a mutant first runs. From then on, tools' download caches are protected too.
     pub fn admit_mutants(&mut self) -> Result<()> {
         if !self.has_admitted_mutants {
             self.backend.admit_mutants().context("cannot restrict the sandbox")?;
@@ -176,11 +180,12 @@ impl Sandbox {
         Ok(())
     }
 
-    /// The gravest interference with a write since the last call. A failure may be due to that alone.
+    /// Returns the most serious interference with a write since the last call. A failure may be due to that alone.
     pub fn take_interference(&self) -> Option<Interference> {
         self.backend.take_interference()
     }
 
+    /// Empties the tests' temporary folder.
     pub fn clear_temp_dir(&self) -> Result<()> {
         let folder = self.temporary();
         // Most trials leave it as it was, and making it anew can cost a tenth of a quick one.
@@ -223,10 +228,10 @@ impl Sandbox {
 
     /// Keeps what a build has just made, which a later build may not make again. Tracked files are still put back.
     pub fn keep_built_files(&mut self) -> Result<()> {
-        self.keep_untracked_by_git(MOST_TRACKED_ENTRIES)
+        self.keep_untracked_by_git(MAX_TRACKED_ENTRIES)
     }
 
-    /// The same for the set-up of a process that goes on, such as a server. Its new folders are left to it.
+    /// Keeps what the set-up of a running process, such as a server, has made. Its new folders are not tracked.
     pub fn keep_files_in_use(&mut self) -> Result<()> {
         self.keep_untracked_by_git(0)
     }
@@ -235,7 +240,9 @@ impl Sandbox {
         let (tree, listing) = (self.backend.tree(), &self.listing);
         let is_tracked = |path: &Path| {
             let node = path.strip_prefix(tree).ok().and_then(|path| listing.get(path));
-            node.is_some_and(|node| !node.is_ignored && !matches!(node.kind, Kind::Installed | Kind::Hidden))
+            node.is_some_and(|node| {
+                !node.is_ignored && !matches!(node.kind, ListingKind::Installed | ListingKind::Hidden)
+            })
         };
         // A build that runs a mutant may delete anything.
         let may_delete = !self.has_admitted_mutants;
@@ -248,7 +255,7 @@ impl Sandbox {
         let (roots, conventions) = (self.backend.roots(), &self.isolation.conventions);
         let is_installed =
             |folder: &Path| matches!(conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
-        self.tracker.keep(MOST_TRACKED_ENTRIES, |path| {
+        self.tracker.keep(MAX_TRACKED_ENTRIES, |path| {
             path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed)
         })
     }

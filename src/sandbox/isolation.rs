@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::backend::SandboxRequest;
 use super::conventions::Conventions;
-use super::level::{ChosenLevel, Level};
+use super::level::Level;
+use super::level_choice::ChosenLevel;
 use super::platform;
 use super::pool::SandboxPool;
 
@@ -29,12 +30,12 @@ pub struct WriteIsolation {
     /// The package managers' download caches that exist.
     pub(super) caches: Vec<PathBuf>,
     #[cfg(target_os = "linux")]
-    pub(super) platform: platform::RunState,
+    pub(super) platform: platform::SharedWriteState,
     folders_made: AtomicUsize,
 }
 
 impl WriteIsolation {
-    /// The process must have entered the chosen level.
+    /// Sets up write isolation for a run. The process must already have entered the chosen level.
     pub fn new(chosen: ChosenLevel, root: &Path, pool: SandboxPool, conventions: Box<dyn Conventions>) -> Result<Self> {
         let level = chosen.level;
         let isolation = Self {
@@ -44,7 +45,7 @@ impl WriteIsolation {
             conventions,
             writable: writable_folders(root)?,
             #[cfg(target_os = "linux")]
-            platform: platform::RunState::new(level, root),
+            platform: platform::SharedWriteState::new(level, root),
             folders_made: AtomicUsize::new(0),
             pool,
         };
@@ -54,7 +55,7 @@ impl WriteIsolation {
         Ok(isolation)
     }
 
-    /// The download caches that a sandbox shares with the user.
+    /// Returns the download caches that a sandbox shares with the user.
     pub(super) fn caches_for(&self, request: &SandboxRequest) -> BTreeSet<PathBuf> {
         let own = request.tool_home.iter().filter_map(|tool| dunce::canonicalize(&tool.folder).ok());
         let is_apart = |cache: &PathBuf| {
@@ -73,13 +74,14 @@ impl WriteIsolation {
         if level == Level::Overlay { self.new_folder_in(&self.pool.mounts_folder()) } else { self.new_folder() }
     }
 
+    /// Makes a folder with a new name in `parent`.
     pub(super) fn new_folder_in(&self, parent: &Path) -> io::Result<PathBuf> {
         let folder = parent.join(self.folders_made.fetch_add(1, Ordering::Relaxed).to_string());
         fs::create_dir_all(&folder).map(|()| folder)
     }
 }
 
-/// The real folder for a path in the home folder, which the XDG variables may have moved.
+/// Returns the real folder for a path in the home folder, which the XDG variables may have moved.
 fn in_home(relative: &str) -> Option<PathBuf> {
     let moved = [(".cache/", "XDG_CACHE_HOME"), (".local/share/", "XDG_DATA_HOME")].into_iter().find_map(
         |(usual, variable)| {

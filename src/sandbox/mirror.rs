@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 
 use super::tracker::{mark_as_new, stamp_of};
 use super::tree::{is_gone_or_private, link_target};
-use crate::system::{self, Stamp};
+use crate::system::{self, FileStamp};
 
 /// What a path in the sandbox must hold.
 #[derive(Clone, Debug)]
-pub(super) enum Entry {
+pub(super) enum MirrorEntry {
     Folder,
     /// A copy of the file at this path.
     Copy(PathBuf),
@@ -24,9 +24,10 @@ pub(super) enum Entry {
     Placeholder(PathBuf),
 }
 
+/// The entries that a copied sandbox must hold, by which changes to it are found and undone.
 pub(super) struct Mirror {
     /// Each entry by its full path. A copy has the stamp that it got when it was made.
-    entries: BTreeMap<PathBuf, (Entry, Option<Stamp>)>,
+    entries: BTreeMap<PathBuf, (MirrorEntry, Option<FileStamp>)>,
     /// The original folders that have a counterpart in the sandbox, with that counterpart.
     counterparts: Vec<(PathBuf, PathBuf)>,
     /// Without placeholders, everything is copied at once.
@@ -38,6 +39,7 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
+    /// Makes a mirror with no entries.
     pub fn new(allows_placeholders: bool, pools: PathBuf, staging: PathBuf) -> Self {
         Self { entries: BTreeMap::new(), counterparts: Vec::new(), allows_placeholders, pools, staging }
     }
@@ -47,6 +49,7 @@ impl Mirror {
         self.counterparts.push((original.to_owned(), path.to_owned()));
     }
 
+    /// Returns where an original path is found in the sandbox, if it lies in a folder that has a counterpart.
     pub fn counterpart(&self, original: &Path) -> Option<PathBuf> {
         let around = self.counterparts.iter().filter(|(folder, _)| original.starts_with(folder));
         let (folder, counterpart) = around.max_by_key(|(folder, _)| folder.as_os_str().len())?;
@@ -54,49 +57,49 @@ impl Mirror {
     }
 
     /// Makes an entry, whose folder must have been added.
-    pub fn add(&mut self, path: &Path, entry: Entry) -> io::Result<()> {
+    pub fn add(&mut self, path: &Path, entry: MirrorEntry) -> io::Result<()> {
         let entry = match entry {
-            Entry::Placeholder(original) if !self.allows_placeholders && original.is_dir() => {
-                self.add(path, Entry::Folder)?;
+            MirrorEntry::Placeholder(original) if !self.allows_placeholders && original.is_dir() => {
+                self.add(path, MirrorEntry::Folder)?;
                 let entries = self.entries_for(&original, path)?;
                 return entries.into_iter().try_for_each(|(path, entry)| self.add(&path, entry));
             }
-            Entry::Placeholder(original) if !self.allows_placeholders => Entry::Copy(original),
+            MirrorEntry::Placeholder(original) if !self.allows_placeholders => MirrorEntry::Copy(original),
             entry => entry,
         };
         match create(path, &entry) {
-            Err(error) if matches!(entry, Entry::Copy(_)) && is_gone_or_private(&error) => return Ok(()),
+            Err(error) if matches!(entry, MirrorEntry::Copy(_)) && is_gone_or_private(&error) => return Ok(()),
             created => created?,
         }
         self.record(path.to_owned(), entry);
         Ok(())
     }
 
-    /// The entry for a link at `path` to an `original` outside the sandbox.
-    pub fn entry_for_link(&mut self, path: &Path, original: PathBuf) -> Entry {
+    /// Returns the entry for a link at `path` to an `original` outside the sandbox.
+    pub fn entry_for_link(&mut self, path: &Path, original: PathBuf) -> MirrorEntry {
         match self.counterpart(&original) {
-            Some(counterpart) if counterpart != path => Entry::Link(counterpart),
-            _ if original.exists() && !original.is_dir() && !original.is_file() => Entry::Link(original),
-            Some(_) => Entry::Placeholder(original),
+            Some(counterpart) if counterpart != path => MirrorEntry::Link(counterpart),
+            _ if original.exists() && !original.is_dir() && !original.is_file() => MirrorEntry::Link(original),
+            Some(_) => MirrorEntry::Placeholder(original),
             None => {
                 let original = dunce::canonicalize(&original).unwrap_or(original);
                 if let Some(counterpart) = self.counterpart(&original) {
-                    return Entry::Link(counterpart);
+                    return MirrorEntry::Link(counterpart);
                 }
                 self.set_counterpart(&original, path);
-                Entry::Placeholder(original)
+                MirrorEntry::Placeholder(original)
             }
         }
     }
 
     /// Replaces a placeholder by a copy of its file, or by a folder of placeholders. Returns false if `path` holds none.
     pub fn materialize(&mut self, path: &Path) -> io::Result<bool> {
-        let Some((Entry::Placeholder(original), _)) = self.entries.get(path).cloned() else { return Ok(false) };
+        let Some((MirrorEntry::Placeholder(original), _)) = self.entries.get(path).cloned() else { return Ok(false) };
         if !self.is_original(path) || !original.exists() {
             return Ok(false);
         }
         let entries = if original.is_dir() { self.entries_for(&original, path)? } else { Vec::new() };
-        let entry = if original.is_dir() { Entry::Folder } else { Entry::Copy(original) };
+        let entry = if original.is_dir() { MirrorEntry::Folder } else { MirrorEntry::Copy(original) };
         system::remove_all(&self.staging)?;
         create(&self.staging, &entry)?;
         for (child, entry) in &entries {
@@ -115,26 +118,28 @@ impl Mirror {
 
     /// Has `path` hold a copy of another file. Does nothing unless the sandbox has a file there.
     pub fn replace(&mut self, path: &Path, source: PathBuf) -> io::Result<()> {
-        if let Some((Entry::Copy(_) | Entry::Placeholder(_), _)) = self.entries.get(path) {
+        if let Some((MirrorEntry::Copy(_) | MirrorEntry::Placeholder(_), _)) = self.entries.get(path) {
             system::remove_all(path)?;
-            self.add(path, Entry::Copy(source))?;
+            self.add(path, MirrorEntry::Copy(source))?;
         }
         Ok(())
     }
 
+    /// Returns the paths that a folder must hold.
     pub fn entries_in(&self, folder: &Path) -> Vec<PathBuf> {
         let below = self.entries.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded)).map(|(path, _)| path);
         below.take_while(|path| path.starts_with(folder)).filter(|it| it.parent() == Some(folder)).cloned().collect()
     }
 
+    /// Returns whether a path holds what it must. A folder's entries are not compared.
     pub fn is_original(&self, path: &Path) -> bool {
         match self.entries.get(path) {
             None => path.symlink_metadata().is_err(),
-            Some((Entry::Folder, _)) => {
+            Some((MirrorEntry::Folder, _)) => {
                 path.symlink_metadata().is_ok_and(|present| present.is_dir() && system::is_accessible(&present))
             }
-            Some((Entry::Copy(_), stamp)) => stamp_of(path) == *stamp,
-            Some((Entry::Link(target) | Entry::Placeholder(target), _)) => {
+            Some((MirrorEntry::Copy(_), stamp)) => stamp_of(path) == *stamp,
+            Some((MirrorEntry::Link(target) | MirrorEntry::Placeholder(target), _)) => {
                 // Windows reports the target of a junction as a full path.
                 let resolved = |target: &Path| std::path::absolute(path.with_file_name("").join(target)).ok();
                 fs::read_link(path).is_ok_and(|present| resolved(dunce::simplified(&present)) == resolved(target))
@@ -142,32 +147,35 @@ impl Mirror {
         }
     }
 
+    /// Makes a path hold what it must, or removes it if it must not exist.
     pub fn restore(&mut self, path: &Path) -> io::Result<()> {
         let Some((entry, _)) = self.entries.remove(path) else { return system::remove_all(path) };
-        let is_folder = matches!(entry, Entry::Folder) && path.symlink_metadata().is_ok_and(|it| it.is_dir());
+        let is_folder = matches!(entry, MirrorEntry::Folder) && path.symlink_metadata().is_ok_and(|it| it.is_dir());
         let restored = match &entry {
-            Entry::Folder if is_folder => system::make_accessible(path),
-            Entry::Copy(_) => {
+            MirrorEntry::Folder if is_folder => system::make_accessible(path),
+            MirrorEntry::Copy(_) => {
                 system::remove_all(path).and_then(|()| create(path, &entry)).and_then(|()| mark_as_new(path))
             }
             _ => system::remove_all(path).and_then(|()| create(path, &entry)),
         };
         match restored {
             // The user has deleted the original since.
-            Err(error) if error.kind() == io::ErrorKind::NotFound && matches!(entry, Entry::Copy(_)) => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && matches!(entry, MirrorEntry::Copy(_)) => {
+                return Ok(());
+            }
             Ok(()) => self.record(path.to_owned(), entry),
             Err(_) => drop(self.entries.insert(path.to_owned(), (entry, None))),
         }
         restored
     }
 
-    fn record(&mut self, path: PathBuf, entry: Entry) {
-        let stamp = matches!(entry, Entry::Copy(_)).then(|| stamp_of(&path)).flatten();
+    fn record(&mut self, path: PathBuf, entry: MirrorEntry) {
+        let stamp = matches!(entry, MirrorEntry::Copy(_)).then(|| stamp_of(&path)).flatten();
         self.entries.insert(path, (entry, stamp));
     }
 
     /// What the counterpart at `folder` of an original folder holds.
-    fn entries_for(&mut self, original: &Path, folder: &Path) -> io::Result<Vec<(PathBuf, Entry)>> {
+    fn entries_for(&mut self, original: &Path, folder: &Path) -> io::Result<Vec<(PathBuf, MirrorEntry)>> {
         let listed = match fs::read_dir(original) {
             Err(error) if is_gone_or_private(&error) => return Ok(Vec::new()),
             listed => listed?,
@@ -185,11 +193,11 @@ impl Mirror {
     }
 }
 
-fn create(path: &Path, entry: &Entry) -> io::Result<()> {
+fn create(path: &Path, entry: &MirrorEntry) -> io::Result<()> {
     match entry {
-        Entry::Folder => fs::create_dir(path),
-        Entry::Copy(original) => system::copy_file(original, path),
-        Entry::Link(target) | Entry::Placeholder(target) => {
+        MirrorEntry::Folder => fs::create_dir(path),
+        MirrorEntry::Copy(original) => system::copy_file(original, path),
+        MirrorEntry::Link(target) | MirrorEntry::Placeholder(target) => {
             // Only Windows tells the two kinds of link apart, and a folder may be added after a link to it.
             system::symlink(target, path, cfg!(windows) && !path.with_file_name("").join(target).is_file())
         }

@@ -11,31 +11,28 @@ mod git;
 mod instance;
 mod isolation;
 mod level;
+mod level_choice;
+#[cfg(target_os = "linux")]
+mod linux;
 mod mirror;
 mod paths;
+mod platform;
+mod platform_backends;
 mod pool;
+#[cfg(not(target_os = "linux"))]
+mod portable;
 mod secrets;
 mod selection;
 mod snapshot;
 mod tracker;
 mod tree;
 
-cfg_select! {
-    target_os = "linux" => {
-        mod linux;
-        use linux as platform;
-    }
-    _ => {
-        mod portable;
-        use portable as platform;
-    }
-}
-
 pub use backend::{Interference, SandboxRequest};
 pub use conventions::{Conventions, Environment, Folder, ToolHome};
 pub use instance::{Sandbox, SandboxFiles};
 pub use isolation::{WRITABLE_VARIABLE, WriteIsolation};
-pub use level::{ChosenLevel, LEVEL_VARIABLE, Level};
+pub use level::Level;
+pub use level_choice::{ChosenLevel, LEVEL_VARIABLE};
 pub use platform::serve_probe_if_asked;
 pub use pool::SandboxPool;
 pub use secrets::Secrets;

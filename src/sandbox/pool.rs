@@ -32,7 +32,7 @@ pub struct SandboxPool {
 }
 
 impl SandboxPool {
-    /// Shards have one each, so that they can share a checkout and a machine.
+    /// Claims the pool of the repository at `root`. Each shard has its own, so that shards can share a checkout.
     pub fn claim(root: &Path, shard: Option<usize>) -> Result<Self> {
         let suffix = shard.map(|shard| format!("-{shard}")).unwrap_or_default();
         Self::claim_folder(Self::parent(root)?.join(short_hash(root.as_os_str().as_encoded_bytes()) + &suffix), root)
@@ -44,7 +44,7 @@ impl SandboxPool {
         let mut lock = File::options().create(true).write(true).truncate(false).open(folder.join(OWNER_FILE))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
-                bail!("another polymut is at work in {}. Wait for it to end, or stop it.", root.display())
+                bail!("another polymut is already running in {}. Wait for it to end, or stop it.", root.display())
             }
             locked => locked?,
         }
@@ -53,7 +53,7 @@ impl SandboxPool {
         Ok(Self { folder, run_folder, _lock: lock })
     }
 
-    /// The folder that holds the pools of all of this user's repositories.
+    /// Returns the folder that holds the pools of all of this user's repositories.
     pub(super) fn parent(root: &Path) -> Result<PathBuf> {
         let all = system::private_folder("polymut")
             .context("cannot make a folder for sandboxes; set TMPDIR to another place")?;
@@ -65,20 +65,22 @@ impl SandboxPool {
         Ok(all)
     }
 
+    /// Returns the pool's own folder.
     pub(super) fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// The folder for this run's snapshot and sandboxes.
+    /// Returns the folder for this run's snapshot and sandboxes.
     pub fn run_folder(&self) -> &Path {
         &self.run_folder
     }
 
+    /// Returns the folder for the overlay level's mount points.
     pub(super) fn mounts_folder(&self) -> PathBuf {
         self.folder.join(MOUNTS_FOLDER)
     }
 
-    /// A folder that later runs find under the same name. Nothing of the user's may be copied into it.
+    /// Returns a folder that later runs find under the same name. Nothing of the user's may be copied into it.
     pub fn cache(&self, name: &str) -> PathBuf {
         self.folder.join(CACHE_FOLDER).join(short_hash(name.as_bytes()))
     }

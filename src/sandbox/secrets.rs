@@ -10,7 +10,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
 use super::snapshot::Snapshot;
-use super::tree::{Kind, Node};
+use super::tree::{ListingKind, ListingNode};
 
 const MASK: &str = "***";
 /// Shorter values are ordinary words and numbers, unless their name says otherwise.
@@ -19,9 +19,9 @@ const SHORTEST_NAMED_SECRET: usize = 4;
 /// A value this long is masked even if it is all letters, and inside a longer word too.
 const UNMISTAKABLE_LENGTH: usize = 12;
 /// Settings are small files in small folders. Larger ones are data, logs and build output.
-const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
-const MOST_ENTRIES_BESIDE_SETTINGS: usize = 32;
-const MOST_SETTINGS_FILES: usize = 500;
+const MAX_SETTINGS_FILE_BYTES: u64 = 64 << 10;
+const MAX_ENTRIES_BESIDE_SETTINGS: usize = 32;
+const MAX_SETTINGS_FILES: usize = 500;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -33,11 +33,11 @@ static ASSIGNMENT: LazyLock<Regex> =
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@\s]*:([^/@\s]+)@"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d[\d_]*(\.\d[\d_]*)?([eE][-+]?\d+)?"));
 
-/// Says which texts and numbers that tests have produced may be shown. Files are read when they are first needed.
+/// Decides which texts and numbers that tests have produced may be shown. It reads files when it first needs them.
 pub struct Secrets {
-    listing: Arc<Node>,
+    listing: Arc<ListingNode>,
     tree: PathBuf,
-    values: OnceLock<Values>,
+    values: OnceLock<SecretValues>,
     /// For each value that has been met, whether a file that git does not ignore has it too.
     is_public: Mutex<HashMap<String, bool>>,
     /// By a file's path, the numbers that are written in it.
@@ -45,12 +45,13 @@ pub struct Secrets {
 }
 
 /// What the environment and the ignored files hold.
-struct Values {
+struct SecretValues {
     texts: Option<AhoCorasick>,
     numbers: HashSet<u64>,
 }
 
 impl Secrets {
+    /// Makes the filter for the environment and a snapshot's ignored files.
     pub fn new(snapshot: &Snapshot) -> Self {
         let (values, is_public, literals) = Default::default();
         Self { listing: snapshot.listing.clone(), tree: snapshot.tree().to_owned(), values, is_public, literals }
@@ -70,8 +71,8 @@ impl Secrets {
         if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
     }
 
-    /// Whether a number that the tests passed to the code may be shown. Nothing tells where it came from,
-    /// so it must be written in one of these `files`, and be no variable's or ignored file's value.
+    /// Returns whether a number that the tests passed to the code may be shown. Nothing tells where it came from, so it
+    /// must be written in one of these `files`, and not be the value of a variable or in an ignored file.
     pub fn may_show<'a>(&self, number: f64, files: impl IntoIterator<Item = &'a str>) -> bool {
         let mut literals = self.literals.lock().unwrap();
         let read = |file: &str| {
@@ -84,7 +85,7 @@ impl Secrets {
         !self.values().numbers.contains(&number) && files.into_iter().any(&mut has_it)
     }
 
-    fn values(&self) -> &Values {
+    fn values(&self) -> &SecretValues {
         self.values.get_or_init(|| {
             let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
             let mut settings: Vec<(String, String)> =
@@ -97,35 +98,38 @@ impl Secrets {
                 settings.iter().filter(|(_, value)| value.len() > 1).filter_map(|(_, it)| magnitude(it.trim()));
             let texts: BTreeSet<&str> = settings.iter().flat_map(|(name, value)| secret_parts(name, value)).collect();
             let texts = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts).ok();
-            Values { texts, numbers: numbers.collect() }
+            SecretValues { texts, numbers: numbers.collect() }
         })
     }
 
-    /// The shallowest first.
+    /// Returns the small ignored files, which may hold settings, the shallowest first.
     fn ignored_settings_files(&self) -> Vec<PathBuf> {
         let mut files = Vec::new();
         self.listing.walk(Path::new(""), &mut |path, node| {
             if node.is_ignored
-                && matches!(node.kind, Kind::Link(_) | Kind::File { bytes: ..=LARGEST_SETTINGS_FILE, .. })
+                && matches!(
+                    node.kind,
+                    ListingKind::Link(_) | ListingKind::File { bytes: ..=MAX_SETTINGS_FILE_BYTES, .. }
+                )
             {
                 files.push(path.to_owned());
             }
-            !node.is_ignored || node.children().count() <= MOST_ENTRIES_BESIDE_SETTINGS
+            !node.is_ignored || node.children().count() <= MAX_ENTRIES_BESIDE_SETTINGS
         });
         files.sort_by_key(|file| file.iter().count());
-        files.truncate(MOST_SETTINGS_FILES);
+        files.truncate(MAX_SETTINGS_FILES);
         files.retain(|file| {
-            self.tree.join(file).metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SETTINGS_FILE)
+            self.tree.join(file).metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SETTINGS_FILE_BYTES)
         });
         files
     }
 
-    /// A word such as `production` is a variable's value and a part of the code.
+    /// Returns whether a value also occurs in a file that git does not ignore, as a word such as `production` may.
     fn is_public(&self, value: &str) -> bool {
         let search = || {
             let (needle, mut is_found) = (AhoCorasick::new([value]).expect("one short pattern"), false);
             self.listing.walk(Path::new(""), &mut |path, node| {
-                if !is_found && !node.is_ignored && node.is_copied && matches!(node.kind, Kind::File { .. }) {
+                if !is_found && !node.is_ignored && node.is_copied && matches!(node.kind, ListingKind::File { .. }) {
                     is_found = fs::read(self.tree.join(path)).is_ok_and(|text| needle.is_match(&text));
                 }
                 !is_found && !node.is_ignored && node.is_copied

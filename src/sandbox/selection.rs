@@ -2,44 +2,45 @@
 
 use std::path::{Path, PathBuf};
 
-use super::tree::{Kind, Node};
+use super::tree::{ListingKind, ListingNode};
 
 /// What a folder or the smallest file takes on most file systems.
 const BLOCK_BYTES: u64 = 4096;
 
 /// Which entries must be copied, which must not, and how much room there is for the rest.
-pub(super) struct Selection<'a> {
-    pub is_required: &'a dyn Fn(&Path, &Node) -> bool,
-    pub is_withheld: &'a dyn Fn(&Path, &Node) -> bool,
+pub(super) struct CopySelection<'a> {
+    pub is_required: &'a dyn Fn(&Path, &ListingNode) -> bool,
+    pub is_withheld: &'a dyn Fn(&Path, &ListingNode) -> bool,
     pub spare_bytes: u64,
 }
 
 /// A file or a folder that holds nothing required, and is copied whole or not at all.
 /// They are taken in this order: what git tracks first, and small before large.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Candidate {
+struct CopyCandidate {
     is_ignored: bool,
     bytes: u64,
     path: PathBuf,
 }
 
-impl Selection<'_> {
-    /// Sets [`Node::is_copied`] and [`Node::copied_bytes`] throughout the tree.
-    pub fn apply(&self, root: &mut Node) {
+impl CopySelection<'_> {
+    /// Sets [`ListingNode::is_copied`] and [`ListingNode::copied_bytes`] throughout the tree.
+    pub fn apply(&self, root: &mut ListingNode) {
         let mut candidates = Vec::new();
         self.survey(root, Path::new(""), &mut candidates);
         candidates.sort();
         let mut spare = self.spare_bytes;
-        let mut fits = |candidate: &Candidate| spare.checked_sub(candidate.bytes).map(|left| spare = left).is_some();
+        let mut fits =
+            |candidate: &CopyCandidate| spare.checked_sub(candidate.bytes).map(|left| spare = left).is_some();
         let mut chosen: Vec<PathBuf> = candidates.into_iter().filter(|it| fits(it)).map(|it| it.path).collect();
         chosen.sort();
         self.mark(root, Path::new(""), false, &chosen);
     }
 
     /// Marks what is required with the folders above it, collects the candidates, and returns the node's size.
-    fn survey(&self, node: &mut Node, path: &Path, candidates: &mut Vec<Candidate>) -> u64 {
+    fn survey(&self, node: &mut ListingNode, path: &Path, candidates: &mut Vec<CopyCandidate>) -> u64 {
         node.is_copied = path.as_os_str().is_empty() || (self.is_required)(path, node);
-        let Kind::Folder(children) = &mut node.kind else { return own_bytes(node) };
+        let ListingKind::Folder(children) = &mut node.kind else { return own_bytes(node) };
         let (mut total, mut optional) = (BLOCK_BYTES, Vec::new());
         for (name, child) in children {
             let path = path.join(name);
@@ -47,7 +48,7 @@ impl Selection<'_> {
             total += bytes;
             node.is_copied |= child.is_copied;
             if !child.is_copied {
-                optional.push(Candidate { is_ignored: child.is_ignored, bytes, path });
+                optional.push(CopyCandidate { is_ignored: child.is_ignored, bytes, path });
             }
         }
         if node.is_copied {
@@ -56,11 +57,11 @@ impl Selection<'_> {
         total
     }
 
-    fn mark(&self, node: &mut Node, path: &Path, is_in_chosen: bool, chosen: &[PathBuf]) {
+    fn mark(&self, node: &mut ListingNode, path: &Path, is_in_chosen: bool, chosen: &[PathBuf]) {
         let is_chosen = is_in_chosen || !node.is_copied && chosen.binary_search_by(|it| (**it).cmp(path)).is_ok();
         node.is_copied |= is_chosen && !(self.is_withheld)(path, node);
         node.copied_bytes = if node.is_copied { own_bytes(node) } else { 0 };
-        if let (Kind::Folder(children), true) = (&mut node.kind, node.is_copied) {
+        if let (ListingKind::Folder(children), true) = (&mut node.kind, node.is_copied) {
             for (name, child) in children {
                 self.mark(child, &path.join(name), is_chosen, chosen);
                 node.copied_bytes += child.copied_bytes;
@@ -69,12 +70,12 @@ impl Selection<'_> {
     }
 }
 
-fn own_bytes(node: &Node) -> u64 {
+fn own_bytes(node: &ListingNode) -> u64 {
     match &node.kind {
-        Kind::Folder(_) => BLOCK_BYTES,
-        Kind::File { bytes, .. } => bytes.max(&1).next_multiple_of(BLOCK_BYTES),
-        Kind::Supplied(content) => (content.len() as u64).next_multiple_of(BLOCK_BYTES),
-        Kind::Link(_) | Kind::Installed | Kind::Hidden => 0,
+        ListingKind::Folder(_) => BLOCK_BYTES,
+        ListingKind::File { bytes, .. } => bytes.max(&1).next_multiple_of(BLOCK_BYTES),
+        ListingKind::Supplied(content) => (content.len() as u64).next_multiple_of(BLOCK_BYTES),
+        ListingKind::Link(_) | ListingKind::Installed | ListingKind::Hidden => 0,
     }
 }
 
@@ -83,13 +84,13 @@ mod tests {
     use super::*;
 
     fn copied(files: &[(&str, u64)], spare_blocks: u64) -> Vec<String> {
-        let mut root = Node::from(Kind::Folder(Default::default()));
+        let mut root = ListingNode::from(ListingKind::Folder(Default::default()));
         for (path, blocks) in files {
-            root.insert(path.as_ref(), Kind::File { bytes: blocks * BLOCK_BYTES, stamp: [0; 4] });
+            root.insert(path.as_ref(), ListingKind::File { bytes: blocks * BLOCK_BYTES, stamp: [0; 4] });
         }
-        let Kind::Folder(top) = &mut root.kind else { unreachable!() };
+        let ListingKind::Folder(top) = &mut root.kind else { unreachable!() };
         top.iter_mut().for_each(|(name, node)| node.is_ignored = name == "log");
-        let selection = Selection {
+        let selection = CopySelection {
             is_required: &|path, _| path.extension().is_some_and(|it| it == "py"),
             is_withheld: &|path, _| path.ends_with(".env"),
             spare_bytes: spare_blocks * BLOCK_BYTES,

@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use super::conventions::Folder;
 use super::isolation::WriteIsolation;
 use super::level::Level;
-use super::selection::Selection;
-use super::tree::{Kind, Lister, Node, is_dotenv, is_gone_or_private};
+use super::selection::CopySelection;
+use super::tree::{ListingKind, ListingNode, TreeLister, is_dotenv, is_gone_or_private};
 use super::{git, platform};
 use crate::system::{self, ChangedFile};
 
@@ -46,10 +46,11 @@ pub enum Content<'a> {
 /// Gives the [`Role`] of the file at a relative path.
 pub type Roles = Arc<dyn Fn(&Path) -> Role + Send + Sync>;
 
+/// The user's tree as it was when the run began.
 pub struct Snapshot {
     pub(super) isolation: Arc<WriteIsolation>,
     pub(super) level: Level,
-    pub(super) listing: Arc<Node>,
+    pub(super) listing: Arc<ListingNode>,
     /// The folder that holds the copies.
     pub(super) copies: PathBuf,
     /// A folder in which the copies and the files that were not copied can all be read.
@@ -59,37 +60,38 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// `is_output` says whether the entry at a full path is polymut's own output, which sandboxes do not get.
+    /// Takes the snapshot. `is_output` says whether the entry at a full path is polymut's own output, which is left
+    /// out.
     pub fn take(isolation: WriteIsolation, roles: Roles, is_output: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Self> {
         let root = &isolation.root;
-        let lister = Lister { root, conventions: &*isolation.conventions, is_output };
+        let lister = TreeLister { root, conventions: &*isolation.conventions, is_output };
         let mut listing = lister.list().with_context(|| format!("cannot read {}", root.display()))?;
         let level = isolation.chosen.level;
         git::replace_repositories(&mut listing, root, level);
         Self::store(Arc::new(isolation), level, listing, roles, None).context(NO_ROOM)
     }
 
-    /// Another snapshot, in which these changes are undone.
+    /// Returns another snapshot, in which these changes are undone.
     pub fn without(&self, changes: &[ChangedFile]) -> Result<Self> {
-        let mut listing = Node::clone(&self.listing);
+        let mut listing = ListingNode::clone(&self.listing);
         for added in changes.iter().filter_map(|change| change.new.as_ref()).map(Path::new) {
             // Git takes installed packages and what runs leave behind for new work too, unless it is told to ignore them.
-            if matches!(listing.get(added), Some(Node { kind: Kind::File { .. }, .. })) {
-                listing.insert(added, Kind::Hidden);
+            if matches!(listing.get(added), Some(ListingNode { kind: ListingKind::File { .. }, .. })) {
+                listing.insert(added, ListingKind::Hidden);
             }
         }
         for old in changes.iter().filter_map(|change| change.old.as_ref()).filter(|old| !old.is_link) {
-            listing.insert(old.path.as_ref(), Kind::Supplied(old.content()?.into()));
+            listing.insert(old.path.as_ref(), ListingKind::Supplied(old.content()?.into()));
         }
         Self::store(self.isolation.clone(), self.level, listing, self.roles.clone(), Some(self)).context(NO_ROOM)
     }
 
-    /// The same snapshot at the guarded level, for a project whose tests fail on an overlay.
-    /// `None` if this is no overlay, the user has forced the level, or no guard is available.
+    /// Returns the same snapshot at the guarded level, for a project whose tests fail on an overlay. Returns `None` if
+    /// this is no overlay, the user has forced the level, or no guard is available.
     pub fn guarded_fallback(&self) -> Option<&Self> {
         let make = || {
             platform::check_guard().ok()?;
-            let mut listing = Node::clone(&self.listing);
+            let mut listing = ListingNode::clone(&self.listing);
             git::replace_repositories(&mut listing, &self.isolation.root, Level::Guarded);
             Self::store(self.isolation.clone(), Level::Guarded, listing, self.roles.clone(), Some(self)).ok()
         };
@@ -97,24 +99,25 @@ impl Snapshot {
         is_allowed.then(|| self.fallback.get_or_init(|| make().map(Box::new)).as_deref())?
     }
 
-    /// A folder in which every file of the snapshot can be read.
+    /// Returns a folder in which every file of the snapshot can be read.
     pub fn tree(&self) -> &Path {
         &self.view
     }
 
+    /// Returns the write isolation that the snapshot's sandboxes use.
     pub fn isolation(&self) -> &WriteIsolation {
         &self.isolation
     }
 
-    /// Each file, link and installed folder but git's own, by its path from the root.
+    /// Returns each file, link and installed folder except git's own, with its path from the root.
     pub fn entries(&self) -> Vec<(String, Content<'_>)> {
         let mut entries = Vec::new();
         self.listing.walk(Path::new(""), &mut |path, node| {
             let content = match &node.kind {
-                Kind::Folder(_) | Kind::Hidden => return !path.ends_with(".git"),
-                Kind::File { .. } | Kind::Supplied(_) => Content::File { is_copied: node.is_copied },
-                Kind::Link(target) => Content::Link(target),
-                Kind::Installed => Content::Installed,
+                ListingKind::Folder(_) | ListingKind::Hidden => return !path.ends_with(".git"),
+                ListingKind::File { .. } | ListingKind::Supplied(_) => Content::File { is_copied: node.is_copied },
+                ListingKind::Link(target) => Content::Link(target),
+                ListingKind::Installed => Content::Installed,
             };
             entries.push((system::with_slashes(path), content));
             false
@@ -122,11 +125,12 @@ impl Snapshot {
         entries
     }
 
-    /// The files that git does not ignore, that there was no room to copy, and that the user has changed since.
+    /// Returns the files whose edits during the run can affect it: those that git does not ignore, that there was no
+    /// room to copy, and that the user has changed since.
     pub fn edits_that_show(&self) -> Vec<String> {
         let mut uncopied = Vec::new();
         self.listing.walk(Path::new(""), &mut |path, node| {
-            if let (Kind::File { stamp, .. }, false) = (&node.kind, node.is_copied || node.is_ignored) {
+            if let (ListingKind::File { stamp, .. }, false) = (&node.kind, node.is_copied || node.is_ignored) {
                 uncopied.push((path.to_owned(), *stamp));
             }
             !node.is_ignored
@@ -136,11 +140,11 @@ impl Snapshot {
         edited.map(|(path, _)| system::with_slashes(path)).collect()
     }
 
-    /// Files are copied from the `earlier` snapshot if there is one, and else from the user's tree.
+    /// Writes a snapshot. Files are copied from the `earlier` snapshot if there is one, and else from the user's tree.
     fn store(
         isolation: Arc<WriteIsolation>,
         level: Level,
-        mut listing: Node,
+        mut listing: ListingNode,
         roles: Roles,
         earlier: Option<&Self>,
     ) -> Result<Self> {
@@ -148,7 +152,7 @@ impl Snapshot {
         let home = isolation.new_snapshot_folder(level)?;
         let copies = home.join("files");
         let source = earlier.map_or(&*isolation.root, Self::tree);
-        Writer { root: &isolation.root, level, source, copies: &copies }.write(&listing, Path::new(""))?;
+        SnapshotWriter { root: &isolation.root, level, source, copies: &copies }.write(&listing, Path::new(""))?;
         let listing = Arc::new(listing);
         let view = match level {
             Level::Overlay => platform::mount_snapshot(&isolation.root, &copies, &listing, &home.join("view"))?,
@@ -158,56 +162,64 @@ impl Snapshot {
     }
 }
 
-fn select(listing: &mut Node, isolation: &WriteIsolation, level: Level, roles: &Roles, earlier: Option<&Node>) {
+fn select(
+    listing: &mut ListingNode,
+    isolation: &WriteIsolation,
+    level: Level,
+    roles: &Roles,
+    earlier: Option<&ListingNode>,
+) {
     let is_packages =
         |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(Folder::Packages);
-    let is_required = |path: &Path, node: &Node| match node.kind {
-        Kind::File { .. } => match roles(path) {
+    let is_required = |path: &Path, node: &ListingNode| match node.kind {
+        ListingKind::File { .. } => match roles(path) {
             Role::Source => true,
             // Node finds the imports of linked code beside the original, where there is no mutant.
             Role::Code => !node.is_ignored || level != Level::Overlay,
             Role::Other => false,
         },
         // A workspace's links between its members must lead into the sandbox.
-        Kind::Link(_) => !node.is_ignored || path.ancestors().skip(1).take(2).any(is_packages),
-        Kind::Supplied(_) => true,
-        Kind::Hidden => earlier.and_then(|it| it.get(path)).is_some_and(|it| !matches!(it.kind, Kind::Hidden)),
-        Kind::Folder(_) | Kind::Installed => false,
+        ListingKind::Link(_) => !node.is_ignored || path.ancestors().skip(1).take(2).any(is_packages),
+        ListingKind::Supplied(_) => true,
+        ListingKind::Hidden => {
+            earlier.and_then(|it| it.get(path)).is_some_and(|it| !matches!(it.kind, ListingKind::Hidden))
+        }
+        ListingKind::Folder(_) | ListingKind::Installed => false,
     };
     // The usual home of secrets stays off the disk, in case the whole machine stops before the run's folder is removed.
-    let is_withheld = |path: &Path, node: &Node| {
+    let is_withheld = |path: &Path, node: &ListingNode| {
         is_dotenv(path) && node.is_ignored && level == Level::Guarded && level.copies_on_write()
     };
     let spare_bytes = if level.copies_on_write() { SPARE_BYTES } else { u64::MAX };
-    Selection { is_required: &is_required, is_withheld: &is_withheld, spare_bytes }.apply(listing);
+    CopySelection { is_required: &is_required, is_withheld: &is_withheld, spare_bytes }.apply(listing);
 }
 
 /// Writes a snapshot's copies.
-struct Writer<'a> {
+struct SnapshotWriter<'a> {
     root: &'a Path,
     level: Level,
     source: &'a Path,
     copies: &'a Path,
 }
 
-impl Writer<'_> {
-    fn write(&self, node: &Node, path: &Path) -> io::Result<()> {
+impl SnapshotWriter<'_> {
+    fn write(&self, node: &ListingNode, path: &Path) -> io::Result<()> {
         let (level, copy) = (self.level, self.copies.join(path));
         let original = || self.root.join(path);
         match &node.kind {
-            Kind::Hidden if level == Level::Overlay => platform::whiteout(&copy),
-            Kind::Hidden => Ok(()),
-            Kind::Supplied(content) => {
+            ListingKind::Hidden if level == Level::Overlay => platform::whiteout(&copy),
+            ListingKind::Hidden => Ok(()),
+            ListingKind::Supplied(content) => {
                 fs::write(&copy, content)?;
                 fs::metadata(original()).map_or(Ok(()), |original| fs::set_permissions(&copy, original.permissions()))
             }
-            Kind::Link(target) if target.is_absolute() && level == Level::Copy => Ok(()),
-            Kind::Link(target) => system::symlink(target, &copy, original().is_dir()),
-            Kind::Folder(children) if node.is_copied => {
+            ListingKind::Link(target) if target.is_absolute() && level == Level::Copy => Ok(()),
+            ListingKind::Link(target) => system::symlink(target, &copy, original().is_dir()),
+            ListingKind::Folder(children) if node.is_copied => {
                 fs::create_dir(&copy)?;
                 children.par_iter().try_for_each(|(name, child)| self.write(child, &path.join(name)))
             }
-            Kind::File { .. } if node.is_copied => match system::copy_file(&self.source.join(path), &copy) {
+            ListingKind::File { .. } if node.is_copied => match system::copy_file(&self.source.join(path), &copy) {
                 Err(error) if is_gone_or_private(&error) => Ok(()),
                 copied => copied,
             },

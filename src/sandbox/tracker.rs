@@ -10,15 +10,15 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 
-use super::backend::Backend;
-use crate::system::{self, Stamp, WriteWatch};
+use super::backend::SandboxBackend;
+use crate::system::{self, FileStamp, WriteWatch};
 
 /// Restoring a folder can reveal changes in it, so it takes more than one round.
-const MOST_ROUNDS: usize = 100;
+const MAX_ROUNDS: usize = 100;
 
 /// What must be at a path in place of the original.
-enum Pin {
-    /// A file from [`Tracker::write`], with its mode.
+enum PinnedEntry {
+    /// A file from [`ChangeTracker::write`], with its mode.
     Written(Arc<[u8]>, Permissions),
     /// A file that a build made, with the path of a copy of it.
     Built(PathBuf),
@@ -30,21 +30,27 @@ enum Pin {
     Removed,
 }
 
-pub(super) struct Tracker {
-    backend: Arc<dyn Backend>,
+/// Tracks the changes in one sandbox.
+pub(super) struct ChangeTracker {
+    backend: Arc<dyn SandboxBackend>,
     /// Whether this folder is a tool's own, so that what it holds stays.
     is_scratch: Box<dyn Fn(&Path) -> bool + Send>,
     /// The folder for the copies of built files.
     copies: PathBuf,
     /// Each pin, with the stamp that its file had when it was last put in place.
-    pins: BTreeMap<PathBuf, (Pin, Option<Stamp>)>,
+    pins: BTreeMap<PathBuf, (PinnedEntry, Option<FileStamp>)>,
     /// The paths to examine besides those that the watch reports.
     suspects: BTreeSet<PathBuf>,
     watch: WriteWatch,
 }
 
-impl Tracker {
-    pub fn new(backend: Arc<dyn Backend>, is_scratch: Box<dyn Fn(&Path) -> bool + Send>, copies: PathBuf) -> Self {
+impl ChangeTracker {
+    /// Makes a tracker that examines the whole sandbox the first time, and only what was written after that.
+    pub fn new(
+        backend: Arc<dyn SandboxBackend>,
+        is_scratch: Box<dyn Fn(&Path) -> bool + Send>,
+        copies: PathBuf,
+    ) -> Self {
         let suspects = backend.roots().into_iter().collect();
         Self { backend, is_scratch, copies, pins: BTreeMap::new(), suspects, watch: WriteWatch::new() }
     }
@@ -53,13 +59,13 @@ impl Tracker {
     pub fn write(&mut self, path: &Path, content: &[u8], mode: Permissions) -> Result<()> {
         let has_mode = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.permissions() == mode);
         let is_equal = has_mode && fs::read(path).is_ok_and(|present| present == content);
-        self.pins.insert(path.to_owned(), (Pin::Written(content.into(), mode), stamp_of(path)));
+        self.pins.insert(path.to_owned(), (PinnedEntry::Written(content.into(), mode), stamp_of(path)));
         if is_equal { Ok(()) } else { self.restore(path) }
     }
 
-    /// Whether [`Self::write`] has put a file at this path.
+    /// Returns whether [`Self::write`] has put a file at this path.
     pub fn has_written(&self, path: &Path) -> bool {
-        matches!(self.pins.get(path), Some((Pin::Written(..), _)))
+        matches!(self.pins.get(path), Some((PinnedEntry::Written(..), _)))
     }
 
     /// Makes the present state of the changed paths that `is_kept` accepts the one that [`Self::undo`] returns to.
@@ -67,7 +73,7 @@ impl Tracker {
     pub fn keep(&mut self, most_tracked_entries: usize, is_kept: impl Fn(&Path) -> bool) -> Result<()> {
         let mut others = Vec::new();
         // The entries of a folder show as changes once the folder has a pin.
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             for path in self.changes() {
                 if self.has_written(&path) || !is_kept(&path) {
                     others.push(path);
@@ -76,7 +82,7 @@ impl Tracker {
                 let pin = self
                     .pin_for(&path, most_tracked_entries)
                     .with_context(|| format!("cannot keep {}", path.display()))?;
-                self.suspects.extend(matches!(pin, Pin::Folder).then(|| path.clone()));
+                self.suspects.extend(matches!(pin, PinnedEntry::Folder).then(|| path.clone()));
                 self.pins.insert(path.clone(), (pin, stamp_of(&path)));
             }
             if self.suspects.is_empty() {
@@ -87,25 +93,25 @@ impl Tracker {
         Ok(())
     }
 
-    fn pin_for(&self, path: &Path, most_tracked_entries: usize) -> io::Result<Pin> {
+    fn pin_for(&self, path: &Path, most_tracked_entries: usize) -> io::Result<PinnedEntry> {
         let entries = || ignore::WalkBuilder::new(path).standard_filters(false).build();
         Ok(match fs::symlink_metadata(path) {
-            Err(_) => Pin::Removed,
-            Ok(present) if present.is_symlink() => Pin::Link(fs::read_link(path)?),
+            Err(_) => PinnedEntry::Removed,
+            Ok(present) if present.is_symlink() => PinnedEntry::Link(fs::read_link(path)?),
             Ok(present) if present.is_file() => {
                 let copy = self.copies.join(system::digest(path.as_os_str().as_encoded_bytes()));
                 system::remove_all(&copy)?;
                 system::copy_with_times(path, &copy)?;
-                Pin::Built(copy)
+                PinnedEntry::Built(copy)
             }
-            Ok(present) if present.is_dir() && entries().nth(most_tracked_entries).is_none() => Pin::Folder,
-            Ok(_) => Pin::Untracked,
+            Ok(present) if present.is_dir() && entries().nth(most_tracked_entries).is_none() => PinnedEntry::Folder,
+            Ok(_) => PinnedEntry::Untracked,
         })
     }
 
     /// Undoes every change.
     pub fn undo(&mut self) -> Result<()> {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let changes = self.changes();
             if changes.is_empty() {
                 return Ok(());
@@ -119,14 +125,14 @@ impl Tracker {
         bail!("a process keeps writing in the sandbox")
     }
 
-    /// The paths that are not as they must be. None lies below another.
+    /// Returns the paths that are not as they must be. None lies below another.
     fn changes(&mut self) -> Vec<PathBuf> {
         let mut suspects = std::mem::take(&mut self.suspects);
         suspects.extend(self.watch.take_writes().unwrap_or_else(|| self.backend.roots().into_iter().collect()));
         let mut changes: Vec<PathBuf> = Vec::new();
         // A folder sorts before its entries, so no path is examined through a link that has taken a folder's place.
         while let Some(path) = suspects.pop_first() {
-            let is_tracked = |folder: &Path| matches!(self.pins.get(folder), None | Some((Pin::Folder, _)));
+            let is_tracked = |folder: &Path| matches!(self.pins.get(folder), None | Some((PinnedEntry::Folder, _)));
             if changes.last().is_some_and(|changed| path.starts_with(changed))
                 || !path.ancestors().skip(1).all(is_tracked) && !self.has_written(&path)
             {
@@ -135,8 +141,10 @@ impl Tracker {
             let stored = self.backend.storage_of(&path);
             let is_folder = stored.symlink_metadata().is_ok_and(|it| it.is_dir());
             let is_as_expected = match self.pins.get(&path) {
-                Some((Pin::Folder, _)) => is_folder,
-                Some((Pin::Untracked, _)) => path.symlink_metadata().is_ok_and(|it| !it.is_symlink() && !it.is_file()),
+                Some((PinnedEntry::Folder, _)) => is_folder,
+                Some((PinnedEntry::Untracked, _)) => {
+                    path.symlink_metadata().is_ok_and(|it| !it.is_symlink() && !it.is_file())
+                }
                 Some((_, stamp)) => stamp_of(&path) == *stamp,
                 None if is_folder && (self.is_scratch)(&path) => continue,
                 None => self.backend.is_original(&path),
@@ -173,17 +181,19 @@ impl Tracker {
         let Some((pin, stamp)) = self.pins.get_mut(path) else { return self.backend.restore(path) };
         system::remove_all(path)?;
         match pin {
-            Pin::Written(content, mode) => {
+            PinnedEntry::Written(content, mode) => {
                 fs::create_dir_all(path.with_file_name(""))?;
                 fs::write(path, content)?;
                 mark_as_new(path)?;
                 fs::set_permissions(path, mode.clone())?;
             }
-            Pin::Built(copy) => fs::copy(copy, path).and_then(|_| mark_as_new(path))?,
-            Pin::Link(target) => system::symlink(target, path, path.with_file_name("").join(&*target).is_dir())?,
-            Pin::Removed => {}
-            Pin::Folder => fs::create_dir(path)?,
-            Pin::Untracked => {
+            PinnedEntry::Built(copy) => fs::copy(copy, path).and_then(|_| mark_as_new(path))?,
+            PinnedEntry::Link(target) => {
+                system::symlink(target, path, path.with_file_name("").join(&*target).is_dir())?
+            }
+            PinnedEntry::Removed => {}
+            PinnedEntry::Folder => fs::create_dir(path)?,
+            PinnedEntry::Untracked => {
                 self.pins.remove(path);
                 return self.backend.restore(path);
             }
@@ -193,7 +203,8 @@ impl Tracker {
     }
 }
 
-pub(super) fn stamp_of(path: &Path) -> Option<Stamp> {
+/// Returns the stamp of the entry at a path without following a link, or `None` if there is no entry.
+pub(super) fn stamp_of(path: &Path) -> Option<FileStamp> {
     fs::symlink_metadata(path).ok().map(|metadata| system::stamp(&metadata))
 }
 

@@ -1,4 +1,4 @@
-//! A guest, the code that runs inside the tests' process, and the channel to it.
+//! Starts a guest, which is polymut's code inside the tests' process, and exchanges messages with it.
 //!
 //! The guest finds `PORT:TOKEN` in `POLYMUT_CHANNEL`, connects to that port on 127.0.0.1 and
 //! sends the token as its first line. After that both sides exchange lines of UTF-8.
@@ -15,12 +15,14 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::process::{ExitReason, Group};
-use super::{Command, Limits, os};
+use super::command::Command;
+use super::os;
+use super::process::Limits;
+use super::process::{ExitReason, ProcessGroup};
 
 const TOKEN_WAIT: Duration = Duration::from_secs(30);
 
-/// Why a guest gave no answer.
+/// The reason why a guest gave no usable answer.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ChannelError {
     TimedOut,
@@ -42,47 +44,48 @@ impl std::error::Error for ChannelError {}
 
 /// A long-lived process group whose members may each open a channel. Dropping it ends them all.
 pub struct Guest {
-    group: Group,
-    /// `None` says that the first process has exited.
-    arrivals: Receiver<Option<Channel>>,
+    group: ProcessGroup,
+    /// The new connections. `None` means that the guest's first process has exited.
+    connections: Receiver<Option<Channel>>,
     address: SocketAddr,
-    leaving: Arc<AtomicBool>,
+    is_closing: Arc<AtomicBool>,
 }
 
 impl Guest {
-    /// The time in `limits` is not used: each wait brings its own.
+    /// Starts a guest, and listens for its connections. The time in `limits` is not used, since each wait has its own.
     pub fn start(mut command: Command, limits: Limits) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = listener.local_addr()?;
         let token = format!("{:032x}", fastrand::u128(..));
         command.env("POLYMUT_CHANNEL", format!("{}:{token}", address.port()));
-        let group = Group::start(command, limits, None)?;
+        let group = ProcessGroup::start(command, limits, None)?;
 
-        let (arrival, arrivals) = mpsc::channel();
-        let leaving = Arc::new(AtomicBool::new(false));
-        let (leader, exit, left) = (group.leader(), arrival.clone(), leaving.clone());
-        std::thread::spawn(move || admit(&listener, &token, &arrival, &left));
+        let (sender, connections) = mpsc::channel();
+        let is_closing = Arc::new(AtomicBool::new(false));
+        let (leader, exit, listener_is_closing) = (group.leader(), sender.clone(), is_closing.clone());
+        std::thread::spawn(move || accept_connections(&listener, &token, &sender, &listener_is_closing));
         std::thread::spawn(move || {
             os::await_exit(leader);
             let _ = exit.send(None);
         });
-        Ok(Self { group, arrivals, address, leaving })
+        Ok(Self { group, connections, address, is_closing })
     }
 
-    /// The next connection.
+    /// Waits up to `limit` for the guest's next connection.
     pub fn accept(&self, limit: Duration) -> Result<Channel, ChannelError> {
-        match self.arrivals.recv_timeout(limit) {
+        match self.connections.recv_timeout(limit) {
             Ok(Some(channel)) => Ok(channel),
             Err(RecvTimeoutError::Timeout) => Err(ChannelError::TimedOut),
             Ok(None) | Err(RecvTimeoutError::Disconnected) => Err(ChannelError::Closed),
         }
     }
 
+    /// Kills all of the guest's processes.
     pub fn stop(&mut self) {
         self.group.end();
     }
 
-    /// Ends the guest, and gives how its first process ended and all that it printed.
+    /// Kills the guest, and returns how its first process ended and all that it printed.
     pub fn end(mut self) -> (ExitReason, String) {
         (self.group.end(), self.group.output.text())
     }
@@ -91,46 +94,49 @@ impl Guest {
 impl Drop for Guest {
     fn drop(&mut self) {
         // One last connection wakes the thread that listens.
-        self.leaving.store(true, Ordering::SeqCst);
+        self.is_closing.store(true, Ordering::SeqCst);
         let _ = TcpStream::connect(self.address);
     }
 }
 
-/// A port of the loopback address that no server listens on just now.
+/// Returns a loopback port on which no server is listening just now.
 pub fn free_port() -> std::io::Result<u16> {
     Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
 }
 
-fn admit(listener: &TcpListener, token: &str, arrival: &Sender<Option<Channel>>, leaving: &AtomicBool) {
+/// Accepts connections until the guest is dropped, and passes on those that send the token.
+fn accept_connections(listener: &TcpListener, token: &str, sender: &Sender<Option<Channel>>, is_closing: &AtomicBool) {
     for stream in listener.incoming().flatten() {
-        if leaving.load(Ordering::SeqCst) {
+        if is_closing.load(Ordering::SeqCst) {
             return;
         }
         let _ = stream.set_nodelay(true);
         let mut channel = Channel { stream: BufReader::new(stream) };
         if channel.receive_line(TOKEN_WAIT).is_ok_and(|first| first == token) {
-            let _ = arrival.send(Some(channel));
+            let _ = sender.send(Some(channel));
         }
     }
 }
 
+/// One connection to a guest, over which both sides send lines of text.
 pub struct Channel {
     stream: BufReader<TcpStream>,
 }
 
 impl Channel {
-    const LONGEST_LINE: u64 = 1 << 30;
+    const MAX_LINE_BYTES: u64 = 1 << 30;
 
+    /// Sends one line, which must hold no line break.
     pub fn send_line(&mut self, line: &str) -> Result<(), ChannelError> {
         self.stream.get_mut().write_all(format!("{line}\n").as_bytes()).map_err(|_| ChannelError::Closed)
     }
 
-    /// After any silence the channel is of no more use.
+    /// Waits up to `limit` for one line. After a timeout the channel must not be used again.
     pub fn receive_line(&mut self, limit: Duration) -> Result<String, ChannelError> {
         let limit = limit.max(Duration::from_millis(1));
         self.stream.get_ref().set_read_timeout(Some(limit)).map_err(|_| ChannelError::Closed)?;
         let mut line = String::new();
-        match self.stream.by_ref().take(Self::LONGEST_LINE).read_line(&mut line) {
+        match self.stream.by_ref().take(Self::MAX_LINE_BYTES).read_line(&mut line) {
             Ok(_) if line.pop() == Some('\n') => Ok(line),
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
                 Err(ChannelError::TimedOut)

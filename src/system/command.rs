@@ -12,11 +12,12 @@ pub struct Command {
 }
 
 impl Command {
-    /// A command with no write isolation. It is for read-only questions to a tool, such as its version.
+    /// Makes a command with no write isolation. Use it only for read-only queries, such as for a tool's version.
     pub fn unconfined(program: impl AsRef<OsStr>) -> Self {
         Self::new(program, None)
     }
 
+    /// Makes a command that `launcher` starts, so that it inherits the launcher's restrictions.
     pub fn new(program: impl AsRef<OsStr>, launcher: Option<Launcher>) -> Self {
         Self { inner: std::process::Command::new(program), launcher }
     }

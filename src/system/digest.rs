@@ -1,4 +1,4 @@
-//! Digests of content that are the same wherever the repository lies.
+//! Computes the digests of files and installed packages that go into cache keys.
 
 use std::convert::Infallible;
 use std::fs::{self, File};
@@ -11,22 +11,27 @@ use regex::bytes::{NoExpand, Regex};
 
 use super::os;
 
-/// A link may lead to a whole disk of data.
-const MOST_FILES: usize = 500_000;
-/// Beyond this a file is data or a library. It holds no path, and is never read into memory.
+/// The most files that are read of one folder, since a link may lead to a whole disk of data.
+const MAX_FILES: usize = 500_000;
+/// The size beyond which a file counts as data or a library. Such a file is not searched for paths, and is never read
+/// into memory.
 pub const LARGEST_TEXT: u64 = 4 << 20;
-const MOST_BYTES_OF_A_PACKAGE_FILE: u64 = 64 << 20;
+const MAX_PACKAGE_FILE_BYTES: u64 = 64 << 20;
 
+/// Computes digests that are the same wherever the repository lies, by leaving its path out of each text.
 pub struct Digester {
+    /// Matches the repository's path.
     root: Regex,
     /// Whether this folder holds only a tool's output or cache.
     is_scratch: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
     /// Whether an installer writes this file differently each time.
     is_installer_metadata: Box<dyn Fn(&Path) -> bool + Sync>,
-    /// Remembers the digests of installed packages and large files, which are too much to read in each run.
-    memory: PathBuf,
+    /// The folder that caches the digests of installed packages and large files, which are too slow to read in each
+    /// run.
+    cache_folder: PathBuf,
 }
 
+/// Returns the digest of some bytes, as 32 hexadecimal digits.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     shortened(blake3::hash(bytes.as_ref()))
 }
@@ -36,86 +41,89 @@ fn shortened(hash: blake3::Hash) -> String {
 }
 
 impl Digester {
+    /// Makes a digester for the repository at `root`, and creates its cache folder.
     pub fn new(
         root: &Path,
         is_scratch: impl Fn(&Path) -> bool + Send + Sync + 'static,
         is_installer_metadata: impl Fn(&Path) -> bool + Sync + 'static,
-        memory: PathBuf,
+        cache_folder: PathBuf,
     ) -> anyhow::Result<Self> {
-        fs::create_dir_all(&memory)?;
+        fs::create_dir_all(&cache_folder)?;
         // A short root, such as `/app`, is also the end of other paths.
         let root = Regex::new(&format!(r"(?-u:^|[^\w./-]|//){}(?-u:\b)", regex::escape(&root.to_string_lossy())))?;
         Ok(Self {
             root,
             is_scratch: Arc::new(is_scratch),
             is_installer_metadata: Box::new(is_installer_metadata),
-            memory,
+            cache_folder,
         })
     }
 
+    /// Returns the digest of a file's content.
     pub fn of_content(&self, content: &[u8]) -> String {
         let is_text = content.len() as u64 <= LARGEST_TEXT;
         if is_text { digest(self.root.replace_all(content, NoExpand(b"\0"))) } else { digest(content) }
     }
 
+    /// Reads a file, and returns its digest.
     pub fn of_file(&self, file: &Path) -> io::Result<String> {
-        self.of_start(file, u64::MAX)
+        self.of_prefix(file, u64::MAX)
     }
 
-    /// The same for a file that later runs find at this path too. It is read only when its stamp has changed.
+    /// Returns the digest of a file that later runs find at the same path. It is read only if its stamp has changed.
     pub fn of_lasting_file(&self, file: &Path) -> io::Result<String> {
         let stamp = digest(format!("{:?}", os::stamp(&fs::metadata(file)?)));
-        self.remembered(file, stamp, || self.of_file(file))
+        self.cached(file, stamp, || self.of_file(file))
     }
 
-    /// The digest that was noted for `place` under these stamps, or else a new one.
-    fn remembered<E>(&self, place: &Path, stamps: String, read: impl Fn() -> Result<String, E>) -> Result<String, E> {
-        let note = self.memory.join(digest(place.as_os_str().as_encoded_bytes()));
-        let remembered = fs::read_to_string(&note).unwrap_or_default();
-        if let Some(known) = remembered.strip_prefix(&stamps).filter(|known| known.len() == stamps.len()) {
+    /// Returns the digest that is cached for a path under these stamps, or else computes and caches a new one.
+    fn cached<E>(&self, location: &Path, stamps: String, read: impl Fn() -> Result<String, E>) -> Result<String, E> {
+        let cache_file = self.cache_folder.join(digest(location.as_os_str().as_encoded_bytes()));
+        let cached = fs::read_to_string(&cache_file).unwrap_or_default();
+        if let Some(known) = cached.strip_prefix(&stamps).filter(|known| known.len() == stamps.len()) {
             return Ok(known.to_owned());
         }
         let content = read()?;
-        // Without it the next run only reads more.
-        let _ = fs::write(note, stamps + &content);
+        // If this fails, the next run only has to read the files again.
+        let _ = fs::write(cache_file, stamps + &content);
         Ok(content)
     }
 
-    fn of_start(&self, file: &Path, most_bytes: u64) -> io::Result<String> {
+    fn of_prefix(&self, file: &Path, max_bytes: u64) -> io::Result<String> {
         let size = fs::metadata(file)?.len();
         if size <= LARGEST_TEXT {
             return Ok(self.of_content(&fs::read(file)?));
         }
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader(File::open(file)?.take(most_bytes))?;
-        Ok(if size > most_bytes {
+        hasher.update_reader(File::open(file)?.take(max_bytes))?;
+        Ok(if size > max_bytes {
             format!("{} {size}", shortened(hasher.finalize()))
         } else {
             shortened(hasher.finalize())
         })
     }
 
-    /// Of a folder or a file outside the copy. Its files are read only when one's stamp has changed.
-    pub fn of_installed(&self, place: &Path) -> String {
-        let files = self.files_in(place);
+    /// Returns the digest of an installed folder or file. It is read only if the stamp of one of its files has changed.
+    pub fn of_installed(&self, location: &Path) -> String {
+        let files = self.files_in(location);
         let entry = |(file, _): &(PathBuf, _)| {
-            let content = self.of_start(file, MOST_BYTES_OF_A_PACKAGE_FILE).ok();
-            format!("{:?} {content:?}\n", file.strip_prefix(place))
+            let content = self.of_prefix(file, MAX_PACKAGE_FILE_BYTES).ok();
+            format!("{:?} {content:?}\n", file.strip_prefix(location))
         };
         let read = || Ok::<_, Infallible>(digest(files.par_iter().map(entry).collect::<String>()));
-        let Ok(content) = self.remembered(place, digest(format!("{files:?}")), read);
+        let Ok(content) = self.cached(location, digest(format!("{files:?}")), read);
         content
     }
 
-    fn files_in(&self, place: &Path) -> Vec<(PathBuf, [i64; 4])> {
+    fn files_in(&self, location: &Path) -> Vec<(PathBuf, [i64; 4])> {
         let is_scratch = self.is_scratch.clone();
         let is_scratch = move |entry: &ignore::DirEntry| {
             entry.file_type().is_some_and(|kind| kind.is_dir()) && is_scratch(entry.path())
         };
-        let mut walk = ignore::WalkBuilder::new(place);
+        let mut walk = ignore::WalkBuilder::new(location);
         walk.standard_filters(false).same_file_system(true).sort_by_file_name(Ord::cmp);
         let entries = walk.filter_entry(move |entry| !is_scratch(entry) && entry.file_name() != ".git").build();
-        let paths = entries.flatten().take(MOST_FILES).map(ignore::DirEntry::into_path);
+        let paths = entries.flatten().take(MAX_FILES).map(ignore::DirEntry::into_path);
         let stamped = |path: PathBuf| {
             let stamp = os::stamp(&fs::metadata(&path).ok().filter(fs::Metadata::is_file)?);
             Some((path, stamp))

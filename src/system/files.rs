@@ -1,4 +1,4 @@
-//! Copies and removes files and folders.
+//! Copies and removes files and folders, and spells their paths.
 
 use std::fs;
 use std::io;
@@ -36,4 +36,9 @@ pub fn remove_all(path: &Path) -> io::Result<()> {
         Ok(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
         Err(_) => Ok(()),
     }
+}
+
+/// Returns a path with `/` as its separator, as reports and guests have it.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -1,4 +1,4 @@
-//! Keeps the start and the end of what a process prints, however much that is.
+//! Captures what a process prints. Of a long output it keeps only the start and the end.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -6,54 +6,57 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// A process that left its group may hold the pipe open for ever.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long to wait for the pipe to close. A process that has left its group may hold it open for ever.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(super) struct Capture {
-    kept: Kept,
+/// The output that a background thread reads from one pipe.
+pub(super) struct OutputCapture {
+    buffer: BoundedBuffer,
     closed: Receiver<()>,
 }
 
 #[derive(Clone)]
-struct Kept {
+struct BoundedBuffer {
     half: usize,
-    ends: Arc<Mutex<Ends>>,
+    ends: Arc<Mutex<HeadAndTail>>,
 }
 
 #[derive(Default)]
-struct Ends {
+struct HeadAndTail {
     head: Vec<u8>,
     tail: VecDeque<u8>,
-    cut: bool,
+    is_truncated: bool,
 }
 
-impl Capture {
+impl OutputCapture {
+    /// Starts reading a pipe. At most `limit` bytes are kept.
     pub(super) fn start(mut pipe: io::PipeReader, limit: usize) -> Self {
-        let kept = Kept { half: limit / 2, ends: Arc::default() };
+        let buffer = BoundedBuffer { half: limit / 2, ends: Arc::default() };
         let (closing, closed) = mpsc::channel::<()>();
-        let mut sink = kept.clone();
+        let mut sink = buffer.clone();
         std::thread::spawn(move || {
             let _ = io::copy(&mut pipe, &mut sink);
             drop(closing);
         });
-        Self { kept, closed }
+        Self { buffer, closed }
     }
 
-    /// All that was kept. Call it once the process has ended.
+    /// Returns the output that was kept. Call it once the process has ended.
     pub(super) fn bytes(&self) -> Vec<u8> {
-        let _ = self.closed.recv_timeout(LAST_WORDS);
-        let mut ends = self.kept.ends.lock().unwrap();
-        let gap: &[u8] = if ends.cut { b"\n[...]\n" } else { b"" };
-        let Ends { head, tail, .. } = &mut *ends;
+        let _ = self.closed.recv_timeout(CLOSE_TIMEOUT);
+        let mut ends = self.buffer.ends.lock().unwrap();
+        let gap: &[u8] = if ends.is_truncated { b"\n[...]\n" } else { b"" };
+        let HeadAndTail { head, tail, .. } = &mut *ends;
         [head, gap, tail.make_contiguous()].concat()
     }
 
+    /// Returns [`Self::bytes`] as text without colour codes.
     pub(super) fn text(&self) -> String {
         console::strip_ansi_codes(&String::from_utf8_lossy(&self.bytes())).into_owned()
     }
 }
 
-impl Write for Kept {
+impl Write for BoundedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut ends = self.ends.lock().unwrap();
         let (early, late) = bytes.split_at(bytes.len().min(self.half - ends.head.len()));
@@ -61,7 +64,7 @@ impl Write for Kept {
         ends.tail.extend(late);
         let excess = ends.tail.len().saturating_sub(self.half);
         ends.tail.drain(..excess);
-        ends.cut |= excess > 0;
+        ends.is_truncated |= excess > 0;
         Ok(bytes.len())
     }
 

@@ -1,5 +1,6 @@
-//! Runs a command in a process group of its own, under limits, and leaves nothing behind.
+//! Runs a command in a process group of its own, under limits, and leaves no process behind.
 
+use std::fmt;
 use std::io;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -7,32 +8,51 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use super::output::Capture;
-use super::{Command, os, watchdog};
+use super::command::Command;
+use super::command_log::CommandLog;
+use super::output::OutputCapture;
+use super::{os, watchdog};
 
-const SHOWN_ENTRIES: usize = 3;
+/// How many consecutive stack frames or class path entries a message shows.
+const SHOWN_TRACE_ENTRIES: usize = 3;
 
+/// The limits on a command's time, memory and captured output.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
-    /// Bytes of data for each process.
+    /// The bytes of data that each process may use.
     pub memory: Option<u64>,
-    /// Bytes of output to keep: half from the start, half from the end.
+    /// The bytes of output to keep: half from the start, half from the end.
     pub output: usize,
 }
 
 impl Limits {
-    /// For builds, baselines and questions to a tool, where no mutant is at work.
+    /// The generous limits for builds, baselines and queries to a tool, in which no mutant runs.
     pub const SETUP: Self = Self { time: Duration::from_secs(2 * 60 * 60), memory: None, output: 256 << 20 };
 }
 
+/// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExitReason {
+    /// The process exited with this code.
     Exited(i32),
+    /// This signal ended the process.
     Signalled(i32),
+    /// The process was killed at its time limit.
     TimedOut,
 }
 
+impl fmt::Display for ExitReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(formatter, "exit status: {code}"),
+            Self::Signalled(signal) => write!(formatter, "signal: {signal}"),
+            Self::TimedOut => formatter.write_str("timed out"),
+        }
+    }
+}
+
+/// The result of a command that has run to its end.
 #[derive(Debug)]
 pub struct ProcessOutput {
     pub ending: ExitReason,
@@ -42,129 +62,152 @@ pub struct ProcessOutput {
 }
 
 impl ProcessOutput {
+    /// Returns whether the command exited with 0.
     pub fn succeeded(&self) -> bool {
         self.ending == ExitReason::Exited(0)
     }
 
+    /// Returns whether the command failed and reported a full disk.
     pub fn ran_out_of_space(&self) -> bool {
         !self.succeeded() && self.output.to_lowercase().contains("no space left on device")
     }
 
-    /// The end of the output, for a message. Listings are cut short, or they would push out their own cause.
+    /// Returns the last `count` lines of the output, for a message. Stack traces and class paths are shortened first,
+    /// or they would push out the error that they belong to.
     pub fn last_lines(&self, count: usize) -> String {
         let all: Vec<&str> = self.output.trim_end().lines().collect();
         let mut lines = Vec::new();
-        for run in all.chunk_by(|one, next| is_listed(one) && is_listed(next)) {
-            lines.extend(run.iter().copied().take(SHOWN_ENTRIES));
-            lines.extend((run.len() > SHOWN_ENTRIES).then_some("\t…"));
+        for run in all.chunk_by(|one, next| is_trace_entry(one) && is_trace_entry(next)) {
+            lines.extend(run.iter().copied().take(SHOWN_TRACE_ENTRIES));
+            lines.extend((run.len() > SHOWN_TRACE_ENTRIES).then_some("\t…"));
         }
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
 }
 
-/// A frame of a stack trace, or an entry of the class path that Maven prints when a plugin fails.
-fn is_listed(line: &str) -> bool {
+/// Returns whether a line is a stack frame, or an entry of the class path that Maven prints when a plugin fails.
+fn is_trace_entry(line: &str) -> bool {
     line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ") || line.starts_with("[ERROR] urls[")
 }
 
 /// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
 pub fn run(command: Command, limits: Limits) -> Result<ProcessOutput> {
-    Group::start(command, limits, None)?.finish(limits.time)
+    ProcessGroup::start(command, limits, None)?.finish(limits.time)
 }
 
-/// Asks a tool a question: its standard output alone, or an error with its complaint.
+/// Runs a command, and returns its standard output alone. If it fails, the error holds the end of its standard error.
 pub fn stdout_of(command: Command) -> Result<String> {
-    Ok(answer_of(command)?.text())
+    Ok(capture_stdout(command)?.text())
 }
 
-pub(super) fn answer_of(command: Command) -> Result<Capture> {
+/// Runs a command as [`stdout_of`] does, and returns its standard output unchanged.
+pub(super) fn capture_stdout(command: Command) -> Result<OutputCapture> {
     let program = command.get_program().display().to_string();
-    let (answer, answer_end) = io::pipe()?;
-    let answer = Capture::start(answer, Limits::SETUP.output);
-    let finished = Group::start(command, Limits::SETUP, Some(answer_end))?.finish(Limits::SETUP.time)?;
+    let (stdout, stdout_end) = io::pipe()?;
+    let stdout = OutputCapture::start(stdout, Limits::SETUP.output);
+    let finished = ProcessGroup::start(command, Limits::SETUP, Some(stdout_end))?.finish(Limits::SETUP.time)?;
     if !finished.succeeded() {
         bail!("{program} failed:\n{}", finished.last_lines(30));
     }
-    Ok(answer)
+    Ok(stdout)
 }
 
 /// Runs another polymut with these arguments, and starts no thread for it. An error holds what it printed.
 #[cfg(target_os = "linux")]
 pub fn run_self(arguments: &[&std::ffi::OsStr]) -> Result<()> {
-    let output = std::process::Command::new(std::env::current_exe()?).args(arguments).output()?;
+    let mut command = std::process::Command::new(std::env::current_exe()?);
+    let log = CommandLog::start(command.args(arguments));
+    let output = command.output().inspect_err(|error| log.fail(error))?;
+    log.end(output.status);
     match String::from_utf8_lossy(&output.stdout).trim() {
         _ if output.status.success() => Ok(()),
         "" => bail!("the check ended with {}", output.status),
-        complaint => bail!("{complaint}"),
+        message => bail!("{message}"),
     }
 }
 
-/// A process and all that it starts. Dropping it ends them.
-pub(super) struct Group {
-    child: Child,
-    ending: Option<ExitReason>,
-    pub(super) output: Capture,
+/// Hands this process over to `command`, so that the command's exit is its own. Returns only if that cannot start.
+pub fn replace_process(command: std::process::Command) -> io::Error {
+    let log = CommandLog::start(&command);
+    let error = os::replace_process(command);
+    log.fail(&error);
+    error
 }
 
-impl Group {
+/// A process and all that it starts. Dropping the group kills them.
+pub(super) struct ProcessGroup {
+    child: Child,
+    log: CommandLog,
+    has_timed_out: bool,
+    ending: Option<ExitReason>,
+    pub(super) output: OutputCapture,
+}
+
+impl ProcessGroup {
+    /// Starts a command with no input. Its standard output goes to `stdout` if that is given, and is captured
+    /// otherwise.
     pub(super) fn start(mut command: Command, limits: Limits, stdout: Option<io::PipeWriter>) -> Result<Self> {
         let (pipe, pipe_end) = io::pipe()?;
         let stdout = stdout.map_or_else(|| pipe_end.try_clone(), Ok)?;
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe_end);
         let program = command.get_program().to_owned();
         let Command { mut inner, launcher } = command;
+        let log = CommandLog::start(&inner);
         let mut spawn = move || watchdog::spawn(&mut inner, limits.memory);
         let child = match launcher {
             Some(launcher) => launcher.call(spawn),
             None => spawn(),
         };
-        let child = child.with_context(|| format!("cannot start {}", program.display()))?;
-        Ok(Self { child, ending: None, output: Capture::start(pipe, limits.output) })
+        let child = child
+            .inspect_err(|error| log.fail(error))
+            .with_context(|| format!("cannot start {}", program.display()))?;
+        Ok(Self { child, log, has_timed_out: false, ending: None, output: OutputCapture::start(pipe, limits.output) })
     }
 
+    /// Returns the id of the group's first process.
     pub(super) fn leader(&self) -> u32 {
         self.child.id()
     }
 
     fn finish(mut self, limit: Duration) -> Result<ProcessOutput> {
-        let began = Instant::now();
+        let start_time = Instant::now();
         let leader = self.leader();
         let (exited, exit) = mpsc::channel::<()>();
-        let clock = std::thread::spawn(move || {
-            let late = exit.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
-            if late {
+        let timer = std::thread::spawn(move || {
+            let has_timed_out = exit.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+            if has_timed_out {
                 os::end_group(leader);
             }
-            late
+            has_timed_out
         });
         os::await_exit(leader);
-        let elapsed = began.elapsed();
+        let elapsed = start_time.elapsed();
         drop(exited);
-        let late = clock.join().unwrap_or(false);
+        self.has_timed_out = timer.join().unwrap_or(false);
         let ending = self.end();
         if watchdog::is_stopping() {
             bail!("the run was stopped");
         }
-        Ok(ProcessOutput {
-            ending: if late { ExitReason::TimedOut } else { ending },
-            output: self.output.text(),
-            elapsed,
-        })
+        Ok(ProcessOutput { ending, output: self.output.text(), elapsed })
     }
 
+    /// Kills whatever is left of the group, and returns how its first process ended.
     pub(super) fn end(&mut self) -> ExitReason {
         *self.ending.get_or_insert_with(|| {
             os::end_group(self.child.id());
             watchdog::forget(self.child.id());
-            match self.child.wait() {
+            let reason = match self.child.wait() {
+                _ if self.has_timed_out => ExitReason::TimedOut,
                 Ok(status) => status.code().map_or(ExitReason::Signalled(os::signal_of(status)), ExitReason::Exited),
                 Err(_) => ExitReason::Signalled(0),
-            }
+            };
+            self.log.end(reason);
+            reason
         })
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.end();
     }
@@ -204,6 +247,40 @@ mod tests {
         let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let kept = entries[..3].concat();
         assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
+    }
+
+    /// Returns the debug log of `action`.
+    fn log_of(action: impl FnOnce()) -> String {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let subscriber = tracing_subscriber::fmt()
+            .with_max_level(tracing::Level::DEBUG)
+            .with_writer(file.reopen().unwrap())
+            .finish();
+        // With only one subscriber, another test's thread could mark an event as disabled for all threads.
+        let _second = tracing::Dispatch::new(tracing_subscriber::fmt().with_writer(io::sink).finish());
+        tracing::subscriber::with_default(subscriber, action);
+        std::fs::read_to_string(file.path()).unwrap()
+    }
+
+    #[test]
+    fn a_command_is_logged_without_its_environment_or_output() {
+        let mut command = sh("echo $TOKEN; exit 3");
+        command.env("TOKEN", "hunter2").current_dir("/");
+        let log = log_of(|| assert_eq!(run(command, Limits::SETUP).unwrap().output, "hunter2\n"));
+        let [start, end] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+        assert!(start.ends_with("starts in /: sh -c 'echo $TOKEN; exit 3'"), "{log}");
+        assert!(end.ends_with(" s: exit status: 3") && !log.contains("hunter2"), "{log}");
+    }
+
+    #[test]
+    fn the_log_shows_a_timeout_a_failed_start_and_a_group_that_is_dropped() {
+        let log = log_of(|| {
+            run(sh("sleep 600"), Limits { time: Duration::from_millis(20), ..Limits::SETUP }).unwrap();
+            stdout_of(Command::unconfined("/no/such/program")).unwrap_err();
+            ProcessGroup::start(sh("sleep 600"), Limits::SETUP, None).unwrap();
+        });
+        let ends = [" s: timed out", "could not start: ", " s: signal: 9"];
+        assert_eq!((log.lines().count(), ends.map(|end| log.matches(end).count())), (6, [1; 3]), "{log}");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Sees to it that no process or file of a run outlives it, even when polymut itself is killed.
+//! Makes sure that no process or temporary file outlives a run, even when polymut itself is killed.
 //!
 //! A second polymut process, the watchdog, is told of every process group. When its
 //! input closes, for whatever reason, it ends the groups that are still listed, and removes the run's folder.
@@ -12,23 +12,26 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use super::command_log::CommandLog;
+use super::files::remove_all;
 use super::os;
 
 const WATCHDOG_ARGUMENT: &str = "--serve-as-watchdog";
-const MARK_NAME: &str = "POLYMUT_RUN";
+const RUN_ID_VARIABLE: &str = "POLYMUT_RUN";
 const REMOVAL_TRIES: usize = 10;
 
-static MARK: LazyLock<String> = LazyLock::new(|| format!("{:032x}", fastrand::u128(..)));
+static RUN_ID: LazyLock<String> = LazyLock::new(|| format!("{:032x}", fastrand::u128(..)));
 static STOPPING: AtomicBool = AtomicBool::new(false);
-static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { groups: BTreeSet::new(), watchdog: None });
+static REGISTRY: Mutex<GroupRegistry> = Mutex::new(GroupRegistry { groups: BTreeSet::new(), watchdog: None });
 
-struct Ledger {
+/// The process groups that are running, and the watchdog that is told about them.
+struct GroupRegistry {
     groups: BTreeSet<u32>,
     watchdog: Option<Child>,
 }
 
-impl Ledger {
-    fn tell(&mut self, sign: char, leader: u32) {
+impl GroupRegistry {
+    fn notify_watchdog(&mut self, sign: char, leader: u32) {
         if let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
             // Without a watchdog the run still ends its own groups.
             let _ = input.write_all(format!("{sign}{leader}\n").as_bytes());
@@ -36,42 +39,43 @@ impl Ledger {
     }
 }
 
-/// While this lives a watchdog watches. Dropping it ends whatever is left.
-pub struct Watch(());
+/// Keeps the watchdog running. Dropping it has the watchdog clean up, and waits for that.
+pub struct Watch(CommandLog);
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let watchdog = LEDGER.lock().unwrap().watchdog.take();
+        let watchdog = REGISTRY.lock().unwrap().watchdog.take();
         if let Some(mut watchdog) = watchdog {
             // Waiting closes its input first.
-            let _ = watchdog.wait();
+            let _ = watchdog.wait().inspect(|status| self.0.end(status));
         }
     }
 }
 
-/// Starts the watchdog. On a signal, `stopped` hears of it first, and then every group is ended.
-/// `run_folder` is removed once no process of the run is left.
-pub fn watch(run_folder: &Path, stopped: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
+/// Starts the watchdog, which removes `run_folder` once no process of the run is left. On a signal, `on_stop` is called
+/// first, and then every process group is killed.
+pub fn watch(run_folder: &Path, on_stop: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([WATCHDOG_ARGUMENT, &MARK]).arg(run_folder);
+    command.args([WATCHDOG_ARGUMENT, &RUN_ID]).arg(run_folder);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     os::detach(&mut command);
-    LEDGER.lock().unwrap().watchdog = Some(command.spawn()?);
+    let log = CommandLog::start(&command);
+    REGISTRY.lock().unwrap().watchdog = Some(command.spawn().inspect_err(|error| log.fail(error))?);
 
     os::on_signal(move |signal| {
-        stopped(signal);
+        on_stop(signal);
         stop();
     })?;
-    Ok(Watch(()))
+    Ok(Watch(log))
 }
 
-/// Ends every group, and refuses to start more.
+/// Kills every process group, and refuses to start more.
 pub fn stop() {
     STOPPING.store(true, Ordering::SeqCst);
-    LEDGER.lock().unwrap().groups.iter().copied().for_each(os::end_group);
+    REGISTRY.lock().unwrap().groups.iter().copied().for_each(os::end_group);
 }
 
-/// Stops the run at that time, unless what it gives has been dropped by then.
+/// Stops the run at `deadline`, unless the returned value has been dropped by then.
 pub fn stop_at(deadline: Instant) -> impl Sized {
     let (alarm, cancelled) = mpsc::channel::<()>();
     std::thread::spawn(move || {
@@ -83,7 +87,7 @@ pub fn stop_at(deadline: Instant) -> impl Sized {
     alarm
 }
 
-/// Stops the run when whoever started it closes its input, or dies.
+/// Stops the run when the parent process closes this one's standard input, or dies.
 pub fn stop_at_end_of_input() {
     std::thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
@@ -91,35 +95,38 @@ pub fn stop_at_end_of_input() {
     });
 }
 
-/// Once this holds, the end of a process says nothing about a mutant.
+/// Returns whether the run is being stopped. From then on, the end of a process says nothing about a mutant.
 pub fn is_stopping() -> bool {
     STOPPING.load(Ordering::SeqCst)
 }
 
+/// Starts a command as a new process group, and registers that with the watchdog.
 pub(super) fn spawn(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
     if is_stopping() {
         return Err(io::Error::other("the run was stopped"));
     }
-    let child = os::start_group(command.env(MARK_NAME, &*MARK), memory)?;
-    let mut ledger = LEDGER.lock().unwrap();
-    ledger.groups.insert(child.id());
-    ledger.tell('+', child.id());
+    let child = os::start_group(command.env(RUN_ID_VARIABLE, &*RUN_ID), memory)?;
+    let mut registry = REGISTRY.lock().unwrap();
+    registry.groups.insert(child.id());
+    registry.notify_watchdog('+', child.id());
     if is_stopping() {
         os::end_group(child.id());
     }
     Ok(child)
 }
 
+/// Unregisters a process group that has ended.
 pub(super) fn forget(leader: u32) {
-    let mut ledger = LEDGER.lock().unwrap();
-    ledger.groups.remove(&leader);
-    ledger.tell('-', leader);
+    let mut registry = REGISTRY.lock().unwrap();
+    registry.groups.remove(&leader);
+    registry.notify_watchdog('-', leader);
 }
 
-/// Does the watchdog's work if this process was started as one, and says whether it was.
+/// Does the watchdog's work if this process was started as one, and returns whether it was.
 pub fn serve_if_asked() -> bool {
     let mut arguments = std::env::args_os().skip(1);
-    let Some(mark) = arguments.next().filter(|first| first == WATCHDOG_ARGUMENT).and_then(|_| arguments.next()) else {
+    let Some(run_id) = arguments.next().filter(|first| first == WATCHDOG_ARGUMENT).and_then(|_| arguments.next())
+    else {
         return false;
     };
     let run_folder = arguments.next();
@@ -132,10 +139,10 @@ pub fn serve_if_asked() -> bool {
         }
     }
     groups.into_iter().for_each(os::end_group);
-    os::end_marked(&format!("{MARK_NAME}={}", mark.display()));
+    os::end_marked(&format!("{RUN_ID_VARIABLE}={}", run_id.display()));
     // A process that has been killed may still finish a write. The next run removes what is left after these tries.
     for _ in 0..REMOVAL_TRIES {
-        if run_folder.as_ref().is_none_or(|folder| super::remove_all(folder.as_ref()).is_ok()) {
+        if run_folder.as_ref().is_none_or(|folder| remove_all(folder.as_ref()).is_ok()) {
             break;
         }
         std::thread::sleep(Duration::from_millis(50));

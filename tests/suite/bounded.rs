@@ -12,7 +12,7 @@ fn a_sample_repeats_with_its_seed_takes_from_every_file_and_gives_its_interval()
     let repo = Repo::fares();
     repo.write("fares/zone.py", "def is_far(zone):\n    return 1 < zone and zone < 9\n");
     let run = repo.judge(&[FEW, "--sample=2", "--seed=3"]);
-    run.assert_says("rests on 2 mutants. Its 95% interval is");
+    run.assert_says("is estimated from 2 mutants. Its 95% interval is");
     let files = run.mutants().into_iter().filter(|mutant| mutant.status != "Pending").map(|mutant| mutant.file);
     assert_eq!(Vec::from_iter(files), ["fares/fare.py", "fares/zone.py"]);
     assert!(run.report["polymut"]["projects"][0]["scoreInterval"].is_array());

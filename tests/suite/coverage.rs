@@ -162,7 +162,7 @@ fn a_coverage_file_that_cannot_be_used_stops_the_run_and_says_why() {
     for (text, cause) in [
         (LCOV[..40].to_owned(), "it is cut short"),
         (LCOV.replace("door", "gate"), "it matches no source"),
-        (LCOV.replace("DA:6", "DA:7"), "it is out of date: it has figures for line 7 of door.py"),
+        (LCOV.replace("DA:6", "DA:7"), "it is out of date: it has coverage for line 7 of door.py"),
         (LCOV.replace("DA:5", "DA:4"), "line 4 of door.py, which holds no code"),
     ] {
         repo.write("lcov.info", text);

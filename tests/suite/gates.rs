@@ -63,7 +63,7 @@ fn a_gate_that_cannot_work_is_refused_before_any_test_runs() {
     for (flag, complaint) in [
         ("--break=101", "from 0 to 100"),
         ("--fail-on-new-survivors", "Add `--since REF` or `--baseline REPORT`"),
-        ("--baseline=fares/fare.py", "not a whole report"),
+        ("--baseline=fares/fare.py", "not a complete polymut report"),
         ("--budget=45", "with its unit"),
         ("--report=sariff", "Did you mean `sarif`"),
         ("--report=junit=nowhere/junit.xml", "folder does not exist"),

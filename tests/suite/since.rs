@@ -251,5 +251,5 @@ fn what_git_lacks_is_named_with_the_command_that_gets_it() {
     clone.polymut(&["run", "--since=tip"]).assert_exit(2).assert_says("git fetch --unshallow");
     clone.git(remedy);
     gated(&clone).assert_exit(0);
-    clone.polymut(&["run", "--since=--output=x"]).assert_exit(2).assert_says("knows no commit");
+    clone.polymut(&["run", "--since=--output=x"]).assert_exit(2).assert_says("cannot find the commit");
 }

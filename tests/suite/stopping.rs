@@ -25,11 +25,11 @@ fn a_stopped_run_reports_what_it_has_and_makes_no_verdict_of_the_stop() {
 fn a_second_run_in_one_repository_is_refused_and_the_first_goes_on() {
     let repo = Repo::door_with_a_gate();
     let first = repo.hold();
-    repo.polymut(&["run"]).assert_exit(2).assert_says("another polymut is at work");
-    repo.polymut(&["clean"]).assert_exit(2).assert_says("another polymut is at work");
+    repo.polymut(&["run"]).assert_exit(2).assert_says("another polymut is already running");
+    repo.polymut(&["clean"]).assert_exit(2).assert_says("another polymut is already running");
     let mut with_other_sandboxes = repo.command(&["run"]);
     with_other_sandboxes.env("TMPDIR", repo.outside("elsewhere"));
-    repo.run(with_other_sandboxes).assert_exit(2).assert_says("another polymut is at work");
+    repo.run(with_other_sandboxes).assert_exit(2).assert_says("another polymut is already running");
     assert_eq!(first.release(), Some(0));
 }
 

@@ -1,7 +1,7 @@
-//! `assignment`: a compound assignment or a step goes the other way.
+//! The `assignment` operator: swaps a compound assignment, an increment or a decrement for its opposite.
 
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site};
+use crate::mutate::site::{Edit, Site};
 
 #[rustfmt::skip]
 const SWAPS: &[(&str, &str)] = &[

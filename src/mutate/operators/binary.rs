@@ -1,10 +1,11 @@
-//! `boundary`, `comparison`, `logical`, `arithmetic` and `bitwise`: one operator gives way to another.
+//! The `boundary`, `comparison`, `logical`, `arithmetic` and `bitwise` operators: each replaces a binary operator.
 
 use tree_sitter::Node;
 
 use crate::model::Operator::{self, Arithmetic, Bitwise, Boundary, Comparison, Logical};
 use crate::model::{self, Shape};
-use crate::mutate::{Edit, Site, span_of};
+use crate::mutate::site::{Edit, Site};
+use crate::mutate::tree::span_of;
 
 #[rustfmt::skip]
 const SWAPS: &[(&str, &str, Operator)] = &[
@@ -34,19 +35,21 @@ pub(super) fn swap(site: &Site) -> Vec<Edit> {
             operator: span_of(op),
             right: span_of(right),
         }),
-        ..site.edit(operator, Shape::Expression, same_tree_with(site, [left, op, right], new))
+        ..site.edit(operator, Shape::Expression, with_operator(site, [left, op, right], new))
     };
     swaps.map(edit).collect()
 }
 
-/// The expression with another operator, and the parentheses that keep every operand where it was.
-fn same_tree_with(site: &Site, [left, op, right]: [Node; 3], new: &str) -> String {
+/// Returns the expression with another operator, and with the parentheses that keep its operands grouped as they were.
+fn with_operator(site: &Site, [left, op, right]: [Node; 3], new: &str) -> String {
     let old = site.text_of(op);
     let family = FAMILIES.iter().find(|family| family.contains(&old));
     let operator_of = |node: Node| node.child_by_field_name("operator").map(|op| site.text_of(op));
-    let is_kin = |node: Node| family.is_some_and(|family| operator_of(node).is_some_and(|op| family.contains(&op)));
-    let operand =
-        |node: Node| if is_kin(node) { format!("({})", site.text_of(node)) } else { site.text_of(node).to_owned() };
+    let is_in_family =
+        |node: Node| family.is_some_and(|family| operator_of(node).is_some_and(|op| family.contains(&op)));
+    let operand = |node: Node| {
+        if is_in_family(node) { format!("({})", site.text_of(node)) } else { site.text_of(node).to_owned() }
+    };
     let between = |from: usize, to: usize| &site.source.text[from..to];
 
     let swapped = [
@@ -60,12 +63,15 @@ fn same_tree_with(site: &Site, [left, op, right]: [Node; 3], new: &str) -> Strin
     ]
     .concat();
     let regroups = (family.is_some() || old == "**")
-        && site.node.parent().is_some_and(|parent| is_kin(parent) || old == "**" && operator_of(parent).is_some());
+        && site
+            .node
+            .parent()
+            .is_some_and(|parent| is_in_family(parent) || old == "**" && operator_of(parent).is_some());
     if regroups { format!("({swapped})") } else { swapped }
 }
 
-/// `a?.b` becomes `a.b`, and `a?.[0]` becomes `a[0]`.
-pub(super) fn insist(site: &Site) -> Option<Edit> {
+/// Removes optional chaining: `a?.b` becomes `a.b`, and `a?.[0]` becomes `a[0]`.
+pub(super) fn remove_optional_chaining(site: &Site) -> Option<Edit> {
     let op = site.part("op")?;
     let opens = site.source.text[op.end_byte()..].trim_start().starts_with(['[', '(', '<']);
     Some(site.edit(Logical, Shape::Expression, site.with_part(op, if opens { "" } else { "." })))

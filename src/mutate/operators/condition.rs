@@ -1,10 +1,11 @@
-//! `condition`: a branch is always or never taken.
+//! The `condition` operator: makes a branch always or never taken.
 
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, Spelling};
+use crate::mutate::site::{Edit, Site};
+use crate::mutate::syntax::Spelling;
 
 pub(super) fn force(site: &Site, values: &[&str], spelling: &Spelling) -> Vec<Edit> {
-    // A constant condition is `literal`'s to flip.
+    // The `literal` operator flips a constant condition.
     if [spelling.truth, spelling.falsehood].contains(&site.text()) {
         return Vec::new();
     }

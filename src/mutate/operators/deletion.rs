@@ -1,7 +1,8 @@
-//! `statement`: a statement, a match arm or a case is deleted.
+//! The `statement` operator: deletes a statement, a match arm or a case.
 
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, Spelling};
+use crate::mutate::site::{Edit, Site};
+use crate::mutate::syntax::Spelling;
 
 pub(super) fn statement(site: &Site, spelling: &Spelling) -> Edit {
     site.edit(Operator::Statement, Shape::Statement, spelling.no_statement)

@@ -1,7 +1,8 @@
-//! `literal`: a boolean flips, a number grows by one, a string or a collection is emptied.
+//! The `literal` operator: flips a boolean, adds one to a number, or empties a string or a collection.
 
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, Spelling, Syntax};
+use crate::mutate::site::{Edit, Site};
+use crate::mutate::syntax::{Spelling, Syntax};
 
 pub(super) fn flip(site: &Site, spelling: &Spelling) -> Edit {
     let flipped = if site.text() == spelling.truth { spelling.falsehood } else { spelling.truth };
@@ -16,7 +17,7 @@ pub(super) fn increment(site: &Site) -> Option<Edit> {
     Some(site.edit(Operator::Literal, Shape::Expression, successor(site.text())?))
 }
 
-/// The next number, in the same base and with the same sign, fraction and suffix.
+/// Returns the next number, in the same base and with the same sign, fraction and suffix.
 fn successor(literal: &str) -> Option<String> {
     let unsigned = literal.trim_start_matches('-');
     let sign = &literal[..literal.len() - unsigned.len()];

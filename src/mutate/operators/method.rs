@@ -1,7 +1,8 @@
-//! `method`: a well-known call is dropped, or gives way to its opposite.
+//! The `method` operator: drops a well-known call, or replaces it with its opposite.
 
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, Spelling};
+use crate::mutate::site::{Edit, Site};
+use crate::mutate::syntax::Spelling;
 
 pub(super) fn drop(site: &Site, spelling: &Spelling) -> Option<Edit> {
     let receiver = site.part_text("receiver")?;

@@ -1,4 +1,4 @@
-//! The operators. Each takes a site of its kind and proposes edits.
+//! The mutation operators, which all languages share. Each takes a site of its kind and proposes edits.
 
 mod assignment;
 mod binary;
@@ -9,14 +9,16 @@ mod method;
 mod negation;
 mod result;
 
-use super::{Edit, Site, SiteKind, Syntax};
+use super::site::{Edit, Site, SiteKind};
+use super::syntax::Syntax;
 
+/// Returns the edits that the operators propose for a site.
 pub(super) fn edits(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
     let spelling = syntax.spelling();
     let one = Vec::from_iter::<Option<Edit>>;
     match site.kind {
         SiteKind::Binary => binary::swap(site),
-        SiteKind::Optional => one(binary::insist(site)),
+        SiteKind::Optional => one(binary::remove_optional_chaining(site)),
         SiteKind::Unary => one(negation::drop(site)),
         SiteKind::Assignment => one(assignment::swap(site)),
         SiteKind::Condition => condition::force(site, &[spelling.truth, spelling.falsehood], spelling),

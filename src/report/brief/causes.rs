@@ -1,27 +1,30 @@
-//! Groups the survivors that one test would end.
+//! Groups the survivors that share a cause, so that one new test would kill them all.
 
 use std::cmp::Reverse;
 
 use crate::model::{FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
 use crate::report::ranking::rank;
 
-pub struct Cause<'a> {
+/// A group of survivors in one function that one new test would probably kill.
+pub struct SurvivorGroup<'a> {
     pub project: &'a ProjectResult,
+    /// The span of the function, or `None` for code outside all functions.
     pub function: Option<Span>,
-    /// The one to show comes first.
+    /// The survivors, with the one to show first.
     pub survivors: Vec<&'a MutantResult>,
 }
 
-/// The most useful first, and last those on which somebody has said that no test is due.
-pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<Cause<'a>> {
+/// Groups the survivors that `is_wanted` accepts. The most useful groups come first, and last come those for which
+/// triage says that no test is needed.
+pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
     let mut causes = Vec::new();
     for project in &results.projects {
-        for part in project.file_metrics().flat_map(|file| file.parts) {
-            for mut survivors in groups(&part) {
+        for scored in project.file_metrics().flat_map(|file| file.by_function) {
+            for mut survivors in groups(&scored) {
                 survivors.retain(|mutant| !mutant.is_triaged_out() && is_wanted(mutant));
                 survivors.sort_by_key(|mutant| rank(mutant));
-                let function = part.function.map(|function| function.span);
-                causes.extend((!survivors.is_empty()).then_some(Cause { project, function, survivors }));
+                let function = scored.function.map(|function| function.span);
+                causes.extend((!survivors.is_empty()).then_some(SurvivorGroup { project, function, survivors }));
             }
         }
     }
@@ -32,15 +35,18 @@ pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> boo
     causes
 }
 
-/// A survivor joins the one before it if that holds it or shares its line, or if no test runs the code from there to here.
-fn groups<'a>(part: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
+/// Groups one function's survivors. A survivor joins the previous group if it lies inside a member or shares its line,
+/// or if no test runs the code between them.
+fn groups<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
-    for &mutant in
-        part.mutants.iter().filter(|mutant| mutant.verdict.status.is_detected() || mutant.verdict.status.is_survivor())
+    for &mutant in scored
+        .mutants
+        .iter()
+        .filter(|mutant| mutant.verdict.status.is_detected() || mutant.verdict.status.is_survivor())
     {
         let is_unreached = mutant.verdict.status == Status::NoCoverage;
         let joins = |group: &&mut Vec<&MutantResult>| {
-            is_unreached && is_unreached_stretch && part.function.is_some()
+            is_unreached && is_unreached_stretch && scored.function.is_some()
                 || group.iter().any(|other| other.span.contains(mutant.span) || other.line() == mutant.line())
         };
         match groups.last_mut().filter(joins) {

@@ -1,4 +1,4 @@
-//! Survivors as questions for whoever writes the next test.
+//! The output of `polymut brief`: each group of survivors as a task for whoever writes the next test.
 
 mod causes;
 
@@ -9,41 +9,45 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::diff::changed_lines;
+use super::escaping::printable;
 use super::finding::{explanation, short_diff, test_label};
-use super::printable;
-use super::text::counted;
+use super::wording::counted;
 use crate::model::{Diagnosis, MutantResult, Operator, ProjectResult, Span, TriageDecision, name_of};
 
-pub use causes::{Cause, causes};
+pub use SurvivorDetails as Change;
+pub use causes::{SurvivorGroup, causes};
 
+/// The rules for writing tests, which every set of briefs starts with.
 pub const RULES: &str = "\
 - Name each test after the requirement that it checks, never after a mutant.
 - Assert through the public interface, on results. Do not pin private state, call counts or wording.
 - Change no production code.
 - If no requirement would break, write no test, and leave it to a person: add no skip comment, glob or triage decision.";
 const QUESTION: &str = "Which requirement would this break?";
-const MOST_CODE_LINES: usize = 40;
+const MAX_CODE_LINES: usize = 40;
 const NAMED_TESTS: usize = 5;
 const SHOWN_OTHERS: usize = 4;
 
+/// All that is needed to write a test for one [`SurvivorGroup`].
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Brief<'a> {
     #[serde(flatten)]
-    lead: Change<'a>,
-    /// The function, or the part of it around the change.
+    primary: SurvivorDetails<'a>,
+    /// The code of the function, or of its part around the mutant if it is long.
     code: String,
     first_line: usize,
     tests: Vec<&'a str>,
     reaching_tests: usize,
     test_file: String,
-    /// The other survivors that the same test should end.
-    same_cause: Vec<Change<'a>>,
+    /// The other survivors that the same test should kill.
+    same_cause: Vec<SurvivorDetails<'a>>,
     question: &'static str,
 }
 
+/// One survivor as a brief describes it: its lines before and after, and its diagnosis.
 #[derive(Serialize)]
-pub struct Change<'a> {
+pub struct SurvivorDetails<'a> {
     id: &'a str,
     file: &'a str,
     function: Option<&'a str>,
@@ -57,7 +61,8 @@ pub struct Change<'a> {
     mutant: &'a MutantResult,
 }
 
-impl<'a> Change<'a> {
+impl<'a> SurvivorDetails<'a> {
+    /// Describes a survivor.
     pub fn new(mutant: &'a MutantResult) -> Self {
         let ((old, new), verdict) = (changed_lines(mutant), &mutant.verdict);
         Self {
@@ -65,8 +70,8 @@ impl<'a> Change<'a> {
             file: &mutant.source.path,
             function: mutant.function.as_deref(),
             line: mutant.line(),
-            before: old[..old.len().min(MOST_CODE_LINES)].join("\n"),
-            after: new[..new.len().min(MOST_CODE_LINES)].join("\n"),
+            before: old[..old.len().min(MAX_CODE_LINES)].join("\n"),
+            after: new[..new.len().min(MAX_CODE_LINES)].join("\n"),
             diagnosis: verdict.diagnosis,
             advice: verdict.advice.as_deref(),
             triage: mutant.decision.as_ref(),
@@ -76,51 +81,52 @@ impl<'a> Change<'a> {
 }
 
 impl<'a> Brief<'a> {
-    /// `usual_file` says where a source's first test would go.
-    pub fn new(cause: &Cause<'a>, usual_file: impl Fn(&ProjectResult, &str) -> String) -> Self {
-        let lead = cause.survivors[0];
-        let source = &lead.source;
-        let around = cause.function.unwrap_or(lead.span);
+    /// Makes the brief for a group. `usual_file` returns where the first test of a source file would go.
+    pub fn new(cause: &SurvivorGroup<'a>, usual_file: impl Fn(&ProjectResult, &str) -> String) -> Self {
+        let primary = cause.survivors[0];
+        let source = &primary.source;
+        let around = cause.function.unwrap_or(primary.span);
         let [first, last] = [around.start, around.end].map(|offset| source.line_of(offset));
-        let first_line = lead
+        let first_line = primary
             .line()
-            .saturating_sub(MOST_CODE_LINES * 3 / 4)
-            .min((last + 1).saturating_sub(MOST_CODE_LINES))
+            .saturating_sub(MAX_CODE_LINES * 3 / 4)
+            .min((last + 1).saturating_sub(MAX_CODE_LINES))
             .max(first);
         let shown = Span::new(
             source.line_span(first_line).start,
-            source.line_span(last.min(first_line + MOST_CODE_LINES - 1)).end,
+            source.line_span(last.min(first_line + MAX_CODE_LINES - 1)).end,
         );
         let in_file = cause.project.mutants.iter().filter(|mutant| mutant.source.path == source.path);
         let in_function = in_file.clone().filter(|mutant| around.contains(mutant.span));
         // A survivor names all its tests, and a kill only the first few.
         let test_file = files_reaching(in_file.clone())
             .find(|file| is_named_after(file, &source.path))
-            .or_else(|| files_reaching([lead].into_iter()).next())
+            .or_else(|| files_reaching([primary].into_iter()).next())
             .or_else(|| files_reaching(in_function.clone().filter(|it| it.verdict.status.is_survivor())).next())
             .or_else(|| files_reaching(in_function).next())
             .or_else(|| files_reaching(in_file).next());
-        let mut tests: Vec<_> = lead.verdict.reached_by.iter().collect();
+        let mut tests: Vec<_> = primary.verdict.reached_by.iter().collect();
         tests.sort_by_key(|test| test.file != test_file);
         tests.dedup_by_key(|test| without_case(&test.name));
         Self {
-            lead: Change::new(lead),
+            primary: SurvivorDetails::new(primary),
             code: source.slice(shown).trim_start_matches('\u{feff}').replace('\r', ""),
             first_line,
             tests: tests.into_iter().take(NAMED_TESTS).map(|test| test.name.as_str()).collect(),
-            reaching_tests: lead.verdict.reaching_tests,
+            reaching_tests: primary.verdict.reaching_tests,
             test_file: test_file.unwrap_or_else(|| usual_file(cause.project, &source.path)),
-            same_cause: cause.survivors[1..].iter().map(|mutant| Change::new(mutant)).collect(),
+            same_cause: cause.survivors[1..].iter().map(|mutant| SurvivorDetails::new(mutant)).collect(),
             question: QUESTION,
         }
     }
 
-    /// The code is shown with the `marked` lines, unless there are none.
+    /// Renders the brief as text. The code is shown with the `marked` lines highlighted, or not at all if there are
+    /// none.
     fn render(&self, number: usize, marked: &[usize]) -> String {
         let shows_code = !marked.is_empty();
-        let lead = self.lead.mutant;
-        let function = self.lead.function.map(|name| format!(" in {name}")).unwrap_or_default();
-        let mut text = format!("## {number}. {}{function} ({})\n\n", lead.place(), lead.id);
+        let primary = self.primary.mutant;
+        let function = self.primary.function.map(|name| format!(" in {name}")).unwrap_or_default();
+        let mut text = format!("## {number}. {}{function} ({})\n\n", primary.place(), primary.id);
         for (line, code) in (self.first_line..).zip(self.code.lines()).filter(|_| shows_code) {
             let sign = if marked.contains(&line) { '>' } else { ' ' };
             let _ = writeln!(
@@ -134,10 +140,10 @@ impl<'a> Brief<'a> {
         } else {
             "In the code above, no test fails with this change:\n\n"
         };
-        text.extend(short_diff(lead).into_iter().map(|line| format!("    {line}\n")));
+        text.extend(short_diff(primary).into_iter().map(|line| format!("    {line}\n")));
         text += "\n";
-        text.extend(explanation(lead).map(|(label, advice)| format!("Diagnosis, {label}: {advice}\n")));
-        text.extend(self.lead.triage.map(|decision| format!("Triaged as {decision}\n")));
+        text.extend(explanation(primary).map(|(label, advice)| format!("Diagnosis, {label}: {advice}\n")));
+        text.extend(self.primary.triage.map(|decision| format!("Triaged as {decision}\n")));
         if !self.same_cause.is_empty() {
             let _ = writeln!(text, "With the same cause, {}:", counted(self.same_cause.len(), "more survivor"));
         }
@@ -147,7 +153,7 @@ impl<'a> Brief<'a> {
             let line = diff.iter().find(|line| line.starts_with('+') && !is_deletion).or(diff.first());
             let _ = writeln!(text, "    {}, line {}: {}", other.id, other.line, line.map_or("", String::as_str));
         }
-        let named = lead.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
+        let named = primary.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
         text.extend(
             (self.reaching_tests > 0).then(|| format!("Reached by {}:\n", counted(self.reaching_tests, "test"))),
         );
@@ -156,7 +162,7 @@ impl<'a> Brief<'a> {
     }
 }
 
-/// The files of the tests that reach these mutants, the commonest first.
+/// Returns the files of the tests that reach these mutants, the most frequent first.
 fn files_reaching<'a>(mutants: impl Iterator<Item = &'a MutantResult>) -> impl Iterator<Item = String> {
     let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
     let files = mutants.flat_map(|mutant| &mutant.verdict.reached_by).filter_map(|test| test.file.as_ref());
@@ -171,33 +177,33 @@ fn is_named_after(test_file: &str, source: &str) -> bool {
     test_file != source && stem(test_file).contains(stem(source).trim_matches('_'))
 }
 
-/// What the cases of a parametrised test have in common.
+/// Returns the part of a test's name that all cases of a parametrised test share.
 fn without_case(test: &str) -> &str {
     test.split('[').next().unwrap_or(test).trim_end_matches(|letter: char| letter.is_ascii_digit())
 }
 
-/// `all` is how many causes there are, and `again` the command that checks them again.
-pub fn render(briefs: &[Brief], all: usize, again: &str) -> String {
+/// Renders briefs as text. `total` is the number of all groups, and `recheck_command` checks the survivors again.
+pub fn render(briefs: &[Brief], total: usize, recheck_command: &str) -> String {
     if briefs.is_empty() {
         return "No survivor is left here.\n".to_owned();
     }
     let mut text = format!("# Rules\n\n{RULES}\n\n");
-    // Those that show the same code follow the first of them, so that it stands once.
+    // Briefs that show the same code are kept together, so that the code is printed once.
     let (mut left, mut numbers) = (Vec::from_iter(briefs), 1..);
     while let Some(&first) = left.first() {
         let is_beside = |it: &mut &Brief| {
-            (it.lead.file, it.first_line) == (first.lead.file, first.first_line) && it.code == first.code
+            (it.primary.file, it.first_line) == (first.primary.file, first.first_line) && it.code == first.code
         };
         let together: Vec<&Brief> = left.extract_if(.., is_beside).collect();
-        let mut marked: Vec<usize> = together.iter().map(|brief| brief.lead.line).collect();
+        let mut marked: Vec<usize> = together.iter().map(|brief| brief.primary.line).collect();
         for (brief, number) in together.into_iter().zip(&mut numbers) {
             text += &brief.render(number, &std::mem::take(&mut marked));
         }
     }
-    let rest = if all > briefs.len() {
-        format!(" {} of {all} causes are shown; --limit N shows more.", briefs.len())
+    let rest = if total > briefs.len() {
+        format!(" {} of {total} causes are shown; --limit N shows more.", briefs.len())
     } else {
         String::new()
     };
-    text + &format!("When the tests are written, check with `{again}`.{rest}\n")
+    text + &format!("When the tests are written, check with `{recheck_command}`.{rest}\n")
 }

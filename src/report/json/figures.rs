@@ -1,12 +1,13 @@
-//! What `report.json` says alike of a project, a file and a function. It is worked out anew when a report is read.
+//! The figures that `report.json` gives for each project, file and function. They are recomputed when a report is read.
 
 use serde::Serialize;
 
 use crate::model::{Metrics, RiskPattern};
 
+/// The coverage, the scores and the risk pattern of some code.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Figures {
+pub(super) struct ScoreFigures {
     line_coverage: Option<f64>,
     score: Option<f64>,
     covered_score: Option<f64>,
@@ -14,7 +15,8 @@ pub(super) struct Figures {
     pub pattern: Option<RiskPattern>,
 }
 
-impl Figures {
+impl ScoreFigures {
+    /// Computes the figures from their counts.
     pub fn new(metrics: &Metrics) -> Self {
         Self {
             line_coverage: metrics.coverage(),

@@ -1,4 +1,4 @@
-//! `report.json`: the mutation-testing-report-schema, with polymut's own fields beside it.
+//! Writes and reads `report.json`, which follows the mutation-testing-report-schema and adds polymut's own fields.
 
 mod figures;
 mod file;
@@ -16,53 +16,54 @@ use crate::model::{
     BaselineSummary, Disagreement, Exclusions, FileNote, Gates, ProjectResult, Results, RunOrigin, RunScope, TestName,
     Thresholds,
 };
-use file::FileEntry;
-use project::ProjectEntry;
+use file::JsonFile;
+use project::JsonProject;
 
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Report {
+struct JsonReport {
     schema_version: String,
     thresholds: Thresholds,
-    framework: Framework,
-    polymut: Extension,
-    files: BTreeMap<String, FileEntry>,
-    /// Tests whose file is not known stand under the empty name.
-    test_files: BTreeMap<String, TestFile>,
+    framework: JsonFramework,
+    polymut: JsonExtension,
+    files: BTreeMap<String, JsonFile>,
+    /// The tests by file. Those whose file is not known are listed under the empty name.
+    test_files: BTreeMap<String, JsonTestFile>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Framework {
+struct JsonFramework {
     name: String,
     version: String,
 }
 
+/// The `polymut` object, which holds what the schema has no place for.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Extension {
+struct JsonExtension {
     format_version: u32,
     #[serde(flatten)]
     origin: RunOrigin,
-    projects: Vec<ProjectEntry>,
+    projects: Vec<JsonProject>,
     seconds: f64,
     start_up_seconds: f64,
     file_notes: Vec<FileNote>,
     verified: usize,
     disagreements: Vec<Disagreement>,
-    #[serde(default)]
+    #[serde(default, rename = "extent")]
     extent: RunScope,
     #[serde(default)]
-    exclusions: ExclusionsEntry,
+    exclusions: JsonExclusions,
     #[serde(default)]
     gates: Gates,
     baseline: Option<BaselineSummary>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct ExclusionsEntry {
-    /// How many mutants people have taken out of the score.
+struct JsonExclusions {
+    /// The number of mutants that the user has taken out of the score.
     count: usize,
     /// The ids of the mutants that are marked as equivalent, and that a test detects.
     wrong: Vec<String>,
@@ -71,18 +72,19 @@ struct ExclusionsEntry {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct TestFile {
-    tests: Vec<TestEntry>,
+struct JsonTestFile {
+    tests: Vec<JsonTest>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct TestEntry {
+struct JsonTest {
     id: Arc<str>,
     name: String,
 }
 
+/// Writes the results as `report.json`.
 pub fn write(results: &Results, out: impl Write) -> Result<()> {
-    let mut test_files: BTreeMap<String, TestFile> = BTreeMap::new();
+    let mut test_files: BTreeMap<String, JsonTestFile> = BTreeMap::new();
     let mut test_ids: HashMap<Arc<TestName>, Arc<str>> = HashMap::new();
     let mut id_of = |test: &Arc<TestName>| {
         let next = test_ids.len();
@@ -92,7 +94,7 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
                 .entry(test.file.clone().unwrap_or_default())
                 .or_default()
                 .tests
-                .push(TestEntry { id: id.clone(), name: test.name.clone() });
+                .push(JsonTest { id: id.clone(), name: test.name.clone() });
             id
         };
         test_ids.entry(test.clone()).or_insert_with(enter).clone()
@@ -100,24 +102,24 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
     let mut files = BTreeMap::new();
     for project in &results.projects {
         for file in project.file_metrics() {
-            files.insert(file.file.source.path.clone(), FileEntry::new(project, &file, &mut id_of));
+            files.insert(file.file.source.path.clone(), JsonFile::new(project, &file, &mut id_of));
         }
     }
-    let report = Report {
+    let report = JsonReport {
         schema_version: "2".to_owned(),
         thresholds: results.thresholds,
-        framework: Framework { name: "polymut".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() },
-        polymut: Extension {
+        framework: JsonFramework { name: "polymut".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() },
+        polymut: JsonExtension {
             format_version: FORMAT_VERSION,
             origin: results.origin.clone(),
-            projects: results.projects.iter().map(|project| ProjectEntry::new(project, &results.extent)).collect(),
+            projects: results.projects.iter().map(|project| JsonProject::new(project, &results.extent)).collect(),
             seconds: results.seconds,
             start_up_seconds: results.start_up,
             file_notes: results.file_notes.clone(),
             verified: results.verified,
             disagreements: results.disagreements.clone(),
             extent: results.extent.clone(),
-            exclusions: ExclusionsEntry {
+            exclusions: JsonExclusions {
                 count: results.excluded().count(),
                 wrong: results.mutants().filter(|it| it.is_wrongly_equivalent()).map(|it| it.id.clone()).collect(),
                 own: results.exclusions.clone(),
@@ -131,29 +133,30 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
     Ok(serde_json::to_writer(out, &report)?)
 }
 
-/// Whether a file that starts like this is a report of polymut's.
+/// Returns whether a file that starts with this text is a polymut report.
 pub fn is_report(start: &str) -> bool {
     start.starts_with(r#"{"schemaVersion":"#) && start.contains(r#""framework":{"name":"polymut""#)
 }
 
+/// Reads a stored `report.json`. It fails if the report is damaged or has a newer format.
 pub fn read(text: &str) -> Result<Results> {
     #[derive(Deserialize)]
-    struct Versioned {
-        polymut: Version,
+    struct VersionedReport {
+        polymut: ReportVersion,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Version {
+    struct ReportVersion {
         format_version: u32,
     }
-    const DAMAGED: &str = "it is not a whole report of polymut's. `polymut run` writes a new one";
+    const DAMAGED: &str = "it is not a complete polymut report. `polymut run` writes a new one";
     let text = text.trim_start_matches('\u{feff}');
-    let version = serde_json::from_str::<Versioned>(text).context(DAMAGED)?.polymut.format_version;
+    let version = serde_json::from_str::<VersionedReport>(text).context(DAMAGED)?.polymut.format_version;
     ensure!(
         version <= FORMAT_VERSION,
         "it has format {version}, and this polymut reads up to {FORMAT_VERSION}. Upgrade polymut"
     );
-    let report: Report = serde_json::from_str(text).context(DAMAGED)?;
+    let report: JsonReport = serde_json::from_str(text).context(DAMAGED)?;
 
     let mut tests = HashMap::new();
     for (file, entries) in report.test_files {
@@ -162,7 +165,7 @@ pub fn read(text: &str) -> Result<Results> {
             entries.tests.into_iter().map(|test| (test.id, Arc::new(TestName { file: file.clone(), name: test.name }))),
         );
     }
-    let Extension {
+    let JsonExtension {
         origin,
         exclusions,
         projects,
@@ -176,13 +179,13 @@ pub fn read(text: &str) -> Result<Results> {
         baseline,
         ..
     } = report.polymut;
-    let mut projects: Vec<ProjectResult> = projects.into_iter().map(ProjectEntry::into_result).collect();
+    let mut projects: Vec<ProjectResult> = projects.into_iter().map(JsonProject::into_result).collect();
     for (path, file) in report.files {
         let project = projects
             .iter_mut()
             .find(|project| project.path == file.project && project.language == file.language)
             .context(DAMAGED)?;
-        ensure!(file.is_sound(), DAMAGED);
+        ensure!(file.has_valid_locations(), DAMAGED);
         file.add_to(project, path, &tests);
     }
     let thresholds = report.thresholds;

@@ -9,9 +9,10 @@ use crate::model::{
     Change, Diagnosis, Engine, Location, MutantResult, Operator, Source, Status, TestName, TriageDecision, Verdict,
 };
 
+/// An element of a file's `mutants` in the report.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct MutantEntry {
+pub(super) struct JsonMutant {
     id: String,
     mutator_name: Operator,
     pub location: Location,
@@ -29,7 +30,7 @@ pub(super) struct MutantEntry {
     status_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diagnosis: Option<Diagnosis>,
-    /// The advice.
+    /// The advice for a survivor.
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,11 +40,12 @@ pub(super) struct MutantEntry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     covered_by: Vec<Arc<str>>,
     reaching_tests: usize,
-    /// In milliseconds.
+    /// The time of the mutant's trials, in milliseconds.
     duration: f64,
 }
 
-impl MutantEntry {
+impl JsonMutant {
+    /// Makes the entry for a mutant. `id_of` returns a test's id in the report.
     pub fn new(mutant: &MutantResult, mut id_of: impl FnMut(&Arc<TestName>) -> Arc<str>) -> Self {
         let verdict = &mutant.verdict;
         Self {
@@ -68,7 +70,8 @@ impl MutantEntry {
         }
     }
 
-    pub fn into_judged(self, source: &Arc<Source>, tests: &HashMap<Arc<str>, Arc<TestName>>) -> MutantResult {
+    /// Converts the entry back. `tests` holds the report's tests by id.
+    pub fn into_result(self, source: &Arc<Source>, tests: &HashMap<Arc<str>, Arc<TestName>>) -> MutantResult {
         let verdict = Verdict {
             status: self.status,
             engine: self.engine,

@@ -2,24 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::figures::Figures;
+use super::figures::ScoreFigures;
 use crate::model::{KillMatrix, ProjectError, ProjectResult, RunScope, Timings};
 
+/// An element of `polymut.projects` in the report.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ProjectEntry {
+pub(super) struct JsonProject {
     path: String,
     language: String,
     runner: String,
     #[serde(flatten, skip_deserializing)]
-    figures: Figures,
+    figures: ScoreFigures,
     #[serde(default)]
     coverage_from: Vec<String>,
-    /// Only where the score is that of a sample.
+    /// The 95% confidence interval of the score, if that is estimated from a sample.
     score_interval: Option<[f64; 2]>,
     #[serde(rename = "break")]
     least_score: Option<f64>,
     seconds: f64,
+    #[serde(rename = "obstacle")]
     obstacle: Option<ProjectError>,
     untested: bool,
     warnings: Vec<String>,
@@ -27,13 +29,18 @@ pub(super) struct ProjectEntry {
     timings: Timings,
 }
 
-impl ProjectEntry {
+impl JsonProject {
+    /// Makes the entry for a project.
     pub fn new(project: &ProjectResult, extent: &RunScope) -> Self {
         Self {
             path: project.path.clone(),
             language: project.language.clone(),
             runner: project.runner.clone(),
-            figures: if project.obstacle.is_none() { Figures::new(&project.metrics()) } else { Figures::default() },
+            figures: if project.obstacle.is_none() {
+                ScoreFigures::new(&project.metrics())
+            } else {
+                ScoreFigures::default()
+            },
             coverage_from: project.coverage_from.clone(),
             score_interval: project.counts().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
             least_score: project.least_score,
@@ -46,6 +53,7 @@ impl ProjectEntry {
         }
     }
 
+    /// Converts the entry back. The files and mutants are added afterwards.
     pub fn into_result(self) -> ProjectResult {
         let Self { path, language, runner, seconds, obstacle, untested, warnings, flaky_tests, timings, .. } = self;
         ProjectResult {

@@ -1,12 +1,12 @@
-// All that is known of one mutant: its diff, its diagnosis and its tests.
+// The card that shows one mutant: its diff, its diagnosis and its tests.
 
 import { lineStartsOf, linkToMutant, rangeOf, statusBadge, testsById } from "./data.js";
 import { counted, html } from "./dom.js";
-import { CHANGED, classify, highlighted, sharedEnds } from "./highlight.js";
+import { CHANGED, classify, commonAffixes, highlighted } from "./highlight.js";
 
 /** @typedef {import("./data.js").Mutant} Mutant */
 
-const MOST_DIFF_LINES = 12;
+const MAX_DIFF_LINES = 12;
 const UNFOLDED_TESTS = 5;
 /** @type {Record<string, string>} */
 const DIAGNOSES = {
@@ -16,15 +16,18 @@ const DIAGNOSES = {
   unknown: "Not traced",
 };
 
-/** @param {Mutant} mutant @param {number} [mostLines] For each side. */
-export function diffOf(mutant, mostLines = MOST_DIFF_LINES) {
+/**
+ * Returns the lines before and after a mutant, with the change highlighted.
+ * @param {Mutant} mutant @param {number} [maxLines] For each side.
+ */
+export function diffOf(mutant, maxLines = MAX_DIFF_LINES) {
   const { source, language } = mutant.file;
   const [start, end] = rangeOf(mutant);
   const first = lineStartsOf(mutant.file)[mutant.location.start.line - 1];
   const last = lineStartsOf(mutant.file)[mutant.location.end.line] ?? source.length;
   const old = source.slice(first, last).trimEnd();
   const mutated = (source.slice(first, start) + mutant.replacement + source.slice(end, last)).trimEnd();
-  const [head, tail] = sharedEnds(old, mutated);
+  const [head, tail] = commonAffixes(old, mutated);
   const indent = old.length - old.trimStart().length;
 
   const side = (/** @type {string} */ text, /** @type {string} */ sign, /** @type {string} */ kind) => {
@@ -37,14 +40,14 @@ export function diffOf(mutant, mostLines = MOST_DIFF_LINES) {
       const from = index + Math.min(indent, line.length - line.trimStart().length);
       return html("div", { class: kind }, `${sign} `, highlighted(text, classes, from, index + line.length));
     };
-    const rest = lines.length - mostLines;
+    const rest = lines.length - maxLines;
     const more = rest > 0 && html("div", { class: kind }, `${sign} … ${counted(rest, "more line")}`);
-    return [...lines.slice(0, mostLines).map(row), more];
+    return [...lines.slice(0, maxLines).map(row), more];
   };
   return html("div", { class: "diff" }, side(old, "−", "old"), side(mutated, "+", "new"));
 }
 
-/** @param {Mutant} mutant */
+/** Returns the paragraphs on a mutant's diagnosis and its triage decision. @param {Mutant} mutant */
 export function explanationOf({ diagnosis, description, status, statusReason, triage }) {
   const text = description ?? statusReason;
   return [
@@ -69,7 +72,7 @@ function testsOf({ coveredBy = [], reachingTests }) {
   return reachingTests > 0 && html("details", { open: reachingTests <= UNFOLDED_TESTS }, summary, list);
 }
 
-/** @param {Mutant} mutant */
+/** Returns the card with all that is known about a mutant. @param {Mutant} mutant */
 export function cardOf(mutant) {
   const facts = [mutant.mutatorName, mutant.function && `in ${mutant.function}`, mutant.change].filter(Boolean);
   const link = html(

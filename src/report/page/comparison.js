@@ -9,8 +9,8 @@ const WIDEST_GAPS = 5;
 const SPARK = { width: 64, height: 18 };
 
 /** @type {{ rows: any[], caveat: string | null }} */
-const { rows: standings, caveat } = embeddedData();
-for (const row of standings) {
+const { rows: projects, caveat } = embeddedData();
+for (const row of projects) {
   const place = row.project === "." ? row.repository : `${row.repository}/${row.project}`;
   row.name = row.tool === "polymut" ? place : `${place} (${row.tool})`;
   row.isHollow = row.notes.length > 0;
@@ -46,7 +46,7 @@ function trendColumn(title, figure, show) {
 }
 
 function trends() {
-  const rows = standings.filter((row) => row.trend.length > 0);
+  const rows = projects.filter((row) => row.trend.length > 0);
   /** @type {import("./table.js").Column[]} */
   const columns = [
     { title: "Project", kind: "text", value: (row) => row.name },
@@ -70,16 +70,16 @@ function widestGaps() {
         [`${percent(lineCoverage)} covered, ${percent(score)} noticed`, ...notes].join(" · "),
       ),
     );
-  const items = standings
+  const items = projects
     .filter((row) => row.gap > 0)
     .slice(0, WIDEST_GAPS)
     .map(item);
   const list = items.length > 0 ? html("ol", {}, items) : html("p", {}, "No coverage is known to be above its score.");
-  return html("section", { class: "findings" }, html("h2", {}, "Where coverage flatters most"), list);
+  return html("section", { class: "findings" }, html("h2", {}, "Widest gaps between coverage and score"), list);
 }
 
 /** @type {import("./table.js").Column[]} */
-const STANDING_COLUMNS = [
+const PROJECT_COLUMNS = [
   { title: "Repository", kind: "text", value: (row) => row.repository },
   { title: "Project", kind: "text", value: (row) => row.project },
   { title: "Language", kind: "text wide", value: (row) => row.language },
@@ -88,8 +88,8 @@ const STANDING_COLUMNS = [
   { title: "Notes", kind: "text", value: (row) => row.notes.join("; ") },
 ];
 
-const repositories = new Set(standings.map((row) => row.repository)).size;
-const caption = "A hollow mark is a sample, a part, or another tool's. A tail leads from earlier runs.";
+const repositories = new Set(projects.map((row) => row.repository)).size;
+const caption = "A hollow mark is a sample, a partial run, or another tool's run. A line leads from earlier runs.";
 document.title = "Comparison · polymut";
 document.body.append(
   html("header", { class: "bar" }, html("nav", {}, html("b", { class: "grows" }, "polymut"), themeButton())),
@@ -100,11 +100,11 @@ document.body.append(
     html(
       "p",
       { class: "faint" },
-      `${counted(standings.length, "project")} of ${repositories} ${repositories === 1 ? "repository" : "repositories"}`,
+      `${counted(projects.length, "project")} of ${repositories} ${repositories === 1 ? "repository" : "repositories"}`,
     ),
-    html("div", { class: "columns" }, plot(standings, caption), widestGaps()),
+    html("div", { class: "columns" }, plot(projects, caption), widestGaps()),
     html("h2", {}, "Projects"),
-    sortableTable(STANDING_COLUMNS, standings, "Gap"),
+    sortableTable(PROJECT_COLUMNS, projects, "Gap"),
     caveat && html("p", { class: "faint" }, caveat),
     trends(),
   ),

@@ -37,10 +37,13 @@ import { embeddedData, html } from "./dom.js";
  * @property {string[]} [killedBy]
  * @property {string[]} [coveredBy]
  * @property {SourceFile} file
- * @property {number} place Among all mutants.
+ * @property {number} index Its position among all mutants.
  */
 
-/** Each has a sign of its own, since colour alone must not tell them apart. @type {Record<string, string[]>} */
+/**
+ * The symbol and the label of each status, so that colour is not the only difference.
+ * @type {Record<string, string[]>}
+ */
 export const STATUSES = {
   Survived: ["✗", "survived"],
   NoCoverage: ["○", "not reached"],
@@ -53,7 +56,7 @@ export const STATUSES = {
 };
 export const SURVIVING = ["Survived", "NoCoverage"];
 
-export const { report, words } = embeddedData();
+export const { report, messages } = embeddedData();
 /** @type {SourceFile[]} */
 export const files = Object.entries(report.files).map(([path, file]) => Object.assign(file, { path }));
 export const mutants = files.flatMap((file) => file.mutants);
@@ -74,14 +77,14 @@ for (const file of files) {
   file.counts = { lines: covered + (file.lines?.missed.length ?? 0), covered, detected, survived, survivors };
   for (const mutant of file.mutants) {
     mutant.file = file;
-    mutant.place = mutantsById.size;
+    mutant.index = mutantsById.size;
     mutantsById.set(mutant.id, mutant);
   }
 }
 
-/** @param {SourceFile[]} some */
-export function figuresOf(some) {
-  const sum = (/** @type {keyof Counts} */ name) => some.reduce((total, file) => total + file.counts[name], 0);
+/** Returns the coverage and the scores of these files together. @param {SourceFile[]} subset */
+export function figuresOf(subset) {
+  const sum = (/** @type {keyof Counts} */ name) => subset.reduce((total, file) => total + file.counts[name], 0);
   const share = (/** @type {number} */ part, /** @type {number} */ whole) => (whole ? (100 * part) / whole : null);
   const [detected, survivors] = [sum("detected"), sum("survivors")];
   const [lineCoverage, score] = [share(sum("covered"), sum("lines")), share(detected, detected + survivors)];
@@ -89,13 +92,13 @@ export function figuresOf(some) {
   return { lineCoverage, score, coveredScore: share(detected, detected + sum("survived")), gap, detected, survivors };
 }
 
-/** Where each line starts in the source. @param {SourceFile} file */
+/** Returns the offset at which each line of a file starts. @param {SourceFile} file */
 export function lineStartsOf(file) {
   file.lineStarts ??= [0, ...Array.from(file.source.matchAll(/\n/g), (found) => found.index + 1)];
   return file.lineStarts;
 }
 
-/** The part of the source that a mutant replaces. @param {Mutant} mutant */
+/** Returns the start and end offsets of the text that a mutant replaces. @param {Mutant} mutant */
 export function rangeOf({ file, location }) {
   return [location.start, location.end].map(({ line, column }) => lineStartsOf(file)[line - 1] + column - 1);
 }
@@ -110,17 +113,17 @@ export function linkToFile(path, line) {
   return `#file=${encodeURIComponent(path)}${line ? `&line=${line}` : ""}`;
 }
 
-/** @param {string} status @param {string} [text] */
+/** Returns a badge with the symbol and colour of a status. @param {string} status @param {string} [text] */
 export function statusBadge(status, text = STATUSES[status][1]) {
   return html("span", { class: `status ${status}` }, `${STATUSES[status][0]} ${text}`);
 }
 
 /** @param {string | null} key @returns {{ key: string, label: string, advice: string } | undefined} */
 export function patternOf(key) {
-  return words.patterns.find((/** @type {{ key: string }} */ pattern) => pattern.key === key);
+  return messages.patterns.find((/** @type {{ key: string }} */ pattern) => pattern.key === key);
 }
 
-/** @param {string | null} key */
+/** Returns the badge for a risk pattern, if there is one. @param {string | null} key */
 export function patternBadge(key) {
   const pattern = patternOf(key);
   return pattern && html("span", { class: "pattern", title: pattern.advice }, pattern.label);

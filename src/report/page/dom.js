@@ -1,10 +1,10 @@
-// Builds elements. Every string becomes a text node or an attribute, and never markup.
+// Builds elements and formats figures. Every string becomes a text node or an attribute, never markup.
 
 /** @typedef {Node | string | number | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
 /** @template {Element} E @param {E} element @param {Attributes} attributes @param {(Child | Child[])[]} children */
-function filled(element, attributes, children) {
+function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (value !== null && value !== undefined && value !== false) element.setAttribute(name, String(value));
@@ -16,30 +16,30 @@ function filled(element, attributes, children) {
 }
 
 /**
- * A function among the attributes listens to the event of that name.
+ * Makes an HTML element. A function among the attributes listens to the event of that name.
  * @template {keyof HTMLElementTagNameMap} T
  * @param {T} tag @param {Attributes} attributes @param {(Child | Child[])[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
+  return populate(document.createElement(tag), attributes, children);
 }
 
 /** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
 export function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** @returns {any} */
+/** Returns the JSON that polymut has written into the page. @returns {any} */
 export function embeddedData() {
   return JSON.parse(document.getElementById("data")?.textContent ?? "");
 }
 
-/** Rounded down, so that 100% means all. @param {number | null} share */
+/** Formats a percentage. It is rounded down, so that 100% means all. @param {number | null} share */
 export function percent(share) {
   return share === null ? "–" : `${(Math.floor(share * 10) / 10).toFixed(1)}%`;
 }
 
-/** @param {number | null} difference */
+/** Formats a difference between percentages, with its sign. @param {number | null} difference */
 export function points(difference) {
   if (difference === null) return "–";
   return `${difference <= -0.05 ? "−" : "+"}${Math.abs(difference).toFixed(1)}`;
@@ -52,12 +52,12 @@ export function duration(seconds) {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-/** @param {number} count @param {string} noun */
+/** Returns a count with its noun, in the plural unless it is 1. @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A sentence in which code stands between backticks. @param {string} text */
+/** Splits a sentence into text and the code that stands between backticks. @param {string} text */
 export function prose(text) {
   const parts = text.split("`");
   return parts.length % 2 ? parts.map((part, index) => (index % 2 ? html("code", {}, part) : part)) : [text];

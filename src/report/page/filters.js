@@ -1,4 +1,4 @@
-// Which mutants are shown, in the list and in the source.
+// The filters and the search, which decide which mutants the list and the source view show.
 
 import { mutants, rangeOf, STATUSES, SURVIVING, statusBadge } from "./data.js";
 import { html } from "./dom.js";
@@ -20,10 +20,13 @@ const shownStatuses = new Set(SURVIVING);
 const choices = new Map();
 /** @type {string[]} */
 let searchWords = [];
-/** By a mutant's place. @type {string[]} */
+/** The searchable text of each mutant, by its index. @type {string[]} */
 const searchTexts = [];
 
-/** Operators and short names stay with their neighbours, so that `n + 1` finds that code. @param {string} text */
+/**
+ * Sets the search. Operators and short names stay with their neighbours, so that `n + 1` finds that code.
+ * @param {string} text
+ */
 export function searchFor(text) {
   const words = text.toLowerCase().trim();
   searchWords = words ? words.split(/(?<=\S{3})\s+(?=\S{3})/) : [];
@@ -37,16 +40,16 @@ function searchText(mutant) {
   return `${mutant.id} ${place} ${mutant.function ?? ""} ${code} ${mutant.replacement}`.toLowerCase();
 }
 
-/** Whatever its status. @param {Mutant} mutant */
-export function isSought(mutant) {
+/** Returns whether a mutant passes the menus and the search, whatever its status. @param {Mutant} mutant */
+export function matchesSearch(mutant) {
   for (const [facet, choice] of choices) if (FACETS[facet](mutant) !== choice) return false;
-  if (searchWords.length > 0) searchTexts[mutant.place] ??= searchText(mutant);
-  return searchWords.every((word) => searchTexts[mutant.place].includes(word));
+  if (searchWords.length > 0) searchTexts[mutant.index] ??= searchText(mutant);
+  return searchWords.every((word) => searchTexts[mutant.index].includes(word));
 }
 
-/** @param {Mutant} mutant */
+/** Returns whether a mutant passes all filters. @param {Mutant} mutant */
 export function isShown(mutant) {
-  return shownStatuses.has(mutant.status) && isSought(mutant);
+  return shownStatuses.has(mutant.status) && matchesSearch(mutant);
 }
 
 const facetValues = Object.entries(FACETS).map(([facet, read]) => ({
@@ -54,11 +57,15 @@ const facetValues = Object.entries(FACETS).map(([facet, read]) => ({
   values: [...new Set(mutants.map(read))].filter((value) => value !== undefined).sort(),
 }));
 
-/** @param {Mutant[]} some Those that it counts. @param {() => void} redraw */
-export function filterBar(some, redraw) {
+/**
+ * Returns the bar of filters, with the counts of these mutants by status.
+ * @param {Mutant[]} subset @param {() => void} redraw
+ */
+export function filterBar(subset, redraw) {
   /** @type {Map<string, number>} */
   const counts = new Map();
-  for (const mutant of some) counts.set(mutant.status, (counts.get(mutant.status) ?? 0) + Number(isSought(mutant)));
+  for (const mutant of subset)
+    counts.set(mutant.status, (counts.get(mutant.status) ?? 0) + Number(matchesSearch(mutant)));
   const redrawAround = (/** @type {string} */ id) => {
     redraw();
     document.getElementById(id)?.focus();

@@ -1,4 +1,4 @@
-// Colours source code, well enough to read. It knows tokens, and no grammar.
+// Syntax highlighting. It recognises only tokens, and uses no grammar.
 
 import { html } from "./dom.js";
 
@@ -26,10 +26,10 @@ const TOKENS = {
   java: { comment: SLASH_COMMENT, strings: [TRIPLE_QUOTED, QUOTED] },
 };
 const TOKEN_CLASSES = ["", "comment", "string", "number", "keyword"];
-/** A bit beside a token's class, for the letters that a mutant changes. */
+/** A flag that is added to a token's class, for the characters that a mutant changes. */
 export const CHANGED = 8;
 
-/** For each UTF-16 unit, its class. @param {string} source @param {string} language */
+/** Returns the token class of each UTF-16 unit. @param {string} source @param {string} language */
 export function classify(source, language) {
   const classes = new Uint8Array(source.length);
   if (!Object.hasOwn(TOKENS, language)) return classes;
@@ -44,7 +44,10 @@ export function classify(source, language) {
   return classes;
 }
 
-/** @param {string} source @param {Uint8Array} classes @param {number} start @param {number} end */
+/**
+ * Returns a range of the source as highlighted nodes.
+ * @param {string} source @param {Uint8Array} classes @param {number} start @param {number} end
+ */
 export function highlighted(source, classes, start, end) {
   const pieces = [];
   for (let from = start, to = start; from < end; from = to) {
@@ -55,8 +58,11 @@ export function highlighted(source, classes, start, end) {
   return pieces;
 }
 
-/** How many units two texts share at their start, and then at their end. @param {string} one @param {string} other */
-export function sharedEnds(one, other) {
+/**
+ * Returns the lengths of the common prefix and the common suffix of two texts, without splitting a word.
+ * @param {string} one @param {string} other
+ */
+export function commonAffixes(one, other) {
   const shorter = Math.min(one.length, other.length);
   const isInWord = (/** @type {string} */ text, /** @type {number} */ at) =>
     at > 0 && /^(\w\w|[-+*<>=!&|]{2}|[\ud800-\udbff].)$/.test(text.slice(at - 1, at + 1));

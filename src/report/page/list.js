@@ -1,4 +1,4 @@
-// The mutants of all files that pass the filters.
+// The list of the mutants, from all files, that pass the filters.
 
 import { diffOf, explanationOf } from "./card.js";
 import { linkToMutant, mutants, statusBadge } from "./data.js";
@@ -21,7 +21,7 @@ function listEntry(mutant) {
   );
 }
 
-/** @param {() => void} redraw */
+/** Returns the list with its filters. @param {() => void} redraw */
 export function mutantList(redraw) {
   const shown = mutants.filter(isShown);
   const list = html("ul", { class: "entries" });

@@ -7,15 +7,15 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{exclusions, json, patterns, standing, text};
+use super::{exclusions, json, patterns, summary};
 use crate::model::{FunctionMetrics, Results, pattern};
 
 const START: &str = "<!doctype html>\n<html lang=\"en\" data-generator=\"polymut\">\n";
-/// The page can load nothing, and send nothing.
+/// The content security policy, under which the page can load nothing and send nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-const MOST_FINDINGS: usize = 50;
+const MAX_FINDINGS: usize = 50;
 
-/// Each comes after those that it imports.
+/// The scripts of both pages. In these lists, each script comes after those that it imports.
 const SHARED_SCRIPTS: &[&str] =
     &[include_str!("dom.js"), include_str!("theme.js"), include_str!("table.js"), include_str!("plot.js")];
 const REPORT_SCRIPTS: &[&str] = &[
@@ -29,45 +29,51 @@ const REPORT_SCRIPTS: &[&str] = &[
     include_str!("source.js"),
     include_str!("report.js"),
 ];
-/// Modules become one script when these are taken out, so no two of them may have a name in common.
+/// The `import` and `export` syntax. Removing it joins the modules into one script, so no two may define the same name.
 static MODULE_SYNTAX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^import .*?;\r?$|^export "));
 
-/// Whether a file that starts like this is a page of polymut's.
+/// Returns whether a file that starts with this text is one of polymut's HTML pages.
 pub fn is_page(start: &str) -> bool {
     start.starts_with(START)
 }
 
+/// Writes the page for one run.
 pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
-    let finding = |part: &FunctionMetrics| {
+    let finding = |scored: &FunctionMetrics| {
         json!({
-            "file": part.file.source.path,
-            "line": part.line(),
-            "name": part.function.map(|function| &function.name),
-            "pattern": part.pattern(),
-            "figures": patterns::figures(part),
-            "mutant": part.survivors().next().map(|mutant| &mutant.id),
+            "file": scored.file.source.path,
+            "line": scored.line(),
+            "name": scored.function.map(|function| &function.name),
+            "pattern": scored.pattern(),
+            "figures": patterns::figures(scored),
+            "mutant": scored.survivors().next().map(|mutant| &mutant.id),
         })
     };
     let pattern = |it| json!({ "key": it, "label": patterns::label(it), "advice": patterns::advice(it) });
-    let words = json!({
-        "misses": standing::missed_gates(results),
+    let messages = json!({
+        "misses": summary::missed_gates(results),
         "exclusions": exclusions::sentences(results),
-        "remarks": ([standing::remarks(results), text::remarks(results)].concat()),
+        "remarks": ([summary::run_remarks(results), summary::verdict_remarks(results)].concat()),
         "patterns": patterns::PATTERNS.map(pattern),
-        "findings": Vec::from_iter(patterns::weakest(results).iter().take(MOST_FINDINGS).map(finding)),
+        "findings": Vec::from_iter(patterns::weakest(results).iter().take(MAX_FINDINGS).map(finding)),
     });
     page(REPORT_SCRIPTS, out, |data| {
-        write!(data, "{{\"words\":{words},\"report\":")?;
+        write!(data, "{{\"messages\":{messages},\"report\":")?;
         json::write(results, &mut *data)?;
         Ok(write!(data, "}}")?)
     })
 }
 
+/// Writes the page for `polymut compare`.
 pub(super) fn write_comparison(comparison: &Value, out: &mut dyn Write) -> Result<()> {
     page(&[include_str!("comparison.js")], out, |data| Ok(write!(data, "{comparison}")?))
 }
 
-fn page(scripts: &[&str], out: &mut dyn Write, write_data: impl FnOnce(&mut InScript) -> Result<()>) -> Result<()> {
+fn page(
+    scripts: &[&str],
+    out: &mut dyn Write,
+    write_data: impl FnOnce(&mut ScriptEscaper) -> Result<()>,
+) -> Result<()> {
     write!(
         out,
         r#"{START}<meta charset="utf-8">
@@ -81,15 +87,15 @@ fn page(scripts: &[&str], out: &mut dyn Write, write_data: impl FnOnce(&mut InSc
 <script type="application/json" id="data">"#,
         include_str!("page.css")
     )?;
-    write_data(&mut InScript(out))?;
+    write_data(&mut ScriptEscaper(out))?;
     let script = [SHARED_SCRIPTS, scripts].concat().concat();
     Ok(write!(out, "</script>\n<script type=\"module\">{}</script>\n", MODULE_SYNTAX.replace_all(&script, ""))?)
 }
 
-/// JSON in which no text can end its element.
-struct InScript<'a>(&'a mut dyn Write);
+/// Escapes `<` in the JSON that passes through, so that no text can end the `<script>` element.
+struct ScriptEscaper<'a>(&'a mut dyn Write);
 
-impl Write for InScript<'_> {
+impl Write for ScriptEscaper<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match bytes.iter().position(|&byte| byte == b'<') {
             Some(0) => self.0.write_all(br"\u003c").map(|()| 1),

@@ -1,12 +1,12 @@
-// The first view: the answer, the projects, where to look first, and the files.
+// The overview: the score, the projects, where to look first, and the files.
 
-import { figuresOf, files, linkToFile, patternBadge, patternOf, report, words } from "./data.js";
+import { figuresOf, files, linkToFile, messages, patternBadge, patternOf, report } from "./data.js";
 import { counted, duration, html, percent, prose } from "./dom.js";
 import { plot } from "./plot.js";
 import { FIGURE_COLUMNS, sortableTable } from "./table.js";
 import { fileTree } from "./tree.js";
 
-const MOST_PLOTTED_FILES = 1500;
+const MAX_PLOTTED_FILES = 1500;
 const UNFOLDED_FINDINGS = 5;
 
 /** @type {any[]} */
@@ -45,19 +45,17 @@ function headline() {
 function alerts() {
   const alert = (/** @type {string} */ title, /** @type {string} */ text) =>
     html("p", { class: "alert" }, html("b", {}, `${title}: `), prose(text));
-  const blocked = projects.filter((project) => project.obstacle);
+  const failed = projects.filter((project) => project.obstacle);
   return [
-    ...words.misses.map((/** @type {string} */ miss) => alert("Failed", miss)),
-    ...words.exclusions.map((/** @type {string} */ list) => alert("For review", list)),
-    ...blocked.map(({ name, obstacle }) =>
-      alert(`${name} cannot be judged`, `${obstacle.problem}\n${obstacle.remedy}`),
-    ),
+    ...messages.misses.map((/** @type {string} */ miss) => alert("Failed", miss)),
+    ...messages.exclusions.map((/** @type {string} */ list) => alert("For review", list)),
+    ...failed.map(({ name, obstacle }) => alert(`${name} cannot be judged`, `${obstacle.problem}\n${obstacle.remedy}`)),
   ];
 }
 
 function plotOfAll() {
   const largest = files.toSorted((one, other) => other.mutants.length - one.mutants.length);
-  const dots = largest.slice(0, MOST_PLOTTED_FILES).map((file) => {
+  const dots = largest.slice(0, MAX_PLOTTED_FILES).map((file) => {
     const { path, language } = file;
     return { ...figuresOf([file]), name: path, language, link: linkToFile(path), isMinor: true };
   });
@@ -78,7 +76,7 @@ function whereToLook() {
       advice && html("div", {}, advice),
     );
   };
-  const items = words.findings.map(item);
+  const items = messages.findings.map(item);
   const rest = items.splice(UNFOLDED_FINDINGS);
   const folded = [html("summary", {}, `${rest.length} more`), html("ol", { start: UNFOLDED_FINDINGS + 1 }, rest)];
   return html(
@@ -107,10 +105,11 @@ function remarks() {
   const warnings = projects.flatMap(({ name, warnings }) =>
     warnings.map((/** @type {string} */ it) => `${name}: ${it}`),
   );
-  const items = [...words.remarks, ...warnings, ...notes].map((remark) => html("li", {}, prose(remark)));
+  const items = [...messages.remarks, ...warnings, ...notes].map((remark) => html("li", {}, prose(remark)));
   return items.length > 0 && html("ul", { class: "remarks faint" }, items);
 }
 
+/** Returns the view with which the page opens. */
 export function overview() {
   return html(
     "div",

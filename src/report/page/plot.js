@@ -1,4 +1,4 @@
-// Coverage against score. The further a point lies below the diagonal, the more its coverage flatters its tests.
+// Plots score against coverage. The further a point lies below the diagonal, the more coverage overrates its tests.
 
 import { html, percent, svg } from "./dom.js";
 
@@ -14,7 +14,7 @@ import { html, percent, svg } from "./dom.js";
  * @property {{ lineCoverage: number | null, score: number | null }[]} [trend]
  */
 
-const [WIDTH, HEIGHT, TOP, BOTTOM, RIGHT, AXIS, LANE] = [540, 400, 16, 354, 520, 52, 56];
+const [WIDTH, HEIGHT, TOP, BOTTOM, RIGHT, AXIS, UNKNOWN_COLUMN] = [540, 400, 16, 354, 520, 52, 56];
 const LABEL = { letter: 7.4, height: 14, longest: 26 };
 /** @type {Record<string, string>} */
 const SHAPES = {
@@ -54,16 +54,16 @@ function labeller(taken) {
   };
 }
 
-/** @param {Point[]} all @param {string} caption */
+/** Returns the plot of these points, with its legend. @param {Point[]} all @param {string} caption */
 export function plot(all, caption) {
   const shown = all.filter((point) => point.score !== null);
   const runs = shown.flatMap((point) => [point, ...(point.trend ?? [])]);
   const lowest = runs.reduce((least, run) => Math.min(least, run.score ?? 100, run.lineCoverage ?? 100), 55);
   const least = Math.max(0, Math.floor((lowest - 5) / 10) * 10);
-  const hasLane = shown.some((point) => point.lineCoverage === null);
-  const left = AXIS + (hasLane ? LANE : 0);
+  const hasUnknownCoverage = shown.some((point) => point.lineCoverage === null);
+  const left = AXIS + (hasUnknownCoverage ? UNKNOWN_COLUMN : 0);
   const xOf = (/** @type {number | null} */ share) =>
-    share === null ? AXIS + LANE / 2 - 6 : left + ((share - least) / (100 - least)) * (RIGHT - left);
+    share === null ? AXIS + UNKNOWN_COLUMN / 2 - 6 : left + ((share - least) / (100 - least)) * (RIGHT - left);
   const yOf = (/** @type {number | null} */ share) =>
     BOTTOM - (((share ?? 0) - least) / (100 - least)) * (BOTTOM - TOP);
 
@@ -82,7 +82,7 @@ export function plot(all, caption) {
     svg("text", { class: "zone", x: RIGHT - 10, y: BOTTOM - 10, "text-anchor": "end" }, "gap of 20 points or more"),
     svg("text", { x: (left + RIGHT) / 2, y: HEIGHT - 4, "text-anchor": "middle" }, "lines covered"),
     svg("text", { transform: `translate(10 ${BOTTOM / 2}) rotate(-90)`, "text-anchor": "middle" }, "faults noticed"),
-    hasLane && svg("text", { x: xOf(null), y: BOTTOM + 20, "text-anchor": "middle" }, "n/a"),
+    hasUnknownCoverage && svg("text", { x: xOf(null), y: BOTTOM + 20, "text-anchor": "middle" }, "n/a"),
   ];
 
   const major = shown.filter((point) => !point.isMinor);

@@ -1,8 +1,8 @@
-// The page of one run: its bar, its keys, and the view that the address names.
+// The page of one run: its top bar, its keyboard shortcuts, and the view that the URL selects.
 
 import { filesByPath, linkToMutant, mutants, mutantsById, report, SURVIVING } from "./data.js";
 import { html } from "./dom.js";
-import { isSought, searchFor } from "./filters.js";
+import { matchesSearch, searchFor } from "./filters.js";
 import { mutantList } from "./list.js";
 import { overview } from "./overview.js";
 import { SourceView } from "./source.js";
@@ -12,10 +12,10 @@ const repository = report.polymut.repository ?? "polymut";
 const main = html("main");
 const search = html("input", { type: "search", placeholder: "Search mutants  /", "aria-label": "Search mutants" });
 const tabs = [html("a", { href: "#overview" }, "Overview"), html("a", { href: "#mutants" }, "Mutants")];
-/** The open file, in the bar, which stays in sight. */
-const place = html("span", { class: "open-file wide" });
-/** It keeps its order and its open folders. @type {HTMLElement | undefined} */
-let firstView;
+/** The name of the open file, in the top bar. */
+const openFile = html("span", { class: "open-file wide" });
+/** The overview is kept, so that its sort order and open folders are too. @type {HTMLElement | undefined} */
+let overviewElement;
 /** @type {SourceView | undefined} */
 let sourceView;
 
@@ -35,7 +35,7 @@ function showView() {
   const { wanted, mutant, file, line } = address();
   tabs[0].ariaCurrent = file || wanted.has("mutants") ? null : "page";
   tabs[1].ariaCurrent = wanted.has("mutants") ? "page" : null;
-  place.textContent = file?.path.split("/").at(-1) ?? "";
+  openFile.textContent = file?.path.split("/").at(-1) ?? "";
   document.title = `${file?.path ?? repository} · polymut`;
   if (file && sourceView?.file === file) return sourceView.select(line, mutant);
   sourceView = file && new SourceView(file, redraw);
@@ -44,24 +44,24 @@ function showView() {
   } else if (wanted.has("mutants")) {
     main.replaceChildren(mutantList(redraw));
   } else {
-    firstView ??= overview();
-    main.replaceChildren(firstView);
-    const lost = wanted.get("mutant") ?? wanted.get("file");
-    if (lost) main.prepend(html("p", { class: "alert" }, `This report does not have ${lost}.`));
+    overviewElement ??= overview();
+    main.replaceChildren(overviewElement);
+    const missing = wanted.get("mutant") ?? wanted.get("file");
+    if (missing) main.prepend(html("p", { class: "alert" }, `This report does not have ${missing}.`));
   }
   scrollTo(0, 0);
   sourceView?.select(line, mutant);
 }
 
-/** Goes round, from the open mutant or line. @param {1 | -1} direction */
+/** Opens the next or the previous survivor, and wraps around at the ends. @param {1 | -1} direction */
 function goToSurvivor(direction) {
   const { mutant, file, line } = address();
   const next =
-    file?.mutants.find((each) => each.location.start.line >= line)?.place ?? file?.mutants.at(-1)?.place ?? 0;
-  const from = mutant?.place ?? next - 0.5;
-  const survivors = mutants.filter((each) => SURVIVING.includes(each.status) && isSought(each));
+    file?.mutants.find((each) => each.location.start.line >= line)?.index ?? file?.mutants.at(-1)?.index ?? 0;
+  const from = mutant?.index ?? next - 0.5;
+  const survivors = mutants.filter((each) => SURVIVING.includes(each.status) && matchesSearch(each));
   if (direction < 0) survivors.reverse();
-  const target = survivors.find((each) => (each.place - from) * direction > 0) ?? survivors[0];
+  const target = survivors.find((each) => (each.index - from) * direction > 0) ?? survivors[0];
   if (target) location.hash = linkToMutant(target);
 }
 
@@ -81,7 +81,7 @@ addEventListener("keydown", (event) => {
   KEYS[event.key]();
 });
 addEventListener("hashchange", showView);
-// A link to the present address changes nothing that `hashchange` would hear of.
+// A link to the current URL fires no `hashchange`.
 main.addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest("a")?.hash === location.hash) showView();
 });
@@ -94,6 +94,6 @@ search.addEventListener("input", () => {
 const stepper = (/** @type {string} */ key, /** @type {string} */ label) =>
   html("button", { id: `key-${key}`, click: KEYS[key] }, label, html("kbd", {}, key));
 const steppers = [stepper("p", "Previous"), stepper("n", "Next survivor")];
-const bar = html("nav", {}, html("b", {}, repository), tabs, place, search, steppers, themeButton());
+const bar = html("nav", {}, html("b", {}, repository), tabs, openFile, search, steppers, themeButton());
 document.body.append(html("header", { class: "bar" }, bar), main);
 showView();

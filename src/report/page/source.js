@@ -1,4 +1,4 @@
-// One file: its source with coverage in the margin, and each mutant on its line.
+// The view of one file: its source with coverage in the margin, and each mutant on its line.
 
 import { cardOf } from "./card.js";
 import {
@@ -13,7 +13,7 @@ import {
 } from "./data.js";
 import { counted, html, percent } from "./dom.js";
 import { filterBar, isShown } from "./filters.js";
-import { CHANGED, classify, highlighted, sharedEnds } from "./highlight.js";
+import { CHANGED, classify, commonAffixes, highlighted } from "./highlight.js";
 import { functionTable } from "./tree.js";
 
 /** @typedef {import("./data.js").Mutant} Mutant */
@@ -21,9 +21,10 @@ import { functionTable } from "./tree.js";
 const LINES_IN_A_BLOCK = 100;
 /** A longer file's blocks are filled as they come into view, where the browser's own search cannot see them. */
 const BLOCKS_FILLED_AT_ONCE = 20;
-const MOST_CHIPS = 30;
+const MAX_CHIPS = 30;
 const MARGIN = { covered: ["✓", "Tests run this line"], missed: ["○", "No test runs this line"], none: ["", ""] };
 
+/** The view of one source file. A long file is rendered in blocks, as they come into view. */
 export class SourceView {
   /** @type {HTMLElement[]} */
   #blocks = [];
@@ -81,11 +82,11 @@ export class SourceView {
     ];
   }
 
-  /** What it changes, if that lies on one line. @param {Mutant} mutant */
+  /** Underlines the text that a mutant changes, if that lies on one line. @param {Mutant} mutant */
   #underline(mutant) {
     const [start, end] = rangeOf(mutant);
     const old = this.file.source.slice(start, end);
-    const [head, tail] = sharedEnds(old, mutant.replacement);
+    const [head, tail] = commonAffixes(old, mutant.replacement);
     if (old.slice(head, old.length - tail).includes("\n")) return;
     for (let at = start + head; at < end - tail; at++) this.#classes[at] |= CHANGED;
   }
@@ -123,14 +124,14 @@ export class SourceView {
     const own = this.#byLine.get(line) ?? [];
     const chip = (/** @type {Mutant} */ mutant) =>
       html("a", { class: "chip", href: linkToMutant(mutant) }, statusBadge(mutant.status, mutant.mutatorName));
-    const rest = own.length > MOST_CHIPS && `and ${own.length - MOST_CHIPS} more`;
+    const rest = own.length > MAX_CHIPS && `and ${own.length - MAX_CHIPS} more`;
     return html(
       "div",
       { class: `line ${state}`, "data-line": line },
       html("a", { class: "line-number", href: linkToFile(path, line), tabindex: -1 }, line),
       html("span", { class: "margin", title: MARGIN[state][1] }, MARGIN[state][0]),
       html("code", {}, highlighted(source, this.#classes, start, start + source.slice(start, next).trimEnd().length)),
-      own.length > 0 && html("span", { class: "chips" }, own.slice(0, MOST_CHIPS).map(chip), rest),
+      own.length > 0 && html("span", { class: "chips" }, own.slice(0, MAX_CHIPS).map(chip), rest),
     );
   }
 }

@@ -7,9 +7,9 @@ const ROWS_AT_A_TIME = 200;
 /**
  * @typedef {object} Column
  * @property {string} title
- * @property {(row: any) => string | number | null | undefined} value What it sorts by.
+ * @property {(row: any) => string | number | null | undefined} value The value by which the column sorts.
  * @property {(row: any) => import("./dom.js").Child | import("./dom.js").Child[]} [show]
- * @property {string} [kind] Its classes: `text` stands at the left, and `wide` only on a wide screen.
+ * @property {string} [kind] CSS classes: `text` aligns left, and `wide` shows only on a wide screen.
  * @property {string} [hint]
  */
 
@@ -19,7 +19,7 @@ function meter(share, kind) {
   return [percent(share), share !== null && bar];
 }
 
-/** @type {Column[]} */
+/** The columns for coverage, score and survivors, which all tables share. @type {Column[]} */
 export const FIGURE_COLUMNS = [
   {
     title: "Coverage",
@@ -40,47 +40,47 @@ export const FIGURE_COLUMNS = [
     value: (row) => row.coveredScore,
     show: (row) => percent(row.coveredScore),
   },
-  { title: "Gap", hint: "Coverage less score, in points", value: (row) => row.gap, show: (row) => points(row.gap) },
+  { title: "Gap", hint: "Coverage minus score, in points", value: (row) => row.gap, show: (row) => points(row.gap) },
   { title: "Survivors", value: (row) => row.survivors },
 ];
 
 /**
- * A row with `children` opens and closes, and `isOpen` says how it starts.
+ * Returns a sortable table. A row with `children` opens and closes, and `isOpen` says how it starts.
  * @param {Column[]} columns @param {any[]} rows @param {string} [first] The title of the column that sorts at first.
  */
 export function sortableTable(columns, rows, first) {
   let key = columns.find((column) => column.title === first);
-  let isRising = key?.kind?.includes("text") ?? false;
+  let isAscending = key?.kind?.includes("text") ?? false;
   let limit = ROWS_AT_A_TIME;
   const body = html("tbody");
 
-  /** What is not known comes last. @param {any} one @param {any} other */
+  /** Unknown values come last. @param {any} one @param {any} other */
   const order = (one, other) => {
     const [left, right] = [key?.value(one) ?? null, key?.value(other) ?? null];
     if (left === null || right === null) return Number(left === null) - Number(right === null);
-    return (Number(left > right) - Number(left < right)) * (isRising ? 1 : -1);
+    return (Number(left > right) - Number(left < right)) * (isAscending ? 1 : -1);
   };
   /** @param {any[]} level @param {number} depth @returns {[any, number][]} */
   const visible = (level, depth) =>
     level.toSorted(order).flatMap((row) => [[row, depth], ...(row.isOpen ? visible(row.children, depth + 1) : [])]);
   const isTree = rows.some((row) => row.children);
 
-  /** @param {any} row @param {number} depth @param {number} place */
-  const opener = (row, depth, place) => {
+  /** @param {any} row @param {number} depth @param {number} position */
+  const opener = (row, depth, position) => {
     const click = () => {
       row.isOpen = !row.isOpen;
       draw();
-      body.rows[place].querySelector("button")?.focus();
+      body.rows[position].querySelector("button")?.focus();
     };
     const style = `margin-left: ${depth * 1.1}em`;
     if (!row.children?.length) return html("span", { class: "opener", style });
     const state = { "aria-expanded": String(Boolean(row.isOpen)), "aria-label": `Open or close ${row.name}` };
     return html("button", { class: "opener", style, click, ...state }, row.isOpen ? "▾" : "▸");
   };
-  /** @param {[any, number]} entry @param {number} place */
-  const line = ([row, depth], place) => {
+  /** @param {[any, number]} entry @param {number} position */
+  const line = ([row, depth], position) => {
     const cell = (/** @type {Column} */ { kind, show, value }, /** @type {number} */ index) =>
-      html("td", { class: kind }, isTree && index === 0 && opener(row, depth, place), (show ?? value)(row));
+      html("td", { class: kind }, isTree && index === 0 && opener(row, depth, position), (show ?? value)(row));
     return html("tr", {}, columns.map(cell));
   };
   const showMore = () => {
@@ -91,7 +91,7 @@ export function sortableTable(columns, rows, first) {
 
   const headings = columns.map((column) => {
     const click = () => {
-      isRising = key === column ? !isRising : Boolean(column.kind?.includes("text"));
+      isAscending = key === column ? !isAscending : Boolean(column.kind?.includes("text"));
       key = column;
       draw();
     };
@@ -106,7 +106,7 @@ export function sortableTable(columns, rows, first) {
     body.replaceChildren(...all.slice(0, limit).map(line));
     more.hidden = all.length <= limit;
     headings.forEach((heading, index) => {
-      heading.ariaSort = columns[index] === key ? (isRising ? "ascending" : "descending") : null;
+      heading.ariaSort = columns[index] === key ? (isAscending ? "ascending" : "descending") : null;
     });
   };
   draw();

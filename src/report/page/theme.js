@@ -2,6 +2,7 @@
 
 import { html } from "./dom.js";
 
+/** Returns the button that switches between the themes. */
 export function themeButton() {
   let isDark = matchMedia("(prefers-color-scheme: dark)").matches;
   const label = () => (isDark ? "Light" : "Dark");

@@ -6,7 +6,7 @@ import { FIGURE_COLUMNS, sortableTable } from "./table.js";
 
 /** @typedef {import("./data.js").SourceFile} SourceFile */
 
-/** Up to so many files, every folder starts open. */
+/** With at most this many files, every folder starts open. */
 const FEW_FILES = 60;
 
 /** @param {string} title @returns {import("./table.js").Column[]} */
@@ -19,7 +19,12 @@ function treeColumns(title) {
       show: (row) => (row.link ? html("a", { href: row.link, class: row.complexity && "code" }, row.name) : row.name),
     },
     ...FIGURE_COLUMNS,
-    { title: "Complexity", kind: "wide", hint: "The ways through a function", value: (row) => row.complexity },
+    {
+      title: "Complexity",
+      kind: "wide",
+      hint: "The number of paths through a function (cyclomatic complexity)",
+      value: (row) => row.complexity,
+    },
     {
       title: "CRAP",
       kind: "wide",
@@ -42,12 +47,12 @@ function worstCrap(rows) {
 }
 
 /**
- * A folder that holds only one thing shares its row.
- * @param {SourceFile[]} some @param {number} shared The length of the folder that they lie in. @param {boolean} isOpen
+ * Returns the rows for the files in one folder. A folder with only one entry shares a row with it.
+ * @param {SourceFile[]} files @param {number} shared The length of the folder that they lie in. @param {boolean} isOpen
  * @returns {any[]}
  */
-function rowsBelow(some, shared, isOpen) {
-  const groups = Map.groupBy(some, (file) => file.path.slice(shared).split("/")[0]);
+function rowsBelow(files, shared, isOpen) {
+  const groups = Map.groupBy(files, (file) => file.path.slice(shared).split("/")[0]);
   return Array.from(groups, ([name, inside]) => {
     const [file] = inside;
     if (inside.length === 1) {
@@ -67,14 +72,14 @@ function rowsBelow(some, shared, isOpen) {
   });
 }
 
-/** @param {SourceFile[]} some */
-export function fileTree(some) {
-  const rows = rowsBelow(some, 0, some.length <= FEW_FILES);
+/** Returns the table of these files, as a tree. @param {SourceFile[]} files */
+export function fileTree(files) {
+  const rows = rowsBelow(files, 0, files.length <= FEW_FILES);
   if (rows.length === 1) rows[0].isOpen = true;
   return sortableTable(treeColumns("File"), rows, "Survivors");
 }
 
-/** @param {SourceFile} file */
+/** Returns the table of a file's functions. @param {SourceFile} file */
 export function functionTable(file) {
   return sortableTable(treeColumns("Function"), functionRows(file), "Survivors");
 }

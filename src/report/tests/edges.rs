@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{decision, ending, eventful, with_edit, written};
+use super::examples::{decision, ending, eventful, with_edit, written};
 use crate::model::*;
-use crate::report::{Format, brief, diff, exclusions, fleet, json, printable, ranking, standing, table, text, timings};
+use crate::report::comparison::ComparisonFormat;
+use crate::report::escaping::printable;
+use crate::report::format::Format;
+use crate::report::timings::timings;
+use crate::report::{brief, comparison, diff, exclusions, json, ranking, summary, table, text};
 
 fn shown(format: Format, results: &Results) -> String {
     console::strip_ansi_codes(&written(|out| format.write(results, out))).into_owned()
 }
 
-fn compared(format: fleet::Format, runs: &[Results]) -> String {
-    let rows = runs.iter().flat_map(|run| fleet::read(&format!("\n{}", shown(Format::Json, run))).unwrap());
-    written(|out| format.write(&fleet::standings(rows.collect()), out))
+fn compared(format: ComparisonFormat, runs: &[Results]) -> String {
+    let rows = runs.iter().flat_map(|run| comparison::read(&format!("\n{}", shown(Format::Json, run))).unwrap());
+    written(|out| format.write(&comparison::group_by_project(rows.collect()), out))
 }
 
 fn door_alone() -> Results {
@@ -34,6 +38,22 @@ fn a_file_s_name_cannot_end_an_annotation_or_its_properties() {
 }
 
 #[test]
+fn text_stays_text_in_junit_xml() {
+    let mut results = with_edit("a = '</failure>]]>&amp;'\n", "a", "b");
+    results.mutant_mut("door3").function = Some("\"a\"\t<b>\u{1b}[0m\0\u{ffff}é".to_owned());
+    results.seconds = -1.0;
+    let xml = written(|out| Format::Junit.write(&results, out));
+    let xml = roxmltree::Document::parse(&xml).unwrap();
+    let element = |name| xml.descendants().find(|node| node.has_tag_name(name)).unwrap();
+    let name = "door3 boundary in \"a\" <b>\u{fffd}[0m\u{fffd}\u{fffd}é";
+    assert_eq!(
+        ["name", "file", "line"].map(|it| element("testcase").attribute(it).unwrap()),
+        [name, "door/door.ts", "1"]
+    );
+    assert!(element("failure").text().unwrap().contains("\n- a = '</failure>]]>&amp;'\n+ b = "));
+}
+
+#[test]
 fn code_cannot_close_its_fence() {
     let comment = shown(Format::Markdown, &with_edit("a = '````'\n", "a", "b"));
     assert!(comment.contains("\n`````diff\n"), "{comment}");
@@ -44,8 +64,8 @@ fn a_repository_s_name_stays_in_its_cell() {
     let mut results = door_alone();
     results.origin.repository = Some(" =a\nb".to_owned());
     let runs = [results];
-    assert!(compared(fleet::Format::Text, &runs).contains("=a b"));
-    assert!(compared(fleet::Format::Csv, &runs).contains("' =a"));
+    assert!(compared(ComparisonFormat::Text, &runs).contains("=a b"));
+    assert!(compared(ComparisonFormat::Csv, &runs).contains("' =a"));
 }
 
 #[test]
@@ -69,7 +89,7 @@ fn exclusions_are_counted_while_there_are_any_or_were() {
 
 #[test]
 fn a_remark_counts_one_thing_but_not_none() {
-    let remarks = |results: &Results| standing::remarks(results).join("\n");
+    let remarks = |results: &Results| summary::run_remarks(results).join("\n");
     let mut results = door_alone();
     results.extent.since = Some("main".to_owned());
     assert_eq!(remarks(&results), "Since main: 0 new survivors.");
@@ -80,7 +100,7 @@ fn a_remark_counts_one_thing_but_not_none() {
     (results.gates.max_crap, results.projects[0].files[0].lines) = (Some(5.0), None);
     results.projects[0].coverage_from = vec!["a.info".to_owned(), "b.xml".to_owned()];
     assert!(remarks(&results).contains("the coverage of 1 function") && remarks(&results).contains("a.info, b.xml"));
-    results.projects[0].obstacle = Some(ProjectError::new("It is broken.", "Mend it."));
+    results.projects[0].obstacle = Some(ProjectError::new("It is broken.", "Fix it."));
     assert!(!remarks(&results).contains("a.info"));
 }
 
@@ -88,10 +108,10 @@ fn a_remark_counts_one_thing_but_not_none() {
 fn a_project_that_was_not_judged_has_no_figures() {
     let mut results = door_alone();
     (results.projects[0].obstacle, results.extent.is_sample) =
-        (Some(ProjectError::new("It is broken.", "Mend it.")), true);
+        (Some(ProjectError::new("It is broken.", "Fix it.")), true);
     let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
     assert!(report["polymut"]["projects"][0]["score"].is_null());
-    assert!(!table::of_projects(&results).contains('%') && !compared(fleet::Format::Text, &[results]).contains('%'));
+    assert!(!table::of_projects(&results).contains('%') && !compared(ComparisonFormat::Text, &[results]).contains('%'));
 }
 
 #[test]
@@ -108,7 +128,7 @@ fn a_run_is_unfinished_unless_a_sample_or_a_shard_explains_what_it_left() {
     let is_unfinished = |status, extent| {
         let mut results = Results { extent, ..door_alone() };
         results.mutant_mut("door1").verdict.status = status;
-        compared(fleet::Format::Text, &[results]).contains("unfinished")
+        compared(ComparisonFormat::Text, &[results]).contains("unfinished")
     };
     let sample = RunScope { is_sample: true, ..RunScope::default() };
     let shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
@@ -125,11 +145,11 @@ fn a_comparison_has_trends_only_of_several_runs_and_those_in_order() {
         results.origin.finished_at = Some(day.to_owned());
         results
     };
-    let one = compared(fleet::Format::Text, &[on("monday")]);
+    let one = compared(ComparisonFormat::Text, &[on("monday")]);
     assert!(!one.contains("Trends") && !one.contains("other faults"), "{one}");
     let runs = ["day3", "day1", "day2"].map(on);
-    assert!(!compared(fleet::Format::Text, &runs).contains("sampled"));
-    let sheet = compared(fleet::Format::Csv, &runs);
+    assert!(!compared(ComparisonFormat::Text, &runs).contains("sampled"));
+    let sheet = compared(ComparisonFormat::Csv, &runs);
     assert!(["day1", "day2", "day3"].map(|day| sheet.find(day).unwrap()).is_sorted(), "{sheet}");
 }
 

@@ -2,10 +2,13 @@
 
 use clap::ValueEnum;
 
-use super::{eventful, with_edit, written};
+use super::examples::{eventful, with_edit, written};
 use crate::expected::read;
 use crate::model::*;
-use crate::report::{Format, fleet, is_own_output, json};
+use crate::report::comparison::ComparisonFormat;
+use crate::report::format::Format;
+use crate::report::recognition::is_own_output;
+use crate::report::{comparison, json};
 
 fn is_own(bytes: impl AsRef<[u8]>) -> bool {
     is_own_output(bytes.as_ref()).unwrap()
@@ -48,9 +51,10 @@ fn every_format_of_a_comparison_is_recognised() {
     let own = written(|out| json::write(&sample::results(), out));
     let pit = "<mutations><mutation status='KILLED'/></mutations>";
     for reports in [&[][..], &[&*own], &[&own, &own, pit]] {
-        let standings = fleet::standings(reports.iter().flat_map(|text| fleet::read(text).unwrap()).collect());
-        for format in fleet::Format::value_variants() {
-            assert_own_however_saved(&written(|out| format.write(&standings, out)));
+        let histories =
+            comparison::group_by_project(reports.iter().flat_map(|text| comparison::read(text).unwrap()).collect());
+        for format in ComparisonFormat::value_variants() {
+            assert_own_however_saved(&written(|out| format.write(&histories, out)));
         }
     }
 }
@@ -67,6 +71,7 @@ fn what_the_first_release_wrote_is_recognised() {
 #[test]
 fn markup_that_a_formatter_has_rewritten_is_recognised() {
     assert!(is_own("<!DOCTYPE html>\n<html\n  lang=\"en\"\n  data-generator=\"polymut\"\n>\n  <head>"));
+    assert!(is_own(&released("report-junit")[..200]));
     assert!(is_own("<testsuites\n  time='1.0'\n  name='polymut'\n/>"));
     assert!(is_own(
         released("report-markdown").replace(" | ", "   | ").replace("*never infected:*", "_never infected:_")

@@ -76,16 +76,18 @@ pub fn drop_cached_lookups(view: &Path) -> io::Result<()> {
     Ok(mount::mount_remount(view, MountFlags::empty(), "")?)
 }
 
+/// Unmounts a path as soon as it is no longer in use.
 pub fn unmount(path: &Path) -> io::Result<()> {
     Ok(mount::unmount(path, UnmountFlags::DETACH)?)
 }
 
-/// A copy of what is mounted at and below `path`, to be attached elsewhere.
+/// Returns a copy of what is mounted at and below `path`, for [`attach`].
 pub fn detached_copy(path: &Path) -> io::Result<OwnedFd> {
     let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_RECURSIVE;
     Ok(mount::open_tree(CWD, path, flags)?)
 }
 
+/// Mounts a [`detached_copy`] at `path`.
 pub fn attach(copy: OwnedFd, path: &Path) -> io::Result<()> {
     Ok(mount::move_mount(copy, "", CWD, path, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?)
 }
@@ -95,7 +97,8 @@ pub fn make_all_read_only() -> io::Result<()> {
     let change = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
     let (root, size) = (c"/".as_ptr(), size_of_val(&change));
     // SAFETY: both pointers outlive the call, and `size` is that of the structure.
-    let result = unsafe { libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, root, libc::AT_RECURSIVE, &change, size) };
+    let result =
+        unsafe { libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, root, libc::AT_RECURSIVE, &change, size) };
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
@@ -104,10 +107,12 @@ pub fn whiteout(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0)?)
 }
 
+/// Makes a folder in a layer hide the same folder in the layers below.
 pub fn make_opaque(folder: &Path) -> io::Result<()> {
     Ok(rustix::fs::setxattr(folder, OPAQUE, b"y", XattrFlags::empty())?)
 }
 
+/// Returns whether a folder in a layer hides the same folder in the layers below.
 pub fn is_opaque(folder: &Path) -> bool {
     let mut value = [0];
     rustix::fs::lgetxattr(folder, OPAQUE, &mut value).is_ok() && value == *b"y"

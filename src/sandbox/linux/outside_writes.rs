@@ -3,30 +3,18 @@
 //! Code with no mutant may write where the user's own test command would, except into installed packages.
 //! A mutant may write only where that code has, or make new files, which are removed after its trial.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use super::shared_state::UsualWrites;
 use crate::sandbox::backend::{Interference, SandboxRequest};
 use crate::sandbox::conventions::Folder;
 use crate::sandbox::isolation::WriteIsolation;
 
-/// What code with no mutant has written outside the sandboxes of a run.
-#[derive(Default)]
-pub struct UsualWrites {
-    /// The entries that the run has made, with all that is below them.
-    created: HashSet<PathBuf>,
-    /// The user's entries that it has changed.
-    changed: HashSet<PathBuf>,
-    /// The paths that it was denied. The tests pass without them.
-    denied: HashSet<PathBuf>,
-    /// The originals that it reached by resolving a placeholder, so that the write had to be redirected.
-    pub redirected: BTreeSet<PathBuf>,
-}
-
-/// One sandbox's rights outside itself.
+/// The writes that one sandbox may make outside itself, and those that it has made.
 pub struct OutsideWrites {
     caches: BTreeSet<PathBuf>,
     /// The extension of the files in those caches that no mutant may write.
@@ -37,11 +25,12 @@ pub struct OutsideWrites {
     made_by_mutants: BTreeSet<PathBuf>,
     /// The originals whose writes have been redirected during this trial.
     redirected: BTreeSet<PathBuf>,
-    /// The gravest one since this was last taken.
+    /// The most serious interference since this was last taken.
     pub interference: Option<Interference>,
 }
 
 impl OutsideWrites {
+    /// Starts with the rights of code that has no mutant.
     pub fn new(isolation: &WriteIsolation, request: &SandboxRequest) -> Self {
         Self {
             caches: isolation.caches_for(request),
@@ -54,7 +43,7 @@ impl OutsideWrites {
         }
     }
 
-    /// Whether a process may create, change or remove the entry at this resolved path.
+    /// Returns whether a process may create, change or remove the entry at this resolved path.
     pub fn allows(&self, path: &Path, isolation: &WriteIsolation) -> bool {
         if path.starts_with(&isolation.root) || path.starts_with(isolation.pool.folder()) {
             return false;
@@ -70,11 +59,14 @@ impl OutsideWrites {
         if self.is_made_by_run(path, &usual) {
             return true;
         }
-        let is_installed = |folder| matches!(isolation.conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
+        let is_installed =
+            |folder| matches!(isolation.conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
         if !self.is_in_cache(path) && path.ancestors().any(is_installed) {
             return false;
         }
-        !self.has_mutants || usual.changed.contains(path) || path.symlink_metadata().ok().is_none_or(|it| self.is_own_socket(&it))
+        !self.has_mutants
+            || usual.changed.contains(path)
+            || path.symlink_metadata().ok().is_none_or(|it| self.is_own_socket(&it))
     }
 
     /// Records an allowed write. `is_new` says that the entry is the run's own, and holds nothing of the user's.
@@ -105,12 +97,13 @@ impl OutsideWrites {
         }
     }
 
-    /// Whether a write beside or above this path has been redirected. A database's journal must follow the database.
+    /// Returns whether a write beside or above this path has been redirected. A database's journal must follow the
+    /// database.
     pub fn is_beside_redirected(&self, path: &Path) -> bool {
         self.redirected.iter().any(|other| other.parent() == path.parent() || path.starts_with(other))
     }
 
-    /// Whether processes use the real entry at this path, even where the sandbox has a counterpart of it.
+    /// Returns whether processes use the real entry at this path, even where the sandbox has a counterpart of it.
     pub fn is_shared(&self, path: &Path, isolation: &WriteIsolation) -> bool {
         let usual = isolation.platform.usual_writes.lock().unwrap();
         self.is_in_cache(path)
@@ -118,6 +111,7 @@ impl OutsideWrites {
             || self.is_made_by_run(path, &usual)
     }
 
+    /// Returns whether a mutant has created the entry at this path during the current trial.
     pub fn is_made_by_mutant(&self, path: &Path) -> bool {
         self.made_by_mutants.contains(path)
     }
@@ -141,7 +135,8 @@ impl OutsideWrites {
     pub fn end_trial(&mut self) {
         self.redirected.clear();
         // A link may have taken a folder's place since, and lead to the user's files.
-        let is_in_place = |path: &&PathBuf| path.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
+        let is_in_place =
+            |path: &&PathBuf| path.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
         for path in std::mem::take(&mut self.made_by_mutants).iter().rev().filter(is_in_place) {
             let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
         }

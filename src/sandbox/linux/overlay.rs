@@ -15,23 +15,23 @@ use anyhow::{Context, Result};
 
 use super::mounts;
 use super::places::KERNEL_FOLDERS;
-use crate::sandbox::backend::{Backend, Interference, SandboxRequest, tree_name};
+use crate::sandbox::backend::{Interference, SandboxBackend, SandboxRequest, tree_name};
 use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::tracker::{mark_as_new, stamp_of};
-use crate::system::{self, Command, Launcher, Stamp};
+use crate::system::{self, Command, FileStamp, Launcher};
 
 struct OverlayBackend {
     home: PathBuf,
-    /// That of the repository comes first.
-    overlays: Vec<Overlay>,
+    /// The overlays, with that of the repository first.
+    overlays: Vec<OverlayMount>,
     launcher: Launcher,
     /// The real download caches, which cover the overlays until mutants are admitted.
     caches: BTreeSet<PathBuf>,
     /// The files that were put back by copying, with the stamps of those copies.
-    restored: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    restored: Mutex<HashMap<PathBuf, Option<FileStamp>>>,
 }
 
-struct Overlay {
+struct OverlayMount {
     /// Where it is mounted in polymut's namespace.
     view: PathBuf,
     /// The folder that takes what is written.
@@ -41,35 +41,48 @@ struct Overlay {
 }
 
 /// A mount in the namespace of a sandbox's processes.
-struct Bind {
+struct BindMount {
     source: PathBuf,
     target: PathBuf,
     is_read_only: bool,
 }
 
-pub(in crate::sandbox) fn open_overlay(snapshot: &Snapshot, request: &SandboxRequest, home: &Path) -> Result<Arc<dyn Backend>> {
+/// Mounts a new sandbox's overlays, with their storage in `home`, and sets up its mount namespace.
+pub(in crate::sandbox) fn open_overlay(
+    snapshot: &Snapshot,
+    request: &SandboxRequest,
+    home: &Path,
+) -> Result<Arc<dyn SandboxBackend>> {
     let (isolation, places) = (&snapshot.isolation, &snapshot.isolation.platform.places);
     let (root, views) = (&isolation.root, isolation.new_folder_in(&isolation.pool.mounts_folder())?);
-    let mount = |layers: &[&Path], lower: &Path, view: PathBuf| -> io::Result<Overlay> {
+    let mount = |layers: &[&Path], lower: &Path, view: PathBuf| -> io::Result<OverlayMount> {
         let storage = isolation.new_folder_in(&home.join("layers"))?;
         mounts::mount_overlay(layers, Some(&storage), &view)?;
-        Ok(Overlay { view, upper: storage.join("upper"), lower: lower.to_owned() })
+        Ok(OverlayMount { view, upper: storage.join("upper"), lower: lower.to_owned() })
     };
     let tree = views.join("copy").join(tree_name(root));
-    let mut overlays = vec![mount(&[&snapshot.copies, root], snapshot.tree(), tree.clone()).context("cannot mount an overlay")?];
+    let mut overlays =
+        vec![mount(&[&snapshot.copies, root], snapshot.tree(), tree.clone()).context("cannot mount an overlay")?];
     // A place that cannot be overlaid stays read-only.
     let outside = places.folders.iter().enumerate();
     overlays.extend(outside.flat_map(|(number, place)| mount(&[place], place, views.join(number.to_string()))));
 
-    let bind = |source: &Path, target: &Path| Bind { source: source.to_owned(), target: target.to_owned(), is_read_only: false };
+    let bind = |source: &Path, target: &Path| BindMount {
+        source: source.to_owned(),
+        target: target.to_owned(),
+        is_read_only: false,
+    };
     let as_it_is = |path: &Path| bind(path, path);
     let caches = isolation.caches_for(request);
     // Later mounts cover earlier ones.
-    let mut binds: Vec<Bind> = KERNEL_FOLDERS.iter().map(Path::new).filter(|it| it.exists()).map(as_it_is).collect();
+    let mut binds: Vec<BindMount> =
+        KERNEL_FOLDERS.iter().map(Path::new).filter(|it| it.exists()).map(as_it_is).collect();
     binds.extend(overlays[1..].iter().map(|overlay| bind(&overlay.view, &overlay.lower)));
-    binds.extend(places.sockets.iter().filter(|socket| socket.exists()).chain(&isolation.writable).map(|it| as_it_is(it)));
+    binds.extend(
+        places.sockets.iter().filter(|socket| socket.exists()).chain(&isolation.writable).map(|it| as_it_is(it)),
+    );
     binds.extend(caches.iter().map(|cache| as_it_is(cache)));
-    binds.push(Bind { is_read_only: true, ..as_it_is(isolation.pool.folder()) });
+    binds.push(BindMount { is_read_only: true, ..as_it_is(isolation.pool.folder()) });
     binds.extend([as_it_is(&home.join("scratch")), as_it_is(&home.join("tmp")), as_it_is(&tree), bind(&tree, root)]);
 
     let launcher = Launcher::start()?;
@@ -78,11 +91,11 @@ pub(in crate::sandbox) fn open_overlay(snapshot: &Snapshot, request: &SandboxReq
 }
 
 /// Gives the calling thread a namespace in which only these mounts are writable.
-fn confine_thread(binds: &[Bind]) -> io::Result<()> {
+fn confine_thread(binds: &[BindMount]) -> io::Result<()> {
     mounts::unshare_for_thread()?;
     // All sources are copied before any is covered, and the writable ones before they are made read-only.
     let copy_all = |is_read_only: bool| -> io::Result<Vec<_>> {
-        let copy = |bind: &Bind| (bind.is_read_only == is_read_only).then(|| mounts::detached_copy(&bind.source));
+        let copy = |bind: &BindMount| (bind.is_read_only == is_read_only).then(|| mounts::detached_copy(&bind.source));
         binds.iter().map(|bind| copy(bind).transpose()).collect()
     };
     let writable = copy_all(false)?;
@@ -93,14 +106,14 @@ fn confine_thread(binds: &[Bind]) -> io::Result<()> {
 
 impl OverlayBackend {
     /// The overlay that holds `path`, and the path's counterparts in its upper and its lower folder.
-    fn locate(&self, path: &Path) -> (&Overlay, PathBuf, PathBuf) {
+    fn locate(&self, path: &Path) -> (&OverlayMount, PathBuf, PathBuf) {
         let mut overlays = self.overlays.iter().filter_map(|it| Some((it, path.strip_prefix(&it.view).ok()?)));
         let (overlay, inside) = overlays.next().expect("only paths in an overlay are tracked");
         (overlay, overlay.upper.join(inside), overlay.lower.join(inside))
     }
 }
 
-impl Backend for OverlayBackend {
+impl SandboxBackend for OverlayBackend {
     fn tree(&self) -> &Path {
         &self.overlays[0].view
     }

@@ -16,32 +16,35 @@ use rustix::process::geteuid;
 /// The kernel's own folders, which stay as they are.
 pub const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 /// The search goes as deep as `/var/log/app`.
-const DEEPEST: usize = 3;
-const MOST_PLACES: usize = 48;
+const MAX_DEPTH: usize = 3;
+const MAX_PLACES: usize = 48;
 /// Other kinds of file system may be slow to search, or be mounted by the search itself.
 const LOCAL_FILE_SYSTEMS: &[&str] = &["bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"];
 
+/// The places outside the repository that the user can write to.
 #[derive(Default)]
-pub struct Places {
+pub struct WritablePlaces {
     /// The folders to overlay, each before those below it.
     pub folders: BTreeSet<PathBuf>,
     /// The servers' sockets in those folders. No connection passes through an overlay, so each is mounted over it.
     pub sockets: BTreeSet<PathBuf>,
 }
 
-impl Places {
+impl WritablePlaces {
+    /// Searches the local file systems for writable folders outside `root`.
     pub fn find(root: &Path) -> Self {
         let mounts = MountTable::read();
-        let can_overlay = |folder: &Path| rustix::fs::access(folder, Access::WRITE_OK).is_ok() && !mounts.has_mount_below(folder);
+        let can_overlay =
+            |folder: &Path| rustix::fs::access(folder, Access::WRITE_OK).is_ok() && !mounts.has_mount_below(folder);
         let mut folders = BTreeSet::new();
         let mut unread = VecDeque::from([(PathBuf::from("/"), 0)]);
-        while let Some((folder, depth)) = unread.pop_front().filter(|_| folders.len() < MOST_PLACES) {
+        while let Some((folder, depth)) = unread.pop_front().filter(|_| folders.len() < MAX_PLACES) {
             if KERNEL_FOLDERS.iter().any(|it| folder == Path::new(it)) || !mounts.is_local(&folder) {
                 continue;
             }
             if depth > 0 && can_overlay(&folder) {
                 folders.insert(folder);
-            } else if depth < DEEPEST {
+            } else if depth < MAX_DEPTH {
                 let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
                 let below = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
                 unread.extend(below.map(|entry| (entry.path(), depth + 1)));
@@ -61,7 +64,7 @@ impl Places {
     }
 }
 
-/// The folders outside the repository that the overlay level cannot do without.
+/// Returns the folders outside the repository that the overlay level cannot do without.
 pub fn needed_folders() -> impl Iterator<Item = PathBuf> {
     let folders = std::env::home_dir().into_iter().chain(["/tmp".into()]).filter_map(|it| it.canonicalize().ok());
     folders.filter(|folder| folder.parent().is_some())
@@ -79,6 +82,7 @@ fn listening_sockets() -> BTreeSet<PathBuf> {
 pub struct MountTable(Vec<(PathBuf, String)>);
 
 impl MountTable {
+    /// Reads this process's mounts.
     pub fn read() -> Self {
         let table = String::from_utf8_lossy(&fs::read("/proc/self/mounts").unwrap_or_default()).into_owned();
         let mount = |line: &str| {
@@ -90,6 +94,7 @@ impl MountTable {
         Self(table.lines().filter_map(mount).collect())
     }
 
+    /// Returns a mount point that lies strictly inside a folder, if there is one.
     pub fn mount_below(&self, folder: &Path) -> Option<&Path> {
         self.0.iter().map(|(point, _)| &**point).find(|point| *point != folder && point.starts_with(folder))
     }

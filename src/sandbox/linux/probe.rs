@@ -15,6 +15,7 @@ use crate::system;
 
 const PROBE_ARGUMENT: &str = "--probe-overlay";
 
+/// Returns an error that says why the overlay level does not work for this repository, if it does not.
 pub fn check_overlay(root: &Path) -> Result<()> {
     let table = MountTable::read();
     for folder in needed_folders().chain([root.to_owned()]) {
@@ -28,7 +29,7 @@ pub fn check_overlay(root: &Path) -> Result<()> {
     probed
 }
 
-/// Tries the overlay level if this process was started for that, and gives its exit code.
+/// Tries the overlay level if this process was started for that, and returns its exit code.
 pub fn serve_probe_if_asked() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     arguments.next().filter(|first| first == PROBE_ARGUMENT)?;

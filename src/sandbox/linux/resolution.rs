@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 
-use super::syscalls::Operand;
+use super::syscalls::PathOperand;
 
 /// The kernel's own limit for one path.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
-/// An operand as an absolute path, which may still hold links.
-pub fn full_path(thread: u32, operand: &Operand) -> io::Result<PathBuf> {
+/// Returns an operand as an absolute path, which may still hold links.
+pub fn full_path(thread: u32, operand: &PathOperand) -> io::Result<PathBuf> {
     if operand.path.is_absolute() {
         return Ok(operand.path.clone());
     }
@@ -52,7 +52,7 @@ pub fn resolve(
             continue;
         }
         links += 1;
-        if links > MOST_LINKS {
+        if links > MAX_LINKS {
             return Err(Errno::LOOP.into());
         }
         resolved.pop();

@@ -22,16 +22,16 @@ const ARGUMENTS: u32 = 16;
 const PAGE_BYTES: usize = 4096;
 
 /// A system call to hold: always, or only if an argument has one of these bits.
-pub struct Trap {
+pub struct SyscallTrap {
     pub number: c_long,
     pub only_with: Option<(usize, u32)>,
 }
 
 /// Receives the held calls of one thread and of all processes that it starts.
-pub struct Listener(OwnedFd);
+pub struct SeccompListener(OwnedFd);
 
 /// A held call.
-pub struct Notification {
+pub struct HeldSyscall {
     id: u64,
     pub thread: u32,
     pub number: c_long,
@@ -39,19 +39,22 @@ pub struct Notification {
 }
 
 /// What becomes of a held call.
-pub enum Reply {
+pub enum SeccompReply {
     /// The kernel carries it out as usual.
     Continue,
     /// The supervisor has carried it out, and it returns 0.
     Done,
     /// The supervisor has opened the file, and the call returns a descriptor of it.
-    Opened { file: OwnedFd, closes_on_exec: bool },
+    Opened {
+        file: OwnedFd,
+        closes_on_exec: bool,
+    },
     Failed(io::Error),
 }
 
-impl Listener {
+impl SeccompListener {
     /// Installs a filter on the calling thread, which must have set `no_new_privs`.
-    pub fn install(traps: &[Trap]) -> io::Result<Self> {
+    pub fn install(traps: &[SyscallTrap]) -> io::Result<Self> {
         let mut filter = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, traps);
         let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
         // A signal must not interrupt a call that the supervisor is carrying out, nor the filter slow speculation.
@@ -72,7 +75,7 @@ impl Listener {
     }
 
     /// Waits for the next held call. Returns `None` once no process has the filter.
-    pub fn next(&self) -> Option<Notification> {
+    pub fn next(&self) -> Option<HeldSyscall> {
         loop {
             let mut waiting = [PollFd::new(&self.0, PollFlags::IN)];
             rustix::io::retry_on_intr(|| poll(&mut waiting, None)).ok()?;
@@ -84,18 +87,19 @@ impl Listener {
             // This fails if the caller has been killed meanwhile.
             if self.request(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut held).is_ok() {
                 let (number, arguments) = (held.data.nr.into(), held.data.args);
-                return Some(Notification { id: held.id, thread: held.pid, number, arguments });
+                return Some(HeldSyscall { id: held.id, thread: held.pid, number, arguments });
             }
         }
     }
 
-    pub fn reply(&self, call: &Notification, reply: Reply) {
+    /// Lets a held call go on, or completes it.
+    pub fn reply(&self, call: &HeldSyscall, reply: SeccompReply) {
         let mut response = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
         match reply {
-            Reply::Continue => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
-            Reply::Done => {}
-            Reply::Failed(error) => response.error = -error.raw_os_error().unwrap_or(libc::EIO),
-            Reply::Opened { file, closes_on_exec } => {
+            SeccompReply::Continue => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            SeccompReply::Done => {}
+            SeccompReply::Failed(error) => response.error = -error.raw_os_error().unwrap_or(libc::EIO),
+            SeccompReply::Opened { file, closes_on_exec } => {
                 let mut added = libc::seccomp_notif_addfd {
                     id: call.id,
                     flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
@@ -104,7 +108,7 @@ impl Listener {
                     newfd_flags: if closes_on_exec { libc::O_CLOEXEC.cast_unsigned() } else { 0 },
                 };
                 let added = self.request(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut added);
-                return added.unwrap_or_else(|error| self.reply(call, Reply::Failed(error)));
+                return added.unwrap_or_else(|error| self.reply(call, SeccompReply::Failed(error)));
             }
         }
         // This fails if the caller has been killed meanwhile.
@@ -118,7 +122,7 @@ impl Listener {
     }
 }
 
-impl Notification {
+impl HeldSyscall {
     /// Reads the path that an argument points to from the caller's memory. A null pointer gives an empty path.
     pub fn path(&self, argument: usize) -> io::Result<PathBuf> {
         let (mut address, mut text) = (self.arguments[argument] as usize, Vec::new());
@@ -140,16 +144,21 @@ impl Notification {
 }
 
 /// A classic BPF program that holds these calls and allows all others.
-fn filter(architecture: u32, traps: &[Trap]) -> Vec<sock_filter> {
-    let instruction = |code: u32, k: u32, if_true: u8, if_false: u8| sock_filter { code: code as u16, jt: if_true, jf: if_false, k };
+fn filter(architecture: u32, traps: &[SyscallTrap]) -> Vec<sock_filter> {
+    let instruction =
+        |code: u32, k: u32, if_true: u8, if_false: u8| sock_filter { code: code as u16, jt: if_true, jf: if_false, k };
     let load = |offset: u32| instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0, 0);
     let skip_unless = |test: u32, value: u32, skipped: u8| instruction(libc::BPF_JMP | test, value, 0, skipped);
-    let [allow, hold] = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF].map(|it| instruction(libc::BPF_RET, it, 0, 0));
+    let [allow, hold] =
+        [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF].map(|it| instruction(libc::BPF_RET, it, 0, 0));
 
-    let mut program = vec![load(ARCH), instruction(libc::BPF_JMP | libc::BPF_JEQ, architecture, 1, 0), allow, load(NUMBER)];
+    let mut program =
+        vec![load(ARCH), instruction(libc::BPF_JMP | libc::BPF_JEQ, architecture, 1, 0), allow, load(NUMBER)];
     for trap in traps {
         let body = match trap.only_with {
-            Some((argument, bits)) => vec![load(ARGUMENTS + 8 * argument as u32), skip_unless(libc::BPF_JSET, bits, 1), hold, allow],
+            Some((argument, bits)) => {
+                vec![load(ARGUMENTS + 8 * argument as u32), skip_unless(libc::BPF_JSET, bits, 1), hold, allow]
+            }
             None => vec![hold],
         };
         program.push(skip_unless(libc::BPF_JEQ, trap.number as u32, body.len() as u8));

@@ -12,13 +12,13 @@ use rustix::io::Errno;
 
 use super::outside_writes::OutsideWrites;
 use super::resolution::{full_path, resolve};
-use super::seccomp::{Notification, Reply};
-use super::syscalls::{self, Operand, Operation, Request};
+use super::seccomp::{HeldSyscall, SeccompReply};
+use super::syscalls::{self, FileOperation, FileSyscall, PathOperand};
 use crate::sandbox::isolation::WriteIsolation;
 use crate::sandbox::mirror::Mirror;
 
 /// The supervisor of one sandbox.
-pub struct Supervisor {
+pub struct SyscallSupervisor {
     pub isolation: Arc<WriteIsolation>,
     /// The snapshot's folder.
     pub copies: PathBuf,
@@ -29,7 +29,7 @@ pub struct Supervisor {
 }
 
 /// Where an operand of a call leads.
-struct Resolved {
+struct ResolvedOperand {
     /// It holds no symbolic link, except at its end.
     path: PathBuf,
     /// Whether this is the sandbox's counterpart of the file that the call names.
@@ -39,7 +39,7 @@ struct Resolved {
 
 /// What a call does with an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Usage {
+enum OperandUsage {
     Read,
     Enter,
     /// It makes the entry, and fails if there is one.
@@ -49,7 +49,7 @@ enum Usage {
     Change,
 }
 
-impl Supervisor {
+impl SyscallSupervisor {
     /// Makes the copies that unmutated tests have needed in the run's other sandboxes.
     pub fn repeat_redirects(&self) -> io::Result<()> {
         let originals = self.isolation.platform.usual_writes.lock().unwrap().redirected.clone();
@@ -61,33 +61,36 @@ impl Supervisor {
         Ok(())
     }
 
-    pub fn answer(&self, call: &Notification) -> Reply {
+    /// Decides on a held call, and carries it out if the process itself would be denied.
+    pub fn answer(&self, call: &HeldSyscall) -> SeccompReply {
         // Landlock still guards a process whose memory cannot be read.
-        let Ok(request) = syscalls::decode(call) else { return Reply::Continue };
+        let Ok(request) = syscalls::decode(call) else { return SeccompReply::Continue };
         self.try_to_answer(call.thread, &request).unwrap_or_else(|error| match request.operation {
-            Operation::EnterFolder => Reply::Continue,
-            _ => Reply::Failed(error),
+            FileOperation::EnterFolder => SeccompReply::Continue,
+            _ => SeccompReply::Failed(error),
         })
     }
 
-    fn try_to_answer(&self, thread: u32, request: &Request) -> io::Result<Reply> {
+    fn try_to_answer(&self, thread: u32, request: &FileSyscall) -> io::Result<SeccompReply> {
         let operation = &request.operation;
-        let replaces = matches!(operation, Operation::Remove { is_folder: false } | Operation::Rename { .. });
+        let replaces = matches!(operation, FileOperation::Remove { is_folder: false } | FileOperation::Rename { .. });
         let usage = match operation {
-            Operation::EnterFolder => Usage::Enter,
-            _ if operation.needs_new_target() => Usage::Create,
-            _ if replaces => Usage::Replace,
-            _ => Usage::Change,
+            FileOperation::EnterFolder => OperandUsage::Enter,
+            _ if operation.needs_new_target() => OperandUsage::Create,
+            _ if replaces => OperandUsage::Replace,
+            _ => OperandUsage::Change,
         };
         let target = self.locate(thread, &request.target, usage)?;
-        let source_usage = if matches!(operation, Operation::HardLink) { Usage::Read } else { Usage::Change };
+        let source_usage =
+            if matches!(operation, FileOperation::HardLink) { OperandUsage::Read } else { OperandUsage::Change };
         let source = request.source.as_ref().map(|source| self.locate(thread, source, source_usage));
         let source = source.transpose()?;
         let operands = || std::iter::once(&target).chain(&source);
-        if usage == Usage::Enter || operands().all(|it| it.is_in_sandbox && !it.is_redirected) {
-            return Ok(Reply::Continue);
+        if usage == OperandUsage::Enter || operands().all(|it| it.is_in_sandbox && !it.is_redirected) {
+            return Ok(SeccompReply::Continue);
         }
-        if matches!(operation, Operation::HardLink) && operands().any(|it| it.is_in_sandbox != target.is_in_sandbox) {
+        if matches!(operation, FileOperation::HardLink) && operands().any(|it| it.is_in_sandbox != target.is_in_sandbox)
+        {
             // A write through the link would change the user's file. Tools copy it when they get this error.
             return Err(Errno::XDEV.into());
         }
@@ -104,16 +107,17 @@ impl Supervisor {
             let needs_right_to = if is_present && !replaces { denied } else { denied.parent().unwrap_or(denied) };
             rustix::fs::access(needs_right_to, Access::WRITE_OK)?;
             // Git refreshes the times of the objects that it borrows, and does without.
-            if !matches!(operation, Operation::SetTimes) {
+            if !matches!(operation, FileOperation::SetTimes) {
                 outside.record_denial(denied, &self.isolation);
             }
             return Err(Errno::ACCESS.into());
         }
         let reply = match operation.is_on_metadata() && !target.is_redirected {
-            true => Reply::Continue,
+            true => SeccompReply::Continue,
             false => operation.carry_out(&target.path, source.as_ref().map(|source| &*source.path))?,
         };
-        let moves_users_file = source.as_ref().is_some_and(|it| !it.is_in_sandbox && !outside.is_made_by_mutant(&it.path));
+        let moves_users_file =
+            source.as_ref().is_some_and(|it| !it.is_in_sandbox && !outside.is_made_by_mutant(&it.path));
         for path in outside_paths() {
             outside.record(path, path == target.path && !is_present && !moves_users_file, &self.isolation);
         }
@@ -121,12 +125,13 @@ impl Supervisor {
     }
 
     /// Resolves an operand, and replaces the placeholders that the call would write through.
-    fn locate(&self, thread: u32, operand: &Operand, usage: Usage) -> io::Result<Resolved> {
+    fn locate(&self, thread: u32, operand: &PathOperand, usage: OperandUsage) -> io::Result<ResolvedOperand> {
         let mut mirror = self.mirror.lock().unwrap();
         let follow = |mirror: &mut Mirror, path: &Path| -> io::Result<(PathBuf, bool)> {
             let mut has_copied = false;
             let path = resolve(thread, path, operand.follows_link, |link, is_last| {
-                let needs_copy = usage != Usage::Read && (!is_last || matches!(usage, Usage::Enter | Usage::Change));
+                let needs_copy = usage != OperandUsage::Read
+                    && (!is_last || matches!(usage, OperandUsage::Enter | OperandUsage::Change));
                 let is_copied = needs_copy && mirror.materialize(link)?;
                 has_copied |= is_copied;
                 Ok(is_copied)
@@ -136,17 +141,21 @@ impl Supervisor {
         let (original, _) = follow(&mut mirror, &full_path(thread, operand)?)?;
         let counterpart = self.must_redirect(&original, operand, usage).then(|| mirror.counterpart(&original));
         let Some(counterpart) = counterpart.flatten() else {
-            return Ok(Resolved { is_in_sandbox: self.is_open(&original), is_redirected: false, path: original });
+            return Ok(ResolvedOperand {
+                is_in_sandbox: self.is_open(&original),
+                is_redirected: false,
+                path: original,
+            });
         };
         let (path, has_copied) = follow(&mut mirror, &counterpart)?;
         self.outside.lock().unwrap().record_redirect(&original, has_copied, &self.isolation);
-        Ok(Resolved { is_in_sandbox: self.is_open(&path), is_redirected: true, path })
+        Ok(ResolvedOperand { is_in_sandbox: self.is_open(&path), is_redirected: true, path })
     }
 
     /// Whether a write to this resolved path goes to its counterpart, if it has one. A process gets such a path
     /// by resolving a placeholder, by opening one as a folder, or from a setting.
-    fn must_redirect(&self, path: &Path, operand: &Operand, usage: Usage) -> bool {
-        if self.is_open(path) || matches!(usage, Usage::Read | Usage::Enter) {
+    fn must_redirect(&self, path: &Path, operand: &PathOperand, usage: OperandUsage) -> bool {
+        if self.is_open(path) || matches!(usage, OperandUsage::Read | OperandUsage::Enter) {
             return false;
         }
         if path.starts_with(&self.isolation.root) || path.starts_with(&self.copies) {
@@ -154,7 +163,7 @@ impl Supervisor {
         }
         let is_relative_to_folder = operand.descriptor.is_some() && operand.path.is_relative();
         // A new file harms nothing, and is found again only if it is real.
-        let changes_original = usage != Usage::Create && path.symlink_metadata().is_ok();
+        let changes_original = usage != OperandUsage::Create && path.symlink_metadata().is_ok();
         let outside = self.outside.lock().unwrap();
         !outside.is_shared(path, &self.isolation)
             && (changes_original || is_relative_to_folder || outside.is_beside_redirected(path))

@@ -1,24 +1,32 @@
-//! What only Linux does this way.
+//! The functions that are particular to Linux.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::process::{Resource, Rlimit, Signal, prlimit};
 
-use super::unix::pid;
+use super::unix::{detach, pid};
 
-/// The files that this process's output goes to.
+/// Returns the files that this process's standard output and error are redirected to.
 pub fn log_files() -> impl Iterator<Item = PathBuf> {
     ["/proc/self/fd/1", "/proc/self/fd/2"].into_iter().filter_map(|stream| std::fs::read_link(stream).ok())
 }
 
-/// Set from outside after the start, since a hook before `exec` would make every start a slow `fork`.
-pub(super) fn limit_memory(leader: u32, bytes: u64) {
+/// Starts the leader of a new process group, in which each process may use `memory` bytes of data.
+pub fn start_group(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
+    detach(command);
+    command.spawn().inspect(|leader| _ = memory.inspect(|&bytes| limit_memory(leader.id(), bytes)))
+}
+
+/// Limits a process's memory from outside, since a hook before `exec` would make every start a slow `fork`.
+fn limit_memory(leader: u32, bytes: u64) {
     let exactly = |limit| Rlimit { current: Some(limit), maximum: Some(limit) };
     if let Some(leader) = pid(leader) {
         // These fail when it has gone, or when the user's own limit is lower.
@@ -27,7 +35,8 @@ pub(super) fn limit_memory(leader: u32, bytes: u64) {
     }
 }
 
-/// Ends the descendants that left their groups, known by a `NAME=value` that only they inherited.
+/// Kills the descendants that have left their process groups. They are found by a `NAME=value` that only they
+/// inherited.
 pub fn end_marked(mark: &str) {
     for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
         let Some(id) = entry.file_name().to_str().and_then(|name| pid(name.parse().ok()?)) else { continue };
@@ -38,14 +47,15 @@ pub fn end_marked(mark: &str) {
     }
 }
 
-/// Tells which paths were written in some folders, so that a 2 ms trial need not be followed by a walk.
-pub struct WriteWatch {
-    /// `None` once the system has run out of watches.
+/// Reports which paths were written in some folders, so that a 2 ms trial need not be followed by a walk of them.
+pub struct InotifyWatch {
+    /// The inotify queue, or `None` once the system has run out of watches.
     queue: Option<OwnedFd>,
     folders: HashMap<i32, PathBuf>,
 }
 
-impl WriteWatch {
+impl InotifyWatch {
+    /// Makes a watch on no folders.
     pub fn new() -> Self {
         Self { queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok(), folders: HashMap::new() }
     }
@@ -62,7 +72,7 @@ impl WriteWatch {
         self.folders.insert(watch, reported_as.to_owned()).is_none_or(|before| before != reported_as)
     }
 
-    /// The paths that were written since the last call. `None` if any may have been.
+    /// Returns the paths that were written since the last call, or `None` if any may have been.
     pub fn take_writes(&mut self) -> Option<BTreeSet<PathBuf>> {
         let mut buffer = [MaybeUninit::uninit(); 8192];
         let mut events = inotify::Reader::new(self.queue.as_ref()?, &mut buffer);

@@ -1,26 +1,36 @@
-//! What only macOS does this way. It enforces no limit on a process's data, so memory is watched from outside.
+//! The functions that are particular to macOS. It enforces no limit on a process's data, so a thread polls memory use.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::process::{Child, Command};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-const GLANCE: Duration = Duration::from_millis(250);
+use super::unix::detach;
 
-/// The groups that have a limit, by their leaders.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+/// The memory limit of each process group that has one, by the id of its leader.
 static LIMITED: Mutex<BTreeMap<Pid, u64>> = Mutex::new(BTreeMap::new());
 
+/// Returns the files that this process's standard output and error are redirected to.
 pub fn log_files() -> impl Iterator<Item = PathBuf> {
     let paths = [rustix::fs::getpath(io::stdout()), rustix::fs::getpath(io::stderr())];
     paths.into_iter().flatten().map(|path| OsString::from_vec(path.into_bytes()).into())
 }
 
-pub(super) fn limit_memory(leader: u32, bytes: u64) {
+/// Starts the leader of a new process group, in which each process may use `memory` bytes.
+pub fn start_group(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
+    detach(command);
+    command.spawn().inspect(|leader| _ = memory.inspect(|&bytes| limit_memory(leader.id(), bytes)))
+}
+
+fn limit_memory(leader: u32, bytes: u64) {
     static WATCHER: Once = Once::new();
     WATCHER.call_once(|| _ = std::thread::spawn(watch_memory));
     LIMITED.lock().unwrap().insert(Pid::from_u32(leader), bytes);
@@ -29,10 +39,10 @@ pub(super) fn limit_memory(leader: u32, bytes: u64) {
 fn watch_memory() {
     let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
     loop {
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
         let mut limited = LIMITED.lock().unwrap();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().with_memory());
-        // The id of a leader that has gone may be a stranger's by now.
+        // The id of a leader that has gone may belong to an unrelated process by now.
         limited.retain(|leader, _| system.process(*leader).and_then(Process::parent) == Some(own));
         for (id, process) in system.processes() {
             let lineage = std::iter::successors(Some(*id), |id| system.process(*id)?.parent().filter(|it| it != id));
@@ -43,6 +53,8 @@ fn watch_memory() {
     }
 }
 
+/// Kills the descendants that have left their process groups. They are found by a `NAME=value` that only they
+/// inherited.
 pub fn end_marked(mark: &str) {
     let mut system = System::new();
     let environment = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);

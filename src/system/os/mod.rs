@@ -1,24 +1,25 @@
-//! All that differs between operating systems. Each offers the same names, which `unix.rs` and `linux.rs` explain.
+//! The code that differs between operating systems. Each system offers the same functions.
 
-/// A file's size, times and identity, which tell whether it has changed without reading it.
-pub type Stamp = [i64; 4];
+mod file_stamp;
+
+pub use file_stamp::FileStamp;
 
 cfg_select! {
     target_os = "linux" => {
         mod linux;
         mod unix;
-        pub use {linux::*, unix::*};
+        pub use {linux::InotifyWatch as WriteWatch, linux::*, unix::*};
     }
     target_os = "macos" => {
         mod macos;
         mod unix;
         mod unwatched;
-        pub use {macos::*, unix::*, unwatched::*};
+        pub use {macos::*, unix::*, unwatched::NoWatch as WriteWatch};
     }
     windows => {
         mod unwatched;
         mod windows;
         mod windows_jobs;
-        pub use {unwatched::*, windows::*, windows_jobs::*};
+        pub use {unwatched::NoWatch as WriteWatch, windows::*, windows_jobs::*};
     }
 }

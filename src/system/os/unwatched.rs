@@ -1,19 +1,24 @@
-//! macOS and Windows may tell of a write only some time after it, so there a sandbox is walked after every trial.
+//! The write watch of macOS and Windows. They may report a write only some time after it, so there a sandbox is walked
+//! after every trial.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub struct WriteWatch;
+/// A write watch that never knows what was written.
+pub struct NoWatch;
 
-impl WriteWatch {
+impl NoWatch {
+    /// Makes the watch.
     pub fn new() -> Self {
         Self
     }
 
+    /// Returns true, which tells the caller to examine the folder itself.
     pub fn add(&mut self, _folder: &Path, _reported_as: &Path) -> bool {
         true
     }
 
+    /// Returns `None`, which means that any path may have been written.
     pub fn take_writes(&mut self) -> Option<BTreeSet<PathBuf>> {
         None
     }

@@ -1,4 +1,4 @@
-//! Windows: its shell, files and console.
+//! The shell, files and console of Windows.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
@@ -14,17 +14,22 @@ use std::sync::OnceLock;
 use windows_sys::Win32::Storage::FileSystem::{FILE_NAME_NORMALIZED, GetFinalPathNameByHandleW};
 use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
 
+use super::file_stamp::FileStamp;
+
+/// The shell that runs the user's own commands.
 pub const SHELL: &str = "cmd";
+/// The variables from which tools take their temporary folder.
 pub const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TEMP", "TMP"];
 const SIGINT: i32 = 2;
 const SIGTERM: i32 = 15;
 
+/// Makes a [`SHELL`] command run a line as the user would type it, followed by arguments that it does not interpret.
 pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
     let arguments: String = arguments.iter().map(|argument| format!(" {}", quoted(argument))).collect();
     shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{}{arguments}\"", line.trim_end()));
 }
 
-/// First for the program, which splits its own command line, and then for `cmd`, with a caret before each sign.
+/// Quotes an argument first for the program, which splits its own command line, and then for `cmd`, with carets.
 fn quoted(argument: &str) -> String {
     let doubled = |part: &str| part.to_owned() + &part[part.trim_end_matches('\\').len()..];
     let for_program = format!("\"{}\"", argument.split('"').map(doubled).collect::<Vec<_>>().join("\\\""));
@@ -34,12 +39,12 @@ fn quoted(argument: &str) -> String {
         .collect()
 }
 
-/// By itself, Windows finds `mvn.exe` but not `mvn.cmd`.
+/// Looks a program up in the `PATH`, since Windows by itself finds `mvn.exe` but not `mvn.cmd`.
 pub fn program(name: &OsStr, search_path: impl FnOnce() -> Option<OsString>) -> OsString {
     which::which_in(name, search_path(), ".").map_or_else(|_| name.to_owned(), Into::into)
 }
 
-/// A folder gets a junction, which needs no privilege.
+/// Makes a link at `link`. A folder gets a junction, which needs no privilege.
 pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     if is_folder {
         junction::create(link.with_file_name("").join(target), link)
@@ -48,6 +53,7 @@ pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     }
 }
 
+/// Clears a folder's read-only attribute.
 #[expect(clippy::permissions_set_readonly_false, reason = "Windows has no mode that this could widen")]
 pub fn make_accessible(folder: &Path) -> io::Result<()> {
     let mut permissions = fs::metadata(folder)?.permissions();
@@ -55,18 +61,22 @@ pub fn make_accessible(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, permissions)
 }
 
+/// Returns whether a folder lacks the read-only attribute.
 pub fn is_accessible(folder: &Metadata) -> bool {
     !folder.permissions().readonly()
 }
 
+/// Fails, since Windows cannot swap two entries in one step.
 pub fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Makes a program available under a second path, by copying it.
 pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
     fs::copy(program, link).map(drop)
 }
 
+/// Runs `command`, and exits with its exit code. Returns only if it cannot start.
 pub fn replace_process(mut command: Command) -> io::Error {
     match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
@@ -74,12 +84,13 @@ pub fn replace_process(mut command: Command) -> io::Error {
     }
 }
 
-/// Only a file can be locked, and one serves for all folders.
+/// Waits for an exclusive lock. Windows can lock only files, so one lock file serves all folders.
 pub fn lock_folder(_folder: &Path) -> io::Result<File> {
     let lock = File::create(private_folder("polymut")?.join("turn"))?;
     lock.lock().map(|()| lock)
 }
 
+/// Returns the files that this process's standard output and error are redirected to.
 pub fn log_files() -> impl Iterator<Item = PathBuf> {
     [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()].into_iter().filter_map(|stream| {
         let mut name = [0; 1024];
@@ -89,23 +100,24 @@ pub fn log_files() -> impl Iterator<Item = PathBuf> {
     })
 }
 
-pub fn on_signal(heard: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> {
-    static HEARD: OnceLock<Box<dyn Fn(i32) + Send + Sync>> = OnceLock::new();
+/// Calls `handler` with the matching Unix signal's number whenever the console asks this process to stop.
+pub fn on_signal(handler: impl Fn(i32) + Send + Sync + 'static) -> io::Result<()> {
+    static HANDLER: OnceLock<Box<dyn Fn(i32) + Send + Sync>> = OnceLock::new();
     extern "system" fn handle(event: u32) -> i32 {
-        HEARD.get().inspect(|heard| heard(if event == CTRL_C_EVENT { SIGINT } else { SIGTERM })).is_some().into()
+        HANDLER.get().inspect(|handler| handler(if event == CTRL_C_EVENT { SIGINT } else { SIGTERM })).is_some().into()
     }
-    HEARD.get_or_init(|| Box::new(heard));
+    HANDLER.get_or_init(|| Box::new(handler));
     // SAFETY: the handler lives as long as the process.
     super::windows_jobs::checked(unsafe { SetConsoleCtrlHandler(Some(handle), 1) })
 }
 
-/// It misses an edit that keeps a file's length and sets its modification time back.
-pub fn stamp(metadata: &Metadata) -> super::Stamp {
+/// Returns a file's stamp. It misses an edit that keeps the file's length and sets its modification time back.
+pub fn stamp(metadata: &Metadata) -> FileStamp {
     let attributes = metadata.file_attributes().into();
     [metadata.len(), metadata.last_write_time(), metadata.creation_time(), attributes].map(u64::cast_signed)
 }
 
-/// Each user has a temporary folder of their own.
+/// Returns a folder in the user's own temporary folder, and creates it if needed.
 pub fn private_folder(name: &str) -> io::Result<PathBuf> {
     let folder = std::env::temp_dir().join(name);
     fs::create_dir_all(&folder)?;

@@ -1,4 +1,5 @@
-//! Windows: a group of processes is a job. None can leave it, and all end when polymut's handle on it closes.
+//! Process groups on Windows, where each is a job object. No process can leave its job, and all end when polymut's
+//! handle on it closes.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -19,10 +20,10 @@ use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, INFINITE, OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-/// A process that is still ending keeps its files from being deleted.
+/// How long to wait for killed processes to end, since until then their files cannot be deleted.
 const TIME_TO_END: Duration = Duration::from_secs(5);
 
-/// By their leaders.
+/// The job of each process group, by the id of its leader.
 static JOBS: Mutex<BTreeMap<u32, OwnedHandle>> = Mutex::new(BTreeMap::new());
 
 #[link(name = "ntdll")]
@@ -41,11 +42,12 @@ unsafe fn owned(handle: RawHandle) -> io::Result<OwnedHandle> {
     unsafe { HandleOrNull::from_raw_handle(handle) }.try_into().map_err(|_| io::Error::last_os_error())
 }
 
+/// Gives a command a process group of its own, so that the console's Ctrl-C does not reach it.
 pub fn detach(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
-/// The leader waits until it is in the job, so that no child of it can be outside.
+/// Starts the leader of a new job. It is suspended until it is in the job, so that no child of it can be outside.
 pub fn start_group(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
     let job = new_job(memory)?;
     let mut leader = command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED).spawn()?;
@@ -76,6 +78,7 @@ fn new_job(memory: Option<u64>) -> io::Result<OwnedHandle> {
     }
 }
 
+/// Kills every process in the job of this leader, and waits for them to end.
 pub fn end_group(leader: u32) {
     let Some(job) = JOBS.lock().unwrap().remove(&leader) else { return };
     // SAFETY: the handle is open.
@@ -94,6 +97,7 @@ fn has_processes(job: &OwnedHandle) -> bool {
     counts.ActiveProcesses > 0
 }
 
+/// Waits for a child to exit.
 pub fn await_exit(child: u32) {
     // SAFETY: the handle is new, and open while it is waited for.
     unsafe {
@@ -103,10 +107,10 @@ pub fn await_exit(child: u32) {
     }
 }
 
-/// Every process ends with a code here.
+/// Returns 0, since every process on Windows ends with an exit code.
 pub fn signal_of(_status: ExitStatus) -> i32 {
     0
 }
 
-/// No process leaves its job, so none is left to find.
+/// Does nothing, since no process can leave its job.
 pub fn end_marked(_mark: &str) {}

@@ -1,4 +1,4 @@
-//! Reads a language's `sites.scm`, whose captures share one vocabulary.
+//! Runs a language's `sites.scm` query on a file. All languages use these capture names:
 //!
 //! | capture | with | marks |
 //! |---|---|---|
@@ -20,25 +20,30 @@
 
 use tree_sitter::{Node, QueryCursor, StreamingIterator};
 
-use super::{Comment, Effect, Grammar, Region, Site, SiteKind, span_of};
+use super::regions::{Comment, Effect, Region};
+use super::site::{Site, SiteKind};
+use super::syntax::Grammar;
+use super::tree::span_of;
 use crate::model::{Skip, Source};
 
+/// What the query has found in one file.
 #[derive(Default)]
-pub(super) struct Marks<'a> {
+pub(super) struct QueryCaptures<'a> {
     pub sites: Vec<Site<'a>>,
     pub regions: Vec<Region>,
     pub comments: Vec<Comment<'a>>,
 }
 
-enum Role {
+/// What a capture name stands for.
+enum CaptureRole {
     Site(SiteKind),
     Region(Effect),
     Comment,
     Part,
 }
 
-fn role(capture: &'static str) -> Role {
-    Role::Site(match capture {
+fn role(capture: &'static str) -> CaptureRole {
+    CaptureRole::Site(match capture {
         "binary" => SiteKind::Binary,
         "unary" => SiteKind::Unary,
         "assignment" => SiteKind::Assignment,
@@ -54,36 +59,39 @@ fn role(capture: &'static str) -> Role {
         "returned" => SiteKind::Returned,
         "function" => SiteKind::Function,
         "call" => SiteKind::Call,
-        "exclude" => return Role::Region(Effect::Exclude),
-        "comment" => return Role::Comment,
+        "exclude" => return CaptureRole::Region(Effect::Exclude),
+        "comment" => return CaptureRole::Comment,
         _ => {
             return capture
                 .strip_prefix("arid.")
-                .map_or(Role::Part, |kind| Role::Region(Effect::Skip(Skip::Arid(kind))));
+                .map_or(CaptureRole::Part, |kind| CaptureRole::Region(Effect::Skip(Skip::Arid(kind))));
         }
     })
 }
 
-pub(super) fn read<'a>(grammar: &'static Grammar, root: Node<'a>, source: &'a Source) -> Marks<'a> {
+/// Runs the grammar's query on a syntax tree, and sorts the captures by their role.
+pub(super) fn read<'a>(grammar: &'static Grammar, root: Node<'a>, source: &'a Source) -> QueryCaptures<'a> {
     let names = grammar.sites.capture_names();
-    let roles: Vec<Role> = names.iter().map(|name| role(name)).collect();
-    let mut marks = Marks::default();
+    let roles: Vec<CaptureRole> = names.iter().map(|name| role(name)).collect();
+    let mut captured = QueryCaptures::default();
     let mut cursor = QueryCursor::new();
     let mut matches = cursor.matches(&grammar.sites, root, source.text.as_bytes());
     while let Some(found) = matches.next() {
         for capture in found.captures() {
             let node = capture.node;
             match &roles[capture.index as usize] {
-                Role::Site(kind) => {
+                CaptureRole::Site(kind) => {
                     let parts = found.captures().iter().map(|part| (names[part.index as usize], part.node)).collect();
-                    marks.sites.push(Site { kind: *kind, node, source, parts });
+                    captured.sites.push(Site { kind: *kind, node, source, parts });
                 }
-                Role::Region(effect) => marks.regions.push(Region { span: span_of(node), effect: effect.clone() }),
-                Role::Comment => marks.comments.push(Comment { node, source }),
-                Role::Part => {}
+                CaptureRole::Region(effect) => {
+                    captured.regions.push(Region { span: span_of(node), effect: effect.clone() })
+                }
+                CaptureRole::Comment => captured.comments.push(Comment { node, source }),
+                CaptureRole::Part => {}
             }
         }
     }
-    marks.comments.sort_by_key(|comment| comment.node.start_byte());
-    marks
+    captured.comments.sort_by_key(|comment| comment.node.start_byte());
+    captured
 }

@@ -1,34 +1,36 @@
-//! Rewrites a text by putting more text around its spans, which may nest. This is how switches get into a source.
+//! Rewrites a text by wrapping its spans, which may nest. Instrumenters put switches and probes into a source this way.
 
 use std::cmp::Reverse;
 
 use crate::model::Span;
 
-/// Of two wraps of one span, that of the lesser `Layer` is outside, and then the earlier.
+/// Collects insertions around the spans of a text, and applies them all at once. Of two wraps of the same span, the one
+/// with the lesser `Layer` goes outside, and in one layer the one that was added first.
 pub struct Wraps<Layer> {
-    /// What each piece takes the place of. Most take the place of nothing.
-    pieces: Vec<(Span, Order<Layer>, String)>,
+    /// Each new piece of text, with the span that it replaces. That span is empty for an insertion.
+    pieces: Vec<(Span, PieceOrder<Layer>, String)>,
     count: usize,
 }
 
-/// At one offset, spans close from the inside out before others open from the outside in.
+/// The order of the pieces at one offset: spans close from the inside out before others open from the outside in.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Order<Layer> {
+enum PieceOrder<Layer> {
     Close(Reverse<(usize, Layer, usize)>),
     Replace,
     Open(Reverse<usize>, Layer, usize),
 }
 
+/// The result of [`Wraps::apply`].
 #[derive(Default)]
 pub struct Wrapped {
     pub text: String,
-    /// By the number that [`Wraps::wrap`] gave.
-    pub places: Vec<Place>,
+    /// The position of each wrap, indexed by the number that [`Wraps::wrap`] returned.
+    pub places: Vec<WrapPosition>,
 }
 
-/// Where a wrap lies in the new text.
+/// Where one wrap lies in the new text.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct WrapPosition {
     pub opening: Span,
     pub whole: Span,
 }
@@ -40,35 +42,37 @@ impl<Layer> Default for Wraps<Layer> {
 }
 
 impl<Layer: Copy + Ord> Wraps<Layer> {
+    /// Puts `opening` before a span and `closing` after it. Returns the wrap's index in [`Wrapped::places`].
     pub fn wrap(&mut self, span: Span, layer: Layer, opening: impl Into<String>, closing: impl Into<String>) -> usize {
         let number = self.count;
         let at = |offset| Span::new(offset, offset);
-        self.pieces.push((at(span.start), Order::Open(Reverse(span.end), layer, number), opening.into()));
-        self.pieces.push((at(span.end), Order::Close(Reverse((span.start, layer, number))), closing.into()));
+        self.pieces.push((at(span.start), PieceOrder::Open(Reverse(span.end), layer, number), opening.into()));
+        self.pieces.push((at(span.end), PieceOrder::Close(Reverse((span.start, layer, number))), closing.into()));
         self.count += 1;
         number
     }
 
-    /// The span is empty or one token, at which no wrap opens.
+    /// Replaces a span, which must be empty or a single token at which no wrap opens.
     pub fn replace(&mut self, span: Span, text: impl Into<String>) {
-        self.pieces.push((span, Order::Replace, text.into()));
+        self.pieces.push((span, PieceOrder::Replace, text.into()));
     }
 
+    /// Applies all wraps and replacements to the original text.
     pub fn apply(mut self, original: &str) -> Wrapped {
         self.pieces.sort_by(|one, other| (one.0.start, &one.1).cmp(&(other.0.start, &other.1)));
         let nowhere = Span::new(0, 0);
-        let mut places = vec![Place { opening: nowhere, whole: nowhere }; self.count];
+        let mut places = vec![WrapPosition { opening: nowhere, whole: nowhere }; self.count];
         let (mut text, mut copied) = (String::new(), 0);
         for (span, order, piece) in &self.pieces {
             text.extend([&original[copied..span.start], piece]);
             copied = span.end;
             match *order {
-                Order::Open(.., number) => {
+                PieceOrder::Open(.., number) => {
                     let opening = Span::new(text.len() - piece.len(), text.len());
-                    places[number] = Place { opening, whole: opening };
+                    places[number] = WrapPosition { opening, whole: opening };
                 }
-                Order::Close(Reverse((.., number))) => places[number].whole.end = text.len(),
-                Order::Replace => {}
+                PieceOrder::Close(Reverse((.., number))) => places[number].whole.end = text.len(),
+                PieceOrder::Replace => {}
             }
         }
         Wrapped { text: text + &original[copied..], places }

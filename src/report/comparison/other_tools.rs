@@ -1,42 +1,43 @@
-//! Reads other mutation testers' reports. Their scores are worked out by polymut's formula.
+//! Reads the reports of Stryker and PIT. Their scores are computed with polymut's formula.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::Row;
+use super::row::ComparisonRow;
 use crate::model::{Metrics, Status, StatusCounts};
 
-const KNOWN: &str =
-    "it is no whole report of polymut's, Stryker's or PIT's. Give a report.json, mutation.json or mutations.xml";
+const UNKNOWN_FORMAT: &str =
+    "it is not a complete polymut, Stryker or PIT report. Give a report.json, mutation.json or mutations.xml";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Report {
-    files: BTreeMap<String, File>,
+struct StrykerReport {
+    files: BTreeMap<String, StrykerFile>,
     project_root: Option<String>,
-    framework: Option<Framework>,
+    framework: Option<StrykerFramework>,
 }
 
 #[derive(Deserialize)]
-struct Framework {
+struct StrykerFramework {
     name: String,
 }
 
 #[derive(Deserialize)]
-struct File {
+struct StrykerFile {
     language: String,
-    mutants: Vec<Mutant>,
+    mutants: Vec<StrykerMutant>,
 }
 
 #[derive(Deserialize)]
-struct Mutant {
+struct StrykerMutant {
     status: Status,
 }
 
-pub(super) fn stryker(text: &str) -> Result<Vec<Row>> {
-    let report: Report = serde_json::from_str(text).context(KNOWN)?;
+/// Reads Stryker's `mutation.json`, and returns one row for each language in it.
+pub(super) fn read_stryker(text: &str) -> Result<Vec<ComparisonRow>> {
+    let report: StrykerReport = serde_json::from_str(text).context(UNKNOWN_FORMAT)?;
     let tool = report.framework.map_or("Stryker".to_owned(), |framework| framework.name);
     let root = report.project_root.unwrap_or_default();
     let repository = root.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default();
@@ -48,13 +49,14 @@ pub(super) fn stryker(text: &str) -> Result<Vec<Row>> {
     }
     Ok(languages
         .into_iter()
-        .map(|(language, counts)| Row { repository: repository.to_owned(), ..row(&tool, language, counts) })
+        .map(|(language, counts)| ComparisonRow { repository: repository.to_owned(), ..row(&tool, language, counts) })
         .collect())
 }
 
-pub(super) fn pit(text: &str) -> Result<Vec<Row>> {
-    let document = roxmltree::Document::parse(text).context(KNOWN)?;
-    ensure!(document.root_element().has_tag_name("mutations"), KNOWN);
+/// Reads PIT's `mutations.xml`, and returns its one row.
+pub(super) fn read_pit(text: &str) -> Result<Vec<ComparisonRow>> {
+    let document = roxmltree::Document::parse(text).context(UNKNOWN_FORMAT)?;
+    ensure!(document.root_element().has_tag_name("mutations"), UNKNOWN_FORMAT);
     let status = |mutation: roxmltree::Node| match mutation.attribute("status").unwrap_or_default() {
         "KILLED" | "MEMORY_ERROR" => Status::Killed,
         "TIMED_OUT" => Status::Timeout,
@@ -71,14 +73,14 @@ pub(super) fn pit(text: &str) -> Result<Vec<Row>> {
     )])
 }
 
-fn row(tool: &str, language: &str, counts: StatusCounts) -> Row {
+fn row(tool: &str, language: &str, counts: StatusCounts) -> ComparisonRow {
     let partial = counts.of(Status::Pending) > 0;
-    Row {
+    ComparisonRow {
         project: ".".to_owned(),
         language: language.to_owned(),
         tool: tool.to_owned(),
         partial,
         notes: [format!("by {tool}")].into_iter().chain(partial.then(|| "partial: unfinished".to_owned())).collect(),
-        ..Row::with_figures(&Metrics { counts, ..Metrics::default() })
+        ..ComparisonRow::with_figures(&Metrics { counts, ..Metrics::default() })
     }
 }

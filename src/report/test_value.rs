@@ -1,15 +1,16 @@
-//! What each test is worth, for a terminal.
+//! The text output of `polymut tests`, which shows what each test contributes.
 
 use console::style;
 
-use super::finding::label_in;
-use super::printable;
+use super::escaping::printable;
+use super::finding::name_with_file;
 use super::table::layout;
-use super::text::{counted, shortened};
+use super::wording::{counted, shortened};
 use crate::model::{NewTestCheck, TestSmell, TestValue};
 
 const NAMED_IN_A_LIST: usize = 15;
 
+/// Returns the table of all tests, with lists of those that are redundant, flaky or weak.
 pub fn render(test_values: &[TestValue]) -> String {
     let row = |it: &TestValue| {
         [it.reaches, it.kills, it.sole_kills].map(|count| count.to_string()).into_iter().chain([label(it)]).collect()
@@ -21,7 +22,7 @@ pub fn render(test_values: &[TestValue]) -> String {
     };
     let lists = [
         list(
-            "Others repeat all their kills. Any one may go, but not all at once, and each may still state a requirement",
+            "Other tests kill every mutant that these do. You could remove any one, but not all at once, and each may still state a requirement",
             test_values
                 .iter()
                 .filter(|it| it.kills > 0 && it.sole_kills == 0)
@@ -29,31 +30,34 @@ pub fn render(test_values: &[TestValue]) -> String {
                 .collect(),
         ),
         list(
-            "They reach code and kill nothing. Assert on what that code gives",
+            "These tests reach mutants but kill none. Assert on the results of the code that they run",
             test_values.iter().filter(|it| it.reaches > 0 && it.kills == 0 && !it.flaky).map(label).collect(),
         ),
-        list("They are flaky, so they kill nothing", test_values.iter().filter(|it| it.flaky).map(label).collect()),
+        list(
+            "These tests are flaky, so their failures do not count as kills",
+            test_values.iter().filter(|it| it.flaky).map(label).collect(),
+        ),
         smells(test_values),
     ];
     let indispensable = test_values.iter().filter(|it| it.sole_kills > 0).count();
     format!(
-        "{table}{}\nOf {}, {indispensable} alone kill some mutant.\n",
+        "{table}{}\nTests that kill a mutant which no other test does: {indispensable} of {}.\n",
         lists.concat(),
-        counted(test_values.len(), "test")
+        test_values.len()
     )
 }
 
-/// For the tests that a change adds.
+/// Returns the table of the tests that a change adds, which shows how far each gets through the checks.
 pub fn funnel(test_values: &[TestValue]) -> String {
-    let new = || test_values.iter().filter_map(|worth| Some((worth, worth.funnel.as_ref()?)));
+    let new = || test_values.iter().filter_map(|value| Some((value, value.funnel.as_ref()?)));
     let answer = |holds: Option<bool>| holds.map_or("-", |holds| if holds { "yes" } else { "no" }).to_owned();
-    let row = |(worth, funnel): (&TestValue, &NewTestCheck)| {
+    let row = |(value, funnel): (&TestValue, &NewTestCheck)| {
         let counts =
             [funnel.new_reaches, funnel.new_kills].map(|it| if funnel.passes { it.to_string() } else { answer(None) });
         [
             &[answer(Some(funnel.passes)), answer(funnel.stable)][..],
             &counts,
-            &[verdict(funnel).to_owned(), label(worth)],
+            &[verdict(funnel).to_owned(), label(value)],
         ]
         .concat()
     };
@@ -84,8 +88,8 @@ fn verdict(funnel: &NewTestCheck) -> &'static str {
 
 fn smells(test_values: &[TestValue]) -> String {
     let headings = [
-        (TestSmell::AssertsNothing, "Lax: they assert nothing, so only a crash fails them"),
-        (TestSmell::AssertsOnlyExistence, "Lax: they assert only that a value exists. Assert which it is"),
+        (TestSmell::AssertsNothing, "These tests assert nothing, so only a crash fails them"),
+        (TestSmell::AssertsOnlyExistence, "These tests assert only that a value exists. Assert what it is"),
         (
             TestSmell::ChangeDetector,
             "Likely change detectors: they assert only on spies, call counts or snapshots. Assert on a result",
@@ -105,6 +109,6 @@ fn list(heading: &str, items: Vec<String>) -> String {
     }
 }
 
-fn label(worth: &TestValue) -> String {
-    label_in(&worth.name.replace('\n', " "), Some(&worth.file))
+fn label(value: &TestValue) -> String {
+    name_with_file(&value.name.replace('\n', " "), Some(&value.file))
 }

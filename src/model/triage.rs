@@ -1,9 +1,8 @@
-//! What a person has decided about a survivor, and what else is left out of the score.
+//! Triage decisions on survivors, and the exclusions that take mutants out of the score.
 
 use serde::{Deserialize, Serialize};
 
-use super::{MutantResult, Results, SKIPPED, Status};
-
+/// The conclusion that triage has reached about a survivor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum TriageClass {
@@ -20,6 +19,7 @@ pub enum TriageClass {
 }
 
 impl TriageClass {
+    /// Returns the class as the command line and the triage file spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Actionable => "actionable",
@@ -30,24 +30,27 @@ impl TriageClass {
         }
     }
 
+    /// Returns whether a mutant of this class is left out of the score.
     pub fn excludes(self) -> bool {
         matches!(self, Self::Equivalent | Self::NotActionable)
     }
 }
 
+/// A recorded decision on one survivor.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TriageDecision {
     pub class: TriageClass,
     pub reason: String,
-    /// For an undecided one, what a coding agent takes it for.
+    /// The class that a coding agent suggests for an undecided survivor.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposed: Option<TriageClass>,
-    /// The change under review has added it, so it excludes nothing yet.
+    /// Whether the change under review added the decision, so that it excludes nothing until a reviewer accepts it.
     #[serde(default, rename = "heldBack", skip_serializing_if = "std::ops::Not::not")]
     pub is_held_back: bool,
 }
 
 impl TriageDecision {
+    /// Returns whether the decision takes its mutant out of the score.
     pub fn excludes(&self) -> bool {
         self.class.excludes() && !self.is_held_back
     }
@@ -61,36 +64,14 @@ impl std::fmt::Display for TriageDecision {
     }
 }
 
+/// The exclusions that a reviewer should look at: skip comments, globs and triage decisions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Exclusions {
-    /// Those that the change under `--since` brings, each in words.
+    /// A description of each exclusion that the change under `--since` adds.
     pub added: Vec<String>,
-    /// Whether those are in force.
+    /// Whether the added exclusions are in force.
     pub accepted: bool,
-    /// The decisions whose code has changed, each in words.
+    /// A description of each triage decision whose code has changed.
     pub stale: Vec<String>,
-}
-
-impl MutantResult {
-    /// Whether a person has taken it out of the score.
-    pub fn is_excluded(&self) -> bool {
-        let is_skipped = self.verdict.reason.as_ref().is_some_and(|reason| reason.starts_with(SKIPPED));
-        self.verdict.status == Status::Ignored && (is_skipped || self.is_triaged_out())
-    }
-
-    pub fn is_triaged_out(&self) -> bool {
-        self.decision.as_ref().is_some_and(TriageDecision::excludes) && !self.is_wrongly_equivalent()
-    }
-
-    pub fn is_wrongly_equivalent(&self) -> bool {
-        self.verdict.status.is_detected()
-            && self.decision.as_ref().is_some_and(|it| it.class == TriageClass::Equivalent)
-    }
-}
-
-impl Results {
-    pub fn excluded(&self) -> impl Iterator<Item = &MutantResult> {
-        self.mutants().filter(|mutant| mutant.is_excluded())
-    }
 }

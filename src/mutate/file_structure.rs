@@ -1,22 +1,25 @@
-//! Finds what reports say of a file apart from its mutants: each function's complexity, and the error paths.
+//! Measures what reports say about a file apart from its mutants: each function's complexity, and the error paths.
 
 use std::sync::Arc;
 
-use super::{Mutation, Syntax, descendants, span_of};
+use super::generate::FileMutants;
+use super::syntax::Syntax;
+use super::tree::{descendants, span_of};
 use crate::model::{FileResult, Function, FunctionResult, Source};
 
-impl Mutation {
+impl FileMutants {
+    /// Returns the file's named functions with their complexity, and its error paths. Inline tests are left out.
     pub fn anatomy(&self, syntax: &dyn Syntax, source: &Arc<Source>) -> FileResult {
         let tests = syntax.tests(&self.tree, source);
         let is_listed =
             |function: &&Arc<Function>| !function.name.is_empty() && !tests.iter().any(|it| it.contains(function.span));
-        let routine = |function: &Arc<Function>| FunctionResult {
+        let function_result = |function: &Arc<Function>| FunctionResult {
             name: function.name.clone(),
             span: function.span,
             body: function.body,
             complexity: 1,
         };
-        let functions = self.functions.iter().filter(is_listed).map(routine).collect();
+        let functions = self.functions.iter().filter(is_listed).map(function_result).collect();
         let mut file = FileResult { functions, ..FileResult::bare(source) };
         for node in descendants(self.tree.root_node()) {
             if syntax.is_fork(node, source)

@@ -1,13 +1,14 @@
-//! The laws that hold for every mutant of every language, for the languages' own tests.
+//! Checks the invariants that hold for every mutant of every language. The languages' own tests use it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Syntax, mutate};
+use super::generate::mutate;
+use super::syntax::Syntax;
 use crate::model::{Mutant, Source};
 
-/// The mutants of a text, once it is checked that each differs from the original and from all others,
-/// parses, and keeps its id when lines are added above it and when line breaks become CRLF.
+/// Returns the mutants of a text. Panics unless each one parses, differs from the original and from all others, and
+/// keeps its id when lines are added above it and when line breaks become CRLF.
 pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant> {
     let mutation_of = |text: &str| mutate(syntax, &Arc::new(Source::new(path, text))).unwrap();
     let ids = |mutants: &[Mutant]| mutants.iter().map(|mutant| mutant.id.clone()).collect::<Vec<_>>();
@@ -16,7 +17,7 @@ pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant
     for mutant in &original.mutants {
         let program = mutant.mutated_text();
         assert!(mutation_of(&program).unparsed.len() <= original.unparsed.len(), "does not parse:\n{program}");
-        assert!(programs.insert(program), "{} is no new program", described(mutant));
+        assert!(programs.insert(program), "{} repeats the original or another mutant", described(mutant));
     }
     assert_eq!(ids(&original.mutants).iter().collect::<HashSet<_>>().len(), original.mutants.len());
     for variant in [format!("\n\n{text}"), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
@@ -25,7 +26,7 @@ pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant
     original.mutants
 }
 
-/// `operator: original -> replacement`, and why it is skipped if it is.
+/// Describes a mutant as `operator: original -> replacement`, followed by the reason if it is skipped.
 pub fn described(mutant: &Mutant) -> String {
     let skip = mutant.skip.as_ref().map(|skip| format!(" [{skip}]")).unwrap_or_default();
     format!("{}: {} -> {}{skip}", mutant.operator.name(), mutant.original(), mutant.replacement)

@@ -1,13 +1,16 @@
 //! What people and tools read, held to the files in `fixtures/reports`. Read their diff before you update them.
 
-mod edges;
-mod recognition;
-
 use clap::ValueEnum;
 
-use super::*;
+use super::examples::{ending, eventful, with_edit, written};
 use crate::expected::{assert_file_holds, read};
 use crate::model::*;
+use crate::report::comparison::ComparisonFormat;
+use crate::report::diff::patch;
+use crate::report::finding::{detail, finding, surroundings};
+use crate::report::format::Format;
+use crate::report::timings::timings;
+use crate::report::{brief, comparison, json, page, test_value, text, wording};
 
 fn assert_shows(name: &str, parts: impl IntoIterator<Item = (String, String)>) {
     let text: String = parts.into_iter().map(|(title, text)| format!("=== {title}\n{text}\n")).collect();
@@ -15,60 +18,8 @@ fn assert_shows(name: &str, parts: impl IntoIterator<Item = (String, String)>) {
     assert_file_holds(&format!("fixtures/reports/{name}.txt"), &text);
 }
 
-fn written(write: impl FnOnce(&mut dyn std::io::Write) -> anyhow::Result<()>) -> String {
-    let mut bytes = Vec::new();
-    write(&mut bytes).unwrap();
-    String::from_utf8(bytes).unwrap()
-}
-
 fn in_formats(results: &Results, formats: &[Format]) -> Vec<(String, String)> {
     formats.iter().map(|format| (format!("{format:?}"), written(|out| format.write(results, out)))).collect()
-}
-
-fn ending(results: &Results) -> (String, String) {
-    let mut shortlist = text::Shortlist::default();
-    let found: String =
-        results.mutants().filter(|it| shortlist.admit(it)).map(|it| format!("shown: {}\n", it.id)).collect();
-    ("a run".to_owned(), found + &text::ending(results, &shortlist, "polymut report"))
-}
-
-fn decision(class: TriageClass, reason: &str) -> Option<TriageDecision> {
-    Some(TriageDecision { class, reason: reason.to_owned(), proposed: None, is_held_back: false })
-}
-
-/// A pull request's, to which everything has happened.
-fn eventful() -> Results {
-    let mut results = sample::results();
-    results.extent.since = Some("main".to_owned());
-    results.extent.notes.push("A helper has changed, so all of till is in scope.".to_owned());
-    results.extent.is_sample = true;
-    results.gates = Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
-    results.baseline = Some(BaselineSummary { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
-    let (added, stale) = (vec!["polymut.toml: `exclude` has gained old".to_owned()], vec!["a1 in gone".to_owned()]);
-    results.exclusions = Exclusions { added, stale, accepted: false };
-    results.verified = 2;
-    results.disagreements.push(Disagreement { id: "till4".to_owned(), fast: Status::Killed, plain: Status::Survived });
-    for (id, change) in
-        [("till7", Change::New), ("till13", Change::New), ("door3", Change::Unchanged), ("door1", Change::Fixed)]
-    {
-        results.mutant_mut(id).change = Some(change);
-    }
-    results.mutant_mut("door2").decision = decision(TriageClass::Equivalent, "nobody comes early");
-    results.mutant_mut("door3").decision = decision(TriageClass::DeadCode, "it never closes, says <b>@ana</b>");
-    results.mutant_mut("door1").verdict.reused = true;
-    results.mutant_mut("till9").decision = decision(TriageClass::NotActionable, "only wording");
-    results.mutant_mut("till3").verdict = Verdict::new(Status::RuntimeError, Engine::Fast).because("the disk is full");
-    results.mutant_mut("till10").verdict = Verdict::new(Status::Pending, Engine::Fast);
-    results.projects[0].coverage_from.push("lcov.info".to_owned());
-    results.projects[1].least_score = Some(80.0);
-    let obstacle = Some(ProjectError::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
-    results.projects.push(ProjectResult {
-        path: "yard".into(),
-        language: "java".into(),
-        obstacle,
-        ..Default::default()
-    });
-    results
 }
 
 #[test]
@@ -130,7 +81,7 @@ fn briefs() {
 }
 
 #[test]
-fn the_worth_of_tests() {
+fn the_value_of_tests() {
     let funnel = |passes, stable, new_reaches, new_kills| Some(NewTestCheck { passes, stable, new_reaches, new_kills });
     let test = |name: &str, [reaches, kills, sole_kills]: [usize; 3], smell, funnel| {
         let (name, file) = (name.to_owned(), "tests/fares.rs".to_owned());
@@ -148,7 +99,7 @@ fn the_worth_of_tests() {
     ];
     assert_shows(
         "tests",
-        [("all".to_owned(), worth::render(&test_values)), ("new".to_owned(), worth::funnel(&test_values))],
+        [("all".to_owned(), test_value::render(&test_values)), ("new".to_owned(), test_value::funnel(&test_values))],
     );
 }
 
@@ -168,11 +119,11 @@ fn a_comparison() {
     let pit =
         format!("\u{feff}<mutations>{}</mutations>", statuses.map(|it| format!("<mutation status='{it}'/>")).concat());
     let reports = own.iter().map(String::as_str).chain([stryker, &pit]);
-    let standings = fleet::standings(reports.flat_map(|text| fleet::read(text).unwrap()).collect());
-    let formats = fleet::Format::value_variants().iter().filter(|it| !matches!(it, fleet::Format::Html));
-    let name = |format: &fleet::Format| format.to_possible_value().unwrap().get_name().to_owned();
-    assert_shows("comparison", formats.map(|format| (name(format), written(|out| format.write(&standings, out)))));
-    assert!(["<project/>", "{}", "[1"].iter().all(|text| fleet::read(text).is_err()));
+    let histories = comparison::group_by_project(reports.flat_map(|text| comparison::read(text).unwrap()).collect());
+    let formats = ComparisonFormat::value_variants().iter().filter(|it| !matches!(it, ComparisonFormat::Html));
+    let name = |format: &ComparisonFormat| format.to_possible_value().unwrap().get_name().to_owned();
+    assert_shows("comparison", formats.map(|format| (name(format), written(|out| format.write(&histories, out)))));
+    assert!(["<project/>", "{}", "[1"].iter().all(|text| comparison::read(text).is_err()));
 }
 
 #[test]
@@ -186,7 +137,7 @@ fn a_stored_report_is_read_whole() {
     assert_eq!(pretty(&json::read(&read(file)).unwrap()), read(file));
     let refusal = |old: &str, new: &str| json::read(&read(file).replacen(old, new, 1)).unwrap_err().to_string();
     assert!(refusal("\"formatVersion\": 1", "\"formatVersion\": 2").contains("Upgrade polymut"));
-    assert!(refusal("\"line\": 3", "\"line\": 0").contains("not a whole report"));
+    assert!(refusal("\"line\": 3", "\"line\": 0").contains("not a complete polymut report"));
     assert!(json::is_report(&written(|out| json::write(&eventful(), out))) && !json::is_report("{\"schemaVersion\":"));
 }
 
@@ -197,7 +148,7 @@ fn a_page_holds_its_data_as_text() {
     let data: serde_json::Value = serde_json::from_str(data).unwrap();
     assert!(page::is_page(&html) && !page::is_page("<!doctype html>\n<html>") && !html.contains("\nimport "));
     assert_eq!(data["report"]["files"]["door/door.ts"]["mutants"][2]["replacement"], "hour <= 21");
-    assert_shows("page", [("words".to_owned(), format!("{:#}", data["words"]))]);
+    assert_shows("page", [("messages".to_owned(), format!("{:#}", data["messages"]))]);
 }
 
 #[test]
@@ -228,28 +179,9 @@ fn long_lists_are_cut_and_say_so() {
 
 #[test]
 fn figures_are_rounded_for_a_reader() {
-    let durations = [9.44, 9.6, 119.0, 149.0, 150.0, 7199.0, 9000.0].map(text::duration);
+    let durations = [9.44, 9.6, 119.0, 149.0, 150.0, 7199.0, 9000.0].map(wording::duration);
     assert_eq!(durations, ["9.4 s", "10 s", "119 s", "2 min", "3 min", "120 min", "2.5 h"]);
-    assert_eq!([text::percent(99.99), text::points(-0.01), text::points(-1.0)], ["99.9%", "+0.0", "-1.0"]);
-}
-
-/// The sample, in which `door3` is an edit of `old` in a function that has this text.
-fn with_edit(text: &str, old: &str, new: &str) -> Results {
-    let mut results = sample::results();
-    let source = std::sync::Arc::new(Source::new("door/door.ts", text));
-    let whole = Span::new(0, text.trim_end().len());
-    let functions = vec![FunctionResult { name: "isOpen".to_owned(), span: whole, body: whole, complexity: 1 }];
-    let start = text.find(old).unwrap();
-    let mutant = MutantResult {
-        source: source.clone(),
-        span: Span::new(start, start + old.len()),
-        replacement: new.to_owned(),
-        ..results.mutant_mut("door3").clone()
-    };
-    results.projects.truncate(1);
-    results.projects[0].files = vec![FileResult { functions, ..FileResult::bare(&source) }];
-    results.projects[0].mutants = vec![mutant];
-    results
+    assert_eq!([wording::percent(99.99), wording::points(-0.01), wording::points(-1.0)], ["99.9%", "+0.0", "-1.0"]);
 }
 
 fn first_brief(results: &Results) -> serde_json::Value {
@@ -302,7 +234,10 @@ fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
     results.projects[1].flaky_tests = vec!["test_a".to_owned(), "test_b".to_owned()];
     let summary = text::summary(&results);
     assert!(summary.contains("12 mutants ignored: skipped or excluded by you (2); a (1); "), "{summary}");
-    assert!(summary.contains("; and others.\nFlaky in till, and so killing nothing: test_a, test_b.\n"), "{summary}");
+    assert!(
+        summary.contains("; and others.\nFlaky tests in till, whose failures do not count as kills: test_a, test_b.\n"),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -310,14 +245,18 @@ fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
     let mut results = sample::results();
     results.extent.rechecked = Some(["door3".to_owned()].into());
     let (_, text) = ending(&results);
-    assert!(text.contains("1 survivor, now 1. If you have added a test, see that your runner finds it."), "{text}");
+    assert!(
+        text.contains("1 survivor, now 1. If you have added a test, check that your test runner finds it."),
+        "{text}"
+    );
     assert!(!text.contains("Where to look first"), "{text}");
 }
 
 #[test]
 fn a_comparison_can_be_a_page() {
-    let standings = fleet::standings(fleet::read(&written(|out| json::write(&sample::results(), out))).unwrap());
-    let html = written(|out| fleet::Format::Html.write(&standings, out));
+    let histories =
+        comparison::group_by_project(comparison::read(&written(|out| json::write(&sample::results(), out))).unwrap());
+    let html = written(|out| ComparisonFormat::Html.write(&histories, out));
     let data = html.split_once("id=\"data\">").unwrap().1.split_once('<').unwrap().0;
     assert_eq!(serde_json::from_str::<serde_json::Value>(data).unwrap()["rows"][0]["project"], "till");
 }

@@ -1,0 +1,160 @@
+//! Checks a run's results against its gates.
+
+use super::gates::Gates;
+use super::metrics::{FunctionMetrics, crap};
+use super::mutant_result::{Change, MutantResult};
+use super::results::Results;
+use super::status_counts::StatusCounts;
+use super::verdict::Status;
+
+/// A gate that a run has failed.
+#[derive(Debug, PartialEq)]
+pub enum MissedGate<'a> {
+    /// The score is too low, in one project or, with no `project`, in all together.
+    Score { project: Option<&'a str>, score: f64, minimum: f64 },
+    /// This many survivors are new.
+    NewSurvivors(usize),
+    /// Some function's CRAP score is above this limit.
+    Crap(f64),
+}
+
+impl Results {
+    /// Counts the survivors that may be new or old, since the baseline has no verdict on them.
+    pub fn survivors_unknown_to_baseline(&self) -> usize {
+        self.survivors().filter(|mutant| self.baseline.is_some() && mutant.change.is_none()).count()
+    }
+
+    /// Counts the functions whose coverage is unknown, and which could be above the CRAP limit.
+    pub fn functions_with_unknown_crap(&self) -> usize {
+        let Some(limit) = self.gates.max_crap.filter(|_| self.extent.shard.is_none()) else { return 0 };
+        let is_unknown = |scored: &FunctionMetrics| {
+            scored.file.lines.is_none()
+                && scored.function.is_some_and(|function| crap(function.complexity, 0.0) > limit)
+                && scored.mutants.iter().any(|mutant| mutant.verdict.status != Status::Ignored)
+        };
+        self.function_metrics().filter(is_unknown).count()
+    }
+
+    /// Returns the functions above the CRAP limit, each with its CRAP score, the worst first.
+    pub fn functions_above_crap_limit(&self) -> Vec<(FunctionMetrics<'_>, f64)> {
+        let above_limit = |limit| {
+            self.function_metrics()
+                .filter_map(move |scored| scored.crap().filter(|it| *it > limit).map(|it| (scored, it)))
+        };
+        let mut functions: Vec<_> = self.gates.max_crap.into_iter().flat_map(above_limit).collect();
+        functions.sort_by(|one, other| other.1.total_cmp(&one.1));
+        functions
+    }
+
+    /// Returns whether some gate can be neither passed nor failed, for lack of a baseline verdict or of coverage.
+    pub fn has_open_gate(&self) -> bool {
+        self.gates.fail_on_new_survivors && self.extent.shard.is_none() && self.survivors_unknown_to_baseline() > 0
+            || self.functions_with_unknown_crap() > 0
+    }
+
+    /// Returns whether any gate is set, for the run or for a project.
+    pub fn has_gates(&self) -> bool {
+        self.gates != Gates::default() || self.projects.iter().any(|project| project.least_score.is_some())
+    }
+
+    /// Returns the gates that the run has failed. A shard fails none, since gates apply to the whole run.
+    pub fn missed_gates(&self) -> Vec<MissedGate<'_>> {
+        if self.extent.shard.is_some() {
+            return Vec::new();
+        }
+        // Only a change's own survivors count against it, not those that an edited test has brought into scope.
+        let counts = |mutant: &&MutantResult| {
+            self.extent.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
+        };
+        let below = |project, minimum: Option<f64>, mutants: &mut dyn Iterator<Item = &MutantResult>| {
+            let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<StatusCounts>().score()?;
+            minimum.filter(|minimum| score < *minimum).map(|minimum| MissedGate::Score { project, score, minimum })
+        };
+        let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.least_score, &mut it.mutants.iter()));
+        let new = self.with_change(Change::New).count();
+        let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(MissedGate::NewSurvivors(new));
+        let of_all = below(None, self.gates.least_score, &mut self.mutants());
+        let of_crap =
+            self.gates.max_crap.filter(|_| !self.functions_above_crap_limit().is_empty()).map(MissedGate::Crap);
+        [of_all].into_iter().chain(of_projects).chain([of_survivors, of_crap]).flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{BaselineSummary, ShardMark, sample};
+
+    fn gated(gates: Gates) -> Results {
+        Results { gates, ..sample::results() }
+    }
+
+    #[test]
+    fn a_score_gate_is_missed_only_below_its_score() {
+        let mut results = gated(Gates::default());
+        assert!(!results.has_gates() && results.missed_gates().is_empty());
+        results.projects[1].least_score = Some(25.0);
+        assert!(results.has_gates() && results.missed_gates().is_empty());
+        results.projects[1].least_score = Some(26.0);
+        results.gates.least_score = Some(34.0);
+        let of_all = MissedGate::Score { project: None, score: 100.0 * 5.0 / 15.0, minimum: 34.0 };
+        assert_eq!(
+            results.missed_gates(),
+            [of_all, MissedGate::Score { project: Some("till"), score: 25.0, minimum: 26.0 }]
+        );
+    }
+
+    #[test]
+    fn a_change_answers_only_for_its_new_survivors() {
+        let mut results = gated(Gates { least_score: Some(100.0), fail_on_new_survivors: true, max_crap: None });
+        results.extent.since = Some("main".to_owned());
+        assert!(results.has_gates() && results.missed_gates().is_empty());
+        results.mutant_mut("door3").change = Some(Change::New);
+        let score = MissedGate::Score { project: None, score: 100.0 * 5.0 / 6.0, minimum: 100.0 };
+        assert_eq!(results.missed_gates(), [score, MissedGate::NewSurvivors(1)]);
+        results.gates = Gates::default();
+        assert_eq!(results.missed_gates(), []);
+    }
+
+    #[test]
+    fn the_limit_of_crap_names_the_worst_first_and_is_open_without_coverage() {
+        let mut results = gated(Gates { max_crap: Some(2.0), ..Gates::default() });
+        let names = Vec::from_iter(
+            results.functions_above_crap_limit().iter().map(|(scored, _)| scored.function.unwrap().name.clone()),
+        );
+        assert_eq!(
+            (names, results.missed_gates()),
+            (vec!["refund".into(), "parse".into()], vec![MissedGate::Crap(2.0)])
+        );
+        assert!(!results.has_open_gate());
+        results.projects[1].files[0].lines = None;
+        assert_eq!((results.functions_with_unknown_crap(), results.has_open_gate()), (3, true));
+        assert_eq!(results.missed_gates(), []);
+        results.projects[1].mutants.iter_mut().for_each(|mutant| mutant.verdict.status = Status::Ignored);
+        assert_eq!(results.functions_with_unknown_crap(), 0);
+    }
+
+    #[test]
+    fn one_unknown_function_or_survivor_leaves_a_gate_open_except_in_a_shard() {
+        let mut results = gated(Gates { max_crap: Some(5.99), ..Gates::default() });
+        results.projects.truncate(1);
+        results.projects[0].files[0].lines = None;
+        assert!(results.has_open_gate());
+        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_open_gate());
+        (results.extent.shard, results.gates) = (None, Gates { fail_on_new_survivors: true, ..Gates::default() });
+        results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        assert!(results.has_open_gate());
+    }
+
+    #[test]
+    fn survivors_that_the_baseline_lacks_leave_their_gate_open_and_a_shard_applies_none() {
+        let mut results = gated(Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
+        assert!(!results.has_open_gate());
+        results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
+        results.mutant_mut("door3").change = Some(Change::Unchanged);
+        assert_eq!((results.survivors_unknown_to_baseline(), results.has_open_gate()), (9, true));
+        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_open_gate() && results.missed_gates().is_empty());
+    }
+}

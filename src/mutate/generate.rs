@@ -1,0 +1,124 @@
+//! Generates the mutants of one source file.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tree_sitter::{Node, Tree};
+
+use super::regions::{Effect, RegionIndex};
+use super::site::{Site, SiteKind};
+use super::syntax::{Syntax, parse};
+use super::tree::span_of;
+use super::{captures, equivalence, ids, logging_helpers, operators};
+use crate::model::{Function, Mutant, Skip, Source, Span};
+
+/// The depth beyond which a syntax tree is refused, so that code which walks trees by recursion is safe.
+pub const DEEPEST_NESTING: usize = 1000;
+
+/// The mutants of one source file.
+#[derive(Debug)]
+pub struct FileMutants {
+    /// The mutants in source order. A wider mutant comes before those inside it.
+    pub mutants: Vec<Mutant>,
+    /// The parts that did not parse, and so have no mutants.
+    pub unparsed: Vec<Span>,
+    pub(super) tree: Tree,
+    pub(super) functions: Vec<Arc<Function>>,
+}
+
+/// The error for a file whose syntax is nested more deeply than [`DEEPEST_NESTING`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct TooDeep {
+    pub line: usize,
+}
+
+/// Parses a source file and returns all its mutants, the skipped ones included.
+pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, TooDeep> {
+    let (grammar, tree) = (syntax.grammar(&source.path), parse(syntax, source));
+    let unparsed = unparsed_parts(tree.root_node())?;
+    let captured = captures::read(grammar, tree.root_node(), source);
+    let mut regions = [captured.regions, syntax.regions(&tree, source, &captured.comments)].concat();
+    regions.extend(logging_helpers::regions(&captured.sites, &regions));
+    let regions = RegionIndex::new(regions, &captured.comments, &unparsed);
+    let functions = nest_functions(&captured.sites);
+
+    let mut edits = Vec::new();
+    for site in &captured.sites {
+        for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.review(site, edit)) {
+            let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax.spelling());
+            edits.push((edit.with_token_spacing(source), equivalence_kind));
+        }
+    }
+    edits.sort_by_key(|(edit, _)| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
+
+    let mut seen = HashSet::new();
+    let mut mutants = Vec::new();
+    for (edit, equivalence_kind) in edits {
+        let effect = regions.effect_on(&edit, source);
+        if effect == Some(&Effect::Exclude) || !edit.minimal_edit(source).is_some_and(|minimal| seen.insert(minimal)) {
+            continue;
+        }
+        mutants.push(Mutant {
+            id: String::new(),
+            source: source.clone(),
+            operator: edit.operator,
+            span: edit.span,
+            function: function_around(&functions, edit.span),
+            replacement: edit.replacement,
+            shape: edit.shape,
+            comparison: edit.comparison,
+            skip: effect.and_then(Effect::skip).or(equivalence_kind.map(Skip::Arid)),
+        });
+    }
+    ids::assign(&mut mutants);
+    Ok(FileMutants { mutants, unparsed, tree, functions })
+}
+
+/// Returns the outermost syntax errors. It walks without recursion, and only into subtrees that hold an error or could
+/// be too deep.
+fn unparsed_parts(root: Node) -> Result<Vec<Span>, TooDeep> {
+    let mut parts = Vec::new();
+    let mut unvisited = vec![(root, 0)];
+    while let Some((node, depth)) = unvisited.pop() {
+        if depth > DEEPEST_NESTING {
+            return Err(TooDeep { line: node.start_position().row + 1 });
+        }
+        if node.is_error() || node.is_missing() {
+            parts.push(span_of(node));
+        }
+        if node.has_error() || depth + node.descendant_count() > DEEPEST_NESTING {
+            unvisited.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
+        }
+    }
+    parts.sort_by_key(|part| (part.start, std::cmp::Reverse(part.end)));
+    parts.dedup_by(|inner, outer| outer.contains(*inner));
+    Ok(parts)
+}
+
+/// Returns the file's functions in source order, each linked to the one around it.
+fn nest_functions(sites: &[Site]) -> Vec<Arc<Function>> {
+    let mut sites: Vec<&Site> = sites.iter().filter(|site| site.kind == SiteKind::Function).collect();
+    // Where two patterns match one function, the one that found a name wins.
+    sites.sort_by_key(|site| {
+        (site.node.start_byte(), std::cmp::Reverse(site.node.end_byte()), site.part("name").is_none())
+    });
+    sites.dedup_by_key(|site| site.node.id());
+    let mut functions = Vec::new();
+    for site in sites {
+        let Some(body) = site.part("body") else { continue };
+        functions.push(Arc::new(Function {
+            name: site.part_text("name").unwrap_or_default().to_owned(),
+            span: site.span(),
+            body: span_of(body),
+            outer: function_around(&functions, site.span()),
+        }));
+    }
+    functions
+}
+
+fn function_around(functions: &[Arc<Function>], span: Span) -> Option<Arc<Function>> {
+    let begun = functions.partition_point(|function| function.span.start <= span.start);
+    std::iter::successors(functions[..begun].last(), |function| function.outer.as_ref())
+        .find(|function| function.span.contains(span))
+        .cloned()
+}

@@ -1,0 +1,80 @@
+//! One row of a comparison.
+
+use serde::Serialize;
+
+use crate::model::{Metrics, ProjectResult, Results, Status};
+
+/// The `tool` of the rows that come from polymut.
+pub(super) const OWN_TOOL: &str = "polymut";
+
+/// The figures of one project in one report.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ComparisonRow {
+    /// The repository's name, or an empty string if the report does not have it.
+    pub repository: String,
+    pub(super) project: String,
+    pub(super) language: String,
+    pub(super) tool: String,
+    pub(super) line_coverage: Option<f64>,
+    pub(super) score: Option<f64>,
+    pub(super) covered_score: Option<f64>,
+    pub(super) gap: Option<f64>,
+    pub(super) detected: usize,
+    pub(super) survivors: usize,
+    pub(super) exclusions: Option<usize>,
+    pub(super) seconds: Option<f64>,
+    pub(super) sampled: bool,
+    pub(super) partial: bool,
+    /// Why the figures are not those of a full polymut run.
+    pub(super) notes: Vec<String>,
+    pub(super) finished_at: Option<String>,
+    pub(super) commit: Option<String>,
+}
+
+impl ComparisonRow {
+    /// Makes a row that holds only figures.
+    pub(super) fn with_figures(metrics: &Metrics) -> Self {
+        Self {
+            line_coverage: metrics.coverage(),
+            score: metrics.counts.score(),
+            covered_score: metrics.counts.covered_score(),
+            gap: metrics.gap(),
+            detected: metrics.counts.detected(),
+            survivors: metrics.counts.survivors(),
+            ..Self::default()
+        }
+    }
+
+    /// Makes the row for one project of a polymut report.
+    pub(super) fn of(results: &Results, project: &ProjectResult) -> Self {
+        let (extent, counts) = (&results.extent, project.counts());
+        let is_unfinished = counts.of(Status::RuntimeError) > 0
+            || counts.of(Status::Pending) > 0 && (extent.is_cut_short || !extent.is_sample && extent.shard.is_none());
+        let limits = [
+            project.obstacle.as_ref().map(|_| "not judged".to_owned()),
+            extent.since.as_ref().map(|reference| format!("since {reference}")),
+            extent.shard.as_ref().map(|shard| format!("shard {} of {}", shard.number, shard.count)),
+            (!extent.only.is_empty()).then(|| format!("only {}", extent.only.join(" "))),
+            (is_unfinished && project.obstacle.is_none()).then(|| "unfinished".to_owned()),
+        ];
+        let limits: Vec<String> = limits.into_iter().flatten().collect();
+        let margin = counts.interval().map(|[low, high]| format!(" (±{:.0})", (high - low) / 2.0)).unwrap_or_default();
+        let sample = extent.is_sample.then(|| format!("sampled{margin}"));
+        let part = (!limits.is_empty()).then(|| format!("partial: {}", limits.join(", ")));
+        Self {
+            repository: results.origin.repository.clone().unwrap_or_default(),
+            project: project.path.clone(),
+            language: project.language.clone(),
+            tool: OWN_TOOL.to_owned(),
+            exclusions: Some(project.mutants.iter().filter(|mutant| mutant.is_excluded()).count()),
+            seconds: Some(project.seconds),
+            sampled: sample.is_some(),
+            partial: part.is_some(),
+            notes: sample.into_iter().chain(part).collect(),
+            finished_at: results.origin.finished_at.clone(),
+            commit: results.origin.commit.clone(),
+            ..Self::with_figures(&if project.obstacle.is_none() { project.metrics() } else { Metrics::default() })
+        }
+    }
+}
