@@ -24,15 +24,15 @@ mod triage;
 // #[path = "../languages/python/mod.rs"]
 // mod python;
 
-// #[path = "../languages/rust/mod.rs"]
-// mod rust;
+#[path = "../languages/rust/mod.rs"]
+mod rust;
 
 // #[path = "../languages/typescript/mod.rs"]
 // mod typescript;
 
 fn main() -> std::process::ExitCode {
     cli::main(&[
-        // &rust::Rust,
+        &rust::Rust,
         //
         // &python::Python,
         //

@@ -1,30 +1,29 @@
-//! Rust: Cargo's packages and workspaces, judged by `cargo test`, doctests included.
+//! Rust: Cargo packages and workspaces, tested by `cargo test` with their doctests.
 
-mod cargo;
-mod dependencies;
-mod harness;
-mod libtest;
-mod liveness;
-mod shim;
-mod switch;
+mod instrument;
+mod project;
+mod runners;
 mod syntax;
-mod test_style;
-mod workspace;
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language};
-use crate::model::Source;
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools};
+use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
+use instrument::RustInstrumenter;
+use project::{Cargo, cargo, discovery, shim};
+use runners::cargo::CargoTestRunner;
 
+/// The Rust language. Each Cargo workspace is one project with one suite.
 pub struct Rust;
 
 impl Language for Rust {
-    fn name(&self) -> &'static str {
-        "rust"
+    fn name(&self) -> LanguageName {
+        LanguageName("rust")
     }
 
     fn extensions(&self) -> &'static [&'static str] {
@@ -36,14 +35,11 @@ impl Language for Rust {
     }
 
     fn test_style(&self) -> &'static TestStyle {
-        &test_style::STYLE
+        &syntax::TEST_STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {
-        let is_usual_target = path.ends_with(cargo::TARGET)
-            && path.with_file_name(cargo::MANIFEST).is_file()
-            && !path.join(cargo::MANIFEST).exists();
-        (is_usual_target || path.join(".rustc_info.json").exists()).then_some(Folder::Scratch)
+        discovery::is_target_folder(path).then_some(Folder::Scratch)
     }
 
     fn inline_tests(&self, source: &Source) -> String {
@@ -63,8 +59,10 @@ impl Language for Rust {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let found = |(path, sources)| DiscoveredProject { path, sources, harness: Box::new(harness::Cargo) };
-        workspace::sources_by_workspace(listing).into_iter().map(found).collect()
+        let tools =
+            ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), vec![Arc::new(CargoTestRunner)]);
+        let project = |(path, sources)| DiscoveredProject { path, sources, tools: tools.clone() };
+        discovery::sources_by_workspace(listing).into_iter().map(project).collect()
     }
 
     fn serve_tool(&self) -> Option<ExitCode> {

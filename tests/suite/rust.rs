@@ -73,6 +73,65 @@ fn a_test_that_trips_over_what_another_left_in_a_static_kills() {
 }
 
 #[test]
+fn doctests_that_should_panic_kill_whether_or_not_rustdoc_merges_them() {
+    let repo = scales(
+        "/// ```should_panic
+        /// scales::merged(2);
+        /// ```
+        pub fn merged(load: i32) {
+            let rest = load - 2; // is: all-killed
+            assert!(rest != 0);
+        }
+
+        /// ```should_panic,standalone_crate
+        /// scales::standalone(4);
+        /// ```
+        pub fn standalone(load: i32) {
+            let rest = load - 4; // is: all-killed
+            assert!(rest != 0);
+        }
+
+        /// ```should_panic,standalone_crate
+        /// fn main() { scales::own_main(5) }
+        /// ```
+        pub fn own_main(load: i32) {
+            let rest = load - 5; // is: all-killed
+            assert!(rest != 0);
+        }",
+    );
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+fn tests_that_pass_only_as_cargo_runs_them_stay_on_the_fast_engine() {
+    let repo = scales(
+        "pub fn half(load: i32) -> i32 {
+            load / 2 // is: all-killed
+        }
+
+        pub fn twice(load: i32) -> i32 {
+            load * 2 // is: all-killed
+        }",
+    );
+    repo.write(
+        "tests/ordered.rs",
+        "static LOAD: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
+        #[test] fn a_load() { LOAD.set(scales::half(8)).unwrap() }
+        #[test] fn b_weigh() { assert_eq!(LOAD.get(), Some(&4)) }
+        #[test] #[ignore] fn c_broken() { panic!() }",
+    );
+    repo.write(
+        "tests/single.rs",
+        "#[test] fn needs_its_arguments() {
+            assert!(std::env::args().any(|it| it == \"--nocapture\") && scales::twice(4) == 8)
+        }",
+    );
+    let args = r#"["--", "--test-threads=1", "--nocapture"]"#;
+    repo.write("polymut.toml", format!("[[project]]\npath = \".\"\nargs = {args}\n"));
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn a_failing_test_stops_the_project_until_the_setting_that_is_shown_leaves_it_out() {
     let repo = scales("#[test]\nfn broken() { panic!(\"the spring is bent\") }");
     let run = repo.polymut(&["run"]);

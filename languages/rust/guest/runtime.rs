@@ -1,6 +1,7 @@
-//! What the switches call. It uses only the system's own library and never allocates, so that it fits any crate.
+//! The functions that instrumented code calls.
 //!
-//! All of its state is in one mapped file, the page, whose layout `switch/page.rs` describes.
+//! This crate uses only the system's own library and never allocates, so that any crate can link to it.
+//! All of its state is in one mapped file, whose layout `instrument/shared_memory.rs` describes.
 #![no_std]
 
 use core::any::type_name;
@@ -11,115 +12,128 @@ use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 #[cfg_attr(not(windows), path = "unix.rs")]
 mod system;
 
-const VARIABLE: &str = "POLYMUT_RUST_PAGE\0";
-/// For a process whose environment was emptied.
-const HOME_PAGE: &str = concat!(env!("POLYMUT_RUST_PAGE"), "\0");
+/// The variable that holds the path of the shared memory.
+const VARIABLE: &str = "POLYMUT_RUST_SHARED_MEMORY\0";
+/// The path for a process whose environment was cleared.
+const DEFAULT_PATH: &str = concat!(env!("POLYMUT_RUST_SHARED_MEMORY"), "\0");
 
+/// The start of the shared memory. Polymut writes it before each run.
 #[repr(C)]
 struct Header {
-    mutants: u64,
-    active: u64,
+    /// The number of entries in each table.
+    capacity: u64,
+    /// The mutant that is on, or `u64::MAX` for none.
+    active_mutant: u64,
     is_tracing: u64,
     tick_limit: u64,
     ticks: AtomicU64,
-    was_found_at_home: AtomicU64,
+    used_default_path: AtomicU64,
 }
 
-static PAGE: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+static MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 
-fn page() -> &'static Header {
-    let mapped = PAGE.load(Relaxed);
-    // SAFETY: the mapping is never undone.
+fn header() -> &'static Header {
+    let mapped = MEMORY.load(Relaxed);
+    // SAFETY: the memory is never unmapped.
     unsafe { &*if mapped.is_null() { map() } else { mapped } }
 }
 
 #[cold]
 unsafe fn map() -> *mut Header {
-    let (mapped, is_at_home) = system::map_page();
-    // Going on without the mutant would make a false survivor.
+    let (mapped, is_default_path) = system::map_shared_memory();
+    // Running on without the mutant would make it look like a survivor.
     if mapped.is_null() {
         system::end_process();
     }
     let header = mapped.cast::<Header>();
-    if is_at_home {
-        (*header).was_found_at_home.store(1, Relaxed);
+    if is_default_path {
+        (*header).used_default_path.store(1, Relaxed);
     }
-    PAGE.store(header, Relaxed);
+    MEMORY.store(header, Relaxed);
     header
 }
 
-const REACHED: usize = 0;
-const INFECTED: usize = 1;
+// The tables that follow the header, in their order.
+const HITS: usize = 0;
+const INFECTIONS: usize = 1;
 const OPERANDS: usize = 2;
 
 fn table(number: usize) -> *const u8 {
-    let mutants = page().mutants as usize;
-    PAGE.load(Relaxed).wrapping_add(1).cast::<u8>().wrapping_add(number * mutants)
+    let capacity = header().capacity as usize;
+    MEMORY.load(Relaxed).wrapping_add(1).cast::<u8>().wrapping_add(number * capacity)
 }
 
-fn mark(number: usize, mutant: u32) {
-    if tracing() {
-        // SAFETY: the host made the page large enough for every mutant.
-        unsafe { (*table(number).add(mutant as usize).cast::<AtomicU8>()).store(1, Relaxed) }
+/// Sets a probe's byte in the table of hits or infections, if this run is traced.
+fn set_flag(table_number: usize, probe: u32) {
+    if is_tracing() {
+        // SAFETY: polymut made each table large enough for every probe.
+        unsafe { (*table(table_number).add(probe as usize).cast::<AtomicU8>()).store(1, Relaxed) }
     }
 }
 
-pub fn tracing() -> bool {
-    page().is_tracing != 0
+/// Returns whether this run is part of the baseline, in which probes record what they see.
+pub fn is_tracing() -> bool {
+    header().is_tracing != 0
 }
 
-pub fn hit(mutant: u32) {
-    mark(REACHED, mutant);
+/// Records that a probe was hit.
+pub fn hit(probe: u32) {
+    set_flag(HITS, probe);
 }
 
-pub fn is(mutant: u32) -> bool {
-    page().active == u64::from(mutant)
+/// Returns whether a mutant is on.
+pub fn is_active(mutant: u32) -> bool {
+    header().active_mutant == u64::from(mutant)
 }
 
-pub fn on(mutant: u32) -> bool {
+/// Records that a mutant's code was reached, and returns whether the mutant is on.
+pub fn switch(mutant: u32) -> bool {
     hit(mutant);
-    is(mutant)
+    is_active(mutant)
 }
 
-/// Threads may lose each other's ticks, which is cheaper than waiting for each other.
+/// Counts one call or loop iteration, and ends the process once the limit is exceeded.
+/// Threads may overwrite each other's ticks, which is cheaper than an atomic increment.
 pub fn tick() {
-    let page = page();
-    let ticks = page.ticks.load(Relaxed) + 1;
-    page.ticks.store(ticks, Relaxed);
-    if ticks > page.tick_limit {
+    let header = header();
+    let ticks = header.ticks.load(Relaxed) + 1;
+    header.ticks.store(ticks, Relaxed);
+    if ticks > header.tick_limit {
         system::end_process();
     }
 }
 
-/// Passes on a condition that the mutant would replace with `forced`.
-pub fn seen(mutant: u32, forced: bool, condition: bool) -> bool {
+/// Returns `condition`, and records an infection if it differs from the value that the mutant has `forced`.
+pub fn observe_condition(mutant: u32, forced: bool, condition: bool) -> bool {
     if condition != forced {
-        mark(INFECTED, mutant);
+        set_flag(INFECTIONS, mutant);
     }
     condition
 }
 
-/// Goes by the types' names, since a trait bound could change what the compiler infers around the call.
-pub fn compared<L: ?Sized, R: ?Sized>(mutant: u32, are_equal: bool, left: &L, right: &R) {
+/// Records the operands of a comparison, and an infection if they are equal.
+/// Numbers are recognised by their types' names, since a trait bound could change what the compiler infers around the call.
+pub fn observe_comparison<L: ?Sized, R: ?Sized>(mutant: u32, are_equal: bool, left: &L, right: &R) {
     let sides = [(type_name::<L>(), left as *const L as *const u8), (type_name::<R>(), right as *const R as *const u8)];
     // SAFETY: each pointer comes with the name of its type.
-    unsafe { note_operands(mutant, are_equal, sides) }
+    unsafe { record_operands(mutant, are_equal, sides) }
 }
 
 #[inline(never)]
-unsafe fn note_operands(mutant: u32, are_equal: bool, sides: [(&str, *const u8); 2]) {
+unsafe fn record_operands(mutant: u32, are_equal: bool, sides: [(&str, *const u8); 2]) {
     if are_equal {
-        mark(INFECTED, mutant);
+        set_flag(INFECTIONS, mutant);
     }
     let ranges = &mut *table(OPERANDS).cast::<[[f64; 2]; 2]>().cast_mut().add(mutant as usize);
     for (range, (type_, value)) in ranges.iter_mut().zip(sides) {
-        if let Some(value) = number(type_, value) {
+        if let Some(value) = read_number(type_, value) {
             *range = [range[0].min(value), range[1].max(value)];
         }
     }
 }
 
-unsafe fn number(type_: &str, value: *const u8) -> Option<f64> {
+/// Reads a value as a number, if `type_` names a primitive number or a reference to one.
+unsafe fn read_number(type_: &str, value: *const u8) -> Option<f64> {
     macro_rules! read {
         ($($number:ident)*) => {
             match type_ {

@@ -1,4 +1,4 @@
-//! The runtime's calls on Linux and macOS.
+//! The runtime's system calls on Linux and macOS.
 
 use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
@@ -17,15 +17,16 @@ extern "C" {
     fn _exit(code: c_int) -> !;
 }
 
-/// The page or null, and whether no variable named it.
-pub unsafe fn map_page() -> (*mut c_void, bool) {
-    let named = getenv(crate::VARIABLE.as_ptr().cast());
-    let file = open(if named.is_null() { crate::HOME_PAGE.as_ptr().cast() } else { named }, O_RDWR);
+/// Maps the shared memory. Returns its address, or null after an error, and whether the default path was used.
+pub unsafe fn map_shared_memory() -> (*mut c_void, bool) {
+    let from_variable = getenv(crate::VARIABLE.as_ptr().cast());
+    let file = open(if from_variable.is_null() { crate::DEFAULT_PATH.as_ptr().cast() } else { from_variable }, O_RDWR);
     let mapped = mmap(null_mut(), lseek(file, 0, SEEK_END) as usize, PROT_READ_WRITE, MAP_SHARED, file, 0);
     close(file);
-    (if mapped as isize == -1 { null_mut() } else { mapped }, named.is_null())
+    (if mapped as isize == -1 { null_mut() } else { mapped }, from_variable.is_null())
 }
 
+/// Ends the process at once with a failure, without unwinding.
 pub fn end_process() -> ! {
     // SAFETY: it only ends the process.
     unsafe { _exit(70) }

@@ -1,4 +1,4 @@
-//! The runtime's calls on Windows.
+//! The runtime's system calls on Windows.
 
 use core::ffi::c_void;
 use core::ptr::null;
@@ -22,25 +22,26 @@ extern "system" {
     fn ExitProcess(code: u32) -> !;
 }
 
-fn wide(text: &str) -> [u16; LONGEST_PATH] {
+fn to_utf16(text: &str) -> [u16; LONGEST_PATH] {
     let mut units = [0; LONGEST_PATH];
     units[..LONGEST_PATH - 1].iter_mut().zip(text.encode_utf16()).for_each(|(place, unit)| *place = unit);
     units
 }
 
-/// The page or null, and whether no variable named it.
-pub unsafe fn map_page() -> (*mut c_void, bool) {
-    let mut named = [0; LONGEST_PATH];
-    GetEnvironmentVariableW(wide(crate::VARIABLE).as_ptr(), named.as_mut_ptr(), LONGEST_PATH as u32);
-    let path = if named[0] == 0 { wide(crate::HOME_PAGE) } else { named };
+/// Maps the shared memory. Returns its address, or null after an error, and whether the default path was used.
+pub unsafe fn map_shared_memory() -> (*mut c_void, bool) {
+    let mut from_variable = [0; LONGEST_PATH];
+    GetEnvironmentVariableW(to_utf16(crate::VARIABLE).as_ptr(), from_variable.as_mut_ptr(), LONGEST_PATH as u32);
+    let path = if from_variable[0] == 0 { to_utf16(crate::DEFAULT_PATH) } else { from_variable };
     let file = CreateFileW(path.as_ptr(), GENERIC_READ_WRITE, FILE_SHARE_ALL, null(), OPEN_EXISTING, 0, null());
     let mapping = CreateFileMappingW(file, null(), PAGE_READWRITE, 0, 0, null());
     let mapped = MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, 0);
     CloseHandle(mapping);
     CloseHandle(file);
-    (mapped, named[0] == 0)
+    (mapped, from_variable[0] == 0)
 }
 
+/// Ends the process at once with a failure, without unwinding.
 pub fn end_process() -> ! {
     // SAFETY: it only ends the process.
     unsafe { ExitProcess(70) }

@@ -1,4 +1,4 @@
-//! Arid calls by a bare name, which count only where the name is not the user's own.
+//! Finds arid calls that have no path, such as `warn!` or `sleep`. The query cannot tell those from the user's own.
 
 use std::sync::LazyLock;
 
@@ -15,19 +15,20 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
 static IMPORTED_SLEEP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]"));
 
+/// Returns the arid calls in a file, leaving out macros that it defines and a `sleep` that no known crate provides.
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     let region = |call: regex::Captures| {
         let (kind, name) = [("logging", 1), ("assertion", 2), ("sleep", 3)]
             .into_iter()
             .find_map(|(kind, group)| Some((kind, call.get(group)?)))?;
-        let is_known = match kind {
+        let is_library_call = match kind {
             "sleep" => IMPORTED_SLEEP.is_match(&source.text),
             _ => !source.text.contains(&format!("macro_rules! {} ", name.as_str())),
         };
         let callee = tree.root_node().named_descendant_for_byte_range(name.start(), name.end())?;
         let call = callee.parent().filter(|call| matches!(call.kind(), "macro_invocation" | "call_expression"))?;
         let awaited = call.parent().filter(|parent| parent.kind() == "await_expression").unwrap_or(call);
-        is_known.then(|| Region { span: span_of(awaited), effect: Effect::Skip(Skip::Arid(kind)) })
+        is_library_call.then(|| Region { span: span_of(awaited), effect: Effect::Skip(Skip::Arid(kind)) })
     };
     CALL.captures_iter(&source.text).filter_map(region).collect()
 }

@@ -1,4 +1,4 @@
-//! What attributes say about the code under them: it is a test, it is to be skipped, or it depends on a `cfg`.
+//! Reads attributes, which mark code as a test, as skipped, or as depending on a `cfg`.
 
 use std::sync::LazyLock;
 
@@ -8,23 +8,24 @@ use tree_sitter::{Node, Tree};
 use crate::model::{Source, Span, pattern};
 use crate::mutate::{Effect, Region, outwards, parts, span_of};
 
-/// Both are matched against an attribute's content, without its white space.
+/// This pattern and [`SKIPPED`] are matched against an attribute's content without its white space.
 static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
     let test = r"(\w*::)*(test|bench|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(|$)";
     pattern(&format!(r"^({test}|cfg\(test\)$|cfg\(all\(([^()]*,)?test[,)])"))
 });
 static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b"));
 
+/// Returns the regions of test code, and those marked `#[mutants::skip]`.
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     // Searching the text is far quicker than another walk of the tree.
-    let signs = source.text.match_indices('#');
-    let items = signs.filter_map(|(at, _)| tree.root_node().named_descendant_for_byte_range(at, at + 1));
+    let hash_signs = source.text.match_indices('#');
+    let items = hash_signs.filter_map(|(at, _)| tree.root_node().named_descendant_for_byte_range(at, at + 1));
     let region = |item: Node| {
         let content: String = content(item, source)?.split_whitespace().collect();
         if TEST_ONLY.is_match(&content) {
-            Some(Region { span: subject(item)?, effect: Effect::Exclude })
+            Some(Region { span: annotated_span(item)?, effect: Effect::Exclude })
         } else if SKIPPED.is_match(&content) {
-            Some(Region::marked(subject(item)?, "#[mutants::skip]", item))
+            Some(Region::marked(annotated_span(item)?, "#[mutants::skip]", item))
         } else {
             None
         }
@@ -32,40 +33,42 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     items.filter_map(region).collect()
 }
 
-/// The contents of every `cfg` attribute that must hold for this node to be compiled.
-pub fn conditions<'a>(node: Node, source: &'a Source) -> Vec<&'a str> {
+/// Returns the content of every `cfg` attribute that must hold for this node to be compiled, the innermost first.
+pub fn cfg_conditions<'a>(node: Node, source: &'a Source) -> Vec<&'a str> {
     let items = outwards(node).flat_map(|node| [before(node), within(node)].concat());
     let is_cfg = |content: &&str| content.strip_prefix("cfg").is_some_and(|rest| rest.trim_start().starts_with('('));
     items.filter_map(|item| content(item, source)).filter(is_cfg).collect()
 }
 
-/// The attributes that stand before a node as its siblings, the nearest first.
+/// Returns the attributes that precede a node as its siblings, the nearest first.
 pub fn before(node: Node) -> Vec<Node> {
     let earlier = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
     earlier.filter(|sibling| !sibling.is_extra()).take_while(|sibling| sibling.kind() == "attribute_item").collect()
 }
 
-/// The attributes of a node that are its first children.
+/// Returns the attributes that apply to a node and are its first children, such as a block's inner attributes.
 pub fn within(node: Node) -> Vec<Node> {
     let mut cursor = node.walk();
     let children = node.named_children(&mut cursor).filter(|child| !child.is_extra());
-    children.take_while(|child| is_about_parent(*child, node)).collect()
+    children.take_while(|child| applies_to_parent(*child, node)).collect()
 }
 
-fn is_about_parent(item: Node, parent: Node) -> bool {
+fn applies_to_parent(item: Node, parent: Node) -> bool {
     item.kind() == "inner_attribute_item"
         || item.kind() == "attribute_item" && matches!(parent.kind(), "match_arm" | "field_initializer")
 }
 
-fn subject(item: Node) -> Option<Span> {
+/// Returns the span of the code to which an attribute applies.
+fn annotated_span(item: Node) -> Option<Span> {
     let parent = item.parent()?;
-    if is_about_parent(item, parent) {
+    if applies_to_parent(item, parent) {
         return Some(span_of(parent));
     }
     let mut later = std::iter::successors(item.next_named_sibling(), Node::next_named_sibling);
     later.find(|sibling| !sibling.is_extra() && sibling.kind() != "attribute_item").map(span_of)
 }
 
+/// Returns the text between an attribute's brackets.
 fn content<'a>(item: Node, source: &'a Source) -> Option<&'a str> {
     let attribute = item.kind().ends_with("attribute_item").then(|| parts(item).next_back())??;
     Some(source.slice(span_of(attribute)))

@@ -1,17 +1,18 @@
-//! Which mutants Rust code gets.
+//! Tests of the mutants that are generated for Rust code.
 
-use super::RustSyntax;
+use super::rules::RustSyntax;
 use crate::mutate::laws::{described, lawful_mutants};
 
 fn mutants(text: &str) -> Vec<String> {
     lawful_mutants(&RustSyntax, "lib.rs", text).iter().map(described).collect()
 }
 
-/// The mutants of some statements, without those of the function around them.
+/// Returns the mutants of some statements, without those of the function around them.
 fn inside(statements: &str) -> Vec<String> {
     mutants(&format!("fn f() -> ! {{ {statements} }}"))
 }
 
+/// Returns one operator's mutants, without the operator's name.
 fn only(operator: &str, mut mutants: Vec<String>) -> Vec<String> {
     mutants.retain(|mutant| mutant.starts_with(operator));
     mutants.iter().map(|mutant| mutant[operator.len() + 2..].to_owned()).collect()
@@ -93,7 +94,7 @@ fn markers_skip_their_item() {
 }
 
 #[test]
-fn arid_code_goes_by_the_api() {
+fn arid_code_is_recognised_by_its_api() {
     let arid = [
         "log::info!(\"a\");",
         "warn!(\"a\");",

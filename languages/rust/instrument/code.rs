@@ -1,0 +1,84 @@
+//! The finished instrumented build, which the test runner and all workers share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, ensure};
+use cargo_metadata::Artifact;
+
+use super::recording::TestRecording;
+use super::runtime;
+use super::shared_memory::SharedMemory;
+use super::workspace::BlockProbes;
+use crate::adapter::{InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv};
+use crate::model::{Infection, Mutant};
+use crate::rust::project::build::{CargoBuild, CargoGoal};
+use crate::rust::project::compiled_code::CompileTimeVariables;
+use crate::rust::project::dependency_cache;
+
+/// A workspace that has been built with its switches. A mutant's probe has the number of its index.
+pub struct RustCode {
+    pub mutants: Arc<[Mutant]>,
+    /// What cargo built, test programs included.
+    pub artifacts: Vec<Artifact>,
+    pub recording: TestRecording,
+    /// The probes that procedural macros and build scripts hit while compiling.
+    pub build_hits: Vec<ProbeId>,
+    /// The shared memory for the baseline, in the sandbox of the build.
+    pub memory: SharedMemory,
+    /// The root of the sandbox in which the code was built.
+    pub tree: PathBuf,
+    pub(super) target_folder: PathBuf,
+    /// The guest runtime's library.
+    pub(super) runtime: PathBuf,
+    /// The path and the instrumented text of each file.
+    pub(super) sources: Vec<(String, String)>,
+    pub(super) placements: Vec<Placement>,
+    pub(super) has_infection_probe: Vec<bool>,
+    pub(super) line_probes: BlockProbes,
+    pub(super) variables: OnceLock<CompileTimeVariables>,
+}
+
+impl RustCode {
+    /// Returns whether a mutant's value has differed from the original's in any baseline run so far.
+    pub fn infection(&self, mutant: usize) -> Result<Infection> {
+        Ok(if self.has_infection_probe[mutant] { self.memory.infection(mutant)? } else { Infection::Possible })
+    }
+
+    /// Returns whether the programs hold paths into the sandbox of the build. Call it only after the baseline.
+    pub fn embeds_sandbox_path(&self) -> bool {
+        self.compile_time_variables().embed_path_below(&self.tree)
+    }
+
+    /// Builds the test programs again in another sandbox that holds the instrumented sources, and returns them.
+    /// Their runtime falls back on `memory`.
+    pub fn rebuild(&self, env: &mut WorkerEnv, memory: &SharedMemory) -> Result<Vec<Artifact>> {
+        runtime::build(env, memory)?;
+        dependency_cache::restore(env);
+        let build = CargoBuild::run(env, CargoGoal::Tests)?;
+        ensure!(build.succeeded(), "it does not build in a second sandbox\n{}", build.failure_message());
+        Ok(build.artifacts)
+    }
+
+    /// Reads the variables on first use. That is after the baseline, since a test may run cargo and compile more.
+    fn compile_time_variables(&self) -> &CompileTimeVariables {
+        self.variables.get_or_init(|| CompileTimeVariables::read(&self.target_folder))
+    }
+}
+
+impl InstrumentedCode for RustCode {
+    fn placements(&self) -> Vec<Placement> {
+        self.placements.clone()
+    }
+
+    fn line_probes(&self) -> LineProbes {
+        self.line_probes.in_compiled_code(self.compile_time_variables())
+    }
+
+    fn install(&self, env: &mut WorkerEnv) -> Result<()> {
+        // Even a worker that starts the first sandbox's programs needs the sources, since a test may run cargo.
+        self.sources.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+        runtime::link_into_builds(env, &self.runtime);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Instruments all files of a workspace, and builds them until the compiler accepts every switch that is left.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use cargo_metadata::Artifact;
+use rayon::prelude::*;
+
+use super::compile_errors::{NON_CONST_CALL, SwitchRepair};
+use super::plan::{RustFilePlan, RustSite, SwitchKind};
+use super::render::RenderedFile;
+use crate::adapter::{LineProbes, ProbeId, WorkerEnv};
+use crate::model::{Mutant, Shape, Source, by_file_among, join};
+use crate::rust::project::build::{CargoBuild, CargoGoal};
+use crate::rust::project::cargo;
+use crate::rust::project::compiled_code::{CfgMarkers, CompileTimeVariables};
+use crate::system;
+
+/// A workspace's files with their switches and probes, which change as the compiler rejects some of them.
+pub struct InstrumentedWorkspace {
+    mutants: Arc<[Mutant]>,
+    mutant_markers: CfgMarkers,
+    block_markers: Arc<CfgMarkers>,
+    /// The files, sorted by path.
+    files: Vec<RenderedFile>,
+}
+
+/// A successful build of an [`InstrumentedWorkspace`].
+pub struct WorkspaceBuild {
+    pub artifacts: Vec<Artifact>,
+    /// For each mutant, whether its code is compiled outside tests.
+    pub is_compiled: Vec<bool>,
+}
+
+/// The line probes of all coverage blocks, whether or not they are compiled.
+pub struct BlockProbes {
+    lines: LineProbes,
+    /// One marker for each block, in the order of their probes.
+    markers: Arc<CfgMarkers>,
+    first_probe: ProbeId,
+}
+
+impl BlockProbes {
+    /// Returns the line probes of the blocks that a build has compiled.
+    pub fn in_compiled_code(&self, variables: &CompileTimeVariables) -> LineProbes {
+        let (is_compiled, mut files) = (self.markers.compiled(variables), self.lines.clone());
+        files.values_mut().for_each(|lines| lines.retain(|(_, probe)| is_compiled[probe - self.first_probe]));
+        files
+    }
+}
+
+impl InstrumentedWorkspace {
+    /// Plans and renders the files of the mutants, and the `measured` files.
+    pub fn new(mutants: Arc<[Mutant]>, measured: &[Arc<Source>]) -> Self {
+        let files = by_file_among(measured, &mutants).into_par_iter();
+        let mut plans: Vec<_> = files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants)).collect();
+        plans.retain(|plan| !plan.sites.is_empty() || !plan.blocks.is_empty());
+        let mut next_probe = mutants.len();
+        for plan in &mut plans {
+            plan.first_block_probe = next_probe;
+            next_probe += plan.blocks.len();
+        }
+        let blocks = plans.iter().flat_map(|plan| plan.blocks.iter().map(|block| (&*plan.source, block.first_node)));
+        let block_markers = Arc::new(CfgMarkers::new(&blocks.collect::<Vec<_>>()));
+        let files = plans.into_par_iter().map(|plan| RenderedFile::new(plan, &mutants)).collect();
+        Self { mutant_markers: CfgMarkers::for_mutants(&mutants), mutants, block_markers, files }
+    }
+
+    /// Returns the number of probes: one for each mutant, and one for each coverage block.
+    pub fn probe_count(&self) -> usize {
+        self.mutants.len() + self.files.iter().map(|file| file.plan.blocks.len()).sum::<usize>()
+    }
+
+    /// Returns the probes for line coverage.
+    pub fn line_probes(&self) -> BlockProbes {
+        let of_file = |RenderedFile { plan, .. }: &RenderedFile| {
+            let lines = plan.probed_blocks().flat_map(|(block, probe)| block.lines.iter().map(move |&it| (it, probe)));
+            (plan.source.path.clone(), lines.collect())
+        };
+        let lines = self.files.iter().map(of_file).collect();
+        BlockProbes { lines, markers: self.block_markers.clone(), first_probe: self.mutants.len() }
+    }
+
+    /// Returns, for each mutant, whether a probe compares its value with the original's.
+    pub fn infection_probes(&self) -> Vec<bool> {
+        let mut has_probe = vec![false; self.mutants.len()];
+        for site in self.sites() {
+            has_probe[site.mutant] = self.mutants[site.mutant].shape == Shape::Condition
+                || site.has_pure_operands && site.switch == SwitchKind::Inline;
+        }
+        has_probe
+    }
+
+    /// Returns the path and the instrumented text of each file.
+    pub fn sources(&self) -> Vec<(String, String)> {
+        let source = |file: &RenderedFile| {
+            let path = &file.plan.source.path;
+            (path.clone(), [&file.text, self.mutant_markers.text_for(path), self.block_markers.text_for(path)].concat())
+        };
+        self.files.iter().map(source).collect()
+    }
+
+    /// Returns the site of every mutant.
+    pub fn sites(&self) -> impl Iterator<Item = &RustSite> {
+        self.files.iter().flat_map(|file| &file.plan.sites)
+    }
+
+    /// Writes the files into the sandbox, and builds the test programs.
+    pub fn build(&mut self, env: &mut WorkerEnv) -> Result<WorkspaceBuild> {
+        let build = self.build_tests(env)?;
+        // A test build may compile a file only as test code. `cargo check` shows whether it is product code too,
+        // but it checks every dependency as well, so it runs only if it can find more.
+        let looks_uncompiled = |RenderedFile { plan, .. }: &RenderedFile| {
+            !plan.sites.is_empty() && plan.sites.iter().all(|site| !build.is_compiled[site.mutant])
+        };
+        let may_find_more = self.files.iter().any(looks_uncompiled) || has_target_built_only_as_test(&build.artifacts);
+        if !may_find_more || !build.is_compiled.contains(&false) {
+            return Ok(build);
+        }
+        self.build_until_accepted(env, CargoGoal::Check)?;
+        self.build_tests(env)
+    }
+
+    /// Makes the functions `const` again that doctests call in constants. Returns whether there were any.
+    pub fn restore_const_for_doctests(&mut self, rustdoc_output: &str) -> bool {
+        let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
+        for message in rustdoc_output.lines().filter(|line| line.contains(NON_CONST_CALL)) {
+            repair.restore_const(message);
+        }
+        let changed = repair.changed_files();
+        self.render_again(&changed);
+        !changed.is_empty()
+    }
+
+    fn build_tests(&mut self, env: &mut WorkerEnv) -> Result<WorkspaceBuild> {
+        let artifacts = self.build_until_accepted(env, CargoGoal::Tests)?;
+        let is_compiled = self.mutant_markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env)));
+        Ok(WorkspaceBuild { artifacts, is_compiled })
+    }
+
+    /// Builds, and repairs the switches that cause errors. The loop ends because no repair is ever undone.
+    fn build_until_accepted(&mut self, env: &mut WorkerEnv, goal: CargoGoal) -> Result<Vec<Artifact>> {
+        let paths: Vec<String> = self.files.iter().map(|file| file.plan.source.path.clone()).collect();
+        loop {
+            self.sources().iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+            let build = CargoBuild::run(env, goal)?;
+            if build.succeeded() {
+                return Ok(build.artifacts);
+            }
+            let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
+            repair.handle_errors(&build.errors, |name| {
+                // The compiler names a file relative to the workspace, if the file is inside it.
+                let in_workspace = || join(&env.project.path, &system::with_slashes(name.as_ref()));
+                paths.binary_search(&env.relative(Path::new(name)).unwrap_or_else(in_workspace)).ok()
+            });
+            let changed = repair.changed_files();
+            ensure!(!changed.is_empty(), "its instrumented code does not build\n{}", build.failure_message());
+            self.render_again(&changed);
+        }
+    }
+
+    fn render_again(&mut self, files: &HashSet<usize>) {
+        files.iter().for_each(|&file| self.files[file].render(&self.mutants));
+    }
+}
+
+/// Returns whether some library or program was compiled only with `cfg(test)`.
+fn has_target_built_only_as_test(artifacts: &[Artifact]) -> bool {
+    let is_product = |it: &&Artifact| !(it.target.is_test() || it.target.is_bench() || it.target.is_example());
+    let has_normal_build =
+        |it: &Artifact| artifacts.iter().any(|other| !other.profile.test && other.target == it.target);
+    !artifacts.iter().filter(is_product).all(has_normal_build)
+}

@@ -1,0 +1,66 @@
+//! Runs a cargo build, and reads its JSON messages.
+
+use anyhow::Result;
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{Artifact, Message};
+
+use super::cargo;
+use crate::adapter::WorkerEnv;
+use crate::system::{self, Limits, ProcessOutput};
+
+/// How many lines of cargo's own output explain a failed build.
+const SHOWN_LINES: usize = 20;
+
+/// What a build compiles.
+#[derive(Clone, Copy)]
+pub enum CargoGoal {
+    /// The libraries and programs without their tests, by `cargo check`.
+    Check,
+    /// All test programs except the doctests, by `cargo test --no-run`.
+    Tests,
+}
+
+/// The result of one build.
+pub struct CargoBuild {
+    process: ProcessOutput,
+    pub artifacts: Vec<Artifact>,
+    /// The compiler's errors, without its warnings.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl CargoBuild {
+    /// Builds the sandbox's present code, and keeps what the build wrote. A failed build is not an error.
+    pub fn run(env: &mut WorkerEnv, goal: CargoGoal) -> Result<Self> {
+        let options = ["--message-format=json"];
+        let command = match goal {
+            CargoGoal::Check => cargo::check(env, &options),
+            CargoGoal::Tests => cargo::build_tests(env, &options),
+        };
+        let process = system::run(command, Limits::SETUP)?;
+        env.sandbox.keep_built_files()?;
+        let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
+        for message in Message::parse_stream(process.output.as_bytes()) {
+            match message? {
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::CompilerMessage(it) if it.message.level == DiagnosticLevel::Error => errors.push(it.message),
+                _ => {}
+            }
+        }
+        Ok(Self { process, artifacts, errors })
+    }
+
+    /// Returns whether everything compiled.
+    pub fn succeeded(&self) -> bool {
+        self.process.succeeded()
+    }
+
+    /// Returns the compiler's first error for the user, or else the end of cargo's own output.
+    pub fn failure_message(&self) -> String {
+        if let Some(rendered) = self.errors.first().and_then(|error| error.rendered.as_deref()) {
+            // The instrumented source lines that follow are far too long to show.
+            return rendered.lines().take(2).collect::<Vec<_>>().join("\n");
+        }
+        let text: Vec<&str> = self.process.output.lines().filter(|line| !line.starts_with('{')).collect();
+        text.rchunks(SHOWN_LINES).next().unwrap_or_default().join("\n")
+    }
+}

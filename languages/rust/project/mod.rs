@@ -1,0 +1,12 @@
+//! Finds Cargo workspaces, sets sandboxes up for them, and runs cargo.
+
+pub mod build;
+mod build_tool;
+pub mod cargo;
+pub mod compiled_code;
+pub mod dependency_cache;
+pub mod discovery;
+pub mod recorder;
+pub mod shim;
+
+pub use build_tool::Cargo;

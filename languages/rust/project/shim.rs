@@ -1,0 +1,107 @@
+//! Lets polymut stand in for rustc, rustdoc and cargo's test runner. Cargo starts it through a link, whose name says
+//! which tool it replaces.
+//!
+//! Compiler flags go through the shim because `RUSTFLAGS` would replace the flags in the user's `config.toml`.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use super::recorder;
+use crate::adapter::WorkerEnv;
+use crate::system;
+
+const RUSTC_LINK: &str = "polymut-rustc";
+const RUSTDOC_LINK: &str = "polymut-rustdoc";
+const RECORDER_LINK: &str = "polymut-recorder";
+
+/// The variables that hold the user's own compiler wrapper and rustdoc, which the shim starts in turn.
+const USER_WRAPPER_VARIABLE: &str = "POLYMUT_RUSTC_WRAPPER";
+const USER_RUSTDOC_VARIABLE: &str = "POLYMUT_RUSTDOC";
+/// The variable that holds the path of the guest runtime's library. It is empty if the code is not instrumented.
+pub const RUNTIME_VARIABLE: &str = "POLYMUT_RUST_RUNTIME";
+/// The crate name by which instrumented code calls the guest runtime.
+pub const RUNTIME_CRATE: &str = "polymut_rt";
+
+/// Makes cargo start rustc and rustdoc through the shim, which still uses any wrapper that the user has configured.
+pub fn install(env: &mut WorkerEnv) -> Result<()> {
+    let wrapper = configured_tool(env, "RUSTC_WRAPPER", "rustc-wrapper");
+    let rustdoc = configured_tool(env, "RUSTDOC", "rustdoc");
+    env.set_variable(USER_WRAPPER_VARIABLE, wrapper.unwrap_or_default());
+    env.set_variable(USER_RUSTDOC_VARIABLE, rustdoc.unwrap_or_default());
+    env.set_variable(RUNTIME_VARIABLE, "");
+    env.set_variable("RUSTC_WRAPPER", make_link(env, RUSTC_LINK)?);
+    env.set_variable("RUSTDOC", make_link(env, RUSTDOC_LINK)?);
+    Ok(())
+}
+
+/// Returns a value for cargo's `--config` that hands every test program to [`recorder::record`].
+/// The records go into the folder `records`, and doctests run with `variable` set to `value`.
+pub fn recorder_config(env: &WorkerEnv, records: &Path, variable: &str, value: &Path) -> Result<String> {
+    let recorder = make_link(env, RECORDER_LINK)?;
+    let words = [&recorder, records, Path::new(variable), value].map(|word| word.display().to_string());
+    Ok(format!("target.'cfg(all())'.runner={}", toml::Value::from(words.to_vec())))
+}
+
+fn make_link(env: &WorkerEnv, name: &str) -> Result<PathBuf> {
+    let link = env.sandbox.scratch().join(name).with_extension(env::consts::EXE_EXTENSION);
+    // The link is usually missing, and the next step reports any other error.
+    let _ = fs::remove_file(&link);
+    system::link_program(&env::current_exe()?, &link).with_context(|| format!("cannot create {}", link.display()))?;
+    Ok(link)
+}
+
+/// Returns the program that the user has given cargo, by a variable or under `[build]` in a `config.toml`.
+fn configured_tool(env: &WorkerEnv, variable: &str, key: &str) -> Option<OsString> {
+    let from_config = || {
+        let home = env.variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+        let folders: Vec<PathBuf> = env.folder().ancestors().map(|above| above.join(".cargo")).chain(home).collect();
+        folders.iter().find_map(|folder| {
+            let text = ["config", "config.toml"].iter().find_map(|name| fs::read_to_string(folder.join(name)).ok())?;
+            let config: toml::Value = toml::from_str(&text).ok()?;
+            let tool = config.get("build")?.get(key)?.as_str()?;
+            Some(if tool.contains('/') { folder.parent()?.join(tool).into() } else { tool.into() })
+        })
+    };
+    let tool = env.variable(variable).or_else(|| env.variable(&format!("CARGO_BUILD_{variable}")));
+    // When polymut runs under another polymut, the two shims would start each other for ever.
+    let is_shim = |tool: &OsString| {
+        [RUSTC_LINK, RUSTDOC_LINK].iter().any(|link| Path::new(tool).file_stem() == Some(OsStr::new(link)))
+    };
+    tool.or_else(from_config).filter(|tool| !is_shim(tool))
+}
+
+/// Acts as the tool that this process's name stands for. Returns `None` if it was not started through a link.
+pub fn serve() -> Option<ExitCode> {
+    let mut args = env::args_os();
+    let user_tool = |variable: &str| env::var_os(variable).filter(|tool| !tool.is_empty());
+    let result = match PathBuf::from(args.next()?).file_stem()?.to_str()? {
+        RUSTC_LINK => run_compiler(user_tool(USER_WRAPPER_VARIABLE).into_iter().chain(args.next()).collect(), args),
+        RUSTDOC_LINK => run_compiler(vec![user_tool(USER_RUSTDOC_VARIABLE).unwrap_or("rustdoc".into())], args),
+        RECORDER_LINK => recorder::record(&args.collect::<Vec<_>>()),
+        _ => return None,
+    };
+    let Err(error) = result else { return Some(ExitCode::SUCCESS) };
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    Some(ExitCode::FAILURE)
+}
+
+/// Replaces this process with rustc or rustdoc, with lints off and the guest runtime available.
+fn run_compiler(tool: Vec<OsString>, args: env::ArgsOs) -> Result<()> {
+    let (program, first_args) = tool.split_first().context("cargo named no compiler")?;
+    let mut command = Command::new(program);
+    // A lint must not reject a mutant. This cap comes before cargo's own, since the first one counts.
+    command.args(first_args).arg("--cap-lints=allow").args(args);
+    if let Some(runtime) = env::var_os(RUNTIME_VARIABLE).map(PathBuf::from)
+        && let Some(folder) = runtime.parent()
+    {
+        command.arg("--extern").arg(format!("{RUNTIME_CRATE}={}", runtime.display()));
+        command.arg("-L").arg(format!("dependency={}", folder.display()));
+    }
+    Err(system::replace_process(command)).with_context(|| format!("cannot start {}", program.display()))
+}

@@ -1,0 +1,25 @@
+//! Finds the mutants that could leave state behind in a process, and so fail a test that never runs them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::{Mutant, by_file, pattern};
+
+static MUTABLE_STATIC: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)(?:^|\s)static\s+(?:mut\s+(\w+)|(?:ref\s+)?(\w+)\s*:[^=;]*(?:Mutex|RwLock|Atomic|Cell|DashMap))")
+});
+const PROCESS_SETTERS: &[&str] = &["set_var", "remove_var", "set_current_dir"];
+
+/// Returns, for each mutant, whether its function names a static that can change, or changes the process's environment.
+pub fn touched_by(mutants: &[Mutant]) -> Vec<bool> {
+    let files = by_file(mutants);
+    let statics = files.iter().flat_map(|(source, _)| MUTABLE_STATIC.captures_iter(&source.text));
+    let mut names: Vec<&str> = statics.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
+    names.extend(PROCESS_SETTERS);
+    let touches = |mutant: &Mutant| {
+        let body = mutant.function.as_ref().map_or("", |function| mutant.source.slice(function.body));
+        names.iter().any(|name| body.contains(name))
+    };
+    mutants.iter().map(touches).collect()
+}

@@ -1,0 +1,3 @@
+//! The test runners for Rust, one folder for each tool.
+
+pub mod cargo;
