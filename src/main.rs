@@ -18,8 +18,8 @@ mod store;
 mod system;
 mod triage;
 
-// #[path = "../languages/java/mod.rs"]
-// mod java;
+#[path = "../languages/java/mod.rs"]
+mod java;
 
 // #[path = "../languages/python/mod.rs"]
 // mod python;
@@ -38,6 +38,6 @@ fn main() -> std::process::ExitCode {
         //
         // &typescript::TypeScript,
         //
-        // &java::Java,
+        &java::Java,
     ])
 }

@@ -1,31 +1,28 @@
 //! Java: Maven modules and reactors on either engine, and Gradle builds on the plain one.
 
-mod arid;
-mod empty;
-mod fast;
-mod gradle;
-mod maven;
-mod pom;
-mod reports;
+mod instrument;
+mod project;
+mod runners;
 mod syntax;
-#[cfg(test)]
-mod syntax_tests;
-mod test_style;
-mod tools;
-mod tree;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language};
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools};
+use crate::model::LanguageName;
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
+use instrument::JavaInstrumenter;
+use project::{GRADLE_SCRIPTS, JavaProject};
+use runners::{GradleRunner, MavenRunner};
 
+/// The Java language, with Maven and Gradle as its build tools.
 pub struct Java;
 
 impl Language for Java {
-    fn name(&self) -> &'static str {
-        "java"
+    fn name(&self) -> LanguageName {
+        LanguageName("java")
     }
 
     fn extensions(&self) -> &'static [&'static str] {
@@ -37,14 +34,14 @@ impl Language for Java {
     }
 
     fn test_style(&self) -> &'static TestStyle {
-        &test_style::STYLE
+        &syntax::TEST_STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {
-        let stands_beside = |name: &&str| path.with_file_name(name).exists();
+        let has_sibling = |name: &&str| path.with_file_name(name).exists();
         let is_output = match path.file_name()?.to_str()? {
-            "target" => stands_beside(&"pom.xml"),
-            "build" | ".gradle" => gradle::SCRIPTS.iter().any(stands_beside) || path.join("classes/java").is_dir(),
+            "target" => has_sibling(&"pom.xml"),
+            "build" | ".gradle" => GRADLE_SCRIPTS.iter().any(has_sibling) || path.join("classes/java").is_dir(),
             _ => false,
         };
         is_output.then_some(Folder::Scratch)
@@ -59,15 +56,17 @@ impl Language for Java {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let mut found = pom::discover(listing);
-        found.extend(gradle::discover(listing, &found));
-        found
+        let maven = project::discover_maven(listing);
+        let gradle = project::discover_gradle(listing, &maven);
+        let maven = maven.into_iter().map(|JavaProject { path, sources, build_tool }| {
+            let instrumenter = Arc::new(JavaInstrumenter::new(build_tool.clone()));
+            let runner = Arc::new(MavenRunner::new(build_tool.clone()));
+            DiscoveredProject { path, sources, tools: ProjectTools::new(build_tool, Some(instrumenter), vec![runner]) }
+        });
+        let gradle = gradle.into_iter().map(|JavaProject { path, sources, build_tool }| {
+            let runner = Arc::new(GradleRunner::new(build_tool.clone()));
+            DiscoveredProject { path, sources, tools: ProjectTools::new(build_tool, None, vec![runner]) }
+        });
+        maven.chain(gradle).collect()
     }
-}
-
-/// A project below `src` is test data or a template.
-fn lies_among_sources(listing: &FileListing, manifest: &str, manifests: &[&str]) -> bool {
-    let below_src = manifest.match_indices("src/").map(|(at, _)| &manifest[..at]);
-    let mut owners = below_src.filter(|owner| owner.is_empty() || owner.ends_with('/'));
-    owners.any(|owner| manifests.iter().any(|name| listing.files.binary_search(&format!("{owner}{name}")).is_ok()))
 }

@@ -1,4 +1,4 @@
-// Keeps javac warm, and compiles on request.
+// The main class of the JVM that keeps javac warm.
 package polymut.guest;
 
 import com.sun.source.tree.CompilationUnitTree;
@@ -15,37 +15,37 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
 
 /**
- * Takes {@code options ENCODING OPTION...}, and then any number of {@code compile FILE...}. Answers
- * with {@code error FILE BYTE MESSAGE} and {@code mistyped PROBE}, and writes classes only if there
- * is neither.
+ * Compiles on request. It takes {@code options ENCODING OPTION...}, and then any number of {@code
+ * compile FILE...}. It answers with {@code error FILE OFFSET MESSAGE} and {@code mistyped PROBE},
+ * and writes classes only if there is neither.
  */
 final class CompilerHost {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
-  private final Wire wire;
+  private final Channel channel;
   private Charset encoding;
   private List<String> options;
   private StandardJavaFileManager files;
-  private boolean refused;
+  private boolean hasFailed;
 
-  private CompilerHost(Wire wire) {
-    this.wire = wire;
+  private CompilerHost(Channel channel) {
+    this.channel = channel;
   }
 
   public static void main(String[] arguments) throws IOException {
-    CompilerHost host = new CompilerHost(new Wire());
+    CompilerHost host = new CompilerHost(new Channel());
     while (true) {
-      List<String> request = host.wire.receive();
+      List<String> request = host.channel.receive();
       try {
         host.serve(request.get(0), request.subList(1, request.size()));
       } catch (RuntimeException | StackOverflowError e) {
-        host.wire.send("crash", e);
+        host.channel.send("crash", e);
       }
-      host.wire.send("done");
+      host.channel.send("done");
     }
   }
 
-  private void serve(String word, List<String> fields) throws IOException {
-    if (word.equals("compile")) {
+  private void serve(String kind, List<String> fields) throws IOException {
+    if (kind.equals("compile")) {
       compile(fields);
       return;
     }
@@ -58,42 +58,42 @@ final class CompilerHost {
   }
 
   private void compile(List<String> paths) throws IOException {
-    refused = false;
+    hasFailed = false;
     Iterable<? extends JavaFileObject> sources = files.getJavaFileObjectsFromStrings(paths);
     JavacTask task = (JavacTask) javac.getTask(null, files, this::report, options, null, sources);
     Iterable<? extends CompilationUnitTree> units = task.parse();
-    if (refused) {
+    if (hasFailed) {
       return;
     }
     task.analyze();
-    for (int probe : ArmTypes.mistyped(task, units)) {
-      wire.send("mistyped", probe);
-      refused = true;
+    for (int probe : SwitchTypeChecker.mistyped(task, units)) {
+      channel.send("mistyped", probe);
+      hasFailed = true;
     }
-    if (!refused) {
+    if (!hasFailed) {
       task.generate();
     }
   }
 
   private void report(Diagnostic<? extends JavaFileObject> diagnostic) {
-    // It stops no build.
+    // javac reports this as an error, but compiles the file all the same.
     boolean isUnmappable = "compiler.err.unmappable.char".equals(diagnostic.getCode());
     if (diagnostic.getKind() != Diagnostic.Kind.ERROR || isUnmappable) {
       return;
     }
-    refused = true;
+    hasFailed = true;
     JavaFileObject source = diagnostic.getSource();
     String message = diagnostic.getMessage(Locale.ROOT);
     if (source == null) {
-      wire.send("error", "", 0, message);
+      channel.send("error", "", 0, message);
       return;
     }
     try {
       int position = (int) Math.max(0, diagnostic.getPosition());
       String before = source.getCharContent(true).subSequence(0, position).toString();
-      wire.send("error", new File(source.toUri()), before.getBytes(encoding).length, message);
+      channel.send("error", new File(source.toUri()), before.getBytes(encoding).length, message);
     } catch (IOException e) {
-      wire.send("crash", e);
+      channel.send("crash", e);
     }
   }
 }

@@ -1,13 +1,14 @@
-// What instrumented code calls: the switches, the counters and the infection probes.
+// The methods that instrumented code calls: switches, counters and probes.
 package polymut.guest;
 
 import java.util.function.IntSupplier;
 
 /**
- * A probe's number is its mutant's index. Those of line coverage come after the last mutant's.
+ * A mutant's probe has the mutant's index as its number. The probes for line coverage follow the
+ * last mutant's.
  *
- * <p>Each world loads this class anew. In one that serves a single mutant, that mutant is a
- * constant here, so the JIT compiler drops every switch.
+ * <p>Each test class loader loads this class anew. In a loader that serves a single mutant, that
+ * mutant is a constant here, so the JIT compiler can remove every switch.
  */
 public final class Probe {
   static final int ANY_MUTANT = -2;
@@ -15,54 +16,59 @@ public final class Probe {
 
   private Probe() {}
 
+  /** Returns whether this mutant is turned on. */
   public static boolean on(int probe) {
-    return MUTANT == ANY_MUTANT ? Board.on(probe) : probe == MUTANT;
+    return MUTANT == ANY_MUTANT ? ProbeState.on(probe) : probe == MUTANT;
   }
 
+  /** Counts a call or a loop iteration. */
   public static void tick() {
-    Board.tick();
+    ProbeState.tick();
   }
 
-  /** A statement is about to run. Only the baseline's build calls this. */
-  public static void ran(int probe) {
-    Board.on(probe);
+  /** Records that a statement is about to run. Only the baseline's build calls this. */
+  public static void cover(int probe) {
+    ProbeState.on(probe);
   }
 
-  /** Notes the value of a condition, and hands it on. */
-  public static boolean test(int probe, boolean value) {
+  /** Records the value of a condition, and returns it. */
+  public static boolean condition(int probe, boolean value) {
     if (MUTANT == ANY_MUTANT) {
-      Board.noteOutcome(probe, value);
+      ProbeState.recordValue(probe, value);
     }
     return value;
   }
 
-  /** Notes the operands of a comparison, and gives what compares with 0 as they do together. */
-  public static double order(int probe, long left, long right) {
-    return noted(probe, left, right, Long.compare(left, right));
+  /**
+   * Records the operands of a comparison. Returns a number that compares with 0 as {@code left}
+   * does with {@code right}.
+   */
+  public static double compare(int probe, long left, long right) {
+    return recorded(probe, left, right, Long.compare(left, right));
   }
 
-  /** An integer is compared with a float as a float, which a double would do more finely. */
-  public static double order(int probe, float left, float right) {
-    return order(probe, (double) left, (double) right);
+  /** Java compares an integer with a float as two floats. Two doubles could give another result. */
+  public static double compare(int probe, float left, float right) {
+    return compare(probe, (double) left, (double) right);
   }
 
-  public static double order(int probe, double left, double right) {
-    return noted(probe, left, right, left == right ? 0 : left - right);
+  public static double compare(int probe, double left, double right) {
+    return recorded(probe, left, right, left == right ? 0 : left - right);
   }
 
-  /** Makes a statement of a switch, as the header of a for loop needs. */
+  /** Turns a switched expression into a statement, as the header of a for loop needs. */
   public static void ignore(double value) {}
 
   public static void ignore(Object value) {}
 
-  private static double noted(int probe, double left, double right, double order) {
+  private static double recorded(int probe, double left, double right, double sign) {
     if (MUTANT == ANY_MUTANT) {
-      Board.noteOperands(probe, left, right, order == 0);
+      ProbeState.recordOperands(probe, left, right, sign == 0);
     }
-    return order;
+    return sign;
   }
 
-  /** A JVM that a test has started knows no class World. */
+  /** Uses a JDK interface, since a JVM that a test has started does not have TestClassLoader. */
   private static int mutantOf(ClassLoader loader) {
     return loader instanceof IntSupplier ? ((IntSupplier) loader).getAsInt() : ANY_MUTANT;
   }

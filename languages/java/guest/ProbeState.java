@@ -1,0 +1,112 @@
+// The state that all probes in a JVM share.
+package polymut.guest;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.nio.file.StandardOpenOption;
+import java.util.BitSet;
+
+/**
+ * Holds the active mutant, the tick count, and the place where hits are recorded.
+ *
+ * <p>The test host sets these fields. A JVM that a test has started has no host, so there the
+ * active mutant is read from a file, and the hits are appended to another.
+ */
+public final class ProbeState {
+  static final int NO_MUTANT = -1;
+  private static final String MUTANT_FILE = System.getenv("POLYMUT_JAVA_MUTANT_FILE");
+  private static final BitSet WRITTEN_HITS = new BitSet();
+
+  static int activeMutant = readMutantFile();
+  static boolean tracing = true;
+
+  /** Null unless this is the test host of a baseline. */
+  static TraceData trace;
+
+  /** The number of calls and loop iterations so far. */
+  static long ticks;
+
+  static long tickLimit = Long.MAX_VALUE;
+
+  private ProbeState() {}
+
+  /** Records a hit, and returns whether this probe's mutant is the active one. */
+  public static boolean on(int probe) {
+    if (tracing) {
+      hit(probe);
+    }
+    return probe == activeMutant;
+  }
+
+  /**
+   * Counts a call or a loop iteration. Past the limit it throws every time, since the tested code
+   * may catch the error.
+   */
+  public static void tick() {
+    if (++ticks > tickLimit) {
+      throw tickLimitError();
+    }
+  }
+
+  /** Records the value of a condition. */
+  public static void recordValue(int probe, boolean value) {
+    if (tracing && trace != null) {
+      trace.value(probe, value);
+    }
+  }
+
+  /** Records the operands of a comparison, and whether they were equal. */
+  public static void recordOperands(int probe, double left, double right, boolean areEqual) {
+    if (tracing && trace != null) {
+      trace.value(probe, areEqual);
+      trace.operands(probe, left, right);
+    }
+  }
+
+  /** Returns the file to which JVMs that tests have started append their hits. */
+  static Path childHitsFile() {
+    return Paths.get(MUTANT_FILE + ".hits");
+  }
+
+  /** This is a method of its own so that {@link #tick} is short enough to be inlined. */
+  private static Error tickLimitError() {
+    return new Error("polymut: too many loop iterations and calls");
+  }
+
+  private static void hit(int probe) {
+    if (trace != null) {
+      trace.hit(probe);
+    } else {
+      writeHit(probe);
+    }
+  }
+
+  private static synchronized void writeHit(int probe) {
+    if (WRITTEN_HITS.get(probe)) {
+      return;
+    }
+    WRITTEN_HITS.set(probe);
+    byte[] line = (probe + "\n").getBytes(StandardCharsets.US_ASCII);
+    try {
+      Files.write(childHitsFile(), line, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static int readMutantFile() {
+    if (MUTANT_FILE == null) {
+      throw new IllegalStateException(
+          "polymut cannot trace a JVM that a test has started with an empty environment");
+    }
+    try {
+      return Integer.parseInt(Files.readAllLines(Paths.get(MUTANT_FILE)).get(0));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

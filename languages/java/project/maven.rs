@@ -1,0 +1,124 @@
+//! Maven as a project's build tool.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+
+use super::jvm_options;
+use super::launcher::BuildToolLauncher;
+use crate::adapter::{BuildTool, Stage, Toolchain, WorkerEnv, folder_in_home};
+use crate::model::{Project, ProjectError, byte_pattern, join};
+use crate::sandbox::ToolHome;
+use crate::system::Command;
+
+const LAUNCHER: BuildToolLauncher = BuildToolLauncher {
+    wrapper: "mvnw",
+    program: "mvn",
+    install_advice: "Install Maven, such as with `apt install maven` or `brew install maven`.",
+};
+/// The properties that turn well-known lints off. Only a test may kill a mutant.
+const SKIP_LINTS: &[&str] = &[
+    "-Dmaven.compiler.failOnWarning=false",
+    "-Danimal.sniffer.skip=true",
+    "-Dcheckstyle.skip=true",
+    "-Dcpd.skip=true",
+    "-Denforcer.skip=true",
+    "-Dfmt.skip=true",
+    "-Dforbiddenapis.skip=true",
+    "-Dformatter.skip=true",
+    "-Dimpsort.skip=true",
+    "-Djacoco.skip=true",
+    "-Dlicense.skip=true",
+    "-Dmodernizer.skip=true",
+    "-Dpmd.skip=true",
+    "-Drat.skip=true",
+    "-Dspotbugs.skip=true",
+    "-Dspotless.apply.skip=true",
+    "-Dspotless.check.skip=true",
+    "-Dspring-javaformat.skip=true",
+];
+
+/// The settings that make warnings fatal, each with its replacement. They are edited out of the sandbox's poms,
+/// since a value in a plugin's configuration overrides one on the command line.
+static FATAL_WARNINGS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+    [(r"-Werror\b", "-nowarn"), (r"<Werror\s*/>", ""), (r"<failOnWarning>\s*true", "<failOnWarning>false")]
+        .map(|(setting, replacement)| (byte_pattern(setting), replacement))
+});
+
+/// Maven, set up for one reactor.
+pub struct Maven {
+    /// The folders of the reactor's modules, relative to the root.
+    pub(super) modules: Vec<String>,
+}
+
+impl Maven {
+    /// Checks that Maven and a JDK are installed, and returns their paths.
+    pub fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
+        LAUNCHER.check(root, project)
+    }
+
+    /// Returns a Maven command for the whole reactor, with the user's profiles and arguments and no goal yet.
+    pub fn command(&self, env: &WorkerEnv, stage: Stage) -> Command {
+        let settings = &env.project.settings;
+        let mut command = LAUNCHER.command(env);
+        let mut temporary = OsString::from("-Djava.io.tmpdir=");
+        temporary.push(env.sandbox.temporary());
+        command.arg("--batch-mode").args(SKIP_LINTS).arg(temporary);
+        command.args(jvm_options::private_home(env));
+        if stage != Stage::Baseline {
+            command.arg("--offline");
+        }
+        if !settings.profiles.is_empty() {
+            command.arg(format!("-P{}", settings.profiles.join(",")));
+        }
+        command.args(&settings.args);
+        command
+    }
+
+    /// Returns each module's `target` folder, whether or not it exists.
+    pub fn target_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
+        self.modules.iter().map(|module| env.path(module).join("target")).collect()
+    }
+
+    /// Returns the folder of each module's XML test reports.
+    pub fn report_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
+        self.target_folders(env).into_iter().map(|target| target.join("surefire-reports")).collect()
+    }
+}
+
+impl BuildTool for Maven {
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        LAUNCHER.toolchain(root, project)
+    }
+
+    fn tool_home(&self, project: &Project) -> Option<ToolHome> {
+        let variable = "MAVEN_USER_HOME";
+        Some(ToolHome { variable, folder: folder_in_home(project, variable, ".m2")?, package_extension: Some("jar") })
+    }
+
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
+        let config = std::fs::read_to_string(env.folder().join(".mvn/jvm.config")).unwrap_or_default();
+        let user_options = env.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
+        let quick_start = jvm_options::quick_start(env, &format!("{config} {user_options}")).join(" ");
+        env.set_variable("MAVEN_OPTS", format!("{quick_start} {user_options}"));
+        for pom in self.modules.iter().map(|module| join(module, "pom.xml")) {
+            let original = std::fs::read(env.path(&pom))?;
+            let edited = FATAL_WARNINGS.iter().fold(original.clone(), |text, (setting, replacement)| {
+                setting.replace_all(&text, replacement.as_bytes()).into_owned()
+            });
+            if edited != original {
+                env.sandbox.write(&pom, edited)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn compile_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
+        let mut command = self.command(env, stage);
+        command.args(["--quiet", "test-compile"]);
+        Ok(Some(command))
+    }
+}

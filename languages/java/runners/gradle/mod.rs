@@ -1,0 +1,5 @@
+//! Runs tests with `gradle test`.
+
+mod runner;
+
+pub use runner::GradleRunner;

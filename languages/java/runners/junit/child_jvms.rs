@@ -1,0 +1,38 @@
+//! The two files through which instrumented code talks to polymut from a JVM that a test has started.
+//!
+//! Such a JVM has no channel. It reads the active mutant from one file, and appends the probes that it hits to the
+//! other. `ProbeState.java` is the other side.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use super::protocol::mutant_field;
+use crate::adapter::{ProbeId, WorkerEnv};
+
+/// The environment variable that holds the path of [`mutant_file`].
+pub const MUTANT_FILE_VARIABLE: &str = "POLYMUT_JAVA_MUTANT_FILE";
+
+/// Returns the path of the file that names the active mutant.
+pub fn mutant_file(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("active-mutant")
+}
+
+/// Turns a mutant on, or none, in the child JVMs that start from now on.
+pub fn set_mutant(env: &WorkerEnv, mutant: Option<usize>) -> io::Result<()> {
+    fs::write(mutant_file(env), mutant_field(mutant))
+}
+
+/// Forgets the probes that child JVMs have hit so far.
+pub fn clear_hits(env: &WorkerEnv) -> io::Result<()> {
+    fs::write(hits_file(env), "")
+}
+
+/// Returns the probes that child JVMs have hit since [`clear_hits`].
+pub fn hits(env: &WorkerEnv) -> io::Result<Vec<ProbeId>> {
+    Ok(fs::read_to_string(hits_file(env))?.lines().filter_map(|probe| probe.parse().ok()).collect())
+}
+
+fn hits_file(env: &WorkerEnv) -> PathBuf {
+    mutant_file(env).with_extension("hits")
+}

@@ -1,0 +1,136 @@
+//! What traced JVMs report when their runs are over: line coverage, the values of conditions, and static state.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::child_jvms;
+use super::launcher::TestJvmLauncher;
+use super::protocol::JUnitRun;
+use crate::adapter::{ProbeId, SiteFindings, SuiteFindings, WorkerEnv};
+use crate::java::instrument::{GuestJvm, InstrumentedClasses, JavaSite, NO_FIELDS};
+use crate::model::{Infection, Mutant, Operands, Operator, ProcessReuse};
+use crate::system::Limits;
+
+/// The findings of all traced JVMs together.
+#[derive(Default)]
+pub struct JvmFindings {
+    /// The probes that were hit by static initialisers, or by a class in which JUnit found no test.
+    pub load_hits: HashSet<ProbeId>,
+    /// The probes for line coverage that were hit.
+    line_hits: HashSet<ProbeId>,
+    /// The probes that were hit in a JVM that a test started.
+    child_jvm_hits: HashSet<ProbeId>,
+    /// The values seen by each probe on a condition or a comparison.
+    values: HashMap<ProbeId, ProbedValues>,
+    /// The [`StaticFieldStates::changed`] fields of all modules.
+    changed_fields: HashSet<String>,
+}
+
+/// The static fields of the classes that one JVM's tests have used, each as `CLASS#FIELD`.
+#[derive(Default)]
+pub struct StaticFieldStates {
+    /// The fields that no test changes, each with the digest of its value.
+    pub stable: BTreeMap<String, String>,
+    /// The fields that tests change, or whose state cannot be read.
+    pub changed: HashSet<String>,
+}
+
+/// The values that one probe has seen. For a comparison, the value is whether its operands were equal.
+#[derive(Clone, Copy)]
+enum ProbedValues {
+    /// Always this value. A comparison also has the ranges of its operands.
+    Always(bool, Option<Operands>),
+    Both,
+}
+
+impl ProbedValues {
+    fn joined(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Always(value, one), Self::Always(other_value, other)) if value == other_value => {
+                Self::Always(value, one.zip(other).map(|(one, other)| one.joined(other)))
+            }
+            _ => Self::Both,
+        }
+    }
+}
+
+impl JvmFindings {
+    /// Adds the findings of a JVM whose runs are over, and returns the state of its static fields.
+    pub fn collect(&mut self, env: &WorkerEnv, mut jvm: GuestJvm) -> Result<StaticFieldStates> {
+        jvm.request("probes", NO_FIELDS, Limits::SETUP.time, |kind, fields| self.add_probe_message(kind, fields))?;
+        let (mut initialisers, mut states) = (JUnitRun::default(), StaticFieldStates::default());
+        jvm.request("static-fields", NO_FIELDS, Limits::SETUP.time, |kind, fields| match (kind, fields) {
+            ("field", [field, digest]) if digest.is_empty() => _ = states.changed.insert(field.clone()),
+            ("field", [field, digest]) => _ = states.stable.insert(field.clone(), digest.clone()),
+            _ => initialisers.add_message(kind, fields),
+        })?;
+        self.load_hits.extend(initialisers.unscoped_hits.into_keys());
+        self.child_jvm_hits.extend(child_jvms::hits(env)?);
+        self.changed_fields.extend(states.changed.iter().cloned());
+        Ok(states)
+    }
+
+    /// Returns the findings for the engine. `launchers` has one entry for each of the suite's groups.
+    pub fn for_engine(&self, code: &InstrumentedClasses, launchers: &[TestJvmLauncher]) -> SuiteFindings {
+        let changed_names: HashSet<&str> = self.changed_fields.iter().filter_map(|it| it.rsplit('#').next()).collect();
+        let any_mutant_in_child_jvm = self.child_jvm_hits.iter().any(|&probe| probe < code.mutants.len());
+        let of_site = |index: usize, site: JavaSite| {
+            let mutant = &code.mutants[index];
+            let in_child_jvm =
+                if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant_in_child_jvm };
+            let modules_with =
+                |folder| (0..launchers.len()).filter(|&module| launchers[module].can_load(folder)).collect();
+            SiteFindings {
+                infection: if site.is_recompiled() { Infection::Possible } else { self.infection(index, mutant) },
+                touches_shared_state: function_names_any(mutant, &changed_names),
+                visible_to: code.class_folder(mutant).map(modules_with),
+                // A child JVM would load the shared classes, and not those that were compiled for the mutant.
+                unswitchable: (site.is_recompiled() && in_child_jvm)
+                    .then(|| "it has no switch, and tests start JVMs of their own".into()),
+            }
+        };
+        let sites = code.sites().into_iter().enumerate();
+        SuiteFindings {
+            process_reuse: ProcessReuse::KeepsState,
+            sites: sites.map(|(index, site)| site.map(|site| of_site(index, site)).unwrap_or_default()).collect(),
+            load_hits: self.load_hits.clone(),
+            other_hits: self.line_hits.clone(),
+            changed_globals: self.changed_fields.clone(),
+        }
+    }
+
+    /// Adds `covered PROBE`, `both PROBE` or `always PROBE VALUE [BOUND…]`.
+    fn add_probe_message(&mut self, kind: &str, fields: &[String]) {
+        let Some(probe) = fields.first().and_then(|probe| probe.parse().ok()) else { return };
+        let seen = match (kind, fields) {
+            ("covered", _) => {
+                self.line_hits.insert(probe);
+                return;
+            }
+            ("always", [_, value, bounds @ ..]) => {
+                let bounds: Vec<f64> = bounds.iter().filter_map(|bound| bound.parse().ok()).collect();
+                ProbedValues::Always(value == "true", <[f64; 4]>::try_from(bounds).ok().map(Operands::from))
+            }
+            _ => ProbedValues::Both,
+        };
+        self.values.entry(probe).and_modify(|known| *known = known.joined(seen)).or_insert(seen);
+    }
+
+    /// A forced condition changes nothing if the original always had that value, and a moved boundary changes nothing
+    /// if the operands were never equal.
+    fn infection(&self, probe: ProbeId, mutant: &Mutant) -> Infection {
+        let harmless_value = mutant.operator == Operator::Condition && mutant.replacement.trim() == "true";
+        match self.values.get(&probe) {
+            Some(&ProbedValues::Always(value, operands)) if value == harmless_value => Infection::Never(operands),
+            _ => Infection::Possible,
+        }
+    }
+}
+
+/// Returns whether the function around a mutant, or else its own code, holds one of these identifiers.
+fn function_names_any(mutant: &Mutant, names: &HashSet<&str>) -> bool {
+    let code = mutant.functions().last().map_or(mutant.original(), |function| mutant.source.slice(function.body));
+    let mut words = code.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    !names.is_empty() && words.any(|word| names.contains(word))
+}

@@ -1,0 +1,42 @@
+// The interface between the test host and a test framework.
+package polymut.guest;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+
+/**
+ * Runs tests with one framework. A driver is compiled against the project's own version of that
+ * framework, and each instance serves one class loader.
+ */
+abstract class FrameworkDriver {
+  /**
+   * Runs tests, and reports what happens.
+   *
+   * @param selection for each class, the ids of the tests to run, or an empty list for all
+   */
+  abstract void run(Map<Class<?>, List<String>> selection, RunReporter reporter) throws Exception;
+
+  /** Releases the framework's resources before the class loader is dropped. */
+  void close() throws Exception {}
+
+  /** Returns whether {@code -Dtest} selects a class and a method, as Surefire itself reads it. */
+  static BiPredicate<String, String> requestedTests(Map<String, String> settings)
+      throws ReflectiveOperationException {
+    String patterns = settings.getOrDefault("requestedTest", "");
+    if (!patterns.contains("#")) {
+      return (type, method) -> true;
+    }
+    Class<?> resolverType = Class.forName("org.apache.maven.surefire.api.testset.TestListResolver");
+    Object resolver = resolverType.getConstructor(String.class).newInstance(patterns);
+    Method shouldRun = resolverType.getMethod("shouldRun", String.class, String.class);
+    return (type, method) -> {
+      try {
+        return (Boolean) shouldRun.invoke(resolver, type.replace('.', '/') + ".class", method);
+      } catch (ReflectiveOperationException e) {
+        throw new IllegalStateException(e);
+      }
+    };
+  }
+}

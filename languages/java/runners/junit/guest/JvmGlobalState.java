@@ -1,0 +1,39 @@
+// The JDK's own global state, which a new class loader does not reset.
+package polymut.guest;
+
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Locale;
+import java.util.Properties;
+import java.util.TimeZone;
+
+/** A snapshot of the system properties, locales, time zone and standard streams. */
+final class JvmGlobalState {
+  // This comes first, since asking for the time zone sets a system property.
+  private final TimeZone zone = TimeZone.getDefault();
+  private final Properties properties = (Properties) System.getProperties().clone();
+  private final Locale locale = Locale.getDefault();
+  private final Locale format = Locale.getDefault(Locale.Category.FORMAT);
+  private final Locale display = Locale.getDefault(Locale.Category.DISPLAY);
+  private final InputStream in = System.in;
+  private final PrintStream out = System.out;
+  private final PrintStream err = System.err;
+
+  void restore() {
+    TimeZone.setDefault(zone);
+    System.setProperties((Properties) properties.clone());
+    Locale.setDefault(locale);
+    Locale.setDefault(Locale.Category.FORMAT, format);
+    Locale.setDefault(Locale.Category.DISPLAY, display);
+    System.setIn(in);
+    System.setOut(out);
+    System.setErr(err);
+  }
+
+  /** Returns whether the properties, the locale and the time zone are still as in this snapshot. */
+  boolean isUnchanged() {
+    return System.getProperties().equals(properties)
+        && Locale.getDefault().equals(locale)
+        && TimeZone.getDefault().equals(zone);
+  }
+}

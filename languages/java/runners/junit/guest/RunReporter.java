@@ -1,0 +1,95 @@
+// Reports to polymut what happens in one run of tests.
+package polymut.guest;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * Tests are numbered in the order in which they are declared. All else is reported inside nested
+ * scopes, each of which is one test or a container of several.
+ */
+final class RunReporter {
+  private final Channel channel;
+  private final TickLimits tickLimits;
+  private final Runnable afterScope;
+  private final Deque<Scope> scopes = new ArrayDeque<>();
+  private final List<String> ids = new ArrayList<>();
+
+  RunReporter(Channel channel, TickLimits tickLimits, Runnable afterScope) {
+    this.channel = channel;
+    this.tickLimits = tickLimits;
+    this.afterScope = afterScope;
+  }
+
+  /** Announces a test, and returns its number. */
+  int declare(String id, String type, String method) {
+    channel.send("test", id, type, method);
+    ids.add(id);
+    return ids.size() - 1;
+  }
+
+  /** Starts a scope that holds these tests. */
+  void open(Collection<Integer> tests) {
+    if (!scopes.isEmpty() && scopes.peek().setUpTime == null) {
+      scopes.peek().setUpTime = System.nanoTime() - scopes.peek().since;
+    }
+    sendHits(channel);
+    channel.sendAll("open", new ArrayList<>(tests));
+    if (tests.size() == 1) {
+      tickLimits.startTest(ids.get(tests.iterator().next()));
+    }
+    scopes.push(new Scope());
+  }
+
+  /**
+   * Ends the innermost scope. A container's time is what a run of any one of its tests pays: the
+   * time before its first test and after its last.
+   */
+  void close() {
+    Scope scope = scopes.pop();
+    tickLimits.endTest();
+    long nanoseconds =
+        System.nanoTime() - scope.since + (scope.setUpTime == null ? 0 : scope.setUpTime);
+    sendHits(channel);
+    afterScope.run();
+    channel.send("close", nanoseconds);
+    if (!scopes.isEmpty()) {
+      scopes.peek().since = System.nanoTime();
+    }
+  }
+
+  /** Reports that one case of a test has passed or failed. */
+  void countCase() {
+    channel.send("case");
+  }
+
+  /**
+   * Reports a failure in the innermost scope. It names only the exception's class, since getting a
+   * message may run the tested code.
+   */
+  void fail(Throwable cause) {
+    channel.send("fail", cause == null ? "" : cause.getClass().getName());
+    channel.flush();
+  }
+
+  /** Sends the ticks and the hits since the last call, if the run is traced. */
+  static void sendHits(Channel channel) {
+    if (ProbeState.tracing) {
+      List<Object> fields = ProbeState.trace.takeHits();
+      fields.add(0, ProbeState.ticks);
+      ProbeState.ticks = 0;
+      channel.sendAll("hits", fields);
+    }
+  }
+
+  private static final class Scope {
+    /** When the scope was opened, or when the last scope inside it was closed. */
+    long since = System.nanoTime();
+
+    /** The time until the first scope inside it was opened, or null if there has been none. */
+    Long setUpTime;
+  }
+}

@@ -1,0 +1,134 @@
+// The class loader that gives a run of tests its own copy of the project's classes and static
+// state.
+package polymut.guest;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntSupplier;
+
+/**
+ * Loads the project's classes and tests. It also loads their libraries anew, since those keep state
+ * too, and since Mockito must be in the same loader as the classes that it mocks.
+ */
+final class TestClassLoader extends URLClassLoader implements IntSupplier {
+  private static final String GUEST = "polymut.guest.";
+
+  /** The packages that all loaders share. They keep no state of the tests, and are slow to load. */
+  private static final String[] SHARED = {
+    "org.junit.",
+    "junit.",
+    "org.opentest4j.",
+    "org.apiguardian.",
+    "org.hamcrest.",
+    "net.bytebuddy.",
+    "org.objenesis.",
+    "org.apache.maven.surefire."
+  };
+
+  private static final ClassLoader HOST = TestClassLoader.class.getClassLoader();
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  /** The classes that were loaded from folders, and so were compiled from the project's sources. */
+  final List<Class<?>> projectClasses = new CopyOnWriteArrayList<>();
+
+  final StaticFields staticFields = new StaticFields(projectClasses);
+
+  /** The JVM's global state as this loader's last run left it. */
+  JvmGlobalState globalState;
+
+  FrameworkDriver driver;
+
+  /**
+   * The only mutant that this loader serves, if any. Its copy of Probe reads this once, when it is
+   * initialised.
+   */
+  volatile int mutant = Probe.ANY_MUTANT;
+
+  private final List<File> folders = new ArrayList<>();
+  private final Map<String, List<URL>> serviceFiles = new ConcurrentHashMap<>();
+
+  TestClassLoader(List<String> classPath, JvmGlobalState globalState) throws MalformedURLException {
+    super(new URL[0], HOST.getParent());
+    this.globalState = globalState;
+    for (String entry : classPath) {
+      File file = new File(entry);
+      addURL(file.toURI().toURL());
+      if (file.isDirectory()) {
+        folders.add(file);
+      }
+    }
+  }
+
+  @Override
+  public int getAsInt() {
+    return mutant;
+  }
+
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    if (isShared(name)) {
+      return HOST.loadClass(name);
+    }
+    try {
+      return super.loadClass(name, resolve);
+    } catch (ClassNotFoundException e) {
+      // Agents and some of the JDK's tools belong to the application's loader.
+      return HOST.loadClass(name);
+    }
+  }
+
+  @Override
+  protected Class<?> findClass(String name) throws ClassNotFoundException {
+    Class<?> type = super.findClass(name);
+    if (!name.startsWith(GUEST) && isInFolder(name)) {
+      projectClasses.add(type);
+    }
+    return type;
+  }
+
+  /**
+   * Caches the resources that JUnit asks for in every run, since each lookup searches every module
+   * and jar.
+   */
+  @Override
+  public Enumeration<URL> getResources(String name) throws IOException {
+    if (!name.startsWith("META-INF/services/org.junit")
+        && !name.equals("junit-platform.properties")) {
+      return super.getResources(name);
+    }
+    if (!serviceFiles.containsKey(name)) {
+      serviceFiles.put(name, Collections.list(super.getResources(name)));
+    }
+    return Collections.enumeration(serviceFiles.get(name));
+  }
+
+  /**
+   * Returns whether a class comes from the host's loader. The project's class folders hold copies
+   * of Probe and ProbeState, of which only Probe must be loaded anew.
+   */
+  private boolean isShared(String name) {
+    if (name.startsWith(GUEST)) {
+      return !name.equals(Probe.class.getName());
+    }
+    return Arrays.stream(SHARED).anyMatch(name::startsWith) && !isInFolder(name);
+  }
+
+  private boolean isInFolder(String name) {
+    String path = name.replace('.', '/') + ".class";
+    return folders.stream().anyMatch(folder -> new File(folder, path).isFile());
+  }
+}

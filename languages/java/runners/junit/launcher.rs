@@ -1,0 +1,153 @@
+//! Starts the JVM for one module's tests, in the way in which the build tool started its own.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::child_jvms;
+use crate::adapter::{WorkerEnv, embedded};
+use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, compile_cached, join_paths};
+use crate::java::project::{JavaCompilation, TestJvmSpec, jvm_options};
+use crate::system::Limits;
+
+/// The guest sources that do not depend on JUnit.
+const HOST_SOURCES: &[(&str, &str)] = embedded!["guest":
+    "FrameworkDriver.java", "JvmGlobalState.java", "LeftoverThreads.java", "RunReporter.java", "StateDigest.java",
+    "StaticFields.java", "TestClassLoader.java", "TestHost.java", "TickLimits.java"
+];
+/// A driver is compiled against each module's own version of JUnit.
+const JUNIT4_DRIVER: &[(&str, &str)] = embedded!["guest": "JUnit4Driver.java"];
+const PLATFORM_DRIVER: &[(&str, &str)] = embedded!["guest": "PlatformDriver.java"];
+
+/// Starts test JVMs for one module, in any worker's sandbox.
+pub struct TestJvmLauncher {
+    pub spec: TestJvmSpec,
+    /// The digest of each static field that no test changes. A trial that changes one has left state behind.
+    pub stable_fields: BTreeMap<String, String>,
+    /// The simple name of the driver's class.
+    driver: &'static str,
+    /// The class folders of the shared guest, the test host and this module's driver.
+    guest_class_path: [PathBuf; 3],
+    /// The [`sandbox_folders`] of the baseline's sandbox, into which the paths of `spec` lead.
+    baseline_folders: Vec<String>,
+}
+
+impl TestJvmLauncher {
+    /// Compiles the guest for each module that has tests, and returns their launchers in the build's order.
+    pub fn for_all_modules(env: &WorkerEnv, code: &InstrumentedClasses) -> Result<Vec<Self>> {
+        let (build, host) = (&code.context.build, env.sandbox.scratch().join("junit-host"));
+        code.with_javac(env, |javac| {
+            compile_cached(env, &build.java_home, HOST_SOURCES, &host, || {
+                compile_guest(
+                    javac,
+                    HOST_SOURCES,
+                    Vec::new(),
+                    &host,
+                    "polymut's test host does not compile with its JDK",
+                )
+            })?;
+            let launcher = |(module, spec): (usize, &TestJvmSpec)| {
+                let (driver, output) =
+                    (driver_for(spec)?, env.sandbox.scratch().join(format!("junit-driver-{module}")));
+                let class_path = [std::slice::from_ref(&host), &spec.class_path, &spec.provider_class_path].concat();
+                compile_guest(javac, driver, class_path, &output, "its version of JUnit is too old")?;
+                Ok(Self {
+                    spec: spec.clone(),
+                    stable_fields: BTreeMap::new(),
+                    driver: driver[0].0.trim_end_matches(".java"),
+                    guest_class_path: [code.context.guest.classes.clone(), host.clone(), output],
+                    baseline_folders: sandbox_folders(env),
+                })
+            };
+            build.test_jvms.iter().enumerate().map(launcher).collect()
+        })
+    }
+
+    /// Starts and configures a JVM in this sandbox, with no mutant on.
+    pub fn start(&self, env: &WorkerEnv) -> Result<GuestJvm> {
+        let (spec, own_folders) = (&self.spec, sandbox_folders(env));
+        let relocate = |text: &str| {
+            self.baseline_folders
+                .iter()
+                .zip(&own_folders)
+                .fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+        };
+        let relocate_path = |path: &PathBuf| relocate(&path.to_string_lossy());
+        let class_path: Vec<String> = spec.class_path.iter().map(relocate_path).collect();
+        let whole_class_path = self.guest_class_path.iter().chain(&spec.class_path).chain(&spec.provider_class_path);
+
+        let mut java = env.command(&spec.java);
+        let folder = relocate_path(&spec.working_folder);
+        fs::create_dir_all(&folder)?;
+        java.current_dir(&folder).env("PWD", folder);
+        java.envs(spec.variables.iter().map(|(name, value)| (name, relocate(value))));
+        // A class path may be too long for a command line.
+        java.env("CLASSPATH", join_paths(whole_class_path.map(relocate_path))?);
+        java.env(child_jvms::MUTANT_FILE_VARIABLE, child_jvms::mutant_file(env));
+        java.args(jvm_options::quick_start(env, &spec.jvm_options.join(" ")));
+        // Java 8 does not know `--add-opens`.
+        java.args(["-XX:+IgnoreUnrecognizedVMOptions", "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED"]);
+        // Switches make methods large, and with a small metaspace every few class loaders would cause a full collection.
+        java.args(["-XX:-DontCompileHugeMethods", "-XX:MetaspaceSize=256m"]);
+        if !spec.jvm_options.iter().any(|option| option.starts_with("-Xms")) {
+            java.arg(format!("-Xmx{}m", (env.memory >> 20) * 2 / 3));
+        }
+        java.arg(format!("-Djava.io.tmpdir={}", env.sandbox.temporary().display()))
+            .args(jvm_options::private_home(env));
+        // The user's options come last, so that they override those above.
+        java.args(spec.jvm_options.iter().map(|option| relocate(option)));
+        java.args(["polymut.guest.TestHost", &format!("polymut.guest.{}", self.driver)]);
+        child_jvms::set_mutant(env, None)?;
+        let mut jvm = GuestJvm::start(java, env.limits(Limits::SETUP.time))?;
+
+        let pairs = |map: &BTreeMap<String, String>| -> Vec<String> {
+            map.iter().flat_map(|(key, value)| [key.clone(), relocate(value)]).collect()
+        };
+        let set_by_surefire = ["java.class.path", "surefire.test.class.path"]
+            .map(|key| [key.to_owned(), join_paths(&class_path).unwrap_or_default()]);
+        jvm.send("settings", pairs(&spec.provider_settings))?;
+        jvm.send("properties", [pairs(&spec.system_properties), set_by_surefire.concat()].concat())?;
+        jvm.send("stable-fields", pairs(&self.stable_fields))?;
+        jvm.send("classpath", &class_path)?;
+        Ok(jvm)
+    }
+
+    /// Returns whether the module's tests can load the classes in this folder of the baseline's sandbox.
+    pub fn can_load(&self, class_folder: &Path) -> bool {
+        self.spec.class_path.iter().any(|entry| entry == class_folder)
+    }
+}
+
+/// Returns the source of the driver that does what the module's Surefire provider does.
+fn driver_for(spec: &TestJvmSpec) -> Result<&'static [(&'static str, &'static str)]> {
+    match spec.provider_settings.get("providerConfiguration").and_then(|class| class.rsplit('.').next()) {
+        Some("JUnitPlatformProvider") => Ok(PLATFORM_DRIVER),
+        Some("JUnit4Provider" | "JUnitCoreProvider") => Ok(JUNIT4_DRIVER),
+        _ => bail!("its tests use neither JUnit 4 nor JUnit 5"),
+    }
+}
+
+/// Compiles guest sources for Java 8. If they do not compile, the error starts with `reason`.
+fn compile_guest(
+    javac: &mut Javac,
+    files: &[(&str, &str)],
+    class_path: Vec<PathBuf>,
+    output: &Path,
+    reason: &str,
+) -> Result<()> {
+    let options = ["-proc:none", "-source", "8", "-target", "8"].map(Into::into).to_vec();
+    let compilation = JavaCompilation { class_path, output: output.to_owned(), options, ..JavaCompilation::default() };
+    let sources =
+        Vec::from_iter(files.iter().map(|(name, text)| JavacSource { path: name.as_ref(), text: text.as_bytes() }));
+    let errors = javac.compile(&compilation, &sources, output)?.errors;
+    ensure!(errors.is_empty(), "{reason}\n{}", errors[0].message);
+    Ok(())
+}
+
+/// Returns a sandbox's tree, its temporary folder and its private home folder.
+fn sandbox_folders(env: &WorkerEnv) -> Vec<String> {
+    let folders = [env.sandbox.tree().to_owned(), env.sandbox.temporary()];
+    folders.into_iter().chain(env.sandbox.private_home()).map(|folder| folder.display().to_string()).collect()
+}

@@ -1,0 +1,5 @@
+//! Runs tests with `mvn test`.
+
+mod runner;
+
+pub use runner::MavenRunner;

@@ -1,0 +1,80 @@
+//! The suite of a Maven reactor: the tests that Surefire runs in `mvn test`.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::Result;
+use regex::Regex;
+
+use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
+use crate::java::project::{Maven, XmlTestReports};
+use crate::java::runners::junit::JUnitTracer;
+use crate::model::{FallbackReason, Project, ProjectError, RunnerName, pattern};
+use crate::system::{Command, ProcessOutput};
+
+/// What Surefire prints when the tests' JVM has died or failed outside a test, which no XML report shows.
+const FAILURE_MESSAGES: &[&str] = &[
+    "There are test failures",
+    "The forked VM terminated without",
+    "There was an error in the forked process",
+    "There was a timeout",
+];
+/// Shows that tests ran in a project that writes no XML reports, or writes them elsewhere.
+static SOME_TEST_RAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"Tests run: [1-9]"));
+
+/// Runs the tests of all modules of one reactor.
+pub struct MavenRunner {
+    maven: Arc<Maven>,
+}
+
+impl MavenRunner {
+    /// Makes the runner for this reactor.
+    pub fn new(maven: Arc<Maven>) -> Self {
+        Self { maven }
+    }
+}
+
+impl TestRunner for MavenRunner {
+    fn name(&self) -> RunnerName {
+        RunnerName("maven")
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
+        self.maven.check(root, project)
+    }
+
+    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+        XmlTestReports::clear(&self.maven.report_folders(env))?;
+        let mut command = self.maven.command(env, stage);
+        command.arg("test");
+        Ok(command)
+    }
+
+    /// The exit code is not enough: Maven also succeeds with no tests, and with failures that the pom ignores.
+    fn read_result(&self, env: &WorkerEnv, _stage: Stage, finished: &ProcessOutput) -> SuiteResult {
+        let reports = XmlTestReports::read(&self.maven.report_folders(env));
+        if !reports.failed.is_empty() || FAILURE_MESSAGES.iter().any(|message| finished.output.contains(message)) {
+            SuiteResult::Failed(reports.failed)
+        } else if !finished.succeeded() {
+            let error = finished.output.lines().find(|line| line.contains("[ERROR] Failed to execute"));
+            SuiteResult::Inconclusive(error.map_or_else(|| finished.last_lines(1), str::to_owned))
+        } else if reports.ran.is_empty() && !SOME_TEST_RAN.is_match(&finished.output) {
+            SuiteResult::NoTests
+        } else {
+            SuiteResult::Passed
+        }
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        let patterns: Vec<String> = tests.iter().map(|test| format!("!{test}")).collect();
+        Some(vec![format!("-Dtest={}", patterns.join(",")), "-Dsurefire.failIfNoSpecifiedTests=false".to_owned()])
+    }
+
+    fn fallback_reason(&self) -> Option<FallbackReason> {
+        None
+    }
+
+    fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
+        Ok(Box::new(JUnitTracer::new(env, downcast(code)?)?))
+    }
+}

@@ -1,0 +1,94 @@
+//! Java's grammar and spelling, from which the shared operators make its mutants.
+
+use std::sync::LazyLock;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::tree::{self, LOOPS};
+use super::{arid, empty, review};
+use crate::model::{Source, Span};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
+
+/// The syntax of Java source files.
+pub struct JavaSyntax;
+
+static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE, include_str!("sites.scm")));
+
+const SPELLING: Spelling = Spelling {
+    truth: "true",
+    falsehood: "false",
+    // javac refuses the body of `while (false)` as unreachable.
+    loop_exit: "Boolean.FALSE",
+    no_statement: ";",
+    dropped_methods: &[
+        "trim",
+        "strip",
+        "stripLeading",
+        "stripTrailing",
+        "substring",
+        "filter",
+        "sorted",
+        "distinct",
+        "reversed",
+        "negate",
+        "normalize",
+        "takeWhile",
+        "dropWhile",
+    ],
+    swapped_methods: &[
+        ("min", "max"),
+        ("anyMatch", "allMatch"),
+        ("startsWith", "endsWith"),
+        ("toUpperCase", "toLowerCase"),
+        ("floor", "ceil"),
+        ("isBefore", "isAfter"),
+    ],
+};
+
+impl Syntax for JavaSyntax {
+    fn grammar(&self, _path: &str) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn spelling(&self) -> &'static Spelling {
+        &SPELLING
+    }
+
+    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
+        tree::parse_with(parser, &source.text)
+    }
+
+    fn emptied(&self, literal: &Site) -> Option<String> {
+        empty::literal(literal)
+    }
+
+    fn empty_values(&self, returned: &Site) -> Vec<String> {
+        empty::values(returned)
+    }
+
+    fn empty_bodies(&self, function: &Site) -> Vec<String> {
+        empty::bodies(function)
+    }
+
+    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+        review::review(site, edit)
+    }
+
+    fn regions(&self, tree: &Tree, source: &Source, _comments: &[Comment]) -> Vec<Region> {
+        arid::regions(tree.root_node(), &source.text)
+    }
+
+    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+        matches!(node.kind(), "if_statement" | "ternary_expression" | "case" | "guard" | "catch_clause" | "&&" | "||")
+            || LOOPS.contains(&node.kind())
+    }
+
+    fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
+        match node.kind() {
+            "throw_statement" | "catch_clause" => Some(span_of(node)),
+            "if_statement" => guard_of_failure(node, |last| last.kind() == "throw_statement"),
+            _ => None,
+        }
+    }
+}
