@@ -21,8 +21,8 @@ mod triage;
 #[path = "../languages/java/mod.rs"]
 mod java;
 
-// #[path = "../languages/python/mod.rs"]
-// mod python;
+#[path = "../languages/python/mod.rs"]
+mod python;
 
 #[path = "../languages/rust/mod.rs"]
 mod rust;
@@ -34,7 +34,7 @@ fn main() -> std::process::ExitCode {
     cli::main(&[
         &rust::Rust,
         //
-        // &python::Python,
+        &python::Python,
         //
         // &typescript::TypeScript,
         //

@@ -1,41 +1,28 @@
-//! Python, tested with pytest.
+//! The Python language, tested with pytest.
 
-mod arid;
-mod bytecode;
-mod conventions;
-mod discover;
-mod environment;
-mod fast;
-mod guest;
-mod harness;
-mod interpreter;
-mod misparses;
-mod pragmas;
-mod results;
-mod review;
-#[cfg(test)]
-mod shared_tests;
+mod instrument;
+mod project;
+mod runners;
 mod syntax;
-#[cfg(test)]
-mod syntax_tests;
-mod test_style;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language};
-use crate::model::Source;
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools};
+use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::{Environment, Folder};
+use instrument::PythonInstrumenter;
+use project::{PythonBuildTool, PythonLayout};
+use runners::PytestRunner;
 
-const PACKAGE_FILE: &str = "__init__.py";
-const CACHES: &[&str] = &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"];
-
+/// The [`Language`] of `.py` files.
 pub struct Python;
 
 impl Language for Python {
-    fn name(&self) -> &'static str {
-        "python"
+    fn name(&self) -> LanguageName {
+        LanguageName("python")
     }
 
     fn extensions(&self) -> &'static [&'static str] {
@@ -47,16 +34,11 @@ impl Language for Python {
     }
 
     fn test_style(&self) -> &'static TestStyle {
-        &test_style::STYLE
+        &syntax::TEST_STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {
-        if CACHES.iter().any(|cache| path.ends_with(cache)) {
-            return Some(Folder::Scratch);
-        }
-        let is_environment = path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
-        let holds_packages = path.ends_with("site-packages") || path.ends_with("dist-packages");
-        (is_environment || holds_packages).then_some(Folder::Installed)
+        project::classify_folder(path)
     }
 
     fn environment_variables(&self) -> &'static [&'static str] {
@@ -64,24 +46,19 @@ impl Language for Python {
     }
 
     fn environment(&self, folder: &Path) -> Option<Environment> {
-        environment::describe(folder)
+        project::describe_virtual_env(folder)
     }
 
     fn is_installer_metadata(&self, file: &Path) -> bool {
-        let is_note = ["RECORD", "direct_url.json", "uv_cache.json"].iter().any(|name| file.ends_with(name));
-        is_note && file.parent().and_then(Path::extension).is_some_and(|ending| ending == "dist-info")
+        project::is_installer_metadata(file)
     }
 
-    /// A doctest ends at an empty line.
     fn inline_tests(&self, source: &Source) -> String {
-        let examples = source.text.split(">>> ").skip(1);
-        examples
-            .flat_map(|rest| rest.lines().take_while(|line| !matches!(line.trim(), "" | "\"\"\"" | "'''")))
-            .collect()
+        syntax::doctests(source)
     }
 
     fn package_file(&self) -> Option<&'static str> {
-        Some(PACKAGE_FILE)
+        Some(project::PACKAGE_FILE)
     }
 
     fn download_caches(&self) -> &'static [&'static str] {
@@ -93,11 +70,12 @@ impl Language for Python {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let found = |layout: discover::Layout| DiscoveredProject {
-            harness: Box::new(harness::Pytest::new(layout.import_roots, layout.nested, layout.outer)),
-            path: layout.path,
-            sources: layout.sources,
+        let with_tools = |layout: PythonLayout| {
+            let build_tool = Arc::new(PythonBuildTool::new(layout.import_roots));
+            let pytest = Arc::new(PytestRunner::new(build_tool.clone(), layout.nested_projects, layout.outer_project));
+            let tools = ProjectTools::new(build_tool, Some(Arc::new(PythonInstrumenter)), vec![pytest]);
+            DiscoveredProject { path: layout.path, sources: layout.sources, tools }
         };
-        discover::projects(listing).into_iter().map(found).collect()
+        project::find_projects(listing).into_iter().map(with_tools).collect()
     }
 }

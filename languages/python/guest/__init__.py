@@ -1,1 +1,1 @@
-"""The part of polymut that runs inside pytest's process."""
+"""The part of polymut that runs inside the tests' process and that all test runners share."""

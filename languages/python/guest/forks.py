@@ -1,4 +1,4 @@
-"""Forks in which tests run, each in a process group of its own."""
+"""Creates and ends the forks in which tests run. Each has a process group of its own."""
 
 from __future__ import annotations
 
@@ -9,57 +9,57 @@ from contextlib import suppress
 from select import select
 from time import monotonic
 
-from .link import over_pipes
+from .channel import over_pipes
 
-# Without it, the host starts a new process wherever this would have forked.
+# Without `os.fork`, the host starts a new process in place of each fork.
 HAS_FORK = hasattr(os, "fork")
-# How long a dead fork goes unnoticed while a child of its own keeps its pipe open.
-GLANCE_SECONDS = 0.1
+# How often to check whether a fork has died, since a child of that fork may keep its pipe open.
+POLL_SECONDS = 0.1
 
 
 class Fork:
-    """After the constructor there are two processes, each with its end of the link."""
+    """A forked process. The constructor returns in both processes, and each gets its own end of the channel."""
 
     def __init__(self) -> None:
-        requests, answers = os.pipe(), os.pipe()
+        requests, replies = os.pipe(), os.pipe()
         self.pid = os.fork()
-        self.is_here = self.pid == 0
+        self.is_child = self.pid == 0
         self.status: int | None = None
-        inner, outer = over_pipes(requests[0], answers[1]), over_pipes(answers[0], requests[1])
-        self.answers = answers[0]
-        self.link, other = (inner, outer) if self.is_here else (outer, inner)
+        inner, outer = over_pipes(requests[0], replies[1]), over_pipes(replies[0], requests[1])
+        self.replies = replies[0]
+        self.channel, other = (inner, outer) if self.is_child else (outer, inner)
         other.close()
-        if self.is_here:
+        if self.is_child:
             os.setpgid(0, 0)
 
-    def answer(self, seconds: float) -> bytes | None:
-        """Its next line. Empty if it has died, and None if the time is up."""
+    def read_reply(self, seconds: float) -> bytes | None:
+        """Returns the fork's next line. It is empty if the fork has died, and None if the time is up."""
         deadline = monotonic() + seconds
-        while not self.is_ready(max(0, min(GLANCE_SECONDS, deadline - monotonic()))):
+        while not self.is_ready(max(0, min(POLL_SECONDS, deadline - monotonic()))):
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             if pid:
                 self.status = status
-                return self.link.receive_line() if self.is_ready(0) else b""
+                return self.channel.receive_line() if self.is_ready(0) else b""
             if monotonic() >= deadline:
                 return None
-        return self.link.receive_line()
+        return self.channel.receive_line()
 
     def is_ready(self, seconds: float) -> bool:
-        return bool(select([self.answers], [], [], seconds)[0])
+        return bool(select([self.replies], [], [], seconds)[0])
 
     def end(self) -> int:
-        """Ends it and all that it started. Gives its exit code, or the negated signal."""
+        """Kills the fork and all that it has started. Returns its exit code, or the negated signal number."""
         with suppress(OSError):
             os.killpg(self.pid, signal.SIGKILL)
         if self.status is None:
             os.kill(self.pid, signal.SIGKILL)
             self.status = os.waitpid(self.pid, 0)[1]
-        self.link.close()
+        self.channel.close()
         return os.waitstatus_to_exitcode(self.status)
 
 
 def has_threads() -> bool:
-    """Whether a fork would lose a thread. Libraries that can bear a fork stop theirs at the first one."""
+    """Returns whether a fork would lose a thread. It forks once first, so that fork-safe libraries stop theirs."""
     if len(sys._current_frames()) > 1:
         return True
     if native_threads() <= 1:

@@ -1,10 +1,10 @@
-"""Describes the interpreter that runs it. Its arguments are the root and the folders that hold sources."""
+"""Prints a JSON description of the interpreter that runs it. The arguments are the root and the source folders."""
 
 # ruff: noqa: E402
 
 import sys
 
-# The project's own modules must not stand in for the standard ones below.
+# The project's own modules must not shadow the standard ones below.
 sys.path[:] = [entry for entry in sys.path if entry]
 
 import json
@@ -14,7 +14,7 @@ from importlib.util import find_spec
 
 
 def pytest_version() -> "str | None":
-    """Read from a file, since importing pytest takes ten times as long."""
+    """Returns pytest's version from its file, since importing pytest takes ten times as long."""
     spec = find_spec("_pytest")
     if spec is None or spec.origin is None:
         return None
@@ -33,7 +33,7 @@ def hides_standard_module(folder: str) -> bool:
 
 
 def import_roots(root: str, source_folders: "list[str]") -> "list[str]":
-    """Those that an editable install or PYTHONPATH has put on the path, and then the project's own."""
+    """Returns the folders under the root that an editable install or PYTHONPATH has added, then the project's own."""
     homes = [home for home in (sys.prefix, sys.base_prefix) if not is_below(root, home)]
     installed = [entry for entry in sys.path if is_below(entry, root) and not any(is_below(entry, it) for it in homes)]
     folders = [os.path.relpath(os.path.realpath(entry), root) for entry in installed if "site-packages" not in entry]
@@ -41,6 +41,8 @@ def import_roots(root: str, source_folders: "list[str]") -> "list[str]":
 
 
 def packages(root: str) -> "list[str]":
+    """Returns the folders on the path that hold neither the standard library nor the repository's own code."""
+
     def is_installed(entry: str) -> bool:
         is_other = is_below(entry, root) or is_below(root, entry) or is_below(entry, sys.base_prefix)
         return entry.endswith("-packages") or not is_other

@@ -1,10 +1,10 @@
-//! Suites that make something, before their first test, which forks would lose or share.
+//! Suites that create something before their first test which forks would lose or share.
 
 use super::{ARITHMETIC, SCALES_TEST, scales};
 
-/// `making` runs as the tests are collected, and `using` at the start of the one test.
+/// Checks the verdicts of a suite that runs `making` when it is collected, and `using` at the start of its one test.
 #[track_caller]
-fn assert_judged_truly(making: &str, using: &str) {
+fn assert_right_verdicts(making: &str, using: &str) {
     let test =
         SCALES_TEST.replace("\n\n\ndef test_weights():", &format!("\n{making}\n\n\ndef test_weights():\n    {using}"));
     scales(&[("tests/test_scales.py", &test)]).judge_fast(&[ARITHMETIC]);
@@ -14,22 +14,22 @@ fn assert_judged_truly(making: &str, using: &str) {
 fn a_thread() {
     let making =
         "import concurrent.futures\npool = concurrent.futures.ThreadPoolExecutor(1)\npool.submit(int).result()";
-    assert_judged_truly(making, "assert pool.submit(int).result() == 0");
+    assert_right_verdicts(making, "assert pool.submit(int).result() == 0");
 }
 
 #[test]
 fn an_open_file() {
-    assert_judged_truly("own_text = open(__file__)", "assert own_text.read()");
+    assert_right_verdicts("own_text = open(__file__)", "assert own_text.read()");
 }
 
 #[test]
 fn a_temporary_folder() {
-    assert_judged_truly("import os, tempfile\nfolder = tempfile.mkdtemp()", "os.mkdir(folder + '/once')");
+    assert_right_verdicts("import os, tempfile\nfolder = tempfile.mkdtemp()", "os.mkdir(folder + '/once')");
 }
 
 #[test]
 fn a_file_in_the_project() {
-    assert_judged_truly("import pathlib\nmade = pathlib.Path('tests/made')\nmade.touch()", "assert made.exists()");
+    assert_right_verdicts("import pathlib\nmade = pathlib.Path('tests/made')\nmade.touch()", "assert made.exists()");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use super::{ARITHMETIC, scales};
 use crate::support::{Repo, tools};
 
-/// An environment with no packages.
+/// Creates a virtual environment with no packages.
 fn make_environment(repo: &Repo, folder: &str) {
     repo.shell(&format!("'{}' -m venv --without-pip {folder}", tools("venv/bin/python").display()));
 }
@@ -43,7 +43,7 @@ fn tests_that_import_the_original_stop_the_project_unless_an_overlay_covers_that
     let usual = repo.judge(&[ARITHMETIC]);
     repo.write("conftest.py", format!("import sys\nsys.path.insert(0, {:?})\n", repo.root.join("src")));
     let run = |level, engine| {
-        let mut command = repo.command(&["run", ARITHMETIC, engine]);
+        let mut command = repo.command(&["run", ARITHMETIC, "--no-cache", engine]);
         command.env("POLYMUT_SANDBOX", level);
         repo.run(command)
     };

@@ -1,4 +1,4 @@
-//! Mutants that attack the run.
+//! Mutants that hang, crash, or leave processes and files behind.
 
 use crate::support::Repo;
 
@@ -11,7 +11,7 @@ fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let judge = |engine| repo.judge(&["--operator=condition", "--jobs=1", engine]);
     let run = judge("--engine=fast");
     assert_eq!(run.mutants().iter().filter(|mutant| mutant.engine == "plain").count(), 1, "{}", run.stdout);
-    assert!(run.mutants().iter().any(|mutant| mutant.reason.contains("limit of loop turns")));
+    assert!(run.mutants().iter().any(|mutant| mutant.reason.contains("limit of loop iterations")));
     run.assert_agrees_with(&judge("--engine=plain"));
 
     for id in std::fs::read_to_string(orphans).unwrap().lines() {

@@ -1,4 +1,4 @@
-//! Python, end to end, against the real pytest.
+//! End-to-end tests of Python, against the real pytest.
 
 mod collection;
 mod environments;
@@ -10,7 +10,7 @@ mod verdicts;
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
-/// The test notices the mutant of the first function alone.
+/// A module in which [`SCALES_TEST`] kills only the mutant of the first function.
 const SCALES: &str = "def net(gross):
     return gross - 2  # is: all-detected
 
@@ -26,7 +26,7 @@ def test_weights():
     assert scales.tare(10)
 ";
 
-/// A project of [`SCALES`], with these files added or put in the place of its own.
+/// Returns a project of [`SCALES`] and its test, with these files added or replaced.
 fn scales(files: &[(&str, &str)]) -> Repo {
     Repo::with_files(
         &[&[("src/scales.py", SCALES), ("tests/test_scales.py", SCALES_TEST), ("pytest.ini", "")], files].concat(),

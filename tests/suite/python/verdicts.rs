@@ -1,4 +1,4 @@
-//! Ordinary code, and the code on which reach for each test lies.
+//! Verdicts on ordinary code, and on code where the tests that reach a mutant are not the only ones that can kill it.
 
 use super::{ARITHMETIC, SCALES, SCALES_TEST, scales};
 use crate::support::Repo;
@@ -8,8 +8,15 @@ fn every_kind_of_function_and_test_is_judged_alike_by_both_engines_and_any_worke
     let repo = Repo::fixture("python/bakery");
     let run = repo.judge_fast(&[]);
     assert!(run.mutant("loaves > 20").advice.contains("loaves == 20 (loaves was 3 to 50)"));
-    run.assert_agrees_with(&repo.judge(&["--jobs=3"]));
-    run.assert_agrees_with(&repo.judge_plain(&["--sample=10"]));
+
+    let parallel = repo.judge(&["--jobs=3", "--no-cache"]);
+    assert_eq!(parallel.reused(), 0);
+    run.assert_agrees_with(&parallel);
+
+    let plain = repo.judge_plain(&["--sample=10", "--no-cache"]);
+    assert_eq!(plain.reused(), 0);
+    assert!(plain.mutants().iter().all(|mutant| mutant.engine == "plain"), "{}", plain.stdout);
+    run.assert_agrees_with(&plain);
 }
 
 #[test]

@@ -1,0 +1,76 @@
+"""Checks whether trials can run in forks of a process that has collected the tests.
+
+They cannot if collecting has created something that forks would share or lose, such as an open file or a thread,
+or a file that the sandbox removes after each trial.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .forks import has_threads
+
+
+class ForkSafetyCheck:
+    """Watches the process from before the test runner starts until the tests are collected."""
+
+    def __init__(self, tree: str) -> None:
+        self.tree = Path(tree)
+        self.inherited = open_streams()
+        self.written: set[Path] | None = set()
+        sys.addaudithook(self.audit)
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.written is None or event not in ("open", "os.mkdir") or isinstance(arguments[0], int):
+            return
+        path = Path(os.path.abspath(os.fsdecode(arguments[0])))
+        # A file that is only appended to is taken for a log.
+        is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and not arguments[2] & os.O_APPEND
+        # A temporary file with no name is made by opening its folder.
+        if is_write and not path.is_dir() or event == "os.mkdir" and not path.exists():
+            self.written.add(path)
+
+    def is_safe_to_fork(self, sources: set[str]) -> bool:
+        """Stops watching and returns the result. `sources` are the files that the tracer itself may have written."""
+        written, self.written = self.written or set(), None
+        has_files = any(self.is_needed_later(path) for path in written if str(path) not in sources)
+        has_streams = not open_streams() <= self.inherited
+        return not (has_files or has_streams or os.listdir(os.environ["TMPDIR"]) or has_children() or has_threads())
+
+    def is_needed_later(self, path: Path) -> bool:
+        """Returns whether tests may need a written path. Writes outside the tree count, since they are undone too."""
+        if not (path.is_file() or path.is_dir()) or "__pycache__" in path.parts:
+            return False
+        if not path.is_relative_to(self.tree):
+            return path.parts[1:2] not in [("dev",), ("proc",)]
+        return not any(part.startswith(".") for part in path.relative_to(self.tree).parts)
+
+
+def open_streams() -> set[tuple[int, int]]:
+    """Returns the readable files, pipes and sockets, from which one fork could take what another needs.
+
+    Files with no name are left out, since test runners capture output in those.
+    """
+    import fcntl
+
+    streams = set()
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            is_file = stat.S_ISREG(status.st_mode) and status.st_nlink > 0
+            is_stream = is_file or stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode)
+            if is_stream and not fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_WRONLY:
+                streams.add((status.st_dev, status.st_ino))
+    return streams
+
+
+def has_children() -> bool:
+    with suppress(ChildProcessError, AttributeError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return False

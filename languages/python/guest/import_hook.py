@@ -1,0 +1,58 @@
+"""Hooks the import system, so that a module can get other code than its file holds."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from ast import Module
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Callable
+
+original_get_code = SourceFileLoader.get_code
+
+
+def intercept(provide: Callable[[str, bool], CodeType | None]) -> None:
+    """Makes every import of a source file ask `provide` for its code. If that returns None, the file is read.
+
+    `provide` gets the file's real path, and whether its loader transforms code in a way of its own.
+    """
+
+    def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+        is_custom = type(loader).source_to_code is not SourceFileLoader.source_to_code
+        return provide(real_path(loader.path), is_custom) or original_get_code(loader, fullname)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
+REAL_PATHS: dict[str, str] = {}
+
+
+def real_path(path: str) -> str:
+    """Returns `os.path.realpath` of a path, from a cache."""
+    path = os.path.abspath(path)
+    if path not in REAL_PATHS:
+        REAL_PATHS[path] = os.path.realpath(path)
+    return REAL_PATHS[path]
+
+
+def compile_quietly(source: bytes | Module, path: str, flags: int = 0) -> CodeType:
+    """Compiles a module without showing warnings."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        code: CodeType = compile(source, path, "exec", flags, dont_inherit=True)
+    return code
+
+
+def file_of(module: object) -> str:
+    """Returns a module's file, or an empty string. It avoids `getattr`, which would load a lazy module."""
+    try:
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+    except AttributeError:
+        return ""
+    return file if isinstance(file, str) else ""
+
+
+def is_source_in(file: str, tree: str) -> bool:
+    """Returns whether a file lies below a folder, and is not part of an installed package."""
+    return file.startswith(os.path.join(tree, "")) and "site-packages" not in file

@@ -1,0 +1,102 @@
+"""Finds the host's ranges of bytes in Python's own syntax tree, whose nodes may differ from the host's."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_left
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+# The nodes that contain a range, from the module inwards.
+NodePath = tuple[ast.AST, ...]
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class ParsedFile:
+    """A file's text and syntax tree. Positions are byte offsets into the text."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.tree = ast.parse(text)
+        self.line_starts = [0, *accumulate(map(len, text.splitlines(keepends=True)))]
+        self.line_starts[0] = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
+
+    def start(self, node: Any) -> int:
+        """Returns the start of a node. A definition starts with its first decorator."""
+        if decorators := getattr(node, "decorator_list", None):
+            return self.text.rindex(b"@", 0, self.start(decorators[0]))
+        return int(self.line_starts[node.lineno - 1] + node.col_offset)
+
+    def end(self, node: Any) -> int:
+        return int(self.line_starts[node.end_lineno - 1] + node.end_col_offset)
+
+    def start_of_line(self, offset: int) -> int:
+        return self.line_starts[self.line(offset) - 1]
+
+    def line(self, offset: int) -> int:
+        return bisect_left(self.line_starts, offset + 1)
+
+    def without_parentheses(self, start: int, end: int) -> tuple[int, int]:
+        """Strips a range of outer parentheses, which belong to no node. Stripping too many still finds the node."""
+        inner = self.text[start:end].lstrip(b"( \t\r\n")
+        return end - len(inner), end - len(inner) + len(inner.rstrip(b") \t\r\n"))
+
+    def node_paths(self, ranges: list[tuple[int, int]]) -> dict[tuple[int, int], NodePath]:
+        """Returns, for each range, the path to the innermost node that contains it."""
+        node_paths: dict[tuple[int, int], NodePath] = {}
+        unvisited: list[tuple[NodePath, list[tuple[int, int]]]] = [((self.tree,), sorted(set(ranges)))]
+        while unvisited:
+            path, held = unvisited.pop()
+            node_paths.update(dict.fromkeys(held, path))
+            for child in positioned_children(path[-1]):
+                start, end = self.start(child), self.end(child)
+                begun = held[bisect_left(held, (start,)) : bisect_left(held, (end,))]
+                if inside := [each for each in begun if each[1] <= end]:
+                    unvisited.append(((*path, child), inside))
+        return node_paths
+
+
+def positioned_children(node: ast.AST) -> Iterator[ast.AST]:
+    """Yields the nearest descendants that have a source position and can contain a probe."""
+    # Before Python 3.12 the positions inside an f-string are unreliable, and a pattern cannot hold a probe.
+    if isinstance(node, (ast.JoinedStr, getattr(ast, "pattern", ()))):
+        return
+    for child in ast.iter_child_nodes(node):
+        if hasattr(child, "lineno"):
+            yield child
+        else:
+            yield from positioned_children(child)
+
+
+def can_be_probed(node: ast.AST) -> bool:
+    if isinstance(node, (ast.Starred, ast.Slice)):
+        return False
+    if isinstance(node, ast.Tuple) and any(isinstance(part, ast.Slice) for part in node.elts):
+        return False
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return isinstance(node, ast.stmt) or isinstance(node, ast.expr) and is_read
+
+
+def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """Yields the lists of statements that lie directly in a node."""
+    for field in ("body", "orelse", "finalbody"):
+        if block := getattr(node, field, None):
+            yield block
+    for clause in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+        yield clause.body
+
+
+def statements(node: ast.AST, into_functions: bool = True) -> Iterator[ast.stmt]:
+    """Yields all statements in a node, in source order."""
+    for block in blocks(node):
+        for statement in block:
+            yield statement
+            if into_functions or not isinstance(statement, FUNCTIONS):
+                yield from statements(statement, into_functions)
+
+
+def after_docstring(node: Any) -> int:
+    """Returns the index of the first statement after the docstring."""
+    return int(ast.get_docstring(node, clean=False) is not None)

@@ -1,0 +1,13 @@
+//! Python projects: their discovery, their interpreter, and the set-up of a sandbox for them.
+
+mod build_tool;
+pub mod bytecode;
+mod conventions;
+mod discovery;
+pub mod guest_package;
+mod interpreter;
+mod virtual_env;
+
+pub use build_tool::PythonBuildTool;
+pub use discovery::{PACKAGE_FILE, PythonLayout, find_projects};
+pub use virtual_env::{classify_folder, describe_virtual_env, is_installer_metadata};

@@ -1,0 +1,5 @@
+//! Python's test runners, one folder for each tool.
+
+mod pytest;
+
+pub use pytest::PytestRunner;

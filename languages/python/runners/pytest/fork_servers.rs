@@ -1,0 +1,116 @@
+//! The host's side of `guest/fork_server.py`: one worker's guest, and the paused pytest sessions that fork its trials.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::protocol::{
+    ForkPoint, ForkServerReady, ForkServerSetup, PytestOutcome, PytestTrialReply, PytestTrialRequest, PythonFileOutline,
+};
+use super::suite::PytestSuite;
+use crate::adapter::WorkerEnv;
+use crate::model::Test;
+use crate::system::{Channel, ChannelError, ExitReason, Guest};
+
+/// A server enforces a trial's time limit itself. This extra time only catches a server that is stuck.
+const STUCK_SERVER_LIMIT: Duration = Duration::from_secs(60);
+/// The time that the guest gets to exit by itself.
+const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// A server may take this multiple of the baseline's collection time to start.
+const START_FACTOR: u32 = 20;
+
+/// One worker's guest process, and the fork servers that it has started.
+pub struct ForkServers {
+    /// At most one server that has collected the tests, and one other.
+    servers: Vec<(ForkPoint, Channel)>,
+    /// The channel to the guest's first process, which starts the servers.
+    launcher: Channel,
+    guest: Guest,
+    start_limit: Duration,
+}
+
+impl ForkServers {
+    /// Starts the guest, with no server yet.
+    pub fn start(suite: &PytestSuite, env: &WorkerEnv) -> Result<Self> {
+        let start_limit = suite.collection_time * START_FACTOR + STUCK_SERVER_LIMIT;
+        env.sandbox.clear_temp_dir()?;
+        let guest = Guest::start(suite.invocation.trials_command(env)?, env.limits(start_limit))?;
+        let mut launcher = guest.accept(start_limit)?;
+        let files = suite.code.files.iter().zip(suite.code.file_probes());
+        let tests = suite.tests.iter().zip(&suite.fingerprints);
+        let file_of = |test: &Test| env.path(test.file.as_deref().unwrap_or("."));
+        launcher.send(&ForkServerSetup {
+            arguments: &suite.invocation.arguments,
+            tree: env.sandbox.tree(),
+            files: files.map(|(file, it)| PythonFileOutline { path: env.path(file), outline: &it.outline }).collect(),
+            tests: tests.map(|(test, &fingerprint)| (test.name.as_str(), file_of(test), fingerprint)).collect(),
+            profile: &suite.profile,
+            shortcuts: suite.shortcuts,
+            has_finish_hooks: suite.has_finish_hooks,
+        })?;
+        launcher.receive::<ForkServerReady>(start_limit)?;
+        Ok(Self { servers: Vec::new(), launcher, guest, start_limit })
+    }
+
+    /// Starts the server for this point unless it is running. If a thread is alive at an import, the server for that
+    /// import pauses before pytest starts instead.
+    pub fn ensure_server(&mut self, point: ForkPoint) -> Result<()> {
+        if self.servers.iter().any(|(other, _)| *other == point) {
+            return Ok(());
+        }
+        self.servers.retain(|(other, _)| point == ForkPoint::Tests || *other == ForkPoint::Tests);
+        for actual_point in [point, ForkPoint::Start] {
+            self.launcher.send(&actual_point)?;
+            let mut server = self.guest.accept(self.start_limit)?;
+            if server.receive::<ForkServerReady>(self.start_limit)?.is_ready {
+                self.servers.push((point, server));
+                return Ok(());
+            }
+            if point == ForkPoint::Tests {
+                break;
+            }
+        }
+        bail!("pytest cannot be forked while a thread is running")
+    }
+
+    /// Runs a trial in a fork of the server that [`Self::ensure_server`] has started for this point.
+    pub fn run_in_fork(
+        &mut self,
+        point: ForkPoint,
+        request: &PytestTrialRequest,
+        env: &WorkerEnv,
+    ) -> Result<PytestTrialReply> {
+        let Some((_, server)) = self.servers.iter_mut().find(|(other, _)| *other == point) else {
+            bail!("pytest's fork server is not running")
+        };
+        server.send(request)?;
+        let reply = server.receive(Duration::from_secs_f64(request.seconds) + STUCK_SERVER_LIMIT)?;
+        env.sandbox.clear_temp_dir()?;
+        Ok(reply)
+    }
+
+    /// Runs a trial in the guest's first process, which then exits. This is for a Python that has no `os.fork`.
+    pub fn run_without_fork(mut self, request: &PytestTrialRequest) -> Result<PytestTrialReply> {
+        self.launcher.send(request)?;
+        let outcome = match self.launcher.receive(Duration::from_secs_f64(request.seconds)) {
+            Err(ChannelError::TimedOut) => PytestOutcome::TimedOut,
+            Err(ChannelError::Closed) => {
+                let _ = self.guest.accept(EXIT_GRACE);
+                match self.guest.end().0 {
+                    ExitReason::Exited(0) => PytestOutcome::ExitedEarly,
+                    _ => PytestOutcome::Crashed,
+                }
+            }
+            reply => return Ok(reply?),
+        };
+        Ok(PytestTrialReply { outcome, test: None, failures: Vec::new() })
+    }
+
+    /// Lets every server end its forks and exit. Returns the last exception that the guest printed.
+    pub fn end(self) -> Option<String> {
+        drop((self.servers, self.launcher));
+        let _ = self.guest.accept(EXIT_GRACE);
+        let (_, output) = self.guest.end();
+        output.lines().rfind(|line| line.contains("Error: ")).map(str::to_owned)
+    }
+}

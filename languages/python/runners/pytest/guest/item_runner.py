@@ -1,0 +1,229 @@
+"""Runs collected tests. Simple ones are called without pytest's run protocol, which would only take time."""
+
+from __future__ import annotations
+
+import enum
+import gc
+import inspect
+import os
+import sys
+import threading
+import unittest
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from . import options
+
+# A `pytest.Item`. It is untyped because shortcuts use its private attributes.
+Item = Any
+
+HOOKS = ["runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "runtest_makereport", "pyfunc_call"]
+# The last three plugins act only on async tests and on those made by Hypothesis's `given`.
+KNOWN_PLUGINS = ("_pytest.", "anyio.", "pytest_asyncio.", "_hypothesis_pytestplugin")
+NEEDS_PROTOCOL = {
+    *("request", "subtests", "tmp_path", "tmpdir", "pytester", "testdir", "record_property", "anyio_backend"),
+    *("caplog", "capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary"),
+}
+NOT_FAILURES = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+
+
+class RunStrategy(enum.Enum):
+    """How much of pytest is needed to run a test."""
+
+    DIRECT = "call the function"
+    WITH_FIXTURES = "set up its fixtures too"
+    FULL_PROTOCOL = "leave it to pytest"
+
+
+def run_pytest(arguments: list[str], plugin: object) -> int:
+    """Runs pytest in this process as `python -m pytest` would, with one more plugin. Returns its exit code."""
+    sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), "-q", *arguments]
+    return int(pytest.main(["-q", "--assert=plain", "--tb=no", *arguments], plugins=[options, plugin]))
+
+
+def no_traceback(*_arguments: object, **_keywords: object) -> str:
+    """Replaces pytest's `repr_failure`, which is slow and whose text is never read."""
+    return ""
+
+
+class ItemRunner:
+    """Runs the items of one session. It is also a plugin, so that it sees pytest's reports."""
+
+    def __init__(self, session: Any, shortcuts: bool) -> None:
+        self.session = session
+        self.config = session.config
+        self.config.option.maxfail = 0
+        self.capture = self.config.pluginmanager.get_plugin("capturemanager")
+        self.shortcuts = shortcuts and allows_shortcuts(session)
+        self.strategies: dict[Item, RunStrategy] = {}
+        self.doctest_globals = {item: dict(item.dtest.globs) for item in session.items if hasattr(item, "dtest")}
+        self.has_failed = False
+        self.unhandled: list[Warning] = []
+        self.config.pluginmanager.register(self)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.has_failed |= report.failed
+
+    def strategy(self, item: Item) -> RunStrategy:
+        if item not in self.strategies:
+            self.strategies[item] = cheapest_strategy(item) if self.shortcuts else RunStrategy.FULL_PROTOCOL
+        return self.strategies[item]
+
+    def run(self, items: Sequence[Item]) -> Generator[bool, None, None]:
+        """Yields whether each item passes. Closing the generator early tears down the remaining fixtures."""
+        pairs = zip(items, [*items[1:], None])
+        try:
+            for needs_protocol, group in groupby(
+                pairs, lambda pair: self.strategy(pair[0]) is RunStrategy.FULL_PROTOCOL
+            ):
+                if needs_protocol:
+                    yield from (self.run_with_protocol(*pair) for pair in group)
+                else:
+                    with self.test_environment():
+                        yield from (self.run_without_protocol(*pair) for pair in group)
+        finally:
+            with suppress(BaseException):
+                self.session._setupstate.teardown_exact(None)
+
+    def run_with_protocol(self, item: Item, following: Item | None) -> bool:
+        if item in self.doctest_globals:
+            item.dtest.globs = dict(self.doctest_globals[item])
+        item.repr_failure = item._repr_failure_py = no_traceback
+        self.has_failed = False
+        try:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        except (KeyboardInterrupt, pytest.exit.Exception) as interruption:
+            exit_if_requested(interruption)
+            return False
+        return not self.has_failed
+
+    def run_without_protocol(self, item: Item, following: Item | None) -> bool:
+        os.environ["PYTEST_CURRENT_TEST"] = item.nodeid.replace("\0", "(null)") + " (call)"
+        fixtures = self.session._setupstate
+        with warnings.catch_warnings(record=True):
+            try:
+                try:
+                    self.call(item)
+                except NOT_FAILURES:
+                    pass
+                finally:
+                    if fixtures.stack:
+                        fixtures.teardown_exact(following)
+                        item._request, item.funcargs = False, None
+                self.warn_of_unhandled()
+            except BaseException as failure:
+                self.unhandled.clear()
+                exit_if_requested(failure)
+                return False
+        return True
+
+    def call(self, item: Item) -> None:
+        if self.strategy(item) is RunStrategy.DIRECT:
+            values = item.callspec.params if hasattr(item, "callspec") else {}
+        else:
+            item._initrequest()
+            self.session._setupstate.setup(item)
+            values = item.funcargs
+        if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
+            self.unhandled.append(getattr(pytest, "PytestReturnNotNoneWarning", Warning)("a test returned a value"))
+
+    def warn_of_unhandled(self) -> None:
+        """Issues the warnings that pytest would. The project's filters decide whether they are failures."""
+        while self.unhandled:
+            warnings.warn(self.unhandled.pop(), stacklevel=1)
+
+    def garbage_is_harmless(self) -> bool:
+        """Collects garbage as pytest does at the end of a session, and returns whether that caused no failure."""
+        if not self.shortcuts:
+            return True
+        with self.test_environment(), warnings.catch_warnings(record=True):
+            gc.collect()
+            try:
+                self.warn_of_unhandled()
+            except Warning:
+                return False
+        return True
+
+    @contextmanager
+    def test_environment(self) -> Iterator[None]:
+        """Sets up what pytest would around a test: warning filters, output and log capture, and exception hooks."""
+        from _pytest.logging import catching_logs
+        from _pytest.warnings import catch_warnings_for_item
+
+        plugins = self.config.pluginmanager
+        with ExitStack() as stack:
+            if plugins.has_plugin("warnings"):
+                stack.enter_context(catch_warnings_for_item(self.config, self.config.hook, "runtest", None))
+            if logs := plugins.get_plugin("logging-plugin"):
+                stack.enter_context(catching_logs(logs.report_handler, level=logs.log_level))
+                stack.callback(logs.report_handler.reset)
+            if self.capture:
+                self.capture.resume_global_capture()
+                stack.callback(self.capture.suspend_global_capture)
+            patch = stack.enter_context(pytest.MonkeyPatch.context())
+            for plugin, owner, hook, warning in [
+                ("unraisableexception", sys, "unraisablehook", pytest.PytestUnraisableExceptionWarning),
+                ("threadexception", threading, "excepthook", pytest.PytestUnhandledThreadExceptionWarning),
+            ]:
+                if plugins.has_plugin(plugin):
+                    patch.setattr(owner, hook, lambda _, kind=warning: self.unhandled.append(kind("not caught")))
+            yield
+
+    def clear_captured_output(self) -> None:
+        """Empties the files that capture output. All forks share them, and an earlier one may have flooded them."""
+        captures = getattr(self.capture, "_global_capturing", None)
+        for name in ("out", "err"):
+            with suppress(AttributeError, OSError, ValueError):
+                file = getattr(captures, name).tmpfile
+                file.seek(0)
+                file.truncate()
+
+
+def exit_if_requested(exception: BaseException) -> None:
+    """Exits after `pytest.exit` with code 0, since only a run of pytest itself can say what that means."""
+    if isinstance(exception, pytest.exit.Exception) and exception.returncode == 0:
+        os._exit(0)
+
+
+def allows_shortcuts(session: Any) -> bool:
+    """Returns whether pytest has the private parts that shortcuts need, and no unknown plugin hooks into tests."""
+    hooks = [getattr(session.config.hook, f"pytest_{name}") for name in HOOKS]
+    modules = [getattr(each.function, "__module__", None) or "" for hook in hooks for each in hook.get_hookimpls()]
+    has_private_parts = hasattr(getattr(session, "_setupstate", None), "teardown_exact")
+    return has_private_parts and all(module.startswith(KNOWN_PLUGINS) for module in modules)
+
+
+def cheapest_strategy(item: Item) -> RunStrategy:
+    if (
+        type(item) is not pytest.Function
+        or any(mark.name not in ("parametrize", "usefixtures") for mark in item.iter_markers())
+        or not NEEDS_PROTOCOL.isdisjoint(item.fixturenames)
+        or inspect.iscoroutinefunction(item.obj)
+        or inspect.isasyncgenfunction(item.obj)
+        or hasattr(item.obj, "is_hypothesis_test")
+    ):
+        return RunStrategy.FULL_PROTOCOL
+    definitions = item._fixtureinfo.name2fixturedefs
+    has_only_parameters = all(
+        name in definitions and definitions[name][-1].func.__name__ == "get_direct_param_fixture_func"
+        for name in item.fixturenames
+    )
+    return (
+        RunStrategy.DIRECT
+        if has_only_parameters and not has_package_hooks(item.path.parent)
+        else RunStrategy.WITH_FIXTURES
+    )
+
+
+@cache
+def has_package_hooks(folder: Path) -> bool:
+    """Returns whether an `__init__.py` above a test may have `setup_module` or the like, which are not fixtures."""
+    packages = [file for each in (folder, *folder.parents) if (file := each / "__init__.py").is_file()]
+    return any(word in file.read_bytes().lower() for file in packages for word in (b"setup", b"teardown"))

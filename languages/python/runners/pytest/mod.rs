@@ -1,0 +1,18 @@
+//! The pytest runner.
+//!
+//! [`runner`] runs pytest's own command for the plain engine. For the fast engine, [`tracer`] observes the baseline
+//! through a [`trace_server`], and [`trials`] runs each mutant in a fork from one of the [`fork_servers`].
+//! Both servers are Python programs in `guest/`, and [`protocol`] holds their messages.
+
+mod activation;
+mod findings;
+mod fork_servers;
+mod invocation;
+mod protocol;
+mod runner;
+mod suite;
+mod trace_server;
+mod tracer;
+mod trials;
+
+pub use runner::PytestRunner;

@@ -1,0 +1,255 @@
+//! The messages between the host and pytest's guest. Each is one line of JSON, and the two sides take turns.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::adapter::ProbeId;
+use crate::model::TestId;
+use crate::python::instrument::{EnclosingFunction, PythonFileProbes, PythonFileRequest};
+
+/// The first message to the trace server, which answers with [`TraceServerReady`].
+#[derive(Serialize)]
+pub struct TraceServerSetup<'a> {
+    pub arguments: &'a [String],
+    /// The root of the sandbox.
+    pub tree: &'a Path,
+    pub files: Vec<PythonFileRequest<'a>>,
+    /// The sources in the user's tree, which no test may import.
+    pub originals: Vec<PathBuf>,
+    /// The file to which child processes write their hits.
+    pub child_log: PathBuf,
+}
+
+/// The trace server's answer once it has instrumented the files.
+#[derive(Deserialize)]
+pub struct TraceServerReady {
+    pub files: Vec<PythonFileProbes>,
+    /// Whether Python has `os.fork`. Without it, a guest serves only one session or one trial.
+    pub has_fork: bool,
+}
+
+/// Asks the trace server for the next [`PytestSessionEvent`].
+#[derive(Serialize)]
+pub struct PytestEventRequest {
+    /// A session to start, or `None` to continue the current one.
+    pub start: Option<PytestSessionOptions>,
+    /// The time limit for the answer.
+    pub seconds: f64,
+}
+
+/// Describes one traced session: a process that collects the tests and then runs them once or more.
+#[derive(Serialize)]
+pub struct PytestSessionOptions {
+    pub reversed: bool,
+    /// How often all tests run.
+    pub passes: usize,
+    /// Whether simple tests may be called without pytest's run protocol.
+    pub shortcuts: bool,
+    /// Whether to write the instrumented files to disk when a test starts a child process.
+    pub traces_children: bool,
+    /// The files that must run without probes.
+    pub excluded: Vec<PathBuf>,
+}
+
+/// The next thing that has happened in a traced session.
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum PytestSessionEvent {
+    /// All tests have run once.
+    Pass(Box<PytestPass>),
+    /// pytest has finished.
+    Exit(PytestExit),
+    /// The process has died or run out of time.
+    Stopped,
+}
+
+/// How a session ended.
+#[derive(Deserialize)]
+pub struct PytestExit {
+    /// pytest's exit code, which leaves out the failures of single tests.
+    pub exit_code: i32,
+    /// The probes that were hit after the last test.
+    pub hits: Vec<ProbeId>,
+}
+
+/// One run of all tests in a session.
+#[derive(Deserialize)]
+pub struct PytestPass {
+    /// The tests in the order of their collection, whatever the order in which they ran.
+    pub tests: Vec<PytestItem>,
+    pub collection: PytestCollection,
+    pub findings: PytestSessionFindings,
+}
+
+/// What one test did in one pass.
+#[derive(Deserialize)]
+pub struct PytestItem {
+    /// pytest's node id.
+    pub name: String,
+    pub path: PathBuf,
+    /// A hash of the test's parameter values, by which another process can find the same case.
+    pub fingerprint: u32,
+    pub passed: bool,
+    pub hits: Vec<ProbeId>,
+    pub seconds: f64,
+    pub ticks: u64,
+    /// The test's fixtures whose values are mutable and shared with other tests.
+    pub shared_fixtures: Vec<String>,
+}
+
+/// Returns a node id without its parameters. Brackets in its path are kept.
+pub fn test_function(node_id: &str) -> &str {
+    let path_end = node_id.find("::").unwrap_or(node_id.len());
+    node_id[path_end..].find('[').map_or(node_id, |parameters| &node_id[..path_end + parameters])
+}
+
+/// What happened in a session before its first test.
+#[derive(Deserialize)]
+pub struct PytestCollection {
+    pub hits: Vec<ProbeId>,
+    pub seconds: f64,
+    pub ticks: u64,
+    /// The use probes of the files that were imported.
+    pub imported: Vec<ProbeId>,
+    /// Whether the project has hooks that run at the end of a session.
+    pub has_finish_hooks: bool,
+    /// Whether trials can run in forks of a process that has collected the tests. They cannot if such a hook may
+    /// fail the session, or if collecting has created something that forks cannot share.
+    pub can_fork: bool,
+}
+
+/// What a session has shown from its start to the end of a pass, apart from single tests.
+#[derive(Deserialize)]
+pub struct PytestSessionFindings {
+    /// The entry probes of the functions that name a variable or attribute which the tests have left changed.
+    pub stateful: Vec<ProbeId>,
+    /// The line probes that were hit in the session's own process.
+    pub lines_run: Vec<ProbeId>,
+    /// The probes that were hit in child processes.
+    pub child_hits: Vec<ProbeId>,
+    /// Whether a child process outlived the test that started it.
+    pub has_lingering_child: bool,
+    /// For each infection probe of a boundary, the least and the greatest number on the left, and then on the right.
+    pub operands: Vec<(ProbeId, [f64; 4])>,
+    /// Those of [`TraceServerSetup::originals`] that were imported.
+    pub imported_originals: Vec<PathBuf>,
+    /// What the suite loads and which state it changes. Only the guest reads it, from [`ForkServerSetup`].
+    pub profile: Value,
+}
+
+/// The first message to the guest that runs trials, which answers with [`ForkServerReady`].
+/// After that, each [`ForkPoint`] that is sent starts a fork server, which connects and sends that message too.
+#[derive(Serialize)]
+pub struct ForkServerSetup<'a> {
+    pub arguments: &'a [String],
+    /// The root of the sandbox.
+    pub tree: &'a Path,
+    pub files: Vec<PythonFileOutline<'a>>,
+    /// The name, the file and the fingerprint of each test.
+    pub tests: Vec<(&'a str, PathBuf, u32)>,
+    pub profile: &'a Value,
+    pub shortcuts: bool,
+    pub has_finish_hooks: bool,
+}
+
+/// A source file, with its [`PythonFileProbes::outline`].
+#[derive(Serialize)]
+pub struct PythonFileOutline<'a> {
+    pub path: PathBuf,
+    pub outline: &'a Option<Value>,
+}
+
+/// The point in a pytest session at which a fork server pauses, and from which it forks each trial.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(tag = "at", rename_all = "lowercase")]
+pub enum ForkPoint {
+    /// Before pytest starts.
+    Start,
+    /// Just before the code of this file runs for its import.
+    Import { file: usize },
+    /// After collection, before the first test.
+    Tests,
+}
+
+/// Says whether a process can take requests.
+#[derive(Deserialize)]
+pub struct ForkServerReady {
+    /// It is false if a thread has started, which a fork would lose.
+    pub is_ready: bool,
+}
+
+/// Asks a fork server for one trial. It answers with a [`PytestTrialReply`].
+#[derive(Serialize)]
+pub struct PytestTrialRequest<'a> {
+    pub mutant: Option<PythonMutantEdit<'a>>,
+    pub tests: &'a [TestId],
+    pub mode: ForkMode,
+    /// Whether to go on after a failure.
+    pub runs_all: bool,
+    /// Whether the server must end its warm fork first.
+    pub discards_warm_fork: bool,
+    /// Whether to look for state that the tests leave behind.
+    pub watches_state: bool,
+    /// The time limit.
+    pub seconds: f64,
+    /// The limit on loop iterations and calls.
+    pub ticks: u64,
+}
+
+/// The mutant that a trial turns on, as an edit of a range of bytes.
+#[derive(Serialize)]
+pub struct PythonMutantEdit<'a> {
+    /// An index into [`ForkServerSetup::files`].
+    pub file: usize,
+    pub start: usize,
+    pub end: usize,
+    pub replacement: &'a str,
+    pub function: Option<&'a EnclosingFunction>,
+}
+
+/// The kind of fork in which a trial runs.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ForkMode {
+    /// The server's one long-lived fork, which has run other trials.
+    Warm,
+    /// A new fork that collects only the trial's tests.
+    Partial,
+    /// A new fork with all tests collected.
+    Fresh,
+}
+
+/// The result of one trial.
+#[derive(Deserialize)]
+pub struct PytestTrialReply {
+    pub outcome: PytestOutcome,
+    /// The test that failed, or that was running when the fork ended.
+    pub test: Option<TestId>,
+    /// All tests that failed, if the trial went on after a failure.
+    #[serde(default)]
+    pub failures: Vec<TestId>,
+}
+
+/// How a trial ended in the guest.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PytestOutcome {
+    Passed,
+    /// The tests passed, and changed state that they do not change in the baseline.
+    LeftState,
+    Failed,
+    LoopLimitReached,
+    TimedOut,
+    /// The fork died from a signal or exited with a failure code.
+    Crashed,
+    /// The fork exited with code 0 and sent no reply.
+    ExitedEarly,
+    /// None of the trial's tests was collected.
+    NotCollected,
+    /// Garbage collection after the last test gave a warning that the project treats as an error.
+    GarbageWarning,
+    /// The mutant's code cannot be swapped into the functions that are already loaded.
+    Unswappable,
+}

@@ -1,0 +1,33 @@
+//! What the baseline hands over to the trial runners.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::activation::PythonActivation;
+use super::invocation::PytestInvocation;
+use crate::model::Test;
+use crate::python::instrument::InstrumentedPython;
+
+/// All that the workers need to run trials of one pytest suite.
+pub struct PytestSuite {
+    pub invocation: Arc<PytestInvocation>,
+    pub code: Arc<InstrumentedPython>,
+    /// The activation of each mutant.
+    pub activations: Vec<PythonActivation>,
+    pub tests: Vec<Test>,
+    /// The fingerprint of each test's parameters.
+    pub fingerprints: Vec<u32>,
+    /// What the suite loads and which state it changes, as the guest reported it.
+    pub profile: serde_json::Value,
+    /// Whether simple tests may be called without pytest's run protocol.
+    pub shortcuts: bool,
+    /// Whether the project has hooks that run at the end of a session.
+    pub has_finish_hooks: bool,
+    /// Whether trials can run in forks of a process that has collected the tests.
+    pub can_fork: bool,
+    /// Whether Python has `os.fork` at all.
+    pub has_fork: bool,
+    pub collection_time: Duration,
+    /// The ticks of imports and of code that runs only once, which any test may spend when it runs without the others.
+    pub shared_ticks: u64,
+}

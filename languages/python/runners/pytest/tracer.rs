@@ -1,0 +1,247 @@
+//! The [`BaselineTracer`] for pytest. The whole suite is one group, and each run of it is a session in a new fork.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::activation::activations;
+use super::findings::{PytestHits, PytestSession};
+use super::invocation::{NO_TESTS_COLLECTED, PytestInvocation};
+use super::protocol::{PytestItem, PytestPass, PytestSessionEvent, PytestSessionOptions, test_function};
+use super::suite::PytestSuite;
+use super::trace_server::{GRACE, TraceServer, with_output};
+use super::trials::WARM_BUDGET;
+use crate::adapter::{
+    BaselineTracer, GroupRun, Observation, RunMode, RunRequest, RunnerFactory, SuiteCosts, SuiteFindings, SuiteTrace,
+    TestGroup, WorkerEnv,
+};
+use crate::model::ProjectError;
+use crate::python::instrument::InstrumentedPython;
+use crate::python::project::bytecode;
+use crate::sandbox::Level;
+use crate::system::Limits;
+
+/// A test may hang when it is repeated or reordered, so such a pass gets this multiple of the first pass's time.
+const LATER_PASS_FACTOR: u32 = 5;
+
+/// Traces one pytest suite.
+pub struct PytestTracer {
+    invocation: Arc<PytestInvocation>,
+    code: Arc<InstrumentedPython>,
+    /// It is `None` between sessions if Python has no `os.fork`.
+    server: Option<TraceServer>,
+    has_fork: bool,
+    /// Whether sessions skip pytest's run protocol where they can, and trace child processes.
+    is_optimised: bool,
+    /// The time limit for anything but the first pass in the usual order.
+    later_limit: Duration,
+    /// The latest session in the usual order. Its second pass answers the request for a repeat.
+    usual: PytestSession,
+    /// All passes in reverse order.
+    reversed: Vec<PytestPass>,
+}
+
+impl PytestTracer {
+    /// Starts the trace server, which instruments the code.
+    pub fn start(invocation: PytestInvocation, code: Arc<InstrumentedPython>, env: &WorkerEnv) -> Result<Self> {
+        let server = TraceServer::start(&invocation, &code, env)?;
+        Ok(Self {
+            invocation: Arc::new(invocation),
+            code,
+            has_fork: server.has_fork,
+            server: Some(server),
+            is_optimised: true,
+            later_limit: Limits::SETUP.time,
+            usual: PytestSession::default(),
+            reversed: Vec::new(),
+        })
+    }
+
+    fn run_usual(&mut self, env: &WorkerEnv) -> Result<GroupRun> {
+        self.usual = self.run_session(env, false)?;
+        let exit_code = self.usual.exit.as_ref().map(|exit| exit.exit_code);
+        Ok(match exit_code.filter(|code| ![0, NO_TESTS_COLLECTED].contains(code)) {
+            Some(code) => broken_run(format!("pytest exited with code {code}")),
+            None => group_run(self.usual.passes.first(), env),
+        })
+    }
+
+    fn run_reversed(&mut self, env: &WorkerEnv) -> Result<GroupRun> {
+        let pass = self.run_session(env, true)?.passes.into_iter().next();
+        if let Some(pass) = &pass {
+            let has_same_tests = test_functions(pass).eq(test_functions(self.first_pass()?));
+            ensure!(has_same_tests, "pytest collects different tests in each run");
+        }
+        let run = group_run(pass.as_ref(), env);
+        self.reversed.extend(pass);
+        Ok(run)
+    }
+
+    /// Runs the tests twice in the usual order, or once in reverse.
+    fn run_session(&mut self, env: &WorkerEnv, reversed: bool) -> Result<PytestSession> {
+        let mut server = match self.server.take() {
+            Some(server) => server,
+            None => TraceServer::start(&self.invocation, &self.code, env)?,
+        };
+        let options = PytestSessionOptions {
+            reversed,
+            passes: if reversed { 1 } else { 2 },
+            shortcuts: self.is_optimised,
+            traces_children: self.is_optimised,
+            excluded: self.code.excluded_files().iter().map(|file| env.path(file)).collect(),
+        };
+        let session = match self.read_session(&mut server, options) {
+            Ok(session) => session,
+            Err(error) => return Err(with_output(error, &server.end())),
+        };
+        self.server = self.has_fork.then_some(server);
+        // Child processes may have compiled the instrumented files.
+        self.code.files.iter().for_each(|file| bytecode::remove(env, file));
+        Ok(session)
+    }
+
+    fn read_session(&mut self, server: &mut TraceServer, options: PytestSessionOptions) -> Result<PytestSession> {
+        let (began, is_reversed) = (Instant::now(), options.reversed);
+        let mut event =
+            server.next_event(Some(options), if is_reversed { self.later_limit } else { Limits::SETUP.time })?;
+        if !is_reversed {
+            self.later_limit = began.elapsed() * LATER_PASS_FACTOR + GRACE;
+        }
+        let mut passes = Vec::new();
+        loop {
+            match event {
+                PytestSessionEvent::Pass(pass) => passes.push(*pass),
+                PytestSessionEvent::Exit(exit) => return Ok(PytestSession { passes, exit: Some(exit) }),
+                PytestSessionEvent::Stopped => return Ok(PytestSession { passes, exit: None }),
+            }
+            event = server.next_event(None, self.later_limit)?;
+        }
+    }
+
+    fn first_pass(&self) -> Result<&PytestPass> {
+        self.usual.passes.first().context("pytest has not run the tests")
+    }
+
+    fn hits(&self) -> Result<PytestHits> {
+        Ok(PytestHits::new(&self.code, &self.usual, self.first_pass()?, &self.reversed))
+    }
+
+    /// Fails if the tests import the user's own files, since no mutant is ever put into those.
+    fn check_imports(&self, env: &WorkerEnv) -> Result<()> {
+        let Some(original) = self.first_pass()?.findings.imported_originals.first() else { return Ok(()) };
+        // An overlay also covers the repository's own path, so the plain engine's mutants are found there.
+        ensure!(env.sandbox.level() != Level::Overlay, "its tests import its code by an absolute path");
+        let problem = format!("Its tests import {} itself, and not its copy in the sandbox.", original.display());
+        let remedy = "Remove the code that puts that folder first on `sys.path`, or install the project with `pip install -e .`.";
+        Err(ProjectError::new(problem, remedy).into())
+    }
+}
+
+impl BaselineTracer for PytestTracer {
+    fn groups(&self) -> Vec<TestGroup> {
+        vec![TestGroup {
+            name: "pytest".to_owned(),
+            file: None,
+            process: 0,
+            modes: &[RunMode::Repeated, RunMode::Reversed],
+        }]
+    }
+
+    fn run(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun> {
+        match request.mode {
+            RunMode::Usual => self.run_usual(env),
+            // A further repeat is asked for only where hit counts fall, and the guest does not count.
+            RunMode::Repeated => Ok(group_run(self.usual.passes.get(1), env)),
+            RunMode::Reversed => self.run_reversed(env),
+            RunMode::Isolated => bail!("pytest's tracer cannot run each test in a process of its own"),
+        }
+    }
+
+    fn disable_optimisations(&mut self) -> bool {
+        std::mem::replace(&mut self.is_optimised, false)
+    }
+
+    fn findings(&mut self, env: &mut WorkerEnv) -> Result<SuiteFindings> {
+        self.check_imports(env)?;
+        Ok(self.hits()?.suite_findings(&self.code, self.first_pass()?))
+    }
+
+    fn finish(
+        self: Box<Self>,
+        _env: &mut WorkerEnv,
+        trace: SuiteTrace,
+    ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
+        let first = self.first_pass()?;
+        let collection_time = Duration::from_secs_f64(first.collection.seconds);
+        let suite_time = collection_time + Duration::from_secs_f64(first.tests.iter().map(|test| test.seconds).sum());
+        let costs = SuiteCosts {
+            suite_time,
+            // Any test may have the one-time costs of the first pass when it runs first in its fork.
+            start_time: suite_time.saturating_sub(trace.tests.iter().map(|test| test.duration).sum()),
+            // A warm trial of a mutant that needs an import saves collecting the whole suite.
+            warm_budget: Some(WARM_BUDGET.max(collection_time / 4)),
+        };
+        let total_ticks = |pass: &PytestPass| pass.tests.iter().map(|test| test.ticks).sum::<u64>();
+        let one_time_ticks = total_ticks(first).saturating_sub(self.usual.passes.get(1).map_or(0, total_ticks));
+        let suite = PytestSuite {
+            invocation: self.invocation.clone(),
+            code: self.code.clone(),
+            activations: activations(&self.code, &self.hits()?, trace.once_only),
+            tests: trace.tests.to_vec(),
+            fingerprints: first.tests.iter().map(|test| test.fingerprint).collect(),
+            profile: first.findings.profile.clone(),
+            shortcuts: self.is_optimised,
+            has_finish_hooks: first.collection.has_finish_hooks,
+            can_fork: first.collection.can_fork,
+            has_fork: self.has_fork,
+            collection_time,
+            shared_ticks: first.collection.ticks + one_time_ticks,
+        };
+        Ok((costs, Box::new(Arc::new(suite))))
+    }
+}
+
+impl Drop for PytestTracer {
+    fn drop(&mut self) {
+        if let Some(output) = self.server.take().map(TraceServer::end) {
+            tracing::debug!(output, "pytest's trace server has ended");
+        }
+    }
+}
+
+fn test_functions(pass: &PytestPass) -> impl Iterator<Item = &str> {
+    pass.tests.iter().map(|test| test_function(&test.name))
+}
+
+/// Converts a pass for the engine. `None` stands for a pass that the session did not complete.
+fn group_run(pass: Option<&PytestPass>, env: &WorkerEnv) -> GroupRun {
+    let Some(pass) = pass else { return broken_run("pytest crashed, hung, or could not collect the tests".to_owned()) };
+    let first_failure = pass.tests.iter().find(|test| !test.passed);
+    GroupRun {
+        tests: pass.tests.iter().enumerate().map(|(position, test)| observation(position, test, env)).collect(),
+        message: first_failure.map(|test| format!("{} failed", test.name)).unwrap_or_default(),
+        ..GroupRun::default()
+    }
+}
+
+fn broken_run(message: String) -> GroupRun {
+    GroupRun { is_broken: true, message, ..GroupRun::default() }
+}
+
+fn observation(position: usize, test: &PytestItem, env: &WorkerEnv) -> Observation {
+    let function = test_function(&test.name);
+    Observation {
+        // The parameters in a name can differ between runs, as they do if they hold an address or the time.
+        key: format!("{position} {function}"),
+        name: test.name.clone(),
+        file: env.relative(&test.path),
+        passed: test.passed,
+        duration: Duration::from_secs_f64(test.seconds),
+        ticks: test.ticks,
+        hits: test.hits.iter().map(|&probe| (probe, 1)).collect(),
+        parametrised_from: (function != test.name).then(|| function.to_owned()),
+        shared_fixtures: test.shared_fixtures.clone(),
+        globals_written: Vec::new(),
+    }
+}

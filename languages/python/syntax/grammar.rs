@@ -1,0 +1,100 @@
+//! Implements [`Syntax`] with Python's grammar and spelling.
+
+use std::sync::LazyLock;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::{arid, empty_values, misparses, pragmas, review};
+use crate::model::{Source, Span};
+use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
+
+static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
+
+#[rustfmt::skip]
+static SPELLING: Spelling = Spelling {
+    truth: "True",
+    falsehood: "False",
+    loop_exit: "False",
+    no_statement: "pass",
+    dropped_methods: &[
+        "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "casefold", "capitalize", "title", "copy",
+        "filter", "sorted", "reversed", "abs",
+    ],
+    swapped_methods: &[
+        ("min", "max"), ("any", "all"), ("startswith", "endswith"), ("upper", "lower"), ("floor", "ceil"),
+        ("ljust", "rjust"),
+    ],
+};
+
+/// The rules from which mutants of Python are made.
+pub struct PythonSyntax;
+
+impl Syntax for PythonSyntax {
+    fn grammar(&self, _path: &str) -> &'static Grammar {
+        &GRAMMAR
+    }
+
+    fn spelling(&self) -> &'static Spelling {
+        &SPELLING
+    }
+
+    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
+        misparses::parse(parser, &source.text)
+    }
+
+    fn emptied(&self, literal: &Site) -> Option<String> {
+        let empty = match literal.node.kind() {
+            "list" => "[]",
+            "tuple" => "()",
+            "dictionary" => "{}",
+            "set" => "set()",
+            _ => return emptied_string(literal),
+        };
+        parts(literal.node).next().map(|_| empty.to_owned())
+    }
+
+    fn empty_values(&self, returned: &Site) -> Vec<String> {
+        empty_values::empty_values(returned)
+    }
+
+    fn empty_bodies(&self, function: &Site) -> Vec<String> {
+        empty_values::empty_bodies(function)
+    }
+
+    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+        review::review(site, edit)
+    }
+
+    fn regions(&self, tree: &Tree, source: &Source, comments: &[Comment]) -> Vec<Region> {
+        let mut regions = arid::regions(tree.root_node(), source);
+        regions.extend(pragmas::regions(source, comments));
+        regions
+    }
+
+    fn is_fork(&self, node: Node, source: &Source) -> bool {
+        match node.kind() {
+            "if_statement" | "elif_clause" | "conditional_expression" | "if_clause" | "boolean_operator" => true,
+            "for_statement" | "while_statement" | "for_in_clause" | "except_clause" => true,
+            "case_clause" => parts(node).next().is_some_and(|pattern| source.slice(span_of(pattern)) != "_"),
+            _ => false,
+        }
+    }
+
+    fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
+        match node.kind() {
+            "raise_statement" | "except_clause" => Some(span_of(node)),
+            "if_statement" | "elif_clause" => guard_of_failure(node, |last| last.kind() == "raise_statement"),
+            _ => None,
+        }
+    }
+}
+
+/// Returns an empty string with the literal's own kind of quote, since the other kind could end an enclosing f-string.
+fn emptied_string(literal: &Site) -> Option<String> {
+    let (prefix, quoted) = literal.text().split_at(literal.text().find(['"', '\''])?);
+    let is_piece = literal.node.parent()?.kind() == "concatenated_string";
+    let is_empty = literal.node.kind() == "string" && literal.node.named_child_count() == 2;
+    let bytes = if prefix.contains(['b', 'B']) { "b" } else { "" };
+    (!is_piece && !is_empty).then(|| format!("{bytes}{}", quoted[..1].repeat(2)))
+}
