@@ -65,9 +65,6 @@ impl GroupTracer<'_> {
             Ok(runs) => runs,
             Err(failure) => return Ok(Err(failure)),
         };
-        if self.group.modes.contains(&RunMode::Reversed) {
-            self.run_reversed(&mut runs)?;
-        }
         if self.group.modes.contains(&RunMode::Isolated) {
             self.run_isolated(&mut runs)?;
         }
@@ -83,7 +80,7 @@ impl GroupTracer<'_> {
     /// One round is enough if nothing fails. After any failure a second one shows whether that repeats itself.
     fn run_rounds(&mut self) -> Result<Result<GroupRuns, GroupFailure>> {
         let (mut rounds, mut usual, mut repeated) = (Vec::new(), FailureHistory::new(), FailureHistory::new());
-        let (mut has_failed, mut tries) = (false, 0);
+        let (mut has_failed, mut tries, mut reversed) = (false, 0, Vec::new());
         loop {
             let round = self.run_round(has_failed)?;
             let fails = std::iter::once(&round.usual).chain(round.repeats.first()).any(has_failure);
@@ -109,9 +106,18 @@ impl GroupTracer<'_> {
                 if usual.should_give_up(tries, MOST_RUNS) {
                     return Ok(Err(GroupFailure { keys, message }));
                 }
-            } else if !has_failed || tries > 1 {
-                let flaky = &usual.flaky() | &repeated.flaky();
-                return Ok(Ok(GroupRuns { rounds, flaky, ..GroupRuns::default() }));
+                continue;
+            }
+            // This comes before a second round, so that a test which fails in every other run does not fail in the
+            // repeat of both rounds. It would then look like a test that passes only once in a process.
+            if reversed.is_empty() && self.group.modes.contains(&RunMode::Reversed) {
+                reversed = self.run_reversed()?;
+            }
+            if !has_failed || tries > 1 {
+                let mut in_reverse = FailureHistory::new();
+                reversed.iter().filter(|run| !run.is_broken).for_each(|run| in_reverse.record(failed_keys(run)));
+                let flaky = [usual, repeated, in_reverse].iter().flat_map(FailureHistory::flaky).collect();
+                return Ok(Ok(GroupRuns { rounds, reversed, flaky, ..GroupRuns::default() }));
             }
         }
     }
@@ -140,16 +146,13 @@ impl GroupTracer<'_> {
         Ok(Round { usual, repeats, repeated_keys })
     }
 
-    /// A failure that is due to the order repeats itself.
-    fn run_reversed(&mut self, runs: &mut GroupRuns) -> Result<()> {
-        runs.reversed.push(self.run(RunMode::Reversed, true, None)?);
-        if !runs.reversed[0].is_broken && has_failure(&runs.reversed[0]) {
-            runs.reversed.push(self.run(RunMode::Reversed, true, None)?);
+    /// Runs the group in reverse, and again if a test fails, since a failure that is due to the order repeats itself.
+    fn run_reversed(&mut self) -> Result<Vec<GroupRun>> {
+        let mut runs = vec![self.run(RunMode::Reversed, true, None)?];
+        if !runs[0].is_broken && has_failure(&runs[0]) {
+            runs.push(self.run(RunMode::Reversed, true, None)?);
         }
-        let mut history = FailureHistory::new();
-        runs.reversed.iter().filter(|run| !run.is_broken).for_each(|run| history.record(failed_keys(run)));
-        runs.flaky.extend(history.flaky());
-        Ok(())
+        Ok(runs)
     }
 
     /// Replaces the usual runs with one in which each test ran alone, unless some test cannot pass in that way.

@@ -26,6 +26,13 @@ fn a_test_that_fails_once_in_any_mode_is_flaky_and_kills_nothing() {
 }
 
 #[test]
+fn a_test_that_fails_in_every_second_run_is_flaky() {
+    let suite = FakeSuite::new(&["shaky"], |it| if it.count % 2 == 1 { Fail } else { Pass(vec![0]) });
+    let mut project = FastProject::new(1, &suite);
+    assert_eq!((project.flaky(), project.status(0)), (vec!["shaky".to_owned()], Status::Survived));
+}
+
+#[test]
 fn a_test_that_always_fails_stops_the_fast_engine() {
     let error = FastProject::prepare(1, &[FakeSuite::new(&["red"], |_| Fail)]).err().unwrap();
     assert_eq!(error.to_string(), "its tests fail on the fast engine with no mutant\nall tests: red failed");
