@@ -9,8 +9,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
+use super::conventions::Conventions;
 use super::snapshot::Snapshot;
-use super::tree::{ListingKind, ListingNode};
+use super::tree::{ListingKind, ListingNode, TreeLister};
 
 const MASK: &str = "***";
 /// Shorter values are ordinary words and numbers, unless their name says otherwise.
@@ -55,6 +56,19 @@ impl Secrets {
     pub fn new(snapshot: &Snapshot) -> Self {
         let (values, is_public, literals) = Default::default();
         Self { listing: snapshot.listing.clone(), tree: snapshot.tree().to_owned(), values, is_public, literals }
+    }
+
+    /// Takes the secrets from the user's own tree, for a command that has no snapshot. It masks more than [`Self::new`]
+    /// does, since it does not search the repository for values that are public.
+    pub fn without_snapshot(
+        root: &Path,
+        conventions: &dyn Conventions,
+        is_output: &(dyn Fn(&Path) -> bool + Sync),
+    ) -> Self {
+        let listing =
+            Arc::new(TreeLister { root, conventions, is_output }.list().unwrap_or(ListingKind::Hidden.into()));
+        let (values, is_public, literals) = Default::default();
+        Self { listing, tree: root.to_owned(), values, is_public, literals }
     }
 
     /// Replaces each secret value in a tool's message or a test's name.
