@@ -4,7 +4,7 @@
 //! whenever it runs, and both engines follow that same script.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -63,6 +63,8 @@ pub struct FakeSuite {
     pub tests: &'static [&'static str],
     pub modes: &'static [RunMode],
     pub process_reuse: ProcessReuse,
+    /// The time that the baseline reports for each test. No test really takes it.
+    pub test_duration: Duration,
     script: Arc<dyn Fn(&TestCall) -> Effect + Send + Sync>,
     counts: Arc<Mutex<HashMap<&'static str, usize>>>,
 }
@@ -71,7 +73,8 @@ impl FakeSuite {
     /// Makes a suite that is traced in the usual, repeated and reversed modes, and keeps its process warm.
     pub fn new(tests: &'static [&'static str], script: impl Fn(&TestCall) -> Effect + Send + Sync + 'static) -> Self {
         let (modes, process_reuse) = (&[RunMode::Repeated, RunMode::Reversed], ProcessReuse::KeepsState);
-        Self { tests, modes, process_reuse, script: Arc::new(script), counts: Arc::default() }
+        let test_duration = Duration::from_millis(1);
+        Self { tests, modes, process_reuse, test_duration, script: Arc::new(script), counts: Arc::default() }
     }
 
     /// Returns how often a test has run so far.
@@ -169,7 +172,7 @@ impl BaselineTracer for FakeTracer {
                 self.process =
                     FakeProcess { is_instrumented: self.code.excluded.load(SeqCst) == 0, ..FakeProcess::default() };
             }
-            let (key, duration) = (test.to_owned(), Duration::from_millis(1));
+            let (key, duration) = (test.to_owned(), self.suite.test_duration);
             let mut observation = Observation { name: key.clone(), key, duration, ..Observation::default() };
             match self.suite.run_test(test, &mut self.process) {
                 Effect::Pass(probes) => {
@@ -359,12 +362,17 @@ impl FakeRepository {
         Ok(Self { snapshot: Snapshot::take(isolation, Arc::new(|_| Role::Source), &|_| false)?, folder })
     }
 
+    /// Returns the folder that stands for the user's own tree.
+    pub fn root(&self) -> PathBuf {
+        self.folder.path().join("root")
+    }
+
     /// Opens a sandbox for a project at the root.
     pub fn open_env(&self) -> Result<WorkerEnv> {
         let request = SandboxRequest { folder: Path::new(""), runs_unknown_commands: false, tool_home: None };
         let (sources, settings) = (vec![SOURCE.to_owned()], ProjectSettings::default());
         Ok(WorkerEnv {
-            root: self.folder.path().join("root"),
+            root: self.root(),
             project: Arc::new(Project { path: ".".to_owned(), language: LanguageName("fake"), sources, settings }),
             sandbox: Sandbox::open(&self.snapshot, &request)?,
             cache: self.folder.path().join("cache"),
