@@ -4,19 +4,25 @@
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
 mod adapter;
+mod cache;
+mod changes;
 mod cli;
+mod config;
 mod coverage;
+mod debug;
+mod discovery;
 mod engine;
 #[cfg(test)]
 mod expected;
 mod model;
 mod mutate;
+mod pipeline;
 mod report;
-mod run;
+mod results;
 mod sandbox;
-mod store;
+mod scheduler;
+mod select;
 mod system;
-mod triage;
 
 #[path = "../languages/java/mod.rs"]
 mod java;

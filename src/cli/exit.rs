@@ -3,18 +3,51 @@
 use std::process::ExitCode;
 
 use crate::model::{Results, Status};
+use crate::pipeline::TestValueReport;
 
+/// The ways in which a command can end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Complete,
     GateMissed,
+    /// An argument, a setting or a file is wrong, or something could not be read or written.
     BadInput,
+    /// A project could not be judged.
     CannotJudge,
+    /// Some mutant has no verdict, or a gate could not be evaluated.
     Incomplete,
+    /// polymut itself has a bug.
+    InternalError,
+    /// This signal stopped the run.
     Signal(i32),
 }
 
 impl Exit {
+    /// Returns the process's exit code.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Complete => 0,
+            Self::GateMissed => 1,
+            Self::BadInput => 2,
+            Self::CannotJudge => 3,
+            Self::Incomplete => 4,
+            Self::InternalError => 5,
+            Self::Signal(signal) => 128 + signal as u8,
+        }
+    }
+
+    /// Returns how `polymut tests` ends with this report.
+    pub fn of_test_values(report: &TestValueReport) -> Self {
+        if report.is_unusable {
+            Self::CannotJudge
+        } else if report.results.counts().of(Status::RuntimeError) > 0 {
+            Self::Incomplete
+        } else {
+            Self::Complete
+        }
+    }
+
+    /// Returns how a run with these results ends.
     pub fn of_run(results: &Results) -> Self {
         let (counts, extent) = (results.counts(), &results.extent);
         let lacks_mutants = counts.total() == counts.of(Status::Ignored) && extent.since.is_none();
@@ -41,13 +74,6 @@ impl Exit {
 
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
-        Self::from(match exit {
-            Exit::Complete => 0,
-            Exit::GateMissed => 1,
-            Exit::BadInput => 2,
-            Exit::CannotJudge => 3,
-            Exit::Incomplete => 4,
-            Exit::Signal(signal) => 128 + signal as u8,
-        })
+        exit.code().into()
     }
 }

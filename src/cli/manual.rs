@@ -1,17 +1,19 @@
-//! Makes the manual's references from the code, and holds the docs to them. `UPDATE=1 cargo test manual` rewrites them.
+//! Generates the manual's reference tables from the code, and checks that the docs hold them. `UPDATE=1 cargo test
+//! manual` rewrites them.
 
 use std::collections::HashSet;
 
 use clap::{CommandFactory, ValueEnum};
 use serde_json::Value;
 
-use super::{Command, config};
+use super::entry::CommandLine;
+use crate::config::ConfigFile;
 use crate::expected::{assert_file_holds, read};
 use crate::model::Operator;
 
 const MARK: &str = "<!-- made from the code -->\n";
 
-/// Between the page's two marks.
+/// Asserts that the page holds `part` between its two marks.
 fn assert_page_holds(page: &str, part: &str) {
     let text = read(page);
     let [before, _, after] = text.split(MARK).collect::<Vec<_>>()[..] else { panic!("{page} needs two marks") };
@@ -29,7 +31,9 @@ fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Stri
 fn row_of(argument: &clap::Arg) -> Vec<String> {
     let takes_value = argument.get_action().takes_values();
     let value = argument.get_value_names().filter(|_| takes_value).map(|names| names[0].to_string());
-    let name = Vec::from_iter(argument.get_long().map(|long| format!("--{long}")).into_iter().chain(value)).join(" ");
+    let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
+    let flag = argument.get_long().map(|long| format!("{short}--{long}"));
+    let name = Vec::from_iter(flag.into_iter().chain(value)).join(" ");
     let mut help = argument.get_help().expect("every argument has its help").to_string();
     let values: Vec<String> = argument.get_possible_values().iter().map(|it| format!("`{}`", it.get_name())).collect();
     help.extend(
@@ -43,8 +47,9 @@ fn row_of(argument: &clap::Arg) -> Vec<String> {
 
 #[test]
 fn of_commands() {
-    let (mut part, mut explained) = (String::new(), HashSet::new());
-    for command in Command::command().get_subcommands() {
+    let (command_line, mut explained) = (CommandLine::command(), HashSet::new());
+    let mut part = table(&["argument of every command", "meaning"], command_line.get_arguments().map(row_of));
+    for command in command_line.get_subcommands() {
         part += &format!("## `polymut {}`\n\n{}.", command.get_name(), command.get_about().unwrap());
         let rows = command.get_arguments().filter(|argument| !argument.is_hide_set()).map(row_of);
         let (new, known): (Vec<_>, Vec<_>) = rows.partition(|row| explained.insert(row.clone()));
@@ -63,13 +68,13 @@ fn of_operators() {
     assert_page_holds("docs/mutants.md", &table(&["operator", "edit"], rows));
 }
 
-/// TOML has no null, an empty default says nothing, and editors show 80 better than 80.0.
-fn reset(schema: &mut Value) {
+/// Removes null and empty defaults from a schema, and writes whole numbers without a fraction.
+fn simplify(schema: &mut Value) {
     match schema {
         Value::Object(members) => {
             members.retain(|key, value| key != "default" || value.is_boolean() || value.is_number());
             members.remove("format");
-            members.values_mut().for_each(reset);
+            members.values_mut().for_each(simplify);
         }
         Value::Number(number) => *number = (number.as_f64().unwrap() as u64).into(),
         _ => {}
@@ -79,8 +84,8 @@ fn reset(schema: &mut Value) {
 #[test]
 fn of_the_configuration() {
     let generator = schemars::generate::SchemaSettings::draft07().into_generator();
-    let mut schema = generator.into_root_schema_for::<config::File>().to_value();
-    reset(&mut schema);
+    let mut schema = generator.into_root_schema_for::<ConfigFile>().to_value();
+    simplify(&mut schema);
     assert_file_holds("docs/polymut.schema.json", &format!("{schema:#}\n"));
 
     let keys = |heading: &str, table_schema: &Value| {

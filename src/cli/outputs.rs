@@ -1,4 +1,4 @@
-//! Writes results in the formats that were asked for.
+//! `--report`: writes results in the formats that were asked for.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,25 +7,28 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use super::spelling::suggestion;
-use super::writing::{check_replaceable, write_whole};
+use super::streams::{print, print_to_stderr};
+use crate::config::suggestion;
 use crate::model::Results;
 use crate::report::Format;
+use crate::results::output::{check_report_file, write_atomically};
 
+/// The `--report` flags.
 #[derive(clap::Args)]
-pub struct OutputArguments {
+pub struct ReportFormatArguments {
     /// Also write text, json, html, markdown, github, sarif, gitlab, sonar or junit, to FILE or else to stdout; can be repeated
     #[arg(long = "report", value_name = "FORMAT[=FILE]")]
-    outputs: Vec<Output>,
+    outputs: Vec<RequestedReport>,
 }
 
+/// A format, and the file to write it to. With no file it goes to stdout.
 #[derive(Clone)]
-pub struct Output {
+pub struct RequestedReport {
     pub format: Format,
     pub file: Option<PathBuf>,
 }
 
-impl FromStr for Output {
+impl FromStr for RequestedReport {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -40,35 +43,41 @@ impl FromStr for Output {
     }
 }
 
-impl Output {
+impl RequestedReport {
+    /// Renders the results and writes them.
     pub fn write(&self, results: &Results) -> Result<()> {
-        deliver(self.file.as_deref(), |out| self.format.write(results, out))
+        write_report(self.file.as_deref(), |out| self.format.write(results, out))
     }
 
-    /// Annotations are lines that can stand among others.
+    /// Returns whether the report needs stdout for itself. GitHub's annotations can stand among other lines.
     fn takes_stdout(&self) -> bool {
         self.file.is_none() && self.format != Format::Github
     }
 }
 
-impl OutputArguments {
-    /// Done before the run, so that a wrong name costs no work.
+impl ReportFormatArguments {
+    /// Fails if a report could not be written. This is done before the run, so that a wrong name wastes no work.
     pub fn check(&self) -> Result<()> {
         let on_stdout = self.outputs.iter().filter(|output| output.file.is_none()).count();
         ensure!(
             on_stdout < 2,
             "two reports would go to stdout. Give one a file, as in `--report sarif=polymut.sarif`."
         );
-        self.files().try_for_each(check_file)
+        self.files().try_for_each(check_report_file)
     }
 
+    /// Iterates over the files that the reports go to.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.outputs.iter().filter_map(|output| output.file.as_deref())
     }
 
-    /// Where the findings for a person go.
-    pub fn screen(&self) -> Screen {
-        if self.outputs.iter().any(Output::takes_stdout) { Screen::Stderr } else { Screen::Stdout }
+    /// Returns where the survivors and the summary go: to stdout, unless a report does.
+    pub fn findings_stream(&self) -> FindingsStream {
+        if self.outputs.iter().any(RequestedReport::takes_stdout) {
+            FindingsStream::Stderr
+        } else {
+            FindingsStream::Stdout
+        }
     }
 
     /// Writes every report that can be written, and returns the first failure.
@@ -79,39 +88,33 @@ impl OutputArguments {
 }
 
 /// Writes a report to the file without colours, or else to stdout. The file is checked now, whatever it held earlier.
-pub fn deliver(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write_report(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let Some(file) = file else {
         let mut rendered = Vec::new();
         write(&mut rendered)?;
-        return super::print(rendered);
+        return print(rendered);
     };
-    check_file(file)?;
+    check_report_file(file)?;
     let had_colours = console::colors_enabled();
     console::set_colors_enabled(false);
-    let written = write_whole(file, write);
+    let written = write_atomically(file, write);
     console::set_colors_enabled(had_colours);
     written
 }
 
-/// Fails unless a report can be written to `file`, and would replace nothing of the user's.
-pub fn check_file(file: &Path) -> Result<()> {
-    ensure!(file.file_name().is_some() && !file.is_dir(), "`{}` is no name for a report's file", file.display());
-    let folder = std::path::absolute(file)?.with_file_name("");
-    ensure!(folder.is_dir(), "cannot write {}, since its folder does not exist. Make it first", file.display());
-    check_replaceable(file, "name another file")
-}
-
+/// The stream on which a person reads the survivors and the summary.
 #[derive(Clone, Copy)]
-pub enum Screen {
+pub enum FindingsStream {
     Stdout,
     Stderr,
 }
 
-impl Screen {
+impl FindingsStream {
+    /// Writes text to the stream.
     pub fn show(self, text: String) -> Result<()> {
         match self {
-            Self::Stdout => super::print(text)?,
-            Self::Stderr => super::streams::print_to_stderr(text),
+            Self::Stdout => print(text)?,
+            Self::Stderr => print_to_stderr(text),
         }
         Ok(())
     }

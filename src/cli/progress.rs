@@ -1,48 +1,55 @@
-//! Shows a run as it goes: survivors on stdout, and all else on stderr.
+//! Shows a run's progress: survivors on stdout, and everything else on stderr.
 
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::outputs::Screen;
+use super::outputs::FindingsStream;
+use super::streams::{error_line, warning_line};
+use crate::debug::log;
 use crate::model::{MutantResult, ProjectResult};
+use crate::pipeline::{RunObserver, RunPass};
 use crate::report::text::{Shortlist, counted, duration};
 use crate::report::{finding, printable};
-use crate::run::{Observer, Pass};
 
-/// Starts a line that holds the number of mutants that are judged, and of all.
-pub const COUNT_MARK: &str = "polymut-count ";
-/// How often a log that is no terminal gets a line.
+/// Starts a line for `polymut mcp` that holds the number of judged mutants and the total.
+pub const COUNT_PREFIX: &str = "polymut-count ";
+/// How often a progress line is printed where there is no progress bar.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
-/// A shorter run needs no forecast.
+/// The shortest run for which a time estimate is printed.
 const LONG_RUN: Duration = Duration::from_secs(10);
+/// How long trials must have run before the time left is estimated.
 const FIRST_ESTIMATE: Duration = Duration::from_secs(2);
+/// In a run with at most this many mutants, every survivor is shown.
 const FEW_MUTANTS: usize = 25;
 
+/// Prints a run's progress for a person, or for `polymut mcp`.
 pub struct Progress {
     /// Hidden when stderr is no terminal, but it still keeps the count.
     bar: ProgressBar,
     jobs: usize,
-    /// With none, no survivor is shown.
-    screen: Option<Screen>,
-    /// Whether each count is a line on stderr, for a program to read.
-    pub counts_aloud: bool,
-    pass: Pass,
+    /// Where survivors are shown as they are found, if anywhere.
+    findings: Option<FindingsStream>,
+    /// Whether each count is printed as a line on stderr, for a program to read.
+    pub prints_counts: bool,
+    pass: RunPass,
     /// When the first project was ready, since builds say nothing about the pace of trials.
     trials_began: Option<Instant>,
     last_logged: Instant,
     survivors: usize,
+    /// The survivors that have been shown.
     pub shortlist: Shortlist,
 }
 
 impl Progress {
-    pub fn new(jobs: usize, screen: Option<Screen>) -> Self {
+    /// Makes the display for a run with this many workers.
+    pub fn new(jobs: usize, findings: Option<FindingsStream>) -> Self {
         Self {
             bar: ProgressBar::hidden(),
             jobs,
-            screen,
-            counts_aloud: false,
-            pass: Pass::Main,
+            findings,
+            prints_counts: false,
+            pass: RunPass::Main,
             trials_began: None,
             last_logged: Instant::now(),
             survivors: 0,
@@ -50,22 +57,18 @@ impl Progress {
         }
     }
 
-    pub fn finish(&self) {
-        self.bar.finish_and_clear();
-    }
-
-    fn say(&self, line: &str) {
+    fn print_line(&self, line: &str) {
         self.bar.suspend(|| errln!("{line}"));
     }
 
     fn show(&mut self, mutant: &MutantResult) {
-        if self.pass != Pass::Main || mutant.is_triaged_out() {
+        if self.pass != RunPass::Main || mutant.is_triaged_out() {
             return;
         }
         self.survivors += usize::from(mutant.verdict.status.is_survivor());
-        if let Some(screen) = self.screen.filter(|_| self.shortlist.admit(mutant)) {
+        if let Some(findings) = self.findings.filter(|_| self.shortlist.admit(mutant)) {
             // The report is still written when nobody reads this.
-            let _ = self.bar.suspend(|| screen.show(finding(mutant) + "\n"));
+            let _ = self.bar.suspend(|| findings.show(finding(mutant) + "\n"));
         }
     }
 
@@ -75,15 +78,15 @@ impl Progress {
         let spent = self.trials_began.map_or(Duration::ZERO, |began| began.elapsed());
         let mut state = counted(self.survivors, "survivor");
         if spent > FIRST_ESTIMATE && done < all {
-            // It goes by the recent pace, since the plain engine's slow mutants come last.
+            // The estimate uses the recent pace, since the plain engine's slow mutants come last.
             state += &format!(", about {} left", duration(self.bar.eta().as_secs_f64()));
         }
         self.bar.set_message(format!(", {state}"));
-        if self.counts_aloud {
-            self.say(&format!("{COUNT_MARK}{done} {all}"));
+        if self.prints_counts {
+            self.print_line(&format!("{COUNT_PREFIX}{done} {all}"));
         } else if self.bar.is_hidden() && self.last_logged.elapsed() > LOG_INTERVAL {
             self.last_logged = Instant::now();
-            self.say(&format!("{done} of {all} mutants judged, {state}"));
+            self.print_line(&format!("{done} of {all} mutants judged, {state}"));
         }
     }
 }
@@ -92,44 +95,57 @@ fn label(project: &ProjectResult) -> String {
     printable(&format!("{} ({})", project.path, project.runner))
 }
 
-impl Observer for Progress {
+impl RunObserver for Progress {
     fn noted(&mut self, note: &str) {
-        self.say(&printable(note));
+        self.print_line(&printable(note));
     }
 
-    fn selected(&mut self, mutants: usize, pass: Pass) {
+    fn selected(&mut self, mutants: usize, pass: RunPass) {
         self.pass = pass;
         self.shortlist.shows_all = mutants <= FEW_MUTANTS;
-        if pass == Pass::MergeBase {
-            self.say(&format!("Judging {} at the merge base, to see which are new", counted(mutants, "survivor")));
+        if pass == RunPass::MergeBase {
+            self.print_line(&format!(
+                "Judging {} at the merge base, to see which are new",
+                counted(mutants, "survivor")
+            ));
         }
     }
 
-    fn recalled(&mut self, mutant: &MutantResult) {
+    fn verdict_reused(&mut self, mutant: &MutantResult) {
         self.show(mutant);
     }
 
-    fn reused(&mut self, project: &ProjectResult, verdicts: usize, novelty: Option<&str>) {
+    fn cache_consulted(&mut self, project: &ProjectResult, verdicts: usize, changed_input: Option<&str>) {
         if verdicts > 0 {
-            self.say(&format!("{}: reusing {} from an earlier run", label(project), counted(verdicts, "verdict")));
-        } else if let Some(change) = novelty.filter(|_| self.pass == Pass::Main) {
-            self.say(&format!("{}: reusing no verdict, since {} has changed", label(project), printable(change)));
+            self.print_line(&format!(
+                "{}: reusing {} from an earlier run",
+                label(project),
+                counted(verdicts, "verdict")
+            ));
+        } else if let Some(change) = changed_input.filter(|_| self.pass == RunPass::Main) {
+            self.print_line(&format!(
+                "{}: reusing no verdict, since {} has changed",
+                label(project),
+                printable(change)
+            ));
         }
     }
 
-    fn begin(&mut self, trials: usize, pass: Pass) {
-        self.finish();
+    fn trials_started(&mut self, trials: usize, pass: RunPass) {
+        self.bar.finish_and_clear();
         self.trials_began = None;
-        if pass == Pass::Audit {
-            self.say(&format!("Judging {} again with the plain engine", counted(trials, "mutant")));
+        if pass == RunPass::Verification {
+            self.print_line(&format!("Judging {} again with the plain engine", counted(trials, "mutant")));
         }
         let style =
             ProgressStyle::with_template("{bar:30.cyan/dim} {pos}/{len} mutants{msg}").expect("a valid template");
-        self.bar = ProgressBar::new(trials as u64).with_style(style.progress_chars("━╸─"));
+        // The lines of the debug log would tear a bar apart.
+        let target = if log::is_verbose() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        self.bar = ProgressBar::with_draw_target(Some(trials as u64), target).with_style(style.progress_chars("━╸─"));
     }
 
     fn preparing(&mut self, project: &ProjectResult) {
-        self.say(&format!("{}: building and running the baseline", label(project)));
+        self.print_line(&format!("{}: building and running the baseline", label(project)));
     }
 
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration) {
@@ -145,7 +161,7 @@ impl Observer for Progress {
         } else {
             format!(". That should take about {}", duration(time.as_secs_f64()))
         };
-        self.say(&format!("{}: judging {} with {tests}{forecast}", label(project), counted(mutants, "mutant")));
+        self.print_line(&format!("{}: judging {} with {tests}{forecast}", label(project), counted(mutants, "mutant")));
     }
 
     fn judged(&mut self, mutant: &MutantResult) {
@@ -157,26 +173,34 @@ impl Observer for Progress {
         self.bar.dec(1);
     }
 
-    fn confirmed(&mut self) {
+    fn verified(&mut self) {
         self.advance();
     }
 
     fn warned(&mut self, project: &ProjectResult, warning: &str) {
-        self.say(&super::warning(&format!("{}: {warning}", label(project))));
+        self.print_line(&warning_line(&format!("{}: {warning}", label(project))));
     }
 
     fn dropped(&mut self, trials: usize) {
         self.bar.dec_length(trials as u64);
     }
 
+    fn finished(&mut self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn left_out(&mut self, project: &str, reason: &str) {
+        self.print_line(&error_line(&format!("{project} is left out: {reason}.")));
+    }
+
     fn blocked(&mut self, project: &ProjectResult) {
-        let (Some(obstacle), label) = (&project.obstacle, label(project)) else { return };
-        // The remedy is of no use for a commit of the past.
-        self.say(&match self.pass {
-            Pass::MergeBase => {
-                super::warning(&format!("{label} cannot be judged at the merge base. {}", obstacle.problem))
+        let (Some(error), label) = (&project.obstacle, label(project)) else { return };
+        // The user cannot fix a past commit, so the advice is left out.
+        self.print_line(&match self.pass {
+            RunPass::MergeBase => {
+                warning_line(&format!("{label} cannot be judged at the merge base. {}", error.problem))
             }
-            _ => super::error(&format!("{label} cannot be judged. {obstacle}")),
+            _ => error_line(&format!("{label} cannot be judged. {error}")),
         });
     }
 }

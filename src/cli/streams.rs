@@ -4,6 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
+use console::style;
+
+use crate::report::printable;
 
 /// Writes a line to stderr, with the arguments of `eprintln!`. A failure is ignored.
 macro_rules! errln {
@@ -24,4 +27,19 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }
+}
+
+/// Formats a warning for stderr.
+pub fn warning_line(text: &str) -> String {
+    format!("{} {}", style("warning:").for_stderr().yellow().bold(), printable(text))
+}
+
+/// Formats an error for stderr.
+pub fn error_line(text: &str) -> String {
+    format!("{} {}", style("error:").for_stderr().red().bold(), printable(text))
+}
+
+/// Writes a warning to stderr.
+pub fn warn(text: &str) {
+    print_to_stderr(warning_line(text) + "\n");
 }

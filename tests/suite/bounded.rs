@@ -43,7 +43,7 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
     while !repo.shared("gate/4").exists() {
         first = run("--budget=20s");
     }
-    first.assert_exit(4).assert_says("The budget is spent").assert_says("95% interval");
+    first.assert_exit(4).assert_says("The time budget ran out").assert_says("95% interval");
     let lines = first.mutants().into_iter().filter(|mutant| mutant.status != "Pending").map(|mutant| mutant.line);
     assert!(lines.max().unwrap() > 80, "the mutants are taken in source order");
     assert!(

@@ -1,4 +1,4 @@
-//! A verdict is reused only while all that it rests on is unchanged.
+//! A verdict is reused only while all of its inputs are unchanged.
 
 use crate::support::history::CHILD_TEST;
 use crate::support::samples::{DOOR_CHECK, FEW};
@@ -67,7 +67,7 @@ fn with_nothing_changed_but_gates_reports_and_commits_no_test_runs_and_the_survi
 }
 
 #[test]
-fn a_project_rests_on_a_folder_beside_it_only_if_it_may_use_it() {
+fn a_project_depends_on_a_folder_beside_it_only_if_it_may_use_it() {
     let repo = Repo::fares();
     let reused_after = |file: &str| {
         repo.write(file, "");

@@ -17,7 +17,7 @@ fn a_mistake_names_its_line_and_the_nearest_right_spelling() {
         ("[[project]]\npath = 'web'", "polymut.toml:2: there is no project in `web`"),
         ("[[project]]\npath = '.'\n[[project]]\npath = './'", "polymut.toml:4: this project is configured twice"),
         ("[timeouts]\nfactor = 0.5", "polymut.toml:2: give a number from 1 to 1000"),
-        ("exclude = ['a[']", "polymut.toml:1: `a[` is no glob"),
+        ("exclude = ['a[']", "polymut.toml:1: `a[` is not a valid glob"),
         ("arid = 'yes'", "polymut.toml:1: invalid type"),
         ("arid = 'yes'", "expected `true` or `false`"),
         ("[timeouts]\ngrace = '5s'", "expected a number"),

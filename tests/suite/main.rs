@@ -7,7 +7,9 @@ mod commands;
 mod compare;
 mod configuration;
 mod coverage;
+mod debug_log;
 mod example;
+mod flaky;
 mod gates;
 mod input;
 mod isolation;
@@ -25,9 +27,8 @@ mod since;
 mod stopping;
 mod streams;
 mod support;
+mod test_value;
 mod triage;
-mod unsteady;
-mod worth;
 
 mod java;
 

@@ -12,7 +12,7 @@ fn add_project(repo: &Repo, folder: &str, test: &str) {
 }
 
 #[test]
-fn others_code_is_passed_over_unless_a_path_names_it() {
+fn third_party_code_is_skipped_unless_a_path_names_it() {
     let repo = Repo::named("repo");
     for folder in ["app", "third_party/lib", "app/tests/fixtures/sample", "ignored"] {
         add_project(&repo, folder, DOOR_TEST);
@@ -25,7 +25,7 @@ fn others_code_is_passed_over_unless_a_path_names_it() {
 }
 
 #[test]
-fn a_project_whose_test_keeps_failing_stops_alone_and_names_the_setting_that_mends_it() {
+fn a_project_whose_test_keeps_failing_stops_alone_and_names_the_setting_that_fixes_it() {
     let repo = Repo::named("repo");
     add_project(&repo, "good", DOOR_TEST);
     add_project(&repo, "bad", &format!("{DOOR_TEST}\n\ndef test_broken():\n    assert 'left' == 'right'\n"));
@@ -92,7 +92,7 @@ fn a_sample_leaves_the_rest_pending() {
 }
 
 #[test]
-fn where_the_audit_disagrees_the_plain_verdict_stands() {
+fn where_verification_disagrees_the_plain_verdict_stands() {
     let repo = Repo::door();
     // Only a test that tells the engines apart by their sandboxes can part them for certain.
     let first = repo.shared("first");

@@ -35,7 +35,7 @@ fn merged_shards_give_the_report_of_one_run_and_meet_the_gates_together() {
     merge(&repo, &[1, 2, 3], &["--break=75"]).assert_exit(0);
     merge(&repo, &[1, 3], &["--break=0"]).assert_exit(4).assert_says("Shard 2 of 3 is missing");
     assert_eq!(merged.mutants(), repo.judge(&[FEW, "--no-cache"]).mutants());
-    repo.polymut(&["merge", ".polymut", "-o", "x"]).assert_exit(2).assert_says("no shard's report");
+    repo.polymut(&["merge", ".polymut", "-o", "x"]).assert_exit(2).assert_says("not the report of a shard");
 }
 
 #[test]

@@ -183,7 +183,7 @@ fn a_stronger_test_fails_no_gate_beside_a_narrow_baseline_or_a_merge_base_that_f
     repo.commit();
     repo.edit("fares/test_child.py", "is_child(40)", "not is_child(40)");
     let run = repo.polymut(&["run", FEW, "--since=HEAD", GATE, "--break=100"]);
-    assert!(!run.assert_exit(4).assert_says("cannot be judged at the merge base").stderr.contains("Mend"));
+    assert!(!run.assert_exit(4).assert_says("cannot be judged at the merge base").stderr.contains("Fix "));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::support::samples::{DOOR, DOOR_SURVIVOR, FEW};
 use crate::support::{Repo, Run};
 
-const LEDGER: &str = "polymut-triage.toml";
+const TRIAGE_FILE: &str = "polymut-triage.toml";
 
 impl Repo {
     /// The one command that may change the tree.
@@ -93,26 +93,27 @@ fn a_decision_outlasts_a_formatter_in_each_language_and_goes_stale_with_its_stat
     assert_eq!(Vec::from_iter(mutants.iter().map(|it| &it.status)), ["Survived"; 8]);
     assert_eq!(run.assert_says("are stale").report["polymut"]["exclusions"]["stale"].as_array().unwrap().len(), 8);
     assert!(
-        repo.command(&["triage", "--prune"]).output().unwrap().status.success() && !repo.read(LEDGER).contains("class")
+        repo.command(&["triage", "--prune"]).output().unwrap().status.success()
+            && !repo.read(TRIAGE_FILE).contains("class")
     );
 }
 
 #[test]
-fn the_ledger_is_sorted_and_keeps_comments_and_line_endings() {
+fn the_triage_file_is_sorted_and_keeps_comments_and_line_endings() {
     let repo = Repo::with_files(&[("door.py", DOOR), ("arch.py", DOOR), ("pytest.ini", "")]);
     let listed = repo.polymut(&["list", "--json", "--operator=boundary"]).json();
     let id = |place: usize| listed[place]["id"].as_str().unwrap();
     repo.triage(id(2), "undecided", "first");
     let noted = repo
-        .read(LEDGER)
+        .read(TRIAGE_FILE)
         .replace("[decision.", "# Ask the porter.\n[decision.")
         .replace("\"first\"", "\"first\" # soon");
-    repo.write(LEDGER, format!("\u{feff}{noted}# The end.\n").replace('\n', "\r\n"));
+    repo.write(TRIAGE_FILE, format!("\u{feff}{noted}# The end.\n").replace('\n', "\r\n"));
     [(0, "second"), (3, "third"), (2, "fourth")]
         .iter()
         .for_each(|(place, reason)| repo.triage(id(*place), "actionable", reason));
 
-    let text = repo.read(LEDGER);
+    let text = repo.read(TRIAGE_FILE);
     let order = ["version = 1\r\n", "second", "third", "# Ask the porter.\r\n[", "\"fourth\" # soon", "# The end."];
     assert!(order.map(|part| text.find(part).unwrap_or_else(|| panic!("no {part} in:\n{text}"))).is_sorted(), "{text}");
 
@@ -120,7 +121,7 @@ fn the_ledger_is_sorted_and_keeps_comments_and_line_endings() {
         (text.replace("version = 1", "version = 2"), "Upgrade polymut"),
         (format!("<<<<<<< HEAD\n{text}"), ":1: a merge conflict"),
     ] {
-        repo.write(LEDGER, damaged);
+        repo.write(TRIAGE_FILE, damaged);
         repo.polymut(&["triage", id(1), "--as=undecided", "--reason=x"]).assert_exit(2).assert_says(message);
     }
 }
@@ -142,7 +143,7 @@ for prompt, keys in [(b"[q]uit", b"d"), (b"Why is it", b"no night shift\n"), (b"
     repo.judge(&[]);
     repo.write("../typist.py", TYPIST);
     repo.shell(&format!("timeout 120 python3 ../typist.py '{}'", env!("CARGO_BIN_EXE_polymut")));
-    let text = repo.read(LEDGER);
+    let text = repo.read(TRIAGE_FILE);
     assert!(
         text.contains("\"dead-code\"")
             && text.contains("\"actionable\"")

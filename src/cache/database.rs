@@ -1,0 +1,244 @@
+//! The results database. It stores each verdict as it arrives, under its project's cache key.
+//!
+//! In the SQL, a row of `bases` is a cache key, `basis` refers to one, and `grounds` holds its inputs. These names are
+//! part of the stored format.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use rusqlite::{Connection, OptionalExtension, Transaction};
+
+use super::{ownership, schema};
+use crate::discovery::Warn;
+use crate::model::{Coverage, FileReach, MutantResult, Verdict};
+
+/// The database's file name in the `--out` folder.
+pub const DATABASE_FILE: &str = "results.db";
+/// How many keys are kept for each project. The key with the widest trace is kept too, so that runs on pull requests do
+/// not evict it.
+const KEPT_KEYS: u32 = 6;
+/// How many traces are kept for each key.
+const KEPT_TRACES: u32 = 4;
+/// How much of a key's digest the debug log shows.
+const LOGGED_DIGITS: usize = 12;
+
+/// Everything that a project's verdicts depend on: a digest for each input, by a name that the user would recognise.
+pub type CacheInputs = BTreeMap<String, String>;
+
+/// Identifies one project with one set of [`CacheInputs`] in the database.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheKey(i64);
+
+/// Which test files reached each mutant in an earlier run, and the inputs of that run.
+pub struct StoredTrace {
+    pub key: CacheKey,
+    pub inputs: CacheInputs,
+    pub file_reach: FileReach,
+}
+
+/// The open database. If it fails during a run, it warns once and then does nothing, since the run can do without it.
+pub struct ResultsDatabase {
+    path: PathBuf,
+    connection: Option<Connection>,
+    unwritten: Vec<(CacheKey, String, Verdict)>,
+    warn: Warn,
+}
+
+impl ResultsDatabase {
+    /// Fails if opening the database in `folder` would change a file that is not polymut's. In polymut's own folder, a
+    /// file that cannot be identified counts as a damaged database.
+    ///
+    /// Never call it while the database is open: closing a second handle to the file releases this process's lock.
+    pub fn check(folder: &Path, is_own_folder: bool) -> Result<()> {
+        let Some(file) = ownership::foreign_file(&folder.join(DATABASE_FILE), is_own_folder)? else { return Ok(()) };
+        bail!(
+            "{} exists and does not hold polymut's results, so it is left as it is. \
+             Move it, or give another folder with --out",
+            file.display()
+        )
+    }
+
+    /// Opens or creates the database in a folder that has passed [`Self::check`].
+    pub fn open(folder: &Path, warn: Warn) -> Result<Self> {
+        let path = folder.join(DATABASE_FILE);
+        Ok(Self { connection: Some(schema::open(&path, warn)?), unwritten: Vec::new(), path, warn })
+    }
+
+    /// Finds or creates the key for these inputs. If it is new, also names one input that differs from the project's
+    /// last run.
+    pub fn key_for(&mut self, project: &str, inputs: &CacheInputs) -> (CacheKey, Option<String>) {
+        self.transact(|database| {
+            let text = serde_json::to_string(inputs)?;
+            let latest = "SELECT grounds FROM bases JOIN grounds ON id = basis WHERE project = ? ORDER BY used DESC";
+            let latest: Option<String> = database.query_row(latest, [project], |row| row.get(0)).optional()?;
+            let digest = blake3::hash(text.as_bytes()).to_string();
+            let key = database.query_row(
+                "INSERT INTO bases (project, digest, used) VALUES (?, ?, (SELECT coalesce(max(used), 0) + 1 FROM bases))
+                 ON CONFLICT DO UPDATE SET used = excluded.used RETURNING id",
+                (project, &digest),
+                |row| row.get(0),
+            )?;
+            let is_new = database.execute("INSERT OR IGNORE INTO grounds VALUES (?, ?)", (key, &text))? > 0;
+            database.execute(
+                "DELETE FROM bases WHERE project = ?1
+                 AND id NOT IN (SELECT id FROM bases WHERE project = ?1 ORDER BY used DESC LIMIT ?2)
+                 AND id NOT IN (SELECT id FROM bases JOIN traces ON id = basis WHERE project = ?1
+                     ORDER BY mutants DESC, used DESC LIMIT 1)",
+                (project, KEPT_KEYS),
+            )?;
+            let latest: Option<CacheInputs> =
+                latest.filter(|_| is_new).and_then(|text| serde_json::from_str(&text).ok());
+            tracing::debug!(
+                project,
+                key = &digest[..LOGGED_DIGITS],
+                inputs = inputs.len(),
+                is_new,
+                "computed the cache key"
+            );
+            let changed: BTreeSet<&String> = latest.iter().flat_map(|latest| changed_inputs(inputs, latest)).collect();
+            changed.iter().for_each(|input| tracing::debug!(project, input, "a cache input has changed"));
+            // A file's name says more than "the toolchain" does.
+            let most_telling =
+                latest.as_ref().and_then(|it| changed_inputs(inputs, it).min_by_key(|name| name.contains(' ')));
+            Ok((CacheKey(key), most_telling.cloned()))
+        })
+    }
+
+    /// Closes the database, so that nothing more is stored or read.
+    pub fn close(&mut self) {
+        self.connection = None;
+    }
+
+    /// Queues a verdict. It is written by [`Self::flush`], or before anything else is read or written.
+    pub fn record(&mut self, key: CacheKey, mutant: &MutantResult) {
+        self.unwritten.push((key, mutant.id.clone(), mutant.verdict.clone()));
+    }
+
+    /// Writes the queued verdicts in one transaction.
+    pub fn flush(&mut self) {
+        if !self.unwritten.is_empty() {
+            self.transact(|_| Ok(()));
+        }
+    }
+
+    /// Returns the stored verdicts by mutant id.
+    pub fn verdicts(&mut self, key: CacheKey) -> HashMap<String, Verdict> {
+        self.transact(|database| {
+            let mut query = database.prepare("SELECT mutant, verdict FROM verdicts WHERE basis = ?")?;
+            let read = |row: &rusqlite::Row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).ok()));
+            let rows = query.query_map([key.0], read)?.collect::<rusqlite::Result<Vec<_>>>()?;
+            Ok(rows.into_iter().filter_map(|(id, verdict)| Some((id, verdict?))).collect())
+        })
+    }
+
+    /// Deletes the verdict of the mutant with this id.
+    pub fn forget(&mut self, key: CacheKey, mutant: &str) {
+        self.transact(|database| {
+            database.prepare_cached("DELETE FROM verdicts WHERE basis = ? AND mutant = ?")?.execute((key.0, mutant))?;
+            Ok(())
+        });
+    }
+
+    /// Stores flaky tests, and deletes the kills that they made, even of mutants outside this run.
+    pub fn record_flaky_tests(&mut self, key: CacheKey, tests: &[String]) {
+        self.transact(|database| {
+            let forget = "DELETE FROM verdicts WHERE basis = ?1 AND verdict ->> '$.killed_by.name' = ?2";
+            for test in tests {
+                if database.execute("INSERT OR IGNORE INTO flaky_tests VALUES (?, ?)", (key.0, test))? > 0 {
+                    database.execute(forget, (key.0, test))?;
+                }
+            }
+            Ok(())
+        });
+    }
+
+    /// Returns the names of the tests that earlier runs found flaky.
+    pub fn flaky_tests(&mut self, key: CacheKey) -> Vec<String> {
+        self.transact(|database| {
+            let mut query = database.prepare_cached("SELECT test FROM flaky_tests WHERE basis = ?")?;
+            Ok(query.query_map([key.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })
+    }
+
+    /// Stores line coverage, in place of any earlier figures for the same files.
+    pub fn record_coverage(&mut self, key: CacheKey, coverage: &Coverage) {
+        self.transact(|database| {
+            let mut replace = database.prepare("REPLACE INTO coverage VALUES (?, ?, ?)")?;
+            for (file, lines) in coverage {
+                replace.execute((key.0, file, serde_json::to_string(lines)?))?;
+            }
+            Ok(())
+        });
+    }
+
+    /// Returns the stored line coverage.
+    pub fn coverage(&mut self, key: CacheKey) -> Coverage {
+        self.transact(|database| {
+            let mut query = database.prepare("SELECT file, lines FROM coverage WHERE basis = ?")?;
+            let rows = query.query_map([key.0], |row| <(String, String)>::try_from(row))?;
+            rows.map(|row| row.map_err(Into::into).and_then(|(file, lines)| Ok((file, serde_json::from_str(&lines)?))))
+                .collect()
+        })
+    }
+
+    /// Stores which test files reach each mutant. Only the widest traces are kept.
+    pub fn record_trace(&mut self, key: CacheKey, file_reach: &FileReach) {
+        self.transact(|database| {
+            let row = (key.0, file_reach.mutants.len() as i64, serde_json::to_string(file_reach)?);
+            database.execute("INSERT INTO traces VALUES (?, ?, ?)", row)?;
+            database.execute(
+                "DELETE FROM traces WHERE basis = ?1 AND rowid NOT IN
+                 (SELECT rowid FROM traces WHERE basis = ?1 ORDER BY mutants DESC, rowid DESC LIMIT ?2)",
+                (key.0, KEPT_TRACES),
+            )?;
+            Ok(())
+        });
+    }
+
+    /// Returns a project's traces under all of its keys, the latest first.
+    pub fn traces(&mut self, project: &str) -> Vec<StoredTrace> {
+        self.transact(|database| {
+            let mut query = database.prepare(
+                "SELECT basis, grounds, reaches FROM traces JOIN grounds USING (basis) JOIN bases ON id = basis
+                 WHERE project = ? ORDER BY traces.rowid DESC",
+            )?;
+            let rows = query.query_map([project], |row| <(i64, String, String)>::try_from(row))?;
+            let read = |row: rusqlite::Result<(i64, String, String)>| {
+                let (key, inputs, file_reach) = row?;
+                let (inputs, file_reach) = (serde_json::from_str(&inputs)?, serde_json::from_str(&file_reach)?);
+                Ok(StoredTrace { key: CacheKey(key), inputs, file_reach })
+            };
+            rows.map(read).collect()
+        })
+    }
+
+    /// Writes the queued verdicts and does `work` in one transaction. After a failure it returns the default value.
+    fn transact<T: Default>(&mut self, work: impl FnOnce(&Transaction) -> Result<T>) -> T {
+        let unwritten = std::mem::take(&mut self.unwritten);
+        let Some(connection) = &mut self.connection else { return T::default() };
+        let attempt = || -> Result<T> {
+            let transaction = connection.transaction()?;
+            for (key, mutant, verdict) in unwritten {
+                let row = (key.0, mutant, serde_json::to_string(&verdict)?);
+                transaction.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?)")?.execute(row)?;
+            }
+            let result = work(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        };
+        attempt().unwrap_or_else(|error| {
+            (self.warn)(&format!(
+                "cannot use {}: {error}. The run goes on, but the next one cannot reuse what it finds from here on.",
+                self.path.display()
+            ));
+            self.connection = None;
+            T::default()
+        })
+    }
+}
+
+/// Returns the names of the inputs that are new, gone or different.
+fn changed_inputs<'a>(now: &'a CacheInputs, before: &'a CacheInputs) -> impl Iterator<Item = &'a String> {
+    now.keys().chain(before.keys()).filter(|name| now.get(*name) != before.get(*name))
+}

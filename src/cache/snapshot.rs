@@ -1,0 +1,41 @@
+//! The snapshot of the repository, with what is needed to compute the digests of its files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::discovery::Languages;
+use crate::sandbox::{Conventions, Folder, Snapshot};
+use crate::system::Digester;
+
+/// The repository as it was when the run began. Mutants, cache keys and sandboxes are all made from it.
+pub struct RepositorySnapshot {
+    /// The root of the user's own tree.
+    pub root: PathBuf,
+    pub languages: Languages,
+    pub files: Snapshot,
+    pub digester: Digester,
+    /// Says whether the file at a path from the root is polymut's own, and so no input of any verdict.
+    pub(super) is_own_file: Box<dyn Fn(&str) -> bool + Sync>,
+}
+
+impl RepositorySnapshot {
+    /// Wraps a snapshot of `root`. The files for which `is_own_file` holds stay out of every cache key.
+    pub fn new(
+        root: &Path,
+        languages: Languages,
+        files: Snapshot,
+        is_own_file: impl Fn(&str) -> bool + Sync + 'static,
+    ) -> Result<Self> {
+        let is_scratch = move |folder: &Path| languages.folder(folder) == Some(Folder::Scratch);
+        let is_installer_metadata =
+            move |file: &Path| languages.iter().any(|language| language.is_installer_metadata(file));
+        let digester = Digester::new(root, is_scratch, is_installer_metadata, files.isolation().pool.cache("digests"))?;
+        Ok(Self { root: root.to_owned(), languages, files, digester, is_own_file: Box::new(is_own_file) })
+    }
+
+    /// Returns the folder in which every file of the snapshot can be read.
+    pub fn tree(&self) -> &Path {
+        self.files.tree()
+    }
+}

@@ -1,0 +1,15 @@
+//! From a git diff to a scope: which mutants a change can affect, and which of their survivors it has caused.
+
+mod change_set;
+mod changed_tests;
+mod lines;
+mod merge_base;
+mod new_markers;
+mod test_reach;
+mod test_settings;
+
+pub use change_set::ChangeSet;
+pub use lines::LineMap;
+pub use merge_base::MergeBaseIds;
+pub use new_markers::NewMarkers;
+pub use test_reach::ChangedTestReach;

@@ -1,0 +1,42 @@
+//! The set of languages that polymut was built with.
+
+use std::path::Path;
+
+use crate::adapter::Language;
+use crate::model::LanguageName;
+use crate::sandbox::{Conventions, Environment, Folder};
+
+/// The languages that `main.rs` registers.
+#[derive(Clone, Copy)]
+pub struct Languages(pub &'static [&'static dyn Language]);
+
+impl Languages {
+    /// Iterates over the languages in the order of their registration.
+    pub fn iter(self) -> impl Iterator<Item = &'static dyn Language> {
+        self.0.iter().copied()
+    }
+
+    /// Returns the names that `--language` and `polymut.toml` accept.
+    pub fn names(self) -> Vec<LanguageName> {
+        self.iter().map(Language::name).collect()
+    }
+
+    /// Returns the names as a list for a message.
+    pub fn listed(self) -> String {
+        Vec::from_iter(self.iter().map(|language| language.name().0)).join(", ")
+    }
+}
+
+impl Conventions for Languages {
+    fn folder(&self, path: &Path) -> Option<Folder> {
+        self.iter().find_map(|language| language.folder(path))
+    }
+
+    fn environment(&self, folder: &Path) -> Option<Environment> {
+        self.iter().find_map(|language| language.environment(folder))
+    }
+
+    fn download_caches(&self) -> Vec<&'static str> {
+        self.iter().flat_map(Language::download_caches).copied().collect()
+    }
+}

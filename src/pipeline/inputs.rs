@@ -1,0 +1,143 @@
+//! Reads all that a run is based on, generates its mutants, and adds the same information to its results.
+
+use std::time::{Instant, SystemTime};
+
+use anyhow::Result;
+
+use super::options::RunOptions;
+use crate::cache::RepositorySnapshot;
+use crate::changes::ChangeSet;
+use crate::config::Config;
+use crate::discovery::{FileDetail, MutantSet, Repository, repository_root};
+use crate::model::{Results, RunOrigin, RunScope};
+use crate::report::text::counted;
+use crate::results::triage::{TriageDecisions, TriageFile};
+use crate::results::{ExclusionReview, ImportedCoverage, RequestedGates, coverage, resolve_ids};
+use crate::select::SurvivorRecheck;
+use crate::system;
+
+/// Everything that a run reads before it takes its snapshot.
+pub(super) struct RunInputs {
+    pub repository: Repository,
+    /// Set by `--since`.
+    pub changes: Option<ChangeSet>,
+    /// Set by `--survivors`.
+    pub recheck: Option<SurvivorRecheck>,
+    pub gates: RequestedGates,
+    /// The run's scope for the report, as far as it is known beforehand.
+    pub extent: RunScope,
+    /// Under `--survivors`, the change that the last run was about. Its exclusions are still under review.
+    last_changes: Option<ChangeSet>,
+    /// How many mutants on new lines `--survivors` leaves out.
+    left_out: usize,
+    triage: TriageFile,
+    review: ExclusionReview,
+    coverage: ImportedCoverage,
+    origin: RunOrigin,
+}
+
+impl RunInputs {
+    /// Reads and validates the inputs, and finds the projects in scope.
+    pub fn read(options: &RunOptions) -> Result<Self> {
+        let (root, languages) = (repository_root()?, options.session.languages);
+        let (mut config, triage) = (Config::load(&root, &languages.names())?, TriageFile::load(&root)?);
+        let changes = options.since.as_ref().map(|reference| ChangeSet::new(&root, reference)).transpose()?;
+        let last_run = options.survivors.as_ref().map(|_| options.session.out.last_run()).transpose()?;
+        // The last run's reference may be gone by now.
+        let last_changes = last_run.as_ref().and_then(|it| ChangeSet::new(&root, it.extent.since.as_ref()?).ok());
+
+        let was_accepted = last_run.as_ref().is_some_and(|it| it.exclusions.accepted);
+        let mut review = ExclusionReview::new(options.accepts_exclusions || was_accepted);
+        if let Some(changes) = changes.as_ref().or(last_changes.as_ref()) {
+            review.check_config(&mut config, changes, languages)?;
+            review.check_triage_file(&triage, changes)?;
+        }
+
+        let mut scope = options.scope.clone();
+        let ids = last_run.as_ref().zip(options.survivors.as_ref());
+        let ids = ids.map(|(last_run, ids)| resolve_ids(last_run, ids, &mut scope.paths)).transpose()?;
+        let mut repository = Repository::with_config(scope, config, languages, options.session.warn)?;
+        let mut extent = repository.scope.extent();
+        extent.is_by_lines |= changes.is_some();
+        let recheck =
+            last_run.zip(ids).map(|(last_run, ids)| SurvivorRecheck { last_run, scope: repository.scope.clone(), ids });
+        if let Some(SurvivorRecheck { last_run, .. }) = &recheck {
+            repository = repository.with_scope_of(last_run)?;
+            extent = RunScope { shard: None, is_cut_short: false, ..last_run.extent.clone() };
+        }
+
+        let gates = options.gates.read(changes.is_some() || extent.since.is_some())?;
+        let coverage = ImportedCoverage::read(&options.coverage_files, &repository)?;
+        let origin = RunOrigin {
+            repository: system::repository_name(&root),
+            commit: system::head_commit(&root),
+            finished_at: None,
+        };
+        Ok(Self {
+            repository,
+            changes,
+            recheck,
+            gates,
+            extent,
+            last_changes,
+            left_out: 0,
+            triage,
+            review,
+            coverage,
+            origin,
+        })
+    }
+
+    /// Generates the mutants in scope from the snapshot.
+    pub fn generate_mutants(&mut self, snapshot: &RepositorySnapshot) -> Result<MutantSet> {
+        if let Some(changes) = &mut self.changes {
+            changes.analyse(&self.repository.projects, snapshot)?;
+        }
+        let changes = self.changes.as_ref();
+        let mut mutant_set = self.repository.mutants_in(
+            snapshot.tree(),
+            &|configured, file| changes.is_none_or(|changes| changes.may_affect(configured, file)),
+            FileDetail::WithFunctions,
+        )?;
+        if let Some(changes) = changes.or(self.last_changes.as_ref()) {
+            self.review.check_markers(&mut mutant_set, changes)?;
+        }
+        if let Some(changes) = changes {
+            changes.narrow(&mut mutant_set);
+        }
+        if let Some(recheck) = &self.recheck {
+            self.left_out = recheck.remove_new_mutants(&mut mutant_set);
+        }
+        if self.extent.is_by_lines {
+            mutant_set.keep_only_mutated_files();
+        }
+        Ok(mutant_set)
+    }
+
+    /// Matches the triage decisions in scope with the snapshot's mutants, and notes the stale ones for the report.
+    pub fn find_triage_decisions(&mut self, snapshot: &RepositorySnapshot) -> TriageDecisions {
+        let (is_in_scope, is_held_back) =
+            (|file: &str| self.repository.scope.contains_file(file), |key: &str| self.review.holds_back(key));
+        let decisions =
+            TriageDecisions::find(&self.triage, snapshot.tree(), snapshot.languages, is_in_scope, is_held_back);
+        self.review.exclusions.stale = decisions.stale.iter().map(|key| self.triage.entries[key].to_string()).collect();
+        decisions
+    }
+
+    /// Adds imported coverage, the run's origin and time, its exclusions and its gates to the results.
+    pub fn complete(self, results: &mut Results, started: Instant) {
+        self.coverage.apply(results);
+        coverage::limit_to_scope(results);
+        results.seconds = started.elapsed().as_secs_f64();
+        let finished_at = Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());
+        (results.origin, results.exclusions) = (RunOrigin { finished_at, ..self.origin }, self.review.exclusions);
+        self.repository.config.set_gates(results);
+        self.gates.apply(results);
+        if self.left_out > 0 {
+            let mutants = counted(self.left_out, "mutant");
+            // A gate must not pass because new code was left out.
+            let remarks = if results.has_gates() { &mut results.extent.gaps } else { &mut results.extent.notes };
+            remarks.push(format!("--survivors leaves out {mutants} on lines that are new since the last run."));
+        }
+    }
+}

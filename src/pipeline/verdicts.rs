@@ -1,0 +1,120 @@
+//! Gets a verdict for each selected mutant: from the cache where possible, and otherwise from trials.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use tracing::debug;
+
+use super::observer::RunPass;
+use super::state::MutationRun;
+use super::trials::run_trials;
+use crate::cache::{FileIndex, ProjectCache, input_files};
+use crate::model::Status;
+use crate::results::coverage;
+use crate::select::{MutantPosition, after_first_gap, by_project};
+
+/// Gives each selected mutant a verdict, unless the run is stopped first.
+pub(super) fn reuse_or_run(
+    run: &mut MutationRun,
+    selected: &[MutantPosition],
+    pass: RunPass,
+    uses_cache: bool,
+) -> Result<()> {
+    run.observer.selected(selected.len(), pass);
+    let projects = by_project(selected);
+    let mut remaining = Vec::new();
+    for (&project, mutants) in &projects {
+        warn_about_caveats(run, project);
+        let reused = if uses_cache { reuse(run, project, mutants) } else { HashSet::new() };
+        let (path, to_run) = (run.projects[project].configured.path(), mutants.len() - reused.len());
+        debug!(project = path, uses_cache, reused = reused.len(), to_run, "looked for stored verdicts");
+        remaining
+            .extend(MutantPosition::in_project(project, mutants.iter().copied().filter(|it| !reused.contains(it))));
+    }
+
+    let known_flaky: Vec<Vec<String>> = run.results.projects.iter().map(|it| it.flaky_tests.clone()).collect();
+    run_trials(run, &remaining, pass)?;
+    run.projects.iter_mut().for_each(|project| project.conditional.clear());
+
+    let unreliable = projects.iter().flat_map(|(&it, mutants)| unreliable_kills(run, it, mutants, &known_flaky[it]));
+    let unreliable: Vec<MutantPosition> = unreliable.collect();
+    unreliable.iter().for_each(|&position| run.set_pending(position));
+    run_trials(run, &unreliable, pass)?;
+
+    if run.results.extent.is_cut_short {
+        run.results.extent.is_sample |= run.projects.iter().any(|project| project.ranks.is_some());
+        projects.into_iter().for_each(|(project, mutants)| keep_a_fair_sample(run, project, mutants));
+    }
+    Ok(())
+}
+
+fn warn_about_caveats(run: &mut MutationRun, project: usize) {
+    let result = &mut run.results.projects[project];
+    for caveat in run.projects[project].configured.tools.caveats() {
+        run.observer.warned(result, &caveat);
+        result.warnings.push(caveat);
+    }
+}
+
+/// Restores a project's stored coverage, flaky tests and verdicts, and returns the mutants that now have a verdict.
+fn reuse(run: &mut MutationRun, index: usize, mutants: &[usize]) -> HashSet<usize> {
+    let (project, result) = (&run.projects[index], &mut run.results.projects[index]);
+    let mut lines = run.database.coverage(project.cache.key);
+    lines.retain(|path, _| run.measured_files.contains(path));
+    coverage::set_lines(result, lines);
+    result.flaky_tests = run.database.flaky_tests(project.cache.key);
+    project.reliability.found_flaky(result.flaky_tests.clone());
+
+    let unconditional = mutants.iter().copied().filter(|mutant| !project.conditional.contains(mutant));
+    let reused = project.cache.reuse_verdicts(run.database, result, unconditional);
+    reused.iter().for_each(|&mutant| run.observer.verdict_reused(&result.mutants[mutant]));
+    run.observer.cache_consulted(result, reused.len(), project.cache.changed_input.as_deref());
+    reused.into_iter().collect()
+}
+
+/// Returns the reused kills that this run's flaky or clashing tests have made void.
+fn unreliable_kills(
+    run: &mut MutationRun,
+    index: usize,
+    mutants: &[usize],
+    known_flaky: &[String],
+) -> Vec<MutantPosition> {
+    let (project, result) = (&run.projects[index], &run.results.projects[index]);
+    let flaky = project.reliability.flaky_tests();
+    let masked = flaky.iter().map(|test| run.session.secrets.mask(test).into_owned());
+    let newly_flaky = masked.filter(|test| !known_flaky.contains(test)).collect();
+    let has_clashed = project.reliability.is_serial();
+    let void = project.cache.discard_unreliable_kills(run.database, result, mutants, &newly_flaky, has_clashed);
+    MutantPosition::in_project(index, void).collect()
+}
+
+/// After a budget has run out, withholds the verdicts that would bias the sample. They stay in the database for the
+/// next run.
+fn keep_a_fair_sample(run: &mut MutationRun, index: usize, mut mutants: Vec<usize>) {
+    let (project, result) = (&run.projects[index], &run.results.projects[index]);
+    let Some(ranks) = &project.ranks else { return };
+    mutants.retain(|mutant| !project.dropped.contains(mutant));
+    let withheld = after_first_gap(&mutants, ranks, |mutant| result.mutants[mutant].verdict.status == Status::Pending);
+    MutantPosition::in_project(index, withheld).for_each(|position| run.set_pending(position));
+}
+
+/// Removes from the cache the verdicts whose trials may have read a file while the user changed it.
+pub(super) fn discard_verdicts_on_edited_files(run: &mut MutationRun, index: &FileIndex) {
+    if !run.results.projects.iter().any(ProjectCache::has_new_verdicts) {
+        return;
+    }
+    let edited = run.session.snapshot.files.edits_that_show();
+    for (project, result) in run.projects.iter().zip(&run.results.projects).filter(|_| !edited.is_empty()) {
+        let inputs = input_files(&project.configured, index);
+        let file = edited.iter().find(|edited| inputs.iter().any(|(path, _)| path == edited));
+        if let Some(file) = file.filter(|_| ProjectCache::has_new_verdicts(result)) {
+            debug!(project = result.path, file, "an input changed during the run, so the new verdicts are not cached");
+            project.cache.discard_new_verdicts(run.database, result);
+            run.results.extent.gaps.push(format!(
+                "{file} changed during the run, and was among the files too large to copy at its start. \
+                 The tests of {} may have read either version, so run it again.",
+                result.path
+            ));
+        }
+    }
+}

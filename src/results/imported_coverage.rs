@@ -1,0 +1,131 @@
+//! `--coverage`: line coverage from other tools, which replaces the baseline's in the projects that it covers.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::coverage::{self, Match, Sources};
+use crate::discovery::{ConfiguredProject, Repository, list_files};
+use crate::model::{Coverage, LineCoverage, Results, Source, name_of, parent};
+use crate::mutate;
+
+const LARGEST_FILE: u64 = 512 << 20;
+/// How many files a message lists by name.
+const NAMED_FILES: usize = 5;
+
+/// The coverage files that the user has given.
+#[derive(Default)]
+pub struct ImportedCoverage {
+    /// Each coverage file's name, with its figures for the sources in scope.
+    files: Vec<(String, Coverage)>,
+    warnings: Vec<String>,
+}
+
+impl ImportedCoverage {
+    /// Reads the files and matches their paths with the repository's sources. Warns about the entries that it cannot
+    /// use.
+    pub fn read(files: &[PathBuf], repository: &Repository) -> Result<Self> {
+        let mut imported = Self::default();
+        if files.is_empty() {
+            return Ok(imported);
+        }
+        let Repository { root, languages, scope, config, .. } = repository;
+        let listing = list_files(root, *languages, scope, &config.rules);
+        let all = || listing.files.iter().map(String::as_str);
+        let manifests = all().filter(|file| languages.iter().any(|it| it.manifest() == name_of(file)));
+        let code = all().filter(|file| languages.iter().any(|it| it.is_code(file)));
+        let sources = Sources::new(code, &manifests.map(parent).collect::<Vec<_>>());
+        for file in files {
+            let added = imported.add(file, &sources, repository);
+            added.with_context(|| format!("cannot use the coverage file {}", file.display()))?;
+        }
+        imported.warnings.iter().for_each(|warning| (repository.warn)(warning));
+        Ok(imported)
+    }
+
+    fn add(&mut self, file: &Path, sources: &Sources, repository: &Repository) -> Result<()> {
+        ensure!(file.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB. Split it", LARGEST_FILE >> 20);
+        let text = String::from_utf8(std::fs::read(file)?).ok().context("it is not UTF-8 text. Give XML or LCOV")?;
+        let records = coverage::read(&text)?;
+        let full = dunce::canonicalize(file).unwrap_or_default();
+        let relative_path = full.strip_prefix(&repository.root).ok().map(crate::system::with_slashes);
+
+        let (mut figures, mut unmatched, mut problems) = (Coverage::new(), BTreeSet::new(), BTreeSet::new());
+        for (record, Match { fitting, file }) in records.iter().zip(sources.matches(&records, relative_path.as_deref()))
+        {
+            file.inspect(|file| figures.entry((*file).to_owned()).or_default().extend(record.lines.iter()));
+            if fitting.is_empty() {
+                unmatched.insert(record.path.as_str());
+            } else if fitting.len() > 1 {
+                let outcome = file
+                    .map_or("It is left out. Keep the coverage file in its project's folder".to_owned(), |file| {
+                        format!("It is taken as {file}, which has no other entry")
+                    });
+                problems.insert(format!("`{}` is ambiguous: it fits {}. {outcome}", record.path, some_of(&fitting)));
+            }
+        }
+        let unmatched = Vec::from_iter(unmatched);
+        problems.extend((!unmatched.is_empty()).then(|| format!("no file here fits {}", some_of(&unmatched))));
+        if figures.is_empty() {
+            bail!(
+                "it matches no source: {}. Give the coverage of this repository",
+                Vec::from_iter(problems).join("; ")
+            );
+        }
+        let figures = in_scope(figures, repository)?;
+        problems.extend(figures.is_empty().then(|| "it matches no source in scope".to_owned()));
+        let name = relative_path.unwrap_or_else(|| file.display().to_string());
+        self.warnings.extend(problems.into_iter().map(|remark| format!("{name}: {remark}.")));
+        self.files.push((name, figures));
+        Ok(())
+    }
+
+    /// Replaces the line coverage of each project that any of the files covers.
+    pub fn apply(&self, results: &mut Results) {
+        for project in &mut results.projects {
+            let is_about_it = |(_, figures): &&(String, Coverage)| {
+                project.files.iter().any(|it| figures.contains_key(&it.source.path))
+            };
+            let own: Vec<_> = self.files.iter().filter(is_about_it).collect();
+            project.coverage_from = own.iter().map(|(name, _)| name.clone()).collect();
+            for file in project.files.iter_mut().filter(|_| !own.is_empty()) {
+                let lines: Vec<&LineCoverage> =
+                    own.iter().filter_map(|(_, figures)| figures.get(&file.source.path)).collect();
+                file.lines = (!lines.is_empty()).then(|| lines.iter().flat_map(|it| it.iter()).collect());
+            }
+        }
+    }
+}
+
+/// Returns the figures for the sources in scope, without the lines of inline tests. Fails if they are out of date.
+fn in_scope(figures: Coverage, repository: &Repository) -> Result<Coverage> {
+    let owners = repository
+        .projects
+        .iter()
+        .flat_map(|configured| configured.project.sources.iter().map(move |file| (file, configured)));
+    let owners: HashMap<&String, &ConfiguredProject> = owners.collect();
+    let mut kept = BTreeMap::new();
+    for (path, mut lines) in figures {
+        let is_wanted = repository.scope.contains_file(&path) && !repository.scope.excludes(&path);
+        // An unreadable file is reported when its mutants are generated.
+        let text = is_wanted.then(|| std::fs::read_to_string(repository.root.join(&path)).ok()).flatten();
+        let Some((configured, text)) = owners.get(&path).zip(text.filter(|text| !text.trim().is_empty())) else {
+            continue;
+        };
+        let (source, syntax) = (Source::new(&path, text), configured.language.syntax());
+        if let Some(misfit) = coverage::misfit(&lines, &source) {
+            bail!("it is out of date: {misfit}. Measure the coverage again");
+        }
+        for tests in syntax.tests(&mutate::parse(syntax, &source), &source) {
+            lines.retain(|line| !(source.line_of(tests.start)..=source.line_of(tests.end)).contains(&line));
+        }
+        kept.insert(path, lines);
+    }
+    Ok(kept)
+}
+
+fn some_of(files: &[&str]) -> String {
+    let named = files[..files.len().min(NAMED_FILES)].join(", ");
+    if files.len() > NAMED_FILES { format!("{named} and {} more", files.len() - NAMED_FILES) } else { named }
+}

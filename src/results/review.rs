@@ -1,0 +1,117 @@
+//! Keeps a change from approving its own exclusions. Under `--changes`, those that it adds are listed in the report, and
+//! have no effect unless they are accepted.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::triage::{TRIAGE_FILE, TriageFile};
+use crate::changes::{ChangeSet, NewMarkers};
+use crate::config::{CONFIG_FILE, Config, Globs, RemovedGate};
+use crate::discovery::{Languages, MutantSet};
+use crate::model::Exclusions;
+
+/// The exclusions that a change adds: triage decisions, skip markers, narrower settings and eased gates.
+pub struct ExclusionReview {
+    pub exclusions: Exclusions,
+    /// The keys of the excluding triage decisions that the change adds.
+    held_back: HashSet<String>,
+}
+
+impl ExclusionReview {
+    /// Starts a review. With `accepted`, exclusions are listed but stay in force.
+    pub fn new(accepted: bool) -> Self {
+        Self { exclusions: Exclusions { accepted, ..Exclusions::default() }, held_back: HashSet::new() }
+    }
+
+    /// Returns whether the triage decision with this key has no effect yet.
+    pub fn holds_back(&self, key: &str) -> bool {
+        !self.exclusions.accepted && self.held_back.contains(key)
+    }
+
+    /// Lists the excluding decisions that the change adds.
+    pub fn check_triage_file(&mut self, triage: &TriageFile, changes: &ChangeSet) -> Result<()> {
+        let Some(old) = changes.old_text(TRIAGE_FILE)? else { return Ok(()) };
+        let old = TriageFile::parse(&old).map(|old| old.entries).unwrap_or_default();
+        for (key, entry) in triage.entries.iter().filter(|(_, entry)| entry.class.excludes()) {
+            if !old.get(key).is_some_and(|old| old.class.excludes()) {
+                self.held_back.insert(key.clone());
+                self.exclusions.added.push(format!("{}: {entry}", TRIAGE_FILE));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the skip markers that the change adds. Unless they are accepted, their mutants are judged.
+    pub fn check_markers(&mut self, mutant_set: &mut MutantSet, changes: &ChangeSet) -> Result<()> {
+        let markers = NewMarkers::find(mutant_set, changes)?;
+        self.exclusions.added.extend(markers.descriptions());
+        if !self.exclusions.accepted {
+            markers.unskip(mutant_set);
+        }
+        Ok(())
+    }
+
+    /// Lists the settings that the change relaxes. Unless they are accepted, each gets the stricter of its two values.
+    pub fn check_config(&mut self, config: &mut Config, changes: &ChangeSet, languages: Languages) -> Result<()> {
+        let Some(old) = changes.old_text(CONFIG_FILE)? else { return Ok(()) };
+        let old = Config::parse(&old, &languages.names()).or_else(|_| Config::parse("", &[]))?;
+        let has = |globs: &Globs, typed: &String| globs.0.iter().any(|(own, _)| own == typed);
+        config.exclude.0.retain(|(typed, _)| {
+            has(&old.exclude, typed) || self.list_exclusion(format!("`exclude` has gained {typed}"))
+        });
+        self.restore_list("include", &mut config.include.0, old.include.0, |(typed, _)| typed.clone());
+        self.restore_list("operators", &mut config.operators, old.operators, |operator| operator.name().to_owned());
+        if old.arid && !config.arid {
+            config.arid = !self.list_exclusion("`arid` is turned off".to_owned());
+        }
+        self.restore_gate("`break`", &mut config.gates.least_score, old.gates.least_score, f64::lt);
+        self.restore_gate("`max-crap`", &mut config.gates.max_crap, old.gates.max_crap, f64::gt);
+        for mut rule in old.rules {
+            let (name, before) = (format!("`break` of {}", rule.path), rule.settings.least_score.take());
+            match config.rules.iter_mut().find(|own| own.has_same_project(&rule)) {
+                Some(own) => self.restore_gate(&name, &mut own.settings.least_score, before, f64::lt),
+                None => {
+                    let mut least_score = None;
+                    self.restore_gate(&name, &mut least_score, before, f64::lt);
+                    config.removed_gates.extend(least_score.map(|least_score| RemovedGate {
+                        path: rule.path,
+                        language: rule.language,
+                        least_score,
+                    }));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists an exclusion in `polymut.toml`, and returns whether it is in force.
+    fn list_exclusion(&mut self, exclusion: String) -> bool {
+        self.exclusions.added.push(format!("{}: {exclusion}", CONFIG_FILE));
+        self.exclusions.accepted
+    }
+
+    /// Undoes the narrowing of a list that leaves nothing out while it is empty.
+    fn restore_list<T>(&mut self, key: &str, now: &mut Vec<T>, old: Vec<T>, name: impl Fn(&T) -> String) {
+        let names: Vec<String> = now.iter().map(&name).collect();
+        if old.is_empty()
+            && !now.is_empty()
+            && !self.list_exclusion(format!("`{key}` is narrowed to {}", names.join(", ")))
+        {
+            now.clear();
+        }
+        let lost = old.into_iter().filter(|item| !names.is_empty() && !names.contains(&name(item)));
+        now.extend(lost.filter(|item| !self.list_exclusion(format!("`{key}` has lost {}", name(item)))));
+    }
+
+    /// Undoes the easing or removal of a gate.
+    fn restore_gate(&mut self, name: &str, now: &mut Option<f64>, old: Option<f64>, is_laxer: fn(&f64, &f64) -> bool) {
+        let Some(old) = old.filter(|old| now.is_none_or(|now| is_laxer(&now, old))) else { return };
+        if !self.list_exclusion(format!(
+            "{name} is eased from {old} to {}",
+            now.map_or("none".to_owned(), |now| now.to_string())
+        )) {
+            *now = Some(old);
+        }
+    }
+}

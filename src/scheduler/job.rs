@@ -1,0 +1,55 @@
+//! One project's work in one pass over the mutants.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::adapter::ProjectTools;
+use crate::engine::{FastEngine, Reliability};
+use crate::model::{Engine, FallbackReason, Mutant, Project, Source, Status};
+use crate::sandbox::SandboxFiles;
+
+/// The mutants of one project that are to be judged. Events name a mutant by its index here.
+pub struct ProjectJob {
+    pub project: Arc<Project>,
+    pub tools: ProjectTools,
+    /// The name under which the project's build results are kept between runs.
+    pub cache_name: String,
+    pub mutants: Arc<[Mutant]>,
+    /// The files whose line coverage is measured.
+    pub measured_files: Vec<Arc<Source>>,
+    /// Each mutant's status before this pass. It is `Pending` unless the pass verifies earlier verdicts.
+    pub earlier_statuses: Vec<Status>,
+    pub reliability: Arc<Reliability>,
+    /// Under a budget, each mutant's place in the order of judging, from 0 to 1.
+    pub ranks: Option<Vec<f64>>,
+    /// The test files that a change has touched.
+    pub changed_tests: BTreeSet<String>,
+    /// The mutants that are judged only if the baseline shows that a changed test reaches them.
+    pub conditional: Vec<usize>,
+}
+
+/// What the workers on one job have built and found so far.
+pub(super) struct JobState {
+    pub fast_engine: OnceLock<FastEngine>,
+    /// For each mutant, why the fast engine left it to the plain one.
+    pub fallbacks: Vec<OnceLock<FallbackReason>>,
+    /// Whether the tests have failed on an overlay, so that the project gets guarded copies.
+    pub avoids_overlay: AtomicBool,
+    /// The files of the sandbox in which the fast engine was built. Other workers read them until the job ends.
+    pub first_build: Mutex<Option<SandboxFiles>>,
+}
+
+impl JobState {
+    /// Returns the state of a job that no worker has started.
+    pub fn new(job: &ProjectJob) -> Self {
+        let (fast_engine, avoids_overlay, first_build) = Default::default();
+        Self { fast_engine, fallbacks: vec![OnceLock::new(); job.mutants.len()], avoids_overlay, first_build }
+    }
+
+    /// Returns the engine that judges this mutant.
+    pub fn engine_for(&self, mutant: usize) -> Engine {
+        let is_fast = self.fast_engine.get().is_some() && self.fallbacks[mutant].get().is_none();
+        if is_fast { Engine::Fast } else { Engine::Plain }
+    }
+}

@@ -1,0 +1,147 @@
+//! A project's first task: run its baseline with the fastest engine that can, and queue its mutants.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tracing::debug;
+
+use super::worker::Worker;
+use crate::adapter::Instrumenter;
+use crate::debug::InternalError;
+use crate::engine::{BaselineInput, FastEngine, Judgement, OverlayFailure, SandboxCheck, ignored_mutants};
+use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Status, Verdict};
+
+/// The estimated build time of a plain trial, until one has been measured.
+const ESTIMATED_REBUILD: Duration = Duration::from_secs(2);
+const OVERLAY_WARNING: &str = "its tests do not work on an overlay, so they run in guarded copies";
+
+impl Worker<'_> {
+    /// Checks the project's tools, runs its baseline, and queues its mutants.
+    pub fn prepare(&mut self) -> Result<()> {
+        let (job, settings) = (self.job(), self.pool.settings);
+        debug!(project = job.project.path, mutants = job.mutants.len(), "preparing");
+        self.send(Event::Preparing);
+        job.tools.check(settings.root, &job.project)?;
+        match self.prepare_an_engine() {
+            Err(error) if error.is::<OverlayFailure>() && settings.snapshot.guarded_fallback().is_some() => {
+                debug!(project = job.project.path, "the project falls back from an overlay to guarded copies");
+                self.state().avoids_overlay.store(true, Ordering::Relaxed);
+                (self.fast, self.plain) = (None, None);
+                self.prepare_an_engine()?;
+                self.send(Event::Warned(OVERLAY_WARNING.to_owned()));
+                Ok(())
+            }
+            prepared => prepared,
+        }
+    }
+
+    fn prepare_an_engine(&mut self) -> Result<()> {
+        let job = self.job();
+        if self.pool.settings.engine == Engine::Plain {
+            return self.prepare_plain(None);
+        }
+        let (reason, error) = match job.tools.fast_support().map(|instrumenter| self.prepare_fast(instrumenter)) {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error)) if error.is::<ProjectError>() || error.is::<InternalError>() => return Err(error),
+            Ok(Err(error)) => (FallbackReason::from_error(&error), Some(format!("{error:#}"))),
+            Err(reason) => (reason, None),
+        };
+        debug!(project = job.project.path, %reason, error, "the project falls back to the plain engine");
+        // The warning comes last: if the project itself is broken, the plain engine's error explains it better.
+        self.prepare_plain(Some(&reason))?;
+        if let Some(error) = error {
+            self.send(Event::Warned(format!("the slower plain engine takes over: {error}")));
+        }
+        Ok(())
+    }
+
+    fn prepare_fast(&mut self, instrumenter: &dyn Instrumenter) -> Result<()> {
+        let (job, state, settings) = (self.job(), self.state(), self.pool.settings);
+        let mut env = self.open_env()?;
+        let began = Instant::now();
+        let input =
+            BaselineInput { tools: &job.tools, instrumenter, mutants: &job.mutants, measured: &job.measured_files };
+        let engine =
+            FastEngine::prepare(input, &mut env, settings.timeouts, &job.reliability, settings.secrets.clone());
+        let build_time = engine.as_ref().map_or(Duration::ZERO, FastEngine::build_time);
+        self.send(Event::Spent(Phase::Build, build_time));
+        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
+        let engine = engine?;
+        *state.first_build.lock().unwrap() = Some(env.sandbox.files());
+        let mut runners = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
+        if settings.finds_all_killers {
+            self.send(Event::Listed(engine.empty_matrix(&job.changed_tests, &mut runners, &mut env)));
+        }
+        self.fast = Some((runners, env));
+        let engine = state.fast_engine.get_or_init(|| engine);
+        if engine.test_count() == 0 {
+            self.send(Event::Untested);
+        } else if !engine.reached_anything() {
+            // The tests may be running an installed copy of the code, which the plain engine's baseline detects.
+            self.start_plain(self.open_env()?, SandboxCheck::Needed)?;
+        }
+        self.queue_fast_trials(engine, &self.report_trace(engine));
+        Ok(())
+    }
+
+    /// Sends what the baseline has shown, and returns the conditional mutants that no changed test reaches.
+    fn report_trace(&self, engine: &FastEngine) -> HashSet<usize> {
+        let (job, file_reach) = (self.job(), engine.file_reach());
+        let is_unreached =
+            |&mutant: &usize| file_reach.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
+        let dropped: HashSet<usize> = job.conditional.iter().copied().filter(is_unreached).collect();
+        self.send(Event::Traced(file_reach));
+        self.send(Event::Covered(engine.coverage()));
+        dropped.iter().for_each(|&mutant| self.send(Event::Dropped { mutant }));
+        dropped
+    }
+
+    /// Reports the mutants that the baseline alone decides, and queues the others.
+    fn queue_fast_trials(&self, engine: &FastEngine, dropped: &HashSet<usize>) {
+        let (mut judgements, mut trials) = (Vec::new(), Vec::new());
+        for mutant in (0..self.job().mutants.len()).filter(|mutant| !dropped.contains(mutant)) {
+            match engine.judge_from_baseline(mutant) {
+                Some(judgement) => judgements.push((mutant, judgement)),
+                None => trials.push(mutant),
+            }
+        }
+        let fast_work: Duration = trials.iter().map(|&mutant| engine.expected_time(mutant)).sum();
+        let plain_count = judgements.iter().filter(|(_, it)| matches!(it, Judgement::NeedsPlain(_))).count();
+        let work = fast_work + (engine.suite_time() + ESTIMATED_REBUILD).mul_f64(plain_count as f64);
+        self.send(Event::Ready { tests: Some(engine.test_count()), slowest_tests: engine.slowest_tests(), work });
+
+        let trial_time = fast_work.div_f64(trials.len().max(1) as f64);
+        self.pool.queue.lock().record_set_up(self.number, self.project, Engine::Fast, Duration::ZERO, trial_time);
+        judgements.into_iter().for_each(|(mutant, judgement)| self.report(mutant, judgement, Duration::ZERO));
+        self.pool.queue.lock().add(self.number, self.project, Engine::Fast, trials);
+    }
+
+    /// Gives the whole project to the plain engine. `fallback` says why the fast engine did not take it.
+    fn prepare_plain(&mut self, fallback: Option<&FallbackReason>) -> Result<()> {
+        let job = self.job();
+        let mut env = self.open_env()?;
+        // An error here is raised only after the baseline, which explains a failing build better.
+        let ignored = ignored_mutants(&job.tools, &mut env, &job.mutants);
+        let engine = self.start_plain(env, SandboxCheck::Needed)?;
+        let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
+        if let Some(reason) = fallback {
+            self.state().fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.clone()));
+        }
+        let mut trials = Vec::new();
+        for (mutant, reason) in ignored?.into_iter().enumerate() {
+            match reason.map(|reason| Verdict::new(Status::Ignored, Engine::Plain).because(reason)) {
+                Some(verdict) => self.report(mutant, Judgement::Decided(verdict), Duration::ZERO),
+                None => trials.push(mutant),
+            }
+        }
+        self.send(if has_tests {
+            Event::Ready { tests: None, slowest_tests: Vec::new(), work: trial_time.mul_f64(trials.len() as f64) }
+        } else {
+            Event::Untested
+        });
+        self.pool.queue.lock().add(self.number, self.project, Engine::Plain, trials);
+        Ok(())
+    }
+}
