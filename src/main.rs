@@ -33,17 +33,9 @@ mod python;
 #[path = "../languages/rust/mod.rs"]
 mod rust;
 
-// #[path = "../languages/typescript/mod.rs"]
-// mod typescript;
+#[path = "../languages/typescript/mod.rs"]
+mod typescript;
 
 fn main() -> std::process::ExitCode {
-    cli::main(&[
-        &rust::Rust,
-        //
-        &python::Python,
-        //
-        // &typescript::TypeScript,
-        //
-        &java::Java,
-    ])
+    cli::main(&[&rust::Rust, &python::Python, &typescript::TypeScript, &java::Java])
 }

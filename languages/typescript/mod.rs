@@ -1,29 +1,28 @@
-//! TypeScript and JavaScript, with TSX and JSX.
+//! The adapter for TypeScript and JavaScript, including TSX and JSX.
 
-mod fast;
+mod instrument;
 mod project;
+mod runners;
 mod syntax;
-mod test_style;
 
 use std::path::Path;
 
 use crate::adapter::test_style::TestStyle;
 use crate::adapter::{DiscoveredProject, FileListing, Language};
-use crate::model::Source;
+use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
 
-const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
-
+/// The [`Language`] of all projects that Node runs, whether or not they use types.
 pub struct TypeScript;
 
 impl Language for TypeScript {
-    fn name(&self) -> &'static str {
-        "typescript"
+    fn name(&self) -> LanguageName {
+        LanguageName("typescript")
     }
 
     fn extensions(&self) -> &'static [&'static str] {
-        EXTENSIONS
+        syntax::EXTENSIONS
     }
 
     fn syntax(&self) -> &dyn Syntax {
@@ -31,7 +30,7 @@ impl Language for TypeScript {
     }
 
     fn test_style(&self) -> &'static TestStyle {
-        &test_style::STYLE
+        &syntax::test_style::STYLE
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {
@@ -48,11 +47,11 @@ impl Language for TypeScript {
 
     fn is_installer_metadata(&self, file: &Path) -> bool {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        [".modules.yaml", ".pnpm-workspace-state", "install-state.gz"].iter().any(|note| name.starts_with(note))
+        [".modules.yaml", ".pnpm-workspace-state", "install-state.gz"].iter().any(|prefix| name.starts_with(prefix))
     }
 
     fn inline_tests(&self, source: &Source) -> String {
-        source.text.split_once("import.meta.vitest").map(|(_, tests)| tests.to_owned()).unwrap_or_default()
+        source.text.split_once(syntax::IN_SOURCE_TEST_GUARD).map(|(_, tests)| tests.to_owned()).unwrap_or_default()
     }
 
     fn download_caches(&self) -> &'static [&'static str] {

@@ -4,7 +4,7 @@ use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
 const VITEST: &str = r#"{ "type": "module", "scripts": { "test": "vitest" } }"#;
-/// The test notices the mutant of the first function alone.
+/// [`SCALES_TEST`] kills only the first function's mutant.
 const SCALES: &str = "export const net = (gross) => gross - 2 // is: all-detected
 export const tare = (gross) => gross + 3 // is: all-undetected
 ";
@@ -18,7 +18,7 @@ fn with_packages(repo: Repo, tool: &str) -> Repo {
     repo
 }
 
-/// A project of [`SCALES`], with these files added or put in the place of its own.
+/// A project of [`SCALES`], in which these files are added or replaced.
 fn scales(files: &[(&str, &str)]) -> Repo {
     let own = [("package.json", VITEST), ("scales.js", SCALES), ("scales.test.js", SCALES_TEST)];
     Repo::with_files(&[&own, files].concat())
@@ -34,7 +34,7 @@ fn module_state_mocks_timers_and_snapshots_are_judged_alike_by_vitest_3_and_4_an
 }
 
 #[test]
-fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
+fn hostile_mutants_get_true_verdicts_and_affect_no_later_trial() {
     let repo = with_packages(Repo::fixture("typescript/wreck"), "vitest4");
     repo.write("polymut.toml", "[timeouts]\ngrace = 2\n");
     let run = repo.judge_fast(&["--operator=condition"]);
@@ -80,6 +80,97 @@ fn a_failing_test_stops_the_project_and_is_shown() {
     let test = format!("{SCALES_TEST}test('broken', () => {{ throw new Error('the spring is bent') }})\n");
     let run = with_packages(scales(&[("scales.test.js", &test)]), "vitest4").polymut(&["run"]);
     run.assert_exit(3).assert_says("the spring is bent").assert_says("args = ");
+}
+
+#[test]
+fn the_plain_engine_names_failing_tests_and_files_as_their_runner_does() {
+    let test = "describe('net', () => test('is bent', () => { throw new Error('the spring is bent') }))\n";
+    let vitest_config = "export default { test: { name: 'shop', globals: true } }";
+    for (tool, runner, names) in [
+        ("vitest3", "vitest", ["  |shop| scales.test.js > net > is bent\n", "  |shop| crash.test.js\n"]),
+        ("vitest4", "vitest", ["  |shop| scales.test.js > net > is bent\n", "  |shop| crash.test.js\n"]),
+        ("jest", "jest", ["  ./scales.test.js > net > is bent\n", "  ./crash.test.js\n"]),
+    ] {
+        let repo = scales(&[
+            ("package.json", &format!(r#"{{ "scripts": {{ "test": "{runner}" }} }}"#)),
+            ("vitest.config.mjs", vitest_config),
+            ("scales.test.js", test),
+            ("crash.test.js", "throw new Error('no pan')\n"),
+        ]);
+        let run = with_packages(repo, tool).polymut(&["run", "--engine=plain"]);
+        run.assert_exit(3).assert_says("the spring is bent").assert_says(names[0]).assert_says(names[1]);
+    }
+}
+
+#[test]
+fn a_runner_that_finds_no_test_files_leaves_every_mutant_uncovered() {
+    for (tool, runner) in [("vitest3", "vitest"), ("vitest4", "vitest"), ("jest", "jest")] {
+        let repo = Repo::with_files(&[("package.json", &VITEST.replace("vitest", runner)), ("a.js", "a = b + c\n")]);
+        let run = with_packages(repo, tool).polymut(&["run", "--engine=plain", ARITHMETIC]);
+        assert_eq!(run.statuses_of("b - c"), ["NoCoverage"], "{tool}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn each_member_of_a_workspace_keeps_its_own_suite_and_set_up() {
+    let repo = Repo::with_files(&[
+        ("package.json", r#"{ "workspaces": ["scales", "shop"] }"#),
+        ("scales/package.json", VITEST),
+        ("scales/scales.js", &SCALES.replace("all-undetected", "all-detected")),
+        ("scales/scales.test.js", SCALES_TEST),
+        ("shop/package.json", VITEST),
+        ("shop/vitest.config.js", "export default { test: { setupFiles: ['./open.js'] } }"),
+        ("shop/open.js", "globalThis.crate = 2 * 5\n"),
+        (
+            "shop/shop.test.js",
+            "import { expect, test } from 'vitest'\nimport { tare } from '../scales/scales.js'
+            test('tare', () => expect(tare(crate)).toBe(13))\n",
+        ),
+    ]);
+    let run = with_packages(repo, "vitest4").judge_fast(&[ARITHMETIC]);
+    assert_eq!(run.mutant("2 / 5").status, "Ignored");
+}
+
+#[test]
+fn only_a_file_that_fails_a_test_when_instrumented_goes_to_the_plain_engine() {
+    let test = "import { readFileSync } from 'node:fs'\nimport { expect, test } from 'vitest'
+        test('is short', () => expect(readFileSync('label.js', 'utf8').length).toBeLessThan(40))\n";
+    let repo = scales(&[("label.js", "export const width = (a) => a * 2\n"), ("label.test.js", test)]);
+    let run = with_packages(repo, "vitest4").judge(&["--jobs=1", ARITHMETIC]);
+    let engines = ["a / 2", "gross + 2", "gross - 3"].map(|replacement| run.mutant(replacement).engine);
+    assert_eq!(engines, ["plain", "fast", "fast"]);
+}
+
+#[test]
+fn state_in_an_installed_package_hides_no_mutant_in_a_reused_worker() {
+    let shop = "import { cached } from 'memory'
+        export const price = (a) => cached('price', () => a * 2) // is: all-detected
+        export const fee = (a) => cached(a, () => a + 1) // is: all-detected\n";
+    let test = |check: &str| {
+        format!(
+            "import {{ expect, test }} from 'vitest'\nimport * as shop from './shop.js'\ntest('a', () => {check})\n"
+        )
+    };
+    let repo = scales(&[
+        ("shop.js", shop),
+        ("price.test.js", &test("expect(shop.price(4)).toBe(8)")),
+        ("fee.test.js", &test("expect([shop.fee(Math.random()) > -2, shop.fee(5)]).toEqual([true, 6])")),
+    ]);
+    let repo = with_packages(repo, "vitest4");
+    repo.write("node_modules/memory/package.json", r#"{ "type": "module", "exports": "./index.js" }"#);
+    repo.write(
+        "node_modules/memory/index.js",
+        "const all = {}\nexport const cached = (key, f) => (all[key] ??= f())\n",
+    );
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+fn tests_that_load_only_a_built_copy_stop_the_project() {
+    let test = SCALES_TEST.replace("./scales.js", "./dist/scales.js");
+    let repo = scales(&[(".gitignore", "dist\n"), ("dist/scales.js", SCALES), ("scales.test.js", &test)]);
+    let run = with_packages(repo, "vitest4").polymut(&["run", ARITHMETIC]);
+    run.assert_exit(3).assert_says("load the built file dist/scales.js");
 }
 
 #[test]

@@ -1,8 +1,8 @@
-// A connection to the host, which carries one JSON message on each line.
+// A connection to the host, which is the polymut process. It carries one JSON message on each line.
 
 import { connect } from "node:net";
 
-// Tests may replace these.
+// Tests may replace these functions, so the originals are kept.
 const { parse, stringify } = JSON;
 const [port, token] = (process.env.POLYMUT_CHANNEL ?? "").split(":");
 
@@ -29,7 +29,7 @@ export class Channel {
     this.#socket.end();
   }
 
-  /** @returns {AsyncGenerator<any>} */
+  /** Yields the host's messages until the connection closes. @returns {AsyncGenerator<any>} */
   async *messages() {
     let unread = "";
     try {
@@ -39,7 +39,7 @@ export class Channel {
         for (const line of lines) yield parse(line);
       }
     } catch {
-      // A reset connection is a closed one.
+      // A connection that was reset counts as closed.
     }
   }
 }

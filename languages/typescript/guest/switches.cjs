@@ -4,91 +4,101 @@
 const { appendFileSync } = require("node:fs");
 
 /**
- * @typedef {object} Observer What is told of each step while no mutant is on.
- * @property {(mutant: number) => void} reached
- * @property {(probe: number) => void} ran A line has run.
- * @property {(mutant: number) => void} agreed The mutant would have given the same value.
- * @property {(mutant: number, old: string, next: string, left: unknown, right: unknown) => void} operands
- * @property {() => void} wentOutward
+ * @typedef {object} Observer Receives the events of the probes in the baseline.
+ * @property {(mutant: number) => void} onReached A mutant's code is about to run.
+ * @property {(probe: number) => void} onLine A line is about to run.
+ * @property {(mutant: number) => void} onSameValue The mutant would have given the same value as the original.
+ * @property {(mutant: number, original: string, mutated: string, left: unknown, right: unknown) => void} onOperands
+ *   A binary operator, which the mutant replaces, is about to be applied to these operands.
+ * @property {() => void} onExternalEffect A statement has changed an installed package or the DOM.
  */
 
-/** @param {string} log @returns {Observer} */
-function witnessElsewhere(log) {
+/** Returns an observer that appends each probe to a file on its first hit. @param {string} log @returns {Observer} */
+function loggingObserver(log) {
   const logged = new Set();
   const ignore = () => {};
-  const reached = (/** @type {number} */ mutant) => {
-    if (logged.has(mutant)) return;
-    logged.add(mutant);
-    appendFileSync(log, `${mutant}\n`);
+  const append = (/** @type {number} */ probe) => {
+    if (logged.has(probe)) return;
+    logged.add(probe);
+    appendFileSync(log, `${probe}\n`);
   };
-  return { reached, ran: reached, agreed: ignore, operands: ignore, wentOutward: ignore };
+  return { onReached: append, onLine: append, onSameValue: ignore, onOperands: ignore, onExternalEffect: ignore };
 }
 
-const log = process.env.POLYMUT_ELSEWHERE;
-const board = {
+const log = process.env.POLYMUT_PROBE_LOG;
+/** The state of the switches, which a runner sets before each run. */
+const state = {
+  // The mutant that is on, or -1 for none.
   mutant: -1,
-  wasHit: false,
+  wasMutantHit: false,
   ticks: 0,
   tickLimit: Infinity,
-  // A vitest worker takes this over. In any other process no mutant is ever on, so the host must know what ran there.
-  observer: log ? witnessElsewhere(log) : null,
+  // A worker replaces this. No mutant is ever on in any other process, so the host must know what ran there.
+  observer: log ? loggingObserver(log) : null,
 };
 
-/** It throws at every turn past the limit, since the code may catch the error. */
+/** Counts a loop iteration or a hit of the mutant. Past the limit it throws every time, since code may catch that. */
 function tick() {
-  if (++board.ticks > board.tickLimit) throw new Error("polymut ended an endless loop");
+  if (++state.ticks > state.tickLimit) throw new Error("polymut ended an endless loop");
 }
 
-/** Whether this mutant is on. @param {number} mutant */
+/** Returns whether this mutant is on, and tells the observer that it was reached. @param {number} mutant */
 function isOn(mutant) {
-  if (mutant === board.mutant) {
-    board.wasHit = true;
+  if (mutant === state.mutant) {
+    state.wasMutantHit = true;
     tick();
     return true;
   }
-  if (board.observer !== null) board.observer.reached(mutant);
+  if (state.observer !== null) state.observer.onReached(mutant);
   return false;
 }
 
 isOn.tick = tick;
 
-/** For line coverage. `modules.mjs` takes these calls out of the code that trials run. @param {number} probe */
-isOn.ran = (probe) => board.observer?.ran(probe);
+/** The probe for line coverage. Runners remove these calls from the code that trials run. @param {number} probe */
+isOn.line = (probe) => state.observer?.onLine(probe);
 
-/** The same, where coming by does not reach the mutant. @param {number} mutant */
-isOn.peek = (mutant) => mutant === board.mutant && isOn(mutant);
+/** Returns whether this mutant is on, at a place that does not count as reaching it. @param {number} mutant */
+isOn.withoutProbe = (mutant) => mutant === state.mutant && isOn(mutant);
 
-/** What no `case` is compared with. */
-isOn.nothing = Symbol("nothing");
+/** The value of a removed `case`, which equals nothing else. */
+isOn.noMatch = Symbol("noMatch");
 
-/** @param {number} mutant @param {boolean} forced @param {unknown} condition */
-isOn.truth = (mutant, forced, condition) => {
-  if (board.observer !== null && !!condition === forced) board.observer.agreed(mutant);
+/**
+ * Returns a condition, and compares it with the value that a mutant forces.
+ * @param {number} mutant @param {boolean} forced @param {unknown} condition
+ */
+isOn.condition = (mutant, forced, condition) => {
+  if (state.observer !== null && !!condition === forced) state.observer.onSameValue(mutant);
   return condition;
 };
 
-/** @param {number} mutant @param {unknown} empty @param {unknown} value */
-isOn.value = (mutant, empty, value) => {
-  if (board.observer !== null && value === empty) board.observer.agreed(mutant);
+/**
+ * Returns a function's result, and compares it with the empty value that a mutant returns.
+ * @param {number} mutant @param {unknown} empty @param {unknown} value
+ */
+isOn.returned = (mutant, empty, value) => {
+  if (state.observer !== null && value === empty) state.observer.onSameValue(mutant);
   return value;
 };
 
 /**
- * Gives the left operand and keeps the right one, so that the operator stays in the source:
+ * Returns the left operand and stores the right one, so that the operator stays in the source:
  * `a < b` is written `__pm.left(…, a, b) < __pm.right`.
- * @param {number} mutant @param {string} old @param {string} next @param {unknown} left @param {unknown} right
+ * @param {number} mutant @param {string} original @param {string} mutated
+ * @param {unknown} left @param {unknown} right
  */
-isOn.left = (mutant, old, next, left, right) => {
-  if (board.observer !== null) board.observer.operands(mutant, old, next, left, right);
+isOn.left = (mutant, original, mutated, left, right) => {
+  if (state.observer !== null) state.observer.onOperands(mutant, original, mutated, left, right);
   isOn.right = right;
   return left;
 };
 /** @type {unknown} */
 isOn.right = undefined;
 
-/** A statement has run whose effect may lie where no reset can undo it. */
-isOn.outward = () => board.observer?.wentOutward();
+/** The probe after a statement whose effect a reset of the worker may not undo. */
+isOn.externalEffect = () => state.observer?.onExternalEffect();
 
 if (!Object.hasOwn(globalThis, "__pm")) Object.defineProperty(globalThis, "__pm", { value: isOn });
 
-module.exports = { board };
+module.exports = { state };

@@ -1,4 +1,4 @@
-// Records one run of a test file with no mutant: who reaches each mutant, and whether it would have changed a value.
+// Traces one run of a test file: which tests reach each mutant, and whether the mutant would have changed a value.
 
 /** @type {Record<string, (left: any, right: any) => unknown>} */
 const OPERATIONS = {
@@ -20,72 +20,67 @@ const OPERATIONS = {
   ">>>": (left, right) => left >>> right,
 };
 
-// Tests may spy on these.
+// Tests may spy on these functions, so the originals are kept.
 const { is } = Object;
 const { isFinite: isBounded } = Number;
 const { max, min } = Math;
 
 /**
- * @typedef {object} Site
+ * @typedef {object} Site What a run has shown about one mutant's code.
  * @property {number} mutant
  * @property {number} hits
- * @property {number} agreements
- * @property {string | null} owner The test that came by last.
- * @property {(string | null)[]} owners Tests' ids. `null` stands for the file: imports, hooks and concurrent tests.
- * @property {[number, number, number, number] | null} operands The least and the greatest on the left, then on the right.
+ * @property {number} sameValues The hits in which the mutant would have given the original's value.
+ * @property {string | null} lastTest The latest entry of `tests`.
+ * @property {(string | null)[]} tests The ids of the tests that reached the code, or `null` for the whole file.
+ * @property {[number, number, number, number] | null} operands The least and greatest left operand, then right operand.
  */
 
+/** The `Observer` of `switches.cjs` for one run. */
 export class Tracer {
-  /** By mutant. @type {Site[]} */
+  /** The reached sites, indexed by mutant. @type {Site[]} */
   #sites = [];
-  /** In the order of their first hits. @type {Site[]} */
+  /** The same sites, in the order of their first hits. @type {Site[]} */
   #reached = [];
-  #reachedBeforeOutward = 0;
-  /** By probe. @type {boolean[]} */
-  #hasRun = [];
-  /** @type {string | null} */
-  #test = null;
-
-  /** @param {any} test */
-  enter(test) {
-    let isConcurrent = false;
-    for (let task = test; task; task = task.suite) isConcurrent ||= task.concurrent;
-    this.#test = isConcurrent || test.mode !== "run" ? null : test.id;
-  }
-
-  leave() {
-    this.#test = null;
-  }
+  /** How many sites had been reached at the last statement with an external effect. */
+  #reachedBeforeEffect = 0;
+  /** Whether each line probe has been hit. @type {boolean[]} */
+  #lineHits = [];
+  /** The id of the running test, or `null` while hits count for the whole file. @type {string | null} */
+  currentTest = null;
 
   /** @param {number} mutant */
-  reached(mutant) {
+  onReached(mutant) {
+    const test = this.currentTest;
     let site = this.#sites[mutant];
     if (site === undefined) {
-      site = { mutant, hits: 0, agreements: 0, owner: this.#test, owners: [this.#test], operands: null };
+      site = { mutant, hits: 0, sameValues: 0, lastTest: test, tests: [test], operands: null };
       this.#sites[mutant] = this.#reached[this.#reached.length] = site;
     }
     site.hits++;
-    if (site.owner !== this.#test) site.owners[site.owners.length] = site.owner = this.#test;
+    if (site.lastTest !== test) site.tests[site.tests.length] = site.lastTest = test;
   }
 
   /** @param {number} probe */
-  ran(probe) {
-    this.#hasRun[probe] = true;
+  onLine(probe) {
+    this.#lineHits[probe] = true;
   }
 
   /** @param {number} mutant */
-  agreed(mutant) {
+  onSameValue(mutant) {
     const site = this.#sites[mutant];
-    if (site !== undefined) site.agreements++;
+    if (site !== undefined) site.sameValues++;
   }
 
-  /** @param {number} mutant @param {string} old @param {string} next @param {unknown} left @param {unknown} right */
-  operands(mutant, old, next, left, right) {
+  /**
+   * @param {number} mutant @param {string} original @param {string} mutated
+   * @param {unknown} left @param {unknown} right
+   */
+  onOperands(mutant, original, mutated, left, right) {
     const site = this.#sites[mutant];
-    // With other operands, applying an operator may run code or throw.
+    // Only two numbers or two strings are safe. With other operands, applying an operator may run code or throw.
     if (site === undefined || typeof left !== typeof right) return;
     if (typeof left !== "number" && typeof left !== "string") return;
-    if (is(OPERATIONS[old](left, right), OPERATIONS[next](left, right))) site.agreements++;
+    if (is(OPERATIONS[original](left, right), OPERATIONS[mutated](left, right))) site.sameValues++;
     if (typeof left !== "number" || typeof right !== "number" || !isBounded(left) || !isBounded(right)) return;
     site.operands ??= [left, left, right, right];
     const seen = site.operands;
@@ -95,32 +90,31 @@ export class Tracer {
     seen[3] = max(seen[3], right);
   }
 
-  wentOutward() {
-    this.#reachedBeforeOutward = this.#reached.length;
+  onExternalEffect() {
+    this.#reachedBeforeEffect = this.#reached.length;
   }
 
-  /** @param {any[]} tasks The file, its suites and its tests. @param {number} loopTurns */
-  summary(tasks, loopTurns) {
-    const ran = tasks.filter((task) => task.type === "test" && ["pass", "fail"].includes(task.result?.state));
-    const places = new Map(ran.map((test, place) => [test.id, place]));
-    const site = (/** @type {Site} */ { mutant, hits, agreements, owners, operands }, /** @type {number} */ order) => ({
-      mutant,
-      tests: owners.every((id) => places.has(id)) ? owners.map((id) => places.get(id)) : null,
-      isInfected: agreements < hits,
-      operands,
-      isExposed: order < this.#reachedBeforeOutward,
-    });
+  /**
+   * Returns the trace for the host.
+   * @param {{ id: string, name: string }[]} tests The tests that ran. @param {number} loopIterations
+   */
+  summary(tests, loopIterations) {
+    const indexes = new Map(tests.map((test, index) => [test.id, index]));
+    const sites = this.#reached.map((site, order) => ({
+      mutant: site.mutant,
+      tests: site.tests.every((id) => id !== null && indexes.has(id))
+        ? site.tests.map((id) => indexes.get(/** @type {string} */ (id)))
+        : null,
+      isInfected: site.sameValues < site.hits,
+      operands: site.operands,
+      precedesExternalEffect: order < this.#reachedBeforeEffect,
+    }));
     return {
-      tests: ran.map((test) => ({ id: test.id, name: titlesOf(test).join(" > ") })),
-      sites: this.#reached.map(site),
-      steps: Object.keys(this.#hasRun).map(Number),
-      // A mutant that is on counts its own hits too.
-      ticks: loopTurns + this.#reached.reduce((most, { hits }) => max(most, hits), 0),
+      tests,
+      sites,
+      lineProbes: Object.keys(this.#lineHits).map(Number),
+      // In a trial, each hit of the mutant counts as a tick too.
+      ticks: loopIterations + this.#reached.reduce((most, { hits }) => max(most, hits), 0),
     };
   }
-}
-
-/** @param {any} task @returns {string[]} */
-function titlesOf(task) {
-  return [...(task.suite && task.suite !== task.file ? titlesOf(task.suite) : []), task.name];
 }

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Suite;
-use super::manifest::Package;
-use super::script::Runner;
+use super::package_json::NpmPackage;
+use super::test_script::PackageTestCommand;
 use crate::adapter::FileListing;
 use crate::model::{is_below, pattern, seen_from};
+use crate::typescript::syntax::EXTENSIONS;
 
 fn any_of(forms: &[&str]) -> Regex {
     pattern(&forms.join("|"))
@@ -16,19 +16,20 @@ fn any_of(forms: &[&str]) -> Regex {
 
 static TEST_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| any_of(&[r"(^|/)(tests?|e2e|cypress|benchmarks?|test-d|test[-_]?(utils|helpers)|__\w+__)/"]));
-/// Tests by the defaults of vitest and Jest, and their helpers.
+/// The files that vitest and Jest take for tests by default, and the usual names of their helpers.
 static TEST_FILE: LazyLock<Regex> =
     LazyLock::new(|| any_of(&[r"\.(test|spec)(-d)?\.\w+$", r"(^|/)test(-(utils?|helpers?|setup))?\.\w+$"]));
-/// A test to Jest, and an ordinary module to vitest.
+/// A name that Jest takes for a test, and vitest does not.
 static BARE_SPEC: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"(^|/)spec\.\w+$"]));
-/// What `node --test` and other runners take for a test as well.
+/// More names that `node --test` and other runners take for tests.
 static OTHER_TEST_FILE: LazyLock<Regex> =
     LazyLock::new(|| any_of(&[r"(^|[/_-])(test|spec)\.\w+$", r"(^|/)test-[^/]*$"]));
+/// Declarations, benchmarks, stories, minified bundles and dot files.
 static TOOL_FILE: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[r"\.(d|d\.\w+|bench|benchmark|stories|story|cy|min)\.\w+$", r"(^|/)(\.[^/]*|setupTests\.\w+)$"])
 });
-/// Below `src`, users' own modules have such names too.
-static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+/// Configuration and build scripts. Inside `src` such names do not count, since ordinary modules have them too.
+static CONFIG_FILE: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"^[^/]*\.(config|conf)(\.[\w-]+)*\.\w+$",
         r"(^|/)(vite|vitest|jest|babel|eslint|rollup|webpack|tsup|tsdown|postcss|tailwind|next|playwright)\.[\w.-]+\.\w+$",
@@ -36,33 +37,34 @@ static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         r"^bench(marks?)?\.\w+$",
     ])
 });
-/// An example or a site of documentation often has a `src` of its own.
-static ASIDE_FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern("^(docs|examples|bench)/"));
+/// Folders that are left out even if they have a `src` of their own.
+static NON_SOURCE_FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern("^(docs|examples|bench)/"));
 
-/// `path` is relative to its project, which has these suites.
-pub(super) fn is_source(path: &str, suites: &[Suite]) -> bool {
-    let is_test = is_test(path, suites.iter().map(|suite| &suite.runner));
-    let is_aside = ASIDE.is_match(path) && !path.split('/').any(|part| part == "src");
-    !is_test && !is_aside && !ASIDE_FOLDER.is_match(path) && !TOOL_FILE.is_match(path)
+/// Returns whether a file may be mutated. `path` is relative to its project, which has these test commands.
+pub(super) fn is_source<'a>(path: &str, commands: impl IntoIterator<Item = &'a PackageTestCommand>) -> bool {
+    let is_test = is_test(path, commands);
+    let is_config = CONFIG_FILE.is_match(path) && !path.split('/').any(|part| part == "src");
+    !is_test && !is_config && !NON_SOURCE_FOLDER.is_match(path) && !TOOL_FILE.is_match(path)
 }
 
-fn is_test<'a>(path: &str, runners: impl IntoIterator<Item = &'a Runner>) -> bool {
-    let takes_it = |runner: &Runner| match runner {
-        Runner::Vitest(_) => false,
-        Runner::Jest(_) => BARE_SPEC.is_match(path),
-        Runner::Script(_) => OTHER_TEST_FILE.is_match(path),
+fn is_test<'a>(path: &str, commands: impl IntoIterator<Item = &'a PackageTestCommand>) -> bool {
+    let is_test_to = |command: &PackageTestCommand| match command {
+        PackageTestCommand::Vitest(_) => false,
+        PackageTestCommand::Jest(_) => BARE_SPEC.is_match(path),
+        PackageTestCommand::Script(_) => OTHER_TEST_FILE.is_match(path),
     };
-    is_in_test_folder(path) || TEST_FILE.is_match(path) || runners.into_iter().any(takes_it)
+    is_in_test_folder(path) || TEST_FILE.is_match(path) || commands.into_iter().any(is_test_to)
 }
 
+/// Returns whether a path leads through a folder of tests, such as `test` or `__tests__`.
 pub(super) fn is_in_test_folder(path: &str) -> bool {
     TEST_FOLDER.is_match(path)
 }
 
-/// A runner that finds no test fails, and would stop the suites of the other members.
-pub(super) fn has_tests(listing: &FileListing, package: &Package) -> bool {
-    let files = listing.with_extension(super::super::EXTENSIONS).filter(|file| is_below(file, &package.folder));
+/// Returns whether a package may have tests. A workspace member with none gets no suite.
+pub(super) fn has_tests(listing: &FileListing, package: &NpmPackage) -> bool {
+    let files = listing.with_extension(EXTENSIONS).filter(|file| is_below(file, &package.folder));
     let mut files = files.map(|file| seen_from(file, &package.folder));
-    let has_own_rules = package.has_test_config || matches!(package.runner, Some(Runner::Script(_)));
-    has_own_rules || files.any(|file| is_test(file, &package.runner))
+    let has_own_rules = package.has_test_config || matches!(package.test_command, Some(PackageTestCommand::Script(_)));
+    has_own_rules || files.any(|file| is_test(file, &package.test_command))
 }

@@ -1,14 +1,14 @@
-//! What discovery makes of small trees, and of `test` scripts.
+//! Tests of discovery on small trees, and of how `test` scripts are read.
 
 use std::collections::BTreeMap;
 
-use super::script::{self, Call, TestScript};
-use super::{Runner, discover};
+use super::discovery::discover;
+use super::test_script::{self, NodeInvocation, PackageTestCommand, TestScript};
 use crate::adapter::FileListing;
 
 const VITEST: &str = r#"{ "scripts": { "test": "vitest" } }"#;
 
-/// `folder (runner): sources` for each project.
+/// Describes each project that is found among these files as `folder (runner): sources`.
 fn projects(files: &[(&str, &str)]) -> Vec<String> {
     let root = tempfile::tempdir().unwrap();
     for (path, text) in files {
@@ -20,12 +20,12 @@ fn projects(files: &[(&str, &str)]) -> Vec<String> {
     let found = discover(&FileListing { root: root.path().to_owned(), files });
     found
         .iter()
-        .map(|found| format!("{} ({}): {}", found.path, found.harness.runner(), found.sources.join(" ")))
+        .map(|found| format!("{} ({}): {}", found.path, found.tools.runner_name(), found.sources.join(" ")))
         .collect()
 }
 
 fn read(scripts: &[(&str, &str)]) -> TestScript {
-    script::read(
+    test_script::read(
         &scripts.iter().map(|(name, line)| ((*name).to_owned(), (*line).to_owned())).collect::<BTreeMap<_, _>>(),
     )
 }
@@ -35,7 +35,7 @@ fn words(line: &str) -> Vec<String> {
 }
 
 #[test]
-fn tests_declarations_and_configuration_are_no_sources() {
+fn tests_declarations_and_configuration_are_not_sources() {
     let names = "src/a.ts src/b.jsx src/contest.mjs src/a.test.ts src/a.spec.tsx src/a.d.ts src/__mocks__/a.ts \
         src/a.stories.tsx test/helper.js vitest.config.ts .eslintrc.cjs examples/demo/src/a.jsx docs/src/a.ts";
     let files: Vec<_> = names.split_whitespace().map(|name| (name, "")).chain([("package.json", VITEST)]).collect();
@@ -110,35 +110,41 @@ fn the_runner_is_called_without_the_checks_around_it() {
         ("test", "tsc --noEmit && npm run unit -- --dir 'my src' && prettier --check ."),
         ("unit", "cross-env TZ=UTC node --expose-gc node_modules/.bin/vitest run"),
     ];
-    let call = Call {
+    let call = NodeInvocation {
         variables: vec![("TZ".to_owned(), "UTC".to_owned())],
         node_flags: words("--expose-gc"),
         arguments: [words("run --dir"), vec!["my src".to_owned()]].concat(),
     };
-    assert_eq!(read(&scripts), TestScript::Runs(Runner::Vitest(call)));
+    assert_eq!(read(&scripts), TestScript::Runs(PackageTestCommand::Vitest(call)));
 }
 
 #[test]
 fn scripts_are_found_by_name_glob_or_pattern() {
-    let vitest = TestScript::Runs(Runner::Vitest(Call { arguments: words("run"), ..Call::default() }));
+    let vitest = TestScript::Runs(PackageTestCommand::Vitest(NodeInvocation {
+        arguments: words("run"),
+        ..NodeInvocation::default()
+    }));
     for line in ["run-s test:lint test:spec", "npm-run-all --parallel 'test:*'", r#"pnpm run "/^test/""#] {
         assert_eq!(read(&[("test", line), ("test:lint", "eslint ."), ("test:spec", "vitest run")]), vitest, "{line}");
     }
 }
 
 #[test]
-fn any_other_script_goes_to_the_shell_without_its_coverage_gate() {
+fn any_other_script_goes_to_the_shell_without_its_coverage_threshold() {
     for (line, expected) in [
         ("xo && c8 --100 mocha", "c8 --check-coverage=false mocha"),
         ("vitest run --coverage && node smoke.js", "vitest run --coverage.enabled=false && node smoke.js"),
         ("dotenv -- jest", "dotenv -- jest --coverage=false"),
         ("node -e 'a && b'", "node -e 'a && b'"),
     ] {
-        assert_eq!(read(&[("test", line)]), TestScript::Runs(Runner::Script(expected.to_owned())));
+        assert_eq!(read(&[("test", line)]), TestScript::Runs(PackageTestCommand::Script(expected.to_owned())));
     }
 }
 
 #[test]
-fn scripts_that_call_each_other_in_a_ring_end() {
-    assert_eq!(read(&[("test", "npm run test")]), TestScript::Runs(Runner::Script("npm run test".to_owned())));
+fn scripts_that_call_each_other_in_a_cycle_are_expanded_finitely() {
+    assert_eq!(
+        read(&[("test", "npm run test")]),
+        TestScript::Runs(PackageTestCommand::Script("npm run test".to_owned()))
+    );
 }

@@ -1,15 +1,16 @@
-//! Arid calls that only a file's imports reveal: those into well-known logging, metrics and timer packages.
+//! Finds the arid calls that only a file's imports reveal: those into well-known logging, metrics and timer packages.
 
 use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::imports::{Import, imports, variables};
+use super::imports::{ModuleImport, imports, top_level_variables};
 use super::tree::{self, text};
 use crate::model::{Skip, Source};
 use crate::mutate::{Effect, Region, span_of};
 
-fn kind_of(import: &Import) -> Option<&'static str> {
+/// Returns the kind of arid code that calls of an imported name are, if any.
+fn arid_kind(import: &ModuleImport) -> Option<&'static str> {
     match import.module.trim_start_matches("node:") {
         "bunyan" | "consola" | "debug" | "log4js" | "loglevel" | "npmlog" | "pino" | "signale" | "tslog"
         | "winston" => Some("logging"),
@@ -21,20 +22,21 @@ fn kind_of(import: &Import) -> Option<&'static str> {
     }
 }
 
+/// Returns a region to skip for each call into such a package.
 pub(super) fn regions(program: Node, source: &Source) -> Vec<Region> {
     let mut apis: HashMap<&str, &'static str> =
-        imports(program, source).iter().filter_map(|import| Some((import.name, kind_of(import)?))).collect();
+        imports(program, source).iter().filter_map(|import| Some((import.name, arid_kind(import)?))).collect();
     if apis.is_empty() {
         return Vec::new();
     }
-    // What such an API makes, as in `const log = pino()`, is part of it.
-    for (name, value) in variables(program) {
-        if let Some(&kind) = apis.get(text(tree::first_link(value), source)) {
+    // An object that such an API creates, as in `const log = pino()`, counts as part of the API.
+    for (name, value) in top_level_variables(program) {
+        if let Some(&kind) = apis.get(text(tree::chain_start(value), source)) {
             apis.insert(text(name, source), kind);
         }
     }
     let region = |call: Node| {
-        let kind = apis.get(text(tree::first_link(call), source))?;
+        let kind = apis.get(text(tree::chain_start(call), source))?;
         Some(Region { span: span_of(call), effect: Effect::Skip(Skip::Arid(kind)) })
     };
     let is_call = |node: &Node| matches!(node.kind(), "call_expression" | "new_expression" | "await_expression");

@@ -1,4 +1,4 @@
-//! Mends what tree-sitter reads wrongly, by parsing a copy in which the type syntax to blame is blank.
+//! Works around tree-sitter's parsing errors, by parsing a copy in which the offending type syntax is blanked out.
 //!
 //! The grammar lets a postfix `!`, type arguments and `as` bind more loosely than TypeScript does, so that
 //! `a + b!.c` becomes `(a + b)!.c`. None of them does anything at run time, and the copy has the same length.
@@ -13,11 +13,12 @@ use super::tree::descendants;
 use crate::model::byte_pattern;
 use crate::mutate::parts;
 
-/// Each round can uncover one more link of `a + b!.c!.d`. After these, all type syntax goes at once.
-const GENTLE_ROUNDS: usize = 4;
+/// The number of rounds that blank only what was misparsed. Each can uncover one more `!` in `a + b!.c!.d`.
+/// Later rounds blank all such type syntax at once.
+const SELECTIVE_ROUNDS: usize = 4;
 
-/// Valid code that the grammars refuse. Each pattern's group can go without changing what runs.
-static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
+/// Valid code that the grammars reject. Each pattern's group can be blanked without changing what runs.
+static REJECTED_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r"\bexport\s+(type)\s*\*",
         r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends\b)",
@@ -29,22 +30,25 @@ static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     byte_pattern(&forms.join("|"))
 });
 
-struct Mend {
+/// A range of the text to overwrite with one byte.
+struct ParsePatch {
     range: Range<usize>,
     filler: u8,
 }
 
+/// Parses a file. The tree's offsets are valid in the original text. `is_typed` is false for JavaScript.
 pub(super) fn parse(parser: &mut Parser, text: &str, is_typed: bool) -> Tree {
     let mut parse = |text: &[u8]| parser.parse(text, None).expect("the parser has a language and no time limit");
     let mut copy = text.as_bytes().to_vec();
     let mut tree = parse(&copy);
-    if tree.root_node().has_error() && apply(&refusals(tree.root_node(), text), &mut copy) {
+    if tree.root_node().has_error() && apply(&rejected_syntax_patches(tree.root_node(), text), &mut copy) {
         tree = parse(&copy);
     }
     for round in (0..).take_while(|_| is_typed) {
-        let mends: Vec<Mend> =
-            descendants(tree.root_node()).filter_map(|node| misreading(node, &copy, round >= GENTLE_ROUNDS)).collect();
-        if !apply(&mends, &mut copy) {
+        let patches: Vec<ParsePatch> = descendants(tree.root_node())
+            .filter_map(|node| grouping_patch(node, &copy, round >= SELECTIVE_ROUNDS))
+            .collect();
+        if !apply(&patches, &mut copy) {
             break;
         }
         tree = parse(&copy);
@@ -52,49 +56,60 @@ pub(super) fn parse(parser: &mut Parser, text: &str, is_typed: bool) -> Tree {
     tree
 }
 
-/// Whether anything changed.
-fn apply(mends: &[Mend], copy: &mut [u8]) -> bool {
+/// Applies the patches, and returns whether that changed the text.
+fn apply(patches: &[ParsePatch], copy: &mut [u8]) -> bool {
     let mut has_changed = false;
-    for Mend { range, filler } in mends {
+    for ParsePatch { range, filler } in patches {
         has_changed |= copy[range.clone()].iter().any(|byte| byte != filler);
         copy[range.clone()].fill(*filler);
     }
     has_changed
 }
 
-fn refusals(root: Node, text: &str) -> Vec<Mend> {
+/// Returns the patches for valid code that the grammars reject.
+fn rejected_syntax_patches(root: Node, text: &str) -> Vec<ParsePatch> {
     let is_code = |range: &Range<usize>| {
         let token = root.descendant_for_byte_range(range.start, range.start + 1);
         token.is_some_and(|token| !matches!(token.kind(), "string_fragment" | "jsx_text" | "regex_pattern" | "comment"))
     };
-    let groups = REFUSED.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
-    let mend =
-        |range: Range<usize>| Mend { filler: if text[range.clone()].starts_with('(') { b'_' } else { b' ' }, range };
-    groups.map(|group| group.range()).filter(is_code).map(mend).chain(unparted_signatures(text)).collect()
+    let groups =
+        REJECTED_SYNTAX.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
+    let patch = |range: Range<usize>| ParsePatch {
+        filler: if text[range.clone()].starts_with('(') { b'_' } else { b' ' },
+        range,
+    };
+    groups.map(|group| group.range()).filter(is_code).map(patch).chain(call_signature_patches(text)).collect()
 }
 
-/// With no semicolon before it, a generic call signature is read as the type arguments of the member above.
-fn unparted_signatures(text: &str) -> impl Iterator<Item = Mend> {
+/// Returns patches that put a semicolon before generic call signatures.
+/// Without one, a signature is parsed as the type arguments of the member above it.
+fn call_signature_patches(text: &str) -> impl Iterator<Item = ParsePatch> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"[\w>)\]}]\s*\n\s*([ \t])<\s*\w[^(]*>\("));
     let indents = OPENING.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
-    indents.map(|range| Mend { range, filler: b';' })
+    indents.map(|range| ParsePatch { range, filler: b';' })
 }
 
-fn misreading(node: Node, text: &[u8], is_thorough: bool) -> Option<Mend> {
-    let blank = |range| Some(Mend { range, filler: b' ' });
+/// Returns the patch for a node that was parsed with the wrong grouping, or with `blanks_all` for any that could be.
+fn grouping_patch(node: Node, text: &[u8], blanks_all: bool) -> Option<ParsePatch> {
+    let blank = |range| Some(ParsePatch { range, filler: b' ' });
     let tail_after = |operand: Node| blank(operand.end_byte()..node.end_byte());
     match node.kind() {
-        "non_null_expression" => tail_after(parts(node).next().filter(|operand| is_thorough || is_loose(*operand))?),
+        "non_null_expression" => {
+            tail_after(parts(node).next().filter(|operand| blanks_all || is_looser_than_postfix(*operand))?)
+        }
         "as_expression" | "satisfies_expression" => {
-            tail_after(parts(node).next().filter(|operand| is_thorough || is_looser_than_as(*operand))?)
+            tail_after(parts(node).next().filter(|operand| blanks_all || is_looser_than_as(*operand))?)
         }
         "call_expression" | "new_expression" | "instantiation_expression" => {
             let arguments = node.child_by_field_name("type_arguments")?;
             if holds_logical_operator(arguments, text) {
-                // They are two comparisons. `>` has the rank of `<`, and opens nothing.
-                return Some(Mend { range: arguments.start_byte()..arguments.start_byte() + 1, filler: b'>' });
+                // They are two comparisons. `>` has the precedence of `<`, and cannot open type arguments.
+                return Some(ParsePatch { range: arguments.start_byte()..arguments.start_byte() + 1, filler: b'>' });
             }
-            parts(node).next().filter(|callee| is_thorough || is_loose(*callee)).and(blank(arguments.byte_range()))
+            parts(node)
+                .next()
+                .filter(|callee| blanks_all || is_looser_than_postfix(*callee))
+                .and(blank(arguments.byte_range()))
         }
         // f<T>`a` is read as two comparisons.
         "binary_expression" if operator(node) == Some(">") => {
@@ -111,8 +126,8 @@ fn operator(node: Node<'_>) -> Option<&str> {
     node.child_by_field_name("operator").map(|operator| operator.kind())
 }
 
-/// Whether a postfix operator could not take it as its operand.
-fn is_loose(node: Node) -> bool {
+/// Returns whether an expression binds too loosely to be the operand of a postfix operator.
+fn is_looser_than_postfix(node: Node) -> bool {
     let is_operation = matches!(
         node.kind(),
         "binary_expression" | "unary_expression" | "update_expression" | "await_expression" | "type_assertion"

@@ -1,10 +1,11 @@
-//! What TypeScript and JavaScript are, as far as mutants go.
+//! The grammars and spelling rules from which TypeScript and JavaScript mutants are made.
 
 mod arid;
 pub mod imports;
 mod misparse;
 mod review;
 mod stryker;
+pub mod test_style;
 #[cfg(test)]
 mod tests;
 pub mod tree;
@@ -16,8 +17,13 @@ use tree_sitter::{Node, Parser, Tree};
 use crate::model::{Source, Span};
 use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
 
-const SITES: &str = include_str!("../sites.scm");
-const TYPED_SITES: &str = concat!(include_str!("../sites.scm"), include_str!("../typed.scm"));
+/// The extensions of source files.
+pub const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
+/// The condition that guards vitest's in-source tests.
+pub const IN_SOURCE_TEST_GUARD: &str = "import.meta.vitest";
+
+const SITES: &str = include_str!("sites.scm");
+const TYPED_SITES: &str = concat!(include_str!("sites.scm"), include_str!("typed_sites.scm"));
 
 static JAVASCRIPT: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_javascript::LANGUAGE, SITES));
 static TSX: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX, TYPED_SITES));
@@ -53,6 +59,7 @@ static SPELLING: Spelling = Spelling {
     ],
 };
 
+/// The [`Syntax`] of TypeScript and JavaScript. It chooses the grammar by a file's extension.
 pub struct TypeScriptSyntax;
 
 fn is_typed(path: &str) -> bool {
@@ -87,10 +94,10 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn empty_values(&self, returned: &Site) -> Vec<String> {
-        // A literal has a mutant of its own, and so has an empty value's only opposite.
+        // A returned literal is left to the `literal` operator, and `null` or `undefined` is empty already.
         const LITERALS: &[&str] =
             &["true", "false", "number", "string", "template_string", "array", "object", "null", "undefined"];
-        let kind = tree::unwrapped(returned.node).kind();
+        let kind = tree::without_wrappers(returned.node).kind();
         if LITERALS.contains(&kind) || kind == "statement_block" || returned.text().starts_with("void ") {
             return Vec::new();
         }
@@ -126,10 +133,10 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn tests(&self, tree: &Tree, source: &Source) -> Vec<Span> {
-        let signs = source.text.match_indices("import.meta.vitest");
-        let words = signs.filter_map(|(at, _)| tree.root_node().descendant_for_byte_range(at, at + 1));
-        let guard = |word| tree::ancestors(word).find(|outer| outer.kind().ends_with("_statement"));
-        words.filter_map(guard).filter(|statement| statement.kind() == "if_statement").map(span_of).collect()
+        let matches = source.text.match_indices(IN_SOURCE_TEST_GUARD);
+        let tokens = matches.filter_map(|(at, _)| tree.root_node().descendant_for_byte_range(at, at + 1));
+        let guard = |token| tree::ancestors(token).find(|outer| outer.kind().ends_with("_statement"));
+        tokens.filter_map(guard).filter(|statement| statement.kind() == "if_statement").map(span_of).collect()
     }
 
     fn is_fork(&self, node: Node, _source: &Source) -> bool {
@@ -147,7 +154,7 @@ impl Syntax for TypeScriptSyntax {
     }
 }
 
-/// The declared type of what a `return` in this function gives.
+/// Returns the declared type of the function's `return` values, without the `Promise` of an `async` function.
 fn result_type<'a>(function: Node<'a>, site: &Site<'a>) -> Option<&'a str> {
     let annotation = function.child_by_field_name("return_type")?;
     if annotation.kind() == "type_predicate_annotation" {

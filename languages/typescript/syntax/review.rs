@@ -1,4 +1,4 @@
-//! The last word on each edit: drops what is syntax or noise, and keeps the rest valid where it stands.
+//! Reviews each edit that an operator proposes: drops the useless ones, and keeps the others valid in their context.
 
 use std::sync::LazyLock;
 
@@ -9,25 +9,27 @@ use super::tree::{self, is_field};
 use crate::model::{Operator, Shape, pattern};
 use crate::mutate::{Edit, Site, SiteKind, parts};
 
+/// Returns the edit adjusted to its context, or `None` if it should not become a mutant.
 pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
     if !is_wanted(site, &edit) {
         return None;
     }
     match edit.shape {
-        Shape::Statement | Shape::Arm => edit.span = tree::whole_span(site.node, site.source),
+        Shape::Statement | Shape::Arm => edit.span = tree::statement_span(site.node, site.source),
         Shape::Body => {}
         _ => {
             if site.kind == SiteKind::Binary {
-                mend_binary(site, &mut edit)?;
+                disambiguate_binary(site, &mut edit)?;
             }
-            keep_statement_apart(site, &mut edit)?;
+            protect_statement_start(site, &mut edit)?;
         }
     }
-    spare_last_comment(site, &mut edit);
+    exclude_trailing_comment(site, &mut edit);
     Some(edit)
 }
 
-fn spare_last_comment(site: &Site, edit: &mut Edit) {
+/// Leaves out of the edit a trailing comment that the tree counts as part of the node.
+fn exclude_trailing_comment(site: &Site, edit: &mut Edit) {
     let end = tree::code_span(site.node).end;
     if edit.span.end == site.node.end_byte() && end < edit.span.end {
         let comment = &site.source.text[end..edit.span.end];
@@ -44,9 +46,9 @@ fn is_wanted(site: &Site, edit: &Edit) -> bool {
         SiteKind::LoopCondition => node.kind() != "empty_statement",
         SiteKind::String | SiteKind::Number => is_value(node),
         SiteKind::Statement => node.kind() == "throw_statement" || has_effect(site),
-        SiteKind::Arm => can_go(site),
-        SiteKind::Binary => !joins_text(node),
-        // Its value is thrown away.
+        SiteKind::Arm => is_removable_case(site),
+        SiteKind::Binary => !is_concatenation(node),
+        // The expression's value is discarded.
         SiteKind::Unary => !parent_is("expression_statement"),
         SiteKind::Call => {
             let receiver = site.part_text("receiver").unwrap_or_default();
@@ -60,17 +62,18 @@ fn is_wanted(site: &Site, edit: &Edit) -> bool {
     }
 }
 
-/// Some literals are syntax: keys, directives, JSX attributes, and the template after a tag.
+/// Returns whether a literal is a value. Keys, directives, JSX attributes and tagged templates are syntax.
 fn is_value(literal: Node) -> bool {
     let Some(parent) = literal.parent() else { return false };
     let is_name = ["key", "name", "property", "arguments"].iter().any(|field| is_field(parent, field, literal));
     !is_name && !matches!(parent.kind(), "expression_statement" | "jsx_attribute" | "enum_body")
 }
 
+/// Returns whether an expression statement has a side effect, and declares nothing that other code needs.
 fn has_effect(statement: &Site) -> bool {
     static DECLARES: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^((await\s+)?using\s+[\w$]|(module\.)?exports(\.[\w$]+)?\s*=)"));
-    let Some(expression) = parts(statement.node).next().map(tree::unwrapped) else { return false };
+    let Some(expression) = parts(statement.node).next().map(tree::without_wrappers) else { return false };
     let is_action = match expression.kind() {
         "call_expression" | "new_expression" | "await_expression" | "yield_expression" => true,
         "assignment_expression" | "augmented_assignment_expression" | "update_expression" => true,
@@ -80,9 +83,9 @@ fn has_effect(statement: &Site) -> bool {
     is_action && !tree::calls_super(statement.node) && !DECLARES.is_match(statement.text())
 }
 
-/// A case must stay if code outside it may use what it declares. So must a `default` that is not the last
-/// case, since no switch can stand for its absence.
-fn can_go(arm: &Site) -> bool {
+/// Returns whether a `case` can be removed. It must stay if code outside it may use what it declares.
+/// So must a `default` that is not the last case, since instrumented code cannot simulate its absence.
+fn is_removable_case(arm: &Site) -> bool {
     let Some(body) = arm.node.parent() else { return false };
     if arm.node.kind() == "switch_default" && parts(body).last() != Some(arm.node) {
         return false;
@@ -103,14 +106,15 @@ fn can_go(arm: &Site) -> bool {
         && !tree::descendants(arm.node).any(|node| node.kind() == "variable_declaration")
 }
 
-/// Subtracting texts gives `NaN`, which any test notices.
-fn joins_text(node: Node) -> bool {
+/// Returns whether a `+` concatenates strings. Subtracting them gives `NaN`, which any test notices.
+fn is_concatenation(node: Node) -> bool {
     let is_sum = node.child_by_field_name("operator").is_some_and(|operator| operator.kind() == "+");
-    let is_text = |operand: Node| matches!(operand.kind(), "string" | "template_string") || joins_text(operand);
+    let is_text = |operand: Node| matches!(operand.kind(), "string" | "template_string") || is_concatenation(operand);
     node.kind() == "binary_expression" && is_sum && parts(node).any(is_text)
 }
 
-fn mend_binary(site: &Site, edit: &mut Edit) -> Option<()> {
+/// Adds the parentheses and spaces that a new binary operator needs to be parsed as intended.
+fn disambiguate_binary(site: &Site, edit: &mut Edit) -> Option<()> {
     static CLOSES_TYPE_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^=]>[ \t]*[(`\r\n]"));
     let (left, op, right) = (site.part("left")?, site.part("op")?, site.part("right")?);
     let text = &site.source.text;
@@ -119,7 +123,7 @@ fn mend_binary(site: &Site, edit: &mut Edit) -> Option<()> {
         *edit = site.edit(Operator::Comparison, Shape::Expression, format!("!({})", site.text()));
         return Some(());
     }
-    // In `a as T < b` and `a as T & b` the new operator would go on with the type.
+    // In `a as T < b` and `a as T & b` the new operator would be parsed as part of the type.
     let before = &text[site.node.start_byte()..op.start_byte()];
     let ends_in_type = !text[left.end_byte()..op.start_byte()].trim().is_empty() || ends_in_cast(left);
     if ends_in_type
@@ -149,15 +153,16 @@ fn ends_in_cast(node: Node) -> bool {
         .any(|last| matches!(last.kind(), "as_expression" | "satisfies_expression"))
 }
 
-/// A statement that starts anew must not join the line above, nor turn into a block or a declaration.
-fn keep_statement_apart(site: &Site, edit: &mut Edit) -> Option<()> {
+/// Checks an edit that changes a statement's first token. It gets a semicolon if it would continue the line above.
+/// Returns `None` if the statement would turn into a block or a declaration.
+fn protect_statement_start(site: &Site, edit: &mut Edit) -> Option<()> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\{|(async\s+)?function\b|class\b)"));
     let joins = edit.replacement.starts_with(['(', '[', '`', '+', '-', '/', '<']);
     let declares = DECLARATION.is_match(&edit.replacement);
     if !(joins || declares) || edit.replacement.as_bytes().first() == site.text().as_bytes().first() {
         return Some(());
     }
-    let Some(statement) = tree::statement_led_by(site.node) else { return Some(()) };
+    let Some(statement) = tree::statement_starting_with(site.node) else { return Some(()) };
     let is_in_list = statement
         .parent()
         .is_some_and(|list| matches!(list.kind(), "program" | "statement_block" | "switch_case" | "switch_default"));

@@ -1,4 +1,4 @@
-//! Honours `// Stryker disable` and `// Stryker restore`, for all mutators or some, and for a stretch or the next line.
+//! Honours `// Stryker disable` and `// Stryker restore`, for all mutators or some, and for a range or the next line.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ use crate::mutate::{Comment, Effect, Region};
 static DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^/[/*]\s*Stryker (disable|restore)( next-line)? ([a-zA-Z, ]+)(?::(.*))?"));
 
-/// The operators that make the edits which one of Stryker's mutators makes.
+/// Returns the operators that correspond to one of Stryker's mutators.
 fn operators(mutator: &str) -> &'static [Operator] {
     use Operator::*;
     match mutator.trim().to_lowercase().as_str() {
@@ -34,11 +34,12 @@ fn operators(mutator: &str) -> &'static [Operator] {
     }
 }
 
+/// Returns the regions in which Stryker's comments disable an operator.
 pub(super) fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
     let mut regions = Vec::new();
     let mut skip =
         |operator, span, why: Skip| regions.push(Region { span, effect: Effect::SkipOperator(operator, why) });
-    // For each operator that is off: since where, and why.
+    // For each disabled operator, the offset at which it was disabled and the reason.
     let mut disabled: BTreeMap<Operator, (usize, Skip)> = BTreeMap::new();
     for comment in comments {
         let Some(directive) = DIRECTIVE.captures(comment.text()) else { continue };
@@ -66,7 +67,7 @@ pub(super) fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
     regions
 }
 
-/// The line on which the next code starts.
+/// Returns the line on which the first code after a comment starts.
 fn line_after(comment: &Comment, source: &Source) -> Span {
     let next = std::iter::successors(comment.node.next_named_sibling(), Node::next_named_sibling)
         .find(|node| !node.is_extra());

@@ -1,6 +1,8 @@
-//! The mutants of small texts.
+//! Tests of the mutants that small pieces of code get, and of how tests are recognised.
 
 use super::TypeScriptSyntax;
+use crate::adapter::test_style::smells;
+use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
 use crate::mutate::laws::{described, lawful_mutants};
 
 fn of_file(path: &str, text: &str) -> Vec<String> {
@@ -15,7 +17,7 @@ fn of_expression(expression: &str) -> Vec<String> {
     of(&format!("const x = {expression};\n"))
 }
 
-/// Only the mutants of one operator, without its name.
+/// Describes the mutants of one operator, without the operator's name.
 fn by(operator: &str, text: &str) -> Vec<String> {
     let own = |mutant: &String| Some(mutant.strip_prefix(operator)?.strip_prefix(": ")?.to_owned());
     of(text).iter().filter_map(own).collect()
@@ -113,7 +115,7 @@ fn type_syntax_does_not_regroup_an_expression() {
 }
 
 #[test]
-fn valid_code_that_the_grammar_refuses_keeps_its_mutants() {
+fn valid_code_that_the_grammar_rejects_keeps_its_mutants() {
     for line in [
         "export type * from 'a';",
         "interface A<in out T> {}",
@@ -152,7 +154,7 @@ fn arid_code_goes_by_the_api_and_not_by_the_name() {
 }
 
 #[test]
-fn strykers_comments_skip_their_mutators_for_a_line_or_a_stretch() {
+fn strykers_comments_skip_their_mutators_for_a_line_or_a_range() {
     let text = "// Stryker disable next-line ArithmeticOperator: rounding\nconst a = b + 1;\n\
         // Stryker disable all\nconst c = !d;\n// Stryker restore all\nconst e = !f;\n";
     let expected = [
@@ -241,7 +243,7 @@ fn only_the_key_of_a_shared_symbol_matters() {
 }
 
 #[test]
-fn each_sign_has_its_twin() {
+fn each_operator_sign_has_its_replacement() {
     let table = [
         ("boundary", "< <=, <= <, > >=, >= >"),
         ("comparison", "< >=, <= >, > <=, >= <, == !=, != ==, === !==, !== ==="),
@@ -259,7 +261,7 @@ fn each_sign_has_its_twin() {
 }
 
 #[test]
-fn a_swap_keeps_the_grouping_among_its_kin() {
+fn a_swap_keeps_the_grouping_in_a_chain_of_operators() {
     assert_eq!(by("bitwise", "f(a & b ^ c)"), ["a & b ^ c -> (a & b) & c", "a & b -> (a | b)"]);
     assert_eq!(by("bitwise", "f(a | b | c)"), ["a | b | c -> (a | b) & c", "a | b -> (a & b)"]);
     assert_eq!(by("logical", "f(a || b || c)"), ["a || b || c -> (a || b) && c", "a || b -> (a && b)"]);
@@ -280,4 +282,30 @@ fn a_marker_passes_over_braces_in_jsx_and_over_decorators() {
 fn a_marker_outweighs_arid_code_and_covers_what_starts_on_its_line() {
     assert_eq!(by("literal", "console.log(1) // polymut: skip a\n"), ["1 -> 2 [skipped: a]"]);
     assert_eq!(by("arithmetic", "x = a + // polymut: skip a\n  b")[0].rsplit(' ').next(), Some("a]"));
+}
+
+const TEST_FILE: &str = r#"
+const agree = (a, b) => expect(a).toBe(b);
+it("works", () => { fare(1); });
+it("gives one", async () => { await expect(buy()).resolves.toBeDefined(); });
+it("rings", () => { expect(till.ring).toHaveBeenCalledTimes(2); expect(fare(1)).toMatchSnapshot(); });
+describe("fare", () => {
+  it("works", () => agree(fare(1), 3));
+  it.each([1, 2])("of %i km", (km) => { expect(fare(km)).toBeGreaterThan(2); });
+});
+"#;
+
+#[test]
+fn each_test_is_found_by_its_runners_name_and_read_with_its_helpers() {
+    let names = [
+        "a.test.ts > works",
+        "a.test.ts > gives one",
+        "a.test.ts > rings",
+        "a.test.ts > fare > works",
+        "a.test.ts > fare > of 2 km",
+    ];
+    assert_eq!(
+        smells(&crate::typescript::TypeScript, "a.test.ts", TEST_FILE, &names),
+        [Some(AssertsNothing), Some(AssertsOnlyExistence), Some(ChangeDetector), None, None]
+    );
 }

@@ -1,4 +1,4 @@
-//! Questions about a syntax tree that the operators and the switches both ask.
+//! Syntax tree queries that mutation and instrumentation share.
 
 use tree_sitter::Node;
 
@@ -6,18 +6,22 @@ use crate::model::{Source, Span};
 pub use crate::mutate::descendants;
 use crate::mutate::{parts, span_of};
 
+/// Returns a node's source text.
 pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
     source.slice(span_of(node))
 }
 
+/// Returns the nodes that enclose a node, from its parent to the root.
 pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
     crate::mutate::outwards(node).skip(1)
 }
 
+/// Returns whether `child` is the named field of `parent`.
 pub fn is_field(parent: Node, field: &str, child: Node) -> bool {
     parent.child_by_field_name(field) == Some(child)
 }
 
+/// Returns whether a node is a function, method or generator with a body.
 pub fn is_function(node: Node) -> bool {
     matches!(
         node.kind(),
@@ -30,23 +34,25 @@ pub fn is_function(node: Node) -> bool {
     )
 }
 
+/// Returns whether a node is a loop statement.
 pub fn is_loop(node: Node) -> bool {
     matches!(node.kind(), "while_statement" | "do_statement" | "for_statement" | "for_in_statement")
 }
 
-/// Whether it only groups its first part, or says something of that part's type.
+/// Returns whether a node only parenthesises an expression or asserts its type.
 pub fn is_wrapper(node: Node) -> bool {
     matches!(node.kind(), "parenthesized_expression" | "as_expression" | "satisfies_expression" | "non_null_expression")
 }
 
-pub fn unwrapped(mut node: Node) -> Node {
+/// Returns the expression inside any parentheses and type assertions.
+pub fn without_wrappers(mut node: Node) -> Node {
     while let Some(part) = is_wrapper(node).then(|| parts(node).next()).flatten() {
         node = part;
     }
     node
 }
 
-/// The left part of a link in a chain such as `a.b()[0]`.
+/// Returns the object or callee of one link in a chain such as `a.b()[0]`.
 pub fn previous_link(node: Node) -> Option<Node> {
     match node.kind() {
         "member_expression" | "subscript_expression" => node.child_by_field_name("object"),
@@ -58,30 +64,31 @@ pub fn previous_link(node: Node) -> Option<Node> {
     }
 }
 
-/// Where such a chain starts.
-pub fn first_link(node: Node) -> Node {
+/// Returns the start of a chain, such as the `a` of `a.b()[0]`.
+pub fn chain_start(node: Node) -> Node {
     std::iter::successors(Some(node), |link| previous_link(*link)).last().unwrap_or(node)
 }
 
+/// Returns whether a statement is a call of `super(…)`.
 pub fn calls_super(statement: Node) -> bool {
     let callee = parts(statement).next().and_then(|call| call.child_by_field_name("function"));
     statement.kind() == "expression_statement" && callee.is_some_and(|callee| callee.kind() == "super")
 }
 
-/// The statement whose first token is this expression's.
-pub fn statement_led_by(node: Node) -> Option<Node> {
+/// Returns the expression statement that starts with this expression, if there is one.
+pub fn statement_starting_with(node: Node) -> Option<Node> {
     ancestors(node)
         .take_while(|outer| outer.start_byte() == node.start_byte())
         .find(|outer| outer.kind() == "expression_statement")
 }
 
-/// A node's span without the comment that the tree counts in where a semicolon is left out.
+/// Returns a node's span without the trailing comment that the tree includes where a semicolon is omitted.
 pub fn code_span(node: Node) -> Span {
     Span::new(node.start_byte(), last_token(node).end_byte())
 }
 
-/// A statement's [`code_span`] with the type syntax at its end, which the tree lacks where a misparse was mended.
-pub fn whole_span(statement: Node, source: &Source) -> Span {
+/// Returns a statement's [`code_span`], extended over any type syntax at its end that was blanked for parsing.
+pub fn statement_span(statement: Node, source: &Source) -> Span {
     let last = last_token(statement);
     let next = std::iter::once(last).chain(ancestors(last)).find_map(|node| node.next_sibling());
     let gap = &source.text[last.end_byte()..next.map_or(source.text.len(), |next| next.start_byte())];

@@ -1,0 +1,57 @@
+//! Instruments all sources of a project. There is no build, since the test runner compiles what it loads.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::code::TypeScriptCode;
+use super::{external_effects, switches};
+use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, SiteProbes, WorkerEnv};
+use crate::model::{Mutant, Source};
+
+/// The [`Instrumenter`] for TypeScript and JavaScript.
+pub struct TypeScriptInstrumenter;
+
+impl Instrumenter for TypeScriptInstrumenter {
+    fn instrument(
+        &self,
+        env: &mut WorkerEnv,
+        mutants: &Arc<[Mutant]>,
+        measured: &[Arc<Source>],
+    ) -> Result<Arc<dyn InstrumentedCode>> {
+        let measured: HashMap<&String, &Arc<Source>> = measured.iter().map(|source| (&source.path, source)).collect();
+        let mut by_file: HashMap<&str, Vec<(usize, &Mutant)>> = HashMap::new();
+        for (index, mutant) in mutants.iter().enumerate() {
+            by_file.entry(&mutant.source.path).or_default().push((index, mutant));
+        }
+        let mut placements = Vec::from_iter((0..mutants.len()).map(SiteProbes::single).map(Placement::Switched));
+        let (mut texts, mut line_probes, mut next_probe) = (BTreeMap::new(), LineProbes::new(), mutants.len());
+        for path in &env.project.sources {
+            let own_mutants = by_file.remove(path.as_str()).unwrap_or_default();
+            let known = own_mutants.first().map(|(_, mutant)| &mutant.source).or(measured.get(path).copied());
+            let Some(source) = known.cloned().or_else(|| read_for_external_effects(env, path)) else { continue };
+            let first_probe = measured.contains_key(path).then_some(next_probe);
+            let is_package = |module: &str| external_effects::is_installed(&env.root, path, module);
+            let module = switches::instrument(&source, &own_mutants, first_probe, &is_package);
+
+            next_probe += module.lines.len();
+            line_probes.extend(first_probe.map(|_| (path.clone(), module.lines)));
+            for (mutant, reason) in module.unswitchable {
+                placements[mutant] = Placement::Unswitchable(reason.into());
+            }
+            if module.text != source.text {
+                texts.insert(path.clone(), module.text);
+            }
+        }
+        let code = TypeScriptCode::new(mutants.clone(), placements, texts, line_probes);
+        code.install(env)?;
+        Ok(Arc::new(code))
+    }
+}
+
+/// Reads a file that has no mutants and is not measured, if it may still need probes for external effects.
+fn read_for_external_effects(env: &WorkerEnv, path: &str) -> Option<Arc<Source>> {
+    let text = std::fs::read_to_string(env.path(path)).ok().filter(|text| external_effects::may_be_in(text))?;
+    Some(Arc::new(Source::new(path, text)))
+}

@@ -1,0 +1,237 @@
+//! Writes all mutants of a file into its text, each behind a call of `__pm`, which `guest/switches.cjs` defines.
+
+use std::collections::HashSet;
+
+use tree_sitter::Node;
+
+use super::external_effects;
+use super::lines::{self, ProbePosition};
+use crate::adapter::ProbeId;
+use crate::model::{Mutant, Operator, Shape, Source, Span};
+use crate::mutate::{self, Wraps, parts, span_of};
+use crate::typescript::syntax::{TypeScriptSyntax, tree};
+
+/// One source file with its switches and probes.
+pub(super) struct InstrumentedModule {
+    pub text: String,
+    /// The mutants that got no switch, each with the reason.
+    pub unswitchable: Vec<(usize, &'static str)>,
+    /// Each line that has a coverage probe, with that probe.
+    pub lines: Vec<(usize, ProbeId)>,
+}
+
+/// The order of wraps around one span, from the outside in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum TypeScriptLayer {
+    Arm,
+    LoopBody,
+    LineProbe,
+    ExternalEffect,
+    Statement,
+    StatementStart,
+    Switch,
+    Result,
+    Operands,
+}
+
+/// Instruments one file. Each mutant comes with its index, which is also its probe. If `first_probe` is set, the
+/// lines get coverage probes that are numbered from there. `is_package` says whether a module is an installed package.
+pub(super) fn instrument(
+    source: &Source,
+    mutants: &[(usize, &Mutant)],
+    first_probe: Option<ProbeId>,
+    is_package: &dyn Fn(&str) -> bool,
+) -> InstrumentedModule {
+    let tree = mutate::parse(&TypeScriptSyntax, source);
+    let root = tree.root_node();
+    let mut writer = TypeScriptSwitchWriter {
+        source,
+        root,
+        wraps: Wraps::default(),
+        prefixed: HashSet::new(),
+        with_operands: HashSet::new(),
+    };
+    let unswitchable =
+        mutants.iter().filter_map(|&(id, mutant)| Some((id, writer.switch(id, mutant).err()?))).collect();
+    let mut wraps = writer.wraps;
+    for statement in external_effects::statements(root, source, is_package) {
+        wraps.wrap(
+            tree::statement_span(statement, source),
+            TypeScriptLayer::ExternalEffect,
+            " try{",
+            "}finally{__pm.externalEffect()}",
+        );
+    }
+    let loops = tree::descendants(root).take_while(|_| !mutants.is_empty()).filter(|node| tree::is_loop(*node));
+    for body in loops.filter(|node| !node.has_error()).filter_map(|node| node.child_by_field_name("body")) {
+        wraps.wrap(tree::statement_span(body, source), TypeScriptLayer::LoopBody, "{__pm.tick();", "}");
+    }
+    let mut lines = Vec::new();
+    for (code, probe) in
+        first_probe.into_iter().flat_map(|first| lines::executable_lines(&tree, source).into_iter().zip(first..))
+    {
+        match code.position {
+            ProbePosition::InBlock => {
+                wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("__pm.line({probe});"), "")
+            }
+            ProbePosition::WithoutBraces => {
+                wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("{{__pm.line({probe});"), "}")
+            }
+            ProbePosition::Expression => {
+                wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("(__pm.line({probe}),"), ")")
+            }
+        };
+        lines.push((code.line, probe));
+    }
+    InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines }
+}
+
+/// Collects the wraps that put one file's mutants behind switches.
+struct TypeScriptSwitchWriter<'a> {
+    source: &'a Source,
+    root: Node<'a>,
+    wraps: Wraps<TypeScriptLayer>,
+    /// The statements that already have `void 0,` in front.
+    prefixed: HashSet<usize>,
+    /// The binary expressions whose operands are already probed.
+    with_operands: HashSet<usize>,
+}
+
+const UNSUPPORTED_POSITION: &str = "its place in the code cannot be instrumented";
+
+impl<'a> TypeScriptSwitchWriter<'a> {
+    /// Adds the switch for one mutant, or returns why that is impossible.
+    fn switch(&mut self, id: usize, mutant: &Mutant) -> Result<(), &'static str> {
+        let Span { start, end } = mutant.span;
+        let node_at = |end| self.root.descendant_for_byte_range(start, end).ok_or(UNSUPPORTED_POSITION);
+        match mutant.shape {
+            Shape::Statement => {
+                self.wraps.wrap(mutant.span, TypeScriptLayer::Statement, format!(" if(__pm({id})){{}}else{{"), "}");
+            }
+            Shape::Arm => self
+                .arm(id, node_at(start + 1)?.parent().ok_or(UNSUPPORTED_POSITION)?, end)
+                .ok_or(UNSUPPORTED_POSITION)?,
+            Shape::Body => self.body(id, node_at(end)?),
+            _ => self.expression(id, mutant, node_at(end)?)?,
+        }
+        Ok(())
+    }
+
+    /// Switches the removal of a `case`: it then matches nothing, and the case above falls through it.
+    fn arm(&mut self, id: usize, arm: Node, end: usize) -> Option<()> {
+        let colon = arm.children(&mut arm.walk()).find(|part| part.kind() == ":")?;
+        if let Some(value) = arm.child_by_field_name("value") {
+            let has_effects = tree::descendants(value).any(|part| {
+                part.is_named()
+                    && part.kind().ends_with("_expression")
+                    && !matches!(part.kind(), "member_expression" | "unary_expression")
+            });
+            let is_on = if has_effects { "__pm" } else { "__pm.withoutProbe" };
+            self.wraps.wrap(span_of(value), TypeScriptLayer::Arm, format!("({is_on}({id})?__pm.noMatch:("), "))");
+        }
+        match Span::new(colon.end_byte(), end) {
+            body if body.range().is_empty() => self.wraps.replace(body, format!("__pm({id});")),
+            body => _ = self.wraps.wrap(body, TypeScriptLayer::Arm, format!("if(!__pm({id})){{"), "}"),
+        }
+        Some(())
+    }
+
+    /// Switches an empty function body, with an early `return` after any directives.
+    fn body(&mut self, id: usize, block: Node) {
+        let is_directive = |statement: &Node| {
+            statement.kind() == "expression_statement"
+                && statement.named_child(0).is_some_and(|part| part.kind() == "string")
+        };
+        let start = parts(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
+        self.wraps.replace(Span::new(start, start), format!(";if(__pm({id}))return;"));
+    }
+
+    /// Switches an expression, with a conditional expression that holds both versions.
+    fn expression(&mut self, id: usize, mutant: &Mutant, node: Node<'a>) -> Result<(), &'static str> {
+        let ancestors: Vec<Node> = tree::ancestors(node).collect();
+        if tree::code_span(node) != mutant.span {
+            return Err(UNSUPPORTED_POSITION);
+        }
+        if ancestors.iter().any(|outer| outer.kind() == "enum_body") {
+            return Err("an enum's values are computed at compile time");
+        }
+        let switched = self.switchable_expression(node, &ancestors);
+        let (span, text) = (tree::code_span(switched), &self.source.text);
+        let replacement = mutant.replacement.trim_start().trim_start_matches(';');
+        let mutated =
+            [&text[span.start..mutant.span.start], " ", replacement, &text[mutant.span.end..span.end]].concat();
+        self.wraps.wrap(span, TypeScriptLayer::Switch, format!("(__pm({id})?({mutated}):("), "))");
+        // Without semicolons, a statement that starts with `(` would join the line above.
+        if let Some(statement) =
+            tree::statement_starting_with(switched).filter(|statement| self.prefixed.insert(statement.id()))
+        {
+            self.wraps.wrap(
+                tree::statement_span(statement, self.source),
+                TypeScriptLayer::StatementStart,
+                " void 0,",
+                "",
+            );
+        }
+        if switched == node {
+            self.probe_infection(id, mutant, node);
+        }
+        Ok(())
+    }
+
+    /// Returns the smallest expression around a node that keeps its meaning inside a switch. A callee would lose its
+    /// `this`, a part of `a?.b.c` would stop short-circuiting the rest, and `delete` would get a value, not a property.
+    fn switchable_expression(&self, node: Node<'a>, ancestors: &[Node<'a>]) -> Node<'a> {
+        let is_access = |link: Node| matches!(link.kind(), "member_expression" | "subscript_expression");
+        let is_optional =
+            |link: Node| link.children(&mut link.walk()).any(|part| matches!(part.kind(), "?." | "optional_chain"));
+        let may_short_circuit = std::iter::successors(Some(node), |link| tree::previous_link(*link)).any(is_optional);
+        let (mut switched, mut inner) = (node, node);
+        for &outer in ancestors {
+            let is_link = tree::previous_link(outer) == Some(inner);
+            let needs_reference = match outer.kind() {
+                "call_expression" => is_link,
+                "unary_expression" => tree::text(outer, self.source).starts_with("delete"),
+                _ => false,
+            };
+            let continues_chain = is_link && (is_access(outer) || outer.kind() == "call_expression");
+            if continues_chain && may_short_circuit || needs_reference && is_access(tree::without_wrappers(switched)) {
+                switched = outer;
+            } else if !tree::is_wrapper(outer) {
+                break;
+            }
+            inner = outer;
+        }
+        switched
+    }
+
+    /// Adds the probe that shows whether the mutant would have given the same value as the original.
+    fn probe_infection(&mut self, id: usize, mutant: &Mutant, node: Node) {
+        let value = mutant.replacement.trim().trim_start_matches(';');
+        match mutant.operator {
+            Operator::Condition => {
+                self.wraps.wrap(mutant.span, TypeScriptLayer::Result, format!("__pm.condition({id},{value},("), "))");
+            }
+            Operator::Return if value != "[]" => {
+                self.wraps.wrap(mutant.span, TypeScriptLayer::Result, format!("__pm.returned({id},{value},("), "))");
+            }
+            Operator::Boundary | Operator::Arithmetic | Operator::Bitwise => {
+                self.probe_operands(id, mutant, node);
+            }
+            _ => {}
+        }
+    }
+
+    /// Passes the operands of a binary operator to the tracer, which applies both operators to them.
+    fn probe_operands(&mut self, id: usize, mutant: &Mutant, node: Node) -> Option<()> {
+        let (operator, text) = (span_of(node.child_by_field_name("operator")?), &self.source.text);
+        let (before, after) = (&text[mutant.span.start..operator.start], &text[operator.end..mutant.span.end]);
+        let (old, new) =
+            (self.source.slice(operator), mutant.replacement.trim().strip_prefix(before)?.strip_suffix(after)?.trim());
+        if self.with_operands.insert(node.id()) {
+            let opening = format!("(__pm.left({id},\"{old}\",\"{new}\",(");
+            self.wraps.wrap(mutant.span, TypeScriptLayer::Operands, opening, format!(")){old}__pm.right)"));
+            self.wraps.replace(operator, "),(");
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,31 @@
+//! Node, as the tool that all suites of a project share. Nothing is compiled before the tests run.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::adapter::{BuildTool, Toolchain, WorkerEnv, version_of};
+use crate::model::{Project, upwards};
+
+/// The [`BuildTool`] of every TypeScript or JavaScript project, whichever package manager it uses.
+pub struct NodeBuildTool;
+
+impl BuildTool for NodeBuildTool {
+    fn toolchain(&self, root: &Path, project: &Project) -> Toolchain {
+        let variables = &["NODE_ENV", "NODE_OPTIONS", "NODE_PATH", "VITEST_", "VITE_"];
+        Toolchain { versions: version_of("node", "--version", root, project), installed: Vec::new(), variables }
+    }
+
+    fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
+        env.set_variable("PATH", search_path(env, &env.project.path));
+        Ok(())
+    }
+}
+
+/// Returns `PATH` as a package manager sets it for a script in this folder.
+pub fn search_path(env: &WorkerEnv, folder: &str) -> OsString {
+    let inherited = env.variable("PATH").unwrap_or_default();
+    let tools = upwards(folder).map(|above| env.path(above).join("node_modules").join(".bin"));
+    std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
+}

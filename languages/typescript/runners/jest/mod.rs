@@ -1,0 +1,5 @@
+//! Runs Jest, on the plain engine.
+
+mod runner;
+
+pub use runner::JestRunner;

@@ -1,0 +1,16 @@
+//! The test runners, one in each folder, and the code that they share.
+//!
+//! The fast engine runs vitest. Jest and any other `test` script run on the plain engine.
+
+mod jest;
+mod node;
+mod results;
+mod script;
+mod shared_guest;
+mod test_names;
+mod vitest;
+
+pub use jest::JestRunner;
+pub use node::NodeSuite;
+pub use script::TestScriptRunner;
+pub use vitest::VitestRunner;

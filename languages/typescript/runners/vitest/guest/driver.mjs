@@ -1,0 +1,114 @@
+// Vitest's main process: loads the project's configuration, lists the test files, and starts workers on request.
+// Its arguments are those of `vitest run`.
+
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Channel } from "../../../guest/channel.mjs";
+import { importVitest } from "./vitest.mjs";
+
+const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
+/** The size of vitest's pool. The host keeps fewer workers alive, so none waits for a free slot. */
+const POOL_SIZE = 16;
+/** The comments with which a test file chooses its environment and tags. */
+const DOCBLOCK = /@(?:vitest|jest)-environment(?:-options)?\s.*|@module-tag\s.*/g;
+
+process.env.TEST = process.env.VITEST = "true";
+process.env.NODE_ENV ??= "test";
+
+const { createVitest, parseCLI } = await importVitest("./node");
+const { filter, options } = parseCLI(["vitest", "run", ...process.argv.slice(2)]);
+const { exclude, ...flags } = options;
+const vitest = await createVitest("test", {
+  ...flags,
+  cliExclude: exclude && [exclude].flat(),
+  watch: false,
+  reporters: [{}],
+  coverage: { enabled: false },
+  typecheck: { enabled: false },
+  bail: 0,
+  cache: false,
+});
+await (vitest.standalone ?? vitest.init).call(vitest);
+const specifications = await vitest.globTestSpecifications(filter);
+const configs = [...new Set([vitest.config, ...vitest.projects.map((/** @type {any} */ project) => project.config)])];
+const globalSetup = configs.flatMap((config) => config.globalSetup ?? []);
+
+const channel = new Channel();
+channel.send({
+  files: specifications.map((/** @type {any} */ each) => ({
+    path: each.moduleId,
+    project: each.project.name,
+    workerKey: workerKey(each),
+  })),
+  supportFiles: [
+    ...globalSetup,
+    ...configs.flatMap((config) => [config.setupFiles, config.snapshotSerializers, config.runner ?? []].flat()),
+  ],
+  hasGlobalSetup: globalSetup.length > 0,
+  unsupported: specifications.map(whyUnsupported).find(Boolean) ?? null,
+});
+
+configs.forEach(overrideConfig);
+for (const project of vitest.projects) project.vite.config.server.fs.allow.push(dirname(RUNNER));
+if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env.POLYMUT_IGNORE_UNHANDLED = "true";
+
+for await (const { path, project } of channel.messages()) {
+  void runWorker(
+    specifications.find((/** @type {any} */ each) => each.moduleId === path && each.project.name === project),
+  );
+}
+await vitest.close();
+process.exit();
+
+/** Returns why a long-lived worker cannot run this file, or null. @param {any} specification */
+function whyUnsupported({ pool, project: { config } }) {
+  if (config.browser?.enabled) return "its tests run in a browser";
+  if (pool !== "forks" && pool !== "threads") return `its tests run in vitest's ${pool} pool`;
+  if (config.runner) return "its tests use a custom vitest runner";
+  if (config.experimental?.viteModuleRunner === false) return "its tests run without Vite's module runner";
+  if (vitest.config.onUnhandledError) return "its configuration filters unhandled errors";
+  return null;
+}
+
+/** Returns a key that is equal for the files that can share a worker. @param {any} specification */
+function workerKey({ moduleId, pool, project }) {
+  const { environmentMatchGlobs, testTransformMode } = project.config;
+  const dependsOnPath = environmentMatchGlobs?.length || testTransformMode?.web || testTransformMode?.ssr;
+  const docblock = readFileSync(moduleId, "utf8").match(DOCBLOCK) ?? [];
+  return [project.name, pool, dependsOnPath ? moduleId : "", ...docblock.map((line) => line.trim())].join("\n");
+}
+
+/** Makes vitest start a new worker at once for each request, with `runner.mjs` as its runner. @param {any} config */
+function overrideConfig(config) {
+  Object.assign(config, {
+    runner: RUNNER,
+    isolate: true,
+    fileParallelism: true,
+    maxWorkers: POOL_SIZE,
+    shard: undefined,
+  });
+  if (!config.poolOptions) return;
+  const { forks, threads } = config.poolOptions;
+  config.poolOptions.forks = { ...forks, isolate: true, singleFork: false, minForks: 0, maxForks: POOL_SIZE };
+  config.poolOptions.threads = { ...threads, isolate: true, singleThread: false, minThreads: 0, maxThreads: POOL_SIZE };
+}
+
+/** Starts a worker, and tells the host when it has ended. @param {unknown} specification */
+async function runWorker(specification) {
+  // Vitest would wait for the last run to end, and a run lasts as long as its worker.
+  vitest.runningPromise = undefined;
+  const errors = await vitest.runTestSpecifications([specification]).then(
+    (/** @type {any} */ result) => result.unhandledErrors,
+    (/** @type {unknown} */ error) => [error],
+  );
+  // This needs a new connection, since the host may be waiting for the worker to open one.
+  const notice = new Channel();
+  notice.send({ ended: errors.flatMap(messagesOf).join("\n") });
+  notice.close();
+}
+
+/** @param {any} error @returns {string[]} */
+function messagesOf(error) {
+  return error ? [String(error.message ?? error), ...[error.cause, ...(error.errors ?? [])].flatMap(messagesOf)] : [];
+}

@@ -1,0 +1,159 @@
+// Makes a worker evaluate the project's modules anew for each file, without fetching or compiling them again.
+
+import { statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+import vm from "node:vm";
+import switches from "../../../guest/switches.cjs";
+
+const requireCache = createRequire(import.meta.url).cache;
+const workerStart = Date.now();
+const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
+/** A line coverage probe in compiled code, where 1000 may have become 1e3. */
+const LINE_PROBE = /__pm\.line\([\de]+\)/g;
+const scope = /** @type {any} */ (globalThis);
+
+/** Hooks into vitest's module loader: the module runner of vitest 4, or the executor of vitest 3. */
+export class ModuleReloader {
+  /** Whether Node itself has imported one of the project's modules. It will never evaluate that again. */
+  hasNativeImport = false;
+  /** Whether a test has written a module and loaded it. Vite would serve that text again, even after a rewrite. */
+  hasGeneratedModule = false;
+  /** The project's files that the worker has loaded. @type {Set<string>} */
+  #loaded = new Set();
+  /** The packages that this run has imported. @type {Set<string>} */
+  #imported = new Set();
+
+  /** @param {any} runner @param {import("./globals.mjs").GlobalState} globals */
+  constructor(runner, globals) {
+    this.globals = globals;
+    this.loader = runner.moduleRunner ?? runner.__vitest_executor;
+    this.#cacheCompiledCode();
+    if (runner.moduleRunner) {
+      this.#cachePackages(this.loader.evaluator, "runExternalModule");
+    } else {
+      this.#cachePackages(this.loader, "interopedImport");
+      this.#cacheFetchedCode(this.loader.options);
+    }
+  }
+
+  loadedFiles() {
+    return [...this.#loaded];
+  }
+
+  /** Discards all evaluated modules and mocks, so that the next import evaluates them again. */
+  unloadAll() {
+    const { mocker, evaluatedModules, moduleCache } = this.loader;
+    mocker.reset();
+    mocker.constructor.pendingIds?.splice(0);
+    if (evaluatedModules) {
+      for (const module of evaluatedModules.idToModuleMap.values()) {
+        // A module's `meta` holds its code, or else the mock that replaced it.
+        if (module.id.startsWith("mock:") || module.meta?.mockedModule) evaluatedModules.invalidateModule(module);
+        Object.assign(module, { promise: undefined, exports: undefined, mockedExports: undefined, evaluated: false });
+        module.importers.clear();
+        module.imports.clear();
+      }
+    } else {
+      moduleCache.clear();
+    }
+    for (const file of Object.keys(requireCache).filter(isProjectFile)) {
+      this.#recordLoad(file);
+      delete requireCache[file];
+    }
+    this.#imported.clear();
+  }
+
+  /** @param {string} file */
+  #recordLoad(file) {
+    if (this.#loaded.has(file) || !isProjectFile(file)) return;
+    this.#loaded.add(file);
+    const changed = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+    this.hasGeneratedModule ||= changed !== undefined && changed > workerStart;
+  }
+
+  /** Caches the function into which vitest compiles each module. It can be called again, and stays optimised. */
+  #cacheCompiledCode() {
+    const compile = vm.runInThisContext;
+    /** @type {Map<string, { code: string, evaluate: unknown }>} */
+    const compiled = new Map();
+    vm.runInThisContext = (code, /** @type {any} */ options) => {
+      if (!options?.filename || !code.startsWith("'use strict';async (")) return compile(code, options);
+      const isTraced = switches.state.observer !== null;
+      const key = `${isTraced} ${options.filename}`;
+      if (compiled.get(key)?.code !== code) {
+        this.#recordLoad(options.filename.split("?")[0]);
+        const text = isTraced ? code : code.replace(LINE_PROBE, (call) => "0".padEnd(call.length));
+        compiled.set(key, { code, evaluate: compile(text, options) });
+      }
+      return compiled.get(key)?.evaluate;
+    };
+  }
+
+  /** Caches the code that vitest 3 fetches from its main process. @param {any} options */
+  #cacheFetchedCode(options) {
+    const { fetchModule } = options;
+    const fetched = new Map();
+    options.fetchModule = async (/** @type {string} */ id) => {
+      if (!fetched.has(id)) fetched.set(id, await fetchModule(id));
+      return fetched.get(id);
+    };
+  }
+
+  /**
+   * Caches installed packages. Some, such as Testing Library, register hooks when they are imported.
+   * That happens only once, so those calls are recorded and replayed in each run.
+   * @param {any} owner @param {string} method The method that leaves an import to Node.
+   */
+  #cachePackages(owner, method) {
+    const importNatively = owner[method].bind(owner);
+    /** @type {Map<string, { exports: unknown, hooks: [string, unknown[]][] }>} */
+    const packages = new Map();
+    owner[method] = async (/** @type {string} */ id) => {
+      const isFirstInRun = !this.#imported.has(id);
+      this.#imported.add(id);
+      const known = packages.get(id);
+      if (known) {
+        for (const [hook, parameters] of isFirstInRun ? known.hooks : []) scope[hook](...parameters);
+        return known.exports;
+      }
+      const file = id.startsWith("file:") ? fileURLToPath(id) : id;
+      this.#recordLoad(file);
+      this.hasNativeImport ||= isProjectFile(file);
+      const load = () => this.globals.keepChangesOf(() => importNatively(id));
+      const imported = await recordingHooks(load);
+      packages.set(id, imported);
+      return imported.exports;
+    };
+  }
+}
+
+/** @param {string} file */
+function isProjectFile(file) {
+  return isAbsolute(file) && !/[\\/]node_modules[\\/]/.test(file);
+}
+
+/** The hooks that the import in progress has registered. @type {[string, unknown[]][] | null} */
+let recorded = null;
+
+/** Imports a package, and returns its exports and the hooks it registers. @param {() => Promise<unknown>} load */
+async function recordingHooks(load) {
+  if (recorded) return { exports: await load(), hooks: [] };
+  /** @type {[string, unknown[]][]} */
+  const hooks = [];
+  recorded = hooks;
+  const originals = HOOKS.filter((name) => typeof scope[name] === "function").map((name) => [name, scope[name]]);
+  for (const [name, register] of originals) {
+    scope[name] = (/** @type {unknown[]} */ ...parameters) => {
+      recorded?.push([name, parameters]);
+      return register(...parameters);
+    };
+  }
+  try {
+    return { exports: await load(), hooks };
+  } finally {
+    for (const [name, register] of originals) scope[name] = register;
+    recorded = null;
+  }
+}

@@ -1,0 +1,171 @@
+// The test runner that vitest loads into a worker. In place of the one file that it is started for,
+// it runs whichever files polymut asks for, each with the project's modules reloaded.
+
+import { Channel } from "../../../guest/channel.mjs";
+import switches from "../../../guest/switches.cjs";
+import { Tracer } from "../../../guest/tracer.mjs";
+import { importVitest } from "./vitest.mjs";
+import { ReusableWorker } from "./worker.mjs";
+
+/**
+ * @typedef {object} Request See `VitestRequest` in `protocol.rs`.
+ * @property {string} path
+ * @property {number | null} mutant
+ * @property {number | null} tickLimit
+ * @property {string[]} ignored The ids of tests whose failure does not count.
+ * @property {string | null} last The id of a test after which to stop.
+ * @property {boolean} runsAll Whether to go on after a failure.
+ * @property {boolean} trace
+ */
+
+const { TestRunner, vi } = await importVitest(".");
+const { startTests, SpyModule } = await importVitest("./internal/browser");
+const DefaultRunner = TestRunner ?? (await importVitest("./runners")).VitestTestRunner;
+
+/** Raises the time limits of tests and hooks, since tracing slows code down. @param {any} config */
+function withMoreTime(config) {
+  const isLimit = (/** @type {string | symbol} */ key) => key === "testTimeout" || key === "hookTimeout";
+  return new Proxy(config, { get: (_, key) => (isLimit(key) ? Math.min(config[key] * 20, 2 ** 31 - 1) : config[key]) });
+}
+
+/** Runs one file once. Vitest still handles hooks, mocks and snapshots, but gets no results. */
+class FileRunner extends DefaultRunner {
+  /** @type {any[]} */
+  failed = [];
+  /** @type {(() => unknown)[]} */
+  cleanups = [];
+  fixtures = Object.create(null);
+  hasPassedLastTest = false;
+
+  /** @param {any} mainRunner @param {Request} request @param {Tracer | null} tracer */
+  constructor(mainRunner, request, tracer) {
+    super(tracer ? withMoreTime(mainRunner.config) : mainRunner.config);
+    Object.assign(this, { moduleRunner: mainRunner.moduleRunner, __vitest_executor: mainRunner.__vitest_executor });
+    this.__setTraces?.(mainRunner._otel);
+    this.request = request;
+    this.tracer = tracer;
+  }
+
+  /** @param {any} test */
+  async onBeforeRunTask(test) {
+    await super.onBeforeRunTask(test);
+    if (this.tracer) this.tracer.currentTest = runsAlone(test) ? test.id : null;
+  }
+
+  /** @param {any} test */
+  onAfterRunTask(test) {
+    super.onAfterRunTask(test);
+    if (this.tracer) this.tracer.currentTest = null;
+    if (test.result?.state === "fail" && !this.request.ignored.includes(test.id)) this.failed.push(test);
+    this.hasPassedLastTest ||= test.id === this.request.last && this.failed.length === 0;
+    const runsAll = this.tracer || this.request.runsAll;
+    if (!runsAll && (this.hasPassedLastTest || this.failed.length > 0)) this.cancelRun = true;
+  }
+
+  /** ReusableWorker-scoped fixtures are cleaned up after each file. @param {() => unknown} cleanup */
+  onCleanupWorkerContext(cleanup) {
+    this.cleanups.push(cleanup);
+  }
+
+  getWorkerContext() {
+    return this.fixtures;
+  }
+
+  getImportDurations() {
+    return {};
+  }
+
+  /** @param {unknown} _test @param {unknown} annotation */
+  async onTestAnnotate(_test, annotation) {
+    return annotation;
+  }
+
+  /** @param {unknown} _test @param {unknown} artifact */
+  async onTestArtifactRecord(_test, artifact) {
+    return artifact;
+  }
+}
+
+/** Returns whether a test runs, and with no other at the same time. @param {any} test */
+function runsAlone(test) {
+  for (let task = test; task; task = task.suite) if (task.concurrent) return false;
+  return test.mode === "run";
+}
+
+/** Returns the titles of a task's suites and its own. @param {any} task @returns {string[]} */
+function titlesOf(task) {
+  return [...(task.suite && task.suite !== task.file ? titlesOf(task.suite) : []), task.name];
+}
+
+/** Returns the id and name of each test that ran. @param {any[]} tasks */
+function finishedTests(tasks) {
+  const tests = tasks.filter((task) => task.type === "test" && ["pass", "fail"].includes(task.result?.state));
+  return tests.map((test) => ({ id: test.id, name: titlesOf(test).join(" > ") }));
+}
+
+/** Returns a task and all tasks inside it. @param {any} task @returns {any[]} */
+function tasksIn(task) {
+  return [task, ...(task.tasks ?? []).flatMap(tasksIn)];
+}
+
+/** @param {any} task @returns {string[]} */
+function errorsOf(task) {
+  return (task.result?.errors ?? []).map((/** @type {any} */ error) => String(error?.message ?? error));
+}
+
+/**
+ * Runs one file, resets the worker, and returns the `VitestResponse` of `protocol.rs`.
+ * @param {any} mainRunner @param {ReusableWorker} worker @param {Request} request
+ */
+async function runFile(mainRunner, worker, request) {
+  const tracer = request.trace ? new Tracer() : null;
+  const runner = new FileRunner(mainRunner, request, tracer);
+  const tickLimit = request.tickLimit ?? Infinity;
+  Object.assign(switches.state, {
+    mutant: request.mutant ?? -1,
+    wasMutantHit: false,
+    ticks: 0,
+    tickLimit,
+    observer: tracer,
+  });
+
+  const [file] = await startTests([worker.begin(request.path)], runner);
+  for (const cleanup of runner.cleanups) await Promise.allSettled([cleanup()]);
+  const unhandled = await worker.unhandledErrors();
+  const { ticks, wasMutantHit } = switches.state;
+  const tasks = tasksIn(file);
+  const suiteErrors = runner.hasPassedLastTest ? [] : tasks.filter((task) => task.type !== "test").flatMap(errorsOf);
+  // A test that vitest rejects, such as `it.only` in CI, fails without being run.
+  const rejected = tasks.filter(
+    (task) => task.type === "test" && task.result?.state === "fail" && !task.result.startTime,
+  );
+  const failed = [...runner.failed, ...rejected];
+  const hasTimedOut = tasks.flatMap(errorsOf).some((message) => /^\w+ timed out in \d+ms/.test(message));
+  const mustReplace = await worker.reset(hasTimedOut);
+  switches.state.observer = null;
+  return {
+    failed: failed.map((test) => test.id),
+    hasSuiteError: suiteErrors.length > 0,
+    hasUnhandledError: unhandled.length > 0,
+    message: [...failed.flatMap(errorsOf), ...suiteErrors, ...unhandled].at(0)?.slice(0, 2000) ?? "",
+    hasTimedOut,
+    hasReachedTickLimit: ticks > tickLimit,
+    wasMutantHit,
+    mustReplace,
+    trace: tracer && { ...tracer.summary(finishedTests(tasks), ticks), loaded: worker.loadedFiles() },
+  };
+}
+
+export default class extends DefaultRunner {
+  async onBeforeCollect() {
+    const channel = new Channel();
+    const worker = await ReusableWorker.create(this, vi, SpyModule);
+    channel.send("ready");
+    for await (const request of channel.messages()) channel.send(await runFile(this, worker, request));
+    // Any loop that is still running must not keep the worker from ending.
+    switches.state.tickLimit = 0;
+  }
+
+  /** The file that the worker was started for is not run. */
+  importFile() {}
+}

@@ -1,0 +1,51 @@
+// Keeps the timers of one run from firing in the next.
+
+import timers from "node:timers";
+
+const { clearTimeout, setImmediate, setTimeout } = timers;
+/** A timer of up to this many milliseconds fires in a normal run too, since vitest takes that long to end a worker. */
+const IMMINENT_DELAY = 1;
+/** A timer this short is allowed to fire. A package may be waiting for it, as jsdom does for an animation frame. */
+const SHORT_DELAY = 20;
+
+/** Records every timer that is started after its construction. */
+export class TimerTracker {
+  /** @type {{ timer: any, delay: number }[]} */
+  #started = [];
+
+  constructor() {
+    /** @type {ProxyHandler<any>} */
+    const recorder = {
+      apply: (start, self, parameters) => {
+        const timer = Reflect.apply(start, self, parameters);
+        this.#started[this.#started.length] = { timer, delay: Number(parameters[1]) || 0 };
+        return timer;
+      },
+    };
+    globalThis.setTimeout = new Proxy(globalThis.setTimeout, recorder);
+    globalThis.setInterval = new Proxy(globalThis.setInterval, recorder);
+  }
+
+  /** Waits for the timers and callbacks that are about to fire. */
+  async flush() {
+    if (this.#isPending(IMMINENT_DELAY)) await this.pause(IMMINENT_DELAY + 1);
+    await new Promise((resolve) => setImmediate(resolve));
+  }
+
+  /** Cancels all timers. Returns false if that included a short one, for which a package may be waiting. */
+  async clear() {
+    if (this.#isPending(SHORT_DELAY)) await this.pause();
+    const isHarmless = !this.#isPending(SHORT_DELAY);
+    for (const { timer } of this.#started.splice(0)) clearTimeout(timer);
+    return isHarmless;
+  }
+
+  pause(milliseconds = SHORT_DELAY + 1) {
+    return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  }
+
+  /** Returns whether a timer with at most this delay has yet to fire. @param {number} longest */
+  #isPending(longest) {
+    return this.#started.some(({ timer, delay }) => delay <= longest && timer._destroyed === false);
+  }
+}

@@ -1,0 +1,125 @@
+// Resets a vitest worker after each test file, and detects when it cannot be reused.
+
+import { getHeapStatistics } from "node:v8";
+import { GlobalState } from "./globals.mjs";
+import { ModuleReloader } from "./modules.mjs";
+import { TimerTracker } from "./timers.mjs";
+
+/** A worker whose heap has grown to this many bytes is replaced. */
+const LARGEST_HEAP = 512 << 20;
+/** The calls to the main process whose answers never change while it lives. */
+const CACHED_CALLS = new Set(["resolve", "resolveId"]);
+const DROPPED_CALLS = new Set(["onUserConsoleLog", "snapshotSaved"]);
+const { stringify } = JSON;
+const { getActiveResourcesInfo } = process;
+
+/** The state of the worker that this code runs in. */
+export class ReusableWorker {
+  /** @type {string[]} */
+  #unhandled = [];
+  #timers = new TimerTracker();
+  #handlesAtStart = 0;
+
+  /** Takes over the current worker. @param {any} runner @param {any} vi @param {any} spies */
+  static async create(runner, vi, spies) {
+    // The driver's temporary folder holds vitest's own files, so the tests get one that the host can empty.
+    const names = ["TMPDIR", "TEMP", "TMP"].filter((name) => process.env[name] === process.env.TMPDIR);
+    for (const name of names) process.env[name] = process.env.POLYMUT_TEST_TMPDIR;
+    const worker = new ReusableWorker(runner, vi, spies);
+    await worker.#timers.flush();
+    return worker;
+  }
+
+  /** @param {any} runner @param {any} vi @param {any} spies */
+  constructor(runner, vi, spies) {
+    this.vi = vi;
+    this.spies = spies;
+    this.state = runner.workerState;
+    this.state.rpc = this.#intercepted(this.state.rpc);
+    this.globals = new GlobalState();
+    this.modules = new ModuleReloader(runner, this.globals);
+    // A snapshot serialiser may have loaded modules already.
+    this.modules.unloadAll();
+  }
+
+  /** Prepares the worker for a file, and returns the file's specification for vitest's runner. @param {string} filepath */
+  begin(filepath) {
+    this.state.filepath = filepath;
+    this.#unhandled = [];
+    this.#handlesAtStart = countHandles();
+    return { ...this.state.ctx.files[0], filepath };
+  }
+
+  /** Waits for imminent timers, and returns the run's unhandled errors. */
+  async unhandledErrors() {
+    await this.#timers.flush();
+    return process.env.POLYMUT_IGNORE_UNHANDLED ? [] : [...this.#unhandled];
+  }
+
+  loadedFiles() {
+    return this.modules.loadedFiles();
+  }
+
+  /**
+   * Undoes what the last file did.
+   * @param {boolean} isStillRunning Whether a test has timed out, and so may still be running.
+   * @returns {Promise<"worker" | "driver" | null>} The process that must be replaced before the next file.
+   */
+  async reset(isStillRunning) {
+    let isClean = !isStillRunning;
+    try {
+      this.vi.useRealTimers();
+      isClean = (await this.#timers.clear()) && isClean;
+      this.vi.resetConfig();
+      this.vi.restoreAllMocks();
+      this.vi.unstubAllGlobals();
+      this.vi.unstubAllEnvs();
+      // Vitest 3 would restore every mock that it ever made, each time.
+      this.spies?.mocks?.clear();
+      this.modules.unloadAll();
+      isClean = this.globals.restore() && isClean;
+      isClean &&= await this.#hasNoNewHandles();
+    } catch {
+      isClean = false;
+    }
+    if (this.modules.hasGeneratedModule) return "driver";
+    return isClean && !this.modules.hasNativeImport && getHeapStatistics().used_heap_size < LARGEST_HEAP
+      ? null
+      : "worker";
+  }
+
+  /** Checks that no server, child process or request is left over, since it would affect the next run. */
+  async #hasNoNewHandles() {
+    if (countHandles() <= this.#handlesAtStart) return true;
+    await this.#timers.pause();
+    return countHandles() <= this.#handlesAtStart;
+  }
+
+  /**
+   * Wraps the calls to the main process. Unhandled errors are caught here, since a listener on `process` would
+   * turn off vitest's own.
+   * @param {any} rpc
+   */
+  #intercepted(rpc) {
+    const answers = new Map();
+    const report = (/** @type {any} */ error) => void this.#unhandled.push(String(error?.message ?? error));
+    return new Proxy(rpc, {
+      get: (_, /** @type {string} */ name) => {
+        if (name === "onUnhandledError") return report;
+        if (DROPPED_CALLS.has(name)) return async () => {};
+        if (!CACHED_CALLS.has(name)) return rpc[name];
+        return async (/** @type {unknown[]} */ ...parameters) => {
+          const key = stringify(parameters);
+          if (!answers.get(key)) answers.set(key, await rpc[name](...parameters));
+          return answers.get(key);
+        };
+      },
+    });
+  }
+}
+
+/** Counts the resources that keep the process alive. Vitest itself may hold one timer, for its next report. */
+function countHandles() {
+  const kinds = getActiveResourcesInfo().filter((kind) => kind !== "Immediate" && !kind.endsWith("WriteWrap"));
+  return kinds.length - Number(kinds.includes("Timeout"));
+}

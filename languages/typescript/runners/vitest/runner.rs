@@ -1,0 +1,94 @@
+//! The test runner for vitest. On the plain engine, `guest/reporter.mjs` reports its results.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::guest_files;
+use super::session::VitestSession;
+use super::tracer::VitestTracer;
+use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
+use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
+use crate::system::{self, Command, ProcessOutput};
+use crate::typescript::runners::node::{self, NodeSuite};
+use crate::typescript::runners::results::NodeTestResults;
+use crate::typescript::runners::test_names;
+
+/// The script's flags that watch, update snapshots, choose tests by git, measure coverage or check types.
+const DROPPED_FLAGS: &[&str] = &[
+    "--changed",
+    "--coverage",
+    "--coverage.enabled",
+    "--open",
+    "--run",
+    "--typecheck",
+    "--typecheck.enabled",
+    "--ui",
+    "--update",
+    "--watch",
+    "-u",
+    "-w",
+];
+
+/// Runs one package's vitest suite.
+pub struct VitestRunner {
+    /// Its arguments are those that follow `vitest run`.
+    suite: NodeSuite,
+}
+
+impl VitestRunner {
+    /// Makes the runner for a script's call of vitest, without the flags that do not suit mutation testing.
+    pub fn new(mut suite: NodeSuite) -> Self {
+        let arguments = &mut suite.invocation.arguments;
+        if arguments.first().is_some_and(|subcommand| matches!(subcommand.as_str(), "run" | "watch" | "dev")) {
+            arguments.remove(0);
+        }
+        Self { suite: suite.without_flags(DROPPED_FLAGS) }
+    }
+}
+
+impl TestRunner for VitestRunner {
+    fn name(&self) -> RunnerName {
+        RunnerName("vitest")
+    }
+
+    fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
+        self.suite.check(root, project, "vitest")
+    }
+
+    fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
+        Ok(VitestSession::new(env, &self.suite)?.listing(env)?.test_code(env))
+    }
+
+    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+        let reporter = guest_files::install(env)?.runner.join("reporter.mjs");
+        let mut command = self.suite.program(env, "vitest")?;
+        command.arg("run").args(self.suite.arguments(env)).args((stage != Stage::Baseline).then_some("--bail=1"));
+        command.args(["--coverage.enabled=false", "--typecheck.enabled=false"]);
+        // The first reporter prints the failures for the user.
+        command.arg("--reporter=dot").arg(format!("--reporter={}", system::with_slashes(&reporter)));
+        NodeTestResults::request(env, &mut command)?;
+        Ok(command)
+    }
+
+    fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        NodeTestResults::read(env).into_suite_result(stage, output)
+    }
+
+    fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
+        node::missing_package(env, output)
+    }
+
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        Some(test_names::args_to_leave_out(tests, |file| format!("--exclude=**/{file}")))
+    }
+
+    fn fallback_reason(&self) -> Option<FallbackReason> {
+        None
+    }
+
+    fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
+        Ok(Box::new(VitestTracer::start(env, &self.suite, downcast(code)?)?))
+    }
+}
