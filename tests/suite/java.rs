@@ -60,6 +60,25 @@ fn a_named_module_takes_its_switches() {
 }
 
 #[test]
+fn the_tests_get_the_options_variables_and_folder_that_surefire_gives_them() {
+    let repo = scales(
+        Repo::named("a -b"),
+        r#"@Test void settings() {
+            assert System.getProperty("unit").equals("troy ounce") && System.getProperty("pans").equals("2");
+            assert System.getenv("METAL").equals("red brass") && System.getProperty("user.dir").endsWith("bench");
+        }"#,
+    );
+    let configuration = r#"surefire-plugin</artifactId><configuration>
+        <argLine>"-Dunit=troy ounce"</argLine>
+        <systemPropertyVariables><pans>2</pans></systemPropertyVariables>
+        <environmentVariables><METAL>red brass</METAL></environmentVariables>
+        <workingDirectory>${project.build.directory}/bench</workingDirectory>
+    </configuration>"#;
+    repo.write("pom.xml", repo.read("pom.xml").replace("surefire-plugin</artifactId>", configuration));
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn a_failing_test_stops_the_project_and_is_shown() {
     let repo = scales(Repo::named("repo"), r#"@Test void broken() { Assertions.fail("the spring is bent"); }"#);
     repo.polymut(&["run"]).assert_exit(3).assert_says("the spring is bent").assert_says("-Dtest=!ScalesTest#broken");

@@ -1,11 +1,11 @@
 //! Installs the shared guest: the probes that instrumented code calls, and the host that keeps javac warm.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::adapter::{WorkerEnv, embedded};
+use crate::java::project::compile_cached;
 use crate::system;
 
 /// The class whose static methods instrumented code calls.
@@ -30,7 +30,7 @@ impl JavaGuest {
     pub fn install(env: &WorkerEnv, java_home: &Path) -> Result<Self> {
         let folder = env.install("guest", SOURCES)?;
         let guest = Self { classes: folder.join("classes"), java_home: java_home.to_owned() };
-        compile_cached(env, java_home, SOURCES, &guest.classes, || {
+        compile_cached(env, guest.cache_inputs(), &guest.classes, || {
             let mut javac = env.command(java_home.join("bin/javac"));
             javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-cp"]);
             javac.arg(guest.tools_jar()).arg("-d").arg(&guest.classes);
@@ -38,6 +38,11 @@ impl JavaGuest {
             system::stdout_of(javac).map(drop)
         })?;
         Ok(guest)
+    }
+
+    /// Returns what the guest's classes depend on, and so those of any code that is compiled against them.
+    pub fn cache_inputs(&self) -> impl std::fmt::Debug {
+        (SOURCES, &self.java_home)
     }
 
     /// Returns the JDK's `java` program.
@@ -49,26 +54,4 @@ impl JavaGuest {
     pub fn tools_jar(&self) -> PathBuf {
         self.java_home.join("lib/tools.jar")
     }
-}
-
-/// Fills `output` with the classes of guest sources: from the project's cache if they are there, else by `compile`.
-pub fn compile_cached(
-    env: &WorkerEnv,
-    java_home: &Path,
-    sources: &[(&str, &str)],
-    output: &Path,
-    compile: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    // Guest code may be compiled against the shared guest, so a change to that counts too.
-    let cached = env.cache.join(system::digest(format!("{SOURCES:?}{sources:?}{java_home:?}")));
-    if cached.exists() {
-        system::copy_with_times(&cached, output)?;
-        return Ok(());
-    }
-    fs::create_dir_all(output)?;
-    compile()?;
-    // An interrupted copy must not be taken for a complete one.
-    let draft = cached.with_extension("draft");
-    system::copy_with_times(output, &draft)?;
-    Ok(fs::rename(draft, cached)?)
 }

@@ -18,7 +18,6 @@ mod statements;
 mod switch_build;
 
 pub use code::InstrumentedClasses;
-pub use guest::compile_cached;
 pub use guest_jvm::{GuestJvm, NO_FIELDS, join_paths};
 pub use instrumenter::JavaInstrumenter;
 pub use javac::{Javac, JavacSource};

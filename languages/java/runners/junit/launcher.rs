@@ -8,8 +8,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::child_jvms;
 use crate::adapter::{WorkerEnv, embedded};
-use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, compile_cached, join_paths};
-use crate::java::project::{JavaCompilation, TestJvmSpec, jvm_options};
+use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, join_paths};
+use crate::java::project::{JavaCompilation, TestJvmSpec, compile_cached, jvm_options};
 use crate::system::Limits;
 
 /// The guest sources that do not depend on JUnit.
@@ -39,7 +39,7 @@ impl TestJvmLauncher {
     pub fn for_all_modules(env: &WorkerEnv, code: &InstrumentedClasses) -> Result<Vec<Self>> {
         let (build, host) = (&code.context.build, env.sandbox.scratch().join("junit-host"));
         code.with_javac(env, |javac| {
-            compile_cached(env, &build.java_home, HOST_SOURCES, &host, || {
+            compile_cached(env, (code.context.guest.cache_inputs(), HOST_SOURCES), &host, || {
                 compile_guest(
                     javac,
                     HOST_SOURCES,

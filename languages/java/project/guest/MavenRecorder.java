@@ -1,0 +1,163 @@
+// A Maven core extension that records how the build compiles each module and starts its tests.
+package polymut.guest;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.jar.Attributes;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import org.apache.maven.execution.MojoExecutionEvent;
+import org.apache.maven.execution.MojoExecutionListener;
+
+/**
+ * Gives each execution of a goal a numbered folder below {@code polymut.records}, and writes
+ * properties files into it. {@code maven_records.rs} lists and reads them.
+ *
+ * <p>Maven and its plugins are called by reflection, so that this compiles without them.
+ */
+public final class MavenRecorder implements MojoExecutionListener {
+  private final Path records = Paths.get(System.getProperty("polymut.records"));
+  private final AtomicInteger executions = new AtomicInteger();
+
+  @Override
+  public void beforeMojoExecution(MojoExecutionEvent event) {
+    try {
+      Path folder = Files.createDirectories(records.resolve("" + executions.getAndIncrement()));
+      Object mojo = get(event, "getMojo");
+      String plugin = (String) get(get(event, "getExecution"), "getArtifactId");
+      Properties execution = new Properties();
+      execution.put("plugin", plugin);
+      execution.put("javaHome", System.getProperty("java.home"));
+      if (plugin.equals("maven-compiler-plugin")) {
+        watchCompiler(mojo, folder);
+      } else if (startsTestJvms(mojo)) {
+        watchTestJvm(mojo, folder, execution);
+      }
+      TestJvmRecorder.store(execution, folder.resolve("execution"));
+    } catch (IOException | ReflectiveOperationException e) {
+      throw new IllegalStateException("polymut cannot record this goal", e);
+    }
+  }
+
+  @Override
+  public void afterMojoExecutionSuccess(MojoExecutionEvent event) {}
+
+  @Override
+  public void afterExecutionFailure(MojoExecutionEvent event) {}
+
+  /**
+   * The plugin works javac's options out from dozens of parameters and keeps them nowhere. So its
+   * source of compilers is replaced with one whose compilers record what they are given.
+   */
+  private static void watchCompiler(Object mojo, Path folder) throws IllegalAccessException {
+    for (Class<?> type = mojo.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (field.getType().getSimpleName().equals("CompilerManager")) {
+          field.setAccessible(true);
+          Object manager = field.get(mojo);
+          InvocationHandler handler =
+              (self, method, arguments) -> {
+                Object result = forward(manager, method, arguments);
+                boolean isCompiler = method.getName().equals("getCompiler");
+                return isCompiler ? recording(method.getReturnType(), result, folder) : result;
+              };
+          field.set(mojo, proxy(field.getType(), handler));
+        }
+      }
+    }
+  }
+
+  /** Returns a compiler that records its command line whenever it compiles. */
+  private static Object recording(Class<?> type, Object compiler, Path folder) {
+    return proxy(
+        type,
+        (self, method, arguments) -> {
+          if (method.getName().equals("performCompile") || method.getName().equals("compile")) {
+            Method commandLine = type.getMethod("createCommandLine", method.getParameterTypes());
+            String[] options = (String[]) forward(compiler, commandLine, arguments);
+            if (options != null) {
+              Properties javac = new Properties();
+              TestJvmRecorder.putList(javac, "option", Arrays.asList(options));
+              TestJvmRecorder.store(javac, folder.resolve("javac"));
+            }
+          }
+          return forward(compiler, method, arguments);
+        });
+  }
+
+  /** Returns whether a goal is built on Surefire, as Failsafe's is too. */
+  private static boolean startsTestJvms(Object mojo) {
+    for (Class<?> type = mojo.getClass(); type != null; type = type.getSuperclass()) {
+      if (type.getSimpleName().equals("AbstractSurefireMojo")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Adds {@link TestJvmRecorder} to the JVMs that Surefire starts, and records their variables. */
+  private static void watchTestJvm(Object mojo, Path folder, Properties execution)
+      throws IOException, ReflectiveOperationException {
+    // This is the only way to add options that leaves the pom's own `argLine` in force.
+    Object own = get(mojo, "getDebugForkedProcess");
+    String options = "-XX:TieredStopAtLevel=1 \"-javaagent:" + writeAgent(folder) + "\"";
+    mojo.getClass()
+        .getMethod("setDebugForkedProcess", String.class)
+        .invoke(mojo, own == null ? options : own + " " + options);
+
+    Map<?, ?> variables = (Map<?, ?>) get(mojo, "getEnvironmentVariables");
+    if (variables != null) {
+      variables.forEach(
+          (name, value) -> execution.put("variable." + name, value == null ? "" : value));
+    }
+  }
+
+  /** Packs {@link TestJvmRecorder} into a jar, which an agent must be. */
+  private static Path writeAgent(Path folder) throws IOException {
+    Manifest manifest = new Manifest();
+    Attributes attributes = manifest.getMainAttributes();
+    attributes.put(Attributes.Name.MANIFEST_VERSION, "1.0");
+    attributes.putValue("Premain-Class", TestJvmRecorder.class.getName());
+    Path jar = folder.resolve(TestJvmRecorder.JAR);
+    String entry = TestJvmRecorder.class.getName().replace('.', '/') + ".class";
+    try (OutputStream file = Files.newOutputStream(jar);
+        JarOutputStream out = new JarOutputStream(file, manifest);
+        InputStream agent = TestJvmRecorder.class.getResourceAsStream("/" + entry)) {
+      out.putNextEntry(new JarEntry(entry));
+      for (int next = agent.read(); next >= 0; next = agent.read()) {
+        out.write(next);
+      }
+    }
+    return jar;
+  }
+
+  private static Object get(Object target, String getter) throws ReflectiveOperationException {
+    return target.getClass().getMethod(getter).invoke(target);
+  }
+
+  private static Object proxy(Class<?> type, InvocationHandler handler) {
+    return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler);
+  }
+
+  private static Object forward(Object target, Method method, Object[] arguments) throws Throwable {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getCause();
+    }
+  }
+}

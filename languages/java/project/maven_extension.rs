@@ -1,0 +1,52 @@
+//! Builds the core extension through which Maven records what it does, and makes the arguments that load it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::class_cache::compile_cached;
+use crate::adapter::{WorkerEnv, embedded};
+use crate::system;
+
+const SOURCES: &[(&str, &str)] = embedded!["guest": "MavenRecorder.java", "MojoExecutionEvent.java", "MojoExecutionListener.java", "TestJvmRecorder.java"];
+const COMPONENTS: &str = include_str!("guest/components.xml");
+const CLASS_PATH_OPTION: &str = "-Dmaven.ext.class.path=";
+
+/// Installs the extension in a sandbox, and returns the arguments that make Maven write its records to `records`.
+/// They must follow the user's arguments.
+pub fn arguments(env: &WorkerEnv, records: &Path) -> Result<[OsString; 2]> {
+    let (mut class_path, mut output) = (OsString::from(CLASS_PATH_OPTION), OsString::from("-Dpolymut.records="));
+    class_path.push(std::env::join_paths(user_extensions(env).into_iter().chain([install(env)?]))?);
+    output.push(records);
+    Ok([class_path, output])
+}
+
+/// Compiles the extension with the JDK that Maven's own script would choose, and returns its class folder.
+fn install(env: &WorkerEnv) -> Result<PathBuf> {
+    let folder = env.install("maven-extension", SOURCES)?;
+    let classes = folder.join("classes");
+    compile_cached(env, (SOURCES, COMPONENTS), &classes, || {
+        let in_home = env.variable("JAVA_HOME").and_then(|home| which::which(Path::new(&home).join("bin/javac")).ok());
+        let mut javac = env.command(in_home.unwrap_or_else(|| "javac".into()));
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-d"]);
+        javac.arg(&classes).args(SOURCES.iter().map(|(name, _)| folder.join(name)));
+        system::stdout_of(javac)?;
+        // The declarations of Maven's types must not hide the real ones.
+        fs::remove_dir_all(classes.join("org"))?;
+        fs::create_dir_all(classes.join("META-INF/plexus"))?;
+        Ok(fs::write(classes.join("META-INF/plexus/components.xml"), COMPONENTS)?)
+    })?;
+    Ok(classes)
+}
+
+/// Returns the extensions that the user loads with the same option, of which Maven takes only the last value.
+fn user_extensions(env: &WorkerEnv) -> Vec<PathBuf> {
+    let file = |name: &str| fs::read_to_string(env.folder().join(".mvn").join(name)).unwrap_or_default();
+    let variable = |name| env.variable(name).unwrap_or_default().to_string_lossy().into_owned();
+    let texts = [file("jvm.config"), variable("MAVEN_OPTS"), file("maven.config"), variable("MAVEN_ARGS")];
+    let words = texts.iter().flat_map(|text| text.split_whitespace());
+    let mut words = words.chain(env.project.settings.args.iter().map(String::as_str)).rev();
+    words.find_map(|word| word.strip_prefix(CLASS_PATH_OPTION)).into_iter().flat_map(std::env::split_paths).collect()
+}

@@ -1,0 +1,122 @@
+//! Reads what `guest/MavenRecorder.java` and `guest/TestJvmRecorder.java` have recorded during one run of Maven.
+//!
+//! Each execution of a goal has a folder, numbered from 0 in the build's order. It holds these properties files:
+//!
+//! | file | for | holds |
+//! |---|---|---|
+//! | `execution` | every goal | the plugin, Maven's JDK, and the variables that Surefire sets |
+//! | `javac` | a goal that ran javac | its command line |
+//! | `jvm` | a goal that started a JVM for tests | its JDK, options, working folder and module path |
+//! | `surefire-0` | the same | Surefire's own file for that JVM: class paths, test classes and filters |
+//! | `surefire-1` | the same | Surefire's own file of system properties, if there are any |
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
+use super::properties;
+
+/// The options of javac that only lint, name an output folder, or describe a module.
+/// Instrumented code is compiled on the class path, and not as a module.
+const DROPPED_OPTIONS: &[&str] =
+    &["-s", "-h", "-Werror", "-deprecation", "--module-version", "--patch-module", "--add-reads", "--add-modules"];
+const DROPPED_PREFIXES: &[&str] = &["-Xlint", "-Xdoclint", "-Xplugin:ErrorProne", "-Xep", "-J"];
+/// Parts of the names of the plugins that compile other JVM languages.
+const OTHER_COMPILERS: &[&str] = &["kotlin", "scala", "groovy", "gmaven"];
+
+/// Returns all that the records show. The fields that have another source keep their defaults.
+pub fn read(records: &Path) -> Result<JavaBuildInfo> {
+    let first = read_file(&records.join("0"), "execution").context("Maven did not load polymut's extension")?;
+    let runtime = Path::new(first.get("javaHome").context("Maven does not say which JDK it uses")?);
+    // Java 8 runs in a folder inside its JDK.
+    let java_home = if runtime.ends_with("jre") { runtime.with_file_name("") } else { runtime.to_owned() };
+    let mut info = JavaBuildInfo { java_home, ..JavaBuildInfo::default() };
+    for folder in (0..).map(|number| records.join(number.to_string())) {
+        let Some(execution) = read_file(&folder, "execution") else { break };
+        let plugin = execution.get("plugin").map_or("", String::as_str);
+        info.compiles_other_languages |= OTHER_COMPILERS.iter().any(|name| plugin.contains(name));
+        info.compilations.extend(read_file(&folder, "javac").and_then(|javac| compilation(&list(&javac, "option"))));
+        if folder.join("jvm").exists() {
+            let jvm = test_jvm(&folder, &execution);
+            info.test_jvms.push(jvm.context("this version of Surefire starts its tests in an unknown way")?);
+        }
+    }
+    Ok(info)
+}
+
+/// Reads javac's command line, which the plugin starts with `-d`. Returns `None` for that of another compiler.
+fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
+    let mut compilation = JavaCompilation::default();
+    for option in arguments.chunk_by(|_, next| !next.starts_with('-')) {
+        // Any further words after one of the paths are source files.
+        let (name, value) = (option[0].as_str(), option.get(1).map_or("", String::as_str));
+        match name {
+            "-d" => compilation.output = value.into(),
+            "-sourcepath" => compilation.source_roots = paths(value),
+            "-classpath" | "--module-path" => compilation.class_path.extend(paths(value)),
+            "-encoding" => compilation.encoding = value.to_owned(),
+            _ if DROPPED_OPTIONS.contains(&name) || DROPPED_PREFIXES.iter().any(|it| name.starts_with(it)) => {}
+            _ => compilation.options.extend(option.iter().filter(|word| !word.is_empty()).cloned()),
+        }
+    }
+    (arguments.first()? == "-d").then_some(compilation)
+}
+
+fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJvmSpec> {
+    let (jvm, settings) = (read_file(folder, "jvm")?, read_file(folder, "surefire-0")?);
+    let (mut class_path, module_path) = (list(&settings, "classPathUrl"), paths(jvm.get("modulePath")?));
+    // Surefire patches the tests into the named module. Trials run all of it on the class path.
+    if !module_path.is_empty() {
+        class_path.insert(0, settings.get("testClassesDirectory")?.into());
+        class_path.extend(module_path);
+    }
+    let variable = |(key, value): (&String, &String)| Some((key.strip_prefix("variable.")?.to_owned(), value.clone()));
+    Some(TestJvmSpec {
+        working_folder: jvm.get("folder")?.into(),
+        java: Path::new(jvm.get("javaHome")?).join("bin/java"),
+        jvm_options: list(&jvm, "option"),
+        variables: execution.iter().filter_map(variable).collect(),
+        system_properties: read_file(folder, "surefire-1").unwrap_or_default(),
+        class_path,
+        provider_class_path: list(&settings, "surefireClassPathUrl"),
+        test_classes: list(&settings, "tc"),
+        provider_settings: settings,
+    })
+}
+
+fn read_file(folder: &Path, name: &str) -> Option<BTreeMap<String, String>> {
+    fs::read_to_string(folder.join(name)).ok().map(|text| properties::read(&text))
+}
+
+/// Returns the values of `KEY.0`, `KEY.1` and so on.
+fn list<T: From<String>>(properties: &BTreeMap<String, String>, key: &str) -> Vec<T> {
+    (0..).map_while(|index| properties.get(&format!("{key}.{index}"))).cloned().map(T::from).collect()
+}
+
+fn paths(list: &str) -> Vec<PathBuf> {
+    std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compilation_keeps_paths_with_spaces_and_dashes_whole_and_loses_its_lints() {
+        let line = "-d|/a -b/out|-classpath|/a -b/out:/x.jar:|-sourcepath|/a -b/src:|/a -b/src/A.java|-s|/gen|-g|\
+                    --release|17|-Xlint:all|-Werror|-Aname=one two";
+        let compilation = compilation(&Vec::from_iter(line.split('|').map(str::to_owned))).unwrap();
+        assert_eq!(compilation.output, Path::new("/a -b/out"));
+        assert_eq!(compilation.class_path, ["/a -b/out", "/x.jar"].map(PathBuf::from));
+        assert_eq!(compilation.source_roots, [PathBuf::from("/a -b/src")]);
+        assert_eq!(compilation.options, ["-g", "--release", "17", "-Aname=one two"]);
+    }
+
+    #[test]
+    fn the_command_line_of_another_compiler_is_not_taken_for_that_of_javac() {
+        assert!(compilation(&["-cp", "/x.jar", "-d", "/out"].map(String::from)).is_none());
+    }
+}
