@@ -1,4 +1,4 @@
-//! Keeps a change from approving its own exclusions. Under `--changes`, those that it adds are listed in the report, and
+//! Keeps a change from approving its own exclusions. Under `--since`, those that it adds are listed in the report, and
 //! have no effect unless they are accepted.
 
 use std::collections::HashSet;
