@@ -107,7 +107,7 @@ fn where_verification_disagrees_the_plain_verdict_stands() {
     );
     repo.write("test_door.py", partial);
     let run = repo.polymut(&["run", FEW, "--verify=4", "--jobs=1"]);
-    run.assert_exit(4).assert_says("the fast engine said Survived and the plain one Killed");
+    run.assert_exit(4).assert_says("the fast engine said Survived and the plain engine Killed");
     let overturned = run.mutant(DOOR_SURVIVOR);
     assert_eq!((overturned.status.as_str(), overturned.engine.as_str()), ("Killed", "plain"));
 }

@@ -243,7 +243,7 @@ fn what_git_lacks_is_named_with_the_command_that_gets_it() {
     let (origin, clone) = (Repo::fares(), Repo::named("clone"));
     origin.write("note", "");
     origin.commit();
-    gated(&clone).assert_exit(2).assert_says("needs a git repository");
+    gated(&Repo::named("plain")).assert_exit(2).assert_says("needs a git repository");
     clone.git(&format!("clone -q --depth 1 file://{} .", origin.root.display()));
     let remedy = "fetch --unshallow origin main:refs/heads/main";
     gated(&clone).assert_exit(2).assert_says(remedy);

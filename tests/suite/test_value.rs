@@ -103,7 +103,7 @@ fn the_matrix_counts_every_killer_also_of_endless_mutants_and_of_those_at_import
         [json!([2, 1, null]), json!([0, 0, null]), json!([1, 0, "test_lift.py::test_low"])]
     );
     let run = repo.polymut(&["tests", "--operator=arithmetic,boundary"]);
-    run.assert_says("kill nothing. Assert on what that code gives:\n  test_lift.py::test_top\n")
+    run.assert_says("kill none. Assert on the results of the code that they run:\n  test_lift.py::test_top\n")
         .assert_says("that a value exists");
     assert!(run.report.is_null());
 }
