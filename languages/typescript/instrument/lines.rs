@@ -14,11 +14,11 @@ const STATEMENT_LISTS: &[&str] = &["program", "statement_block", "switch_case", 
 pub(super) struct ProbedCode {
     pub line: usize,
     pub span: Span,
-    pub position: ProbePosition,
+    pub position: ProbedSyntax,
 }
 
 /// The syntactic position of probed code, which decides how the probe is written.
-pub(super) enum ProbePosition {
+pub(super) enum ProbedSyntax {
     /// A statement in a block.
     InBlock,
     /// The body of an `if`, an `else` or a loop that has no braces.
@@ -52,7 +52,7 @@ fn probed_code(node: Node, source: &Source) -> Option<ProbedCode> {
         _ if is_executable(node) => return Some(code(tree::statement_span(node, source), position_of(node)?)),
         _ => None,
     };
-    value.map(|value| code(tree::code_span(value), ProbePosition::Expression))
+    value.map(|value| code(tree::code_span(value), ProbedSyntax::Expression))
 }
 
 /// Returns whether a statement does anything at run time.
@@ -72,14 +72,14 @@ fn is_executable(statement: Node) -> bool {
     }
 }
 
-fn position_of(statement: Node) -> Option<ProbePosition> {
+fn position_of(statement: Node) -> Option<ProbedSyntax> {
     let parent = statement.parent()?;
     let is_body = parent.kind() == "else_clause"
         || tree::is_field(parent, "consequence", statement)
         || tree::is_loop(parent) && tree::is_field(parent, "body", statement);
     if STATEMENT_LISTS.contains(&parent.kind()) {
-        Some(ProbePosition::InBlock)
+        Some(ProbedSyntax::InBlock)
     } else {
-        is_body.then_some(ProbePosition::WithoutBraces)
+        is_body.then_some(ProbedSyntax::WithoutBraces)
     }
 }

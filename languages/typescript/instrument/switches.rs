@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::external_effects;
-use super::lines::{self, ProbePosition};
+use super::lines::{self, ProbedSyntax};
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{self, Wraps, parts, span_of};
@@ -71,13 +71,13 @@ pub(super) fn instrument(
         first_probe.into_iter().flat_map(|first| lines::executable_lines(&tree, source).into_iter().zip(first..))
     {
         match code.position {
-            ProbePosition::InBlock => {
+            ProbedSyntax::InBlock => {
                 wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("__pm.line({probe});"), "")
             }
-            ProbePosition::WithoutBraces => {
+            ProbedSyntax::WithoutBraces => {
                 wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("{{__pm.line({probe});"), "}")
             }
-            ProbePosition::Expression => {
+            ProbedSyntax::Expression => {
                 wraps.wrap(code.span, TypeScriptLayer::LineProbe, format!("(__pm.line({probe}),"), ")")
             }
         };
