@@ -66,3 +66,14 @@ fn code_that_only_an_import_runs_is_not_said_to_be_reached_by_a_test() {
     let advice = repo.judge(&[ARITHMETIC]).mutant("1 - 1").advice;
     assert!(advice.starts_with("This runs before the tests"), "{advice}");
 }
+
+#[test]
+fn only_the_file_whose_probes_fail_a_test_goes_to_the_plain_engine() {
+    let test = format!(
+        "import lengths\n{SCALES_TEST}    assert scales.net.__code__.co_names == ()\n    assert lengths.double(3) == 6\n"
+    );
+    let lengths = "def double(length):\n    return length * 2  # is: all-detected\n";
+    let run = scales(&[("src/lengths.py", lengths), ("tests/test_scales.py", &test)]).judge(&[ARITHMETIC, "--jobs=1"]);
+    let engines = Vec::from_iter(run.mutants().iter().map(|mutant| format!("{} {}", mutant.file, mutant.engine)));
+    assert_eq!(engines, ["src/lengths.py fast", "src/scales.py plain", "src/scales.py plain"]);
+}

@@ -45,8 +45,8 @@ class TracePlugin:
     def __init__(self, host: Channel, setup: Message, options: Message, project: InstrumentedProject) -> None:
         self.host, self.setup, self.options, self.project = host, setup, options, project
         self.recorder = project.recorder
-        unprobed = set(map(import_hook.real_path, options["excluded"]))
-        self.files = {path: file for path, file in project.files.items() if path not in unprobed}
+        excluded = set(map(import_hook.real_path, options["excluded"]))
+        self.files = {path: file for path, file in project.files.items() if path not in excluded}
         self.originals = set(setup["originals"])
         trees = {path: file.tree for path, file in self.files.items()} if options["traces_children"] else None
         self.external_use = ExternalUseTracker(self.recorder.hits, project.use_probes, trees, setup["child_log"])
