@@ -17,7 +17,7 @@ use crate::sandbox::snapshot::Snapshot;
 use crate::system::{Command, Launcher};
 
 /// Confines the processes of one sandbox.
-pub(in crate::sandbox) struct LandlockGuard {
+pub struct LandlockGuard {
     launcher: Launcher,
     outside: Arc<Mutex<OutsideWrites>>,
 }

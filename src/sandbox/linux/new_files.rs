@@ -17,12 +17,7 @@ use crate::sandbox::tree::{ListingKind, ListingNode};
 ///
 /// A folder whose entries are all copied is made opaque. Through any other, a new file of the user's would show,
 /// so a thread hides each as it appears.
-pub(in crate::sandbox) fn mount_snapshot(
-    root: &Path,
-    copies: &Path,
-    listing: &Arc<ListingNode>,
-    view: &Path,
-) -> Result<PathBuf> {
+pub fn mount_snapshot(root: &Path, copies: &Path, listing: &Arc<ListingNode>, view: &Path) -> Result<PathBuf> {
     let mut merged = Vec::new();
     seal(listing, copies, Path::new(""), &mut merged);
     // Without a watch, only the user's new files show through.

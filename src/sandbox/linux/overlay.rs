@@ -48,11 +48,7 @@ struct BindMount {
 }
 
 /// Mounts a new sandbox's overlays, with their storage in `home`, and sets up its mount namespace.
-pub(in crate::sandbox) fn open_overlay(
-    snapshot: &Snapshot,
-    request: &SandboxRequest,
-    home: &Path,
-) -> Result<Arc<dyn SandboxBackend>> {
+pub fn open_overlay(snapshot: &Snapshot, request: &SandboxRequest, home: &Path) -> Result<Arc<dyn SandboxBackend>> {
     let (isolation, places) = (&snapshot.isolation, &snapshot.isolation.platform.places);
     let (root, views) = (&isolation.root, isolation.new_folder_in(&isolation.pool.mounts_folder())?);
     let mount = |layers: &[&Path], lower: &Path, view: PathBuf| -> io::Result<OverlayMount> {

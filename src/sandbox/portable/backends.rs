@@ -19,16 +19,12 @@ const OPEN_IN_HOME: &[&str] = &[".cache", "Library/Caches", "Library/Logs", "Lib
 const OPEN_ELSEWHERE: &[&str] = &["/dev", "/private/tmp", "/private/var/folders", "/private/var/tmp"];
 
 /// Fails, since the overlay level needs Linux.
-pub(in crate::sandbox) fn open_overlay(
-    _snapshot: &Snapshot,
-    _request: &SandboxRequest,
-    _home: &Path,
-) -> Result<Arc<dyn SandboxBackend>> {
+pub fn open_overlay(_snapshot: &Snapshot, _request: &SandboxRequest, _home: &Path) -> Result<Arc<dyn SandboxBackend>> {
     bail!(NO_OVERLAY)
 }
 
 /// Confines a sandbox's processes with a `sandbox-exec` profile.
-pub(in crate::sandbox) struct SandboxExecGuard {
+pub struct SandboxExecGuard {
     profile: PathBuf,
 }
 

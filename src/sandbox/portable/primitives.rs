@@ -42,12 +42,7 @@ pub fn whiteout(_path: &Path) -> io::Result<()> {
 }
 
 /// Fails, since the overlay level needs Linux.
-pub(in crate::sandbox) fn mount_snapshot(
-    _root: &Path,
-    _copies: &Path,
-    _listing: &Arc<ListingNode>,
-    _view: &Path,
-) -> Result<PathBuf> {
+pub fn mount_snapshot(_root: &Path, _copies: &Path, _listing: &Arc<ListingNode>, _view: &Path) -> Result<PathBuf> {
     bail!(NO_OVERLAY)
 }
 
