@@ -33,12 +33,4 @@ pub use escaping::printable;
 pub use finding::{detail, finding, surroundings};
 pub use format::Format;
 pub use recognition::is_own_output;
-pub use test_value as worth;
 pub use timings::timings;
-
-/// The earlier names of the items in [`comparison`].
-pub mod fleet {
-    pub use super::comparison::{
-        ComparisonFormat as Format, ComparisonRow as Row, group_by_project as standings, read,
-    };
-}
