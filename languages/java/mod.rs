@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools};
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
 use crate::model::LanguageName;
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
@@ -35,6 +35,10 @@ impl Language for Java {
 
     fn test_style(&self) -> &'static TestStyle {
         &syntax::TEST_STYLE
+    }
+
+    fn test_conventions(&self) -> &'static TestConventions {
+        &project::TEST_CONVENTIONS
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

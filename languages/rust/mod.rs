@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools};
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
@@ -36,6 +36,10 @@ impl Language for Rust {
 
     fn test_style(&self) -> &'static TestStyle {
         &syntax::TEST_STYLE
+    }
+
+    fn test_conventions(&self) -> &'static TestConventions {
+        &project::TEST_CONVENTIONS
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

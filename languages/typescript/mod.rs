@@ -8,7 +8,7 @@ mod syntax;
 use std::path::Path;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language};
+use crate::adapter::{DiscoveredProject, FileListing, Language, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::Folder;
@@ -31,6 +31,10 @@ impl Language for TypeScript {
 
     fn test_style(&self) -> &'static TestStyle {
         &syntax::test_style::STYLE
+    }
+
+    fn test_conventions(&self) -> &'static TestConventions {
+        &project::TEST_CONVENTIONS
     }
 
     fn folder(&self, path: &Path) -> Option<Folder> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::project_tools::ProjectTools;
+use super::test_conventions::TestConventions;
 use super::test_style::TestStyle;
 use crate::model::{LanguageName, Source, name_of};
 use crate::mutate::Syntax;
@@ -22,6 +23,9 @@ pub trait Language: Sync {
 
     /// Returns the patterns by which its tests and assertions are recognised.
     fn test_style(&self) -> &'static TestStyle;
+
+    /// Returns the names that its projects give to test files and to their runners' settings.
+    fn test_conventions(&self) -> &'static TestConventions;
 
     /// Classifies a folder that belongs to one of its tools, by its full path in the user's tree or in a sandbox.
     /// Discovery does not look inside such a folder. Returns `None` for an ordinary folder.

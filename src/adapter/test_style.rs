@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Source, TestSmell};
-use crate::mutate::{self, Syntax, descendants, outwards, span_of};
+use crate::mutate::{self, NodeKinds, Syntax, descendants, outwards, span_of};
 
 /// How a language writes tests and assertions.
 /// The patterns are matched against a call or a statement, with its white space reduced to single spaces.
@@ -55,14 +55,15 @@ impl WrittenTest {
 impl WrittenTests {
     /// Finds the tests in a file.
     pub fn read(style: &TestStyle, syntax: &dyn Syntax, source: &Source) -> Self {
-        let tree = mutate::parse(syntax, source);
-        let named = |node| Some((source.slice(span_of(Node::child_by_field_name(&node, "name")?)), node));
+        let (tree, kinds) = (mutate::parse(syntax, source), syntax.node_kinds());
+        let named = |node| Some((source.slice(span_of(Node::child_by_field_name(&node, kinds.fields.name)?)), node));
         let is_function = |node: &Node| {
-            let has_body = |node: Node| node.child_by_field_name("body").is_some() && !node.kind().contains("class");
-            has_body(*node) || node.child_by_field_name("value").is_some_and(has_body)
+            let has_body =
+                |node: Node| node.child_by_field_name(kinds.fields.body).is_some() && !kinds.classes.contains(node);
+            has_body(*node) || node.child_by_field_name(kinds.fields.value).is_some_and(has_body)
         };
         let helpers = descendants(tree.root_node()).filter(is_function).filter_map(named).collect();
-        let reader = AssertionReader { style, source, helpers };
+        let reader = AssertionReader { style, kinds, source, helpers };
         let read = |Definition { node, name, scopes, expects_failure }| {
             let smell = reader.smell(node).filter(|_| !expects_failure);
             Some(WrittenTest {
@@ -102,6 +103,7 @@ impl WrittenTests {
 
 struct AssertionReader<'a> {
     style: &'a TestStyle,
+    kinds: &'a NodeKinds,
     source: &'a Source,
     /// The file's functions, whose assertions count for the tests that call them.
     helpers: HashMap<&'a str, Node<'a>>,
@@ -127,7 +129,7 @@ impl<'a> AssertionReader<'a> {
     fn assertions(&self, test: Node<'a>) -> Vec<String> {
         let (mut assertions, mut unvisited, mut seen) = (Vec::new(), vec![test], HashSet::from([test.id()]));
         while let Some(node) = unvisited.pop() {
-            if node != test && ["call", "invocation", "assert_statement"].iter().any(|it| node.kind().contains(it)) {
+            if node != test && self.kinds.calls.contains(node) {
                 let text = self.source.slice(span_of(node)).split_whitespace().collect::<Vec<_>>().join(" ");
                 let callee = text.split('(').next().and_then(|path| path.rsplit(['.', ':']).next());
                 match callee.and_then(|name| self.helpers.get(name)) {
@@ -146,7 +148,7 @@ impl<'a> AssertionReader<'a> {
 }
 
 /// Describes a test that is a named function. `NAME` in the pattern stands for that name,
-/// and the enclosing nodes of these `kinds` are its scopes.
+/// and the enclosing nodes of these `kinds` are its scopes. It is for grammars whose field for that is `name`.
 pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pattern: &str) -> Option<Definition<'a>> {
     let name = |node: Node| Some(source.slice(span_of(node.child_by_field_name("name")?)).to_owned());
     let around = outwards(node).skip(1).filter(|outer| kinds.contains(&outer.kind()));

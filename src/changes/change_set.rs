@@ -97,7 +97,8 @@ impl ChangeSet {
     /// Returns whether these cache inputs hold the project's code and tests as they were at the merge base.
     fn is_merge_base(&self, inputs: &CacheInputs, configured: &ConfiguredProject, index: &FileIndex) -> bool {
         let added: HashSet<&String> = self.files.iter().filter_map(|change| change.new.as_ref()).collect();
-        let mut files = inputs.iter().filter(|(path, _)| affects_tests(configured, path));
+        let patterns = index.snapshot.languages.test_patterns();
+        let mut files = inputs.iter().filter(|(path, _)| affects_tests(configured, &patterns, path));
         files.all(|(path, digest)| match self.change_of(path) {
             Some((_, old)) => {
                 old.content().is_ok_and(|content| index.snapshot.digester.of_content(&content) == *digest)

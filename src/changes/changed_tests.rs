@@ -9,19 +9,15 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::lines::lines_of;
-use super::test_settings::{SETTINGS_FILE, TestCommandWords, lines_about_tests};
-use crate::adapter::Language;
+use super::test_settings::{TestCommandWords, lines_about_tests};
 use crate::adapter::test_style::WrittenTests;
+use crate::adapter::{Language, TestPatterns};
 use crate::cache::{FileIndex, RepositorySnapshot, outside_name, sibling_folder};
 use crate::discovery::ConfiguredProject;
 use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
 use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
 
-/// Matches the paths of tests, and of the helpers, data and snapshots among them.
-static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|[/._-])(tests?|specs?|testing|testdata|conftest|fixtures|mocks|snapshots|snap)[/._-]|Tests?\.\w+$")
-});
 /// Matches the paths of documentation, examples, benchmarks, CI files and polymut's own settings.
 static UNRELATED_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(^|/)((docs?|examples|bench(es|marks?)?|\.github)/|polymut[\w-]*\.toml$)"));
@@ -30,6 +26,7 @@ static UNRELATED_PATH: LazyLock<Regex> =
 pub(super) struct ChangedTestFinder<'a> {
     snapshot: &'a RepositorySnapshot,
     projects: &'a [ConfiguredProject],
+    patterns: TestPatterns,
     /// Made on first use, since few changes need it.
     index: OnceCell<Option<FileIndex<'a>>>,
 }
@@ -37,7 +34,7 @@ pub(super) struct ChangedTestFinder<'a> {
 impl<'a> ChangedTestFinder<'a> {
     /// Makes a finder for a repository with these projects.
     pub fn new(snapshot: &'a RepositorySnapshot, projects: &'a [ConfiguredProject]) -> Self {
-        Self { snapshot, projects, index: OnceCell::new() }
+        Self { snapshot, projects, patterns: snapshot.languages.test_patterns(), index: OnceCell::new() }
     }
 
     /// Returns those of `changes` that affect the project's tests, or their helpers, data or settings.
@@ -50,11 +47,11 @@ impl<'a> ChangedTestFinder<'a> {
             let is_named =
                 |pattern: &Regex| file.names().any(|path| pattern.is_match(seen_from(path, &configured.project.path)));
             let (is_code, is_setting) =
-                (file.names().any(|path| configured.language.is_code(path)), is_named(&SETTINGS_FILE));
+                (file.names().any(|path| configured.language.is_code(path)), is_named(&self.patterns.settings_file));
             let is_source = file.new.as_ref().is_some_and(|path| sources.contains(path));
             let is_moved = file.old.as_ref().map(|old| &old.path) != file.new.as_ref();
             // A test that is renamed may become a source.
-            let is_test = (!is_source || is_moved) && is_named(&TEST_PATH)
+            let is_test = (!is_source || is_moved) && is_named(&self.patterns.test_or_support_file)
                 || !is_source && !is_setting && file.names().any(|path| command_words.uses(path));
             if !is_setting && (file.old.is_none() || !is_code && !is_test)
                 || !is_test && !is_source && is_named(&UNRELATED_PATH)
@@ -73,7 +70,7 @@ impl<'a> ChangedTestFinder<'a> {
                     [old, new].map(|text| configured.language.inline_tests(&Source::new("", text.replace('\r', ""))));
                 !old.is_empty() && old != new
             } else {
-                lines_about_tests(&old) != lines_about_tests(&new)
+                lines_about_tests(&old, &self.patterns) != lines_about_tests(&new, &self.patterns)
             };
             if matters {
                 test_changes.push(file.clone());
@@ -102,7 +99,7 @@ impl<'a> ChangedTestFinder<'a> {
                 configured.tools.unknown_test_commands().any(|it| it.contains(&format!("/{}", name_of(folder))))
             };
             return sibling_folder(path, &project.path).map_or(language.is_code(path), is_run_by_command)
-                || TEST_PATH.is_match(path) && self.is_shared_with(configured, path);
+                || self.patterns.test_or_support_file.is_match(path) && self.is_shared_with(configured, path);
         }
         let mut between = above(path).take_while(|it| *it != project.path);
         !between.any(|folder| {
@@ -128,8 +125,9 @@ impl<'a> ChangedTestFinder<'a> {
 }
 
 /// Returns whether a file is code of the project's language, or lies among its tests.
-pub(super) fn affects_tests(configured: &ConfiguredProject, path: &str) -> bool {
-    configured.language.is_code(path) || TEST_PATH.is_match(seen_from(path, &configured.project.path))
+pub(super) fn affects_tests(configured: &ConfiguredProject, patterns: &TestPatterns, path: &str) -> bool {
+    configured.language.is_code(path)
+        || patterns.test_or_support_file.is_match(seen_from(path, &configured.project.path))
 }
 
 /// Goes by the file's content, since a runner can be told to collect files of any name.

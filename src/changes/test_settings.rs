@@ -2,26 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::lines::lines_of;
+use crate::adapter::TestPatterns;
 use crate::discovery::ConfiguredProject;
 use crate::model::{join, name_of, pattern};
-
-/// Matches settings files. Even a new one can leave tests out.
-pub(super) static SETTINGS_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^|/)(conftest\.\w+|package\.json|pom\.xml|\.\w+rc(\.\w+)?)$|\.(config(\.\w+)?|toml|ini|cfg|gradle(\.kts)?)$",
-    )
-});
-static ABOUT_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)[tj]est|assert|expect|skip|ignore|[ie][nx]clude|deselect|addopts|groups|members|features")
-});
-/// Under such a heading, a word such as `ignore` or `test` leaves no test out.
-static UNRELATED_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dependenc|lint|ruff|flake8|mypy|coverage"));
-static TEST_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(pre)?test[\w:-]*"\s*:"#));
 
 /// The words of the commands that start a project's tests, where polymut does not know what those do.
 pub(super) struct TestCommandWords(HashSet<String>);
@@ -35,7 +22,8 @@ impl TestCommandWords {
         let (settings, manifest) =
             (&configured.project.settings, join(&configured.project.path, configured.language.manifest()));
         let manifest = std::fs::read_to_string(tree.join(manifest)).unwrap_or_default();
-        let scripts = manifest.lines().filter(|line| TEST_SCRIPT.is_match(line));
+        let test_script = configured.language.test_conventions().test_script.map(pattern);
+        let scripts = manifest.lines().filter(|line| test_script.as_ref().is_some_and(|it| it.is_match(line)));
         let own = configured.tools.unknown_commands().chain(settings.args.iter().map(String::as_str));
         let words = own.chain(scripts).flat_map(|line| line.split(|it: char| " \t\n\"'/=;&|<>()".contains(it)));
         Self(words.map(|word| if word == "make" { "Makefile" } else { word }.to_owned()).collect())
@@ -48,13 +36,14 @@ impl TestCommandWords {
 }
 
 /// Returns the lines of a settings file that mention tests, or stand under a key or in a table that does.
-pub(super) fn lines_about_tests(text: &str) -> HashSet<&str> {
+pub(super) fn lines_about_tests<'a>(text: &'a str, patterns: &TestPatterns) -> HashSet<&'a str> {
+    let TestPatterns { test_setting, unrelated_heading, .. } = patterns;
     let (mut lines, mut headings) = (HashSet::new(), Vec::<(usize, &str)>::new());
     for line in lines_of(text).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
         let depth = if line.starts_with('[') { 0 } else { 1 + line.len() - line.trim_start().len() };
         headings.retain(|(outer, _)| *outer < depth);
         let is_under = |pattern: &Regex| headings.iter().any(|(_, heading)| pattern.is_match(heading));
-        if ABOUT_TESTS.is_match(line) || is_under(&ABOUT_TESTS) && !is_under(&UNRELATED_HEADING) {
+        if test_setting.is_match(line) || is_under(test_setting) && !is_under(unrelated_heading) {
             lines.insert(line.trim());
         }
         headings.push((depth, line));
@@ -65,9 +54,11 @@ pub(super) fn lines_about_tests(text: &str) -> HashSet<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::adapter::TestConventions;
 
     #[test]
     fn a_line_is_about_tests_through_the_key_or_table_that_holds_it() {
+        let patterns = TestPatterns::new(&[&TestConventions { selection_words: &["jest"], ..TestConventions::NONE }]);
         for (before, after, is_about_tests) in [
             ("[tool.pytest.ini_options]\naddopts = [\n", "]\n", true),
             ("{\n  \"jest\": {\n    \"roots\": [\n", "    ]\n", true),
@@ -76,7 +67,11 @@ mod tests {
             ("[project.optional-dependencies]\ntest = [\n", "]\n", false),
         ] {
             let (old, new) = (format!("{before}{after}"), format!("{before}      \"slow\",\n{after}"));
-            assert_eq!(lines_about_tests(&old) != lines_about_tests(&new), is_about_tests, "{new}");
+            assert_eq!(
+                lines_about_tests(&old, &patterns) != lines_about_tests(&new, &patterns),
+                is_about_tests,
+                "{new}"
+            );
         }
     }
 }

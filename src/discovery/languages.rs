@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::adapter::Language;
+use crate::adapter::{Language, TestPatterns};
 use crate::model::LanguageName;
 use crate::sandbox::{Conventions, Environment, Folder};
 
@@ -19,6 +19,11 @@ impl Languages {
     /// Returns the names that `--language` and `polymut.toml` accept.
     pub fn names(self) -> Vec<LanguageName> {
         self.iter().map(Language::name).collect()
+    }
+
+    /// Compiles the patterns that match the tests and the test settings of any of the languages.
+    pub fn test_patterns(self) -> TestPatterns {
+        TestPatterns::new(&Vec::from_iter(self.iter().map(Language::test_conventions)))
     }
 
     /// Returns the names as a list for a message.

@@ -32,10 +32,11 @@ pub(super) fn find_projects(
     for (index, rule) in config.rules.iter().enumerate() {
         let is_match = |(language, project): &LanguageProject| rule.applies_to(&project.path, language.name());
         if has_own_test_command(&rule.settings) && !projects.iter().any(is_match) {
+            let patterns = languages.test_patterns();
             for language in languages.iter().filter(|language| rule.allows_language(language.name())) {
                 let others = projects.iter_mut().filter(|(other, _)| other.name() == language.name());
                 let others = others.map(|(_, project)| project).collect();
-                let project = configured_only::project_in(&listing, language, &rule.path, others);
+                let project = configured_only::project_in(&listing, language, &patterns, &rule.path, others);
                 projects.extend(project.map(|project| (language, project)));
             }
         }

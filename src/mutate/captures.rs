@@ -22,7 +22,7 @@ use tree_sitter::{Node, QueryCursor, StreamingIterator};
 
 use super::regions::{Comment, Effect, Region};
 use super::site::{Site, SiteKind};
-use super::syntax::Grammar;
+use super::syntax::Syntax;
 use super::tree::span_of;
 use crate::model::{Skip, Source};
 
@@ -69,8 +69,9 @@ fn role(capture: &'static str) -> CaptureRole {
     })
 }
 
-/// Runs the grammar's query on a syntax tree, and sorts the captures by their role.
-pub(super) fn read<'a>(grammar: &'static Grammar, root: Node<'a>, source: &'a Source) -> QueryCaptures<'a> {
+/// Runs the language's query on a syntax tree, and sorts the captures by their role.
+pub(super) fn read<'a>(syntax: &dyn Syntax, root: Node<'a>, source: &'a Source) -> QueryCaptures<'a> {
+    let (grammar, kinds) = (syntax.grammar(&source.path), syntax.node_kinds());
     let names = grammar.sites.capture_names();
     let roles: Vec<CaptureRole> = names.iter().map(|name| role(name)).collect();
     let mut captured = QueryCaptures::default();
@@ -87,7 +88,7 @@ pub(super) fn read<'a>(grammar: &'static Grammar, root: Node<'a>, source: &'a So
                 CaptureRole::Region(effect) => {
                     captured.regions.push(Region { span: span_of(node), effect: effect.clone() })
                 }
-                CaptureRole::Comment => captured.comments.push(Comment { node, source }),
+                CaptureRole::Comment => captured.comments.push(Comment { node, source, kinds }),
                 CaptureRole::Part => {}
             }
         }

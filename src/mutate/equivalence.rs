@@ -3,46 +3,42 @@
 
 use tree_sitter::Node;
 
+use super::node_kinds::{KeywordNames, NodeKinds};
 use super::site::{Edit, Site};
-use super::syntax::Spelling;
+use super::syntax::{Spelling, Syntax};
 use super::tree::{outwards, parts};
 use crate::model::Operator;
 
-/// The loops and functions, inside which a condition that was checked outside may no longer hold.
-const REPEATED_OR_PUT_OFF: &[&str] = &["while", "for_", "do_", "loop", "function", "method", "lambda", "closure"];
-const EXITS: &[&str] = &["return", "throw", "raise", "continue", "break"];
-
-/// The names of the methods that define whether two objects are equal.
-const EQUALITIES: &[&str] = &["equals", "__eq__"];
-const SELVES: &[&str] = &["this", "self"];
-
 /// Returns the kind under which an edit is skipped as arid, if it is equivalent to the original.
-pub(super) fn equivalence_kind(site: &Site, edit: &Edit, spelling: &Spelling) -> Option<&'static str> {
+pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) -> Option<&'static str> {
+    let (spelling, kinds) = (syntax.spelling(), syntax.node_kinds());
     match edit.operator {
-        Operator::Boundary => is_equivalent_boundary(site, edit).then_some("idle boundary"),
+        Operator::Boundary => is_equivalent_boundary(site, edit, kinds).then_some("idle boundary"),
         Operator::Condition if edit.replacement == spelling.falsehood => {
-            is_identity_shortcut(site, spelling).then_some("shortcut")
+            is_identity_shortcut(site, spelling, kinds).then_some("shortcut")
         }
         _ => None,
     }
 }
 
 /// Recognises `if (this == other) return true` in an equality method, whose other code gives the same answer.
-fn is_identity_shortcut(site: &Site, spelling: &Spelling) -> bool {
+fn is_identity_shortcut(site: &Site, spelling: &Spelling, kinds: &NodeKinds) -> bool {
+    let NodeKinds { fields, keywords, .. } = kinds;
     let [left, "==" | "===" | "is", right] = site.text().split_whitespace().take(4).collect::<Vec<_>>()[..] else {
         return false;
     };
     let nearest = |field| outwards(site.node).find_map(|it| it.child_by_field_name(field)).map(|it| site.text_of(it));
-    (SELVES.contains(&left) || SELVES.contains(&right))
-        && nearest("consequence").is_some_and(|branch| normalise(branch) == spelling.truth)
-        && nearest("name").is_some_and(|function| EQUALITIES.contains(&function))
+    (keywords.receivers.contains(&left) || keywords.receivers.contains(&right))
+        && nearest(fields.consequence).is_some_and(|branch| normalise(branch, keywords) == spelling.truth)
+        && nearest(fields.name).is_some_and(|function| keywords.equality_methods.contains(&function))
 }
 
 /// Returns whether the two sides of a comparison cannot be equal there, or both branches agree when they are.
-fn is_equivalent_boundary(site: &Site, edit: &Edit) -> bool {
+fn is_equivalent_boundary(site: &Site, edit: &Edit, kinds: &NodeKinds) -> bool {
     let Some(comparison) = edit.comparison else { return false };
-    let [left, right] = [comparison.left, comparison.right].map(|side| normalise(site.source.slice(side)));
-    let sides = ComparedSides { site, left, right };
+    let [left, right] =
+        [comparison.left, comparison.right].map(|side| normalise(site.source.slice(side), &kinds.keywords));
+    let sides = ComparedSides { site, kinds, left, right };
     // A chain such as `a < b < c` has more to it than these two.
     parts(site.node).len() == 2 && (sides.are_known_to_differ() || sides.select_min_or_max())
 }
@@ -50,26 +46,26 @@ fn is_equivalent_boundary(site: &Site, edit: &Edit) -> bool {
 /// The two sides of a comparison, as normalised text.
 struct ComparedSides<'a> {
     site: &'a Site<'a>,
+    kinds: &'a NodeKinds,
     left: String,
     right: String,
 }
 
 /// Removes white space, braces, semicolons, and a leading `else` or `return`.
-fn normalise(text: &str) -> String {
+fn normalise(text: &str, keywords: &KeywordNames) -> String {
     let text = text
         .trim()
-        .trim_start_matches("else ")
-        .trim_start_matches("else:")
+        .trim_start_matches(keywords.else_prefix)
         .trim_matches(|it: char| it.is_whitespace() || "{};".contains(it));
-    text.trim_start_matches("return ").split_whitespace().collect()
+    text.trim_start_matches(keywords.return_prefix).split_whitespace().collect()
 }
 
 impl ComparedSides<'_> {
     fn text(&self, mut node: Node) -> String {
-        while let Some(inner) = parts(node).next().filter(|_| node.kind() == "parenthesized_expression") {
+        while let Some(inner) = parts(node).next().filter(|_| self.kinds.parentheses.contains(node)) {
             node = inner;
         }
-        normalise(self.site.text_of(node))
+        normalise(self.site.text_of(node), &self.kinds.keywords)
     }
 
     /// Returns whether a node consists of the two sides around one of these operators, in either order.
@@ -82,26 +78,30 @@ impl ComparedSides<'_> {
 
     /// Returns whether an enclosing `if`, or an early exit just before the statement, rules out equal sides.
     fn are_known_to_differ(&self) -> bool {
+        let NodeKinds { fields, keywords, .. } = self.kinds;
         let tests_equality =
-            |conditional: Node| self.are_joined(conditional.child_by_field_name("condition"), &["==", "==="]);
+            |conditional: Node| self.are_joined(conditional.child_by_field_name(fields.condition), &["==", "==="]);
         for (inner, outer) in outwards(self.site.node).zip(outwards(self.site.node).skip(1)) {
             let is = |field| outer.child_by_field_name(field) == Some(inner);
-            if is("consequence") && self.are_joined(outer.child_by_field_name("condition"), &["!=", "!=="])
-                || is("alternative") && tests_equality(outer)
+            if is(fields.consequence) && self.are_joined(outer.child_by_field_name(fields.condition), &["!=", "!=="])
+                || is(fields.alternative) && tests_equality(outer)
             {
                 return true;
             }
             let earlier = parts(outer).take_while(|part| *part != inner).last();
-            if let Some(earlier) = earlier.filter(|_| outer.kind().ends_with("block")) {
-                let conditional =
-                    parts(earlier).next().filter(|_| earlier.kind() == "expression_statement").unwrap_or(earlier);
+            if let Some(earlier) = earlier.filter(|_| self.kinds.blocks.contains(outer)) {
+                let conditional = parts(earlier)
+                    .next()
+                    .filter(|_| self.kinds.expression_statements.contains(earlier))
+                    .unwrap_or(earlier);
                 let branch =
-                    conditional.child_by_field_name("consequence").map_or("", |branch| self.site.text_of(branch));
+                    conditional.child_by_field_name(fields.consequence).map_or("", |branch| self.site.text_of(branch));
                 let mut words =
                     branch.trim_start_matches('{').trim_start().split(|it: char| !it.is_alphanumeric() && it != '_');
-                return tests_equality(conditional) && words.next().is_some_and(|first| EXITS.contains(&first));
+                return tests_equality(conditional)
+                    && words.next().is_some_and(|first| keywords.exits.contains(&first));
             }
-            if REPEATED_OR_PUT_OFF.iter().any(|kind| outer.kind().contains(kind)) {
+            if self.kinds.loops_and_functions.contains(outer) {
                 break;
             }
         }
@@ -110,9 +110,8 @@ impl ComparedSides<'_> {
 
     /// Recognises a minimum or maximum: `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
     fn select_min_or_max(&self) -> bool {
-        let conditional = outwards(self.site.node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
-        let is_conditional =
-            |it: &Node| ["if_", "ternary", "conditional"].iter().any(|kind| it.kind().starts_with(kind));
+        let conditional = outwards(self.site.node).skip(1).find(|outer| !self.kinds.parentheses.contains(*outer));
+        let is_conditional = |it: &Node| self.kinds.conditionals.contains(*it);
         let is_branch = |part: &Node| !part.byte_range().contains(&self.site.node.start_byte());
         match conditional.filter(is_conditional).into_iter().flat_map(parts).filter(is_branch).collect::<Vec<_>>()[..] {
             [only] => self.are_joined(Some(only), &["="]),

@@ -34,9 +34,9 @@ pub struct TooDeep {
 
 /// Parses a source file and returns all its mutants, the skipped ones included.
 pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, TooDeep> {
-    let (grammar, tree) = (syntax.grammar(&source.path), parse(syntax, source));
+    let tree = parse(syntax, source);
     let unparsed = unparsed_parts(tree.root_node())?;
-    let captured = captures::read(grammar, tree.root_node(), source);
+    let captured = captures::read(syntax, tree.root_node(), source);
     let mut regions = [captured.regions, syntax.regions(&tree, source, &captured.comments)].concat();
     regions.extend(logging_helpers::regions(&captured.sites, &regions));
     let regions = RegionIndex::new(regions, &captured.comments, &unparsed);
@@ -45,7 +45,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, 
     let mut edits = Vec::new();
     for site in &captured.sites {
         for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.review(site, edit)) {
-            let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax.spelling());
+            let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax);
             edits.push((edit.with_token_spacing(source), equivalence_kind));
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::generate::mutate;
+use super::node_kinds::{FieldNames, NodeKinds};
 use super::syntax::Syntax;
 use crate::model::{Mutant, Source};
 
@@ -30,4 +31,54 @@ pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant
 pub fn described(mutant: &Mutant) -> String {
     let skip = mutant.skip.as_ref().map(|skip| format!(" [{skip}]")).unwrap_or_default();
     format!("{}: {} -> {}{skip}", mutant.operator.name(), mutant.original(), mutant.replacement)
+}
+
+/// Panics unless each name in the language's [`NodeKinds`] is known to its grammar for at least one of these files.
+pub fn assert_node_kinds_exist(syntax: &dyn Syntax, paths: &[&str]) {
+    let grammars = || paths.iter().map(|path| &syntax.grammar(path).language);
+    // No `..` here, so that a new field cannot be left unchecked.
+    let NodeKinds {
+        comments,
+        statements,
+        statement_lists,
+        blocks,
+        expression_statements,
+        parentheses,
+        conditionals,
+        loops_and_functions,
+        calls,
+        classes,
+        annotations,
+        annotation_prefix: _,
+        annotation_lists,
+        comment_wrappers,
+        fields,
+        keywords,
+    } = syntax.node_kinds();
+    let sets = [
+        comments,
+        statements,
+        statement_lists,
+        blocks,
+        expression_statements,
+        parentheses,
+        conditionals,
+        loops_and_functions,
+        calls,
+        classes,
+        annotations,
+        annotation_lists,
+        comment_wrappers,
+    ];
+    for kind in sets.iter().flat_map(|set| set.0) {
+        assert!(grammars().any(|grammar| grammar.id_for_node_kind(kind, true) != 0), "no node kind is named {kind}");
+    }
+    let FieldNames { name, body, value, operator, condition, consequence, alternative } = fields;
+    for field in [name, body, value, operator, condition, consequence, alternative] {
+        assert!(grammars().all(|grammar| grammar.field_id_for_name(field).is_some()), "no field is named {field}");
+    }
+    let prefixes = [keywords.else_prefix, keywords.return_prefix].map(|prefix| prefix.trim_end_matches([' ', ':']));
+    for keyword in keywords.exits.iter().chain(&prefixes) {
+        assert!(grammars().all(|grammar| grammar.id_for_node_kind(keyword, false) != 0), "{keyword} is no keyword");
+    }
 }

@@ -11,6 +11,7 @@ mod ids;
 #[cfg(test)]
 pub mod invariants;
 mod logging_helpers;
+mod node_kinds;
 mod operators;
 mod regions;
 mod site;
@@ -18,9 +19,12 @@ mod syntax;
 mod tree;
 mod wrapping;
 
-pub use generate::{DEEPEST_NESTING, TooDeep, mutate};
+#[cfg(test)]
+pub use generate::TooDeep;
+pub use generate::{DEEPEST_NESTING, mutate};
 #[cfg(test)]
 pub use invariants as laws;
+pub use node_kinds::{FieldNames, KeywordNames, KindSet, NodeKinds};
 pub use regions::{Comment, Effect, Region};
 pub use site::{Edit, Site, SiteKind};
 pub use syntax::{Grammar, Spelling, Syntax, parse};

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
+use super::node_kinds::NodeKinds;
 use super::site::Edit;
 use super::tree::span_of;
 use crate::model::{Operator, Shape, Skip, Source, Span, pattern};
@@ -63,6 +64,7 @@ impl Region {
 pub struct Comment<'a> {
     pub node: Node<'a>,
     pub(super) source: &'a Source,
+    pub(super) kinds: &'static NodeKinds,
 }
 
 impl<'a> Comment<'a> {
@@ -79,25 +81,30 @@ impl<'a> Comment<'a> {
     /// Returns the code that a skip marker in this comment applies to. That is the comment's line if it follows code,
     /// and otherwise the next statement or function.
     pub fn subject(&self) -> Span {
-        // In JSX a comment stands in braces.
-        let in_braces = self.node.parent().filter(|it| it.kind() == "jsx_expression" && it.named_child_count() == 1);
-        let comment = in_braces.unwrap_or(self.node);
+        let kinds = self.kinds;
+        let wrapper =
+            self.node.parent().filter(|it| kinds.comment_wrappers.contains(*it) && it.named_child_count() == 1);
+        let comment = wrapper.unwrap_or(self.node);
         let before = &self.source.text
             [self.source.line_span(self.source.line_of(comment.start_byte())).start..comment.start_byte()];
         if !before.trim_start_matches('\u{feff}').trim().is_empty() {
             return self.line();
         }
         let text = |node: &Node| self.source.slice(span_of(*node));
-        let is_attribute = |node: &Node| text(node).starts_with("#[") || node.kind() == "decorator";
-        let is_preamble = |node: &Node| node.is_extra() || is_attribute(node) || text(node).trim().is_empty();
+        let is_annotation = |node: &Node| {
+            kinds.annotations.contains(*node) || kinds.annotation_prefix.is_some_and(|it| text(node).starts_with(it))
+        };
+        let is_preamble = |node: &Node| node.is_extra() || is_annotation(node) || text(node).trim().is_empty();
         let mut next = std::iter::successors(comment.next_named_sibling(), Node::next_named_sibling)
             .find(|node| !is_preamble(node));
         // Among a declaration's annotations, or just below them, it applies to that declaration.
-        let is_modifiers = |node: &Node| node.kind() == "modifiers";
-        let modifiers = [comment.parent(), comment.prev_named_sibling()].into_iter().flatten().find(is_modifiers);
-        next = modifiers.and_then(|modifiers| modifiers.parent()).or(next);
+        let is_annotation_list = |node: &Node| kinds.annotation_lists.contains(*node);
+        let list = [comment.parent(), comment.prev_named_sibling()].into_iter().flatten().find(is_annotation_list);
+        next = list.and_then(|list| list.parent()).or(next);
         // A comment above the first statement of an indented block stands outside that block.
-        while let Some(block) = next.filter(|node| node.kind() == "block" && !text(node).starts_with('{')) {
+        while let Some(block) =
+            next.filter(|node| kinds.statement_lists.contains(*node) && !text(node).starts_with('{'))
+        {
             next = block.named_child(0);
         }
         let next_line = self.source.line_span(self.source.line_of(comment.end_byte() - 1) + 1);

@@ -2,6 +2,7 @@
 
 use tree_sitter::{Language, Node, Parser, Query, Tree};
 
+use super::node_kinds::NodeKinds;
 use super::regions::{Comment, Region};
 use super::site::{Edit, Site};
 use crate::model::{Source, Span};
@@ -13,6 +14,9 @@ pub trait Syntax: Sync {
 
     /// Returns how the language writes the constants and methods that the operators use.
     fn spelling(&self) -> &'static Spelling;
+
+    /// Returns the grammar's names for the nodes that shared rules look for.
+    fn node_kinds(&self) -> &'static NodeKinds;
 
     /// Parses a source into a tree whose spans fit it. A language whose grammar misreads some code may parse an altered
     /// copy of the same length, since all text is taken from the source.

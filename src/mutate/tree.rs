@@ -33,6 +33,7 @@ pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
 }
 
 /// Returns the span of an `if` up to the end of its first branch, if that branch ends in a node that `fails`.
+/// It is for the languages whose grammar calls that branch `consequence`.
 pub fn guard_of_failure(conditional: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
     let branch = conditional.child_by_field_name("consequence")?;
     let last = parts(branch).next_back();

@@ -13,6 +13,7 @@ mod maven_records;
 mod pom;
 mod properties;
 mod reports;
+mod test_conventions;
 
 pub use build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
 pub use class_cache::compile_cached;
@@ -21,3 +22,4 @@ pub use gradle::Gradle;
 pub use inspection::inspect_maven_build;
 pub use maven::Maven;
 pub use reports::{XmlTestReports, test_name};
+pub use test_conventions::TEST_CONVENTIONS;

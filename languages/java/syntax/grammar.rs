@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::node_kinds::NODE_KINDS;
 use super::tree::{self, LOOPS};
 use super::{arid, empty, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
+use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
 
 /// The syntax of Java source files.
 pub struct JavaSyntax;
@@ -53,6 +54,10 @@ impl Syntax for JavaSyntax {
 
     fn spelling(&self) -> &'static Spelling {
         &SPELLING
+    }
+
+    fn node_kinds(&self) -> &'static NodeKinds {
+        &NODE_KINDS
     }
 
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {

@@ -3,6 +3,7 @@
 mod arid;
 mod empty;
 mod grammar;
+mod node_kinds;
 mod review;
 mod test_style;
 #[cfg(test)]

@@ -6,8 +6,10 @@ mod conventions;
 mod discovery;
 pub mod guest_package;
 mod interpreter;
+mod test_conventions;
 mod virtual_env;
 
 pub use build_tool::PythonBuildTool;
 pub use discovery::{PACKAGE_FILE, PythonLayout, find_projects};
+pub use test_conventions::TEST_CONVENTIONS;
 pub use virtual_env::{classify_folder, describe_virtual_env, is_installer_metadata};

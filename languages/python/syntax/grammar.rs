@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::node_kinds::NODE_KINDS;
 use super::{arid, empty_values, misparses, pragmas, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
+use crate::mutate::{
+    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of,
+};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE, include_str!("sites.scm")));
@@ -37,6 +40,10 @@ impl Syntax for PythonSyntax {
 
     fn spelling(&self) -> &'static Spelling {
         &SPELLING
+    }
+
+    fn node_kinds(&self) -> &'static NodeKinds {
+        &NODE_KINDS
     }
 
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {

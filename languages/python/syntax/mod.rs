@@ -4,6 +4,7 @@ mod arid;
 mod empty_values;
 mod grammar;
 mod misparses;
+mod node_kinds;
 mod pragmas;
 mod review;
 #[cfg(test)]

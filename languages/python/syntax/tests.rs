@@ -224,3 +224,8 @@ fn ids_are_those_that_stored_reports_have() {
     let twins = lawful_mutants(&PythonSyntax, "a.py", "x = a + b\ny = a + b\n");
     assert_eq!(Vec::from_iter(twins.iter().map(|mutant| &mutant.id)), ["91a78b4108e7", "f71327aa60f5"]);
 }
+
+#[test]
+fn the_grammar_has_every_name_that_shared_rules_go_by() {
+    crate::mutate::invariants::assert_node_kinds_exist(&PythonSyntax, &["a.py"]);
+}

@@ -8,5 +8,7 @@ pub mod dependency_cache;
 pub mod discovery;
 pub mod recorder;
 pub mod shim;
+mod test_conventions;
 
 pub use build_tool::Cargo;
+pub use test_conventions::TEST_CONVENTIONS;

@@ -3,6 +3,7 @@
 mod arid;
 pub mod attributes;
 mod empty_values;
+mod node_kinds;
 mod rules;
 mod test_style;
 #[cfg(test)]

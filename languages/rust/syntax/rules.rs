@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Tree};
 
+use super::node_kinds::NODE_KINDS;
 use super::{arid, attributes, empty_values};
 use crate::model::{Operator, Source, Span};
-use crate::mutate::{self, Comment, Edit, Effect, Grammar, Region, Site, SiteKind, Spelling, Syntax, parts, span_of};
+use crate::mutate::{
+    self, Comment, Edit, Effect, Grammar, NodeKinds, Region, Site, SiteKind, Spelling, Syntax, parts, span_of,
+};
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("sites.scm")));
@@ -55,6 +58,10 @@ impl Syntax for RustSyntax {
 
     fn spelling(&self) -> &'static Spelling {
         &SPELLING
+    }
+
+    fn node_kinds(&self) -> &'static NodeKinds {
+        &NODE_KINDS
     }
 
     fn emptied(&self, literal: &Site) -> Option<String> {

@@ -150,3 +150,8 @@ fn only_a_guard_that_aborts_when_a_count_runs_out_is_arid() {
         assert_eq!(division.ends_with("[arid: exhaustion]"), is_arid, "{code}");
     }
 }
+
+#[test]
+fn the_grammar_has_every_name_that_shared_rules_go_by() {
+    crate::mutate::invariants::assert_node_kinds_exist(&RustSyntax, &["a.rs"]);
+}

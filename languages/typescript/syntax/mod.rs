@@ -3,6 +3,7 @@
 mod arid;
 pub mod imports;
 mod misparse;
+mod node_kinds;
 mod review;
 mod stryker;
 pub mod test_style;
@@ -15,7 +16,10 @@ use std::sync::LazyLock;
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of};
+use crate::mutate::{
+    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of,
+};
+use node_kinds::NODE_KINDS;
 
 /// The extensions of source files.
 pub const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
@@ -77,6 +81,10 @@ impl Syntax for TypeScriptSyntax {
 
     fn spelling(&self) -> &'static Spelling {
         &SPELLING
+    }
+
+    fn node_kinds(&self) -> &'static NodeKinds {
+        &NODE_KINDS
     }
 
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {

@@ -309,3 +309,8 @@ fn each_test_is_found_by_its_runners_name_and_read_with_its_helpers() {
         [Some(AssertsNothing), Some(AssertsOnlyExistence), Some(ChangeDetector), None, None]
     );
 }
+
+#[test]
+fn the_grammar_has_every_name_that_shared_rules_go_by() {
+    crate::mutate::invariants::assert_node_kinds_exist(&TypeScriptSyntax, &["a.js", "a.ts", "a.tsx"]);
+}

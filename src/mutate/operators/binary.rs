@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use crate::model::Operator::{self, Arithmetic, Bitwise, Boundary, Comparison, Logical};
 use crate::model::{self, Shape};
+use crate::mutate::node_kinds::FieldNames;
 use crate::mutate::site::{Edit, Site};
 use crate::mutate::tree::span_of;
 
@@ -23,7 +24,7 @@ const SWAPS: &[(&str, &str, Operator)] = &[
 /// Operators on neighbouring levels of precedence. A swap within a family would regroup its other members.
 const FAMILIES: &[&[&str]] = &[&["&&", "||", "??", "and", "or"], &["&", "|", "^"]];
 
-pub(super) fn swap(site: &Site) -> Vec<Edit> {
+pub(super) fn swap(site: &Site, fields: &FieldNames) -> Vec<Edit> {
     let (Some(left), Some(op), Some(right)) = (site.part("left"), site.part("op"), site.part("right")) else {
         return Vec::new();
     };
@@ -35,16 +36,16 @@ pub(super) fn swap(site: &Site) -> Vec<Edit> {
             operator: span_of(op),
             right: span_of(right),
         }),
-        ..site.edit(operator, Shape::Expression, with_operator(site, [left, op, right], new))
+        ..site.edit(operator, Shape::Expression, with_operator(site, fields, [left, op, right], new))
     };
     swaps.map(edit).collect()
 }
 
 /// Returns the expression with another operator, and with the parentheses that keep its operands grouped as they were.
-fn with_operator(site: &Site, [left, op, right]: [Node; 3], new: &str) -> String {
+fn with_operator(site: &Site, fields: &FieldNames, [left, op, right]: [Node; 3], new: &str) -> String {
     let old = site.text_of(op);
     let family = FAMILIES.iter().find(|family| family.contains(&old));
-    let operator_of = |node: Node| node.child_by_field_name("operator").map(|op| site.text_of(op));
+    let operator_of = |node: Node| node.child_by_field_name(fields.operator).map(|op| site.text_of(op));
     let is_in_family =
         |node: Node| family.is_some_and(|family| operator_of(node).is_some_and(|op| family.contains(&op)));
     let operand = |node: Node| {

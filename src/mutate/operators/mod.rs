@@ -17,7 +17,7 @@ pub(super) fn edits(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
     let spelling = syntax.spelling();
     let one = Vec::from_iter::<Option<Edit>>;
     match site.kind {
-        SiteKind::Binary => binary::swap(site),
+        SiteKind::Binary => binary::swap(site, &syntax.node_kinds().fields),
         SiteKind::Optional => one(binary::remove_optional_chaining(site)),
         SiteKind::Unary => one(negation::drop(site)),
         SiteKind::Assignment => one(assignment::swap(site)),

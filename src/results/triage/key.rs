@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tree_sitter::Node;
 
 use crate::model::{Mutant, Source, Span};
-use crate::mutate::{self, Syntax, descendants, span_of};
+use crate::mutate::{self, NodeKinds, Syntax, descendants, span_of};
 
 const KEY_DIGITS: usize = 12;
 /// The characters that formatters add and remove, besides white space.
@@ -19,11 +19,11 @@ const FORMATTING: &[char] = &['"', '\'', '(', ')', '{', '}', ',', ';', '\\'];
 /// Returns every mutant of a file, each with its key.
 pub fn keyed_mutants(syntax: &dyn Syntax, source: &Arc<Source>) -> Vec<(String, Mutant)> {
     let Ok(mutation) = mutate::mutate(syntax, source) else { return Vec::new() };
-    let tree = mutate::parse(syntax, source);
-    let comments = descendants(tree.root_node()).filter(|node| node.kind().ends_with("comment"));
+    let (tree, kinds) = (mutate::parse(syntax, source), syntax.node_kinds());
+    let comments = descendants(tree.root_node()).filter(|node| kinds.comments.contains(*node));
     let comments: Vec<Span> = comments.map(span_of).collect();
     let fingerprints: Vec<String> =
-        mutation.mutants.iter().map(|it| fingerprint(it, tree.root_node(), &comments)).collect();
+        mutation.mutants.iter().map(|it| fingerprint(it, tree.root_node(), &comments, kinds)).collect();
     let mut duplicates: HashMap<&String, Vec<usize>> = HashMap::new();
     fingerprints
         .iter()
@@ -44,8 +44,8 @@ pub fn keyed_mutants(syntax: &dyn Syntax, source: &Arc<Source>) -> Vec<(String, 
 }
 
 /// Returns a mutant's file, functions, operator and surrounding statement, without comments and formatting.
-fn fingerprint(mutant: &Mutant, root: Node, comments: &[Span]) -> String {
-    let (source, span, around) = (&mutant.source, mutant.span, statement_around(mutant.span, root));
+fn fingerprint(mutant: &Mutant, root: Node, comments: &[Span], kinds: &NodeKinds) -> String {
+    let (source, span, around) = (&mutant.source, mutant.span, statement_around(mutant.span, root, kinds));
     let functions: Vec<&str> = mutant.functions().map(|function| function.name.as_str()).collect();
     let later = &comments[comments.partition_point(|comment| comment.start < around.start)..];
     let inside = || later.iter().take_while(|comment| comment.end <= around.end);
@@ -60,18 +60,15 @@ fn fingerprint(mutant: &Mutant, root: Node, comments: &[Span]) -> String {
 }
 
 /// Returns the statement around a span. For a statement with a body, returns only its head.
-fn statement_around(span: Span, root: Node) -> Span {
+fn statement_around(span: Span, root: Node, kinds: &NodeKinds) -> Span {
     let is_statement = |node: &Node| {
-        ["_statement", "_declaration", "_definition", "_item", "_arm", "_clause"]
-            .iter()
-            .any(|it| node.kind().ends_with(it))
-            || node.parent().is_some_and(|parent| parent.kind() == "block")
+        kinds.statements.contains(*node) || node.parent().is_some_and(|parent| kinds.statement_lists.contains(parent))
     };
     let inner = root.named_descendant_for_byte_range(span.start, span.end);
     let Some(statement) = std::iter::successors(inner, Node::parent).find(is_statement) else { return span };
     let is_later_body = |node: &Node| {
         let opens = |field| node.parent().is_some_and(|parent| parent.child_by_field_name(field) == Some(*node));
-        node.start_byte() >= span.end && (opens("body") || opens("consequence"))
+        node.start_byte() >= span.end && (opens(kinds.fields.body) || opens(kinds.fields.consequence))
     };
     let end = descendants(statement).find(is_later_body).map_or(statement.end_byte(), |body| body.start_byte());
     Span::new(statement.start_byte(), end)
