@@ -6,9 +6,9 @@ use super::Record;
 use crate::model::{is_below, join};
 
 /// An index of every code file in the repository, tests included, by file name.
-pub struct Sources<'a>(HashMap<&'a str, Vec<IndexedFile<'a>>>);
+pub struct Sources<'a>(HashMap<&'a str, Vec<CandidateSource<'a>>>);
 
-struct IndexedFile<'a> {
+struct CandidateSource<'a> {
     path: &'a str,
     /// The nearest folder above the file that has a manifest.
     project: &'a str,
@@ -26,14 +26,14 @@ pub struct Match<'a> {
 impl<'a> Sources<'a> {
     /// Indexes these files. `projects` are the folders that have a manifest.
     pub fn new(files: impl Iterator<Item = &'a str>, projects: &[&'a str]) -> Self {
-        let mut by_name: HashMap<&str, Vec<IndexedFile>> = HashMap::new();
+        let mut by_name: HashMap<&str, Vec<CandidateSource>> = HashMap::new();
         for path in files {
             let around = projects.iter().copied().filter(|project| is_below(path, project));
             let project = around.max_by_key(|project| components_from_end(project).count()).unwrap_or(".");
             by_name
                 .entry(components_from_end(path).next().unwrap_or(path))
                 .or_default()
-                .push(IndexedFile { path, project });
+                .push(CandidateSource { path, project });
         }
         Self(by_name)
     }
@@ -65,7 +65,7 @@ impl<'a> Sources<'a> {
     /// Returns the files whose paths end most like `full`, each with the number of components that they share.
     fn best(&self, full: &str, written: &str, coverage_file: Option<&str>) -> Vec<(usize, &'a str)> {
         let installed = written.rsplit_once("site-packages/").map_or(written, |(_, inside)| inside);
-        let rank = |candidate: &IndexedFile<'a>| {
+        let rank = |candidate: &CandidateSource<'a>| {
             let shared = components_from_end(full)
                 .zip(components_from_end(candidate.path))
                 .take_while(|(one, other)| one == other)
