@@ -23,7 +23,7 @@ const MACHINE_VARIABLES: &[&str] = &[
 /// The snapshot's files by path. Each is read when it is first asked for, so data that no project uses costs nothing.
 pub struct FileIndex<'a> {
     pub snapshot: &'a RepositorySnapshot,
-    files: BTreeMap<String, (Content<'a>, OnceLock<Option<IndexedFile>>)>,
+    files: BTreeMap<String, (Content<'a>, OnceLock<Option<DigestedFile>>)>,
     /// Matches the names by which a project could refer to files and folders outside it.
     path_names: Option<Regex>,
     /// Matches the keys of `spellings`.
@@ -34,7 +34,7 @@ pub struct FileIndex<'a> {
 
 /// What the cache needs to know about one file.
 #[derive(Default)]
-pub struct IndexedFile {
+pub struct DigestedFile {
     pub digest: String,
     /// The names of outside files and folders that occur in paths in the file, or in the values of its `variables`.
     pub path_names: BTreeSet<String>,
@@ -77,7 +77,7 @@ impl<'a> FileIndex<'a> {
     }
 
     /// Returns a file's entry, or `None` if the file is missing, unreadable or polymut's own.
-    pub fn get(&self, path: &str) -> Option<&IndexedFile> {
+    pub fn get(&self, path: &str) -> Option<&DigestedFile> {
         let (content, indexed) = self.files.get(path)?;
         // Reading may run other tasks of the thread pool meanwhile, so it must hold no lock.
         if indexed.get().is_none() {
@@ -87,24 +87,24 @@ impl<'a> FileIndex<'a> {
     }
 
     /// Returns the entries of these paths, which are read in parallel.
-    pub fn get_all<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Vec<(&'p str, &IndexedFile)> {
+    pub fn get_all<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Vec<(&'p str, &DigestedFile)> {
         Vec::from_iter(paths).into_par_iter().filter_map(|path| Some((path, self.get(path)?))).collect()
     }
 
-    fn read(&self, path: &str, content: Content) -> Option<IndexedFile> {
+    fn read(&self, path: &str, content: Content) -> Option<DigestedFile> {
         let RepositorySnapshot { root, digester, is_own_file, .. } = self.snapshot;
         let file = self.snapshot.tree().join(path);
         let content = match content {
-            Content::Installed => return Some(IndexedFile::of(digester.of_installed(&root.join(path)))),
+            Content::Installed => return Some(DigestedFile::of(digester.of_installed(&root.join(path)))),
             Content::Link(target) if target.is_absolute() => {
-                return Some(IndexedFile::of(digester.of_installed(target)));
+                return Some(DigestedFile::of(digester.of_installed(target)));
             }
             Content::Link(target) => target.as_os_str().as_encoded_bytes().to_vec(),
             Content::File { .. } if is_own_file(path) => return None,
             Content::File { is_copied } if file.metadata().ok()?.len() > LARGEST_TEXT => {
                 let digest =
                     if is_copied { digester.of_file(&file) } else { digester.of_lasting_file(&root.join(path)) };
-                return digest.ok().map(IndexedFile::of);
+                return digest.ok().map(DigestedFile::of);
             }
             Content::File { .. } => fs::read(&file).ok()?,
         };
@@ -116,7 +116,7 @@ impl<'a> FileIndex<'a> {
         let values = variables.iter().filter_map(|name| std::env::var(name).ok());
         let in_values = values.flat_map(|value| self.path_names_in(format!("{value}/").as_bytes()));
         let path_names = in_values.chain(self.path_names_in(&content)).collect();
-        Some(IndexedFile { digest: digester.of_content(&content), path_names, variables })
+        Some(DigestedFile { digest: digester.of_content(&content), path_names, variables })
     }
 
     fn path_names_in(&self, text: &[u8]) -> BTreeSet<String> {
@@ -124,7 +124,7 @@ impl<'a> FileIndex<'a> {
     }
 }
 
-impl IndexedFile {
+impl DigestedFile {
     fn of(digest: String) -> Self {
         Self { digest, ..Self::default() }
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::database::CacheInputs;
-use super::file_index::{FileIndex, IndexedFile, sibling_folder};
+use super::file_index::{DigestedFile, FileIndex, sibling_folder};
 use crate::discovery::ConfiguredProject;
 use crate::engine::Timeouts;
 use crate::model::{Engine, ProjectSettings, is_below, name_of, pattern};
@@ -19,7 +19,7 @@ static OVERVIEW_FILE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\.(md|rst|adoc|lock|log)$|-lock\.|ignore$|^(makefile|justfile|codeowners|\.git.*)$")
 });
 
-type InputFiles<'a> = Vec<(&'a str, &'a IndexedFile)>;
+type InputFiles<'a> = Vec<(&'a str, &'a DigestedFile)>;
 
 /// The settings of a run that can change a verdict.
 #[derive(Clone, Copy)]
