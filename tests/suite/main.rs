@@ -29,6 +29,7 @@ mod streams;
 mod support;
 mod test_value;
 mod triage;
+mod tutorial;
 
 mod java;
 
