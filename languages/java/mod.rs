@@ -12,7 +12,7 @@ use crate::adapter::test_style::TestStyle;
 use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
 use crate::model::LanguageName;
 use crate::mutate::Syntax;
-use crate::sandbox::Folder;
+use crate::sandbox::ToolFolder;
 use instrument::JavaInstrumenter;
 use project::{GRADLE_SCRIPTS, JavaProject};
 use runners::{GradleRunner, MavenRunner};
@@ -41,14 +41,14 @@ impl Language for Java {
         &project::TEST_CONVENTIONS
     }
 
-    fn folder(&self, path: &Path) -> Option<Folder> {
+    fn folder(&self, path: &Path) -> Option<ToolFolder> {
         let has_sibling = |name: &&str| path.with_file_name(name).exists();
         let is_output = match path.file_name()?.to_str()? {
             "target" => has_sibling(&"pom.xml"),
             "build" | ".gradle" => GRADLE_SCRIPTS.iter().any(has_sibling) || path.join("classes/java").is_dir(),
             _ => false,
         };
-        is_output.then_some(Folder::Scratch)
+        is_output.then_some(ToolFolder::Scratch)
     }
 
     fn download_caches(&self) -> &'static [&'static str] {

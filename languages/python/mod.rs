@@ -12,7 +12,7 @@ use crate::adapter::test_style::TestStyle;
 use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
-use crate::sandbox::{Environment, Folder};
+use crate::sandbox::{InstalledEnvironment, ToolFolder};
 use instrument::PythonInstrumenter;
 use project::{PythonBuildTool, PythonLayout};
 use runners::PytestRunner;
@@ -41,7 +41,7 @@ impl Language for Python {
         &project::TEST_CONVENTIONS
     }
 
-    fn folder(&self, path: &Path) -> Option<Folder> {
+    fn folder(&self, path: &Path) -> Option<ToolFolder> {
         project::classify_folder(path)
     }
 
@@ -49,7 +49,7 @@ impl Language for Python {
         &["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"]
     }
 
-    fn environment(&self, folder: &Path) -> Option<Environment> {
+    fn environment(&self, folder: &Path) -> Option<InstalledEnvironment> {
         project::describe_virtual_env(folder)
     }
 

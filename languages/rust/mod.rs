@@ -13,7 +13,7 @@ use crate::adapter::test_style::TestStyle;
 use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
-use crate::sandbox::Folder;
+use crate::sandbox::ToolFolder;
 use instrument::RustInstrumenter;
 use project::{Cargo, cargo, discovery, shim};
 use runners::cargo::CargoTestRunner;
@@ -42,8 +42,8 @@ impl Language for Rust {
         &project::TEST_CONVENTIONS
     }
 
-    fn folder(&self, path: &Path) -> Option<Folder> {
-        discovery::is_target_folder(path).then_some(Folder::Scratch)
+    fn folder(&self, path: &Path) -> Option<ToolFolder> {
+        discovery::is_target_folder(path).then_some(ToolFolder::Scratch)
     }
 
     fn inline_tests(&self, source: &Source) -> String {

@@ -11,7 +11,7 @@ use crate::adapter::test_style::TestStyle;
 use crate::adapter::{DiscoveredProject, FileListing, Language, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
-use crate::sandbox::Folder;
+use crate::sandbox::ToolFolder;
 
 /// The [`Language`] of all projects that Node runs, whether or not they use types.
 pub struct TypeScript;
@@ -37,14 +37,14 @@ impl Language for TypeScript {
         &project::TEST_CONVENTIONS
     }
 
-    fn folder(&self, path: &Path) -> Option<Folder> {
+    fn folder(&self, path: &Path) -> Option<ToolFolder> {
         let name = path.file_name()?.to_str()?;
         let is_among_packages = path.parent()?.ends_with("node_modules");
         match name {
-            "node_modules" => Some(Folder::Packages),
-            ".yarn" => Some(Folder::Installed),
-            ".next" | ".turbo" | ".parcel-cache" => Some(Folder::Scratch),
-            _ if is_among_packages && (name.starts_with(".vite") || name == ".cache") => Some(Folder::Scratch),
+            "node_modules" => Some(ToolFolder::Packages),
+            ".yarn" => Some(ToolFolder::Installed),
+            ".next" | ".turbo" | ".parcel-cache" => Some(ToolFolder::Scratch),
+            _ if is_among_packages && (name.starts_with(".vite") || name == ".cache") => Some(ToolFolder::Scratch),
             _ => None,
         }
     }

@@ -64,7 +64,7 @@ impl TestRunner for CommandRunner {
     }
 
     fn missing_dependency(&self, _env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
-        (output.ending == ExitReason::Exited(NO_SUCH_PROGRAM))
+        (output.exit_reason == ExitReason::Exited(NO_SUCH_PROGRAM))
             .then(|| "Install the program that the project's `command` starts.".to_owned())
     }
 

@@ -8,7 +8,7 @@ use super::test_conventions::TestConventions;
 use super::test_style::TestStyle;
 use crate::model::{LanguageName, Source, name_of};
 use crate::mutate::Syntax;
-use crate::sandbox::{Environment, Folder};
+use crate::sandbox::{InstalledEnvironment, ToolFolder};
 
 /// A programming language that polymut can mutate. `main.rs` registers one value for each.
 pub trait Language: Sync {
@@ -29,7 +29,7 @@ pub trait Language: Sync {
 
     /// Classifies a folder that belongs to one of its tools, by its full path in the user's tree or in a sandbox.
     /// Discovery does not look inside such a folder. Returns `None` for an ordinary folder.
-    fn folder(&self, path: &Path) -> Option<Folder>;
+    fn folder(&self, path: &Path) -> Option<ToolFolder>;
 
     /// Returns the variables by which its tools find the environment that they install packages into.
     fn environment_variables(&self) -> &'static [&'static str] {
@@ -37,7 +37,7 @@ pub trait Language: Sync {
     }
 
     /// Describes what ties an installed environment to its path. Returns `None` if the folder is no such environment.
-    fn environment(&self, _folder: &Path) -> Option<Environment> {
+    fn environment(&self, _folder: &Path) -> Option<InstalledEnvironment> {
         None
     }
 

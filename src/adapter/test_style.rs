@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Source, TestSmell};
-use crate::mutate::{self, NodeKinds, Syntax, descendants, outwards, span_of};
+use crate::mutate::{self, NodeKinds, Syntax, descendants, self_and_ancestors, span_of};
 
 /// How a language writes tests and assertions.
 /// The patterns are matched against a call or a statement, with its white space reduced to single spaces.
@@ -151,7 +151,7 @@ impl<'a> AssertionReader<'a> {
 /// and the enclosing nodes of these `kinds` are its scopes. It is for grammars whose field for that is `name`.
 pub fn named_definition<'a>(node: Node<'a>, source: &Source, kinds: &[&str], pattern: &str) -> Option<Definition<'a>> {
     let name = |node: Node| Some(source.slice(span_of(node.child_by_field_name("name")?)).to_owned());
-    let around = outwards(node).skip(1).filter(|outer| kinds.contains(&outer.kind()));
+    let around = self_and_ancestors(node).skip(1).filter(|outer| kinds.contains(&outer.kind()));
     let scopes = around.filter_map(name).collect();
     Some(Definition {
         node,

@@ -78,7 +78,7 @@ impl WorkerEnv {
         command
             .env("CI", "true")
             .env("POLYMUT_WORKER", self.worker.to_string())
-            .envs(system::TEMPORARY_VARIABLES.iter().map(|name| (name, self.sandbox.temporary())));
+            .envs(system::TEMP_DIR_VARIABLES.iter().map(|name| (name, self.sandbox.temp_dir())));
         command.envs(&self.project.settings.env).envs(self.environment.iter().map(|(name, value)| (name, value)));
         command
     }
@@ -86,7 +86,7 @@ impl WorkerEnv {
     /// Returns a [`Self::command`] that runs a shell line. The `arguments` are appended, and the shell does not interpret them.
     pub fn shell(&self, line: &str, arguments: &[String]) -> Command {
         let mut shell = self.command(system::SHELL);
-        system::give_line(&mut shell, line, arguments);
+        system::set_shell_line(&mut shell, line, arguments);
         self.sandbox.move_to_own_path(&mut shell);
         shell
     }

@@ -10,9 +10,9 @@ use regex::bytes::Regex;
 
 use super::snapshot::RepositorySnapshot;
 use crate::discovery::MutantSet;
-use crate::model::{is_below, name_of, parent};
+use crate::model::{is_inside, name_of, parent};
 use crate::sandbox::Content;
-use crate::system::LARGEST_TEXT;
+use crate::system::MAX_TEXT_BYTES;
 
 /// Variables that describe one machine or that polymut sets. They are no cache inputs.
 const MACHINE_VARIABLES: &[&str] = &[
@@ -56,7 +56,7 @@ impl<'a> FileIndex<'a> {
         let mut path_names = BTreeSet::new();
         // The files of one folder have the same outside name, unless the folder lies above the project.
         for files in entries.chunk_by(|(one, _), (next, _)| parent(one) == parent(next)) {
-            for project in projects.iter().filter(|project| !is_below(&files[0].0, project)) {
+            for project in projects.iter().filter(|project| !is_inside(&files[0].0, project)) {
                 let distinct = if sibling_folder(&files[0].0, project).is_some() { &files[..1] } else { files };
                 path_names.extend(distinct.iter().map(|(path, _)| outside_name(path, project).to_owned()));
             }
@@ -101,9 +101,9 @@ impl<'a> FileIndex<'a> {
             }
             Content::Link(target) => target.as_os_str().as_encoded_bytes().to_vec(),
             Content::File { .. } if is_own_file(path) => return None,
-            Content::File { is_copied } if file.metadata().ok()?.len() > LARGEST_TEXT => {
+            Content::File { is_copied } if file.metadata().ok()?.len() > MAX_TEXT_BYTES => {
                 let digest =
-                    if is_copied { digester.of_file(&file) } else { digester.of_lasting_file(&root.join(path)) };
+                    if is_copied { digester.of_file(&file) } else { digester.of_stable_file(&root.join(path)) };
                 return digest.ok().map(DigestedFile::of);
             }
             Content::File { .. } => fs::read(&file).ok()?,

@@ -9,7 +9,7 @@ use super::database::CacheInputs;
 use super::file_index::{DigestedFile, FileIndex, sibling_folder};
 use crate::discovery::ConfiguredProject;
 use crate::engine::Timeouts;
-use crate::model::{Engine, ProjectSettings, is_below, name_of, pattern};
+use crate::model::{Engine, ProjectSettings, is_inside, name_of, pattern};
 use crate::system::{Digester, digest};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("POLYMUT_BUILD"));
@@ -64,7 +64,7 @@ pub(super) fn cache_inputs(configured: &ConfiguredProject, index: &FileIndex, se
 
 /// Returns a digest of polymut's version and of the settings that can change the project's verdicts.
 pub fn settings_digest(configured: &ConfiguredProject, settings: TrialSettings, digester: &Digester) -> String {
-    let own = ProjectSettings { least_score: None, ..configured.project.settings.clone() };
+    let own = ProjectSettings { min_score: None, ..configured.project.settings.clone() };
     let text = format!("{VERSION} {:?} {:?} {} {own:?}", settings.engine, settings.timeouts, settings.memory);
     digester.of_content(text.as_bytes())
 }
@@ -83,7 +83,7 @@ pub fn input_files<'a>(configured: &ConfiguredProject, index: &'a FileIndex) -> 
         name != configured.language.manifest() && index.snapshot.languages.iter().any(|other| other.manifest() == name)
     };
     let may_refer_to_inputs = |path: &str| {
-        is_below(path, &project.path) || !is_other_manifest(name_of(path)) && !OVERVIEW_FILE.is_match(name_of(path))
+        is_inside(path, &project.path) || !is_other_manifest(name_of(path)) && !OVERVIEW_FILE.is_match(name_of(path))
     };
     let mut named: BTreeSet<&String> =
         files.iter().filter(|(path, _)| may_refer_to_inputs(path)).flat_map(|(_, it)| &it.path_names).collect();

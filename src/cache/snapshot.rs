@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::discovery::Languages;
-use crate::sandbox::{Conventions, Folder, Snapshot};
+use crate::sandbox::{Conventions, Snapshot, ToolFolder};
 use crate::system::Digester;
 
 /// The repository as it was when the run began. Mutants, cache keys and sandboxes are all made from it.
@@ -27,7 +27,7 @@ impl RepositorySnapshot {
         files: Snapshot,
         is_own_file: impl Fn(&str) -> bool + Sync + 'static,
     ) -> Result<Self> {
-        let is_scratch = move |folder: &Path| languages.folder(folder) == Some(Folder::Scratch);
+        let is_scratch = move |folder: &Path| languages.folder(folder) == Some(ToolFolder::Scratch);
         let is_installer_metadata =
             move |file: &Path| languages.iter().any(|language| language.is_installer_metadata(file));
         let digester = Digester::new(root, is_scratch, is_installer_metadata, files.isolation().pool.cache("digests"))?;

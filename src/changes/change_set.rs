@@ -67,7 +67,7 @@ impl ChangeSet {
                 &configured.project.settings,
                 settings_of(&rules, &configured.project.path, configured.project.language),
             );
-            let old = ProjectSettings { serial: now.serial, least_score: now.least_score, ..old };
+            let old = ProjectSettings { serial: now.serial, min_score: now.min_score, ..old };
             if configured.exists_with(&old) && old != *now {
                 self.changed_tests.entry(configured.id()).or_default().push(change.clone());
                 self.old_settings.insert(configured.id(), old);

@@ -14,7 +14,7 @@ use crate::adapter::test_style::WrittenTests;
 use crate::adapter::{Language, TestPatterns};
 use crate::cache::{FileIndex, RepositorySnapshot, outside_name, sibling_folder};
 use crate::discovery::ConfiguredProject;
-use crate::model::{Source, above, is_below, name_of, pattern, seen_from};
+use crate::model::{Source, is_inside, name_of, parent_folders, pattern, relative_to};
 use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
 
@@ -44,8 +44,9 @@ impl<'a> ChangedTestFinder<'a> {
         let command_words = TestCommandWords::of(configured, tree);
         let mut test_changes = Vec::new();
         for file in changes.iter().filter(|file| file.names().any(|path| self.belongs_to(configured, path))) {
-            let is_named =
-                |pattern: &Regex| file.names().any(|path| pattern.is_match(seen_from(path, &configured.project.path)));
+            let is_named = |pattern: &Regex| {
+                file.names().any(|path| pattern.is_match(relative_to(path, &configured.project.path)))
+            };
             let (is_code, is_setting) =
                 (file.names().any(|path| configured.language.is_code(path)), is_named(&self.patterns.settings_file));
             let is_source = file.new.as_ref().is_some_and(|path| sources.contains(path));
@@ -94,14 +95,14 @@ impl<'a> ChangedTestFinder<'a> {
         if configured.tools.unknown_test_commands().next().is_none() && languages.iter().any(is_of_another) {
             return false;
         }
-        if !is_below(path, &project.path) {
+        if !is_inside(path, &project.path) {
             let is_run_by_command = |folder: &str| {
                 configured.tools.unknown_test_commands().any(|it| it.contains(&format!("/{}", name_of(folder))))
             };
             return sibling_folder(path, &project.path).map_or(language.is_code(path), is_run_by_command)
                 || self.patterns.test_or_support_file.is_match(path) && self.is_shared_with(configured, path);
         }
-        let mut between = above(path).take_while(|it| *it != project.path);
+        let mut between = parent_folders(path).take_while(|it| *it != project.path);
         !between.any(|folder| {
             let owns = |other: &ConfiguredProject| {
                 other.project.path == folder && (other.language.name() == language.name() || !language.is_code(path))
@@ -113,9 +114,9 @@ impl<'a> ChangedTestFinder<'a> {
     /// Returns whether a file outside the project is data or a helper, in a folder that the project's own files
     /// mention.
     fn is_shared_with(&self, configured: &ConfiguredProject, path: &str) -> bool {
-        let runs_it = |other: &ConfiguredProject| other.language.is_code(path) && is_below(path, &other.project.path);
+        let runs_it = |other: &ConfiguredProject| other.language.is_code(path) && is_inside(path, &other.project.path);
         let names_it = |index: &FileIndex| {
-            let own = index.get_all(index.paths().filter(|file| is_below(file, &configured.project.path)));
+            let own = index.get_all(index.paths().filter(|file| is_inside(file, &configured.project.path)));
             own.iter().any(|(_, indexed)| indexed.path_names.contains(outside_name(path, &configured.project.path)))
         };
         let folders = || self.projects.iter().map(|it| it.project.path.as_str()).collect::<Vec<_>>();
@@ -127,7 +128,7 @@ impl<'a> ChangedTestFinder<'a> {
 /// Returns whether a file is code of the project's language, or lies among its tests.
 pub(super) fn affects_tests(configured: &ConfiguredProject, patterns: &TestPatterns, path: &str) -> bool {
     configured.language.is_code(path)
-        || patterns.test_or_support_file.is_match(seen_from(path, &configured.project.path))
+        || patterns.test_or_support_file.is_match(relative_to(path, &configured.project.path))
 }
 
 /// Goes by the file's content, since a runner can be told to collect files of any name.

@@ -90,9 +90,9 @@ impl MergeBaseIds {
                 _ => mutant.change = Some(Change::Unchanged),
             }
         }
-        results.extent.is_cut_short |= base.extent.is_cut_short;
+        results.run_scope.is_cut_short |= base.run_scope.is_cut_short;
         if unknown > 0 {
-            results.extent.gaps.push(format!(
+            results.run_scope.gaps.push(format!(
                 "The merge base could not be judged, so it is not known whether {unknown} of the survivors are new."
             ));
         }

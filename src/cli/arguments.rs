@@ -82,7 +82,7 @@ impl SessionArguments {
 pub struct GateArguments {
     /// Fail if the score of all projects together is below this
     #[arg(long = "break", value_name = "SCORE", value_parser = score)]
-    least_score: Option<f64>,
+    min_score: Option<f64>,
     /// Show which survivors are new, fixed and unchanged since this report
     #[arg(long, value_name = "REPORT")]
     baseline: Option<PathBuf>,
@@ -104,7 +104,7 @@ fn score(text: &str) -> Result<f64, &'static str> {
 }
 
 impl From<GateArguments> for GateOptions {
-    fn from(GateArguments { least_score, baseline, fail_on_new_survivors, max_crap }: GateArguments) -> Self {
-        Self { gates: Gates { least_score, fail_on_new_survivors, max_crap }, baseline }
+    fn from(GateArguments { min_score, baseline, fail_on_new_survivors, max_crap }: GateArguments) -> Self {
+        Self { gates: Gates { min_score, fail_on_new_survivors, max_crap }, baseline }
     }
 }

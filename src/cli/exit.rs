@@ -49,9 +49,9 @@ impl Exit {
 
     /// Returns how a run with these results ends.
     pub fn of_run(results: &Results) -> Self {
-        let (counts, extent) = (results.counts(), &results.extent);
-        let lacks_mutants = counts.total() == counts.of(Status::Ignored) && extent.since.is_none();
-        let has_gaps = extent.is_cut_short || !extent.gaps.is_empty() || counts.of(Status::RuntimeError) > 0;
+        let (counts, run_scope) = (results.counts(), &results.run_scope);
+        let lacks_mutants = counts.total() == counts.of(Status::Ignored) && run_scope.since.is_none();
+        let has_gaps = run_scope.is_cut_short || !run_scope.gaps.is_empty() || counts.of(Status::RuntimeError) > 0;
         let mut judged = results
             .projects
             .iter()
@@ -59,12 +59,12 @@ impl Exit {
             .peekable();
         // Another shard may have the projects with tests.
         let has_no_test =
-            extent.shard.is_none() && judged.peek().is_some() && judged.all(|project| project.is_untested);
-        if has_no_test || results.projects.iter().any(|project| project.obstacle.is_some()) {
+            run_scope.shard.is_none() && judged.peek().is_some() && judged.all(|project| project.is_untested);
+        if has_no_test || results.projects.iter().any(|project| project.error.is_some()) {
             Self::CannotJudge
         } else if !results.missed_gates().is_empty() {
             Self::GateMissed
-        } else if lacks_mutants || has_gaps || results.has_open_gate() || !results.disagreements.is_empty() {
+        } else if lacks_mutants || has_gaps || results.has_undecided_gate() || !results.disagreements.is_empty() {
             Self::Incomplete
         } else {
             Self::Complete

@@ -9,7 +9,7 @@ use super::streams::{error_line, warning_line};
 use crate::debug::log;
 use crate::model::{MutantResult, ProjectResult};
 use crate::pipeline::{RunObserver, RunPass};
-use crate::report::text::{Shortlist, counted, duration};
+use crate::report::text::{SurvivorShortlist, counted, duration};
 use crate::report::{finding, printable};
 
 /// Starts a line for `polymut mcp` that holds the number of judged mutants and the total.
@@ -38,7 +38,7 @@ pub struct Progress {
     last_logged: Instant,
     survivors: usize,
     /// The survivors that have been shown.
-    pub shortlist: Shortlist,
+    pub shortlist: SurvivorShortlist,
 }
 
 impl Progress {
@@ -53,7 +53,7 @@ impl Progress {
             trials_began: None,
             last_logged: Instant::now(),
             survivors: 0,
-            shortlist: Shortlist::default(),
+            shortlist: SurvivorShortlist::default(),
         }
     }
 
@@ -194,7 +194,7 @@ impl RunObserver for Progress {
     }
 
     fn blocked(&mut self, project: &ProjectResult) {
-        let (Some(error), label) = (&project.obstacle, label(project)) else { return };
+        let (Some(error), label) = (&project.error, label(project)) else { return };
         // The user cannot fix a past commit, so the advice is left out.
         self.print_line(&match self.pass {
             RunPass::MergeBase => {

@@ -39,7 +39,7 @@ pub struct Config {
 pub struct RemovedGate {
     pub path: String,
     pub language: Option<LanguageName>,
-    pub least_score: f64,
+    pub min_score: f64,
 }
 
 impl Config {
@@ -83,7 +83,7 @@ impl Config {
             timeouts,
             memory: (text.number(file.memory, MEGABYTE_RANGE)?.unwrap_or(DEFAULT_MEGABYTES) as u64) << 20,
             gates: Gates {
-                least_score: text.number(file.r#break, SCORE_RANGE)?,
+                min_score: text.number(file.r#break, SCORE_RANGE)?,
                 max_crap: text.number(file.max_crap, CRAP_RANGE)?,
                 ..Gates::default()
             },
@@ -98,10 +98,10 @@ impl Config {
     /// Copies the configured gates and colour thresholds into a run's results.
     pub fn set_gates(&self, results: &mut Results) {
         (results.gates, results.thresholds) = (self.gates, self.thresholds);
-        for RemovedGate { path, language, least_score } in &self.removed_gates {
+        for RemovedGate { path, language, min_score } in &self.removed_gates {
             let is_meant =
                 |it: &&mut ProjectResult| it.path == *path && language.is_none_or(|own| own.0 == it.language);
-            results.projects.iter_mut().filter(is_meant).for_each(|project| project.least_score = Some(*least_score));
+            results.projects.iter_mut().filter(is_meant).for_each(|project| project.min_score = Some(*min_score));
         }
     }
 

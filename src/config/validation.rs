@@ -121,7 +121,7 @@ impl ConfigText {
     /// Validates one `[[project]]` table.
     pub fn rule(&self, table: ProjectTable, languages: &[LanguageName]) -> Result<ProjectRule> {
         let ProjectTable { path, language, command, build, args, env, features, profiles, serial, r#break } = table;
-        let least_score = self.number(r#break, SCORE_RANGE)?;
+        let min_score = self.number(r#break, SCORE_RANGE)?;
         let find_language = |typed: Spanned<String>| {
             languages.iter().copied().find(|name| name.0 == typed.get_ref()).ok_or_else(|| {
                 let nearest = suggestion(typed.get_ref(), languages.iter().map(|name| name.0));
@@ -131,7 +131,7 @@ impl ConfigText {
         Ok(ProjectRule {
             path: join(".", &path.get_ref().replace('\\', "/")),
             language: language.map(find_language).transpose()?,
-            settings: ProjectSettings { command, build, args, env, features, profiles, serial, least_score },
+            settings: ProjectSettings { command, build, args, env, features, profiles, serial, min_score },
         })
     }
 }

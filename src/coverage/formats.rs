@@ -10,7 +10,7 @@ const RETRY_ADVICE: &str = "Write it again, and let the tool finish";
 
 /// What a coverage file says about one source file. A source may have several records.
 #[derive(Debug, PartialEq)]
-pub struct Record {
+pub struct CoverageRecord {
     /// The source's path as the coverage file gives it, but with `/`.
     pub path: String,
     /// The folders that `path` may be relative to.
@@ -19,7 +19,7 @@ pub struct Record {
 }
 
 /// Parses a coverage file, whose format is recognised by its content. An error says how to get a usable file.
-pub fn read(text: &str) -> Result<Vec<Record>> {
+pub fn read(text: &str) -> Result<Vec<CoverageRecord>> {
     let text = text.trim_start_matches('\u{feff}').trim();
     ensure!(!text.is_empty(), "it is empty. {RETRY_ADVICE}");
     let mut records = if text.starts_with('<') { read_xml(text) } else { read_lcov(text) }?;
@@ -39,17 +39,21 @@ fn line(number: &str, hits: &str) -> Option<(usize, bool)> {
     Some((number.trim().parse().ok()?, hits.trim().parse::<f64>().ok()? != 0.0))
 }
 
-fn read_lcov(text: &str) -> Result<Vec<Record>> {
+fn read_lcov(text: &str) -> Result<Vec<CoverageRecord>> {
     let entries = || text.lines().map(str::trim).zip(1..);
     ensure!(
         text.starts_with("TN:") || entries().any(|(entry, _)| entry.starts_with("SF:")),
         "it is in no known format. {FORMATS_ADVICE}"
     );
     ensure!(text.ends_with("end_of_record"), "it is cut short: its last record has no `end_of_record`. {RETRY_ADVICE}");
-    let mut records: Vec<Record> = Vec::new();
+    let mut records: Vec<CoverageRecord> = Vec::new();
     for (entry, number) in entries() {
         if let Some(file) = entry.strip_prefix("SF:") {
-            records.push(Record { path: normalise_path(file), roots: Vec::new(), lines: LineCoverage::default() });
+            records.push(CoverageRecord {
+                path: normalise_path(file),
+                roots: Vec::new(),
+                lines: LineCoverage::default(),
+            });
         } else if let Some(fields) = entry.strip_prefix("DA:") {
             let mut fields = fields.split(',');
             let read = fields.next().zip(fields.next()).and_then(|(number, hits)| line(number, hits));
@@ -63,7 +67,7 @@ fn read_lcov(text: &str) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-fn read_xml(text: &str) -> Result<Vec<Record>> {
+fn read_xml(text: &str) -> Result<Vec<CoverageRecord>> {
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = match Document::parse_with_options(text, options) {
         Ok(document) => document,
@@ -77,7 +81,7 @@ fn read_xml(text: &str) -> Result<Vec<Record>> {
                 elements(root, "source").filter_map(|source| source.text()).map(normalise_path).collect();
             let record = |class: Node| {
                 let path = normalise_path(class.attribute("filename").unwrap_or_default());
-                Ok(Record { path, roots: roots.clone(), lines: lines(class, "number", "hits")? })
+                Ok(CoverageRecord { path, roots: roots.clone(), lines: lines(class, "number", "hits")? })
             };
             elements(root, "class").map(record).collect()
         }
@@ -85,7 +89,7 @@ fn read_xml(text: &str) -> Result<Vec<Record>> {
             let record = |file: Node| {
                 let names = [file.parent_element().unwrap_or(file), file].map(|it| it.attribute("name").unwrap_or(""));
                 let path = normalise_path(&names.join("/")).trim_start_matches('/').to_owned();
-                Ok(Record { path, roots: Vec::new(), lines: lines(file, "nr", "ci")? })
+                Ok(CoverageRecord { path, roots: Vec::new(), lines: lines(file, "nr", "ci")? })
             };
             elements(root, "sourcefile").map(record).collect()
         }

@@ -3,7 +3,7 @@
 use crate::model::{LineCoverage, Source};
 
 /// Returns the evidence that this coverage is stale, or `None` if it fits the source.
-pub fn misfit(lines: &LineCoverage, source: &Source) -> Option<String> {
+pub fn staleness(lines: &LineCoverage, source: &Source) -> Option<String> {
     let (count, (last, _)) = (source.line_count(), lines.iter().next_back()?);
     if last > count {
         return Some(format!("it has coverage for line {last} of {}, which ends at line {count}", source.path));
@@ -17,7 +17,7 @@ pub fn misfit(lines: &LineCoverage, source: &Source) -> Option<String> {
     };
     // Some tools count every line of a file or of a function, so only the ends of each range of lines are checked.
     let lists_all = lines.iter().count() == count;
-    let is_an_end = |line: usize| !lines.holds(line - 1) || !lines.holds(line + 1);
+    let is_an_end = |line: usize| !lines.contains(line - 1) || !lines.contains(line + 1);
     let line = lines.iter().map(|(line, _)| line).find(|&line| !lists_all && is_an_end(line) && is_no_code(line))?;
     Some(format!("it has coverage for line {line} of {}, which holds no code", source.path))
 }
@@ -28,7 +28,7 @@ mod tests {
 
     fn staleness_of(lines: &[usize]) -> Option<String> {
         let source = Source::new("a.rs", "// Fares.\nfn a() {\n\n    b();\n}\n\nfn b() {}\n");
-        misfit(&lines.iter().map(|&line| (line, true)).collect(), &source)
+        staleness(&lines.iter().map(|&line| (line, true)).collect(), &source)
     }
 
     #[test]
@@ -41,7 +41,7 @@ mod tests {
     #[test]
     fn only_a_whole_line_of_comment_is_no_code() {
         let fits = |line: &str| {
-            misfit(&[(2, true)].into_iter().collect(), &Source::new("a", format!("a\n{line}\nb\n"))).is_none()
+            staleness(&[(2, true)].into_iter().collect(), &Source::new("a", format!("a\n{line}\nb\n"))).is_none()
         };
         assert_eq!(["# a", "  /* a */", "/* a */ b", "b /* a */", "#[a]"].map(fits), [false, false, true, true, true]);
     }

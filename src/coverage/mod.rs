@@ -4,6 +4,6 @@ mod formats;
 mod freshness;
 mod paths;
 
-pub use formats::{Record, read};
-pub use freshness::misfit;
-pub use paths::{Match, Sources};
+pub use formats::{CoverageRecord, read};
+pub use freshness::staleness;
+pub use paths::{PathMatch, SourceIndex};

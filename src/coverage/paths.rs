@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Record;
-use crate::model::{is_below, join};
+use super::CoverageRecord;
+use crate::model::{is_inside, join};
 
 /// An index of every code file in the repository, tests included, by file name.
-pub struct Sources<'a>(HashMap<&'a str, Vec<CandidateSource<'a>>>);
+pub struct SourceIndex<'a>(HashMap<&'a str, Vec<CandidateSource<'a>>>);
 
 struct CandidateSource<'a> {
     path: &'a str,
@@ -16,19 +16,19 @@ struct CandidateSource<'a> {
 
 /// The repository's files that one coverage record may mean.
 #[derive(Debug, PartialEq)]
-pub struct Match<'a> {
+pub struct PathMatch<'a> {
     /// The files that fit the record's path best. If there are several, the path is ambiguous.
     pub fitting: Vec<&'a str>,
     /// The file that the record means: the only one that fits, or the only one that no other record means.
     pub file: Option<&'a str>,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> SourceIndex<'a> {
     /// Indexes these files. `projects` are the folders that have a manifest.
     pub fn new(files: impl Iterator<Item = &'a str>, projects: &[&'a str]) -> Self {
         let mut by_name: HashMap<&str, Vec<CandidateSource>> = HashMap::new();
         for path in files {
-            let around = projects.iter().copied().filter(|project| is_below(path, project));
+            let around = projects.iter().copied().filter(|project| is_inside(path, project));
             let project = around.max_by_key(|project| components_from_end(project).count()).unwrap_or(".");
             by_name
                 .entry(components_from_end(path).next().unwrap_or(path))
@@ -39,8 +39,8 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns one match for each record. `coverage_file` is relative to the root, and `None` if it lies outside.
-    pub fn matches(&self, records: &[Record], coverage_file: Option<&str>) -> Vec<Match<'a>> {
-        let of_record = |record: &Record| {
+    pub fn matches(&self, records: &[CoverageRecord], coverage_file: Option<&str>) -> Vec<PathMatch<'a>> {
+        let of_record = |record: &CoverageRecord| {
             let from = |root: &str| self.best(&join(root, &record.path), &record.path, coverage_file);
             let rooted: BTreeSet<(usize, &str)> = record.roots.iter().flat_map(|root| from(root)).collect();
             // A root that leads to the file counts for more than a name that merely fits.
@@ -52,12 +52,12 @@ impl<'a> Sources<'a> {
         };
         let all: Vec<Vec<&str>> = records.iter().map(of_record).collect();
         let taken: BTreeSet<&str> = all.iter().filter(|fitting| fitting.len() == 1).map(|fitting| fitting[0]).collect();
-        let settle = |(fitting, record): (&Vec<&'a str>, &Record)| {
+        let settle = |(fitting, record): (&Vec<&'a str>, &CoverageRecord)| {
             let free =
                 Vec::from_iter(fitting.iter().copied().filter(|file| fitting.len() == 1 || !taken.contains(file)));
             let is_unique = || records.iter().filter(|other| other.path == record.path).count() == 1;
             let file = free.first().copied().filter(|_| free.len() == 1 && (fitting.len() == 1 || is_unique()));
-            Match { fitting: fitting.clone(), file }
+            PathMatch { fitting: fitting.clone(), file }
         };
         all.iter().zip(records).map(settle).collect()
     }
@@ -73,7 +73,7 @@ impl<'a> Sources<'a> {
             let length = components_from_end(candidate.path).count();
             let inside = length - components_from_end(candidate.project).count();
             let is_whole = shared >= inside.min(components_from_end(installed).count());
-            let is_near = coverage_file.is_some_and(|coverage_file| is_below(coverage_file, candidate.project));
+            let is_near = coverage_file.is_some_and(|coverage_file| is_inside(coverage_file, candidate.project));
             let nearness = is_near.then(|| components_from_end(candidate.project).count());
             // A match of the file's whole path, from its project or from the root, beats a partial one.
             is_whole.then_some(((shared, shared == inside || shared == length, nearness), candidate.path))
@@ -108,10 +108,11 @@ mod tests {
         "depot/src/main/java/tram/Stop.java",
     ];
 
-    fn matches(roots: &[&str], paths: &[&str], coverage_file: Option<&str>) -> Vec<Match<'static>> {
+    fn matches(roots: &[&str], paths: &[&str], coverage_file: Option<&str>) -> Vec<PathMatch<'static>> {
         let roots: Vec<String> = roots.iter().map(|root| (*root).to_owned()).collect();
-        let record = |path: &&str| Record { path: (*path).to_owned(), roots: roots.clone(), lines: Default::default() };
-        let sources = Sources::new(FILES.into_iter(), &["api", "app", "site", "depot"]);
+        let record =
+            |path: &&str| CoverageRecord { path: (*path).to_owned(), roots: roots.clone(), lines: Default::default() };
+        let sources = SourceIndex::new(FILES.into_iter(), &["api", "app", "site", "depot"]);
         sources.matches(&Vec::from_iter(paths.iter().map(record)), coverage_file)
     }
 
@@ -128,7 +129,7 @@ mod tests {
             (&[], "tram/Stop.java", None, FILES[5]),
         ];
         for (roots, path, coverage_file, file) in cases {
-            assert_eq!(matches(roots, &[path], coverage_file), [Match { fitting: vec![file], file: Some(file) }]);
+            assert_eq!(matches(roots, &[path], coverage_file), [PathMatch { fitting: vec![file], file: Some(file) }]);
         }
     }
 
@@ -139,8 +140,8 @@ mod tests {
 
     #[test]
     fn a_file_belongs_to_the_nearest_project_above_it() {
-        let sources = Sources::new(["web/app/src/a.ts"].into_iter(), &["web", "web/app"]);
-        let record = Record { path: "/ci/src/a.ts".to_owned(), roots: Vec::new(), lines: Default::default() };
+        let sources = SourceIndex::new(["web/app/src/a.ts"].into_iter(), &["web", "web/app"]);
+        let record = CoverageRecord { path: "/ci/src/a.ts".to_owned(), roots: Vec::new(), lines: Default::default() };
         assert_eq!(sources.matches(&[record], None)[0].file, Some("web/app/src/a.ts"));
     }
 
@@ -153,18 +154,21 @@ mod tests {
 
     #[test]
     fn a_shared_name_is_no_match() {
-        assert_eq!(matches(&[], &["/ci/api/src/bus/stop.py"], None), [Match { fitting: vec![], file: None }]);
+        assert_eq!(matches(&[], &["/ci/api/src/bus/stop.py"], None), [PathMatch { fitting: vec![], file: None }]);
     }
 
     #[test]
     fn an_ambiguous_path_is_settled_only_where_the_other_files_have_records_of_their_own() {
-        assert_eq!(matches(&[], &["src/index.ts"], None), [Match { fitting: vec![FILES[2], FILES[3]], file: None }]);
+        assert_eq!(
+            matches(&[], &["src/index.ts"], None),
+            [PathMatch { fitting: vec![FILES[2], FILES[3]], file: None }]
+        );
         let nested = ["/ci/api/src/tram", "/ci/api/src/tram/night"];
         let both = vec![FILES[1], FILES[0]];
-        assert_eq!(matches(&nested, &["stop.py"], None)[0], Match { fitting: both.clone(), file: None });
+        assert_eq!(matches(&nested, &["stop.py"], None)[0], PathMatch { fitting: both.clone(), file: None });
         assert_eq!(
             matches(&nested, &["stop.py", "night/stop.py"], None)[0],
-            Match { fitting: both, file: Some(FILES[0]) }
+            PathMatch { fitting: both, file: Some(FILES[0]) }
         );
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::adapter::{Language, TestPatterns};
 use crate::model::LanguageName;
-use crate::sandbox::{Conventions, Environment, Folder};
+use crate::sandbox::{Conventions, InstalledEnvironment, ToolFolder};
 
 /// The languages that `main.rs` registers.
 #[derive(Clone, Copy)]
@@ -33,11 +33,11 @@ impl Languages {
 }
 
 impl Conventions for Languages {
-    fn folder(&self, path: &Path) -> Option<Folder> {
+    fn folder(&self, path: &Path) -> Option<ToolFolder> {
         self.iter().find_map(|language| language.folder(path))
     }
 
-    fn environment(&self, folder: &Path) -> Option<Environment> {
+    fn environment(&self, folder: &Path) -> Option<InstalledEnvironment> {
         self.iter().find_map(|language| language.environment(folder))
     }
 

@@ -9,7 +9,7 @@ use super::languages::Languages;
 use super::scope::MutantScope;
 use crate::adapter::FileListing;
 use crate::config::ProjectRule;
-use crate::model::{is_below, name_of};
+use crate::model::{is_inside, name_of};
 use crate::sandbox::Conventions;
 use crate::system;
 
@@ -49,7 +49,7 @@ pub fn list_files(root: &Path, languages: Languages, scope: &Arc<MutantScope>, r
         move |path: &Path| {
             let Some(folder) = relative(path) else { return true };
             let is_named =
-                scope.names_explicitly(&folder) || configured.iter().any(|project| is_below(project, &folder));
+                scope.names_explicitly(&folder) || configured.iter().any(|project| is_inside(project, &folder));
             languages.folder(path).is_none() && (is_named || !is_skipped(&folder, path, languages))
         }
     };

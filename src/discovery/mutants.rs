@@ -10,7 +10,7 @@ use regex::Regex;
 use super::project::ConfiguredProject;
 use super::scope::MutantScope;
 use crate::model::{FileNote, FileResult, Mutant, Skip, Source, pattern};
-use crate::mutate::{self, DEEPEST_NESTING, Syntax};
+use crate::mutate::{self, MAX_NESTING_DEPTH, Syntax};
 
 const LARGEST_FILE: u64 = 4 << 20;
 /// Enough stack for the recursion over a syntax tree of the deepest allowed nesting.
@@ -127,10 +127,11 @@ fn mutate_file(
 
     let source = Arc::new(Source::new(file, text));
     let mutation = mutate::mutate(syntax, &source).map_err(|deep| {
-        note(Some(deep.line), format!("left out, since its syntax nests deeper than {DEEPEST_NESTING} levels. Split the expression, or exclude the file."))
+        note(Some(deep.line), format!("left out, since its syntax nests deeper than {MAX_NESTING_DEPTH} levels. Split the expression, or exclude the file."))
     })?;
     let is_excluded = scope.excludes(file);
-    let functions = (detail == FileDetail::WithFunctions && !is_excluded).then(|| mutation.anatomy(syntax, &source));
+    let functions =
+        (detail == FileDetail::WithFunctions && !is_excluded).then(|| mutation.file_result(syntax, &source));
     let mut mutants = mutation.mutants;
     mutants.retain(|mutant| scope.contains_mutant(mutant));
     for mutant in &mut mutants {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::adapter::{Language, ProjectTools, has_own_test_command};
-use crate::model::{Project, ProjectSettings, is_below, name_of};
-use crate::sandbox::{Role, Roles};
+use crate::model::{Project, ProjectSettings, is_inside, name_of};
+use crate::sandbox::{FileRole, FileRoles};
 use crate::system;
 
 /// A project together with its language and the tools that build and test it.
@@ -48,7 +48,7 @@ impl ConfiguredProject {
 }
 
 /// Returns the function that tells the snapshot which files are the sources or other code of these projects.
-pub fn file_roles(projects: &[ConfiguredProject]) -> Roles {
+pub fn file_roles(projects: &[ConfiguredProject]) -> FileRoles {
     let sources: HashSet<String> = projects.iter().flat_map(|it| it.project.sources.clone()).collect();
     let folders: Vec<_> = projects.iter().map(|it| (it.path().to_owned(), it.language)).collect();
     Arc::new(move |file| {
@@ -59,13 +59,13 @@ pub fn file_roles(projects: &[ConfiguredProject]) -> Roles {
                 file.strip_prefix(folder).unwrap_or(&file).contains("/.") || file.starts_with('.') && file.contains('/')
             };
             (language.is_code(&file) || name_of(&file) == language.manifest())
-                && is_below(&file, folder)
+                && is_inside(&file, folder)
                 && !is_hidden()
         };
         match sources.contains(&file) {
-            true => Role::Source,
-            false if folders.iter().any(is_project_code) => Role::Code,
-            false => Role::Other,
+            true => FileRole::Source,
+            false if folders.iter().any(is_project_code) => FileRole::Code,
+            false => FileRole::Other,
         }
     })
 }

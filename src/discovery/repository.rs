@@ -13,7 +13,7 @@ use super::scope::MutantScope;
 use super::scope_path::ScopePath;
 use super::search::find_projects;
 use crate::config::{Config, suggestion};
-use crate::model::{Operator, Results, is_below};
+use crate::model::{Operator, Results, is_inside};
 
 /// Shows a warning to the user.
 pub type Warn = fn(&str);
@@ -97,7 +97,7 @@ impl Repository {
     fn scope_warnings(&self) -> impl Iterator<Item = String> {
         let sources = || self.projects.iter().flat_map(|configured| &configured.project.sources);
         let paths = self.scope.paths.iter().map(|it| &it.path);
-        let empty = paths.filter(move |path| *path != "." && !sources().any(|file| is_below(file, path)));
+        let empty = paths.filter(move |path| *path != "." && !sources().any(|file| is_inside(file, path)));
         let empty = empty.map(|path| {
             format!("{path} has no mutants: it is in no project in scope, or it holds only tests or a tool's files.")
         });

@@ -3,7 +3,7 @@
 use globset::GlobSet;
 
 use super::scope_path::ScopePath;
-use crate::model::{Mutant, Operator, RunScope, is_below, upwards};
+use crate::model::{Mutant, Operator, RunScope, is_inside, path_and_parents};
 
 /// The mutants that a command is about. An empty list of languages, operators or globs leaves nothing out.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct MutantScope {
 impl MutantScope {
     /// Returns whether a file lies in one of the paths and matches `include`.
     pub fn contains_file(&self, file: &str) -> bool {
-        self.paths.iter().any(|it| is_below(file, &it.path))
+        self.paths.iter().any(|it| is_inside(file, &it.path))
             && (self.include.is_empty() || matches(&self.include, file))
     }
 
@@ -36,7 +36,7 @@ impl MutantScope {
     }
 
     /// Describes the scope for the report, so that a reader can tell a partial run from a whole one.
-    pub fn extent(&self) -> RunScope {
+    pub fn run_scope(&self) -> RunScope {
         let path = |ScopePath { path, lines }: &ScopePath| match lines {
             Some(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
             None => path.clone(),
@@ -54,13 +54,13 @@ impl MutantScope {
 
     /// Returns whether a PATH names this file or folder, or something in it.
     pub fn names_explicitly(&self, path: &str) -> bool {
-        self.paths.iter().any(|it| is_below(&it.path, path))
+        self.paths.iter().any(|it| is_inside(&it.path, path))
     }
 }
 
 /// A glob that matches a folder matches all that is in it.
 fn matches(globs: &GlobSet, file: &str) -> bool {
-    !globs.is_empty() && upwards(file).take_while(|path| *path != ".").any(|path| globs.is_match(path))
+    !globs.is_empty() && path_and_parents(file).take_while(|path| *path != ".").any(|path| globs.is_match(path))
 }
 
 #[cfg(test)]
@@ -120,7 +120,7 @@ mod tests {
         both.paths.extend(scope("api/a.py", Some(1..=2)).paths);
         both.languages = vec!["rust".to_owned(), "java".to_owned()];
         assert!(both.contains_file("web/a.ts") && both.contains_mutant(&on_line_two("api/a.py")));
-        assert!(both.names_explicitly("api") && both.contains_language("java") && both.extent().is_by_lines);
+        assert!(both.names_explicitly("api") && both.contains_language("java") && both.run_scope().is_by_lines);
     }
 
     #[test]
@@ -135,9 +135,9 @@ mod tests {
 
     #[test]
     fn the_extent_names_all_but_the_root() {
-        let lines = MutantScope { operators: vec![Operator::Body], ..scope("a.ts", Some(2..=4)) }.extent();
+        let lines = MutantScope { operators: vec![Operator::Body], ..scope("a.ts", Some(2..=4)) }.run_scope();
         assert_eq!((lines.only, lines.is_by_lines), (vec!["a.ts:2-4".into(), "--operator body".into()], true));
-        let whole = scope(".", None).extent();
+        let whole = scope(".", None).run_scope();
         assert!(whole.only.is_empty() && !whole.is_by_lines);
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::{is_below, join};
+use crate::model::{is_inside, join};
 use crate::system;
 
 /// A PATH of the command line, resolved against the root.
@@ -42,7 +42,7 @@ impl ScopePath {
 
     /// Returns whether this line of a file lies within the PATH.
     pub fn contains_line(&self, file: &str, line: usize) -> bool {
-        is_below(file, &self.path) && self.lines.as_ref().is_none_or(|lines| lines.contains(&line))
+        is_inside(file, &self.path) && self.lines.as_ref().is_none_or(|lines| lines.contains(&line))
     }
 }
 

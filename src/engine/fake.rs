@@ -21,8 +21,8 @@ use crate::model::{
     Shape, Source, Span, Test,
 };
 use crate::sandbox::{
-    ChosenLevel, Conventions, Environment, Folder, Level, Role, Sandbox, SandboxPool, SandboxRequest, Snapshot,
-    WriteIsolation,
+    ChosenLevel, Conventions, FileRole, InstalledEnvironment, Level, Sandbox, SandboxPool, SandboxRequest, Snapshot,
+    ToolFolder, WriteIsolation,
 };
 use crate::system::{Command, ProcessOutput};
 
@@ -333,11 +333,11 @@ pub struct FakeRepository {
 struct NoConventions;
 
 impl Conventions for NoConventions {
-    fn folder(&self, _path: &Path) -> Option<Folder> {
+    fn folder(&self, _path: &Path) -> Option<ToolFolder> {
         None
     }
 
-    fn environment(&self, _folder: &Path) -> Option<Environment> {
+    fn environment(&self, _folder: &Path) -> Option<InstalledEnvironment> {
         None
     }
 
@@ -359,7 +359,7 @@ impl FakeRepository {
         let pool = SandboxPool::claim_folder(root.with_file_name("pool"), &root)?;
         let level = ChosenLevel { level: Level::Copy, is_forced: true, unavailable: Vec::new() };
         let isolation = WriteIsolation::new(level, &root, pool, Box::new(NoConventions))?;
-        Ok(Self { snapshot: Snapshot::take(isolation, Arc::new(|_| Role::Source), &|_| false)?, folder })
+        Ok(Self { snapshot: Snapshot::take(isolation, Arc::new(|_| FileRole::Source), &|_| false)?, folder })
     }
 
     /// Returns the folder that stands for the user's own tree.

@@ -26,7 +26,7 @@ impl LineCoverage {
     }
 
     /// Returns whether a line is executable, whether or not it ran.
-    pub fn holds(&self, line: usize) -> bool {
+    pub fn contains(&self, line: usize) -> bool {
         self.0.contains_key(&line)
     }
 

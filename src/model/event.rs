@@ -24,23 +24,23 @@ pub enum Event {
     /// The baseline has measured line coverage.
     Covered(Coverage),
     /// The tests of the kill matrix are known. The matrix has no rows yet.
-    Listed(KillMatrix),
+    TestsListed(KillMatrix),
     /// A row of the kill matrix is known. It replaces any earlier row of the same mutant.
-    Tallied { mutant: usize, kills: Kills },
+    KillsRecorded { mutant: usize, kills: Kills },
     /// No changed test reaches this mutant, so it leaves the scope.
-    Dropped { mutant: usize },
+    OutOfScope { mutant: usize },
     /// The project has no tests.
-    Untested,
+    NoTests,
     /// The user should see this warning.
     Warned(String),
     /// A worker has spent this much time in a phase.
-    Spent(Phase, Duration),
+    TimeSpent(Phase, Duration),
     /// A mutant has a verdict. It replaces any earlier verdict on the same mutant.
     Judged { mutant: usize, verdict: Verdict },
     /// This mutant's kill is in doubt, and it will be judged again.
-    Voided { mutant: usize },
+    VerdictWithdrawn { mutant: usize },
     /// The project cannot be judged.
-    Blocked(ProjectError),
+    ProjectFailed(ProjectError),
     /// The project is done. `clashed` says that its tests failed when workers ran them at the same time, and `checks`
     /// is the time that went into controls and repeats.
     Finished { flaky_tests: Vec<String>, clashed: bool, checks: Duration },
@@ -61,13 +61,13 @@ impl Event {
         };
         match self {
             Self::Ready { slowest_tests, .. } => slowest_tests.iter_mut().for_each(|test| mask_text(&mut test.name)),
-            Self::Listed(matrix) => matrix.tests.iter_mut().for_each(mask_test),
+            Self::TestsListed(matrix) => matrix.tests.iter_mut().for_each(mask_test),
             Self::Warned(warning) => mask_text(warning),
             Self::Judged { verdict, .. } => {
                 verdict.reason.iter_mut().chain(&mut verdict.fallback).for_each(mask_text);
                 verdict.reached_by.iter_mut().chain(&mut verdict.killed_by).for_each(mask_test);
             }
-            Self::Blocked(error) => [&mut error.problem, &mut error.remedy].into_iter().for_each(mask_text),
+            Self::ProjectFailed(error) => [&mut error.problem, &mut error.remedy].into_iter().for_each(mask_text),
             Self::Finished { flaky_tests, .. } => {
                 flaky_tests.iter_mut().for_each(mask_text);
                 flaky_tests.sort();
@@ -76,11 +76,11 @@ impl Event {
             Self::Preparing
             | Self::Traced(_)
             | Self::Covered(_)
-            | Self::Tallied { .. }
-            | Self::Dropped { .. }
-            | Self::Untested
-            | Self::Spent(..)
-            | Self::Voided { .. } => {}
+            | Self::KillsRecorded { .. }
+            | Self::OutOfScope { .. }
+            | Self::NoTests
+            | Self::TimeSpent(..)
+            | Self::VerdictWithdrawn { .. } => {}
         }
     }
 }

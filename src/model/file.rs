@@ -31,7 +31,7 @@ pub struct FunctionResult {
 
 impl FileResult {
     /// Returns the result for a file of which only the text is known.
-    pub fn bare(source: &Arc<Source>) -> Self {
+    pub fn from_source(source: &Arc<Source>) -> Self {
         Self { source: source.clone(), functions: Vec::new(), error_paths: Vec::new(), lines: None }
     }
 
@@ -42,7 +42,7 @@ impl FileResult {
     }
 
     /// Maps each line to the index of the innermost function that holds it.
-    pub fn owners_of_lines(&self) -> HashMap<usize, usize> {
+    pub fn functions_by_line(&self) -> HashMap<usize, usize> {
         let functions = self.functions.iter().enumerate();
         functions.flat_map(|(index, function)| self.lines_of(function).map(move |line| (line, index))).collect()
     }

@@ -26,7 +26,7 @@ impl Results {
 
     /// Counts the functions whose coverage is unknown, and which could be above the CRAP limit.
     pub fn functions_with_unknown_crap(&self) -> usize {
-        let Some(limit) = self.gates.max_crap.filter(|_| self.extent.shard.is_none()) else { return 0 };
+        let Some(limit) = self.gates.max_crap.filter(|_| self.run_scope.shard.is_none()) else { return 0 };
         let is_unknown = |scored: &FunctionMetrics| {
             scored.file.lines.is_none()
                 && scored.function.is_some_and(|function| crap(function.complexity, 0.0) > limit)
@@ -47,33 +47,33 @@ impl Results {
     }
 
     /// Returns whether some gate can be neither passed nor failed, for lack of a baseline verdict or of coverage.
-    pub fn has_open_gate(&self) -> bool {
-        self.gates.fail_on_new_survivors && self.extent.shard.is_none() && self.survivors_unknown_to_baseline() > 0
+    pub fn has_undecided_gate(&self) -> bool {
+        self.gates.fail_on_new_survivors && self.run_scope.shard.is_none() && self.survivors_unknown_to_baseline() > 0
             || self.functions_with_unknown_crap() > 0
     }
 
     /// Returns whether any gate is set, for the run or for a project.
     pub fn has_gates(&self) -> bool {
-        self.gates != Gates::default() || self.projects.iter().any(|project| project.least_score.is_some())
+        self.gates != Gates::default() || self.projects.iter().any(|project| project.min_score.is_some())
     }
 
     /// Returns the gates that the run has failed. A shard fails none, since gates apply to the whole run.
     pub fn missed_gates(&self) -> Vec<MissedGate<'_>> {
-        if self.extent.shard.is_some() {
+        if self.run_scope.shard.is_some() {
             return Vec::new();
         }
         // Only a change's own survivors count against it, not those that an edited test has brought into scope.
         let counts = |mutant: &&MutantResult| {
-            self.extent.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
+            self.run_scope.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
         };
         let below = |project, minimum: Option<f64>, mutants: &mut dyn Iterator<Item = &MutantResult>| {
             let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<StatusCounts>().score()?;
             minimum.filter(|minimum| score < *minimum).map(|minimum| MissedGate::Score { project, score, minimum })
         };
-        let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.least_score, &mut it.mutants.iter()));
+        let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.min_score, &mut it.mutants.iter()));
         let new = self.with_change(Change::New).count();
         let of_survivors = (self.gates.fail_on_new_survivors && new > 0).then_some(MissedGate::NewSurvivors(new));
-        let of_all = below(None, self.gates.least_score, &mut self.mutants());
+        let of_all = below(None, self.gates.min_score, &mut self.mutants());
         let of_crap =
             self.gates.max_crap.filter(|_| !self.functions_above_crap_limit().is_empty()).map(MissedGate::Crap);
         [of_all].into_iter().chain(of_projects).chain([of_survivors, of_crap]).flatten().collect()
@@ -83,7 +83,7 @@ impl Results {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{BaselineSummary, ShardMark, sample};
+    use crate::model::{BaselineSummary, ShardIdentity, sample};
 
     fn gated(gates: Gates) -> Results {
         Results { gates, ..sample::results() }
@@ -93,10 +93,10 @@ mod tests {
     fn a_score_gate_is_missed_only_below_its_score() {
         let mut results = gated(Gates::default());
         assert!(!results.has_gates() && results.missed_gates().is_empty());
-        results.projects[1].least_score = Some(25.0);
+        results.projects[1].min_score = Some(25.0);
         assert!(results.has_gates() && results.missed_gates().is_empty());
-        results.projects[1].least_score = Some(26.0);
-        results.gates.least_score = Some(34.0);
+        results.projects[1].min_score = Some(26.0);
+        results.gates.min_score = Some(34.0);
         let of_all = MissedGate::Score { project: None, score: 100.0 * 5.0 / 15.0, minimum: 34.0 };
         assert_eq!(
             results.missed_gates(),
@@ -106,8 +106,8 @@ mod tests {
 
     #[test]
     fn a_change_answers_only_for_its_new_survivors() {
-        let mut results = gated(Gates { least_score: Some(100.0), fail_on_new_survivors: true, max_crap: None });
-        results.extent.since = Some("main".to_owned());
+        let mut results = gated(Gates { min_score: Some(100.0), fail_on_new_survivors: true, max_crap: None });
+        results.run_scope.since = Some("main".to_owned());
         assert!(results.has_gates() && results.missed_gates().is_empty());
         results.mutant_mut("door3").change = Some(Change::New);
         let score = MissedGate::Score { project: None, score: 100.0 * 5.0 / 6.0, minimum: 100.0 };
@@ -126,9 +126,9 @@ mod tests {
             (names, results.missed_gates()),
             (vec!["refund".into(), "parse".into()], vec![MissedGate::Crap(2.0)])
         );
-        assert!(!results.has_open_gate());
+        assert!(!results.has_undecided_gate());
         results.projects[1].files[0].lines = None;
-        assert_eq!((results.functions_with_unknown_crap(), results.has_open_gate()), (3, true));
+        assert_eq!((results.functions_with_unknown_crap(), results.has_undecided_gate()), (3, true));
         assert_eq!(results.missed_gates(), []);
         results.projects[1].mutants.iter_mut().for_each(|mutant| mutant.verdict.status = Status::Ignored);
         assert_eq!(results.functions_with_unknown_crap(), 0);
@@ -139,22 +139,24 @@ mod tests {
         let mut results = gated(Gates { max_crap: Some(5.99), ..Gates::default() });
         results.projects.truncate(1);
         results.projects[0].files[0].lines = None;
-        assert!(results.has_open_gate());
-        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
-        assert!(!results.has_open_gate());
-        (results.extent.shard, results.gates) = (None, Gates { fail_on_new_survivors: true, ..Gates::default() });
+        assert!(results.has_undecided_gate());
+        results.run_scope.shard =
+            Some(ShardIdentity { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_undecided_gate());
+        (results.run_scope.shard, results.gates) = (None, Gates { fail_on_new_survivors: true, ..Gates::default() });
         results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
-        assert!(results.has_open_gate());
+        assert!(results.has_undecided_gate());
     }
 
     #[test]
     fn survivors_that_the_baseline_lacks_leave_their_gate_open_and_a_shard_applies_none() {
-        let mut results = gated(Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
-        assert!(!results.has_open_gate());
+        let mut results = gated(Gates { min_score: Some(90.0), fail_on_new_survivors: true, max_crap: None });
+        assert!(!results.has_undecided_gate());
         results.baseline = Some(BaselineSummary { score: None, seconds: 1.0, gone: 0, exclusions: None });
         results.mutant_mut("door3").change = Some(Change::Unchanged);
-        assert_eq!((results.survivors_unknown_to_baseline(), results.has_open_gate()), (9, true));
-        results.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
-        assert!(!results.has_open_gate() && results.missed_gates().is_empty());
+        assert_eq!((results.survivors_unknown_to_baseline(), results.has_undecided_gate()), (9, true));
+        results.run_scope.shard =
+            Some(ShardIdentity { number: 1, count: 2, code: String::new(), settings: String::new() });
+        assert!(!results.has_undecided_gate() && results.missed_gates().is_empty());
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Gates {
     /// The minimum score of all projects together.
     #[serde(rename = "break")]
-    pub least_score: Option<f64>,
+    pub min_score: Option<f64>,
     /// Whether a survivor fails the run if the baseline or the merge base does not have it.
     pub fail_on_new_survivors: bool,
     /// The highest CRAP score that a function may have.

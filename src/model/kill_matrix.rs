@@ -12,7 +12,7 @@ pub struct KillMatrix {
     /// All tests, in the suite's order. A [`TestId`] is an index into this list.
     pub tests: Vec<Arc<TestName>>,
     /// The tests that have both passed and failed with no mutant.
-    pub unsteady: BTreeSet<TestId>,
+    pub flaky_ids: BTreeSet<TestId>,
     /// The tests that were run five more times to check for flakiness.
     pub repeated: BTreeSet<TestId>,
     /// The row of each mutant, by its id.

@@ -155,7 +155,7 @@ impl<'a> FileMetrics<'a> {
             metrics.counts.count(mutant.verdict.status);
             metrics.survivors_on_error_paths += usize::from(mutant.verdict.status.is_survivor() && is_on_error_path());
         }
-        let function_of_line = file.owners_of_lines();
+        let function_of_line = file.functions_by_line();
         for (line, has_run) in file.lines.iter().flat_map(|lines| lines.iter()) {
             let metrics = &mut by_function[*function_of_line.get(&line).unwrap_or(&outside)].metrics;
             metrics.lines += 1;

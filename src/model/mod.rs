@@ -35,21 +35,22 @@ pub use gate_checks::MissedGate;
 pub use gates::{Gates, Thresholds};
 pub use kill_matrix::{KillMatrix, Kills};
 pub use metrics::{FileMetrics, FunctionMetrics, Metrics, RiskPattern};
-pub use mutant::{Comparison, Function, Mutant, SKIPPED, Shape, Skip, by_file, by_file_among};
+pub use mutant::{Comparison, Function, Mutant, SKIPPED_PREFIX, Shape, Skip, by_file, by_file_including};
 pub use mutant_result::{Change, MutantResult};
 pub use names::{FallbackReason, LanguageName, RunnerName};
 pub use operator::Operator;
-pub use path::{above, is_below, join, name_of, parent, seen_from, upwards};
+pub use path::{is_inside, join, name_of, parent, parent_folders, path_and_parents, relative_to};
 pub use project::{Project, ProjectError, ProjectSettings};
 pub use regexes::{byte_pattern, pattern};
 pub use results::{BaselineSummary, Disagreement, FileNote, ProjectResult, Results, RunOrigin};
-pub use run_scope::{RunScope, ShardMark};
+pub use run_scope::{RunScope, ShardIdentity};
 pub use source::{Location, Source, Span};
 pub use status_counts::StatusCounts;
 pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
-    IS_TEST_CODE, Infection, Operands, ProcessReuse, Reach, RequiredIsolation, Route, Test, TestId, Trace, TracedSuite,
+    Infection, Operands, ProcessReuse, Reach, RequiredIsolation, Route, TEST_CODE_REASON, Test, TestId, Trace,
+    TracedSuite,
 };
 pub use triage::{Exclusions, TriageClass, TriageDecision};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -7,7 +7,7 @@ use super::operator::Operator;
 use super::source::{Location, Source, Span};
 
 /// The start of the reason for a mutant that the user has skipped with a comment or a glob.
-pub const SKIPPED: &str = "skipped: ";
+pub const SKIPPED_PREFIX: &str = "skipped: ";
 
 /// One small change to a source file, which the tests should notice.
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl std::fmt::Display for Skip {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Arid(kind) => write!(formatter, "arid: {kind}"),
-            Self::Marked { reason, .. } => write!(formatter, "{SKIPPED}{reason}"),
+            Self::Marked { reason, .. } => write!(formatter, "{SKIPPED_PREFIX}{reason}"),
         }
     }
 }
@@ -117,11 +117,11 @@ impl Mutant {
 
 /// Groups mutants by file. Returns each file, in path order, with the indexes of its mutants.
 pub fn by_file(mutants: &[Mutant]) -> Vec<(&Arc<Source>, Vec<usize>)> {
-    by_file_among(&[], mutants)
+    by_file_including(&[], mutants)
 }
 
 /// Groups mutants as [`by_file`] does, and also lists those of `files` that have no mutant.
-pub fn by_file_among<'a>(files: &'a [Arc<Source>], mutants: &'a [Mutant]) -> Vec<(&'a Arc<Source>, Vec<usize>)> {
+pub fn by_file_including<'a>(files: &'a [Arc<Source>], mutants: &'a [Mutant]) -> Vec<(&'a Arc<Source>, Vec<usize>)> {
     let mut files: BTreeMap<_, _> = files.iter().map(|source| (&source.path, (source, Vec::new()))).collect();
     for (index, mutant) in mutants.iter().enumerate() {
         files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(index);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::mutant::{Mutant, SKIPPED};
+use super::mutant::{Mutant, SKIPPED_PREFIX};
 use super::operator::Operator;
 use super::source::{Source, Span};
 use super::triage::{TriageClass, TriageDecision};
@@ -67,13 +67,13 @@ impl MutantResult {
     }
 
     /// Returns the mutant's position as `file:line`.
-    pub fn place(&self) -> String {
+    pub fn file_and_line(&self) -> String {
         format!("{}:{}", self.source.path, self.line())
     }
 
     /// Returns whether the user has taken the mutant out of the score, by skipping it or by triage.
     pub fn is_excluded(&self) -> bool {
-        let is_skipped = self.verdict.reason.as_ref().is_some_and(|reason| reason.starts_with(SKIPPED));
+        let is_skipped = self.verdict.reason.as_ref().is_some_and(|reason| reason.starts_with(SKIPPED_PREFIX));
         self.verdict.status == Status::Ignored && (is_skipped || self.is_triaged_out())
     }
 

@@ -33,7 +33,7 @@ pub struct ProjectSettings {
     /// Whether the project's tests must never run in two workers at once.
     pub serial: bool,
     /// The score below which a run fails.
-    pub least_score: Option<f64>,
+    pub min_score: Option<f64>,
 }
 
 impl ProjectSettings {

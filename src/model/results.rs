@@ -20,7 +20,7 @@ pub struct Results {
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
     /// The part of the repository that the run covers.
-    pub extent: RunScope,
+    pub run_scope: RunScope,
     pub exclusions: Exclusions,
     pub gates: Gates,
     pub thresholds: Thresholds,
@@ -30,7 +30,7 @@ pub struct Results {
     pub verified: usize,
     pub disagreements: Vec<Disagreement>,
     /// The seconds before the first project began, spent on finding, copying and mutating the code.
-    pub start_up: f64,
+    pub start_up_seconds: f64,
     /// The wall-clock time of the whole run.
     pub seconds: f64,
 }
@@ -58,9 +58,9 @@ pub struct ProjectResult {
     /// The `--coverage` files that the line coverage comes from. If there are none, the baseline measured it.
     pub coverage_from: Vec<String>,
     /// The score below which this project fails the run.
-    pub least_score: Option<f64>,
+    pub min_score: Option<f64>,
     /// Why the project could not be judged, if it could not.
-    pub obstacle: Option<ProjectError>,
+    pub error: Option<ProjectError>,
     /// Whether the project has no tests.
     pub is_untested: bool,
     pub warnings: Vec<String>,

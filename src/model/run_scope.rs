@@ -22,7 +22,7 @@ pub struct RunScope {
     /// The ids of the survivors that `--survivors` was to judge again.
     pub rechecked: Option<Vec<String>>,
     /// The shard, if the run is one part of a larger one.
-    pub shard: Option<ShardMark>,
+    pub shard: Option<ShardIdentity>,
     /// Sentences that explain why the scope is not the one that a reader would expect.
     pub notes: Vec<String>,
     /// Sentences on what else makes the run incomplete, such as a missing shard.
@@ -31,7 +31,7 @@ pub struct RunScope {
 
 /// Identifies the shard that a report holds. The digests are the same in all shards of one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ShardMark {
+pub struct ShardIdentity {
     /// The shard's number, from 1.
     pub number: usize,
     /// The number of shards in the run.

@@ -54,7 +54,7 @@ fn file(path: &str, text: &str, functions: &[(&str, usize)], covered: &[usize], 
     FileResult {
         functions: functions.iter().map(function_result).collect(),
         lines: Some(lines.collect()),
-        ..FileResult::bare(&source)
+        ..FileResult::from_source(&source)
     }
 }
 
@@ -147,7 +147,7 @@ pub fn results() -> Results {
     ];
     let origin =
         RunOrigin { repository: Some("shop".to_owned()), commit: Some("c0ffee".to_owned()), finished_at: None };
-    Results { origin, projects, start_up: 0.25, seconds: 20.0, ..Results::default() }
+    Results { origin, projects, start_up_seconds: 0.25, seconds: 20.0, ..Results::default() }
 }
 
 impl Results {

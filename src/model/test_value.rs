@@ -41,7 +41,7 @@ pub struct TestValue {
     pub flaky: bool,
     /// The checks on a new test. It is `None` unless the change under `--since` added the test.
     #[serde(rename = "funnel", skip_serializing_if = "Option::is_none")]
-    pub funnel: Option<NewTestCheck>,
+    pub check: Option<NewTestCheck>,
 }
 
 /// Whether a newly added test passes, is stable, and adds anything to the older tests.
@@ -61,14 +61,14 @@ impl KillMatrix {
     /// Returns the value of each test, in the suite's order. The tests in `new` also get a [`NewTestCheck`].
     pub fn test_values(&self, new: &BTreeSet<TestId>) -> Vec<TestValue> {
         let without_counts = |(test, name): (TestId, &Arc<TestName>)| {
-            let flaky = self.unsteady.contains(&test);
+            let flaky = self.flaky_ids.contains(&test);
             let stable = (flaky || self.repeated.contains(&test)).then_some(!flaky);
-            let funnel = new.contains(&test).then(|| NewTestCheck { passes: true, stable, ..NewTestCheck::default() });
+            let check = new.contains(&test).then(|| NewTestCheck { passes: true, stable, ..NewTestCheck::default() });
             TestValue {
                 name: name.name.clone(),
                 file: name.file.clone().unwrap_or_default(),
                 flaky,
-                funnel,
+                check,
                 ..TestValue::default()
             }
         };
@@ -81,9 +81,9 @@ impl KillMatrix {
                 value.reaches += 1;
                 value.kills += usize::from(kills);
                 value.sole_kills += usize::from(kills && killing.len() == 1 && !is_incomplete);
-                if let Some(funnel) = &mut value.funnel {
-                    funnel.new_reaches += usize::from(is_new_reach && reaching.contains(&test));
-                    funnel.new_kills += usize::from(kills && is_new_kill);
+                if let Some(check) = &mut value.check {
+                    check.new_reaches += usize::from(is_new_reach && reaching.contains(&test));
+                    check.new_kills += usize::from(kills && is_new_kill);
                 }
                 if kills {
                     subsuming[test]
@@ -124,7 +124,7 @@ mod tests {
         let counts: Vec<_> =
             test_values.iter().map(|it| (it.reaches, it.kills, it.sole_kills, it.repeated_by.as_deref())).collect();
         assert_eq!(counts, [(3, 2, 0, None), (1, 1, 0, Some("old")), (3, 1, 1, None)]);
-        let funnel = test_values[2].funnel.as_ref().unwrap();
-        assert_eq!((funnel.new_reaches, funnel.new_kills, funnel.stable), (1, 1, None));
+        let check = test_values[2].check.as_ref().unwrap();
+        assert_eq!((check.new_reaches, check.new_kills, check.stable), (1, 1, None));
     }
 }

@@ -10,7 +10,7 @@ use super::names::FallbackReason;
 pub type TestId = usize;
 
 /// The reason for ignoring a mutant in a file that a test runner claims as test code.
-pub const IS_TEST_CODE: &str = "the runner loads this file as a test or to set tests up";
+pub const TEST_CODE_REASON: &str = "the runner loads this file as a test or to set tests up";
 
 /// All that the fast engine knows about a project after its baseline.
 #[derive(Debug, Default)]

@@ -46,20 +46,20 @@ pub struct TriageDecision {
     pub proposed: Option<TriageClass>,
     /// Whether the change under review added the decision, so that it excludes nothing until a reviewer accepts it.
     #[serde(default, rename = "heldBack", skip_serializing_if = "std::ops::Not::not")]
-    pub is_held_back: bool,
+    pub awaits_review: bool,
 }
 
 impl TriageDecision {
     /// Returns whether the decision takes its mutant out of the score.
     pub fn excludes(&self) -> bool {
-        self.class.excludes() && !self.is_held_back
+        self.class.excludes() && !self.awaits_review
     }
 }
 
 impl std::fmt::Display for TriageDecision {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let proposal = self.proposed.map(|class| format!(", proposed as {}", class.name())).unwrap_or_default();
-        let state = if self.is_held_back { ", not yet accepted" } else { "" };
+        let state = if self.awaits_review { ", not yet accepted" } else { "" };
         write!(formatter, "{}{proposal}{state}: {}", self.class.name(), self.reason)
     }
 }

@@ -20,7 +20,7 @@
 
 use tree_sitter::{Node, QueryCursor, StreamingIterator};
 
-use super::regions::{Comment, Effect, Region};
+use super::regions::{Comment, Region, RegionEffect};
 use super::site::{Site, SiteKind};
 use super::syntax::Syntax;
 use super::tree::span_of;
@@ -37,7 +37,7 @@ pub(super) struct QueryCaptures<'a> {
 /// What a capture name stands for.
 enum CaptureRole {
     Site(SiteKind),
-    Region(Effect),
+    Region(RegionEffect),
     Comment,
     Part,
 }
@@ -59,12 +59,12 @@ fn role(capture: &'static str) -> CaptureRole {
         "returned" => SiteKind::Returned,
         "function" => SiteKind::Function,
         "call" => SiteKind::Call,
-        "exclude" => return CaptureRole::Region(Effect::Exclude),
+        "exclude" => return CaptureRole::Region(RegionEffect::Exclude),
         "comment" => return CaptureRole::Comment,
         _ => {
             return capture
                 .strip_prefix("arid.")
-                .map_or(CaptureRole::Part, |kind| CaptureRole::Region(Effect::Skip(Skip::Arid(kind))));
+                .map_or(CaptureRole::Part, |kind| CaptureRole::Region(RegionEffect::Skip(Skip::Arid(kind))));
         }
     })
 }

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 use super::node_kinds::{KeywordNames, NodeKinds};
 use super::site::{Edit, Site};
 use super::syntax::{Spelling, Syntax};
-use super::tree::{outwards, parts};
+use super::tree::{child_nodes, self_and_ancestors};
 use crate::model::Operator;
 
 /// Returns the kind under which an edit is skipped as arid, if it is equivalent to the original.
@@ -14,7 +14,7 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
     let (spelling, kinds) = (syntax.spelling(), syntax.node_kinds());
     match edit.operator {
         Operator::Boundary => is_equivalent_boundary(site, edit, kinds).then_some("idle boundary"),
-        Operator::Condition if edit.replacement == spelling.falsehood => {
+        Operator::Condition if edit.replacement == spelling.false_literal => {
             is_identity_shortcut(site, spelling, kinds).then_some("shortcut")
         }
         _ => None,
@@ -27,9 +27,10 @@ fn is_identity_shortcut(site: &Site, spelling: &Spelling, kinds: &NodeKinds) -> 
     let [left, "==" | "===" | "is", right] = site.text().split_whitespace().take(4).collect::<Vec<_>>()[..] else {
         return false;
     };
-    let nearest = |field| outwards(site.node).find_map(|it| it.child_by_field_name(field)).map(|it| site.text_of(it));
+    let nearest =
+        |field| self_and_ancestors(site.node).find_map(|it| it.child_by_field_name(field)).map(|it| site.text_of(it));
     (keywords.receivers.contains(&left) || keywords.receivers.contains(&right))
-        && nearest(fields.consequence).is_some_and(|branch| normalise(branch, keywords) == spelling.truth)
+        && nearest(fields.consequence).is_some_and(|branch| normalise(branch, keywords) == spelling.true_literal)
         && nearest(fields.name).is_some_and(|function| keywords.equality_methods.contains(&function))
 }
 
@@ -40,7 +41,7 @@ fn is_equivalent_boundary(site: &Site, edit: &Edit, kinds: &NodeKinds) -> bool {
         [comparison.left, comparison.right].map(|side| normalise(site.source.slice(side), &kinds.keywords));
     let sides = ComparedSides { site, kinds, left, right };
     // A chain such as `a < b < c` has more to it than these two.
-    parts(site.node).len() == 2 && (sides.are_known_to_differ() || sides.select_min_or_max())
+    child_nodes(site.node).len() == 2 && (sides.are_known_to_differ() || sides.select_min_or_max())
 }
 
 /// The two sides of a comparison, as normalised text.
@@ -62,7 +63,7 @@ fn normalise(text: &str, keywords: &KeywordNames) -> String {
 
 impl ComparedSides<'_> {
     fn text(&self, mut node: Node) -> String {
-        while let Some(inner) = parts(node).next().filter(|_| self.kinds.parentheses.contains(node)) {
+        while let Some(inner) = child_nodes(node).next().filter(|_| self.kinds.parentheses.contains(node)) {
             node = inner;
         }
         normalise(self.site.text_of(node), &self.kinds.keywords)
@@ -81,16 +82,16 @@ impl ComparedSides<'_> {
         let NodeKinds { fields, keywords, .. } = self.kinds;
         let tests_equality =
             |conditional: Node| self.are_joined(conditional.child_by_field_name(fields.condition), &["==", "==="]);
-        for (inner, outer) in outwards(self.site.node).zip(outwards(self.site.node).skip(1)) {
+        for (inner, outer) in self_and_ancestors(self.site.node).zip(self_and_ancestors(self.site.node).skip(1)) {
             let is = |field| outer.child_by_field_name(field) == Some(inner);
             if is(fields.consequence) && self.are_joined(outer.child_by_field_name(fields.condition), &["!=", "!=="])
                 || is(fields.alternative) && tests_equality(outer)
             {
                 return true;
             }
-            let earlier = parts(outer).take_while(|part| *part != inner).last();
+            let earlier = child_nodes(outer).take_while(|part| *part != inner).last();
             if let Some(earlier) = earlier.filter(|_| self.kinds.blocks.contains(outer)) {
-                let conditional = parts(earlier)
+                let conditional = child_nodes(earlier)
                     .next()
                     .filter(|_| self.kinds.expression_statements.contains(earlier))
                     .unwrap_or(earlier);
@@ -110,10 +111,13 @@ impl ComparedSides<'_> {
 
     /// Recognises a minimum or maximum: `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
     fn select_min_or_max(&self) -> bool {
-        let conditional = outwards(self.site.node).skip(1).find(|outer| !self.kinds.parentheses.contains(*outer));
+        let conditional =
+            self_and_ancestors(self.site.node).skip(1).find(|outer| !self.kinds.parentheses.contains(*outer));
         let is_conditional = |it: &Node| self.kinds.conditionals.contains(*it);
         let is_branch = |part: &Node| !part.byte_range().contains(&self.site.node.start_byte());
-        match conditional.filter(is_conditional).into_iter().flat_map(parts).filter(is_branch).collect::<Vec<_>>()[..] {
+        match conditional.filter(is_conditional).into_iter().flat_map(child_nodes).filter(is_branch).collect::<Vec<_>>()
+            [..]
+        {
             [only] => self.are_joined(Some(only), &["="]),
             [one, other] => {
                 let (one, other) = (self.text(one), self.text(other));

@@ -9,7 +9,7 @@ use crate::model::{FileResult, Function, FunctionResult, Source};
 
 impl FileMutants {
     /// Returns the file's named functions with their complexity, and its error paths. Inline tests are left out.
-    pub fn anatomy(&self, syntax: &dyn Syntax, source: &Arc<Source>) -> FileResult {
+    pub fn file_result(&self, syntax: &dyn Syntax, source: &Arc<Source>) -> FileResult {
         let tests = syntax.tests(&self.tree, source);
         let is_listed =
             |function: &&Arc<Function>| !function.name.is_empty() && !tests.iter().any(|it| it.contains(function.span));
@@ -20,9 +20,9 @@ impl FileMutants {
             complexity: 1,
         };
         let functions = self.functions.iter().filter(is_listed).map(function_result).collect();
-        let mut file = FileResult { functions, ..FileResult::bare(source) };
+        let mut file = FileResult { functions, ..FileResult::from_source(source) };
         for node in descendants(self.tree.root_node()) {
-            if syntax.is_fork(node, source)
+            if syntax.is_branch_point(node, source)
                 && let Some(function) = file.function_at(span_of(node))
             {
                 file.functions[function].complexity += 1;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Tree};
 
-use super::regions::{Effect, RegionIndex};
+use super::regions::{RegionEffect, RegionIndex};
 use super::site::{Site, SiteKind};
 use super::syntax::{Syntax, parse};
 use super::tree::span_of;
@@ -13,7 +13,7 @@ use super::{captures, equivalence, ids, logging_helpers, operators};
 use crate::model::{Function, Mutant, Skip, Source, Span};
 
 /// The depth beyond which a syntax tree is refused, so that code which walks trees by recursion is safe.
-pub const DEEPEST_NESTING: usize = 1000;
+pub const MAX_NESTING_DEPTH: usize = 1000;
 
 /// The mutants of one source file.
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub struct FileMutants {
     pub(super) functions: Vec<Arc<Function>>,
 }
 
-/// The error for a file whose syntax is nested more deeply than [`DEEPEST_NESTING`].
+/// The error for a file whose syntax is nested more deeply than [`MAX_NESTING_DEPTH`].
 #[derive(Debug, PartialEq, Eq)]
 pub struct TooDeep {
     pub line: usize,
@@ -44,7 +44,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, 
 
     let mut edits = Vec::new();
     for site in &captured.sites {
-        for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.review(site, edit)) {
+        for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.adjust_edit(site, edit)) {
             let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax);
             edits.push((edit.with_token_spacing(source), equivalence_kind));
         }
@@ -55,7 +55,9 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, 
     let mut mutants = Vec::new();
     for (edit, equivalence_kind) in edits {
         let effect = regions.effect_on(&edit, source);
-        if effect == Some(&Effect::Exclude) || !edit.minimal_edit(source).is_some_and(|minimal| seen.insert(minimal)) {
+        if effect == Some(&RegionEffect::Exclude)
+            || !edit.minimal_edit(source).is_some_and(|minimal| seen.insert(minimal))
+        {
             continue;
         }
         mutants.push(Mutant {
@@ -67,7 +69,7 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, 
             replacement: edit.replacement,
             shape: edit.shape,
             comparison: edit.comparison,
-            skip: effect.and_then(Effect::skip).or(equivalence_kind.map(Skip::Arid)),
+            skip: effect.and_then(RegionEffect::skip).or(equivalence_kind.map(Skip::Arid)),
         });
     }
     ids::assign(&mut mutants);
@@ -80,13 +82,13 @@ fn unparsed_parts(root: Node) -> Result<Vec<Span>, TooDeep> {
     let mut parts = Vec::new();
     let mut unvisited = vec![(root, 0)];
     while let Some((node, depth)) = unvisited.pop() {
-        if depth > DEEPEST_NESTING {
+        if depth > MAX_NESTING_DEPTH {
             return Err(TooDeep { line: node.start_position().row + 1 });
         }
         if node.is_error() || node.is_missing() {
             parts.push(span_of(node));
         }
-        if node.has_error() || depth + node.descendant_count() > DEEPEST_NESTING {
+        if node.has_error() || depth + node.descendant_count() > MAX_NESTING_DEPTH {
             unvisited.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
         }
     }

@@ -10,7 +10,7 @@ use crate::model::{Mutant, Source};
 
 /// Returns the mutants of a text. Panics unless each one parses, differs from the original and from all others, and
 /// keeps its id when lines are added above it and when line breaks become CRLF.
-pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant> {
+pub fn checked_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant> {
     let mutation_of = |text: &str| mutate(syntax, &Arc::new(Source::new(path, text))).unwrap();
     let ids = |mutants: &[Mutant]| mutants.iter().map(|mutant| mutant.id.clone()).collect::<Vec<_>>();
     let original = mutation_of(text);
@@ -18,7 +18,7 @@ pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant
     for mutant in &original.mutants {
         let program = mutant.mutated_text();
         assert!(mutation_of(&program).unparsed.len() <= original.unparsed.len(), "does not parse:\n{program}");
-        assert!(programs.insert(program), "{} repeats the original or another mutant", described(mutant));
+        assert!(programs.insert(program), "{} repeats the original or another mutant", describe(mutant));
     }
     assert_eq!(ids(&original.mutants).iter().collect::<HashSet<_>>().len(), original.mutants.len());
     for variant in [format!("\n\n{text}"), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
@@ -28,7 +28,7 @@ pub fn lawful_mutants(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<Mutant
 }
 
 /// Describes a mutant as `operator: original -> replacement`, followed by the reason if it is skipped.
-pub fn described(mutant: &Mutant) -> String {
+pub fn describe(mutant: &Mutant) -> String {
     let skip = mutant.skip.as_ref().map(|skip| format!(" [{skip}]")).unwrap_or_default();
     format!("{}: {} -> {}{skip}", mutant.operator.name(), mutant.original(), mutant.replacement)
 }

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::regions::{Effect, Region};
+use super::regions::{Region, RegionEffect};
 use super::site::{Site, SiteKind};
 use crate::model::{Skip, pattern};
 
-const LOGGING: Effect = Effect::Skip(Skip::Arid("logging"));
+const LOGGING: RegionEffect = RegionEffect::Skip(Skip::Arid("logging"));
 /// The words after `log` that make a name mean a login, or a function that does something else too.
 const NON_LOGGING_WORDS: &[&str] = &["in", "out", "on", "off", "and", "or", "then"];
 

@@ -21,12 +21,10 @@ mod wrapping;
 
 #[cfg(test)]
 pub use generate::TooDeep;
-pub use generate::{DEEPEST_NESTING, mutate};
-#[cfg(test)]
-pub use invariants as laws;
+pub use generate::{MAX_NESTING_DEPTH, mutate};
 pub use node_kinds::{FieldNames, KeywordNames, KindSet, NodeKinds};
-pub use regions::{Comment, Effect, Region};
+pub use regions::{Comment, Region, RegionEffect};
 pub use site::{Edit, Site, SiteKind};
 pub use syntax::{Grammar, Spelling, Syntax, parse};
-pub use tree::{descendants, guard_of_failure, outwards, parts, span_of};
-pub use wrapping::{Wrapped, Wraps};
+pub use tree::{child_nodes, descendants, error_guard, self_and_ancestors, span_of};
+pub use wrapping::{SpanWrapper, WrappedText};

@@ -14,12 +14,12 @@ use crate::model::{Operator, Shape, Skip, Source, Span, pattern};
 #[derive(Clone, Debug)]
 pub struct Region {
     pub span: Span,
-    pub effect: Effect,
+    pub effect: RegionEffect,
 }
 
 /// What a [`Region`] does to the mutants in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum RegionEffect {
     /// No mutant is made inside the region.
     Exclude,
     /// Mutants are counted but not judged. An arid region must hold the whole mutant, a marked one only its start.
@@ -28,7 +28,7 @@ pub enum Effect {
     SkipOperator(Operator, Skip),
 }
 
-impl Effect {
+impl RegionEffect {
     pub(super) fn skip(&self) -> Option<Skip> {
         match self {
             Self::Exclude => None,
@@ -49,12 +49,14 @@ impl Effect {
 impl Region {
     /// Makes a region that the user has skipped with a `marker`, which is a comment or an annotation.
     pub fn marked(span: Span, reason: impl Into<String>, marker: Node) -> Self {
-        Self { span, effect: Effect::Skip(Skip::Marked { reason: reason.into(), at: Some(marker.start_byte()) }) }
+        Self { span, effect: RegionEffect::Skip(Skip::Marked { reason: reason.into(), at: Some(marker.start_byte()) }) }
     }
 
     fn covers(&self, edit: Span) -> bool {
         match self.effect {
-            Effect::Skip(Skip::Marked { .. }) | Effect::SkipOperator(..) => self.span.range().contains(&edit.start),
+            RegionEffect::Skip(Skip::Marked { .. }) | RegionEffect::SkipOperator(..) => {
+                self.span.range().contains(&edit.start)
+            }
             _ => self.span.contains(edit),
         }
     }
@@ -141,10 +143,10 @@ impl<'a> RegionIndex<'a> {
     }
 
     /// Returns the strongest effect of the regions around an edit. An edit that touches unparsed code is excluded.
-    pub(super) fn effect_on(&self, edit: &Edit, source: &Source) -> Option<&Effect> {
+    pub(super) fn effect_on(&self, edit: &Edit, source: &Source) -> Option<&RegionEffect> {
         let touches = |part: &Span| part.start <= edit.span.end && edit.span.start <= part.end;
         if self.unparsed.iter().any(touches) {
-            return Some(&Effect::Exclude);
+            return Some(&RegionEffect::Exclude);
         }
         // An arid call is marked without the semicolon of its statement, or the braces of a body that holds nothing else.
         let mut span = edit.span;
@@ -164,7 +166,7 @@ impl<'a> RegionIndex<'a> {
             .map(|(region, _)| region)
             .filter(|region| region.covers(edit.span) || region.span.contains(span))
             .map(|region| &region.effect)
-            .filter(|effect| !matches!(effect, Effect::SkipOperator(only, _) if *only != edit.operator))
+            .filter(|effect| !matches!(effect, RegionEffect::SkipOperator(only, _) if *only != edit.operator))
             .max_by_key(|effect| effect.priority())
     }
 }

@@ -25,7 +25,7 @@ pub trait Syntax: Sync {
     }
 
     /// Returns the empty counterpart of a `@string` or `@collection` site, or `None` to leave the site alone.
-    fn emptied(&self, literal: &Site) -> Option<String>;
+    fn empty_literal(&self, literal: &Site) -> Option<String>;
 
     /// Returns the replacements for a `@returned` site, which are the empty values of the function's type.
     fn empty_values(&self, returned: &Site) -> Vec<String>;
@@ -35,7 +35,7 @@ pub trait Syntax: Sync {
 
     /// Checks an edit that an operator has proposed. Returns it, with its span or text fixed if needed, or `None` to
     /// drop it.
-    fn review(&self, _site: &Site, edit: Edit) -> Option<Edit> {
+    fn adjust_edit(&self, _site: &Site, edit: Edit) -> Option<Edit> {
         Some(edit)
     }
 
@@ -51,7 +51,7 @@ pub trait Syntax: Sync {
 
     /// Returns whether a node or token adds to its function's cyclomatic complexity, as a branch, a loop, a case, an
     /// exception handler or a short-circuit operator does.
-    fn is_fork(&self, node: Node, source: &Source) -> bool;
+    fn is_branch_point(&self, node: Node, source: &Source) -> bool;
 
     /// Returns a node's span if it raises or handles an error, or is the condition that leads straight to one.
     fn error_path(&self, node: Node, source: &Source) -> Option<Span>;
@@ -75,13 +75,13 @@ impl Grammar {
 /// How a language writes the constants and the well-known methods that the operators use.
 pub struct Spelling {
     /// The literal for true.
-    pub truth: &'static str,
+    pub true_literal: &'static str,
     /// The literal for false.
-    pub falsehood: &'static str,
+    pub false_literal: &'static str,
     /// A loop condition that is false and still compiles.
     pub loop_exit: &'static str,
     /// The text that replaces a deleted statement.
-    pub no_statement: &'static str,
+    pub empty_statement: &'static str,
     /// The methods whose call can be replaced by its receiver, such as `trim`.
     pub dropped_methods: &'static [&'static str],
     /// Pairs of methods that replace each other, such as `min` and `max`.

@@ -10,12 +10,12 @@ pub fn span_of(node: Node) -> Span {
 }
 
 /// Returns a node's named children, without comments.
-pub fn parts(node: Node) -> std::vec::IntoIter<Node> {
+pub fn child_nodes(node: Node) -> std::vec::IntoIter<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect::<Vec<_>>().into_iter()
 }
 
 /// Returns the node itself, and then its ancestors up to the root.
-pub fn outwards(node: Node) -> impl Iterator<Item = Node> {
+pub fn self_and_ancestors(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), Node::parent)
 }
 
@@ -34,8 +34,8 @@ pub fn descendants(node: Node) -> impl Iterator<Item = Node> {
 
 /// Returns the span of an `if` up to the end of its first branch, if that branch ends in a node that `fails`.
 /// It is for the languages whose grammar calls that branch `consequence`.
-pub fn guard_of_failure(conditional: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
+pub fn error_guard(conditional: Node, fails: impl Fn(Node) -> bool) -> Option<Span> {
     let branch = conditional.child_by_field_name("consequence")?;
-    let last = parts(branch).next_back();
+    let last = child_nodes(branch).next_back();
     (fails(branch) || last.is_some_and(fails)).then(|| Span::new(conditional.start_byte(), branch.end_byte()))
 }

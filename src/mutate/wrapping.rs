@@ -6,7 +6,7 @@ use crate::model::Span;
 
 /// Collects insertions around the spans of a text, and applies them all at once. Of two wraps of the same span, the one
 /// with the lesser `Layer` goes outside, and in one layer the one that was added first.
-pub struct Wraps<Layer> {
+pub struct SpanWrapper<Layer> {
     /// Each new piece of text, with the span that it replaces. That span is empty for an insertion.
     pieces: Vec<(Span, PieceOrder<Layer>, String)>,
     count: usize,
@@ -20,11 +20,11 @@ enum PieceOrder<Layer> {
     Open(Reverse<usize>, Layer, usize),
 }
 
-/// The result of [`Wraps::apply`].
+/// The result of [`SpanWrapper::apply`].
 #[derive(Default)]
-pub struct Wrapped {
+pub struct WrappedText {
     pub text: String,
-    /// The position of each wrap, indexed by the number that [`Wraps::wrap`] returned.
+    /// The position of each wrap, indexed by the number that [`SpanWrapper::wrap`] returned.
     pub places: Vec<WrapPosition>,
 }
 
@@ -35,14 +35,14 @@ pub struct WrapPosition {
     pub whole: Span,
 }
 
-impl<Layer> Default for Wraps<Layer> {
+impl<Layer> Default for SpanWrapper<Layer> {
     fn default() -> Self {
         Self { pieces: Vec::new(), count: 0 }
     }
 }
 
-impl<Layer: Copy + Ord> Wraps<Layer> {
-    /// Puts `opening` before a span and `closing` after it. Returns the wrap's index in [`Wrapped::places`].
+impl<Layer: Copy + Ord> SpanWrapper<Layer> {
+    /// Puts `opening` before a span and `closing` after it. Returns the wrap's index in [`WrappedText::places`].
     pub fn wrap(&mut self, span: Span, layer: Layer, opening: impl Into<String>, closing: impl Into<String>) -> usize {
         let number = self.count;
         let at = |offset| Span::new(offset, offset);
@@ -58,7 +58,7 @@ impl<Layer: Copy + Ord> Wraps<Layer> {
     }
 
     /// Applies all wraps and replacements to the original text.
-    pub fn apply(mut self, original: &str) -> Wrapped {
+    pub fn apply(mut self, original: &str) -> WrappedText {
         self.pieces.sort_by(|one, other| (one.0.start, &one.1).cmp(&(other.0.start, &other.1)));
         let nowhere = Span::new(0, 0);
         let mut places = vec![WrapPosition { opening: nowhere, whole: nowhere }; self.count];
@@ -75,7 +75,7 @@ impl<Layer: Copy + Ord> Wraps<Layer> {
                 PieceOrder::Replace => {}
             }
         }
-        Wrapped { text: text + &original[copied..], places }
+        WrappedText { text: text + &original[copied..], places }
     }
 }
 
@@ -85,12 +85,12 @@ mod tests {
 
     #[test]
     fn wraps_nest_by_span_and_then_by_layer_and_know_where_they_went() {
-        let mut wraps = Wraps::default();
+        let mut wraps = SpanWrapper::default();
         wraps.wrap(Span::new(0, 1), 0, "<", ">");
         let inner = wraps.wrap(Span::new(0, 3), 2, "f(", ")");
         wraps.wrap(Span::new(0, 3), 1, "[", "]");
         wraps.replace(Span::new(1, 2), ", ");
-        let Wrapped { text, places } = wraps.apply("a+b;");
+        let WrappedText { text, places } = wraps.apply("a+b;");
         assert_eq!(text, "[f(<a>, b)];");
         assert_eq!([places[inner].opening, places[inner].whole].map(|span| &text[span.range()]), ["f(", "f(<a>, b)"]);
     }

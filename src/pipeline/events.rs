@@ -55,12 +55,12 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             database.record_coverage(key, &lines);
             coverage::set_lines(result, lines);
         }
-        Event::Listed(matrix) => result.matrix = matrix,
-        Event::Untested => {
+        Event::TestsListed(matrix) => result.matrix = matrix,
+        Event::NoTests => {
             result.is_untested = true;
             warn_once(observer, result, UNTESTED_WARNING.to_owned());
         }
-        Event::Dropped { mutant } => {
+        Event::OutOfScope { mutant } => {
             job.remaining -= 1;
             project.dropped.insert(job.mutants[mutant]);
             observer.dropped(1);
@@ -71,7 +71,7 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             }
             observer.ready(result, tests, job.remaining, work);
         }
-        Event::Tallied { mutant, kills } => {
+        Event::KillsRecorded { mutant, kills } => {
             result.matrix.rows.insert(result.mutants[job.mutants[mutant]].id.clone(), kills);
         }
         Event::Judged { mutant, verdict } => {
@@ -84,20 +84,20 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             }
             observer.judged(judged);
         }
-        Event::Voided { mutant } => {
+        Event::VerdictWithdrawn { mutant } => {
             job.remaining += 1;
             database.forget(key, &result.mutants[job.mutants[mutant]].id);
             observer.voided();
             run.set_pending(job.position(mutant));
         }
         Event::Warned(warning) => warn_once(observer, result, warning),
-        Event::Spent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
-        Event::Blocked(error) if result.obstacle.is_none() => {
-            result.obstacle = Some(error);
+        Event::TimeSpent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
+        Event::ProjectFailed(error) if result.error.is_none() => {
+            result.error = Some(error);
             observer.dropped(std::mem::take(&mut job.remaining));
             observer.blocked(result);
         }
-        Event::Blocked(_) => {}
+        Event::ProjectFailed(_) => {}
         Event::Finished { flaky_tests, clashed, checks } => {
             result.timings.checks = checks.as_secs_f64();
             result.seconds += job.stop_clock();

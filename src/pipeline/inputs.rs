@@ -25,7 +25,7 @@ pub(super) struct RunInputs {
     pub recheck: Option<SurvivorRecheck>,
     pub gates: RequestedGates,
     /// The run's scope for the report, as far as it is known beforehand.
-    pub extent: RunScope,
+    pub run_scope: RunScope,
     /// Under `--survivors`, the change that the last run was about. Its exclusions are still under review.
     last_changes: Option<ChangeSet>,
     /// How many mutants on new lines `--survivors` leaves out.
@@ -44,7 +44,7 @@ impl RunInputs {
         let changes = options.since.as_ref().map(|reference| ChangeSet::new(&root, reference)).transpose()?;
         let last_run = options.survivors.as_ref().map(|_| options.session.out.last_run()).transpose()?;
         // The last run's reference may be gone by now.
-        let last_changes = last_run.as_ref().and_then(|it| ChangeSet::new(&root, it.extent.since.as_ref()?).ok());
+        let last_changes = last_run.as_ref().and_then(|it| ChangeSet::new(&root, it.run_scope.since.as_ref()?).ok());
 
         let was_accepted = last_run.as_ref().is_some_and(|it| it.exclusions.accepted);
         let mut review = ExclusionReview::new(options.accepts_exclusions || was_accepted);
@@ -57,16 +57,16 @@ impl RunInputs {
         let ids = last_run.as_ref().zip(options.survivors.as_ref());
         let ids = ids.map(|(last_run, ids)| resolve_ids(last_run, ids, &mut scope.paths)).transpose()?;
         let mut repository = Repository::with_config(scope, config, languages, options.session.warn)?;
-        let mut extent = repository.scope.extent();
-        extent.is_by_lines |= changes.is_some();
+        let mut run_scope = repository.scope.run_scope();
+        run_scope.is_by_lines |= changes.is_some();
         let recheck =
             last_run.zip(ids).map(|(last_run, ids)| SurvivorRecheck { last_run, scope: repository.scope.clone(), ids });
         if let Some(SurvivorRecheck { last_run, .. }) = &recheck {
             repository = repository.with_scope_of(last_run)?;
-            extent = RunScope { shard: None, is_cut_short: false, ..last_run.extent.clone() };
+            run_scope = RunScope { shard: None, is_cut_short: false, ..last_run.run_scope.clone() };
         }
 
-        let gates = options.gates.read(changes.is_some() || extent.since.is_some())?;
+        let gates = options.gates.read(changes.is_some() || run_scope.since.is_some())?;
         let coverage = ImportedCoverage::read(&options.coverage_files, &repository)?;
         let origin = RunOrigin {
             repository: system::repository_name(&root),
@@ -78,7 +78,7 @@ impl RunInputs {
             changes,
             recheck,
             gates,
-            extent,
+            run_scope,
             last_changes,
             left_out: 0,
             triage,
@@ -108,7 +108,7 @@ impl RunInputs {
         if let Some(recheck) = &self.recheck {
             self.left_out = recheck.remove_new_mutants(&mut mutant_set);
         }
-        if self.extent.is_by_lines {
+        if self.run_scope.is_by_lines {
             mutant_set.keep_only_mutated_files();
         }
         Ok(mutant_set)
@@ -116,10 +116,10 @@ impl RunInputs {
 
     /// Matches the triage decisions in scope with the snapshot's mutants, and notes the stale ones for the report.
     pub fn find_triage_decisions(&mut self, snapshot: &RepositorySnapshot) -> TriageDecisions {
-        let (is_in_scope, is_held_back) =
+        let (is_in_scope, awaits_review) =
             (|file: &str| self.repository.scope.contains_file(file), |key: &str| self.review.holds_back(key));
         let decisions =
-            TriageDecisions::find(&self.triage, snapshot.tree(), snapshot.languages, is_in_scope, is_held_back);
+            TriageDecisions::find(&self.triage, snapshot.tree(), snapshot.languages, is_in_scope, awaits_review);
         self.review.exclusions.stale = decisions.stale.iter().map(|key| self.triage.entries[key].to_string()).collect();
         decisions
     }
@@ -136,7 +136,7 @@ impl RunInputs {
         if self.left_out > 0 {
             let mutants = counted(self.left_out, "mutant");
             // A gate must not pass because new code was left out.
-            let remarks = if results.has_gates() { &mut results.extent.gaps } else { &mut results.extent.notes };
+            let remarks = if results.has_gates() { &mut results.run_scope.gaps } else { &mut results.run_scope.notes };
             remarks.push(format!("--survivors leaves out {mutants} on lines that are new since the last run."));
         }
     }

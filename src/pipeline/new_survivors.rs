@@ -48,8 +48,8 @@ pub(super) fn classify(
     observer: &mut dyn RunObserver,
 ) -> Result<()> {
     if let Some(changes) = &inputs.changes {
-        results.extent.since = Some(changes.reference.clone());
-        if !unclassified.is_empty() && !results.extent.is_cut_short {
+        results.run_scope.since = Some(changes.reference.clone());
+        if !unclassified.is_empty() && !results.run_scope.is_cut_short {
             let (mutants, ids) = MergeBaseIds::rewind(changes, unclassified, &mut session.snapshot.files)?;
             let index = FileIndex::for_mutants(&session.snapshot, &mutants)?;
             let mut run = MutationRun::new(mutants, &index, session, database, observer);
@@ -57,7 +57,7 @@ pub(super) fn classify(
             reuse_or_run(&mut run, &selected, RunPass::MergeBase, options.uses_cache)?;
             ids.classify_survivors(results, &run.into_results());
         }
-        results.projects.retain(|project| !project.mutants.is_empty() || project.obstacle.is_some());
+        results.projects.retain(|project| !project.mutants.is_empty() || project.error.is_some());
     }
     // `--survivors` takes its marks over from the last run, and some of those mutants have been killed since.
     results.mutants_mut().filter(|it| !it.verdict.status.is_survivor()).for_each(|mutant| mutant.change = None);

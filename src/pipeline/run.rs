@@ -36,7 +36,7 @@ pub fn run(options: &RunOptions, observer: &mut dyn RunObserver) -> Result<RunOu
     // Compute each project's cache key, and choose the mutants to judge.
     let index = FileIndex::for_mutants(&session.snapshot, &mutants)?;
     let mut run = MutationRun::new(mutants, &index, &session, &mut database, observer);
-    run.results.extent = inputs.extent.clone();
+    run.results.run_scope = inputs.run_scope.clone();
     decisions.label(&mut run.results);
     let selected = selection::select_mutants(&mut run, &options.selection, &inputs, &index);
 

@@ -7,7 +7,7 @@ use super::options::SelectionOptions;
 use super::state::MutationRun;
 use crate::cache::{FileIndex, settings_digest};
 use crate::changes::{ChangeSet, ChangedTestReach};
-use crate::model::{Engine, ShardMark, name_of};
+use crate::model::{Engine, ShardIdentity, name_of};
 use crate::results::coverage;
 use crate::select::{self, MutantPosition, ProjectLoad, Shard, by_project};
 use crate::system::{self, digest};
@@ -29,11 +29,11 @@ pub(super) fn select_mutants(
             narrow_by_traces(run, &mut selected, changes, index, false);
         }
         let drawn = sample.draw(&selected, options.seed);
-        run.results.extent.is_sample = drawn.len() < selected.len();
+        run.results.run_scope.is_sample = drawn.len() < selected.len();
         selected = drawn;
     }
     if let Some(shard) = options.shard {
-        run.results.extent.shard = Some(shard_mark(run, &selected, shard, index));
+        run.results.run_scope.shard = Some(shard_mark(run, &selected, shard, index));
         selected = share_of(run, &selected, shard);
     }
     // Each machine may have different stored traces, so these are used only after the split into shards.
@@ -78,14 +78,14 @@ fn narrow_by_traces(
                 evidence.summary
             );
             run.observer.noted(&note);
-            run.results.extent.notes.push(note);
+            run.results.run_scope.notes.push(note);
         }
     }
     selected.retain(|at| !run.projects[at.project].dropped.contains(&at.mutant));
 }
 
 /// Returns the digests by which `merge` checks that all shards had the same code and settings.
-fn shard_mark(run: &MutationRun, selected: &[MutantPosition], shard: Shard, index: &FileIndex) -> ShardMark {
+fn shard_mark(run: &MutationRun, selected: &[MutantPosition], shard: Shard, index: &FileIndex) -> ShardIdentity {
     let (snapshot, projects) = (index.snapshot, || run.projects.iter().map(|project| &project.configured));
     let tracked: HashSet<String> = system::tracked(&snapshot.root).into_iter().collect();
     let is_code =
@@ -96,7 +96,7 @@ fn shard_mark(run: &MutationRun, selected: &[MutantPosition], shard: Shard, inde
     let settings = Vec::from_iter(projects().map(|it| settings_digest(it, run.session.settings, &snapshot.digester)));
     let ids = Vec::from_iter(selected.iter().map(|at| &run.projects[at.project].mutants[at.mutant].id));
     let settings = digest(format!("{settings:?} {ids:?} {}", run.results.mutants().count()));
-    ShardMark { number: shard.number, count: shard.count, code, settings }
+    ShardIdentity { number: shard.number, count: shard.count, code, settings }
 }
 
 /// Returns the part of `selected` that this shard judges.

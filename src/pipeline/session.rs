@@ -66,7 +66,7 @@ pub(super) fn set_stop_conditions(options: &RunOptions) -> impl Sized + use<> {
 /// While it lives, a signal stops the trials, and no process or sandbox outlives polymut.
 pub(super) struct RunSession {
     /// It comes first so that it is dropped first: the sandboxes are removed while the snapshot still locks their pool.
-    _watch: watchdog::Watch,
+    _watch: watchdog::WatchdogHandle,
     pub started: Instant,
     pub snapshot: RepositorySnapshot,
     pub secrets: Arc<Secrets>,

@@ -60,7 +60,7 @@ impl<'a> MutationRun<'a> {
             ProjectState { configured, mutants, cache, reliability, ranks: None, changed_tests, conditional, dropped }
         };
         let projects = projects.into_iter().map(start).collect();
-        results.start_up = session.started.elapsed().as_secs_f64();
+        results.start_up_seconds = session.started.elapsed().as_secs_f64();
         Self { session, database, observer, projects, results, measured_files }
     }
 
@@ -101,7 +101,7 @@ fn pending_result(
         None => Verdict::new(Status::Pending, engine),
     };
     let project = &configured.project;
-    let mutated = by_file(mutants).into_iter().map(|(source, _)| FileResult::bare(source));
+    let mutated = by_file(mutants).into_iter().map(|(source, _)| FileResult::from_source(source));
     let files = mutated.chain(project.sources.iter().filter_map(|path| measured.remove(path)));
     ProjectResult {
         path: project.path.clone(),
@@ -109,7 +109,7 @@ fn pending_result(
         runner: configured.tools.runner_name().to_string(),
         files: files.map(|file| (file.source.path.clone(), file)).collect::<BTreeMap<_, _>>().into_values().collect(),
         mutants: mutants.iter().map(|mutant| MutantResult::new(mutant, verdict(mutant))).collect(),
-        least_score: project.settings.least_score,
+        min_score: project.settings.min_score,
         ..ProjectResult::default()
     }
 }

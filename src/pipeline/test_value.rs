@@ -11,7 +11,7 @@ use super::verdicts::reuse_or_run;
 use crate::cache::FileIndex;
 use crate::changes::ChangeSet;
 use crate::discovery::{ConfiguredProject, FileDetail, Repository, ScopeOptions};
-use crate::model::{NewTestCheck, Project, ProjectResult, Results, TestValue, is_below};
+use crate::model::{NewTestCheck, Project, ProjectResult, Results, TestValue, is_inside};
 use crate::results::test_values_of;
 use crate::results::triage::{TriageDecisions, TriageFile};
 use crate::select::MutantPosition;
@@ -62,7 +62,7 @@ pub fn measure_test_value(
     let results = run.into_results();
     observer.finished();
 
-    let has_failure = tests.iter().any(|test| test.funnel.as_ref().is_some_and(|check| !check.passes));
+    let has_failure = tests.iter().any(|test| test.check.as_ref().is_some_and(|check| !check.passes));
     let is_unusable =
         has_left_out || has_failure || results.projects.iter().any(is_untraced) || tests.is_empty() && since.is_none();
     Ok(TestValueReport { results, tests, is_unusable })
@@ -76,7 +76,7 @@ fn keep_traceable_projects(
     observer: &mut dyn RunObserver,
 ) -> bool {
     let has_changed = |configured: &ConfiguredProject| {
-        let is_its_code = |file: &String| configured.language.is_code(file) && is_below(file, configured.path());
+        let is_its_code = |file: &String| configured.language.is_code(file) && is_inside(file, configured.path());
         changes.is_none_or(|changes| changes.changed_files().any(is_its_code))
     };
     repository.projects.retain(has_changed);
@@ -106,7 +106,7 @@ fn judge(run: &mut MutationRun, changes: Option<&ChangeSet>) -> Result<Vec<TestV
         let Some(names) = leave_out_failing_tests(run, index) else { continue };
         failing.extend(names.iter().map(|name| TestValue {
             name: run.session.secrets.mask(name).into(),
-            funnel: Some(NewTestCheck::default()),
+            check: Some(NewTestCheck::default()),
             ..TestValue::default()
         }));
         run.projects[index].conditional = (0..run.projects[index].mutants.len()).collect();
@@ -120,17 +120,17 @@ fn judge(run: &mut MutationRun, changes: Option<&ChangeSet>) -> Result<Vec<TestV
 /// measured. Returns the names of those tests.
 fn leave_out_failing_tests(run: &mut MutationRun, index: usize) -> Option<Vec<String>> {
     let (configured, result) = (&mut run.projects[index].configured, &mut run.results.projects[index]);
-    let failing = result.obstacle.as_ref().map(|it| it.failing_tests.clone()).filter(|tests| !tests.is_empty())?;
+    let failing = result.error.as_ref().map(|it| it.failing_tests.clone()).filter(|tests| !tests.is_empty())?;
     let mut settings = configured.project.settings.clone();
     settings.args = settings.args_with(configured.tools.suites.first()?.args_to_leave_out(&failing)?);
     *configured = configured.changed_to(Project { settings, ..(*configured.project).clone() });
     // The verdicts of a smaller suite must not be stored as the project's.
     run.database.close();
-    result.obstacle = None;
+    result.error = None;
     Some(failing)
 }
 
 fn is_untraced(project: &ProjectResult) -> bool {
-    project.obstacle.is_some()
+    project.error.is_some()
         || project.matrix.tests.is_empty() && !project.is_untested && project.counts().score().is_some()
 }

@@ -29,7 +29,7 @@ pub(super) fn verify(run: &mut MutationRun, count: usize, seed: u64) -> Result<(
                 run.observer.verified();
             }
         }
-        Event::Voided { .. } => {}
+        Event::VerdictWithdrawn { .. } => {}
         event => apply_event(run, job, event),
     })?;
     verdicts.into_iter().for_each(|(position, verdict)| compare_with_plain(run, position, verdict));
@@ -44,7 +44,7 @@ fn collect_events(
     mut on_event: impl FnMut(&mut MutationRun, &mut JobProgress, Event),
 ) -> Result<()> {
     if mutants.is_empty() || watchdog::is_stopping() {
-        run.results.extent.is_cut_short |= !mutants.is_empty();
+        run.results.run_scope.is_cut_short |= !mutants.is_empty();
         return Ok(());
     }
     let mut progress =
@@ -67,7 +67,7 @@ fn collect_events(
 
     for job in progress.iter_mut().filter(|job| job.remaining > 0) {
         run.results.projects[job.project].seconds += job.stop_clock();
-        run.results.extent.is_cut_short |= is_interrupted;
+        run.results.run_scope.is_cut_short |= is_interrupted;
     }
     Ok(())
 }

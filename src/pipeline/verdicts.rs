@@ -41,8 +41,8 @@ pub(super) fn reuse_or_run(
     unreliable.iter().for_each(|&position| run.set_pending(position));
     run_trials(run, &unreliable, pass)?;
 
-    if run.results.extent.is_cut_short {
-        run.results.extent.is_sample |= run.projects.iter().any(|project| project.ranks.is_some());
+    if run.results.run_scope.is_cut_short {
+        run.results.run_scope.is_sample |= run.projects.iter().any(|project| project.ranks.is_some());
         projects.into_iter().for_each(|(project, mutants)| keep_a_fair_sample(run, project, mutants));
     }
     Ok(())
@@ -103,14 +103,14 @@ pub(super) fn discard_verdicts_on_edited_files(run: &mut MutationRun, index: &Fi
     if !run.results.projects.iter().any(ProjectCache::has_new_verdicts) {
         return;
     }
-    let edited = run.session.snapshot.files.edits_that_show();
+    let edited = run.session.snapshot.files.uncopied_edits();
     for (project, result) in run.projects.iter().zip(&run.results.projects).filter(|_| !edited.is_empty()) {
         let inputs = input_files(&project.configured, index);
         let file = edited.iter().find(|edited| inputs.iter().any(|(path, _)| path == edited));
         if let Some(file) = file.filter(|_| ProjectCache::has_new_verdicts(result)) {
             debug!(project = result.path, file, "an input changed during the run, so the new verdicts are not cached");
             project.cache.discard_new_verdicts(run.database, result);
-            run.results.extent.gaps.push(format!(
+            run.results.run_scope.gaps.push(format!(
                 "{file} changed during the run, and was among the files too large to copy at its start. \
                  The tests of {} may have read either version, so run it again.",
                 result.path

@@ -10,7 +10,7 @@ pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     let exclusions = &results.exclusions;
     let wrong = |mutant: &MutantResult| {
         let killer = mutant.verdict.killed_by.as_ref().map_or("a test", |test| &test.name);
-        format!("{} {}: {killer} detects it", mutant.id, mutant.place())
+        format!("{} {}: {killer} detects it", mutant.id, mutant.file_and_line())
     };
     let effect = if exclusions.accepted {
         "They are accepted"

@@ -72,7 +72,7 @@ fn render(mutant: &MutantResult, max_lines: usize, max_columns: usize) -> String
         Status::Ignored => ("ignored", Color::Blue),
         Status::Pending => ("pending", Color::Blue),
     };
-    let place = printable(&mutant.place());
+    let place = printable(&mutant.file_and_line());
     let function = mutant.function.as_ref().map(|name| format!("  in {}", printable(name))).unwrap_or_default();
     let new_mark = if mutant.change == Some(Change::New) { style("  (new)").red().to_string() } else { String::new() };
     let mut text = format!(

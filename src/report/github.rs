@@ -8,10 +8,8 @@ use crate::model::{MutantResult, Results};
 
 /// Returns workflow commands: errors for gates and projects, notices for exclusions, and warnings for survivors.
 pub(super) fn render(results: &Results) -> String {
-    let project_errors = results
-        .projects
-        .iter()
-        .filter_map(|it| Some(format!("{} cannot be judged. {}", it.path, it.obstacle.as_ref()?)));
+    let project_errors =
+        results.projects.iter().filter_map(|it| Some(format!("{} cannot be judged. {}", it.path, it.error.as_ref()?)));
     let errors = summary::missed_gates(results).into_iter().chain(project_errors);
     let errors = errors.map(|error| format!("::error title=polymut::{}\n", escape_message(&error)));
     let notices = exclusions::count(results).into_iter().chain(exclusions::sentences(results));

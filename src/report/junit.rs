@@ -24,7 +24,7 @@ fn suite(project: &ProjectResult) -> TestSuite {
     let mut suite = TestSuite::new(name.clone());
     suite
         .set_time(duration(project.seconds))
-        .add_test_cases(project.obstacle.as_ref().map(|error| baseline_case(name, error)))
+        .add_test_cases(project.error.as_ref().map(|error| baseline_case(name, error)))
         .add_test_cases(project.mutants.iter().map(mutant_case));
     suite
 }

@@ -23,7 +23,7 @@ pub(super) fn render(results: &Results) -> String {
         format!("## polymut: {}\n\n", summary::headline(results).unwrap_or("no mutant was judged".to_owned()));
     let misses = summary::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
     let project_errors = results.projects.iter().filter_map(|project| {
-        let problem = project.obstacle.as_ref()?.problem.lines().next()?;
+        let problem = project.error.as_ref()?.problem.lines().next()?;
         Some(format!("**Not judged:** {}. {}", escape(&project.path), prose(problem)))
     });
     let remarks = [summary::run_remarks(results), summary::verdict_remarks(results)]
@@ -62,7 +62,7 @@ pub(super) fn render(results: &Results) -> String {
 
 fn row(project: &ProjectResult) -> String {
     let (path, language, counts) = (escape(&project.path), escape(&project.language), project.counts());
-    let score = if project.obstacle.is_some() { "not judged".to_owned() } else { or_dash(counts.score(), percent) };
+    let score = if project.error.is_some() { "not judged".to_owned() } else { or_dash(counts.score(), percent) };
     let coverage = or_dash(project.metrics().coverage(), percent);
     format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", counts.detected(), counts.survivors())
 }
@@ -76,7 +76,7 @@ fn entry(mutant: &MutantResult) -> String {
         explanation(mutant).map(|(label, advice)| format!("*{label}:* {}\n", prose(advice))).unwrap_or_default();
     let decision =
         mutant.decision.as_ref().map(|it| format!("\n*triaged:* {}\n", escape(&it.to_string()))).unwrap_or_default();
-    let (place, id) = (escape(&mutant.place()), escape(&mutant.id));
+    let (place, id) = (escape(&mutant.file_and_line()), escape(&mutant.id));
     format!("\n**{place}**{function} ({new_mark}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}")
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::patterns::function_position;
 use super::wording::{counted, duration, percent};
-use crate::model::{Change, Engine, MissedGate, ProjectResult, Results, SKIPPED, Status};
+use crate::model::{Change, Engine, MissedGate, ProjectResult, Results, SKIPPED_PREFIX, Status};
 
 const NAMED_FUNCTIONS: usize = 20;
 const SHOWN_REASONS: usize = 5;
@@ -34,7 +34,8 @@ pub(super) fn verdict_remarks(results: &Results) -> Vec<String> {
     let ignored = results.mutants().filter(|it| it.verdict.status == Status::Ignored).filter_map(|it| {
         it.decision.as_ref().filter(|_| it.is_triaged_out()).map(|it| it.class.name()).or(it.verdict.reason.as_deref())
     });
-    let ignored = ignored.map(|reason| if reason.starts_with(SKIPPED) { "skipped or excluded by you" } else { reason });
+    let ignored =
+        ignored.map(|reason| if reason.starts_with(SKIPPED_PREFIX) { "skipped or excluded by you" } else { reason });
     remark(counts.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
     remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
     remark(counts.of(Status::Pending), "not judged.");
@@ -71,13 +72,13 @@ fn by_reason<'a>(reasons: impl Iterator<Item = &'a str>) -> String {
 
 /// Returns the remarks on the run as a whole: its scope, coverage, exclusions and changes from the baseline.
 pub(super) fn run_remarks(results: &Results) -> Vec<String> {
-    let (extent, counts) = (&results.extent, results.counts());
-    let mut remarks = [extent.notes.clone(), extent.gaps.clone()].concat();
-    if let Some(shard) = &extent.shard {
+    let (run_scope, counts) = (&results.run_scope, results.counts());
+    let mut remarks = [run_scope.notes.clone(), run_scope.gaps.clone()].concat();
+    if let Some(shard) = &run_scope.shard {
         let (number, count) = (shard.number, shard.count);
         remarks.push(format!("This is shard {number} of {count}. `polymut merge` joins them and applies the gates."));
     }
-    if let Some((score, [low, high])) = counts.score().zip(counts.interval()).filter(|_| extent.is_sample) {
+    if let Some((score, [low, high])) = counts.score().zip(counts.interval()).filter(|_| run_scope.is_sample) {
         let (score, size) = (percent(score), counted(counts.detected() + counts.survivors(), "mutant"));
         remarks.push(format!(
             "The score of {score} is estimated from {size}. Its 95% interval is {low:.1}% to {high:.1}%."
@@ -101,7 +102,7 @@ pub(super) fn run_remarks(results: &Results) -> Vec<String> {
 
 /// Returns a remark for each project whose coverage is imported or incomplete.
 fn coverage_remarks(results: &Results) -> Vec<String> {
-    let has_verdicts = |project: &&ProjectResult| project.obstacle.is_none() && project.counts().score().is_some();
+    let has_verdicts = |project: &&ProjectResult| project.error.is_none() && project.counts().score().is_some();
     let remark = |project: &ProjectResult| {
         let unknown =
             project.file_metrics().filter(|it| it.file.lines.is_none() && it.metrics.counts.score().is_some());
@@ -129,7 +130,7 @@ fn change_from_baseline(results: &Results) -> Option<String> {
     let Some(before) = results.baseline else {
         let older =
             if unchanged > 0 { format!(", and {unchanged} that the merge base has too") } else { String::new() };
-        return Some(format!("Since {}: {new}{older}.", results.extent.since.as_ref()?));
+        return Some(format!("Since {}: {new}{older}.", results.run_scope.since.as_ref()?));
     };
     let gone = if before.gone > 0 { format!(", {} gone with their code", before.gone) } else { String::new() };
     let scores = before.score.zip(results.counts().score());
@@ -144,7 +145,7 @@ fn change_from_baseline(results: &Results) -> Option<String> {
 
 /// Returns a message for each gate that the run has failed.
 pub(super) fn missed_gates(results: &Results) -> Vec<String> {
-    let whose = if results.extent.since.is_some() { "this change's score" } else { "the score" };
+    let whose = if results.run_scope.since.is_some() { "this change's score" } else { "the score" };
     let sentence = |miss: &MissedGate| match *miss {
         MissedGate::Score { project, score, minimum } => {
             let function_position = project.map(|project| format!(" in `{project}`")).unwrap_or_default();

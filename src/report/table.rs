@@ -32,7 +32,7 @@ pub(super) fn of_projects(results: &Results) -> String {
     let mut rows = Vec::new();
     for project in &results.projects {
         let mut cells = row(&project.path, &project.language, project.metrics(), project.seconds);
-        if project.obstacle.is_some() {
+        if project.error.is_some() {
             cells[2..6].fill("-".to_owned());
             cells[3] = style("not judged").red().to_string();
         }

@@ -48,23 +48,19 @@ pub fn render(test_values: &[TestValue]) -> String {
 }
 
 /// Returns the table of the tests that a change adds, which shows how far each gets through the checks.
-pub fn funnel(test_values: &[TestValue]) -> String {
-    let new = || test_values.iter().filter_map(|value| Some((value, value.funnel.as_ref()?)));
+pub fn render_new_tests(test_values: &[TestValue]) -> String {
+    let new = || test_values.iter().filter_map(|value| Some((value, value.check.as_ref()?)));
     let answer = |holds: Option<bool>| holds.map_or("-", |holds| if holds { "yes" } else { "no" }).to_owned();
-    let row = |(value, funnel): (&TestValue, &NewTestCheck)| {
+    let row = |(value, check): (&TestValue, &NewTestCheck)| {
         let counts =
-            [funnel.new_reaches, funnel.new_kills].map(|it| if funnel.passes { it.to_string() } else { answer(None) });
-        [
-            &[answer(Some(funnel.passes)), answer(funnel.stable)][..],
-            &counts,
-            &[verdict(funnel).to_owned(), label(value)],
-        ]
-        .concat()
+            [check.new_reaches, check.new_kills].map(|it| if check.passes { it.to_string() } else { answer(None) });
+        [&[answer(Some(check.passes)), answer(check.stable)][..], &counts, &[verdict(check).to_owned(), label(value)]]
+            .concat()
     };
     let headings = ["passes", "stable", "covers new", "kills new", "verdict", "test"];
     let table = layout(&headings, new().map(row).collect(), |column| column >= 4);
     let is_stable = |it: &NewTestCheck| it.passes && it.stable != Some(false);
-    let count = |holds: &dyn Fn(&NewTestCheck) -> bool| new().filter(|(_, funnel)| holds(funnel)).count();
+    let count = |holds: &dyn Fn(&NewTestCheck) -> bool| new().filter(|(_, check)| holds(check)).count();
     format!(
         "{table}{}\n{}. Passing: {}. Stable over five runs: {}. Of those, covering something new: {}; killing what no older test kills: {}.\n",
         smells(test_values),
@@ -76,8 +72,8 @@ pub fn funnel(test_values: &[TestValue]) -> String {
     )
 }
 
-fn verdict(funnel: &NewTestCheck) -> &'static str {
-    match funnel {
+fn verdict(check: &NewTestCheck) -> &'static str {
+    match check {
         NewTestCheck { passes: false, .. } => "fails",
         NewTestCheck { stable: Some(false), .. } => "flaky",
         NewTestCheck { new_kills: 1.., .. } => "keep it",

@@ -19,13 +19,13 @@ const SHOWN_UNDECIDED: usize = 5;
 
 /// Picks the survivors that are worth printing while a run goes on.
 #[derive(Default)]
-pub struct Shortlist {
+pub struct SurvivorShortlist {
     shown: Vec<MutantResult>,
     /// Whether there are so few mutants that every survivor can be shown.
     pub shows_all: bool,
 }
 
-impl Shortlist {
+impl SurvivorShortlist {
     /// Returns whether to print this mutant now, and remembers it if so. It leaves out survivors that the same test
     /// would kill as one already shown, and code that no test reaches, which is summed up at the end.
     pub fn admit(&mut self, mutant: &MutantResult) -> bool {
@@ -59,7 +59,7 @@ pub fn full(results: &Results) -> String {
 
 /// Returns the text that ends a run, after the survivors that were printed as they were found. `report_command` is the
 /// command that shows them all.
-pub fn ending(results: &Results, shortlist: &Shortlist, report_command: &str) -> String {
+pub fn final_summary(results: &Results, shortlist: &SurvivorShortlist, report_command: &str) -> String {
     let mut shown: HashSet<&str> = shortlist.shown.iter().map(|mutant| mutant.id.as_str()).collect();
     let new = results.with_change(Change::New).filter(|mutant| shown.insert(&mutant.id)).take(SHOWN_AS_FOUND);
     let new: String = new.map(|mutant| finding(mutant) + "\n").collect();
@@ -68,7 +68,7 @@ pub fn ending(results: &Results, shortlist: &Shortlist, report_command: &str) ->
         .filter(|mutant| mutant.verdict.status.is_survivor() && !shown.contains(mutant.id.as_str()))
         .count();
     // A user who checks survivors again already knows where to look.
-    let places = if results.extent.rechecked.is_some() { 0 } else { SHOWN_PLACES };
+    let places = if results.run_scope.rechecked.is_some() { 0 } else { SHOWN_PLACES };
     let text = new + &patterns::where_to_look(results, places) + &summary(results);
     if unshown == 0 {
         return text;
@@ -102,11 +102,12 @@ pub fn summary(results: &Results) -> String {
         + &lines(Vec::from_iter(summary::headline(results).map(|it| it + ".")))
         + &lines(summary::verdict_remarks(results))
         + &lines(summary::run_remarks(results)));
-    text += &(of_exclusions(results) + &lines(recheck(results)));
+    text += &(exclusion_lists(results) + &lines(recheck(results)));
     for (word, change) in [("new  ", Change::New), ("fixed", Change::Fixed)] {
         let mutants: Vec<&MutantResult> = results.with_change(change).collect();
-        let line =
-            |mutant: &&MutantResult| format!("  {word} {}  {}  {}", mutant.id, mutant.place(), mutant.operator.name());
+        let line = |mutant: &&MutantResult| {
+            format!("  {word} {}  {}  {}", mutant.id, mutant.file_and_line(), mutant.operator.name())
+        };
         text += &lines(mutants.iter().take(SHOWN_AS_FOUND).map(line).collect());
         text.extend(
             (mutants.len() > SHOWN_AS_FOUND).then(|| format!("  and {} more\n", mutants.len() - SHOWN_AS_FOUND)),
@@ -121,13 +122,13 @@ pub fn summary(results: &Results) -> String {
 }
 
 /// Returns the lists of exclusions that a reviewer should look at.
-pub fn of_exclusions(results: &Results) -> String {
+pub fn exclusion_lists(results: &Results) -> String {
     exclusions::sentences(results).iter().map(|list| printable(list) + "\n").collect()
 }
 
 /// Returns the lines that say what became of the survivors that `--survivors` judged again.
 pub fn recheck(results: &Results) -> Vec<String> {
-    let Some(asked) = &results.extent.rechecked else { return Vec::new() };
+    let Some(asked) = &results.run_scope.rechecked else { return Vec::new() };
     let asked: HashSet<&String> = asked.iter().collect();
     let (left, gone): (Vec<&MutantResult>, Vec<&MutantResult>) =
         results.mutants().filter(|it| asked.contains(&it.id)).partition(|it| it.verdict.status.is_survivor());
@@ -139,7 +140,7 @@ pub fn recheck(results: &Results) -> Vec<String> {
             (Status::Timeout, _) => "timeout".to_owned(),
             _ => verdict.reason.clone().unwrap_or("not judged".to_owned()),
         };
-        format!("  {}  {}  {outcome}", mutant.id, mutant.place())
+        format!("  {}  {}  {outcome}", mutant.id, mutant.file_and_line())
     };
     let hint = if gone.is_empty() && !left.is_empty() {
         " If you have added a test, check that your test runner finds it."

@@ -31,7 +31,7 @@ pub fn timings(results: &Results) -> String {
         "\n{} took {:.2} s, of which {:.2} s went into finding, copying and mutating the code.\n",
         style("The run").bold(),
         results.seconds,
-        results.start_up
+        results.start_up_seconds
     );
     text.extend(results.projects.iter().map(of_project));
     text
@@ -62,7 +62,7 @@ fn of_project(project: &ProjectResult) -> String {
     }
     tried.sort_by(|one, other| other.verdict.seconds.total_cmp(&one.verdict.seconds));
     for mutant in tried.iter().take(SHOWN_MUTANTS) {
-        let (verdict, place) = (&mutant.verdict, printable(&mutant.place()));
+        let (verdict, place) = (&mutant.verdict, printable(&mutant.file_and_line()));
         let _ = writeln!(text, "  {:9.3} s  {}  {place}  {:?}", verdict.seconds, mutant.id, verdict.status);
     }
     text

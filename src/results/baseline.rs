@@ -7,7 +7,7 @@ use crate::model::{BaselineSummary, Change, MutantResult, Results, Status, Statu
 /// Marks each mutant as new, unchanged or fixed, and summarises the baseline's score for the same code.
 pub fn compare_with_baseline(results: &mut Results, baseline: &Results) {
     let before: HashMap<&str, Status> = baseline.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
-    let knows_merge_base = results.extent.since.is_some();
+    let knows_merge_base = results.run_scope.since.is_some();
     for mutant in results.mutants_mut() {
         let against_merge_base = mutant.change.filter(|_| knows_merge_base);
         mutant.change = change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status, against_merge_base);
@@ -17,7 +17,7 @@ pub fn compare_with_baseline(results: &mut Results, baseline: &Results) {
     let operators: HashSet<_> = results.mutants().map(|mutant| mutant.operator).collect();
     // Only a run over whole files shows that a mutant is gone.
     let whole_files: HashSet<&str> =
-        results.mutants().filter(|_| results.extent.since.is_none()).map(|it| it.source.path.as_str()).collect();
+        results.mutants().filter(|_| results.run_scope.since.is_none()).map(|it| it.source.path.as_str()).collect();
     let is_gone = |mutant: &&MutantResult| {
         !now.contains_key(mutant.id.as_str())
             && whole_files.contains(&*mutant.source.path)

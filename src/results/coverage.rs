@@ -28,19 +28,19 @@ pub fn limit_to_scope(results: &mut Results) {
     for ProjectResult { files, mutants, .. } in &mut results.projects {
         let mutants = MutantResult::by_file(mutants);
         files.retain_mut(|file| match mutants.get(file.source.path.as_str()) {
-            Some(own) if results.extent.is_by_lines => {
+            Some(own) if results.run_scope.is_by_lines => {
                 limit_to_functions_of(file, own);
                 true
             }
             Some(_) => true,
-            None => !results.extent.is_by_lines && (file.lines.is_some() || results.extent.shard.is_some()),
+            None => !results.run_scope.is_by_lines && (file.lines.is_some() || results.run_scope.shard.is_some()),
         });
     }
 }
 
 fn limit_to_functions_of(file: &mut FileResult, mutants: &[MutantResult]) {
     let mutated: HashSet<usize> = mutants.iter().filter_map(|mutant| file.function_at(mutant.span)).collect();
-    let owners = file.owners_of_lines();
+    let owners = file.functions_by_line();
     let outside: HashSet<usize> = mutants.iter().map(MutantResult::line).collect();
     if let Some(lines) = &mut file.lines {
         lines.retain(|line| owners.get(&line).map_or(outside.contains(&line), |owner| mutated.contains(owner)));

@@ -34,7 +34,7 @@ impl GateOptions {
 impl RequestedGates {
     /// Sets these gates on the results, in place of any from `polymut.toml`, and compares them with the baseline.
     pub fn apply(&self, results: &mut Results) {
-        results.gates.least_score = self.gates.least_score.or(results.gates.least_score);
+        results.gates.min_score = self.gates.min_score.or(results.gates.min_score);
         results.gates.max_crap = self.gates.max_crap.or(results.gates.max_crap);
         results.gates.fail_on_new_survivors |= self.gates.fail_on_new_survivors;
         self.baseline.iter().for_each(|baseline| compare_with_baseline(results, baseline));

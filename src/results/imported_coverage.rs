@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::coverage::{self, Match, Sources};
+use crate::coverage::{self, PathMatch, SourceIndex};
 use crate::discovery::{ConfiguredProject, Repository, list_files};
 use crate::model::{Coverage, LineCoverage, Results, Source, name_of, parent};
 use crate::mutate;
@@ -35,7 +35,7 @@ impl ImportedCoverage {
         let all = || listing.files.iter().map(String::as_str);
         let manifests = all().filter(|file| languages.iter().any(|it| it.manifest() == name_of(file)));
         let code = all().filter(|file| languages.iter().any(|it| it.is_code(file)));
-        let sources = Sources::new(code, &manifests.map(parent).collect::<Vec<_>>());
+        let sources = SourceIndex::new(code, &manifests.map(parent).collect::<Vec<_>>());
         for file in files {
             let added = imported.add(file, &sources, repository);
             added.with_context(|| format!("cannot use the coverage file {}", file.display()))?;
@@ -44,7 +44,7 @@ impl ImportedCoverage {
         Ok(imported)
     }
 
-    fn add(&mut self, file: &Path, sources: &Sources, repository: &Repository) -> Result<()> {
+    fn add(&mut self, file: &Path, sources: &SourceIndex, repository: &Repository) -> Result<()> {
         ensure!(file.metadata()?.len() <= LARGEST_FILE, "it is larger than {} MiB. Split it", LARGEST_FILE >> 20);
         let text = String::from_utf8(std::fs::read(file)?).ok().context("it is not UTF-8 text. Give XML or LCOV")?;
         let records = coverage::read(&text)?;
@@ -52,7 +52,8 @@ impl ImportedCoverage {
         let relative_path = full.strip_prefix(&repository.root).ok().map(crate::system::with_slashes);
 
         let (mut figures, mut unmatched, mut problems) = (Coverage::new(), BTreeSet::new(), BTreeSet::new());
-        for (record, Match { fitting, file }) in records.iter().zip(sources.matches(&records, relative_path.as_deref()))
+        for (record, PathMatch { fitting, file }) in
+            records.iter().zip(sources.matches(&records, relative_path.as_deref()))
         {
             file.inspect(|file| figures.entry((*file).to_owned()).or_default().extend(record.lines.iter()));
             if fitting.is_empty() {
@@ -114,8 +115,8 @@ fn in_scope(figures: Coverage, repository: &Repository) -> Result<Coverage> {
             continue;
         };
         let (source, syntax) = (Source::new(&path, text), configured.language.syntax());
-        if let Some(misfit) = coverage::misfit(&lines, &source) {
-            bail!("it is out of date: {misfit}. Measure the coverage again");
+        if let Some(staleness) = coverage::staleness(&lines, &source) {
+            bail!("it is out of date: {staleness}. Measure the coverage again");
         }
         for tests in syntax.tests(&mutate::parse(syntax, &source), &source) {
             lines.retain(|line| !(source.line_of(tests.start)..=source.line_of(tests.end)).contains(&line));

@@ -13,7 +13,7 @@ pub fn merge_shards(reports: Vec<(String, Results)>) -> Result<Results> {
     let mut shards: BTreeMap<usize, Results> = BTreeMap::new();
     let mut first = None;
     for (name, report) in reports {
-        let mark = report.extent.shard.clone();
+        let mark = report.run_scope.shard.clone();
         let mark = mark.with_context(|| {
             format!("{name} is not the report of a shard. Give the reports of `polymut run --shard`.")
         })?;
@@ -42,8 +42,8 @@ pub fn merge_shards(reports: Vec<(String, Results)>) -> Result<Results> {
     let missing = (1..=count).filter(|number| !shards.contains_key(number));
     let gaps: Vec<String> = missing.map(|number| format!("Shard {number} of {count} is missing.")).collect();
     let mut whole = shards.into_values().reduce(join).context("give the reports of the shards")?;
-    whole.extent.shard = None;
-    whole.extent.gaps.extend(gaps);
+    whole.run_scope.shard = None;
+    whole.run_scope.gaps.extend(gaps);
     whole.projects.iter_mut().for_each(void_flaky_kills);
     coverage::limit_to_scope(&mut whole);
     Ok(whole)
@@ -64,17 +64,17 @@ fn join(mut whole: Results, shard: Results) -> Results {
     whole
         .projects
         .retain_mut(|project| projects.remove(&key(project)).map(|part| join_project(project, part)).is_some());
-    whole.extent.is_sample |= shard.extent.is_sample;
-    whole.extent.is_cut_short |= shard.extent.is_cut_short;
-    add_missing(&mut whole.extent.notes, shard.extent.notes);
-    add_missing(&mut whole.extent.gaps, shard.extent.gaps);
+    whole.run_scope.is_sample |= shard.run_scope.is_sample;
+    whole.run_scope.is_cut_short |= shard.run_scope.is_cut_short;
+    add_missing(&mut whole.run_scope.notes, shard.run_scope.notes);
+    add_missing(&mut whole.run_scope.gaps, shard.run_scope.gaps);
     // Each shard has the baseline's score for its own mutants alone.
     whole.baseline.iter_mut().for_each(|baseline| baseline.score = None);
     whole.origin.finished_at = whole.origin.finished_at.take().max(shard.origin.finished_at);
     add_missing(&mut whole.exclusions.stale, shard.exclusions.stale);
     whole.verified += shard.verified;
     whole.disagreements.extend(shard.disagreements);
-    whole.start_up = whole.start_up.max(shard.start_up);
+    whole.start_up_seconds = whole.start_up_seconds.max(shard.start_up_seconds);
     whole.seconds = whole.seconds.max(shard.seconds);
     whole
 }
@@ -97,8 +97,8 @@ fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
         );
         whole.coverage_from = part.coverage_from;
     }
-    whole.obstacle = whole.obstacle.take().or(part.obstacle);
-    whole.least_score = whole.least_score.or(part.least_score);
+    whole.error = whole.error.take().or(part.error);
+    whole.min_score = whole.min_score.or(part.min_score);
     whole.is_untested |= part.is_untested;
     add_missing(&mut whole.warnings, part.warnings);
     add_missing(&mut whole.flaky_tests, part.flaky_tests);

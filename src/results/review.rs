@@ -65,19 +65,19 @@ impl ExclusionReview {
         if old.arid && !config.arid {
             config.arid = !self.list_exclusion("`arid` is turned off".to_owned());
         }
-        self.restore_gate("`break`", &mut config.gates.least_score, old.gates.least_score, f64::lt);
+        self.restore_gate("`break`", &mut config.gates.min_score, old.gates.min_score, f64::lt);
         self.restore_gate("`max-crap`", &mut config.gates.max_crap, old.gates.max_crap, f64::gt);
         for mut rule in old.rules {
-            let (name, before) = (format!("`break` of {}", rule.path), rule.settings.least_score.take());
+            let (name, before) = (format!("`break` of {}", rule.path), rule.settings.min_score.take());
             match config.rules.iter_mut().find(|own| own.has_same_project(&rule)) {
-                Some(own) => self.restore_gate(&name, &mut own.settings.least_score, before, f64::lt),
+                Some(own) => self.restore_gate(&name, &mut own.settings.min_score, before, f64::lt),
                 None => {
-                    let mut least_score = None;
-                    self.restore_gate(&name, &mut least_score, before, f64::lt);
-                    config.removed_gates.extend(least_score.map(|least_score| RemovedGate {
+                    let mut min_score = None;
+                    self.restore_gate(&name, &mut min_score, before, f64::lt);
+                    config.removed_gates.extend(min_score.map(|min_score| RemovedGate {
                         path: rule.path,
                         language: rule.language,
-                        least_score,
+                        min_score,
                     }));
                 }
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::ids::resolve_ids;
 use crate::discovery::{Languages, ScopePath};
-use crate::model::{MutantResult, ProjectResult, Results, join, seen_from};
+use crate::model::{MutantResult, ProjectResult, Results, join, relative_to};
 use crate::report::brief::{self, Brief};
 
 /// The paths and ids that choose a part of the last run.
@@ -33,7 +33,7 @@ impl SurvivorFilter {
     /// Returns the briefs for the first `limit` causes of survivors, and the number of all causes.
     pub fn briefs<'a>(&self, results: &'a Results, limit: usize, languages: Languages) -> (Vec<Brief<'a>>, usize) {
         let usual_file = |project: &ProjectResult, source: &str| {
-            let inside = seen_from(source, &project.path);
+            let inside = relative_to(source, &project.path);
             let language = languages.iter().find(|language| language.name().0 == project.language);
             language.map_or(String::new(), |it| join(&project.path, &(it.test_style().usual_file)(inside)))
         };

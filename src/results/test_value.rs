@@ -44,13 +44,13 @@ pub fn test_values_of(
         .map(|(id, _)| id)
         .collect();
     let flaky: Vec<_> = tests().filter(|(_, test)| result.flaky_tests.contains(&test.name)).map(|(id, _)| id).collect();
-    matrix.unsteady.extend(flaky);
+    matrix.flaky_ids.extend(flaky);
     let mut test_values = matrix.test_values(&new);
     for (value, test) in test_values.iter_mut().zip(&matrix.tests) {
         let written = file_of(test).and_then(|file| file.tests.find(&test.name));
         (value.line, value.smell) = (written.map(|it| it.line), written.and_then(|it| it.smell));
     }
-    test_values.retain(|value| changes.is_none() || value.funnel.is_some());
+    test_values.retain(|value| changes.is_none() || value.check.is_some());
     Ok(test_values)
 }
 

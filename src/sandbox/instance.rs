@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::backend::{Interference, SandboxBackend, SandboxRequest};
-use super::conventions::Folder;
+use super::conventions::ToolFolder;
 use super::copy::CopyBackend;
 use super::isolation::WriteIsolation;
 use super::level::Level;
@@ -62,7 +62,7 @@ impl Sandbox {
         };
         let (tree, rules) = (backend.tree().to_owned(), isolation.clone());
         let is_scratch = move |path: &Path| {
-            path != tree && path.starts_with(&tree) && rules.conventions.folder(path) == Some(Folder::Scratch)
+            path != tree && path.starts_with(&tree) && rules.conventions.folder(path) == Some(ToolFolder::Scratch)
         };
         let mut sandbox = Self {
             tracker: ChangeTracker::new(backend.clone(), Box::new(is_scratch), home.join("built")),
@@ -116,7 +116,7 @@ impl Sandbox {
     }
 
     /// Returns the tests' temporary folder.
-    pub fn temporary(&self) -> PathBuf {
+    pub fn temp_dir(&self) -> PathBuf {
         self.home.join("tmp")
     }
 
@@ -187,7 +187,7 @@ impl Sandbox {
 
     /// Empties the tests' temporary folder.
     pub fn clear_temp_dir(&self) -> Result<()> {
-        let folder = self.temporary();
+        let folder = self.temp_dir();
         // Most trials leave it as it was, and making it anew can cost a tenth of a quick one.
         if !fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir()) {
             system::remove_all(&folder)?;
@@ -254,7 +254,7 @@ impl Sandbox {
     pub fn keep_installed_files(&mut self) -> Result<()> {
         let (roots, conventions) = (self.backend.roots(), &self.isolation.conventions);
         let is_installed =
-            |folder: &Path| matches!(conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
+            |folder: &Path| matches!(conventions.folder(folder), Some(ToolFolder::Installed | ToolFolder::Packages));
         self.tracker.keep(MAX_TRACKED_ENTRIES, |path| {
             path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed)
         })

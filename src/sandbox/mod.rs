@@ -28,7 +28,7 @@ mod tracker;
 mod tree;
 
 pub use backend::{Interference, SandboxRequest};
-pub use conventions::{Conventions, Environment, Folder, ToolHome};
+pub use conventions::{Conventions, InstalledEnvironment, ToolFolder, ToolHome};
 pub use instance::{Sandbox, SandboxFiles};
 pub use isolation::{WRITABLE_VARIABLE, WriteIsolation};
 pub use level::Level;
@@ -36,4 +36,4 @@ pub use level_choice::{ChosenLevel, LEVEL_VARIABLE};
 pub use platform::serve_probe_if_asked;
 pub use pool::SandboxPool;
 pub use secrets::Secrets;
-pub use snapshot::{Content, Role, Roles, Snapshot};
+pub use snapshot::{Content, FileRole, FileRoles, Snapshot};

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::conventions::Folder;
+use super::conventions::ToolFolder;
 use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::selection::CopySelection;
@@ -24,7 +24,7 @@ const SPARE_BYTES: u64 = 24 << 20;
 
 /// What a file is to the projects that a run judges.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum FileRole {
     /// It may be mutated.
     Source,
     /// It is other code in a project's folder, such as a test.
@@ -43,8 +43,8 @@ pub enum Content<'a> {
     Installed,
 }
 
-/// Gives the [`Role`] of the file at a relative path.
-pub type Roles = Arc<dyn Fn(&Path) -> Role + Send + Sync>;
+/// Gives the [`FileRole`] of the file at a relative path.
+pub type FileRoles = Arc<dyn Fn(&Path) -> FileRole + Send + Sync>;
 
 /// The user's tree as it was when the run began.
 pub struct Snapshot {
@@ -55,14 +55,18 @@ pub struct Snapshot {
     pub(super) copies: PathBuf,
     /// A folder in which the copies and the files that were not copied can all be read.
     view: PathBuf,
-    roles: Roles,
+    roles: FileRoles,
     fallback: OnceLock<Option<Box<Self>>>,
 }
 
 impl Snapshot {
     /// Takes the snapshot. `is_output` says whether the entry at a full path is polymut's own output, which is left
     /// out.
-    pub fn take(isolation: WriteIsolation, roles: Roles, is_output: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Self> {
+    pub fn take(
+        isolation: WriteIsolation,
+        roles: FileRoles,
+        is_output: &(dyn Fn(&Path) -> bool + Sync),
+    ) -> Result<Self> {
         let root = &isolation.root;
         let lister = TreeLister { root, conventions: &*isolation.conventions, is_output };
         let mut listing = lister.list().with_context(|| format!("cannot read {}", root.display()))?;
@@ -127,7 +131,7 @@ impl Snapshot {
 
     /// Returns the files whose edits during the run can affect it: those that git does not ignore, that there was no
     /// room to copy, and that the user has changed since.
-    pub fn edits_that_show(&self) -> Vec<String> {
+    pub fn uncopied_edits(&self) -> Vec<String> {
         let mut uncopied = Vec::new();
         self.listing.walk(Path::new(""), &mut |path, node| {
             if let (ListingKind::File { stamp, .. }, false) = (&node.kind, node.is_copied || node.is_ignored) {
@@ -145,7 +149,7 @@ impl Snapshot {
         isolation: Arc<WriteIsolation>,
         level: Level,
         mut listing: ListingNode,
-        roles: Roles,
+        roles: FileRoles,
         earlier: Option<&Self>,
     ) -> Result<Self> {
         select(&mut listing, &isolation, level, &roles, earlier.map(|earlier| &*earlier.listing));
@@ -166,17 +170,17 @@ fn select(
     listing: &mut ListingNode,
     isolation: &WriteIsolation,
     level: Level,
-    roles: &Roles,
+    roles: &FileRoles,
     earlier: Option<&ListingNode>,
 ) {
     let is_packages =
-        |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(Folder::Packages);
+        |folder: &Path| isolation.conventions.folder(&isolation.root.join(folder)) == Some(ToolFolder::Packages);
     let is_required = |path: &Path, node: &ListingNode| match node.kind {
         ListingKind::File { .. } => match roles(path) {
-            Role::Source => true,
+            FileRole::Source => true,
             // Node finds the imports of linked code beside the original, where there is no mutant.
-            Role::Code => !node.is_ignored || level != Level::Overlay,
-            Role::Other => false,
+            FileRole::Code => !node.is_ignored || level != Level::Overlay,
+            FileRole::Other => false,
         },
         // A workspace's links between its members must lead into the sandbox.
         ListingKind::Link(_) => !node.is_ignored || path.ancestors().skip(1).take(2).any(is_packages),

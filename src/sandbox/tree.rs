@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use super::conventions::{Conventions, Folder};
+use super::conventions::{Conventions, ToolFolder};
 use crate::system::{self, FileStamp};
 
 /// One entry of the tree.
@@ -145,16 +145,16 @@ impl TreeLister<'_> {
         let kind = match class {
             _ if name == ".polymut" || (self.is_output)(&path) => ListingKind::Hidden,
             _ if name == ".git" => ListingKind::Installed,
-            Some(Folder::Scratch) => ListingKind::Hidden,
+            Some(ToolFolder::Scratch) => ListingKind::Hidden,
             _ if file_type.is_symlink() => ListingKind::Link(self.retarget(&path)?),
             _ if file_type.is_file() => {
                 let metadata = entry.metadata()?;
                 ListingKind::File { bytes: metadata.len(), stamp: system::stamp(&metadata) }
             }
             _ if !is_folder => ListingKind::Hidden,
-            Some(Folder::Installed) => ListingKind::Installed,
+            Some(ToolFolder::Installed) => ListingKind::Installed,
             None if around.holds_packages && !groups_packages => ListingKind::Installed,
-            None | Some(Folder::Packages) => {
+            None | Some(ToolFolder::Packages) => {
                 let holds_packages = class.is_some() || groups_packages;
                 self.folder(&path, FolderContext { rules: around.rules.clone(), is_ignored, holds_packages })?
             }
@@ -167,8 +167,9 @@ impl TreeLister<'_> {
         let folder = link.parent().unwrap_or(self.root);
         let target = link_target(link)?;
         let Ok(inside) = target.strip_prefix(self.root) else { return Ok(target) };
-        let upwards = folder.strip_prefix(self.root).unwrap_or(folder).components().map(|_| Component::ParentDir);
-        let relative: PathBuf = upwards.chain(inside.components()).collect();
+        let path_and_parents =
+            folder.strip_prefix(self.root).unwrap_or(folder).components().map(|_| Component::ParentDir);
+        let relative: PathBuf = path_and_parents.chain(inside.components()).collect();
         Ok(if relative.as_os_str().is_empty() { ".".into() } else { relative })
     }
 }

@@ -66,18 +66,18 @@ impl Worker<'_> {
         let engine =
             FastEngine::prepare(input, &mut env, settings.timeouts, &job.reliability, settings.secrets.clone());
         let build_time = engine.as_ref().map_or(Duration::ZERO, FastEngine::build_time);
-        self.send(Event::Spent(Phase::Build, build_time));
-        self.send(Event::Spent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
+        self.send(Event::TimeSpent(Phase::Build, build_time));
+        self.send(Event::TimeSpent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
         let engine = engine?;
         *state.first_build.lock().unwrap() = Some(env.sandbox.files());
         let mut runners = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
         if settings.finds_all_killers {
-            self.send(Event::Listed(engine.empty_matrix(&job.changed_tests, &mut runners, &mut env)));
+            self.send(Event::TestsListed(engine.empty_matrix(&job.changed_tests, &mut runners, &mut env)));
         }
         self.fast = Some((runners, env));
         let engine = state.fast_engine.get_or_init(|| engine);
         if engine.test_count() == 0 {
-            self.send(Event::Untested);
+            self.send(Event::NoTests);
         } else if !engine.reached_anything() {
             // The tests may be running an installed copy of the code, which the plain engine's baseline detects.
             self.start_plain(self.open_env()?, SandboxCheck::Needed)?;
@@ -94,7 +94,7 @@ impl Worker<'_> {
         let dropped: HashSet<usize> = job.conditional.iter().copied().filter(is_unreached).collect();
         self.send(Event::Traced(file_reach));
         self.send(Event::Covered(engine.coverage()));
-        dropped.iter().for_each(|&mutant| self.send(Event::Dropped { mutant }));
+        dropped.iter().for_each(|&mutant| self.send(Event::OutOfScope { mutant }));
         dropped
     }
 
@@ -139,7 +139,7 @@ impl Worker<'_> {
         self.send(if has_tests {
             Event::Ready { tests: None, slowest_tests: Vec::new(), work: trial_time.mul_f64(trials.len() as f64) }
         } else {
-            Event::Untested
+            Event::NoTests
         });
         self.pool.queue.lock().add(self.number, self.project, Engine::Plain, trials);
         Ok(())

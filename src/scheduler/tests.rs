@@ -78,9 +78,9 @@ impl JobLog {
     fn add(&mut self, event: Event) {
         match event {
             Event::Judged { mutant, verdict } => self.verdicts[mutant].push(verdict),
-            Event::Voided { mutant } => self.voided.push(mutant),
+            Event::VerdictWithdrawn { mutant } => self.voided.push(mutant),
             Event::Warned(warning) => self.warnings.push(warning),
-            Event::Blocked(error) => self.errors.push(error.to_string()),
+            Event::ProjectFailed(error) => self.errors.push(error.to_string()),
             Event::Finished { flaky_tests, clashed, .. } => self.endings.push((flaky_tests, clashed)),
             _ => {}
         }

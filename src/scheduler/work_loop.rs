@@ -38,7 +38,9 @@ impl Worker<'_> {
     fn block_project(&self, error: Error) {
         debug!(project = self.job().project.path, error = format!("{error:#}"), "the project cannot be judged");
         let advice = if self.pool.note_if_internal(&error) { ADVICE_AFTER_A_BUG } else { GENERAL_ADVICE };
-        self.send(Event::Blocked(error.downcast().unwrap_or_else(|it| ProjectError::new(format!("{it:#}"), advice))));
+        self.send(Event::ProjectFailed(
+            error.downcast().unwrap_or_else(|it| ProjectError::new(format!("{it:#}"), advice)),
+        ));
         self.pool.queue.lock().block(self.project);
     }
 
@@ -48,7 +50,7 @@ impl Worker<'_> {
         let mut queue = self.pool.queue.lock();
         for mutant in job.reliability.take_void_kills() {
             debug!(mutant = job.mutants[mutant].id, "the kill is void, so the mutant is judged again");
-            self.send(Event::Voided { mutant });
+            self.send(Event::VerdictWithdrawn { mutant });
             queue.add(self.number, self.project, state.engine_for(mutant), [mutant]);
         }
         let is_finished = queue.complete(task, took);

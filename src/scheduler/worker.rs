@@ -92,7 +92,10 @@ impl<'a> Worker<'a> {
         let began = Instant::now();
         let judgement = engine.judge(mutant, &mut runners, &mut env);
         if let (Judgement::Decided(verdict), true) = (&judgement, self.pool.settings.finds_all_killers) {
-            self.send(Event::Tallied { mutant, kills: engine.all_kills(mutant, verdict, &mut runners, &mut env) });
+            self.send(Event::KillsRecorded {
+                mutant,
+                kills: engine.all_kills(mutant, verdict, &mut runners, &mut env),
+            });
         }
         self.fast = Some((runners, env));
         self.report(mutant, judgement, began.elapsed());
@@ -110,7 +113,7 @@ impl<'a> Worker<'a> {
         let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier_statuses[mutant])?;
         let verdict = Verdict { fallback: state.fallbacks[mutant].get().map(ToString::to_string), ..verdict };
         if let Some(fast) = state.fast_engine.get().filter(|_| self.pool.settings.finds_all_killers) {
-            self.send(Event::Tallied { mutant, kills: fast.first_kill(mutant, &verdict) });
+            self.send(Event::KillsRecorded { mutant, kills: fast.first_kill(mutant, &verdict) });
         }
         self.report(mutant, Judgement::Decided(verdict), began.elapsed());
         Ok(())
@@ -121,7 +124,7 @@ impl<'a> Worker<'a> {
         let (job, queue, began) = (self.job(), &self.pool.queue, Instant::now());
         let engine =
             PlainEngine::start(job.tools.clone(), env, self.pool.settings.timeouts, job.reliability.clone(), check)?;
-        self.send(Event::Spent(Phase::PlainSetUp, began.elapsed()));
+        self.send(Event::TimeSpent(Phase::PlainSetUp, began.elapsed()));
         queue.lock().record_set_up(self.number, self.project, Engine::Plain, began.elapsed(), engine.expected_time());
         queue.wake_workers();
         Ok(self.plain.insert(engine))
@@ -141,7 +144,7 @@ impl<'a> Worker<'a> {
             }
             Judgement::NeedsPlain(reason) => {
                 debug!(mutant = id, %reason, "the mutant falls back to the plain engine");
-                self.send(Event::Spent(Phase::Abandoned, took));
+                self.send(Event::TimeSpent(Phase::Abandoned, took));
                 self.state().fallbacks[mutant].get_or_init(|| reason);
                 self.pool.queue.lock().add(self.number, self.project, Engine::Plain, [mutant]);
             }
@@ -158,7 +161,7 @@ impl<'a> Worker<'a> {
     pub fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
         let began = Instant::now();
         let result = work();
-        self.send(Event::Spent(phase, began.elapsed()));
+        self.send(Event::TimeSpent(phase, began.elapsed()));
         result
     }
 

@@ -67,7 +67,7 @@ impl SurvivorRecheck {
             judged.change = before.change.filter(|change| *change != Change::Fixed);
             status.is_survivor() && is_requested || status.is_decided() && !is_unchanged
         });
-        results.extent.rechecked = Some(rechecked);
+        results.run_scope.rechecked = Some(rechecked);
     }
 }
 

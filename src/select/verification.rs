@@ -9,7 +9,7 @@ use crate::model::{Engine, Results, Status};
 pub fn choose(results: &Results, count: usize, seed: u64) -> Vec<MutantPosition> {
     let mut candidates = Vec::new();
     for (project, result) in
-        results.projects.iter().enumerate().filter(|(_, result)| result.obstacle.is_none() && !result.is_untested)
+        results.projects.iter().enumerate().filter(|(_, result)| result.error.is_none() && !result.is_untested)
     {
         let is_checkable = |mutant: &usize| {
             let verdict = &result.mutants[*mutant].verdict;

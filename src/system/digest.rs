@@ -15,7 +15,7 @@ use super::os;
 const MAX_FILES: usize = 500_000;
 /// The size beyond which a file counts as data or a library. Such a file is not searched for paths, and is never read
 /// into memory.
-pub const LARGEST_TEXT: u64 = 4 << 20;
+pub const MAX_TEXT_BYTES: u64 = 4 << 20;
 const MAX_PACKAGE_FILE_BYTES: u64 = 64 << 20;
 
 /// Computes digests that are the same wherever the repository lies, by leaving its path out of each text.
@@ -61,7 +61,7 @@ impl Digester {
 
     /// Returns the digest of a file's content.
     pub fn of_content(&self, content: &[u8]) -> String {
-        let is_text = content.len() as u64 <= LARGEST_TEXT;
+        let is_text = content.len() as u64 <= MAX_TEXT_BYTES;
         if is_text { digest(self.root.replace_all(content, NoExpand(b"\0"))) } else { digest(content) }
     }
 
@@ -71,7 +71,7 @@ impl Digester {
     }
 
     /// Returns the digest of a file that later runs find at the same path. It is read only if its stamp has changed.
-    pub fn of_lasting_file(&self, file: &Path) -> io::Result<String> {
+    pub fn of_stable_file(&self, file: &Path) -> io::Result<String> {
         let stamp = digest(format!("{:?}", os::stamp(&fs::metadata(file)?)));
         self.cached(file, stamp, || self.of_file(file))
     }
@@ -91,7 +91,7 @@ impl Digester {
 
     fn of_prefix(&self, file: &Path, max_bytes: u64) -> io::Result<String> {
         let size = fs::metadata(file)?.len();
-        if size <= LARGEST_TEXT {
+        if size <= MAX_TEXT_BYTES {
             return Ok(self.of_content(&fs::read(file)?));
         }
         let mut hasher = blake3::Hasher::new();

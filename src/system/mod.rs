@@ -15,15 +15,15 @@ pub mod watchdog;
 
 pub use channel::{Channel, ChannelError, Guest, free_port};
 pub use command::{Command, Launcher};
-pub use digest::{Digester, LARGEST_TEXT, digest};
+pub use digest::{Digester, MAX_TEXT_BYTES, digest};
 pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
 pub use git::{git_folders, head_commit, repository_name, tracked, tracked_but_ignored};
 pub use git_diff::{ChangedFile, OldFile, changes_since};
 pub use os::{
-    FileStamp, SHELL, TEMPORARY_VARIABLES, WriteWatch, exchange, give_line, is_accessible, link_program, lock_folder,
-    log_files, make_accessible, private_folder, program, stamp, symlink,
+    FileStamp, SHELL, TEMP_DIR_VARIABLES, WriteWatch, exchange, is_accessible, link_program, lock_folder, log_files,
+    make_accessible, private_folder, program, set_shell_line, stamp, symlink,
 };
 #[cfg(target_os = "linux")]
 pub use process::run_self;
 pub use process::{ExitReason, Limits, ProcessOutput, replace_process, run, stdout_of};
-pub use supervised::Supervised;
+pub use supervised::ChildRun;

@@ -55,7 +55,7 @@ impl fmt::Display for ExitReason {
 /// The result of a command that has run to its end.
 #[derive(Debug)]
 pub struct ProcessOutput {
-    pub ending: ExitReason,
+    pub exit_reason: ExitReason,
     /// Standard output and error, interleaved and without colours.
     pub output: String,
     pub elapsed: Duration,
@@ -64,7 +64,7 @@ pub struct ProcessOutput {
 impl ProcessOutput {
     /// Returns whether the command exited with 0.
     pub fn succeeded(&self) -> bool {
-        self.ending == ExitReason::Exited(0)
+        self.exit_reason == ExitReason::Exited(0)
     }
 
     /// Returns whether the command failed and reported a full disk.
@@ -139,7 +139,7 @@ pub(super) struct ProcessGroup {
     child: Child,
     log: CommandLog,
     has_timed_out: bool,
-    ending: Option<ExitReason>,
+    exit_reason: Option<ExitReason>,
     pub(super) output: OutputCapture,
 }
 
@@ -161,7 +161,13 @@ impl ProcessGroup {
         let child = child
             .inspect_err(|error| log.fail(error))
             .with_context(|| format!("cannot start {}", program.display()))?;
-        Ok(Self { child, log, has_timed_out: false, ending: None, output: OutputCapture::start(pipe, limits.output) })
+        Ok(Self {
+            child,
+            log,
+            has_timed_out: false,
+            exit_reason: None,
+            output: OutputCapture::start(pipe, limits.output),
+        })
     }
 
     /// Returns the id of the group's first process.
@@ -184,16 +190,16 @@ impl ProcessGroup {
         let elapsed = start_time.elapsed();
         drop(exited);
         self.has_timed_out = timer.join().unwrap_or(false);
-        let ending = self.end();
+        let exit_reason = self.end();
         if watchdog::is_stopping() {
             bail!("the run was stopped");
         }
-        Ok(ProcessOutput { ending, output: self.output.text(), elapsed })
+        Ok(ProcessOutput { exit_reason, output: self.output.text(), elapsed })
     }
 
     /// Kills whatever is left of the group, and returns how its first process ended.
     pub(super) fn end(&mut self) -> ExitReason {
-        *self.ending.get_or_insert_with(|| {
+        *self.exit_reason.get_or_insert_with(|| {
             os::end_group(self.child.id());
             watchdog::forget(self.child.id());
             let reason = match self.child.wait() {
@@ -219,7 +225,7 @@ mod tests {
 
     fn sh(line: &str) -> Command {
         let mut command = Command::unconfined(os::SHELL);
-        os::give_line(&mut command, line, &[]);
+        os::set_shell_line(&mut command, line, &[]);
         command
     }
 
@@ -227,7 +233,7 @@ mod tests {
     fn a_flood_of_output_keeps_both_ends() {
         let flood = sh("echo first; yes | head -c 3000000; echo last; exit 7");
         let finished = run(flood, Limits { output: 1000, ..Limits::SETUP }).unwrap();
-        assert_eq!(finished.ending, ExitReason::Exited(7));
+        assert_eq!(finished.exit_reason, ExitReason::Exited(7));
         assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
         assert!(finished.output.len() < 1100);
     }
@@ -235,7 +241,7 @@ mod tests {
     #[test]
     fn a_long_stack_trace_leaves_room_for_its_cause() {
         let output = format!("noise\nUnsupported class file\n{}at last\n", "\tat a.B.c(B.java:1)\n".repeat(90));
-        let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
+        let finished = ProcessOutput { exit_reason: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let frames = "\tat a.B.c(B.java:1)\n".repeat(3);
         assert_eq!(finished.last_lines(6), format!("Unsupported class file\n{frames}\t…\nat last"));
     }
@@ -244,7 +250,7 @@ mod tests {
     fn a_long_class_path_leaves_room_for_its_cause() {
         let entries: Vec<String> = (0..90).map(|index| format!("[ERROR] urls[{index}] = file:/a.jar\n")).collect();
         let output = format!("[ERROR] A plugin failed\n{}[ERROR] -> [Help 1]\n", entries.concat());
-        let finished = ProcessOutput { ending: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
+        let finished = ProcessOutput { exit_reason: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
         let kept = entries[..3].concat();
         assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
     }
@@ -286,7 +292,7 @@ mod tests {
     #[test]
     fn the_clock_ends_a_process_that_waits() {
         let limits = Limits { time: Duration::from_millis(20), ..Limits::SETUP };
-        assert_eq!(run(sh("sleep 600"), limits).unwrap().ending, ExitReason::TimedOut);
+        assert_eq!(run(sh("sleep 600"), limits).unwrap().exit_reason, ExitReason::TimedOut);
     }
 
     #[test]

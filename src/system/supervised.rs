@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use super::command_log::CommandLog;
 
 /// A running child polymut, whose messages are read as they come.
-pub struct Supervised {
+pub struct ChildRun {
     child: Child,
     log: CommandLog,
 }
@@ -16,7 +16,7 @@ pub struct StopOnDrop {
     _input: Option<ChildStdin>,
 }
 
-impl Supervised {
+impl ChildRun {
     /// Starts polymut with these arguments and without colours.
     pub fn start(arguments: &[String]) -> io::Result<(Self, StopOnDrop)> {
         let mut command = Command::new(std::env::current_exe()?);

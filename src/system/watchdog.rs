@@ -40,9 +40,9 @@ impl GroupRegistry {
 }
 
 /// Keeps the watchdog running. Dropping it has the watchdog clean up, and waits for that.
-pub struct Watch(CommandLog);
+pub struct WatchdogHandle(CommandLog);
 
-impl Drop for Watch {
+impl Drop for WatchdogHandle {
     fn drop(&mut self) {
         let watchdog = REGISTRY.lock().unwrap().watchdog.take();
         if let Some(mut watchdog) = watchdog {
@@ -54,7 +54,7 @@ impl Drop for Watch {
 
 /// Starts the watchdog, which removes `run_folder` once no process of the run is left. On a signal, `on_stop` is called
 /// first, and then every process group is killed.
-pub fn watch(run_folder: &Path, on_stop: impl Fn(i32) + Send + Sync + 'static) -> io::Result<Watch> {
+pub fn watch(run_folder: &Path, on_stop: impl Fn(i32) + Send + Sync + 'static) -> io::Result<WatchdogHandle> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args([WATCHDOG_ARGUMENT, &RUN_ID]).arg(run_folder);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -66,7 +66,7 @@ pub fn watch(run_folder: &Path, on_stop: impl Fn(i32) + Send + Sync + 'static) -
         on_stop(signal);
         stop();
     })?;
-    Ok(Watch(log))
+    Ok(WatchdogHandle(log))
 }
 
 /// Kills every process group, and refuses to start more.

@@ -5,7 +5,7 @@ use regex::bytes::Regex;
 use tree_sitter::Node;
 
 use crate::java::syntax::tree::{self, FIELDS, descendants, field_text};
-use crate::mutate::outwards;
+use crate::mutate::self_and_ancestors;
 
 /// The kinds of node that cannot be part of a constant expression.
 const NON_CONSTANT: &[&str] = &[
@@ -19,7 +19,7 @@ const NON_CONSTANT: &[&str] = &[
 
 /// Returns the name of the constant in whose initialiser this node lies.
 pub fn enclosing_constant(node: Node, text: &str) -> Option<String> {
-    let declarator = outwards(node).find(|outer| outer.kind() == "variable_declarator")?;
+    let declarator = self_and_ancestors(node).find(|outer| outer.kind() == "variable_declarator")?;
     is_constant(declarator, text).then(|| field_text(declarator, "name", text))?.map(str::to_owned)
 }
 

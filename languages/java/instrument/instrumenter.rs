@@ -13,7 +13,7 @@ use super::outline::JavaOutline;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, WorkerEnv};
 use crate::java::project::{JavaBuildInfo, Maven, inspect_maven_build};
-use crate::model::{Mutant, Source, by_file_among};
+use crate::model::{Mutant, Source, by_file_including};
 
 /// Instruments the modules of one Maven reactor.
 pub struct JavaInstrumenter {
@@ -46,7 +46,7 @@ impl Instrumenter for JavaInstrumenter {
         let (mut outlines, mut uncompiled) = (OutlinesByCompilation::new(), HashMap::new());
         // A mutant's probe has the mutant's index. The probes for line coverage follow.
         let mut probe_count = mutants.len();
-        for (source, indexes) in by_file_among(measured, mutants) {
+        for (source, indexes) in by_file_including(measured, mutants) {
             let Some(compilation) = context.compilation_of(&source.path) else {
                 let placement = placement_of_uncompiled(env, source, &targets);
                 uncompiled.extend(indexes.into_iter().map(|mutant| (mutant, placement.clone())));

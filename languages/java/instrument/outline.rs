@@ -9,7 +9,7 @@ use super::constants;
 use super::statements::{self, ProbedStatement};
 use crate::java::syntax::tree::{self, LOOPS, descendants};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{outwards, parts, span_of};
+use crate::mutate::{child_nodes, self_and_ancestors, span_of};
 
 const CLASS_BODIES: &[&str] = &["class_body", "interface_body", "enum_body", "enum_body_declarations"];
 
@@ -178,7 +178,7 @@ fn needs_own_compilation(node: Node) -> bool {
         inner.kind() == "record_pattern"
             || inner.kind() == "instanceof_expression" && inner.child_by_field_name("name").is_some()
     };
-    let outer = outwards(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
+    let outer = self_and_ancestors(node).skip(1).find(|outer| outer.kind() != "parenthesized_expression");
     let is_loop_condition = outer.is_some_and(|outer| LOOPS.contains(&outer.kind()));
     node.kind() == "array_initializer"
         || node.kind() != "guard"
@@ -190,10 +190,11 @@ fn needs_own_compilation(node: Node) -> bool {
 /// Returns the place for the probe of a mutant with no switch: before the statement that holds it.
 fn anchor_of(node: Node, mutant: &Mutant) -> Option<StatementAnchor> {
     // An arm matters only once it is entered.
-    let first_of_arm = || parts(node).find(|part| part.kind() != "switch_label");
+    let first_of_arm = || child_nodes(node).find(|part| part.kind() != "switch_label");
     let is_entered = |first: &Node| node.kind() != "switch_rule" || !tree::is_value_of_switch(*first);
     let start = (mutant.shape == Shape::Arm).then(first_of_arm).flatten().filter(is_entered).unwrap_or(node);
-    let (statement, anchor) = outwards(start).find_map(|node| Some((node, StatementAnchor::before(node)?)))?;
+    let (statement, anchor) =
+        self_and_ancestors(start).find_map(|node| Some((node, StatementAnchor::before(node)?)))?;
     (statement.kind() != "explicit_constructor_invocation").then_some(anchor)
 }
 
@@ -204,7 +205,7 @@ fn may_break_flow(node: Node, mutant: &Mutant) -> bool {
     };
     // The code after an `if` with no `else` is reachable whether or not its body throws.
     let is_in_lone_if = || {
-        let outer = outwards(node).skip(1).find(|outer| outer.kind() != "block");
+        let outer = self_and_ancestors(node).skip(1).find(|outer| outer.kind() != "block");
         outer.is_some_and(|outer| outer.kind() == "if_statement" && outer.child_by_field_name("alternative").is_none())
     };
     match mutant.shape {
@@ -223,8 +224,8 @@ fn drops_code(mutant: &Mutant) -> bool {
 
 /// Returns whether a node lies in the body of a `try` that has a `catch`.
 fn is_caught(node: Node) -> bool {
-    outwards(node).take_while(|outer| !tree::FUNCTIONS.contains(&outer.kind())).any(|inner| {
-        let has_catch = |outer: Node| parts(outer).any(|part| part.kind() == "catch_clause");
+    self_and_ancestors(node).take_while(|outer| !tree::FUNCTIONS.contains(&outer.kind())).any(|inner| {
+        let has_catch = |outer: Node| child_nodes(outer).any(|part| part.kind() == "catch_clause");
         !matches!(inner.kind(), "catch_clause" | "finally_clause") && inner.parent().is_some_and(has_catch)
     })
 }

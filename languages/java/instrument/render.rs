@@ -8,7 +8,7 @@ use super::anchor::StatementAnchor;
 use super::guest::PROBE_CLASS;
 use super::outline::{JavaOutline, JavaSite, SwitchForm};
 use crate::model::{Mutant, Operator, Shape, Source, Span, pattern};
-use crate::mutate::{Wrapped, Wraps};
+use crate::mutate::{SpanWrapper, WrappedText};
 
 /// Matches a string or character literal, which it captures, or else a comment or a line break.
 static LITERAL_OR_BREAK: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,7 +61,7 @@ pub fn with_switches(outline: &JavaOutline, mutants: &[Mutant]) -> RenderedJava 
             parts.extend([(switch, RenderedJavaPart::Switch(index)), (switch, RenderedJavaPart::MutatedArm(index))]);
         }
     }
-    let Wrapped { text, places } = wraps.apply(&outline.source.text);
+    let WrappedText { text, places } = wraps.apply(&outline.source.text);
     let placed = |(wrap, part): (usize, RenderedJavaPart)| match part {
         RenderedJavaPart::MutatedArm(_) => (places[wrap].opening, part),
         RenderedJavaPart::Member(_) | RenderedJavaPart::Switch(_) => (places[wrap].whole, part),
@@ -75,8 +75,8 @@ pub fn single_mutant(mutant: &Mutant) -> String {
     counters(&JavaOutline::new(&source, &[], &[])).apply(&source.text).text
 }
 
-fn counters(outline: &JavaOutline) -> Wraps<JavaWrapLayer> {
-    let mut wraps = Wraps::default();
+fn counters(outline: &JavaOutline) -> SpanWrapper<JavaWrapLayer> {
+    let mut wraps = SpanWrapper::default();
     for (member, anchor) in &outline.counters {
         if outline.is_instrumented(*member) {
             add_statement(&mut wraps, *anchor, JavaWrapLayer::Counter, &format!("{PROBE_CLASS}.tick();"));
@@ -85,7 +85,12 @@ fn counters(outline: &JavaOutline) -> Wraps<JavaWrapLayer> {
     wraps
 }
 
-fn add_statement(wraps: &mut Wraps<JavaWrapLayer>, anchor: StatementAnchor, layer: JavaWrapLayer, statement: &str) {
+fn add_statement(
+    wraps: &mut SpanWrapper<JavaWrapLayer>,
+    anchor: StatementAnchor,
+    layer: JavaWrapLayer,
+    statement: &str,
+) {
     match anchor {
         StatementAnchor::Before(span) => wraps.wrap(span, layer, format!(" {statement}"), ""),
         StatementAnchor::Around(span) => wraps.wrap(span, layer, format!("{{ {statement}"), "}"),
@@ -97,7 +102,7 @@ fn add_statement(wraps: &mut Wraps<JavaWrapLayer>, anchor: StatementAnchor, laye
 }
 
 /// Adds a mutant's switch and probes. Returns the index of the switch among the wraps, if it has one.
-fn add_site(wraps: &mut Wraps<JavaWrapLayer>, site: &JavaSite, mutant: &Mutant) -> Option<usize> {
+fn add_site(wraps: &mut SpanWrapper<JavaWrapLayer>, site: &JavaSite, mutant: &Mutant) -> Option<usize> {
     let (id, text) = (site.mutant, &mutant.source.text);
     let on = format!("{PROBE_CLASS}.on({id})");
     let mutated = on_one_line(&mutant.replacement);

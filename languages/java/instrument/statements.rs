@@ -6,7 +6,7 @@ use super::anchor::StatementAnchor;
 use super::constants;
 use crate::java::syntax::tree::{self, descendants, parent_is};
 use crate::model::Span;
-use crate::mutate::{parts, span_of};
+use crate::mutate::{child_nodes, span_of};
 
 /// A statement or a field's initialiser, whose probe shows that its lines have run.
 pub struct ProbedStatement {
@@ -26,7 +26,7 @@ pub fn find(root: Node, text: &str) -> Vec<ProbedStatement> {
 }
 
 fn anchor(node: Node, text: &str) -> Option<StatementAnchor> {
-    let initialisers = || parts(node).filter(|part| part.child_by_field_name("value").is_some());
+    let initialisers = || child_nodes(node).filter(|part| part.child_by_field_name("value").is_some());
     match node.kind() {
         "field_declaration" => {
             let runs = initialisers().any(|declarator| constants::enclosing_constant(declarator, text).is_none());
@@ -46,13 +46,13 @@ fn anchor(node: Node, text: &str) -> Option<StatementAnchor> {
 /// probes, so their lines are left out.
 fn lines_of(statement: Node) -> Vec<usize> {
     let mut lines = vec![statement.start_position().row + 1];
-    let mut unvisited = Vec::from_iter(parts(statement));
+    let mut unvisited = Vec::from_iter(child_nodes(statement));
     while let Some(node) = unvisited.pop() {
         let is_nested = node.kind().ends_with("_statement") && !parent_is(node, "labeled_statement")
             || matches!(node.kind(), "block" | "switch_block" | "class_body" | "catch_clause" | "lambda_expression");
         if !is_nested {
             lines.extend((node.kind() == "argument_list").then(|| node.start_position().row + 1));
-            unvisited.extend(parts(node));
+            unvisited.extend(child_nodes(node));
         }
     }
     lines

@@ -7,7 +7,7 @@ use super::gradle::Gradle;
 use super::maven::Maven;
 use super::pom::Poms;
 use crate::adapter::FileListing;
-use crate::model::{is_below, join, parent};
+use crate::model::{is_inside, join, parent};
 
 /// The names of Gradle's scripts: first the two of a settings script, then the two of a build script.
 pub const GRADLE_SCRIPTS: &[&str] = &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
@@ -34,7 +34,7 @@ pub fn discover_maven(listing: &FileListing) -> Vec<JavaProject<Maven>> {
             let (main, test) = poms.source_folders(module);
             let is_main = |file: &&str| {
                 let is_inside =
-                    |folder: &String| is_below(file, folder) && (!is_below(file, &test) || is_below(folder, &test));
+                    |folder: &String| is_inside(file, folder) && (!is_inside(file, &test) || is_inside(folder, &test));
                 main.iter().any(is_inside)
             };
             sources.extend(unclaimed.extract_if(.., is_main).map(str::to_owned));
@@ -59,7 +59,7 @@ pub fn discover_gradle(listing: &FileListing, maven: &[JavaProject<Maven>]) -> V
     for file in listing.with_extension(&["java"]).filter(|file| !claimed.contains(file)) {
         let rooted = format!("./{file}");
         let Some((module, below)) = rooted.split_once("/src/") else { continue };
-        let is_above = |folder: &&&str| is_below(file, folder);
+        let is_above = |folder: &&&str| is_inside(file, folder);
         let top = [&settings, &builds]
             .iter()
             .find_map(|all| all.iter().filter(is_above).max_by_key(|it| (**it != ".", it.len())));

@@ -65,7 +65,7 @@ impl Maven {
         let settings = &env.project.settings;
         let mut command = LAUNCHER.command(env);
         let mut temporary = OsString::from("-Djava.io.tmpdir=");
-        temporary.push(env.sandbox.temporary());
+        temporary.push(env.sandbox.temp_dir());
         command.arg("--batch-mode").args(SKIP_LINTS).arg(temporary);
         command.args(jvm_options::private_home(env));
         if stage != Stage::Baseline {

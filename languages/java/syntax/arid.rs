@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::tree::{self, descendants, field_text, joins_strings, text_of};
 use crate::model::Skip;
-use crate::mutate::{Effect, Region, parts, span_of};
+use crate::mutate::{Region, RegionEffect, child_nodes, span_of};
 
 const LOGGERS: &[&str] = &["Logger", "Log", "FluentLogger"];
 const METERS: &[&str] =
@@ -59,7 +59,7 @@ pub fn regions(root: Node, text: &str) -> Vec<Region> {
     let mut regions = Vec::new();
     for node in descendants(root) {
         let mut arid =
-            |node, kind| regions.push(Region { span: span_of(node), effect: Effect::Skip(Skip::Arid(kind)) });
+            |node, kind| regions.push(Region { span: span_of(node), effect: RegionEffect::Skip(Skip::Arid(kind)) });
         match node.kind() {
             "method_invocation" => {
                 kind_of_call(node, text, &receivers).into_iter().for_each(|kind| arid(node, kind));
@@ -78,7 +78,7 @@ pub fn regions(root: Node, text: &str) -> Vec<Region> {
 
 /// Returns the variables whose declared type belongs to an arid API, each with that API's kind.
 fn arid_receivers<'a>(root: Node, text: &'a str) -> HashMap<&'a str, &'static str> {
-    let imports = parts(root).filter(|part| part.kind() == "import_declaration");
+    let imports = child_nodes(root).filter(|part| part.kind() == "import_declaration");
     let imports: Vec<&str> =
         imports.map(|import| text_of(import, text).trim_start_matches("import").trim_end_matches(';').trim()).collect();
     let kind_of = |written: &str| {
@@ -109,7 +109,7 @@ fn kind_of_call(call: Node, text: &str, receivers: &HashMap<&str, &'static str>)
         "parkNanos" if receiver == "LockSupport" => Some("sleep"),
         "ensureCapacity" | "trimToSize" if receiver != "this" => Some("capacity"),
         "print" | "println" | "printf" if receiver == "System.err" => Some("logging"),
-        "printStackTrace" if parts(call.child_by_field_name("arguments")?).next().is_none() => Some("logging"),
+        "printStackTrace" if child_nodes(call.child_by_field_name("arguments")?).next().is_none() => Some("logging"),
         // A timer's `record` and `time` run the user's own code.
         "record" | "recordCallable" | "time" if text_of(call, text).contains("->") => None,
         _ => {
@@ -147,7 +147,7 @@ fn kind_of_member(member: Node, text: &str) -> Option<&'static str> {
 /// Returns the argument of `new` that is only an initial capacity.
 fn capacity<'a>(creation: Node<'a>, text: &str) -> Option<Node<'a>> {
     let name = field_text(creation, "type", text)?.split('<').next()?.rsplit('.').next()?;
-    let [hint] = parts(creation.child_by_field_name("arguments")?).as_slice()[..] else { return None };
+    let [hint] = child_nodes(creation.child_by_field_name("arguments")?).as_slice()[..] else { return None };
     let is_number = match hint.kind() {
         "decimal_integer_literal" => true,
         "binary_expression" if name.starts_with("String") && field_text(hint, "operator", text) == Some("+") => {
@@ -175,7 +175,7 @@ fn is_message(string: Node, text: &str) -> bool {
     }
     let mut part = string;
     while let Some(whole) = part.parent() {
-        let is_first = || parts(whole).next() == Some(part);
+        let is_first = || child_nodes(whole).next() == Some(part);
         let call = whole.parent().filter(|_| whole.kind() == "argument_list");
         match (whole.kind(), call.map(|call| call.kind())) {
             ("assert_statement", _) => return !is_first(),
@@ -209,7 +209,7 @@ fn is_message(string: Node, text: &str) -> bool {
 fn annotated(annotation: Node, text: &str) -> Option<Region> {
     let span = span_of(annotation.parent().filter(|parent| parent.kind() == "modifiers")?.parent()?);
     match field_text(annotation, "name", text)?.rsplit('.').next()? {
-        "Generated" => Some(Region { span, effect: Effect::Exclude }),
+        "Generated" => Some(Region { span, effect: RegionEffect::Exclude }),
         name @ ("DoNotMutate" | "CoverageIgnore") => Some(Region::marked(span, format!("@{name}"), annotation)),
         _ => None,
     }

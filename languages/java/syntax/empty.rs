@@ -3,17 +3,17 @@
 use tree_sitter::Node;
 
 use super::tree::{self, FUNCTIONS};
-use crate::mutate::{Site, parts};
+use crate::mutate::{Site, child_nodes};
 
 /// Returns the empty form of a string, array or collection literal.
 pub fn literal(site: &Site) -> Option<String> {
     let without = |field: &str, empty: &str| {
         let contents = site.node.child_by_field_name(field)?;
-        (parts(contents).next().is_some()).then(|| site.with_part(contents, empty))
+        (child_nodes(contents).next().is_some()).then(|| site.with_part(contents, empty))
     };
     match site.node.kind() {
         "string_literal" => Some("\"\"".to_owned()),
-        "array_initializer" => (parts(site.node).next().is_some()).then(|| "{}".to_owned()),
+        "array_initializer" => (child_nodes(site.node).next().is_some()).then(|| "{}".to_owned()),
         "array_creation_expression" => without("value", "{}"),
         _ => without("arguments", "()"),
     }
@@ -38,7 +38,7 @@ pub fn bodies(function: &Site) -> Vec<String> {
         "expression_statement" => statement.named_child(0).is_some_and(|inner| inner.kind() != "update_expression"),
         _ => false,
     };
-    match parts(body).as_slice()[..] {
+    match child_nodes(body).as_slice()[..] {
         [] => Vec::new(),
         [only] if is_covered(only) => Vec::new(),
         _ if result.kind() == "void_type" => vec!["{}".to_owned()],

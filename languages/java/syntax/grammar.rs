@@ -8,7 +8,7 @@ use super::node_kinds::NODE_KINDS;
 use super::tree::{self, LOOPS};
 use super::{arid, empty, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, span_of};
+use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, error_guard, span_of};
 
 /// The syntax of Java source files.
 pub struct JavaSyntax;
@@ -17,11 +17,11 @@ static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE, include_str!("sites.scm")));
 
 const SPELLING: Spelling = Spelling {
-    truth: "true",
-    falsehood: "false",
+    true_literal: "true",
+    false_literal: "false",
     // javac refuses the body of `while (false)` as unreachable.
     loop_exit: "Boolean.FALSE",
-    no_statement: ";",
+    empty_statement: ";",
     dropped_methods: &[
         "trim",
         "strip",
@@ -64,7 +64,7 @@ impl Syntax for JavaSyntax {
         tree::parse_with(parser, &source.text)
     }
 
-    fn emptied(&self, literal: &Site) -> Option<String> {
+    fn empty_literal(&self, literal: &Site) -> Option<String> {
         empty::literal(literal)
     }
 
@@ -76,7 +76,7 @@ impl Syntax for JavaSyntax {
         empty::bodies(function)
     }
 
-    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+    fn adjust_edit(&self, site: &Site, edit: Edit) -> Option<Edit> {
         review::review(site, edit)
     }
 
@@ -84,7 +84,7 @@ impl Syntax for JavaSyntax {
         arid::regions(tree.root_node(), &source.text)
     }
 
-    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+    fn is_branch_point(&self, node: Node, _source: &Source) -> bool {
         matches!(node.kind(), "if_statement" | "ternary_expression" | "case" | "guard" | "catch_clause" | "&&" | "||")
             || LOOPS.contains(&node.kind())
     }
@@ -92,7 +92,7 @@ impl Syntax for JavaSyntax {
     fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
         match node.kind() {
             "throw_statement" | "catch_clause" => Some(span_of(node)),
-            "if_statement" => guard_of_failure(node, |last| last.kind() == "throw_statement"),
+            "if_statement" => error_guard(node, |last| last.kind() == "throw_statement"),
             _ => None,
         }
     }

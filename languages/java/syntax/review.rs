@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::tree::{self, joins_strings, parent_is};
 use crate::model::{Operator, Shape};
-use crate::mutate::{Edit, Site, SiteKind, parts};
+use crate::mutate::{Edit, Site, SiteKind, child_nodes};
 
 /// Returns the edit as Java needs it, or `None` if it cannot compile.
 pub fn review(site: &Site, edit: Edit) -> Option<Edit> {
@@ -70,15 +70,16 @@ fn sets_final_field(statement: &Site) -> bool {
     let declares = |node: Node| node.child_by_field_name("name").is_some_and(|own| statement.text_of(own) == name);
     let is_local = |node: Node| matches!(node.kind(), "formal_parameter" | "variable_declarator") && declares(node);
     let is_shadowed = target.kind() == "identifier" && tree::descendants(owner).any(is_local);
-    let is_final_field = |member: Node| tree::has_modifier(member, "final") && parts(member).any(declares);
-    !is_shadowed && owner.parent().is_some_and(|class| parts(class).any(is_final_field))
+    let is_final_field = |member: Node| tree::has_modifier(member, "final") && child_nodes(member).any(declares);
+    !is_shadowed && owner.parent().is_some_and(|class| child_nodes(class).any(is_final_field))
 }
 
 /// Returns whether a `switch` is still exhaustive without this arm.
 fn is_deletable_arm(arm: &Site) -> bool {
-    let is_default =
-        |arm: Node| parts(arm).any(|part| part.kind() == "switch_label" && tree::contains_kind(part, &["default"]));
+    let is_default = |arm: Node| {
+        child_nodes(arm).any(|part| part.kind() == "switch_label" && tree::contains_kind(part, &["default"]))
+    };
     let Some(cases) = arm.node.parent() else { return false };
-    let stays_exhaustive = parts(cases).any(is_default) || cases.parent().is_some_and(tree::is_switch_statement);
+    let stays_exhaustive = child_nodes(cases).any(is_default) || cases.parent().is_some_and(tree::is_switch_statement);
     stays_exhaustive && !is_default(arm.node)
 }

@@ -3,10 +3,10 @@
 use super::grammar::JavaSyntax;
 use crate::adapter::test_style::smells;
 use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
-use crate::mutate::laws::{described, lawful_mutants};
+use crate::mutate::invariants::{checked_mutants, describe};
 
 fn of_file(text: &str) -> Vec<String> {
-    lawful_mutants(&JavaSyntax, "A.java", text).iter().map(described).collect()
+    checked_mutants(&JavaSyntax, "A.java", text).iter().map(describe).collect()
 }
 
 fn of_members(members: &str) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
-use crate::mutate::{outwards, parts};
+use crate::mutate::{child_nodes, self_and_ancestors};
 
 pub use crate::mutate::descendants;
 
@@ -52,7 +52,7 @@ pub fn field_text<'a>(node: Node, field: &str, text: &'a str) -> Option<&'a str>
 
 /// Returns the nearest node of one of these kinds, going outwards from this node itself.
 pub fn enclosing<'a>(node: Node<'a>, kinds: &[&str]) -> Option<Node<'a>> {
-    outwards(node).find(|node| kinds.contains(&node.kind()))
+    self_and_ancestors(node).find(|node| kinds.contains(&node.kind()))
 }
 
 /// Returns whether this node or any inside it is of one of these kinds.
@@ -92,7 +92,7 @@ pub fn is_switch_statement(switch: Node) -> bool {
 pub fn joins_strings(node: Node) -> bool {
     let is_string = |term: Node| match term.kind() {
         "string_literal" => true,
-        "parenthesized_expression" => parts(term).any(joins_strings),
+        "parenthesized_expression" => child_nodes(term).any(joins_strings),
         _ => joins_strings(term),
     };
     node.child_by_field_name("operator").is_some_and(|operator| matches!(operator.kind(), "+" | "+="))

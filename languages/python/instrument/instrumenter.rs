@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::protocol::{PythonFileProbes, PythonFileRequest, PythonSite};
 use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, WorkerEnv};
-use crate::model::{Mutant, Source, by_file_among};
+use crate::model::{Mutant, Source, by_file_including};
 
 /// Chooses the files to instrument. The probes are inserted later, by the process that traces the tests, since the
 /// compiled code stays in its memory.
@@ -21,7 +21,7 @@ impl Instrumenter for PythonInstrumenter {
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
         let (files, mutants_by_file): (Vec<String>, Vec<Vec<usize>>) =
-            by_file_among(measured, mutants).into_iter().map(|(source, own)| (source.path.clone(), own)).unzip();
+            by_file_including(measured, mutants).into_iter().map(|(source, own)| (source.path.clone(), own)).unzip();
         let mut positions = vec![(0, 0); mutants.len()];
         for (file, own) in mutants_by_file.iter().enumerate() {
             own.iter().enumerate().for_each(|(site, &mutant)| positions[mutant] = (file, site));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::conventions::{MANIFESTS, PythonConventions, TEST_FOLDERS, is_workspace};
 use crate::adapter::FileListing;
-use crate::model::{above, is_below, join, name_of, parent, seen_from};
+use crate::model::{is_inside, join, name_of, parent, parent_folders, relative_to};
 
 /// The file that makes its folder a package.
 pub const PACKAGE_FILE: &str = "__init__.py";
@@ -36,14 +36,14 @@ pub fn find_projects(listing: &FileListing) -> Vec<PythonLayout> {
     let layout = |(folder, files): (&str, Vec<&str>)| {
         let conventions = PythonConventions::of(listing, folder);
         let is_source = |file: &&str| {
-            let home = nearest(file, &tree.manifests).filter(|home| is_below(home, folder)).unwrap_or(folder);
+            let home = nearest(file, &tree.manifests).filter(|home| is_inside(home, folder)).unwrap_or(folder);
             let is_in_package = tree.packages.contains(parent(file));
-            !conventions.is_in_tests(seen_from(file, folder))
-                && !PythonConventions::is_auxiliary(seen_from(file, home), is_in_package)
+            !conventions.is_in_tests(relative_to(file, folder))
+                && !PythonConventions::is_auxiliary(relative_to(file, home), is_in_package)
         };
         let sources: Vec<&str> = files.into_iter().filter(is_source).collect();
         let import_roots: BTreeSet<&str> = sources.iter().filter_map(|file| tree.import_root(file, folder)).collect();
-        let nested = folders.iter().filter(|other| **other != folder && is_below(other, folder));
+        let nested = folders.iter().filter(|other| **other != folder && is_inside(other, folder));
         PythonLayout {
             path: folder.to_owned(),
             import_roots: import_roots.into_iter().map(str::to_owned).collect(),
@@ -70,14 +70,14 @@ impl<'a> PythonFileTree<'a> {
     fn declared_projects(&self) -> BTreeSet<&'a str> {
         let tested = self.tested(&self.files_by_owner(&self.manifests));
         let joins = |folder: &str, outer: &str| {
-            let is_test_data = seen_from(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
+            let is_test_data = relative_to(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
             let is_tested_as_one = tested.contains(outer) || PythonConventions::of(self.listing, outer).is_configured;
             is_test_data
                 || tested.contains(outer) && !tested.contains(folder)
                 || is_tested_as_one && is_workspace(self.listing, outer)
         };
         let stands_alone =
-            |folder: &&str| !above(folder).any(|outer| self.manifests.contains(outer) && joins(folder, outer));
+            |folder: &&str| !parent_folders(folder).any(|outer| self.manifests.contains(outer) && joins(folder, outer));
         self.manifests.iter().copied().filter(stands_alone).collect()
     }
 
@@ -104,9 +104,9 @@ impl<'a> PythonFileTree<'a> {
 
     /// Returns the folder in which a user would run pytest for this test.
     fn working_folder_of(&self, test: &'a str) -> &'a str {
-        let test_folder = above(test).filter(|folder| TEST_FOLDERS.contains(&name_of(folder))).last();
+        let test_folder = parent_folders(test).filter(|folder| TEST_FOLDERS.contains(&name_of(folder))).last();
         let is_inner = |folder: &&str| self.packages.contains(folder) || name_of(folder) == "src";
-        above(test_folder.unwrap_or(test)).find(|folder| !is_inner(folder)).unwrap_or(".")
+        parent_folders(test_folder.unwrap_or(test)).find(|folder| !is_inner(folder)).unwrap_or(".")
     }
 
     fn files_by_owner(&self, folders: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Vec<&'a str>> {
@@ -121,8 +121,8 @@ impl<'a> PythonFileTree<'a> {
 
     /// Returns the folder from which a file is imported: `src`, or else the one that holds its outermost package.
     fn import_root(&self, file: &'a str, project: &str) -> Option<&'a str> {
-        let home = nearest(file, &self.manifests).filter(|home| is_below(home, project)).unwrap_or(project);
-        let folders = || above(file).take_while(|folder| is_below(folder, home));
+        let home = nearest(file, &self.manifests).filter(|home| is_inside(home, project)).unwrap_or(project);
+        let folders = || parent_folders(file).take_while(|folder| is_inside(folder, home));
         let src = folders().find(|folder| *folder == join(home, "src") && !self.packages.contains(folder));
         let outermost_package = folders().filter(|folder| self.packages.contains(folder) && *folder != ".").last();
         src.or(outermost_package.map(parent)).or(folders().next().filter(|folder| *folder == home))
@@ -131,7 +131,7 @@ impl<'a> PythonFileTree<'a> {
 
 /// Returns the innermost of these folders that lies above a path.
 fn nearest<'a>(path: &'a str, folders: &BTreeSet<&str>) -> Option<&'a str> {
-    above(path).find(|folder| folders.contains(folder))
+    parent_folders(path).find(|folder| folders.contains(folder))
 }
 
 #[cfg(test)]

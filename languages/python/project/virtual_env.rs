@@ -3,20 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{Environment, Folder};
+use crate::sandbox::{InstalledEnvironment, ToolFolder};
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 const TOOL_CACHES: &[&str] =
     &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"];
 
 /// Recognises the caches of Python's tools, and folders of installed packages.
-pub fn classify_folder(path: &Path) -> Option<Folder> {
+pub fn classify_folder(path: &Path) -> Option<ToolFolder> {
     if TOOL_CACHES.iter().any(|cache| path.ends_with(cache)) {
-        return Some(Folder::Scratch);
+        return Some(ToolFolder::Scratch);
     }
     let is_environment = path.join("pyvenv.cfg").is_file() || path.join("conda-meta").is_dir();
     let holds_packages = path.ends_with("site-packages") || path.ends_with("dist-packages");
-    (is_environment || holds_packages).then_some(Folder::Installed)
+    (is_environment || holds_packages).then_some(ToolFolder::Installed)
 }
 
 /// Returns whether a file only records how or from where a package was installed.
@@ -27,10 +27,11 @@ pub fn is_installer_metadata(file: &Path) -> bool {
 
 /// Lists the files of a virtual environment that hold absolute paths: its scripts, and those of editable installs.
 /// Returns `None` if the folder is no virtual environment.
-pub fn describe_virtual_env(folder: &Path) -> Option<Environment> {
+pub fn describe_virtual_env(folder: &Path) -> Option<InstalledEnvironment> {
     let configuration = Some(folder.join("pyvenv.cfg")).filter(|file| file.is_file())?;
-    let mut environment = Environment { files_with_paths: vec![configuration], ..Environment::default() };
-    let Environment { files_with_paths, checkouts } = &mut environment;
+    let mut environment =
+        InstalledEnvironment { files_with_paths: vec![configuration], ..InstalledEnvironment::default() };
+    let InstalledEnvironment { files_with_paths, checkouts } = &mut environment;
     files_with_paths.extend(["bin", "Scripts"].into_iter().flat_map(|name| entries(&folder.join(name))));
     let libraries = entries(&folder.join("lib")).into_iter().chain([folder.join("Lib")]);
     for entry in libraries.flat_map(|library| entries(&library.join("site-packages"))) {

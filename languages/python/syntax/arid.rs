@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::tree::walk;
 use crate::model::{Skip, Source};
-use crate::mutate::{Effect, Region, parts, span_of};
+use crate::mutate::{Region, RegionEffect, child_nodes, span_of};
 
 /// What to do with a call of a known function.
 #[derive(Clone, Copy)]
@@ -134,8 +134,8 @@ impl<'a> PythonAridFinder<'a> {
                 self.exclude(field("condition")?);
                 self.exclude(field("consequence")?);
             }
-            "assert_statement" => self.skip(parts(node).nth(1)?, "message"),
-            "raise_statement" => self.skip_messages(parts(node).next()?, node)?,
+            "assert_statement" => self.skip(child_nodes(node).nth(1)?, "message"),
+            "raise_statement" => self.skip_messages(child_nodes(node).next()?, node)?,
             _ => {}
         }
         Some(())
@@ -150,7 +150,7 @@ impl<'a> PythonAridFinder<'a> {
             }
             PythonCallRule::Message => self.skip_messages(call, call.parent()?)?,
             PythonCallRule::Type => self.exclude(call),
-            PythonCallRule::Cast => self.exclude(parts(call.child_by_field_name("arguments")?).next()?),
+            PythonCallRule::Cast => self.exclude(child_nodes(call.child_by_field_name("arguments")?).next()?),
         }
         Some(())
     }
@@ -161,7 +161,7 @@ impl<'a> PythonAridFinder<'a> {
         let named = before
             .filter(|before| before.kind() == "assignment")
             .and_then(|before| before.child_by_field_name("left").zip(before.child_by_field_name("right")));
-        for argument in parts(call.child_by_field_name("arguments")?) {
+        for argument in child_nodes(call.child_by_field_name("arguments")?) {
             let is_keyword = argument.kind() == "keyword_argument";
             let value = if is_keyword { argument.child_by_field_name("value")? } else { argument };
             let value = named.filter(|(name, _)| self.text(*name) == self.text(value)).map_or(value, |(_, it)| it);
@@ -173,11 +173,11 @@ impl<'a> PythonAridFinder<'a> {
     }
 
     fn skip(&mut self, node: Node, kind: &'static str) {
-        self.regions.push(Region { span: span_of(node), effect: Effect::Skip(Skip::Arid(kind)) });
+        self.regions.push(Region { span: span_of(node), effect: RegionEffect::Skip(Skip::Arid(kind)) });
     }
 
     fn exclude(&mut self, node: Node) {
-        self.regions.push(Region { span: span_of(node), effect: Effect::Exclude });
+        self.regions.push(Region { span: span_of(node), effect: RegionEffect::Exclude });
     }
 }
 
@@ -185,7 +185,7 @@ impl<'a> PythonAridFinder<'a> {
 fn is_text(node: Node) -> bool {
     match node.kind() {
         "string" | "concatenated_string" => true,
-        "binary_operator" | "parenthesized_expression" => parts(node).any(is_text),
+        "binary_operator" | "parenthesized_expression" => child_nodes(node).any(is_text),
         "call" | "attribute" => node.named_child(0).is_some_and(is_text),
         _ => false,
     }

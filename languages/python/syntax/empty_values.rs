@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::tree::{opens_scope, scope_of, walk};
 use crate::model::Span;
-use crate::mutate::{Site, parts};
+use crate::mutate::{Site, child_nodes};
 
 /// Returns the replacements for a returned value.
 pub fn empty_values(returned: &Site) -> Vec<String> {
@@ -25,7 +25,7 @@ pub fn empty_bodies(function: &Site) -> Vec<String> {
     for statement in statements {
         walk(statement, |node| {
             yields |= node.kind() == "yield";
-            returns_value |= node.kind() == "return_statement" && parts(node).any(|value| value.kind() != "none");
+            returns_value |= node.kind() == "return_statement" && child_nodes(node).any(|value| value.kind() != "none");
             !opens_scope(node)
         });
     }
@@ -50,9 +50,10 @@ pub fn body_span(function: Node) -> Option<Span> {
 
 fn statements_after_docstring(function: Node) -> Vec<Node> {
     let is_docstring = |statement: &Node| {
-        statement.kind() == "expression_statement" && parts(*statement).all(|part| part.kind().ends_with("string"))
+        statement.kind() == "expression_statement"
+            && child_nodes(*statement).all(|part| part.kind().ends_with("string"))
     };
-    function.child_by_field_name("body").into_iter().flat_map(parts).skip_while(is_docstring).collect()
+    function.child_by_field_name("body").into_iter().flat_map(child_nodes).skip_while(is_docstring).collect()
 }
 
 fn is_placeholder(site: &Site, statement: Node) -> bool {

@@ -8,7 +8,7 @@ use super::node_kinds::NODE_KINDS;
 use super::{arid, empty_values, misparses, pragmas, review};
 use crate::model::{Source, Span};
 use crate::mutate::{
-    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of,
+    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, child_nodes, error_guard, span_of,
 };
 
 static GRAMMAR: LazyLock<Grammar> =
@@ -16,10 +16,10 @@ static GRAMMAR: LazyLock<Grammar> =
 
 #[rustfmt::skip]
 static SPELLING: Spelling = Spelling {
-    truth: "True",
-    falsehood: "False",
+    true_literal: "True",
+    false_literal: "False",
     loop_exit: "False",
-    no_statement: "pass",
+    empty_statement: "pass",
     dropped_methods: &[
         "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "casefold", "capitalize", "title", "copy",
         "filter", "sorted", "reversed", "abs",
@@ -50,7 +50,7 @@ impl Syntax for PythonSyntax {
         misparses::parse(parser, &source.text)
     }
 
-    fn emptied(&self, literal: &Site) -> Option<String> {
+    fn empty_literal(&self, literal: &Site) -> Option<String> {
         let empty = match literal.node.kind() {
             "list" => "[]",
             "tuple" => "()",
@@ -58,7 +58,7 @@ impl Syntax for PythonSyntax {
             "set" => "set()",
             _ => return emptied_string(literal),
         };
-        parts(literal.node).next().map(|_| empty.to_owned())
+        child_nodes(literal.node).next().map(|_| empty.to_owned())
     }
 
     fn empty_values(&self, returned: &Site) -> Vec<String> {
@@ -69,7 +69,7 @@ impl Syntax for PythonSyntax {
         empty_values::empty_bodies(function)
     }
 
-    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+    fn adjust_edit(&self, site: &Site, edit: Edit) -> Option<Edit> {
         review::review(site, edit)
     }
 
@@ -79,11 +79,11 @@ impl Syntax for PythonSyntax {
         regions
     }
 
-    fn is_fork(&self, node: Node, source: &Source) -> bool {
+    fn is_branch_point(&self, node: Node, source: &Source) -> bool {
         match node.kind() {
             "if_statement" | "elif_clause" | "conditional_expression" | "if_clause" | "boolean_operator" => true,
             "for_statement" | "while_statement" | "for_in_clause" | "except_clause" => true,
-            "case_clause" => parts(node).next().is_some_and(|pattern| source.slice(span_of(pattern)) != "_"),
+            "case_clause" => child_nodes(node).next().is_some_and(|pattern| source.slice(span_of(pattern)) != "_"),
             _ => false,
         }
     }
@@ -91,7 +91,7 @@ impl Syntax for PythonSyntax {
     fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
         match node.kind() {
             "raise_statement" | "except_clause" => Some(span_of(node)),
-            "if_statement" | "elif_clause" => guard_of_failure(node, |last| last.kind() == "raise_statement"),
+            "if_statement" | "elif_clause" => error_guard(node, |last| last.kind() == "raise_statement"),
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Source, Span, pattern};
-use crate::mutate::{Comment, Region, outwards};
+use crate::mutate::{Comment, Region, self_and_ancestors};
 
 const REASON: &str = "pragma: no mutate";
 
@@ -43,7 +43,7 @@ fn end_of_block(comment: Node) -> usize {
 /// Returns the start of the simple statement that ends before the comment, since the marker covers all of its lines.
 fn start_of_statement(source: &Source, comment: &Comment) -> usize {
     let code = source.text[..comment.node.start_byte()].trim_end_matches([' ', '\t']).len();
-    let root = outwards(comment.node).last();
+    let root = self_and_ancestors(comment.node).last();
     let last_token = root.and_then(|root| root.descendant_for_byte_range(code.saturating_sub(1), code));
     std::iter::successors(last_token, Node::parent)
         .take_while(|node| node.end_byte() == code)

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::empty_values;
 use super::tree::scope_of;
 use crate::model::{Comparison, Operator, Span};
-use crate::mutate::{Edit, Site, SiteKind, parts, span_of};
+use crate::mutate::{Edit, Site, SiteKind, child_nodes, span_of};
 
 /// The nodes that bind each identifier directly inside them, or declare it to be bound elsewhere.
 const BINDERS: &[&str] = &[
@@ -29,7 +29,7 @@ pub fn review(site: &Site, edit: Edit) -> Option<Edit> {
     match site.kind {
         SiteKind::Function => Some(Edit { span: empty_values::body_span(site.node)?, ..edit }),
         SiteKind::Statement => site.part("target").is_none_or(|target| is_reassigned(site, target)).then_some(edit),
-        SiteKind::Arm => (parts(parent()?).count() > 1).then_some(edit),
+        SiteKind::Arm => (child_nodes(parent()?).count() > 1).then_some(edit),
         SiteKind::Collection => (!matches!(parent()?.kind(), "delete_statement" | "with_item")).then_some(edit),
         SiteKind::Returned => Some(with_leading_star(site, edit)),
         SiteKind::Call => review_call(site, edit),
@@ -44,7 +44,7 @@ fn is_reassigned(site: &Site, target: Node) -> bool {
     match target.kind() {
         "attribute" | "subscript" => true,
         "identifier" => is_bound_earlier(site, target),
-        _ => parts(target).all(|part| is_reassigned(site, part)),
+        _ => child_nodes(target).all(|part| is_reassigned(site, part)),
     }
 }
 
@@ -56,7 +56,8 @@ fn is_bound_earlier(site: &Site, name: Node) -> bool {
         .filter_map(|(at, _)| function.named_descendant_for_byte_range(start + at, start + at + length))
         .filter(|node| node.kind() == "identifier" && node.byte_range().len() == length);
     let binds = |node: Node, outer: Node| {
-        BINDERS.contains(&outer.kind()) || LEADING_BINDERS.contains(&outer.kind()) && parts(outer).next() == Some(node)
+        BINDERS.contains(&outer.kind())
+            || LEADING_BINDERS.contains(&outer.kind()) && child_nodes(outer).next() == Some(node)
     };
     mentions.any(|node| node.parent().is_some_and(|outer| binds(node, outer)) && scope_of(node) == Some(function))
 }
@@ -80,8 +81,8 @@ fn with_await(site: &Site, edit: Edit) -> Edit {
 /// Finds a comparison's operands, since the query would mistake a comment beside the operator for one.
 fn operands(site: &Site) -> Option<Comparison> {
     let operator: Span = span_of(site.part("op")?);
-    let left = parts(site.node).rfind(|operand| operand.end_byte() <= operator.start)?;
-    let right = parts(site.node).find(|operand| operand.start_byte() >= operator.end)?;
+    let left = child_nodes(site.node).rfind(|operand| operand.end_byte() <= operator.start)?;
+    let right = child_nodes(site.node).find(|operand| operand.start_byte() >= operator.end)?;
     Some(Comparison { left: span_of(left), operator, right: span_of(right) })
 }
 
@@ -98,7 +99,7 @@ fn review_call(site: &Site, edit: Edit) -> Option<Edit> {
     let (name, receiver) = (site.part_text("name")?, site.part("receiver")?);
     if site.node.child_by_field_name("function")?.kind() == "attribute" {
         // In `copy.copy(x)` and `numpy.abs(x)` the receiver is a module.
-        let has_arguments = parts(site.node.child_by_field_name("arguments")?).next().is_some();
+        let has_arguments = child_nodes(site.node.child_by_field_name("arguments")?).next().is_some();
         return (!has_arguments || !matches!(name, "copy" | "abs" | "sorted" | "reversed")).then_some(edit);
     }
     let is_atom = matches!(receiver.kind(), "identifier" | "attribute" | "call" | "subscript" | "list")

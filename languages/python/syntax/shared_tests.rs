@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::grammar::PythonSyntax;
 use crate::model::{Mutant, Operator, Source};
-use crate::mutate::laws::{described, lawful_mutants};
-use crate::mutate::{DEEPEST_NESTING, TooDeep, mutate};
+use crate::mutate::invariants::{checked_mutants, describe};
+use crate::mutate::{MAX_NESTING_DEPTH, TooDeep, mutate};
 
 fn by(operator: Operator, text: &str) -> Vec<Mutant> {
-    let all = lawful_mutants(&PythonSyntax, "fleet/src/fleet/service.py", text);
+    let all = checked_mutants(&PythonSyntax, "fleet/src/fleet/service.py", text);
     all.into_iter().filter(|mutant| mutant.operator == operator).collect()
 }
 
 fn shown(operator: Operator, text: &str) -> Vec<String> {
-    by(operator, text).iter().map(described).collect()
+    by(operator, text).iter().map(describe).collect()
 }
 
 /// Users' decisions name mutants by their ids, so no release may change one.
@@ -41,7 +41,7 @@ fn a_mutant_knows_the_functions_around_it() {
 fn forks_count_for_their_named_function_and_a_guard_belongs_to_its_error() {
     let text = "def f(a):\n    if a or b:\n        g()\n        raise E\n    if c:\n        return lambda: d and e\n\ndef g():\n    pass\n";
     let source = Arc::new(Source::new("a.py", text));
-    let file = mutate(&PythonSyntax, &source).unwrap().anatomy(&PythonSyntax, &source);
+    let file = mutate(&PythonSyntax, &source).unwrap().file_result(&PythonSyntax, &source);
     assert_eq!(Vec::from_iter(file.functions.iter().map(|it| (&*it.name, it.complexity))), [("f", 5), ("g", 1)]);
     let paths = Vec::from_iter(file.error_paths.iter().map(|path| source.slice(*path)));
     assert_eq!(paths, ["if a or b:\n        g()\n        raise E"]);
@@ -54,7 +54,7 @@ fn a_tree_that_is_too_deep_is_refused() {
         mutate(&PythonSyntax, &Arc::new(source)).err()
     };
     // The statement, the assignment and the number take three levels.
-    assert_eq!([DEEPEST_NESTING - 3, DEEPEST_NESTING - 2].map(nested), [None, Some(TooDeep { line: 2 })]);
+    assert_eq!([MAX_NESTING_DEPTH - 3, MAX_NESTING_DEPTH - 2].map(nested), [None, Some(TooDeep { line: 2 })]);
 }
 
 #[test]

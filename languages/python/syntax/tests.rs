@@ -1,17 +1,17 @@
 //! Tests the mutants of small programs, and the invariants of all mutants on generated programs.
 
 use super::grammar::PythonSyntax;
-use crate::mutate::laws::{described, lawful_mutants};
+use crate::mutate::invariants::{checked_mutants, describe};
 
 /// Describes the mutants whose description starts with one of these prefixes.
 fn mutants(text: &str, starts: &[&str]) -> Vec<String> {
-    let all = lawful_mutants(&PythonSyntax, "a.py", text);
-    all.iter().map(described).filter(|shown| starts.iter().any(|start| shown.starts_with(start))).collect()
+    let all = checked_mutants(&PythonSyntax, "a.py", text);
+    all.iter().map(describe).filter(|shown| starts.iter().any(|start| shown.starts_with(start))).collect()
 }
 
 /// Describes the mutants that are not skipped.
 fn judged(text: &str) -> Vec<String> {
-    lawful_mutants(&PythonSyntax, "a.py", text).iter().filter(|mutant| mutant.skip.is_none()).map(described).collect()
+    checked_mutants(&PythonSyntax, "a.py", text).iter().filter(|mutant| mutant.skip.is_none()).map(describe).collect()
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn generated_programs_keep_the_laws() {
     let mut count = 0;
     for statement in STATEMENTS.iter().cycle().take(25) {
         let text = format!("def f(a):\n\t{}", filled(statement, || expression(&mut random, 2)));
-        count += lawful_mutants(&PythonSyntax, "a.py", &text).len();
+        count += checked_mutants(&PythonSyntax, "a.py", &text).len();
     }
     assert!(count > 300, "only {count} mutants");
 }
@@ -221,7 +221,7 @@ fn or_becomes_and_and_a_replacement_does_not_join_the_next_word() {
 
 #[test]
 fn ids_are_those_that_stored_reports_have() {
-    let twins = lawful_mutants(&PythonSyntax, "a.py", "x = a + b\ny = a + b\n");
+    let twins = checked_mutants(&PythonSyntax, "a.py", "x = a + b\ny = a + b\n");
     assert_eq!(Vec::from_iter(twins.iter().map(|mutant| &mutant.id)), ["91a78b4108e7", "f71327aa60f5"]);
 }
 

@@ -2,11 +2,11 @@
 
 use tree_sitter::Node;
 
-use crate::mutate::outwards;
+use crate::mutate::self_and_ancestors;
 
 /// Returns the function, lambda or class in whose scope a node runs.
 pub fn scope_of(node: Node) -> Option<Node> {
-    outwards(node).skip(1).find(|outer| opens_scope(*outer))
+    self_and_ancestors(node).skip(1).find(|outer| opens_scope(*outer))
 }
 
 /// Returns whether a node is a function, a lambda or a class.

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::probes::ProbePosition;
 use crate::model::Span;
-use crate::mutate::{descendants, parts, span_of};
+use crate::mutate::{child_nodes, descendants, span_of};
 use crate::rust::syntax::{LOOPS, attributes, block_contents, is_const_context};
 
 /// Lines of one function that share a coverage probe.
@@ -65,7 +65,7 @@ impl BlockSplitter {
 
     fn walk_statements(&mut self, block: Node) {
         let mut needs_new_block = false;
-        for statement in parts(block).filter(|part| is_code(*part)) {
+        for statement in child_nodes(block).filter(|part| is_code(*part)) {
             let attributes = attributes::before(statement);
             if needs_new_block || !attributes.is_empty() {
                 let first = attributes.last().unwrap_or(&statement);
@@ -100,7 +100,7 @@ impl BlockSplitter {
         if let Some(value) = node.child_by_field_name("value").filter(|_| node.kind() == "match_arm") {
             return self.walk_branch(value, (value.kind() != "block").then_some(node));
         }
-        for part in parts(node).filter(|part| is_code(*part)) {
+        for part in child_nodes(node).filter(|part| is_code(*part)) {
             let is = |field: &str| node.child_by_field_name(field) == Some(part);
             let is_branch = match node.kind() {
                 "if_expression" => is("consequence"),

@@ -11,7 +11,7 @@ use super::probes::{self, ProbePosition};
 use super::single_line::SingleLineText;
 use crate::adapter::ProbeId;
 use crate::model::{FallbackReason, Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{Syntax, descendants, outwards, parts, span_of};
+use crate::mutate::{Syntax, child_nodes, descendants, self_and_ancestors, span_of};
 use crate::rust::syntax::{self, LOOPS, RustSyntax, block_contents, is_const_context};
 
 /// The limit for all copies of one function together, since rustc's work on a function grows faster than its size.
@@ -117,7 +117,8 @@ impl RustFilePlan {
         for &index in indexes {
             let mutant = &mutants[index];
             let node = syntax::node_at(&tree, mutant.span);
-            let context = outwards(node).find(|node| node.kind() == "function_item" || is_const_context(*node));
+            let context =
+                self_and_ancestors(node).find(|node| node.kind() == "function_item" || is_const_context(*node));
             let function = context.and_then(|context| by_start.get(&context.start_byte()).copied());
             let may_change_inference = function.filter(|_| mutant.shape == Shape::Condition).is_some_and(|function| {
                 let find = || InferredLocals::of(nodes[function], source);
@@ -184,18 +185,18 @@ impl RustFunction {
         let text = |node: Node| source.slice(span_of(node));
         let field = |name: &str| node.child_by_field_name(name);
         let body = field("body").expect("a function that parses has a body");
-        let modifiers = parts(node).find(|part| part.kind() == "function_modifiers");
+        let modifiers = child_nodes(node).find(|part| part.kind() == "function_modifiers");
         let const_keyword = modifiers
             .and_then(|modifiers| modifiers.children(&mut modifiers.walk()).find(|word| word.kind() == "const"));
         let is_own = |inner: &Node| {
             !runs_at_compile_time(*inner)
-                && outwards(*inner).find(|outer| outer.kind() == "function_item") == Some(node)
+                && self_and_ancestors(*inner).find(|outer| outer.kind() == "function_item") == Some(node)
         };
         let loops = descendants(body).filter(|inner| LOOPS.contains(&inner.kind())).filter(is_own);
         let self_type = node.parent().and_then(|items| items.parent()?.child_by_field_name("type"));
         let returns_impl_trait =
             field("return_type").into_iter().flat_map(descendants).any(|part| part.kind() == "abstract_type");
-        let mut parameters = field("parameters").into_iter().flat_map(parts);
+        let mut parameters = field("parameters").into_iter().flat_map(child_nodes);
         Self {
             name: field("name").map(text).unwrap_or_default().to_owned(),
             self_type: self_type.map(|type_| syntax::last_segment(text(type_)).to_owned()),
@@ -221,7 +222,7 @@ fn may_need_drop(parameter: Node, source: &Source) -> bool {
 /// Returns whether the compiler evaluates a node. A closure or a function inside a constant runs later.
 fn runs_at_compile_time(node: Node) -> bool {
     let runs_later = |node: &Node| matches!(node.kind(), "function_item" | "closure_expression");
-    outwards(node).take_while(|node| !runs_later(node)).any(is_const_context)
+    self_and_ancestors(node).take_while(|node| !runs_later(node)).any(is_const_context)
 }
 
 /// Returns whether an inline switch could compile differently from the mutant, because its original branch would
@@ -231,7 +232,7 @@ fn needs_body_copy(node: Node, mutant: &Mutant) -> bool {
         |node: &Node| matches!(node.kind(), "parenthesized_expression" | "unary_expression" | "block" | "unsafe_block");
     // Inside an `if`, a literal no longer takes its type from the cast.
     let is_cast = || {
-        let outer = outwards(node).skip(1).find(|outer| !passes_type_on(outer));
+        let outer = self_and_ancestors(node).skip(1).find(|outer| !passes_type_on(outer));
         outer.is_some_and(|outer| outer.kind() == "type_cast_expression")
     };
     match mutant.operator {

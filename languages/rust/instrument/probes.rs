@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use crate::model::{Mutant, Shape, Source, Span};
-use crate::mutate::{outwards, parts, span_of};
+use crate::mutate::{child_nodes, self_and_ancestors, span_of};
 use crate::rust::syntax::attributes;
 
 /// A place for a probe, which is a statement.
@@ -23,7 +23,7 @@ pub fn position_for(node: Node, mutant: &Mutant) -> Option<ProbePosition> {
     if mutant.shape == Shape::Arm && !has_guard() {
         return node.child_by_field_name("value").map(|value| ProbePosition::Around(span_of(value)));
     }
-    outwards(node).take_while(|node| node.kind() != "function_item").find_map(|node| {
+    self_and_ancestors(node).take_while(|node| node.kind() != "function_item").find_map(|node| {
         let parent = node.parent()?;
         let is = |field: &str| parent.child_by_field_name(field) == Some(node);
         let short_circuits =
@@ -45,7 +45,7 @@ pub fn position_for(node: Node, mutant: &Mutant) -> Option<ProbePosition> {
 
 /// Returns whether a comparison's operands can be evaluated once more, with no side effect and no lasting borrow.
 pub fn has_pure_operands(comparison: Node, source: &Source) -> bool {
-    parts(comparison).all(|operand| is_pure(operand, source))
+    child_nodes(comparison).all(|operand| is_pure(operand, source))
 }
 
 fn is_pure(node: Node, source: &Source) -> bool {

@@ -7,7 +7,7 @@ use super::probes::ProbePosition;
 use super::single_line::SingleLineText;
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Shape, Span};
-use crate::mutate::{Wrapped, Wraps};
+use crate::mutate::{SpanWrapper, WrappedText};
 use crate::rust::project::shim::RUNTIME_CRATE as RT;
 
 /// A file's plan, and the instrumented text that was last made from it.
@@ -53,7 +53,7 @@ impl RenderedFile {
     pub fn render(&mut self, mutants: &[Mutant]) {
         let plan = &self.plan;
         let mut base = plan.source.text.clone();
-        let (mut wraps, mut parts) = (Wraps::default(), Vec::new());
+        let (mut wraps, mut parts) = (SpanWrapper::default(), Vec::new());
         for (index, function) in plan.functions.iter().enumerate() {
             parts.push((wraps.wrap(function.span, RustWrapLayer::Function, "", ""), RenderedPart::Function(index)));
             if function.is_instrumented {
@@ -91,7 +91,7 @@ impl RenderedFile {
                 wraps.wrap(mutant.span, RustWrapLayer::InfectionProbe, opening, ")");
             }
         }
-        let Wrapped { text, places } = wraps.apply(&base);
+        let WrappedText { text, places } = wraps.apply(&base);
         let with_span = |(wrap, part): (usize, RenderedPart)| match part {
             RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) => (places[wrap].whole, part),
             RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) => (places[wrap].opening, part),
@@ -100,7 +100,7 @@ impl RenderedFile {
     }
 }
 
-fn add_probe(wraps: &mut Wraps<RustWrapLayer>, position: ProbePosition, layer: RustWrapLayer, probe: ProbeId) {
+fn add_probe(wraps: &mut SpanWrapper<RustWrapLayer>, position: ProbePosition, layer: RustWrapLayer, probe: ProbeId) {
     match position {
         ProbePosition::Before(span) => wraps.wrap(span, layer, format!("{RT}::hit({probe});"), ""),
         ProbePosition::Around(span) => wraps.wrap(span, layer, format!("{{ {RT}::hit({probe});"), "}"),

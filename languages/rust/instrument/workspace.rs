@@ -12,7 +12,7 @@ use super::compile_errors::{NON_CONST_CALL, SwitchRepair};
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
 use super::render::RenderedFile;
 use crate::adapter::{LineProbes, ProbeId, WorkerEnv};
-use crate::model::{Mutant, Shape, Source, by_file_among, join};
+use crate::model::{Mutant, Shape, Source, by_file_including, join};
 use crate::rust::project::build::{CargoBuild, CargoGoal};
 use crate::rust::project::cargo;
 use crate::rust::project::compiled_code::{CfgMarkers, CompileTimeVariables};
@@ -54,7 +54,7 @@ impl BlockProbes {
 impl InstrumentedWorkspace {
     /// Plans and renders the files of the mutants, and the `measured` files.
     pub fn new(mutants: Arc<[Mutant]>, measured: &[Arc<Source>]) -> Self {
-        let files = by_file_among(measured, &mutants).into_par_iter();
+        let files = by_file_including(measured, &mutants).into_par_iter();
         let mut plans: Vec<_> = files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants)).collect();
         plans.retain(|plan| !plan.sites.is_empty() || !plan.blocks.is_empty());
         let mut next_probe = mutants.len();

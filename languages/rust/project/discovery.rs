@@ -9,7 +9,7 @@ use toml::Value;
 
 use super::cargo::{MANIFEST, TARGET_FOLDER};
 use crate::adapter::FileListing;
-use crate::model::{above, is_below, join, name_of, parent, pattern};
+use crate::model::{is_inside, join, name_of, parent, parent_folders, pattern};
 
 /// The kinds of target that are not mutated, each with its usual folder.
 const AUXILIARY_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];
@@ -30,9 +30,9 @@ pub fn sources_by_workspace(listing: &FileListing) -> BTreeMap<String, Vec<Strin
     let manifests: CargoManifests = listing.named(MANIFEST).map(read).collect();
     let mut workspaces: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let skipped = skipped_modules(listing);
-    let is_skipped = |file: &str| skipped.iter().any(|module| is_below(file.trim_end_matches(".rs"), module));
+    let is_skipped = |file: &str| skipped.iter().any(|module| is_inside(file.trim_end_matches(".rs"), module));
     for file in listing.with_extension(&["rs"]).filter(|file| !is_skipped(file)) {
-        let packages: Vec<&str> = above(file).filter(|folder| is_package(&manifests, folder)).collect();
+        let packages: Vec<&str> = parent_folders(file).filter(|folder| is_package(&manifests, folder)).collect();
         // A package among another's tests is test data.
         if let Some(package) = packages.first()
             && packages.iter().all(|package| is_product(&manifests, package, file))
@@ -82,7 +82,7 @@ fn is_product(manifests: &CargoManifests, package: &str, file: &str) -> bool {
     };
     let build_script = setting(&["package", "build"]).and_then(Value::as_str).unwrap_or("build.rs");
     let is_auxiliary = file == join(package, build_script)
-        || AUXILIARY_TARGETS.iter().any(|(kind, folder)| is_below(file, &join(package, folder)) || is_target(kind));
+        || AUXILIARY_TARGETS.iter().any(|(kind, folder)| is_inside(file, &join(package, folder)) || is_target(kind));
     let is_fuzzer = setting(&["package", "metadata", "cargo-fuzz"]).is_some();
     !is_fuzzer && (!is_auxiliary || is_target("lib") || is_target("bin"))
 }
@@ -95,11 +95,11 @@ fn workspace_of(manifests: &CargoManifests, package: &str) -> String {
     let includes_package = |root: &&str| {
         let lists = |key: &str| {
             let paths = setting(manifests, root, &["workspace", key]).and_then(Value::as_array);
-            paths.into_iter().flatten().filter_map(Value::as_str).any(|path| is_below(package, &join(root, path)))
+            paths.into_iter().flatten().filter_map(Value::as_str).any(|path| is_inside(package, &join(root, path)))
         };
         setting(manifests, root, &["workspace"]).is_some() && (!lists("exclude") || lists("members"))
     };
-    std::iter::once(package).chain(above(package)).find(includes_package).unwrap_or(package).to_owned()
+    std::iter::once(package).chain(parent_folders(package)).find(includes_package).unwrap_or(package).to_owned()
 }
 
 #[cfg(test)]

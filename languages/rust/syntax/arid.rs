@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Tree;
 
 use crate::model::{Skip, Source, pattern};
-use crate::mutate::{Effect, Region, span_of};
+use crate::mutate::{Region, RegionEffect, span_of};
 
 static CALL: LazyLock<Regex> = LazyLock::new(|| {
     let logging = "trace|debug|info|warn|error|event|dbg|eprintln|eprint";
@@ -28,7 +28,7 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
         let callee = tree.root_node().named_descendant_for_byte_range(name.start(), name.end())?;
         let call = callee.parent().filter(|call| matches!(call.kind(), "macro_invocation" | "call_expression"))?;
         let awaited = call.parent().filter(|parent| parent.kind() == "await_expression").unwrap_or(call);
-        is_library_call.then(|| Region { span: span_of(awaited), effect: Effect::Skip(Skip::Arid(kind)) })
+        is_library_call.then(|| Region { span: span_of(awaited), effect: RegionEffect::Skip(Skip::Arid(kind)) })
     };
     CALL.captures_iter(&source.text).filter_map(region).collect()
 }

@@ -6,14 +6,14 @@ use regex::Regex;
 use tree_sitter::{Node, Tree};
 
 use crate::model::{Source, Span, pattern};
-use crate::mutate::{Effect, Region, outwards, parts, span_of};
+use crate::mutate::{Region, RegionEffect, child_nodes, self_and_ancestors, span_of};
 
-/// This pattern and [`SKIPPED`] are matched against an attribute's content without its white space.
+/// This pattern and [`SKIPPED_PREFIX`] are matched against an attribute's content without its white space.
 static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
     let test = r"(\w*::)*(test|bench|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(|$)";
     pattern(&format!(r"^({test}|cfg\(test\)$|cfg\(all\(([^()]*,)?test[,)])"))
 });
-static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b"));
+static SKIPPED_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b"));
 
 /// Returns the regions of test code, and those marked `#[mutants::skip]`.
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
@@ -23,8 +23,8 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     let region = |item: Node| {
         let content: String = content(item, source)?.split_whitespace().collect();
         if TEST_ONLY.is_match(&content) {
-            Some(Region { span: annotated_span(item)?, effect: Effect::Exclude })
-        } else if SKIPPED.is_match(&content) {
+            Some(Region { span: annotated_span(item)?, effect: RegionEffect::Exclude })
+        } else if SKIPPED_PREFIX.is_match(&content) {
             Some(Region::marked(annotated_span(item)?, "#[mutants::skip]", item))
         } else {
             None
@@ -35,7 +35,7 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
 
 /// Returns the content of every `cfg` attribute that must hold for this node to be compiled, the innermost first.
 pub fn cfg_conditions<'a>(node: Node, source: &'a Source) -> Vec<&'a str> {
-    let items = outwards(node).flat_map(|node| [before(node), within(node)].concat());
+    let items = self_and_ancestors(node).flat_map(|node| [before(node), within(node)].concat());
     let is_cfg = |content: &&str| content.strip_prefix("cfg").is_some_and(|rest| rest.trim_start().starts_with('('));
     items.filter_map(|item| content(item, source)).filter(is_cfg).collect()
 }
@@ -70,6 +70,6 @@ fn annotated_span(item: Node) -> Option<Span> {
 
 /// Returns the text between an attribute's brackets.
 fn content<'a>(item: Node, source: &'a Source) -> Option<&'a str> {
-    let attribute = item.kind().ends_with("attribute_item").then(|| parts(item).next_back())??;
+    let attribute = item.kind().ends_with("attribute_item").then(|| child_nodes(item).next_back())??;
     Some(source.slice(span_of(attribute)))
 }

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::mutate::{Site, SiteKind, outwards, parts};
+use crate::mutate::{Site, SiteKind, child_nodes, self_and_ancestors};
 
 /// The value for an unknown type. Most types lack `Default`, so it is tried only as a function's whole body.
 const DEFAULT_VALUE: &str = "Default::default()";
@@ -15,7 +15,7 @@ pub fn for_literal(site: &Site) -> Option<String> {
             let (prefix, rest) = text.split_once('"')?;
             (rest.trim_end_matches('#') == "\"", format!("{}\"\"", prefix.trim_end_matches(['r', '#'])))
         }
-        (_, "array_expression") => (parts(site.node).next().is_none(), "[]".to_owned()),
+        (_, "array_expression") => (child_nodes(site.node).next().is_none(), "[]".to_owned()),
         _ => (text.split_once('!')?.1.split_whitespace().map(str::len).sum::<usize>() == 2, "vec![]".to_owned()),
     };
     (!is_empty).then_some(empty)
@@ -26,10 +26,11 @@ pub fn for_returned(site: &Site) -> Vec<String> {
     let returns = |node: &Node| matches!(node.kind(), "function_item" | "closure_expression" | "async_block");
     let Some(parent) = site.node.parent().filter(|_| is_value(site.node)) else { return Vec::new() };
     // The `body` operator already replaces a function's only expression.
-    if parent.kind() == "block" && parts(parent).len() == 1 {
+    if parent.kind() == "block" && child_nodes(parent).len() == 1 {
         return Vec::new();
     }
-    let Some(type_) = outwards(parent).find(returns).and_then(|function| function.child_by_field_name("return_type"))
+    let Some(type_) =
+        self_and_ancestors(parent).find(returns).and_then(|function| function.child_by_field_name("return_type"))
     else {
         return Vec::new();
     };
@@ -38,7 +39,7 @@ pub fn for_returned(site: &Site) -> Vec<String> {
 
 /// Returns the replacements for a function's body.
 pub fn for_body(site: &Site) -> Vec<String> {
-    let Some(body) = site.part("body").filter(|body| parts(*body).next().is_some()) else { return Vec::new() };
+    let Some(body) = site.part("body").filter(|body| child_nodes(*body).next().is_some()) else { return Vec::new() };
     let signature = &site.source.text[site.node.start_byte()..body.start_byte()];
     let is_const = signature.split_whitespace().take_while(|word| *word != "fn").any(|word| word == "const");
     let values = match site.node.child_by_field_name("return_type") {
@@ -68,7 +69,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
             _ => owned(&["0", "1"]),
         },
         "reference_type" => match field("type") {
-            Some(_) if parts(type_).any(|part| part.kind() == "mutable_specifier") => Vec::new(),
+            Some(_) if child_nodes(type_).any(|part| part.kind() == "mutable_specifier") => Vec::new(),
             Some(inner) if site.text_of(inner) == "str" => owned(&["\"\""]),
             Some(inner) if inner.kind() == "array_type" && inner.child_by_field_name("length").is_none() => {
                 owned(&["&[]"])
@@ -77,7 +78,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
         },
         "tuple_type" => {
             let members: Option<Vec<String>> =
-                parts(type_).map(|member| of_type(site, member).into_iter().next()).collect();
+                child_nodes(type_).map(|member| of_type(site, member).into_iter().next()).collect();
             members.filter(|all| all.len() > 1).map(|all| format!("({})", all.join(", "))).into_iter().collect()
         }
         "type_identifier" | "scoped_type_identifier" | "generic_type" => {
@@ -88,7 +89,7 @@ fn of_type(site: &Site, type_: Node) -> Vec<String> {
                 ("Ordering", _) => vec![format!("{path}::Equal")],
                 ("Result", None) => owned(&["Ok(())"]),
                 ("Result", Some(arguments)) => {
-                    let success = parts(arguments).find(|argument| argument.kind() != "lifetime");
+                    let success = child_nodes(arguments).find(|argument| argument.kind() != "lifetime");
                     let values = success.map(|success| of_type(site, success)).unwrap_or_default();
                     values.iter().map(|value| format!("Ok({value})")).collect()
                 }

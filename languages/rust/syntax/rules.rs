@@ -8,17 +8,18 @@ use super::node_kinds::NODE_KINDS;
 use super::{arid, attributes, empty_values};
 use crate::model::{Operator, Source, Span};
 use crate::mutate::{
-    self, Comment, Edit, Effect, Grammar, NodeKinds, Region, Site, SiteKind, Spelling, Syntax, parts, span_of,
+    self, Comment, Edit, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax, child_nodes,
+    span_of,
 };
 
 static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE, include_str!("sites.scm")));
 
 static SPELLING: Spelling = Spelling {
-    truth: "true",
-    falsehood: "false",
+    true_literal: "true",
+    false_literal: "false",
     loop_exit: "false",
-    no_statement: "",
+    empty_statement: "",
     // `sort` works in place, so the `statement` operator already deletes it.
     dropped_methods: &[
         "trim",
@@ -64,7 +65,7 @@ impl Syntax for RustSyntax {
         &NODE_KINDS
     }
 
-    fn emptied(&self, literal: &Site) -> Option<String> {
+    fn empty_literal(&self, literal: &Site) -> Option<String> {
         empty_values::for_literal(literal)
     }
 
@@ -76,7 +77,7 @@ impl Syntax for RustSyntax {
         empty_values::for_body(function)
     }
 
-    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+    fn adjust_edit(&self, site: &Site, edit: Edit) -> Option<Edit> {
         match site.kind {
             SiteKind::Binary | SiteKind::Assignment if appends_string(site) => None,
             SiteKind::Binary => Some(keep_grouping(site, edit)),
@@ -98,10 +99,10 @@ impl Syntax for RustSyntax {
 
     fn tests(&self, tree: &Tree, source: &Source) -> Vec<Span> {
         let regions = attributes::regions(tree, source).into_iter();
-        regions.filter(|region| region.effect == Effect::Exclude).map(|region| region.span).collect()
+        regions.filter(|region| region.effect == RegionEffect::Exclude).map(|region| region.span).collect()
     }
 
-    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+    fn is_branch_point(&self, node: Node, _source: &Source) -> bool {
         let has = |field: &str| node.child_by_field_name(field);
         match node.kind() {
             "if_expression" | "while_expression" | "for_expression" => true,
@@ -125,7 +126,7 @@ impl Syntax for RustSyntax {
             "call_expression" | "macro_invocation" | "expression_statement" | "match_arm" if fails(node) => {
                 Some(span_of(node))
             }
-            "if_expression" => mutate::guard_of_failure(node, fails),
+            "if_expression" => mutate::error_guard(node, fails),
             _ => None,
         }
     }
@@ -185,6 +186,6 @@ fn review_deletion(site: &Site, edit: Edit) -> Option<Edit> {
 /// Returns whether an arm can be deleted: the match must end in a `_` arm, and that arm must do something else.
 fn has_different_wildcard_arm(site: &Site) -> bool {
     let field = |arm: Node, name: &str| arm.child_by_field_name(name).map(|part| site.text_of(part));
-    let last = site.node.parent().and_then(|arms| parts(arms).next_back());
+    let last = site.node.parent().and_then(|arms| child_nodes(arms).next_back());
     last.is_some_and(|last| field(last, "pattern") == Some("_") && field(last, "value") != field(site.node, "value"))
 }

@@ -1,10 +1,10 @@
 //! Tests of the mutants that are generated for Rust code.
 
 use super::rules::RustSyntax;
-use crate::mutate::laws::{described, lawful_mutants};
+use crate::mutate::invariants::{checked_mutants, describe};
 
 fn mutants(text: &str) -> Vec<String> {
-    lawful_mutants(&RustSyntax, "lib.rs", text).iter().map(described).collect()
+    checked_mutants(&RustSyntax, "lib.rs", text).iter().map(describe).collect()
 }
 
 /// Returns the mutants of some statements, without those of the function around them.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::adapter::WorkerEnv;
-use crate::model::{Mutant, ProjectError, is_below, join, upwards};
+use crate::model::{Mutant, ProjectError, is_inside, join, path_and_parents};
 
 const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
 
@@ -11,11 +11,11 @@ const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
 pub(super) fn check(env: &WorkerEnv, loaded: &BTreeSet<String>, mutants: &[Mutant]) -> Result<(), ProjectError> {
     let sources: HashSet<&String> = env.project.sources.iter().collect();
     for built in loaded.iter().filter(|file| !sources.contains(file)) {
-        let mut folders = upwards(built).skip(1);
+        let mut folders = path_and_parents(built).skip(1);
         let Some(package) = folders.find(|folder| env.path(folder).join("package.json").is_file()) else { continue };
-        if OUTPUT_FOLDERS.iter().any(|folder| is_below(built, &join(package, folder)))
-            && mutants.iter().any(|mutant| is_below(&mutant.source.path, package))
-            && !loaded.iter().any(|file| is_below(file, package) && sources.contains(file))
+        if OUTPUT_FOLDERS.iter().any(|folder| is_inside(built, &join(package, folder)))
+            && mutants.iter().any(|mutant| is_inside(&mutant.source.path, package))
+            && !loaded.iter().any(|file| is_inside(file, package) && sources.contains(file))
         {
             let path = toml::Value::from(env.project.path.as_str());
             return Err(ProjectError::new(

@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::model::{Source, parent, pattern, upwards};
-use crate::mutate::parts;
+use crate::model::{Source, parent, path_and_parents, pattern};
+use crate::mutate::child_nodes;
 use crate::typescript::syntax::{imports::imports, tree};
 
 const DOM_GLOBALS: &[&str] = &["window", "document", "navigator", "customElements", "addEventListener"];
@@ -49,12 +49,12 @@ pub(super) fn statements<'a>(program: Node<'a>, source: &Source, is_package: &dy
 
 /// Returns the expression that a statement calls or assigns to.
 fn target_of<'a>(statement: Node<'a>, source: &Source) -> Option<Node<'a>> {
-    let expression = tree::without_wrappers(parts(statement).next()?);
+    let expression = tree::without_wrappers(child_nodes(statement).next()?);
     let callee = expression.child_by_field_name("function").map(|callee| tree::text(callee, source));
     match expression.kind() {
         "assignment_expression" | "augmented_assignment_expression" => expression.child_by_field_name("left"),
         _ if matches!(callee, Some("Object.assign" | "Object.defineProperty" | "Object.defineProperties")) => {
-            parts(expression.child_by_field_name("arguments")?).next()
+            child_nodes(expression.child_by_field_name("arguments")?).next()
         }
         "call_expression" | "await_expression" => Some(expression),
         _ => None,
@@ -67,5 +67,7 @@ pub(super) fn is_installed(root: &Path, file: &str, module: &str) -> bool {
     let resolve = |folder: &str| root.join(folder).join("node_modules").join(name.join("/")).canonicalize().ok();
     let is_bare = !module.starts_with(['.', '/']) && !module.is_empty();
     is_bare
-        && upwards(parent(file)).find_map(resolve).is_some_and(|path| path.iter().any(|part| part == "node_modules"))
+        && path_and_parents(parent(file))
+            .find_map(resolve)
+            .is_some_and(|path| path.iter().any(|part| part == "node_modules"))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tree_sitter::{Node, Tree};
 
 use crate::model::{Source, Span};
-use crate::mutate::{Syntax, parts, span_of};
+use crate::mutate::{Syntax, child_nodes, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, tree};
 
 const STATEMENT_LISTS: &[&str] = &["program", "statement_block", "switch_case", "switch_default"];
@@ -59,13 +59,13 @@ fn probed_code(node: Node, source: &Source) -> Option<ProbedCode> {
 fn is_executable(statement: Node) -> bool {
     let has_value = |node: Node| node.child_by_field_name("value").is_some();
     match statement.kind() {
-        "lexical_declaration" | "variable_declaration" => parts(statement).any(has_value),
+        "lexical_declaration" | "variable_declaration" => child_nodes(statement).any(has_value),
         "export_statement" => {
             has_value(statement) || statement.child_by_field_name("declaration").is_some_and(is_executable)
         }
         // A directive must stay first, and a namespace of types does nothing.
         "expression_statement" => {
-            parts(statement).next().is_some_and(|it| !matches!(it.kind(), "string" | "internal_module"))
+            child_nodes(statement).next().is_some_and(|it| !matches!(it.kind(), "string" | "internal_module"))
         }
         "import_statement" | "empty_statement" => false,
         kind => kind.ends_with("_statement"),

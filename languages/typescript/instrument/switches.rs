@@ -8,7 +8,7 @@ use super::external_effects;
 use super::lines::{self, ProbedSyntax};
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{self, Wraps, parts, span_of};
+use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, tree};
 
 /// One source file with its switches and probes.
@@ -47,7 +47,7 @@ pub(super) fn instrument(
     let mut writer = TypeScriptSwitchWriter {
         source,
         root,
-        wraps: Wraps::default(),
+        wraps: SpanWrapper::default(),
         prefixed: HashSet::new(),
         with_operands: HashSet::new(),
     };
@@ -90,7 +90,7 @@ pub(super) fn instrument(
 struct TypeScriptSwitchWriter<'a> {
     source: &'a Source,
     root: Node<'a>,
-    wraps: Wraps<TypeScriptLayer>,
+    wraps: SpanWrapper<TypeScriptLayer>,
     /// The statements that already have `void 0,` in front.
     prefixed: HashSet<usize>,
     /// The binary expressions whose operands are already probed.
@@ -142,7 +142,8 @@ impl<'a> TypeScriptSwitchWriter<'a> {
             statement.kind() == "expression_statement"
                 && statement.named_child(0).is_some_and(|part| part.kind() == "string")
         };
-        let start = parts(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
+        let start =
+            child_nodes(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
         self.wraps.replace(Span::new(start, start), format!(";if(__pm({id}))return;"));
     }
 

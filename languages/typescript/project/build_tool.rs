@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::adapter::{BuildTool, Toolchain, WorkerEnv, version_of};
-use crate::model::{Project, upwards};
+use crate::model::{Project, path_and_parents};
 
 /// The [`BuildTool`] of every TypeScript or JavaScript project, whichever package manager it uses.
 pub struct NodeBuildTool;
@@ -26,6 +26,6 @@ impl BuildTool for NodeBuildTool {
 /// Returns `PATH` as a package manager sets it for a script in this folder.
 pub fn search_path(env: &WorkerEnv, folder: &str) -> OsString {
     let inherited = env.variable("PATH").unwrap_or_default();
-    let tools = upwards(folder).map(|above| env.path(above).join("node_modules").join(".bin"));
+    let tools = path_and_parents(folder).map(|above| env.path(above).join("node_modules").join(".bin"));
     std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
 }

@@ -8,7 +8,7 @@ use super::package_json::NpmPackage;
 use super::sources;
 use super::test_script::PackageTestCommand;
 use crate::adapter::{DiscoveredProject, FileListing, ProjectTools, TestRunner};
-use crate::model::{parent, seen_from, upwards};
+use crate::model::{parent, path_and_parents, relative_to};
 use crate::typescript::instrument::TypeScriptInstrumenter;
 use crate::typescript::runners::{JestRunner, NodeSuite, TestScriptRunner, VitestRunner};
 use crate::typescript::syntax::EXTENSIONS;
@@ -28,9 +28,9 @@ pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
 
     let mut sources: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for file in listing.with_extension(EXTENSIONS) {
-        let Some(owner) = upwards(parent(file)).find(|folder| projects.contains_key(folder)) else { continue };
+        let Some(owner) = path_and_parents(parent(file)).find(|folder| projects.contains_key(folder)) else { continue };
         let commands = projects[owner].tested.iter().flat_map(|package| &package.test_command);
-        if sources::is_source(seen_from(file, owner), commands) {
+        if sources::is_source(relative_to(file, owner), commands) {
             sources.entry(owner).or_default().push(file.to_owned());
         }
     }
@@ -64,7 +64,7 @@ fn group_into_projects<'a>(
 ) -> BTreeMap<&'a str, ProjectPackages<'a>> {
     let mut projects: BTreeMap<&str, ProjectPackages> = BTreeMap::new();
     for package in packages {
-        let outer = upwards(&package.folder).find(|folder| projects.contains_key(folder));
+        let outer = path_and_parents(&package.folder).find(|folder| projects.contains_key(folder));
         match outer.and_then(|folder| projects.get_mut(folder)) {
             Some(outer) if outer.top.runs_the_tests_of(package) => {}
             Some(outer) if outer.top.has_member(package) => {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::model::{ProjectError, upwards};
+use crate::model::{ProjectError, path_and_parents};
 
 /// A package in a `node_modules` folder.
 pub struct InstalledNpmPackage {
@@ -20,7 +20,7 @@ pub fn find_package(tree: &Path, folder: &str, name: &str) -> Result<InstalledNp
         let manifest = serde_json::from_slice(&std::fs::read(folder.join("package.json")).ok()?).ok()?;
         Some(InstalledNpmPackage { folder, manifest })
     };
-    upwards(folder).find_map(read).ok_or_else(|| not_installed(tree, folder, name))
+    path_and_parents(folder).find_map(read).ok_or_else(|| not_installed(tree, folder, name))
 }
 
 impl InstalledNpmPackage {
@@ -39,7 +39,7 @@ impl InstalledNpmPackage {
 
 /// Returns the error for something that is not installed, with the command of the project's package manager.
 pub fn not_installed(tree: &Path, folder: &str, what: &str) -> ProjectError {
-    let folder_with = |file: &str| upwards(folder).find(|above| tree.join(above).join(file).exists());
+    let folder_with = |file: &str| path_and_parents(folder).find(|above| tree.join(above).join(file).exists());
     if folder_with(".pnp.cjs").is_some() {
         let problem = format!("Yarn's Plug'n'Play keeps {what} out of node_modules, where polymut looks for it.");
         return ProjectError::new(problem, "Set `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`.");

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::test_script::{self, NodeInvocation, PackageTestCommand, TestScript};
 use crate::adapter::FileListing;
-use crate::model::{join, pattern, seen_from};
+use crate::model::{join, pattern, relative_to};
 
 const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "json"];
 
@@ -77,14 +77,14 @@ impl NpmPackage {
 
     /// Returns whether a package belongs to this package's workspace.
     pub fn has_member(&self, package: &NpmPackage) -> bool {
-        matches(&self.members, seen_from(&package.folder, &self.folder))
+        matches(&self.members, relative_to(&package.folder, &self.folder))
     }
 
     /// Returns whether this package's own suite includes the tests of a package below it.
     pub fn runs_the_tests_of(&self, package: &NpmPackage) -> bool {
         match (&self.test_command, &self.test_projects) {
             (None, _) => false,
-            (Some(_), Some(projects)) => matches(projects, seen_from(&package.folder, &self.folder)),
+            (Some(_), Some(projects)) => matches(projects, relative_to(&package.folder, &self.folder)),
             (Some(_), None) => self.has_member(package) && !package.has_test_script,
         }
     }

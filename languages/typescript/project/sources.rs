@@ -7,7 +7,7 @@ use regex::Regex;
 use super::package_json::NpmPackage;
 use super::test_script::PackageTestCommand;
 use crate::adapter::FileListing;
-use crate::model::{is_below, pattern, seen_from};
+use crate::model::{is_inside, pattern, relative_to};
 use crate::typescript::syntax::EXTENSIONS;
 
 fn any_of(forms: &[&str]) -> Regex {
@@ -63,8 +63,8 @@ pub(super) fn is_in_test_folder(path: &str) -> bool {
 
 /// Returns whether a package may have tests. A workspace member with none gets no suite.
 pub(super) fn has_tests(listing: &FileListing, package: &NpmPackage) -> bool {
-    let files = listing.with_extension(EXTENSIONS).filter(|file| is_below(file, &package.folder));
-    let mut files = files.map(|file| seen_from(file, &package.folder));
+    let files = listing.with_extension(EXTENSIONS).filter(|file| is_inside(file, &package.folder));
+    let mut files = files.map(|file| relative_to(file, &package.folder));
     let has_own_rules = package.has_test_config || matches!(package.test_command, Some(PackageTestCommand::Script(_)));
     has_own_rules || files.any(|file| is_test(file, &package.test_command))
 }

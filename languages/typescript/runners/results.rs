@@ -50,7 +50,7 @@ impl NodeTestResults {
         let has_failed_test = failed.iter().any(|name| name.contains(SEPARATOR));
         match type_error(output).filter(|_| !has_failed_test && stage != Stage::Baseline) {
             Some(error) => SuiteResult::CompileError(error.to_owned()),
-            None if matches!(output.ending, ExitReason::Exited(126 | 127)) && failed.is_empty() => {
+            None if matches!(output.exit_reason, ExitReason::Exited(126 | 127)) && failed.is_empty() => {
                 SuiteResult::Inconclusive(format!("the test command did not start: {}", output.last_lines(1)))
             }
             None => SuiteResult::Failed(failed),

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::imports::{ModuleImport, imports, top_level_variables};
 use super::tree::{self, text};
 use crate::model::{Skip, Source};
-use crate::mutate::{Effect, Region, span_of};
+use crate::mutate::{Region, RegionEffect, span_of};
 
 /// Returns the kind of arid code that calls of an imported name are, if any.
 fn arid_kind(import: &ModuleImport) -> Option<&'static str> {
@@ -37,7 +37,7 @@ pub(super) fn regions(program: Node, source: &Source) -> Vec<Region> {
     }
     let region = |call: Node| {
         let kind = apis.get(text(tree::chain_start(call), source))?;
-        Some(Region { span: span_of(call), effect: Effect::Skip(Skip::Arid(kind)) })
+        Some(Region { span: span_of(call), effect: RegionEffect::Skip(Skip::Arid(kind)) })
     };
     let is_call = |node: &Node| matches!(node.kind(), "call_expression" | "new_expression" | "await_expression");
     tree::descendants(program).filter(is_call).filter_map(region).collect()

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::tree::{self, descendants, text};
 use crate::model::Source;
-use crate::mutate::parts;
+use crate::mutate::child_nodes;
 
 /// A local name that is bound to a module or to one of its exports.
 pub struct ModuleImport<'a> {
@@ -21,15 +21,16 @@ pub fn imports<'a>(program: Node, source: &'a Source) -> Vec<ModuleImport<'a>> {
         let names = descendants(names).filter(|node| is_binding(*node));
         imports.extend(names.map(|name| ModuleImport { name: text(name, source), module }));
     };
-    for statement in parts(program).filter(|statement| statement.kind() == "import_statement") {
-        if let (Some(clause), Some(module)) = (parts(statement).next(), statement.child_by_field_name("source")) {
+    for statement in child_nodes(program).filter(|statement| statement.kind() == "import_statement") {
+        if let (Some(clause), Some(module)) = (child_nodes(statement).next(), statement.child_by_field_name("source")) {
             bind(clause, module);
         }
     }
     for (names, value) in top_level_variables(program) {
         let call = tree::chain_start(value).parent().filter(|call| call.kind() == "call_expression");
         let is_require = text(tree::chain_start(value), source) == "require";
-        let module = call.filter(|_| is_require).and_then(|call| parts(call.child_by_field_name("arguments")?).next());
+        let module =
+            call.filter(|_| is_require).and_then(|call| child_nodes(call.child_by_field_name("arguments")?).next());
         if let Some(module) = module {
             bind(names, module);
         }
@@ -39,10 +40,10 @@ pub fn imports<'a>(program: Node, source: &'a Source) -> Vec<ModuleImport<'a>> {
 
 /// Returns the name or pattern, and the initial value, of each variable at the top level of a file.
 pub fn top_level_variables(program: Node) -> impl Iterator<Item = (Node, Node)> {
-    parts(program)
+    child_nodes(program)
         .map(|statement| statement.child_by_field_name("declaration").unwrap_or(statement))
         .filter(|statement| matches!(statement.kind(), "lexical_declaration" | "variable_declaration"))
-        .flat_map(parts)
+        .flat_map(child_nodes)
         .filter_map(|variable| Some((variable.child_by_field_name("name")?, variable.child_by_field_name("value")?)))
 }
 

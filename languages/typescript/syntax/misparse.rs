@@ -11,7 +11,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::tree::descendants;
 use crate::model::byte_pattern;
-use crate::mutate::parts;
+use crate::mutate::child_nodes;
 
 /// The number of rounds that blank only what was misparsed. Each can uncover one more `!` in `a + b!.c!.d`.
 /// Later rounds blank all such type syntax at once.
@@ -95,10 +95,10 @@ fn grouping_patch(node: Node, text: &[u8], blanks_all: bool) -> Option<ParsePatc
     let tail_after = |operand: Node| blank(operand.end_byte()..node.end_byte());
     match node.kind() {
         "non_null_expression" => {
-            tail_after(parts(node).next().filter(|operand| blanks_all || is_looser_than_postfix(*operand))?)
+            tail_after(child_nodes(node).next().filter(|operand| blanks_all || is_looser_than_postfix(*operand))?)
         }
         "as_expression" | "satisfies_expression" => {
-            tail_after(parts(node).next().filter(|operand| blanks_all || is_looser_than_as(*operand))?)
+            tail_after(child_nodes(node).next().filter(|operand| blanks_all || is_looser_than_as(*operand))?)
         }
         "call_expression" | "new_expression" | "instantiation_expression" => {
             let arguments = node.child_by_field_name("type_arguments")?;
@@ -106,7 +106,7 @@ fn grouping_patch(node: Node, text: &[u8], blanks_all: bool) -> Option<ParsePatc
                 // They are two comparisons. `>` has the precedence of `<`, and cannot open type arguments.
                 return Some(ParsePatch { range: arguments.start_byte()..arguments.start_byte() + 1, filler: b'>' });
             }
-            parts(node)
+            child_nodes(node)
                 .next()
                 .filter(|callee| blanks_all || is_looser_than_postfix(*callee))
                 .and(blank(arguments.byte_range()))

@@ -17,7 +17,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::{Source, Span};
 use crate::mutate::{
-    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, guard_of_failure, parts, span_of,
+    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, child_nodes, error_guard, span_of,
 };
 use node_kinds::NODE_KINDS;
 
@@ -35,10 +35,10 @@ static TYPESCRIPT: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, TYPED_SITES));
 
 static SPELLING: Spelling = Spelling {
-    truth: "true",
-    falsehood: "false",
+    true_literal: "true",
+    false_literal: "false",
     loop_exit: "false",
-    no_statement: ";",
+    empty_statement: ";",
     dropped_methods: &[
         "filter",
         "flat",
@@ -91,11 +91,11 @@ impl Syntax for TypeScriptSyntax {
         misparse::parse(parser, &source.text, is_typed(&source.path))
     }
 
-    fn emptied(&self, literal: &Site) -> Option<String> {
+    fn empty_literal(&self, literal: &Site) -> Option<String> {
         let text = literal.text();
         let (opening, closing) = (text.get(..1)?, text.get(text.len() - 1..)?);
         let is_empty = match literal.node.kind() {
-            "array" | "object" => parts(literal.node).next().is_none(),
+            "array" | "object" => child_nodes(literal.node).next().is_none(),
             _ => text.len() == 2,
         };
         (!is_empty).then(|| format!("{opening}{closing}"))
@@ -123,14 +123,14 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn empty_bodies(&self, function: &Site) -> Vec<String> {
-        let statements = function.part("body").filter(|body| body.kind() == "statement_block").map(parts);
+        let statements = function.part("body").filter(|body| body.kind() == "statement_block").map(child_nodes);
         let statements: Vec<Node> = statements.into_iter().flatten().collect();
         // A constructor that lacks `super(…)` always throws.
         let can_be_emptied = !statements.is_empty() && !statements.iter().copied().any(tree::calls_super);
         Vec::from_iter(can_be_emptied.then(|| "{}".to_owned()))
     }
 
-    fn review(&self, site: &Site, edit: Edit) -> Option<Edit> {
+    fn adjust_edit(&self, site: &Site, edit: Edit) -> Option<Edit> {
         review::review(site, edit)
     }
 
@@ -147,7 +147,7 @@ impl Syntax for TypeScriptSyntax {
         tokens.filter_map(guard).filter(|statement| statement.kind() == "if_statement").map(span_of).collect()
     }
 
-    fn is_fork(&self, node: Node, _source: &Source) -> bool {
+    fn is_branch_point(&self, node: Node, _source: &Source) -> bool {
         matches!(node.kind(), "if_statement" | "ternary_expression" | "switch_case" | "catch_clause")
             || matches!(node.kind(), "&&" | "||" | "??" | "&&=" | "||=" | "??=")
             || tree::is_loop(node)
@@ -156,7 +156,7 @@ impl Syntax for TypeScriptSyntax {
     fn error_path(&self, node: Node, _source: &Source) -> Option<Span> {
         match node.kind() {
             "throw_statement" | "catch_clause" => Some(span_of(node)),
-            "if_statement" => guard_of_failure(node, |last| last.kind() == "throw_statement"),
+            "if_statement" => error_guard(node, |last| last.kind() == "throw_statement"),
             _ => None,
         }
     }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::tree::{self, is_field};
 use crate::model::{Operator, Shape, pattern};
-use crate::mutate::{Edit, Site, SiteKind, parts};
+use crate::mutate::{Edit, Site, SiteKind, child_nodes};
 
 /// Returns the edit adjusted to its context, or `None` if it should not become a mutant.
 pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
@@ -73,7 +73,7 @@ fn is_value(literal: Node) -> bool {
 fn has_effect(statement: &Site) -> bool {
     static DECLARES: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^((await\s+)?using\s+[\w$]|(module\.)?exports(\.[\w$]+)?\s*=)"));
-    let Some(expression) = parts(statement.node).next().map(tree::without_wrappers) else { return false };
+    let Some(expression) = child_nodes(statement.node).next().map(tree::without_wrappers) else { return false };
     let is_action = match expression.kind() {
         "call_expression" | "new_expression" | "await_expression" | "yield_expression" => true,
         "assignment_expression" | "augmented_assignment_expression" | "update_expression" => true,
@@ -87,21 +87,21 @@ fn has_effect(statement: &Site) -> bool {
 /// So must a `default` that is not the last case, since instrumented code cannot simulate its absence.
 fn is_removable_case(arm: &Site) -> bool {
     let Some(body) = arm.node.parent() else { return false };
-    if arm.node.kind() == "switch_default" && parts(body).last() != Some(arm.node) {
+    if arm.node.kind() == "switch_default" && child_nodes(body).last() != Some(arm.node) {
         return false;
     }
     let names = |node: Node| -> Vec<&str> {
         let identifiers = tree::descendants(node).filter(|part| part.kind().contains("identifier"));
         identifiers.map(|name| tree::text(name, arm.source)).collect()
     };
-    let declarations = parts(arm.node).filter(|statement| statement.kind().ends_with("_declaration"));
+    let declarations = child_nodes(arm.node).filter(|statement| statement.kind().ends_with("_declaration"));
     let declared: Vec<&str> = declarations
-        .flat_map(|declaration| std::iter::once(declaration).chain(parts(declaration)))
+        .flat_map(|declaration| std::iter::once(declaration).chain(child_nodes(declaration)))
         .filter_map(|declarator| declarator.child_by_field_name("name"))
         .flat_map(names)
         .collect();
     let is_shared =
-        || parts(body).filter(|other| *other != arm.node).flat_map(names).any(|name| declared.contains(&name));
+        || child_nodes(body).filter(|other| *other != arm.node).flat_map(names).any(|name| declared.contains(&name));
     (declared.is_empty() || !is_shared())
         && !tree::descendants(arm.node).any(|node| node.kind() == "variable_declaration")
 }
@@ -110,7 +110,7 @@ fn is_removable_case(arm: &Site) -> bool {
 fn is_concatenation(node: Node) -> bool {
     let is_sum = node.child_by_field_name("operator").is_some_and(|operator| operator.kind() == "+");
     let is_text = |operand: Node| matches!(operand.kind(), "string" | "template_string") || is_concatenation(operand);
-    node.kind() == "binary_expression" && is_sum && parts(node).any(is_text)
+    node.kind() == "binary_expression" && is_sum && child_nodes(node).any(is_text)
 }
 
 /// Adds the parentheses and spaces that a new binary operator needs to be parsed as intended.

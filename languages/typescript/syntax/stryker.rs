@@ -8,7 +8,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{Operator, Skip, Source, Span, pattern};
-use crate::mutate::{Comment, Effect, Region};
+use crate::mutate::{Comment, Region, RegionEffect};
 
 static DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^/[/*]\s*Stryker (disable|restore)( next-line)? ([a-zA-Z, ]+)(?::(.*))?"));
@@ -38,7 +38,7 @@ fn operators(mutator: &str) -> &'static [Operator] {
 pub(super) fn regions(source: &Source, comments: &[Comment]) -> Vec<Region> {
     let mut regions = Vec::new();
     let mut skip =
-        |operator, span, why: Skip| regions.push(Region { span, effect: Effect::SkipOperator(operator, why) });
+        |operator, span, why: Skip| regions.push(Region { span, effect: RegionEffect::SkipOperator(operator, why) });
     // For each disabled operator, the offset at which it was disabled and the reason.
     let mut disabled: BTreeMap<Operator, (usize, Skip)> = BTreeMap::new();
     for comment in comments {

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::tree;
 use crate::adapter::test_style::{Definition, TestStyle};
 use crate::model::{Source, pattern};
-use crate::mutate::parts;
+use crate::mutate::child_nodes;
 
 /// The patterns of tests that are written with `it` or `test`, and `expect` or `assert`.
 pub static STYLE: LazyLock<TestStyle> = LazyLock::new(|| TestStyle {
@@ -41,7 +41,7 @@ fn definition<'a>(node: Node<'a>, source: &Source) -> Option<Definition<'a>> {
 /// Returns the first argument of a call such as `it.each(cases)("title", …)`, without its quotes.
 fn title<'a>(call: Node, source: &'a Source, names: &[&str]) -> Option<&'a str> {
     let arguments = call.child_by_field_name("arguments").filter(|_| call.kind() == "call_expression")?;
-    let first = parts(arguments).next().filter(|first| matches!(first.kind(), "string" | "template_string"))?;
+    let first = child_nodes(arguments).next().filter(|first| matches!(first.kind(), "string" | "template_string"))?;
     let quoted = tree::text(first, source);
     names.contains(&tree::text(tree::chain_start(call), source)).then(|| quoted.get(1..quoted.len() - 1))?
 }

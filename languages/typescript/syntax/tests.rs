@@ -3,10 +3,10 @@
 use super::TypeScriptSyntax;
 use crate::adapter::test_style::smells;
 use crate::model::TestSmell::{AssertsNothing, AssertsOnlyExistence, ChangeDetector};
-use crate::mutate::laws::{described, lawful_mutants};
+use crate::mutate::invariants::{checked_mutants, describe};
 
 fn of_file(path: &str, text: &str) -> Vec<String> {
-    lawful_mutants(&TypeScriptSyntax, path, text).iter().map(described).collect()
+    checked_mutants(&TypeScriptSyntax, path, text).iter().map(describe).collect()
 }
 
 fn of(text: &str) -> Vec<String> {

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use crate::model::{Source, Span};
 pub use crate::mutate::descendants;
-use crate::mutate::{parts, span_of};
+use crate::mutate::{child_nodes, span_of};
 
 /// Returns a node's source text.
 pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
@@ -13,7 +13,7 @@ pub fn text<'a>(node: Node, source: &'a Source) -> &'a str {
 
 /// Returns the nodes that enclose a node, from its parent to the root.
 pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
-    crate::mutate::outwards(node).skip(1)
+    crate::mutate::self_and_ancestors(node).skip(1)
 }
 
 /// Returns whether `child` is the named field of `parent`.
@@ -46,7 +46,7 @@ pub fn is_wrapper(node: Node) -> bool {
 
 /// Returns the expression inside any parentheses and type assertions.
 pub fn without_wrappers(mut node: Node) -> Node {
-    while let Some(part) = is_wrapper(node).then(|| parts(node).next()).flatten() {
+    while let Some(part) = is_wrapper(node).then(|| child_nodes(node).next()).flatten() {
         node = part;
     }
     node
@@ -58,8 +58,8 @@ pub fn previous_link(node: Node) -> Option<Node> {
         "member_expression" | "subscript_expression" => node.child_by_field_name("object"),
         "call_expression" => node.child_by_field_name("function"),
         "new_expression" => node.child_by_field_name("constructor"),
-        "await_expression" => parts(node).next(),
-        _ if is_wrapper(node) => parts(node).next(),
+        "await_expression" => child_nodes(node).next(),
+        _ if is_wrapper(node) => child_nodes(node).next(),
         _ => None,
     }
 }
@@ -71,7 +71,7 @@ pub fn chain_start(node: Node) -> Node {
 
 /// Returns whether a statement is a call of `super(…)`.
 pub fn calls_super(statement: Node) -> bool {
-    let callee = parts(statement).next().and_then(|call| call.child_by_field_name("function"));
+    let callee = child_nodes(statement).next().and_then(|call| call.child_by_field_name("function"));
     statement.kind() == "expression_statement" && callee.is_some_and(|callee| callee.kind() == "super")
 }
 

@@ -33,15 +33,15 @@ pub fn execute(arguments: MergeArguments) -> Result<Exit> {
     arguments.outputs.check()?;
     let read = |file: &PathBuf| Ok((file.display().to_string(), read_report(file)?));
     let mut results = merge_shards(arguments.reports.iter().map(read).collect::<Result<_>>()?)?;
-    let knows_new = results.extent.since.is_some() || results.baseline.is_some();
+    let knows_new = results.run_scope.since.is_some() || results.baseline.is_some();
     GateOptions::from(arguments.gates).read(knows_new)?.apply(&mut results);
     write_report(Some(&arguments.output), |out| json::write(&results, out))?;
     let shown = arguments.outputs.findings_stream().show(text::summary(&results));
     arguments.outputs.write(&results).and(shown)?;
-    for (project, error) in results.projects.iter().filter_map(|it| Some((&it.path, it.obstacle.as_ref()?))) {
+    for (project, error) in results.projects.iter().filter_map(|it| Some((&it.path, it.error.as_ref()?))) {
         errln!("{}", error_line(&format!("{project} cannot be judged. {error}")));
     }
-    results.extent.gaps.iter().for_each(|gap| warn(gap));
+    results.run_scope.gaps.iter().for_each(|gap| warn(gap));
     errln!("The report is in {}", arguments.output.display());
     Ok(Exit::of_run(&results))
 }

@@ -139,15 +139,15 @@ pub fn execute(arguments: RunArguments, languages: Languages) -> Result<Exit> {
 
 fn summary(results: &Results, progress: &Progress, out: &OutFolder) -> String {
     if results.counts().total() == 0 {
-        return text::of_exclusions(results);
+        return text::exclusion_lists(results);
     }
-    text::ending(results, &progress.shortlist, &format!("polymut report --format text{}", out.as_flag()))
+    text::final_summary(results, &progress.shortlist, &format!("polymut report --format text{}", out.as_flag()))
 }
 
 fn explain_early_stop(results: &Results) {
     if pipeline::received_signal().is_some() {
         errln!("Stopped. The same command continues from here.");
-    } else if results.extent.is_cut_short && watchdog::is_stopping() {
+    } else if results.run_scope.is_cut_short && watchdog::is_stopping() {
         match results.counts().score() {
             Some(_) => errln!("The time budget ran out. The same command continues from here."),
             None => errln!("The time budget ran out before any mutant was judged. Raise --budget."),
@@ -156,8 +156,8 @@ fn explain_early_stop(results: &Results) {
 }
 
 fn explain_empty_run(results: &Results) {
-    let (counts, remarks) = (results.counts(), [&results.extent.notes[..], &results.extent.gaps].concat());
-    match &results.extent.since {
+    let (counts, remarks) = (results.counts(), [&results.run_scope.notes[..], &results.run_scope.gaps].concat());
+    match &results.run_scope.since {
         _ if counts.total() > counts.of(Status::Ignored) => {}
         _ if counts.total() == 0 && !remarks.is_empty() => warn(&remarks.join(" ")),
         Some(reference) => errln!("No mutant is affected by the changes since {}.", printable(reference)),

@@ -40,7 +40,7 @@ pub fn execute(TestsArguments { scope, since, json, session }: TestsArguments, l
         _ if json => print(serde_json::to_string(tests)? + "\n")?,
         Some(reference) if tests.is_empty() => errln!("No test is new since {}.", printable(reference)),
         None if tests.is_empty() => errln!("No test was traced. `polymut doctor` shows the projects that were found."),
-        Some(_) => print(test_value::funnel(tests))?,
+        Some(_) => print(test_value::render_new_tests(tests))?,
         None => print(test_value::render(tests))?,
     }
     let incomplete = report.incomplete_mutants();

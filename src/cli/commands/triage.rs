@@ -66,7 +66,7 @@ pub fn execute(
 }
 
 fn decision(class: TriageClass, reason: String) -> TriageDecision {
-    TriageDecision { class, reason: reason.trim().to_owned(), proposed: None, is_held_back: false }
+    TriageDecision { class, reason: reason.trim().to_owned(), proposed: None, awaits_review: false }
 }
 
 fn ask_about_each_survivor(root: &Path, out: &OutFolder, languages: Languages) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::adapter::{
     InstrumentedCode, Instrumenter, Placement, ProjectTools, RunnerFactory, SuiteTrace, TestRunner, WorkerEnv,
 };
 use crate::engine::failures::FailureHistory;
-use crate::model::{Coverage, IS_TEST_CODE, Mutant, Route, Source, Trace, TracedSuite};
+use crate::model::{Coverage, Mutant, Route, Source, TEST_CODE_REASON, Trace, TracedSuite};
 
 /// How many files may turn out to break tests when instrumented. The search for each costs several runs.
 const MOST_EXCLUDED_FILES: usize = 8;
@@ -97,7 +97,8 @@ impl ProjectTracer<'_> {
         let mut tracer = suite.start_baseline(env, &self.code)?;
         let test_files = tracer.test_files();
         if !test_files.is_empty() {
-            self.excluded.extend(test_files.into_iter().map(|file| (file, Route::Ignored(IS_TEST_CODE.to_owned()))));
+            self.excluded
+                .extend(test_files.into_iter().map(|file| (file, Route::Ignored(TEST_CODE_REASON.to_owned()))));
             self.exclude_with(env, &[])?;
         }
 

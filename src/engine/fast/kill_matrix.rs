@@ -32,8 +32,8 @@ impl FastEngine {
         let runs: Option<Vec<_>> =
             (0..STABLE_RUNS).map(|_| trials.failing_tests(TrialCode::Original, &tests)).collect();
         if let Some(runs) = runs {
-            (matrix.unsteady, matrix.repeated) = (runs.into_iter().flatten().collect(), tests.into_iter().collect());
-            matrix.unsteady.iter().for_each(|&test| self.mark_flaky(test));
+            (matrix.flaky_ids, matrix.repeated) = (runs.into_iter().flatten().collect(), tests.into_iter().collect());
+            matrix.flaky_ids.iter().for_each(|&test| self.mark_flaky(test));
         }
         matrix
     }

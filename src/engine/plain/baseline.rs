@@ -12,7 +12,7 @@ use crate::adapter::{ProjectTools, Stage, SuiteResult, WorkerEnv};
 use crate::engine::failures::FailureHistory;
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
-use crate::model::{IS_TEST_CODE, Mutant, ProjectError};
+use crate::model::{Mutant, ProjectError, TEST_CODE_REASON};
 use crate::sandbox::Interference;
 use crate::system::{self, Limits};
 
@@ -40,7 +40,7 @@ pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mut
     env.sandbox.reset()?;
     let reasons = tools.uncompiled_mutants(env, mutants)?.into_iter().zip(mutants);
     let or_test_code = |(reason, mutant): (Option<String>, &Mutant)| {
-        reason.or_else(|| test_files.contains(&mutant.source.path).then(|| IS_TEST_CODE.to_owned()))
+        reason.or_else(|| test_files.contains(&mutant.source.path).then(|| TEST_CODE_REASON.to_owned()))
     };
     Ok(reasons.map(or_test_code).collect())
 }

@@ -55,7 +55,7 @@ impl PlainEngine {
             let built = system::run(build, limits)?;
             self.env.sandbox.keep_built_files()?;
             let interference = self.result_of_interference();
-            return Ok(Some(match built.ending {
+            return Ok(Some(match built.exit_reason {
                 ExitReason::Exited(0) => continue,
                 _ if let Some(result) = interference => result,
                 _ if built.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
@@ -70,7 +70,7 @@ impl PlainEngine {
     /// Runs the suites on code that is already built, within the time limit of a trial.
     pub(super) fn test_trial(&mut self, stage: Stage) -> Result<Attempt> {
         let run = self.run_suites(stage, self.timeouts.full(self.suite_time))?;
-        let ending = run.last.map_or(ExitReason::Exited(0), |last| last.output.ending);
+        let ending = run.last.map_or(ExitReason::Exited(0), |last| last.output.exit_reason);
         let attempt = match self.result_of_interference() {
             Some(result) if ending != ExitReason::Exited(0) => Attempt::Finished(result),
             _ if ending == ExitReason::TimedOut => Attempt::TimedOut,
@@ -87,7 +87,7 @@ impl PlainEngine {
             let command = runner.test_command(&self.env, stage)?;
             let shown = command_line(&command);
             let output = system::run(command, self.env.limits(time_limit.saturating_sub(run.elapsed)))?;
-            let result = match output.ending {
+            let result = match output.exit_reason {
                 ExitReason::TimedOut => SuiteResult::Failed(Vec::new()),
                 _ if output.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
                 _ => runner.read_result(&self.env, stage, &output),

@@ -5,7 +5,7 @@ use crate::mutate::site::{Edit, Site};
 use crate::mutate::syntax::Spelling;
 
 pub(super) fn statement(site: &Site, spelling: &Spelling) -> Edit {
-    site.edit(Operator::Statement, Shape::Statement, spelling.no_statement)
+    site.edit(Operator::Statement, Shape::Statement, spelling.empty_statement)
 }
 
 pub(super) fn arm(site: &Site) -> Edit {

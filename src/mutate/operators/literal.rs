@@ -5,12 +5,12 @@ use crate::mutate::site::{Edit, Site};
 use crate::mutate::syntax::{Spelling, Syntax};
 
 pub(super) fn flip(site: &Site, spelling: &Spelling) -> Edit {
-    let flipped = if site.text() == spelling.truth { spelling.falsehood } else { spelling.truth };
+    let flipped = if site.text() == spelling.true_literal { spelling.false_literal } else { spelling.true_literal };
     site.edit(Operator::Literal, Shape::Expression, flipped)
 }
 
 pub(super) fn empty(site: &Site, syntax: &dyn Syntax) -> Option<Edit> {
-    Some(site.edit(Operator::Literal, Shape::Expression, syntax.emptied(site)?))
+    Some(site.edit(Operator::Literal, Shape::Expression, syntax.empty_literal(site)?))
 }
 
 pub(super) fn increment(site: &Site) -> Option<Edit> {

@@ -21,7 +21,7 @@ pub(super) fn edits(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
         SiteKind::Optional => one(binary::remove_optional_chaining(site)),
         SiteKind::Unary => one(negation::drop(site)),
         SiteKind::Assignment => one(assignment::swap(site)),
-        SiteKind::Condition => condition::force(site, &[spelling.truth, spelling.falsehood], spelling),
+        SiteKind::Condition => condition::force(site, &[spelling.true_literal, spelling.false_literal], spelling),
         SiteKind::LoopCondition => condition::force(site, &[spelling.loop_exit], spelling),
         SiteKind::Boolean => vec![literal::flip(site, spelling)],
         SiteKind::Number => one(literal::increment(site)),

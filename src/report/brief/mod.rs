@@ -14,7 +14,6 @@ use super::finding::{explanation, short_diff, test_label};
 use super::wording::counted;
 use crate::model::{Diagnosis, MutantResult, Operator, ProjectResult, Span, TriageDecision, name_of};
 
-pub use SurvivorDetails as Change;
 pub use causes::{SurvivorGroup, causes};
 
 /// The rules for writing tests, which every set of briefs starts with.
@@ -126,7 +125,7 @@ impl<'a> Brief<'a> {
         let shows_code = !marked.is_empty();
         let primary = self.primary.mutant;
         let function = self.primary.function.map(|name| format!(" in {name}")).unwrap_or_default();
-        let mut text = format!("## {number}. {}{function} ({})\n\n", primary.place(), primary.id);
+        let mut text = format!("## {number}. {}{function} ({})\n\n", primary.file_and_line(), primary.id);
         for (line, code) in (self.first_line..).zip(self.code.lines()).filter(|_| shows_code) {
             let sign = if marked.contains(&line) { '>' } else { ' ' };
             let _ = writeln!(

@@ -48,19 +48,20 @@ impl ComparisonRow {
 
     /// Makes the row for one project of a polymut report.
     pub(super) fn of(results: &Results, project: &ProjectResult) -> Self {
-        let (extent, counts) = (&results.extent, project.counts());
+        let (run_scope, counts) = (&results.run_scope, project.counts());
         let is_unfinished = counts.of(Status::RuntimeError) > 0
-            || counts.of(Status::Pending) > 0 && (extent.is_cut_short || !extent.is_sample && extent.shard.is_none());
+            || counts.of(Status::Pending) > 0
+                && (run_scope.is_cut_short || !run_scope.is_sample && run_scope.shard.is_none());
         let limits = [
-            project.obstacle.as_ref().map(|_| "not judged".to_owned()),
-            extent.since.as_ref().map(|reference| format!("since {reference}")),
-            extent.shard.as_ref().map(|shard| format!("shard {} of {}", shard.number, shard.count)),
-            (!extent.only.is_empty()).then(|| format!("only {}", extent.only.join(" "))),
-            (is_unfinished && project.obstacle.is_none()).then(|| "unfinished".to_owned()),
+            project.error.as_ref().map(|_| "not judged".to_owned()),
+            run_scope.since.as_ref().map(|reference| format!("since {reference}")),
+            run_scope.shard.as_ref().map(|shard| format!("shard {} of {}", shard.number, shard.count)),
+            (!run_scope.only.is_empty()).then(|| format!("only {}", run_scope.only.join(" "))),
+            (is_unfinished && project.error.is_none()).then(|| "unfinished".to_owned()),
         ];
         let limits: Vec<String> = limits.into_iter().flatten().collect();
         let margin = counts.interval().map(|[low, high]| format!(" (±{:.0})", (high - low) / 2.0)).unwrap_or_default();
-        let sample = extent.is_sample.then(|| format!("sampled{margin}"));
+        let sample = run_scope.is_sample.then(|| format!("sampled{margin}"));
         let part = (!limits.is_empty()).then(|| format!("partial: {}", limits.join(", ")));
         Self {
             repository: results.origin.repository.clone().unwrap_or_default(),
@@ -74,7 +75,7 @@ impl ComparisonRow {
             notes: sample.into_iter().chain(part).collect(),
             finished_at: results.origin.finished_at.clone(),
             commit: results.origin.commit.clone(),
-            ..Self::with_figures(&if project.obstacle.is_none() { project.metrics() } else { Metrics::default() })
+            ..Self::with_figures(&if project.error.is_none() { project.metrics() } else { Metrics::default() })
         }
     }
 }

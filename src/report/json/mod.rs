@@ -53,7 +53,7 @@ struct JsonExtension {
     verified: usize,
     disagreements: Vec<Disagreement>,
     #[serde(default, rename = "extent")]
-    extent: RunScope,
+    run_scope: RunScope,
     #[serde(default)]
     exclusions: JsonExclusions,
     #[serde(default)]
@@ -112,13 +112,13 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
         polymut: JsonExtension {
             format_version: FORMAT_VERSION,
             origin: results.origin.clone(),
-            projects: results.projects.iter().map(|project| JsonProject::new(project, &results.extent)).collect(),
+            projects: results.projects.iter().map(|project| JsonProject::new(project, &results.run_scope)).collect(),
             seconds: results.seconds,
-            start_up_seconds: results.start_up,
+            start_up_seconds: results.start_up_seconds,
             file_notes: results.file_notes.clone(),
             verified: results.verified,
             disagreements: results.disagreements.clone(),
-            extent: results.extent.clone(),
+            run_scope: results.run_scope.clone(),
             exclusions: JsonExclusions {
                 count: results.excluded().count(),
                 wrong: results.mutants().filter(|it| it.is_wrongly_equivalent()).map(|it| it.id.clone()).collect(),
@@ -170,11 +170,11 @@ pub fn read(text: &str) -> Result<Results> {
         exclusions,
         projects,
         seconds,
-        start_up_seconds: start_up,
+        start_up_seconds,
         file_notes,
         verified,
         disagreements,
-        extent,
+        run_scope,
         gates,
         baseline,
         ..
@@ -194,13 +194,13 @@ pub fn read(text: &str) -> Result<Results> {
         origin,
         projects,
         file_notes,
-        extent,
+        run_scope,
         gates,
         thresholds,
         baseline,
         verified,
         disagreements,
-        start_up,
+        start_up_seconds,
         seconds,
     })
 }

@@ -19,10 +19,10 @@ pub(super) struct JsonProject {
     /// The 95% confidence interval of the score, if that is estimated from a sample.
     score_interval: Option<[f64; 2]>,
     #[serde(rename = "break")]
-    least_score: Option<f64>,
+    min_score: Option<f64>,
     seconds: f64,
     #[serde(rename = "obstacle")]
-    obstacle: Option<ProjectError>,
+    error: Option<ProjectError>,
     untested: bool,
     warnings: Vec<String>,
     flaky_tests: Vec<String>,
@@ -31,21 +31,21 @@ pub(super) struct JsonProject {
 
 impl JsonProject {
     /// Makes the entry for a project.
-    pub fn new(project: &ProjectResult, extent: &RunScope) -> Self {
+    pub fn new(project: &ProjectResult, run_scope: &RunScope) -> Self {
         Self {
             path: project.path.clone(),
             language: project.language.clone(),
             runner: project.runner.clone(),
-            figures: if project.obstacle.is_none() {
+            figures: if project.error.is_none() {
                 ScoreFigures::new(&project.metrics())
             } else {
                 ScoreFigures::default()
             },
             coverage_from: project.coverage_from.clone(),
-            score_interval: project.counts().interval().filter(|_| project.obstacle.is_none() && extent.is_sample),
-            least_score: project.least_score,
+            score_interval: project.counts().interval().filter(|_| project.error.is_none() && run_scope.is_sample),
+            min_score: project.min_score,
             seconds: project.seconds,
-            obstacle: project.obstacle.clone(),
+            error: project.error.clone(),
             untested: project.is_untested,
             warnings: project.warnings.clone(),
             flaky_tests: project.flaky_tests.clone(),
@@ -55,7 +55,7 @@ impl JsonProject {
 
     /// Converts the entry back. The files and mutants are added afterwards.
     pub fn into_result(self) -> ProjectResult {
-        let Self { path, language, runner, seconds, obstacle, untested, warnings, flaky_tests, timings, .. } = self;
+        let Self { path, language, runner, seconds, error, untested, warnings, flaky_tests, timings, .. } = self;
         ProjectResult {
             path,
             language,
@@ -64,8 +64,8 @@ impl JsonProject {
             files: Vec::new(),
             matrix: KillMatrix::default(),
             coverage_from: self.coverage_from,
-            least_score: self.least_score,
-            obstacle,
+            min_score: self.min_score,
+            error,
             is_untested: untested,
             warnings,
             flaky_tests,

@@ -83,7 +83,8 @@ fn exclusions_are_counted_while_there_are_any_or_were() {
     results.baseline = baseline(1, 0);
     assert!(exclusions::count(&results).unwrap().ends_with("The baseline had 1 (-1)."));
     results.baseline = None;
-    results.mutant_mut("door3").verdict = Verdict::new(Status::Ignored, Engine::Fast).because(format!("{SKIPPED}: a"));
+    results.mutant_mut("door3").verdict =
+        Verdict::new(Status::Ignored, Engine::Fast).because(format!("{SKIPPED_PREFIX}: a"));
     assert_eq!(exclusions::count(&results).unwrap(), "Exclusions: 1 mutant, 0 by triage and 1 by markers or globs.");
 }
 
@@ -91,7 +92,7 @@ fn exclusions_are_counted_while_there_are_any_or_were() {
 fn a_remark_counts_one_thing_but_not_none() {
     let remarks = |results: &Results| summary::run_remarks(results).join("\n");
     let mut results = door_alone();
-    results.extent.since = Some("main".to_owned());
+    results.run_scope.since = Some("main".to_owned());
     assert_eq!(remarks(&results), "Since main: 0 new survivors.");
     results.baseline = baseline(0, 0);
     assert!(!remarks(&results).contains("gone") && remarks(&results).contains("no verdict on 1 survivor,"));
@@ -100,14 +101,14 @@ fn a_remark_counts_one_thing_but_not_none() {
     (results.gates.max_crap, results.projects[0].files[0].lines) = (Some(5.0), None);
     results.projects[0].coverage_from = vec!["a.info".to_owned(), "b.xml".to_owned()];
     assert!(remarks(&results).contains("the coverage of 1 function") && remarks(&results).contains("a.info, b.xml"));
-    results.projects[0].obstacle = Some(ProjectError::new("It is broken.", "Fix it."));
+    results.projects[0].error = Some(ProjectError::new("It is broken.", "Fix it."));
     assert!(!remarks(&results).contains("a.info"));
 }
 
 #[test]
 fn a_project_that_was_not_judged_has_no_figures() {
     let mut results = door_alone();
-    (results.projects[0].obstacle, results.extent.is_sample) =
+    (results.projects[0].error, results.run_scope.is_sample) =
         (Some(ProjectError::new("It is broken.", "Fix it.")), true);
     let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
     assert!(report["polymut"]["projects"][0]["score"].is_null());
@@ -125,13 +126,13 @@ fn a_table_has_no_sum_of_one_project_and_no_function_without_a_survivor() {
 
 #[test]
 fn a_run_is_unfinished_unless_a_sample_or_a_shard_explains_what_it_left() {
-    let is_unfinished = |status, extent| {
-        let mut results = Results { extent, ..door_alone() };
+    let is_unfinished = |status, run_scope| {
+        let mut results = Results { run_scope, ..door_alone() };
         results.mutant_mut("door1").verdict.status = status;
         compared(ComparisonFormat::Text, &[results]).contains("unfinished")
     };
     let sample = RunScope { is_sample: true, ..RunScope::default() };
-    let shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+    let shard = Some(ShardIdentity { number: 1, count: 2, code: String::new(), settings: String::new() });
     assert!(is_unfinished(Status::RuntimeError, sample.clone()) && is_unfinished(Status::Pending, RunScope::default()));
     assert!(is_unfinished(Status::Pending, RunScope { is_cut_short: true, ..sample.clone() }));
     assert!(!is_unfinished(Status::Pending, sample));
@@ -182,7 +183,7 @@ fn the_vaguest_operators_come_last() {
 #[test]
 fn a_comment_has_room_for_so_many_remarks_and_projects() {
     let mut results = door_alone();
-    results.extent.notes = vec!["A note.".to_owned(); 30];
+    results.run_scope.notes = vec!["A note.".to_owned(); 30];
     results.projects.resize_with(60, || ProjectResult { language: "cobol".to_owned(), ..ProjectResult::default() });
     let comment = shown(Format::Markdown, &results);
     assert_eq!(["A note", "cobol"].map(|word| comment.matches(word).count()), [20, 49]);
@@ -218,7 +219,7 @@ fn a_page_may_load_nothing() {
 #[test]
 fn only_a_sample_s_score_has_an_interval() {
     let has_interval = |is_sample| {
-        let mut results = Results { extent: RunScope { is_sample, ..RunScope::default() }, ..door_alone() };
+        let mut results = Results { run_scope: RunScope { is_sample, ..RunScope::default() }, ..door_alone() };
         results.mutant_mut("door1").verdict.status = Status::Pending;
         let report: serde_json::Value = serde_json::from_str(&shown(Format::Json, &results)).unwrap();
         report["polymut"]["projects"][0]["scoreInterval"].is_array()

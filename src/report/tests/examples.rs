@@ -12,24 +12,24 @@ pub(super) fn written(write: impl FnOnce(&mut dyn std::io::Write) -> anyhow::Res
 
 /// Returns a title, and what a run with these results prints as it goes and at its end.
 pub(super) fn ending(results: &Results) -> (String, String) {
-    let mut shortlist = text::Shortlist::default();
+    let mut shortlist = text::SurvivorShortlist::default();
     let found: String =
         results.mutants().filter(|it| shortlist.admit(it)).map(|it| format!("shown: {}\n", it.id)).collect();
-    ("a run".to_owned(), found + &text::ending(results, &shortlist, "polymut report"))
+    ("a run".to_owned(), found + &text::final_summary(results, &shortlist, "polymut report"))
 }
 
 /// Returns an accepted triage decision.
 pub(super) fn decision(class: TriageClass, reason: &str) -> Option<TriageDecision> {
-    Some(TriageDecision { class, reason: reason.to_owned(), proposed: None, is_held_back: false })
+    Some(TriageDecision { class, reason: reason.to_owned(), proposed: None, awaits_review: false })
 }
 
 /// Returns the results of a pull request in which everything has happened.
 pub(super) fn eventful() -> Results {
     let mut results = sample::results();
-    results.extent.since = Some("main".to_owned());
-    results.extent.notes.push("A helper has changed, so all of till is in scope.".to_owned());
-    results.extent.is_sample = true;
-    results.gates = Gates { least_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
+    results.run_scope.since = Some("main".to_owned());
+    results.run_scope.notes.push("A helper has changed, so all of till is in scope.".to_owned());
+    results.run_scope.is_sample = true;
+    results.gates = Gates { min_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
     results.baseline = Some(BaselineSummary { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
     let (added, stale) = (vec!["polymut.toml: `exclude` has gained old".to_owned()], vec!["a1 in gone".to_owned()]);
     results.exclusions = Exclusions { added, stale, accepted: false };
@@ -47,14 +47,9 @@ pub(super) fn eventful() -> Results {
     results.mutant_mut("till3").verdict = Verdict::new(Status::RuntimeError, Engine::Fast).because("the disk is full");
     results.mutant_mut("till10").verdict = Verdict::new(Status::Pending, Engine::Fast);
     results.projects[0].coverage_from.push("lcov.info".to_owned());
-    results.projects[1].least_score = Some(80.0);
-    let obstacle = Some(ProjectError::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
-    results.projects.push(ProjectResult {
-        path: "yard".into(),
-        language: "java".into(),
-        obstacle,
-        ..Default::default()
-    });
+    results.projects[1].min_score = Some(80.0);
+    let error = Some(ProjectError::new("`mvn` is missing.\nIt was not on the PATH.", "Install Maven."));
+    results.projects.push(ProjectResult { path: "yard".into(), language: "java".into(), error, ..Default::default() });
     results
 }
 
@@ -72,7 +67,7 @@ pub(super) fn with_edit(text: &str, old: &str, new: &str) -> Results {
         ..results.mutant_mut("door3").clone()
     };
     results.projects.truncate(1);
-    results.projects[0].files = vec![FileResult { functions, ..FileResult::bare(&source) }];
+    results.projects[0].files = vec![FileResult { functions, ..FileResult::from_source(&source) }];
     results.projects[0].mutants = vec![mutant];
     results
 }

@@ -43,12 +43,12 @@ fn a_pull_request() {
 #[test]
 fn parts_of_a_run() {
     let [mut shard, mut change, mut recheck, mut unmeasured] = std::array::from_fn(|_| sample::results());
-    shard.extent.shard = Some(ShardMark { number: 2, count: 3, code: String::new(), settings: String::new() });
-    change.extent.since = Some("main".to_owned());
+    shard.run_scope.shard = Some(ShardIdentity { number: 2, count: 3, code: String::new(), settings: String::new() });
+    change.run_scope.since = Some("main".to_owned());
     change.exclusions = Exclusions { added: vec!["a marker".to_owned()], accepted: true, stale: Vec::new() };
     change.mutant_mut("door3").change = Some(Change::Unchanged);
-    recheck.extent.rechecked = Some(["door1", "door3", "till3", "till9"].map(String::from).into());
-    (unmeasured.gates.max_crap, unmeasured.gates.least_score) = (Some(5.0), Some(50.0));
+    recheck.run_scope.rechecked = Some(["door1", "door3", "till3", "till9"].map(String::from).into());
+    (unmeasured.gates.max_crap, unmeasured.gates.min_score) = (Some(5.0), Some(50.0));
     unmeasured.projects.iter_mut().for_each(|project| project.files[0].lines = None);
     unmeasured.projects[0].coverage_from.push("lcov.info".to_owned());
     let parts = [("shard", shard), ("change", change), ("recheck", recheck), ("unmeasured", unmeasured)];
@@ -82,36 +82,39 @@ fn briefs() {
 
 #[test]
 fn the_value_of_tests() {
-    let funnel = |passes, stable, new_reaches, new_kills| Some(NewTestCheck { passes, stable, new_reaches, new_kills });
-    let test = |name: &str, [reaches, kills, sole_kills]: [usize; 3], smell, funnel| {
+    let check = |passes, stable, new_reaches, new_kills| Some(NewTestCheck { passes, stable, new_reaches, new_kills });
+    let test = |name: &str, [reaches, kills, sole_kills]: [usize; 3], smell, check| {
         let (name, file) = (name.to_owned(), "tests/fares.rs".to_owned());
-        TestValue { name, file, reaches, kills, sole_kills, smell, funnel, ..TestValue::default() }
+        TestValue { name, file, reaches, kills, sole_kills, smell, check, ..TestValue::default() }
     };
     let test_values = [
-        test("fares.rs - strong", [9, 5, 2], None, funnel(true, Some(true), 1, 2)),
+        test("fares.rs - strong", [9, 5, 2], None, check(true, Some(true), 1, 2)),
         TestValue {
             repeated_by: Some("strong".to_owned()),
-            ..test("twin", [4, 1, 0], Some(TestSmell::ChangeDetector), funnel(true, None, 0, 0))
+            ..test("twin", [4, 1, 0], Some(TestSmell::ChangeDetector), check(true, None, 0, 0))
         },
-        test("smoke", [1, 0, 0], Some(TestSmell::AssertsNothing), funnel(true, Some(true), 1, 0)),
-        test("broken", [0, 0, 0], Some(TestSmell::AssertsOnlyExistence), funnel(false, None, 0, 0)),
-        TestValue { flaky: true, ..test("shaky", [3, 0, 0], None, funnel(true, Some(false), 3, 1)) },
+        test("smoke", [1, 0, 0], Some(TestSmell::AssertsNothing), check(true, Some(true), 1, 0)),
+        test("broken", [0, 0, 0], Some(TestSmell::AssertsOnlyExistence), check(false, None, 0, 0)),
+        TestValue { flaky: true, ..test("shaky", [3, 0, 0], None, check(true, Some(false), 3, 1)) },
     ];
     assert_shows(
         "tests",
-        [("all".to_owned(), test_value::render(&test_values)), ("new".to_owned(), test_value::funnel(&test_values))],
+        [
+            ("all".to_owned(), test_value::render(&test_values)),
+            ("new".to_owned(), test_value::render_new_tests(&test_values)),
+        ],
     );
 }
 
 #[test]
 fn a_comparison() {
     let [mut earlier, mut part] = std::array::from_fn(|_| sample::results());
-    (earlier.origin.finished_at, earlier.extent.is_sample) = (Some("2026-01-01".to_owned()), true);
+    (earlier.origin.finished_at, earlier.run_scope.is_sample) = (Some("2026-01-01".to_owned()), true);
     earlier.mutant_mut("door1").verdict.status = Status::Survived;
-    (part.origin.repository, part.extent.only) = (Some("=kiosk|".to_owned()), vec!["door".to_owned()]);
-    part.extent.shard = Some(ShardMark { number: 1, count: 2, code: String::new(), settings: String::new() });
+    (part.origin.repository, part.run_scope.only) = (Some("=kiosk|".to_owned()), vec!["door".to_owned()]);
+    part.run_scope.shard = Some(ShardIdentity { number: 1, count: 2, code: String::new(), settings: String::new() });
     let mut latest = eventful();
-    (latest.origin.finished_at, latest.extent.is_sample) = (Some("2026-02-01".to_owned()), false);
+    (latest.origin.finished_at, latest.run_scope.is_sample) = (Some("2026-02-01".to_owned()), false);
     let own = [latest, earlier, part].map(|results| written(|out| json::write(&results, out)));
     let stryker = r#"{"projectRoot": "/ci/site/", "files": {"a.js": {"language": "javascript", "mutants": [{"status": "Killed"}, {"status": "Survived"}]}}}"#;
     let statuses =
@@ -165,7 +168,7 @@ fn long_lists_are_cut_and_say_so() {
         ..model.clone()
     };
     (results.projects[0].mutants, results.projects[0].files) =
-        ((0..2000).map(copy).collect(), vec![FileResult::bare(&source)]);
+        ((0..2000).map(copy).collect(), vec![FileResult::from_source(&source)]);
     results.exclusions.stale = (0..32).map(|number| number.to_string()).collect();
     let (_, ending) = ending(&results);
     assert_eq!(["shown: m", "survived m", "  new   m"].map(|sign| ending.matches(sign).count()), [20; 3]);
@@ -227,7 +230,7 @@ fn wide_tall_and_hostile_edits_stay_readable() {
 #[test]
 fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
     let mut results = sample::results();
-    let (model, marked) = (results.mutant_mut("till9").clone(), format!("{SKIPPED}: too slow"));
+    let (model, marked) = (results.mutant_mut("till9").clone(), format!("{SKIPPED_PREFIX}: too slow"));
     let ignored = |reason: &str| MutantResult { verdict: model.verdict.clone().because(reason), ..model.clone() };
     let reasons = ["a", "b", "c", "d", "e", "f", "g", "h", "i", &marked, &marked];
     results.projects[1].mutants.extend(reasons.map(ignored));
@@ -243,7 +246,7 @@ fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
 #[test]
 fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
     let mut results = sample::results();
-    results.extent.rechecked = Some(["door3".to_owned()].into());
+    results.run_scope.rechecked = Some(["door3".to_owned()].into());
     let (_, text) = ending(&results);
     assert!(
         text.contains("1 survivor, now 1. If you have added a test, check that your test runner finds it."),

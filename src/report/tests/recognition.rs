@@ -38,7 +38,8 @@ fn every_format_is_recognised_with_many_findings_and_with_none() {
     let source = std::sync::Arc::new(Source::new("door/door.ts", "x = 1\n".repeat(20)));
     let copy =
         |line: usize| MutantResult { source: source.clone(), span: Span::new(6 * line, 6 * line + 1), ..model.clone() };
-    (many.projects[0].mutants, many.projects[0].files) = ((0..20).map(copy).collect(), vec![FileResult::bare(&source)]);
+    (many.projects[0].mutants, many.projects[0].files) =
+        ((0..20).map(copy).collect(), vec![FileResult::from_source(&source)]);
     for results in [eventful(), many, with_edit("a = '```'\n", "a", "b"), all_killed, Results::default()] {
         for format in Format::value_variants() {
             assert_own_however_saved(&written(|out| format.write(&results, out)));

@@ -28,13 +28,13 @@ pub(super) fn keyed_mutants_in(tree: &Path, file: &str, languages: Languages) ->
 }
 
 impl TriageDecisions {
-    /// Matches the decisions on the files that `is_wanted` accepts. `is_held_back` is called with a decision's key.
+    /// Matches the decisions on the files that `is_wanted` accepts. `awaits_review` is called with a decision's key.
     pub fn find(
         triage: &TriageFile,
         tree: &Path,
         languages: Languages,
         is_wanted: impl Fn(&str) -> bool,
-        is_held_back: impl Fn(&str) -> bool,
+        awaits_review: impl Fn(&str) -> bool,
     ) -> Self {
         let entries = || triage.entries.iter().filter(|(_, entry)| is_wanted(&entry.file));
         let files: BTreeSet<&String> = entries().map(|(_, entry)| &entry.file).collect();
@@ -42,7 +42,7 @@ impl TriageDecisions {
         let ids: HashMap<String, String> = mutants.map(|(key, mutant)| (key, mutant.id)).collect();
         let mut decisions = Self::default();
         for (key, entry) in entries() {
-            let decision = TriageDecision { is_held_back: is_held_back(key), ..entry.decision() };
+            let decision = TriageDecision { awaits_review: awaits_review(key), ..entry.decision() };
             match ids.get(key) {
                 Some(id) => _ = decisions.by_id.insert(id.clone(), decision),
                 None => decisions.stale.push(key.clone()),

@@ -75,7 +75,7 @@ impl TriageEntry {
 
     /// Returns the decision without the description of its mutant.
     pub fn decision(&self) -> TriageDecision {
-        TriageDecision { class: self.class, reason: self.reason.clone(), proposed: self.proposed, is_held_back: false }
+        TriageDecision { class: self.class, reason: self.reason.clone(), proposed: self.proposed, awaits_review: false }
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::shared_state::UsualWrites;
 use crate::sandbox::backend::{Interference, SandboxRequest};
-use crate::sandbox::conventions::Folder;
+use crate::sandbox::conventions::ToolFolder;
 use crate::sandbox::isolation::WriteIsolation;
 
 /// The writes that one sandbox may make outside itself, and those that it has made.
@@ -60,7 +60,7 @@ impl OutsideWrites {
             return true;
         }
         let is_installed =
-            |folder| matches!(isolation.conventions.folder(folder), Some(Folder::Installed | Folder::Packages));
+            |folder| matches!(isolation.conventions.folder(folder), Some(ToolFolder::Installed | ToolFolder::Packages));
         if !self.is_in_cache(path) && path.ancestors().any(is_installed) {
             return false;
         }
@@ -120,7 +120,7 @@ impl OutsideWrites {
     pub fn record_denial(&mut self, path: &Path, isolation: &WriteIsolation) {
         let mut usual = isolation.platform.usual_writes.lock().unwrap();
         // Tools do without a cache that they cannot write.
-        let is_cache = path.ancestors().any(|folder| isolation.conventions.folder(folder) == Some(Folder::Scratch));
+        let is_cache = path.ancestors().any(|folder| isolation.conventions.folder(folder) == Some(ToolFolder::Scratch));
         if !self.has_mutants {
             usual.denied.insert(path.to_owned());
         } else if usual.denied.contains(path) {

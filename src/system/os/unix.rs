@@ -16,10 +16,10 @@ use super::file_stamp::FileStamp;
 /// The shell that runs the user's own commands.
 pub const SHELL: &str = "sh";
 /// The variables from which tools take their temporary folder.
-pub const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR"];
+pub const TEMP_DIR_VARIABLES: &[&str] = &["TMPDIR"];
 
 /// Makes a [`SHELL`] command run a line as the user would type it, followed by arguments that it does not interpret.
-pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
+pub fn set_shell_line(shell: &mut Command, line: &str, arguments: &[String]) {
     let quoted = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
     shell.arg("-c").arg(format!("{} {quoted}", line.trim_end()).trim_end());
 }

@@ -19,12 +19,12 @@ use super::file_stamp::FileStamp;
 /// The shell that runs the user's own commands.
 pub const SHELL: &str = "cmd";
 /// The variables from which tools take their temporary folder.
-pub const TEMPORARY_VARIABLES: &[&str] = &["TMPDIR", "TEMP", "TMP"];
+pub const TEMP_DIR_VARIABLES: &[&str] = &["TMPDIR", "TEMP", "TMP"];
 const SIGINT: i32 = 2;
 const SIGTERM: i32 = 15;
 
 /// Makes a [`SHELL`] command run a line as the user would type it, followed by arguments that it does not interpret.
-pub fn give_line(shell: &mut Command, line: &str, arguments: &[String]) {
+pub fn set_shell_line(shell: &mut Command, line: &str, arguments: &[String]) {
     let arguments: String = arguments.iter().map(|argument| format!(" {}", quoted(argument))).collect();
     shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{}{arguments}\"", line.trim_end()));
 }

@@ -94,8 +94,7 @@ impl TestJvmLauncher {
         if !spec.jvm_options.iter().any(|option| option.starts_with("-Xms")) {
             java.arg(format!("-Xmx{}m", (env.memory >> 20) * 2 / 3));
         }
-        java.arg(format!("-Djava.io.tmpdir={}", env.sandbox.temporary().display()))
-            .args(jvm_options::private_home(env));
+        java.arg(format!("-Djava.io.tmpdir={}", env.sandbox.temp_dir().display())).args(jvm_options::private_home(env));
         // The user's options come last, so that they override those above.
         java.args(spec.jvm_options.iter().map(|option| relocate(option)));
         java.args(["polymut.guest.TestHost", &format!("polymut.guest.{}", self.driver)]);
@@ -148,6 +147,6 @@ fn compile_guest(
 
 /// Returns a sandbox's tree, its temporary folder and its private home folder.
 fn sandbox_folders(env: &WorkerEnv) -> Vec<String> {
-    let folders = [env.sandbox.tree().to_owned(), env.sandbox.temporary()];
+    let folders = [env.sandbox.tree().to_owned(), env.sandbox.temp_dir()];
     folders.into_iter().chain(env.sandbox.private_home()).map(|folder| folder.display().to_string()).collect()
 }

@@ -82,7 +82,7 @@ impl TestRunner for PytestRunner {
         let Ok(failures) = std::fs::read_to_string(failure_log(env)) else {
             return SuiteResult::Inconclusive(format!("pytest did not start: {}", output.last_lines(1)));
         };
-        match output.ending {
+        match output.exit_reason {
             ExitReason::Exited(0) => SuiteResult::Passed,
             ExitReason::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
             _ => {

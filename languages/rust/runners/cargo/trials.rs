@@ -73,7 +73,7 @@ impl CargoSuite {
     fn read_outcome(&self, batch: &[TestId], process: &ProcessOutput) -> TrialOutcome {
         let output = &process.output;
         let has_run_all = || libtest::summaries(output).last().is_some_and(|summary| summary.passed == batch.len());
-        if process.ending == ExitReason::TimedOut {
+        if process.exit_reason == ExitReason::TimedOut {
             TrialOutcome::TimedOut
         } else if process.ran_out_of_space() {
             TrialOutcome::Inconclusive("the disk is full".into())

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::switches::{InstrumentedModule, instrument};
 use crate::model::{Mutant, Source};
-use crate::mutate::laws::lawful_mutants;
+use crate::mutate::invariants::checked_mutants;
 use crate::mutate::mutate;
 use crate::system;
 use crate::typescript::syntax::TypeScriptSyntax;
@@ -49,7 +49,7 @@ fn in_random_programs_every_switch_behaves_as_its_mutant() {
 #[test]
 fn in_random_programs_every_mutant_is_lawful() {
     for seed in 100..110 {
-        assert!(!lawful_mutants(&TypeScriptSyntax, "a.ts", &programs::program(seed)).is_empty());
+        assert!(!checked_mutants(&TypeScriptSyntax, "a.ts", &programs::program(seed)).is_empty());
     }
 }
 

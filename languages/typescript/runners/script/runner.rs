@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::console;
 use crate::adapter::{Stage, SuiteResult, TestRunner, WorkerEnv};
-use crate::model::{FallbackReason, Project, ProjectError, RunnerName, join, upwards};
+use crate::model::{FallbackReason, Project, ProjectError, RunnerName, join, path_and_parents};
 use crate::system::{Command, ProcessOutput};
 use crate::typescript::project::installed::not_installed;
 use crate::typescript::runners::node;
@@ -33,7 +33,8 @@ impl TestRunner for TestScriptRunner {
             .map_err(|error| ProjectError::new(format!("{file} is not valid JSON: {error}."), "Fix that file."))?;
         let lists = ["dependencies", "devDependencies"].map(|kind| manifest[kind].as_object());
         let needs_packages = lists.into_iter().flatten().any(|list| !list.is_empty());
-        if needs_packages && !upwards(&self.folder).any(|above| root.join(above).join("node_modules").is_dir()) {
+        if needs_packages && !path_and_parents(&self.folder).any(|above| root.join(above).join("node_modules").is_dir())
+        {
             return Err(not_installed(root, &self.folder, "What package.json depends on"));
         }
         Ok(self.line.clone())

@@ -61,8 +61,8 @@ impl VitestDriver {
         command
             .env("NODE_OPTIONS", format!("--require {preload} {}", node_options.display()))
             .env("POLYMUT_VITEST", dunce::canonicalize(&vitest.folder)?)
-            .env("POLYMUT_TEST_TMPDIR", env.sandbox.temporary())
-            .envs(system::TEMPORARY_VARIABLES.iter().map(|name| (name, temp_dir)))
+            .env("POLYMUT_TEST_TMPDIR", env.sandbox.temp_dir())
+            .envs(system::TEMP_DIR_VARIABLES.iter().map(|name| (name, temp_dir)))
             .envs(probe_log.map(|log| ("POLYMUT_PROBE_LOG", log)))
             .arg(folders.runner.join("driver.mjs"))
             .args(suite.arguments(env));

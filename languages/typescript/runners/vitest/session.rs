@@ -57,7 +57,7 @@ impl VitestSession {
         if runs_global_setup {
             env.sandbox.keep_files_in_use()?;
         }
-        if !fs::read_dir(env.sandbox.temporary()).is_ok_and(|mut entries| entries.next().is_none()) {
+        if !fs::read_dir(env.sandbox.temp_dir()).is_ok_and(|mut entries| entries.next().is_none()) {
             env.sandbox.clear_temp_dir()?;
         }
         Ok(is_new)

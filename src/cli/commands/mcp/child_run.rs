@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 
 use crate::cli::exit::Exit;
 use crate::cli::progress::COUNT_PREFIX;
-use crate::system::Supervised;
+use crate::system::ChildRun;
 
 /// The endings that the agent gets as an error.
 const FAILURES: [Exit; 3] = [Exit::BadInput, Exit::CannotJudge, Exit::InternalError];
@@ -16,7 +16,7 @@ const FAILURES: [Exit; 3] = [Exit::BadInput, Exit::CannotJudge, Exit::InternalEr
 /// Runs polymut with these arguments, sends its progress to the client, and returns all that it printed.
 pub(super) async fn run_in_child(arguments: &[String], context: &RequestContext<RoleServer>) -> Result<CallToolResult> {
     anyhow::ensure!(!context.ct.is_cancelled(), "the run was cancelled");
-    let (run, input) = Supervised::start(arguments)?;
+    let (run, input) = ChildRun::start(arguments)?;
     let (sender, mut lines) = mpsc::unbounded_channel();
     let ending = tokio::task::spawn_blocking(move || run.finish(|line| _ = sender.send(line)));
     let (mut input, mut messages, mut count) = (Some(input), String::new(), ProgressCount::default());

@@ -125,7 +125,7 @@ impl McpServer {
         let all: Vec<&MutantResult> = causes.into_iter().flat_map(|cause| cause.survivors).collect();
         let size = request.limit.unwrap_or(DEFAULT_PAGE).clamp(1, LARGEST_PAGE);
         let page: Vec<_> =
-            all.iter().skip(request.offset).take(size).map(|mutant| brief::Change::new(mutant)).collect();
+            all.iter().skip(request.offset).take(size).map(|mutant| brief::SurvivorDetails::new(mutant)).collect();
         let next = Some(request.offset.saturating_add(size)).filter(|next| *next < all.len());
         let warning = filter.warning(&self.root, &results);
         Ok(CallToolResult::structured(
@@ -149,7 +149,7 @@ impl McpServer {
             class: TriageClass::Undecided,
             reason: reason.trim().to_owned(),
             proposed,
-            is_held_back: false,
+            awaits_review: false,
         };
         let mutant = record_decision(&self.root, &file, &id, decision, self.languages)?;
         Ok(text(format!(
