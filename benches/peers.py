@@ -12,9 +12,9 @@ from statistics import median
 from .corpus import Project
 from .measure import Cost, measure
 from .table import spread, table
-from .tools import RIVALS, Polymut, Tool
+from .tools import PEERS, Polymut, Tool
 
-HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio", "target"]
+HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Run:
 def compare(projects: Sequence[Project], work: Path, program: Path, repeats: int, limit: float, resumes: bool) -> str:
     rows: list[list[str]] = []
     for project in projects:
-        tools = [Polymut(project, work, program), *(peer(project, work) for peer in RIVALS[project.name])]
+        tools = [Polymut(project, work, program), *(peer(project, work) for peer in PEERS[project.name])]
         runs = [_recorded(tool) if resumes else [] for tool in tools]
         for done in range(repeats):
             for tool, own in zip(tools, runs):
@@ -61,10 +61,10 @@ def _run(tool: Tool, limit: float) -> Run:
 def _rows(tools: Sequence[Tool], runs: Sequence[Sequence[Run]]) -> Iterator[list[str]]:
     costs_of_each = [[1000 * run.cost.cpu / run.mutants for run in own] for own in runs]
     for tool, own, each in zip(tools, runs, costs_of_each):
-        target = RIVALS[tool.project.name].get(type(tool))
+        is_peer = not isinstance(tool, Polymut)
         is_stopped = any(run.cost.exit_code is None for run in own)
         yield [
-            "" if target else tool.project.name,
+            "" if is_peer else tool.project.name,
             tool.name + (", stopped" if is_stopped else ""),
             str(len(own)),
             spread(run.mutants for run in own),
@@ -72,6 +72,5 @@ def _rows(tools: Sequence[Tool], runs: Sequence[Sequence[Run]]) -> Iterator[list
             spread(run.cost.cpu for run in own),
             f"{max(run.cost.peak_bytes for run in own) / 1e6:,.0f}",
             f"{median(each):,.0f}",
-            f"{median(each) / median(costs_of_each[0]):.1f}" if target else "",
-            str(target or ""),
+            f"{median(each) / median(costs_of_each[0]):.1f}" if is_peer else "",
         ]

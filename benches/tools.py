@@ -223,15 +223,15 @@ def _lines(files: Iterable[Path]) -> int:
     return sum(len(file.read_text().splitlines()) for file in files)
 
 
-# By project: each peer, with the ratio to reach.
-RIVALS: dict[str, dict[type[Tool], int]] = {
-    "strsim": {CargoMutants: 30},
-    "semver": {CargoMutants: 8, CargoGamma: 8},
-    "fixedbitset": {CargoGamma: 20},
-    "isodate": {Mutmut: 10, Moonbuggy: 5},
-    "marshmallow": {Mutmut: 5},
-    "tldraw-state": {Stryker: 6},
-    "zod": {Stryker: 15},
-    "commons-cli": {Pit: 4},
-    "commons-csv": {Pit: 2},
+# The tools that each project is compared with.
+PEERS: dict[str, list[type[Tool]]] = {
+    "strsim": [CargoMutants],
+    "semver": [CargoMutants, CargoGamma],
+    "fixedbitset": [CargoGamma],
+    "isodate": [Mutmut, Moonbuggy],
+    "marshmallow": [Mutmut],
+    "tldraw-state": [Stryker],
+    "zod": [Stryker],
+    "commons-cli": [Pit],
+    "commons-csv": [Pit],
 }

@@ -1,4 +1,4 @@
-//! For tests: files of the repository that hold what the code must give. With `UPDATE=1` they are rewritten.
+//! Golden files for tests. `UPDATE=1` rewrites them.
 
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,13 @@
 #!/bin/sh
 # Installs what the tests need under target/tools, and runs them. Arguments go to `cargo test`.
+# With --quick, runs only the tests that need no toolchain but Rust.
 set -eu
 cd "$(dirname "$0")/.."
+
+if [ "${1:-}" = --quick ]; then
+  cargo test --locked --bins -- --skip typescript::instrument::tests
+  exec cargo test --locked --test suite layers::
+fi
 
 for tool in cargo python3 node npm java mvn git "${CHROMIUM:-chromium}"; do
   command -v "$tool" >/dev/null || { echo "The tests need $tool. Install it, and put it on the PATH." >&2; exit 1; }

@@ -1,7 +1,8 @@
 //! The traced baseline: runs of a suite on instrumented code with no mutant, and what a runner reports about them.
 //!
 //! The engine asks for each run, and works out from the observations which tests are flaky or depend on order,
-//! and which tests must judge each mutant. A tracer never repeats a run by itself.
+//! and which tests must judge each mutant. A tracer never repeats a run because it failed,
+//! but it may do a repeated run ahead of the request.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
@@ -176,6 +177,7 @@ pub struct SuiteCosts {
     pub suite_time: Duration,
     /// The time that a fresh trial may need before its first test starts.
     pub start_time: Duration,
-    /// The least test time that a warm trial is worth, if it can only kill. `None` sets no limit.
+    /// The test time for a warm trial that can kill a mutant but cannot show that it survives.
+    /// The engine allows more if the fresh trial would be long. `None` sets no limit.
     pub warm_budget: Option<Duration>,
 }

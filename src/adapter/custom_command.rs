@@ -1,4 +1,5 @@
-//! The `command` and `build` of `polymut.toml`. No other code reads those settings.
+//! Applies the `command` and `build` of `polymut.toml`.
+//! Other code sees them only through [`ProjectTools`], or as part of the whole settings.
 
 use std::path::Path;
 use std::sync::Arc;

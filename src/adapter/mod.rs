@@ -5,8 +5,10 @@
 //! | [`Language`] | language | which files are its own, and which projects they form |
 //! | [`BuildTool`] | project | which toolchain it uses, and how a sandbox is set up for it |
 //! | [`TestRunner`] | suite | how the suite's own command is run, and what its result means |
-//! | [`Instrumenter`] | language | how all mutants get into one build, each behind a switch |
+//! | [`Instrumenter`] | language | how probes are added, and how each mutant is turned on without a full rebuild |
+//! | [`InstrumentedCode`] | project | what became of each mutant in the instrumented build |
 //! | [`BaselineTracer`] | runner | what each test does when it runs with no mutant |
+//! | [`RunnerFactory`] | suite | how each worker gets its [`TrialRunner`] |
 //! | [`TrialRunner`] | runner | what happens when some tests run against one mutant |
 //!
 //! The first three are enough for the plain engine. The fast engine needs the others too.
@@ -36,7 +38,7 @@ pub use project_tools::ProjectTools;
 pub use test_conventions::{TestConventions, TestPatterns};
 pub use test_runner::{Stage, SuiteResult, TestRunner};
 pub use toolchain::{Toolchain, folder_in_home, variable_of, version_of};
-pub use trial::{Isolation, RunnerFactory, StartPoint, Trial, TrialCode, TrialOutcome, TrialRunner, tick_limit};
+pub use trial::{RunnerFactory, StartPoint, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, tick_limit};
 pub use worker_env::WorkerEnv;
 
 /// Embeds these files for [`WorkerEnv::install`], each with its name. The folder is relative to the calling file.

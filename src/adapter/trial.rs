@@ -24,7 +24,7 @@ pub trait TrialRunner {
 
     /// Identifies the state in which such a trial starts, if that is exactly the same each time, as it is for forks
     /// of one process. Tests that have passed from that state before then need only a short control.
-    fn start_point(&self, _mutant: usize, _isolation: Isolation) -> Option<StartPoint> {
+    fn start_point(&self, _mutant: usize, _isolation: StartState) -> Option<StartPoint> {
         None
     }
 }
@@ -43,7 +43,7 @@ pub struct Trial<'a> {
     pub ignored: &'a [TestId],
     /// In the control of a kill, the killer. A runner that runs more than it was asked to may stop after it.
     pub last: Option<TestId>,
-    pub isolation: Isolation,
+    pub start_state: StartState,
     /// Whether to go on after a failure, and end with [`TrialOutcome::Failures`].
     pub runs_all: bool,
     /// The time limit for the tests. Starting a process and compiling do not count.
@@ -89,7 +89,7 @@ pub fn tick_limit(baseline: u64) -> u64 {
 
 /// The state from which a trial starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Isolation {
+pub enum StartState {
     /// A process that earlier trials have used will do.
     Warm,
     /// The state must be as at the start of the project's own test command.

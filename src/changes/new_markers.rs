@@ -49,7 +49,7 @@ impl NewMarkers {
     /// Describes each marker for the report.
     pub fn descriptions(&self) -> impl Iterator<Item = String> {
         self.counts.iter().map(|((file, line, reason), count)| {
-            format!("{file}:{line}: a marker skips {count} of the mutants ({reason})")
+            format!("{file}:{line}: a skip comment or annotation skips {count} of the mutants ({reason})")
         })
     }
 

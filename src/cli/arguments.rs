@@ -12,7 +12,7 @@ use crate::pipeline::SessionOptions;
 use crate::results::GateOptions;
 use crate::results::output::OutFolder;
 
-const MOST_JOBS: u64 = 1024;
+const MAX_JOBS: u64 = 1024;
 
 /// The arguments that choose a part of the repository.
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ impl From<OutArguments> for OutFolder {
 #[derive(clap::Args)]
 pub struct SessionArguments {
     /// How many workers run at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
+    #[arg(long, short, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_JOBS))]
     jobs: Option<usize>,
     #[command(flatten)]
     out: OutArguments,

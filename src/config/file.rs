@@ -40,7 +40,7 @@ pub struct ConfigFile {
     pub operators: Vec<Operator>,
     /// Judge arid code too: logging, sleeps, messages and the like.
     pub arid: bool,
-    /// Megabytes of data for each process of a trial.
+    /// The memory limit for each test process, in megabytes.
     #[schemars(with = "f64", transform = within(MEGABYTE_RANGE), extend("default" = DEFAULT_MEGABYTES))]
     pub memory: Option<Spanned<f64>>,
     /// A run fails if the score of all projects together is lower. `--break` overrides it.
@@ -50,10 +50,10 @@ pub struct ConfigFile {
     #[serde(rename = "max-crap")]
     #[schemars(with = "f64", transform = within(CRAP_RANGE))]
     pub max_crap: Option<Spanned<f64>>,
-    /// A score is shown green from here.
+    /// The lowest score that is shown in green.
     #[schemars(with = "f64", transform = within(SCORE_RANGE), extend("default" = Thresholds::default().high))]
     pub high: Option<Spanned<f64>>,
-    /// A score is shown yellow from here.
+    /// The lowest score that is shown in yellow.
     #[schemars(with = "f64", transform = within(SCORE_RANGE), extend("default" = Thresholds::default().low))]
     pub low: Option<Spanned<f64>>,
     pub timeouts: TimeoutsTable,

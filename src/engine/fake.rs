@@ -12,9 +12,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::adapter::{
-    BaselineTracer, BuildTool, GroupRun, InstrumentedCode, Instrumenter, Isolation, LineProbes, Observation, Placement,
-    ProjectTools, RunMode, RunRequest, RunnerFactory, SiteFindings, SiteProbes, Stage, SuiteCosts, SuiteFindings,
-    SuiteResult, SuiteTrace, TestGroup, TestRunner, Toolchain, Trial, TrialOutcome, TrialRunner, WorkerEnv, downcast,
+    BaselineTracer, BuildTool, GroupRun, InstrumentedCode, Instrumenter, LineProbes, Observation, Placement,
+    ProjectTools, RunMode, RunRequest, RunnerFactory, SiteFindings, SiteProbes, Stage, StartState, SuiteCosts,
+    SuiteFindings, SuiteResult, SuiteTrace, TestGroup, TestRunner, Toolchain, Trial, TrialOutcome, TrialRunner,
+    WorkerEnv, downcast,
 };
 use crate::model::{
     FallbackReason, LanguageName, Mutant, Operator, ProcessReuse, Project, ProjectError, ProjectSettings, RunnerName,
@@ -222,7 +223,7 @@ impl RunnerFactory for FakeRunner {
 impl TrialRunner for FakeRunner {
     fn run(&mut self, _env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let earlier =
-            if trial.isolation == Isolation::Warm { std::mem::take(&mut self.process.earlier) } else { Vec::new() };
+            if trial.start_state == StartState::Warm { std::mem::take(&mut self.process.earlier) } else { Vec::new() };
         self.process =
             FakeProcess { earlier, mutant: trial.code.active_mutant(), is_trial: true, is_instrumented: true };
         let (mut outcome, mut failures) = (TrialOutcome::Passed, Vec::new());

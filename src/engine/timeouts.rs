@@ -30,6 +30,6 @@ impl Timeouts {
 
     /// Returns the reason that the verdict on a timeout gives.
     pub fn reason(self, baseline: Duration) -> String {
-        format!("its tests ran for more than {:.1} s, twice", self.full(baseline).as_secs_f64())
+        format!("its tests exceeded the time limit of {:.1} s", self.full(baseline).as_secs_f64())
     }
 }

@@ -37,7 +37,7 @@ pub enum Event {
     TimeSpent(Phase, Duration),
     /// A mutant has a verdict. It replaces any earlier verdict on the same mutant.
     Judged { mutant: usize, verdict: Verdict },
-    /// This mutant's kill is in doubt, and it will be judged again.
+    /// This mutant's kill is void, and it will be judged again.
     VerdictWithdrawn { mutant: usize },
     /// The project cannot be judged.
     ProjectFailed(ProjectError),

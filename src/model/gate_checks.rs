@@ -83,10 +83,10 @@ impl Results {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{BaselineSummary, ShardIdentity, sample};
+    use crate::model::{BaselineSummary, ShardIdentity, example_results};
 
     fn gated(gates: Gates) -> Results {
-        Results { gates, ..sample::results() }
+        Results { gates, ..example_results::results() }
     }
 
     #[test]

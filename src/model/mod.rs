@@ -1,7 +1,9 @@
-//! Plain data that every other module shares.
+//! The types that all modules share, and the calculations on them that need no I/O.
 
 mod coverage;
 mod event;
+#[cfg(test)]
+pub mod example_results;
 mod file;
 mod file_reach;
 mod gate_checks;
@@ -17,8 +19,6 @@ mod project;
 mod regexes;
 mod results;
 mod run_scope;
-#[cfg(test)]
-pub mod sample;
 mod source;
 mod status_counts;
 mod test_value;
@@ -49,7 +49,7 @@ pub use status_counts::StatusCounts;
 pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
-    Infection, Operands, ProcessReuse, Reach, RequiredIsolation, Route, TEST_CODE_REASON, Test, TestId, Trace,
+    Infection, Operands, ProcessReuse, Reach, RequiredStartState, Route, TEST_CODE_REASON, Test, TestId, Trace,
     TracedSuite,
 };
 pub use triage::{Exclusions, TriageClass, TriageDecision};

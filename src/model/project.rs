@@ -20,7 +20,7 @@ pub struct Project {
 pub struct ProjectSettings {
     /// A shell command that runs the tests in place of the usual runner.
     pub command: Option<String>,
-    /// A shell command that builds before `command`. A mutant that fails it is unviable.
+    /// A shell command that replaces all build steps. A mutant that fails it is unviable.
     pub build: Option<String>,
     /// More arguments for the test command, in both engines.
     pub args: Vec<String>,

@@ -25,7 +25,8 @@ pub struct Trace {
     pub suite_time: Duration,
     /// The time that a fresh trial may need before its first test starts.
     pub start_time: Duration,
-    /// The least test time that a warm trial is worth, if it can only kill. `None` sets no limit.
+    /// The test time for a warm trial that can kill a mutant but cannot show that it survives.
+    /// The engine allows more if the fresh trial would be long. `None` sets no limit.
     pub warm_budget: Option<Duration>,
 }
 
@@ -109,7 +110,7 @@ pub struct Reach {
     /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this
     /// order and from clean state, before the mutant counts as a survivor.
     pub required_tests: Option<Vec<TestId>>,
-    pub isolation: RequiredIsolation,
+    pub start_state: RequiredStartState,
     pub infection: Infection,
 }
 
@@ -122,7 +123,7 @@ impl Reach {
 
 /// How clean the state must be for a trial of a mutant to count, from the strictest to the loosest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RequiredIsolation {
+pub enum RequiredStartState {
     /// Every trial must be fresh.
     #[default]
     Fresh,

@@ -78,7 +78,7 @@ pub struct TestName {
 pub struct Verdict {
     pub status: Status,
     pub engine: Engine,
-    /// Why the mutant is ignored, does not compile or could not be decided.
+    /// Why the mutant timed out, is ignored, does not compile or could not be decided.
     pub reason: Option<String>,
     pub diagnosis: Option<Diagnosis>,
     /// For a survivor, what the tests lack and what to do about it.

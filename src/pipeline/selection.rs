@@ -66,14 +66,14 @@ fn narrow_by_traces(
                 _ if changes.touches(&project.mutants[mutant]) => {}
                 ChangedTestReach::Reached => {}
                 ChangedTestReach::Unknown => is_widened = true,
-                ChangedTestReach::NeedsNewTrace if may_use_new_trace => _ = project.conditional.insert(mutant),
+                ChangedTestReach::NeedsNewTrace if may_use_new_trace => _ = project.needing_changed_test.insert(mutant),
                 ChangedTestReach::NeedsNewTrace | ChangedTestReach::NotReached => _ = project.dropped.insert(mutant),
             }
         }
         project.changed_tests = evidence.tests;
         if is_widened {
             let note = format!(
-                "The scope is widened in `{}`, since no trace of the merge base shows what {} used to reach.",
+                "The scope is widened in `{}`, since no stored run of the merge base shows which code {} used to test.",
                 project.configured.path(),
                 evidence.summary
             );

@@ -34,7 +34,7 @@ pub(super) struct ProjectState {
     /// The test files that a change has touched.
     pub changed_tests: BTreeSet<String>,
     /// The mutants that stay in scope only if the baseline shows that a changed test reaches them.
-    pub conditional: HashSet<usize>,
+    pub needing_changed_test: HashSet<usize>,
     /// The mutants that have left the scope, because no changed test reaches them.
     pub dropped: HashSet<usize>,
 }
@@ -55,9 +55,18 @@ impl<'a> MutationRun<'a> {
             results.projects.push(pending_result(&configured, &mutants, &mut files, session.settings.engine));
             let has_work = mutants.iter().any(|mutant| mutant.skip.is_none());
             let cache = has_work.then(|| ProjectCache::open(database, &configured, index, session.settings));
-            let (cache, (reliability, changed_tests, conditional, dropped)) =
+            let (cache, (reliability, changed_tests, needing_changed_test, dropped)) =
                 (cache.unwrap_or_default(), Default::default());
-            ProjectState { configured, mutants, cache, reliability, ranks: None, changed_tests, conditional, dropped }
+            ProjectState {
+                configured,
+                mutants,
+                cache,
+                reliability,
+                ranks: None,
+                changed_tests,
+                needing_changed_test,
+                dropped,
+            }
         };
         let projects = projects.into_iter().map(start).collect();
         results.start_up_seconds = session.started.elapsed().as_secs_f64();

@@ -97,7 +97,7 @@ fn judge(run: &mut MutationRun, changes: Option<&ChangeSet>) -> Result<Vec<TestV
     let Some(changes) = changes else { return reuse_or_run(run, &selected, RunPass::Main, false).map(|()| Vec::new()) };
     for project in &mut run.projects {
         project.changed_tests = changes.changed_files().cloned().collect();
-        project.conditional = (0..project.mutants.len()).collect();
+        project.needing_changed_test = (0..project.mutants.len()).collect();
     }
     reuse_or_run(run, &selected, RunPass::Main, false)?;
 
@@ -109,7 +109,7 @@ fn judge(run: &mut MutationRun, changes: Option<&ChangeSet>) -> Result<Vec<TestV
             check: Some(NewTestCheck::default()),
             ..TestValue::default()
         }));
-        run.projects[index].conditional = (0..run.projects[index].mutants.len()).collect();
+        run.projects[index].needing_changed_test = (0..run.projects[index].mutants.len()).collect();
         let own: Vec<MutantPosition> = selected.iter().copied().filter(|at| at.project == index).collect();
         run_trials(run, &own, RunPass::Main)?;
     }

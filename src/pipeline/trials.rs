@@ -91,9 +91,9 @@ fn make_job(run: &MutationRun, progress: &JobProgress, pass: RunPass) -> Project
         reliability: project.reliability.clone(),
         ranks: project.ranks.as_ref().map(|ranks| mutants().map(|mutant| ranks[mutant]).collect()),
         changed_tests: project.changed_tests.clone(),
-        conditional: mutants()
+        needing_changed_test: mutants()
             .enumerate()
-            .filter(|(_, it)| project.conditional.contains(it))
+            .filter(|(_, it)| project.needing_changed_test.contains(it))
             .map(|(at, _)| at)
             .collect(),
     }

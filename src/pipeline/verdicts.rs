@@ -34,7 +34,7 @@ pub(super) fn reuse_or_run(
 
     let known_flaky: Vec<Vec<String>> = run.results.projects.iter().map(|it| it.flaky_tests.clone()).collect();
     run_trials(run, &remaining, pass)?;
-    run.projects.iter_mut().for_each(|project| project.conditional.clear());
+    run.projects.iter_mut().for_each(|project| project.needing_changed_test.clear());
 
     let unreliable = projects.iter().flat_map(|(&it, mutants)| unreliable_kills(run, it, mutants, &known_flaky[it]));
     let unreliable: Vec<MutantPosition> = unreliable.collect();
@@ -65,7 +65,7 @@ fn reuse(run: &mut MutationRun, index: usize, mutants: &[usize]) -> HashSet<usiz
     result.flaky_tests = run.database.flaky_tests(project.cache.key);
     project.reliability.found_flaky(result.flaky_tests.clone());
 
-    let unconditional = mutants.iter().copied().filter(|mutant| !project.conditional.contains(mutant));
+    let unconditional = mutants.iter().copied().filter(|mutant| !project.needing_changed_test.contains(mutant));
     let reused = project.cache.reuse_verdicts(run.database, result, unconditional);
     reused.iter().for_each(|&mutant| run.observer.verdict_reused(&result.mutants[mutant]));
     run.observer.cache_consulted(result, reused.len(), project.cache.changed_input.as_deref());

@@ -94,7 +94,7 @@ pub(super) fn run_remarks(results: &Results) -> Vec<String> {
     if results.survivors_unknown_to_baseline() > 0 {
         let survivors = counted(results.survivors_unknown_to_baseline(), "survivor");
         remarks.push(format!(
-            "The baseline has no verdict on {survivors}, which may be new. Use a full run as the baseline."
+            "The --baseline report has no verdict on {survivors}, which may be new. Give --baseline the report of a full run."
         ));
     }
     remarks
@@ -148,12 +148,12 @@ pub(super) fn missed_gates(results: &Results) -> Vec<String> {
     let whose = if results.run_scope.since.is_some() { "this change's score" } else { "the score" };
     let sentence = |miss: &MissedGate| match *miss {
         MissedGate::Score { project, score, minimum } => {
-            let function_position = project.map(|project| format!(" in `{project}`")).unwrap_or_default();
-            format!("{whose}{function_position} is {}, and must be at least {minimum}%.", percent(score))
+            let in_project = project.map(|project| format!(" in `{project}`")).unwrap_or_default();
+            format!("{whose}{in_project} is {}, and must be at least {minimum}%.", percent(score))
         }
         MissedGate::NewSurvivors(count) => {
             format!(
-                "{}. Add the tests, or have a reviewer accept a `polymut triage` of what no test can notice.",
+                "{}. Add tests. If none can notice a mutant, record that with `polymut triage` for a reviewer to accept.",
                 counted(count, "new survivor")
             )
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::baseline::compare_with_baseline;
+use super::baseline_report::compare_with_baseline;
 use super::output::read_report;
 use crate::model::{Gates, Results};
 

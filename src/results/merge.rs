@@ -1,4 +1,4 @@
-//! `polymut merge_shards`: joins the results of one run's shards.
+//! `polymut merge`: joins the results of one run's shards.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -57,7 +57,7 @@ pub(super) trait SandboxBackend: Send + Sync {
     fn add_environment(&self, environment: &Path) -> io::Result<()>;
 
     /// Takes away the rights that only code with no mutant has.
-    fn admit_mutants(&self) -> io::Result<()>;
+    fn restrict_for_mutants(&self) -> io::Result<()>;
 
     /// Removes what a mutant has made outside the sandbox.
     fn remove_outside_files(&self);

@@ -152,8 +152,8 @@ impl SandboxBackend for CopyBackend {
         Ok(())
     }
 
-    fn admit_mutants(&self) -> io::Result<()> {
-        self.guard.iter().for_each(Guard::admit_mutants);
+    fn restrict_for_mutants(&self) -> io::Result<()> {
+        self.guard.iter().for_each(Guard::restrict_for_mutants);
         Ok(())
     }
 

@@ -32,7 +32,7 @@ pub struct Sandbox {
     home: PathBuf,
     backend: Arc<dyn SandboxBackend>,
     tracker: ChangeTracker,
-    has_admitted_mutants: bool,
+    is_restricted_for_mutants: bool,
 }
 
 /// Keeps a sandbox's files from being removed with it, for as long as other sandboxes read what was built there.
@@ -69,7 +69,7 @@ impl Sandbox {
             level: snapshot.level,
             listing: snapshot.listing.clone(),
             originals: snapshot.tree().to_owned(),
-            has_admitted_mutants: false,
+            is_restricted_for_mutants: false,
             isolation,
             home,
             backend,
@@ -171,11 +171,11 @@ impl Sandbox {
     }
 
     /// Tightens the sandbox before a mutant first runs. From then on, tools' download caches are protected too.
-    pub fn admit_mutants(&mut self) -> Result<()> {
-        if !self.has_admitted_mutants {
-            self.backend.admit_mutants().context("cannot restrict the sandbox")?;
+    pub fn restrict_for_mutants(&mut self) -> Result<()> {
+        if !self.is_restricted_for_mutants {
+            self.backend.restrict_for_mutants().context("cannot restrict the sandbox")?;
             self.backend.take_interference();
-            self.has_admitted_mutants = true;
+            self.is_restricted_for_mutants = true;
         }
         Ok(())
     }
@@ -245,7 +245,7 @@ impl Sandbox {
             })
         };
         // A build that runs a mutant may delete anything.
-        let may_delete = !self.has_admitted_mutants;
+        let may_delete = !self.is_restricted_for_mutants;
         self.tracker
             .keep(most_tracked_entries, |path| !is_tracked(path) && (may_delete || path.symlink_metadata().is_ok()))
     }

@@ -138,11 +138,13 @@ impl Secrets {
         files
     }
 
-    /// Returns whether a value also occurs in a file that git does not ignore, as a word such as `production` may.
+    /// Returns whether a value is the path of a file that git does not ignore, or occurs in one, as `production` may.
     fn is_public(&self, value: &str) -> bool {
         let search = || {
             let (needle, mut is_found) = (AhoCorasick::new([value]).expect("one short pattern"), false);
             self.listing.walk(Path::new(""), &mut |path, node| {
+                // Generated lists of sources, as in an `.egg-info` folder, name the files of tests.
+                is_found |= !node.is_ignored && path.ends_with(value);
                 if !is_found && !node.is_ignored && node.is_copied && matches!(node.kind, ListingKind::File { .. }) {
                     is_found = fs::read(self.tree.join(path)).is_ok_and(|text| needle.is_match(&text));
                 }

@@ -129,6 +129,10 @@ impl ChangeTracker {
     fn changes(&mut self) -> Vec<PathBuf> {
         let mut suspects = std::mem::take(&mut self.suspects);
         suspects.extend(self.watch.take_writes().unwrap_or_else(|| self.backend.roots().into_iter().collect()));
+        if !suspects.is_empty() {
+            // No watch reports the removal of a root while it is some process's working directory.
+            suspects.extend(self.backend.roots());
+        }
         let mut changes: Vec<PathBuf> = Vec::new();
         // A folder sorts before its entries, so no path is examined through a link that has taken a folder's place.
         while let Some(path) = suspects.pop_first() {

@@ -26,7 +26,7 @@ pub struct ProjectJob {
     /// The test files that a change has touched.
     pub changed_tests: BTreeSet<String>,
     /// The mutants that are judged only if the baseline shows that a changed test reaches them.
-    pub conditional: Vec<usize>,
+    pub needing_changed_test: Vec<usize>,
 }
 
 /// What the workers on one job have built and found so far.

@@ -10,12 +10,13 @@ use tracing::debug;
 use super::worker::Worker;
 use crate::adapter::Instrumenter;
 use crate::debug::InternalError;
-use crate::engine::{BaselineInput, FastEngine, Judgement, OverlayFailure, SandboxCheck, ignored_mutants};
+use crate::engine::{BaselineInput, FastEngine, FastOutcome, OverlayFailure, SandboxCheck, ignored_mutants};
 use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Status, Verdict};
 
 /// The estimated build time of a plain trial, until one has been measured.
 const ESTIMATED_REBUILD: Duration = Duration::from_secs(2);
-const OVERLAY_WARNING: &str = "its tests do not work on an overlay, so they run in guarded copies";
+const OVERLAY_WARNING: &str =
+    "its tests fail on an overlay file system, so they run in guarded copies of the repository";
 
 impl Worker<'_> {
     /// Checks the project's tools, runs its baseline, and queues its mutants.
@@ -91,7 +92,7 @@ impl Worker<'_> {
         let (job, file_reach) = (self.job(), engine.file_reach());
         let is_unreached =
             |&mutant: &usize| file_reach.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
-        let dropped: HashSet<usize> = job.conditional.iter().copied().filter(is_unreached).collect();
+        let dropped: HashSet<usize> = job.needing_changed_test.iter().copied().filter(is_unreached).collect();
         self.send(Event::Traced(file_reach));
         self.send(Event::Covered(engine.coverage()));
         dropped.iter().for_each(|&mutant| self.send(Event::OutOfScope { mutant }));
@@ -100,21 +101,21 @@ impl Worker<'_> {
 
     /// Reports the mutants that the baseline alone decides, and queues the others.
     fn queue_fast_trials(&self, engine: &FastEngine, dropped: &HashSet<usize>) {
-        let (mut judgements, mut trials) = (Vec::new(), Vec::new());
+        let (mut outcomes, mut trials) = (Vec::new(), Vec::new());
         for mutant in (0..self.job().mutants.len()).filter(|mutant| !dropped.contains(mutant)) {
             match engine.judge_from_baseline(mutant) {
-                Some(judgement) => judgements.push((mutant, judgement)),
+                Some(outcome) => outcomes.push((mutant, outcome)),
                 None => trials.push(mutant),
             }
         }
         let fast_work: Duration = trials.iter().map(|&mutant| engine.expected_time(mutant)).sum();
-        let plain_count = judgements.iter().filter(|(_, it)| matches!(it, Judgement::NeedsPlain(_))).count();
+        let plain_count = outcomes.iter().filter(|(_, it)| matches!(it, FastOutcome::NeedsPlain(_))).count();
         let work = fast_work + (engine.suite_time() + ESTIMATED_REBUILD).mul_f64(plain_count as f64);
         self.send(Event::Ready { tests: Some(engine.test_count()), slowest_tests: engine.slowest_tests(), work });
 
         let trial_time = fast_work.div_f64(trials.len().max(1) as f64);
         self.pool.queue.lock().record_set_up(self.number, self.project, Engine::Fast, Duration::ZERO, trial_time);
-        judgements.into_iter().for_each(|(mutant, judgement)| self.report(mutant, judgement, Duration::ZERO));
+        outcomes.into_iter().for_each(|(mutant, outcome)| self.report(mutant, outcome, Duration::ZERO));
         self.pool.queue.lock().add(self.number, self.project, Engine::Fast, trials);
     }
 
@@ -132,7 +133,7 @@ impl Worker<'_> {
         let mut trials = Vec::new();
         for (mutant, reason) in ignored?.into_iter().enumerate() {
             match reason.map(|reason| Verdict::new(Status::Ignored, Engine::Plain).because(reason)) {
-                Some(verdict) => self.report(mutant, Judgement::Decided(verdict), Duration::ZERO),
+                Some(verdict) => self.report(mutant, FastOutcome::Decided(verdict), Duration::ZERO),
                 None => trials.push(mutant),
             }
         }

@@ -37,7 +37,7 @@ fn job(folder: &str, mutants: usize, suite: FakeSuite) -> ProjectJob {
         reliability: Arc::default(),
         ranks: None,
         changed_tests: BTreeSet::new(),
-        conditional: Vec::new(),
+        needing_changed_test: Vec::new(),
     }
 }
 

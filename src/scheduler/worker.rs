@@ -14,7 +14,7 @@ use super::settings::WorkerSettings;
 use super::shared_queue::SharedQueue;
 use crate::adapter::WorkerEnv;
 use crate::debug::InternalError;
-use crate::engine::{Judgement, PlainEngine, SandboxCheck, WorkerRunners};
+use crate::engine::{FastOutcome, PlainEngine, SandboxCheck, WorkerRunners};
 use crate::model::{Engine, Event, Phase, Verdict};
 use crate::system::watchdog;
 
@@ -90,15 +90,15 @@ impl<'a> Worker<'a> {
             }
         };
         let began = Instant::now();
-        let judgement = engine.judge(mutant, &mut runners, &mut env);
-        if let (Judgement::Decided(verdict), true) = (&judgement, self.pool.settings.finds_all_killers) {
+        let outcome = engine.judge(mutant, &mut runners, &mut env);
+        if let (FastOutcome::Decided(verdict), true) = (&outcome, self.pool.settings.finds_all_killers) {
             self.send(Event::KillsRecorded {
                 mutant,
                 kills: engine.all_kills(mutant, verdict, &mut runners, &mut env),
             });
         }
         self.fast = Some((runners, env));
-        self.report(mutant, judgement, began.elapsed());
+        self.report(mutant, outcome, began.elapsed());
         Ok(())
     }
 
@@ -115,7 +115,7 @@ impl<'a> Worker<'a> {
         if let Some(fast) = state.fast_engine.get().filter(|_| self.pool.settings.finds_all_killers) {
             self.send(Event::KillsRecorded { mutant, kills: fast.first_kill(mutant, &verdict) });
         }
-        self.report(mutant, Judgement::Decided(verdict), began.elapsed());
+        self.report(mutant, FastOutcome::Decided(verdict), began.elapsed());
         Ok(())
     }
 
@@ -131,10 +131,10 @@ impl<'a> Worker<'a> {
     }
 
     /// Sends a mutant's verdict, or queues the mutant for the plain engine if the fast one could not give any.
-    pub fn report(&self, mutant: usize, judgement: Judgement, took: Duration) {
+    pub fn report(&self, mutant: usize, outcome: FastOutcome, took: Duration) {
         let id = &self.job().mutants[mutant].id;
-        match judgement {
-            Judgement::Decided(verdict) => {
+        match outcome {
+            FastOutcome::Decided(verdict) => {
                 if !watchdog::is_stopping() {
                     let (Verdict { status, engine, reason, .. }, ms) = (&verdict, took.as_millis() as u64);
                     let killed_by = verdict.killed_by.as_ref().map(|test| test.name.as_str());
@@ -142,7 +142,7 @@ impl<'a> Worker<'a> {
                 }
                 self.send(Event::Judged { mutant, verdict: Verdict { seconds: took.as_secs_f64(), ..verdict } });
             }
-            Judgement::NeedsPlain(reason) => {
+            FastOutcome::NeedsPlain(reason) => {
                 debug!(mutant = id, %reason, "the mutant falls back to the plain engine");
                 self.send(Event::TimeSpent(Phase::Abandoned, took));
                 self.state().fallbacks[mutant].get_or_init(|| reason);

@@ -2,7 +2,7 @@
 
 use super::shard::Shard;
 
-const MOST_SHARDS: usize = 10_000;
+const MAX_SHARDS: usize = 10_000;
 
 /// The variables by which one scheduler tells a parallel job its number.
 struct JobScheduler {
@@ -48,8 +48,8 @@ fn read(text: &str, variables: VariableLookup) -> Result<Shard, String> {
         "auto" => from_scheduler(count, variables)?,
         _ => number.parse().ok().zip(count).ok_or(FORMS)?,
     };
-    if count > MOST_SHARDS {
-        return Err(format!("a run has at most {MOST_SHARDS} shards"));
+    if count > MAX_SHARDS {
+        return Err(format!("a run has at most {MAX_SHARDS} shards"));
     }
     (1..=count)
         .contains(&number)
@@ -89,7 +89,7 @@ fn from_slurm(task: usize, array: [Option<usize>; 4], given_count: Option<usize>
         |count: &usize| most.is_none_or(|most| most + step == least + count * step) && (*count > 1 || task <= 1);
     let count = count
         .filter(is_whole)
-        .ok_or("this array seems to be a part of another. Number the tasks from 1, and give auto/N")?;
+        .ok_or("this job array seems to be part of a larger one. Number the tasks from 1, and give auto/N")?;
     Ok((task.saturating_sub(least) / step + 1, count))
 }
 

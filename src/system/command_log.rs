@@ -47,7 +47,10 @@ impl Display for CommandWords<'_> {
         // Nothing is escaped, or a secret in an argument would no longer match the value that the log masks.
         self.0.get_args().map(OsStr::to_string_lossy).try_for_each(|argument| {
             let quote = if argument.is_empty() || argument.contains(char::is_whitespace) { "'" } else { "" };
-            write!(formatter, " {quote}{argument}{quote}")
+            match argument.lines().count() {
+                0 | 1 => write!(formatter, " {quote}{argument}{quote}"),
+                lines => write!(formatter, " <{lines} lines>"),
+            }
         })
     }
 }

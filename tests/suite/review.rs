@@ -41,7 +41,7 @@ fn a_new_decision_is_held_back_until_it_is_accepted_or_merged() {
 fn a_new_marker_is_held_back_but_an_old_one_covers_new_code() {
     let repo = with_untested_change("");
     repo.edit("fares/fare.py", "def is_senior", "# polymut: skip too hard\ndef is_senior");
-    assert_needs_approval(&repo, &GATED, "fares/fare.py:9: a marker skips");
+    assert_needs_approval(&repo, &GATED, "fares/fare.py:9: a skip comment or annotation skips");
     repo.commit();
     repo.edit("fares/fare.py", "64", "66");
     repo.judge(&["--since=HEAD", "--fail-on-new-survivors"]);
@@ -59,7 +59,7 @@ fn checking_a_change_s_survivors_again_approves_nothing() {
     let repo = with_untested_change("operators = ['boundary']");
     repo.polymut(&GATED).assert_exit(1);
     repo.edit("fares/fare.py", "def is_senior", "# polymut: skip too hard\ndef is_senior");
-    assert_needs_approval(&repo, &again, "fares/fare.py:9: a marker skips");
+    assert_needs_approval(&repo, &again, "fares/fare.py:9: a skip comment or annotation skips");
 }
 
 #[test]

@@ -37,7 +37,8 @@ fn module_state_mocks_timers_and_snapshots_are_judged_alike_by_vitest_3_and_4_an
 fn hostile_mutants_get_true_verdicts_and_affect_no_later_trial() {
     let repo = with_packages(Repo::fixture("typescript/wreck"), "vitest4");
     repo.write("polymut.toml", "[timeouts]\ngrace = 2\n");
-    let run = repo.judge_fast(&["--operator=condition"]);
+    let run = repo.judge(&["--jobs=1", "--operator=condition"]);
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"));
     assert_eq!(run.statuses_of("true"), ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
     assert!(run.mutants().iter().all(|mutant| mutant.replacement == "true" || mutant.status == "Survived"));
 }
@@ -181,4 +182,15 @@ fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     repo.write("scales.js", format!("\u{feff}{}", odd.trim_end()));
     repo.write("scales.test.js", SCALES_TEST);
     with_packages(repo, "vitest4").assert_engines_agree(&[ARITHMETIC]);
+}
+
+#[test]
+fn a_mutant_that_breaks_the_global_set_up_is_killed() {
+    let set_up =
+        "import { net } from './scales.js'\nexport default () => { if (net(10) !== 8) throw new Error('off') }\n";
+    let config = "export default { test: { globalSetup: './prepare.js' } }";
+    for tool in ["vitest3", "vitest4"] {
+        let repo = with_packages(scales(&[("prepare.js", set_up), ("vitest.config.js", config)]), tool);
+        assert_eq!(repo.judge_plain(&[ARITHMETIC]).mutant("gross + 2").status, "Killed");
+    }
 }

@@ -63,7 +63,7 @@ fn compile(
             has_changed |= remove_blamed_switches(outline, index, &rendered[index], &diagnostics, mutants);
         }
         let first = diagnostics.errors.first().map_or("", |error| &error.message);
-        ensure!(has_changed, "it does not compile with switches\n{first}");
+        ensure!(has_changed, "its instrumented code does not compile\n{first}");
     }
 }
 

@@ -15,7 +15,7 @@ from typing import Any, Callable
 from .import_hook import file_of, is_source_in
 
 DEPTH = 5
-MOST_OBJECTS = 50_000
+MAX_OBJECTS = 50_000
 IMMUTABLE_TYPES = (type(None), bool, int, float, complex, str, bytes)
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 # The objects of these packages change in every test.
@@ -41,7 +41,7 @@ class StateSnapshot:
         ]
         unseen: deque[tuple[str, object, int]] = deque((name, module, 0) for name, module in modules)
         seen: dict[int, object] = {}
-        while unseen and len(seen) < MOST_OBJECTS:
+        while unseen and len(seen) < MAX_OBJECTS:
             path, value, depth = unseen.popleft()
             if id(value) in seen or depth > 0 and issubclass(type(value), ModuleType):
                 continue

@@ -30,7 +30,7 @@ OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
 }
 LARGEST = 1e300
 # A left operand is kept until the right one is evaluated, and that may recurse into the same expression.
-MOST_PENDING_OPERANDS = 1000
+MAX_PENDING_OPERANDS = 1000
 
 
 class HitRecorder:
@@ -82,7 +82,7 @@ class HitRecorder:
     def expect_operands(self, number: int, agree: Callable[[Any, Any], bool]) -> int:
         """Makes a probe count as hit unless `agree` holds for its operands."""
         self.agreement_checks[number] = agree
-        self.pending_operands[number] = deque(maxlen=MOST_PENDING_OPERANDS)
+        self.pending_operands[number] = deque(maxlen=MAX_PENDING_OPERANDS)
         return number
 
     def expect_result(self, number: int, value: object) -> int:

@@ -15,7 +15,7 @@ use crate::mutate::{Syntax, child_nodes, descendants, self_and_ancestors, span_o
 use crate::rust::syntax::{self, LOOPS, RustSyntax, block_contents, is_const_context};
 
 /// The limit for all copies of one function together, since rustc's work on a function grows faster than its size.
-const MOST_COPIED_BYTES: usize = 300_000;
+const MAX_COPIED_BYTES: usize = 300_000;
 
 /// How one file is to be instrumented.
 pub struct RustFilePlan {
@@ -163,7 +163,7 @@ impl RustFilePlan {
         let removes_code = matches!(mutant.shape, Shape::Body | Shape::Returned | Shape::Statement | Shape::Arm);
         site.switch = if function.has_droppable_const_argument && removes_code {
             SwitchKind::Unswitchable(NoSwitchReason::SwitchDoesNotCompile)
-        } else if function.copied_bytes + bytes > MOST_COPIED_BYTES {
+        } else if function.copied_bytes + bytes > MAX_COPIED_BYTES {
             SwitchKind::Unswitchable(NoSwitchReason::FunctionTooLong)
         } else {
             function.copied_bytes += bytes;

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::model::pattern;
 
 /// How deeply calls of other scripts are expanded. Scripts may call each other in a cycle.
-const MOST_NESTED_CALLS: usize = 6;
+const MAX_NESTED_CALLS: usize = 6;
 
 /// The command that runs a package's tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ fn steps_of(scripts: &BTreeMap<String, String>, name: &str, depth: usize) -> Vec
             r"^(?:npm run(?:-script)?|pnpm(?: run)?|yarn(?: run)?|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --)?( .*)?$",
         )
     });
-    let is_script = |name: &str| depth < MOST_NESTED_CALLS && scripts.contains_key(name);
+    let is_script = |name: &str| depth < MAX_NESTED_CALLS && scripts.contains_key(name);
     let lines = [format!("pre{name}"), name.to_owned()].into_iter().filter_map(|name| scripts.get(&name));
     let mut steps = Vec::new();
     for step in lines.flat_map(|line| split(line)) {
@@ -90,7 +90,7 @@ fn steps_of(scripts: &BTreeMap<String, String>, name: &str, depth: usize) -> Vec
                 last.push_str(arguments.as_str());
             }
             steps.extend(called);
-        } else if let Some(names) = scripts_run_by(step, scripts).filter(|_| depth < MOST_NESTED_CALLS) {
+        } else if let Some(names) = scripts_run_by(step, scripts).filter(|_| depth < MAX_NESTED_CALLS) {
             steps.extend(
                 names.into_iter().filter(|other| *other != name).flat_map(|other| steps_of(scripts, other, depth + 1)),
             );

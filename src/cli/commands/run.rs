@@ -29,10 +29,10 @@ pub struct RunArguments {
     /// Judge only the last run's survivors again, and keep its other verdicts
     #[arg(long, conflicts_with_all = ["since", "sample", "shard"])]
     survivors: bool,
-    /// With --survivors, only this one; can be repeated. An id can also stand for a PATH
+    /// With --survivors, judge only the mutant with this id; can be repeated. An id can also take the place of PATH
     #[arg(long = "id", value_name = "ID", value_delimiter = ',', requires = "survivors")]
     ids: Vec<String>,
-    /// With --since, put the exclusions that the change adds into force: decisions, skip comments, globs and eased gates
+    /// With --since, apply the triage decisions, skip comments, globs and looser gates that the change adds
     #[arg(long)]
     accept_exclusions: bool,
     /// How mutants are judged
@@ -53,7 +53,7 @@ pub struct RunArguments {
     /// Judge this many mutants again with the plain engine, and compare
     #[arg(long, value_name = "N", default_value_t = 0)]
     verify: usize,
-    /// Use the line coverage in this Cobertura, LCOV or JaCoCo file, not that of the baseline; can be repeated
+    /// Use the line coverage in this Cobertura, LCOV or JaCoCo file, in place of polymut's own; can be repeated
     #[arg(long, value_name = "FILE")]
     coverage: Vec<PathBuf>,
     /// Reuse no verdict from an earlier run

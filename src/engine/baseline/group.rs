@@ -9,7 +9,7 @@ use crate::engine::failures::FailureHistory;
 use crate::model::Test;
 
 /// How often a test may fail in a row before it counts as always failing, if the runs are quick.
-pub const MOST_RUNS: usize = 5;
+pub const MAX_RUNS: usize = 5;
 
 /// A group that does not pass with no mutant.
 pub struct GroupFailure {
@@ -103,7 +103,7 @@ impl GroupTracer<'_> {
             }
             let keys = usual.always_failing();
             if is_broken || !keys.is_empty() {
-                if usual.should_give_up(tries, MOST_RUNS) {
+                if usual.should_give_up(tries, MAX_RUNS) {
                     return Ok(Err(GroupFailure { keys, message }));
                 }
                 continue;
@@ -124,7 +124,7 @@ impl GroupTracer<'_> {
 
     fn run_round(&mut self, needs_clean_state: bool) -> Result<Round> {
         let usual = self.run(RunMode::Usual, needs_clean_state, None)?;
-        let is_worth_repeating = |test: &&Observation| !test.hits.is_empty() || !test.passed || needs_clean_state;
+        let is_worth_repeating = |test: &&Observation| !test.hits.is_empty() || !test.passed;
         let repeated_keys: BTreeSet<String> = usual.tests.iter().filter(is_worth_repeating).map(key_of).collect();
         if usual.is_broken || repeated_keys.is_empty() || !self.group.modes.contains(&RunMode::Repeated) {
             return Ok(Round { usual, ..Round::default() });
@@ -162,7 +162,7 @@ impl GroupTracer<'_> {
         for tries in 1.. {
             history.record(failed_keys(&alone));
             let failing = history.always_failing();
-            if alone.is_broken || !failing.is_empty() && history.should_give_up(tries, MOST_RUNS) {
+            if alone.is_broken || !failing.is_empty() && history.should_give_up(tries, MAX_RUNS) {
                 runs.is_indivisible = true;
                 return Ok(());
             } else if failing.is_empty() {

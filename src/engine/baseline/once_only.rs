@@ -33,7 +33,6 @@ fn changing_probes(runs: &GroupRuns, changed_globals: &HashSet<String>) -> HashS
             let is_random = once_more.is_some_and(|hits| hits != again) && !keeps_state;
             changing.extend(missing(&test.hits, again));
             if !is_random {
-                changing.extend(missing(again, &test.hits));
                 changing.extend(
                     again.iter().filter(|(probe, count)| test.hits.get(probe) > Some(count)).map(|(probe, _)| probe),
                 );
@@ -42,7 +41,14 @@ fn changing_probes(runs: &GroupRuns, changed_globals: &HashSet<String>) -> HashS
         if reversed.is_some() {
             let in_reverse = in_reverse.unwrap_or(&no_hits);
             changing.extend(missing(&test.hits, in_reverse).chain(missing(in_reverse, &test.hits)));
+            // Such a group may start at any test, so code that runs only on state left behind matters too.
+            changing.extend(again.into_iter().flat_map(|again| missing(again, &test.hits)));
         }
+    }
+    // A flaky test's own hits vary, but it may still be the one that fills a cache for the others.
+    if let Some(repeat) = round.repeats.first().filter(|_| !runs.flaky.is_empty()) {
+        let repeated: HashSet<ProbeId> = all_probes(repeat).collect();
+        changing.extend(all_probes(&round.usual).filter(|probe| !repeated.contains(probe)));
     }
     changing
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 
-use super::group::{GroupFailure, GroupRuns, GroupTracer, MOST_RUNS};
+use super::group::{GroupFailure, GroupRuns, GroupTracer, MAX_RUNS};
 use super::once_only;
 use super::routing::{self, SuiteRouter};
 use crate::adapter::{
@@ -16,7 +16,7 @@ use crate::engine::failures::FailureHistory;
 use crate::model::{Coverage, Mutant, Route, Source, TEST_CODE_REASON, Trace, TracedSuite};
 
 /// How many files may turn out to break tests when instrumented. The search for each costs several runs.
-const MOST_EXCLUDED_FILES: usize = 8;
+const MAX_EXCLUDED_FILES: usize = 8;
 
 /// What a baseline is made from.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ fn inspect_build(instrumenter: &dyn Instrumenter, env: &mut WorkerEnv) -> Result
         if history.always_failing().is_empty() {
             break;
         }
-        ensure!(!history.should_give_up(tries, MOST_RUNS), "its tests fail");
+        ensure!(!history.should_give_up(tries, MAX_RUNS), "its tests fail");
     }
     Ok(history.flaky())
 }
@@ -167,7 +167,7 @@ impl ProjectTracer<'_> {
             self.exclude_with(group.env, &files[count..])?;
             group.passes_despite(failure)
         };
-        if files.is_empty() || found_so_far == MOST_EXCLUDED_FILES || !passes_with_the_first(0)? {
+        if files.is_empty() || found_so_far == MAX_EXCLUDED_FILES || !passes_with_the_first(0)? {
             return Ok(None);
         }
         let (mut passing, mut failing) = (0, files.len());

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::group::TestRecord;
 use crate::adapter::{ProbeId, RunMode, SiteProbes, SuiteFindings, TestGroup};
-use crate::model::{ProcessReuse, Reach, RequiredIsolation, TestId};
+use crate::model::{ProcessReuse, Reach, RequiredStartState, TestId};
 
 /// What one suite's baseline says about any mutant. Test ids are indexes into that suite.
 pub struct SuiteRouter {
@@ -71,26 +71,26 @@ impl SuiteRouter {
             self.with_fixture_sharers(&tests)
         };
 
-        let isolation = match reuse {
-            ProcessReuse::None => RequiredIsolation::Fresh,
+        let start_state = match reuse {
+            ProcessReuse::None => RequiredStartState::Fresh,
             // Such a trial saves time only where the fresh one cannot put the likeliest killer first.
             ProcessReuse::LoadsFewerTests if !can_affect_any_test && !can_affect_later_tests => {
-                RequiredIsolation::Fresh
+                RequiredStartState::Fresh
             }
             ProcessReuse::KeepsState | ProcessReuse::ReloadsCode
                 if runs_once || can_affect_any_test || site.needs_reload =>
             {
-                RequiredIsolation::Fresh
+                RequiredStartState::Fresh
             }
-            ProcessReuse::ReloadsCode if !observed.touches_shared_state => RequiredIsolation::Warm,
-            _ => RequiredIsolation::FreshToSurvive,
+            ProcessReuse::ReloadsCode if !observed.touches_shared_state => RequiredStartState::Warm,
+            _ => RequiredStartState::FreshToSurvive,
         };
         let needs_guesses = runs_at_load && tests.is_empty() && site.readers.is_empty();
         Reach {
             guesses: self.tests_of(site.neighbours.iter().filter(|_| needs_guesses)),
             tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
             required_tests: required_tests.filter(|tests| !tests.is_empty()),
-            isolation,
+            start_state,
             infection: observed.infection,
         }
     }
@@ -150,7 +150,7 @@ pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
             required_tests: has_required_tests.then(|| [judges(&one), judges(&other)].concat()),
             tests: [one.tests, other.tests].concat(),
             guesses: [one.guesses, other.guesses].concat(),
-            isolation: one.isolation.min(other.isolation),
+            start_state: one.start_state.min(other.start_state),
             infection: one.infection.joined(other.infection),
         }
     });

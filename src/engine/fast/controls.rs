@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use super::trials::{Trials, has_passed};
-use crate::adapter::{Isolation, Trial, TrialCode, TrialOutcome};
+use super::trials::{TrialContext, has_passed};
+use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome};
 use crate::model::{FallbackReason, ProcessReuse, TestId};
 
 /// How often a failed control is repeated while no other worker runs tests.
@@ -14,7 +14,7 @@ const RUNS_ALONE: usize = 6;
 /// How often a kill is repeated while there is time for it.
 const KILL_REPEATS: usize = 2;
 /// The time that optional checks may take before they are limited to a share of the trials' time.
-const FREE_CHECKING: Duration = Duration::from_secs(1);
+const CHECK_TIME_ALLOWANCE: Duration = Duration::from_secs(1);
 
 /// Why a failure does not count as a kill.
 pub(super) enum Refutation {
@@ -29,34 +29,34 @@ pub(super) enum Refutation {
 pub(super) struct Failure<'a> {
     pub mutant: usize,
     pub tests: &'a [TestId],
-    pub isolation: Isolation,
+    pub start_state: StartState,
     /// The test that failed, unless the failure lay outside the tests.
     pub killer: Option<TestId>,
     /// A test of the group in which the failure lay, if that is known.
     pub in_group_of: Option<TestId>,
 }
 
-impl Trials<'_> {
+impl TrialContext<'_> {
     /// Returns whether the tests pass in time without the mutant. On a busy machine they may be just as slow.
     pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId]) -> bool {
         has_passed(
-            &self.engine.reliability.check(|| self.run_tests(TrialCode::Control(mutant), tests, Isolation::Fresh)),
+            &self.engine.reliability.check(|| self.run_tests(TrialCode::Control(mutant), tests, StartState::Fresh)),
         )
     }
 
     /// Runs the checks that make a failure a kill.
     pub(super) fn confirm_kill(&mut self, failure: Failure) -> Result<(), Refutation> {
         let (engine, reliability) = (self.engine, &self.engine.reliability);
-        let Failure { mutant, isolation, killer, .. } = failure;
+        let Failure { mutant, start_state, killer, .. } = failure;
         if killer.is_some_and(|killer| engine.trace.read().unwrap().tests[killer].flaky) {
             return Err(Refutation::UnreliableTest);
         }
         let (involved, can_shorten) = self.tests_involved(failure);
         let mut failure = Failure { tests: &involved, ..failure };
-        let start = self.start_point(TrialCode::Control(mutant), failure.tests, isolation);
-        let is_controlled = isolation == Isolation::Fresh && engine.passed.has_control(start, failure.tests);
+        let start = self.start_point(TrialCode::Control(mutant), failure.tests, start_state);
+        let is_controlled = start_state == StartState::Fresh && engine.passed.has_control(start, failure.tests);
         let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
-        let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(FREE_CHECKING);
+        let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE);
         if is_controlled && !must_repeat && !may_repeat(0) {
             return Ok(());
         }
@@ -72,7 +72,7 @@ impl Trials<'_> {
                 return Err(self.explain_failed_control(failure));
             }
             let repeats = may_repeat(round);
-            let repeat = || self.run_tests(TrialCode::Mutant(mutant), failure.tests, isolation);
+            let repeat = || self.run_tests(TrialCode::Mutant(mutant), failure.tests, start_state);
             if (repeats || must_repeat && round == 0) && has_passed(&reliability.check(repeat)) {
                 return Err(self.explain_unrepeated_kill(failure));
             }
@@ -80,7 +80,7 @@ impl Trials<'_> {
                 break;
             }
         }
-        if isolation == Isolation::Fresh {
+        if start_state == StartState::Fresh {
             engine.passed.add_control(start, failure.tests);
         }
         Ok(())
@@ -90,9 +90,9 @@ impl Trials<'_> {
     /// might do without the others.
     fn tests_involved(&self, failure: Failure) -> (Vec<TestId>, bool) {
         let place = failure.killer.and_then(|killer| failure.tests.iter().position(|&test| test == killer));
-        let mut tests = match (place, failure.isolation) {
-            (Some(place), Isolation::Warm) => return (vec![failure.tests[place]], false),
-            (Some(place), Isolation::Fresh) => failure.tests[..=place].to_vec(),
+        let mut tests = match (place, failure.start_state) {
+            (Some(place), StartState::Warm) => return (vec![failure.tests[place]], false),
+            (Some(place), StartState::Fresh) => failure.tests[..=place].to_vec(),
             (None, _) => failure.tests.to_vec(),
         };
         let trace = self.engine.trace.read().unwrap();
@@ -107,15 +107,15 @@ impl Trials<'_> {
     }
 
     fn control_passes(&mut self, failure: Failure) -> bool {
-        let Failure { mutant, tests, isolation, killer, .. } = failure;
-        let start = self.start_point(TrialCode::Control(mutant), tests, isolation);
+        let Failure { mutant, tests, start_state, killer, .. } = failure;
+        let start = self.start_point(TrialCode::Control(mutant), tests, start_state);
         // Tests that have passed from this very state can only prove flaky, which a warm process shows more cheaply.
         if start.is_some_and(|start| self.engine.passed.has_run_beginning_with(start, tests))
-            && has_passed(&self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], Isolation::Warm))
+            && has_passed(&self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], StartState::Warm))
         {
             return true;
         }
-        has_passed(&self.run(&Trial { last: killer, ..self.describe(TrialCode::Control(mutant), tests, isolation) }))
+        has_passed(&self.run(&Trial { last: killer, ..self.describe(TrialCode::Control(mutant), tests, start_state) }))
     }
 
     /// Tries the killer alone, with and without the mutant. Two short runs save the control of a long one.
@@ -125,8 +125,8 @@ impl Trials<'_> {
         if !is_quicker || engine.trace.read().unwrap().tests[last[0]].needs_order {
             return false;
         }
-        let start = self.start_point(TrialCode::Control(mutant), last, Isolation::Fresh);
-        let alone = engine.reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), last, Isolation::Fresh));
+        let start = self.start_point(TrialCode::Control(mutant), last, StartState::Fresh);
+        let alone = engine.reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), last, StartState::Fresh));
         let is_shown = alone == TrialOutcome::Failed(Some(last[0]))
             && (engine.passed.has_control(start, last)
                 || engine.reliability.check(|| self.control_passes(Failure { tests: last, ..failure })));
@@ -137,7 +137,7 @@ impl Trials<'_> {
     }
 
     fn explain_failed_control(&mut self, failure: Failure) -> Refutation {
-        if failure.isolation == Isolation::Warm {
+        if failure.start_state == StartState::Warm {
             return Refutation::Inconclusive("a warm control failed".into());
         }
         let reliability = &self.engine.reliability;
@@ -156,7 +156,7 @@ impl Trials<'_> {
 
     /// The mutant itself may behave randomly, so a test is blamed only if it fails without the mutant too.
     fn explain_unrepeated_kill(&mut self, failure: Failure) -> Refutation {
-        if failure.isolation == Isolation::Warm {
+        if failure.start_state == StartState::Warm {
             return Refutation::Inconclusive("a warm kill did not repeat".into());
         }
         let failures = self.failures_alone(failure);
@@ -167,7 +167,7 @@ impl Trials<'_> {
     /// Repeats the control while no other worker runs tests, and returns the failing test of each run that fails.
     fn failures_alone(&mut self, failure: Failure) -> Vec<Option<TestId>> {
         let reliability = &self.engine.reliability;
-        let control = self.describe(TrialCode::Control(failure.mutant), failure.tests, Isolation::Fresh);
+        let control = self.describe(TrialCode::Control(failure.mutant), failure.tests, StartState::Fresh);
         let control = Trial { last: failure.killer, ..control };
         let outcomes: Vec<TrialOutcome> = reliability.alone(|| (0..RUNS_ALONE).map(|_| self.run(&control)).collect());
         let failing_test = |outcome: &TrialOutcome| if let TrialOutcome::Failed(test) = outcome { *test } else { None };

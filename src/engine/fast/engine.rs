@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::passed_runs::PassedRuns;
-use super::runners::{MOST_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
+use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
 use crate::engine::baseline::{Baseline, BaselineInput};
 use crate::engine::plan::{self, KillerHistory};
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
 use crate::model::{
-    Coverage, FallbackReason, FileReach, Mutant, Route, Test, TestId, TestName, TestTime, Trace, Verdict,
+    Coverage, FallbackReason, FileReach, Mutant, Route, Test, TestId, TestName, TestTime, Trace, TracedSuite, Verdict,
 };
 use crate::sandbox::{Interference, Secrets};
 
@@ -23,7 +23,7 @@ const SLOWEST_TESTS: usize = 5;
 
 /// The fast engine's answer about one mutant.
 #[derive(Debug)]
-pub enum Judgement {
+pub enum FastOutcome {
     Decided(Verdict),
     /// The plain engine must judge the mutant.
     NeedsPlain(FallbackReason),
@@ -58,13 +58,13 @@ impl FastEngine {
         reliability: &Arc<Reliability>,
         secrets: Arc<Secrets>,
     ) -> Result<Self> {
-        let mut baseline = Baseline::trace(input, env, MOST_LIVE_RUNNERS);
+        let mut baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
         let is_steady = baseline.as_ref().is_ok_and(|it| it.trace.tests.iter().all(|test| !test.flaky));
         // The first write to a path that the sandbox redirects can fail a test, and later ones do not.
         if !is_steady && let Some(Interference::Redirected(_)) = env.sandbox.take_interference() {
             drop(baseline);
             env.sandbox.reset()?;
-            baseline = Baseline::trace(input, env, MOST_LIVE_RUNNERS);
+            baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
         }
         let Baseline { mut trace, code, factories, build_time } = baseline?;
         env.sandbox.reset()?;
@@ -73,9 +73,11 @@ impl FastEngine {
         let flaky: Vec<TestId> = (0..trace.tests.len()).filter(|&test| trace.tests[test].flaky).collect();
         reliability.found_flaky(flaky.iter().map(|&test| trace.tests[test].name.clone()));
         let name = |test: &Test| Arc::new(TestName { file: test.file.clone(), name: test.name.clone() });
-        let suites =
-            trace.suites.iter().zip(factories).map(|(it, factory)| RunnableSuite { tests: it.tests.clone(), factory });
-        let suites = suites.collect();
+        let runnable = |(suite, factory): (&TracedSuite, _)| {
+            let groups = trace.tests[suite.tests.clone()].last().map_or(0, |test| test.group + 1);
+            RunnableSuite { tests: suite.tests.clone(), groups, factory }
+        };
+        let suites = trace.suites.iter().zip(factories).map(runnable).collect();
         input.mutants.iter().zip(&trace.routes).for_each(|(mutant, route)| log_route(mutant, route));
         Ok(Self {
             mutants: input.mutants.clone(),
@@ -190,7 +192,7 @@ fn log_route(mutant: &Mutant, route: &Route) {
     match route {
         Route::Fast(reach) => {
             let (tests, required_tests) = (reach.tests.len(), reach.required_tests.as_ref().map(Vec::len));
-            tracing::debug!(mutant, tests, required_tests, isolation = ?reach.isolation, "routed to the fast engine");
+            tracing::debug!(mutant, tests, required_tests, start_state = ?reach.start_state, "routed to the fast engine");
         }
         Route::Plain(reason) => tracing::debug!(mutant, %reason, "routed to the plain engine"),
         Route::CompileError(reason) => tracing::debug!(mutant, reason, "does not compile"),

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::engine::FastEngine;
 use super::runners::WorkerRunners;
-use super::trials::Trials;
-use crate::adapter::{Isolation, Trial, TrialCode, TrialOutcome, WorkerEnv};
+use super::trials::TrialContext;
+use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome, WorkerEnv};
 use crate::model::{Engine, KillMatrix, Kills, Route, Status, TestId, Verdict};
 
 /// How often a changed test must pass to count as stable.
 const STABLE_RUNS: usize = 5;
 /// A timeout costs seconds, so if more tests than these time out together, all of them count as killers.
-const MOST_TESTS_TIMED_APART: usize = 4;
+const MAX_TESTS_TIMED_APART: usize = 4;
 
 impl FastEngine {
     /// Returns a matrix with all tests and no rows. The tests in `changed` files are repeated, to find unstable ones.
@@ -28,7 +28,7 @@ impl FastEngine {
         if tests.iter().any(|&test| self.trace.read().unwrap().tests[test].needs_order) {
             tests = (0..=last).collect();
         }
-        let mut trials = Trials { engine: self, runners, env };
+        let mut trials = TrialContext { engine: self, runners, env };
         let runs: Option<Vec<_>> =
             (0..STABLE_RUNS).map(|_| trials.failing_tests(TrialCode::Original, &tests)).collect();
         if let Some(runs) = runs {
@@ -64,9 +64,9 @@ impl FastEngine {
         };
         let mut tests = reach.required_tests.clone().unwrap_or_else(|| reach.tests.clone());
         tests.retain(|&test| !self.trace.read().unwrap().tests[test].flaky);
-        let (mut trials, control) = (Trials { engine: self, runners, env }, TrialCode::Control(mutant));
+        let (mut trials, control) = (TrialContext { engine: self, runners, env }, TrialCode::Control(mutant));
         let Some(failed) = trials.failing_tests(TrialCode::Mutant(mutant), &tests) else { return kills };
-        let start = trials.start_point(control, &tests, Isolation::Fresh);
+        let start = trials.start_point(control, &tests, StartState::Fresh);
         let is_controlled = self.passed.has_control(start, &tests);
         let Some(failing_anyway) =
             (if is_controlled { Some(Vec::new()) } else { trials.failing_tests(control, &tests) })
@@ -81,17 +81,17 @@ impl FastEngine {
     }
 }
 
-impl Trials<'_> {
+impl TrialContext<'_> {
     /// Returns all of these tests that fail, splitting the trial where it ends early. Returns `None` if it is inconclusive.
     fn failing_tests(&mut self, code: TrialCode, tests: &[TestId]) -> Option<Vec<TestId>> {
-        let trial = Trial { runs_all: true, ..self.describe(code, tests, Isolation::Fresh) };
+        let trial = Trial { runs_all: true, ..self.describe(code, tests, StartState::Fresh) };
         match self.engine.reliability.trial(|| self.run(&trial)) {
             TrialOutcome::Passed | TrialOutcome::LeftState => Some(Vec::new()),
             TrialOutcome::Failures(failed) => Some(failed),
             TrialOutcome::Inconclusive(_) | TrialOutcome::Contaminated | TrialOutcome::CompileError(_) => None,
             // What breaks an import fails every test.
             TrialOutcome::Failed(None) => Some(tests.to_vec()),
-            TrialOutcome::TimedOut if tests.len() > MOST_TESTS_TIMED_APART => Some(tests.to_vec()),
+            TrialOutcome::TimedOut if tests.len() > MAX_TESTS_TIMED_APART => Some(tests.to_vec()),
             _ if tests.len() == 1 => Some(tests.to_vec()),
             TrialOutcome::Failed(_)
             | TrialOutcome::GroupFailed(_)

@@ -11,5 +11,5 @@ mod runners;
 mod trials;
 mod verdicts;
 
-pub use engine::{FastEngine, Judgement};
+pub use engine::{FastEngine, FastOutcome};
 pub use runners::WorkerRunners;

@@ -9,13 +9,16 @@ use crate::model::TestId;
 /// More runs with the same first test would cost more to search than they save.
 const KEPT_RUNS: usize = 16;
 
+/// The tests of one run, in order.
+type TestRun = Vec<TestId>;
+
 /// The runs that have passed in one project, shared by its workers.
 #[derive(Default)]
 pub struct PassedRuns {
     /// The runs from fresh state that have served as a control, each with the point from which it started.
-    controls: Mutex<HashSet<(Option<StartPoint>, Vec<TestId>)>>,
+    controls: Mutex<HashSet<(Option<StartPoint>, TestRun)>>,
     /// The latest runs from a reproducible start, by that start and their first test.
-    recent: Mutex<HashMap<(StartPoint, TestId), Vec<Vec<TestId>>>>,
+    recent: Mutex<HashMap<(StartPoint, TestId), Vec<TestRun>>>,
 }
 
 impl PassedRuns {

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::adapter::{Isolation, RunnerFactory, StartPoint, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::{FallbackReason, TestId};
 
 /// How many suites' runners a worker keeps alive. Each may hold several large processes.
-pub const MOST_LIVE_RUNNERS: usize = 4;
+pub const MAX_LIVE_RUNNERS: usize = 4;
 
 /// A suite's place among the project's tests, and the factory of its runners.
 pub struct RunnableSuite {
     pub tests: Range<TestId>,
+    /// The number of its groups of tests.
+    pub groups: usize,
     pub factory: Box<dyn RunnerFactory>,
 }
 
@@ -27,12 +29,12 @@ pub struct WorkerRunners {
 impl WorkerRunners {
     /// Starts the runners of the first suites. Any others start when a trial needs them.
     pub(super) fn start(suites: &Arc<[RunnableSuite]>, env: &mut WorkerEnv) -> Result<Self> {
-        let first = suites.iter().enumerate().take(MOST_LIVE_RUNNERS);
+        let first = suites.iter().enumerate().take(MAX_LIVE_RUNNERS);
         let live = first.map(|(index, suite)| Ok((index, suite.factory.start(env)?))).collect::<Result<_>>()?;
         Ok(Self { suites: suites.clone(), live })
     }
 
-    /// Runs a trial suite by suite, in the order of each suite's first test in it.
+    /// Runs a trial suite by suite, in the order of each suite's first test in it. Never returns `Contaminated`.
     pub(super) fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let (mut result, mut failures, mut done) = (TrialOutcome::Passed, Vec::new(), Vec::new());
         while let Some(&next) = trial.tests.iter().find(|&&test| !done.contains(&self.suite_of(test))) {
@@ -53,11 +55,11 @@ impl WorkerRunners {
     }
 
     /// Returns the reproducible start of such a trial. A trial that spans several suites has none.
-    pub(super) fn start_point(&self, mutant: usize, tests: &[TestId], isolation: Isolation) -> Option<StartPoint> {
+    pub(super) fn start_point(&self, mutant: usize, tests: &[TestId], start_state: StartState) -> Option<StartPoint> {
         let suite = self.suite_of(*tests.first()?);
         let (_, runner) = self.live.iter().find(|(own, _)| *own == suite)?;
         runner
-            .start_point(mutant, isolation)
+            .start_point(mutant, start_state)
             .filter(|_| tests.iter().all(|test| self.suites[suite].tests.contains(test)))
     }
 
@@ -71,7 +73,7 @@ impl WorkerRunners {
         let [tests, ignored] = [trial.tests, trial.ignored].map(|ids| Vec::from_iter(ids.iter().filter_map(local)));
         let own = Trial { tests: &tests, ignored: &ignored, last: trial.last.as_ref().and_then(local), ..*trial };
         let global = |test: TestId| test + range.start;
-        match self.runner(env, suite).map(|runner| runner.run(env, &own)) {
+        match self.run_until_uncontaminated(env, &own, suite) {
             Ok(TrialOutcome::Failed(test)) => TrialOutcome::Failed(test.map(global)),
             Ok(TrialOutcome::GroupFailed(test)) => TrialOutcome::GroupFailed(global(test)),
             Ok(TrialOutcome::Failures(tests)) => TrialOutcome::Failures(tests.into_iter().map(global).collect()),
@@ -80,11 +82,22 @@ impl WorkerRunners {
         }
     }
 
+    /// Repeats a trial while its runner blames a reused process. Each group may need a new process once.
+    fn run_until_uncontaminated(&mut self, env: &mut WorkerEnv, trial: &Trial, suite: usize) -> Result<TrialOutcome> {
+        for _ in 0..=self.suites[suite].groups.min(trial.tests.len()) {
+            match self.runner(env, suite)?.run(env, trial) {
+                TrialOutcome::Contaminated => env.sandbox.reset()?,
+                outcome => return Ok(outcome),
+            }
+        }
+        Ok(TrialOutcome::Inconclusive("its tests disturb each other in a reused process".into()))
+    }
+
     fn runner(&mut self, env: &mut WorkerEnv, suite: usize) -> Result<&mut Box<dyn TrialRunner>> {
         match self.live.iter().position(|(own, _)| *own == suite) {
             Some(place) => self.live[place..].rotate_left(1),
             None => {
-                self.live.drain(..self.live.len().saturating_sub(MOST_LIVE_RUNNERS - 1));
+                self.live.drain(..self.live.len().saturating_sub(MAX_LIVE_RUNNERS - 1));
                 self.live.push((suite, self.suites[suite].factory.start(env)?));
             }
         }

@@ -1,16 +1,16 @@
 //! Gives each mutant its verdict, from the baseline alone or by following its plan of trials.
 
 use super::controls::{Failure, Refutation};
-use super::engine::{FastEngine, Judgement};
+use super::engine::{FastEngine, FastOutcome};
 use super::runners::WorkerRunners;
-use super::trials::Trials;
-use crate::adapter::{Isolation, TrialCode, TrialOutcome, WorkerEnv};
+use super::trials::TrialContext;
+use crate::adapter::{StartState, TrialCode, TrialOutcome, WorkerEnv};
 use crate::engine::diagnosis;
 use crate::engine::plan::{self, PlanStep};
 use crate::model::{Engine, FallbackReason, Reach, Route, Status, TestId, Verdict};
 
 /// How often a mutant's plan may start over because a test has proved unreliable.
-const MOST_PLANS: usize = 6;
+const MAX_PLANS: usize = 6;
 /// How many of the tests that reach a mutant its verdict names, for a survivor and for any other.
 const TESTS_NAMED_FOR_SURVIVOR: usize = 200;
 const TESTS_NAMED_FOR_KILL: usize = 10;
@@ -28,25 +28,26 @@ enum StepResult {
 
 impl FastEngine {
     /// Returns the judgement on a mutant that needs no trial, and `None` for one that does.
-    pub fn judge_from_baseline(&self, mutant: usize) -> Option<Judgement> {
-        let decided = |status, reason: &String| Judgement::Decided(Verdict::new(status, Engine::Fast).because(reason));
+    pub fn judge_from_baseline(&self, mutant: usize) -> Option<FastOutcome> {
+        let decided =
+            |status, reason: &String| FastOutcome::Decided(Verdict::new(status, Engine::Fast).because(reason));
         match &self.routes[mutant] {
             Route::CompileError(message) => Some(decided(Status::CompileError, message)),
             Route::Ignored(reason) => Some(decided(Status::Ignored, reason)),
             Route::Plain(_) if self.names.is_empty() => {
-                Some(Judgement::Decided(self.survivor(mutant, &Reach::default())))
+                Some(FastOutcome::Decided(self.survivor(mutant, &Reach::default())))
             }
-            Route::Plain(reason) => Some(Judgement::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (!reach.is_reached()).then(|| Judgement::Decided(self.survivor(mutant, reach))),
+            Route::Plain(reason) => Some(FastOutcome::NeedsPlain(reason.clone())),
+            Route::Fast(reach) => (!reach.is_reached()).then(|| FastOutcome::Decided(self.survivor(mutant, reach))),
         }
     }
 
     /// Judges by trials a mutant for which [`Self::judge_from_baseline`] returned `None`.
-    pub fn judge(&self, mutant: usize, runners: &mut WorkerRunners, env: &mut WorkerEnv) -> Judgement {
+    pub fn judge(&self, mutant: usize, runners: &mut WorkerRunners, env: &mut WorkerEnv) -> FastOutcome {
         let Route::Fast(reach) = &self.routes[mutant] else { unreachable!("only fast mutants are queued for trials") };
-        let mut trials = Trials { engine: self, runners, env };
-        let judgement = (0..MOST_PLANS).find_map(|_| trials.follow_plan(mutant, reach));
-        judgement.unwrap_or_else(|| Judgement::NeedsPlain("its tests are flaky".into()))
+        let mut trials = TrialContext { engine: self, runners, env };
+        let outcome = (0..MAX_PLANS).find_map(|_| trials.follow_plan(mutant, reach));
+        outcome.unwrap_or_else(|| FastOutcome::NeedsPlain("its tests are flaky".into()))
     }
 
     fn survivor(&self, mutant: usize, reach: &Reach) -> Verdict {
@@ -74,9 +75,9 @@ impl FastEngine {
     }
 }
 
-impl Trials<'_> {
+impl TrialContext<'_> {
     /// Takes the steps of a mutant's plan until one gives a verdict. Returns `None` if the mutant needs a new plan.
-    fn follow_plan(&mut self, mutant: usize, reach: &Reach) -> Option<Judgement> {
+    fn follow_plan(&mut self, mutant: usize, reach: &Reach) -> Option<FastOutcome> {
         let engine = self.engine;
         let epoch = engine.reliability.epoch();
         let steps = {
@@ -89,7 +90,7 @@ impl Trials<'_> {
             if step.conclusive && matches!(result, StepResult::LeftState) {
                 let whole_suite = plan::whole_suite(&engine.trace.read().unwrap());
                 // With every test run, none is left that the state could fail.
-                if step.isolation == Isolation::Warm
+                if step.start_state == StartState::Warm
                     || step.tests.len() < whole_suite.tests.len()
                     || !step.tests.is_sorted()
                 {
@@ -98,30 +99,30 @@ impl Trials<'_> {
             }
             let verdict = match result {
                 StepResult::Passed | StepResult::LeftState if step.conclusive => break,
-                StepResult::Inconclusive(reason) if step.conclusive && step.isolation == Isolation::Fresh => {
-                    return Some(Judgement::NeedsPlain(reason));
+                StepResult::Inconclusive(reason) if step.conclusive && step.start_state == StartState::Fresh => {
+                    return Some(FastOutcome::NeedsPlain(reason));
                 }
                 StepResult::Passed | StepResult::LeftState | StepResult::Inconclusive(_) => continue,
                 StepResult::UnreliableTest => return None,
                 StepResult::Decided(verdict) => verdict,
                 StepResult::Killed(killer) => engine.kill(mutant, killer, epoch),
             };
-            return Some(Judgement::Decided(engine.with_reaching_tests(verdict, reach)));
+            return Some(FastOutcome::Decided(engine.with_reaching_tests(verdict, reach)));
         }
-        Some(Judgement::Decided(engine.survivor(mutant, reach)))
+        Some(FastOutcome::Decided(engine.survivor(mutant, reach)))
     }
 
     fn take_step(&mut self, mutant: usize, step: &PlanStep) -> StepResult {
         let (timeouts, reliability) = (self.engine.timeouts, &self.engine.reliability);
         let (code, tests, usual) = (TrialCode::Mutant(mutant), &step.tests[..], self.engine.usual_time(&step.tests));
-        let mut isolation = step.isolation;
-        let mut outcome = reliability.trial(|| self.run_within(code, tests, isolation, timeouts.first_try(usual)));
+        let mut start_state = step.start_state;
+        let mut outcome = reliability.trial(|| self.run_within(code, tests, start_state, timeouts.first_try(usual)));
         if outcome == TrialOutcome::TimedOut && step.conclusive {
-            isolation = Isolation::Fresh;
-            outcome = reliability.trial(|| self.run_tests(code, tests, isolation));
+            start_state = StartState::Fresh;
+            outcome = reliability.trial(|| self.run_tests(code, tests, start_state));
         }
         let decided = |status, reason: String| StepResult::Decided(Verdict::new(status, Engine::Fast).because(reason));
-        let failure = |killer, in_group_of| Failure { mutant, tests, isolation, killer, in_group_of };
+        let failure = |killer, in_group_of| Failure { mutant, tests, start_state, killer, in_group_of };
         match outcome {
             TrialOutcome::Passed => StepResult::Passed,
             TrialOutcome::LeftState => StepResult::LeftState,

@@ -17,9 +17,9 @@ use crate::sandbox::Interference;
 use crate::system::{self, Limits};
 
 /// How often a failing baseline is run, if the runs are quick.
-const MOST_FAILING_RUNS: usize = 8;
+const MAX_FAILING_RUNS: usize = 8;
 /// A passing baseline is run up to this often or this long, which finds many flaky tests before they kill anything.
-const MOST_PASSING_RUNS: usize = 3;
+const MAX_PASSING_RUNS: usize = 3;
 const TIME_FOR_PASSING_RUNS: Duration = Duration::from_secs(1);
 /// A run that fails after the sandbox has redirected a write does not count, up to this often.
 const TRIES_AFTER_A_REDIRECT: usize = 10;
@@ -60,7 +60,7 @@ impl PlainEngine {
         engine.build_baseline()?;
         engine.test_baseline()?;
         engine.tools.build_tool.iter().for_each(|tool| tool.fill_cache(&engine.env));
-        engine.env.sandbox.admit_mutants()?;
+        engine.env.sandbox.restrict_for_mutants()?;
         if engine.has_tests && check == SandboxCheck::Needed {
             engine.check_that_tests_run_the_sandbox()?;
         }
@@ -72,8 +72,10 @@ impl PlainEngine {
             let shown = command_line(&build);
             let built = system::run(build, Limits::SETUP)?;
             if !built.succeeded() {
-                let problem =
-                    format!("It does not build with no mutant. `{shown}` said:\n{}", built.last_lines(SHOWN_LINES));
+                let problem = format!(
+                    "It does not build, even with no mutant. `{shown}` said:\n{}",
+                    built.last_lines(SHOWN_LINES)
+                );
                 let remedy = self.advise_setting("Fix the build, or give a command that builds it", "build = \"…\"");
                 let interference = self.env.sandbox.take_interference();
                 return Err(self.blame_isolation(ProjectError::new(problem, remedy), interference, &built.output));
@@ -112,7 +114,7 @@ impl PlainEngine {
 
             let always_failing = history.always_failing();
             if let Some(last) = run.last.filter(|_| is_broken || !always_failing.is_empty()) {
-                if history.should_give_up(runs, MOST_FAILING_RUNS) {
+                if history.should_give_up(runs, MAX_FAILING_RUNS) {
                     let error = self.failing_baseline(always_failing, runs, &last);
                     return Err(self.blame_isolation(error, interference, &last.output.output));
                 }
@@ -123,7 +125,7 @@ impl PlainEngine {
                     false => reliability.found_flaky(history.flaky()),
                 }
                 return Ok(());
-            } else if !self.has_tests || runs >= MOST_PASSING_RUNS || began.elapsed() > TIME_FOR_PASSING_RUNS {
+            } else if !self.has_tests || runs >= MAX_PASSING_RUNS || began.elapsed() > TIME_FOR_PASSING_RUNS {
                 return Ok(());
             }
         }
@@ -133,7 +135,7 @@ impl PlainEngine {
         let tests: Vec<String> = tests.into_iter().filter(|test| test != UNNAMED).collect();
         let listed: String = tests.iter().take(SHOWN_TESTS).map(|test| format!("  {test}\n")).collect();
         let problem = format!(
-            "Its tests fail with no mutant, in each of {runs} runs.\n{listed}`{}` said:\n{}",
+            "Its tests fail even with no mutant, in each of {runs} runs.\n{listed}`{}` said:\n{}",
             last.command,
             last.output.last_lines(SHOWN_LINES)
         );

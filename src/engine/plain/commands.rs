@@ -92,6 +92,9 @@ impl PlainEngine {
                 _ if output.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
                 _ => runner.read_result(&self.env, stage, &output),
             };
+            // The project's own command would stop here, so the other suites must not make up for this one.
+            let is_failure = result == SuiteResult::NoTests && !output.succeeded() && self.tools.suites.len() > 1;
+            let result = if is_failure { SuiteResult::Failed(Vec::new()) } else { result };
             run.elapsed += output.elapsed;
             run.last = Some(LastSuite { runner: runner.clone(), command: shown, output });
             match result {

@@ -39,7 +39,8 @@ impl PlainEngine {
             None if OVERLAY_ERRORS.iter().any(|words| output.contains(words)) => return self.blame_overlay(error),
             None if self.env.sandbox.level() == Level::Guarded && output.contains("symbolic link") => {
                 format!(
-                    "Links stand in for large folders in this sandbox. {LEVEL_VARIABLE}=copy copies them, but guards no absolute path."
+                    "This sandbox has symbolic links in place of large folders. Set {LEVEL_VARIABLE}=copy to copy them; \
+                     tests can then change your files through absolute paths."
                 )
             }
             None => return error.into(),

@@ -12,9 +12,9 @@ use crate::engine::diagnosis::UNTRACED_ADVICE;
 use crate::model::{Diagnosis, Engine, Mutant, Status, TestName, Verdict};
 
 /// The time that optional repeats may take before they are limited to a share of the trials' time.
-const FREE_CHECKING: Duration = Duration::from_secs(5);
+const CHECK_TIME_ALLOWANCE: Duration = Duration::from_secs(5);
 /// How often a trial is repeated while only flaky tests fail.
-const MOST_REPEATS: usize = 10;
+const MAX_REPEATS: usize = 10;
 
 impl PlainEngine {
     /// Judges the mutant with this index. `earlier` is the fast engine's verdict on it, if any, which counts as a first try.
@@ -83,11 +83,11 @@ impl PlainEngine {
             }
             Attempt::Finished(_) => {}
         }
-        for _ in 0..MOST_REPEATS {
+        for _ in 0..MAX_REPEATS {
             let Attempt::Finished(SuiteResult::Failed(tests)) = &attempt else { return Ok(attempt) };
             let is_flaky = reliability.are_flaky(&named(tests));
             let is_due = reliability.is_due_for_a_check(tests.first().map_or(UNNAMED, String::as_str));
-            if !is_flaky && !is_due && !reliability.can_afford_a_check(FREE_CHECKING) {
+            if !is_flaky && !is_due && !reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE) {
                 return Ok(attempt);
             }
             let again = reliability.check_alone(|| self.test_trial(stage))?;

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::adapter::Isolation;
-use crate::model::{Mutant, Reach, RequiredIsolation, TestId, Trace};
+use crate::adapter::StartState;
+use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
 
 /// One trial in a mutant's plan.
 #[derive(Debug, PartialEq, Eq)]
 pub struct PlanStep {
     pub tests: Vec<TestId>,
-    pub isolation: Isolation,
+    pub start_state: StartState,
     /// Whether a pass makes the mutant a survivor. Any step can give a kill.
     pub conclusive: bool,
 }
@@ -29,26 +29,26 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep
     }
     judges.retain(|&test| !trace.tests[test].flaky);
 
-    let step = |tests, isolation, conclusive| PlanStep { tests, isolation, conclusive };
+    let step = |tests, start_state, conclusive| PlanStep { tests, start_state, conclusive };
     let cost = duration(trace, &judges);
     let mut steps = Vec::new();
-    match reach.isolation {
-        RequiredIsolation::Warm => steps.push(step(judges.clone(), Isolation::Warm, true)),
-        RequiredIsolation::FreshToSurvive => {
+    match reach.start_state {
+        RequiredStartState::Warm => steps.push(step(judges.clone(), StartState::Warm, true)),
+        RequiredStartState::FreshToSurvive => {
             let budget = trace.warm_budget.map_or(Duration::MAX, |least| least.max(cost / QUICK_STEP_DIVISOR));
-            steps.push(step(within(trace, budget, independent()), Isolation::Warm, false));
+            steps.push(step(within(trace, budget, independent()), StartState::Warm, false));
         }
-        RequiredIsolation::Fresh if keeps_order && judges.len() > 1 => {
-            steps.push(step(independent().take(1).collect(), Isolation::Fresh, false));
+        RequiredStartState::Fresh if keeps_order && judges.len() > 1 => {
+            steps.push(step(independent().take(1).collect(), StartState::Fresh, false));
             let mut guesses = within(trace, cost / QUICK_STEP_DIVISOR, independent());
             guesses.sort_unstable();
             if guesses.len() > 1 && 2 * duration(trace, &guesses) < cost {
-                steps.push(step(guesses, Isolation::Fresh, false));
+                steps.push(step(guesses, StartState::Fresh, false));
             }
         }
-        RequiredIsolation::Fresh => {}
+        RequiredStartState::Fresh => {}
     }
-    steps.push(step(judges, Isolation::Fresh, true));
+    steps.push(step(judges, StartState::Fresh, true));
     steps.retain(|step| !step.tests.is_empty());
     steps
 }
@@ -56,7 +56,7 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep
 /// Returns the step for a mutant that has left state behind: every test that is not flaky, in order.
 pub fn whole_suite(trace: &Trace) -> PlanStep {
     let tests = (0..trace.tests.len()).filter(|&test| !trace.tests[test].flaky).collect();
-    PlanStep { tests, isolation: Isolation::Fresh, conclusive: true }
+    PlanStep { tests, start_state: StartState::Fresh, conclusive: true }
 }
 
 /// Returns the first test, and as many more as fit into the budget.
@@ -110,8 +110,8 @@ impl KillerHistory {
         let mut cases: HashMap<&str, usize> = HashMap::new();
         let mut ranked = [&reach.tests[..], &reach.guesses].concat();
         // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
-        if let (RequiredIsolation::Fresh, Some(required_tests), Some(in_file)) =
-            (reach.isolation, &reach.required_tests, nearby[2])
+        if let (RequiredStartState::Fresh, Some(required_tests), Some(in_file)) =
+            (reach.start_state, &reach.required_tests, nearby[2])
         {
             ranked.extend(required_tests.iter().filter(|test| in_file.contains_key(test)));
             ranked.sort_unstable();

@@ -15,60 +15,60 @@ fn trace() -> Trace {
 }
 
 fn plan(
-    isolation: RequiredIsolation,
+    start_state: RequiredStartState,
     required_tests: Option<Vec<TestId>>,
     likeliest: &[TestId],
-) -> Vec<(Vec<TestId>, Isolation, bool)> {
-    let reach = Reach { isolation, required_tests, ..Reach::default() };
-    steps(&trace(), &reach, likeliest).into_iter().map(|step| (step.tests, step.isolation, step.conclusive)).collect()
+) -> Vec<(Vec<TestId>, StartState, bool)> {
+    let reach = Reach { start_state, required_tests, ..Reach::default() };
+    steps(&trace(), &reach, likeliest).into_iter().map(|step| (step.tests, step.start_state, step.conclusive)).collect()
 }
 
 #[test]
 fn a_warm_try_is_short_and_never_makes_a_survivor() {
-    let expected = [(vec![5, 1], Isolation::Warm, false), (vec![5, 1, 0], Isolation::Fresh, true)];
-    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &[5, 1, 0]), expected);
+    let expected = [(vec![5, 1], StartState::Warm, false), (vec![5, 1, 0], StartState::Fresh, true)];
+    assert_eq!(plan(RequiredStartState::FreshToSurvive, None, &[5, 1, 0]), expected);
 }
 
 #[test]
 fn a_test_that_needs_order_puts_all_in_order() {
-    let expected = [(vec![4], Isolation::Warm, false), (vec![2, 4], Isolation::Fresh, true)];
-    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &[4, 2]), expected);
+    let expected = [(vec![4], StartState::Warm, false), (vec![2, 4], StartState::Fresh, true)];
+    assert_eq!(plan(RequiredStartState::FreshToSurvive, None, &[4, 2]), expected);
 }
 
 #[test]
-fn witnesses_decide_after_one_guess_and_flaky_ones_are_left_out() {
-    let expected = [(vec![4], Isolation::Fresh, false), (vec![1, 2, 4], Isolation::Fresh, true)];
-    assert_eq!(plan(RequiredIsolation::Fresh, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
+fn required_tests_decide_after_one_guess_and_flaky_ones_are_left_out() {
+    let expected = [(vec![4], StartState::Fresh, false), (vec![1, 2, 4], StartState::Fresh, true)];
+    assert_eq!(plan(RequiredStartState::Fresh, Some(vec![1, 2, 3, 4]), &[2, 4, 1]), expected);
 }
 
 #[test]
-fn before_many_witnesses_the_likeliest_few_are_tried_in_their_own_order() {
-    let steps = plan(RequiredIsolation::Fresh, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
-    let tries = [(vec![30], Isolation::Fresh, false), (vec![5, 7, 21, 30], Isolation::Fresh, false)];
+fn before_many_required_tests_the_likeliest_few_are_tried_in_their_own_order() {
+    let steps = plan(RequiredStartState::Fresh, Some((4..40).collect()), &[30, 7, 21, 5, 9, 8]);
+    let tries = [(vec![30], StartState::Fresh, false), (vec![5, 7, 21, 30], StartState::Fresh, false)];
     assert_eq!((&steps[..2], steps.len()), (&tries[..], 3));
 }
 
 #[test]
 fn nothing_runs_for_a_mutant_that_no_test_reaches() {
-    assert_eq!(plan(RequiredIsolation::Warm, None, &[]), []);
+    assert_eq!(plan(RequiredStartState::Warm, None, &[]), []);
 }
 
 #[test]
 fn a_runner_that_resets_all_state_needs_no_fresh_trial_for_a_survivor() {
-    assert_eq!(plan(RequiredIsolation::Warm, None, &[5, 1])[0], (vec![5, 1], Isolation::Warm, true));
-    assert_eq!(plan(RequiredIsolation::Fresh, None, &[5, 1]), [(vec![5, 1], Isolation::Fresh, true)]);
-    assert_eq!(plan(RequiredIsolation::Fresh, Some(vec![5]), &[5]), [(vec![5], Isolation::Fresh, true)]);
+    assert_eq!(plan(RequiredStartState::Warm, None, &[5, 1])[0], (vec![5, 1], StartState::Warm, true));
+    assert_eq!(plan(RequiredStartState::Fresh, None, &[5, 1]), [(vec![5, 1], StartState::Fresh, true)]);
+    assert_eq!(plan(RequiredStartState::Fresh, Some(vec![5]), &[5]), [(vec![5], StartState::Fresh, true)]);
 }
 
 #[test]
 fn a_warm_try_grows_to_an_eighth_of_the_cost() {
-    assert_eq!(plan(RequiredIsolation::FreshToSurvive, None, &Vec::from_iter(8..40))[0].0, [8, 9, 10, 11]);
+    assert_eq!(plan(RequiredStartState::FreshToSurvive, None, &Vec::from_iter(8..40))[0].0, [8, 9, 10, 11]);
 }
 
 #[test]
 fn the_whole_suite_is_every_steady_test_and_costs_no_more_than_the_baseline() {
-    let PlanStep { tests, isolation, conclusive } = whole_suite(&trace());
-    assert_eq!((&tests[..4], tests.len(), isolation, conclusive), (&[0, 1, 2, 4][..], 39, Isolation::Fresh, true));
+    let PlanStep { tests, start_state, conclusive } = whole_suite(&trace());
+    assert_eq!((&tests[..4], tests.len(), start_state, conclusive), (&[0, 1, 2, 4][..], 39, StartState::Fresh, true));
     let timed = Trace { start_time: Duration::from_millis(1), suite_time: Duration::from_millis(100), ..trace() };
     assert_eq!([&tests[..2], &tests].map(|tests| duration(&timed, tests).as_millis()), [17, 101]);
 }

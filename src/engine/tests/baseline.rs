@@ -139,3 +139,27 @@ fn a_mutant_survives_only_if_every_suite_passes() {
     let survivor = project.verdict(1);
     assert_eq!((survivor.status, survivor.reaching_tests), (Status::Survived, 6));
 }
+
+#[test]
+fn a_cache_that_a_flaky_test_fills_is_judged_by_the_other_tests() {
+    let mut suite = FakeSuite::new(&["shaky", "checks"], |it| match it.test {
+        "shaky" if it.count == 0 => Fail,
+        "shaky" => Pass(if it.earlier.is_empty() { vec![0] } else { vec![] }),
+        _ if it.mutant.is_some() => Fail,
+        _ => Pass(vec![]),
+    });
+    suite.modes = &[RunMode::Repeated];
+    assert_eq!(FastProject::new(1, &suite).killer(0), "checks");
+}
+
+#[test]
+fn a_test_that_reaches_nothing_is_not_repeated_when_another_proves_flaky() {
+    let mut suite = FakeSuite::new(&["shaky", "once"], |it| match it.test {
+        "shaky" if it.count == 0 => Fail,
+        "shaky" => Pass(vec![0]),
+        _ if it.earlier.contains(&"once") => Fail,
+        _ => Pass(vec![]),
+    });
+    suite.modes = &[RunMode::Repeated];
+    assert_eq!(FastProject::new(1, &suite).flaky(), ["shaky"]);
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::fake::{self, FakeRepository, FakeSuite, SOURCE};
-use super::{BaselineInput, FastEngine, Judgement, Reliability, Timeouts, WorkerRunners};
+use super::{BaselineInput, FastEngine, FastOutcome, Reliability, Timeouts, WorkerRunners};
 use crate::adapter::WorkerEnv;
 use crate::model::{Status, Verdict};
 use crate::sandbox::Secrets;
@@ -38,7 +38,7 @@ impl FastProject {
         Self::prepare(mutants, std::slice::from_ref(suite)).unwrap()
     }
 
-    fn judge(&mut self, mutant: usize) -> Judgement {
+    fn judge(&mut self, mutant: usize) -> FastOutcome {
         let untried = self.engine.judge_from_baseline(mutant);
         untried.unwrap_or_else(|| self.engine.judge(mutant, &mut self.runners, &mut self.env))
     }
@@ -46,8 +46,8 @@ impl FastProject {
     #[track_caller]
     fn verdict(&mut self, mutant: usize) -> Verdict {
         match self.judge(mutant) {
-            Judgement::Decided(verdict) => verdict,
-            Judgement::NeedsPlain(reason) => panic!("it fell back: {reason}"),
+            FastOutcome::Decided(verdict) => verdict,
+            FastOutcome::NeedsPlain(reason) => panic!("it fell back: {reason}"),
         }
     }
 
@@ -64,8 +64,8 @@ impl FastProject {
     #[track_caller]
     fn fallback(&mut self, mutant: usize) -> String {
         match self.judge(mutant) {
-            Judgement::Decided(verdict) => panic!("it has a verdict: {verdict:?}"),
-            Judgement::NeedsPlain(reason) => reason.to_string(),
+            FastOutcome::Decided(verdict) => panic!("it has a verdict: {verdict:?}"),
+            FastOutcome::NeedsPlain(reason) => reason.to_string(),
         }
     }
 

@@ -20,7 +20,7 @@ fn compared(format: ComparisonFormat, runs: &[Results]) -> String {
 }
 
 fn door_alone() -> Results {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     results.projects.truncate(1);
     results
 }
@@ -156,7 +156,7 @@ fn a_comparison_has_trends_only_of_several_runs_and_those_in_order() {
 
 #[test]
 fn two_projects_of_one_language_get_their_own_files_back() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     results.projects[0].language = "python".to_owned();
     let read = json::read(&shown(Format::Json, &results)).unwrap();
     assert_eq!(Vec::from_iter(read.projects.iter().map(|project| project.mutants.len())), [4, 13]);
@@ -164,7 +164,7 @@ fn two_projects_of_one_language_get_their_own_files_back() {
 
 #[test]
 fn a_brief_has_only_the_survivors_that_are_asked_for_and_still_open() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     results.mutant_mut("till2").decision = decision(TriageClass::Equivalent, "all are members");
     let causes = brief::causes(&results, |mutant| ["door3", "till2"].contains(&&*mutant.id));
     assert_eq!(Vec::from_iter(causes.iter().flat_map(|cause| &cause.survivors).map(|it| &it.id)), ["door3"]);

@@ -25,7 +25,7 @@ pub(super) fn decision(class: TriageClass, reason: &str) -> Option<TriageDecisio
 
 /// Returns the results of a pull request in which everything has happened.
 pub(super) fn eventful() -> Results {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     results.run_scope.since = Some("main".to_owned());
     results.run_scope.notes.push("A helper has changed, so all of till is in scope.".to_owned());
     results.run_scope.is_sample = true;
@@ -55,7 +55,7 @@ pub(super) fn eventful() -> Results {
 
 /// Returns the sample results, in which `door3` is an edit of `old` in a function that has this text.
 pub(super) fn with_edit(text: &str, old: &str, new: &str) -> Results {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     let source = std::sync::Arc::new(Source::new("door/door.ts", text));
     let whole = Span::new(0, text.trim_end().len());
     let functions = vec![FunctionResult { name: "isOpen".to_owned(), span: whole, body: whole, complexity: 1 }];

@@ -24,7 +24,7 @@ fn in_formats(results: &Results, formats: &[Format]) -> Vec<(String, String)> {
 
 #[test]
 fn a_whole_run() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     let till = &mut results.projects[1].timings;
     (till.phases, till.checks) = ([(Phase::Copy, 0.5), (Phase::Baseline, 2.0)].into(), 0.25);
     till.slowest_tests.push(TestTime { name: "test_price".to_owned(), seconds: 1.5 });
@@ -42,7 +42,7 @@ fn a_pull_request() {
 
 #[test]
 fn parts_of_a_run() {
-    let [mut shard, mut change, mut recheck, mut unmeasured] = std::array::from_fn(|_| sample::results());
+    let [mut shard, mut change, mut recheck, mut unmeasured] = std::array::from_fn(|_| example_results::results());
     shard.run_scope.shard = Some(ShardIdentity { number: 2, count: 3, code: String::new(), settings: String::new() });
     change.run_scope.since = Some("main".to_owned());
     change.exclusions = Exclusions { added: vec!["a marker".to_owned()], accepted: true, stale: Vec::new() };
@@ -108,7 +108,7 @@ fn the_value_of_tests() {
 
 #[test]
 fn a_comparison() {
-    let [mut earlier, mut part] = std::array::from_fn(|_| sample::results());
+    let [mut earlier, mut part] = std::array::from_fn(|_| example_results::results());
     (earlier.origin.finished_at, earlier.run_scope.is_sample) = (Some("2026-01-01".to_owned()), true);
     earlier.mutant_mut("door1").verdict.status = Status::Survived;
     (part.origin.repository, part.run_scope.only) = (Some("=kiosk|".to_owned()), vec!["door".to_owned()]);
@@ -156,7 +156,7 @@ fn a_page_holds_its_data_as_text() {
 
 #[test]
 fn long_lists_are_cut_and_say_so() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     let text = "x = 1\n".repeat(2000);
     let (source, model) = (std::sync::Arc::new(Source::new("wide.py", text)), results.mutant_mut("door3").clone());
     let copy = |line: usize| MutantResult {
@@ -229,7 +229,7 @@ fn wide_tall_and_hostile_edits_stay_readable() {
 
 #[test]
 fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     let (model, marked) = (results.mutant_mut("till9").clone(), format!("{SKIPPED_PREFIX}: too slow"));
     let ignored = |reason: &str| MutantResult { verdict: model.verdict.clone().because(reason), ..model.clone() };
     let reasons = ["a", "b", "c", "d", "e", "f", "g", "h", "i", &marked, &marked];
@@ -245,7 +245,7 @@ fn a_summary_gives_the_commonest_reasons_and_the_flaky_tests() {
 
 #[test]
 fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
-    let mut results = sample::results();
+    let mut results = example_results::results();
     results.run_scope.rechecked = Some(["door3".to_owned()].into());
     let (_, text) = ending(&results);
     assert!(
@@ -257,8 +257,9 @@ fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
 
 #[test]
 fn a_comparison_can_be_a_page() {
-    let histories =
-        comparison::group_by_project(comparison::read(&written(|out| json::write(&sample::results(), out))).unwrap());
+    let histories = comparison::group_by_project(
+        comparison::read(&written(|out| json::write(&example_results::results(), out))).unwrap(),
+    );
     let html = written(|out| ComparisonFormat::Html.write(&histories, out));
     let data = html.split_once("id=\"data\">").unwrap().1.split_once('<').unwrap().0;
     assert_eq!(serde_json::from_str::<serde_json::Value>(data).unwrap()["rows"][0]["project"], "till");

@@ -32,7 +32,7 @@ fn assert_own_however_saved(text: &str) {
 
 #[test]
 fn every_format_is_recognised_with_many_findings_and_with_none() {
-    let (mut all_killed, mut many) = (sample::results(), sample::results());
+    let (mut all_killed, mut many) = (example_results::results(), example_results::results());
     all_killed.projects.iter_mut().for_each(|it| it.mutants.retain(|mutant| !mutant.verdict.status.is_survivor()));
     let model = many.mutant_mut("door3").clone();
     let source = std::sync::Arc::new(Source::new("door/door.ts", "x = 1\n".repeat(20)));
@@ -49,7 +49,7 @@ fn every_format_is_recognised_with_many_findings_and_with_none() {
 
 #[test]
 fn every_format_of_a_comparison_is_recognised() {
-    let own = written(|out| json::write(&sample::results(), out));
+    let own = written(|out| json::write(&example_results::results(), out));
     let pit = "<mutations><mutation status='KILLED'/></mutations>";
     for reports in [&[][..], &[&*own], &[&own, &own, pit]] {
         let histories =

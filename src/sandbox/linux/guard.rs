@@ -67,7 +67,7 @@ impl LandlockGuard {
     }
 
     /// Takes away the rights that only code with no mutant has.
-    pub fn admit_mutants(&self) {
+    pub fn restrict_for_mutants(&self) {
         self.outside.lock().unwrap().has_mutants = true;
     }
 

@@ -175,7 +175,7 @@ impl SandboxBackend for OverlayBackend {
         Ok(())
     }
 
-    fn admit_mutants(&self) -> io::Result<()> {
+    fn restrict_for_mutants(&self) -> io::Result<()> {
         let caches = self.caches.clone();
         self.launcher.call(move || caches.iter().rev().try_for_each(|cache| mounts::unmount(cache)))
     }

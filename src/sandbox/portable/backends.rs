@@ -62,7 +62,7 @@ impl SandboxExecGuard {
     }
 
     /// Does nothing, since the profile is the same with and without mutants.
-    pub fn admit_mutants(&self) {}
+    pub fn restrict_for_mutants(&self) {}
 
     /// Does nothing, since `sandbox-exec` does not report what was written.
     pub fn remove_outside_files(&self) {}

@@ -1,5 +1,5 @@
-//! The write watch of macOS and Windows. They may report a write only some time after it, so there a sandbox is walked
-//! after every trial.
+//! A stand-in for the write watcher on macOS and Windows. Their file events can arrive late, so the whole sandbox is
+//! scanned after every trial.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -111,3 +111,11 @@ fn a_file_that_only_the_main_checkout_excludes_is_ignored_in_a_worktree_too() {
     command.current_dir(repo.outside("other"));
     repo.run(command).assert_exit(3).assert_says("***");
 }
+
+#[test]
+fn the_name_of_a_test_file_is_no_secret_though_an_ignored_file_lists_it() {
+    let repo = Repo::door();
+    repo.write(".gitignore", "*.egg-info\n");
+    repo.write("door.egg-info/SOURCES.txt", "door.py\ntest_door.py\n");
+    assert!(repo.judge(&[FEW]).report.to_string().contains("test_door.py::test_hours"));
+}

@@ -30,3 +30,17 @@ def test_with_a_ticket():
 ";
     super::scales(&[("tests/test_scales.py", test)]).judge_fast(&[crate::support::samples::ARITHMETIC]);
 }
+
+#[test]
+fn a_copy_is_restored_after_a_mutant_deletes_the_working_directory() {
+    let repo = Repo::fixture("python/quarry");
+    let mut command = repo.command(&["run", "--operator=condition", "--jobs=1", "src/quarry.py:77-84"]);
+    command.env("POLYMUT_SANDBOX", "guarded");
+    let run = repo.run(command);
+    run.assert_exit(0).assert_marks();
+    assert!(
+        run.mutants().iter().filter(|mutant| mutant.line > 80).all(|mutant| mutant.engine == "fast"),
+        "{}",
+        run.stdout
+    );
+}

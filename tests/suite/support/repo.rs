@@ -128,25 +128,31 @@ impl Repo {
         Run::new(output, fs::read(self.root.join(".polymut/report.json")).ok())
     }
 
-    /// `polymut run` with these arguments, which must exit 0 and meet every mark in the sources.
+    /// `polymut run` with these arguments, which must exit 0. If the sources have marks, it must meet them.
+    #[track_caller]
     pub fn judge(&self, arguments: &[&str]) -> Run {
         let run = self.polymut(&[&["run"], arguments].concat());
-        run.assert_exit(0);
-        run.assert_marks();
+        if run.assert_exit(0).has_marks() {
+            run.assert_marks();
+        }
         run
     }
 
-    /// A run in which the fast engine gave every verdict.
+    /// A run in which the fast engine gave every verdict. The sources must have marks.
     #[track_caller]
     pub fn judge_fast(&self, arguments: &[&str]) -> Run {
         let run = self.judge(&[&["--jobs=1"], arguments].concat());
         assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}\n{}", run.stdout, run.stderr);
+        run.assert_marks();
         run
     }
 
+    /// A run of the plain engine. The sources must have marks.
     #[track_caller]
     pub fn judge_plain(&self, arguments: &[&str]) -> Run {
-        self.judge(&[&["--jobs=1", "--engine=plain"], arguments].concat())
+        let run = self.judge(&[&["--jobs=1", "--engine=plain"], arguments].concat());
+        run.assert_marks();
+        run
     }
 
     #[track_caller]

@@ -121,15 +121,22 @@ impl Run {
         matching.remove(0)
     }
 
-    /// Checks the marks of every reported file. Lines that a sample has thinned out are passed over.
+    /// Whether any reported file states a known answer.
+    pub fn has_marks(&self) -> bool {
+        let mut files = self.report["files"].as_object().unwrap().values();
+        files.any(|file| file["source"].as_str().unwrap().lines().any(|line| mark_on(line).is_some()))
+    }
+
+    /// Checks the marks of every reported file, of which there must be some.
+    /// Lines that a sample has thinned out are passed over.
     #[track_caller]
     pub fn assert_marks(&self) {
         let mutants = self.mutants();
         let is_plain_run = mutants.iter().all(|mutant| mutant.engine == "plain");
-        let mut faults = Vec::new();
+        let (mut faults, mut checked) = (Vec::new(), 0);
         for (file, entry) in self.report["files"].as_object().unwrap() {
             for (index, line) in entry["source"].as_str().unwrap().lines().enumerate() {
-                let Some((_, words)) = line.split_once("// is: ").or(line.split_once("# is: ")) else { continue };
+                let Some(words) = mark_on(line) else { continue };
                 let here: Vec<&Mutant> = mutants
                     .iter()
                     .filter(|m| (&m.file, m.line) == (file, index + 1) && m.status != "Ignored")
@@ -147,6 +154,7 @@ impl Run {
                     } else {
                         here.iter().any(|mutant| mutant.is(state)) && (all_are || !needs_all)
                     };
+                    checked += 1;
                     if !holds {
                         faults.push(format!("{file}:{} should be {word}: {here:#?}", index + 1));
                     }
@@ -154,6 +162,7 @@ impl Run {
             }
         }
         assert!(faults.is_empty(), "{}\n{}", faults.join("\n"), self.stderr);
+        assert!(checked > 0, "no judged line has an `is:` mark, so this run proves nothing");
     }
 
     /// Every mutant that both runs decided has the same fate in both.
@@ -169,4 +178,8 @@ impl Run {
         }
         assert!(compared > 0, "the runs share no mutant");
     }
+}
+
+fn mark_on(line: &str) -> Option<&str> {
+    Some(line.split_once("// is: ").or(line.split_once("# is: "))?.1)
 }

@@ -11,7 +11,7 @@ use crate::java::project::test_name;
 /// Source text by which a class asks for an order of its tests, or for one instance for all of them.
 const ORDER_ANNOTATIONS: &[&str] = &["TestMethodOrder", "TestClassOrder", "FixMethodOrder", "PER_CLASS"];
 /// Loading classes is not taken to slow any one test down by more than this.
-const MOST_LOADING_TIME: Duration = Duration::from_secs(10);
+const MAX_LOADING_TIME: Duration = Duration::from_secs(10);
 
 /// One test class and its runs.
 pub struct TestClassRuns {
@@ -78,7 +78,7 @@ impl TestClassRuns {
             // The ticks of a test with random inputs differ by chance.
             let is_random = self.repeated(1, index).is_some_and(|third| third.hits != second.hits);
             ClassLoadingCost {
-                time: first.duration.saturating_sub(second.duration).min(MOST_LOADING_TIME),
+                time: first.duration.saturating_sub(second.duration).min(MAX_LOADING_TIME),
                 ticks: if is_random { 0 } else { first.ticks.saturating_sub(second.ticks) },
             }
         };

@@ -86,8 +86,9 @@ impl JvmFindings {
                 touches_shared_state: function_names_any(mutant, &changed_names),
                 visible_to: code.class_folder(mutant).map(modules_with),
                 // A child JVM would load the shared classes, and not those that were compiled for the mutant.
-                unswitchable: (site.is_recompiled() && in_child_jvm)
-                    .then(|| "it has no switch, and tests start JVMs of their own".into()),
+                unswitchable: (site.is_recompiled() && in_child_jvm).then(|| {
+                    "it must be compiled separately, and the JVMs that its tests start would not load it".into()
+                }),
             }
         };
         let sites = code.sites().into_iter().enumerate();

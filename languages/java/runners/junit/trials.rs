@@ -9,15 +9,15 @@ use anyhow::{Context, Result};
 use super::child_jvms;
 use super::protocol::{JUnitRequest, JUnitRun};
 use super::suite::JUnitSuite;
-use crate::adapter::{Isolation, RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
+use crate::adapter::{RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::java::instrument::{GuestJvm, InstrumentedClasses, JavaMutantCompiler, JavaSite};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
 
 /// How many modules' JVMs a worker keeps alive.
-const MOST_JVMS: usize = 3;
+const MAX_JVMS: usize = 3;
 /// A JVM is replaced after this many class loaders, since libraries leak a little memory with each.
-const MOST_LOADERS: usize = 400;
+const MAX_LOADERS: usize = 400;
 /// JUnit cannot stop at the first failure, so a trial is split into batches. Each holds tests for this long, plus the
 /// time of all batches before it.
 const BATCH_TIME: Duration = Duration::from_millis(6);
@@ -109,7 +109,7 @@ impl JUnitTrialRunner {
             let module = suite.tests[batch[0]].module;
             let mut running = self.take_jvm(env, module, &mut prepared)?;
             if prepared.insert(module) {
-                let is_fresh = trial.isolation == Isolation::Fresh;
+                let is_fresh = trial.start_state == StartState::Fresh;
                 running.jvm.send(if is_fresh { "fresh" } else { "warm" }, mutant_classes)?;
                 running.loaders += usize::from(is_fresh);
                 child_jvms::set_mutant(env, mutant)?;
@@ -139,10 +139,10 @@ impl JUnitTrialRunner {
     /// Takes a module's JVM out of the idle ones, or starts one. A new JVM is removed from `prepared`.
     fn take_jvm(&mut self, env: &WorkerEnv, module: usize, prepared: &mut HashSet<usize>) -> Result<ModuleJvm> {
         let idle = self.jvms.extract_if(.., |jvm| jvm.module == module).next();
-        if let Some(jvm) = idle.filter(|jvm| jvm.loaders < MOST_LOADERS || prepared.contains(&module)) {
+        if let Some(jvm) = idle.filter(|jvm| jvm.loaders < MAX_LOADERS || prepared.contains(&module)) {
             return Ok(jvm);
         }
-        self.jvms.drain(..self.jvms.len().saturating_sub(MOST_JVMS - 1));
+        self.jvms.drain(..self.jvms.len().saturating_sub(MAX_JVMS - 1));
         prepared.remove(&module);
         Ok(ModuleJvm { module, jvm: self.suite.launchers[module].start(env)?, loaders: 0 })
     }

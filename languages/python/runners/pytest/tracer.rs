@@ -204,9 +204,7 @@ impl BaselineTracer for PytestTracer {
 
 impl Drop for PytestTracer {
     fn drop(&mut self) {
-        if let Some(output) = self.server.take().map(TraceServer::end) {
-            tracing::debug!(output, "pytest's trace server has ended");
-        }
+        self.server.take().map(TraceServer::end);
     }
 }
 

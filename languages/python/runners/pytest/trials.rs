@@ -17,7 +17,7 @@ use super::protocol::{
     ForkMode, ForkPoint, PytestOutcome, PytestTrialReply, PytestTrialRequest, PythonMutantEdit, test_function,
 };
 use super::suite::PytestSuite;
-use crate::adapter::{Isolation, RunnerFactory, StartPoint, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::TestId;
 use crate::python::project::bytecode;
 
@@ -28,7 +28,7 @@ const WARM_TICK_DIVISOR: u64 = 20;
 /// The multiplier for [`PytestSuite::shared_ticks`]. It equals the one that the engine uses for the tests' own ticks.
 const SHARED_TICK_FACTOR: u64 = 100;
 /// Collecting a test function costs more than running it, so a partial collection takes at most this many.
-const MOST_COLLECTED_FUNCTIONS: usize = 16;
+const MAX_COLLECTED_FUNCTIONS: usize = 16;
 
 /// Where and how the process for a trial is forked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,8 +74,8 @@ impl TrialRunner for PytestTrialRunner {
         self.is_warm_fork_spoiled = true;
     }
 
-    fn start_point(&self, mutant: usize, isolation: Isolation) -> Option<StartPoint> {
-        match self.choose_fork(Some(mutant), isolation) {
+    fn start_point(&self, mutant: usize, start_state: StartState) -> Option<StartPoint> {
+        match self.choose_fork(Some(mutant), start_state) {
             NEW_FORK => Some(StartPoint(0)),
             ForkChoice { point: ForkPoint::Import { file }, mode } => {
                 Some(StartPoint(1 + 2 * file + usize::from(mode == ForkMode::Partial)))
@@ -94,11 +94,11 @@ impl Drop for PytestTrialRunner {
 impl PytestTrialRunner {
     /// Runs a trial. If the guest cannot swap the mutant in, no test has run yet, and the mutant is imported instead.
     fn activate_and_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
-        let fork = self.choose_fork(trial.code.mutant(), trial.isolation);
+        let fork = self.choose_fork(trial.code.mutant(), trial.start_state);
         let mutant = trial.code.active_mutant();
-        let tests = match (fork.mode, trial.isolation) {
+        let tests = match (fork.mode, trial.start_state) {
             (ForkMode::Partial, _) => self.tests_of_first_functions(trial.tests),
-            (_, Isolation::Warm) if mutant.is_some() => self.tests_within_warm_budget(trial.tests),
+            (_, StartState::Warm) if mutant.is_some() => self.tests_within_warm_budget(trial.tests),
             _ => trial.tests.to_vec(),
         };
         let reply = self.run_in(fork, env, &Trial { tests: &tests, ..*trial })?;
@@ -114,9 +114,9 @@ impl PytestTrialRunner {
     }
 
     /// Returns the fork for a trial of this mutant or its control, or for one that concerns no mutant.
-    fn choose_fork(&self, mutant: Option<usize>, isolation: Isolation) -> ForkChoice {
+    fn choose_fork(&self, mutant: Option<usize>, start_state: StartState) -> ForkChoice {
         let suite = &self.suite;
-        let is_warm = isolation == Isolation::Warm;
+        let is_warm = start_state == StartState::Warm;
         let collecting = |point| ForkChoice { point, mode: if is_warm { ForkMode::Partial } else { ForkMode::Fresh } };
         match mutant {
             _ if !suite.can_fork => collecting(ForkPoint::Start),
@@ -145,7 +145,7 @@ impl PytestTrialRunner {
         let mut functions = HashSet::new();
         let is_wanted = |test: &TestId| {
             let function = test_function(&self.suite.tests[*test].name);
-            functions.contains(function) || functions.len() < MOST_COLLECTED_FUNCTIONS && functions.insert(function)
+            functions.contains(function) || functions.len() < MAX_COLLECTED_FUNCTIONS && functions.insert(function)
         };
         let mut wanted: Vec<TestId> = tests.iter().copied().filter(is_wanted).collect();
         wanted.sort_unstable();
@@ -173,7 +173,7 @@ impl PytestTrialRunner {
         let reply = if suite.has_fork {
             servers.run_in_fork(fork.point, &request, env)
         } else {
-            self.servers.take().context("pytest's guest is not running")?.run_without_fork(&request)
+            self.servers.take().context("polymut's pytest process is not running")?.run_without_fork(&request)
         };
         if let Some(mutant) = on_disk {
             env.sandbox.restore(&mutant.source.path)?;
@@ -199,7 +199,7 @@ fn trial_request<'a>(suite: &'a PytestSuite, fork: ForkChoice, trial: &Trial<'a>
     let runs_rest_of_suite = (suite.tests.len() - trial.tests.len()..suite.tests.len()).eq(trial.tests.iter().copied());
     let ticks = trial.tick_limit.saturating_add(suite.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));
     PytestTrialRequest {
-        watches_state: mutant.is_some() && trial.isolation == Isolation::Fresh && !runs_rest_of_suite,
+        watches_state: mutant.is_some() && trial.start_state == StartState::Fresh && !runs_rest_of_suite,
         mutant,
         tests: trial.tests,
         mode: fork.mode,

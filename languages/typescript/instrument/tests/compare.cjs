@@ -5,7 +5,7 @@ const { readFileSync } = require("node:fs");
 const { state } = require("../../guest/switches.cjs");
 const { transform } = require(process.argv[2]);
 
-const MOST_EVENTS = 300;
+const MAX_EVENTS = 300;
 
 /** @param {string} text */
 async function compile(text) {
@@ -21,7 +21,7 @@ function behaviour(program, mutant) {
   /** @type {unknown[]} */
   const events = [];
   const log = (/** @type {unknown} */ value) => {
-    if (events.push(typeof value, value) > MOST_EVENTS) throw new RangeError("endless");
+    if (events.push(typeof value, value) > MAX_EVENTS) throw new RangeError("endless");
     return value;
   };
   /** @type {any} */

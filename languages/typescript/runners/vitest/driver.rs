@@ -18,7 +18,7 @@ const START_LIMIT: Duration = Duration::from_secs(600);
 /// The time limit for ending a driver or a worker.
 const END_LIMIT: Duration = Duration::from_secs(10);
 /// How many workers stay alive. Each test environment needs its own, and each takes about 200 MB.
-const MOST_WORKERS: usize = 4;
+const MAX_WORKERS: usize = 4;
 
 /// A running `guest/driver.mjs`.
 pub(super) struct VitestDriver {
@@ -83,7 +83,7 @@ impl VitestDriver {
                 return Ok(self.selected.insert(self.idle.remove(index)).is_new);
             }
             Some(index) => self.idle.remove(index).end(&self.guest)?,
-            None if self.idle.len() == MOST_WORKERS => self.idle.remove(0).end(&self.guest)?,
+            None if self.idle.len() == MAX_WORKERS => self.idle.remove(0).end(&self.guest)?,
             None => {}
         }
         self.channel.send(&json!({ "path": system::with_slashes(&env.path(&file.path)), "project": file.project }))?;

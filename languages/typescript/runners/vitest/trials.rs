@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::protocol::{VitestFile, VitestRequest, VitestResponse};
 use super::session::VitestSession;
 use crate::adapter::{
-    Isolation, ProbeId, RunnerFactory, SuiteTrace, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit,
+    ProbeId, RunnerFactory, StartState, SuiteTrace, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit,
 };
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
@@ -113,7 +113,7 @@ struct VitestTrialRunner {
 /// How far a trial has got.
 struct VitestTrialProgress {
     /// The parameters by which a repeat of the trial is recognised.
-    identity: (TrialCode, Vec<TestId>, Isolation, bool, Duration),
+    identity: (TrialCode, Vec<TestId>, StartState, bool, Duration),
     remaining_files: VecDeque<usize>,
     next_needs_new_worker: bool,
     time_left: Duration,
@@ -127,7 +127,7 @@ impl TrialRunner for VitestTrialRunner {
         while let Some(&file) = progress.remaining_files.front() {
             let involves_worker_state = self.baseline.involves_worker_state(trial.code, file);
             let needs_new_worker = std::mem::take(&mut progress.next_needs_new_worker)
-                || involves_worker_state && trial.isolation == Isolation::Fresh;
+                || involves_worker_state && trial.start_state == StartState::Fresh;
             match self.run_file(env, trial, file, needs_new_worker, &mut progress.time_left) {
                 TrialOutcome::Contaminated => {
                     self.interrupted = Some(VitestTrialProgress { next_needs_new_worker: true, ..progress });
@@ -157,7 +157,7 @@ impl TrialRunner for VitestTrialRunner {
 
 impl VitestTrialRunner {
     fn resume_or_begin(&mut self, trial: &Trial) -> VitestTrialProgress {
-        let identity = (trial.code, trial.tests.to_vec(), trial.isolation, trial.runs_all, trial.time_limit);
+        let identity = (trial.code, trial.tests.to_vec(), trial.start_state, trial.runs_all, trial.time_limit);
         if let Some(progress) = self.interrupted.take().filter(|progress| progress.identity == identity) {
             return progress;
         }
@@ -231,7 +231,7 @@ impl VitestTrialRunner {
 /// Returns whether a trial must start in a new worker, and can fail only in one.
 /// That would cost too much in a trial that runs all tests, where failures are the rule.
 fn is_strictly_fresh(trial: &Trial) -> bool {
-    trial.isolation == Isolation::Fresh && !trial.runs_all
+    trial.start_state == StartState::Fresh && !trial.runs_all
 }
 
 /// Returns whether earlier runs in the same worker could have caused this result in a way that a control would not show.

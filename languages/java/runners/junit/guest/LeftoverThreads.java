@@ -8,7 +8,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Watches the threads that were started after this object was made. */
 final class LeftoverThreads {
-  private static final int MOST_IDLE = 200;
+  private static final int MAX_IDLE = 200;
   private static final int GRACE_MILLISECONDS = 30;
 
   private final List<Thread> hostThreads = all();
@@ -29,7 +29,7 @@ final class LeftoverThreads {
         LockSupport.parkNanos(1_000_000);
       }
     }
-    return left.size() > MOST_IDLE;
+    return left.size() > MAX_IDLE;
   }
 
   private static List<Thread> all() {
@@ -37,7 +37,7 @@ final class LeftoverThreads {
     while (root.getParent() != null) {
       root = root.getParent();
     }
-    Thread[] threads = new Thread[root.activeCount() + MOST_IDLE];
+    Thread[] threads = new Thread[root.activeCount() + MAX_IDLE];
     return new ArrayList<>(Arrays.asList(threads).subList(0, root.enumerate(threads)));
   }
 }

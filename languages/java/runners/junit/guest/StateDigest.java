@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
  * reflection, so they are read through their methods.
  */
 final class StateDigest {
-  private static final int MOST_OBJECTS = 50_000;
+  private static final int MAX_OBJECTS = 50_000;
 
   /** The classes whose {@code toString} shows all of their state. */
   private static final Pattern VALUE_TYPES =
@@ -89,7 +89,7 @@ final class StateDigest {
     if (known != null) {
       return known;
     }
-    if (seen.size() > MOST_OBJECTS) {
+    if (seen.size() > MAX_OBJECTS) {
       throw new IllegalStateException("too large");
     }
     long sum = mix(layout.name, contents(value, layout));

@@ -13,7 +13,7 @@ final class TickLimits {
   private final long runLimit;
   private final Map<String, Long> testLimits = new HashMap<>();
 
-  /** Each three selector fields are a class, a test's id and that test's limit. */
+  /** `selectors` is a flat list of triples: class, test id and tick limit. */
   TickLimits(long runLimit, List<String> selectors) {
     this.runLimit = runLimit;
     for (int at = 0; at < selectors.size(); at += 3) {

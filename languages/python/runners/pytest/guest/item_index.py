@@ -18,7 +18,7 @@ from polymut_guest.global_state import IMMUTABLE_TYPES
 from .item_runner import Item
 
 DEPTH = 4
-MOST_PARTS = 30
+MAX_PARTS = 30
 # The `repr` of these modules' objects shows a value and no address.
 MODULES_WITH_STABLE_REPR = {"datetime", "decimal", "fractions", "re", "uuid"}
 
@@ -92,13 +92,13 @@ def stable_repr(value: Any, depth: int) -> str:
             return f"{value.__qualname__}:{value.__code__.co_firstlineno}"
         if issubclass(kind, type):
             return str(value.__qualname__)
-        if depth and kind in (set, frozenset) and len(value) <= MOST_PARTS:
+        if depth and kind in (set, frozenset) and len(value) <= MAX_PARTS:
             return ",".join(sorted(stable_repr(part, depth - 1) for part in value))
         if depth and (kind is list or issubclass(kind, tuple)):
-            return ",".join([stable_repr(part, depth - 1) for part in islice(value, MOST_PARTS)])
+            return ",".join([stable_repr(part, depth - 1) for part in islice(value, MAX_PARTS)])
         if depth:
             parts = value if kind is dict else object.__getattribute__(value, "__dict__")
-            pairs = islice(parts.items(), MOST_PARTS)
+            pairs = islice(parts.items(), MAX_PARTS)
             return kind.__name__ + ",".join(
                 [f"{stable_repr(name, 0)}:{stable_repr(part, depth - 1)}" for name, part in pairs]
             )

@@ -3,14 +3,17 @@
 import results from "../../../guest/results.cjs";
 
 export default class Reporter {
+  /** A run whose global set-up throws also ends with no files, so only its start shows whether there are any. */
+  foundNoTests = true;
+
   /** Before version 3, vitest calls no other hook if it finds no test files. */
   onInit() {
     results.writeResults({ foundNoTests: true, failed: [] });
   }
 
-  /** Vitest 3 and later. */
-  onTestRunStart() {
-    this.onPathsCollected();
+  /** Vitest 3 and later. @param {unknown[]} specifications */
+  onTestRunStart(specifications) {
+    this.onPathsCollected(specifications);
   }
 
   /** Vitest 3 and later. @param {any[]} modules @param {unknown[]} errors */
@@ -19,9 +22,10 @@ export default class Reporter {
     this.onFinished(files, errors);
   }
 
-  /** Vitest 3 and earlier. */
-  onPathsCollected() {
-    results.writeResults({ foundNoTests: false, failed: [] });
+  /** Vitest 3 and earlier. @param {unknown[]} paths */
+  onPathsCollected(paths = []) {
+    this.foundNoTests &&= paths.length === 0;
+    results.writeResults({ foundNoTests: this.foundNoTests, failed: [] });
   }
 
   /** Vitest 3 and earlier. @param {any[]} files @param {unknown[]} errors The errors that no test handled. */
@@ -30,7 +34,7 @@ export default class Reporter {
     const suites = tasks.filter(({ task }) => task.tasks && task.result?.errors?.length > 0);
     const tests = tasks.filter(({ task }) => !task.tasks && task.result?.state === "fail");
     const failed = [...suites, ...tests].map(({ name }) => name);
-    results.writeResults({ foundNoTests: files.length === 0 && errors.length === 0, failed });
+    results.writeResults({ foundNoTests: this.foundNoTests && errors.length === 0, failed });
   }
 }
 

@@ -62,7 +62,7 @@ class FileRunner extends DefaultRunner {
     if (!runsAll && (this.hasPassedLastTest || this.failed.length > 0)) this.cancelRun = true;
   }
 
-  /** ReusableWorker-scoped fixtures are cleaned up after each file. @param {() => unknown} cleanup */
+  /** Worker-scoped fixtures are cleaned up after each file. @param {() => unknown} cleanup */
   onCleanupWorkerContext(cleanup) {
     this.cleanups.push(cleanup);
   }
