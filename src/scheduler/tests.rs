@@ -213,7 +213,7 @@ fn a_failing_baseline_blocks_only_its_own_project() {
     for workers in [1, 3] {
         let logs = run(workers, &[job("broken", 2, FakeSuite::new(&["a"], |_| Fail)), healthy_job("usual", 4)]);
         assert_eq!((logs[0].statuses(), logs[0].errors.len()), (vec![vec![]; 2], 1));
-        assert!(logs[0].errors[0].contains("fail with no mutant"), "{:?}", logs[0].errors);
+        assert!(logs[0].errors[0].contains("fail even with no mutant"), "{:?}", logs[0].errors);
         assert_eq!((logs[1].statuses(), logs[1].errors.len()), (even_killed(4), 0));
     }
 }
