@@ -65,11 +65,21 @@ impl Language for Java {
         let maven = maven.into_iter().map(|JavaProject { path, sources, build_tool }| {
             let instrumenter = Arc::new(JavaInstrumenter::new(build_tool.clone()));
             let runner = Arc::new(MavenRunner::new(build_tool.clone()));
-            DiscoveredProject { path, sources, tools: ProjectTools::new(build_tool, Some(instrumenter), vec![runner]) }
+            DiscoveredProject {
+                path,
+                sources,
+                other_code: Vec::new(),
+                tools: ProjectTools::new(build_tool, Some(instrumenter), vec![runner]),
+            }
         });
         let gradle = gradle.into_iter().map(|JavaProject { path, sources, build_tool }| {
             let runner = Arc::new(GradleRunner::new(build_tool.clone()));
-            DiscoveredProject { path, sources, tools: ProjectTools::new(build_tool, None, vec![runner]) }
+            DiscoveredProject {
+                path,
+                sources,
+                other_code: Vec::new(),
+                tools: ProjectTools::new(build_tool, None, vec![runner]),
+            }
         });
         maven.chain(gradle).collect()
     }

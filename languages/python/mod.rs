@@ -78,7 +78,7 @@ impl Language for Python {
             let build_tool = Arc::new(PythonBuildTool::new(layout.import_roots));
             let pytest = Arc::new(PytestRunner::new(build_tool.clone(), layout.nested_projects, layout.outer_project));
             let tools = ProjectTools::new(build_tool, Some(Arc::new(PythonInstrumenter)), vec![pytest]);
-            DiscoveredProject { path: layout.path, sources: layout.sources, tools }
+            DiscoveredProject { path: layout.path, sources: layout.sources, other_code: Vec::new(), tools }
         };
         project::find_projects(listing).into_iter().map(with_tools).collect()
     }

@@ -65,7 +65,8 @@ impl Language for Rust {
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         let tools =
             ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), vec![Arc::new(CargoTestRunner)]);
-        let project = |(path, sources)| DiscoveredProject { path, sources, tools: tools.clone() };
+        let project =
+            |(path, sources)| DiscoveredProject { path, sources, other_code: Vec::new(), tools: tools.clone() };
         discovery::sources_by_workspace(listing).into_iter().map(project).collect()
     }
 

@@ -59,7 +59,10 @@ pub struct TestGroup {
     /// The file that stands for the whole group, relative to the root.
     pub file: Option<String>,
     /// Groups with the same number were traced in one process, so one can hide from another what runs only once.
-    pub process: usize,
+    pub traced_process: usize,
+    /// Under the project's own command, all tests of the groups with the same number run in one process, and share
+    /// its state. It is `None` if a trial of any one test already runs all that shares state with it.
+    pub shared_process: Option<usize>,
     /// The modes that the runner offers for this group, besides [`RunMode::Usual`].
     pub modes: &'static [RunMode],
 }
@@ -120,8 +123,6 @@ pub struct Observation {
     pub hits: Hits,
     /// The test function, if the test is one of its parametrised cases.
     pub parametrised_from: Option<String>,
-    /// The names of the mutable fixtures that the test shares with others.
-    pub shared_fixtures: Vec<String>,
     /// The names of the global variables that the test assigned to.
     pub globals_written: Vec<String>,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::worker_env::WorkerEnv;
-use crate::model::{FallbackReason, Mutant, Source};
+use crate::model::{FallbackReason, Mutant, Omission, Source};
 
 /// The number of a probe, which is a call in the instrumented code that records that this place has run.
 /// Each instrumenter numbers its probes as it likes.
@@ -86,8 +86,8 @@ pub enum Placement {
     Unswitchable(FallbackReason),
     /// The mutant does not compile on its own. Holds the compiler's message.
     CompileError(String),
-    /// The mutant is not part of the program under test. Holds the reason.
-    NotCompiled(String),
+    /// The mutant is not part of the program under test.
+    NotCompiled(Omission),
 }
 
 /// The probes that show which tests reach a mutant.

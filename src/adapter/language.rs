@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::project_tools::ProjectTools;
 use super::test_conventions::TestConventions;
 use super::test_style::TestStyle;
-use crate::model::{LanguageName, Source, name_of};
+use crate::model::{LanguageName, Omission, Source, name_of};
 use crate::mutate::Syntax;
 use crate::sandbox::{InstalledEnvironment, ToolFolder};
 
@@ -20,6 +20,12 @@ pub trait Language: Sync {
 
     /// Returns the grammar and the spelling rules from which mutants are made.
     fn syntax(&self) -> &dyn Syntax;
+
+    /// Returns the name of a source file's encoding, if the file or its build declares one. Otherwise it is UTF-8.
+    /// `file` is relative to `root`, and `content` is what it holds. No tool may be started.
+    fn declared_encoding(&self, _root: &Path, _file: &str, _content: &[u8]) -> Option<String> {
+        None
+    }
 
     /// Returns the patterns by which its tests and assertions are recognised.
     fn test_style(&self) -> &'static TestStyle;
@@ -112,5 +118,7 @@ pub struct DiscoveredProject {
     pub path: String,
     /// The files that may be mutated, relative to the root. No file belongs to two projects.
     pub sources: Vec<String>,
+    /// The project's other files of this language, each with the reason why it is no source.
+    pub other_code: Vec<(String, Omission)>,
     pub tools: ProjectTools,
 }

@@ -9,7 +9,7 @@ use super::build_tool::BuildTool;
 use super::instrumenter::Instrumenter;
 use super::test_runner::{Stage, TestRunner};
 use super::worker_env::WorkerEnv;
-use crate::model::{FallbackReason, Mutant, Project, ProjectError, RunnerName};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::system::Command;
 
 /// A project's build tool, instrumenter and suites. A mutant survives only if every suite passes.
@@ -90,8 +90,8 @@ impl ProjectTools {
     }
 
     /// Returns, for each mutant, why no suite's build compiles it.
-    pub fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
-        let mut reasons: Option<Vec<Option<String>>> = None;
+    pub fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+        let mut reasons: Option<Vec<Option<Omission>>> = None;
         // The user's own build may turn on any feature.
         for suite in self.suites.iter().filter(|_| self.build_line.is_none()) {
             let own = suite.uncompiled_mutants(env, mutants)?;

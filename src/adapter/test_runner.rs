@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::baseline::BaselineTracer;
 use super::instrumenter::InstrumentedCode;
 use super::worker_env::WorkerEnv;
-use crate::model::{FallbackReason, Mutant, Project, ProjectError, RunnerName};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::system::{Command, ProcessOutput};
 
 /// A test tool, such as pytest, set up for one suite: the value holds that suite's working directory and arguments.
@@ -38,7 +38,7 @@ pub trait TestRunner: Send + Sync {
 
     /// Returns, for each mutant, why [`Self::build_command`] does not compile it, such as a feature that is off.
     /// Only the plain engine asks, before its baseline. The sources must be left as they were.
-    fn uncompiled_mutants(&self, _env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    fn uncompiled_mutants(&self, _env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
         Ok(vec![None; mutants.len()])
     }
 

@@ -11,6 +11,11 @@ use crate::model::{FallbackReason, TestId};
 pub trait RunnerFactory: Send + Sync {
     /// Makes a runner in a sandbox that holds the instrumented code. The first call gets the baseline's sandbox.
     fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>>;
+
+    /// Returns whether its runners can turn this mutant on together with others, as [`Trial::combined`] asks.
+    fn can_combine(&self, _mutant: usize) -> bool {
+        false
+    }
 }
 
 /// Runs one suite's trials in one sandbox. Dropping it ends its processes.
@@ -37,6 +42,9 @@ pub struct StartPoint(pub usize);
 #[derive(Clone, Copy, Debug)]
 pub struct Trial<'a> {
     pub code: TrialCode,
+    /// More mutants that are turned on beside that of `code`. Such a trial is fresh and unfiltered. No test reaches
+    /// two of its mutants, no two are in one function, and none runs at load time.
+    pub combined: &'a [usize],
     /// The tests, in the order in which to run them. A runner may run more where it cannot run one alone.
     pub tests: &'a [TestId],
     /// The tests whose failure does not count, in case the runner runs them too.
@@ -44,14 +52,21 @@ pub struct Trial<'a> {
     /// In the control of a kill, the killer. A runner that runs more than it was asked to may stop after it.
     pub last: Option<TestId>,
     pub start_state: StartState,
+    /// Whether the trial is fresh, and holds all steady tests of their processes in the usual order. It must then run
+    /// as the project's own command does: with no filter, with state and files kept from test to test, and with the
+    /// checks that the tool makes only on a whole run.
+    pub is_unfiltered: bool,
     /// Whether to go on after a failure, and end with [`TrialOutcome::Failures`].
     pub runs_all: bool,
-    /// The time limit for the tests. Starting a process and compiling do not count.
+    /// The time limit for the tests, to be counted by a [`crate::system::Deadline`].
+    /// Starting a process and compiling do not count.
     pub time_limit: Duration,
     /// The multiplier that was applied to the tests' baseline duration to get the time limit.
-    /// A runner that splits the trial can use it to give each part a tighter limit.
     pub time_factor: f64,
-    /// The number of loop iterations and calls after which the trial ends as [`TrialOutcome::LoopLimitReached`].
+    /// The time that was then added. A runner that splits the trial may limit each part by the same rule.
+    pub time_grace: Duration,
+    /// The number of loop iterations and calls after which a guest should start to watch its own CPU time, so that it
+    /// can end a trial at its time limit without losing its process. The count alone must never end a trial.
     pub tick_limit: u64,
 }
 
@@ -81,8 +96,7 @@ impl TrialCode {
     }
 }
 
-/// Returns the tick limit for tests that used this many ticks in the baseline.
-/// It is generous, since it also ends a loop that is long but finite.
+/// Returns the tick limit for tests that used this many ticks in the baseline. No load on the machine can explain more.
 pub fn tick_limit(baseline: u64) -> u64 {
     baseline.saturating_mul(100).saturating_add(1_000_000)
 }
@@ -109,7 +123,7 @@ pub enum TrialOutcome {
     GroupFailed(TestId),
     /// In a trial that runs all tests: every test ran, and these failed.
     Failures(Vec<TestId>),
-    /// The tick limit was exceeded.
+    /// Both the tick limit and the time limit were exceeded. Unlike [`Self::TimedOut`], this needs no control.
     LoopLimitReached,
     /// The time limit was exceeded.
     TimedOut,

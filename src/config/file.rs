@@ -65,6 +65,7 @@ pub struct ConfigFile {
 #[serde(default, deny_unknown_fields)]
 pub struct TimeoutsTable {
     /// A trial may take this many times as long as its tests take with no mutant, plus the grace.
+    /// The limit is on CPU time. Tests that only wait are ended four seconds later.
     #[schemars(with = "f64", transform = within(FACTOR_RANGE), extend("default" = Timeouts::default().factor))]
     pub factor: Option<Spanned<f64>>,
     /// Seconds that are added to each trial's limit.

@@ -20,7 +20,7 @@ const COMMENTED_SETTINGS: &str = r#"
 # A trial may take factor × its tests' time with no mutant, plus grace seconds.
 # [timeouts]
 # factor = 3
-# grace = 5
+# grace = 1
 
 # A project may have these keys:
 #   args = ["…"]          more arguments for its test runner

@@ -25,6 +25,7 @@ pub(super) fn project_in(
     (!sources.is_empty()).then(|| DiscoveredProject {
         path: folder.to_owned(),
         sources,
+        other_code: Vec::new(),
         tools: ProjectTools::default(),
     })
 }

@@ -49,7 +49,7 @@ pub(super) fn find_projects(
         scope.contains_language(language.name().0) && project.sources.iter().any(|file| scope.contains_file(file))
     });
     projects.sort_by(|(_, one), (_, other)| one.path.cmp(&other.path));
-    let configure = |(language, DiscoveredProject { path, sources, tools }): LanguageProject| {
+    let configure = |(language, DiscoveredProject { path, sources, tools, .. }): LanguageProject| {
         tracing::debug!(path, language = %language.name(), sources = sources.len(), "found a project");
         let settings = settings_of(&config.rules, &path, language.name());
         ConfiguredProject::new(Project { path, language: language.name(), sources, settings }, language, tools)

@@ -18,8 +18,8 @@ use crate::adapter::{
     WorkerEnv, downcast,
 };
 use crate::model::{
-    FallbackReason, LanguageName, Mutant, Operator, ProcessReuse, Project, ProjectError, ProjectSettings, RunnerName,
-    Shape, Source, Span, Test,
+    FallbackReason, Function, LanguageName, Mutant, Operator, ProcessReuse, Project, ProjectError, ProjectSettings,
+    RunnerName, Shape, Source, Span, Test,
 };
 use crate::sandbox::{
     ChosenLevel, Conventions, FileRole, InstalledEnvironment, Level, Sandbox, SandboxPool, SandboxRequest, Snapshot,
@@ -35,6 +35,10 @@ const ORIGINAL_LINE: &str = "0\n";
 pub struct TestCall<'a> {
     pub test: &'static str,
     pub mutant: Option<usize>,
+    /// The other mutants that are turned on.
+    pub combined: &'a [usize],
+    /// Whether the runner has left no test out.
+    pub is_unfiltered: bool,
     /// The tests that have run in this process before.
     pub earlier: &'a [&'static str],
     /// How often this test has run before, in any process.
@@ -43,6 +47,13 @@ pub struct TestCall<'a> {
     pub is_trial: bool,
     /// Whether the source file is instrumented.
     pub is_instrumented: bool,
+}
+
+impl TestCall<'_> {
+    /// Returns whether this mutant is turned on.
+    pub fn has(&self, mutant: usize) -> bool {
+        self.mutant == Some(mutant) || self.combined.contains(&mutant)
+    }
 }
 
 /// What a scripted test does.
@@ -64,6 +75,7 @@ pub struct FakeSuite {
     pub tests: &'static [&'static str],
     pub modes: &'static [RunMode],
     pub process_reuse: ProcessReuse,
+    pub shared_process: Option<usize>,
     /// The time that the baseline reports for each test. No test really takes it.
     pub test_duration: Duration,
     script: Arc<dyn Fn(&TestCall) -> Effect + Send + Sync>,
@@ -75,7 +87,15 @@ impl FakeSuite {
     pub fn new(tests: &'static [&'static str], script: impl Fn(&TestCall) -> Effect + Send + Sync + 'static) -> Self {
         let (modes, process_reuse) = (&[RunMode::Repeated, RunMode::Reversed], ProcessReuse::KeepsState);
         let test_duration = Duration::from_millis(1);
-        Self { tests, modes, process_reuse, test_duration, script: Arc::new(script), counts: Arc::default() }
+        Self {
+            tests,
+            modes,
+            process_reuse,
+            shared_process: Some(0),
+            test_duration,
+            script: Arc::new(script),
+            counts: Arc::default(),
+        }
     }
 
     /// Returns how often a test has run so far.
@@ -85,9 +105,17 @@ impl FakeSuite {
 
     fn run_test(&self, test: &'static str, process: &mut FakeProcess) -> Effect {
         let count = *self.counts.lock().unwrap().entry(test).and_modify(|count| *count += 1).or_insert(1) - 1;
-        let FakeProcess { mutant, is_trial, is_instrumented, .. } = *process;
-        let effect =
-            (self.script)(&TestCall { test, mutant, earlier: &process.earlier, count, is_trial, is_instrumented });
+        let FakeProcess { mutant, is_trial, is_instrumented, is_unfiltered, ref combined, ref earlier } = *process;
+        let effect = (self.script)(&TestCall {
+            test,
+            mutant,
+            combined,
+            is_unfiltered,
+            earlier,
+            count,
+            is_trial,
+            is_instrumented,
+        });
         process.earlier.push(test);
         effect
     }
@@ -109,6 +137,8 @@ impl FakeSuite {
 struct FakeProcess {
     earlier: Vec<&'static str>,
     mutant: Option<usize>,
+    combined: Vec<usize>,
+    is_unfiltered: bool,
     is_trial: bool,
     is_instrumented: bool,
 }
@@ -158,7 +188,13 @@ struct FakeTracer {
 
 impl BaselineTracer for FakeTracer {
     fn groups(&self) -> Vec<TestGroup> {
-        vec![TestGroup { name: "all tests".to_owned(), file: None, process: 0, modes: self.suite.modes }]
+        vec![TestGroup {
+            name: "all tests".to_owned(),
+            file: None,
+            traced_process: 0,
+            shared_process: self.suite.shared_process,
+            modes: self.suite.modes,
+        }]
     }
 
     fn run(&mut self, _env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun> {
@@ -218,14 +254,24 @@ impl RunnerFactory for FakeRunner {
     fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         Ok(Box::new(Self { suite: self.suite.clone(), tests: self.tests.clone(), process: FakeProcess::default() }))
     }
+
+    fn can_combine(&self, _mutant: usize) -> bool {
+        true
+    }
 }
 
 impl TrialRunner for FakeRunner {
     fn run(&mut self, _env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let earlier =
             if trial.start_state == StartState::Warm { std::mem::take(&mut self.process.earlier) } else { Vec::new() };
-        self.process =
-            FakeProcess { earlier, mutant: trial.code.active_mutant(), is_trial: true, is_instrumented: true };
+        self.process = FakeProcess {
+            earlier,
+            mutant: trial.code.active_mutant(),
+            combined: trial.combined.to_vec(),
+            is_unfiltered: trial.is_unfiltered,
+            is_trial: true,
+            is_instrumented: true,
+        };
         let (mut outcome, mut failures) = (TrialOutcome::Passed, Vec::new());
         for &id in trial.tests {
             let is_meant = |test: &&&str| self.tests[id].key.as_deref().is_none_or(|key| key == **test);
@@ -308,17 +354,24 @@ pub fn tools(suites: &[FakeSuite]) -> ProjectTools {
     ProjectTools::new(Arc::new(FakeTool), Some(Arc::new(FakeTool)), suites)
 }
 
-/// Returns this many mutants, one on each line of the source file at `path`.
+/// Returns this many mutants, one on each line of the source file at `path`. Each is in a class of its own.
 pub fn mutants(path: &str, count: usize) -> Arc<[Mutant]> {
     let source = Arc::new(Source::new(path, ORIGINAL_LINE.repeat(count)));
+    let span = |line: usize| Span::new(line * ORIGINAL_LINE.len(), line * ORIGINAL_LINE.len() + 1);
     let mutant = |line: usize| Mutant {
         id: format!("{line:06x}"),
         source: source.clone(),
         operator: Operator::Literal,
-        span: Span::new(line * ORIGINAL_LINE.len(), line * ORIGINAL_LINE.len() + 1),
+        span: span(line),
         replacement: "1".to_owned(),
         shape: Shape::Expression,
-        function: None,
+        function: Some(Arc::new(Function {
+            name: String::new(),
+            span: span(line),
+            body: span(line),
+            outer: None,
+            container: Some(line),
+        })),
         comparison: None,
         skip: None,
     };

@@ -17,7 +17,7 @@ mod tests;
 mod timeouts;
 
 pub use baseline::BaselineInput;
-pub use fast::{FastEngine, FastOutcome, WorkerRunners};
+pub use fast::{FastEngine, FastOutcome, TimedOutcome, WorkerRunners};
 pub use plain::{OverlayFailure, PlainEngine, SandboxCheck, ignored_mutants};
 pub use reliability::Reliability;
 pub use timeouts::Timeouts;

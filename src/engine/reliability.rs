@@ -88,6 +88,11 @@ impl Reliability {
         state.checks < free + state.trials / TRIALS_PER_CHECK
     }
 
+    /// Returns the time spent on trials, without their checks.
+    pub fn time_in_trials(&self) -> Duration {
+        self.state().trials
+    }
+
     /// Returns the time spent on controls and repeats.
     pub fn time_in_checks(&self) -> Duration {
         self.state().checks
@@ -150,6 +155,12 @@ impl Reliability {
         let ReliabilityState { flaky, kills, void, .. } = &mut *self.state();
         flaky.extend(tests.into_iter().inspect(|test| tracing::debug!(test, "flaky")));
         void.extend(kills.extract_if(|_, killers| all_among(killers, flaky)).map(|(mutant, _)| mutant));
+    }
+
+    /// Voids the kills that this test has made.
+    pub fn void_kills_by(&self, test: &str) {
+        let ReliabilityState { kills, void, .. } = &mut *self.state();
+        void.extend(kills.extract_if(|_, killers| killers == &[test]).map(|(mutant, _)| mutant));
     }
 
     /// Returns whether these tests are all flaky, so that their failure says nothing about a mutant.

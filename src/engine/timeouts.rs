@@ -1,4 +1,5 @@
 //! The time limit of a trial, which both engines derive from the baseline in the same way.
+//! It is counted in CPU time, by a [`crate::system::Deadline`].
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ pub struct Timeouts {
 
 impl Default for Timeouts {
     fn default() -> Self {
-        Self { factor: 3.0, grace: Duration::from_secs(5) }
+        Self { factor: 3.0, grace: Duration::from_secs(1) }
     }
 }
 
@@ -23,13 +24,8 @@ impl Timeouts {
         baseline.mul_f64(self.factor) + self.grace
     }
 
-    /// Returns a shorter limit for the first try, since a trial that times out is run again anyway.
-    pub fn first_try(self, baseline: Duration) -> Duration {
-        baseline.mul_f64(self.factor) + self.grace / 5
-    }
-
     /// Returns the reason that the verdict on a timeout gives.
-    pub fn reason(self, baseline: Duration) -> String {
-        format!("its tests exceeded the time limit of {:.1} s", self.full(baseline).as_secs_f64())
+    pub fn reason(limit: Duration) -> String {
+        format!("its tests exceeded the time limit of {:.1} s", limit.as_secs_f64())
     }
 }

@@ -13,6 +13,7 @@ mod metrics;
 mod mutant;
 mod mutant_result;
 mod names;
+mod omission;
 mod operator;
 mod path;
 mod project;
@@ -38,6 +39,7 @@ pub use metrics::{FileMetrics, FunctionMetrics, Metrics, RiskPattern};
 pub use mutant::{Comparison, Function, Mutant, SKIPPED_PREFIX, Shape, Skip, by_file, by_file_including};
 pub use mutant_result::{Change, MutantResult};
 pub use names::{FallbackReason, LanguageName, RunnerName};
+pub use omission::Omission;
 pub use operator::Operator;
 pub use path::{is_inside, join, name_of, parent, parent_folders, path_and_parents, relative_to};
 pub use project::{Project, ProjectError, ProjectSettings};
@@ -49,8 +51,7 @@ pub use status_counts::StatusCounts;
 pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
-    Infection, Operands, ProcessReuse, Reach, RequiredStartState, Route, TEST_CODE_REASON, Test, TestId, Trace,
-    TracedSuite,
+    Infection, Operands, ProcessReuse, Reach, RequiredStartState, Route, Test, TestId, Trace, TracedSuite,
 };
 pub use triage::{Exclusions, TriageClass, TriageDecision};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -55,6 +55,8 @@ pub struct Function {
     pub body: Span,
     /// The function that this one is nested in.
     pub outer: Option<Arc<Function>>,
+    /// The offset of the top-level item that holds the function, such as a class. It is `None` at the top level.
+    pub container: Option<usize>,
 }
 
 /// The three parts of a comparison such as `a < b`.
@@ -92,6 +94,11 @@ impl Mutant {
     /// Returns the text of the whole file with the mutant applied.
     pub fn mutated_text(&self) -> String {
         self.source.edited(self.span, &self.replacement)
+    }
+
+    /// Returns the whole file with the mutant applied, in the file's own encoding.
+    pub fn mutated_file(&self) -> Vec<u8> {
+        self.source.encode(&self.mutated_text()).into_owned()
     }
 
     /// Returns the line on which the mutant starts.

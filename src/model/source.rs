@@ -1,5 +1,8 @@
 //! A source file, and the two ways to point into it: by bytes, and by line and column.
 
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
 /// A range of bytes in [`Source::text`]. The end is exclusive.
@@ -53,6 +56,8 @@ pub struct Source {
     pub path: String,
     /// The file's exact content, including any byte-order mark and CRLF.
     pub text: String,
+    /// The encoding in which the file is saved.
+    pub encoding: &'static Encoding,
     line_starts: Vec<usize>,
 }
 
@@ -62,7 +67,12 @@ impl Source {
         let text = text.into();
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Self { path: path.into(), text, line_starts }
+        Self { path: path.into(), text, encoding: UTF_8, line_starts }
+    }
+
+    /// Returns the bytes with which an edited or instrumented text of this file must be saved.
+    pub fn encode<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
+        self.encoding.encode(text).0
     }
 
     /// Returns the text of a span.

@@ -5,12 +5,10 @@ use std::time::Duration;
 
 use super::coverage::Coverage;
 use super::names::FallbackReason;
+use super::omission::Omission;
 
 /// The index of a test in [`Trace::tests`]. Between the engine and a suite's runner, it is the index in that suite.
 pub type TestId = usize;
-
-/// The reason for ignoring a mutant in a file that a test runner claims as test code.
-pub const TEST_CODE_REASON: &str = "the runner loads this file as a test or to set tests up";
 
 /// All that the fast engine knows about a project after its baseline.
 #[derive(Debug, Default)]
@@ -39,6 +37,11 @@ impl Trace {
     /// Returns a value that is equal for exactly the tests of one group.
     pub fn group_of(&self, test: TestId) -> (TestId, usize) {
         (self.suite_of(test).tests.start, self.tests[test].group)
+    }
+
+    /// Returns a value that is equal for exactly the tests that share a process, or `None` if the test shares none.
+    pub fn process_of(&self, test: TestId) -> Option<(TestId, usize)> {
+        self.tests[test].process.map(|process| (self.suite_of(test).tests.start, process))
     }
 }
 
@@ -75,6 +78,8 @@ pub struct Test {
     pub file: Option<String>,
     /// The index of the test's group in its suite.
     pub group: usize,
+    /// The number, within its suite, of the process that the test shares with others under the project's own command.
+    pub process: Option<usize>,
     /// The runner's own id for the test. It is `None` if the test stands for a whole group that cannot be split.
     pub key: Option<String>,
     /// The time to run the test, with whatever must run with it.
@@ -96,8 +101,8 @@ pub enum Route {
     Plain(FallbackReason),
     /// The mutant does not compile. Holds the compiler's message.
     CompileError(String),
-    /// The mutant is not part of the program under test. Holds the reason.
-    Ignored(String),
+    /// The mutant is not part of the program under test.
+    Ignored(Omission),
 }
 
 /// Which tests can kill a mutant, and how they must be run.
@@ -111,6 +116,8 @@ pub struct Reach {
     /// order and from clean state, before the mutant counts as a survivor.
     pub required_tests: Option<Vec<TestId>>,
     pub start_state: RequiredStartState,
+    /// Whether the mutated code is known to use state that outlives a test.
+    pub uses_shared_state: bool,
     pub infection: Infection,
 }
 

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::omission::Omission;
+
 /// The outcome for a mutant, named as in the mutation-testing-report-schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
@@ -80,6 +82,9 @@ pub struct Verdict {
     pub engine: Engine,
     /// Why the mutant timed out, is ignored, does not compile or could not be decided.
     pub reason: Option<String>,
+    /// For an ignored mutant, why the build or the test runner leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omission: Option<Omission>,
     pub diagnosis: Option<Diagnosis>,
     /// For a survivor, what the tests lack and what to do about it.
     pub advice: Option<String>,
@@ -103,6 +108,7 @@ impl Verdict {
             status,
             engine,
             reason: None,
+            omission: None,
             diagnosis: None,
             advice: None,
             reached_by: Vec::new(),
@@ -112,6 +118,11 @@ impl Verdict {
             reused: false,
             seconds: 0.0,
         }
+    }
+
+    /// Makes the verdict on a mutant that is not part of the program under test.
+    pub fn omitted(omission: Omission, engine: Engine) -> Self {
+        Self { reason: Some(omission.to_string()), omission: Some(omission), ..Self::new(Status::Ignored, engine) }
     }
 
     /// Returns the verdict with this reason.

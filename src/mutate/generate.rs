@@ -113,9 +113,18 @@ fn nest_functions(sites: &[Site]) -> Vec<Arc<Function>> {
             span: site.span(),
             body: span_of(body),
             outer: function_around(&functions, site.span()),
+            container: container_of(site),
         }));
     }
     functions
+}
+
+/// A function's own decorators and `export` are no container, so only an indented function has one.
+fn container_of(function: &Site) -> Option<usize> {
+    let source = function.source;
+    let is_indented = source.slice(source.line_span(source.line_of(function.span().start))).starts_with([' ', '\t']);
+    let ancestors = std::iter::successors(Some(function.node), |node| node.parent().filter(|it| it.parent().is_some()));
+    ancestors.last().filter(|_| is_indented).map(|item| item.start_byte())
 }
 
 fn function_around(functions: &[Arc<Function>], span: Span) -> Option<Arc<Function>> {

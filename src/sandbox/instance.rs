@@ -1,5 +1,6 @@
 //! One sandbox, as the engines and the languages use it at every level.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -258,6 +259,16 @@ impl Sandbox {
         self.tracker.keep(MAX_TRACKED_ENTRIES, |path| {
             path.ancestors().take_while(|it| !roots.iter().any(|root| root == it)).any(is_installed)
         })
+    }
+
+    /// Returns what tests have changed in the tree or left in their temporary folder, by names that are the same in
+    /// every sandbox.
+    pub fn left_files(&mut self) -> BTreeSet<PathBuf> {
+        let changes = self.tracker.peek_changes();
+        let in_tree =
+            changes.iter().filter_map(|path| Some(Path::new("tree").join(path.strip_prefix(self.tree()).ok()?)));
+        let temporary = fs::read_dir(self.temp_dir()).into_iter().flatten().flatten();
+        in_tree.chain(temporary.map(|entry| Path::new("tmp").join(entry.file_name()))).collect()
     }
 
     /// Undoes whatever tests wrote, changed or deleted. It costs next to nothing when they did not.

@@ -109,6 +109,13 @@ impl ChangeTracker {
         })
     }
 
+    /// Returns the paths that [`Self::undo`] would restore. None lies below another.
+    pub fn peek_changes(&mut self) -> Vec<PathBuf> {
+        let changes = self.changes();
+        self.suspects.extend(changes.iter().cloned());
+        changes
+    }
+
     /// Undoes every change.
     pub fn undo(&mut self) -> Result<()> {
         for _ in 0..MAX_ROUNDS {

@@ -34,6 +34,8 @@ pub(super) struct JobState {
     pub fast_engine: OnceLock<FastEngine>,
     /// For each mutant, why the fast engine left it to the plain one.
     pub fallbacks: Vec<OnceLock<FallbackReason>>,
+    /// For each mutant, whether its next task is its unfiltered run.
+    pub is_waiting: Vec<AtomicBool>,
     /// Whether the tests have failed on an overlay, so that the project gets guarded copies.
     pub avoids_overlay: AtomicBool,
     /// The files of the sandbox in which the fast engine was built. Other workers read them until the job ends.
@@ -44,7 +46,14 @@ impl JobState {
     /// Returns the state of a job that no worker has started.
     pub fn new(job: &ProjectJob) -> Self {
         let (fast_engine, avoids_overlay, first_build) = Default::default();
-        Self { fast_engine, fallbacks: vec![OnceLock::new(); job.mutants.len()], avoids_overlay, first_build }
+        let is_waiting = job.mutants.iter().map(|_| AtomicBool::new(false)).collect();
+        Self {
+            fast_engine,
+            fallbacks: vec![OnceLock::new(); job.mutants.len()],
+            is_waiting,
+            avoids_overlay,
+            first_build,
+        }
     }
 
     /// Returns the engine that judges this mutant.

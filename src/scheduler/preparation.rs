@@ -11,7 +11,7 @@ use super::worker::Worker;
 use crate::adapter::Instrumenter;
 use crate::debug::InternalError;
 use crate::engine::{BaselineInput, FastEngine, FastOutcome, OverlayFailure, SandboxCheck, ignored_mutants};
-use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Status, Verdict};
+use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Verdict};
 
 /// The estimated build time of a plain trial, until one has been measured.
 const ESTIMATED_REBUILD: Duration = Duration::from_secs(2);
@@ -132,7 +132,7 @@ impl Worker<'_> {
         }
         let mut trials = Vec::new();
         for (mutant, reason) in ignored?.into_iter().enumerate() {
-            match reason.map(|reason| Verdict::new(Status::Ignored, Engine::Plain).because(reason)) {
+            match reason.map(|reason| Verdict::omitted(reason, Engine::Plain)) {
                 Some(verdict) => self.report(mutant, FastOutcome::Decided(verdict), Duration::ZERO),
                 None => trials.push(mutant),
             }

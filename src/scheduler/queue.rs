@@ -210,6 +210,15 @@ impl WorkQueue {
         }
     }
 
+    /// Queues a mutant for the fast engine again, after others that may come to share its unfiltered run.
+    pub fn postpone(&mut self, worker: usize, project: usize, mutant: usize) {
+        if let Some(ranks) = &mut self.projects[project].ranks {
+            // The sample ends at the first mutant without a verdict, so none may wait long.
+            ranks[mutant] += (ranks[mutant] / 8.0).max(1.0 / ranks.len() as f64);
+        }
+        self.add(worker, project, Engine::Fast, [mutant]);
+    }
+
     /// Stops handing out this project's mutants.
     pub fn block(&mut self, project: usize) {
         self.projects[project].is_blocked = true;

@@ -14,7 +14,7 @@ use super::settings::WorkerSettings;
 use super::shared_queue::SharedQueue;
 use crate::adapter::WorkerEnv;
 use crate::debug::InternalError;
-use crate::engine::{FastOutcome, PlainEngine, SandboxCheck, WorkerRunners};
+use crate::engine::{FastOutcome, PlainEngine, SandboxCheck, TimedOutcome, WorkerRunners};
 use crate::model::{Engine, Event, Phase, Verdict};
 use crate::system::watchdog;
 
@@ -90,15 +90,20 @@ impl<'a> Worker<'a> {
             }
         };
         let began = Instant::now();
-        let outcome = engine.judge(mutant, &mut runners, &mut env);
-        if let (FastOutcome::Decided(verdict), true) = (&outcome, self.pool.settings.finds_all_killers) {
-            self.send(Event::KillsRecorded {
-                mutant,
-                kills: engine.all_kills(mutant, verdict, &mut runners, &mut env),
-            });
+        let outcomes = if self.state().is_waiting[mutant].swap(false, Ordering::SeqCst) {
+            engine.judge_waiting(mutant, &mut runners, &mut env)
+        } else {
+            let outcome = engine.judge(mutant, &mut runners, &mut env);
+            vec![TimedOutcome { mutant, outcome, took: began.elapsed() }]
+        };
+        for TimedOutcome { mutant, outcome, took } in outcomes {
+            if let (FastOutcome::Decided(verdict), true) = (&outcome, self.pool.settings.finds_all_killers) {
+                let kills = engine.all_kills(mutant, verdict, &mut runners, &mut env);
+                self.send(Event::KillsRecorded { mutant, kills });
+            }
+            self.report(mutant, outcome, took);
         }
         self.fast = Some((runners, env));
-        self.report(mutant, outcome, began.elapsed());
         Ok(())
     }
 
@@ -130,7 +135,7 @@ impl<'a> Worker<'a> {
         Ok(self.plain.insert(engine))
     }
 
-    /// Sends a mutant's verdict, or queues the mutant for the plain engine if the fast one could not give any.
+    /// Sends a mutant's verdict, or queues the mutant again if the fast engine has not given any.
     pub fn report(&self, mutant: usize, outcome: FastOutcome, took: Duration) {
         let id = &self.job().mutants[mutant].id;
         match outcome {
@@ -147,6 +152,11 @@ impl<'a> Worker<'a> {
                 self.send(Event::TimeSpent(Phase::Abandoned, took));
                 self.state().fallbacks[mutant].get_or_init(|| reason);
                 self.pool.queue.lock().add(self.number, self.project, Engine::Plain, [mutant]);
+            }
+            FastOutcome::Waiting => {
+                debug!(mutant = id, "the mutant has passed its own tests, and waits for an unfiltered run");
+                self.state().is_waiting[mutant].store(true, Ordering::SeqCst);
+                self.pool.queue.lock().postpone(self.number, self.project, mutant);
             }
         }
     }

@@ -16,11 +16,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::command::Command;
+use super::deadline::Deadline;
 use super::os;
 use super::process::Limits;
 use super::process::{ExitReason, ProcessGroup};
 
 const TOKEN_WAIT: Duration = Duration::from_secs(30);
+const REST_OF_LINE_WAIT: Duration = Duration::from_secs(30);
 
 /// The reason why a guest gave no usable answer.
 #[derive(Debug, PartialEq, Eq)]
@@ -80,6 +82,11 @@ impl Guest {
         }
     }
 
+    /// Starts a time limit on the work of all of the guest's processes, for [`Channel::receive_by`].
+    pub fn deadline(&self, limit: Duration) -> Deadline {
+        Deadline::start(self.group.leader(), limit)
+    }
+
     /// Kills all of the guest's processes.
     pub fn stop(&mut self) {
         self.group.end();
@@ -118,6 +125,10 @@ fn accept_connections(listener: &TcpListener, token: &str, sender: &Sender<Optio
     }
 }
 
+fn is_timeout(error: &std::io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
+}
+
 /// One connection to a guest, over which both sides send lines of text.
 pub struct Channel {
     stream: BufReader<TcpStream>,
@@ -138,12 +149,28 @@ impl Channel {
         let mut line = String::new();
         match self.stream.by_ref().take(Self::MAX_LINE_BYTES).read_line(&mut line) {
             Ok(_) if line.pop() == Some('\n') => Ok(line),
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                Err(ChannelError::TimedOut)
-            }
+            Err(error) if is_timeout(&error) => Err(ChannelError::TimedOut),
             Err(error) if error.kind() == ErrorKind::InvalidData => Err(ChannelError::Garbled(error.to_string())),
             _ => Err(ChannelError::Closed),
         }
+    }
+
+    /// Waits for one line until a deadline has passed. After that the channel must not be used again.
+    pub fn receive_line_by(&mut self, deadline: &mut Deadline) -> Result<String, ChannelError> {
+        while self.stream.buffer().is_empty() {
+            let wait = deadline.next_wait().ok_or(ChannelError::TimedOut)?.max(Duration::from_millis(1));
+            self.stream.get_ref().set_read_timeout(Some(wait)).map_err(|_| ChannelError::Closed)?;
+            match self.stream.fill_buf() {
+                Err(error) if is_timeout(&error) || error.kind() == ErrorKind::Interrupted => {}
+                _ => break,
+            }
+        }
+        self.receive_line(REST_OF_LINE_WAIT)
+    }
+
+    /// Reads one line of JSON, as [`Self::receive_line_by`] does.
+    pub fn receive_by<T: DeserializeOwned>(&mut self, deadline: &mut Deadline) -> Result<T, ChannelError> {
+        serde_json::from_str(&self.receive_line_by(deadline)?).map_err(|error| ChannelError::Garbled(error.to_string()))
     }
 
     /// Sends one line of JSON.

@@ -3,6 +3,7 @@
 mod channel;
 mod command;
 mod command_log;
+mod deadline;
 mod digest;
 mod files;
 mod git;
@@ -15,6 +16,7 @@ pub mod watchdog;
 
 pub use channel::{Channel, ChannelError, Guest, free_port};
 pub use command::{Command, Launcher};
+pub use deadline::Deadline;
 pub use digest::{Digester, MAX_TEXT_BYTES, digest};
 pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
 pub use git::{git_folders, head_commit, repository_name, tracked, tracked_but_ignored};

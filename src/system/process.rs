@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::command::Command;
 use super::command_log::CommandLog;
+use super::deadline::Deadline;
 use super::output::OutputCapture;
 use super::{os, watchdog};
 
@@ -19,6 +20,7 @@ const SHOWN_TRACE_ENTRIES: usize = 3;
 /// The limits on a command's time, memory and captured output.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// The time limit, which counts as a [`Deadline`] does.
     pub time: Duration,
     /// The bytes of data that each process may use.
     pub memory: Option<u64>,
@@ -180,11 +182,14 @@ impl ProcessGroup {
         let leader = self.leader();
         let (exited, exit) = mpsc::channel::<()>();
         let timer = std::thread::spawn(move || {
-            let has_timed_out = exit.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
-            if has_timed_out {
-                os::end_group(leader);
+            let mut deadline = Deadline::start(leader, limit);
+            while let Some(wait) = deadline.next_wait() {
+                if exit.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
+                    return false;
+                }
             }
-            has_timed_out
+            os::end_group(leader);
+            true
         });
         os::await_exit(leader);
         let elapsed = start_time.elapsed();
@@ -293,6 +298,12 @@ mod tests {
     fn the_clock_ends_a_process_that_waits() {
         let limits = Limits { time: Duration::from_millis(20), ..Limits::SETUP };
         assert_eq!(run(sh("sleep 600"), limits).unwrap().exit_reason, ExitReason::TimedOut);
+    }
+
+    #[test]
+    fn the_cpu_time_of_a_child_ends_a_process_that_waits_for_it() {
+        let limits = Limits { time: Duration::from_millis(200), ..Limits::SETUP };
+        assert_eq!(run(sh("sh -c 'while :; do :; done'; true"), limits).unwrap().exit_reason, ExitReason::TimedOut);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::outline::JavaOutline;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, WorkerEnv};
 use crate::java::project::{JavaBuildInfo, Maven, inspect_maven_build};
-use crate::model::{Mutant, Source, by_file_including};
+use crate::model::{Mutant, Omission, Source, by_file_including};
 
 /// Instruments the modules of one Maven reactor.
 pub struct JavaInstrumenter {
@@ -79,6 +79,6 @@ fn placement_of_uncompiled(env: &WorkerEnv, source: &Source, targets: &[PathBuf]
     if target.is_some_and(|target| target.exists()) {
         Placement::Unswitchable("Maven does not show how its file is compiled".into())
     } else {
-        Placement::NotCompiled("this build leaves its module out".to_owned())
+        Placement::NotCompiled(Omission::NotBuilt("this build leaves its module out".to_owned()))
     }
 }

@@ -11,7 +11,7 @@ use super::runtime;
 use super::shared_memory::SharedMemory;
 use super::workspace::InstrumentedWorkspace;
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, ProbeId, SiteProbes, WorkerEnv};
-use crate::model::{Mutant, Source};
+use crate::model::{Mutant, Omission, Source};
 use crate::rust::project::cargo;
 use crate::rust::project::compiled_code::NOT_COMPILED;
 
@@ -64,7 +64,7 @@ impl Instrumenter for RustInstrumenter {
 
 /// Returns what became of each mutant. `build_hits` are the sorted probes that were hit while compiling.
 fn placements(workspace: &InstrumentedWorkspace, is_compiled: &[bool], build_hits: &[ProbeId]) -> Vec<Placement> {
-    let mut placements = vec![Placement::NotCompiled(NOT_COMPILED.to_owned()); is_compiled.len()];
+    let mut placements = vec![Placement::NotCompiled(Omission::NotBuilt(NOT_COMPILED.to_owned())); is_compiled.len()];
     for site in workspace.sites().filter(|site| is_compiled[site.mutant]) {
         placements[site.mutant] = match &site.switch {
             SwitchKind::CompileError(message) => Placement::CompileError(message.clone()),

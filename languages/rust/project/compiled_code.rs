@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::build::{CargoBuild, CargoGoal};
 use super::cargo;
 use crate::adapter::WorkerEnv;
-use crate::model::{Mutant, Source, Span, by_file};
+use crate::model::{Mutant, Omission, Source, Span, by_file};
 use crate::rust::syntax::{self, attributes};
 
 /// The reason for ignoring a mutant whose marker was not compiled.
@@ -95,7 +95,7 @@ impl CompileTimeVariables {
 
 /// Builds the project with markers alone, and returns the reason for each mutant that is not compiled.
 /// If that build fails, every mutant counts as compiled.
-pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
     let (markers, files) = (CfgMarkers::for_mutants(mutants), by_file(mutants));
     for (source, _) in &files {
         env.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
@@ -111,5 +111,8 @@ pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec
         }
     }
     files.iter().try_for_each(|(source, _)| env.sandbox.restore(&source.path))?;
-    Ok(compiled.into_iter().map(|is_compiled| (!is_compiled).then(|| NOT_COMPILED.to_owned())).collect())
+    Ok(compiled
+        .into_iter()
+        .map(|is_compiled| (!is_compiled).then(|| Omission::NotBuilt(NOT_COMPILED.to_owned())))
+        .collect())
 }

@@ -39,6 +39,7 @@ pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
         DiscoveredProject {
             path: folder.to_owned(),
             sources: sources.remove(folder).unwrap_or_default(),
+            other_code: Vec::new(),
             tools: ProjectTools::new(Arc::new(NodeBuildTool), Some(Arc::new(TypeScriptInstrumenter)), suites),
         }
     };

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
+use super::left_files::UsualLeftFiles;
 use crate::adapter::{BaselineTracer, GroupRun, Observation, ProbeId, RunMode, RunRequest, TestGroup, WorkerEnv};
 use crate::engine::failures::FailureHistory;
 use crate::model::Test;
@@ -24,7 +25,6 @@ pub struct TestRecord {
     /// Every probe that the test hit in any run.
     pub probes: Vec<ProbeId>,
     pub parametrised_from: Option<String>,
-    pub shared_fixtures: Vec<String>,
     /// Whether the test fails when the group runs in reverse.
     pub needs_earlier_tests: bool,
 }
@@ -56,6 +56,7 @@ pub struct GroupTracer<'a> {
     pub env: &'a mut WorkerEnv,
     pub index: usize,
     pub group: &'a TestGroup,
+    pub left_files: &'a mut UsualLeftFiles,
 }
 
 impl GroupTracer<'_> {
@@ -183,6 +184,7 @@ impl GroupTracer<'_> {
         let run = self.tracer.run(self.env, &RunRequest { group: self.index, mode, needs_clean_state, only })?;
         let (tests, failed, broken) = (run.tests.len(), failed_keys(&run).count(), run.is_broken);
         tracing::debug!(group = self.group.name, ?mode, tests, failed, broken, "traced");
+        self.left_files.record(self.env.sandbox.left_files());
         self.env.sandbox.reset()?;
         self.env.sandbox.clear_temp_dir()?;
         Ok(run)
@@ -217,14 +219,14 @@ impl GroupRuns {
                 name: first.name.clone(),
                 file: first.file.clone(),
                 group: index,
+                process: group.shared_process,
                 key: Some(first.key.clone()),
                 duration: runs().filter(|run| run.passed).map(|run| run.duration).min().unwrap_or(first.duration),
                 ticks: runs().map(|run| run.ticks).max().unwrap_or_default(),
                 needs_order: needs_earlier_tests || !flaky && was_repeated && !passed_again.contains(key),
                 flaky,
             };
-            let (parametrised_from, shared_fixtures) = (first.parametrised_from.clone(), first.shared_fixtures.clone());
-            TestRecord { test, probes, parametrised_from, shared_fixtures, needs_earlier_tests }
+            TestRecord { test, probes, parametrised_from: first.parametrised_from.clone(), needs_earlier_tests }
         };
         let records = last.usual.tests.iter().map(record).collect();
         if self.is_indivisible { vec![as_one_test(records, index, group)] } else { records }
@@ -237,6 +239,7 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
         name: group.name.clone(),
         file: group.file.clone(),
         group: index,
+        process: group.shared_process,
         key: None,
         duration: tests().map(|test| test.duration).sum(),
         ticks: tests().map(|test| test.ticks).sum(),
@@ -244,7 +247,7 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
         flaky: tests().any(|test| test.flaky),
     };
     let probes = Vec::from_iter(records.into_iter().flat_map(|record| record.probes).collect::<BTreeSet<_>>());
-    TestRecord { test, probes, parametrised_from: None, shared_fixtures: Vec::new(), needs_earlier_tests: false }
+    TestRecord { test, probes, parametrised_from: None, needs_earlier_tests: false }
 }
 
 /// Indexes a run's observations by their keys.

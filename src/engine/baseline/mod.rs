@@ -6,8 +6,10 @@
 //! 4. [`routing`] works out which tests must judge each mutant, and how clean their state must be.
 
 mod group;
+mod left_files;
 mod once_only;
 mod project;
 mod routing;
 
+pub use left_files::UsualLeftFiles;
 pub use project::{Baseline, BaselineInput};

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::group::{GroupFailure, GroupRuns, GroupTracer, MAX_RUNS};
+use super::left_files::UsualLeftFiles;
 use super::once_only;
 use super::routing::{self, SuiteRouter};
 use crate::adapter::{
     InstrumentedCode, Instrumenter, Placement, ProjectTools, RunnerFactory, SuiteTrace, TestRunner, WorkerEnv,
 };
 use crate::engine::failures::FailureHistory;
-use crate::model::{Coverage, Mutant, Route, Source, TEST_CODE_REASON, Trace, TracedSuite};
+use crate::model::{Coverage, Mutant, Omission, Route, Source, Trace, TracedSuite};
 
 /// How many files may turn out to break tests when instrumented. The search for each costs several runs.
 const MAX_EXCLUDED_FILES: usize = 8;
@@ -34,6 +35,7 @@ pub struct Baseline {
     pub code: Arc<dyn InstrumentedCode>,
     /// The factory of each suite's trial runners.
     pub factories: Vec<Box<dyn RunnerFactory>>,
+    pub left_files: UsualLeftFiles,
     /// The part of the baseline's time that went into instrumenting and building.
     pub build_time: Duration,
 }
@@ -56,14 +58,21 @@ impl Baseline {
             factories: Vec::new(),
             trace: Trace::default(),
         };
+        let mut left_files = UsualLeftFiles::default();
         for (index, suite) in input.tools.suites.iter().enumerate() {
-            tracer.trace_suite(suite.as_ref(), env, index < kept_suites)?;
+            tracer.trace_suite(suite.as_ref(), env, &mut left_files, index < kept_suites)?;
         }
         let (coverage, began) = (tracer.coverage(), Instant::now());
         code.finish_baseline(env)?;
         let routes = tracer.routes(env)?;
         build_time += began.elapsed();
-        Ok(Self { trace: Trace { routes, coverage, ..tracer.trace }, code, factories: tracer.factories, build_time })
+        Ok(Self {
+            trace: Trace { routes, coverage, ..tracer.trace },
+            code,
+            factories: tracer.factories,
+            left_files,
+            build_time,
+        })
     }
 }
 
@@ -93,18 +102,23 @@ struct ProjectTracer<'a> {
 }
 
 impl ProjectTracer<'_> {
-    fn trace_suite(&mut self, suite: &dyn TestRunner, env: &mut WorkerEnv, may_keep_processes: bool) -> Result<()> {
+    fn trace_suite(
+        &mut self,
+        suite: &dyn TestRunner,
+        env: &mut WorkerEnv,
+        left_files: &mut UsualLeftFiles,
+        may_keep_processes: bool,
+    ) -> Result<()> {
         let mut tracer = suite.start_baseline(env, &self.code)?;
         let test_files = tracer.test_files();
         if !test_files.is_empty() {
-            self.excluded
-                .extend(test_files.into_iter().map(|file| (file, Route::Ignored(TEST_CODE_REASON.to_owned()))));
+            self.excluded.extend(test_files.into_iter().map(|file| (file, Route::Ignored(Omission::TestCode))));
             self.exclude_with(env, &[])?;
         }
 
         let (groups, mut runs) = (tracer.groups(), Vec::new());
         for (index, group) in groups.iter().enumerate() {
-            runs.push(self.trace_group(&mut GroupTracer { tracer: tracer.as_mut(), env, index, group })?);
+            runs.push(self.trace_group(&mut GroupTracer { tracer: tracer.as_mut(), env, index, group, left_files })?);
         }
         let findings = tracer.findings(env)?;
         ensure!(findings.sites.len() == self.mutants.len(), "the baseline does not cover every mutant");

@@ -55,20 +55,19 @@ impl SuiteRouter {
         let tests = self.tests_of(site.probes.iter().chain(site.readers.iter().filter(|_| runs_at_load)));
 
         let can_affect_any_test = runs_at_load || site.has_untraced_effects;
+        let uses_shared_state = observed.touches_shared_state && reuse != ProcessReuse::ReloadsCode;
         let can_affect_later_tests = tests.first().is_some_and(|&first| {
-            runs_once
-                || observed.touches_shared_state && reuse != ProcessReuse::ReloadsCode
-                || self.last_dependent.is_some_and(|last| first <= last)
+            runs_once || uses_shared_state || self.last_dependent.is_some_and(|last| first <= last)
         });
         let first = tests.first().copied().filter(|_| self.can_start_anywhere && !runs_at_load).unwrap_or(0);
         let required_tests = if can_affect_any_test {
             Some(self.tests_from(first, |group| observed.visible_to.as_ref().is_none_or(|it| it.contains(&group))))
         } else if can_affect_later_tests {
             let processes: HashSet<usize> =
-                tests.iter().map(|&test| self.groups[self.records[test].test.group].process).collect();
-            Some(self.tests_from(first, |group| processes.contains(&self.groups[group].process)))
+                tests.iter().map(|&test| self.groups[self.records[test].test.group].traced_process).collect();
+            Some(self.tests_from(first, |group| processes.contains(&self.groups[group].traced_process)))
         } else {
-            self.with_fixture_sharers(&tests)
+            None
         };
 
         let start_state = match reuse {
@@ -91,6 +90,7 @@ impl SuiteRouter {
             tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
             required_tests: required_tests.filter(|tests| !tests.is_empty()),
             start_state,
+            uses_shared_state: uses_shared_state && !runs_at_load,
             infection: observed.infection,
         }
     }
@@ -117,23 +117,6 @@ impl SuiteRouter {
         };
         (0..self.records.len()).filter(is_wanted).collect()
     }
-
-    /// Adds the later tests that share a fixture with these, since a mutant may spoil its value.
-    /// Returns `None` if these tests share none.
-    fn with_fixture_sharers(&self, tests: &[TestId]) -> Option<Vec<TestId>> {
-        if tests.iter().all(|&test| self.records[test].shared_fixtures.is_empty()) {
-            return None;
-        }
-        let mut touched: HashSet<&String> = HashSet::new();
-        let is_required = |test: &TestId| {
-            let (reaches, fixtures) = (tests.binary_search(test).is_ok(), &self.records[*test].shared_fixtures);
-            if reaches {
-                touched.extend(fixtures);
-            }
-            reaches || fixtures.iter().any(|fixture| touched.contains(fixture))
-        };
-        Some((0..self.records.len()).filter(is_required).collect())
-    }
 }
 
 /// Joins the reaches of a project's suites, each given with the id of that suite's first test.
@@ -151,6 +134,7 @@ pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
             tests: [one.tests, other.tests].concat(),
             guesses: [one.guesses, other.guesses].concat(),
             start_state: one.start_state.min(other.start_state),
+            uses_shared_state: one.uses_shared_state || other.uses_shared_state,
             infection: one.infection.joined(other.infection),
         }
     });

@@ -11,6 +11,8 @@ use crate::model::{FallbackReason, ProcessReuse, TestId};
 
 /// How often a failed control is repeated while no other worker runs tests.
 const RUNS_ALONE: usize = 6;
+/// The share of a timed-out mutant's limit within which its control must pass.
+const CONTROL_SHARE: f64 = 0.5;
 /// How often a kill is repeated while there is time for it.
 const KILL_REPEATS: usize = 2;
 /// The time that optional checks may take before they are limited to a share of the trials' time.
@@ -37,11 +39,11 @@ pub(super) struct Failure<'a> {
 }
 
 impl TrialContext<'_> {
-    /// Returns whether the tests pass in time without the mutant. On a busy machine they may be just as slow.
-    pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId]) -> bool {
-        has_passed(
-            &self.engine.reliability.check(|| self.run_tests(TrialCode::Control(mutant), tests, StartState::Fresh)),
-        )
+    /// Returns whether the tests pass without the mutant in half of the time that it had, as a timeout requires.
+    /// `scale` is the multiple of the usual limit that it had.
+    pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId], scale: f64) -> bool {
+        let (reliability, control) = (&self.engine.reliability, TrialCode::Control(mutant));
+        has_passed(&reliability.check(|| self.run_scaled(control, tests, StartState::Fresh, scale * CONTROL_SHARE)))
     }
 
     /// Runs the checks that make a failure a kill.

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::order_checks::OrderChecks;
 use super::passed_runs::PassedRuns;
 use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
-use crate::engine::baseline::{Baseline, BaselineInput};
+use crate::engine::baseline::{Baseline, BaselineInput, UsualLeftFiles};
 use crate::engine::plan::{self, KillerHistory};
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
 use crate::model::{
-    Coverage, FallbackReason, FileReach, Mutant, Route, Test, TestId, TestName, TestTime, Trace, TracedSuite, Verdict,
+    Coverage, FallbackReason, FileReach, Mutant, Reach, Route, Test, TestId, TestName, TestTime, Trace, TracedSuite,
+    Verdict,
 };
 use crate::sandbox::{Interference, Secrets};
 
@@ -27,6 +29,8 @@ pub enum FastOutcome {
     Decided(Verdict),
     /// The plain engine must judge the mutant.
     NeedsPlain(FallbackReason),
+    /// The mutant has passed its own tests, and waits for [`FastEngine::judge_waiting`].
+    Waiting,
 }
 
 /// The fast engine for one project whose baseline has passed. All workers on that project share it.
@@ -43,6 +47,10 @@ pub struct FastEngine {
     pub(super) secrets: Arc<Secrets>,
     pub(super) killers: Mutex<KillerHistory>,
     pub(super) passed: PassedRuns,
+    pub(super) order_checks: Mutex<OrderChecks>,
+    /// The mutants that wait for an unfiltered run, each with the time that it has taken so far.
+    pub(super) waiting: Mutex<BTreeMap<usize, Duration>>,
+    pub(super) left_files: UsualLeftFiles,
     code: Arc<dyn InstrumentedCode>,
     suites: Arc<[RunnableSuite]>,
     build_time: Duration,
@@ -66,7 +74,7 @@ impl FastEngine {
             env.sandbox.reset()?;
             baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
         }
-        let Baseline { mut trace, code, factories, build_time } = baseline?;
+        let Baseline { mut trace, code, factories, left_files, build_time } = baseline?;
         env.sandbox.reset()?;
         input.tools.build_tool.iter().for_each(|tool| tool.fill_cache(env));
 
@@ -90,6 +98,9 @@ impl FastEngine {
             secrets,
             killers: Mutex::default(),
             passed: PassedRuns::default(),
+            order_checks: Mutex::default(),
+            waiting: Mutex::default(),
+            left_files,
             code,
             suites,
             build_time,
@@ -174,6 +185,22 @@ impl FastEngine {
         quickest + plan::duration(&trace, tests) / 4
     }
 
+    /// Returns the reach of a mutant that has been routed to the fast engine.
+    pub(super) fn reach_of(&self, mutant: usize) -> &Reach {
+        let Route::Fast(reach) = &self.routes[mutant] else { unreachable!("only fast mutants are queued for trials") };
+        reach
+    }
+
+    /// Returns whether every suite can turn a mutant on together with others.
+    pub(super) fn can_combine(&self, mutant: usize) -> bool {
+        self.suites.iter().all(|suite| suite.tests.is_empty() || suite.factory.can_combine(mutant))
+    }
+
+    /// Returns whether these are all tests but the flaky ones, in their own order.
+    pub(super) fn is_whole_suite(&self, tests: &[TestId]) -> bool {
+        tests.len() + self.flaky.read().unwrap().len() >= self.names.len() && tests.is_sorted()
+    }
+
     /// Returns the time that these tests took in the baseline.
     pub(super) fn usual_time(&self, tests: &[TestId]) -> Duration {
         plan::duration(&self.trace.read().unwrap(), tests)
@@ -196,6 +223,6 @@ fn log_route(mutant: &Mutant, route: &Route) {
         }
         Route::Plain(reason) => tracing::debug!(mutant, %reason, "routed to the plain engine"),
         Route::CompileError(reason) => tracing::debug!(mutant, reason, "does not compile"),
-        Route::Ignored(reason) => tracing::debug!(mutant, reason, "ignored"),
+        Route::Ignored(reason) => tracing::debug!(mutant, %reason, "ignored"),
     }
 }

@@ -1,12 +1,11 @@
 //! Runs single trials of one mutant, with their limits.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 use super::engine::FastEngine;
 use super::runners::WorkerRunners;
 use crate::adapter::{StartPoint, StartState, Trial, TrialCode, TrialOutcome, WorkerEnv, tick_limit};
+use crate::engine::plan::unfiltered;
 use crate::model::TestId;
 
 /// The engine, runners and sandbox with which one worker runs a project's trials.
@@ -24,13 +23,16 @@ impl TrialContext<'_> {
         let ticks = tests.iter().fold(0, |sum: u64, &test| sum.saturating_add(trace.tests[test].ticks));
         Trial {
             code,
+            combined: &[],
             tests,
             ignored: &[],
             last: None,
             start_state,
+            is_unfiltered: unfiltered::is_unfiltered(&trace, tests, start_state),
             runs_all: false,
             time_limit,
             time_factor: self.engine.timeouts.factor,
+            time_grace: self.engine.timeouts.grace,
             tick_limit: tick_limit(ticks),
         }
     }
@@ -40,15 +42,17 @@ impl TrialContext<'_> {
         self.run(&self.describe(code, tests, start_state))
     }
 
-    /// Runs such a trial with another time limit.
-    pub fn run_within(
+    /// Runs such a trial with its time limit multiplied by `scale`.
+    pub fn run_scaled(
         &mut self,
         code: TrialCode,
         tests: &[TestId],
         start_state: StartState,
-        time_limit: Duration,
+        scale: f64,
     ) -> TrialOutcome {
-        self.run(&Trial { time_limit, ..self.describe(code, tests, start_state) })
+        let usual = self.describe(code, tests, start_state);
+        let [time_limit, time_grace] = [usual.time_limit, usual.time_grace].map(|time| time.mul_f64(scale));
+        self.run(&Trial { time_limit, time_grace, time_factor: usual.time_factor * scale, ..usual })
     }
 
     /// Runs a trial with the flaky tests ignored, and resets the sandbox.
@@ -75,12 +79,20 @@ impl TrialContext<'_> {
 
     fn run_and_reset(&mut self, trial: &Trial) -> Result<TrialOutcome> {
         self.env.sandbox.restrict_for_mutants()?;
-        let outcome = self.runners.run(self.env, trial);
+        let mut outcome = self.runners.run(self.env, trial);
+        if outcome == TrialOutcome::Passed && trial.code.active_mutant().is_some() && self.has_left_files() {
+            outcome = TrialOutcome::LeftState;
+        }
         self.env.sandbox.reset()?;
         Ok(match self.env.sandbox.take_interference() {
             Some(_) if !has_passed(&outcome) => TrialOutcome::Inconclusive("it writes outside the sandbox".into()),
             _ => outcome,
         })
+    }
+
+    /// Returns whether a trial has left a file that the baseline did not, which a test in another process may find.
+    fn has_left_files(&mut self) -> bool {
+        self.env.sandbox.left_files().iter().any(|file| !self.engine.left_files.contains(file))
     }
 }
 

@@ -1,16 +1,21 @@
 //! Gives each mutant its verdict, from the baseline alone or by following its plan of trials.
 
+use std::time::Instant;
+
 use super::controls::{Failure, Refutation};
 use super::engine::{FastEngine, FastOutcome};
 use super::runners::WorkerRunners;
 use super::trials::TrialContext;
 use crate::adapter::{StartState, TrialCode, TrialOutcome, WorkerEnv};
 use crate::engine::diagnosis;
-use crate::engine::plan::{self, PlanStep};
+use crate::engine::plan::{self, PlanStep, unfiltered};
+use crate::engine::timeouts::Timeouts;
 use crate::model::{Engine, FallbackReason, Reach, Route, Status, TestId, Verdict};
 
 /// How often a mutant's plan may start over because a test has proved unreliable.
 const MAX_PLANS: usize = 6;
+/// The multiples of the time limit that a mutant gets in turn, while the original code is slow too.
+const TIME_SCALES: [f64; 3] = [1.0, 4.0, 16.0];
 /// How many of the tests that reach a mutant its verdict names, for a survivor and for any other.
 const TESTS_NAMED_FOR_SURVIVOR: usize = 200;
 const TESTS_NAMED_FOR_KILL: usize = 10;
@@ -20,10 +25,25 @@ enum StepResult {
     Passed,
     LeftState,
     Killed(Option<TestId>),
+    /// A test failed, but it passes with the mutant after the tests that come before it in the suite.
+    OnlyOutOfOrder,
     /// The mutant timed out or does not compile.
     Decided(Verdict),
     UnreliableTest,
     Inconclusive(FallbackReason),
+}
+
+/// Why some steps have given no verdict.
+enum Undecided {
+    Passed,
+    /// The result depended on state from other tests or trials, so only a run of this mutant alone can decide.
+    DependsOnState,
+    UnreliableTest,
+}
+
+/// Repeats an attempt that returns `None` because a test has proved unreliable.
+fn until_reliable(mut attempt: impl FnMut() -> Option<FastOutcome>) -> FastOutcome {
+    (0..MAX_PLANS).find_map(|_| attempt()).unwrap_or_else(|| FastOutcome::NeedsPlain("its tests are flaky".into()))
 }
 
 impl FastEngine {
@@ -33,24 +53,31 @@ impl FastEngine {
             |status, reason: &String| FastOutcome::Decided(Verdict::new(status, Engine::Fast).because(reason));
         match &self.routes[mutant] {
             Route::CompileError(message) => Some(decided(Status::CompileError, message)),
-            Route::Ignored(reason) => Some(decided(Status::Ignored, reason)),
+            Route::Ignored(reason) => Some(FastOutcome::Decided(Verdict::omitted(reason.clone(), Engine::Fast))),
             Route::Plain(_) if self.names.is_empty() => {
-                Some(FastOutcome::Decided(self.survivor(mutant, &Reach::default())))
+                Some(FastOutcome::Decided(self.survivor_with(mutant, &Reach::default())))
             }
             Route::Plain(reason) => Some(FastOutcome::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (!reach.is_reached()).then(|| FastOutcome::Decided(self.survivor(mutant, reach))),
+            Route::Fast(reach) => (!reach.is_reached()).then(|| FastOutcome::Decided(self.survivor(mutant))),
         }
     }
 
     /// Judges by trials a mutant for which [`Self::judge_from_baseline`] returned `None`.
     pub fn judge(&self, mutant: usize, runners: &mut WorkerRunners, env: &mut WorkerEnv) -> FastOutcome {
-        let Route::Fast(reach) = &self.routes[mutant] else { unreachable!("only fast mutants are queued for trials") };
-        let mut trials = TrialContext { engine: self, runners, env };
-        let outcome = (0..MAX_PLANS).find_map(|_| trials.follow_plan(mutant, reach));
-        outcome.unwrap_or_else(|| FastOutcome::NeedsPlain("its tests are flaky".into()))
+        let (began, mut trials) = (Instant::now(), TrialContext { engine: self, runners, env });
+        let outcome = until_reliable(|| trials.follow_plan(mutant));
+        if matches!(outcome, FastOutcome::Waiting) {
+            self.waiting.lock().unwrap().insert(mutant, began.elapsed());
+        }
+        outcome
     }
 
-    fn survivor(&self, mutant: usize, reach: &Reach) -> Verdict {
+    /// Returns the verdict on a mutant that has passed all of its trials.
+    pub(super) fn survivor(&self, mutant: usize) -> Verdict {
+        self.survivor_with(mutant, self.reach_of(mutant))
+    }
+
+    fn survivor_with(&self, mutant: usize, reach: &Reach) -> Verdict {
         let mutant = &self.mutants[mutant];
         let test_files = || reach.tests.iter().filter_map(|&test| self.names[test].file.as_deref());
         let may_show = |number| self.secrets.may_show(number, test_files().chain([mutant.source.path.as_str()]));
@@ -76,70 +103,110 @@ impl FastEngine {
 }
 
 impl TrialContext<'_> {
-    /// Takes the steps of a mutant's plan until one gives a verdict. Returns `None` if the mutant needs a new plan.
-    fn follow_plan(&mut self, mutant: usize, reach: &Reach) -> Option<FastOutcome> {
+    /// Gives a mutant the verdict of its unfiltered run alone.
+    pub(super) fn judge_unfiltered(&mut self, mutant: usize) -> FastOutcome {
         let engine = self.engine;
-        let epoch = engine.reliability.epoch();
-        let steps = {
-            let trace = engine.trace.read().unwrap();
-            let likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
-            plan::steps(&trace, reach, &likeliest)
+        until_reliable(|| {
+            let tests = unfiltered::with_their_processes(&engine.trace.read().unwrap(), &engine.reach_of(mutant).tests);
+            self.follow_steps(mutant, &[PlanStep::conclusive(tests)]).ok()
+        })
+    }
+
+    /// Takes the steps of a mutant's plan, and then its unfiltered run. Returns `None` if the mutant needs a new plan.
+    fn follow_plan(&mut self, mutant: usize) -> Option<FastOutcome> {
+        let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
+        let trace = engine.trace.read().unwrap();
+        let likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
+        let mut steps = plan::steps(&trace, reach, &likeliest);
+        let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach).filter(|_| !steps.is_empty());
+        unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
+        let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
+        drop(trace);
+
+        let tests = match (self.follow_steps(mutant, &steps), unfiltered) {
+            (Ok(outcome), _) => return Some(outcome),
+            (Err(Undecided::UnreliableTest), _) => return None,
+            (Err(Undecided::Passed), None) => return Some(FastOutcome::Decided(engine.survivor(mutant))),
+            (Err(Undecided::Passed), Some(_)) if can_wait && engine.can_combine(mutant) => {
+                return Some(FastOutcome::Waiting);
+            }
+            (Err(Undecided::Passed | Undecided::DependsOnState), Some(tests)) => tests,
+            (Err(Undecided::DependsOnState), None) => {
+                unfiltered::with_their_processes(&engine.trace.read().unwrap(), &reach.tests)
+            }
         };
+        self.follow_steps(mutant, &[PlanStep::conclusive(tests)]).ok()
+    }
+
+    /// Takes steps until one gives a verdict.
+    fn follow_steps(&mut self, mutant: usize, steps: &[PlanStep]) -> Result<FastOutcome, Undecided> {
+        let (engine, epoch) = (self.engine, self.engine.reliability.epoch());
+        let mut undecided = Undecided::Passed;
         for step in steps {
-            let mut result = self.take_step(mutant, &step);
-            if step.conclusive && matches!(result, StepResult::LeftState) {
+            let mut result = self.take_step(mutant, step);
+            // With every test run, none is left that the state could fail.
+            let has_run_all = step.start_state == StartState::Fresh && engine.is_whole_suite(&step.tests);
+            if step.conclusive && matches!(result, StepResult::LeftState) && !has_run_all {
                 let whole_suite = plan::whole_suite(&engine.trace.read().unwrap());
-                // With every test run, none is left that the state could fail.
-                if step.start_state == StartState::Warm
-                    || step.tests.len() < whole_suite.tests.len()
-                    || !step.tests.is_sorted()
-                {
-                    result = self.take_step(mutant, &whole_suite);
-                }
+                result = self.take_step(mutant, &whole_suite);
             }
             let verdict = match result {
-                StepResult::Passed | StepResult::LeftState if step.conclusive => break,
-                StepResult::Inconclusive(reason) if step.conclusive && step.start_state == StartState::Fresh => {
-                    return Some(FastOutcome::NeedsPlain(reason));
+                StepResult::Passed | StepResult::LeftState if step.conclusive => {
+                    return Ok(FastOutcome::Decided(engine.survivor(mutant)));
                 }
-                StepResult::Passed | StepResult::LeftState | StepResult::Inconclusive(_) => continue,
-                StepResult::UnreliableTest => return None,
+                StepResult::Inconclusive(reason) if step.conclusive && step.start_state == StartState::Fresh => {
+                    return Ok(FastOutcome::NeedsPlain(reason));
+                }
+                StepResult::Passed => continue,
+                StepResult::LeftState | StepResult::Inconclusive(_) => {
+                    undecided = Undecided::DependsOnState;
+                    continue;
+                }
+                StepResult::OnlyOutOfOrder => return Err(Undecided::DependsOnState),
+                StepResult::UnreliableTest => return Err(Undecided::UnreliableTest),
                 StepResult::Decided(verdict) => verdict,
                 StepResult::Killed(killer) => engine.kill(mutant, killer, epoch),
             };
-            return Some(FastOutcome::Decided(engine.with_reaching_tests(verdict, reach)));
+            return Ok(FastOutcome::Decided(engine.with_reaching_tests(verdict, engine.reach_of(mutant))));
         }
-        Some(FastOutcome::Decided(engine.survivor(mutant, reach)))
+        Err(undecided)
     }
 
     fn take_step(&mut self, mutant: usize, step: &PlanStep) -> StepResult {
-        let (timeouts, reliability) = (self.engine.timeouts, &self.engine.reliability);
-        let (code, tests, usual) = (TrialCode::Mutant(mutant), &step.tests[..], self.engine.usual_time(&step.tests));
-        let mut start_state = step.start_state;
-        let mut outcome = reliability.trial(|| self.run_within(code, tests, start_state, timeouts.first_try(usual)));
-        if outcome == TrialOutcome::TimedOut && step.conclusive {
-            start_state = StartState::Fresh;
-            outcome = reliability.trial(|| self.run_tests(code, tests, start_state));
-        }
+        let (engine, tests, start_state) = (self.engine, &step.tests[..], step.start_state);
         let decided = |status, reason: String| StepResult::Decided(Verdict::new(status, Engine::Fast).because(reason));
         let failure = |killer, in_group_of| Failure { mutant, tests, start_state, killer, in_group_of };
-        match outcome {
-            TrialOutcome::Passed => StepResult::Passed,
-            TrialOutcome::LeftState => StepResult::LeftState,
-            TrialOutcome::Failed(killer) => self.checked_kill(failure(killer, killer)),
-            TrialOutcome::GroupFailed(member) => self.checked_kill(failure(None, Some(member))),
-            TrialOutcome::LoopLimitReached => {
-                decided(Status::Timeout, "it exceeded the limit of loop iterations and calls".to_owned())
-            }
-            TrialOutcome::TimedOut if !step.conclusive => StepResult::Inconclusive("a quick try timed out".into()),
-            TrialOutcome::TimedOut if self.confirm_timeout(mutant, tests) => {
-                decided(Status::Timeout, timeouts.reason(usual))
-            }
-            TrialOutcome::TimedOut => StepResult::Inconclusive("its tests time out or fail with no mutant too".into()),
-            TrialOutcome::CompileError(message) => decided(Status::CompileError, message),
-            TrialOutcome::Inconclusive(reason) => StepResult::Inconclusive(reason),
-            TrialOutcome::Failures(_) | TrialOutcome::Contaminated => unreachable!("no such trial ends in that way"),
+        for scale in TIME_SCALES {
+            let timeout = || {
+                let limit = engine.timeouts.full(engine.usual_time(tests)).mul_f64(scale);
+                decided(Status::Timeout, Timeouts::reason(limit))
+            };
+            let run = || self.run_scaled(TrialCode::Mutant(mutant), tests, start_state, scale);
+            return match engine.reliability.trial(run) {
+                TrialOutcome::Passed => StepResult::Passed,
+                TrialOutcome::LeftState => StepResult::LeftState,
+                TrialOutcome::Failed(killer) => match (self.checked_kill(failure(killer, killer)), killer) {
+                    (StepResult::Killed(_), Some(killer)) if !self.holds_in_order(mutant, step, killer) => {
+                        StepResult::OnlyOutOfOrder
+                    }
+                    (result, _) => result,
+                },
+                TrialOutcome::GroupFailed(member) => self.checked_kill(failure(None, Some(member))),
+                TrialOutcome::LoopLimitReached => timeout(),
+                // An earlier mutant may have left a lock held.
+                TrialOutcome::TimedOut if start_state == StartState::Warm => {
+                    StepResult::Inconclusive("a warm trial timed out".into())
+                }
+                TrialOutcome::TimedOut if self.confirm_timeout(mutant, tests, scale) => timeout(),
+                TrialOutcome::TimedOut => continue,
+                TrialOutcome::CompileError(message) => decided(Status::CompileError, message),
+                TrialOutcome::Inconclusive(reason) => StepResult::Inconclusive(reason),
+                TrialOutcome::Failures(_) | TrialOutcome::Contaminated => {
+                    unreachable!("no such trial ends in that way")
+                }
+            };
         }
+        StepResult::Inconclusive("its tests time out or fail with no mutant too".into())
     }
 
     fn checked_kill(&mut self, failure: Failure) -> StepResult {

@@ -12,7 +12,7 @@ use crate::adapter::{ProjectTools, Stage, SuiteResult, WorkerEnv};
 use crate::engine::failures::FailureHistory;
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
-use crate::model::{Mutant, ProjectError, TEST_CODE_REASON};
+use crate::model::{Mutant, Omission, ProjectError};
 use crate::sandbox::Interference;
 use crate::system::{self, Limits};
 
@@ -30,7 +30,7 @@ const SHOWN_TESTS: usize = 20;
 const BROKEN_SOURCE: &str = ")]} polymut checks that the tests run this copy {[(\n";
 
 /// Asks a project's tools which mutants are test code or not compiled, and returns the reason for each.
-pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
     tools.build_tool.iter().for_each(|tool| tool.restore_cache(env));
     let mut test_files = HashSet::new();
     for suite in &tools.suites {
@@ -39,8 +39,8 @@ pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mut
     }
     env.sandbox.reset()?;
     let reasons = tools.uncompiled_mutants(env, mutants)?.into_iter().zip(mutants);
-    let or_test_code = |(reason, mutant): (Option<String>, &Mutant)| {
-        reason.or_else(|| test_files.contains(&mutant.source.path).then(|| TEST_CODE_REASON.to_owned()))
+    let or_test_code = |(reason, mutant): (Option<Omission>, &Mutant)| {
+        test_files.contains(&mutant.source.path).then_some(Omission::TestCode).or(reason)
     };
     Ok(reasons.map(or_test_code).collect())
 }
@@ -156,7 +156,7 @@ impl PlainEngine {
     /// Tests that pass with every source file broken run other code, and every mutant would survive them.
     fn check_that_tests_run_the_sandbox(&mut self) -> Result<()> {
         let project = self.env.project.clone();
-        let broken = project.sources.iter().map(|path| (path.as_str(), BROKEN_SOURCE.to_owned())).collect();
+        let broken = project.sources.iter().map(|path| (path.as_str(), BROKEN_SOURCE.into())).collect();
         if !matches!(self.with_files(broken, Self::build_and_test)?, Attempt::Finished(SuiteResult::Passed)) {
             return Ok(());
         }

@@ -46,10 +46,10 @@ impl PlainEngine {
         self.suite_time + self.build_time.min(self.suite_time + GUESSED_REBUILD)
     }
 
-    /// Does `work` while these files have these texts, and then restores them.
+    /// Does `work` while these files have these contents, and then restores them.
     pub(super) fn with_files<T>(
         &mut self,
-        files: Vec<(&str, String)>,
+        files: Vec<(&str, Vec<u8>)>,
         work: impl FnOnce(&mut Self, Stage) -> Result<T>,
     ) -> Result<T> {
         let restored =

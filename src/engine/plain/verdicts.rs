@@ -9,12 +9,15 @@ use super::commands::{Attempt, UNNAMED, named};
 use super::engine::PlainEngine;
 use crate::adapter::{Stage, SuiteResult};
 use crate::engine::diagnosis::UNTRACED_ADVICE;
+use crate::engine::timeouts::Timeouts;
 use crate::model::{Diagnosis, Engine, Mutant, Status, TestName, Verdict};
 
 /// The time that optional repeats may take before they are limited to a share of the trials' time.
 const CHECK_TIME_ALLOWANCE: Duration = Duration::from_secs(5);
 /// How often a trial is repeated while only flaky tests fail.
 const MAX_REPEATS: usize = 10;
+/// How often the time limit may grow for one mutant, because the original code is slow too.
+const MAX_EXTENSIONS: usize = 4;
 
 impl PlainEngine {
     /// Judges the mutant with this index. `earlier` is the fast engine's verdict on it, if any, which counts as a first try.
@@ -25,14 +28,17 @@ impl PlainEngine {
             return Ok(Verdict { diagnosis: Some(Diagnosis::NotReached), advice, ..verdict(Status::NoCoverage) });
         }
         let epoch = self.reliability.epoch();
-        let files = || vec![(mutant.source.path.as_str(), mutant.mutated_text())];
+        let files = || vec![(mutant.source.path.as_str(), mutant.mutated_file())];
         let checked_attempt = |engine: &mut Self, stage: Stage| engine.checked_attempt(stage, earlier);
         let mut attempt = self.with_files(files(), checked_attempt)?;
-        if matches!(attempt, Attempt::TimedOut) && earlier != Status::Timeout && self.has_slowed_down()? {
+        for _ in 0..MAX_EXTENSIONS {
+            if !matches!(attempt, Attempt::TimedOut) || earlier == Status::Timeout || !self.has_slowed_down()? {
+                break;
+            }
             attempt = self.with_files(files(), checked_attempt)?;
         }
         let Attempt::Finished(result) = attempt else {
-            return Ok(verdict(Status::Timeout).because(self.timeouts.reason(self.suite_time)));
+            return Ok(verdict(Status::Timeout).because(Timeouts::reason(self.timeouts.full(self.suite_time))));
         };
         Ok(match result {
             SuiteResult::Passed => Verdict {
@@ -66,22 +72,21 @@ impl PlainEngine {
         Ok(has_slowed_down)
     }
 
-    /// Makes an attempt, and repeats what may have been chance: a timeout, a broken runner, a flaky test's failure,
+    /// Makes an attempt, and repeats what may have been chance: a broken runner, a flaky test's failure,
     /// and as many kills as there is time for.
     fn checked_attempt(&mut self, stage: Stage, earlier: Status) -> Result<Attempt> {
         let reliability = self.reliability.clone();
         let mut attempt = self.build_and_test(stage)?;
         match &attempt {
-            Attempt::TimedOut if earlier == Status::Timeout => return Ok(attempt),
             Attempt::Finished(SuiteResult::Failed(tests))
                 if earlier.is_detected() && !reliability.are_flaky(&named(tests)) =>
             {
                 return Ok(attempt);
             }
-            Attempt::TimedOut | Attempt::Finished(SuiteResult::Inconclusive(_) | SuiteResult::NoTests) => {
+            Attempt::Finished(SuiteResult::Inconclusive(_) | SuiteResult::NoTests) => {
                 attempt = self.build_and_test(stage)?;
             }
-            Attempt::Finished(_) => {}
+            Attempt::TimedOut | Attempt::Finished(_) => {}
         }
         for _ in 0..MAX_REPEATS {
             let Attempt::Finished(SuiteResult::Failed(tests)) = &attempt else { return Ok(attempt) };

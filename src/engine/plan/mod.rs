@@ -1,5 +1,7 @@
 //! Plans which tests to run for one mutant, in which order, and from which state.
 
+pub mod unfiltered;
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
@@ -14,6 +16,13 @@ pub struct PlanStep {
     pub start_state: StartState,
     /// Whether a pass makes the mutant a survivor. Any step can give a kill.
     pub conclusive: bool,
+}
+
+impl PlanStep {
+    /// Makes a step that runs these tests from fresh state, and makes a survivor if they pass.
+    pub fn conclusive(tests: Vec<TestId>) -> Self {
+        Self { tests, start_state: StartState::Fresh, conclusive: true }
+    }
 }
 
 /// A step that can only kill may cost the time of the conclusive step divided by this.
@@ -55,8 +64,7 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep
 
 /// Returns the step for a mutant that has left state behind: every test that is not flaky, in order.
 pub fn whole_suite(trace: &Trace) -> PlanStep {
-    let tests = (0..trace.tests.len()).filter(|&test| !trace.tests[test].flaky).collect();
-    PlanStep { tests, start_state: StartState::Fresh, conclusive: true }
+    PlanStep::conclusive((0..trace.tests.len()).filter(|&test| !trace.tests[test].flaky).collect())
 }
 
 /// Returns the first test, and as many more as fit into the budget.

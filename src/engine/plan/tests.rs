@@ -83,7 +83,13 @@ fn mutant(file: &str, line: usize) -> Mutant {
         span: Span::new(start, start + 1),
         replacement: String::new(),
         shape: Shape::Expression,
-        function: Some(Arc::new(Function { name: String::new(), span: whole, body: whole, outer: None })),
+        function: Some(Arc::new(Function {
+            name: String::new(),
+            span: whole,
+            body: whole,
+            outer: None,
+            container: None,
+        })),
         comparison: None,
         skip: None,
     }

@@ -98,7 +98,7 @@ fn a_count_that_falls_means_a_cache_unless_it_keeps_changing() {
             "counts" => Pass(vec![0; counts[it.count.min(2)]]),
             _ => Pass(vec![]),
         });
-        suite.modes = &[RunMode::Repeated];
+        (suite.modes, suite.shared_process) = (&[RunMode::Repeated], None);
         let mut project = FastProject::new(1, &suite);
         let before = suite.count("later");
         assert_eq!((project.status(0), suite.count("later") > before), (Status::Survived, later_test_runs));

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod plain;
+mod shared_state;
 mod trials;
 
 use std::sync::Arc;
@@ -47,7 +48,7 @@ impl FastProject {
     fn verdict(&mut self, mutant: usize) -> Verdict {
         match self.judge(mutant) {
             FastOutcome::Decided(verdict) => verdict,
-            FastOutcome::NeedsPlain(reason) => panic!("it fell back: {reason}"),
+            other => panic!("it has no verdict: {other:?}"),
         }
     }
 
@@ -64,8 +65,8 @@ impl FastProject {
     #[track_caller]
     fn fallback(&mut self, mutant: usize) -> String {
         match self.judge(mutant) {
-            FastOutcome::Decided(verdict) => panic!("it has a verdict: {verdict:?}"),
             FastOutcome::NeedsPlain(reason) => reason.to_string(),
+            other => panic!("it did not fall back: {other:?}"),
         }
     }
 

@@ -50,7 +50,7 @@ fn a_warm_pass_makes_a_survivor_only_where_the_runner_reloads_the_code() {
         [(ProcessReuse::KeepsState, 2), (ProcessReuse::ReloadsCode, 1), (ProcessReuse::None, 1)]
     {
         let mut suite = in_trials(|_| Pass(vec![]));
-        suite.process_reuse = process_reuse;
+        (suite.process_reuse, suite.shared_process) = (process_reuse, None);
         assert_eq!(FastProject::new(2, &suite).status(0), Status::Survived);
         assert_eq!(suite.count("a") - BASELINE_RUNS, runs, "{process_reuse:?}");
     }
@@ -89,11 +89,24 @@ fn a_kill_that_does_not_repeat_is_not_believed() {
 }
 
 #[test]
-fn a_timeout_needs_a_second_try_and_a_control() {
-    let mut slow_once = in_trials(|it| if it.count == BASELINE_RUNS { Hang } else { Pass(vec![]) });
-    slow_once.process_reuse = ProcessReuse::None;
-    assert_eq!(FastProject::new(2, &slow_once).status(0), Status::Survived);
+fn a_fresh_timeout_is_paid_for_once_and_needs_a_control() {
+    let mut endless = in_trials(|it| if it.mutant.is_some() { Hang } else { Pass(vec![]) });
+    endless.process_reuse = ProcessReuse::None;
+    assert_eq!((FastProject::new(2, &endless).status(0), endless.count("a") - BASELINE_RUNS), (Status::Timeout, 2));
     assert_eq!(FastProject::new(2, &in_trials(|_| Hang)).fallback(0), "its tests time out or fail with no mutant too");
+}
+
+#[test]
+fn a_mutant_gets_more_time_while_its_control_is_slow_too() {
+    let mut slow_at_first = in_trials(|it| if it.count < BASELINE_RUNS + 2 { Hang } else { Pass(vec![]) });
+    slow_at_first.process_reuse = ProcessReuse::None;
+    assert_eq!(FastProject::new(2, &slow_at_first).status(0), Status::Survived);
+}
+
+#[test]
+fn a_warm_timeout_is_no_verdict() {
+    let suite = in_trials(|it| if it.count == BASELINE_RUNS { Hang } else { Pass(vec![]) });
+    assert_eq!(FastProject::new(2, &suite).status(0), Status::Survived);
 }
 
 #[test]

@@ -76,6 +76,7 @@ impl JsonMutant {
             status: self.status,
             engine: self.engine,
             reason: self.status_reason,
+            omission: None,
             diagnosis: self.diagnosis,
             advice: self.description,
             reached_by: self.covered_by.iter().filter_map(|id| tests.get(id).cloned()).collect(),

@@ -8,6 +8,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::process::{Resource, Rlimit, Signal, prlimit};
@@ -33,6 +34,27 @@ fn limit_memory(leader: u32, bytes: u64) {
         let _ = prlimit(Some(leader), Resource::Data, exactly(bytes));
         let _ = prlimit(Some(leader), Resource::Core, exactly(0));
     }
+}
+
+/// Returns the CPU time of a process group and its leader's descendants, with that of the children they have waited for.
+pub fn cpu_time(leader: u32) -> Duration {
+    /// The times in `/proc` have this unit on every architecture.
+    const TICK: Duration = Duration::from_millis(10);
+    let read = |entry: std::fs::DirEntry| {
+        let id: u32 = entry.file_name().to_str()?.parse().ok()?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let fields: Vec<u32> = after_name.split_whitespace().take(15).map(|it| it.parse().unwrap_or(0)).collect();
+        let [_state, parent, group, .., user, system, children_user, children_system] = fields[..] else { return None };
+        Some((id, (parent, group, TICK * (user + system + children_user + children_system))))
+    };
+    let processes: HashMap<u32, (u32, u32, Duration)> =
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect();
+    let is_member = |process: &&(u32, u32, Duration)| {
+        let ancestors = std::iter::successors(Some(*process), |(parent, ..)| processes.get(parent));
+        ancestors.take(processes.len()).any(|&(_, group, _)| group == leader)
+    };
+    processes.values().filter(is_member).map(|&(.., time)| time).sum()
 }
 
 /// Kills the descendants that have left their process groups. They are found by a `NAME=value` that only they

@@ -24,6 +24,17 @@ pub fn log_files() -> impl Iterator<Item = PathBuf> {
     paths.into_iter().flatten().map(|path| OsString::from_vec(path.into_bytes()).into())
 }
 
+/// Returns the CPU time of a process and its descendants that are still running.
+pub fn cpu_time(leader: u32) -> Duration {
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().with_cpu());
+    let is_member = |process: &&Process| {
+        let ancestors = std::iter::successors(Some(*process), |it| system.process(it.parent()?));
+        ancestors.take(system.processes().len()).any(|it| it.pid().as_u32() == leader)
+    };
+    Duration::from_millis(system.processes().values().filter(is_member).map(Process::accumulated_cpu_time).sum())
+}
+
 /// Starts the leader of a new process group, in which each process may use `memory` bytes.
 pub fn start_group(command: &mut Command, memory: Option<u64>) -> io::Result<Child> {
     detach(command);

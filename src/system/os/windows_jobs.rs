@@ -84,17 +84,23 @@ pub fn end_group(leader: u32) {
     // SAFETY: the handle is open.
     unsafe { TerminateJobObject(job.as_raw_handle(), 1) };
     let began = Instant::now();
-    while has_processes(&job) && began.elapsed() < TIME_TO_END {
+    while accounting(&job).ActiveProcesses > 0 && began.elapsed() < TIME_TO_END {
         std::thread::sleep(Duration::from_millis(1));
     }
 }
 
-fn has_processes(job: &OwnedHandle) -> bool {
+/// Returns the CPU time of all processes that have been in the job of this leader.
+pub fn cpu_time(leader: u32) -> Duration {
+    let counts = JOBS.lock().unwrap().get(&leader).map(accounting).unwrap_or_default();
+    Duration::from_nanos(100 * (counts.TotalUserTime + counts.TotalKernelTime).unsigned_abs())
+}
+
+fn accounting(job: &OwnedHandle) -> JOBOBJECT_BASIC_ACCOUNTING_INFORMATION {
     let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
     let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
     // SAFETY: the structure is the one that its class names.
     unsafe { QueryInformationJobObject(job.as_raw_handle(), class, (&raw mut counts).cast(), size, null_mut()) };
-    counts.ActiveProcesses > 0
+    counts
 }
 
 /// Waits for a child to exit.

@@ -137,7 +137,13 @@ impl JUnitTracer {
 
 impl BaselineTracer for JUnitTracer {
     fn groups(&self) -> Vec<TestGroup> {
-        let group = |(process, name)| TestGroup { name, file: None, process, modes: &[RunMode::Repeated] };
+        let group = |(process, name)| TestGroup {
+            name,
+            file: None,
+            traced_process: process,
+            shared_process: Some(process),
+            modes: &[RunMode::Repeated],
+        };
         self.names.iter().cloned().enumerate().map(group).collect()
     }
 

@@ -95,8 +95,6 @@ pub struct PytestItem {
     pub hits: Vec<ProbeId>,
     pub seconds: f64,
     pub ticks: u64,
-    /// The test's fixtures whose values are mutable and shared with other tests.
-    pub shared_fixtures: Vec<String>,
 }
 
 /// Returns a node id without its parameters. Brackets in its path are kept.

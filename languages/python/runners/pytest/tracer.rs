@@ -143,7 +143,8 @@ impl BaselineTracer for PytestTracer {
         vec![TestGroup {
             name: "pytest".to_owned(),
             file: None,
-            process: 0,
+            traced_process: 0,
+            shared_process: Some(0),
             modes: &[RunMode::Repeated, RunMode::Reversed],
         }]
     }
@@ -239,7 +240,6 @@ fn observation(position: usize, test: &PytestItem, env: &WorkerEnv) -> Observati
         ticks: test.ticks,
         hits: test.hits.iter().map(|&probe| (probe, 1)).collect(),
         parametrised_from: (function != test.name).then(|| function.to_owned()),
-        shared_fixtures: test.shared_fixtures.clone(),
         globals_written: Vec::new(),
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::libtest;
 use super::tracer::CargoTracer;
 use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
-use crate::model::{FallbackReason, Mutant, Project, ProjectError, RunnerName};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::rust::project::{cargo, compiled_code};
 use crate::system::{self, Command, ProcessOutput};
 
@@ -28,7 +28,7 @@ impl TestRunner for CargoTestRunner {
         Ok(version.split(" (").next().unwrap_or_default().trim().to_owned())
     }
 
-    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
+    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
         compiled_code::uncompiled_mutants(env, mutants)
     }
 

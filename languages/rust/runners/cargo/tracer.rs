@@ -121,7 +121,8 @@ impl BaselineTracer for CargoTracer {
         let describe = |(process, group): (usize, &CargoGroup)| TestGroup {
             name: group.name.clone(),
             file: group.file.clone(),
-            process,
+            traced_process: process,
+            shared_process: (group.named_tests.len() > 1).then_some(process),
             modes: if group.named_tests.len() > 1 { &[RunMode::Isolated] } else { &[] },
         };
         self.groups.iter().enumerate().map(describe).collect()

@@ -99,7 +99,8 @@ impl BaselineTracer for VitestTracer {
         let group = |file: &VitestFile| TestGroup {
             name: test_name(file, ""),
             file: Some(file.path.clone()),
-            process: 0,
+            traced_process: 0,
+            shared_process: None,
             modes: &[RunMode::Repeated],
         };
         self.files.iter().map(group).collect()
