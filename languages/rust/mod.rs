@@ -34,6 +34,10 @@ impl Language for Rust {
         &syntax::RustSyntax
     }
 
+    fn ends_lines_at_carriage_return(&self) -> bool {
+        false
+    }
+
     fn test_style(&self) -> &'static TestStyle {
         &syntax::TEST_STYLE
     }

@@ -27,6 +27,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Returns whether a CR that no LF follows ends a line.
+    fn ends_lines_at_carriage_return(&self) -> bool {
+        true
+    }
+
     /// Returns the patterns by which its tests and assertions are recognised.
     fn test_style(&self) -> &'static TestStyle;
 

@@ -8,10 +8,11 @@ use anyhow::Result;
 use super::changed_tests::{ChangedTestFinder, affects_tests};
 use super::lines::LineMap;
 use super::test_reach::ChangedTestEvidence;
+use crate::adapter::Language;
 use crate::cache::{CacheInputs, CacheKey, FileIndex, RepositorySnapshot, ResultsDatabase};
 use crate::config::{CONFIG_FILE, Config, settings_of};
-use crate::discovery::{ConfiguredProject, Languages, MutantSet};
-use crate::model::{Mutant, ProjectSettings};
+use crate::discovery::{ConfiguredProject, Languages, MutantSet, comparable_source};
+use crate::model::{Mutant, ProjectSettings, Source};
 use crate::system::{self, ChangedFile, OldFile};
 
 /// The differences between the working tree and its merge base with a git reference.
@@ -46,13 +47,13 @@ impl ChangeSet {
             }
             self.changed_tests.extend((!changed_tests.is_empty()).then(|| (configured.id(), changed_tests)));
         }
-        let changed_sources: HashSet<&String> =
-            projects.iter().flat_map(|configured| &configured.project.sources).collect();
+        let languages = projects.iter().flat_map(|it| it.project.sources.iter().map(|file| (file, it.language)));
+        let languages: HashMap<&String, &dyn Language> = languages.collect();
         for change @ ChangedFile { old, new } in &self.files {
-            let Some(path) = new.as_ref().filter(|path| changed_sources.contains(path)) else { continue };
+            let Some((&path, &language)) = new.as_ref().and_then(|it| languages.get_key_value(it)) else { continue };
             // An unreadable file is reported when its mutants are generated.
-            let now = std::fs::read_to_string(tree.join(path)).unwrap_or_default();
-            let lines = LineMap::new(&change.old_text()?, &now);
+            let now = comparable_source(language, tree, path, &std::fs::read(tree.join(path)).unwrap_or_default());
+            let lines = LineMap::new(&old_source(change, language, tree, path)?.text, &now.text);
             self.changed_sources.insert(path.clone(), (old.as_ref().map(|old| old.path.clone()), lines));
         }
         self.analyse_settings(projects, snapshot.languages)
@@ -82,6 +83,12 @@ impl ChangeSet {
             return Ok(None);
         };
         change.old_text().map(Some)
+    }
+
+    /// Returns a source file as it was at the merge base, or `None` if it is unchanged. A new file's text is empty.
+    pub fn old_source(&self, language: &dyn Language, tree: &Path, path: &str) -> Result<Option<Source>> {
+        let change = self.files.iter().find(|change| change.new.as_deref() == Some(path));
+        change.map(|change| old_source(change, language, tree, path)).transpose()
     }
 
     /// Iterates over the paths of the files that are new or changed.
@@ -148,4 +155,10 @@ impl ChangeSet {
         before.retain(|trace| self.is_merge_base(&trace.inputs, configured, index));
         Some(ChangedTestEvidence::new(changed, before, now, index.snapshot.tree()))
     }
+}
+
+/// Decodes the version of a changed source at the merge base, under its present path.
+fn old_source(change: &ChangedFile, language: &dyn Language, tree: &Path, path: &str) -> Result<Source> {
+    let content = change.old.as_ref().map(OldFile::content).transpose()?.unwrap_or_default();
+    Ok(comparable_source(language, tree, path, &content))
 }

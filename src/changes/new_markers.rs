@@ -1,6 +1,7 @@
 //! Finds the mutants that are skipped by skip comments which a change has added.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use anyhow::Result;
 use super::change_set::ChangeSet;
 use super::lines::LineMap;
 use crate::discovery::MutantSet;
-use crate::model::{Mutant, Skip, Source, by_file};
+use crate::model::{Mutant, Skip, by_file};
 use crate::mutate;
 
 /// The skip markers that a change has added, and the mutants that they skip.
@@ -21,14 +22,16 @@ pub struct NewMarkers {
 
 impl NewMarkers {
     /// Compares the markers in each changed file with those at the merge base.
-    pub fn find(mutant_set: &MutantSet, changes: &ChangeSet) -> Result<Self> {
+    pub fn find(mutant_set: &MutantSet, changes: &ChangeSet, tree: &Path) -> Result<Self> {
         let mut markers = Self::default();
         for (configured, mutants) in &mutant_set.projects {
             for (source, own) in by_file(mutants) {
                 let marked: Vec<_> = own.iter().filter_map(|&index| marker_of(&mutants[index])).collect();
-                let change = changes.files.iter().find(|change| change.new.as_ref() == Some(&source.path));
-                let Some(change) = change.filter(|_| !marked.is_empty()) else { continue };
-                let old = Arc::new(Source::new(&source.path, change.old_text()?));
+                if marked.is_empty() {
+                    continue;
+                }
+                let Some(old) = changes.old_source(configured.language, tree, &source.path)? else { continue };
+                let old = Arc::new(old);
                 let before =
                     mutate::mutate(configured.language.syntax(), &old).map(|it| it.mutants).unwrap_or_default();
                 let was_marked: HashMap<&String, bool> =

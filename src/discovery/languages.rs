@@ -16,6 +16,11 @@ impl Languages {
         self.0.iter().copied()
     }
 
+    /// Returns the language that has this file's extension.
+    pub fn of_file(self, file: &str) -> Option<&'static dyn Language> {
+        self.iter().find(|language| language.is_code(file))
+    }
+
     /// Returns the names that `--language` and `polymut.toml` accept.
     pub fn names(self) -> Vec<LanguageName> {
         self.iter().map(Language::name).collect()

@@ -9,6 +9,7 @@ mod repository;
 mod scope;
 mod scope_path;
 mod search;
+mod source_file;
 
 pub use languages::Languages;
 pub use listing::list_files;
@@ -17,3 +18,4 @@ pub use project::{ConfiguredProject, file_roles};
 pub use repository::{Repository, ScopeOptions, Warn, repository_root};
 pub use scope::MutantScope;
 pub use scope_path::ScopePath;
+pub use source_file::{comparable_source, read_source};

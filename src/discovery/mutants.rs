@@ -9,8 +9,10 @@ use regex::Regex;
 
 use super::project::ConfiguredProject;
 use super::scope::MutantScope;
-use crate::model::{FileNote, FileResult, Mutant, Skip, Source, pattern};
-use crate::mutate::{self, MAX_NESTING_DEPTH, Syntax};
+use super::source_file::decode_source;
+use crate::adapter::Language;
+use crate::model::{DecodeError, FileNote, FileResult, Mutant, Skip, pattern};
+use crate::mutate::{self, MAX_NESTING_DEPTH};
 
 const LARGEST_FILE: u64 = 4 << 20;
 /// Enough stack for the recursion over a syntax tree of the deepest allowed nesting.
@@ -83,9 +85,9 @@ pub fn generate_mutants(
             .filter(|file| is_wanted(&configured, file) && scope.contains_file(file))
             .collect();
         files.sort();
-        let syntax = configured.language.syntax();
+        let language = configured.language;
         let left_out = |note| MutatedFile { notes: vec![note], ..MutatedFile::default() };
-        let of_file = |file: &&String| mutate_file(root, file, syntax, scope, detail).unwrap_or_else(left_out);
+        let of_file = |file: &&String| mutate_file(root, file, language, scope, detail).unwrap_or_else(left_out);
         let mut all = Vec::new();
         for MutatedFile { mutants, file, notes } in pool.install(|| files.par_iter().map(of_file).collect::<Vec<_>>()) {
             all.extend(mutants);
@@ -101,7 +103,7 @@ pub fn generate_mutants(
 fn mutate_file(
     root: &Path,
     file: &str,
-    syntax: &dyn Syntax,
+    language: &dyn Language,
     scope: &MutantScope,
     detail: FileDetail,
 ) -> Result<MutatedFile, FileNote> {
@@ -114,18 +116,24 @@ fn mutate_file(
             format!("left out, since it is larger than {} MiB. Split it, or exclude it.", LARGEST_FILE >> 20),
         ));
     }
-    let text = String::from_utf8(std::fs::read(&path).map_err(unreadable)?).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        note(
-            Some(valid.split(|&byte| byte == b'\n').count()),
-            "left out, since it is not UTF-8. Save it as UTF-8.".to_owned(),
-        )
+    let content = std::fs::read(&path).map_err(unreadable)?;
+    let source = decode_source(language, root, file, &content).map_err(|error| match error {
+        DecodeError::UnknownEncoding(name) => {
+            note(None, format!("left out, since polymut does not know its encoding, `{name}`. Save it as UTF-8."))
+        }
+        DecodeError::InvalidBytes { encoding, line } => {
+            note(Some(line), format!("left out, since it is not {encoding}. Save it as {encoding}."))
+        }
+        DecodeError::NotReversible { encoding } => {
+            note(None, format!("left out, since polymut cannot write it back in {encoding}. Save it as UTF-8."))
+        }
     })?;
-    if !scope.names_explicitly(file) && text.lines().take(HEADER_LINES).any(|line| GENERATED_HEADER.is_match(line)) {
+    let mut header = source.text.lines().take(HEADER_LINES);
+    if !scope.names_explicitly(file) && header.any(|line| GENERATED_HEADER.is_match(line)) {
         return Ok(Default::default());
     }
 
-    let source = Arc::new(Source::new(file, text));
+    let (source, syntax) = (Arc::new(source), language.syntax());
     let mutation = mutate::mutate(syntax, &source).map_err(|deep| {
         note(Some(deep.line), format!("left out, since its syntax nests deeper than {MAX_NESTING_DEPTH} levels. Split the expression, or exclude the file."))
     })?;

@@ -1,6 +1,7 @@
 //! The types that all modules share, and the calculations on them that need no I/O.
 
 mod coverage;
+mod encoding;
 mod event;
 #[cfg(test)]
 pub mod example_results;
@@ -46,7 +47,7 @@ pub use project::{Project, ProjectError, ProjectSettings};
 pub use regexes::{byte_pattern, pattern};
 pub use results::{BaselineSummary, Disagreement, FileNote, ProjectResult, Results, RunOrigin};
 pub use run_scope::{RunScope, ShardIdentity};
-pub use source::{Location, Source, Span};
+pub use source::{DecodeError, Location, Source, Span};
 pub use status_counts::StatusCounts;
 pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};

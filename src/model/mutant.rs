@@ -98,7 +98,7 @@ impl Mutant {
 
     /// Returns the whole file with the mutant applied, in the file's own encoding.
     pub fn mutated_file(&self) -> Vec<u8> {
-        self.source.encode(&self.mutated_text()).into_owned()
+        self.source.edited_file(self.span, &self.replacement)
     }
 
     /// Returns the line on which the mutant starts.

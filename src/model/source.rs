@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
+
+use super::encoding::SourceEncoding;
 
 /// A range of bytes in [`Source::text`]. The end is exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -54,11 +55,24 @@ pub struct Location {
 pub struct Source {
     /// The file's path relative to the root, with `/`.
     pub path: String,
-    /// The file's exact content, including any byte-order mark and CRLF.
+    /// The file's decoded content, with any byte-order mark and CRLF. A bare CR that ends a line has become LF.
     pub text: String,
     /// The encoding in which the file is saved.
-    pub encoding: &'static Encoding,
+    pub encoding: SourceEncoding,
     line_starts: Vec<usize>,
+    /// The offsets in `text` of the line ends that are a bare CR in the file.
+    bare_returns: Vec<usize>,
+}
+
+/// Why a file's content cannot be used as a [`Source`].
+#[derive(Debug, PartialEq, Eq)]
+pub enum DecodeError {
+    /// The file or its build declares an encoding of this name, which is not known.
+    UnknownEncoding(String),
+    /// This line has bytes that are not valid in the encoding.
+    InvalidBytes { encoding: &'static str, line: usize },
+    /// Encoding the text again gives other bytes, so a mutant would change more than its own code.
+    NotReversible { encoding: &'static str },
 }
 
 impl Source {
@@ -67,12 +81,45 @@ impl Source {
         let text = text.into();
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Self { path: path.into(), text, encoding: UTF_8, line_starts }
+        Self { path: path.into(), text, encoding: SourceEncoding::UTF_8, line_starts, bare_returns: Vec::new() }
+    }
+
+    /// Decodes a file's content from the named encoding, or else from UTF-8. With `cr_ends_lines`, each CR that no LF
+    /// follows becomes LF.
+    pub fn decode(
+        path: &str,
+        content: &[u8],
+        encoding: Option<&str>,
+        cr_ends_lines: bool,
+    ) -> Result<Self, DecodeError> {
+        let named =
+            |name: &str| SourceEncoding::named(name).ok_or_else(|| DecodeError::UnknownEncoding(name.to_owned()));
+        let encoding = encoding.map_or(Ok(SourceEncoding::UTF_8), named)?;
+        let of_text = |text: String| {
+            let is_bare = |at: &usize| cr_ends_lines && !text[at + 1..].starts_with('\n');
+            let bare_returns = Vec::from_iter(text.match_indices('\r').map(|(at, _)| at).filter(is_bare));
+            let text = with_line_ends(text, &bare_returns, "\n");
+            Self { encoding, bare_returns, ..Self::new(path, text) }
+        };
+        match encoding.decode(content) {
+            Ok(text) if *encoding.encode(&text) == *content => Ok(of_text(text)),
+            Ok(_) => Err(DecodeError::NotReversible { encoding: encoding.name() }),
+            Err(valid) => {
+                Err(DecodeError::InvalidBytes { encoding: encoding.name(), line: of_text(valid).line_starts.len() })
+            }
+        }
     }
 
     /// Returns the bytes with which an edited or instrumented text of this file must be saved.
     pub fn encode<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
-        self.encoding.encode(text).0
+        self.encoding.encode(text)
+    }
+
+    /// Returns the file's bytes with one span replaced. All other bytes, line ends included, are as in the file.
+    pub fn edited_file(&self, span: Span, replacement: &str) -> Vec<u8> {
+        let mut text = with_line_ends(self.text.clone(), &self.bare_returns, "\r");
+        text.replace_range(span.range(), replacement);
+        self.encode(&text).into_owned()
     }
 
     /// Returns the text of a span.
@@ -131,9 +178,33 @@ impl Source {
     }
 }
 
+/// Replaces the one-byte line end at each of these offsets.
+fn with_line_ends(mut text: String, offsets: &[usize], line_end: &str) -> String {
+    offsets.iter().for_each(|&at| text.replace_range(at..=at, line_end));
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_edit_keeps_the_encoding_and_the_line_ends_of_the_file() {
+        let content = b"\xe9\x80\ra < b\r\nc\r";
+        let source = Source::decode("a", content, Some("latin-1"), true).unwrap();
+        assert_eq!((&*source.text, source.line_count()), ("é\u{80}\na < b\r\nc\n", 3));
+        assert_eq!(source.edited_file(Span::new(7, 8), "<="), b"\xe9\x80\ra <= b\r\nc\r");
+        assert_eq!(Source::decode("a", b"a\rb", None, false).unwrap().text, "a\rb");
+    }
+
+    #[test]
+    fn content_that_cannot_be_written_back_is_refused() {
+        let error = |content: &[u8], encoding| Source::decode("a", content, encoding, true).unwrap_err();
+        assert_eq!(error(b"a\rb\n\xe9", None), DecodeError::InvalidBytes { encoding: "UTF-8", line: 3 });
+        assert_eq!(error(b"a", Some("rot13")), DecodeError::UnknownEncoding("rot13".to_owned()));
+        // Shift_JIS has two codes for this character.
+        assert_eq!(error(b"\x87\x90", Some("cp932")), DecodeError::NotReversible { encoding: "Shift_JIS" });
+    }
 
     #[test]
     fn columns_count_utf16_units_and_lead_back_to_the_bytes() {

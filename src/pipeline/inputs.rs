@@ -100,7 +100,7 @@ impl RunInputs {
             FileDetail::WithFunctions,
         )?;
         if let Some(changes) = changes.or(self.last_changes.as_ref()) {
-            self.review.check_markers(&mut mutant_set, changes)?;
+            self.review.check_markers(&mut mutant_set, changes, snapshot.tree())?;
         }
         if let Some(changes) = changes {
             changes.narrow(&mut mutant_set);

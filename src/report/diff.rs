@@ -34,11 +34,12 @@ pub(super) fn changed_lines(mutant: &MutantResult) -> (Vec<String>, Vec<String>)
 }
 
 /// Returns the mutant as a patch that `git apply` accepts at the root.
-pub fn patch(mutant: &MutantResult) -> String {
-    let mutated = mutant.source.edited(mutant.span, &mutant.replacement);
+pub fn patch(mutant: &MutantResult) -> Vec<u8> {
+    let original = mutant.source.edited_file(Span::new(0, 0), "");
+    let mutated = mutant.source.edited_file(mutant.span, &mutant.replacement);
     let mut options = diffy::DiffOptions::new();
     options
         .set_original_filename(format!("a/{}", mutant.source.path))
         .set_modified_filename(format!("b/{}", mutant.source.path));
-    options.create_patch(&mutant.source.text, &mutated).to_string()
+    options.create_patch_bytes(&original, &mutated).to_bytes()
 }

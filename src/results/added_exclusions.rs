@@ -2,6 +2,7 @@
 //! have no effect unless they are accepted.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -43,8 +44,8 @@ impl ExclusionReview {
     }
 
     /// Lists the skip markers that the change adds. Unless they are accepted, their mutants are judged.
-    pub fn check_markers(&mut self, mutant_set: &mut MutantSet, changes: &ChangeSet) -> Result<()> {
-        let markers = NewMarkers::find(mutant_set, changes)?;
+    pub fn check_markers(&mut self, mutant_set: &mut MutantSet, changes: &ChangeSet, tree: &Path) -> Result<()> {
+        let markers = NewMarkers::find(mutant_set, changes, tree)?;
         self.exclusions.added.extend(markers.descriptions());
         if !self.exclusions.accepted {
             markers.unskip(mutant_set);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::coverage::{self, PathMatch, SourceIndex};
-use crate::discovery::{ConfiguredProject, Repository, list_files};
-use crate::model::{Coverage, LineCoverage, Results, Source, name_of, parent};
+use crate::discovery::{ConfiguredProject, Repository, list_files, read_source};
+use crate::model::{Coverage, LineCoverage, Results, name_of, parent};
 use crate::mutate;
 
 const LARGEST_FILE: u64 = 512 << 20;
@@ -109,12 +109,9 @@ fn in_scope(figures: Coverage, repository: &Repository) -> Result<Coverage> {
     let mut kept = BTreeMap::new();
     for (path, mut lines) in figures {
         let is_wanted = repository.scope.contains_file(&path) && !repository.scope.excludes(&path);
-        // An unreadable file is reported when its mutants are generated.
-        let text = is_wanted.then(|| std::fs::read_to_string(repository.root.join(&path)).ok()).flatten();
-        let Some((configured, text)) = owners.get(&path).zip(text.filter(|text| !text.trim().is_empty())) else {
-            continue;
-        };
-        let (source, syntax) = (Source::new(&path, text), configured.language.syntax());
+        let Some(language) = owners.get(&path).filter(|_| is_wanted).map(|it| it.language) else { continue };
+        let source = read_source(language, &repository.root, &path).filter(|source| !source.text.trim().is_empty());
+        let (Some(source), syntax) = (source, language.syntax()) else { continue };
         if let Some(staleness) = coverage::staleness(&lines, &source) {
             bail!("it is out of date: {staleness}. Measure the coverage again");
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::ids::resolve_ids;
-use crate::discovery::{Languages, ScopePath};
+use crate::discovery::{Languages, ScopePath, read_source};
 use crate::model::{MutantResult, ProjectResult, Results, join, relative_to};
 use crate::report::brief::{self, Brief};
 
@@ -42,7 +42,7 @@ impl SurvivorFilter {
     }
 
     /// Returns a warning if the last run has not judged this part, or if its code has changed since.
-    pub fn warning(&self, root: &Path, results: &Results) -> Option<String> {
+    pub fn warning(&self, root: &Path, results: &Results, languages: Languages) -> Option<String> {
         if !results.mutants().any(|mutant| self.contains(mutant) && mutant.verdict.status.is_decided()) {
             return Some("the last run has judged nothing here. Run `polymut run PATH` first.".to_owned());
         }
@@ -50,7 +50,8 @@ impl SurvivorFilter {
             results.survivors().filter(|it| self.contains(it)).map(|it| &it.source.path).collect();
         let mut sources = results.projects.iter().flat_map(|project| &project.files).map(|file| &file.source);
         let changed = sources.find(|it| {
-            chosen.contains(&it.path) && !std::fs::read(root.join(&it.path)).is_ok_and(|now| now == it.text.as_bytes())
+            let now = || read_source(languages.of_file(&it.path)?, root, &it.path);
+            chosen.contains(&it.path) && now().is_none_or(|now| now.text != it.text)
         });
         changed.map(|source| format!("{} has changed since the last run, whose code is shown.", source.path))
     }

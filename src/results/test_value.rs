@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::adapter::test_style::WrittenTests;
 use crate::changes::{ChangeSet, LineMap};
-use crate::discovery::ConfiguredProject;
+use crate::discovery::{ConfiguredProject, read_source};
 use crate::model::{ProjectResult, Source, TestName, TestValue};
 
 /// The tests in one file, and if it has changed, those at the merge base.
@@ -29,8 +29,9 @@ pub fn test_values_of(
     };
     let mut files = HashMap::new();
     for path in matrix.tests.iter().filter_map(|test| test.file.clone()).collect::<BTreeSet<_>>() {
-        let text = std::fs::read_to_string(tree.join(&path)).unwrap_or_default();
-        let old = changes.map(|changes| changes.old_text(&path)).transpose()?.flatten();
+        let text = read_source(configured.language, tree, &path).map_or(String::new(), |source| source.text);
+        let old = changes.map(|changes| changes.old_source(configured.language, tree, &path)).transpose()?;
+        let old = old.flatten().map(|source| source.text);
         let file = ParsedTestFile {
             tests: read(&path, &text),
             before: old.map(|old| (read(&path, &old), LineMap::new(&old, &text))),

@@ -35,7 +35,7 @@ pub fn execute(BriefArguments { paths, limit, json, out }: BriefArguments, langu
     let (root, out) = (repository_root()?, OutFolder::from(out));
     let results = with_current_decisions(out.last_run()?, &root, languages)?;
     let filter = SurvivorFilter::new(&root, &results, paths, &[])?;
-    filter.warning(&root, &results).iter().for_each(|warning| warn(warning));
+    filter.warning(&root, &results, languages).iter().for_each(|warning| warn(warning));
     let (briefs, all) =
         filter.briefs(&results, limit.unwrap_or(if json { usize::MAX } else { DEFAULT_LIMIT }), languages);
     let again = format!("polymut run --survivors{}", out.as_flag());

@@ -25,6 +25,6 @@ pub struct ShowArguments {
 /// Prints the mutant. A patch is made from the present code, so that it applies.
 pub fn execute(ShowArguments { id, patch, out }: ShowArguments, languages: Languages) -> Result<Exit> {
     let mutant = find_mutant(&id, &out.into(), patch, languages, warn)?;
-    print(if patch { report::patch(&mutant) } else { report::detail(&mutant) })?;
+    print(if patch { report::patch(&mutant) } else { report::detail(&mutant).into_bytes() })?;
     Ok(Exit::Complete)
 }

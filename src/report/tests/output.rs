@@ -60,8 +60,12 @@ fn parts_of_a_run() {
 fn single_mutants() {
     let mut results = eventful();
     results.mutant_mut("door3").verdict.reaching_tests = 4;
-    let shown =
-        |mutant: &MutantResult| (mutant.id.clone(), [detail(mutant), surroundings(mutant), patch(mutant)].join("\n"));
+    let shown = |mutant: &MutantResult| {
+        (
+            mutant.id.clone(),
+            [detail(mutant), surroundings(mutant), String::from_utf8(patch(mutant)).unwrap()].join("\n"),
+        )
+    };
     let ids = ["door1", "door3", "door4", "till4", "till5", "till9", "till10"];
     assert_shows("mutants", results.mutants().filter(|mutant| ids.contains(&&*mutant.id)).map(shown));
 }

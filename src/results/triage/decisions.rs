@@ -8,8 +8,8 @@ use anyhow::Result;
 
 use super::file::TriageFile;
 use super::key::keyed_mutants;
-use crate::discovery::Languages;
-use crate::model::{Mutant, Results, Source, Status, TriageDecision, Verdict};
+use crate::discovery::{Languages, read_source};
+use crate::model::{Mutant, Results, Status, TriageDecision, Verdict};
 
 /// The triage decisions, matched with the mutants that exist now.
 #[derive(Default)]
@@ -22,9 +22,8 @@ pub struct TriageDecisions {
 
 /// Returns every mutant of a file in this tree, each with its key. An unreadable file has none.
 pub(super) fn keyed_mutants_in(tree: &Path, file: &str, languages: Languages) -> Vec<(String, Mutant)> {
-    let language = languages.iter().find(|language| language.is_code(file));
-    let Some((language, text)) = language.zip(std::fs::read_to_string(tree.join(file)).ok()) else { return Vec::new() };
-    keyed_mutants(language.syntax(), &Arc::new(Source::new(file, text)))
+    let Some(language) = languages.of_file(file) else { return Vec::new() };
+    read_source(language, tree, file).map_or(Vec::new(), |source| keyed_mutants(language.syntax(), &Arc::new(source)))
 }
 
 impl TriageDecisions {

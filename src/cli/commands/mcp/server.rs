@@ -127,7 +127,7 @@ impl McpServer {
         let page: Vec<_> =
             all.iter().skip(request.offset).take(size).map(|mutant| brief::SurvivorDetails::new(mutant)).collect();
         let next = Some(request.offset.saturating_add(size)).filter(|next| *next < all.len());
-        let warning = filter.warning(&self.root, &results);
+        let warning = filter.warning(&self.root, &results, self.languages);
         Ok(CallToolResult::structured(
             json!({ "total": all.len(), "survivors": page, "nextOffset": next, "warning": warning }),
         ))
@@ -138,7 +138,7 @@ impl McpServer {
         let filter = SurvivorFilter::new(&self.root, &results, request.paths, &request.ids)?;
         let (briefs, all) =
             filter.briefs(&results, request.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_PAGE), self.languages);
-        let warning = filter.warning(&self.root, &results).map(|warning| format!("Note: {warning}\n"));
+        let warning = filter.warning(&self.root, &results, self.languages).map(|warning| format!("Note: {warning}\n"));
         Ok(text(brief::render(&briefs, all, "check_again") + &warning.unwrap_or_default()))
     }
 
