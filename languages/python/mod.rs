@@ -33,6 +33,10 @@ impl Language for Python {
         &syntax::PythonSyntax
     }
 
+    fn declared_encoding(&self, _root: &Path, _file: &str, content: &[u8]) -> Option<String> {
+        project::declared_encoding(content)
+    }
+
     fn test_style(&self) -> &'static TestStyle {
         &syntax::TEST_STYLE
     }
