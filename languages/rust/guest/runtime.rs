@@ -1,11 +1,14 @@
 //! The functions that instrumented code calls.
 //!
 //! This crate uses only the system's own library and never allocates, so that any crate can link to it.
-//! All of its state is in one mapped file, whose layout `instrument/shared_memory.rs` describes.
+//! What it shares with polymut is in one mapped file, whose layout `instrument/shared_memory.rs` describes.
+//!
+//! A call costs more than a turn of a tight loop, and could make a slow mutant miss its time limit. So instrumented
+//! code first reads its probe's flag in one of the `PENDING_` arrays, which is cleared once a call can tell nothing new.
 #![no_std]
 
 use core::any::type_name;
-use core::ptr::null_mut;
+use core::ptr::{addr_of_mut, null_mut};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 
 #[cfg_attr(windows, path = "windows.rs")]
@@ -16,18 +19,37 @@ mod system;
 const VARIABLE: &str = "POLYMUT_RUST_SHARED_MEMORY\0";
 /// The path for a process whose environment was cleared.
 const DEFAULT_PATH: &str = concat!(env!("POLYMUT_RUST_SHARED_MEMORY"), "\0");
+/// The number of entries in each table.
+const CAPACITY: usize = match option_env!("POLYMUT_RUST_CAPACITY") {
+    Some(digits) => parse_number(digits.as_bytes()),
+    None => 1,
+};
+
+const fn parse_number(digits: &[u8]) -> usize {
+    match digits {
+        [] => 0,
+        [earlier @ .., last] => 10 * parse_number(earlier) + (*last - b'0') as usize,
+    }
+}
+
+/// For each probe, whether [`switch`] must be called.
+pub static mut PENDING_SWITCHES: [bool; CAPACITY] = [true; CAPACITY];
+/// For each mutant, whether [`is_active`] must be called.
+pub static mut PENDING_COPIES: [bool; CAPACITY] = [true; CAPACITY];
+/// For each mutant, whether [`infect`] or [`observe_comparison`] must be called.
+pub static mut PENDING_INFECTIONS: [bool; CAPACITY] = [true; CAPACITY];
+
+/// Clears a probe's flag in one of the `PENDING_` arrays. A thread that misses the change only makes one more call.
+unsafe fn settle(pending: *mut [bool; CAPACITY], probe: u32) {
+    pending.cast::<bool>().add(probe as usize).write_volatile(false)
+}
 
 /// The start of the shared memory. Polymut writes it before each run.
 #[repr(C)]
 struct Header {
-    /// The number of entries in each table.
-    capacity: u64,
-    /// The mutant that is on, or `u64::MAX` for none.
-    active_mutant: u64,
     is_tracing: u64,
-    tick_limit: u64,
-    ticks: AtomicU64,
     used_default_path: AtomicU64,
+    has_overflowed_stack: AtomicU64,
 }
 
 static MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
@@ -50,65 +72,68 @@ unsafe fn map() -> *mut Header {
         (*header).used_default_path.store(1, Relaxed);
     }
     MEMORY.store(header, Relaxed);
+    #[cfg(not(windows))]
+    system::watch_for_stack_overflow();
     header
 }
 
 // The tables that follow the header, in their order.
-const HITS: usize = 0;
-const INFECTIONS: usize = 1;
-const OPERANDS: usize = 2;
+const ACTIVE: usize = 0;
+const HITS: usize = 1;
+const INFECTIONS: usize = 2;
+const OPERANDS: usize = 3;
 
 fn table(number: usize) -> *const u8 {
-    let capacity = header().capacity as usize;
-    MEMORY.load(Relaxed).wrapping_add(1).cast::<u8>().wrapping_add(number * capacity)
+    header();
+    MEMORY.load(Relaxed).wrapping_add(1).cast::<u8>().wrapping_add(number * CAPACITY)
 }
 
-/// Sets a probe's byte in the table of hits or infections, if this run is traced.
-fn set_flag(table_number: usize, probe: u32) {
-    if is_tracing() {
-        // SAFETY: polymut made each table large enough for every probe.
-        unsafe { (*table(table_number).add(probe as usize).cast::<AtomicU8>()).store(1, Relaxed) }
-    }
+/// Returns a probe's byte in the table of active mutants, hits or infections.
+fn flag(table_number: usize, probe: u32) -> &'static AtomicU8 {
+    // SAFETY: polymut made each table large enough for every probe.
+    unsafe { &*table(table_number).add(probe as usize).cast::<AtomicU8>() }
 }
 
-/// Returns whether this run is part of the baseline, in which probes record what they see.
-pub fn is_tracing() -> bool {
+fn is_tracing() -> bool {
     header().is_tracing != 0
-}
-
-/// Records that a probe was hit.
-pub fn hit(probe: u32) {
-    set_flag(HITS, probe);
 }
 
 /// Returns whether a mutant is on.
 pub fn is_active(mutant: u32) -> bool {
-    header().active_mutant == u64::from(mutant)
-}
-
-/// Records that a mutant's code was reached, and returns whether the mutant is on.
-pub fn switch(mutant: u32) -> bool {
-    hit(mutant);
-    is_active(mutant)
-}
-
-/// Counts one call or loop iteration, and ends the process once the limit is exceeded.
-/// Threads may overwrite each other's ticks, which is cheaper than an atomic increment.
-pub fn tick() {
-    let header = header();
-    let ticks = header.ticks.load(Relaxed) + 1;
-    header.ticks.store(ticks, Relaxed);
-    if ticks > header.tick_limit {
-        system::end_process();
+    let is_active = flag(ACTIVE, mutant).load(Relaxed) != 0;
+    if !is_active {
+        // SAFETY: polymut made each array large enough for every probe.
+        unsafe { settle(addr_of_mut!(PENDING_COPIES), mutant) }
     }
+    is_active
 }
 
-/// Returns `condition`, and records an infection if it differs from the value that the mutant has `forced`.
-pub fn observe_condition(mutant: u32, forced: bool, condition: bool) -> bool {
-    if condition != forced {
-        set_flag(INFECTIONS, mutant);
+/// Records that a probe was hit, and returns whether it is that of a mutant which is on.
+pub fn switch(probe: u32) -> bool {
+    if is_tracing() {
+        flag(HITS, probe).store(1, Relaxed);
     }
-    condition
+    let is_active = flag(ACTIVE, probe).load(Relaxed) != 0;
+    if !is_active {
+        // SAFETY: polymut made each array large enough for every probe.
+        unsafe { settle(addr_of_mut!(PENDING_SWITCHES), probe) }
+    }
+    is_active
+}
+
+/// Records that a mutant's value would differ from the original's, and returns `result`.
+pub fn infect(mutant: u32, result: bool) -> bool {
+    if is_tracing() {
+        flag(INFECTIONS, mutant).store(1, Relaxed);
+    }
+    // SAFETY: polymut made each array large enough for every probe.
+    unsafe { settle(addr_of_mut!(PENDING_INFECTIONS), mutant) }
+    result
+}
+
+/// Returns whether the operands of a mutant's comparison are wanted, as they are in the baseline.
+pub fn wants_operands(mutant: u32) -> bool {
+    is_tracing() || infect(mutant, false)
 }
 
 /// Records the operands of a comparison, and an infection if they are equal.
@@ -122,7 +147,7 @@ pub fn observe_comparison<L: ?Sized, R: ?Sized>(mutant: u32, are_equal: bool, le
 #[inline(never)]
 unsafe fn record_operands(mutant: u32, are_equal: bool, sides: [(&str, *const u8); 2]) {
     if are_equal {
-        set_flag(INFECTIONS, mutant);
+        infect(mutant, true);
     }
     let ranges = &mut *table(OPERANDS).cast::<[[f64; 2]; 2]>().cast_mut().add(mutant as usize);
     for (range, (type_, value)) in ranges.iter_mut().zip(sides) {

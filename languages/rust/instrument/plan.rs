@@ -12,7 +12,7 @@ use super::single_line::SingleLineText;
 use crate::adapter::ProbeId;
 use crate::model::{FallbackReason, Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{Syntax, child_nodes, descendants, self_and_ancestors, span_of};
-use crate::rust::syntax::{self, LOOPS, RustSyntax, block_contents, is_const_context};
+use crate::rust::syntax::{self, RustSyntax, block_contents, is_const_context};
 
 /// The limit for all copies of one function together, since rustc's work on a function grows faster than its size.
 const MAX_COPIED_BYTES: usize = 300_000;
@@ -37,13 +37,11 @@ pub struct RustFunction {
     pub span: Span,
     /// Its statements, without the braces and inner attributes.
     pub body: Span,
-    /// The statements of each of its loops.
-    pub loop_bodies: Vec<Span>,
     pub const_keyword: Option<Span>,
     /// Whether an error in a copy of its body proves that the mutant does not compile. It does not where copies
     /// conflict with each other, through an `impl Trait` result or an `impl` block in the body.
     pub copy_errors_are_conclusive: bool,
-    /// Whether it gets switches, probes and ticks. Otherwise it is left as it was written.
+    /// Whether it gets switches and probes. Otherwise it is left as it was written.
     pub is_instrumented: bool,
     /// Whether it is a `const fn` with an argument that may have a destructor. A mutant that drops that argument
     /// does not compile, but its copy would, since instrumentation removes `const`.
@@ -188,11 +186,6 @@ impl RustFunction {
         let modifiers = child_nodes(node).find(|part| part.kind() == "function_modifiers");
         let const_keyword = modifiers
             .and_then(|modifiers| modifiers.children(&mut modifiers.walk()).find(|word| word.kind() == "const"));
-        let is_own = |inner: &Node| {
-            !runs_at_compile_time(*inner)
-                && self_and_ancestors(*inner).find(|outer| outer.kind() == "function_item") == Some(node)
-        };
-        let loops = descendants(body).filter(|inner| LOOPS.contains(&inner.kind())).filter(is_own);
         let self_type = node.parent().and_then(|items| items.parent()?.child_by_field_name("type"));
         let returns_impl_trait =
             field("return_type").into_iter().flat_map(descendants).any(|part| part.kind() == "abstract_type");
@@ -202,7 +195,6 @@ impl RustFunction {
             self_type: self_type.map(|type_| syntax::last_segment(text(type_)).to_owned()),
             span: span_of(node),
             body: block_contents(body),
-            loop_bodies: loops.filter_map(|inner| inner.child_by_field_name("body")).map(block_contents).collect(),
             const_keyword: const_keyword.map(span_of),
             copy_errors_are_conclusive: !returns_impl_trait && !descendants(body).any(|it| it.kind() == "impl_item"),
             is_instrumented: true,

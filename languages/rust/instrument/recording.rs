@@ -10,9 +10,6 @@ use crate::rust::project::recorder::{self, ProgramRecord};
 use crate::rust::project::{cargo, shim};
 use crate::system::{self, Limits, ProcessOutput};
 
-/// The stack size of a test's thread. Copies of a function's body enlarge its frame, so the usual 2 MiB may not do.
-const STACK_BYTES: usize = 16 << 20;
-
 /// One run of `cargo test` in which only the doctests were executed.
 pub struct TestRecording {
     /// Cargo's result, whose output names the doctests.
@@ -28,10 +25,7 @@ impl TestRecording {
         system::remove_all(&records)?;
         fs::create_dir_all(&records)?;
         let config = shim::recorder_config(env, &records, SharedMemory::VARIABLE, memory.path())?;
-        let mut command = cargo::test(env, &["--no-fail-fast", "--config", &config]);
-        if env.variable("RUST_MIN_STACK").is_none() {
-            command.env("RUST_MIN_STACK", STACK_BYTES.to_string());
-        }
+        let command = cargo::test(env, &["--no-fail-fast", "--config", &config]);
         let process = system::run(command, Limits::SETUP)?;
         Ok(Self { process, programs: recorder::read_records(&records)? })
     }

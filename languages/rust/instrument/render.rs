@@ -33,7 +33,6 @@ pub enum RenderedPart {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum RustWrapLayer {
     Function,
-    Tick,
     BodyCopy,
     BlockProbe,
     MutantProbe,
@@ -59,9 +58,6 @@ impl RenderedFile {
             if function.is_instrumented {
                 // A `const fn` cannot call the runtime.
                 function.const_keyword.inspect(|keyword| base.replace_range(keyword.range(), "     "));
-                for body in [&function.body].into_iter().chain(&function.loop_bodies) {
-                    wraps.wrap(*body, RustWrapLayer::Tick, format!("{RT}::tick();"), "");
-                }
             }
         }
         for (block, probe) in plan.probed_blocks() {
@@ -87,8 +83,7 @@ impl RenderedFile {
                 _ => continue,
             }
             if mutant.shape == Shape::Condition {
-                let opening = format!(" {RT}::observe_condition({id}, {}, ", mutant.replacement);
-                wraps.wrap(mutant.span, RustWrapLayer::InfectionProbe, opening, ")");
+                wraps.wrap(mutant.span, RustWrapLayer::InfectionProbe, " ((", condition_probe_closing(id, mutant));
             }
         }
         let WrappedText { text, places } = wraps.apply(&base);
@@ -100,32 +95,42 @@ impl RenderedFile {
     }
 }
 
+/// Returns the expression that reads whether a probe must still call the runtime. `table` names the runtime's array.
+fn is_pending(table: &str, probe: ProbeId) -> String {
+    format!("unsafe {{ {RT}::PENDING_{table}[{probe}usize] }}")
+}
+
+/// Returns the condition that records a hit of a mutant's probe, and holds if the mutant is on.
+fn switch(id: usize) -> String {
+    format!("{} && {RT}::switch({id})", is_pending("SWITCHES", id))
+}
+
 fn add_probe(wraps: &mut SpanWrapper<RustWrapLayer>, position: ProbePosition, layer: RustWrapLayer, probe: ProbeId) {
+    let hit = format!("if {} {{ {RT}::switch({probe}); }};", is_pending("SWITCHES", probe));
     match position {
-        ProbePosition::Before(span) => wraps.wrap(span, layer, format!("{RT}::hit({probe});"), ""),
-        ProbePosition::Around(span) => wraps.wrap(span, layer, format!("{{ {RT}::hit({probe});"), "}"),
+        ProbePosition::Before(span) => wraps.wrap(span, layer, hit, ""),
+        ProbePosition::Around(span) => wraps.wrap(span, layer, format!("{{ {hit}"), "}"),
     };
+}
+
+/// Returns the text after a condition that records an infection if it differs from the mutant's constant.
+fn condition_probe_closing(id: usize, mutant: &Mutant) -> String {
+    let is_pending = is_pending("INFECTIONS", id);
+    match mutant.replacement.trim() {
+        "true" => format!(") || {is_pending} && {RT}::infect({id}, false))"),
+        _ => format!(") && (!{is_pending} || {RT}::infect({id}, true)))"),
+    }
 }
 
 /// Returns the statement that runs a mutated copy of the function's body if the mutant is on.
 fn body_copy(plan: &RustFilePlan, function: &RustFunction, id: usize, mutant: &Mutant) -> String {
     if mutant.shape == Shape::Body {
-        return format!("if {RT}::switch({id}) {{ return {}; }}", mutant.replacement);
+        return format!("if {} {{ return {}; }}", switch(id), mutant.replacement);
     }
-    let before = text_with_ticks(plan, function, Span::new(function.body.start, mutant.span.start));
-    let after = text_with_ticks(plan, function, Span::new(mutant.span.end, function.body.end));
+    let before = plan.single_line.slice(Span::new(function.body.start, mutant.span.start));
+    let after = plan.single_line.slice(Span::new(mutant.span.end, function.body.end));
     let replacement = SingleLineText::of_expression(&mutant.replacement);
-    format!("if {RT}::is_active({id}) {{ return {{{before}{replacement}{after}}}; }}")
-}
-
-/// Returns a part of a function on one line, with a tick at the start of each loop's body.
-fn text_with_ticks(plan: &RustFilePlan, function: &RustFunction, span: Span) -> String {
-    let mut cuts: Vec<usize> = function.loop_bodies.iter().map(|body| body.start).collect();
-    cuts.retain(|&cut| span.start < cut && cut <= span.end);
-    cuts.sort_unstable();
-    let bounds = [&[span.start], &cuts[..], &[span.end]].concat();
-    let pieces: Vec<_> = bounds.windows(2).map(|pair| plan.single_line.slice(Span::new(pair[0], pair[1]))).collect();
-    pieces.join(&format!("{RT}::tick();"))
+    format!("if {} && {RT}::is_active({id}) {{ return {{{before}{replacement}{after}}}; }}", is_pending("COPIES", id))
 }
 
 /// Returns the text of an inline switch up to the original expression.
@@ -133,8 +138,9 @@ fn inline_switch_opening(plan: &RustFilePlan, site: &RustSite, mutant: &Mutant) 
     let id = site.mutant;
     let probe = mutant.comparison.filter(|_| site.has_pure_operands).map(|comparison| {
         let [left, right] = [comparison.left, comparison.right].map(|side| plan.single_line.slice(side));
-        format!("if {RT}::is_tracing() {{ {RT}::observe_comparison({id}, {left} == {right}, &({left}), &({right})); }}")
+        let observe = format!("{RT}::observe_comparison({id}, {left} == {right}, &({left}), &({right}));");
+        format!("if {} && {RT}::wants_operands({id}) {{ {observe} }}", is_pending("INFECTIONS", id))
     });
     let replacement = SingleLineText::of_expression(&mutant.replacement);
-    format!("(if {RT}::switch({id}) {{ {replacement} }} else {{ {}", probe.unwrap_or_default())
+    format!("(if {} {{ {replacement} }} else {{ {}", switch(id), probe.unwrap_or_default())
 }

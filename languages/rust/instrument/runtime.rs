@@ -10,6 +10,8 @@ use crate::rust::project::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
 use crate::system;
 
 const RUNTIME_FILES: &[(&str, &str)] = embedded!["../guest": "runtime.rs", "unix.rs", "windows.rs"];
+/// The variable that gives the runtime the size of its tables when it is compiled.
+const CAPACITY_VARIABLE: &str = "POLYMUT_RUST_CAPACITY";
 
 /// Compiles the runtime with the project's own rustc, links it into this sandbox's builds, and returns its library.
 /// A process that has lost [`SharedMemory::VARIABLE`] will use `default_memory`.
@@ -19,6 +21,7 @@ pub fn build(env: &mut WorkerEnv, default_memory: &SharedMemory) -> Result<PathB
     let mut rustc = env.command(env.variable("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2021", "-O", "--crate-type=rlib", "--cap-lints=allow", "--crate-name", RUNTIME_CRATE]);
     rustc.arg(source).arg("-o").arg(&library).env(SharedMemory::VARIABLE, default_memory.path());
+    rustc.env(CAPACITY_VARIABLE, default_memory.capacity().to_string());
     system::stdout_of(rustc)?;
     link_into_builds(env, &library);
     Ok(library)

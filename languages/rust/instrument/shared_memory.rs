@@ -1,10 +1,11 @@
 //! Polymut's side of the file that every instrumented process maps into memory.
 //!
-//! The file tells the guest runtime which mutant is on, and collects what the probes see. It holds, in this order:
+//! The file tells the guest runtime which mutants are on, and collects what the probes see. It holds, in this order:
 //!
 //! | part | content |
 //! |---|---|
-//! | header | six `u64`, as in the guest's `Header` |
+//! | header | three `u64`, as in the guest's `Header` |
+//! | active mutants | one byte for each probe |
 //! | hits | one byte for each probe |
 //! | infections | one byte for each probe |
 //! | operands | four `f64` for each probe: the least and the greatest value on each side of a comparison |
@@ -20,7 +21,12 @@ use anyhow::{Context, Result};
 use crate::adapter::{ProbeId, WorkerEnv};
 use crate::model::{Infection, Operands};
 
-const HEADER_BYTES: usize = 6 * size_of::<u64>();
+const HEADER_BYTES: usize = 3 * size_of::<u64>();
+// The tables that follow the header, in their order.
+const ACTIVE: usize = 0;
+const HITS: usize = 1;
+const INFECTIONS: usize = 2;
+const OPERANDS: usize = 3;
 /// The ranges of a comparison that has seen no numbers.
 const EMPTY_RANGES: [f64; 4] = [f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY, f64::NEG_INFINITY];
 
@@ -33,8 +39,9 @@ pub struct SharedMemory {
 }
 
 /// What the guest runtime has written to the header during one run.
-pub struct GuestCounters {
-    pub ticks: u64,
+pub struct GuestFlags {
+    /// Whether some process ended because a stack overflowed. Only Unix reports it.
+    pub has_overflowed_stack: bool,
     /// Whether some process had lost [`SharedMemory::VARIABLE`], and used the path that is compiled into the runtime.
     pub used_default_path: bool,
 }
@@ -54,7 +61,7 @@ impl SharedMemory {
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
         let memory = Self { path, file, capacity: probe_count.next_multiple_of(size_of::<f64>()) };
         let operands = EMPTY_RANGES.map(f64::to_ne_bytes).concat().repeat(memory.capacity);
-        memory.write(HEADER_BYTES, &[vec![0; 2 * memory.capacity], operands].concat())?;
+        memory.write(HEADER_BYTES, &[vec![0; OPERANDS * memory.capacity], operands].concat())?;
         memory.start_trace()?;
         Ok(memory)
     }
@@ -69,46 +76,52 @@ impl SharedMemory {
         self.capacity
     }
 
-    /// Prepares a traced run with no mutant. It clears the hits and ticks; infections add up over all runs.
+    /// Prepares a traced run with no mutant. It clears the hits; infections add up over all runs.
     pub fn start_trace(&self) -> io::Result<()> {
-        self.write(HEADER_BYTES, &vec![0; self.capacity])?;
-        self.write_header(None, true, u64::MAX)
+        self.write(self.table(HITS), &vec![0; self.capacity])?;
+        self.start_run(&[], true)
     }
 
-    /// Prepares an untraced run with this mutant on. A process ends itself once the ticks exceed the limit.
-    pub fn start_trial(&self, mutant: Option<usize>, tick_limit: u64) -> io::Result<()> {
-        self.write_header(mutant, false, tick_limit)
+    /// Prepares an untraced run with these mutants on.
+    pub fn start_trial(&self, mutants: &[usize]) -> io::Result<()> {
+        self.start_run(mutants, false)
     }
 
-    /// Returns the counters of the last run.
-    pub fn counters(&self) -> io::Result<GuestCounters> {
+    /// Returns the flags of the last run.
+    pub fn flags(&self) -> io::Result<GuestFlags> {
         let header = self.read(0, HEADER_BYTES)?;
-        let word = |index: usize| u64::from_ne_bytes(header.as_chunks().0[index]);
-        Ok(GuestCounters { ticks: word(4), used_default_path: word(5) != 0 })
+        let is_set = |index: usize| u64::from_ne_bytes(header.as_chunks().0[index]) != 0;
+        Ok(GuestFlags { used_default_path: is_set(1), has_overflowed_stack: is_set(2) })
     }
 
     /// Returns the probes that were hit since [`Self::start_trace`], in ascending order.
     pub fn hits(&self) -> io::Result<Vec<ProbeId>> {
-        let flags = self.read(HEADER_BYTES, self.capacity)?;
+        let flags = self.read(self.table(HITS), self.capacity)?;
         Ok((0..self.capacity).filter(|&probe| flags[probe] != 0).collect())
     }
 
     /// Returns what a mutant's infection probe has seen. The result is meaningless for a mutant that has none.
     pub fn infection(&self, mutant: usize) -> io::Result<Infection> {
-        if self.read(HEADER_BYTES + self.capacity + mutant, 1)? != [0] {
+        if self.read(self.table(INFECTIONS) + mutant, 1)? != [0] {
             return Ok(Infection::Possible);
         }
         let size = size_of_val(&EMPTY_RANGES);
-        let ranges = self.read(HEADER_BYTES + 2 * self.capacity + mutant * size, size)?;
+        let ranges = self.read(self.table(OPERANDS) + mutant * size, size)?;
         let value = |index: usize| f64::from_ne_bytes(ranges.as_chunks().0[index]);
         let (left, right) = ((value(0), value(1)), (value(2), value(3)));
         Ok(Infection::Never((left.0 <= left.1 && right.0 <= right.1).then_some(Operands { left, right })))
     }
 
-    fn write_header(&self, mutant: Option<usize>, is_tracing: bool, tick_limit: u64) -> io::Result<()> {
-        let active_mutant = mutant.map_or(u64::MAX, |mutant| mutant as u64);
-        let header = [self.capacity as u64, active_mutant, is_tracing.into(), tick_limit, 0, 0];
-        self.write(0, &header.map(u64::to_ne_bytes).concat())
+    fn start_run(&self, mutants: &[usize], is_tracing: bool) -> io::Result<()> {
+        let mut start = [u64::from(is_tracing), 0, 0].map(u64::to_ne_bytes).concat();
+        start.resize(self.table(ACTIVE) + self.capacity, 0);
+        mutants.iter().for_each(|mutant| start[self.table(ACTIVE) + mutant] = 1);
+        self.write(0, &start)
+    }
+
+    /// Returns the offset of a table.
+    fn table(&self, number: usize) -> usize {
+        HEADER_BYTES + number * self.capacity
     }
 
     fn write(&self, offset: usize, bytes: &[u8]) -> io::Result<()> {

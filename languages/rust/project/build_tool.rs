@@ -11,11 +11,9 @@ use crate::sandbox::ToolHome;
 use crate::system;
 
 const HOME_VARIABLE: &str = "CARGO_HOME";
-/// Variables that are set unless `polymut.toml` has them. Debug information and backtraces are slow to make and are
-/// never read, and cargo's output must be plain enough to parse.
+/// Variables that are set unless `polymut.toml` has them. Backtraces are slow to make and are never read, and cargo's
+/// output must be plain enough to parse. Debug information stays as it is, since the size of stack frames depends on it.
 const DEFAULT_VARIABLES: &[(&str, &str)] = &[
-    ("CARGO_PROFILE_DEV_DEBUG", "0"),
-    ("CARGO_PROFILE_TEST_DEBUG", "0"),
     ("RUST_BACKTRACE", "0"),
     ("CARGO_TERM_COLOR", "never"),
     ("CARGO_TERM_QUIET", "false"),

@@ -66,7 +66,7 @@ fn command<'a>(env: &WorkerEnv, subcommand: &str, options: &[&str], args: impl I
     let names_packages = |argument: &&String| {
         argument.starts_with("-p") || argument.starts_with("--package") || *argument == "--workspace"
     };
-    if !args.iter().any(names_packages) {
+    if !args.iter().take_while(|argument| **argument != "--").any(names_packages) {
         command.arg("--workspace");
     }
     command.args(env.project.settings.features.iter().map(|feature| format!("--features={feature}"))).args(args);

@@ -102,6 +102,8 @@ fn run_compiler(tool: Vec<OsString>, args: env::ArgsOs) -> Result<()> {
     {
         command.arg("--extern").arg(format!("{RUNTIME_CRATE}={}", runtime.display()));
         command.arg("-L").arg(format!("dependency={}", folder.display()));
+        // Linking is much quicker without the debug information, and the code is the same.
+        command.arg("-Cstrip=debuginfo");
     }
     Err(system::replace_process(command)).with_context(|| format!("cannot start {}", program.display()))
 }

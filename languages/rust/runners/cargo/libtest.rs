@@ -44,7 +44,13 @@ pub fn failed_tests(output: &str) -> Vec<&str> {
     lists.flat_map(|(_, list)| list.lines().filter_map(|line| line.strip_prefix("    "))).collect()
 }
 
-/// Returns the line of each test that was started. If a program with one thread crashed, the last test caused that.
+/// Returns the test in which a program crashed. Only a program with one thread names a test before it ends.
+pub fn crashed_test(output: &str) -> Option<&str> {
+    let has_ended = |line: &LibtestLine| line.result == "ok" || line.result.starts_with("ignored");
+    test_lines(output).last().filter(|line| !has_ended(line)).map(|line| line.name)
+}
+
+/// Returns the line of each test that libtest has named.
 pub fn test_lines(output: &str) -> impl Iterator<Item = LibtestLine<'_>> {
     let lines = output.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
     lines.map(|(title, result)| {
@@ -70,6 +76,7 @@ mod tests {
     fn a_run_that_crashed_has_a_last_test_but_no_summary() {
         let lines: Vec<_> = test_lines(OUTPUT).map(|line| (line.name, line.should_panic)).collect();
         assert_eq!(lines, [("a", false), ("b", true), ("c", false), ("d", false)]);
+        assert_eq!([OUTPUT, "test a ... ok\n"].map(crashed_test), [Some("d"), None]);
         assert_eq!(summaries(OUTPUT).collect::<Vec<_>>(), [LibtestSummary { passed: 1, ignored: 1 }]);
     }
 }

@@ -1,4 +1,6 @@
-//! Finds the mutants that could leave state behind in a process, and so fail a test that never runs them.
+//! Finds the mutants that could leave state behind in a process, as far as their own function shows it.
+//!
+//! The engine checks each of their kills in the tests' own order. Survivors need no such guess: all pass an unfiltered run.
 
 use std::sync::LazyLock;
 

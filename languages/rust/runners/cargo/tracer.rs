@@ -7,13 +7,16 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::groups::{self, CargoGroup, NamedRustTest};
 use super::programs::ProgramSelection;
-use super::trials::{CargoRunnerFactory, CargoSuite};
+use super::stack::{self, DeepTests};
+use super::suite::CargoSuite;
+use super::trials::CargoRunnerFactory;
 use super::{libtest, shared_state};
 use crate::adapter::{
-    BaselineTracer, GroupRun, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
+    BaselineTracer, GroupRun, Hits, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
     SuiteTrace, TestGroup, WorkerEnv,
 };
 use crate::model::ProcessReuse;
@@ -23,13 +26,18 @@ use crate::system::{self, Limits, ProcessOutput};
 
 /// How many lines of a failing program's output the user sees.
 const SHOWN_LINES: usize = 20;
+/// The variable with the path that the guest runtime looks up at its start, so that the file accesses which follow
+/// count for one test. That path is [`TEST_MARKER`] followed by the test's key.
+const TEST_MARKER_VARIABLE: &str = "POLYMUT_RUST_TEST_MARKER";
+const TEST_MARKER: &str = "/dev/null/polymut/test/";
 
 /// The baseline of one workspace.
 pub struct CargoTracer {
     code: Arc<RustCode>,
     groups: Vec<CargoGroup>,
-    /// For each mutant, whether its function uses state that outlives a test.
-    touches_shared_state: Vec<bool>,
+    deep_tests: DeepTests,
+    /// For each group, the probes that its tests hit when they share a process.
+    joint_hits: Vec<Hits>,
     /// The index of the group that ran last.
     last_group: usize,
     /// Whether a test has started a process without the variable that names the shared memory.
@@ -39,13 +47,15 @@ pub struct CargoTracer {
 impl CargoTracer {
     /// Lists the tests of the instrumented programs.
     pub fn new(env: &WorkerEnv, code: Arc<RustCode>) -> Result<Self> {
-        let (groups, touches_shared_state) = (groups::list(env, &code)?, shared_state::touched_by(&code.mutants));
-        Ok(Self { code, groups, touches_shared_state, last_group: 0, used_default_memory: false })
+        let groups = groups::list(env, &code)?;
+        let (deep_tests, joint_hits) = (DeepTests::default(), vec![Hits::new(); groups.len()]);
+        Ok(Self { code, groups, deep_tests, joint_hits, last_group: 0, used_default_memory: false })
     }
 
     /// Runs a group in one process, as cargo does.
-    fn run_together(&mut self, env: &WorkerEnv, group: usize) -> Result<GroupRun> {
-        let (process, whole) = self.trace_process(env, group, self.groups[group].selection)?;
+    fn run_together(&mut self, env: &mut WorkerEnv, group: usize) -> Result<GroupRun> {
+        let (process, whole) = self.trace_process(env, group, None)?;
+        self.joint_hits[group].extend(&whole.hits);
         let (group, message) = (&self.groups[group], failure_message(&whole, &process));
         if group.named_tests.is_empty() {
             let test =
@@ -57,7 +67,7 @@ impl CargoTracer {
         let ignored: HashSet<&str> =
             lines.filter(|line| line.result.starts_with("ignored")).map(|it| it.name).collect();
         let is_broken = !whole.passed && failed.is_empty();
-        // The process's hits, time and ticks cannot be divided among its tests, so the first test gets them all.
+        // The process's hits and time cannot be divided among its tests, so the first test gets them all.
         let mut whole = Some(whole);
         let observe = |test: &NamedRustTest| Observation {
             passed: !failed.contains(&test.name.as_str()),
@@ -80,7 +90,7 @@ impl CargoTracer {
                 env.sandbox.reset()?;
                 env.sandbox.clear_temp_dir()?;
             }
-            let (process, observation) = self.trace_process(env, group, ProgramSelection::Named(&[&name]))?;
+            let (process, observation) = self.trace_process(env, group, Some(&name))?;
             if run.message.is_empty() {
                 run.message = failure_message(&observation, &process);
             }
@@ -89,27 +99,49 @@ impl CargoTracer {
                 run.tests.push(named(&self.groups[group].named_tests[test], observation));
             }
         }
+        if only.is_none() {
+            // Some code runs only on what an earlier test has left behind, and any test may be the one that runs it.
+            let mut only_jointly = self.joint_hits[group].clone();
+            only_jointly.retain(|probe, _| !run.tests.iter().any(|test| test.hits.contains_key(probe)));
+            run.tests.iter_mut().for_each(|test| test.hits.extend(&only_jointly));
+        }
         Ok(run)
     }
 
-    /// Runs one process, and returns its output and an observation without a name.
+    /// Runs the test with this name, or else the whole group, in one process. If that overflows its stack, it runs again
+    /// as a deep test. Returns the output, and an observation without a name.
     fn trace_process(
         &mut self,
-        env: &WorkerEnv,
-        group: usize,
-        selection: ProgramSelection,
+        env: &mut WorkerEnv,
+        index: usize,
+        name: Option<&str>,
     ) -> Result<(ProcessOutput, Observation)> {
-        let (group, memory) = (&self.groups[group], &self.code.memory);
+        let (group, memory, names) = (&self.groups[index], &self.code.memory, name.as_slice());
+        let selection = if names.is_empty() { group.selection } else { ProgramSelection::Named(names) };
+        let key = name.unwrap_or(if group.named_tests.is_empty() { &group.name } else { "" });
+        let is_deep = self.deep_tests.hits_of(index, name).is_some();
+        let mut command = group.program.command(env, memory, None, selection);
+        command.env(TEST_MARKER_VARIABLE, format!("{TEST_MARKER}{}", utf8_percent_encode(key, NON_ALPHANUMERIC)));
+        if is_deep {
+            stack::enlarge(&mut command);
+        }
         memory.start_trace()?;
-        let process = system::run(group.program.command(env, memory, None, selection), env.limits(Limits::SETUP.time))?;
+        let process = system::run(command, env.limits(Limits::SETUP.time))?;
         cargo::clear_target_temp_dir(env);
-        let counters = memory.counters()?;
-        self.used_default_memory |= counters.used_default_path;
+        self.used_default_memory |= memory.flags()?.used_default_path;
+        let (hits, must_repeat) = (memory.hits()?, !is_deep && stack::has_overflowed(&process, memory)?);
+        if is_deep || must_repeat {
+            self.deep_tests.add(index, name, hits.iter().copied());
+        }
+        if must_repeat {
+            env.sandbox.reset()?;
+            env.sandbox.clear_temp_dir()?;
+            return self.trace_process(env, index, name);
+        }
         let observation = Observation {
             passed: group.has_passed(&process),
             duration: process.elapsed,
-            ticks: counters.ticks,
-            hits: memory.hits()?.into_iter().map(|probe| (probe, 1)).collect(),
+            hits: hits.into_iter().map(|probe| (probe, 1)).collect(),
             ..Observation::default()
         };
         Ok((process, observation))
@@ -122,6 +154,7 @@ impl BaselineTracer for CargoTracer {
             name: group.name.clone(),
             file: group.file.clone(),
             traced_process: process,
+            // Rustdoc starts a process for each doctest, even where it has merged them into one program.
             shared_process: (group.named_tests.len() > 1).then_some(process),
             modes: if group.named_tests.len() > 1 { &[RunMode::Isolated] } else { &[] },
         };
@@ -145,7 +178,7 @@ impl BaselineTracer for CargoTracer {
     }
 
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
-        let site = |(mutant, &touches_shared_state)| {
+        let site = |(mutant, touches_shared_state)| {
             Ok(SiteFindings {
                 infection: self.code.infection(mutant)?,
                 touches_shared_state,
@@ -154,7 +187,7 @@ impl BaselineTracer for CargoTracer {
         };
         Ok(SuiteFindings {
             process_reuse: ProcessReuse::None,
-            sites: self.touches_shared_state.iter().enumerate().map(site).collect::<Result<_>>()?,
+            sites: shared_state::touched_by(&self.code.mutants).into_iter().enumerate().map(site).collect::<Result<_>>()?,
             other_hits: self.code.build_hits.iter().copied().collect(),
             ..SuiteFindings::default()
         })
@@ -162,15 +195,19 @@ impl BaselineTracer for CargoTracer {
 
     fn finish(
         self: Box<Self>,
-        _env: &mut WorkerEnv,
+        env: &mut WorkerEnv,
         trace: SuiteTrace,
     ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
-        let Self { code, groups, touches_shared_state, used_default_memory, .. } = *self;
+        let Self { code, groups, deep_tests, used_default_memory, .. } = *self;
         let costs =
             SuiteCosts { suite_time: trace.tests.iter().map(|test| test.duration).sum(), ..SuiteCosts::default() };
-        let suite = Arc::new(CargoSuite { groups, tests: trace.tests.to_vec(), touches_shared_state });
+        let is_optimised = code.artifacts.iter().any(|artifact| {
+            artifact.profile.opt_level != "0" && env.relative(artifact.manifest_path.as_std_path()).is_some()
+        });
+        let suite = Arc::new(CargoSuite { groups, tests: trace.tests.to_vec(), deep_tests, is_optimised });
+        let in_deep_tests = Arc::new(suite.probes_of_deep_tests());
         let needs_own_builds = used_default_memory || code.embeds_sandbox_path();
-        Ok((costs, Box::new(CargoRunnerFactory { code, suite, needs_own_builds })))
+        Ok((costs, Box::new(CargoRunnerFactory { code, suite, in_deep_tests, needs_own_builds })))
     }
 }
 
