@@ -69,9 +69,13 @@ impl Language for Rust {
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         let tools =
             ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), vec![Arc::new(CargoTestRunner)]);
-        let project =
-            |(path, sources)| DiscoveredProject { path, sources, other_code: Vec::new(), tools: tools.clone() };
-        discovery::sources_by_workspace(listing).into_iter().map(project).collect()
+        let project = |(path, discovery::WorkspaceFiles { sources, other_code })| DiscoveredProject {
+            path,
+            sources,
+            other_code,
+            tools: tools.clone(),
+        };
+        discovery::files_by_workspace(listing).into_iter().map(project).collect()
     }
 
     fn serve_tool(&self) -> Option<ExitCode> {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Tree};
 
-use super::regions::{RegionEffect, RegionIndex};
+use super::regions::{Comment, Region, RegionEffect, RegionIndex};
 use super::site::{Site, SiteKind};
-use super::syntax::{Syntax, parse};
+use super::syntax::{EmbeddedCode, Syntax, parse};
 use super::tree::span_of;
 use super::{captures, equivalence, ids, logging_helpers, operators};
 use crate::model::{Function, Mutant, Skip, Source, Span};
@@ -22,6 +22,7 @@ pub struct FileMutants {
     pub mutants: Vec<Mutant>,
     /// The parts that did not parse, and so have no mutants.
     pub unparsed: Vec<Span>,
+    /// The tree in which all embedded code is parsed.
     pub(super) tree: Tree,
     pub(super) functions: Vec<Arc<Function>>,
 }
@@ -36,44 +37,91 @@ pub struct TooDeep {
 pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, TooDeep> {
     let tree = parse(syntax, source);
     let unparsed = unparsed_parts(tree.root_node())?;
-    let captured = captures::read(syntax, tree.root_node(), source);
-    let mut regions = [captured.regions, syntax.regions(&tree, source, &captured.comments)].concat();
-    regions.extend(logging_helpers::regions(&captured.sites, &regions));
-    let regions = RegionIndex::new(regions, &captured.comments, &unparsed);
-    let functions = nest_functions(&captured.sites);
+    let mut embedded = syntax.embedded_code(&tree, source);
+    embedded.truncate(embedded.iter().take_while(|it| unparsed_parts(it.tree.root_node()).is_ok()).count());
+    let whole = vec![Span::new(0, source.text.len())];
+    let mut readings = vec![EmbeddedCode { tree, opened: Vec::new(), code: whole, regions: Vec::new() }];
+    readings.extend(embedded);
 
-    let mut edits = Vec::new();
-    for site in &captured.sites {
-        for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.adjust_edit(site, edit)) {
-            let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax);
-            edits.push((edit.with_token_spacing(source), equivalence_kind));
-        }
-    }
-    edits.sort_by_key(|(edit, _)| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
-
-    let mut seen = HashSet::new();
-    let mut mutants = Vec::new();
-    for (edit, equivalence_kind) in edits {
-        let effect = regions.effect_on(&edit, source);
-        if effect == Some(&RegionEffect::Exclude)
-            || !edit.minimal_edit(source).is_some_and(|minimal| seen.insert(minimal))
-        {
-            continue;
-        }
-        mutants.push(Mutant {
-            id: String::new(),
-            source: source.clone(),
-            operator: edit.operator,
-            span: edit.span,
-            function: function_around(&functions, edit.span),
-            replacement: edit.replacement,
-            shape: edit.shape,
-            comparison: edit.comparison,
-            skip: effect.and_then(RegionEffect::skip).or(equivalence_kind.map(Skip::Arid)),
-        });
-    }
+    let mut generator = MutantGenerator {
+        syntax,
+        source,
+        unparsed: &unparsed,
+        regions: Vec::new(),
+        comments: Vec::new(),
+        seen: HashSet::new(),
+        mutants: Vec::new(),
+        functions: Vec::new(),
+    };
+    readings.iter().for_each(|reading| generator.add(reading));
+    let MutantGenerator { mut mutants, functions, .. } = generator;
+    // Embedded code is numbered last, so that it changes no id of the code around it.
     ids::assign(&mut mutants);
+    mutants.sort_by_key(|mutant| (mutant.span.start, std::cmp::Reverse(mutant.span.end)));
+    let tree = readings.pop().expect("the file itself is a reading").tree;
     Ok(FileMutants { mutants, unparsed, tree, functions })
+}
+
+/// What the readings of one file have given so far.
+struct MutantGenerator<'a> {
+    syntax: &'a dyn Syntax,
+    source: &'a Arc<Source>,
+    unparsed: &'a [Span],
+    regions: Vec<Region>,
+    comments: Vec<Comment<'a>>,
+    /// The minimal edits of the mutants, by which duplicates are found.
+    seen: HashSet<(Span, Vec<u8>)>,
+    mutants: Vec<Mutant>,
+    functions: Vec<Arc<Function>>,
+}
+
+impl<'a> MutantGenerator<'a> {
+    /// Adds the mutants of one reading's code, in source order.
+    fn add(&mut self, reading: &'a EmbeddedCode) {
+        let (syntax, source) = (self.syntax, self.source);
+        let captured = captures::read(syntax, reading.tree.root_node(), source);
+        self.regions.retain(|region| !is_in_any(&reading.opened, region.span));
+        self.regions.extend(syntax.regions(&reading.tree, source, &captured.comments));
+        self.regions.splice(..0, captured.regions.into_iter().chain(reading.regions.iter().cloned()));
+        self.regions.extend(logging_helpers::regions(&captured.sites, &self.regions));
+        self.comments.extend(captured.comments);
+        let regions = RegionIndex::new(self.regions.clone(), &self.comments, self.unparsed);
+        self.functions = nest_functions(&captured.sites);
+
+        let mut edits = Vec::new();
+        for site in captured.sites.iter().filter(|site| is_in_any(&reading.code, site.span())) {
+            for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.adjust_edit(site, edit)) {
+                let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax);
+                edits.push((edit.with_token_spacing(source), equivalence_kind));
+            }
+        }
+        edits.sort_by_key(|(edit, _)| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
+
+        for (edit, equivalence_kind) in edits {
+            let effect = regions.effect_on(&edit, source);
+            if effect == Some(&RegionEffect::Exclude)
+                || !edit.minimal_edit(source).is_some_and(|minimal| self.seen.insert(minimal))
+            {
+                continue;
+            }
+            self.mutants.push(Mutant {
+                id: String::new(),
+                source: source.clone(),
+                operator: edit.operator,
+                span: edit.span,
+                function: function_around(&self.functions, edit.span),
+                replacement: edit.replacement,
+                shape: edit.shape,
+                comparison: edit.comparison,
+                skip: effect.and_then(RegionEffect::skip).or(equivalence_kind.map(Skip::Arid)),
+            });
+        }
+    }
+}
+
+/// Returns whether a span lies in one of these, which are sorted and do not overlap.
+fn is_in_any(spans: &[Span], inner: Span) -> bool {
+    spans[..spans.partition_point(|span| span.start <= inner.start)].last().is_some_and(|span| span.contains(inner))
 }
 
 /// Returns the outermost syntax errors. It walks without recursion, and only into subtrees that hold an error or could

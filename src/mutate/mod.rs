@@ -25,6 +25,6 @@ pub use generate::{MAX_NESTING_DEPTH, mutate};
 pub use node_kinds::{FieldNames, KeywordNames, KindSet, NodeKinds};
 pub use regions::{Comment, Region, RegionEffect};
 pub use site::{Edit, Site, SiteKind};
-pub use syntax::{Grammar, Spelling, Syntax, parse};
+pub use syntax::{EmbeddedCode, Grammar, Spelling, Syntax, parse};
 pub use tree::{child_nodes, descendants, error_guard, self_and_ancestors, span_of};
 pub use wrapping::{SpanWrapper, WrappedText};

@@ -24,6 +24,12 @@ pub trait Syntax: Sync {
         parser.parse(&source.text, None).expect("the parser has a language and no time limit")
     }
 
+    /// Returns the code that a file's `tree` holds only as tokens, such as the arguments of Rust's macros.
+    /// Each entry opens code that the one before it has left closed.
+    fn embedded_code(&self, _tree: &Tree, _source: &Source) -> Vec<EmbeddedCode> {
+        Vec::new()
+    }
+
     /// Returns the empty counterpart of a `@string` or `@collection` site, or `None` to leave the site alone.
     fn empty_literal(&self, literal: &Site) -> Option<String>;
 
@@ -55,6 +61,18 @@ pub trait Syntax: Sync {
 
     /// Returns a node's span if it raises or handles an error, or is the condition that leads straight to one.
     fn error_path(&self, node: Node, source: &Source) -> Option<Span>;
+}
+
+/// A second reading of a file, in which some parts that were mere tokens are parsed as code.
+pub struct EmbeddedCode {
+    /// The whole file's tree.
+    pub tree: Tree,
+    /// The parts that were tokens. Regions that earlier readings found inside them no longer apply.
+    pub opened: Vec<Span>,
+    /// The code in those parts, in source order. Only it gets mutants from this reading.
+    pub code: Vec<Span>,
+    /// The regions in those parts that the query cannot find.
+    pub regions: Vec<Region>,
 }
 
 /// A tree-sitter grammar, with the compiled query that finds its mutation sites.

@@ -54,7 +54,7 @@ impl<'a> SwitchRepair<'a> {
         let mut unexplained = Vec::new();
         for error in errors {
             let spans = error_spans(error, &file_of);
-            let is_explained = code_of(error) == NON_CONST_CALL && self.restore_const(&error.message)
+            let is_explained = code_of(error) == NON_CONST_CALL && non_const_callee(&error.message).is_some_and(|path| self.restore_const(path))
                 || spans.iter().any(|at| self.repair_generated_code(at, error));
             if !is_explained {
                 unexplained.push(spans);
@@ -77,10 +77,9 @@ impl<'a> SwitchRepair<'a> {
         }
     }
 
-    /// Excludes the `const fn` that a [`NON_CONST_CALL`] message names, so that it is `const` again.
+    /// Excludes the `const fn` with this path or name, so that it is `const` again.
     /// Returns whether there is such a function.
-    pub fn restore_const(&mut self, message: &str) -> bool {
-        let Some(path) = message.split('`').nth(1) else { return false };
+    pub fn restore_const(&mut self, path: &str) -> bool {
         let name = last_segment(path);
         let mut candidates: Vec<(usize, usize)> = Vec::new();
         for (file, RenderedFile { plan, .. }) in self.files.iter().enumerate() {
@@ -188,6 +187,11 @@ impl<'a> SwitchRepair<'a> {
         around.sort_by_key(|(span, _)| span.end - span.start);
         around.into_iter().map(|(_, part)| part)
     }
+}
+
+/// Returns the path of the function that a [`NON_CONST_CALL`] message names.
+pub fn non_const_callee(message: &str) -> Option<&str> {
+    message.split('`').nth(1)
 }
 
 /// Returns an error's code, such as `E0308`, or an empty text if it has none.

@@ -5,15 +5,14 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, ensure};
 
 use super::code::RustCode;
-use super::plan::SwitchKind;
+use super::plan::{RustSite, SwitchKind};
 use super::recording::TestRecording;
 use super::runtime;
 use super::shared_memory::SharedMemory;
 use super::workspace::InstrumentedWorkspace;
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, ProbeId, SiteProbes, WorkerEnv};
 use crate::model::{Mutant, Omission, Source};
-use crate::rust::project::cargo;
-use crate::rust::project::compiled_code::NOT_COMPILED;
+use crate::rust::project::{cargo, compiled_code};
 
 const RUNS_IN_BUILD: &str = "it runs in a procedural macro or a build script";
 
@@ -27,7 +26,7 @@ impl Instrumenter for RustInstrumenter {
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
-        let mut workspace = InstrumentedWorkspace::new(mutants.clone(), measured);
+        let mut workspace = InstrumentedWorkspace::new(mutants.clone(), measured, compiled_code::macro_definitions(env));
         let memory = SharedMemory::create_default(env, workspace.probe_count())?;
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
@@ -36,7 +35,7 @@ impl Instrumenter for RustInstrumenter {
             let build = workspace.build(env)?;
             let recording = TestRecording::run(env, &doctest_memory)?;
             env.sandbox.reset()?;
-            if recording.process.succeeded() || !workspace.restore_const_for_doctests(&recording.process.output) {
+            if !workspace.restore_const(&recording.callees_in_constants(env)) {
                 break (build, recording);
             }
         };
@@ -45,7 +44,7 @@ impl Instrumenter for RustInstrumenter {
 
         let build_hits = memory.hits()?;
         Ok(Arc::new(RustCode {
-            placements: placements(&workspace, &build.is_compiled, &build_hits),
+            placements: placements(&workspace, workspace.omissions(env, &build)?, &build_hits),
             has_infection_probe: workspace.infection_probes(),
             line_probes: workspace.line_probes(),
             sources: workspace.sources(),
@@ -63,15 +62,17 @@ impl Instrumenter for RustInstrumenter {
 }
 
 /// Returns what became of each mutant. `build_hits` are the sorted probes that were hit while compiling.
-fn placements(workspace: &InstrumentedWorkspace, is_compiled: &[bool], build_hits: &[ProbeId]) -> Vec<Placement> {
-    let mut placements = vec![Placement::NotCompiled(Omission::NotBuilt(NOT_COMPILED.to_owned())); is_compiled.len()];
-    for site in workspace.sites().filter(|site| is_compiled[site.mutant]) {
-        placements[site.mutant] = match &site.switch {
+fn placements(workspace: &InstrumentedWorkspace, mut omissions: Vec<Option<Omission>>, build_hits: &[ProbeId]) -> Vec<Placement> {
+    let mut sites = Vec::from_iter(workspace.sites());
+    sites.sort_by_key(|site| site.mutant);
+    let placement = |site: &RustSite| {
+        match &site.switch {
+            _ if let Some(omission) = omissions[site.mutant].take() => Placement::NotCompiled(omission),
             SwitchKind::CompileError(message) => Placement::CompileError(message.clone()),
             SwitchKind::Unswitchable(reason) => Placement::Unswitchable(reason.describe()),
             _ if build_hits.binary_search(&site.mutant).is_ok() => Placement::Unswitchable(RUNS_IN_BUILD.into()),
             SwitchKind::Inline | SwitchKind::BodyCopy => Placement::Switched(SiteProbes::single(site.mutant)),
-        };
-    }
-    placements
+        }
+    };
+    sites.into_iter().map(placement).collect()
 }

@@ -12,7 +12,7 @@ use super::single_line::SingleLineText;
 use crate::adapter::ProbeId;
 use crate::model::{FallbackReason, Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{Syntax, child_nodes, descendants, self_and_ancestors, span_of};
-use crate::rust::syntax::{self, RustSyntax, block_contents, is_const_context};
+use crate::rust::syntax::{self, LAZY_STATIC_MACROS, MacroCall, MacroDefinitions, RustSyntax, block_contents, is_const_context, macros};
 
 /// The limit for all copies of one function together, since rustc's work on a function grows faster than its size.
 const MAX_COPIED_BYTES: usize = 300_000;
@@ -60,6 +60,8 @@ pub struct RustSite {
     pub probe_position: Option<ProbePosition>,
     /// Whether the mutant changes a comparison whose operands a probe may evaluate once more.
     pub has_pure_operands: bool,
+    /// Whether the mutant replaces a condition whose value a probe may watch.
+    pub is_observable_condition: bool,
 }
 
 /// How a mutant is turned on. A site starts with the cheapest kind that may work, and only ever moves down this list.
@@ -80,6 +82,7 @@ pub enum NoSwitchReason {
     EvaluatedAtCompileTime,
     SwitchDoesNotCompile,
     FunctionTooLong,
+    InOpaqueMacro,
 }
 
 impl NoSwitchReason {
@@ -89,22 +92,30 @@ impl NoSwitchReason {
             Self::EvaluatedAtCompileTime => "it is evaluated at compile time",
             Self::SwitchDoesNotCompile => "its code does not compile when instrumented",
             Self::FunctionTooLong => "its function is too long to instrument",
+            Self::InOpaqueMacro => "it is in the arguments of a macro that may read their tokens",
         })
     }
 }
 
 impl RustFilePlan {
     /// Plans a file. `indexes` are those of its own mutants among `mutants`.
-    pub fn new(source: &Arc<Source>, indexes: &[usize], mutants: &[Mutant]) -> Self {
-        let tree = syntax::parse(source);
+    pub fn new(source: &Arc<Source>, indexes: &[usize], mutants: &[Mutant], definitions: &MacroDefinitions) -> Self {
+        let closed = syntax::parse(source);
+        let mut tests = RustSyntax.tests(&closed, source);
+        // The arguments of any other macro stay as they are, and only a copy of the whole body can mutate them.
+        let is_measured = |span| !tests.iter().any(|test| test.contains(span));
+        let levels = macros::open(&closed, source, is_measured, |call| definitions.is_transparent(call));
+        let tree = levels.last().map_or(&closed, |level| &level.tree);
+        tests.extend(RustSyntax.tests(tree, source));
+        let is_lazy = |call: &&MacroCall| LAZY_STATIC_MACROS.contains(&call.name());
+        let lazy_statics = Vec::from_iter(levels.iter().flat_map(|it| &it.calls).filter(is_lazy).map(|it| it.tokens));
         let is_function = |node: &Node| node.kind() == "function_item" && !node.has_error();
         let nodes: Vec<Node> = descendants(tree.root_node()).filter(is_function).collect();
         let by_start: HashMap<usize, usize> = nodes.iter().map(Node::start_byte).zip(0..).collect();
-        let tests = RustSyntax.tests(&tree, source);
         let measured = nodes.iter().zip(0..).filter(|(node, _)| !tests.iter().any(|it| it.contains(span_of(**node))));
         let mut plan = Self {
             source: source.clone(),
-            single_line: SingleLineText::new(&tree, source),
+            single_line: SingleLineText::new(&closed, source),
             functions: nodes.iter().map(|node| RustFunction::new(*node, source)).collect(),
             sites: Vec::new(),
             blocks: measured.flat_map(|(node, function)| coverage_blocks::split(*node, function)).collect(),
@@ -114,7 +125,8 @@ impl RustFilePlan {
         let mut inferred_locals = HashMap::new();
         for &index in indexes {
             let mutant = &mutants[index];
-            let node = syntax::node_at(&tree, mutant.span);
+            let node = syntax::node_at(tree, mutant.span);
+            let is_in_tokens = self_and_ancestors(node).any(|outer| outer.kind() == "token_tree");
             let context =
                 self_and_ancestors(node).find(|node| node.kind() == "function_item" || is_const_context(*node));
             let function = context.and_then(|context| by_start.get(&context.start_byte()).copied());
@@ -126,13 +138,17 @@ impl RustFilePlan {
                 mutant: index,
                 function,
                 switch: SwitchKind::Inline,
-                probe_position: probes::position_for(node, mutant),
-                has_pure_operands: mutant.operator == Operator::Boundary && probes::has_pure_operands(node, source),
+                probe_position: probes::position_for(node, mutant)
+                    .or(function.map(|function| ProbePosition::Before(plan.functions[function].body))),
+                has_pure_operands: mutant.operator == Operator::Boundary && !is_in_tokens && probes::has_pure_operands(node, source),
+                is_observable_condition: mutant.shape == Shape::Condition && !is_in_tokens,
             });
             let site = plan.sites.len() - 1;
-            if runs_at_compile_time(node) {
+            if runs_at_compile_time(node, &lazy_statics) {
                 plan.sites[site].switch = SwitchKind::Unswitchable(NoSwitchReason::EvaluatedAtCompileTime);
-            } else if may_change_inference || needs_body_copy(node, mutant) {
+            } else if is_in_tokens && (function.is_none() || mutant.shape == Shape::Body) {
+                plan.sites[site].switch = SwitchKind::Unswitchable(NoSwitchReason::InOpaqueMacro);
+            } else if is_in_tokens || may_change_inference || needs_body_copy(node, mutant) {
                 plan.use_body_copy(site, mutant);
             }
         }
@@ -211,9 +227,14 @@ fn may_need_drop(parameter: Node, source: &Source) -> bool {
     }
 }
 
-/// Returns whether the compiler evaluates a node. A closure or a function inside a constant runs later.
-fn runs_at_compile_time(node: Node) -> bool {
-    let runs_later = |node: &Node| matches!(node.kind(), "function_item" | "closure_expression");
+/// Returns whether the compiler evaluates a node. A closure or a function inside a constant runs later,
+/// and so does the value of a static in one of the spans of `lazy_statics`.
+fn runs_at_compile_time(node: Node, lazy_statics: &[Span]) -> bool {
+    let is_lazy = |item: Node| item.parent().is_some_and(|parent| lazy_statics.iter().any(|it| it.contains(span_of(item)) && !it.contains(span_of(parent))));
+    let runs_later = |node: &Node| match node.kind() {
+        "static_item" => is_lazy(*node),
+        kind => matches!(kind, "function_item" | "closure_expression"),
+    };
     self_and_ancestors(node).take_while(|node| !runs_later(node)).any(is_const_context)
 }
 
@@ -229,7 +250,7 @@ fn needs_body_copy(node: Node, mutant: &Mutant) -> bool {
     };
     match mutant.operator {
         Operator::Statement | Operator::Return | Operator::Body | Operator::Method => true,
-        Operator::Literal => matches!(node.kind(), "array_expression" | "macro_invocation") || is_cast(),
+        Operator::Literal => node.kind() == "array_expression" || mutant.original().starts_with("vec") || is_cast(),
         Operator::Negation => is_cast(),
         _ => false,
     }

@@ -20,7 +20,7 @@ pub fn position_for(node: Node, mutant: &Mutant) -> Option<ProbePosition> {
     // Deleting an arm matters only where the arm is taken, unless it has a guard, which may have side effects.
     let has_guard =
         || node.child_by_field_name("pattern").is_some_and(|it| it.child_by_field_name("condition").is_some());
-    if mutant.shape == Shape::Arm && !has_guard() {
+    if mutant.shape == Shape::Arm && node.kind() == "match_arm" && !has_guard() {
         return node.child_by_field_name("value").map(|value| ProbePosition::Around(span_of(value)));
     }
     self_and_ancestors(node).take_while(|node| node.kind() != "function_item").find_map(|node| {

@@ -82,7 +82,7 @@ impl RenderedFile {
                 }
                 _ => continue,
             }
-            if mutant.shape == Shape::Condition {
+            if site.is_observable_condition {
                 wraps.wrap(mutant.span, RustWrapLayer::InfectionProbe, " ((", condition_probe_closing(id, mutant));
             }
         }

@@ -8,19 +8,21 @@ use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
 use rayon::prelude::*;
 
-use super::compile_errors::{NON_CONST_CALL, SwitchRepair};
+use super::compile_errors::SwitchRepair;
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
 use super::render::RenderedFile;
 use crate::adapter::{LineProbes, ProbeId, WorkerEnv};
-use crate::model::{Mutant, Shape, Source, by_file_including, join};
+use crate::model::{Mutant, Omission, Source, by_file_including, join};
 use crate::rust::project::build::{CargoBuild, CargoGoal};
 use crate::rust::project::cargo;
 use crate::rust::project::compiled_code::{CfgMarkers, CompileTimeVariables};
+use crate::rust::syntax::MacroDefinitions;
 use crate::system;
 
 /// A workspace's files with their switches and probes, which change as the compiler rejects some of them.
 pub struct InstrumentedWorkspace {
     mutants: Arc<[Mutant]>,
+    definitions: MacroDefinitions,
     mutant_markers: CfgMarkers,
     block_markers: Arc<CfgMarkers>,
     /// The files, sorted by path.
@@ -30,8 +32,8 @@ pub struct InstrumentedWorkspace {
 /// A successful build of an [`InstrumentedWorkspace`].
 pub struct WorkspaceBuild {
     pub artifacts: Vec<Artifact>,
-    /// For each mutant, whether its code is compiled outside tests.
-    pub is_compiled: Vec<bool>,
+    /// For each mutant, whether its marker is compiled outside tests.
+    is_compiled: Vec<bool>,
 }
 
 /// The line probes of all coverage blocks, whether or not they are compiled.
@@ -53,9 +55,9 @@ impl BlockProbes {
 
 impl InstrumentedWorkspace {
     /// Plans and renders the files of the mutants, and the `measured` files.
-    pub fn new(mutants: Arc<[Mutant]>, measured: &[Arc<Source>]) -> Self {
+    pub fn new(mutants: Arc<[Mutant]>, measured: &[Arc<Source>], definitions: MacroDefinitions) -> Self {
         let files = by_file_including(measured, &mutants).into_par_iter();
-        let mut plans: Vec<_> = files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants)).collect();
+        let mut plans: Vec<_> = files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants, &definitions)).collect();
         plans.retain(|plan| !plan.sites.is_empty() || !plan.blocks.is_empty());
         let mut next_probe = mutants.len();
         for plan in &mut plans {
@@ -63,9 +65,9 @@ impl InstrumentedWorkspace {
             next_probe += plan.blocks.len();
         }
         let blocks = plans.iter().flat_map(|plan| plan.blocks.iter().map(|block| (&*plan.source, block.first_node)));
-        let block_markers = Arc::new(CfgMarkers::new(&blocks.collect::<Vec<_>>()));
+        let block_markers = Arc::new(CfgMarkers::new(&blocks.collect::<Vec<_>>(), &definitions));
         let files = plans.into_par_iter().map(|plan| RenderedFile::new(plan, &mutants)).collect();
-        Self { mutant_markers: CfgMarkers::for_mutants(&mutants), mutants, block_markers, files }
+        Self { mutant_markers: CfgMarkers::for_mutants(&mutants, &definitions), mutants, definitions, block_markers, files }
     }
 
     /// Returns the number of probes: one for each mutant, and one for each coverage block.
@@ -87,7 +89,7 @@ impl InstrumentedWorkspace {
     pub fn infection_probes(&self) -> Vec<bool> {
         let mut has_probe = vec![false; self.mutants.len()];
         for site in self.sites() {
-            has_probe[site.mutant] = self.mutants[site.mutant].shape == Shape::Condition
+            has_probe[site.mutant] = site.is_observable_condition
                 || site.has_pure_operands && site.switch == SwitchKind::Inline;
         }
         has_probe
@@ -123,11 +125,16 @@ impl InstrumentedWorkspace {
         self.build_tests(env)
     }
 
-    /// Makes the functions `const` again that doctests call in constants. Returns whether there were any.
-    pub fn restore_const_for_doctests(&mut self, rustdoc_output: &str) -> bool {
+    /// Returns, for each mutant, why this build has not compiled it.
+    pub fn omissions(&self, env: &WorkerEnv, build: &WorkspaceBuild) -> Result<Vec<Option<Omission>>> {
+        self.mutant_markers.omissions(env, &build.artifacts, &self.definitions)
+    }
+
+    /// Makes the functions with these paths or names `const` again. Returns whether there were any.
+    pub fn restore_const(&mut self, paths: &[String]) -> bool {
         let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
-        for message in rustdoc_output.lines().filter(|line| line.contains(NON_CONST_CALL)) {
-            repair.restore_const(message);
+        for path in paths {
+            repair.restore_const(path);
         }
         let changed = repair.changed_files();
         self.render_again(&changed);

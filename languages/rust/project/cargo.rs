@@ -31,6 +31,13 @@ pub fn clear_target_temp_dir(env: &WorkerEnv) {
     }
 }
 
+/// Returns the platform that the user's `args` or variables ask for, if they name one.
+pub fn target_platform(env: &WorkerEnv) -> Option<String> {
+    let mut words = env.project.settings.args.iter().flat_map(|argument| argument.splitn(2, '='));
+    let named = words.find(|word| *word == "--target").and_then(|_| words.next()).map(str::to_owned);
+    named.or_else(|| env.variable("CARGO_BUILD_TARGET")?.into_string().ok())
+}
+
 /// Returns `cargo test` with these options, followed by the user's `args`.
 pub fn test(env: &WorkerEnv, options: &[&str]) -> Command {
     command(env, "test", options, env.project.settings.args.iter())

@@ -1,4 +1,4 @@
-//! Asks rustc which code is compiled outside tests, so that polymut need not follow `mod` or evaluate `cfg`.
+//! Asks rustc which code is compiled outside tests.
 //!
 //! For each set of `cfg` attributes around a mutant, a marker with the same attributes is appended to its file.
 //! The marker reads an environment variable at compile time, and rustc lists such reads in each crate's `.d` file.
@@ -7,53 +7,63 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
+use cargo_metadata::Artifact;
 
 use super::build::{CargoBuild, CargoGoal};
 use super::cargo;
+use super::omissions::BuildConfiguration;
 use crate::adapter::WorkerEnv;
 use crate::model::{Mutant, Omission, Source, Span, by_file};
-use crate::rust::syntax::{self, attributes};
-
-/// The reason for ignoring a mutant whose marker was not compiled.
-pub const NOT_COMPILED: &str = "this build does not compile it, or compiles it only for tests";
+use crate::rust::syntax::MacroDefinitions;
+use crate::rust::syntax::conditions::OpenedFile;
 
 /// The markers for a list of places in the sources.
 pub struct CfgMarkers {
     /// The text to append to each file.
     texts: BTreeMap<String, String>,
-    /// For each place, the variable that its marker reads.
-    variables: Vec<String>,
+    markers: Vec<CfgMarker>,
+    /// For each place, the index of its marker.
+    places: Vec<usize>,
+}
+
+/// The marker for the places in one file that have the same conditions.
+struct CfgMarker {
+    file: String,
+    conditions: Vec<String>,
+    /// The variables that it reads in a build of the product, and in a build of tests.
+    variables: [String; 2],
 }
 
 impl CfgMarkers {
     /// Makes the markers for the places of these mutants.
-    pub fn for_mutants(mutants: &[Mutant]) -> Self {
-        Self::new(&mutants.iter().map(|mutant| (&*mutant.source, mutant.span)).collect::<Vec<_>>())
+    pub fn for_mutants(mutants: &[Mutant], definitions: &MacroDefinitions) -> Self {
+        Self::new(&mutants.iter().map(|mutant| (&*mutant.source, mutant.span)).collect::<Vec<_>>(), definitions)
     }
 
     /// Makes the markers for these places. A file is parsed once for each run of places in it.
-    pub fn new(places: &[(&Source, Span)]) -> Self {
+    pub fn new(places: &[(&Source, Span)], definitions: &MacroDefinitions) -> Self {
         // The `.d` files of earlier builds may still exist, and must not match these markers.
         let nonce = fastrand::u32(..);
-        let mut markers = Self { texts: BTreeMap::new(), variables: Vec::new() };
+        let mut all = Self { texts: BTreeMap::new(), markers: Vec::new(), places: Vec::new() };
         for places in places.chunk_by(|one, next| one.0.path == next.0.path) {
-            let source = places[0].0;
-            let tree = syntax::parse(source);
-            let text = markers.texts.entry(source.path.clone()).or_default();
-            let mut variable_by_conditions = BTreeMap::new();
-            for (_, span) in places {
-                let conditions = attributes::cfg_conditions(syntax::node_at(&tree, *span), source);
-                let variable = variable_by_conditions.entry(conditions).or_insert_with_key(|conditions| {
-                    let variable = format!("POLYMUT_COMPILED_{nonce}_{}", markers.variables.len());
-                    // The outermost comes first, since it may guard a `cfg` that only some compilers know.
-                    let guards: String = conditions.iter().rev().map(|cfg| format!("#[{cfg}] ")).collect();
-                    *text += &format!("\n#[cfg(not(test))] {guards}const _: () = {{ option_env!({variable:?}); }};\n");
-                    variable
-                });
-                markers.variables.push(variable.clone());
+            let (source, spans) = (places[0].0, Vec::from_iter(places.iter().map(|(_, span)| *span)));
+            let (file, mut marker_by_conditions) = (OpenedFile::around(source, &spans), BTreeMap::new());
+            let text = all.texts.entry(source.path.clone()).or_default();
+            for span in spans {
+                let entry = marker_by_conditions.entry(file.conditions(span, definitions));
+                all.places.push(*entry.or_insert_with_key(|conditions| {
+                    let index = all.markers.len();
+                    let variables = ["", "_FOR_TESTS"].map(|ending| format!("POLYMUT_COMPILED_{nonce}_{index}{ending}"));
+                    let guards: String = conditions.iter().map(|cfg| format!("#[{cfg}] ")).collect();
+                    for (build, variable) in ["not(test)", "test"].iter().zip(&variables) {
+                        *text += &format!("\n#[cfg({build})] {guards}const _: () = {{ option_env!({variable:?}); }};\n");
+                    }
+                    all.markers.push(CfgMarker { file: source.path.clone(), conditions: conditions.clone(), variables });
+                    index
+                }));
             }
         }
-        markers
+        all
     }
 
     /// Returns the text to append to a file.
@@ -61,10 +71,34 @@ impl CfgMarkers {
         self.texts.get(path).map_or("", String::as_str)
     }
 
-    /// Returns, for each place, whether any build has compiled its marker.
+    /// Returns, for each place, whether any build has compiled its marker outside tests.
     pub fn compiled(&self, variables: &CompileTimeVariables) -> Vec<bool> {
-        self.variables.iter().map(|variable| variables.0.contains(variable)).collect()
+        self.places.iter().map(|&marker| variables.0.contains(&self.markers[marker].variables[0])).collect()
     }
+
+    /// Returns, for each place, why no build in this sandbox has compiled it. `artifacts` are those of the tests' build.
+    pub fn omissions(
+        &self,
+        env: &WorkerEnv,
+        artifacts: &[Artifact],
+        definitions: &MacroDefinitions,
+    ) -> Result<Vec<Option<Omission>>> {
+        let variables = CompileTimeVariables::read(&cargo::target_folder(env));
+        let is_needed = self.compiled(&variables).contains(&false);
+        let configuration = is_needed.then(|| BuildConfiguration::ask(env, artifacts, definitions)).transpose()?;
+        let explain = |marker: &CfgMarker| {
+            let [in_product, in_tests] = marker.variables.each_ref().map(|variable| variables.0.contains(variable));
+            configuration.as_ref().filter(|_| !in_product)?.explain(&marker.file, &marker.conditions, in_tests)
+        };
+        let by_marker = Vec::from_iter(self.markers.iter().map(explain));
+        Ok(self.places.iter().map(|&marker| by_marker[marker].clone()).collect())
+    }
+}
+
+/// Reads the macro definitions in a sandbox's sources, which must not be instrumented yet.
+pub fn macro_definitions(env: &WorkerEnv) -> MacroDefinitions {
+    let read = |file: &String| Some(Source::new(file, std::fs::read_to_string(env.path(file)).ok()?));
+    MacroDefinitions::of(env.project.sources.iter().filter_map(read))
 }
 
 /// The environment variables that crates have read at compile time, each as `NAME`, or `NAME=value` if it was set.
@@ -96,23 +130,16 @@ impl CompileTimeVariables {
 /// Builds the project with markers alone, and returns the reason for each mutant that is not compiled.
 /// If that build fails, every mutant counts as compiled.
 pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
-    let (markers, files) = (CfgMarkers::for_mutants(mutants), by_file(mutants));
+    let definitions = macro_definitions(env);
+    let (markers, files) = (CfgMarkers::for_mutants(mutants, &definitions), by_file(mutants));
     for (source, _) in &files {
         env.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
     }
-    let mut compiled = vec![false; mutants.len()];
+    let mut build = CargoBuild::run(env, CargoGoal::Check)?;
     // The tests' dependencies may turn on more features.
-    for goal in [CargoGoal::Check, CargoGoal::Tests] {
-        if compiled.contains(&false) {
-            compiled = match CargoBuild::run(env, goal)?.succeeded() {
-                true => markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env))),
-                false => vec![true; mutants.len()],
-            };
-        }
+    if build.succeeded() && markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env))).contains(&false) {
+        build = CargoBuild::run(env, CargoGoal::Tests)?;
     }
     files.iter().try_for_each(|(source, _)| env.sandbox.restore(&source.path))?;
-    Ok(compiled
-        .into_iter()
-        .map(|is_compiled| (!is_compiled).then(|| Omission::NotBuilt(NOT_COMPILED.to_owned())))
-        .collect())
+    if build.succeeded() { markers.omissions(env, &build.artifacts, &definitions) } else { Ok(vec![None; mutants.len()]) }
 }

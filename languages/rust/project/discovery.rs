@@ -1,21 +1,23 @@
-//! Finds workspaces and their source files, from the manifests alone.
+//! Finds workspaces, and sorts their files into sources and other code, without starting cargo.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
-use toml::Value;
 
 use super::cargo::{MANIFEST, TARGET_FOLDER};
+use super::manifests::CargoManifests;
+use super::module_tree::{self, ModuleInclusion, TargetRole};
 use crate::adapter::FileListing;
-use crate::model::{is_inside, join, name_of, parent, parent_folders, pattern};
+use crate::model::{Omission, path_and_parents};
+use crate::rust::syntax::MacroDefinitions;
+use crate::system;
 
-/// The kinds of target that are not mutated, each with its usual folder.
-const AUXILIARY_TARGETS: [(&str, &str); 3] = [("test", "tests"), ("bench", "benches"), ("example", "examples")];
-
-/// The parsed manifests by folder. One that does not parse counts as a package, so that cargo reports the error.
-type CargoManifests<'a> = BTreeMap<&'a str, Option<Value>>;
+/// The Rust files of one workspace.
+#[derive(Default)]
+pub struct WorkspaceFiles {
+    /// The files that may be mutated. A file that nothing seems to include is one, until the compiler has been asked.
+    pub sources: Vec<String>,
+    pub other_code: Vec<(String, Omission)>,
+}
 
 /// Returns whether a folder holds cargo's build output.
 pub fn is_target_folder(path: &Path) -> bool {
@@ -24,121 +26,155 @@ pub fn is_target_folder(path: &Path) -> bool {
     is_default || path.join(".rustc_info.json").exists()
 }
 
-/// Returns the files that may be mutated, by the folder of their workspace.
-pub fn sources_by_workspace(listing: &FileListing) -> BTreeMap<String, Vec<String>> {
-    let read = |file| (parent(file), listing.read(file).and_then(|text| toml::from_str(&text).ok()));
-    let manifests: CargoManifests = listing.named(MANIFEST).map(read).collect();
-    let mut workspaces: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    let skipped = skipped_modules(listing);
-    let is_skipped = |file: &str| skipped.iter().any(|module| is_inside(file.trim_end_matches(".rs"), module));
-    for file in listing.with_extension(&["rs"]).filter(|file| !is_skipped(file)) {
-        let packages: Vec<&str> = parent_folders(file).filter(|folder| is_package(&manifests, folder)).collect();
-        // A package among another's tests is test data.
-        if let Some(package) = packages.first()
-            && packages.iter().all(|package| is_product(&manifests, package, file))
-        {
-            workspaces.entry(workspace_of(&manifests, package)).or_default().push(file.to_owned());
+/// Returns the files of each workspace, by its folder.
+pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFiles> {
+    let manifests = CargoManifests::read(listing);
+    let inclusions = module_tree::inclusions(&listing.root, manifests.targets(), &MacroDefinitions::default());
+    let mut files: BTreeSet<String> = listing.with_extension(&["rs"]).map(str::to_owned).collect();
+    // The listing leaves some folders out by their names, but a module may be called anything.
+    let unlisted = inclusions.iter().filter(|(file, all)| !files.contains(*file) && all.iter().any(is_product));
+    files.extend(not_ignored(&listing.root, unlisted.map(|(file, _)| file.as_str()).collect()));
+
+    let mut workspaces: BTreeMap<String, WorkspaceFiles> = BTreeMap::new();
+    for file in files {
+        let inclusions = inclusions.get(&file).map_or(&[][..], Vec::as_slice);
+        let nearest = manifests.packages_around(&file).next();
+        let as_product = inclusions.iter().filter(|it| is_product(it)).map(|it| it.package.as_str());
+        let owner = as_product.min_by_key(|package| Some(*package) != nearest).or(nearest);
+        let Some(package) = owner.or(inclusions.first().map(|it| it.package.as_str())) else { continue };
+        let role_by_place = || manifests.role_of_package(package).or(CargoManifests::role_by_folder(package, &file));
+        let omission = match inclusions {
+            [] => role_by_place().and_then(TargetRole::omission),
+            _ if inclusions.iter().any(is_product) => None,
+            _ if inclusions.iter().any(|it| it.role == TargetRole::Product) => {
+                Some(Omission::NotProduct("its `mod` declaration is marked #[mutants::skip]".to_owned()))
+            }
+            _ => inclusions.iter().min_by_key(|it| it.role == TargetRole::Test).and_then(|it| it.role.omission()),
+        };
+        // A package that is no product is not a project either, if there is one around it.
+        let is_product_package = |package: &&str| manifests.role_of_package(package).is_none();
+        let host = omission.as_ref().and_then(|_| manifests.packages_around(&file).find(is_product_package));
+        let workspace = workspaces.entry(manifests.workspace_of(host.unwrap_or(package))).or_default();
+        match omission {
+            Some(omission) => workspace.other_code.push((file.clone(), omission)),
+            None => workspace.sources.push(file.clone()),
         }
     }
     workspaces
 }
 
-/// Returns the paths, without `.rs`, of the modules whose `mod name;` is marked `#[mutants::skip]` or `#[cfg(test)]`.
-fn skipped_modules(listing: &FileListing) -> Vec<String> {
-    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-        let marked = r"(?m)^#\[(?:cfg\(test\)|[^\]\n]*\bmutants::skip\b[^\]]*)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;";
-        pattern(marked)
-    });
-    let mut modules = Vec::new();
-    for file in listing.with_extension(&["rs"]) {
-        let owns_its_folder = matches!(name_of(file), "lib.rs" | "main.rs" | "mod.rs");
-        let folder = if owns_its_folder { parent(file) } else { file.trim_end_matches(".rs") };
-        let text = listing.root.join(folder).is_dir().then(|| listing.read(file)).flatten().unwrap_or_default();
-        // If a module is declared twice, the marked one is a test double and the file is the real one.
-        let is_the_only_one = |found: &regex::Captures| text.matches(&format!("mod {};", &found[1])).count() <= 1;
-        modules.extend(MARKED.captures_iter(&text).filter(is_the_only_one).map(|found| join(folder, &found[1])));
-    }
-    modules
+fn is_product(inclusion: &ModuleInclusion) -> bool {
+    inclusion.role == TargetRole::Product && !inclusion.is_skipped
 }
 
-fn setting<'a>(manifests: &'a CargoManifests, folder: &str, keys: &[&str]) -> Option<&'a Value> {
-    keys.iter().try_fold(manifests.get(folder)?.as_ref()?, |table, key| table.get(key))
-}
-
-fn is_package(manifests: &CargoManifests, folder: &str) -> bool {
-    manifests.get(folder).is_some_and(|manifest| manifest.as_ref().is_none_or(|keys| keys.get("package").is_some()))
-}
-
-/// Returns whether a file is part of a package's library or programs, unlike a test, an example or a build script.
-fn is_product(manifests: &CargoManifests, package: &str, file: &str) -> bool {
-    let setting = |keys: &[&str]| setting(manifests, package, keys);
-    let is_target = |kind: &str| {
-        let targets = setting(&[kind]).map(|all| all.as_array().map_or(std::slice::from_ref(all), Vec::as_slice));
-        targets
-            .into_iter()
-            .flatten()
-            .filter_map(|target| target.get("path")?.as_str())
-            .any(|at| join(package, at) == file)
-    };
-    let build_script = setting(&["package", "build"]).and_then(Value::as_str).unwrap_or("build.rs");
-    let is_auxiliary = file == join(package, build_script)
-        || AUXILIARY_TARGETS.iter().any(|(kind, folder)| is_inside(file, &join(package, folder)) || is_target(kind));
-    let is_fuzzer = setting(&["package", "metadata", "cargo-fuzz"]).is_some();
-    !is_fuzzer && (!is_auxiliary || is_target("lib") || is_target("bin"))
-}
-
-/// Returns the folder of a package's workspace, which is its own folder if no workspace includes it.
-fn workspace_of(manifests: &CargoManifests, package: &str) -> String {
-    if let Some(named) = setting(manifests, package, &["package", "workspace"]).and_then(Value::as_str) {
-        return Some(join(package, named)).filter(|root| manifests.contains_key(&**root)).unwrap_or(package.to_owned());
-    }
-    let includes_package = |root: &&str| {
-        let lists = |key: &str| {
-            let paths = setting(manifests, root, &["workspace", key]).and_then(Value::as_array);
-            paths.into_iter().flatten().filter_map(Value::as_str).any(|path| is_inside(package, &join(root, path)))
-        };
-        setting(manifests, root, &["workspace"]).is_some() && (!lists("exclude") || lists("members"))
-    };
-    std::iter::once(package).chain(parent_folders(package)).find(includes_package).unwrap_or(package).to_owned()
+/// Returns those of these files that are Rust, and are neither links nor ignored by git, as generated files are.
+fn not_ignored(root: &Path, files: Vec<&str>) -> Vec<String> {
+    let paths = files.iter().filter(|file| file.ends_with(".rs")).flat_map(|file| path_and_parents(file));
+    let wanted: HashSet<_> = paths.map(|path| root.join(path)).collect();
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.hidden(false).require_git(false).parents(false).git_global(false);
+    walk.filter_entry(move |entry| wanted.contains(entry.path()));
+    let found = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    found.filter_map(|entry| Some(system::with_slashes(entry.path().strip_prefix(root).ok()?))).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::parent;
+
+    const PACKAGE: &str = "[package]\nname = 'a'\n";
+
+    /// Describes the workspaces among these files. As in a real listing, those in a folder `testdata` are not listed.
+    fn discover(files: &[(&str, &str)]) -> Vec<String> {
+        let root = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            std::fs::create_dir_all(root.path().join(parent(path))).unwrap();
+            std::fs::write(root.path().join(path), text).unwrap();
+        }
+        let listed = files.iter().map(|(path, _)| (*path).to_owned()).filter(|path| !path.contains("testdata/"));
+        let workspaces = files_by_workspace(&FileListing { root: root.path().into(), files: listed.collect() });
+        let mut lines = Vec::new();
+        for (folder, WorkspaceFiles { sources, other_code }) in workspaces {
+            lines.push(format!("{folder}: {}", sources.join(" ")));
+            lines.extend(other_code.iter().map(|(file, omission)| match omission {
+                Omission::TestCode => format!("{file} is test code"),
+                other => format!("{file}: {other}"),
+            }));
+        }
+        lines
+    }
 
     #[test]
-    fn sources_go_to_their_workspace_and_tests_to_none() {
-        let package = "[package]\nname = 'a'\n";
-        let files = [
+    fn sources_go_to_their_workspace_and_other_code_has_its_reason() {
+        let found = discover(&[
             ("Cargo.toml", "\u{feff}[workspace]\r\nmembers = ['crates/*']\r\nexclude = ['apart']\r\n"),
-            ("apart/Cargo.toml", package),
-            ("apart/src/clock.rs", ""),
-            ("apart/src/lib.rs", "#[cfg(test)]\nmod tests;\n#[cfg(test)]\n#[path = 'a']\nmod clock;\nmod clock;\n"),
-            ("apart/src/tests.rs", ""),
+            ("apart/Cargo.toml", PACKAGE),
+            ("apart/src/lib.rs", ""),
             ("broken/Cargo.toml", "[package"),
             ("broken/src/lib.rs", ""),
             ("crates/a/Cargo.toml", "[package]\nbuild = 'make.rs'\n[[test]]\npath = 'src/checks.rs'"),
             ("crates/a/examples/demo.rs", ""),
             ("crates/a/fuzz/Cargo.toml", "[package.metadata]\ncargo-fuzz = true\n[workspace]"),
             ("crates/a/fuzz/one.rs", ""),
-            ("crates/a/make.rs", ""),
+            ("crates/a/make.rs", "mod tables;"),
             ("crates/a/src/checks.rs", ""),
             ("crates/a/src/examples/mod.rs", ""),
-            ("crates/a/tests/sample/Cargo.toml", package),
+            ("crates/a/tables.rs", ""),
+            ("crates/a/tests/sample/Cargo.toml", PACKAGE),
             ("crates/a/tests/sample/src/lib.rs", ""),
+            ("crates/testdata/Cargo.toml", PACKAGE),
+            ("crates/testdata/src/lib.rs", ""),
             ("script.rs", ""),
+        ]);
+        let expected = [
+            ".: broken/src/lib.rs crates/a/src/examples/mod.rs crates/testdata/src/lib.rs",
+            "crates/a/examples/demo.rs: it is part of an example",
+            "crates/a/fuzz/one.rs: it is part of a fuzz target",
+            "crates/a/make.rs: it is part of a build script",
+            "crates/a/src/checks.rs is test code",
+            "crates/a/tables.rs: it is part of a build script",
+            "crates/a/tests/sample/src/lib.rs is test code",
+            "apart: apart/src/lib.rs",
         ];
-        let root = tempfile::tempdir().unwrap();
-        for (path, text) in files {
-            std::fs::create_dir_all(root.path().join(parent(path))).unwrap();
-            std::fs::write(root.path().join(path), text).unwrap();
-        }
-        let listing = FileListing { root: root.path().into(), files: files.map(|(path, _)| path.to_owned()).into() };
-        let found: Vec<String> =
-            sources_by_workspace(&listing).iter().map(|(root, files)| format!("{root}: {}", files.join(" "))).collect();
-        assert_eq!(
-            found,
-            [".: broken/src/lib.rs crates/a/src/examples/mod.rs", "apart: apart/src/clock.rs apart/src/lib.rs"]
-        );
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_module_is_what_its_declarations_make_it_whatever_its_name() {
+        let library = r#"mod tests; mod testdata; mod made;
+            #[cfg(all(unix, test))] mod support;
+            #[cfg(test)] #[path = "fake.rs"] mod clock;
+            #[cfg(not(test))] mod clock;
+            #[mutants::skip] mod slow;
+            mod inline { cfg_if! { if #[cfg(test)] { mod double; } else { #[path = "../../tests/real.rs"] mod real; } } }"#;
+        let found = discover(&[
+            (".gitignore", "made/"),
+            ("Cargo.toml", "[package]\n[dependencies]\nb.path = 'examples/b'"),
+            ("examples/b/Cargo.toml", PACKAGE),
+            ("examples/b/src/lib.rs", ""),
+            ("src/clock.rs", ""),
+            ("src/fake.rs", ""),
+            ("src/inline/double.rs", ""),
+            ("src/lib.rs", library),
+            ("src/made.rs", "mod testdata;"),
+            ("src/made/testdata/mod.rs", ""),
+            ("src/slow.rs", ""),
+            ("src/support.rs", "mod deeper;"),
+            ("src/support/deeper.rs", ""),
+            ("src/testdata/mod.rs", ""),
+            ("src/tests.rs", ""),
+            ("tests/real.rs", ""),
+        ]);
+        let expected = [
+            ".: src/clock.rs src/lib.rs src/made.rs src/testdata/mod.rs src/tests.rs tests/real.rs",
+            "src/fake.rs is test code",
+            "src/inline/double.rs is test code",
+            "src/slow.rs: its `mod` declaration is marked #[mutants::skip]",
+            "src/support.rs is test code",
+            "src/support/deeper.rs is test code",
+            "examples/b: examples/b/src/lib.rs",
+        ];
+        assert_eq!(found, expected);
     }
 }

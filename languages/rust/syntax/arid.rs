@@ -1,12 +1,14 @@
-//! Finds arid calls that have no path, such as `warn!` or `sleep`. The query cannot tell those from the user's own.
+//! Finds the arid code that the query cannot: calls that have no path, such as `warn!` or `sleep`, which it cannot tell
+//! from the user's own, and the messages and assertions inside macro calls.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tree_sitter::Tree;
+use tree_sitter::{Node, Tree};
 
-use crate::model::{Skip, Source, pattern};
-use crate::mutate::{Region, RegionEffect, span_of};
+use super::macro_forms::{MacroCall, MacroForm};
+use crate::model::{Skip, Source, Span, pattern};
+use crate::mutate::{Region, RegionEffect, child_nodes, self_and_ancestors, span_of};
 
 static CALL: LazyLock<Regex> = LazyLock::new(|| {
     let logging = "trace|debug|info|warn|error|event|dbg|eprintln|eprint";
@@ -14,6 +16,36 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static IMPORTED_SLEEP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]"));
+
+/// The macros whose arguments only make up the message of an error.
+const MESSAGE_MACROS: &[&str] = &["anyhow", "bail", "eyre", "format_err", "panic", "todo", "unimplemented", "unreachable"];
+/// Matches the functions and methods that take the message of an error.
+static TAKES_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let methods = "expect|expect_err|context|with_context|wrap_err|wrap_err_with|ok_or|ok_or_else|map_err";
+    pattern(&format!(r"^Err$|(^|::)Error::(new|other|msg|custom)$|\.\s*({methods})$"))
+});
+
+/// Returns the regions among the arguments of a macro call, which is open in `tree`.
+pub fn regions_in_macro(call: &MacroCall, tree: &Tree, source: &Source) -> Vec<Region> {
+    let node = tree.root_node().named_descendant_for_byte_range(call.tokens.start, call.tokens.end);
+    let Some(arguments) = node.filter(|_| call.form == MacroForm::Expressions) else { return Vec::new() };
+    let is_message = || {
+        let outer_lists = self_and_ancestors(arguments).skip(1).filter(|outer| outer.kind() == "arguments");
+        let mut callees = outer_lists.filter_map(|list| list.parent()?.child_by_field_name("function"));
+        callees.any(|callee| TAKES_MESSAGE.is_match(source.slice(span_of(callee))))
+    };
+    let arid = match call.name() {
+        "assert" | "assert_eq" | "assert_ne" | "assert_matches" => Some((call.tokens, "assertion")),
+        "ensure" => child_nodes(arguments).next().map(|it| (Span::new(it.end_byte(), call.tokens.end), "message")),
+        "format" | "format_args" if is_message() => Some((call.tokens, "message")),
+        name => MESSAGE_MACROS.contains(&name).then_some((call.tokens, "message")),
+    };
+    // A string that a macro takes as it stands is a format, a key or a query, which seldom compiles when it is empty.
+    let is_format = |argument: &Node| argument.kind().ends_with("string_literal") && call.name() != "vec";
+    let formats = child_nodes(arguments).filter(is_format);
+    let excluded = formats.map(|format| Region { span: span_of(format), effect: RegionEffect::Exclude });
+    excluded.chain(arid.map(|(span, kind)| Region { span, effect: RegionEffect::Skip(Skip::Arid(kind)) })).collect()
+}
 
 /// Returns the arid calls in a file, leaving out macros that it defines and a `sleep` that no known crate provides.
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {

@@ -40,6 +40,12 @@ pub fn cfg_conditions<'a>(node: Node, source: &'a Source) -> Vec<&'a str> {
     items.filter_map(|item| content(item, source)).filter(is_cfg).collect()
 }
 
+/// Returns whether a node is marked `#[mutants::skip]`.
+pub fn is_skipped(node: Node, source: &Source) -> bool {
+    let mut contents = before(node).into_iter().filter_map(|item| content(item, source));
+    contents.any(|content| SKIPPED_PREFIX.is_match(&String::from_iter(content.split_whitespace())))
+}
+
 /// Returns the attributes that precede a node as its siblings, the nearest first.
 pub fn before(node: Node) -> Vec<Node> {
     let earlier = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
@@ -69,7 +75,7 @@ fn annotated_span(item: Node) -> Option<Span> {
 }
 
 /// Returns the text between an attribute's brackets.
-fn content<'a>(item: Node, source: &'a Source) -> Option<&'a str> {
+pub fn content<'a>(item: Node, source: &'a Source) -> Option<&'a str> {
     let attribute = item.kind().ends_with("attribute_item").then(|| child_nodes(item).next_back())??;
     Some(source.slice(span_of(attribute)))
 }

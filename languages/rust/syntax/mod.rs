@@ -2,7 +2,13 @@
 
 mod arid;
 pub mod attributes;
+pub mod conditions;
 mod empty_values;
+mod grammar_gaps;
+mod macro_definitions;
+mod macro_forms;
+pub mod macros;
+pub mod modules;
 mod node_kinds;
 mod rules;
 mod test_style;
@@ -10,6 +16,8 @@ mod test_style;
 mod tests;
 mod tree;
 
+pub use macro_definitions::MacroDefinitions;
+pub use macro_forms::{LAZY_STATIC_MACROS, MacroCall};
 pub use rules::RustSyntax;
 pub use test_style::{TEST_STYLE, inline_tests};
 pub use tree::{LOOPS, block_contents, is_const_context, last_segment, node_at, parse};

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use tree_sitter::{Node, Tree};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::node_kinds::NODE_KINDS;
-use super::{arid, attributes, empty_values};
+use super::{arid, attributes, empty_values, grammar_gaps, macros};
 use crate::model::{Operator, Source, Span};
 use crate::mutate::{
-    self, Comment, Edit, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax, child_nodes,
+    self, Comment, Edit, EmbeddedCode, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax, child_nodes,
     span_of,
 };
 
@@ -63,6 +63,22 @@ impl Syntax for RustSyntax {
 
     fn node_kinds(&self) -> &'static NodeKinds {
         &NODE_KINDS
+    }
+
+    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
+        grammar_gaps::parse(parser, source.text.as_bytes())
+    }
+
+    fn embedded_code(&self, tree: &Tree, source: &Source) -> Vec<EmbeddedCode> {
+        let tests = self.tests(tree, source);
+        let levels = macros::open(tree, source, |call| !tests.iter().any(|test| test.contains(call)), |_| true);
+        let embedded = |macros::MacroLevel { tree, calls }| EmbeddedCode {
+            opened: calls.iter().map(|call| call.tokens).collect(),
+            code: calls.iter().flat_map(|call| call.code()).collect(),
+            regions: calls.iter().flat_map(|call| arid::regions_in_macro(call, &tree, source)).collect(),
+            tree,
+        };
+        levels.into_iter().map(embedded).collect()
     }
 
     fn empty_literal(&self, literal: &Site) -> Option<String> {
