@@ -54,7 +54,8 @@ impl<'a> SwitchRepair<'a> {
         let mut unexplained = Vec::new();
         for error in errors {
             let spans = error_spans(error, &file_of);
-            let is_explained = code_of(error) == NON_CONST_CALL && non_const_callee(&error.message).is_some_and(|path| self.restore_const(path))
+            let is_explained = code_of(error) == NON_CONST_CALL
+                && non_const_callee(&error.message).is_some_and(|path| self.restore_const(path))
                 || spans.iter().any(|at| self.repair_generated_code(at, error));
             if !is_explained {
                 unexplained.push(spans);

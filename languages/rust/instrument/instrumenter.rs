@@ -26,7 +26,8 @@ impl Instrumenter for RustInstrumenter {
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
-        let mut workspace = InstrumentedWorkspace::new(mutants.clone(), measured, compiled_code::macro_definitions(env));
+        let mut workspace =
+            InstrumentedWorkspace::new(mutants.clone(), measured, compiled_code::macro_definitions(env));
         let memory = SharedMemory::create_default(env, workspace.probe_count())?;
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
@@ -62,17 +63,19 @@ impl Instrumenter for RustInstrumenter {
 }
 
 /// Returns what became of each mutant. `build_hits` are the sorted probes that were hit while compiling.
-fn placements(workspace: &InstrumentedWorkspace, mut omissions: Vec<Option<Omission>>, build_hits: &[ProbeId]) -> Vec<Placement> {
+fn placements(
+    workspace: &InstrumentedWorkspace,
+    mut omissions: Vec<Option<Omission>>,
+    build_hits: &[ProbeId],
+) -> Vec<Placement> {
     let mut sites = Vec::from_iter(workspace.sites());
     sites.sort_by_key(|site| site.mutant);
-    let placement = |site: &RustSite| {
-        match &site.switch {
-            _ if let Some(omission) = omissions[site.mutant].take() => Placement::NotCompiled(omission),
-            SwitchKind::CompileError(message) => Placement::CompileError(message.clone()),
-            SwitchKind::Unswitchable(reason) => Placement::Unswitchable(reason.describe()),
-            _ if build_hits.binary_search(&site.mutant).is_ok() => Placement::Unswitchable(RUNS_IN_BUILD.into()),
-            SwitchKind::Inline | SwitchKind::BodyCopy => Placement::Switched(SiteProbes::single(site.mutant)),
-        }
+    let placement = |site: &RustSite| match &site.switch {
+        _ if let Some(omission) = omissions[site.mutant].take() => Placement::NotCompiled(omission),
+        SwitchKind::CompileError(message) => Placement::CompileError(message.clone()),
+        SwitchKind::Unswitchable(reason) => Placement::Unswitchable(reason.describe()),
+        _ if build_hits.binary_search(&site.mutant).is_ok() => Placement::Unswitchable(RUNS_IN_BUILD.into()),
+        SwitchKind::Inline | SwitchKind::BodyCopy => Placement::Switched(SiteProbes::single(site.mutant)),
     };
     sites.into_iter().map(placement).collect()
 }

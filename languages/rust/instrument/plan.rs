@@ -12,7 +12,9 @@ use super::single_line::SingleLineText;
 use crate::adapter::ProbeId;
 use crate::model::{FallbackReason, Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{Syntax, child_nodes, descendants, self_and_ancestors, span_of};
-use crate::rust::syntax::{self, LAZY_STATIC_MACROS, MacroCall, MacroDefinitions, RustSyntax, block_contents, is_const_context, macros};
+use crate::rust::syntax::{
+    self, LAZY_STATIC_MACROS, MacroCall, MacroDefinitions, RustSyntax, block_contents, is_const_context, macros,
+};
 
 /// The limit for all copies of one function together, since rustc's work on a function grows faster than its size.
 const MAX_COPIED_BYTES: usize = 300_000;
@@ -140,7 +142,9 @@ impl RustFilePlan {
                 switch: SwitchKind::Inline,
                 probe_position: probes::position_for(node, mutant)
                     .or(function.map(|function| ProbePosition::Before(plan.functions[function].body))),
-                has_pure_operands: mutant.operator == Operator::Boundary && !is_in_tokens && probes::has_pure_operands(node, source),
+                has_pure_operands: mutant.operator == Operator::Boundary
+                    && !is_in_tokens
+                    && probes::has_pure_operands(node, source),
                 is_observable_condition: mutant.shape == Shape::Condition && !is_in_tokens,
             });
             let site = plan.sites.len() - 1;
@@ -230,7 +234,11 @@ fn may_need_drop(parameter: Node, source: &Source) -> bool {
 /// Returns whether the compiler evaluates a node. A closure or a function inside a constant runs later,
 /// and so does the value of a static in one of the spans of `lazy_statics`.
 fn runs_at_compile_time(node: Node, lazy_statics: &[Span]) -> bool {
-    let is_lazy = |item: Node| item.parent().is_some_and(|parent| lazy_statics.iter().any(|it| it.contains(span_of(item)) && !it.contains(span_of(parent))));
+    let is_lazy = |item: Node| {
+        item.parent().is_some_and(|parent| {
+            lazy_statics.iter().any(|it| it.contains(span_of(item)) && !it.contains(span_of(parent)))
+        })
+    };
     let runs_later = |node: &Node| match node.kind() {
         "static_item" => is_lazy(*node),
         kind => matches!(kind, "function_item" | "closure_expression"),

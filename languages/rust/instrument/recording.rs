@@ -15,7 +15,8 @@ use crate::rust::project::{cargo, shim};
 use crate::system::{self, Limits, ProcessOutput};
 
 /// Matches the file and the line of a `compile_fail` doctest in rustdoc's output.
-static MUST_NOT_COMPILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^test (.+?) - .*\(line (\d+)\) - compile fail "));
+static MUST_NOT_COMPILE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^test (.+?) - .*\(line (\d+)\) - compile fail "));
 
 /// One run of `cargo test` in which only the doctests were executed.
 pub struct TestRecording {
@@ -44,7 +45,8 @@ impl TestRecording {
         let errors = self.process.output.lines().filter(|line| line.contains(NON_CONST_CALL));
         let words_of = |doctest: regex::Captures| {
             let text = fs::read_to_string(env.folder().join(&doctest[1])).ok()?;
-            let lines = text.lines().skip(doctest[2].parse().ok()?).take_while(|it| !it.contains("```") && !it.contains("~~~"));
+            let lines =
+                text.lines().skip(doctest[2].parse().ok()?).take_while(|it| !it.contains("```") && !it.contains("~~~"));
             let words = lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
             let words = Vec::from_iter(words.map(str::to_owned));
             words.iter().any(|word| word == "const" || word == "static").then_some(words)

@@ -57,7 +57,8 @@ impl InstrumentedWorkspace {
     /// Plans and renders the files of the mutants, and the `measured` files.
     pub fn new(mutants: Arc<[Mutant]>, measured: &[Arc<Source>], definitions: MacroDefinitions) -> Self {
         let files = by_file_including(measured, &mutants).into_par_iter();
-        let mut plans: Vec<_> = files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants, &definitions)).collect();
+        let mut plans: Vec<_> =
+            files.map(|(source, own)| RustFilePlan::new(source, &own, &mutants, &definitions)).collect();
         plans.retain(|plan| !plan.sites.is_empty() || !plan.blocks.is_empty());
         let mut next_probe = mutants.len();
         for plan in &mut plans {
@@ -67,7 +68,13 @@ impl InstrumentedWorkspace {
         let blocks = plans.iter().flat_map(|plan| plan.blocks.iter().map(|block| (&*plan.source, block.first_node)));
         let block_markers = Arc::new(CfgMarkers::new(&blocks.collect::<Vec<_>>(), &definitions));
         let files = plans.into_par_iter().map(|plan| RenderedFile::new(plan, &mutants)).collect();
-        Self { mutant_markers: CfgMarkers::for_mutants(&mutants, &definitions), mutants, definitions, block_markers, files }
+        Self {
+            mutant_markers: CfgMarkers::for_mutants(&mutants, &definitions),
+            mutants,
+            definitions,
+            block_markers,
+            files,
+        }
     }
 
     /// Returns the number of probes: one for each mutant, and one for each coverage block.
@@ -89,8 +96,8 @@ impl InstrumentedWorkspace {
     pub fn infection_probes(&self) -> Vec<bool> {
         let mut has_probe = vec![false; self.mutants.len()];
         for site in self.sites() {
-            has_probe[site.mutant] = site.is_observable_condition
-                || site.has_pure_operands && site.switch == SwitchKind::Inline;
+            has_probe[site.mutant] =
+                site.is_observable_condition || site.has_pure_operands && site.switch == SwitchKind::Inline;
         }
         has_probe
     }

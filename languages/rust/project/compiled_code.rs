@@ -53,12 +53,18 @@ impl CfgMarkers {
                 let entry = marker_by_conditions.entry(file.conditions(span, definitions));
                 all.places.push(*entry.or_insert_with_key(|conditions| {
                     let index = all.markers.len();
-                    let variables = ["", "_FOR_TESTS"].map(|ending| format!("POLYMUT_COMPILED_{nonce}_{index}{ending}"));
+                    let variables =
+                        ["", "_FOR_TESTS"].map(|ending| format!("POLYMUT_COMPILED_{nonce}_{index}{ending}"));
                     let guards: String = conditions.iter().map(|cfg| format!("#[{cfg}] ")).collect();
                     for (build, variable) in ["not(test)", "test"].iter().zip(&variables) {
-                        *text += &format!("\n#[cfg({build})] {guards}const _: () = {{ option_env!({variable:?}); }};\n");
+                        *text +=
+                            &format!("\n#[cfg({build})] {guards}const _: () = {{ option_env!({variable:?}); }};\n");
                     }
-                    all.markers.push(CfgMarker { file: source.path.clone(), conditions: conditions.clone(), variables });
+                    all.markers.push(CfgMarker {
+                        file: source.path.clone(),
+                        conditions: conditions.clone(),
+                        variables,
+                    });
                     index
                 }));
             }
@@ -141,5 +147,9 @@ pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec
         build = CargoBuild::run(env, CargoGoal::Tests)?;
     }
     files.iter().try_for_each(|(source, _)| env.sandbox.restore(&source.path))?;
-    if build.succeeded() { markers.omissions(env, &build.artifacts, &definitions) } else { Ok(vec![None; mutants.len()]) }
+    if build.succeeded() {
+        markers.omissions(env, &build.artifacts, &definitions)
+    } else {
+        Ok(vec![None; mutants.len()])
+    }
 }

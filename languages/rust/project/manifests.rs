@@ -55,7 +55,9 @@ impl<'a> CargoManifests<'a> {
     /// Returns the folder of a package's workspace, which is its own folder if no workspace includes it.
     pub fn workspace_of(&self, package: &str) -> String {
         if let Some(named) = self.setting(package, &["package", "workspace"]).and_then(Value::as_str) {
-            return Some(join(package, named)).filter(|root| self.by_folder.contains_key(root)).unwrap_or(package.to_owned());
+            return Some(join(package, named))
+                .filter(|root| self.by_folder.contains_key(root))
+                .unwrap_or(package.to_owned());
         }
         let includes_package = |root: &&str| {
             let lists = |key| self.strings(root, &["workspace", key]).any(|path| is_inside(package, &join(root, path)));
@@ -75,7 +77,8 @@ impl<'a> CargoManifests<'a> {
         if self.setting(package, &["package", "metadata", "cargo-fuzz"]).is_some() {
             return Some(TargetRole::Fuzzer);
         }
-        let role_by_place = |package: &str| self.packages_around(package).find_map(|it| Self::role_by_folder(it, package));
+        let role_by_place =
+            |package: &str| self.packages_around(package).find_map(|it| Self::role_by_folder(it, package));
         let needs_it = |other: &String| {
             role_by_place(other).is_none() && self.path_dependencies(other).iter().any(|path| path == package)
         };
@@ -120,7 +123,9 @@ impl<'a> CargoManifests<'a> {
     }
 
     fn is_package(&self, folder: &str) -> bool {
-        self.by_folder.get(folder).is_some_and(|manifest| manifest.as_ref().is_none_or(|it| it.get("package").is_some()))
+        self.by_folder
+            .get(folder)
+            .is_some_and(|manifest| manifest.as_ref().is_none_or(|it| it.get("package").is_some()))
     }
 
     /// Returns the folders that a workspace's `members` match.
@@ -141,10 +146,12 @@ impl<'a> CargoManifests<'a> {
 
     /// Returns the folders of the local packages that a package's library or programs depend on.
     fn path_dependencies(&self, package: &str) -> Vec<String> {
-        let platforms = self.setting(package, &["target"]).and_then(Value::as_table).into_iter().flat_map(|it| it.values());
+        let platforms =
+            self.setting(package, &["target"]).and_then(Value::as_table).into_iter().flat_map(|it| it.values());
         let tables = self.setting(package, &[]).into_iter().chain(platforms);
         let folder_of = |(name, dependency): (&String, &Value)| {
-            let owner = if dependency.get("workspace").is_some() { self.workspace_of(package) } else { package.to_owned() };
+            let owner =
+                if dependency.get("workspace").is_some() { self.workspace_of(package) } else { package.to_owned() };
             let inherited = || self.setting(&owner, &["workspace", "dependencies", name])?.get("path");
             let path = if dependency.get("workspace").is_some() { inherited() } else { dependency.get("path") };
             Some(join(&owner, path?.as_str()?))

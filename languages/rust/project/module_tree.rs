@@ -75,7 +75,10 @@ pub fn inclusions(
     definitions: &MacroDefinitions,
 ) -> BTreeMap<String, Vec<ModuleInclusion>> {
     let start = |TargetRoot { file, package, role, conditions }| {
-        (file, ModuleInclusion { package, role, conditions, is_skipped: false, is_pasted: false, owns_its_folder: true })
+        (
+            file,
+            ModuleInclusion { package, role, conditions, is_skipped: false, is_pasted: false, owns_its_folder: true },
+        )
     };
     let read = |file: &String| {
         let bytes = std::fs::read(root.join(file)).ok().filter(|_| !file.starts_with(".."))?;
@@ -85,7 +88,8 @@ pub fn inclusions(
     let mut references: HashMap<String, Option<Vec<FileReference>>> = HashMap::new();
     let mut unvisited = Vec::from_iter(targets.into_iter().map(start));
     while !unvisited.is_empty() {
-        let mut unread = Vec::from_iter(unvisited.iter().map(|(file, _)| file).filter(|it| !references.contains_key(*it)));
+        let mut unread =
+            Vec::from_iter(unvisited.iter().map(|(file, _)| file).filter(|it| !references.contains_key(*it)));
         unread.sort();
         unread.dedup();
         references.par_extend(unread.into_par_iter().map(|file| (file.clone(), read(file))));

@@ -118,7 +118,10 @@ impl<'a> BuildConfiguration<'a> {
         } else if unmet.is_empty() {
             (!inclusion.is_pasted).then(|| "this build does not compile it outside tests".to_owned())
         } else {
-            Some(format!("this build does not have {}. Set that with the project's `args` or `env` in polymut.toml", shown(&unmet)))
+            Some(format!(
+                "this build does not have {}. Set that with the project's `args` or `env` in polymut.toml",
+                shown(&unmet)
+            ))
         }
     }
 
@@ -129,15 +132,20 @@ impl<'a> BuildConfiguration<'a> {
         let names = Vec::from_iter(features.iter().map(|feature| format!("`{feature}`"))).join(", ");
         let setting = toml::Value::from(Vec::from_iter(features.iter().map(|feature| format!("{owner}{feature}"))));
         let state = if features.len() == 1 { format!("feature {names} is") } else { format!("features {names} are") };
-        (!features.is_empty()).then(|| format!("the {state} off. Give the project `features = {setting}` in polymut.toml"))
+        (!features.is_empty())
+            .then(|| format!("the {state} off. Give the project `features = {setting}` in polymut.toml"))
     }
 
     fn explain_stray_file(&self, file: &str) -> String {
         match parent_folders(file).find(|folder| self.env.path(&join(folder, MANIFEST)).is_file()) {
             Some(package) if !self.packages.contains_key(package) => {
-                format!("its package in {package} is not among the `members` of the workspace. Add it, or exclude it there")
+                format!(
+                    "its package in {package} is not among the `members` of the workspace. Add it, or exclude it there"
+                )
             }
-            _ => "no `mod` declaration in this build includes its file. Declare it, delete it, or exclude it".to_owned(),
+            _ => {
+                "no `mod` declaration in this build includes its file. Declare it, delete it, or exclude it".to_owned()
+            }
         }
     }
 

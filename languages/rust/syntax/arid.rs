@@ -18,7 +18,8 @@ static IMPORTED_SLEEP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"use\s+(std|tokio|async_std)::[^;]*(thread|time|task)::[^;]*sleep[,;}\s]"));
 
 /// The macros whose arguments only make up the message of an error.
-const MESSAGE_MACROS: &[&str] = &["anyhow", "bail", "eyre", "format_err", "panic", "todo", "unimplemented", "unreachable"];
+const MESSAGE_MACROS: &[&str] =
+    &["anyhow", "bail", "eyre", "format_err", "panic", "todo", "unimplemented", "unreachable"];
 /// Matches the functions and methods that take the message of an error.
 static TAKES_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let methods = "expect|expect_err|context|with_context|wrap_err|wrap_err_with|ok_or|ok_or_else|map_err";

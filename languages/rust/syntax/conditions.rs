@@ -43,7 +43,8 @@ impl<'a> OpenedFile<'a> {
             let Some(call) = level.calls.iter().find(|call| call.tokens.contains(place)) else { break };
             conditions.extend(definitions.conditions_of(call).iter().map(String::as_str));
             if let MacroForm::Branches(branches) = &call.form {
-                let touched = branches.iter().filter(|(code, _)| Span::new(code.start - 1, code.end + 1).contains(place));
+                let touched =
+                    branches.iter().filter(|(code, _)| Span::new(code.start - 1, code.end + 1).contains(place));
                 conditions.extend(touched.map(|(_, condition)| condition.as_str()));
             }
             let inner = Vec::from_iter(in_tree(&level.tree).filter(|it| !conditions.contains(it)));
@@ -81,7 +82,9 @@ impl CfgPredicate {
                 ("not", Some("(")) => Self::Not(Self::parse_list(tokens)),
                 ("true", None) => Self::All(Vec::new()),
                 ("false", None) => Self::Any(Vec::new()),
-                (_, Some("=")) => Self::Setting(name.to_owned(), tokens.next().map(|it| it.trim_matches('"').to_owned())),
+                (_, Some("=")) => {
+                    Self::Setting(name.to_owned(), tokens.next().map(|it| it.trim_matches('"').to_owned()))
+                }
                 (_, arguments) => {
                     arguments.inspect(|_| _ = Self::parse_list(tokens));
                     Self::Setting(name.to_owned(), None)
@@ -107,7 +110,8 @@ impl CfgPredicate {
 
     /// Returns whether the predicate can hold, but only in a build of tests.
     pub fn is_only_for_tests(&self) -> bool {
-        self.holds(&|_, _| None).is_none() && self.holds(&|name, _| is_test_setting(name).then_some(false)) == Some(false)
+        self.holds(&|_, _| None).is_none()
+            && self.holds(&|name, _| is_test_setting(name).then_some(false)) == Some(false)
     }
 
     /// Returns the features that the predicate wants to be on, or else those that it wants to be off.

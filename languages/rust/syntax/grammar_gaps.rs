@@ -60,7 +60,8 @@ pub fn parse(parser: &mut Parser, text: &[u8]) -> Tree {
             text.get(between).is_none_or(is_space)
         })
     };
-    let attributes: Vec<Span> = ATTRIBUTE.find_iter(text).map(|it| it.range().into()).filter(is_beside_an_error).collect();
+    let attributes: Vec<Span> =
+        ATTRIBUTE.find_iter(text).map(|it| it.range().into()).filter(is_beside_an_error).collect();
     attributes.iter().for_each(|attribute| overwrite(&mut masked, *attribute, b' '));
     if attributes.is_empty() { tree } else { with_fewer_errors(tree, parse(&masked)) }
 }

@@ -53,7 +53,8 @@ impl MacroDefinitions {
     /// Any other macro might turn its arguments into text, or choose a rule by their tokens.
     pub fn is_transparent(&self, call: &MacroCall) -> bool {
         let first = call.path.trim_start_matches("::").split_once("::").map(|(first, _)| first);
-        let is_known = |names: &[&str]| names.contains(&call.name()) && first.is_none_or(|it| KNOWN_CRATES.contains(&it));
+        let is_known =
+            |names: &[&str]| names.contains(&call.name()) && first.is_none_or(|it| KNOWN_CRATES.contains(&it));
         match (&call.form, self.0.get(call.name())) {
             (MacroForm::Branches(_), _) => true,
             (MacroForm::Items, Some(definitions)) => definitions.iter().all(|definition| definition.wraps_items),
@@ -81,7 +82,8 @@ impl MacroDefinition {
         let takes_anything = matches!(&rules[..], [only] if ANY_TOKENS.is_match(side(only, "left")));
         let condition = |found: regex::Captures| found.get(1).map_or("cfg(test)", |cfg| cfg.as_str()).to_owned();
         Self {
-            wraps_items: (takes_items || takes_anything) && !rules.iter().any(|it| MACRO_CALL.is_match(side(it, "right"))),
+            wraps_items: (takes_items || takes_anything)
+                && !rules.iter().any(|it| MACRO_CALL.is_match(side(it, "right"))),
             conditions: match &rules[..] {
                 [only] if takes_items && ATTRIBUTED_ITEMS.is_match(side(only, "right")) => {
                     CONDITION.captures_iter(side(only, "right")).map(condition).collect()

@@ -165,7 +165,8 @@ impl CallRewriter<'_> {
         let mut inserted = vec![(bang, " "), (self.delimited.start, "("), (self.delimited.end - 1, ")")];
         inserted.extend(find(";").filter(|_| self.name == "vec").map(|semicolon| (semicolon.start_byte(), ",")));
         let pattern = find(",").filter(|_| self.name == "matches").map(|comma| {
-            let guard = self.tokens.iter().find(|token| token.kind() == "if" && token.start_byte() > comma.start_byte());
+            let guard =
+                self.tokens.iter().find(|token| token.kind() == "if" && token.start_byte() > comma.start_byte());
             Span::new(comma.end_byte(), guard.map_or(self.delimited.end - 1, Node::end_byte))
         });
         (MacroForm::Expressions, self.edited(pattern.as_slice(), &inserted))
@@ -196,14 +197,18 @@ impl CallRewriter<'_> {
             // The expression starts where the call does, so that a probe before it is outside the call.
             let keyword = if is_if { "try" } else { "match c" };
             let heads = || branches.iter().filter_map(|branch| branch.head);
-            let mut inserted = vec![(self.span.start, keyword), (self.delimited.start, "{"), (self.delimited.end - 1, "}")];
+            let mut inserted =
+                vec![(self.span.start, keyword), (self.delimited.start, "{"), (self.delimited.end - 1, "}")];
             inserted.extend(heads().map(|head| (head.start, "c")));
             self.edited(&Vec::from_iter(heads().chain([self.head()])), &inserted)
         };
         let with_condition = |(index, branch): (usize, &CfgBranch)| {
             let earlier = branches[..index].iter().map(|earlier| format!("not({})", earlier.predicates));
             let all = Vec::from_iter(earlier.chain((!branch.predicates.is_empty()).then(|| branch.predicates.clone())));
-            (branch.code, if let [only] = &all[..] { format!("cfg({only})") } else { format!("cfg(all({}))", all.join(", ")) })
+            (
+                branch.code,
+                if let [only] = &all[..] { format!("cfg({only})") } else { format!("cfg(all({}))", all.join(", ")) },
+            )
         };
         Some((MacroForm::Branches(branches.iter().enumerate().map(with_condition).collect()), text))
     }

@@ -54,7 +54,8 @@ fn rewrite(parser: &mut Parser, text: &[u8], outer: &Tree, mut calls: Vec<MacroC
         let mut rewritten = text.to_vec();
         calls.iter().for_each(|call| rewritten[call.span.range()].copy_from_slice(&call.rewritten));
         let tree = grammar_gaps::parse(parser, &rewritten);
-        let new_errors = Vec::from_iter(grammar_gaps::errors(&tree).into_iter().filter(|it| !known_errors.contains(it)));
+        let new_errors =
+            Vec::from_iter(grammar_gaps::errors(&tree).into_iter().filter(|it| !known_errors.contains(it)));
         if new_errors.is_empty() {
             return Some((MacroLevel { tree, calls }, rewritten));
         }

@@ -8,8 +8,8 @@ use super::node_kinds::NODE_KINDS;
 use super::{arid, attributes, empty_values, grammar_gaps, macros};
 use crate::model::{Operator, Source, Span};
 use crate::mutate::{
-    self, Comment, Edit, EmbeddedCode, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax, child_nodes,
-    span_of,
+    self, Comment, Edit, EmbeddedCode, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax,
+    child_nodes, span_of,
 };
 
 static GRAMMAR: LazyLock<Grammar> =

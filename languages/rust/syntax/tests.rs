@@ -42,7 +42,7 @@ fn literals_change_in_expressions_alone() {
         only("literal", inside(r##"(br#"a"#, "b", r"", vec![a], vec![ ], &[a])"##)),
         [r##"br#"a"# -> b"""##, r#""b" -> """#, "vec![a] -> vec![]", "[a] -> []"]
     );
-    assert_eq!(inside(r#"let a: [u8; 4] = b::<3>(m!(1 + 2)); match a { 1..=2 | -3 => a, "x" => a }"#), [""; 0]);
+    assert_eq!(inside(r#"let a: [u8; 4] = b::<3>(stringify!(1 + 2)); match a { 1..=2 | -3 => a, "x" => a }"#), [""; 0]);
 }
 
 #[test]
@@ -148,6 +148,72 @@ fn only_a_guard_that_aborts_when_a_count_runs_out_is_arid() {
     ] {
         let [division] = &only("arithmetic", inside(code))[..] else { panic!("{code}") };
         assert_eq!(division.ends_with("[arid: exhaustion]"), is_arid, "{code}");
+    }
+}
+
+#[test]
+fn the_arguments_of_a_macro_are_mutated_where_they_parse_as_rust() {
+    let sums = |mutants: Vec<String>| only("arithmetic", mutants).join(", ").replace(" -> a - b", "");
+    for code in [
+        "vec![a + b; n]",
+        "write!(f, \"{x}\", x = a + b)",
+        "matches!(c, A | B if d(a + b))",
+        "own! { let c = a + b; c }",
+        "outer!(inner![a + b])",
+        "thread_local!(static A: u8 = a + b);",
+        "let c = cfg_select! { unix => a + b, _ => { d } };",
+        "cfg_if! { if #[cfg(unix)] { c } else { a + b } } d();",
+    ] {
+        assert_eq!(sums(inside(code)), "a + b", "{code}");
+    }
+    for code in [
+        "lazy_static! { static ref A: u8 = a + b; }",
+        "impl A { wrap! { fn f() { a + b } } }",
+        "cfg_if::cfg_if! { if #[cfg(a)] { const A: u8 = a + b; } else { #[test] fn f() { c + d } } }",
+    ] {
+        assert_eq!(sums(mutants(code)), "a + b", "{code}");
+    }
+    assert_eq!(inside("let a = (html!(<a b=1 + 2>), format!(\"c {}\", &d), matches!(e, 1 | 2));"), [""; 0]);
+    assert_eq!(mutants("#[cfg(test)] wrap! { fn f() {} fn g() { a + b } } table!(1 + 2);"), [""; 0]);
+    assert_eq!(only("literal", inside("own!(vec![a])")), ["vec![a] -> vec![]"]);
+}
+
+#[test]
+fn arid_rules_and_markers_hold_inside_macros() {
+    for code in [
+        "info!(\"{}\", a + b)",
+        "own!(log::warn!(\"{}\", a + b))",
+        "assert!(c(a + b))",
+        "panic!(\"{}\", a + b)",
+        "ensure!(c, \"{}\", a + b)",
+        "c.map_err(|_| format!(\"{}\", a + b))",
+        "\n// polymut: skip\nown! { c();\n\na + b }",
+        "own! {\n// polymut: skip\nlet c =\na + b; }",
+    ] {
+        let [sum] = &only("arithmetic", inside(code))[..] else { panic!("{code}") };
+        assert!(sum.starts_with("a + b -> a - b ["), "{code}: {sum}");
+    }
+}
+
+#[test]
+fn a_mutant_in_a_macro_takes_no_id_from_one_outside() {
+    let last_id = |text: &str| checked_mutants(&RustSyntax, "lib.rs", text).pop().unwrap().id;
+    assert_eq!(last_id("fn f() -> ! { (own!(a + b), a + b) }"), last_id("fn f() -> ! { (c, a + b) }"));
+}
+
+#[test]
+fn current_syntax_parses() {
+    for code in [
+        "fn f() { if let Some(a) = b && a > 1 && let Ok(c) = d {} match a { Some(b) if let Ok(c) = b => d } }",
+        "unsafe extern \"C\" { pub safe fn f(); safe static A: u8; unsafe static B: u8; fn g(a: u8, rest: ...); }",
+        "fn f<'r#a, T>() -> impl Sized + use<'r#a, T> { (&raw const a, &raw mut b, async move |c| c, c\"d\") }",
+        "fn f() { let a: [u8; _] = [0; _]; let b = for<'a> |c: &'a u8| c; str![\"d\"]; try!(e); own!(f ~ g); }",
+        "fn f() { let A { #[cfg(b)] c, .. } = d; let e = (#[cfg(b)] 1, 2); let g = |#[cfg(b)] h: u8| 1; }",
+        "struct A<T> where T: B; fn f(a: &(dyn 'static + B)) where (): Sized {}",
+        "fn f() { match a { B::<T> { c } => 1, <T as D>::E => 2 } }",
+    ] {
+        let source = std::sync::Arc::new(crate::model::Source::new("lib.rs", code));
+        assert_eq!(crate::mutate::mutate(&RustSyntax, &source).unwrap().unparsed, [], "{code}");
     }
 }
 

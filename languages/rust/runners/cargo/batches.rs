@@ -45,7 +45,8 @@ fn divide(suite: &CargoSuite, trial: &Trial) -> Vec<Vec<TestId>> {
     trial.tests.iter().for_each(|&test| by_group.entry(suite.tests[test].group).or_default().push(test));
     by_group.retain(|&group, tests| {
         let first = suite.tests.partition_point(|test| test.group < group);
-        let steady = (first..suite.tests.len()).filter(|test| !trial.ignored.contains(test) && !suite.tests[*test].flaky);
+        let steady =
+            (first..suite.tests.len()).filter(|test| !trial.ignored.contains(test) && !suite.tests[*test].flaky);
         trial.is_unfiltered || tests.iter().copied().eq(steady.take(tests.len()))
     });
 

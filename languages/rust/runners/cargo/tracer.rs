@@ -16,8 +16,8 @@ use super::suite::CargoSuite;
 use super::trials::CargoRunnerFactory;
 use super::{libtest, shared_state};
 use crate::adapter::{
-    BaselineTracer, GroupRun, Hits, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
-    SuiteTrace, TestGroup, WorkerEnv,
+    BaselineTracer, GroupRun, Hits, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts,
+    SuiteFindings, SuiteTrace, TestGroup, WorkerEnv,
 };
 use crate::model::ProcessReuse;
 use crate::rust::instrument::RustCode;
@@ -187,17 +187,17 @@ impl BaselineTracer for CargoTracer {
         };
         Ok(SuiteFindings {
             process_reuse: ProcessReuse::None,
-            sites: shared_state::touched_by(&self.code.mutants).into_iter().enumerate().map(site).collect::<Result<_>>()?,
+            sites: shared_state::touched_by(&self.code.mutants)
+                .into_iter()
+                .enumerate()
+                .map(site)
+                .collect::<Result<_>>()?,
             other_hits: self.code.build_hits.iter().copied().collect(),
             ..SuiteFindings::default()
         })
     }
 
-    fn finish(
-        self: Box<Self>,
-        env: &mut WorkerEnv,
-        trace: SuiteTrace,
-    ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
+    fn finish(self: Box<Self>, env: &mut WorkerEnv, trace: SuiteTrace) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
         let Self { code, groups, deep_tests, used_default_memory, .. } = *self;
         let costs =
             SuiteCosts { suite_time: trace.tests.iter().map(|test| test.duration).sum(), ..SuiteCosts::default() };

@@ -80,6 +80,9 @@ impl CargoTrialRunner {
                     Some(failed) => failures.extend(failed),
                     None => return Ok(TrialOutcome::Failed(test.or(Some(batch.tests[0])))),
                 },
+                TrialOutcome::Failed(Some(killer)) if !self.fails_in_the_trials_order(env, trial, batch, killer)? => {
+                    return Ok(TrialOutcome::Inconclusive("its tests fail only in some orders".into()));
+                }
                 TrialOutcome::TimedOut if self.suite.is_optimised && !mutants.is_empty() => {
                     return Ok(TrialOutcome::Inconclusive(SLOWER_CODE.into()));
                 }
@@ -95,6 +98,26 @@ impl CargoTrialRunner {
         } else {
             TrialOutcome::Passed
         })
+    }
+
+    /// Returns whether a test that has failed in a batch does so without the tests that the trial puts after it.
+    /// Libtest runs a batch in its own order, so one of those may have left what the test has noticed.
+    fn fails_in_the_trials_order(
+        &self,
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        batch: &TestBatch,
+        killer: TestId,
+    ) -> Result<bool> {
+        let place = batch.tests.iter().position(|&test| test == killer).unwrap_or_default();
+        if batch.tests[place..].iter().all(|&test| test >= killer) {
+            return Ok(true);
+        }
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()?;
+        let shorter = TestBatch { tests: batch.tests[..=place].to_vec(), is_unfiltered: false, ..*batch };
+        let process = self.run_batch(env, trial, &shorter)?;
+        Ok(self.read_outcome(trial, &shorter.tests, &process) != TrialOutcome::Passed)
     }
 
     fn run_batch(&self, env: &WorkerEnv, trial: &Trial, batch: &TestBatch) -> Result<ProcessOutput> {
@@ -127,7 +150,11 @@ impl CargoTrialRunner {
             let mut failed = libtest::failed_tests(output);
             let is_ignored = |name: &&str| {
                 let is_named = |&test: &TestId| !batch.contains(&test) && suite.libtest_name(test) == Some(name);
-                trial.ignored.iter().filter(|&&test| suite.tests[test].group == suite.tests[batch[0]].group).any(is_named)
+                trial
+                    .ignored
+                    .iter()
+                    .filter(|&&test| suite.tests[test].group == suite.tests[batch[0]].group)
+                    .any(is_named)
             };
             if !failed.is_empty() && failed.iter().all(is_ignored) {
                 return TrialOutcome::Passed;

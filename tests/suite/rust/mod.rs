@@ -1,5 +1,9 @@
 //! Rust, end to end, against the real cargo.
 
+mod macros;
+mod omissions;
+mod verdicts;
+
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
@@ -51,25 +55,6 @@ fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let run = repo.judge(&["--operator=condition", "--jobs=1"]);
     assert_eq!(run.statuses_of("true"), ["Timeout", "Timeout", "Killed", "Killed", "Killed", "Survived", "Survived"]);
     assert!(run.mutants().iter().all(|mutant| mutant.replacement == "true" || mutant.status == "Survived"));
-}
-
-#[test]
-fn a_test_that_trips_over_what_another_left_in_a_static_kills() {
-    let repo = scales(
-        "static STOCK: std::sync::Mutex<i32> = std::sync::Mutex::new(0);
-
-        pub fn lend(amount: i32) {
-            *STOCK.lock().unwrap() = amount - 4; // is: all-detected
-        }
-
-        #[test]
-        fn a_loan() { lend(4) }
-
-        #[test]
-        fn b_count() { assert_eq!(*STOCK.lock().unwrap(), 0) }",
-    );
-    repo.write("polymut.toml", "[[project]]\npath = \".\"\nargs = [\"--\", \"--test-threads=1\"]\n");
-    repo.assert_engines_agree(&[ARITHMETIC]);
 }
 
 #[test]

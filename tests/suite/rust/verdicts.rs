@@ -1,0 +1,90 @@
+//! The verdicts that switches, filters or a process for each test could get wrong.
+
+use super::{MANIFEST, scales};
+use crate::support::Repo;
+use crate::support::samples::ARITHMETIC;
+
+#[test]
+fn state_from_an_earlier_test_counts_wherever_it_is_kept_and_a_slow_mutant_survives() {
+    let repo = scales(
+        r#"fn stock() -> std::sync::MutexGuard<'static, Vec<i32>> {
+            static STOCK: std::sync::Mutex<Vec<i32>> = std::sync::Mutex::new(Vec::new());
+            STOCK.lock().unwrap()
+        }
+
+        pub fn lend(amount: i32) {
+            stock().push(amount - 4); // is: all-killed
+        }
+
+        pub fn owed() -> Option<i32> {
+            stock().last().map(|amount| {
+                amount + 7 // is: all-killed
+            })
+        }
+
+        pub fn settle(rounds: u64) -> bool {
+            let mut left = rounds / 4000; // is: all-survived
+            while left != 0 {
+                left = left.saturating_sub(1);
+            }
+            true
+        }
+
+        #[test] fn a_loan() { lend(4) }
+        #[test] fn b_count() { assert!(stock().iter().all(|amount| *amount == 0)) }
+        #[test] fn c_debt() { assert!(owed().is_none_or(|amount| amount == 7)) }
+        #[test] fn d_rest() { assert!(settle(5000)) }"#,
+    );
+    repo.write(".cargo/config.toml", "[env]\nRUST_TEST_THREADS = \"1\"\n");
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+fn a_recursion_is_judged_by_the_stack_that_it_has_without_switches() {
+    // Each deletable statement adds a copy of `depth`, and so of its array, to the instrumented frame.
+    let library = "pub fn depth(left: usize) -> usize {
+            let block = [0_u8; 8192];
+            std::hint::black_box(&block);
+            std::hint::black_box(&block);
+            std::hint::black_box(&block);
+            if left == 0 { 0 } else { depth(left.saturating_sub(1)) }
+        }
+
+        pub fn too_deep(left: usize) -> usize {
+            depth(left / 20) // is: plain, detected
+        }
+
+        pub fn in_a_child(left: usize) -> usize {
+            depth(left / 10) // is: plain, undetected
+        }
+
+        pub fn at_the_limit(left: usize) -> usize {
+            depth(left - 120) // is: plain, detected
+        }
+
+        #[test] fn shallow() { assert_eq!(too_deep(20), 0) }
+        #[test] fn deep() { assert_eq!(depth(150) + at_the_limit(200), 0) }";
+    let child = "#[test] fn child() { assert!(std::process::Command::new(env!(\"CARGO_BIN_EXE_scales\")).output().unwrap().status.success()) }";
+    let repo = Repo::with_files(&[
+        ("Cargo.toml", &format!("{MANIFEST}[lib]\ndoctest = false\n")),
+        ("src/lib.rs", library),
+        ("src/main.rs", "fn main() { scales::in_a_child(60); }"),
+        ("tests/child.rs", child),
+    ]);
+    repo.write("polymut.toml", "include = [\"src/lib.rs\"]\n");
+    let run = repo.judge(&["--jobs=1", ARITHMETIC, "--operator=statement"]);
+    assert_eq!(run.mutant("left * 10").status, "Survived");
+}
+
+#[test]
+fn a_doctest_that_must_not_compile_kills_a_mutant_of_a_const_fn() {
+    let repo = scales(
+        "/// ```compile_fail
+        /// const EMPTY: () = assert!(scales::spare(2) != 0);
+        /// ```
+        pub const fn spare(load: i32) -> i32 {
+            load - 2 // is: plain, all-killed
+        }",
+    );
+    repo.judge(&["--jobs=1", ARITHMETIC]);
+}
