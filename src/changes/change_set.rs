@@ -91,6 +91,11 @@ impl ChangeSet {
         change.map(|change| old_source(change, language, tree, path)).transpose()
     }
 
+    /// Returns the files that are added, changed, renamed or deleted.
+    pub fn files(&self) -> &[ChangedFile] {
+        &self.files
+    }
+
     /// Iterates over the paths of the files that are new or changed.
     pub fn changed_files(&self) -> impl Iterator<Item = &String> {
         self.files.iter().filter_map(|change| change.new.as_ref())

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::change_set::ChangeSet;
 use super::lines::LineMap;
 use crate::discovery::MutantSet;
-use crate::model::{Mutant, Skip, by_file};
+use crate::model::{Mutant, Skip, UnjudgedKind, by_file};
 use crate::mutate;
 
 /// The skip markers that a change has added, and the mutants that they skip.
@@ -60,6 +60,8 @@ impl NewMarkers {
     pub fn unskip(&self, mutant_set: &mut MutantSet) {
         let mutants = mutant_set.projects.iter_mut().flat_map(|(_, mutants)| mutants);
         mutants.filter(|mutant| self.ids.contains(&mutant.id)).for_each(|mutant| mutant.skip = None);
+        let files: HashSet<&String> = self.counts.keys().map(|(file, ..)| file).collect();
+        mutant_set.unjudged.retain(|entry| entry.kind != UnjudgedKind::Excluded || !files.contains(&entry.path));
     }
 }
 

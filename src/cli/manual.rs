@@ -91,7 +91,7 @@ fn of_the_configuration() {
     let keys = |heading: &str, table_schema: &Value| {
         let row = |(key, it): (&String, &Value)| {
             let default = it.get("default").map(|default| format!("`{default}`")).unwrap_or_default();
-            Some(vec![format!("`{key}`"), default, it["description"].as_str()?.to_owned()])
+            Some(vec![format!("`{key}`"), default, it["description"].as_str()?.replace('\n', " ")])
         };
         table(&[heading, "default", "meaning"], table_schema["properties"].as_object().unwrap().iter().filter_map(row))
     };

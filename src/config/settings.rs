@@ -14,7 +14,7 @@ use super::project_rule::ProjectRule;
 use super::spelling::suggestion;
 use super::validation::{ConfigText, Globs};
 use crate::engine::Timeouts;
-use crate::model::{Gates, LanguageName, Operator, ProjectResult, Results, Source, Thresholds};
+use crate::model::{Gates, LanguageName, Operator, ProjectResult, Results, Source, Thresholds, Unjudged, is_inside};
 
 /// The validated content of `polymut.toml`. Without that file, every setting has its default.
 pub struct Config {
@@ -103,6 +103,18 @@ impl Config {
                 |it: &&mut ProjectResult| it.path == *path && language.is_none_or(|own| own.0 == it.language);
             results.projects.iter_mut().filter(is_meant).for_each(|project| project.min_score = Some(*min_score));
         }
+        for entry in results.unjudged.iter_mut().filter(|entry| entry.kind.blocks_gates()) {
+            entry.has_project_gate = self.has_project_gate_on(entry);
+        }
+    }
+
+    fn has_project_gate_on(&self, entry: &Unjudged) -> bool {
+        let gated = self.rules.iter().filter(|rule| rule.settings.min_score.is_some());
+        let removed = self.removed_gates.iter().map(|gate| (&gate.path, gate.language));
+        gated.map(|rule| (&rule.path, rule.language)).chain(removed).any(|(path, language)| {
+            entry.project.as_ref().map_or(is_inside(&entry.path, path), |own| own == path)
+                && language.zip(entry.language.as_ref()).is_none_or(|(gated, own)| gated.0 == own)
+        })
     }
 
     /// Returns the error for the rule at `index`, which applies to none of the `known` project folders.

@@ -1,9 +1,11 @@
 //! Parses coverage files in the Cobertura, LCOV and JaCoCo XML formats.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use anyhow::{Context, Result, bail, ensure};
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::model::LineCoverage;
+use crate::model::{LineCoverage, pattern};
 
 const FORMATS_ADVICE: &str = "Give Cobertura XML, LCOV or JaCoCo XML";
 const RETRY_ADVICE: &str = "Write it again, and let the tool finish";
@@ -28,6 +30,17 @@ pub fn read(text: &str) -> Result<Vec<CoverageRecord>> {
     records.retain(|record| record.lines != LineCoverage::default());
     ensure!(!records.is_empty(), "it has no lines of code. Check which sources the tool was told to measure");
     Ok(records)
+}
+
+/// Returns the time at which Cobertura or JaCoCo XML says that it was measured, rounded up. LCOV holds none.
+pub fn stated_time(text: &str) -> Option<SystemTime> {
+    // Cobertura's writers give seconds or milliseconds, which these lengths tell apart.
+    let stamp = pattern(r#"<(?:coverage|sessioninfo)\s[^>]*\b(?:timestamp|dump)=["'](\d{10})(\d{3})?["'.]"#);
+    let time_of = |found: regex::Captures| {
+        let milliseconds = found.get(2).map_or(Some(999), |digits| digits.as_str().parse::<u64>().ok())?;
+        Some(UNIX_EPOCH + Duration::from_secs(found[1].parse().ok()?) + Duration::from_millis(milliseconds + 1))
+    };
+    stamp.captures_iter(text).filter_map(time_of).max()
 }
 
 fn normalise_path(text: &str) -> String {
@@ -139,6 +152,15 @@ mod tests {
             }
         }
         assert_eq!(read(COBERTURA).unwrap()[0].roots, ["/ci/tram"]);
+    }
+
+    #[test]
+    fn the_stated_time_is_that_of_the_last_session_in_either_unit() {
+        let milliseconds = |text: &str| Some(stated_time(text)?.duration_since(UNIX_EPOCH).unwrap().as_millis());
+        assert_eq!(milliseconds(r#"<coverage version="1" timestamp="1700000000">"#), Some(1_700_000_001_000));
+        let sessions = r#"<sessioninfo id="a" dump="1700000000500"/><sessioninfo id="b" dump="1700000000200"/>"#;
+        assert_eq!(milliseconds(sessions), Some(1_700_000_000_501));
+        assert_eq!([LCOV, r#"<coverage timestamp="0">"#].map(milliseconds), [None; 2]);
     }
 
     #[test]

@@ -4,6 +4,6 @@ mod formats;
 mod freshness;
 mod paths;
 
-pub use formats::{CoverageRecord, read};
+pub use formats::{CoverageRecord, read, stated_time};
 pub use freshness::staleness;
 pub use paths::{PathMatch, SourceIndex};

@@ -1,90 +1,102 @@
-//! Lists the files among which the languages look for projects.
+//! Lists the repository's files: those among which the languages look for projects, and those that are passed over.
 
+use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Arc;
 
 use ignore::WalkBuilder;
 
 use super::languages::Languages;
 use super::scope::MutantScope;
+use super::skipped_folders::{FolderRules, FolderSkip};
 use crate::adapter::FileListing;
 use crate::config::ProjectRule;
-use crate::model::{is_inside, name_of};
-use crate::sandbox::Conventions;
 use crate::system;
 
-/// Folders of third-party code, generated code and test data.
-const SKIPPED_FOLDERS: &[&str] = &[
-    "third_party",
-    "third-party",
-    "vendored",
-    "_vendor",
-    "bower_components",
-    "site-packages",
-    "generated",
-    "__generated__",
-    "generated-sources",
-    "__fixtures__",
-    "testdata",
-    "test-data",
-    "test_data",
-    "test-fixtures",
-    "test_fixtures",
-];
-/// Folders that are skipped except among sources, where users' own modules have these names too.
-const SKIPPED_OUTSIDE_SOURCES: &[&str] = &["vendor", "fixtures"];
-/// Folders of build output. They are skipped except among sources, and where the folder is a package itself.
-const OUTPUT_FOLDERS: &[&str] = &["build", "dist", "out", "target", "coverage"];
+/// The files that git tracks or does not ignore. All paths are relative to the root, and each list is sorted.
+pub(super) struct RepositoryFiles {
+    pub listing: FileListing,
+    /// The files in skipped folders, each with that folder.
+    pub skipped: Vec<(String, (String, FolderSkip))>,
+    /// The symbolic links outside skipped folders.
+    pub links: Vec<String>,
+    /// The files outside skipped folders whose paths are not UTF-8, as far as they can be shown.
+    pub misnamed: Vec<String>,
+}
 
-/// Lists the repository's files without ignored, hidden, third-party and generated folders. A folder that a PATH or a
-/// `[[project]]` table names is listed all the same.
-pub fn list_files(root: &Path, languages: Languages, scope: &Arc<MutantScope>, rules: &[ProjectRule]) -> FileListing {
-    let relative = {
-        let root = root.to_owned();
-        move |path: &Path| Some(path.strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-    };
-    let is_wanted = {
-        let (relative, scope) = (relative.clone(), scope.clone());
-        let configured: Vec<String> = rules.iter().map(|rule| rule.path.clone()).collect();
-        move |path: &Path| {
-            let Some(folder) = relative(path) else { return true };
-            let is_named =
-                scope.names_explicitly(&folder) || configured.iter().any(|project| is_inside(project, &folder));
-            languages.folder(path).is_none() && (is_named || !is_skipped(&folder, path, languages))
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum EntryKind {
+    File,
+    Link,
+    Misnamed,
+}
+
+/// Lists the files among which the languages look for projects.
+pub fn list_files(root: &Path, languages: Languages, scope: &MutantScope, rules: &[ProjectRule]) -> FileListing {
+    RepositoryFiles::find(root, languages, scope, rules).listing
+}
+
+impl RepositoryFiles {
+    /// Walks the tree at `root`, and adds what git tracks.
+    pub fn find(root: &Path, languages: Languages, scope: &MutantScope, rules: &[ProjectRule]) -> Self {
+        let (mut folders, is_in_git) = (FolderRules::new(root, languages, scope, rules), root.join(".git").exists());
+        let mut entries = walk(root, scope, folders.clone(), is_in_git);
+        entries.sort_unstable();
+        let mut tracked = if is_in_git { system::tracked(root) } else { Vec::new() };
+        tracked.retain(|file| entries.binary_search_by(|(walked, _)| walked.cmp(file)).is_err());
+        entries.extend(tracked.into_iter().filter_map(|file| {
+            let kind = match root.join(&file).symlink_metadata() {
+                Ok(metadata) => kind_of(metadata.file_type())?,
+                // The file is reported when it cannot be read.
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => EntryKind::File,
+                Err(_) => return None,
+            };
+            Some((file, kind))
+        }));
+        entries.sort();
+        entries.dedup();
+
+        let (mut files, mut skipped, mut links, mut misnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (path, kind) in entries {
+            match (folders.skip_above(&path), kind) {
+                (Some(skip), _) => skipped.push((path, skip)),
+                (None, EntryKind::File) => files.push(path),
+                (None, EntryKind::Link) => links.extend(folders.skip_of(&path).is_none().then_some(path)),
+                (None, EntryKind::Misnamed) => misnamed.push(path),
+            }
         }
-    };
-    let is_in_git = root.join(".git").exists();
-    let mut paths = if is_in_git { system::tracked_but_ignored(root) } else { Vec::new() };
-    paths.retain(|file| file.ancestors().skip(1).take_while(|folder| *folder != root).all(&is_wanted));
+        Self { listing: FileListing { root: root.to_owned(), files }, skipped, links, misnamed }
+    }
+}
 
+/// Returns the files and links that are not ignored. In folders that tools fill, only what git tracks is of interest,
+/// so those are not entered.
+fn walk(root: &Path, scope: &MutantScope, folders: FolderRules, is_in_git: bool) -> Vec<(String, EntryKind)> {
     // The walk never applies ignore rules to where it starts, so a PATH that git ignores is read too.
     let mut walk = WalkBuilder::new(root);
     for named in scope.paths.iter().filter(|named| named.path != ".") {
         walk.add(root.join(&named.path));
     }
     walk.hidden(false).require_git(false).parents(is_in_git).git_global(false);
-    walk.filter_entry(move |entry| !entry.file_type().is_some_and(|kind| kind.is_dir()) || is_wanted(entry.path()));
-    let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    paths.extend(files.map(ignore::DirEntry::into_path));
-
-    let mut files: Vec<String> = paths.iter().filter_map(|path| relative(path)).collect();
-    files.sort();
-    files.dedup();
-    FileListing { root: root.to_owned(), files }
+    let relative = {
+        let root = root.to_owned();
+        move |path: &Path| system::with_slashes(path.strip_prefix(&root).unwrap_or(path))
+    };
+    let entered = relative.clone();
+    walk.filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        match is_folder.then(|| folders.skip_of(&entered(entry.path()))).flatten() {
+            Some(FolderSkip::OfTool | FolderSkip::ToolSettings | FolderSkip::Hidden) => false,
+            Some(FolderSkip::Output) => !is_in_git,
+            _ => true,
+        }
+    });
+    let entry_of = |entry: ignore::DirEntry| {
+        let (kind, inside) = (kind_of(entry.file_type()?)?, entry.path().strip_prefix(root).ok()?);
+        Some((relative(entry.path()), if inside.to_str().is_some() { kind } else { EntryKind::Misnamed }))
+    };
+    walk.build().flatten().filter_map(entry_of).collect()
 }
 
-fn is_skipped(folder: &str, full_path: &Path, languages: Languages) -> bool {
-    let name = name_of(folder);
-    let is_module = |path: &Path| {
-        languages.iter().filter_map(|language| language.package_file()).any(|file| path.join(file).is_file())
-    };
-    let is_among_sources = || folder.split('/').any(|part| part == "src") || full_path.parent().is_some_and(is_module);
-    let is_package = || {
-        let has_manifest = languages.iter().any(|language| full_path.join(language.manifest()).is_file());
-        is_module(full_path) || has_manifest && full_path.join("src").is_dir()
-    };
-    name.starts_with('.')
-        || SKIPPED_FOLDERS.contains(&name)
-        || SKIPPED_OUTSIDE_SOURCES.contains(&name) && !is_among_sources()
-        || OUTPUT_FOLDERS.contains(&name) && !is_among_sources() && !is_package()
+fn kind_of(file_type: std::fs::FileType) -> Option<EntryKind> {
+    if file_type.is_symlink() { Some(EntryKind::Link) } else { file_type.is_file().then_some(EntryKind::File) }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::collapse::collapse;
 use super::languages::Languages;
 use super::mutants::{FileDetail, MutantSet, SourceFilter, generate_mutants};
 use super::project::ConfiguredProject;
@@ -13,7 +14,7 @@ use super::scope::MutantScope;
 use super::scope_path::ScopePath;
 use super::search::find_projects;
 use crate::config::{Config, suggestion};
-use crate::model::{Operator, Results, is_inside};
+use crate::model::{Operator, Results, Unjudged, is_inside};
 
 /// Shows a warning to the user.
 pub type Warn = fn(&str);
@@ -49,6 +50,8 @@ pub struct Repository {
     pub config: Config,
     pub scope: Arc<MutantScope>,
     pub projects: Vec<ConfiguredProject>,
+    /// An entry for each code file in scope that is no test, and that is no source or is excluded.
+    pub unjudged: Vec<Unjudged>,
     pub warn: Warn,
 }
 
@@ -77,9 +80,10 @@ impl Repository {
             include: config.include.to_set()?,
             exclude: config.exclude.to_set()?,
             arid: arid || config.arid,
+            ..MutantScope::default()
         });
-        let projects = find_projects(&root, languages, &scope, &config)?;
-        let repository = Self { root, languages, config, scope, projects, warn };
+        let (projects, unjudged) = find_projects(&root, languages, &scope, &config)?;
+        let repository = Self { root, languages, config, scope, projects, unjudged, warn };
         repository.scope_warnings().for_each(|warning| warn(&warning));
         Ok(repository)
     }
@@ -90,7 +94,8 @@ impl Repository {
             last_run.projects.iter().flat_map(|it| &it.files).map(|it| it.source.path.as_str()).collect();
         let (paths, exclude) = (files.into_iter().map(ScopePath::whole).collect(), self.config.exclude.to_set()?);
         let scope = Arc::new(MutantScope { paths, exclude, arid: true, ..MutantScope::default() });
-        Ok(Self { projects: find_projects(&self.root, self.languages, &scope, &self.config)?, scope, ..self })
+        let (projects, unjudged) = find_projects(&self.root, self.languages, &scope, &self.config)?;
+        Ok(Self { projects, unjudged, scope, ..self })
     }
 
     /// Describes each PATH or glob that brings no source file into scope.
@@ -121,8 +126,14 @@ impl Repository {
     /// Generates the mutants in scope from `tree`, which is the root or a snapshot of it.
     /// Warns about each file that cannot be read or parsed.
     pub fn mutants_in(&self, tree: &Path, is_wanted: SourceFilter, detail: FileDetail) -> Result<MutantSet> {
-        let mutant_set = generate_mutants(tree, self.projects.clone(), &self.scope, is_wanted, detail)?;
+        let mut mutant_set = generate_mutants(tree, self.projects.clone(), &self.scope, is_wanted, detail)?;
         mutant_set.notes.iter().for_each(|note| (self.warn)(&note.to_string()));
+        mutant_set.unjudged.extend(self.unjudged.iter().cloned());
         Ok(mutant_set)
+    }
+
+    /// Sorts entries for a report, and names folders in place of long lists of files.
+    pub fn collapse(&self, unjudged: Vec<Unjudged>) -> Vec<Unjudged> {
+        collapse(unjudged, self.projects.iter().flat_map(|configured| &configured.project.sources))
     }
 }

@@ -1,12 +1,14 @@
 //! The scope of a command: the paths, languages, operators and globs that say which mutants it is about.
 
+use std::collections::HashSet;
+
 use globset::GlobSet;
 
 use super::scope_path::ScopePath;
 use crate::model::{Mutant, Operator, RunScope, is_inside, path_and_parents};
 
 /// The mutants that a command is about. An empty list of languages, operators or globs leaves nothing out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct MutantScope {
     pub paths: Vec<ScopePath>,
     pub languages: Vec<String>,
@@ -15,13 +17,29 @@ pub struct MutantScope {
     pub exclude: GlobSet,
     /// Whether arid code is judged too.
     pub arid: bool,
+    /// The files that are judged in spite of a generated header.
+    pub unaccepted_headers: HashSet<String>,
 }
 
 impl MutantScope {
     /// Returns whether a file lies in one of the paths and matches `include`.
     pub fn contains_file(&self, file: &str) -> bool {
+        self.contains_path(file) && self.includes(file)
+    }
+
+    /// Returns whether a file lies in one of the paths.
+    pub fn contains_path(&self, file: &str) -> bool {
         self.paths.iter().any(|it| is_inside(file, &it.path))
-            && (self.include.is_empty() || matches(&self.include, file))
+    }
+
+    /// Returns whether `include` is empty or matches a file.
+    pub fn includes(&self, file: &str) -> bool {
+        self.include.is_empty() || matches(&self.include, file)
+    }
+
+    /// Returns whether one of the paths holds this line of a file.
+    pub fn contains_line(&self, file: &str, line: usize) -> bool {
+        self.paths.iter().any(|it| it.contains_line(file, line))
     }
 
     /// Returns whether projects of the language with this name are in scope.
@@ -31,8 +49,8 @@ impl MutantScope {
 
     /// Returns whether a mutant's line and operator are in scope.
     pub fn contains_mutant(&self, mutant: &Mutant) -> bool {
-        let holds = |it: &ScopePath| it.contains_line(&mutant.source.path, mutant.line());
-        (self.operators.is_empty() || self.operators.contains(&mutant.operator)) && self.paths.iter().any(holds)
+        (self.operators.is_empty() || self.operators.contains(&mutant.operator))
+            && self.contains_line(&mutant.source.path, mutant.line())
     }
 
     /// Describes the scope for the report, so that a reader can tell a partial run from a whole one.

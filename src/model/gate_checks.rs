@@ -5,6 +5,8 @@ use super::metrics::{FunctionMetrics, crap};
 use super::mutant_result::{Change, MutantResult};
 use super::results::Results;
 use super::status_counts::StatusCounts;
+use super::triage::AlteredCommand;
+use super::unjudged::Unjudged;
 use super::verdict::Status;
 
 /// A gate that a run has failed.
@@ -46,10 +48,30 @@ impl Results {
         functions
     }
 
-    /// Returns whether some gate can be neither passed nor failed, for lack of a baseline verdict or of coverage.
+    /// Returns the unjudged code in the scope of a gate, on which that gate cannot pass.
+    pub fn unjudged_under_gates(&self) -> impl Iterator<Item = &Unjudged> {
+        self.unjudged.iter().filter(|entry| entry.kind.blocks_gates() && self.applies_gate(entry.has_project_gate))
+    }
+
+    /// Returns the unaccepted changes to commands on which verdicts in the scope of a gate rest.
+    pub fn unreviewed_commands(&self) -> impl Iterator<Item = &AlteredCommand> {
+        self.exclusions.commands.iter().filter(|command| {
+            let own = self.projects.iter().filter(|it| command.project.as_ref().is_none_or(|path| *path == it.path));
+            let mut judged = own.filter(|project| !project.mutants.iter().all(MutantResult::is_excluded));
+            !self.exclusions.accepted && judged.any(|project| self.applies_gate(project.min_score.is_some()))
+        })
+    }
+
+    fn applies_gate(&self, has_project_gate: bool) -> bool {
+        self.run_scope.shard.is_none() && (has_project_gate || self.gates != Gates::default())
+    }
+
+    /// Returns whether some gate can be neither passed nor failed, for lack of verdicts, of coverage or of a review.
     pub fn has_undecided_gate(&self) -> bool {
         self.gates.fail_on_new_survivors && self.run_scope.shard.is_none() && self.survivors_unknown_to_baseline() > 0
             || self.functions_with_unknown_crap() > 0
+            || self.unjudged_under_gates().next().is_some()
+            || self.unreviewed_commands().next().is_some()
     }
 
     /// Returns whether any gate is set, for the run or for a project.
@@ -83,7 +105,7 @@ impl Results {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{BaselineSummary, ShardIdentity, example_results};
+    use crate::model::{BaselineSummary, ShardIdentity, UnjudgedKind, example_results};
 
     fn gated(gates: Gates) -> Results {
         Results { gates, ..example_results::results() }
@@ -102,6 +124,33 @@ mod tests {
             results.missed_gates(),
             [of_all, MissedGate::Score { project: Some("till"), score: 25.0, minimum: 26.0 }]
         );
+    }
+
+    #[test]
+    fn unjudged_product_code_leaves_open_the_gates_whose_scope_it_is_in() {
+        let is_open = |gates, kind, has_project_gate| {
+            let unjudged = vec![Unjudged { has_project_gate, ..Unjudged::new("a", kind, "") }];
+            Results { unjudged, ..gated(gates) }.has_undecided_gate()
+        };
+        let of_all = Gates { min_score: Some(0.0), ..Gates::default() };
+        use UnjudgedKind::*;
+        assert!([Unreadable, Unparsed, NotBuilt, TakenOut].into_iter().all(|kind| is_open(of_all, kind, false)));
+        assert!(
+            ![OtherPlatform, UnsupportedLanguage, Generated, Excluded].into_iter().any(|it| is_open(of_all, it, true))
+        );
+        assert_eq!([false, true].map(|has_own| is_open(Gates::default(), NotBuilt, has_own)), [false, true]);
+    }
+
+    #[test]
+    fn an_altered_command_leaves_its_project_s_gate_open_until_it_is_accepted() {
+        let mut results = gated(Gates::default());
+        results.exclusions.commands.push(AlteredCommand { project: Some("till".into()), description: String::new() });
+        results.projects[0].min_score = Some(0.0);
+        assert!(!results.has_undecided_gate());
+        results.projects[1].min_score = Some(0.0);
+        assert!(results.has_undecided_gate());
+        results.exclusions.accepted = true;
+        assert!(!results.has_undecided_gate());
     }
 
     #[test]

@@ -27,6 +27,7 @@ mod test_value;
 mod timings;
 mod trace;
 mod triage;
+mod unjudged;
 mod verdict;
 
 pub use coverage::{Coverage, LineCoverage};
@@ -54,5 +55,6 @@ pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
     Infection, Operands, ProcessReuse, Reach, RequiredStartState, Route, Test, TestId, Trace, TracedSuite,
 };
-pub use triage::{Exclusions, TriageClass, TriageDecision};
+pub use triage::{AlteredCommand, Exclusions, TriageClass, TriageDecision};
+pub use unjudged::{Unjudged, UnjudgedKind};
 pub use verdict::{Diagnosis, Engine, Status, TestName, Verdict};

@@ -11,6 +11,7 @@ use super::run_scope::RunScope;
 use super::status_counts::StatusCounts;
 use super::timings::Timings;
 use super::triage::Exclusions;
+use super::unjudged::Unjudged;
 use super::verdict::Status;
 
 /// Everything that one run has found, in all projects.
@@ -19,6 +20,8 @@ pub struct Results {
     pub origin: RunOrigin,
     pub projects: Vec<ProjectResult>,
     pub file_notes: Vec<FileNote>,
+    /// The code in scope that is no test and has no verdicts, by kind and then by path.
+    pub unjudged: Vec<Unjudged>,
     /// The part of the repository that the run covers.
     pub run_scope: RunScope,
     pub exclusions: Exclusions,

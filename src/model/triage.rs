@@ -74,4 +74,15 @@ pub struct Exclusions {
     pub accepted: bool,
     /// A description of each triage decision whose code has changed.
     pub stale: Vec<String>,
+    /// The ways in which the change alters how its own tests are judged. They are in force, accepted or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<AlteredCommand>,
+}
+
+/// A change to how tests are run or judged, which could turn survivors into kills.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AlteredCommand {
+    /// The path of the project that it applies to, or `None` for all.
+    pub project: Option<String>,
+    pub description: String,
 }

@@ -1,5 +1,6 @@
 //! Reads all that a run is based on, generates its mutants, and adds the same information to its results.
 
+use std::collections::HashSet;
 use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
@@ -9,12 +10,17 @@ use crate::cache::RepositorySnapshot;
 use crate::changes::ChangeSet;
 use crate::config::Config;
 use crate::discovery::{FileDetail, MutantSet, Repository, repository_root};
-use crate::model::{Results, RunOrigin, RunScope};
+use crate::model::{Results, RunOrigin, RunScope, Unjudged};
 use crate::report::text::counted;
 use crate::results::triage::{TriageDecisions, TriageFile};
-use crate::results::{ExclusionReview, ImportedCoverage, RequestedGates, coverage, resolve_ids};
+use crate::results::{
+    ExclusionReview, ImportedCoverage, RequestedGates, ReviewedChange, coverage, resolve_ids, unjudged_by_verdicts,
+};
 use crate::select::SurvivorRecheck;
 use crate::system;
+
+const RECHECK_GAP: &str = "No gate can pass under --survivors, which keeps kills that may no longer hold and sees no new code. \
+    Run without it to apply the gates.";
 
 /// Everything that a run reads before it takes its snapshot.
 pub(super) struct RunInputs {
@@ -30,6 +36,10 @@ pub(super) struct RunInputs {
     last_changes: Option<ChangeSet>,
     /// How many mutants on new lines `--survivors` leaves out.
     left_out: usize,
+    /// The code in scope that is known to get no verdicts before any test runs.
+    unjudged: Vec<Unjudged>,
+    /// Under `--since`, the ids of the mutants on changed lines.
+    touched: HashSet<String>,
     triage: TriageFile,
     review: ExclusionReview,
     coverage: ImportedCoverage,
@@ -51,12 +61,16 @@ impl RunInputs {
         if let Some(changes) = changes.as_ref().or(last_changes.as_ref()) {
             review.check_config(&mut config, changes, languages)?;
             review.check_triage_file(&triage, changes)?;
+            options.gates.baseline.iter().for_each(|report| review.check_baseline(&root, report, changes));
         }
 
         let mut scope = options.scope.clone();
         let ids = last_run.as_ref().zip(options.survivors.as_ref());
         let ids = ids.map(|(last_run, ids)| resolve_ids(last_run, ids, &mut scope.paths)).transpose()?;
         let mut repository = Repository::with_config(scope, config, languages, options.session.warn)?;
+        if let Some(changes) = &changes {
+            review.check_headers(&mut repository, changes)?;
+        }
         let mut run_scope = repository.scope.run_scope();
         run_scope.is_by_lines |= changes.is_some();
         let recheck =
@@ -67,7 +81,10 @@ impl RunInputs {
         }
 
         let gates = options.gates.read(changes.is_some() || run_scope.since.is_some())?;
-        let coverage = ImportedCoverage::read(&options.coverage_files, &repository)?;
+        // A shard cannot know which gates `merge` will be given.
+        let is_coverage_gated = options.gates.gates.max_crap.or(repository.config.gates.max_crap).is_some()
+            || options.selection.shard.is_some();
+        let coverage = ImportedCoverage::read(&options.coverage_files, &repository, is_coverage_gated)?;
         let origin = RunOrigin {
             repository: system::repository_name(&root),
             commit: system::head_commit(&root),
@@ -81,6 +98,8 @@ impl RunInputs {
             run_scope,
             last_changes,
             left_out: 0,
+            unjudged: Vec::new(),
+            touched: HashSet::new(),
             triage,
             review,
             coverage,
@@ -102,8 +121,13 @@ impl RunInputs {
         if let Some(changes) = changes.or(self.last_changes.as_ref()) {
             self.review.check_markers(&mut mutant_set, changes, snapshot.tree())?;
         }
+        self.unjudged = std::mem::take(&mut mutant_set.unjudged);
         if let Some(changes) = changes {
             changes.narrow(&mut mutant_set);
+            self.touched = mutant_set.mutants().filter(|it| changes.touches(it)).map(|it| it.id.clone()).collect();
+            let change = ReviewedChange::new(changes, &self.repository, snapshot);
+            self.unjudged = change.touched(std::mem::take(&mut self.unjudged))?;
+            self.review.check_projects(&change, &mut self.unjudged)?;
         }
         if let Some(recheck) = &self.recheck {
             self.left_out = recheck.remove_new_mutants(&mut mutant_set);
@@ -124,8 +148,9 @@ impl RunInputs {
         decisions
     }
 
-    /// Adds imported coverage, the run's origin and time, its exclusions and its gates to the results.
-    pub fn complete(self, results: &mut Results, started: Instant) {
+    /// Adds imported coverage, the run's origin and time, its unjudged code, its exclusions and its gates to the results.
+    pub fn complete(mut self, results: &mut Results, started: Instant) {
+        results.unjudged = self.account_for_unjudged(results);
         self.coverage.apply(results);
         coverage::limit_to_scope(results);
         results.seconds = started.elapsed().as_secs_f64();
@@ -135,9 +160,26 @@ impl RunInputs {
         self.gates.apply(results);
         if self.left_out > 0 {
             let mutants = counted(self.left_out, "mutant");
-            // A gate must not pass because new code was left out.
-            let remarks = if results.has_gates() { &mut results.run_scope.gaps } else { &mut results.run_scope.notes };
-            remarks.push(format!("--survivors leaves out {mutants} on lines that are new since the last run."));
+            results
+                .run_scope
+                .notes
+                .push(format!("--survivors leaves out {mutants} on lines that are new since the last run."));
         }
+        results.run_scope.gaps.retain(|gap| gap != RECHECK_GAP);
+        if self.recheck.is_some() && results.has_gates() {
+            results.run_scope.gaps.push(RECHECK_GAP.to_owned());
+        }
+    }
+
+    /// Returns all unjudged code in the run's scope.
+    fn account_for_unjudged(&mut self, results: &Results) -> Vec<Unjudged> {
+        let is_in_scope = |id: &String| self.changes.is_none() || self.touched.contains(id);
+        let mut entries = unjudged_by_verdicts(results, |mutant| is_in_scope(&mutant.id));
+        match &self.recheck {
+            // Such a run reads only the files that the last one judged.
+            Some(recheck) => entries.extend(recheck.last_run.unjudged.iter().cloned()),
+            None => entries.append(&mut self.unjudged),
+        }
+        self.repository.collapse(entries)
     }
 }

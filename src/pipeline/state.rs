@@ -42,7 +42,7 @@ pub(super) struct ProjectState {
 impl<'a> MutationRun<'a> {
     /// Gives every mutant a pending result, and every project its cache key.
     pub fn new(
-        MutantSet { projects, mut files, notes }: MutantSet,
+        MutantSet { projects, mut files, notes, .. }: MutantSet,
         index: &FileIndex,
         session: &'a RunSession,
         database: &'a mut ResultsDatabase,

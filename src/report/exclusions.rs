@@ -5,7 +5,7 @@ use crate::model::{MutantResult, Results};
 
 const MAX_LISTED: usize = 30;
 
-/// Returns the lists of added, wrong and stale exclusions that are not empty, each with its heading.
+/// Returns the lists of added exclusions, altered commands, and wrong and stale decisions that are not empty, each with its heading.
 pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     let exclusions = &results.exclusions;
     let wrong = |mutant: &MutantResult| {
@@ -19,6 +19,10 @@ pub(super) fn lists(results: &Results) -> Vec<(String, Vec<String>)> {
     };
     let lists = [
         (format!("This change adds exclusions. {effect}:"), exclusions.added.clone()),
+        (
+            format!("This change alters how its own tests are judged. {}:", if exclusions.accepted { "That is accepted" } else { "That needs a review" }),
+            exclusions.commands.iter().map(|command| command.description.clone()).collect(),
+        ),
         (
             "These decisions are wrong: the mutants are marked as equivalent, but tests detect them. Triage them again:".to_owned(),
             results.mutants().filter(|mutant| mutant.is_wrongly_equivalent()).map(wrong).collect(),

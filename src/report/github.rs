@@ -3,16 +3,18 @@
 use super::escaping::printable;
 use super::finding::message;
 use super::ranking::one_per_line;
-use super::{exclusions, summary};
+use super::{exclusions, summary, unjudged};
 use crate::model::{MutantResult, Results};
 
-/// Returns workflow commands: errors for gates and projects, notices for exclusions, and warnings for survivors.
+/// Returns workflow commands: errors for gates and projects, notices for unjudged code and exclusions, and warnings for survivors.
 pub(super) fn render(results: &Results) -> String {
     let project_errors =
         results.projects.iter().filter_map(|it| Some(format!("{} cannot be judged. {}", it.path, it.error.as_ref()?)));
-    let errors = summary::missed_gates(results).into_iter().chain(project_errors);
+    let errors =
+        summary::missed_gates(results).into_iter().chain(unjudged::gate_obstacles(results)).chain(project_errors);
     let errors = errors.map(|error| format!("::error title=polymut::{}\n", escape_message(&error)));
-    let notices = exclusions::count(results).into_iter().chain(exclusions::sentences(results));
+    let counts = [unjudged::count(&results.unjudged), exclusions::count(results)];
+    let notices = counts.into_iter().flatten().chain(exclusions::sentences(results));
     let notices = notices.map(|notice| format!("::notice title=polymut::{}\n", escape_message(&notice)));
     errors.chain(notices).chain(one_per_line(results).into_iter().map(warning)).collect()
 }

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::finding::message;
 use super::ranking::most_useful_first;
-use super::rules;
-use crate::model::{Change, MutantResult, Results};
+use super::{rules, unjudged};
+use crate::model::{Change, MutantResult, Results, Unjudged};
 
-/// Returns an entry for each survivor.
+/// Returns an entry for each survivor, and for the unjudged code on which a gate cannot pass.
 pub(super) fn render(results: &Results) -> Value {
     let finding = |mutant: &MutantResult| {
         json!({
@@ -18,5 +18,14 @@ pub(super) fn render(results: &Results) -> Value {
             "location": { "path": mutant.source.path, "lines": { "begin": mutant.line() } },
         })
     };
-    most_useful_first(results).into_iter().map(finding).collect()
+    let obstacle = |entry: &Unjudged| {
+        json!({
+            "description": format!("Not judged: {}", unjudged::with_remedy(entry)),
+            "check_name": "polymut/not-judged",
+            "fingerprint": format!("{} {}", entry.path, entry.reason),
+            "severity": "major",
+            "location": { "path": entry.path, "lines": { "begin": entry.lines.first().map_or(1, |[first, _]| *first) } },
+        })
+    };
+    results.unjudged_under_gates().map(obstacle).chain(most_useful_first(results).into_iter().map(finding)).collect()
 }

@@ -8,13 +8,14 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite, X
 
 use super::escaping::printable;
 use super::finding::message;
-use super::rules;
+use super::{rules, unjudged};
 use crate::model::{MutantResult, ProjectError, ProjectResult, Results, Status};
 
 /// Writes the results as one XML document.
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let mut report = Report::new("polymut");
     report.set_time(duration(results.seconds)).add_test_suites(results.projects.iter().map(suite));
+    report.add_test_suites(gate_suite(results));
     // The serializer's own error would hide the kind of an I/O error, such as a closed pipe, from the caller.
     Ok(out.write_all(report.to_string()?.as_bytes())?)
 }
@@ -27,6 +28,18 @@ fn suite(project: &ProjectResult) -> TestSuite {
         .add_test_cases(project.error.as_ref().map(|error| baseline_case(name, error)))
         .add_test_cases(project.mutants.iter().map(mutant_case));
     suite
+}
+
+/// Returns a suite with one error that says what keeps the gates from passing, if anything does.
+fn gate_suite(results: &Results) -> Option<TestSuite> {
+    let obstacles = Some(unjudged::gate_obstacles(results)).filter(|all| !all.is_empty())?;
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message("The result is incomplete").set_description(xml_text(&obstacles.join("\n")));
+    let mut case = TestCase::new("all code in scope is judged", status);
+    case.set_classname("gates");
+    let mut suite = TestSuite::new("gates");
+    suite.add_test_case(case);
+    Some(suite)
 }
 
 /// Returns the test case that stands for a project which cannot be judged.

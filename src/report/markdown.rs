@@ -6,7 +6,7 @@ use super::escaping::printable;
 use super::finding::{explanation, short_diff};
 use super::ranking::one_per_line;
 use super::wording::{counted, or_dash, percent};
-use super::{exclusions, summary};
+use super::{exclusions, summary, unjudged};
 use crate::model::{Change, MutantResult, ProjectResult, Results};
 
 /// GitHub accepts 65,536 characters. The difference leaves room for the last lines.
@@ -22,6 +22,8 @@ pub(super) fn render(results: &Results) -> String {
     let mut page =
         format!("## polymut: {}\n\n", summary::headline(results).unwrap_or("no mutant was judged".to_owned()));
     let misses = summary::missed_gates(results).into_iter().map(|miss| format!("**Failed:** {}", prose(&miss)));
+    let obstacles = unjudged::gate_obstacles(results).into_iter().map(|it| format!("**Incomplete:** {}", prose(&it)));
+    page.extend(unjudged::count(&results.unjudged).map(|count| prose(&count) + "\n\n"));
     let project_errors = results.projects.iter().filter_map(|project| {
         let problem = project.error.as_ref()?.problem.lines().next()?;
         Some(format!("**Not judged:** {}. {}", escape(&project.path), prose(problem)))
@@ -30,7 +32,9 @@ pub(super) fn render(results: &Results) -> String {
         .concat()
         .into_iter()
         .map(|remark| prose(&remark));
-    page.extend(misses.chain(project_errors).chain(remarks).take(MAX_REMARKS).map(|line| line + "\n\n"));
+    page.extend(
+        misses.chain(obstacles).chain(project_errors).chain(remarks).take(MAX_REMARKS).map(|line| line + "\n\n"),
+    );
     for (heading, items) in exclusions::lists(results) {
         let items: String = items.iter().map(|item| format!("- {}\n", prose(item))).collect();
         page += &format!("**{}**\n\n{items}\n", prose(&heading));

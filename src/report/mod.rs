@@ -26,6 +26,7 @@ pub mod test_value;
 mod tests;
 pub mod text;
 mod timings;
+pub mod unjudged;
 mod wording;
 
 pub use diff::patch;

@@ -29,7 +29,7 @@ pub(super) fn render(results: &Results) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": driver },
-            "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added },
+            "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added, "unjudged": results.unjudged },
             "columnKind": "utf16CodeUnits",
             "results": Vec::from_iter(most_useful_first(results).into_iter().take(MAX_RESULTS).map(result)),
         }],

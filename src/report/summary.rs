@@ -39,7 +39,10 @@ pub(super) fn verdict_remarks(results: &Results) -> Vec<String> {
     remark(counts.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
     remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
     remark(counts.of(Status::Pending), "not judged.");
-    remark(counts.of(Status::RuntimeError), "could not be decided.");
+    remark(
+        counts.of(Status::RuntimeError),
+        "could not be decided. Fix the cause that `polymut show ID` gives, and run again.",
+    );
     remark(
         results.verified,
         &format!("judged again with the plain engine: {}.", counted(results.disagreements.len(), "disagreement")),

@@ -7,7 +7,7 @@ use console::style;
 
 use super::escaping::printable;
 use super::finding::finding;
-use super::{exclusions, patterns, summary, table};
+use super::{exclusions, patterns, summary, table, unjudged};
 use crate::model::{Change, MutantResult, Operator, Results, Status};
 
 pub use super::wording::{counted, duration};
@@ -50,11 +50,16 @@ impl SurvivorShortlist {
     }
 }
 
-/// Returns the whole text report: every survivor, every file, and then the summary.
+/// Returns the whole text report: every survivor, every file, the code that was not judged, and then the summary.
 pub fn full(results: &Results) -> String {
     let survivors: String = results.survivors().map(|mutant| finding(mutant) + "\n").collect();
     let places = patterns::where_to_look(results, SHOWN_PLACES);
-    format!("{survivors}{}\n{places}{}", table::of_files(results), summary(results))
+    let mut left_out: String =
+        results.unjudged.iter().map(|it| format!("  {}\n", printable(&unjudged::line(it)))).collect();
+    if !left_out.is_empty() {
+        left_out = format!("{}\n{left_out}\n", style("Not judged").bold());
+    }
+    format!("{survivors}{}\n{left_out}{places}{}", table::of_files(results), summary(results))
 }
 
 /// Returns the text that ends a run, after the survivors that were printed as they were found. `report_command` is the
@@ -100,6 +105,7 @@ pub fn summary(results: &Results) -> String {
     text += &(table::of_projects(results)
         + "\n"
         + &lines(Vec::from_iter(summary::headline(results).map(|it| it + ".")))
+        + &lines(Vec::from_iter(unjudged::count(&results.unjudged)))
         + &lines(summary::verdict_remarks(results))
         + &lines(summary::run_remarks(results)));
     text += &(exclusion_lists(results) + &lines(recheck(results)));
@@ -118,11 +124,22 @@ pub fn summary(results: &Results) -> String {
             .iter()
             .map(|miss| format!("{} {}\n", style("failed:").red().bold(), printable(miss))),
     );
-    text
+    text + &gate_obstacles(results)
+}
+
+/// Returns the text that ends a run with no mutant.
+pub fn summary_without_mutants(results: &Results) -> String {
+    let count = unjudged::count(&results.unjudged).map(|count| printable(&count) + "\n");
+    count.unwrap_or_default() + &exclusion_lists(results) + &gate_obstacles(results)
+}
+
+fn gate_obstacles(results: &Results) -> String {
+    let line = |obstacle: &String| format!("{} {}\n", style("incomplete:").red().bold(), printable(obstacle));
+    unjudged::gate_obstacles(results).iter().map(line).collect()
 }
 
 /// Returns the lists of exclusions that a reviewer should look at.
-pub fn exclusion_lists(results: &Results) -> String {
+fn exclusion_lists(results: &Results) -> String {
     exclusions::sentences(results).iter().map(|list| printable(list) + "\n").collect()
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, ensure};
 
 use super::coverage;
-use crate::model::{Gates, MutantResult, ProjectResult, Results, Status, Verdict};
+use crate::model::{Gates, MutantResult, ProjectResult, Results, Status, Unjudged, Verdict};
 
 /// Joins reports, each given with its file name. Fails unless they are shards of the same run. Of two reports of one
 /// shard, the one with more verdicts is used.
@@ -40,9 +40,11 @@ pub fn merge_shards(reports: Vec<(String, Results)>) -> Result<Results> {
     }
     let count = first.map_or(0, |(_, mark, _)| mark.count);
     let missing = (1..=count).filter(|number| !shards.contains_key(number));
-    let gaps: Vec<String> = missing.map(|number| format!("Shard {number} of {count} is missing.")).collect();
+    let gaps: Vec<String> =
+        missing.map(|number| format!("Shard {number} of {count} is missing. Run it, and merge again.")).collect();
     let mut whole = shards.into_values().reduce(join).context("give the reports of the shards")?;
     whole.run_scope.shard = None;
+    Unjudged::normalise(&mut whole.unjudged);
     whole.run_scope.gaps.extend(gaps);
     whole.projects.iter_mut().for_each(void_flaky_kills);
     coverage::limit_to_scope(&mut whole);
@@ -72,6 +74,8 @@ fn join(mut whole: Results, shard: Results) -> Results {
     whole.baseline.iter_mut().for_each(|baseline| baseline.score = None);
     whole.origin.finished_at = whole.origin.finished_at.take().max(shard.origin.finished_at);
     add_missing(&mut whole.exclusions.stale, shard.exclusions.stale);
+    whole.exclusions.accepted &= shard.exclusions.accepted;
+    whole.unjudged.extend(shard.unjudged);
     whole.verified += shard.verified;
     whole.disagreements.extend(shard.disagreements);
     whole.start_up_seconds = whole.start_up_seconds.max(shard.start_up_seconds);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::command::Command;
 use super::process::stdout_of;
@@ -28,6 +29,17 @@ pub fn head_commit(root: &Path) -> Option<String> {
     one_line(root, &["rev-parse", "--verify", "HEAD"])
 }
 
+/// Returns the last commit that changed a file, or `None` if none has.
+pub fn last_commit_of(root: &Path, file: &str) -> Option<String> {
+    one_line(root, &["--literal-pathspecs", "rev-list", "-1", "HEAD", "--", file]).filter(|commit| !commit.is_empty())
+}
+
+/// Returns the last commit on the checked-out branch that was made by this time, or `None` if there is none.
+pub fn last_commit_before(root: &Path, time: SystemTime) -> Option<String> {
+    let limit = format!("--min-age={}", time.duration_since(UNIX_EPOCH).ok()?.as_secs());
+    one_line(root, &["rev-list", "-1", "--first-parent", &limit, "HEAD"]).filter(|commit| !commit.is_empty())
+}
+
 fn one_line(root: &Path, arguments: &[&str]) -> Option<String> {
     let answer = root.join(".git").exists().then(|| stdout_of(git(root, arguments)).ok())??;
     Some(answer.trim().to_owned())
@@ -35,17 +47,7 @@ fn one_line(root: &Path, arguments: &[&str]) -> Option<String> {
 
 /// Returns the files that git tracks, relative to the root. There are none outside a git repository.
 pub fn tracked(root: &Path) -> Vec<String> {
-    ls_files(root, &[])
-}
-
-/// Returns the full paths of the files that git tracks although they match an ignore rule.
-pub fn tracked_but_ignored(root: &Path) -> Vec<PathBuf> {
-    let paths = ls_files(root, &["--ignored", "--exclude-standard"]).into_iter().map(|file| root.join(file));
-    paths.filter(|path| path.is_file() && !path.is_symlink()).collect()
-}
-
-fn ls_files(root: &Path, flags: &[&str]) -> Vec<String> {
-    let output = stdout_of(git(root, &[&["ls-files", "-z", "--cached"], flags].concat()));
+    let output = stdout_of(git(root, &["ls-files", "-z", "--cached"]));
     output.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
 }
 

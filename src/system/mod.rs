@@ -19,7 +19,7 @@ pub use command::{Command, Launcher};
 pub use deadline::Deadline;
 pub use digest::{Digester, MAX_TEXT_BYTES, digest};
 pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
-pub use git::{git_folders, head_commit, repository_name, tracked, tracked_but_ignored};
+pub use git::{git_folders, head_commit, last_commit_before, last_commit_of, repository_name, tracked};
 pub use git_diff::{ChangedFile, OldFile, changes_since};
 pub use os::{
     FileStamp, SHELL, TEMP_DIR_VARIABLES, WriteWatch, exchange, is_accessible, link_program, lock_folder, log_files,

@@ -38,3 +38,4 @@ mod python;
 mod rust;
 
 mod typescript;
+mod unjudged;

@@ -1,7 +1,8 @@
 //! No change approves its own exclusions.
 
 use crate::support::Repo;
-use crate::support::samples::FEW;
+use crate::support::history::FARE;
+use crate::support::samples::{DOOR_CHECK, FEW};
 
 const NEW_CODE: &str = "\n\ndef is_senior(age):\n    return age > 64\n";
 const GATED: [&str; 3] = ["run", "--since=main", "--fail-on-new-survivors"];
@@ -53,13 +54,78 @@ fn checking_a_change_s_survivors_again_approves_nothing() {
     let repo = with_untested_change("operators = ['boundary']");
     let survivor = repo.polymut(&GATED).mutant("age >= 64").id;
     repo.triage(&survivor, "not-actionable", "trust me");
-    assert_needs_approval(&repo, &again, "not-actionable: trust me");
-    repo.polymut(&again).assert_exit(0).assert_says("accepted");
+    repo.polymut(&again).assert_exit(1).assert_says("not in force").assert_says("not-actionable: trust me");
+    let accepted = repo.polymut(&[&again[..], &["--accept-exclusions"]].concat());
+    accepted.assert_exit(4).assert_says("accepted").assert_says("No gate can pass under --survivors");
+    repo.judge(&["--survivors"]).assert_says("accepted");
 
     let repo = with_untested_change("operators = ['boundary']");
     repo.polymut(&GATED).assert_exit(1);
     repo.edit("fares/fare.py", "def is_senior", "# polymut: skip too hard\ndef is_senior");
-    assert_needs_approval(&repo, &again, "fares/fare.py:9: a skip comment or annotation skips");
+    repo.polymut(&again).assert_exit(1).assert_says("fares/fare.py:9: a skip comment or annotation skips");
+}
+
+/// Its tests are a shell command, and its branch has no change yet.
+fn door_on_a_branch(config: &str) -> Repo {
+    let repo = Repo::door_judged_by("sh check.sh");
+    repo.write("check.sh", DOOR_CHECK);
+    repo.write("polymut.toml", format!("operators = ['boundary']\n{config}\n{}", repo.read("polymut.toml")));
+    repo.write("spare.py", FARE);
+    repo.write("vendor/old.py", "a = b > 1\n");
+    repo.write("wire.py", "# @generated\na = b > 2\n");
+    repo.branch_off();
+    repo
+}
+
+#[test]
+fn a_new_generated_header_is_held_back_but_an_old_one_covers_new_code() {
+    let repo = door_on_a_branch("");
+    repo.write("wire.py", repo.read("wire.py") + NEW_CODE);
+    repo.write("vendor/old.py", repo.read("vendor/old.py") + NEW_CODE);
+    repo.polymut(&GATED).assert_exit(0).assert_says("2 files not judged: 1 third-party, 1 generated.");
+    repo.write("spare.py", format!("# @generated\n{FARE}{NEW_CODE}"));
+    assert_needs_approval(&repo, &GATED, "spare.py: a new header marks it as generated");
+}
+
+#[test]
+fn code_that_the_change_puts_where_it_is_not_judged_leaves_the_gate_open() {
+    for (edit, place) in [
+        ("mkdir generated && echo 'a = b > 3' >generated/new.py", "generated/new.py: the change writes code here"),
+        ("mkdir .own && echo 'a = b > 3' >.own/new.py && git add .own", "`.own` is hidden"),
+        ("mv spare.py vendor", "vendor/spare.py: spare.py was a source before the change"),
+        ("mv spare.py spare_test.py", "now it counts as test code"),
+        ("mkdir old && mv spare.py old", "now `exclude` in polymut.toml matches it"),
+    ] {
+        let repo = door_on_a_branch("exclude = ['/old']");
+        repo.shell(edit);
+        repo.polymut(&GATED).assert_exit(4).assert_says(place).assert_says("--accept-exclusions");
+        repo.polymut(&[&GATED[..], &["--accept-exclusions"]].concat()).assert_exit(0).assert_says(place);
+    }
+}
+
+#[test]
+fn a_command_that_fails_after_any_edit_passes_no_gate_until_it_is_accepted() {
+    for (file, old, listed) in [
+        ("polymut.toml", "sh check.sh", "`command` of `.` has changed"),
+        ("check.sh", DOOR_CHECK, "check.sh has changed"),
+    ] {
+        let repo = door_on_a_branch("exclude = ['spare.py']");
+        repo.write("door.py", repo.read("door.py") + NEW_CODE);
+        repo.shell("cp door.py door.txt");
+        repo.edit(file, old, "cmp door.py door.txt");
+        repo.polymut(&GATED).assert_exit(4).assert_says(listed).assert_says("--accept-exclusions");
+        repo.polymut(&[&GATED[..], &["--accept-exclusions"]].concat()).assert_exit(0).assert_says(listed);
+    }
+}
+
+#[test]
+fn lower_limits_on_trials_are_held_back() {
+    let repo = door_on_a_branch("");
+    repo.write("polymut.toml", format!("memory = 64\n{}[timeouts]\nfactor = 1\ngrace = 0", repo.read("polymut.toml")));
+    let run = repo.polymut(&GATED);
+    for limit in ["`memory` is lowered from 4096 to 64", "`factor` is lowered from 3 to 1", "`grace` is lowered"] {
+        run.assert_says("not in force").assert_says(limit);
+    }
 }
 
 #[test]

@@ -8,8 +8,8 @@ use crate::cli::exit::Exit;
 use crate::cli::streams::{print, warn};
 use crate::discovery::{Languages, Repository};
 use crate::model::{Location, Mutant, Operator};
-use crate::report::printable;
 use crate::report::text::counted;
+use crate::report::{printable, unjudged};
 
 const SHOWN_COLUMNS: usize = 50;
 
@@ -24,6 +24,9 @@ pub struct ListArguments {
     /// List the mutants that are skipped instead, each with its reason
     #[arg(long)]
     skipped: bool,
+    /// List the files and folders that get no mutants instead, each with its reason
+    #[arg(long, conflicts_with = "skipped")]
+    unjudged: bool,
 }
 
 /// One object of `--json`.
@@ -42,11 +45,17 @@ struct ListedMutant<'a> {
 
 /// Prints the mutants to stdout, and their counts to stderr.
 pub fn execute(arguments: ListArguments, languages: Languages) -> Result<Exit> {
-    let mutant_set = Repository::open(arguments.scope.into(), languages, warn)?.mutants()?;
+    let repository = Repository::open(arguments.scope.into(), languages, warn)?;
+    let mut mutant_set = repository.mutants()?;
+    let left_out = repository.collapse(std::mem::take(&mut mutant_set.unjudged));
     let (skipped, unskipped): (Vec<&Mutant>, Vec<&Mutant>) =
         mutant_set.mutants().partition(|mutant| mutant.skip.is_some());
     let listed = if arguments.skipped { &skipped } else { &unskipped };
-    if arguments.json {
+    if arguments.unjudged && arguments.json {
+        print(serde_json::to_string(&left_out)? + "\n")?;
+    } else if arguments.unjudged {
+        print(left_out.iter().map(|entry| printable(&unjudged::line(entry)) + "\n").collect::<String>())?;
+    } else if arguments.json {
         print(serde_json::to_string(&listed.iter().copied().map(entry).collect::<Vec<_>>())? + "\n")?;
     } else {
         print(listed.iter().copied().map(line).collect::<String>())?;
@@ -58,6 +67,9 @@ pub fn execute(arguments: ListArguments, languages: Languages) -> Result<Exit> {
         counted(mutant_set.projects.len(), "project"),
         skipped.len()
     );
+    if let Some(count) = unjudged::count(&left_out) {
+        errln!("{count}{}", if arguments.unjudged { "" } else { " See --unjudged." });
+    }
     Ok(Exit::Complete)
 }
 

@@ -32,7 +32,7 @@ pub struct RunArguments {
     /// With --survivors, judge only the mutant with this id; can be repeated. An id can also take the place of PATH
     #[arg(long = "id", value_name = "ID", value_delimiter = ',', requires = "survivors")]
     ids: Vec<String>,
-    /// With --since, apply the triage decisions, skip comments, globs and looser gates that the change adds
+    /// With --since, accept the exclusions, looser gates and test commands that the change adds
     #[arg(long)]
     accept_exclusions: bool,
     /// How mutants are judged
@@ -139,7 +139,7 @@ pub fn execute(arguments: RunArguments, languages: Languages) -> Result<Exit> {
 
 fn summary(results: &Results, progress: &Progress, out: &OutFolder) -> String {
     if results.counts().total() == 0 {
-        return text::exclusion_lists(results);
+        return text::summary_without_mutants(results);
     }
     text::final_summary(results, &progress.shortlist, &format!("polymut report --format text{}", out.as_flag()))
 }
@@ -163,7 +163,7 @@ fn explain_empty_run(results: &Results) {
         Some(reference) => errln!("No mutant is affected by the changes since {}.", printable(reference)),
         None => errln!(
             "There is no mutant to judge here. A PATH names the code to mutate, not its tests. \
-             `polymut doctor` shows the projects that were found."
+             `polymut doctor` shows the projects that were found, and `polymut list --unjudged` the other code."
         ),
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::{Metrics, ProjectResult, Results, Status};
+use crate::model::{Metrics, ProjectResult, Results, Status, UnjudgedKind};
+use crate::report::unjudged;
 
 /// The `tool` of the rows that come from polymut.
 pub(super) const OWN_TOOL: &str = "polymut";
@@ -23,6 +24,8 @@ pub struct ComparisonRow {
     pub(super) detected: usize,
     pub(super) survivors: usize,
     pub(super) exclusions: Option<usize>,
+    /// The number of files in the project, or in no project, that were not judged in whole or in part.
+    pub(super) unjudged: Option<usize>,
     pub(super) seconds: Option<f64>,
     pub(super) sampled: bool,
     pub(super) partial: bool,
@@ -63,7 +66,16 @@ impl ComparisonRow {
         let margin = counts.interval().map(|[low, high]| format!(" (±{:.0})", (high - low) / 2.0)).unwrap_or_default();
         let sample = run_scope.is_sample.then(|| format!("sampled{margin}"));
         let part = (!limits.is_empty()).then(|| format!("partial: {}", limits.join(", ")));
+        let left_out = results.unjudged.iter().filter(|entry| {
+            let is_own =
+                entry.project.as_ref() == Some(&project.path) && entry.language.as_ref() == Some(&project.language);
+            is_own || entry.project.is_none()
+        });
+        let product =
+            left_out.clone().filter(|it| it.kind.is_likely_product() && it.kind != UnjudgedKind::ProjectFailed);
+        let gaps = Some(unjudged::by_kind(product)).filter(|counts| !counts.is_empty());
         Self {
+            unjudged: Some(unjudged::file_count(left_out)),
             repository: results.origin.repository.clone().unwrap_or_default(),
             project: project.path.clone(),
             language: project.language.clone(),
@@ -72,7 +84,11 @@ impl ComparisonRow {
             seconds: Some(project.seconds),
             sampled: sample.is_some(),
             partial: part.is_some(),
-            notes: sample.into_iter().chain(part).collect(),
+            notes: sample
+                .into_iter()
+                .chain(part)
+                .chain(gaps.map(|counts| format!("files not judged: {counts}")))
+                .collect(),
             finished_at: results.origin.finished_at.clone(),
             commit: results.origin.commit.clone(),
             ..Self::with_figures(&if project.error.is_none() { project.metrics() } else { Metrics::default() })

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     BaselineSummary, Disagreement, Exclusions, FileNote, Gates, ProjectResult, Results, RunOrigin, RunScope, TestName,
-    Thresholds,
+    Thresholds, Unjudged, UnjudgedKind,
 };
 use file::JsonFile;
 use project::JsonProject;
@@ -50,6 +50,8 @@ struct JsonExtension {
     seconds: f64,
     start_up_seconds: f64,
     file_notes: Vec<FileNote>,
+    /// The first release wrote only `file_notes`.
+    unjudged: Option<Vec<Unjudged>>,
     verified: usize,
     disagreements: Vec<Disagreement>,
     #[serde(default, rename = "extent")]
@@ -116,6 +118,7 @@ pub fn write(results: &Results, out: impl Write) -> Result<()> {
             seconds: results.seconds,
             start_up_seconds: results.start_up_seconds,
             file_notes: results.file_notes.clone(),
+            unjudged: Some(results.unjudged.clone()),
             verified: results.verified,
             disagreements: results.disagreements.clone(),
             run_scope: results.run_scope.clone(),
@@ -172,6 +175,7 @@ pub fn read(text: &str) -> Result<Results> {
         seconds,
         start_up_seconds,
         file_notes,
+        unjudged,
         verified,
         disagreements,
         run_scope,
@@ -188,12 +192,16 @@ pub fn read(text: &str) -> Result<Results> {
         ensure!(file.has_valid_locations(), DAMAGED);
         file.add_to(project, path, &tests);
     }
+    let of_note =
+        |note: &FileNote| Unjudged::new(&note.file, UnjudgedKind::Unreadable, note.message.trim_end_matches('.'));
+    let unjudged = unjudged.unwrap_or_else(|| file_notes.iter().map(of_note).collect());
     let thresholds = report.thresholds;
     Ok(Results {
         exclusions: exclusions.own,
         origin,
         projects,
         file_notes,
+        unjudged,
         run_scope,
         gates,
         thresholds,

@@ -13,7 +13,7 @@ const { rows: projects, caveat } = embeddedData();
 for (const row of projects) {
   const place = row.project === "." ? row.repository : `${row.repository}/${row.project}`;
   row.name = row.tool === "polymut" ? place : `${place} (${row.tool})`;
-  row.isHollow = row.notes.length > 0;
+  row.isHollow = row.sampled || row.partial || row.tool !== "polymut";
 }
 
 /** @param {any[]} runs @param {string} figure @param {(value: number) => string} show */

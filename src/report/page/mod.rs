@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{exclusions, json, patterns, summary};
+use super::{exclusions, json, patterns, summary, unjudged};
 use crate::model::{FunctionMetrics, Results, pattern};
 
 const START: &str = "<!doctype html>\n<html lang=\"en\" data-generator=\"polymut\">\n";
@@ -52,6 +52,9 @@ pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     let pattern = |it| json!({ "key": it, "label": patterns::label(it), "advice": patterns::advice(it) });
     let messages = json!({
         "misses": summary::missed_gates(results),
+        "obstacles": unjudged::gate_obstacles(results),
+        "unjudgedCount": unjudged::count(&results.unjudged),
+        "unjudged": Vec::from_iter(results.unjudged.iter().map(unjudged::line)),
         "exclusions": exclusions::sentences(results),
         "remarks": ([summary::run_remarks(results), summary::verdict_remarks(results)].concat()),
         "patterns": patterns::PATTERNS.map(pattern),

@@ -42,12 +42,19 @@ function headline() {
   ];
 }
 
+function unjudgedCode() {
+  const items = messages.unjudged.map((/** @type {string} */ entry) => html("li", {}, prose(entry)));
+  const list = html("ul", { class: "remarks faint" }, items);
+  return items.length > 0 && html("details", { id: "unjudged" }, html("summary", {}, messages.unjudgedCount), list);
+}
+
 function alerts() {
   const alert = (/** @type {string} */ title, /** @type {string} */ text) =>
     html("p", { class: "alert" }, html("b", {}, `${title}: `), prose(text));
   const failed = projects.filter((project) => project.obstacle);
   return [
     ...messages.misses.map((/** @type {string} */ miss) => alert("Failed", miss)),
+    ...messages.obstacles.map((/** @type {string} */ obstacle) => alert("Incomplete", obstacle)),
     ...messages.exclusions.map((/** @type {string} */ list) => alert("For review", list)),
     ...failed.map(({ name, obstacle }) => alert(`${name} cannot be judged`, `${obstacle.problem}\n${obstacle.remedy}`)),
   ];
@@ -101,11 +108,10 @@ function projectTable() {
 }
 
 function remarks() {
-  const notes = report.polymut.fileNotes.map((/** @type {any} */ { file, message }) => `${file}: ${message}`);
   const warnings = projects.flatMap(({ name, warnings }) =>
     warnings.map((/** @type {string} */ it) => `${name}: ${it}`),
   );
-  const items = [...messages.remarks, ...warnings, ...notes].map((remark) => html("li", {}, prose(remark)));
+  const items = [...messages.remarks, ...warnings].map((remark) => html("li", {}, prose(remark)));
   return items.length > 0 && html("ul", { class: "remarks faint" }, items);
 }
 
@@ -115,6 +121,7 @@ export function overview() {
     "div",
     {},
     headline(),
+    unjudgedCode(),
     alerts(),
     html("div", { class: "columns" }, plotOfAll(), whereToLook()),
     html("h2", {}, "Projects"),

@@ -32,7 +32,15 @@ pub(super) fn eventful() -> Results {
     results.gates = Gates { min_score: Some(90.0), fail_on_new_survivors: true, max_crap: Some(5.0) };
     results.baseline = Some(BaselineSummary { score: Some(50.0), seconds: 300.0, gone: 2, exclusions: Some(3) });
     let (added, stale) = (vec!["polymut.toml: `exclude` has gained old".to_owned()], vec!["a1 in gone".to_owned()]);
-    results.exclusions = Exclusions { added, stale, accepted: false };
+    let description = "polymut.toml: `command` of `till` has changed".to_owned();
+    let commands = vec![AlteredCommand { project: Some("till".to_owned()), description }];
+    results.exclusions = Exclusions { added, stale, commands, accepted: false };
+    let unparsed = Unjudged::new("till/till.py", UnjudgedKind::Unparsed, "polymut cannot parse this code");
+    let kotlin = Unjudged::new("app/src", UnjudgedKind::UnsupportedLanguage, "polymut does not support Kotlin");
+    results.unjudged = vec![
+        Unjudged { lines: vec![[3, 3], [8, 9]], ..unparsed.with_remedy("Rewrite it.").in_project("till", "python") },
+        Unjudged { files: 40, language: Some("Kotlin".to_owned()), ..kotlin },
+    ];
     results.verified = 2;
     results.disagreements.push(Disagreement { id: "till4".to_owned(), fast: Status::Killed, plain: Status::Survived });
     for (id, change) in

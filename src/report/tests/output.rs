@@ -45,7 +45,7 @@ fn parts_of_a_run() {
     let [mut shard, mut change, mut recheck, mut unmeasured] = std::array::from_fn(|_| example_results::results());
     shard.run_scope.shard = Some(ShardIdentity { number: 2, count: 3, code: String::new(), settings: String::new() });
     change.run_scope.since = Some("main".to_owned());
-    change.exclusions = Exclusions { added: vec!["a marker".to_owned()], accepted: true, stale: Vec::new() };
+    change.exclusions = Exclusions { added: vec!["a marker".to_owned()], accepted: true, ..Exclusions::default() };
     change.mutant_mut("door3").change = Some(Change::Unchanged);
     recheck.run_scope.rechecked = Some(["door1", "door3", "till3", "till9"].map(String::from).into());
     (unmeasured.gates.max_crap, unmeasured.gates.min_score) = (Some(5.0), Some(50.0));
@@ -142,6 +142,9 @@ fn a_stored_report_is_read_whole() {
     let file = "fixtures/reports/format-1.json";
     assert_file_holds(file, &pretty(&eventful()));
     assert_eq!(pretty(&json::read(&read(file)).unwrap()), read(file));
+    let older = read(file).replace("\"unjudged\"", "\"unknown\"");
+    let older = older.replace("\"fileNotes\": []", r#""fileNotes": [{"file": "a.py", "line": 1, "message": "torn"}]"#);
+    assert_eq!(json::read(&older).unwrap().unjudged, [Unjudged::new("a.py", UnjudgedKind::Unreadable, "torn")]);
     let refusal = |old: &str, new: &str| json::read(&read(file).replacen(old, new, 1)).unwrap_err().to_string();
     assert!(refusal("\"formatVersion\": 1", "\"formatVersion\": 2").contains("Upgrade polymut"));
     assert!(refusal("\"line\": 3", "\"line\": 0").contains("not a complete polymut report"));

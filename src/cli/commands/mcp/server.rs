@@ -17,6 +17,7 @@ use crate::cli::streams::warn;
 use crate::discovery::{Languages, repository_root};
 use crate::model::{MutantResult, Results, TriageClass, TriageDecision};
 use crate::report::brief::{self, RULES};
+use crate::report::unjudged;
 use crate::results::output::OutFolder;
 use crate::results::triage::{record_decision, with_current_decisions};
 use crate::results::{SurvivorFilter, file_of_mutant};
@@ -129,7 +130,7 @@ impl McpServer {
         let next = Some(request.offset.saturating_add(size)).filter(|next| *next < all.len());
         let warning = filter.warning(&self.root, &results, self.languages);
         Ok(CallToolResult::structured(
-            json!({ "total": all.len(), "survivors": page, "nextOffset": next, "warning": warning }),
+            json!({ "total": all.len(), "survivors": page, "nextOffset": next, "warning": warning, "unjudged": unjudged::count(&results.unjudged) }),
         ))
     }
 
@@ -138,8 +139,9 @@ impl McpServer {
         let filter = SurvivorFilter::new(&self.root, &results, request.paths, &request.ids)?;
         let (briefs, all) =
             filter.briefs(&results, request.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_PAGE), self.languages);
-        let warning = filter.warning(&self.root, &results, self.languages).map(|warning| format!("Note: {warning}\n"));
-        Ok(text(brief::render(&briefs, all, "check_again") + &warning.unwrap_or_default()))
+        let notes = [filter.warning(&self.root, &results, self.languages), unjudged::count(&results.unjudged)];
+        let notes: String = notes.iter().flatten().map(|note| format!("Note: {note}\n")).collect();
+        Ok(text(brief::render(&briefs, all, "check_again") + &notes))
     }
 
     fn record(&self, Proposal { id, class, reason }: Proposal) -> Result<CallToolResult> {
