@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
@@ -14,13 +15,15 @@ use crate::adapter::{InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv
 use crate::model::{Infection, Mutant};
 use crate::rust::project::build::{CargoBuild, CargoGoal};
 use crate::rust::project::compiled_code::CompileTimeVariables;
-use crate::rust::project::dependency_cache;
+use crate::rust::project::{cargo, dependency_cache};
 
 /// A workspace that has been built with its switches. A mutant's probe has the number of its index.
 pub struct RustCode {
     pub mutants: Arc<[Mutant]>,
     /// What cargo built, test programs included.
     pub artifacts: Vec<Artifact>,
+    /// The time that it took to build them.
+    pub build_time: Duration,
     pub recording: TestRecording,
     /// The probes that procedural macros and build scripts hit while compiling.
     pub build_hits: Vec<ProbeId>,
@@ -39,6 +42,12 @@ pub struct RustCode {
     pub(super) variables: OnceLock<CompileTimeVariables>,
 }
 
+/// Test programs that a worker has built in its own sandbox. They replace those of the baseline, except the doctests.
+pub struct WorkerBuild {
+    pub artifacts: Vec<Artifact>,
+    pub target_folder: PathBuf,
+}
+
 impl RustCode {
     /// Returns whether a mutant's value has differed from the original's in any baseline run so far.
     pub fn infection(&self, mutant: usize) -> Result<Infection> {
@@ -52,12 +61,34 @@ impl RustCode {
 
     /// Builds the test programs again in another sandbox that holds the instrumented sources, and returns them.
     /// Their runtime falls back on `memory`.
-    pub fn rebuild(&self, env: &mut WorkerEnv, memory: &SharedMemory) -> Result<Vec<Artifact>> {
+    pub fn rebuild(&self, env: &mut WorkerEnv, memory: &SharedMemory) -> Result<WorkerBuild> {
         runtime::build(env, memory)?;
-        dependency_cache::restore(env);
+        let target_folder = cargo::target_folder(env);
+        dependency_cache::restore(env, &target_folder);
         let build = CargoBuild::run(env, CargoGoal::Tests)?;
         ensure!(build.succeeded(), "it does not build in a second sandbox\n{}", build.failure_message());
-        Ok(build.artifacts)
+        Ok(WorkerBuild { artifacts: build.artifacts, target_folder })
+    }
+
+    /// Builds the test programs with one mutant written into the original sources, in a target folder of their own.
+    /// The sandbox holds the instrumented sources again afterwards.
+    pub fn build_unswitched(&self, env: &mut WorkerEnv, mutant: usize) -> Result<WorkerBuild> {
+        let (mutant, target_folder) = (&self.mutants[mutant], cargo::unswitched_target_folder(env));
+        let mut command = CargoGoal::Tests.command(env);
+        command.envs(cargo::TARGET_FOLDER_VARIABLES.map(|name| (name, &target_folder)));
+        runtime::leave_out_of(&mut command);
+        dependency_cache::restore(env, &target_folder);
+        let build = (self.sources.iter().try_for_each(|(path, _)| env.sandbox.restore(path)))
+            .and_then(|()| env.sandbox.write(&mutant.source.path, mutant.mutated_file()))
+            .and_then(|()| CargoBuild::run_command(env, command));
+        self.write_sources(env)?;
+        let build = build?;
+        ensure!(build.succeeded(), "it does not build without switches");
+        Ok(WorkerBuild { artifacts: build.artifacts, target_folder })
+    }
+
+    fn write_sources(&self, env: &mut WorkerEnv) -> Result<()> {
+        self.sources.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))
     }
 
     /// Reads the variables on first use. That is after the baseline, since a test may run cargo and compile more.
@@ -77,7 +108,7 @@ impl InstrumentedCode for RustCode {
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {
         // Even a worker that starts the first sandbox's programs needs the sources, since a test may run cargo.
-        self.sources.iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
+        self.write_sources(env)?;
         runtime::link_into_builds(env, &self.runtime);
         Ok(())
     }

@@ -51,6 +51,7 @@ impl Instrumenter for RustInstrumenter {
             sources: workspace.sources(),
             mutants: mutants.clone(),
             artifacts: build.artifacts,
+            build_time: build.took,
             recording,
             build_hits,
             memory,

@@ -18,6 +18,6 @@ mod shared_memory;
 mod single_line;
 mod workspace;
 
-pub use code::RustCode;
+pub use code::{RustCode, WorkerBuild};
 pub use instrumenter::RustInstrumenter;
 pub use shared_memory::SharedMemory;

@@ -7,11 +7,12 @@ use anyhow::Result;
 use super::shared_memory::SharedMemory;
 use crate::adapter::{WorkerEnv, embedded};
 use crate::rust::project::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
-use crate::system;
+use crate::system::{self, Command};
 
 const RUNTIME_FILES: &[(&str, &str)] = embedded!["../guest": "runtime.rs", "unix.rs", "windows.rs"];
 /// The variable that gives the runtime the size of its tables when it is compiled.
 const CAPACITY_VARIABLE: &str = "POLYMUT_RUST_CAPACITY";
+const INCREMENTAL_VARIABLE: &str = "CARGO_INCREMENTAL";
 
 /// Compiles the runtime with the project's own rustc, links it into this sandbox's builds, and returns its library.
 /// A process that has lost [`SharedMemory::VARIABLE`] will use `default_memory`.
@@ -31,5 +32,10 @@ pub fn build(env: &mut WorkerEnv, default_memory: &SharedMemory) -> Result<PathB
 pub fn link_into_builds(env: &mut WorkerEnv, library: &Path) {
     env.set_variable(RUNTIME_VARIABLE, library);
     // Incremental builds would gain nothing: a failed build saves no state, and each run numbers its switches anew.
-    env.set_variable("CARGO_INCREMENTAL", "0");
+    env.set_variable(INCREMENTAL_VARIABLE, "0");
+}
+
+/// Undoes [`link_into_builds`] for one command.
+pub fn leave_out_of(build: &mut Command) {
+    build.env(RUNTIME_VARIABLE, "").env_remove(INCREMENTAL_VARIABLE);
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
@@ -32,6 +33,8 @@ pub struct InstrumentedWorkspace {
 /// A successful build of an [`InstrumentedWorkspace`].
 pub struct WorkspaceBuild {
     pub artifacts: Vec<Artifact>,
+    /// The time of the last run of cargo.
+    pub took: Duration,
     /// For each mutant, whether its marker is compiled outside tests.
     is_compiled: Vec<bool>,
 }
@@ -149,19 +152,19 @@ impl InstrumentedWorkspace {
     }
 
     fn build_tests(&mut self, env: &mut WorkerEnv) -> Result<WorkspaceBuild> {
-        let artifacts = self.build_until_accepted(env, CargoGoal::Tests)?;
+        let build = self.build_until_accepted(env, CargoGoal::Tests)?;
         let is_compiled = self.mutant_markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env)));
-        Ok(WorkspaceBuild { artifacts, is_compiled })
+        Ok(WorkspaceBuild { took: build.took(), artifacts: build.artifacts, is_compiled })
     }
 
     /// Builds, and repairs the switches that cause errors. The loop ends because no repair is ever undone.
-    fn build_until_accepted(&mut self, env: &mut WorkerEnv, goal: CargoGoal) -> Result<Vec<Artifact>> {
+    fn build_until_accepted(&mut self, env: &mut WorkerEnv, goal: CargoGoal) -> Result<CargoBuild> {
         let paths: Vec<String> = self.files.iter().map(|file| file.plan.source.path.clone()).collect();
         loop {
             self.sources().iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
             let build = CargoBuild::run(env, goal)?;
             if build.succeeded() {
-                return Ok(build.artifacts);
+                return Ok(build);
             }
             let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
             repair.handle_errors(&build.errors, |name| {

@@ -1,12 +1,14 @@
 //! Runs a cargo build, and reads its JSON messages.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
 
 use super::cargo;
 use crate::adapter::WorkerEnv;
-use crate::system::{self, Limits, ProcessOutput};
+use crate::system::{self, Command, Limits, ProcessOutput};
 
 /// How many lines of cargo's own output explain a failed build.
 const SHOWN_LINES: usize = 20;
@@ -20,6 +22,17 @@ pub enum CargoGoal {
     Tests,
 }
 
+impl CargoGoal {
+    /// Returns the command for such a build.
+    pub fn command(self, env: &WorkerEnv) -> Command {
+        let options = ["--message-format=json"];
+        match self {
+            Self::Check => cargo::check(env, &options),
+            Self::Tests => cargo::build_tests(env, &options),
+        }
+    }
+}
+
 /// The result of one build.
 pub struct CargoBuild {
     process: ProcessOutput,
@@ -31,11 +44,11 @@ pub struct CargoBuild {
 impl CargoBuild {
     /// Builds the sandbox's present code, and keeps what the build wrote. A failed build is not an error.
     pub fn run(env: &mut WorkerEnv, goal: CargoGoal) -> Result<Self> {
-        let options = ["--message-format=json"];
-        let command = match goal {
-            CargoGoal::Check => cargo::check(env, &options),
-            CargoGoal::Tests => cargo::build_tests(env, &options),
-        };
+        Self::run_command(env, goal.command(env))
+    }
+
+    /// Does the same with a command from [`CargoGoal::command`] that the caller has changed.
+    pub fn run_command(env: &mut WorkerEnv, command: Command) -> Result<Self> {
         let process = system::run(command, Limits::SETUP)?;
         env.sandbox.keep_built_files()?;
         let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
@@ -52,6 +65,11 @@ impl CargoBuild {
     /// Returns whether everything compiled.
     pub fn succeeded(&self) -> bool {
         self.process.succeeded()
+    }
+
+    /// Returns the time that cargo took.
+    pub fn took(&self) -> Duration {
+        self.process.elapsed
     }
 
     /// Returns the compiler's first error for the user, or else the end of cargo's own output.

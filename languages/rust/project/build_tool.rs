@@ -57,15 +57,16 @@ impl BuildTool for Cargo {
             }
         }
         // Cargo detects changes by file times, so two sandboxes must never build in one folder.
-        env.set_variable("CARGO_TARGET_DIR", cargo::target_folder(env));
-        env.set_variable("CARGO_BUILD_BUILD_DIR", cargo::target_folder(env));
+        for name in cargo::TARGET_FOLDER_VARIABLES {
+            env.set_variable(name, cargo::target_folder(env));
+        }
         // An sccache server outside the sandbox cannot reach its files, so each sandbox starts its own.
         env.set_variable("SCCACHE_SERVER_PORT", system::free_port()?.to_string());
         shim::install(env)
     }
 
     fn restore_cache(&self, env: &WorkerEnv) {
-        dependency_cache::restore(env);
+        dependency_cache::restore(env, &cargo::target_folder(env));
     }
 
     fn fill_cache(&self, env: &WorkerEnv) {

@@ -10,6 +10,9 @@ pub const MANIFEST: &str = "Cargo.toml";
 /// The usual name of the folder that cargo builds in.
 pub const TARGET_FOLDER: &str = "target";
 
+/// The variables that tell cargo where to build.
+pub const TARGET_FOLDER_VARIABLES: [&str; 2] = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+
 /// The flags of `cargo test` that decide which code is compiled, and so go to `cargo check` too.
 const FLAGS_FOR_CHECK: &[&str] =
     &["--all-features", "--no-default-features", "--release", "-r", "--locked", "--offline", "--frozen"];
@@ -22,12 +25,18 @@ pub fn target_folder(env: &WorkerEnv) -> PathBuf {
     env.folder().join(TARGET_FOLDER)
 }
 
+/// Returns the folder for the builds without switches in a sandbox that holds instrumented code.
+pub fn unswitched_target_folder(env: &WorkerEnv) -> PathBuf {
+    target_folder(env).join("unswitched")
+}
+
 /// Empties `CARGO_TARGET_TMPDIR`, which a reset of the sandbox leaves alone because it is in the target folder.
 pub fn clear_target_temp_dir(env: &WorkerEnv) {
-    let temporary = target_folder(env).join("tmp");
-    // Cargo creates it only for integration tests and benchmarks.
-    if std::fs::remove_dir_all(&temporary).is_ok() {
-        let _ = std::fs::create_dir(&temporary);
+    for temporary in [target_folder(env), unswitched_target_folder(env)].map(|folder| folder.join("tmp")) {
+        // Cargo creates it only for integration tests and benchmarks.
+        if std::fs::remove_dir_all(&temporary).is_ok() {
+            let _ = std::fs::create_dir(&temporary);
+        }
     }
 }
 

@@ -19,11 +19,11 @@ const FINGERPRINTS: &str = ".fingerprint";
 /// Keeps one worker from copying a unit while another stores it.
 static CACHE_LOCK: Mutex<()> = Mutex::new(());
 
-/// Copies the stored dependencies into a sandbox that is about to build.
-pub fn restore(env: &WorkerEnv) {
+/// Copies the stored dependencies into the target folder of a sandbox that is about to build.
+pub fn restore(env: &WorkerEnv, target_folder: &Path) {
     let external = external_packages(&env.folder());
     // With no lock file yet, any of them may be needed.
-    copy_units(&env.cache, &cargo::target_folder(env), |name| external.as_ref().is_none_or(|it| it.contains(name)));
+    copy_units(&env.cache, target_folder, |name| external.as_ref().is_none_or(|it| it.contains(name)));
 }
 
 /// Stores the dependencies that a sandbox has built.

@@ -25,7 +25,7 @@ fn state_from_an_earlier_test_counts_wherever_it_is_kept_and_a_slow_mutant_survi
         pub fn settle(rounds: u64) -> bool {
             let mut left = rounds / 4000; // is: all-survived
             while left != 0 {
-                left = left.saturating_sub(1);
+                left -= 1;
             }
             true
         }

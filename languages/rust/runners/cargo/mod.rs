@@ -6,6 +6,7 @@ mod batches;
 mod doctests;
 mod groups;
 mod libtest;
+mod outcomes;
 mod programs;
 mod runner;
 mod shared_state;
@@ -13,5 +14,6 @@ mod stack;
 mod suite;
 mod tracer;
 mod trials;
+mod unswitched;
 
 pub use runner::CargoTestRunner;

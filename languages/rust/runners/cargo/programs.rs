@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Target};
 
 use crate::adapter::WorkerEnv;
-use crate::rust::instrument::SharedMemory;
+use crate::rust::instrument::{SharedMemory, WorkerBuild};
 use crate::rust::project::cargo;
 use crate::rust::project::recorder::ProgramRecord;
 use crate::system::Command;
@@ -64,20 +64,25 @@ impl TestProgram {
         })
     }
 
+    /// Returns whether the program holds doctests, which only rustdoc can build again.
+    pub fn is_doctest(&self) -> bool {
+        self.target.is_none()
+    }
+
     /// Returns the command that runs the selected tests in a worker's sandbox.
     /// If the worker has its `own_build`, that build's program replaces the recorded one, except for doctests.
     pub fn command(
         &self,
         env: &WorkerEnv,
         memory: &SharedMemory,
-        own_build: Option<&[Artifact]>,
+        own_build: Option<&WorkerBuild>,
         selection: ProgramSelection,
     ) -> Command {
         let relocate = |value: &Path| -> PathBuf {
-            match value.strip_prefix(&self.tree) {
-                Ok(inside) if own_build.is_some() || !value.starts_with(&self.target_folder) => {
-                    env.sandbox.tree().components().chain(inside.components()).collect()
-                }
+            let below = |folder: &Path, inside: &Path| folder.components().chain(inside.components()).collect();
+            match (value.strip_prefix(&self.target_folder), value.strip_prefix(&self.tree), own_build) {
+                (Ok(inside), _, Some(build)) => below(&build.target_folder, inside),
+                (Err(_), Ok(inside), _) => below(env.sandbox.tree(), inside),
                 _ => value.to_owned(),
             }
         };
@@ -87,7 +92,7 @@ impl TestProgram {
             };
             artifact.profile.test && self.target.as_ref().is_some_and(is_same_target)
         };
-        let rebuilt = own_build.unwrap_or_default().iter().find(is_same_program).and_then(|it| it.executable.as_ref());
+        let rebuilt = own_build.and_then(|build| build.artifacts.iter().find(is_same_program)?.executable.as_ref());
         let mut command = env.command(rebuilt.map_or(self.executable.as_path(), |path| path.as_std_path()));
         command.current_dir(env.path(&self.folder));
         command.envs(self.variables.iter().map(|(name, value)| (name, relocate(value.as_ref()))));

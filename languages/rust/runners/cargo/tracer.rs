@@ -204,10 +204,9 @@ impl BaselineTracer for CargoTracer {
         let is_optimised = code.artifacts.iter().any(|artifact| {
             artifact.profile.opt_level != "0" && env.relative(artifact.manifest_path.as_std_path()).is_some()
         });
-        let suite = Arc::new(CargoSuite { groups, tests: trace.tests.to_vec(), deep_tests, is_optimised });
-        let in_deep_tests = Arc::new(suite.probes_of_deep_tests());
+        let suite = Arc::new(CargoSuite::new(groups, trace.tests.to_vec(), deep_tests, is_optimised));
         let needs_own_builds = used_default_memory || code.embeds_sandbox_path();
-        Ok((costs, Box::new(CargoRunnerFactory { code, suite, in_deep_tests, needs_own_builds })))
+        Ok((costs, Box::new(CargoRunnerFactory { code, suite, needs_own_builds })))
     }
 }
 
