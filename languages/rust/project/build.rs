@@ -25,7 +25,7 @@ pub enum CargoGoal {
 impl CargoGoal {
     /// Returns the command for such a build.
     pub fn command(self, env: &WorkerEnv) -> Command {
-        let options = ["--message-format=json"];
+        let options = ["--message-format=json-diagnostic-short"];
         match self {
             Self::Check => cargo::check(env, &options),
             Self::Tests => cargo::build_tests(env, &options),
