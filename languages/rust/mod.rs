@@ -10,15 +10,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions, TestRunner};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::ToolFolder;
 use instrument::RustInstrumenter;
 use project::{Cargo, cargo, discovery, shim};
-use runners::cargo::CargoTestRunner;
+use runners::cargo::{CargoTestRunner, EnclosingSuite};
 
-/// The Rust language. Each Cargo workspace is one project with one suite.
+/// The Rust language. Each Cargo workspace is one project.
 pub struct Rust;
 
 impl Language for Rust {
@@ -67,13 +67,13 @@ impl Language for Rust {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let tools =
-            ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), vec![Arc::new(CargoTestRunner)]);
-        let project = |(path, discovery::WorkspaceFiles { sources, other_code })| DiscoveredProject {
-            path,
-            sources,
-            other_code,
-            tools: tools.clone(),
+        let project = |(path, files): (String, discovery::WorkspaceFiles)| {
+            let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(CargoTestRunner)];
+            suites.extend(
+                files.enclosing_dependents.into_iter().map(|workspace| Arc::new(EnclosingSuite { workspace }) as _),
+            );
+            let tools = ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), suites);
+            DiscoveredProject { path, sources: files.sources, other_code: files.other_code, tools }
         };
         discovery::files_by_workspace(listing).into_iter().map(project).collect()
     }

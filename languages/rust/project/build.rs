@@ -25,6 +25,7 @@ pub enum CargoGoal {
 impl CargoGoal {
     /// Returns the command for such a build.
     pub fn command(self, env: &WorkerEnv) -> Command {
+        // The full form quotes the source, which is slow and unreadable for the long lines of instrumented code.
         let options = ["--message-format=json-diagnostic-short"];
         match self {
             Self::Check => cargo::check(env, &options),
@@ -75,8 +76,7 @@ impl CargoBuild {
     /// Returns the compiler's first error for the user, or else the end of cargo's own output.
     pub fn failure_message(&self) -> String {
         if let Some(rendered) = self.errors.first().and_then(|error| error.rendered.as_deref()) {
-            // The instrumented source lines that follow are far too long to show.
-            return rendered.lines().take(2).collect::<Vec<_>>().join("\n");
+            return rendered.trim_end().to_owned();
         }
         let text: Vec<&str> = self.process.output.lines().filter(|line| !line.starts_with('{')).collect();
         text.rchunks(SHOWN_LINES).next().unwrap_or_default().join("\n")

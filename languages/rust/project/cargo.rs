@@ -52,6 +52,18 @@ pub fn test(env: &WorkerEnv, options: &[&str]) -> Command {
     command(env, "test", options, env.project.settings.args.iter())
 }
 
+/// Returns `cargo test` with these options for another workspace. Of the user's `args` it gets only those for the tests.
+pub fn test_in(env: &WorkerEnv, workspace: &str, options: &[&str]) -> Command {
+    let mut command = env.command("cargo");
+    command
+        .current_dir(env.path(workspace))
+        .env("PWD", env.path(workspace))
+        .args(["test", "--workspace"])
+        .args(options);
+    command.args(env.project.settings.args.iter().skip_while(|argument| *argument != "--"));
+    command
+}
+
 /// Returns the command that compiles all that [`test`] runs, except the doctests.
 pub fn build_tests(env: &WorkerEnv, options: &[&str]) -> Command {
     // Cargo refuses `--doc` together with `--no-run`.

@@ -17,6 +17,8 @@ pub struct WorkspaceFiles {
     /// The files that may be mutated. A file that nothing seems to include is one, until the compiler has been asked.
     pub sources: Vec<String>,
     pub other_code: Vec<(String, Omission)>,
+    /// The folders of the workspaces around it that use it as a path dependency, without making it a member.
+    pub enclosing_dependents: Vec<String>,
 }
 
 /// Returns whether a folder holds cargo's build output.
@@ -61,6 +63,9 @@ pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFi
         }
     }
     workspaces
+        .iter_mut()
+        .for_each(|(folder, files)| files.enclosing_dependents = manifests.enclosing_dependents(folder));
+    workspaces
 }
 
 fn is_product(inclusion: &ModuleInclusion) -> bool {
@@ -95,7 +100,7 @@ mod tests {
         let listed = files.iter().map(|(path, _)| (*path).to_owned()).filter(|path| !path.contains("testdata/"));
         let workspaces = files_by_workspace(&FileListing { root: root.path().into(), files: listed.collect() });
         let mut lines = Vec::new();
-        for (folder, WorkspaceFiles { sources, other_code }) in workspaces {
+        for (folder, WorkspaceFiles { sources, other_code, .. }) in workspaces {
             lines.push(format!("{folder}: {}", sources.join(" ")));
             lines.extend(other_code.iter().map(|(file, omission)| match omission {
                 Omission::TestCode => format!("{file} is test code"),

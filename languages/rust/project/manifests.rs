@@ -66,6 +66,24 @@ impl<'a> CargoManifests<'a> {
         std::iter::once(package).chain(parent_folders(package)).find(includes_package).unwrap_or(package).to_owned()
     }
 
+    /// Returns the workspaces around this one whose products depend on one of its packages, directly or not.
+    pub fn enclosing_dependents(&self, workspace: &str) -> Vec<String> {
+        let depends_on_it = |outer: &&str| {
+            let is_member = |it: &&String| self.is_package(it) && self.workspace_of(it) == *outer;
+            let mut reached = Vec::from_iter(self.by_folder.keys().filter(is_member).cloned());
+            let mut visited = 0;
+            while let Some(package) = reached.get(visited) {
+                let new =
+                    Vec::from_iter(self.path_dependencies(package).into_iter().filter(|it| !reached.contains(it)));
+                reached.extend(new);
+                visited += 1;
+            }
+            reached.iter().any(|package| self.workspace_of(package) == workspace)
+        };
+        let outer_folders = parent_folders(workspace).filter(|folder| self.by_folder.contains_key(*folder));
+        outer_folders.filter(depends_on_it).map(str::to_owned).collect()
+    }
+
     /// Returns the role that Cargo's layout gives to a path in a package, if it is in `tests`, `benches` or `examples`.
     pub fn role_by_folder(package: &str, path: &str) -> Option<TargetRole> {
         let kind = TARGET_KINDS.iter().find(|(_, folder, _)| is_inside(path, &join(package, folder)));

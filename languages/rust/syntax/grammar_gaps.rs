@@ -51,6 +51,12 @@ pub fn parse(parser: &mut Parser, text: &[u8]) -> Tree {
     if masked != text {
         tree = with_fewer_errors(tree, parse(&masked));
     }
+    // A file for `include!` may be one expression, which the grammar takes only as a statement.
+    if tree.root_node().has_error()
+        && let [code @ .., b'\n'] = &masked[..]
+    {
+        tree = with_fewer_errors(tree, parse(&[code, b";"].concat()));
+    }
     // A `cfg` decides what is compiled, so only the attributes beside an error are hidden.
     let (errors, length) = (errors(&tree), masked.len());
     let is_beside_an_error = |attribute: &Span| {

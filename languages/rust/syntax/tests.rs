@@ -209,6 +209,7 @@ fn current_syntax_parses() {
         "fn f<'r#a, T>() -> impl Sized + use<'r#a, T> { (&raw const a, &raw mut b, async move |c| c, c\"d\") }",
         "fn f() { let a: [u8; _] = [0; _]; let b = for<'a> |c: &'a u8| c; str![\"d\"]; try!(e); own!(f ~ g); }",
         "fn f() { let A { #[cfg(b)] c, .. } = d; let e = (#[cfg(b)] 1, 2); let g = |#[cfg(b)] h: u8| 1; }",
+        "[1 + 1, 4]\n",
         "struct A<T> where T: B; fn f(a: &(dyn 'static + B)) where (): Sized {}",
         "fn f() { match a { B::<T> { c } => 1, <T as D>::E => 2 } }",
     ] {

@@ -88,3 +88,35 @@ fn a_doctest_that_must_not_compile_kills_a_mutant_of_a_const_fn() {
     );
     repo.judge(&["--jobs=1", ARITHMETIC]);
 }
+
+#[test]
+fn a_path_dependency_that_is_no_member_is_judged_by_its_own_tests_and_those_around_it() {
+    let library = "pub fn own(load: i32) -> i32 { load - 2 } // is: fast, all-killed
+        pub fn lent(load: i32) -> i32 { load - 3 } // is: plain, all-killed
+        pub fn idle(load: i32) -> i32 { load - 4 } // is: not-reached
+        #[test] fn weights() { assert_eq!(own(2), 0) }";
+    let repo = Repo::with_files(&[
+        ("Cargo.toml", &format!("{MANIFEST}[lib]\ndoctest = false\n[dependencies]\npan.path = \"pan\"\n")),
+        ("src/lib.rs", "#[test] fn weights() { pan::own(2); assert_eq!(pan::lent(3), 0) }"),
+        ("pan/Cargo.toml", &format!("{}[lib]\ndoctest = false\n", MANIFEST.replace("scales", "pan"))),
+        ("pan/src/lib.rs", library),
+    ]);
+    repo.judge(&["--jobs=1", ARITHMETIC]);
+}
+
+#[test]
+fn a_mutant_that_is_slow_only_with_switches_is_no_timeout() {
+    // The optimiser removes the loop, unless it holds a switch.
+    let library = "pub fn wait(rounds: u64) -> u64 {
+            let rounds = rounds / 4_000_000; // is: fast, all-survived
+            let mut done = 0;
+            while done < rounds {
+                done += 1;
+            }
+            done
+        }
+
+        #[test] fn waits() { assert!(wait(std::hint::black_box(8_000_000)) > 0) }";
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n[profile.test]\nopt-level = 2\n");
+    Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", library)]).judge_fast(&[ARITHMETIC]);
+}

@@ -4,6 +4,7 @@
 
 mod batches;
 mod doctests;
+mod enclosing;
 mod groups;
 mod libtest;
 mod outcomes;
@@ -16,4 +17,5 @@ mod tracer;
 mod trials;
 mod unswitched;
 
+pub use enclosing::EnclosingSuite;
 pub use runner::CargoTestRunner;
