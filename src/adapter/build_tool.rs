@@ -7,13 +7,16 @@ use anyhow::Result;
 use super::test_runner::Stage;
 use super::toolchain::Toolchain;
 use super::worker_env::WorkerEnv;
-use crate::model::Project;
+use crate::model::{Mutant, Project, ProjectSettings};
 use crate::sandbox::ToolHome;
 use crate::system::Command;
 
 /// A project's build tool or package manager, such as Cargo or Maven. It stays in use when the user replaces the
 /// test command.
 pub trait BuildTool: Send + Sync {
+    /// Takes the settings of the other projects whose suites judge this one. `settings_of` looks them up by folder.
+    fn configure_other_projects(&self, _settings_of: &dyn Fn(&str) -> ProjectSettings) {}
+
     /// Returns the tool versions and installed packages that go into the cache key. Missing tools are left out.
     /// It runs in the user's tree, so it must write nothing.
     fn toolchain(&self, root: &Path, project: &Project) -> Toolchain;
@@ -39,6 +42,12 @@ pub trait BuildTool: Send + Sync {
 
     /// Stores in [`WorkerEnv::cache`] what later builds can reuse. It is called once a baseline has passed.
     fn fill_cache(&self, _env: &WorkerEnv) {}
+
+    /// Returns the parser's message if a mutant is not valid source, in a language where no build would show that.
+    /// The plain engine asks before it writes the mutant.
+    fn syntax_error(&self, _env: &WorkerEnv, _mutant: &Mutant) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Returns the command that compiles the project before any suite runs, if there is one.
     /// A mutant that fails it is a compile error.

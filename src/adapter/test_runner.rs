@@ -21,6 +21,7 @@ pub trait TestRunner: Send + Sync {
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError>;
 
     /// Returns a warning that the user should read before trusting a survivor, such as about tests that are not run.
+    /// It is asked for before the baseline and after it.
     fn caveat(&self) -> Option<String> {
         None
     }

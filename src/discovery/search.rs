@@ -89,7 +89,9 @@ fn applies_to_any(rule: &ProjectRule, projects: &[LanguageProject]) -> bool {
 
 fn configure(projects: Vec<LanguageProject>, rules: &[ProjectRule]) -> Vec<ConfiguredProject> {
     let configured = |(language, DiscoveredProject { path, sources, tools, .. }): LanguageProject| {
-        let settings = settings_of(rules, &path, language.name());
+        let settings_in = |folder: &str| settings_of(rules, folder, language.name());
+        tools.build_tool.iter().for_each(|tool| tool.configure_other_projects(&settings_in));
+        let settings = settings_in(&path);
         ConfiguredProject::new(Project { path, language: language.name(), sources, settings }, language, tools)
     };
     projects.into_iter().map(configured).collect()

@@ -25,7 +25,8 @@ impl Worker<'_> {
         debug!(project = job.project.path, mutants = job.mutants.len(), "preparing");
         self.send(Event::Preparing);
         job.tools.check(settings.root, &job.project)?;
-        match self.prepare_an_engine() {
+        let earlier_caveats: Vec<String> = job.tools.caveats().collect();
+        let prepared = match self.prepare_an_engine() {
             Err(error) if error.is::<OverlayFailure>() && settings.snapshot.guarded_fallback().is_some() => {
                 debug!(project = job.project.path, "the project falls back from an overlay to guarded copies");
                 self.state().avoids_overlay.store(true, Ordering::Relaxed);
@@ -35,7 +36,9 @@ impl Worker<'_> {
                 Ok(())
             }
             prepared => prepared,
-        }
+        };
+        job.tools.caveats().filter(|it| !earlier_caveats.contains(it)).for_each(|it| self.send(Event::Warned(it)));
+        prepared
     }
 
     fn prepare_an_engine(&mut self) -> Result<()> {

@@ -23,6 +23,11 @@ impl PlainEngine {
     /// Judges the mutant with this index. `earlier` is the fast engine's verdict on it, if any, which counts as a first try.
     pub fn judge(&mut self, index: usize, mutant: &Mutant, earlier: Status) -> Result<Verdict> {
         let verdict = |status| Verdict::new(status, Engine::Plain);
+        if let Some(tool) = &self.tools.build_tool
+            && let Some(message) = tool.syntax_error(&self.env, mutant)?
+        {
+            return Ok(verdict(Status::CompileError).because(message));
+        }
         if !self.has_tests {
             let advice = Some("The project has no tests. Write the first.".to_owned());
             return Ok(Verdict { diagnosis: Some(Diagnosis::NotReached), advice, ..verdict(Status::NoCoverage) });
