@@ -5,17 +5,18 @@ mod project;
 mod runners;
 mod syntax;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions};
+use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions, TestRunner};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::{InstalledEnvironment, ToolFolder};
 use instrument::PythonInstrumenter;
-use project::{PythonBuildTool, PythonLayout};
-use runners::PytestRunner;
+use project::{DependentProject, PythonBuildTool, PythonEnvironment, PythonLayout};
+use runners::{DependentPytestRunner, PytestRunner};
 
 /// The [`Language`] of `.py` files.
 pub struct Python;
@@ -78,12 +79,28 @@ impl Language for Python {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let with_tools = |layout: PythonLayout| {
-            let build_tool = Arc::new(PythonBuildTool::new(layout.import_roots));
-            let pytest = Arc::new(PytestRunner::new(build_tool.clone(), layout.nested_projects, layout.outer_project));
-            let tools = ProjectTools::new(build_tool, Some(Arc::new(PythonInstrumenter)), vec![pytest]);
-            DiscoveredProject { path: layout.path, sources: layout.sources, other_code: Vec::new(), tools }
+        let layouts = project::find_projects(listing);
+        let environment =
+            |it: &PythonLayout| (it.path.clone(), Arc::new(PythonEnvironment::new(it.import_roots.clone())));
+        let environments: HashMap<String, _> = layouts.iter().map(environment).collect();
+        let discovered = |layout: PythonLayout| {
+            let tools = tools_of(&layout, &environments);
+            DiscoveredProject { path: layout.path, sources: layout.sources, other_code: layout.other_code, tools }
         };
-        project::find_projects(listing).into_iter().map(with_tools).collect()
+        layouts.into_iter().map(discovered).collect()
     }
+}
+
+/// Returns a project's tools: its own suite, and then those of the projects that use its code.
+fn tools_of(layout: &PythonLayout, environments: &HashMap<String, Arc<PythonEnvironment>>) -> ProjectTools {
+    let environment = &environments[&layout.path];
+    let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(PytestRunner::new(layout, environment.clone()))];
+    let mut build_tool = PythonBuildTool { environment: environment.clone(), dependents: Vec::new() };
+    for (path, ignored) in &layout.dependents {
+        let other = Arc::new(DependentProject::new(path.clone(), environments[path].clone(), environment.clone()));
+        suites.push(Arc::new(DependentPytestRunner::new(other.clone(), ignored.clone())));
+        build_tool.dependents.push(other);
+    }
+    let instrumenter = PythonInstrumenter { environment: environment.clone() };
+    ProjectTools::new(Arc::new(build_tool), Some(Arc::new(instrumenter)), suites)
 }

@@ -14,8 +14,10 @@ Message = dict[str, Any]
 class Channel:
     """A two-way connection. Its I/O functions are bound when it is made, since a test may leave them patched."""
 
-    def __init__(self, read: Callable[[int], bytes], write: Callable[[bytes], int], close: Callable[[], None]) -> None:
-        self.read, self.write, self.close = read, write, close
+    def __init__(
+        self, incoming: int, read: Callable[[int], bytes], write: Callable[[bytes], int], close: Callable[[], None]
+    ) -> None:
+        self.incoming, self.read, self.write, self.close = incoming, read, write, close
 
     def send(self, message: Message) -> None:
         self.send_line(dumps(message).encode() + b"\n")
@@ -44,7 +46,7 @@ def over_pipes(incoming: int, outgoing: int) -> Channel:
         os.close(incoming)
         os.close(outgoing)
 
-    return Channel(partial(os.read, incoming), partial(os.write, outgoing), close)
+    return Channel(incoming, partial(os.read, incoming), partial(os.write, outgoing), close)
 
 
 def take_address() -> str:
@@ -59,6 +61,6 @@ def connect(address: str) -> Channel:
     connection.settimeout(None)
     connection.connect(("127.0.0.1", int(port)))
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    channel = Channel(connection.recv, connection.send, connection.close)
+    channel = Channel(connection.fileno(), connection.recv, connection.send, connection.close)
     channel.send_line(token.encode() + b"\n")
     return channel

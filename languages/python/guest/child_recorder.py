@@ -29,6 +29,6 @@ def install(log: str) -> None:
         hit(number)
         return value
 
-    probes = {"hit": hit, "line": hit, "tick": int, "left": infect, "right": infect, "result": infect}
+    probes = {"hit": hit, "line": hit, "left": infect, "right": infect, "result": infect}
     for name, value in {**probes, "process": os.getpid()}.items():
         setattr(builtins, f"__polymut_{name}__", value)

@@ -13,7 +13,7 @@ from types import CodeType
 
 from . import import_hook
 from .channel import Message
-from .mutant_compiler import SourceFile
+from .mutant_compiler import MutatedFile, SourceFile
 
 # Importing these has side effects.
 NEVER_PRELOADED = {"__main__", "antigravity", "this", "distutils", "readline", "test", "tkinter", "_tkinter", "turtle"}
@@ -30,11 +30,15 @@ class CodeCache:
         self.third_party = set(setup["profile"]["third_party"])
         self.other_code: dict[str, tuple[tuple[int, int], CodeType | None]] = {}
 
+    def compile_sources(self, setup: Message) -> None:
+        """Compiles the sources that the baseline imported."""
+        for file in setup["profile"]["files"]:
+            self.code(import_hook.real_path(os.path.join(setup["tree"], file)))
+
     def preload(self, setup: Message) -> None:
         """Imports the standard modules, and compiles the files and regular expressions, that the baseline used."""
         profile = setup["profile"]
-        for path in self.by_path:
-            self.code(path)
+        self.compile_sources(setup)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in profile["standard"]:
@@ -54,6 +58,11 @@ class CodeCache:
                     file_version(path),
                     import_hook.original_get_code(SourceFileLoader("kept", path), "kept"),
                 )
+
+    def mutated(self, mutants: list[Message]) -> dict[str, MutatedFile]:
+        """Compiles the mutants of a trial, and returns their files by path."""
+        files = {index: [it for it in mutants if it["file"] == index] for index in {it["file"] for it in mutants}}
+        return {self.source(index).path: self.source(index).mutated(own) for index, own in files.items()}
 
     def source(self, index: int) -> SourceFile:
         """Returns the source file to which the host refers by this index."""

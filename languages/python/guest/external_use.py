@@ -1,36 +1,50 @@
-"""Detects the uses of a source file that bypass the import hook: child processes, and reads of its text."""
+"""Detects the uses of a source file that bypass the import hook: children, and reading or compiling its text."""
 
 from __future__ import annotations
 
 import ast
+import linecache
 import os
 import sys
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from types import FrameType
+from traceback import walk_stack
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from . import child_recorder
 from .forks import HAS_FORK
 from .import_hook import real_path
+from .instrumented_file import InstrumentedFile
 from .syntax_tree import after_docstring
 
 SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.exec"}
+# The events whose last argument can be a code object that is run, or given to a function.
+CODE_EVENTS = {"exec", "function.__new__", "object.__setattr__"}
 CHILD_RECORDER_TEXT = Path(child_recorder.__file__).read_text(encoding="utf-8")
 
 
 class ExternalUseTracker:
-    """Watches the traced process for new children and for reads of the instrumented files."""
+    """Watches the traced process for new children, and for instrumented files that are read or compiled again."""
 
     def __init__(
-        self, hits: set[int], use_probes: dict[str, int], trees: dict[str, ast.Module] | None, log: str
+        self,
+        hits: set[int],
+        use_probes: dict[str, int],
+        files: dict[str, InstrumentedFile],
+        traces_children: bool,
+        log: str,
     ) -> None:
-        """`use_probes` maps each path to the probe for a use of the whole file, and `trees` to its instrumented code.
+        """`use_probes` maps each path to the probe for a use of the whole file.
 
-        If `trees` is None, children are not traced, and each counts as a use of every file.
+        A child that is not traced counts as a use of every file.
         """
-        self.hits, self.use_probes, self.trees = hits, use_probes, trees
+        self.hits, self.use_probes, self.files, self.traces_children = hits, use_probes, files, traces_children
         self.names = {os.path.basename(path) for path in use_probes}
+        # The paths of the files whose code may have run without its probes.
+        self.unprobed: set[str] = set()
+        # The paths of the files that have been read, by their text.
+        self.read_texts: dict[bytes, str] = {}
         self.log_path = log
         Path(log).unlink(missing_ok=True)
         self.log = os.open(log, os.O_RDONLY | os.O_CREAT, 0o600)
@@ -51,27 +65,67 @@ class ExternalUseTracker:
             start(process)
 
         BaseProcess.start = start_process  # type: ignore[method-assign, assignment]
+        get_lines = linecache.getlines
+
+        # `inspect` opens no file whose lines it finds in this cache.
+        def get_watched_lines(filename: str, module_globals: Any = None) -> list[str]:
+            if sys._getframe(1).f_globals.get("__name__") == "inspect":
+                self.after_read(filename, sys._getframe(), is_cached=True)
+            return get_lines(filename, module_globals)
+
+        linecache.getlines = get_watched_lines
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in SPAWN_EVENTS:
             self.before_spawn()
-        elif event == "open" and isinstance(arguments[0], (str, bytes, os.PathLike)):
-            path = os.fsdecode(arguments[0])
-            if (
-                os.path.basename(path) in self.names
-                and real_path(path) in self.use_probes
-                and is_significant_read(sys._getframe(1))
-            ):
-                self.hits.add(self.use_probes[real_path(path)])
+        elif event == "open":
+            self.after_read(arguments[0], sys._getframe(1))
+        elif event == "compile" and isinstance(arguments[0], bytes) and arguments[0] in self.read_texts:
+            if sys._getframe(1).f_globals.get("__name__") != "ast":
+                self.run_without_probes(self.read_texts[arguments[0]])
+        elif event in CODE_EVENTS and type(code := arguments[-1]) is CodeType:
+            path = self.instrumented_path(code.co_filename)
+            if path and code is not self.files[path].code and not any("__polymut_" in it for it in code.co_names):
+                self.run_without_probes(path)
+
+    def instrumented_path(self, file: object) -> str | None:
+        """Returns the real path of an instrumented file, and None for anything else."""
+        if isinstance(file, (str, bytes, os.PathLike)) and os.path.basename(name := os.fsdecode(file)) in self.names:
+            return real_path(name) if real_path(name) in self.files else None
+        return None
+
+    def after_read(self, file: object, frame: FrameType, is_cached: bool = False) -> None:
+        """Records a read of a file's text, made from this frame, if it can affect a test's result.
+
+        Tracebacks, warnings and doctests read lines only to show them.
+        """
+        if not (path := self.instrumented_path(file)):
+            return
+        frames = [each for each, _ in walk_stack(frame)]
+        if any(each.f_code.co_name in ("before_spawn", "_find_lineno") for each in frames):
+            return
+        subjects = [each.f_locals.get("object") for each in frames if each.f_code.co_name == "getsourcelines"]
+        if subjects or not is_cached and all(each.f_globals.get("__name__") != "linecache" for each in frames):
+            self.hits.add(self.use_probes[path])
+            self.read_texts[self.files[path].parsed.text] = path
+        # A decorator asks `inspect` for a function's source in order to compile it, perhaps to machine code.
+        if not all(isinstance(subject, ModuleType) for subject in subjects):
+            self.run_without_probes(path)
+
+    def run_without_probes(self, path: str) -> None:
+        """Records that a file's code may run in a form that has no probes."""
+        self.unprobed.add(path)
+        self.hits.add(self.use_probes[path])
 
     def before_spawn(self) -> None:
         """Writes the instrumented files to disk, where the new child will find them."""
-        if self.trees is None:
-            self.hits.update(self.use_probes.values())
+        if not self.traces_children:
+            for path in self.files:
+                self.run_without_probes(path)
         elif not self.is_on_disk:
             self.is_on_disk = True
-            for path, tree in self.trees.items():
-                Path(path).write_bytes(standalone_text(Path(path).read_bytes(), tree, self.log_path))
+            for path, file in self.files.items():
+                Path(path).write_bytes(standalone_text(file.parsed.text, file.tree, self.log_path))
 
     def take_child_hits(self) -> set[int]:
         """Returns the probes that children have hit since the last call."""
@@ -104,21 +158,3 @@ def standalone_text(original: bytes, tree: ast.Module, log: str) -> bytes:
     prelude = ast.parse(f"exec({installation!r}, {{}})").body
     text = ast.unparse(ast.Module([*tree.body[:first], *prelude, *tree.body[first:]], [])).encode()
     return original.splitlines(keepends=True)[0] + text if original.startswith(b"#!") else text
-
-
-def is_significant_read(frame: FrameType | None) -> bool:
-    """Returns whether a read of a source file, made from this frame, can affect a test's result.
-
-    Imports do not count. Nor do tracebacks, warnings and doctests, which read lines only to show them.
-    `inspect.getsource` does count.
-    """
-    if frame is not None and frame.f_globals.get("__name__") == "importlib._bootstrap_external":
-        return False
-    modules, functions = set(), set()
-    while frame is not None:
-        modules.add(frame.f_globals.get("__name__"))
-        functions.add(frame.f_code.co_name)
-        frame = frame.f_back
-    if "before_spawn" in functions or "_find_lineno" in functions:
-        return False
-    return "linecache" not in modules or "getsourcelines" in functions

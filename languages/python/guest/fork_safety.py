@@ -1,7 +1,7 @@
 """Checks whether trials can run in forks of a process that has collected the tests.
 
-They cannot if collecting has created something that forks would share or lose, such as an open file or a thread,
-or a file that the sandbox removes after each trial.
+They cannot if collecting has created something that forks would share or lose, such as an open file, shared memory
+or a thread, or a file that the sandbox removes after each trial.
 """
 
 from __future__ import annotations
@@ -21,9 +21,13 @@ class ForkSafetyCheck:
 
     def __init__(self, tree: str) -> None:
         self.tree = Path(tree)
-        self.inherited = open_streams()
+        self.inherited = open_streams() | shared_memory()
         self.written: set[Path] | None = set()
         sys.addaudithook(self.audit)
+
+    def accept_open_files(self) -> None:
+        """Exempts the open files that have no name. The test runner captures output in those made so far."""
+        self.inherited |= open_streams() - open_streams(with_unnamed=False)
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.written is None or event not in ("open", "os.mkdir") or isinstance(arguments[0], int):
@@ -39,7 +43,7 @@ class ForkSafetyCheck:
         """Stops watching and returns the result. `sources` are the files that the tracer itself may have written."""
         written, self.written = self.written or set(), None
         has_files = any(self.is_needed_later(path) for path in written if str(path) not in sources)
-        has_streams = not open_streams() <= self.inherited
+        has_streams = not open_streams() | shared_memory() <= self.inherited
         return not (has_files or has_streams or os.listdir(os.environ["TMPDIR"]) or has_children() or has_threads())
 
     def is_needed_later(self, path: Path) -> bool:
@@ -51,22 +55,26 @@ class ForkSafetyCheck:
         return not any(part.startswith(".") for part in path.relative_to(self.tree).parts)
 
 
-def open_streams() -> set[tuple[int, int]]:
-    """Returns the readable files, pipes and sockets, from which one fork could take what another needs.
-
-    Files with no name are left out, since test runners capture output in those.
-    """
+def open_streams(with_unnamed: bool = True) -> set[object]:
+    """Returns the readable files, pipes and sockets, from which one fork could take what another needs."""
     import fcntl
 
-    streams = set()
+    streams: set[object] = set()
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):
             status = os.fstat(descriptor)
-            is_file = stat.S_ISREG(status.st_mode) and status.st_nlink > 0
+            is_file = stat.S_ISREG(status.st_mode) and (with_unnamed or status.st_nlink > 0)
             is_stream = is_file or stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode)
             if is_stream and not fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_WRONLY:
                 streams.add((status.st_dev, status.st_ino))
     return streams
+
+
+def shared_memory() -> set[object]:
+    """Returns the writable shared mappings, such as those of `multiprocessing.Value`. Only Linux lists them."""
+    with suppress(OSError), open("/proc/self/maps", "rb") as mappings:
+        return {line for line in mappings if line.split()[1] == b"rw-s"}
+    return set()
 
 
 def has_children() -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import signal
 import sys
@@ -9,7 +10,7 @@ from contextlib import suppress
 from select import select
 from time import monotonic
 
-from .channel import over_pipes
+from .channel import Channel, over_pipes
 
 # Without `os.fork`, the host starts a new process in place of each fork.
 HAS_FORK = hasattr(os, "fork")
@@ -26,26 +27,22 @@ class Fork:
         self.is_child = self.pid == 0
         self.status: int | None = None
         inner, outer = over_pipes(requests[0], replies[1]), over_pipes(replies[0], requests[1])
-        self.replies = replies[0]
         self.channel, other = (inner, outer) if self.is_child else (outer, inner)
         other.close()
         if self.is_child:
             os.setpgid(0, 0)
 
-    def read_reply(self, seconds: float) -> bytes | None:
-        """Returns the fork's next line. It is empty if the fork has died, and None if the time is up."""
-        deadline = monotonic() + seconds
-        while not self.is_ready(max(0, min(POLL_SECONDS, deadline - monotonic()))):
+    def read_reply(self, host: Channel, seconds: float = math.inf) -> bytes | None:
+        """Returns the fork's next line. It is empty if the fork has died, and None if the host speaks or time is up."""
+        deadline, sources = monotonic() + seconds, [self.channel.incoming, host.incoming]
+        while self.channel.incoming not in (ready := select(sources, [], [], POLL_SECONDS)[0]):
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             if pid:
                 self.status = status
-                return self.channel.receive_line() if self.is_ready(0) else b""
-            if monotonic() >= deadline:
+                return self.channel.receive_line() if select(sources[:1], [], [], 0)[0] else b""
+            if ready or monotonic() >= deadline:
                 return None
         return self.channel.receive_line()
-
-    def is_ready(self, seconds: float) -> bool:
-        return bool(select([self.replies], [], [], seconds)[0])
 
     def end(self) -> int:
         """Kills the fork and all that it has started. Returns its exit code, or the negated signal number."""

@@ -80,6 +80,8 @@ class StateSnapshot:
             return self.watch_namespace(path, partial(vars, value)) if is_project_class else []
         if kind in LOCKS:
             self.watch(path, partial(repr, value))
+        elif issubclass(kind, getattr(sys.modules.get("sqlite3"), "Connection", ())):
+            self.watch(path, lambda: value.total_changes)
         elif kind is ContextVar:
             self.watch(path, partial(value.get, None))
             return [(path, value.get(None))]

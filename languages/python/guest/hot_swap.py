@@ -7,8 +7,7 @@ import inspect
 from collections import defaultdict
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 
-from .channel import Message
-from .mutant_compiler import SourceFile, code_objects_in
+from .mutant_compiler import MutatedFile, SourceFile, code_objects_in
 
 FUNCTION_KINDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 SUSPENDED: dict[type, str] = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
@@ -25,8 +24,8 @@ class LiveFunctions:
 
     def __init__(self) -> None:
         self.paths: set[str] = set()
-        # The functions by file, name and first line.
-        self.functions: dict[tuple[str, str, int], list[FunctionType]] = defaultdict(list)
+        # The functions by file and first line.
+        self.functions: dict[tuple[str, int], list[FunctionType]] = defaultdict(list)
         self.suspended: set[int] = set()
 
     def index(self, paths: set[str]) -> None:
@@ -37,30 +36,29 @@ class LiveFunctions:
             if type(candidate) is FunctionType:
                 code = candidate.__code__
                 if code.co_filename in paths:
-                    self.functions[code.co_filename, code.co_name, code.co_firstlineno].append(candidate)
+                    self.functions[code.co_filename, code.co_firstlineno].append(candidate)
             elif type(candidate) in SUSPENDED and (frame := getattr(candidate, SUSPENDED[type(candidate)])):
                 self.suspended.add(id(frame.f_code))
 
-    def swaps(self, source: SourceFile, mutant: Message) -> list[Swap]:
-        """Returns each function that the mutant changes, with its new code. Raises `Unswappable` if that fails."""
-        if source.path not in self.paths:
-            return []
-        try:
-            old, new = source.function(mutant) if mutant["function"] else (source.code, source.module(mutant))
-        except (SyntaxError, LookupError) as error:
-            raise Unswappable from error
+    def swaps(self, file: MutatedFile) -> list[Swap]:
+        """Returns each function that the mutants change, with its new code. Raises `Unswappable` if that fails."""
         swaps = []
-        new_codes = code_objects_in(new)
-        # A function that starts below the mutant is unchanged, or was deleted with code that never ran.
-        last_line = len(source.text[: mutant["start"] + 1].splitlines())
-        for key, old_codes in code_objects_in(old).items():
-            if key[1] > last_line or old_codes == new_codes.get(key):
-                continue
-            if any(id(code) in self.suspended for code in old_codes):
-                raise Unswappable
-            for function in self.functions.get((source.path, *key), ()):
-                swaps.append((function, replacement_code(function.__code__, old_codes, new_codes.get(key, []))))
+        for old, new in file.changes if file.source.path in self.paths else ():
+            new_codes = code_objects_in(new)
+            for key, old_codes in code_objects_in(old).items():
+                # A function that starts below the mutants is unchanged, or was deleted with code that never ran.
+                if key[1] > file.last_line or old_codes == new_codes.get(key):
+                    continue
+                if any(id(code) in self.suspended for code in old_codes):
+                    raise Unswappable
+                for function in self.made_from(file.source, *key):
+                    swaps.append((function, replacement_code(function.__code__, old_codes, new_codes.get(key, []))))
         return swaps
+
+    def made_from(self, source: SourceFile, name: str, line: int) -> list[FunctionType]:
+        """Returns the functions of one definition, including those whose code a decorator has renamed."""
+        on_line = self.functions.get((source.path, line), ())
+        return [it for it in on_line if it.__code__.co_name == name or (it.__code__.co_name, line) not in source.codes]
 
 
 def replacement_code(code: CodeType, old_codes: list[CodeType], new_codes: list[CodeType]) -> CodeType:

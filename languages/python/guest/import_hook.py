@@ -10,6 +10,8 @@ from types import CodeType
 from typing import Callable
 
 original_get_code = SourceFileLoader.get_code
+# The methods by which a loader reads and compiles a file.
+STANDARD_STEPS = {name: getattr(SourceFileLoader, name) for name in ("get_data", "source_to_code")}
 
 
 def intercept(provide: Callable[[str, bool], CodeType | None]) -> None:
@@ -19,7 +21,7 @@ def intercept(provide: Callable[[str, bool], CodeType | None]) -> None:
     """
 
     def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-        is_custom = type(loader).source_to_code is not SourceFileLoader.source_to_code
+        is_custom = any(getattr(type(loader), name) is not step for name, step in STANDARD_STEPS.items())
         return provide(real_path(loader.path), is_custom) or original_get_code(loader, fullname)
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]

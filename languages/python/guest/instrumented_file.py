@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ast
-import io
-import tokenize
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +11,7 @@ from typing import Any
 from .channel import Message
 from .import_hook import compile_quietly
 from .line_coverage import executable_statements
-from .probes import ProbeInserter, count_ticks
+from .probes import ProbeInserter
 from .recorder import HitRecorder
 from .syntax_tree import FUNCTIONS, NodePath, ParsedFile, can_be_probed, statements
 
@@ -24,11 +22,7 @@ class InstrumentedFile:
     """One file with its probes. `sites`, `lines` and `outline` go to the host, and `code` runs in the baseline."""
 
     def __init__(self, path: str, mutants: list[Message], numbers: Iterator[int], recorder: HitRecorder) -> None:
-        with open(path, "rb") as file:
-            text = file.read()
-        if not text.isascii() and not tokenize.detect_encoding(io.BytesIO(text).readline)[0].startswith("utf-8"):
-            raise SyntaxError("it declares another encoding than UTF-8")
-        self.parsed = ParsedFile(text)
+        self.parsed = ParsedFile(path)
         self.probes = ProbeInserter(numbers)
         self.recorder = recorder
         self.tree = self.parsed.tree
@@ -47,9 +41,9 @@ class InstrumentedFile:
             "bodies": [self.body(function) for function in functions],
             "imports": leading_imports(self.tree),
         }
-        steps = executable_statements(self.tree, text.splitlines())
+        steps = executable_statements(self.tree, self.parsed.text.splitlines())
         self.lines = [(line, self.probes.line(statement)) for statement, lines in steps for line in lines]
-        count_ticks(self.probes.visit(self.tree))
+        self.probes.visit(self.tree)
         self.code = compile_quietly(ast.fix_missing_locations(self.tree), path)
 
     def range_of(self, mutant: Message) -> tuple[int, int]:
@@ -82,7 +76,7 @@ class InstrumentedFile:
 
     def infection(self, mutant: Message, node: Any) -> int | None:
         """Adds a probe that is hit when the mutant would give a different value, if that can be observed."""
-        kind, replacement = mutant["kind"], mutant["replacement"].strip()
+        kind, replacement = mutant["kind"], bytes(mutant["replacement"]).decode(self.parsed.encoding).strip()
         if not isinstance(node, ast.expr) or self.range_of(mutant) != self.own_range(node):
             return None
         if kind == "condition":
@@ -159,6 +153,8 @@ def leading_imports(module: ast.Module) -> list[str]:
     """Returns the modules that a module imports by their absolute names before it does anything else."""
     names: list[str] = []
     for statement in module.body:
+        if getattr(statement, "is_lazy", False):
+            continue
         if isinstance(statement, ast.Import):
             names.extend(alias.name for alias in statement.names)
         elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:

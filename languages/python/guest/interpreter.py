@@ -7,10 +7,13 @@ import sys
 # The project's own modules must not shadow the standard ones below.
 sys.path[:] = [entry for entry in sys.path if entry]
 
+import glob
 import json
 import os
 import runpy
+from contextlib import suppress
 from importlib.util import find_spec
+from urllib.parse import unquote, urlsplit
 
 
 def pytest_version() -> "str | None":
@@ -50,6 +53,18 @@ def packages(root: str) -> "list[str]":
     return list(filter(is_installed, sys.path))
 
 
+def checkouts(root: str) -> "list[str]":
+    """Returns the paths under the root from which packages were installed, whether as editable or not."""
+    paths = []
+    for folder in packages(root):
+        for record in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
+            with suppress(OSError, ValueError, KeyError), open(record, encoding="utf-8") as file:
+                url = urlsplit(json.load(file)["url"])
+                # The URL of a Windows path has a slash before the drive.
+                paths += [unquote(url.path)[os.name == "nt" :]] if url.scheme == "file" else []
+    return [os.path.relpath(os.path.realpath(path), root) for path in paths if is_below(path, root)]
+
+
 if __name__ == "__main__":
     description = {
         "executable": sys.executable,
@@ -59,5 +74,6 @@ if __name__ == "__main__":
         "environment": sys.prefix if sys.prefix != sys.base_prefix else None,
         "pytest": pytest_version(),
         "import_roots": import_roots(sys.argv[1], sys.argv[2:]),
+        "checkouts": checkouts(sys.argv[1]),
     }
     print("\n" + json.dumps(description))

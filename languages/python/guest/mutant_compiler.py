@@ -9,17 +9,41 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 from types import CodeType
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from .channel import Message
 from .import_hook import compile_quietly, real_path
-from .probes import count_ticks, with_location
+from .probes import with_location
+from .source_text import read_source
 from .syntax_tree import FUNCTIONS, statements
 
 STUB = "polymut stub "
+COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 # Code objects by name and first line, outer ones before inner ones.
 CodeObjects = dict[tuple[str, int], list[CodeType]]
+# A range of bytes, and what replaces it.
+Edit = tuple[int, int, bytes]
+
+
+class InvalidMutant(Exception):
+    """Raised, with the compiler's message, for a mutant that is not valid Python."""
+
+
+class MutatedFile(NamedTuple):
+    """The compiled mutants of one file."""
+
+    source: SourceFile
+    # The old and the new code of each outermost function with a mutant, or else of the whole module.
+    changes: list[tuple[CodeType, CodeType]]
+    # The line on which the last mutant starts.
+    last_line: int
+
+    def module(self) -> CodeType:
+        """Returns the code of the whole module with the mutants."""
+        new_codes = {id(old): new for old, new in self.changes}
+        original = self.source.code
+        return new_codes.get(id(original)) or with_replaced_code(original, lambda code: new_codes.get(id(code)))
 
 
 class SourceFile:
@@ -27,8 +51,7 @@ class SourceFile:
 
     def __init__(self, path: str, outline: Message) -> None:
         self.path = real_path(path)
-        with open(path, "rb") as file:
-            self.text = file.read()
+        self.text, self.encoding = read_source(path)
         self.bodies: list[tuple[str, int, int, int]] = outline["bodies"]
         self.imports: list[str] = outline["imports"]
 
@@ -40,28 +63,33 @@ class SourceFile:
     def codes(self) -> CodeObjects:
         return code_objects_in(self.code)
 
-    def module(self, mutant: Message) -> CodeType:
-        """Returns the code of the whole module with a mutant. Raises what importing the mutant would raise."""
-        with suppress(SyntaxError, LookupError):
-            if mutant["function"]:
-                old, new = self.function(mutant)
-                if old.co_freevars == new.co_freevars:
-                    return with_replaced_code(self.code, lambda code: new if code is old else None)
-            else:
-                return self.module_reusing_bodies(mutant)
-        return compile_quietly(self.edited(mutant, 0, len(self.text)), self.path)
+    def mutated(self, mutants: list[Message]) -> MutatedFile:
+        """Compiles mutants, no two of which are in one function. Raises `InvalidMutant` if Python refuses them."""
+        last_line = 1 + self.text.count(b"\n", 0, max(mutant["start"] for mutant in mutants))
+        # Only the whole file can show an error, since a part lacks its context.
+        with suppress(LookupError, *COMPILE_ERRORS):
+            if all(mutant["function"] for mutant in mutants):
+                changes = [self.function(mutant) for mutant in mutants]
+                if all(old.co_freevars == new.co_freevars for old, new in changes):
+                    return MutatedFile(self, changes, last_line)
+            elif len(mutants) == 1:
+                return MutatedFile(self, [(self.code, self.module_reusing_bodies(mutants[0]))], last_line)
+        try:
+            module = compile_quietly(self.edited(list(map(edit_of, mutants)), 0, len(self.text)), self.path)
+        except COMPILE_ERRORS as error:
+            raise InvalidMutant(f"{type(error).__name__}: {error}") from error
+        return MutatedFile(self, [(self.code, module)], last_line)
 
     def function(self, mutant: Message) -> tuple[CodeType, CodeType]:
-        """Returns the old and the new code of the outermost function around a mutant. The new code counts ticks."""
+        """Returns the old and the new code of the outermost function around a mutant."""
         function = mutant["function"]
         key = function["name"], function["line"]
         old = self.codes[key][0]
-        text = self.edited(mutant, function["start"], function["end"])
-        opening = b"if 1:\n" if text[:1].isspace() else b""
+        text = self.edited([edit_of(mutant)], function["start"], function["end"]).decode(self.encoding)
+        opening = "if 1:\n" if text[:1].isspace() else ""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse(b"\n" * (function["line"] - 1 - bool(opening)) + opening + text + b"\n")
-        count_ticks(tree)
+            tree = ast.parse("\n" * (function["line"] - 1 - bool(opening)) + opening + text + "\n")
         keep_closures(tree, code_objects_in(old))
         # The enclosing classes give the function its qualified name, its private names and its `super()`.
         for name in reversed(function["classes"]):
@@ -72,17 +100,14 @@ class SourceFile:
 
     def module_reusing_bodies(self, mutant: Message) -> CodeType:
         """Compiles the mutated module with a stub for each function's body, and puts the original bodies back."""
-        edits = [(mutant["start"], mutant["end"], mutant["replacement"].encode())]
+        edits = [edit_of(mutant)]
         old_codes: dict[object, CodeType] = {}
         for name, line, start, end in self.bodies:
             if (end <= mutant["start"] or mutant["end"] <= start) and (name, line) in self.codes:
                 old = old_codes[f"{STUB}{start}"] = self.codes[name, line][0]
                 breaks = self.text.count(b"\n", start, end) * b"\n"
-                edits.append((start, end, f"return id('{STUB}{start}', {','.join(old.co_freevars)})".encode() + breaks))
-        pieces, done = [], 0
-        for start, end, replacement in sorted(edits):
-            pieces += [self.text[done:start], replacement]
-            done = end
+                stub = f"return id('{STUB}{start}', {','.join(old.co_freevars)})"
+                edits.append((start, end, stub.encode(self.encoding) + breaks))
 
         def body_for(stub: CodeType) -> CodeType | None:
             old = next(
@@ -92,12 +117,19 @@ class SourceFile:
                 raise LookupError(old.co_name)
             return old
 
-        return with_replaced_code(compile_quietly(b"".join([*pieces, self.text[done:]]), self.path), body_for)
+        return with_replaced_code(compile_quietly(self.edited(edits, 0, len(self.text)), self.path), body_for)
 
-    def edited(self, mutant: Message, start: int, end: int) -> bytes:
-        """Returns a range of the file's text with the mutant applied."""
-        replacement: bytes = mutant["replacement"].encode()
-        return self.text[start : mutant["start"]] + replacement + self.text[mutant["end"] : end]
+    def edited(self, edits: list[Edit], start: int, end: int) -> bytes:
+        """Returns a range of the file's text with these edits applied."""
+        pieces, done = [], start
+        for first, last, replacement in sorted(edits):
+            pieces += [self.text[done:first], replacement]
+            done = last
+        return b"".join([*pieces, self.text[done:end]])
+
+
+def edit_of(mutant: Message) -> Edit:
+    return mutant["start"], mutant["end"], bytes(mutant["replacement"])
 
 
 def code_objects_in(outer: CodeType) -> CodeObjects:

@@ -7,9 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from .syntax_tree import FUNCTIONS, after_docstring, statements
-
-LOOPS = (ast.While, ast.For, ast.AsyncFor)
+from .syntax_tree import FUNCTIONS, after_docstring
 
 
 def call(name: str, *arguments: Any) -> ast.Call:
@@ -21,14 +19,6 @@ def call(name: str, *arguments: Any) -> ast.Call:
 def with_location(new: Any, old: ast.AST) -> Any:
     """Returns `new` with the source position of `old`."""
     return ast.fix_missing_locations(ast.copy_location(new, old))
-
-
-def count_ticks(tree: ast.AST) -> None:
-    """Adds a tick to each function call and each loop iteration."""
-    for node in list(statements(tree)):
-        if isinstance(node, (*FUNCTIONS, *LOOPS)):
-            first = after_docstring(node) if isinstance(node, FUNCTIONS) else 0
-            node.body.insert(first, with_location(ast.Expr(call("tick")), node.body[0]))
 
 
 class ProbeInserter(ast.NodeTransformer):

@@ -10,7 +10,6 @@ import os
 from collections import deque
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count
 from typing import Any, Callable
 
 NUMBERS = (int, float, bool, Decimal, Fraction)
@@ -39,7 +38,6 @@ class HitRecorder:
     def __init__(self) -> None:
         self.hits: set[int] = set()
         self.lines: set[int] = set()
-        self.ticks = count().__next__
         # For each boundary, the least and the greatest number on the left, and then on the right.
         self.ranges: dict[int, list[float]] = {}
         self.agreement_checks: dict[int, Callable[[Any, Any], bool]] = {}
@@ -48,7 +46,7 @@ class HitRecorder:
 
     def install(self) -> None:
         """Defines the probe functions as built-ins."""
-        probes = {"hit": self.hits.add, "tick": self.ticks, "left": self.left, "right": self.right}
+        probes = {"hit": self.hits.add, "left": self.left, "right": self.right}
         for name, value in {**probes, "line": self.lines.add, "result": self.result, "process": os.getpid()}.items():
             setattr(builtins, f"__polymut_{name}__", value)
 

@@ -9,28 +9,38 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from .source_text import read_source
+
 # The nodes that contain a range, from the module inwards.
 NodePath = tuple[ast.AST, ...]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class ParsedFile:
-    """A file's text and syntax tree. Positions are byte offsets into the text."""
+    """A file's text and syntax tree. Positions are byte offsets into the file."""
 
-    def __init__(self, text: bytes) -> None:
-        self.text = text
-        self.tree = ast.parse(text)
-        self.line_starts = [0, *accumulate(map(len, text.splitlines(keepends=True)))]
-        self.line_starts[0] = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
+    def __init__(self, path: str) -> None:
+        self.text, self.encoding = read_source(path)
+        self.tree = ast.parse(self.text)
+        self.line_starts = [0, *accumulate(map(len, self.text.splitlines(keepends=True)))]
+        self.line_starts[0] = len(BOM_UTF8) if self.text.startswith(BOM_UTF8) else 0
+
+    def offset(self, line: int, column: int) -> int:
+        """Converts a node's position, whose column counts bytes of UTF-8 whatever the file's encoding."""
+        start = self.line_starts[line - 1]
+        if self.encoding == "utf-8":
+            return start + column
+        before = self.text[start : self.line_starts[line]].decode(self.encoding).encode()[:column]
+        return start + len(before.decode(errors="ignore").encode(self.encoding))
 
     def start(self, node: Any) -> int:
         """Returns the start of a node. A definition starts with its first decorator."""
         if decorators := getattr(node, "decorator_list", None):
             return self.text.rindex(b"@", 0, self.start(decorators[0]))
-        return int(self.line_starts[node.lineno - 1] + node.col_offset)
+        return self.offset(node.lineno, node.col_offset)
 
     def end(self, node: Any) -> int:
-        return int(self.line_starts[node.end_lineno - 1] + node.end_col_offset)
+        return self.offset(node.end_lineno, node.end_col_offset)
 
     def start_of_line(self, offset: int) -> int:
         return self.line_starts[self.line(offset) - 1]
@@ -60,8 +70,9 @@ class ParsedFile:
 
 def positioned_children(node: ast.AST) -> Iterator[ast.AST]:
     """Yields the nearest descendants that have a source position and can contain a probe."""
-    # Before Python 3.12 the positions inside an f-string are unreliable, and a pattern cannot hold a probe.
-    if isinstance(node, (ast.JoinedStr, getattr(ast, "pattern", ()))):
+    # Before Python 3.12 the positions inside an f-string are unreliable. A t-string keeps the text of its
+    # expressions, and a pattern cannot hold a probe.
+    if isinstance(node, (ast.JoinedStr, getattr(ast, "TemplateStr", ()), getattr(ast, "pattern", ()))):
         return
     for child in ast.iter_child_nodes(node):
         if hasattr(child, "lineno"):

@@ -1,17 +1,21 @@
 //! The [`Instrumenter`] for Python, and the instrumented code that its test runners share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Result, ensure};
 
 use super::protocol::{PythonFileProbes, PythonFileRequest, PythonSite};
 use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, WorkerEnv};
-use crate::model::{Mutant, Source, by_file_including};
+use crate::model::{Mutant, Omission, Source, by_file_including};
+use crate::python::project::PythonEnvironment;
+use crate::python::project::validity::{FileToCompile, MutantToCompile, compile_errors};
 
 /// Chooses the files to instrument. The probes are inserted later, by the process that traces the tests, since the
 /// compiled code stays in its memory.
-pub struct PythonInstrumenter;
+pub struct PythonInstrumenter {
+    pub environment: Arc<PythonEnvironment>,
+}
 
 impl Instrumenter for PythonInstrumenter {
     fn instrument(
@@ -33,6 +37,9 @@ impl Instrumenter for PythonInstrumenter {
             positions,
             probes: OnceLock::new(),
             excluded: Mutex::default(),
+            observations: Mutex::default(),
+            compile_errors: Mutex::default(),
+            environment: self.environment.clone(),
         }))
     }
 }
@@ -47,11 +54,27 @@ pub struct InstrumentedPython {
     positions: Vec<(usize, usize)>,
     probes: OnceLock<Vec<PythonFileProbes>>,
     excluded: Mutex<BTreeSet<String>>,
+    /// What the suites that have been traced so far have shown.
+    pub observations: Mutex<PythonObservations>,
+    /// The compiler's message, if any, for each mutant that has been compiled outside a trial.
+    compile_errors: Mutex<HashMap<usize, Option<String>>>,
+    environment: Arc<PythonEnvironment>,
+}
+
+/// What baselines have shown about the instrumented files.
+#[derive(Default)]
+pub struct PythonObservations {
+    /// The files from which tests were collected, relative to the root.
+    pub test_files: HashSet<String>,
+    /// The use probes of the files whose code may have run without its probes, so that their coverage is unknown.
+    pub unprobed_files: HashSet<ProbeId>,
+    /// The probes that were hit.
+    pub hits: HashSet<ProbeId>,
 }
 
 impl InstrumentedPython {
     /// Returns what a guest needs to instrument the files in this sandbox.
-    pub fn file_requests(&self, env: &WorkerEnv) -> Vec<PythonFileRequest<'_>> {
+    pub fn file_requests(&self, env: &WorkerEnv) -> Vec<PythonFileRequest> {
         let request = |(file, own): (&String, &Vec<usize>)| PythonFileRequest {
             path: env.path(file),
             mutants: own.iter().map(|&mutant| (&self.mutants[mutant]).into()).collect(),
@@ -59,10 +82,16 @@ impl InstrumentedPython {
         self.files.iter().zip(&self.mutants_by_file).map(request).collect()
     }
 
-    /// Stores a guest's answer to [`Self::file_requests`]. Every guest gives the same answer, so the first is kept.
+    /// Stores a guest's answer to [`Self::file_requests`]. The first is kept, so later ones must number alike.
     pub fn record_probes(&self, probes: Vec<PythonFileProbes>) -> Result<()> {
         ensure!(probes.len() == self.files.len(), "Python did not instrument every file");
-        self.probes.get_or_init(|| probes);
+        let numbers =
+            |files: &[PythonFileProbes]| Vec::from_iter(files.iter().map(|it| (it.use_probe, it.lines.clone())));
+        let own = numbers(&probes);
+        ensure!(
+            numbers(self.probes.get_or_init(|| probes)) == own,
+            "its suites' interpreters read its code differently"
+        );
         Ok(())
     }
 
@@ -88,6 +117,29 @@ impl InstrumentedPython {
         self.excluded.lock().unwrap().clone()
     }
 
+    /// Compiles these mutants one by one, with the project's own interpreter.
+    fn compile(&self, env: &WorkerEnv, is_wanted: impl Fn(usize) -> bool) -> Result<Vec<(usize, Option<String>)>> {
+        let (mut files, mut mutants) = (Vec::new(), Vec::new());
+        for ((file, own), probes) in self.files.iter().zip(&self.mutants_by_file).zip(self.file_probes()) {
+            let wanted = Vec::from_iter(own.iter().copied().filter(|&mutant| is_wanted(mutant)));
+            let request = |&mutant: &usize| MutantToCompile {
+                edit: (&self.mutants[mutant]).into(),
+                function: serde_json::json!(self.site(mutant).and_then(|(_, site)| site.function.as_ref())),
+            };
+            if !wanted.is_empty() {
+                let outline = probes.outline.as_ref();
+                files.push(FileToCompile {
+                    path: env.path(file),
+                    outline,
+                    mutants: wanted.iter().map(request).collect(),
+                });
+                mutants.extend(wanted);
+            }
+        }
+        let python = &self.environment.interpreter(&env.root, &env.project)?.executable;
+        Ok(mutants.into_iter().zip(compile_errors(env, python, &files)?.into_iter().flatten()).collect())
+    }
+
     fn instrumented_files(&self) -> impl Iterator<Item = (&String, &PythonFileProbes)> {
         self.files.iter().zip(self.file_probes()).filter(|(_, probes)| probes.fallback_reason.is_none())
     }
@@ -96,7 +148,11 @@ impl InstrumentedPython {
 impl InstrumentedCode for InstrumentedPython {
     fn placements(&self) -> Vec<Placement> {
         let function_entries: Vec<Arc<[ProbeId]>> = self.file_probes().iter().map(function_entries).collect();
+        let observations = self.observations.lock().unwrap();
         let placement = |mutant: usize| {
+            if observations.test_files.contains(&self.mutants[mutant].source.path) {
+                return Placement::NotCompiled(Omission::TestCode);
+            }
             let Some((file, site)) = self.site(mutant) else {
                 let reason = self.file_probes().get(self.file_of(mutant)).and_then(|it| it.fallback_reason.clone());
                 return Placement::Unswitchable(reason.map_or("its file was not instrumented".into(), Into::into));
@@ -114,7 +170,24 @@ impl InstrumentedCode for InstrumentedPython {
     }
 
     fn line_probes(&self) -> LineProbes {
-        self.instrumented_files().map(|(file, probes)| (file.clone(), probes.lines.clone())).collect()
+        let observations = self.observations.lock().unwrap();
+        let is_measured = |(file, probes): &(&String, &PythonFileProbes)| {
+            !observations.test_files.contains(*file) && !observations.unprobed_files.contains(&probes.use_probe)
+        };
+        self.instrumented_files().filter(is_measured).map(|(file, it)| (file.clone(), it.lines.clone())).collect()
+    }
+
+    fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+        let mut known = self.compile_errors.lock().unwrap();
+        if !known.contains_key(&mutant) {
+            // The engine goes on to ask about the other mutants that nothing has reached.
+            let hits = &self.observations.lock().unwrap().hits;
+            let is_unreached = |other| self.site(other).is_some_and(|(_, site)| !hits.contains(&site.probe));
+            let errors =
+                self.compile(env, |other| other == mutant || is_unreached(other) && !known.contains_key(&other))?;
+            known.extend(errors);
+        }
+        Ok(known.get(&mutant).cloned().flatten())
     }
 
     fn excludable_files(&self) -> Vec<String> {

@@ -6,20 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape};
+use crate::python::project::{PythonEdit, offset_in_file};
 
 /// A file that the guest is to instrument.
 #[derive(Serialize)]
-pub struct PythonFileRequest<'a> {
+pub struct PythonFileRequest {
     pub path: PathBuf,
-    pub mutants: Vec<PythonSiteRequest<'a>>,
+    pub mutants: Vec<PythonSiteRequest>,
 }
 
-/// A mutant for which the guest is to insert probes. All positions are byte offsets.
+/// A mutant for which the guest is to insert probes. All positions are offsets into the file's bytes.
 #[derive(Serialize)]
-pub struct PythonSiteRequest<'a> {
-    start: usize,
-    end: usize,
-    replacement: &'a str,
+pub struct PythonSiteRequest {
+    #[serde(flatten)]
+    edit: PythonEdit,
     kind: PythonSiteKind,
     /// The start of the operator, if the mutant changes a comparison.
     operator: Option<usize>,
@@ -38,8 +38,8 @@ enum PythonSiteKind {
     Other,
 }
 
-impl<'a> From<&'a Mutant> for PythonSiteRequest<'a> {
-    fn from(mutant: &'a Mutant) -> Self {
+impl From<&Mutant> for PythonSiteRequest {
+    fn from(mutant: &Mutant) -> Self {
         let kind = match (mutant.shape, mutant.operator) {
             (Shape::Body, _) => PythonSiteKind::Body,
             (Shape::Arm, _) => PythonSiteKind::Arm,
@@ -49,8 +49,8 @@ impl<'a> From<&'a Mutant> for PythonSiteRequest<'a> {
             (_, Operator::Arithmetic | Operator::Bitwise) => PythonSiteKind::Operation,
             _ => PythonSiteKind::Other,
         };
-        let operator = mutant.comparison.map(|comparison| comparison.operator.start);
-        Self { start: mutant.span.start, end: mutant.span.end, replacement: &mutant.replacement, kind, operator }
+        let operator = mutant.comparison.map(|comparison| offset_in_file(mutant, comparison.operator.start));
+        Self { edit: mutant.into(), kind, operator }
     }
 }
 

@@ -1,12 +1,13 @@
-//! Tells test files from sources, by the usual names and by the pytest settings in a project's manifests.
+//! The names and places of tests: the usual ones, and those in the pytest settings of a project's manifests.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
 use crate::adapter::FileListing;
-use crate::model::{join, pattern};
+use crate::model::{join, name_of, parent_folders, pattern};
 
 /// The files that mark a project's folder. Those that can configure pytest are in the order in which it reads them.
 pub const MANIFESTS: &[&str] =
@@ -15,17 +16,27 @@ pub const MANIFESTS: &[&str] =
 pub const TEST_FOLDERS: &[&str] = &["tests", "test"];
 
 const TEST_FILES: &[&str] = &["test_*.py", "*_test.py", "tests.py"];
+const DOCTEST_FLAGS: [&str; 3] = ["--doctest-modules", "--doctest-glob", "--xdoctest"];
 /// The files and folders at the top of a project that are not part of the program.
 const AUXILIARY: &[&str] = &["setup.py", "noxfile.py", "docs", "doc", "examples", "benchmarks"];
 
 static INI_SECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^\[(?:tool:)?pytest\](.*?)(?:^\[|\z)"));
-static INI_FILES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^python_files[ \t]*[=:](.*(?:\n[ \t].*)*)"));
+static INI_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(\w+)[ \t]*[=:](.*(?:\n[ \t].*)*)"));
 
-/// One project's rules for naming test files.
+/// pytest's settings, each split into its words.
+type PytestSettings = HashMap<String, Vec<String>>;
+
+/// One project's rules for finding tests.
 pub struct PythonConventions {
     test_files: GlobSet,
+    /// The patterns of `testpaths`.
+    test_paths: Vec<String>,
     /// Whether a manifest has settings for pytest.
     pub is_configured: bool,
+    /// Whether the settings give test functions or classes other names than the usual ones.
+    pub names_other_tests: bool,
+    /// Whether the settings collect doctests.
+    pub runs_doctests: bool,
 }
 
 impl Default for PythonConventions {
@@ -39,19 +50,21 @@ impl PythonConventions {
     pub fn of(listing: &FileListing, folder: &str) -> Self {
         Self::with(MANIFESTS.iter().find_map(|name| {
             let text = listing.read(&join(folder, name))?;
-            if name.ends_with(".toml") { patterns_in_toml(&text) } else { patterns_in_ini(&text) }
+            if name.ends_with(".toml") { settings_in_toml(&text) } else { settings_in_ini(&text) }
         }))
     }
 
-    fn with(configured: Option<Vec<String>>) -> Self {
+    fn with(settings: Option<PytestSettings>) -> Self {
+        let setting = |name: &str| settings.as_ref().and_then(|it| it.get(name)).map_or(&[][..], Vec::as_slice);
         // A project sets `*.py` to find tests inside its sources, so that pattern marks no file as a test.
-        let own = configured.iter().flatten().map(String::as_str).filter(|pattern| *pattern != "*.py");
-        let globs = own.chain(TEST_FILES.iter().copied()).filter_map(|pattern| {
-            globset::GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build().ok()
-        });
+        let own = setting("python_files").iter().map(String::as_str).filter(|pattern| *pattern != "*.py");
+        let globs = own.chain(TEST_FILES.iter().copied()).filter_map(|pattern| glob(&format!("**/{pattern}")));
         Self {
             test_files: GlobSet::new(globs.collect::<Vec<Glob>>()).unwrap_or_default(),
-            is_configured: configured.is_some(),
+            test_paths: setting("testpaths").iter().map(|path| join(".", path)).collect(),
+            is_configured: settings.is_some(),
+            names_other_tests: !setting("python_functions").is_empty() || !setting("python_classes").is_empty(),
+            runs_doctests: setting("addopts").iter().any(|flag| DOCTEST_FLAGS.iter().any(|it| flag.starts_with(it))),
         }
     }
 
@@ -60,11 +73,20 @@ impl PythonConventions {
         self.test_files.is_match(file)
     }
 
-    /// Returns whether a file holds tests or their helpers. Its path is relative to its project's folder.
-    pub fn is_in_tests(&self, file: &str) -> bool {
-        self.is_test(file)
-            || file.starts_with("testing/")
-            || file.split('/').any(|name| name == "conftest.py" || TEST_FOLDERS.contains(&name))
+    /// Returns whether pytest looks for tests anywhere in a folder. Its path is relative to the project's folder.
+    pub fn collects_in(&self, folder: &str) -> bool {
+        let overlaps = |test_path: &String| {
+            let mut pairs =
+                test_path.split('/').take_while(|part| *part != "**" && *part != ".").zip(folder.split('/'));
+            pairs.all(|(pattern, name)| glob(pattern).is_some_and(|it| it.compile_matcher().is_match(name)))
+        };
+        self.test_paths.is_empty() || self.test_paths.iter().any(overlaps)
+    }
+
+    /// Returns the outermost folder above a file that has a usual name for tests. Both paths are relative to the
+    /// project's folder.
+    pub fn test_folder_of(file: &str) -> Option<&str> {
+        parent_folders(file).filter(|folder| *folder == "testing" || TEST_FOLDERS.contains(&name_of(folder))).last()
     }
 
     /// Returns whether a file only builds or documents the program. Its path is relative to its manifest's folder.
@@ -80,19 +102,25 @@ pub fn is_workspace(listing: &FileListing, folder: &str) -> bool {
     manifest.is_some_and(|manifest| manifest.get("tool").and_then(|tool| tool.get("uv")?.get("workspace")).is_some())
 }
 
-/// Returns the patterns of `python_files`, or `None` if the text has no settings for pytest.
-fn patterns_in_toml(text: &str) -> Option<Vec<String>> {
+/// Returns `None` if the text has no settings for pytest.
+fn settings_in_toml(text: &str) -> Option<PytestSettings> {
     let manifest: toml::Table = text.parse().ok()?;
     let pytest = manifest.get("pytest").or_else(|| manifest.get("tool")?.get("pytest"))?;
-    Some(match pytest.get("ini_options").unwrap_or(pytest).get("python_files") {
-        Some(toml::Value::Array(patterns)) => patterns.iter().filter_map(|it| it.as_str()).flat_map(words).collect(),
-        other => words(other.and_then(toml::Value::as_str).unwrap_or_default()),
-    })
+    let words_of = |value: &toml::Value| match value {
+        toml::Value::Array(parts) => parts.iter().filter_map(toml::Value::as_str).flat_map(words).collect(),
+        other => words(other.as_str().unwrap_or_default()),
+    };
+    let settings = pytest.get("ini_options").unwrap_or(pytest).as_table()?;
+    Some(settings.iter().map(|(name, value)| (name.clone(), words_of(value))).collect())
 }
 
-fn patterns_in_ini(text: &str) -> Option<Vec<String>> {
+fn settings_in_ini(text: &str) -> Option<PytestSettings> {
     let section = INI_SECTION.captures(text)?;
-    Some(INI_FILES.captures(&section[1]).map(|setting| words(&setting[1])).unwrap_or_default())
+    Some(INI_SETTING.captures_iter(&section[1]).map(|setting| (setting[1].to_owned(), words(&setting[2]))).collect())
+}
+
+fn glob(pattern: &str) -> Option<Glob> {
+    globset::GlobBuilder::new(pattern).literal_separator(true).build().ok()
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -1,145 +1,168 @@
-//! Finds Python projects, and tells their sources from their tests.
+//! Describes each Python project: its sources, its other files, and the other projects whose tests run its code.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::conventions::{MANIFESTS, PythonConventions, TEST_FOLDERS, is_workspace};
+use super::conventions::{MANIFESTS, PythonConventions};
+use super::file_uses::{self, ApparentUse};
+use super::folders::PythonFileTree;
+use super::import_graph::{ImportGraph, SearchPath};
 use crate::adapter::FileListing;
-use crate::model::{is_inside, join, name_of, parent, parent_folders, relative_to};
-
-/// The file that makes its folder a package.
-pub const PACKAGE_FILE: &str = "__init__.py";
+use crate::model::{Omission, is_inside, join, name_of, path_and_parents, relative_to};
 
 /// The folders and files of one Python project. All paths are relative to the root.
 #[derive(Debug, PartialEq, Eq)]
 pub struct PythonLayout {
     pub path: String,
     pub sources: Vec<String>,
+    pub other_code: Vec<(String, Omission)>,
     /// The folders from which its sources are imported.
     pub import_roots: Vec<String>,
-    /// The projects inside it, whose tests are their own.
+    /// The projects inside it, whose tests run as their own suites.
     pub nested_projects: Vec<String>,
-    /// A project around it that has tests too.
-    pub outer_project: Option<String>,
+    /// Whether pytest might collect tests from one of its sources.
+    pub may_collect_sources: bool,
+    /// The other projects whose tests run its code, each with the paths that are left out when they do.
+    pub dependents: Vec<(String, Vec<String>)>,
 }
 
-/// Returns the Python projects that have any sources.
+/// Returns the Python projects, without those that hold only tests which judge no other.
 pub fn find_projects(listing: &FileListing) -> Vec<PythonLayout> {
-    let packages: BTreeSet<&str> = listing.named(PACKAGE_FILE).map(parent).collect();
-    let is_module = |file: &&str| file.ends_with("/setup.py") && packages.contains(parent(file));
-    let manifests = MANIFESTS.iter().flat_map(|name| listing.named(name)).filter(|file| !is_module(file));
-    let manifests = manifests.map(parent).collect();
-    let tree = PythonFileTree { listing, files: listing.with_extension(&["py"]).collect(), packages, manifests };
-    let mut folders = tree.declared_projects();
-    folders.extend(tree.undeclared_projects(&folders));
-    let owned = tree.files_by_owner(&folders);
-    let tested = tree.tested(&owned);
-    let layout = |(folder, files): (&str, Vec<&str>)| {
-        let conventions = PythonConventions::of(listing, folder);
-        let is_source = |file: &&str| {
-            let home = nearest(file, &tree.manifests).filter(|home| is_inside(home, folder)).unwrap_or(folder);
-            let is_in_package = tree.packages.contains(parent(file));
-            !conventions.is_in_tests(relative_to(file, folder))
-                && !PythonConventions::is_auxiliary(relative_to(file, home), is_in_package)
-        };
-        let sources: Vec<&str> = files.into_iter().filter(is_source).collect();
-        let import_roots: BTreeSet<&str> = sources.iter().filter_map(|file| tree.import_root(file, folder)).collect();
-        let nested = folders.iter().filter(|other| **other != folder && is_inside(other, folder));
-        PythonLayout {
-            path: folder.to_owned(),
-            import_roots: import_roots.into_iter().map(str::to_owned).collect(),
-            sources: sources.into_iter().map(str::to_owned).collect(),
-            nested_projects: nested.map(|other| (*other).to_owned()).collect(),
-            outer_project: nearest(folder, &tested).map(str::to_owned),
+    let repository = PythonRepository::read(listing);
+    let omissions = repository.omissions();
+    let mut layouts = Vec::from_iter(repository.projects.keys().map(|folder| repository.layout(folder, &omissions)));
+    for tester in repository.tree.tested(&repository.projects) {
+        let used = repository.used_by(tester, &layouts);
+        let nested = Vec::from_iter(repository.nested_in(tester));
+        for layout in layouts.iter_mut().filter(|layout| layout.path != tester) {
+            let mut ignored = nested.clone();
+            if repository.has_doctests_only_in(tester, &layout.path) {
+                ignored.retain(|folder| *folder != layout.path);
+                ignored.extend(parts_without_sources(layout));
+            } else if !layout.sources.iter().any(|file| used.contains(file.as_str())) {
+                continue;
+            }
+            layout.dependents.push((tester.to_owned(), ignored));
         }
-    };
-    owned.into_iter().map(layout).filter(|layout| !layout.sources.is_empty()).collect()
+    }
+    let testers: HashSet<String> = layouts.iter().flat_map(|it| &it.dependents).map(|(path, _)| path.clone()).collect();
+    let has_only_tests =
+        |it: &PythonLayout| it.sources.is_empty() && it.other_code.iter().all(|(_, why)| *why == Omission::TestCode);
+    layouts.retain(|layout| !has_only_tests(layout) || testers.contains(&layout.path));
+    layouts
 }
 
-/// The repository's Python files, and the folders that give them structure.
-struct PythonFileTree<'a> {
+/// The Python projects of a repository, with their settings and imports.
+struct PythonRepository<'a> {
     listing: &'a FileListing,
-    files: Vec<&'a str>,
-    /// The folders that have a package file.
-    packages: BTreeSet<&'a str>,
-    /// The folders that have a manifest.
-    manifests: BTreeSet<&'a str>,
+    tree: PythonFileTree<'a>,
+    /// The sorted files of each project, by its folder.
+    projects: BTreeMap<&'a str, Vec<&'a str>>,
+    conventions: BTreeMap<&'a str, PythonConventions>,
+    search_paths: BTreeMap<&'a str, SearchPath<'a>>,
+    graph: ImportGraph<'a>,
 }
 
-impl<'a> PythonFileTree<'a> {
-    /// Returns the folders with a manifest, except those that an outer project tests or uses as test data.
-    fn declared_projects(&self) -> BTreeSet<&'a str> {
-        let tested = self.tested(&self.files_by_owner(&self.manifests));
-        let joins = |folder: &str, outer: &str| {
-            let is_test_data = relative_to(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
-            let is_tested_as_one = tested.contains(outer) || PythonConventions::of(self.listing, outer).is_configured;
-            is_test_data
-                || tested.contains(outer) && !tested.contains(folder)
-                || is_tested_as_one && is_workspace(self.listing, outer)
+impl<'a> PythonRepository<'a> {
+    fn read(listing: &'a FileListing) -> Self {
+        let tree = PythonFileTree::new(listing);
+        let projects = tree.projects();
+        let search_path = |(&folder, files): (&&'a str, &Vec<&'a str>)| {
+            let is_outside_tests =
+                |file: &&&str| PythonConventions::test_folder_of(relative_to(file, folder)).is_none();
+            let usual = files.iter().filter(is_outside_tests).filter(|file| !tree.is_auxiliary(file, folder));
+            let folders = usual.filter_map(|file| tree.import_root(file, folder)).chain([folder]).collect();
+            (folder, SearchPath { files: files.clone(), folders })
         };
-        let stands_alone =
-            |folder: &&str| !parent_folders(folder).any(|outer| self.manifests.contains(outer) && joins(folder, outer));
-        self.manifests.iter().copied().filter(stands_alone).collect()
+        let search_paths: BTreeMap<_, _> = projects.iter().map(search_path).collect();
+        let graph = ImportGraph::read(listing, &Vec::from_iter(search_paths.values()), &tree.packages);
+        let conventions = projects.keys().map(|&folder| (folder, PythonConventions::of(listing, folder))).collect();
+        Self { listing, tree, projects, conventions, search_paths, graph }
     }
 
-    /// Returns the folders that have a test among their files.
-    fn tested(&self, owned: &BTreeMap<&'a str, Vec<&'a str>>) -> BTreeSet<&'a str> {
-        let has_tests = |folder: &&str| {
-            let conventions = PythonConventions::of(self.listing, folder);
-            owned[folder].iter().any(|file| conventions.is_test(file))
-        };
-        owned.keys().copied().filter(has_tests).collect()
-    }
-
-    /// Returns the projects that have tests and no manifest. Scripts without tests count only if there is little else.
-    fn undeclared_projects(&self, declared: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
-        let conventions = PythonConventions::default();
-        let loose: Vec<&str> = self.files.iter().copied().filter(|file| nearest(file, declared).is_none()).collect();
-        let tests = loose.iter().filter(|file| conventions.is_test(file));
-        let homes: BTreeSet<&str> = tests.map(|test| self.working_folder_of(test)).collect();
-        if homes.is_empty() && declared.is_empty() && 2 * loose.len() >= self.listing.files.len() {
-            return BTreeSet::from(["."]);
-        }
-        homes.iter().copied().filter(|home| nearest(home, &homes).is_none()).collect()
-    }
-
-    /// Returns the folder in which a user would run pytest for this test.
-    fn working_folder_of(&self, test: &'a str) -> &'a str {
-        let test_folder = parent_folders(test).filter(|folder| TEST_FOLDERS.contains(&name_of(folder))).last();
-        let is_inner = |folder: &&str| self.packages.contains(folder) || name_of(folder) == "src";
-        parent_folders(test_folder.unwrap_or(test)).find(|folder| !is_inner(folder)).unwrap_or(".")
-    }
-
-    fn files_by_owner(&self, folders: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Vec<&'a str>> {
-        let mut owned: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for file in &self.files {
-            if let Some(owner) = nearest(file, folders) {
-                owned.entry(owner).or_default().push(file);
+    /// Returns the files of all projects that are no sources.
+    fn omissions(&self) -> BTreeMap<&'a str, Omission> {
+        let (mut uses, mut named) = (BTreeMap::new(), Vec::new());
+        for (&folder, files) in &self.projects {
+            for &file in files {
+                let kind = match ApparentUse::of_test_name(file, folder, files, &self.conventions[folder], &self.graph)
+                {
+                    None | Some(ApparentUse::NamedLikeTests) if self.tree.is_auxiliary(file, folder) => {
+                        ApparentUse::Auxiliary
+                    }
+                    kind => kind.unwrap_or(ApparentUse::Product),
+                };
+                uses.insert(file, kind);
+            }
+            for manifest in MANIFESTS.iter().map(|name| join(folder, name)) {
+                for (module, is_entry) in
+                    file_uses::modules_in_manifest(&self.listing.read(&manifest).unwrap_or_default())
+                {
+                    let found = self.graph.resolve(&module, &manifest, &self.search_paths[folder].folders);
+                    named.extend(found.into_iter().map(|file| (file, is_entry)));
+                }
             }
         }
-        owned
+        file_uses::omissions(&uses, &named, &self.graph, |file| self.tree.is_script(file))
     }
 
-    /// Returns the folder from which a file is imported: `src`, or else the one that holds its outermost package.
-    fn import_root(&self, file: &'a str, project: &str) -> Option<&'a str> {
-        let home = nearest(file, &self.manifests).filter(|home| is_inside(home, project)).unwrap_or(project);
-        let folders = || parent_folders(file).take_while(|folder| is_inside(folder, home));
-        let src = folders().find(|folder| *folder == join(home, "src") && !self.packages.contains(folder));
-        let outermost_package = folders().filter(|folder| self.packages.contains(folder) && *folder != ".").last();
-        src.or(outermost_package.map(parent)).or(folders().next().filter(|folder| *folder == home))
+    /// Describes a project without its dependents.
+    fn layout(&self, folder: &str, omissions: &BTreeMap<&str, Omission>) -> PythonLayout {
+        let files = || self.projects[folder].iter().copied();
+        let sources = || files().filter(|file| !omissions.contains_key(file));
+        let import_roots: BTreeSet<&str> = sources().filter_map(|file| self.tree.import_root(file, folder)).collect();
+        let may_be_collected = |file: &str| self.graph.scan(file).has_tests || self.conventions[folder].is_test(file);
+        PythonLayout {
+            path: folder.to_owned(),
+            sources: sources().map(str::to_owned).collect(),
+            other_code: files().filter_map(|file| Some((file.to_owned(), omissions.get(file)?.clone()))).collect(),
+            import_roots: import_roots.into_iter().map(str::to_owned).collect(),
+            nested_projects: self.nested_in(folder).collect(),
+            may_collect_sources: sources().any(may_be_collected),
+            dependents: Vec::new(),
+        }
+    }
+
+    fn nested_in(&self, folder: &str) -> impl Iterator<Item = String> {
+        let is_nested = move |other: &&&str| **other != folder && is_inside(other, folder);
+        self.projects.keys().filter(is_nested).map(|other| (*other).to_owned())
+    }
+
+    /// Returns the files that a project's tests may run: those that it imports, and those of the projects whose folders
+    /// it names where it starts programs.
+    fn used_by(&self, tester: &str, layouts: &[PythonLayout]) -> HashSet<&'a str> {
+        let own = &self.projects[tester];
+        let is_launched = |layout: &&PythonLayout| {
+            own.iter().any(|file| self.graph.scan(file).launch_words.contains(name_of(&layout.path)))
+        };
+        let launched = layouts.iter().filter(is_launched).flat_map(|layout| &self.projects[layout.path.as_str()]);
+        self.graph.reachable(own.iter().chain(launched).copied(), |_, _| true)
+    }
+
+    /// Returns whether the settings of `outer` collect doctests inside another project, and that project's do not.
+    /// A project with no settings for pytest uses those above it.
+    fn has_doctests_only_in(&self, outer: &str, inner: &str) -> bool {
+        let (around, own) = (&self.conventions[outer], &self.conventions[inner]);
+        let is_collected = is_inside(inner, outer) && around.collects_in(relative_to(inner, outer));
+        is_collected && around.runs_doctests && own.is_configured && !own.runs_doctests
     }
 }
 
-/// Returns the innermost of these folders that lies above a path.
-fn nearest<'a>(path: &'a str, folders: &BTreeSet<&str>) -> Option<&'a str> {
-    parent_folders(path).find(|folder| folders.contains(folder))
+/// Returns the largest folders and files of a project that hold Python and none of its sources.
+fn parts_without_sources(layout: &PythonLayout) -> BTreeSet<String> {
+    let with_sources: HashSet<&str> = layout.sources.iter().flat_map(|file| path_and_parents(file)).collect();
+    let largest = |(file, _): &(String, Omission)| {
+        path_and_parents(file).take_while(|path| !with_sources.contains(path)).last().map(str::to_owned)
+    };
+    layout.other_code.iter().filter_map(largest).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::parent;
 
-    /// Describes each project as `path: sources (import roots)`. A file is `name` or `name=text`.
-    fn found(files: &[&str]) -> Vec<String> {
+    /// Finds the projects among files that are given as `name` or `name=text`.
+    fn layouts(files: &[&str]) -> Vec<PythonLayout> {
         let root = tempfile::tempdir().unwrap();
         let mut names = Vec::new();
         for (name, text) in files.iter().map(|file| file.split_once('=').unwrap_or((file, ""))) {
@@ -148,13 +171,114 @@ mod tests {
             names.push(name.to_owned());
         }
         names.sort();
+        find_projects(&FileListing { root: root.path().to_owned(), files: names })
+    }
+
+    /// Describes each project as `path: sources (import roots)`.
+    fn found(files: &[&str]) -> Vec<String> {
         let shown = |it: PythonLayout| format!("{}: {} ({})", it.path, it.sources.join(" "), it.import_roots.join(" "));
-        find_projects(&FileListing { root: root.path().to_owned(), files: names }).into_iter().map(shown).collect()
+        layouts(files).into_iter().map(shown).collect()
+    }
+
+    /// Describes each suite of another project as `project by tester without ignored paths`.
+    fn dependents(files: &[&str]) -> Vec<String> {
+        let of_project = |it: PythonLayout| {
+            let shown =
+                move |(tester, ignored): (String, Vec<String>)| format!("{} by {tester} without {ignored:?}", it.path);
+            it.dependents.into_iter().map(shown)
+        };
+        layouts(files).into_iter().flat_map(of_project).collect()
+    }
+
+    #[test]
+    fn what_the_product_imports_is_a_source_whatever_its_name() {
+        let files = [
+            "pyproject.toml=[project.scripts]\nrun = 'app.load_test:main'",
+            "app/__init__.py=from . import ab_test\nimport testing.kit, examples.first",
+            "app/ab_test.py=def test_group(user): import docs.text",
+            "app/load_test.py",
+            "docs/text.py",
+            "docs/conf.py",
+            "examples/first.py",
+            "examples/second.py=import app",
+            "testing/kit.py",
+            "tests/test_app.py=import app.load_test",
+        ];
+        let [layout] = &layouts(&files)[..] else { panic!("there is one project") };
+        let sources = "app/__init__.py app/ab_test.py app/load_test.py docs/text.py examples/first.py testing/kit.py";
+        assert_eq!(layout.sources.join(" "), sources);
+        let others = layout.other_code.iter().map(|(file, why)| (file.as_str(), *why == Omission::TestCode));
+        assert_eq!(
+            Vec::from_iter(others),
+            [("docs/conf.py", false), ("examples/second.py", false), ("tests/test_app.py", true)]
+        );
+        assert!(layout.may_collect_sources);
+    }
+
+    #[test]
+    fn a_file_with_the_name_of_a_test_and_no_tests_is_test_code_if_only_tests_use_it() {
+        let files = [
+            "pytest.ini=[pytest]\nDJANGO_SETTINGS_MODULE = app.test_settings",
+            "app/__init__.py=import utils",
+            "app/test_settings.py",
+            "app/test_helpers.py",
+            "app/t_test.py",
+            "run_tests.py=import tests.utils",
+            "smoke_test.py",
+            "testing/fakes.py",
+            "tests/utils.py",
+            "tests/test_t_test.py=from app import t_test, test_helpers\nfrom testing import fakes",
+        ];
+        assert_eq!(found(&files), [".: app/__init__.py app/t_test.py run_tests.py smoke_test.py (.)"]);
+    }
+
+    #[test]
+    fn the_tests_of_every_project_that_uses_the_code_judge_it() {
+        let files = [
+            "pytest.ini",
+            "tests/test_all.py=from shop import main",
+            "shop/setup.py",
+            "shop/src/shop/__init__.py=import money, config",
+            "shop/src/config.py",
+            "shop/test_shop.py=def test_it(): pass",
+            "money/setup.py",
+            "money/money.py",
+            "money/test_money.py=import pytest, money",
+            "tool/setup.py",
+            "tool/config.py",
+            "tool/test_tool.py=import pytest",
+            "e2e/tox.ini",
+            "e2e/test_e2e.py=import pytest, subprocess\nsubprocess.run(['../tool/config.py'])",
+        ];
+        let nested = r#"["e2e", "money", "shop", "tool"]"#;
+        let expected = [
+            format!("money by . without {nested}"),
+            "money by shop without []".to_owned(),
+            format!("shop by . without {nested}"),
+            "tool by e2e without []".to_owned(),
+        ];
+        assert_eq!(dependents(&files), expected);
+    }
+
+    #[test]
+    fn doctests_count_whichever_project_collects_them() {
+        let doctests = "[pytest]\naddopts = --doctest-modules";
+        let (outer, inner) = (format!("pytest.ini={doctests}"), format!("a/pytest.ini={doctests}"));
+        assert_eq!(found(&["setup.py", "tests/test_all.py", &inner, "a/a.py"]), ["a: a/a.py (a)"]);
+        let files = [&outer, "conftest.py", "a/pytest.ini=[pytest]", "a/a.py", "a/tests/unit/test_a.py"];
+        assert_eq!(dependents(&files), [r#"a by . without ["a/tests"]"#]);
     }
 
     #[test]
     fn tests_documents_and_build_scripts_are_no_sources() {
-        let aside = ["setup.py", "conftest.py", "docs/conf.py", "tests/data.py", "tests/app/setup.py", "a/b_test.py"];
+        let aside = [
+            "setup.py",
+            "conftest.py",
+            "docs/conf.py",
+            "tests/data.py",
+            "tests/app/setup.py",
+            "a/b_test.py=def test(): 1",
+        ];
         let sources = ["a/__init__.py", "a/__main__.py", "a/setup.py"];
         assert_eq!(found(&[&aside[..], &sources].concat()), [".: a/__init__.py a/__main__.py a/setup.py (.)"]);
     }
@@ -167,21 +291,30 @@ mod tests {
             "pyproject.toml=[tool.pytest.ini_options]\npython_files = 'check_*.py'",
             "pyproject.toml=[tool.pytest]\npython_files = ['check_*.py']",
         ] {
-            assert_eq!(found(&[settings, "src/a.py", "check_a.py"]), [".: src/a.py (src)"], "{settings}");
+            assert_eq!(found(&[settings, "src/a.py", "check_a.py=def test(): 1"]), [".: src/a.py (src)"], "{settings}");
         }
     }
 
     #[test]
     fn a_member_is_a_project_only_with_tests_of_its_own_and_outside_a_workspace() {
-        let members = ["tests/test_all.py", "a/setup.py", "a/src/a.py", "b/setup.py", "b/b.py", "b/test_b.py"];
+        let members =
+            ["tests/test_all.py", "a/setup.py", "a/src/a.py", "b/setup.py", "b/b.py", "b/test_b.py=def test(): 1"];
         let with = |manifest| found(&[&members[..], &[manifest]].concat());
         assert_eq!(with("pyproject.toml"), [".: a/src/a.py (a/src)", "b: b/b.py (b)"]);
         assert_eq!(with("pyproject.toml=[tool.uv.workspace]"), [".: a/src/a.py b/b.py (a/src b)"]);
+        let narrow = "pyproject.toml=[tool.uv.workspace]\n[tool.pytest]\ntestpaths = ['tests']";
+        assert_eq!(with(narrow), with("pyproject.toml"));
     }
 
     #[test]
     fn tests_make_a_project_without_a_manifest() {
-        let files = ["api/src/a/__init__.py", "api/src/a/tests/unit/test_a.py", "job/j.py", "job/test_j.py", "ci/x.py"];
+        let files = [
+            "api/src/a/__init__.py",
+            "api/src/a/tests/unit/test_a.py",
+            "job/j.py",
+            "job/test_j.py=def test(): 1",
+            "ci/x.py",
+        ];
         assert_eq!(found(&files), ["api: api/src/a/__init__.py (api/src)", "job: job/j.py (job)"]);
     }
 

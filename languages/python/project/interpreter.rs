@@ -28,6 +28,8 @@ pub struct PythonInterpreter {
     pub pytest: Option<String>,
     /// The folders under the root whose copies must come first on its path.
     pub import_roots: Vec<PathBuf>,
+    /// The paths under the root from which its packages were installed.
+    pub checkouts: Vec<PathBuf>,
 }
 
 impl PythonInterpreter {

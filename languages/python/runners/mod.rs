@@ -2,4 +2,4 @@
 
 mod pytest;
 
-pub use pytest::PytestRunner;
+pub use pytest::{DependentPytestRunner, PytestRunner};

@@ -47,6 +47,24 @@ fn misread_code_is_mutated_as_python_reads_it() {
 }
 
 #[test]
+fn the_syntax_of_python_3_15_is_parsed() {
+    for code in [
+        "lazy import json\nif c:\n    lazy  from . import d\n    lazy = a + b\n",
+        "x = [*c for c in a + b]\n",
+        "x = f(*[a + b] for c in d), g(*c, **d), (*c, d)\n",
+        "x = {**{c: a + b} for c in d}, {**c}, {*c.d for c in e}\n",
+        "x = t'{a + b!r:>{c}} d' t'e'\n",
+        "try: c\nexcept D, E, F: a + b\n",
+        "try: c\nexcept* D, E: a + b\n",
+        "def f[T = int, *U = *tuple[int], **P = [str]](): return a + b\n",
+    ] {
+        let source = std::sync::Arc::new(crate::model::Source::new("a.py", code));
+        assert_eq!(crate::mutate::mutate(&PythonSyntax, &source).unwrap().unparsed, [], "{code}");
+        assert_eq!(mutants(code, &["arithmetic"]), ["arithmetic: a + b -> a - b"], "{code}");
+    }
+}
+
+#[test]
 fn every_kind_of_condition_is_forced() {
     let text = "if a: pass\nelif b: pass\nwhile c: pass\nx = [p if d else q for p in r if e]\n";
     let forced: Vec<String> = mutants(text, &["condition"]).iter().map(|it| it.replace("condition: ", "")).collect();

@@ -23,6 +23,11 @@ fn an_open_file() {
 }
 
 #[test]
+fn shared_memory() {
+    assert_right_verdicts("import mmap\nshared = mmap.mmap(-1, 1)", "assert shared[0] == 0; shared[0] = 1");
+}
+
+#[test]
 fn a_temporary_folder() {
     assert_right_verdicts("import os, tempfile\nfolder = tempfile.mkdtemp()", "os.mkdir(folder + '/once')");
 }

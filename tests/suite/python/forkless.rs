@@ -8,7 +8,8 @@ del os.fork, os.forkpty, os.register_at_fork, os.killpg, os.setpgid, os.waitid
 sys.modules['fcntl'] = None
 ";
 
-fn forkless(repo: Repo, settings: &str) -> Repo {
+/// Takes `fork` away from the project's Python, and writes these settings.
+pub fn forkless(repo: Repo, settings: &str) -> Repo {
     repo.write("../site/sitecustomize.py", SITE);
     let env = format!("{{ PYTHONPATH = {:?}, ORPHANS = {:?} }}", repo.outside("site"), repo.shared("orphans"));
     repo.write("polymut.toml", format!("{settings}[[project]]\npath = \".\"\nenv = {env}\n"));
@@ -29,7 +30,7 @@ def test_in_a_child():
 
 #[test]
 fn hostile_mutants_get_true_verdicts() {
-    let repo = forkless(Repo::fixture("python/quarry"), "memory = 512\n[timeouts]\ngrace = 2\n");
+    let repo = forkless(Repo::fixture("python/quarry"), "memory = 512\n");
     let run = repo.judge(&["--operator=condition"]);
     assert_eq!(run.mutants().iter().filter(|mutant| mutant.engine == "plain").count(), 1, "{}", run.stdout);
 }

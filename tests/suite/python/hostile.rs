@@ -1,17 +1,16 @@
 //! Mutants that hang, crash, or leave processes and files behind.
 
-use crate::support::Repo;
+use crate::support::{Mutant, Repo};
 
 #[test]
 fn hostile_mutants_get_true_verdicts_and_spoil_no_later_trial() {
     let repo = Repo::fixture("python/quarry");
     let orphans = repo.shared("orphans");
     let project = format!("[[project]]\npath = \".\"\nenv = {{ ORPHANS = {orphans:?} }}\n");
-    repo.write("polymut.toml", format!("memory = 512\n[timeouts]\ngrace = 2\n{project}"));
+    repo.write("polymut.toml", format!("memory = 512\n{project}"));
     let judge = |engine| repo.judge(&["--operator=condition", "--jobs=1", engine]);
     let run = judge("--engine=fast");
     assert_eq!(run.mutants().iter().filter(|mutant| mutant.engine == "plain").count(), 1, "{}", run.stdout);
-    assert!(run.mutants().iter().any(|mutant| mutant.reason.contains("limit of loop iterations")));
     run.assert_agrees_with(&judge("--engine=plain"));
 
     for id in std::fs::read_to_string(orphans).unwrap().lines() {
@@ -37,10 +36,8 @@ fn a_copy_is_restored_after_a_mutant_deletes_the_working_directory() {
     let mut command = repo.command(&["run", "--operator=condition", "--jobs=1", "src/quarry.py:77-84"]);
     command.env("POLYMUT_SANDBOX", "guarded");
     let run = repo.run(command);
-    run.assert_exit(0).assert_marks();
-    assert!(
-        run.mutants().iter().filter(|mutant| mutant.line > 80).all(|mutant| mutant.engine == "fast"),
-        "{}",
-        run.stdout
-    );
+    let shown = |it: Mutant| format!("{} {} {}", it.line, it.fate(), it.engine);
+    let verdicts =
+        Vec::from_iter(run.assert_exit(0).mutants().into_iter().filter(|it| it.replacement == "True").map(shown));
+    assert!(verdicts[0].starts_with("78 detected") && verdicts[1] == "83 undetected fast", "{verdicts:?}");
 }

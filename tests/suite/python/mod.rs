@@ -1,11 +1,15 @@
 //! End-to-end tests of Python, against the real pytest.
 
 mod collection;
+mod dependents;
 mod environments;
 mod forkless;
 mod hostile;
+mod instrumentation;
 mod settings;
+mod source_files;
 mod verdicts;
+mod whole_runs;
 
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;

@@ -13,8 +13,8 @@ fn every_kind_of_function_and_test_is_judged_alike_by_both_engines_and_any_worke
     assert_eq!(parallel.reused(), 0);
     run.assert_agrees_with(&parallel);
 
-    let plain = repo.judge_plain(&["--sample=10", "--no-cache"]);
-    assert_eq!(plain.reused(), 0);
+    let plain = repo.polymut(&["run", "--engine=plain", "--sample=10", "--no-cache"]);
+    assert_eq!(plain.assert_exit(0).reused(), 0);
     assert!(plain.mutants().iter().all(|mutant| mutant.engine == "plain"), "{}", plain.stdout);
     run.assert_agrees_with(&plain);
 }

@@ -65,7 +65,7 @@ impl PytestHits {
             touches_shared_state: self.touches_shared_state(file, site),
             visible_to: None,
             unswitchable: (self.at_load.contains(&file.use_probe))
-                .then(|| "its file is read as text while the tests are collected".into()),
+                .then(|| "its file is read as text or loaded by an import hook before the tests run".into()),
         };
         SuiteFindings {
             process_reuse: if first.collection.can_fork { ProcessReuse::Forks } else { ProcessReuse::LoadsFewerTests },

@@ -5,14 +5,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::protocol::{
-    ForkPoint, ForkServerReady, ForkServerSetup, PytestOutcome, PytestTrialReply, PytestTrialRequest, PythonFileOutline,
+    ForkPoint, ForkServerReady, ForkServerSetup, PytestOutcome, PytestStopRequest, PytestTrialReply,
+    PytestTrialRequest, PythonFileOutline,
 };
 use super::suite::PytestSuite;
 use crate::adapter::WorkerEnv;
 use crate::model::Test;
 use crate::system::{Channel, ChannelError, ExitReason, Guest};
 
-/// A server enforces a trial's time limit itself. This extra time only catches a server that is stuck.
+/// The time for whatever a server does between trials. It only catches a server that is stuck.
 const STUCK_SERVER_LIMIT: Duration = Duration::from_secs(60);
 /// The time that the guest gets to exit by itself.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
@@ -21,7 +22,7 @@ const START_FACTOR: u32 = 20;
 
 /// One worker's guest process, and the fork servers that it has started.
 pub struct ForkServers {
-    /// At most one server that has collected the tests, and one other.
+    /// The running servers. At most one of them pauses at an import.
     servers: Vec<(ForkPoint, Channel)>,
     /// The channel to the guest's first process, which starts the servers.
     launcher: Channel,
@@ -58,7 +59,8 @@ impl ForkServers {
         if self.servers.iter().any(|(other, _)| *other == point) {
             return Ok(());
         }
-        self.servers.retain(|(other, _)| point == ForkPoint::Tests || *other == ForkPoint::Tests);
+        let is_import = |point: &ForkPoint| matches!(point, ForkPoint::Import { .. });
+        self.servers.retain(|(other, _)| !(is_import(&point) && is_import(other)));
         for actual_point in [point, ForkPoint::Start] {
             self.launcher.send(&actual_point)?;
             let mut server = self.guest.accept(self.start_limit)?;
@@ -78,21 +80,37 @@ impl ForkServers {
         &mut self,
         point: ForkPoint,
         request: &PytestTrialRequest,
+        time_limit: Duration,
         env: &WorkerEnv,
     ) -> Result<PytestTrialReply> {
         let Some((_, server)) = self.servers.iter_mut().find(|(other, _)| *other == point) else {
             bail!("pytest's fork server is not running")
         };
         server.send(request)?;
-        let reply = server.receive(Duration::from_secs_f64(request.seconds) + STUCK_SERVER_LIMIT)?;
+        let mut reply: PytestTrialReply = server.receive(STUCK_SERVER_LIMIT)?;
+        if reply.outcome == PytestOutcome::Started {
+            reply = match server.receive_by(&mut self.guest.deadline(time_limit)) {
+                Err(ChannelError::TimedOut) => {
+                    server.send(&PytestStopRequest { stop: true })?;
+                    let reply = server.receive(STUCK_SERVER_LIMIT)?;
+                    server.receive::<PytestTrialReply>(STUCK_SERVER_LIMIT)?;
+                    reply
+                }
+                reply => reply?,
+            };
+        }
         env.sandbox.clear_temp_dir()?;
         Ok(reply)
     }
 
     /// Runs a trial in the guest's first process, which then exits. This is for a Python that has no `os.fork`.
-    pub fn run_without_fork(mut self, request: &PytestTrialRequest) -> Result<PytestTrialReply> {
+    pub fn run_without_fork(mut self, request: &PytestTrialRequest, time_limit: Duration) -> Result<PytestTrialReply> {
         self.launcher.send(request)?;
-        let outcome = match self.launcher.receive(Duration::from_secs_f64(request.seconds)) {
+        let first: PytestTrialReply = self.launcher.receive(STUCK_SERVER_LIMIT)?;
+        if first.outcome != PytestOutcome::Started {
+            return Ok(first);
+        }
+        let outcome = match self.launcher.receive_by(&mut self.guest.deadline(time_limit)) {
             Err(ChannelError::TimedOut) => PytestOutcome::TimedOut,
             Err(ChannelError::Closed) => {
                 let _ = self.guest.accept(EXIT_GRACE);
@@ -103,7 +121,7 @@ impl ForkServers {
             }
             reply => return Ok(reply?),
         };
-        Ok(PytestTrialReply { outcome, test: None, failures: Vec::new() })
+        Ok(outcome.into())
     }
 
     /// Lets every server end its forks and exit. Returns the last exception that the guest printed.

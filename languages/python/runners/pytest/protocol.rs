@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::adapter::ProbeId;
 use crate::model::TestId;
 use crate::python::instrument::{EnclosingFunction, PythonFileProbes, PythonFileRequest};
+use crate::python::project::PythonEdit;
 
 /// The first message to the trace server, which answers with [`TraceServerReady`].
 #[derive(Serialize)]
@@ -15,7 +16,7 @@ pub struct TraceServerSetup<'a> {
     pub arguments: &'a [String],
     /// The root of the sandbox.
     pub tree: &'a Path,
-    pub files: Vec<PythonFileRequest<'a>>,
+    pub files: Vec<PythonFileRequest>,
     /// The sources in the user's tree, which no test may import.
     pub originals: Vec<PathBuf>,
     /// The file to which child processes write their hits.
@@ -72,6 +73,8 @@ pub struct PytestExit {
     pub exit_code: i32,
     /// The probes that were hit after the last test.
     pub hits: Vec<ProbeId>,
+    /// The time from the last test to the end of the process.
+    pub seconds: f64,
 }
 
 /// One run of all tests in a session.
@@ -86,6 +89,8 @@ pub struct PytestPass {
 /// What one test did in one pass.
 #[derive(Deserialize)]
 pub struct PytestItem {
+    /// The test's position and function, which are the same in every run.
+    pub key: String,
     /// pytest's node id.
     pub name: String,
     pub path: PathBuf,
@@ -94,7 +99,6 @@ pub struct PytestItem {
     pub passed: bool,
     pub hits: Vec<ProbeId>,
     pub seconds: f64,
-    pub ticks: u64,
 }
 
 /// Returns a node id without its parameters. Brackets in its path are kept.
@@ -108,13 +112,14 @@ pub fn test_function(node_id: &str) -> &str {
 pub struct PytestCollection {
     pub hits: Vec<ProbeId>,
     pub seconds: f64,
-    pub ticks: u64,
     /// The use probes of the files that were imported.
     pub imported: Vec<ProbeId>,
+    /// The files from which tests other than doctests were collected.
+    pub test_files: Vec<PathBuf>,
     /// Whether the project has hooks that run at the end of a session.
     pub has_finish_hooks: bool,
     /// Whether trials can run in forks of a process that has collected the tests. They cannot if such a hook may
-    /// fail the session, or if collecting has created something that forks cannot share.
+    /// set the exit code, or if collecting has created something that forks cannot share.
     pub can_fork: bool,
 }
 
@@ -133,7 +138,9 @@ pub struct PytestSessionFindings {
     pub operands: Vec<(ProbeId, [f64; 4])>,
     /// Those of [`TraceServerSetup::originals`] that were imported.
     pub imported_originals: Vec<PathBuf>,
-    /// What the suite loads and which state it changes. Only the guest reads it, from [`ForkServerSetup`].
+    /// The use probes of the files whose code may have run without its probes, such as after being compiled again.
+    pub unprobed: Vec<ProbeId>,
+    /// What the suite loads. Only the guest reads it, from [`ForkServerSetup`].
     pub profile: Value,
 }
 
@@ -178,32 +185,36 @@ pub struct ForkServerReady {
     pub is_ready: bool,
 }
 
-/// Asks a fork server for one trial. It answers with a [`PytestTrialReply`].
+/// Asks a fork server for one trial. It answers with a [`PytestTrialReply`], and with a second one after
+/// [`PytestOutcome::Started`].
 #[derive(Serialize)]
 pub struct PytestTrialRequest<'a> {
-    pub mutant: Option<PythonMutantEdit<'a>>,
+    pub mutants: Vec<PythonMutantEdit<'a>>,
     pub tests: &'a [TestId],
     pub mode: ForkMode,
     /// Whether to go on after a failure.
     pub runs_all: bool,
     /// Whether the server must end its warm fork first.
     pub discards_warm_fork: bool,
-    /// Whether to look for state that the tests leave behind.
-    pub watches_state: bool,
-    /// The time limit.
-    pub seconds: f64,
-    /// The limit on loop iterations and calls.
-    pub ticks: u64,
+    /// Whether pytest must finish the session, and its exit code counts.
+    pub is_unfiltered: bool,
+    /// Whether the tests get more frames before the recursion limit than they have under pytest's own command.
+    pub has_more_frames: bool,
 }
 
-/// The mutant that a trial turns on, as an edit of a range of bytes.
+/// Tells a fork server to end the running trial. After that trial's reply it sends [`PytestOutcome::Stopped`].
+#[derive(Serialize)]
+pub struct PytestStopRequest {
+    pub stop: bool,
+}
+
+/// A mutant that a trial turns on.
 #[derive(Serialize)]
 pub struct PythonMutantEdit<'a> {
     /// An index into [`ForkServerSetup::files`].
     pub file: usize,
-    pub start: usize,
-    pub end: usize,
-    pub replacement: &'a str,
+    #[serde(flatten)]
+    pub edit: PythonEdit,
     pub function: Option<&'a EnclosingFunction>,
 }
 
@@ -228,17 +239,34 @@ pub struct PytestTrialReply {
     /// All tests that failed, if the trial went on after a failure.
     #[serde(default)]
     pub failures: Vec<TestId>,
+    /// The compiler's message.
+    #[serde(default)]
+    pub message: String,
 }
 
-/// How a trial ended in the guest.
+impl From<PytestOutcome> for PytestTrialReply {
+    fn from(outcome: PytestOutcome) -> Self {
+        Self { outcome, test: None, failures: Vec::new(), message: String::new() }
+    }
+}
+
+/// How far a trial has got in the guest, or how it ended.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PytestOutcome {
+    /// The mutants are compiled and the trial begins, so its time counts from here.
+    Started,
+    /// The server has read a [`PytestStopRequest`].
+    Stopped,
     Passed,
-    /// The tests passed, and changed state that they do not change in the baseline.
+    /// The tests passed, and then something failed that may pass if all tests run: a shared fixture's teardown, or a hook.
     LeftState,
     Failed,
-    LoopLimitReached,
+    /// A test reached the recursion limit, and had fewer frames than under pytest's own command.
+    OutOfFrames,
+    /// A test failed, and a hook made the session pass.
+    Forgiven,
+    CompileError,
     TimedOut,
     /// The fork died from a signal or exited with a failure code.
     Crashed,
@@ -246,8 +274,6 @@ pub enum PytestOutcome {
     ExitedEarly,
     /// None of the trial's tests was collected.
     NotCollected,
-    /// Garbage collection after the last test gave a warning that the project treats as an error.
-    GarbageWarning,
     /// The mutant's code cannot be swapped into the functions that are already loaded.
     Unswappable,
 }

@@ -17,7 +17,7 @@ pub struct PytestSuite {
     pub tests: Vec<Test>,
     /// The fingerprint of each test's parameters.
     pub fingerprints: Vec<u32>,
-    /// What the suite loads and which state it changes, as the guest reported it.
+    /// What the suite loads, as the guest reported it.
     pub profile: serde_json::Value,
     /// Whether simple tests may be called without pytest's run protocol.
     pub shortcuts: bool,
@@ -28,6 +28,6 @@ pub struct PytestSuite {
     /// Whether Python has `os.fork` at all.
     pub has_fork: bool,
     pub collection_time: Duration,
-    /// The ticks of imports and of code that runs only once, which any test may spend when it runs without the others.
-    pub shared_ticks: u64,
+    /// The time of the code that runs only once, which any test may spend when it runs without the others.
+    pub one_time_cost: Duration,
 }

@@ -58,17 +58,25 @@ impl PytestTracer {
         })
     }
 
-    fn run_usual(&mut self, env: &WorkerEnv) -> Result<GroupRun> {
-        self.usual = self.run_session(env, false)?;
-        let exit_code = self.usual.exit.as_ref().map(|exit| exit.exit_code);
-        Ok(match exit_code.filter(|code| ![0, NO_TESTS_COLLECTED].contains(code)) {
+    fn run_usual(&mut self, env: &mut WorkerEnv) -> Result<GroupRun> {
+        let failure_code = |session: &PytestSession| {
+            session.exit.as_ref().map(|exit| exit.exit_code).filter(|code| ![0, NO_TESTS_COLLECTED].contains(code))
+        };
+        self.usual = self.run_session(env, false, 2)?;
+        if failure_code(&self.usual).is_some() && !self.usual.passes.is_empty() {
+            // A check of the whole session, such as a limit on warnings, may fail only because the tests ran twice.
+            env.sandbox.reset()?;
+            env.sandbox.clear_temp_dir()?;
+            self.usual.exit = self.run_session(env, false, 1)?.exit;
+        }
+        Ok(match failure_code(&self.usual) {
             Some(code) => broken_run(format!("pytest exited with code {code}")),
             None => group_run(self.usual.passes.first(), env),
         })
     }
 
     fn run_reversed(&mut self, env: &WorkerEnv) -> Result<GroupRun> {
-        let pass = self.run_session(env, true)?.passes.into_iter().next();
+        let pass = self.run_session(env, true, 1)?.passes.into_iter().next();
         if let Some(pass) = &pass {
             let has_same_tests = test_functions(pass).eq(test_functions(self.first_pass()?));
             ensure!(has_same_tests, "pytest collects different tests in each run");
@@ -78,15 +86,14 @@ impl PytestTracer {
         Ok(run)
     }
 
-    /// Runs the tests twice in the usual order, or once in reverse.
-    fn run_session(&mut self, env: &WorkerEnv, reversed: bool) -> Result<PytestSession> {
+    fn run_session(&mut self, env: &WorkerEnv, reversed: bool, passes: usize) -> Result<PytestSession> {
         let mut server = match self.server.take() {
             Some(server) => server,
             None => TraceServer::start(&self.invocation, &self.code, env)?,
         };
         let options = PytestSessionOptions {
             reversed,
-            passes: if reversed { 1 } else { 2 },
+            passes,
             shortcuts: self.is_optimised,
             traces_children: self.is_optimised,
             excluded: self.code.excluded_files().iter().map(|file| env.path(file)).collect(),
@@ -165,7 +172,12 @@ impl BaselineTracer for PytestTracer {
 
     fn findings(&mut self, env: &mut WorkerEnv) -> Result<SuiteFindings> {
         self.check_imports(env)?;
-        Ok(self.hits()?.suite_findings(&self.code, self.first_pass()?))
+        let (hits, first) = (self.hits()?, self.first_pass()?);
+        let mut observations = self.code.observations.lock().unwrap();
+        observations.test_files.extend(first.collection.test_files.iter().filter_map(|file| env.relative(file)));
+        observations.unprobed_files.extend(&first.findings.unprobed);
+        observations.hits.extend(hits.at_load.iter().chain(&hits.in_tests));
+        Ok(hits.suite_findings(&self.code, first))
     }
 
     fn finish(
@@ -175,16 +187,16 @@ impl BaselineTracer for PytestTracer {
     ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
         let first = self.first_pass()?;
         let collection_time = Duration::from_secs_f64(first.collection.seconds);
-        let suite_time = collection_time + Duration::from_secs_f64(first.tests.iter().map(|test| test.seconds).sum());
+        let test_time = Duration::from_secs_f64(first.tests.iter().map(|test| test.seconds).sum());
+        let exit_time = Duration::from_secs_f64(self.usual.exit.as_ref().map_or(0.0, |exit| exit.seconds));
+        let one_time_cost = test_time.saturating_sub(trace.tests.iter().map(|test| test.duration).sum());
         let costs = SuiteCosts {
-            suite_time,
+            suite_time: collection_time + test_time + exit_time,
             // Any test may have the one-time costs of the first pass when it runs first in its fork.
-            start_time: suite_time.saturating_sub(trace.tests.iter().map(|test| test.duration).sum()),
+            start_time: collection_time + one_time_cost + exit_time,
             // A warm trial of a mutant that needs an import saves collecting the whole suite.
             warm_budget: Some(WARM_BUDGET.max(collection_time / 4)),
         };
-        let total_ticks = |pass: &PytestPass| pass.tests.iter().map(|test| test.ticks).sum::<u64>();
-        let one_time_ticks = total_ticks(first).saturating_sub(self.usual.passes.get(1).map_or(0, total_ticks));
         let suite = PytestSuite {
             invocation: self.invocation.clone(),
             code: self.code.clone(),
@@ -197,7 +209,7 @@ impl BaselineTracer for PytestTracer {
             can_fork: first.collection.can_fork,
             has_fork: self.has_fork,
             collection_time,
-            shared_ticks: first.collection.ticks + one_time_ticks,
+            one_time_cost,
         };
         Ok((costs, Box::new(Arc::new(suite))))
     }
@@ -218,7 +230,7 @@ fn group_run(pass: Option<&PytestPass>, env: &WorkerEnv) -> GroupRun {
     let Some(pass) = pass else { return broken_run("pytest crashed, hung, or could not collect the tests".to_owned()) };
     let first_failure = pass.tests.iter().find(|test| !test.passed);
     GroupRun {
-        tests: pass.tests.iter().enumerate().map(|(position, test)| observation(position, test, env)).collect(),
+        tests: pass.tests.iter().map(|test| observation(test, env)).collect(),
         message: first_failure.map(|test| format!("{} failed", test.name)).unwrap_or_default(),
         ..GroupRun::default()
     }
@@ -228,18 +240,16 @@ fn broken_run(message: String) -> GroupRun {
     GroupRun { is_broken: true, message, ..GroupRun::default() }
 }
 
-fn observation(position: usize, test: &PytestItem, env: &WorkerEnv) -> Observation {
+fn observation(test: &PytestItem, env: &WorkerEnv) -> Observation {
     let function = test_function(&test.name);
     Observation {
-        // The parameters in a name can differ between runs, as they do if they hold an address or the time.
-        key: format!("{position} {function}"),
+        key: test.key.clone(),
         name: test.name.clone(),
         file: env.relative(&test.path),
         passed: test.passed,
         duration: Duration::from_secs_f64(test.seconds),
-        ticks: test.ticks,
         hits: test.hits.iter().map(|&probe| (probe, 1)).collect(),
         parametrised_from: (function != test.name).then(|| function.to_owned()),
-        globals_written: Vec::new(),
+        ..Observation::default()
     }
 }

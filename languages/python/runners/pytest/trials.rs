@@ -5,10 +5,12 @@
 //! | runs in tests | swapped in the warm fork | swapped in a new fork of the collected suite |
 //! | keeps results for later tests | swapped in a new fork | the same |
 //! | runs at import | imported, with a few tests collected | imported, with all tests collected |
+//!
+//! In an unfiltered trial pytest also finishes its session. If the project has hooks for that, it starts the session too.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -18,15 +20,13 @@ use super::protocol::{
 };
 use super::suite::PytestSuite;
 use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
-use crate::model::TestId;
+use crate::model::{Mutant, TestId};
 use crate::python::project::bytecode;
 
 /// The test time that a warm trial is worth. It saves one fork, which costs about this much.
 pub const WARM_BUDGET: Duration = Duration::from_millis(10);
-/// Reaching the tick limit in the warm fork proves nothing, so the limit there is divided by this.
-const WARM_TICK_DIVISOR: u64 = 20;
-/// The multiplier for [`PytestSuite::shared_ticks`]. It equals the one that the engine uses for the tests' own ticks.
-const SHARED_TICK_FACTOR: u64 = 100;
+/// A timeout in the warm fork proves nothing, so a mutant gets only this much grace there.
+const WARM_GRACE: Duration = Duration::from_millis(50);
 /// Collecting a test function costs more than running it, so a partial collection takes at most this many.
 const MAX_COLLECTED_FUNCTIONS: usize = 16;
 
@@ -49,6 +49,11 @@ impl RunnerFactory for Arc<PytestSuite> {
             unswappable: HashSet::new(),
         }))
     }
+
+    fn can_combine(&self, mutant: usize) -> bool {
+        let is_in_function = self.code.site(mutant).is_some_and(|(_, site)| site.function.is_some());
+        is_in_function && !self.activations[mutant].needs_import
+    }
 }
 
 /// Runs one worker's trials of a pytest suite.
@@ -63,7 +68,12 @@ struct PytestTrialRunner {
 
 impl TrialRunner for PytestTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
-        self.activate_and_run(env, trial).unwrap_or_else(|error| {
+        let began = Instant::now();
+        let outcome = self.activate_and_run(env, trial);
+        if trial.is_unfiltered {
+            tracing::debug!(code = ?trial.code, seconds = began.elapsed().as_secs_f64(), "ran pytest unfiltered");
+        }
+        outcome.unwrap_or_else(|error| {
             let exception = self.servers.take().and_then(ForkServers::end);
             let reason = exception.map_or_else(|| error.to_string(), |exception| format!("{error}: {exception}"));
             TrialOutcome::Inconclusive(reason.into())
@@ -94,23 +104,37 @@ impl Drop for PytestTrialRunner {
 impl PytestTrialRunner {
     /// Runs a trial. If the guest cannot swap the mutant in, no test has run yet, and the mutant is imported instead.
     fn activate_and_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
-        let fork = self.choose_fork(trial.code.mutant(), trial.start_state);
+        let mut fork = self.choose_fork(trial.code.mutant(), trial.start_state);
+        if trial.is_unfiltered && self.suite.has_finish_hooks && fork.point == ForkPoint::Tests {
+            fork.point = ForkPoint::Start;
+        }
         let mutant = trial.code.active_mutant();
         let tests = match (fork.mode, trial.start_state) {
             (ForkMode::Partial, _) => self.tests_of_first_functions(trial.tests),
             (_, StartState::Warm) if mutant.is_some() => self.tests_within_warm_budget(trial.tests),
             _ => trial.tests.to_vec(),
         };
-        let reply = self.run_in(fork, env, &Trial { tests: &tests, ..*trial })?;
+        let narrowed = Trial { tests: &tests, ..*trial };
+        let reply = self.run_in(fork, env, &narrowed, false)?;
         match (reply.outcome, mutant) {
-            (PytestOutcome::Unswappable, Some(mutant)) if fork.point == ForkPoint::Tests => {
+            (PytestOutcome::Unswappable, Some(mutant))
+                if fork.point == ForkPoint::Tests && trial.combined.is_empty() =>
+            {
                 self.unswappable.insert(mutant);
-                return self.activate_and_run(env, trial);
+                self.activate_and_run(env, trial)
             }
-            (PytestOutcome::LoopLimitReached, _) if fork == WARM_FORK => self.is_warm_fork_spoiled = true,
-            _ => {}
+            (PytestOutcome::OutOfFrames, _) => {
+                env.sandbox.reset()?;
+                let fork = if fork == WARM_FORK { NEW_FORK } else { fork };
+                Ok(match trial_outcome(self.run_in(fork, env, &narrowed, true)?, fork) {
+                    TrialOutcome::Passed | TrialOutcome::LeftState => {
+                        TrialOutcome::Inconclusive("a test comes within a few frames of the recursion limit".into())
+                    }
+                    outcome => outcome,
+                })
+            }
+            _ => Ok(trial_outcome(reply, fork)),
         }
-        Ok(trial_outcome(reply, fork))
     }
 
     /// Returns the fork for a trial of this mutant or its control, or for one that concerns no mutant.
@@ -152,7 +176,13 @@ impl PytestTrialRunner {
         wanted
     }
 
-    fn run_in(&mut self, fork: ForkChoice, env: &mut WorkerEnv, trial: &Trial) -> Result<PytestTrialReply> {
+    fn run_in(
+        &mut self,
+        fork: ForkChoice,
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        has_more_frames: bool,
+    ) -> Result<PytestTrialReply> {
         let suite = &self.suite;
         let servers = match &mut self.servers {
             Some(servers) => servers,
@@ -161,70 +191,82 @@ impl PytestTrialRunner {
         if suite.has_fork {
             servers.ensure_server(fork.point)?;
         }
-        let discards_warm_fork = fork.point == ForkPoint::Tests && std::mem::take(&mut self.is_warm_fork_spoiled);
-        let request = PytestTrialRequest { discards_warm_fork, ..trial_request(suite, fork, trial) };
+        let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
+        let request = PytestTrialRequest {
+            mutants: mutants.iter().map(|&mutant| mutant_edit(suite, mutant)).collect(),
+            tests: trial.tests,
+            mode: fork.mode,
+            runs_all: trial.runs_all,
+            discards_warm_fork: fork.point == ForkPoint::Tests && std::mem::take(&mut self.is_warm_fork_spoiled),
+            is_unfiltered: trial.is_unfiltered,
+            has_more_frames,
+        };
+        let time_limit = if fork == WARM_FORK && !mutants.is_empty() {
+            let usual = suite.one_time_cost + trial.tests.iter().map(|&test| suite.tests[test].duration).sum();
+            trial.time_limit.min(usual.mul_f64(trial.time_factor) + WARM_GRACE)
+        } else {
+            trial.time_limit
+        };
 
-        let on_disk = trial.code.active_mutant().filter(|&mutant| suite.activations[mutant].needs_disk);
-        let on_disk = on_disk.map(|mutant| &suite.code.mutants[mutant]);
-        if let Some(mutant) = on_disk {
-            env.sandbox.write(&mutant.source.path, mutant.mutated_text())?;
-            bytecode::remove(env, &mutant.source.path);
+        let mut on_disk: BTreeMap<&str, Vec<&Mutant>> = BTreeMap::new();
+        for mutant in mutants.iter().filter(|&&it| suite.activations[it].needs_disk).map(|&it| &suite.code.mutants[it])
+        {
+            on_disk.entry(&mutant.source.path).or_default().push(mutant);
+        }
+        for (file, mutants) in &mut on_disk {
+            env.sandbox.write(file, file_with(mutants))?;
+            bytecode::remove(env, file);
         }
         let reply = if suite.has_fork {
-            servers.run_in_fork(fork.point, &request, env)
+            servers.run_in_fork(fork.point, &request, time_limit, env)
         } else {
-            self.servers.take().context("polymut's pytest process is not running")?.run_without_fork(&request)
+            self.servers
+                .take()
+                .context("polymut's pytest process is not running")?
+                .run_without_fork(&request, time_limit)
         };
-        if let Some(mutant) = on_disk {
-            env.sandbox.restore(&mutant.source.path)?;
-            bytecode::remove(env, &mutant.source.path);
+        for file in on_disk.into_keys() {
+            env.sandbox.restore(file)?;
+            bytecode::remove(env, file);
         }
         reply
     }
 }
 
-fn trial_request<'a>(suite: &'a PytestSuite, fork: ForkChoice, trial: &Trial<'a>) -> PytestTrialRequest<'a> {
-    let edit = |index: usize| {
-        let mutant = &suite.code.mutants[index];
-        PythonMutantEdit {
-            file: suite.code.file_of(index),
-            start: mutant.span.start,
-            end: mutant.span.end,
-            replacement: &mutant.replacement,
-            function: suite.code.site(index).and_then(|(_, site)| site.function.as_ref()),
-        }
-    };
-    let mutant = trial.code.active_mutant().map(edit);
-    // If the trial runs the rest of the suite in order, no later test could see the state that it leaves.
-    let runs_rest_of_suite = (suite.tests.len() - trial.tests.len()..suite.tests.len()).eq(trial.tests.iter().copied());
-    let ticks = trial.tick_limit.saturating_add(suite.shared_ticks.saturating_mul(SHARED_TICK_FACTOR));
-    PytestTrialRequest {
-        watches_state: mutant.is_some() && trial.start_state == StartState::Fresh && !runs_rest_of_suite,
-        mutant,
-        tests: trial.tests,
-        mode: fork.mode,
-        runs_all: trial.runs_all,
-        discards_warm_fork: false,
-        seconds: trial.time_limit.as_secs_f64(),
-        ticks: (if fork == WARM_FORK { ticks / WARM_TICK_DIVISOR } else { ticks }).min(i64::MAX.cast_unsigned()),
+fn mutant_edit(suite: &PytestSuite, mutant: usize) -> PythonMutantEdit<'_> {
+    PythonMutantEdit {
+        file: suite.code.file_of(mutant),
+        edit: (&suite.code.mutants[mutant]).into(),
+        function: suite.code.site(mutant).and_then(|(_, site)| site.function.as_ref()),
     }
+}
+
+/// Returns the content of a file with one or more of its mutants, which do not overlap.
+fn file_with(mutants: &mut [&Mutant]) -> Vec<u8> {
+    if let [only] = mutants {
+        return only.mutated_file();
+    }
+    mutants.sort_by_key(|mutant| mutant.span);
+    let source = &mutants[0].source;
+    let mut text = source.text.clone();
+    mutants.iter().rev().for_each(|mutant| text.replace_range(mutant.span.range(), &mutant.replacement));
+    source.encode(&text).into_owned()
 }
 
 fn trial_outcome(reply: PytestTrialReply, fork: ForkChoice) -> TrialOutcome {
     let inconclusive = |reason: &'static str| TrialOutcome::Inconclusive(reason.into());
     match reply.outcome {
-        PytestOutcome::LoopLimitReached | PytestOutcome::Crashed if fork == WARM_FORK => {
-            inconclusive("the warm fork ended")
-        }
+        PytestOutcome::TimedOut | PytestOutcome::Crashed if fork == WARM_FORK => inconclusive("the warm fork ended"),
         PytestOutcome::Passed => TrialOutcome::Passed,
         PytestOutcome::LeftState => TrialOutcome::LeftState,
         PytestOutcome::Failed if !reply.failures.is_empty() => TrialOutcome::Failures(reply.failures),
-        PytestOutcome::Failed | PytestOutcome::Crashed => TrialOutcome::Failed(reply.test),
-        PytestOutcome::LoopLimitReached => TrialOutcome::LoopLimitReached,
+        PytestOutcome::Failed | PytestOutcome::OutOfFrames | PytestOutcome::Crashed => TrialOutcome::Failed(reply.test),
+        PytestOutcome::CompileError => TrialOutcome::CompileError(reply.message),
         PytestOutcome::TimedOut => TrialOutcome::TimedOut,
+        PytestOutcome::Forgiven => inconclusive("a hook makes pytest pass although a test fails"),
         PytestOutcome::ExitedEarly => inconclusive("it ends the tests' process with exit code 0"),
         PytestOutcome::NotCollected => inconclusive("pytest did not collect its tests"),
-        PytestOutcome::GarbageWarning => inconclusive("garbage collection gives a warning after its last test"),
         PytestOutcome::Unswappable => inconclusive("its code cannot be swapped into the running tests"),
+        PytestOutcome::Started | PytestOutcome::Stopped => inconclusive("pytest's fork server answered out of turn"),
     }
 }

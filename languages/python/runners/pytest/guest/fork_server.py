@@ -8,7 +8,6 @@ Without `os.fork`, the first process runs a single trial.
 from __future__ import annotations
 
 import gc
-import mmap
 import os
 import random
 import traceback
@@ -24,12 +23,13 @@ from polymut_guest import channel, import_hook
 from polymut_guest.channel import Channel, Message
 from polymut_guest.code_cache import CodeCache
 from polymut_guest.forks import HAS_FORK, Fork, has_threads
-from polymut_guest.global_state import StateSnapshot
+from polymut_guest.mutant_compiler import InvalidMutant, MutatedFile
 
-from .item_runner import ItemRunner, no_traceback, run_pytest
-from .trial import Trial, TrialContext
+from .item_runner import ItemRunner, no_traceback
+from .session import run_pytest
+from .trial import NO_TEST, Trial, TrialContext
 
-NO_TEST = -1
+STARTED = {"outcome": "started"}
 
 
 def serve(address: str) -> None:
@@ -65,10 +65,12 @@ def serve(address: str) -> None:
 
 def serve_once(host: Channel, setup: Message, code_cache: CodeCache) -> NoReturn:
     """Runs one trial in this process, and exits."""
+    code_cache.compile_sources(setup)
     host.send({"is_ready": True})
-    if request := host.receive():
-        server = ForkServer(host, setup, code_cache, {"at": "start"})
-        server.trial = Trial(request, server.context, host, server.progress)
+    server = ForkServer(host, setup, code_cache, {"at": "start"})
+    if (request := host.receive()) and (mutated := server.compile(request, host)) is not None:
+        host.send(STARTED)
+        server.trial = Trial(request, mutated, server.context, host)
         server.run()
     os._exit(0)
 
@@ -80,10 +82,8 @@ class ForkServer:
         self.host, self.setup, self.code_cache = host, setup, code_cache
         self.fork_point = request["at"]
         self.awaited_import = code_cache.source(request["file"]) if self.fork_point == "import" else None
-        self.context = TrialContext(setup, code_cache)
+        self.context = TrialContext(setup)
         self.loaded: set[str] = set()
-        # The index of the running test. It lies in shared memory, so the server can read it after a crash.
-        self.progress = memoryview(mmap.mmap(-1, 8)).cast("q")
         self.trial: Trial | None = None
         self.warm_fork: Fork | None = None
         self.unseeded = random.getstate()
@@ -95,6 +95,14 @@ class ForkServer:
         exit_code = run_pytest(self.setup["arguments"], self)
         if self.trial:
             self.trial.reply_after_pytest(exit_code)
+
+    def compile(self, request: Message, client: Channel) -> dict[str, MutatedFile] | None:
+        """Compiles a request's mutants. If they are invalid, it sends the reply and returns None."""
+        try:
+            return self.code_cache.mutated(request["mutants"])
+        except InvalidMutant as error:
+            client.send({"outcome": "compile-error", "message": str(error)})
+            return None
 
     def provide(self, path: str, is_custom: bool) -> CodeType | None:
         """Returns the code for an import, which is the mutant's in a fork. Pauses first if this is the fork point."""
@@ -132,23 +140,22 @@ class ForkServer:
         if self.trial and report.failed and not self.setup["has_finish_hooks"]:
             self.trial.reply_and_exit("failed")
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if session.testsfailed:
             return True
         self.context.items = ItemRunner(session, self.setup["shortcuts"])
         self.context.item_index.add(session.items)
         if self.trial:
-            self.trial.run_in_new_fork(may_end_pytest=True)
+            self.trial.run_in_new_fork()
             return True
         self.awaited_import = None
         if not self.context.item_index.has_same_functions():
             raise LookupError("pytest collects different tests in each run")
         for item in session.items:
             self.context.items.strategy(item)
-        self.context.state = StateSnapshot(self.context.tree)
+        self.context.is_collected = True
         self.context.live_functions.index(self.loaded & self.code_cache.by_path.keys())
-        self.serve_trials().run_in_new_fork(may_end_pytest=False)
+        self.serve_trials().run_in_new_fork()
         return True
 
     def serve_trials(self) -> Trial:
@@ -162,12 +169,20 @@ class ForkServer:
         gc.freeze()
         self.host.send({"is_ready": True})
         while request := self.host.receive():
+            if "stop" in request:
+                # The trial that the host wants stopped has had its reply.
+                self.host.send({"outcome": "stopped"})
+                continue
             # The last trial may have deleted the folder, and the host has then created it again.
             os.chdir(folder)
-            self.progress[0] = NO_TEST
+            self.context.progress[0] = NO_TEST
             if request["discards_warm_fork"]:
                 self.end_warm_fork()
             is_warm = request["mode"] == "warm"
+            mutated = {} if is_warm else self.compile(request, self.host)
+            if mutated is None:
+                continue
+            self.host.send(STARTED)
             fork = self.warm_fork if is_warm and self.warm_fork else Fork()
             if fork.is_child:
                 self.host.close()
@@ -175,25 +190,25 @@ class ForkServer:
                     random.setstate(seeded)
                 if is_warm:
                     self.serve_warm(fork.channel, folder)
-                self.trial = Trial(request, self.context, fork.channel, self.progress)
+                self.trial = Trial(request, mutated, self.context, fork.channel)
                 return self.trial
             if is_warm:
                 self.warm_fork = fork
                 with suppress(BrokenPipeError):
                     fork.channel.send(request)
-            self.host.send_line(self.await_reply(fork, request["seconds"]))
+            self.host.send_line(self.await_reply(fork))
         self.end_warm_fork()
         os._exit(0)
 
-    def await_reply(self, fork: Fork, seconds: float) -> bytes:
-        """Returns a fork's reply, or makes one up if the fork has died or timed out. Ends any fork but the warm one."""
-        line = fork.read_reply(seconds)
+    def await_reply(self, fork: Fork) -> bytes:
+        """Returns a fork's reply, or makes one up if the fork has died or must stop. Ends any fork but the warm one."""
+        line = fork.read_reply(self.host)
         if line and fork is self.warm_fork:
             return line
         if fork is self.warm_fork:
             self.warm_fork = None
         exit_code = fork.end()
-        test = None if self.progress[0] == NO_TEST else self.progress[0]
+        test = None if self.context.progress[0] == NO_TEST else self.context.progress[0]
         outcome = "timed-out" if line is None else "crashed" if exit_code else "exited-early"
         return line or dumps({"outcome": outcome, "test": test}).encode() + b"\n"
 
@@ -202,7 +217,8 @@ class ForkServer:
         while request := server.receive():
             os.chdir(folder)
             self.context.live_functions.index(self.loaded & self.code_cache.by_path.keys())
-            Trial(request, self.context, server, self.progress).run_in_warm_fork()
+            if (mutated := self.compile(request, server)) is not None:
+                Trial(request, mutated, self.context, server).run_in_warm_fork()
         os._exit(0)
 
     def end_warm_fork(self) -> None:

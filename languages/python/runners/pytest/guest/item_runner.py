@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import gc
 import inspect
 import os
 import sys
@@ -19,14 +18,20 @@ from typing import Any
 
 import pytest
 
-from . import options
+from .item_result import ItemResult, result_of
+from .session import hook_functions
 
 # A `pytest.Item`. It is untyped because shortcuts use its private attributes.
 Item = Any
 
 HOOKS = ["runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "runtest_makereport", "pyfunc_call"]
+# Through these a plugin can learn which tests have run, and fail the session for that.
+REPORT_HOOKS = [
+    *("runtest_logstart", "runtest_logreport", "runtest_logfinish", "runtestloop"),
+    *("terminal_summary", "sessionfinish", "unconfigure"),
+]
 # The last three plugins act only on async tests and on those made by Hypothesis's `given`.
-KNOWN_PLUGINS = ("_pytest.", "anyio.", "pytest_asyncio.", "_hypothesis_pytestplugin")
+KNOWN_PLUGINS = ("_pytest.", "polymut_pytest.", "anyio.", "pytest_asyncio.", "_hypothesis_pytestplugin")
 NEEDS_PROTOCOL = {
     *("request", "subtests", "tmp_path", "tmpdir", "pytester", "testdir", "record_property", "anyio_backend"),
     *("caplog", "capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary"),
@@ -42,12 +47,6 @@ class RunStrategy(enum.Enum):
     FULL_PROTOCOL = "leave it to pytest"
 
 
-def run_pytest(arguments: list[str], plugin: object) -> int:
-    """Runs pytest in this process as `python -m pytest` would, with one more plugin. Returns its exit code."""
-    sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), "-q", *arguments]
-    return int(pytest.main(["-q", "--assert=plain", "--tb=no", *arguments], plugins=[options, plugin]))
-
-
 def no_traceback(*_arguments: object, **_keywords: object) -> str:
     """Replaces pytest's `repr_failure`, which is slow and whose text is never read."""
     return ""
@@ -61,23 +60,34 @@ class ItemRunner:
         self.config = session.config
         self.config.option.maxfail = 0
         self.capture = self.config.pluginmanager.get_plugin("capturemanager")
-        self.shortcuts = shortcuts and allows_shortcuts(session)
+        has_private_parts = hasattr(getattr(session, "_setupstate", None), "teardown_exact")
+        self.shortcuts = shortcuts and has_private_parts and has_only_known_plugins(self.config, HOOKS)
+        self.are_reports_read = not has_only_known_plugins(self.config, REPORT_HOOKS)
+        # Whether pytest will finish the session, so that it must learn all that its last checks may need.
+        self.is_whole_run = False
         self.strategies: dict[Item, RunStrategy] = {}
         self.doctest_globals = {item: dict(item.dtest.globs) for item in session.items if hasattr(item, "dtest")}
         self.has_failed = False
+        self.first_exception: BaseException | None = None
         self.unhandled: list[Warning] = []
         self.config.pluginmanager.register(self)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.has_failed |= report.failed
 
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
+        if self.first_exception is None and call.excinfo:
+            self.first_exception = call.excinfo.value
+
     def strategy(self, item: Item) -> RunStrategy:
+        if self.is_whole_run and self.are_reports_read:
+            return RunStrategy.FULL_PROTOCOL
         if item not in self.strategies:
             self.strategies[item] = cheapest_strategy(item) if self.shortcuts else RunStrategy.FULL_PROTOCOL
         return self.strategies[item]
 
-    def run(self, items: Sequence[Item]) -> Generator[bool, None, None]:
-        """Yields whether each item passes. Closing the generator early tears down the remaining fixtures."""
+    def run(self, items: Sequence[Item]) -> Generator[ItemResult, None, None]:
+        """Yields the result of each item. Closing the generator early tears down the remaining fixtures."""
         pairs = zip(items, [*items[1:], None])
         try:
             for needs_protocol, group in groupby(
@@ -92,7 +102,7 @@ class ItemRunner:
             with suppress(BaseException):
                 self.session._setupstate.teardown_exact(None)
 
-    def run_with_protocol(self, item: Item, following: Item | None) -> bool:
+    def run_with_protocol(self, item: Item, following: Item | None) -> ItemResult:
         if item in self.doctest_globals:
             item.dtest.globs = dict(self.doctest_globals[item])
         item.repr_failure = item._repr_failure_py = no_traceback
@@ -101,13 +111,16 @@ class ItemRunner:
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         except (KeyboardInterrupt, pytest.exit.Exception) as interruption:
             exit_if_requested(interruption)
-            return False
-        return not self.has_failed
+            self.has_failed = True
+        exception, self.first_exception = self.first_exception, None
+        if not (self.has_failed or self.session.shouldfail or self.session.shouldstop):
+            return ItemResult.PASSED
+        return ItemResult.FAILED if exception is None else result_of(exception)
 
-    def run_without_protocol(self, item: Item, following: Item | None) -> bool:
+    def run_without_protocol(self, item: Item, following: Item | None) -> ItemResult:
         os.environ["PYTEST_CURRENT_TEST"] = item.nodeid.replace("\0", "(null)") + " (call)"
         fixtures = self.session._setupstate
-        with warnings.catch_warnings(record=True):
+        with warnings.catch_warnings(record=True) as caught:
             try:
                 try:
                     self.call(item)
@@ -121,8 +134,12 @@ class ItemRunner:
             except BaseException as failure:
                 self.unhandled.clear()
                 exit_if_requested(failure)
-                return False
-        return True
+                return result_of(failure)
+        if caught and self.is_whole_run and self.config.pluginmanager.has_plugin("warnings"):
+            for warning in caught:
+                record = {"warning_message": warning, "nodeid": item.nodeid, "when": "runtest", "location": None}
+                item.ihook.pytest_warning_recorded.call_historic(kwargs=record)
+        return ItemResult.PASSED
 
     def call(self, item: Item) -> None:
         if self.strategy(item) is RunStrategy.DIRECT:
@@ -138,18 +155,6 @@ class ItemRunner:
         """Issues the warnings that pytest would. The project's filters decide whether they are failures."""
         while self.unhandled:
             warnings.warn(self.unhandled.pop(), stacklevel=1)
-
-    def garbage_is_harmless(self) -> bool:
-        """Collects garbage as pytest does at the end of a session, and returns whether that caused no failure."""
-        if not self.shortcuts:
-            return True
-        with self.test_environment(), warnings.catch_warnings(record=True):
-            gc.collect()
-            try:
-                self.warn_of_unhandled()
-            except Warning:
-                return False
-        return True
 
     @contextmanager
     def test_environment(self) -> Iterator[None]:
@@ -192,12 +197,10 @@ def exit_if_requested(exception: BaseException) -> None:
         os._exit(0)
 
 
-def allows_shortcuts(session: Any) -> bool:
-    """Returns whether pytest has the private parts that shortcuts need, and no unknown plugin hooks into tests."""
-    hooks = [getattr(session.config.hook, f"pytest_{name}") for name in HOOKS]
-    modules = [getattr(each.function, "__module__", None) or "" for hook in hooks for each in hook.get_hookimpls()]
-    has_private_parts = hasattr(getattr(session, "_setupstate", None), "teardown_exact")
-    return has_private_parts and all(module.startswith(KNOWN_PLUGINS) for module in modules)
+def has_only_known_plugins(config: pytest.Config, hooks: list[str]) -> bool:
+    """Returns whether no plugin that shortcuts could mislead implements any of these hooks."""
+    modules = [getattr(function, "__module__", None) or "" for function in hook_functions(config, hooks)]
+    return all(module.startswith(KNOWN_PLUGINS) for module in modules)
 
 
 def cheapest_strategy(item: Item) -> RunStrategy:

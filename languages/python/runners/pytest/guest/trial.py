@@ -2,57 +2,59 @@
 
 from __future__ import annotations
 
-import builtins
-import threading
+import gc
+import mmap
+import sys
 from contextlib import closing
 from functools import cached_property
-from itertools import chain, repeat
 from os import _exit, getpid
 from pathlib import Path
 from types import CodeType
 
-from polymut_guest import hot_swap
+from polymut_guest import hot_swap, stack_depth
 from polymut_guest.channel import Channel, Message
-from polymut_guest.code_cache import CodeCache
-from polymut_guest.global_state import StateSnapshot
+from polymut_guest.mutant_compiler import MutatedFile
 
 from .item_index import ItemIndex, function_name
-from .item_runner import ItemRunner
+from .item_result import ItemResult
+from .item_runner import ItemRunner, RunStrategy
+from .session import shut_down
+
+NO_TEST = -1
 
 
 class TrialContext:
-    """What a fork inherits from its server. `items` and `state` are set once the tests are collected."""
+    """What a fork inherits from its server. `items` is set once the tests are collected."""
 
-    def __init__(self, setup: Message, code_cache: CodeCache) -> None:
-        self.code_cache = code_cache
-        self.tree: str = setup["tree"]
+    def __init__(self, setup: Message) -> None:
         self.item_index = ItemIndex(setup["tests"])
         self.live_functions = hot_swap.LiveFunctions()
-        self.usual_changes = set(setup["profile"]["changes"])
         self.has_finish_hooks: bool = setup["has_finish_hooks"]
         self.items: ItemRunner
-        # Only the server that pauses before the first test takes this snapshot.
-        self.state: StateSnapshot | None = None
+        # Whether the server has collected the tests, with no mutant.
+        self.is_collected = False
+        # The index of the running test. It lies in shared memory, so the server can read it after a crash.
+        self.progress = memoryview(mmap.mmap(-1, 8)).cast("q")
 
 
 class Trial:
-    """One request from the host: a mutant or the original code, some tests, and their limits."""
+    """One request from the host: some tests, and the mutants, if any, that they run against."""
 
-    def __init__(self, request: Message, context: TrialContext, channel: Channel, progress: memoryview[int]) -> None:
-        self.request, self.context, self.channel, self.progress = request, context, channel, progress
-        self.mutant: Message | None = request["mutant"]
-        self.source = context.code_cache.source(self.mutant["file"]) if self.mutant else None
+    def __init__(
+        self, request: Message, mutated: dict[str, MutatedFile], context: TrialContext, channel: Channel
+    ) -> None:
+        self.request, self.mutated, self.context, self.channel = request, mutated, context, channel
         self.is_partial = request["mode"] == "partial"
+        self.is_unfiltered: bool = request["is_unfiltered"]
         self.pid = getpid()
         self.failures: list[int] = []
         self.result: tuple[str, int | None] | None = None
-        # A tick calls only C code, so it is quick and adds no frame to the stack.
-        ticks = chain(repeat(None, request["ticks"]), iter(lambda: self.reply_and_exit("loop-limit-reached"), 0))
-        builtins.__polymut_tick__ = ticks.__next__  # type: ignore[attr-defined]
+        if request["has_more_frames"]:
+            stack_depth.allow_more_frames()
 
     def module(self, path: str) -> CodeType | None:
-        """Returns the mutated code for an import of this file, or None if the mutant lies elsewhere."""
-        return self.source.module(self.mutant) if self.mutant and self.source and self.source.path == path else None
+        """Returns the mutated code for an import of this file, or None if it has no mutant."""
+        return self.mutated[path].module() if path in self.mutated else None
 
     @cached_property
     def needed_paths(self) -> set[Path]:
@@ -83,62 +85,71 @@ class Trial:
             self.send("unswappable", None)
             return
         result = self.run_tests()
+        collect_garbage_quietly()
         hot_swap.apply(undo)
         self.send(*result)
 
-    def run_in_new_fork(self, may_end_pytest: bool) -> None:
-        """Runs the tests, replies and exits. It returns only if pytest's finish hooks must run before the reply."""
+    def run_in_new_fork(self) -> None:
+        """Runs the tests, replies and exits. It returns only if pytest must finish the session before the reply."""
         try:
             hot_swap.apply(self.swaps())
         except hot_swap.Unswappable:
             self.reply_and_exit("unswappable")
-        state = (self.context.state or StateSnapshot(self.context.tree)) if self.request["watches_state"] else None
-        outcome, test = self.run_tests()
-        if outcome == "passed" and not self.is_partial:
-            outcome = self.check_after_tests(state)
-        if not (may_end_pytest and self.context.has_finish_hooks):
-            self.reply_and_exit(outcome, test)
-        self.result = outcome, test
+        # The project's hooks may undo what the start of the session has made, which the server's other forks need.
+        runs_own_hooks = self.context.has_finish_hooks and not self.context.is_collected
+        self.context.items.is_whole_run = self.is_unfiltered or runs_own_hooks
+        if self.is_unfiltered and self.mutated and not self.request["has_more_frames"]:
+            self.result = stack_depth.with_fewer_frames(self.run_tests)
+        else:
+            self.result = self.run_tests()
+        if not (runs_own_hooks or self.is_unfiltered and self.result[0] == "passed"):
+            self.reply_and_exit(*self.result)
 
     def swaps(self) -> list[hot_swap.Swap]:
-        return self.context.live_functions.swaps(self.source, self.mutant) if self.source and self.mutant else []
+        return [swap for file in self.mutated.values() for swap in self.context.live_functions.swaps(file)]
 
     def run_tests(self) -> tuple[str, int | None]:
         """Returns the outcome of the tests, and the test at which they stopped."""
-        item_index, tests = self.context.item_index, self.request["tests"]
+        items, item_index, tests = self.context.items, self.context.item_index, self.request["tests"]
         chosen = (
             item_index.in_given_order(tests)
-            if self.context.state
+            if self.context.is_collected and not self.is_unfiltered
             else item_index.in_collected_order(tests, not self.is_partial)
         )
         if not chosen:
             return "not-collected" if self.is_partial or item_index.collected else "failed", None
-        self.context.items.clear_captured_output()
-        has_failed = False
-        with closing(self.context.items.run([item for _, item in chosen])) as results:
-            for test, _ in chosen:
-                self.progress[0] = -1 if test is None else test
-                if not next(results):
-                    has_failed = True
-                    if not self.request["runs_all"]:
-                        return "failed", test
+        items.clear_captured_output()
+        outcome = "passed"
+        with closing(items.run([item for _, item in chosen])) as results:
+            for test, item in chosen:
+                self.context.progress[0] = NO_TEST if test is None else test
+                result = next(results)
+                if result is ItemResult.PASSED:
+                    continue
+                if self.request["runs_all"]:
+                    outcome = "failed"
                     self.failures.extend([] if test is None else [test])
-        self.progress[0] = -1
-        return "failed" if has_failed else "passed", None
-
-    def check_after_tests(self, state: StateSnapshot | None) -> str:
-        """Does what follows the last test of a real session, and returns the outcome of a trial whose tests passed."""
-        if not self.context.items.garbage_is_harmless():
-            return "garbage-warning"
-        has_left_state = state is not None and not state.changes() <= self.context.usual_changes
-        if threading.active_count() > 1:
-            threading._shutdown()  # type: ignore[attr-defined]
-        return "left-state" if has_left_state else "passed"
+                elif result is ItemResult.FAILED_SHARED_TEARDOWN and not self.is_unfiltered:
+                    outcome = "left-state"
+                elif result is ItemResult.FAILED_SHARED_TEARDOWN:
+                    return "failed", None
+                else:
+                    is_deeper = self.is_unfiltered or items.strategy(item) is RunStrategy.FULL_PROTOCOL
+                    return "out-of-frames" if result is ItemResult.OUT_OF_FRAMES and is_deeper else "failed", test
+        self.context.progress[0] = NO_TEST
+        return outcome, None
 
     def reply_after_pytest(self, exit_code: int) -> None:
         """Replies once pytest has finished the session with this exit code."""
-        outcome, test = self.result or ("not-collected", None)
-        self.reply_and_exit("failed" if exit_code else outcome, test)
+        outcome, test = self.result or ("failed" if exit_code else "not-collected", None)
+        if outcome == "failed" and not exit_code:
+            outcome = "forgiven"
+        elif outcome == "passed" and exit_code:
+            # A check of the whole session may fail only because some tests have not run.
+            outcome = "failed" if self.is_unfiltered else "left-state"
+        elif outcome == "passed" and self.is_unfiltered:
+            shut_down()
+        self.reply_and_exit(outcome, test)
 
     def send(self, outcome: str, test: int | None) -> None:
         # A process that a test has forked may have returned from that test. It must not reply.
@@ -149,3 +160,10 @@ class Trial:
     def reply_and_exit(self, outcome: str, test: int | None = None) -> None:
         self.send(outcome, test)
         _exit(0)
+
+
+def collect_garbage_quietly() -> None:
+    """Frees what a trial has left in cycles, so that an exception in a finaliser is not blamed on the next trial."""
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    gc.collect()
+    sys.unraisablehook = hook

@@ -1,0 +1,148 @@
+//! The [`TestRunner`] for the tests of another project that uses this project's code.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, bail};
+
+use super::invocation::PytestInvocation;
+use super::plain_runs::{self, PytestPlainRuns};
+use super::tracer::PytestTracer;
+use crate::adapter::{
+    BaselineTracer, GroupRun, InstrumentedCode, RunRequest, RunnerFactory, SiteFindings, Stage, SuiteCosts,
+    SuiteFindings, SuiteResult, SuiteTrace, TestGroup, TestRunner, Trial, TrialOutcome, TrialRunner, WorkerEnv,
+    downcast, has_own_test_command,
+};
+use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
+use crate::python::instrument::InstrumentedPython;
+use crate::python::project::DependentProject;
+use crate::system::{Command, ProcessOutput};
+
+/// The suite that pytest collects in another project's folder, with that project's interpreter and settings.
+///
+/// It is left out where that project is not installed, as in a CI job for one package of many. That can only add
+/// survivors, so no gate passes because of it.
+pub struct DependentPytestRunner {
+    other: Arc<DependentProject>,
+    /// The paths whose tests are left out, relative to the root.
+    ignored: Vec<String>,
+    runs: PytestPlainRuns,
+    /// How to run the suite, or why it is left out. It is set in the first baseline.
+    invocation: OnceLock<Result<PytestInvocation, String>>,
+}
+
+impl DependentPytestRunner {
+    /// Makes the runner for the tests of `other`.
+    pub fn new(other: Arc<DependentProject>, ignored: Vec<String>) -> Self {
+        Self { other, ignored, runs: PytestPlainRuns::new(true), invocation: OnceLock::new() }
+    }
+
+    fn invocation(&self, env: &WorkerEnv) -> Option<&PytestInvocation> {
+        self.invocation.get_or_init(|| self.try_to_collect(env)).as_ref().ok()
+    }
+
+    fn try_to_collect(&self, env: &WorkerEnv) -> Result<PytestInvocation, String> {
+        let project = self.other.project();
+        if has_own_test_command(&project.settings) {
+            return Err("they have a `command`. To count them, give this project a `command` that runs both".to_owned());
+        }
+        let python =
+            self.other.interpreter(&env.root).map_err(|error| error.problem.trim_end_matches('.').to_owned())?;
+        let missing = |module: &str| format!("{python} does not find `{module}`. To count them, install that project");
+        python.pytest.as_ref().ok_or_else(|| missing("pytest"))?;
+        let invocation =
+            PytestInvocation::new(python.executable.clone(), &project, &self.ignored, Some(self.other.clone()));
+        // Any other failure is reported by the baseline.
+        let failed = plain_runs::collect(&invocation, env).ok().filter(|(output, _)| !output.succeeded());
+        let module = failed.as_ref().and_then(|(output, _)| plain_runs::missing_module(output));
+        module.map_or(Ok(invocation), |module| Err(missing(module)))
+    }
+}
+
+impl TestRunner for DependentPytestRunner {
+    fn name(&self) -> RunnerName {
+        RunnerName("pytest")
+    }
+
+    fn check(&self, _root: &Path, _project: &Project) -> Result<String, ProjectError> {
+        Ok(format!("the tests of `{}`", self.other.path))
+    }
+
+    fn caveat(&self) -> Option<String> {
+        let reason = self.invocation.get()?.as_ref().err()?;
+        Some(format!("the tests of `{}` may run its code, but are left out: {reason}.", self.other.path))
+    }
+
+    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+        match self.invocation(env) {
+            Some(invocation) => self.runs.command(invocation, env, stage),
+            None => Ok(env.shell("exit 0", &[])),
+        }
+    }
+
+    fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        self.invocation(env).map_or(SuiteResult::NoTests, |_| self.runs.result(env, stage, output))
+    }
+
+    fn missing_dependency(&self, _env: &WorkerEnv, _output: &ProcessOutput) -> Option<String> {
+        let path = &self.other.path;
+        Some(format!(
+            "These are the tests of `{path}`, which run this project's code. \
+            Fix them, or leave them out with `args` in the `[[project]]` table of `{path}`."
+        ))
+    }
+
+    fn fallback_reason(&self) -> Option<FallbackReason> {
+        None
+    }
+
+    fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
+        let (invocation, code) = (self.invocation(env).cloned(), downcast::<InstrumentedPython>(code)?);
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()?;
+        Ok(match invocation {
+            Some(invocation) => Box::new(PytestTracer::start(invocation, code, env)?),
+            None => Box::new(LeftOutSuite { mutants: code.mutants.len() }),
+        })
+    }
+}
+
+/// A suite with no tests, in each of its roles in the fast engine.
+#[derive(Clone, Copy)]
+struct LeftOutSuite {
+    mutants: usize,
+}
+
+impl BaselineTracer for LeftOutSuite {
+    fn groups(&self) -> Vec<TestGroup> {
+        Vec::new()
+    }
+
+    fn run(&mut self, _env: &mut WorkerEnv, _request: &RunRequest) -> Result<GroupRun> {
+        bail!("a suite that is left out has no group to run")
+    }
+
+    fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
+        Ok(SuiteFindings { sites: vec![SiteFindings::default(); self.mutants], ..SuiteFindings::default() })
+    }
+
+    fn finish(
+        self: Box<Self>,
+        _env: &mut WorkerEnv,
+        _trace: SuiteTrace,
+    ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
+        Ok((SuiteCosts::default(), self))
+    }
+}
+
+impl RunnerFactory for LeftOutSuite {
+    fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
+        Ok(Box::new(*self))
+    }
+}
+
+impl TrialRunner for LeftOutSuite {
+    fn run(&mut self, _env: &mut WorkerEnv, _trial: &Trial) -> TrialOutcome {
+        TrialOutcome::Inconclusive("a suite that is left out has no test to run".into())
+    }
+}

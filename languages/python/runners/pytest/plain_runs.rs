@@ -1,0 +1,102 @@
+//! Runs pytest's own command, and reads what `guest/run_log.py` has logged.
+//!
+//! | line of the log | meaning |
+//! |---|---|
+//! | `failed NAME` | This test or collector has failed. |
+//! | `tests PATH` | Tests were collected from this file, in a run that only collects. |
+//! | `stopped` | The `-x` that polymut gave has ended the run early. |
+//! | `empty` | There were no tests, and exit code 5 was changed to 0. |
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+
+use super::invocation::{NO_TESTS_COLLECTED, PytestInvocation};
+use crate::adapter::{Stage, SuiteResult, WorkerEnv};
+use crate::python::project::bytecode;
+use crate::system::{self, Command, ExitReason, Limits, ProcessOutput};
+
+/// What the runs of one suite's own command have shown so far.
+pub struct PytestPlainRuns {
+    /// Whether other suites judge the project too, so that having no tests is no failure.
+    has_other_suites: bool,
+    /// Whether the baseline had no tests.
+    is_empty: AtomicBool,
+    /// Whether a hook has made a run pass although a test failed. Trials must then not stop at the first failure.
+    forgives_failures: AtomicBool,
+}
+
+impl PytestPlainRuns {
+    /// Starts with no runs.
+    pub fn new(has_other_suites: bool) -> Self {
+        Self { has_other_suites, is_empty: false.into(), forgives_failures: false.into() }
+    }
+
+    /// Returns the command for [`crate::adapter::TestRunner::test_command`].
+    pub fn command(&self, invocation: &PytestInvocation, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+        let (options, may_be_empty): (&[&str], _) = match stage {
+            Stage::Baseline => (&["--tb=short"], self.has_other_suites),
+            Stage::Trial(changed) => {
+                changed.iter().for_each(|file| bytecode::remove(env, file));
+                let runs_all = self.forgives_failures.load(Ordering::Relaxed);
+                (if runs_all { &["--tb=no"] } else { &["-x", "--tb=no"] }, self.is_empty.load(Ordering::Relaxed))
+            }
+        };
+        let mut command = logged_command(invocation, env, options)?;
+        command.envs(options.contains(&"-x").then_some(("POLYMUT_STOPS_EARLY", "1")));
+        command.envs(may_be_empty.then_some(("POLYMUT_MAY_BE_EMPTY", "1")));
+        Ok(command)
+    }
+
+    /// Reads the result of [`Self::command`].
+    pub fn result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        let Ok(log) = std::fs::read_to_string(log_file(env)) else {
+            return SuiteResult::Inconclusive(format!("pytest did not start: {}", output.last_lines(1)));
+        };
+        let mut failures = Vec::from_iter(entries(&log, "failed ").filter(|it| !it.is_empty()).map(str::to_owned));
+        failures.dedup();
+        match output.exit_reason {
+            ExitReason::Exited(0) if entries(&log, "empty").next().is_some() => {
+                self.is_empty.store(true, Ordering::Relaxed);
+                SuiteResult::NoTests
+            }
+            ExitReason::Exited(0) if entries(&log, "stopped").next().is_some() => {
+                self.forgives_failures.store(true, Ordering::Relaxed);
+                SuiteResult::Inconclusive("a hook made pytest pass after it had stopped at a failure".to_owned())
+            }
+            ExitReason::Exited(0) => SuiteResult::Passed,
+            ExitReason::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
+            _ => SuiteResult::Failed(failures),
+        }
+    }
+}
+
+/// Has pytest only collect the tests. Returns how that ended, and their files relative to the root.
+pub fn collect(invocation: &PytestInvocation, env: &WorkerEnv) -> Result<(ProcessOutput, Vec<String>)> {
+    let command = logged_command(invocation, env, &["--collect-only", "--tb=short"])?;
+    let output = system::run(command, Limits::SETUP)?;
+    let log = std::fs::read_to_string(log_file(env)).unwrap_or_default();
+    Ok((output, entries(&log, "tests ").filter_map(|file| env.relative(Path::new(file))).collect()))
+}
+
+/// Returns the module that a run failed to import.
+pub fn missing_module(output: &ProcessOutput) -> Option<&str> {
+    Some(output.output.split_once("ModuleNotFoundError: No module named '")?.1.split_once('\'')?.0)
+}
+
+fn logged_command(invocation: &PytestInvocation, env: &WorkerEnv, options: &[&str]) -> Result<Command> {
+    let _ = std::fs::remove_file(log_file(env));
+    let mut command = invocation.plain_command(env, options)?;
+    command.env("POLYMUT_RUN_LOG", log_file(env));
+    command.env("PYTHONPYCACHEPREFIX", bytecode::cache_folder(env)).env_remove("PYTHONDONTWRITEBYTECODE");
+    Ok(command)
+}
+
+fn log_file(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("pytest.log")
+}
+
+fn entries<'a>(log: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
+    log.lines().filter_map(move |line| line.strip_prefix(kind))
+}

@@ -1,0 +1,42 @@
+//! Projects whose code is also run by the tests of other projects.
+
+use super::ARITHMETIC;
+use crate::support::Repo;
+
+#[test]
+fn the_suites_of_other_projects_judge_a_project_with_their_own_settings_if_they_are_installed() {
+    let code = "def net(gross):
+    return gross - 2  # is: all-detected
+
+
+def tare(gross):
+    return gross + 3  # is: all-undetected
+";
+    let outer_test = "import os, scales
+
+def test_net(): assert scales.net(10) == int(os.environ['NET']) and 'OWN' not in os.environ
+def test_broken(): assert False
+";
+    let settings = "[[project]]
+path = \".\"
+args = [\"-k\", \"not broken\"]
+env = { NET = \"8\" }
+
+[[project]]
+path = \"scales\"
+env = { OWN = \"1\" }
+";
+    let repo = Repo::with_files(&[
+        ("polymut.toml", settings),
+        ("pytest.ini", "[pytest]\npythonpath = scales\n"),
+        ("tests/test_all.py", outer_test),
+        ("scales/pytest.ini", ""),
+        ("scales/scales.py", code),
+        ("scales/test_scales.py", "import scales\n\ndef test_tare(): assert scales.tare(1)\n"),
+        ("shop/pytest.ini", ""),
+        ("shop/test_shop.py", "import not_installed, scales\n\ndef test_shop(): pass\n"),
+    ]);
+    let warning = "the tests of `shop` may run its code, but are left out";
+    repo.judge_fast(&[ARITHMETIC]).assert_says(warning);
+    repo.judge_plain(&[ARITHMETIC, "--no-cache"]).assert_says(warning);
+}

@@ -1,0 +1,64 @@
+//! What only a run of the whole suite shows: state outside the project's objects, and pytest's last checks.
+
+use super::forkless::forkless;
+use super::{ARITHMETIC, scales};
+use crate::support::Repo;
+
+#[test]
+fn state_anywhere_and_the_checks_at_the_end_of_a_session_decide_verdicts() {
+    Repo::fixture("python/library").judge_fast(&["--operator=condition"]);
+}
+
+#[test]
+fn they_do_so_without_fork_too() {
+    let repo = forkless(Repo::fixture("python/library"), "");
+    let run = repo.polymut(&["run", "--operator=condition", "src/library.py:22-24"]);
+    assert_eq!(run.assert_exit(0).statuses_of("True"), ["Killed"]);
+    assert_eq!(run.mutant("True").engine, "fast");
+}
+
+#[test]
+fn survivors_share_a_run_which_is_split_when_one_of_them_fails_it() {
+    let code = "import os
+
+
+class Pan:
+    def tare(self):
+        return 1 + 1  # is: all-survived
+
+
+class Weight:
+    def label(self):
+        return 2 + 2  # is: all-survived
+
+
+class Dial:
+    def reset(self):
+        os.umask(3 - 3)  # is: all-killed
+";
+    let test = "import os, time, scales
+os.umask(0)
+
+def test_pan(): scales.Pan().tare()
+def test_weight(): scales.Weight().label()
+def test_dial(): scales.Dial().reset()
+def test_slow():
+    time.sleep(0.4)
+    os.umask(0) and 1 / 0
+";
+    let repo = scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]);
+    repo.judge_fast(&[ARITHMETIC]);
+    assert!(repo.read(".polymut/debug.log").contains("shared an unfiltered run mutants=3"));
+}
+
+#[test]
+fn a_failure_that_a_hook_forgives_is_no_kill_and_hides_no_other() {
+    let hook = "def pytest_sessionfinish(session):\n    session.exitstatus = int(session.testsfailed > 1)\n";
+    let test = "import scales
+
+def test_first(): assert scales.net(10) == 8
+def test_second(): assert scales.net(2) == 0
+def test_alone(): assert scales.tare(1) == 4
+";
+    scales(&[("conftest.py", hook), ("tests/test_scales.py", test)]).judge(&[ARITHMETIC, "--jobs=1"]);
+}
