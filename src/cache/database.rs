@@ -1,17 +1,20 @@
 //! The results database. It stores each verdict as it arrives, under its project's cache key.
 //!
-//! In the SQL, a row of `bases` is a cache key, `basis` refers to one, and `grounds` holds its inputs. These names are
-//! part of the stored format.
+//! In the SQL, a row of `bases` is a cache key, `basis` refers to one, `grounds` holds its known inputs and `records`
+//! its observed ones. These names are part of the stored format.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use rusqlite::{Connection, OptionalExtension, Transaction};
 
+use super::file_index::CacheInputs;
+use super::record::InputRecord;
 use super::{ownership, schema};
 use crate::discovery::Warn;
 use crate::model::{Coverage, FileReach, MutantResult, Verdict};
+use crate::system::random_digest;
 
 /// The database's file name in the `--out` folder.
 pub const DATABASE_FILE: &str = "results.db";
@@ -20,17 +23,12 @@ pub const DATABASE_FILE: &str = "results.db";
 const KEPT_KEYS: u32 = 6;
 /// How many traces are kept for each key.
 const KEPT_TRACES: u32 = 4;
-/// How much of a key's digest the debug log shows.
-const LOGGED_DIGITS: usize = 12;
 
-/// Everything that a project's verdicts depend on: a digest for each input, by a name that the user would recognise.
-pub type CacheInputs = BTreeMap<String, String>;
-
-/// Identifies one project with one set of [`CacheInputs`] in the database.
+/// Identifies one project with one state of its inputs in the database.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CacheKey(i64);
 
-/// Which test files reached each mutant in an earlier run, and the inputs of that run.
+/// Which test files reached each mutant in an earlier run, and the known inputs of that run.
 pub struct StoredTrace {
     pub key: CacheKey,
     pub inputs: CacheInputs,
@@ -65,21 +63,41 @@ impl ResultsDatabase {
         Ok(Self { connection: Some(schema::open(&path, warn)?), unwritten: Vec::new(), path, warn })
     }
 
-    /// Finds or creates the key for these inputs. If it is new, also names one input that differs from the project's
-    /// last run.
-    pub fn key_for(&mut self, project: &str, inputs: &CacheInputs) -> (CacheKey, Option<String>) {
+    /// Returns a project's keys with their known inputs, the most recently used first.
+    pub(super) fn keys(&mut self, project: &str) -> Vec<(CacheKey, CacheInputs)> {
         self.transact(|database| {
-            let text = serde_json::to_string(inputs)?;
-            let latest = "SELECT grounds FROM bases JOIN grounds ON id = basis WHERE project = ? ORDER BY used DESC";
-            let latest: Option<String> = database.query_row(latest, [project], |row| row.get(0)).optional()?;
-            let digest = blake3::hash(text.as_bytes()).to_string();
+            let mut query = database.prepare(
+                "SELECT id, grounds FROM bases JOIN grounds ON id = basis WHERE project = ? ORDER BY used DESC",
+            )?;
+            let rows = query.query_map([project], |row| <(i64, String)>::try_from(row))?;
+            rows.map(|row| row.map_err(Into::into).and_then(|(id, it)| Ok((CacheKey(id), serde_json::from_str(&it)?))))
+                .collect()
+        })
+    }
+
+    /// Makes a key the project's most recently used.
+    pub(super) fn touch(&mut self, key: CacheKey) {
+        let update = "UPDATE bases SET used = (SELECT max(used) + 1 FROM bases) WHERE id = ?";
+        self.transact(|database| Ok(database.execute(update, [key.0])?));
+    }
+
+    /// Adds a key with these known inputs and no record yet, and deletes the project's oldest keys.
+    pub(super) fn add_key(&mut self, project: &str, known: &CacheInputs) -> CacheKey {
+        self.transact(|database| {
+            // No baseline has passed under such a key.
+            database.execute(
+                "DELETE FROM bases WHERE project = ? AND id NOT IN
+                 (SELECT basis FROM records UNION SELECT basis FROM traces UNION SELECT basis FROM verdicts)",
+                [project],
+            )?;
+            // Keys with the same known inputs differ in their records, so `digest` only keeps them apart.
             let key = database.query_row(
                 "INSERT INTO bases (project, digest, used) VALUES (?, ?, (SELECT coalesce(max(used), 0) + 1 FROM bases))
-                 ON CONFLICT DO UPDATE SET used = excluded.used RETURNING id",
-                (project, &digest),
+                 RETURNING id",
+                (project, random_digest()),
                 |row| row.get(0),
             )?;
-            let is_new = database.execute("INSERT OR IGNORE INTO grounds VALUES (?, ?)", (key, &text))? > 0;
+            database.execute("INSERT INTO grounds VALUES (?, ?)", (key, serde_json::to_string(known)?))?;
             database.execute(
                 "DELETE FROM bases WHERE project = ?1
                  AND id NOT IN (SELECT id FROM bases WHERE project = ?1 ORDER BY used DESC LIMIT ?2)
@@ -87,22 +105,23 @@ impl ResultsDatabase {
                      ORDER BY mutants DESC, used DESC LIMIT 1)",
                 (project, KEPT_KEYS),
             )?;
-            let latest: Option<CacheInputs> =
-                latest.filter(|_| is_new).and_then(|text| serde_json::from_str(&text).ok());
-            tracing::debug!(
-                project,
-                key = &digest[..LOGGED_DIGITS],
-                inputs = inputs.len(),
-                is_new,
-                "computed the cache key"
-            );
-            let changed: BTreeSet<&String> = latest.iter().flat_map(|latest| changed_inputs(inputs, latest)).collect();
-            changed.iter().for_each(|input| tracing::debug!(project, input, "a cache input has changed"));
-            // A file's name says more than "the toolchain" does.
-            let most_telling =
-                latest.as_ref().and_then(|it| changed_inputs(inputs, it).min_by_key(|name| name.contains(' ')));
-            Ok((CacheKey(key), most_telling.cloned()))
+            Ok(CacheKey(key))
         })
+    }
+
+    /// Returns what the baselines under a key have read, if one has passed.
+    pub(super) fn input_record(&mut self, key: CacheKey) -> Option<InputRecord> {
+        self.transact(|database| {
+            let query = "SELECT record FROM records WHERE basis = ?";
+            let text: Option<String> = database.query_row(query, [key.0], |row| row.get(0)).optional()?;
+            Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
+        })
+    }
+
+    /// Stores what the baselines under a key have read, in place of any earlier record.
+    pub(super) fn record_inputs(&mut self, key: CacheKey, record: &InputRecord) {
+        let replace = "REPLACE INTO records VALUES (?, ?)";
+        self.transact(|database| Ok(database.execute(replace, (key.0, serde_json::to_string(record)?))?));
     }
 
     /// Closes the database, so that nothing more is stored or read.
@@ -236,9 +255,4 @@ impl ResultsDatabase {
             T::default()
         })
     }
-}
-
-/// Returns the names of the inputs that are new, gone or different.
-fn changed_inputs<'a>(now: &'a CacheInputs, before: &'a CacheInputs) -> impl Iterator<Item = &'a String> {
-    now.keys().chain(before.keys()).filter(|name| now.get(*name) != before.get(*name))
 }

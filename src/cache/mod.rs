@@ -1,18 +1,24 @@
 //! Reuse of verdicts between runs.
 //!
-//! A project's [`CacheInputs`] are the digests of everything that its verdicts depend on. The [`ResultsDatabase`] gives
-//! each distinct set of inputs a [`CacheKey`], and stores verdicts, coverage and traces under that key.
+//! A project's verdicts depend on its own files, toolchain and settings, which are known before a run (`inputs.rs`),
+//! and on whatever else its baseline was seen to read (`record.rs`). The [`ResultsDatabase`] gives each distinct state
+//! of both a [`CacheKey`], and stores verdicts, coverage and traces under that key.
 
 mod database;
 mod file_index;
 mod inputs;
+mod inside;
+mod machine;
+mod outside;
 mod ownership;
+mod record;
 mod reuse;
 mod schema;
 mod snapshot;
+mod variables;
 
-pub use database::{CacheInputs, CacheKey, DATABASE_FILE, ResultsDatabase, StoredTrace};
-pub use file_index::{FileIndex, outside_name, sibling_folder};
-pub use inputs::{TrialSettings, input_files, settings_digest};
+pub use database::{CacheKey, DATABASE_FILE, ResultsDatabase, StoredTrace};
+pub use file_index::{CacheInputs, FileIndex};
+pub use inputs::{TrialSettings, is_known_input, settings_digest};
 pub use reuse::ProjectCache;
 pub use snapshot::RepositorySnapshot;

@@ -29,6 +29,10 @@ const MIGRATIONS: &[&str] = &["
 ", "
     CREATE TABLE coverage (basis INTEGER REFERENCES bases ON DELETE CASCADE, file TEXT, lines TEXT NOT NULL,
         PRIMARY KEY (basis, file));
+",
+// A key of the third format has no record, so it serves only for its traces.
+"
+    CREATE TABLE records (basis INTEGER PRIMARY KEY REFERENCES bases ON DELETE CASCADE, record TEXT NOT NULL);
 "];
 
 enum OpenFailure {

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::changed_tests::{ChangedTestFinder, affects_tests};
+use super::changed_tests::{ChangeClassifier, ChangeRole, affects_tests};
 use super::lines::LineMap;
 use super::test_reach::ChangedTestEvidence;
 use crate::adapter::Language;
-use crate::cache::{CacheInputs, CacheKey, FileIndex, RepositorySnapshot, ResultsDatabase};
+use crate::cache::{CacheInputs, CacheKey, FileIndex, ResultsDatabase, is_known_input};
 use crate::config::{CONFIG_FILE, Config, settings_of};
 use crate::discovery::{ConfiguredProject, Languages, MutantSet, comparable_source};
 use crate::model::{Mutant, ProjectSettings, Source};
@@ -22,6 +22,12 @@ pub struct ChangeSet {
     pub(super) files: Vec<ChangedFile>,
     /// By project id, the changed files that could make the project's tests notice less.
     changed_tests: HashMap<String, Vec<ChangedFile>>,
+    /// The ids of the projects for which `changed_tests` has files because they were seen to be read.
+    with_changed_inputs: HashSet<String>,
+    /// By project id, the changed files that count if its build or its tests read them.
+    pub(super) possible_inputs: HashMap<String, Vec<ChangedFile>>,
+    /// The new files that hold tests.
+    pub(super) new_tests: Vec<ChangedFile>,
     /// By project id, the settings at the merge base, where `polymut.toml` now runs the tests in another way.
     pub(super) old_settings: HashMap<String, ProjectSettings>,
     /// For each changed source file, by its new path: its old path and its line map.
@@ -32,20 +38,42 @@ impl ChangeSet {
     /// Asks git for the changed files.
     pub fn new(root: &Path, reference: &str) -> Result<Self> {
         let files = system::changes_since(root, reference)?;
-        let (changed_tests, old_settings, changed_sources) = Default::default();
-        Ok(Self { reference: reference.to_owned(), files, changed_tests, old_settings, changed_sources })
+        let (changed_tests, with_changed_inputs, possible_inputs, new_tests, old_settings, changed_sources) =
+            Default::default();
+        Ok(Self {
+            reference: reference.to_owned(),
+            files,
+            changed_tests,
+            with_changed_inputs,
+            possible_inputs,
+            new_tests,
+            old_settings,
+            changed_sources,
+        })
     }
 
-    /// Works out which sources and tests of these projects have changed. The methods that take a project or a mutant
-    /// rely on it.
-    pub fn analyse(&mut self, projects: &[ConfiguredProject], snapshot: &RepositorySnapshot) -> Result<()> {
-        let (finder, tree) = (ChangedTestFinder::new(snapshot, projects), snapshot.tree());
-        for configured in projects {
-            let changed_tests = finder.find(configured, &self.files)?;
-            for file in changed_tests.iter().flat_map(ChangedFile::names) {
-                tracing::debug!(project = configured.path(), file, "counts as a change to the tests");
+    /// Works out which sources and tests of these `projects` have changed. The methods that take a project or a mutant
+    /// rely on it. `all_projects` also has those that are not in scope.
+    pub fn analyse(
+        &mut self,
+        projects: &[ConfiguredProject],
+        all_projects: &[ConfiguredProject],
+        index: &FileIndex,
+    ) -> Result<()> {
+        let (classifier, tree) = (ChangeClassifier::new(index, all_projects), index.snapshot.tree());
+        for change in &self.files {
+            let roles = classifier.roles(change, projects)?;
+            self.new_tests.extend(roles.contains(&ChangeRole::NewTest).then(|| change.clone()));
+            for (configured, role) in projects.iter().zip(roles) {
+                let files = match role {
+                    ChangeRole::Test => &mut self.changed_tests,
+                    ChangeRole::PossibleInput => &mut self.possible_inputs,
+                    ChangeRole::NewTest | ChangeRole::Unrelated => continue,
+                };
+                let file = change.names().last();
+                tracing::debug!(project = configured.path(), file, ?role, "may be a change to the tests");
+                files.entry(configured.id()).or_default().push(change.clone());
             }
-            self.changed_tests.extend((!changed_tests.is_empty()).then(|| (configured.id(), changed_tests)));
         }
         let languages = projects.iter().flat_map(|it| it.project.sources.iter().map(|file| (file, it.language)));
         let languages: HashMap<&String, &dyn Language> = languages.collect();
@@ -56,7 +84,26 @@ impl ChangeSet {
             let lines = LineMap::new(&old_source(change, language, tree, path)?.text, &now.text);
             self.changed_sources.insert(path.clone(), (old.as_ref().map(|old| old.path.clone()), lines));
         }
-        self.analyse_settings(projects, snapshot.languages)
+        self.analyse_settings(projects, index.snapshot.languages)
+    }
+
+    /// Counts changed files that a project's build or tests read as changes to its tests.
+    pub(super) fn count_as_read(&mut self, configured: &ConfiguredProject, files: Vec<ChangedFile>) {
+        if !files.is_empty() {
+            self.with_changed_inputs.insert(configured.id());
+            self.changed_tests.entry(configured.id()).or_default().extend(files);
+        }
+    }
+
+    /// Returns whether the changed tests bring all of a project's mutants into scope, for lack of a stored trace.
+    pub(super) fn widens_whole_project(
+        &self,
+        configured: &ConfiguredProject,
+        database: &mut ResultsDatabase,
+        index: &FileIndex,
+    ) -> bool {
+        let evidence = self.changed_test_evidence(configured, CacheKey::default(), database, index);
+        evidence.is_some_and(|evidence| !evidence.has_trace_of_merge_base())
     }
 
     /// Counts a changed `[[project]]` table as a change to that project's tests.
@@ -106,17 +153,20 @@ impl ChangeSet {
         self.files.iter().find_map(|change| Some((change, change.old.as_ref().filter(|old| old.path == path)?)))
     }
 
-    /// Returns whether these cache inputs hold the project's code and tests as they were at the merge base.
-    fn is_merge_base(&self, inputs: &CacheInputs, configured: &ConfiguredProject, index: &FileIndex) -> bool {
-        let added: HashSet<&String> = self.files.iter().filter_map(|change| change.new.as_ref()).collect();
-        let patterns = index.snapshot.languages.test_patterns();
-        let mut files = inputs.iter().filter(|(path, _)| affects_tests(configured, &patterns, path));
-        files.all(|(path, digest)| match self.change_of(path) {
-            Some((_, old)) => {
-                old.content().is_ok_and(|content| index.snapshot.digester.of_content(&content) == *digest)
-            }
-            None => added.contains(path) || index.get(path).is_some_and(|indexed| indexed.digest == *digest),
-        })
+    /// Returns whether these known inputs hold the project's code and tests as the index of the merge base has them.
+    fn is_merge_base(&self, inputs: &CacheInputs, configured: &ConfiguredProject, base: &FileIndex) -> bool {
+        let patterns = base.snapshot.languages.test_patterns();
+        let changed = self.changed_tests.get(&configured.id()).into_iter().flatten();
+        let changed: HashSet<&str> = changed.filter_map(|change| Some(change.old.as_ref()?.path.as_str())).collect();
+        // A changed test elsewhere is no known input, so nothing shows which version of it was traced.
+        let matters = |path: &&str| {
+            changed.contains(path) || is_known_input(configured, path) && affects_tests(configured, &patterns, path)
+        };
+        let wanted = base.storable_digests(base.paths().filter(matters));
+        // A run of the working tree may have had the change's new files too, which only widens its trace.
+        let is_expected = |path: &str| wanted.contains_key(path) || self.changed_files().any(|new| new == path);
+        wanted.iter().all(|(path, digest)| inputs.get(path) == Some(digest))
+            && inputs.keys().map(String::as_str).filter(matters).all(is_expected)
     }
 
     /// Returns whether the change can affect any mutant in this source file.
@@ -157,8 +207,12 @@ impl ChangeSet {
         let changed = self.changed_tests.get(&configured.id())?;
         let (now, mut before): (Vec<_>, Vec<_>) =
             database.traces(&configured.id()).into_iter().partition(|trace| trace.key == key);
-        before.retain(|trace| self.is_merge_base(&trace.inputs, configured, index));
-        Some(ChangedTestEvidence::new(changed, before, now, index.snapshot.tree()))
+        if !before.is_empty() {
+            let base = index.without(&self.files);
+            before.retain(|trace| self.is_merge_base(&trace.inputs, configured, &base));
+        }
+        let has_changed_inputs = self.with_changed_inputs.contains(&configured.id());
+        Some(ChangedTestEvidence::new(changed, has_changed_inputs, before, now, index.snapshot.tree()))
     }
 }
 

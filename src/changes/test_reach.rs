@@ -16,6 +16,8 @@ pub struct ChangedTestEvidence {
     /// The traces of the present code.
     now: Vec<FileReach>,
     are_all_deleted: bool,
+    /// Whether some file counts because it was seen to be read. Any test may use what one has read and kept.
+    has_changed_inputs: bool,
     /// The changed files as a message names them: the first, and a count of the others.
     pub summary: String,
 }
@@ -34,7 +36,13 @@ pub enum ChangedTestReach {
 
 impl ChangedTestEvidence {
     /// Combines the traces from `before` the change with those of `now`. `tree` holds the present files.
-    pub(super) fn new(changes: &[ChangedFile], before: Vec<StoredTrace>, now: Vec<StoredTrace>, tree: &Path) -> Self {
+    pub(super) fn new(
+        changes: &[ChangedFile],
+        has_changed_inputs: bool,
+        before: Vec<StoredTrace>,
+        now: Vec<StoredTrace>,
+        tree: &Path,
+    ) -> Self {
         let held_tests = |file_reach: &FileReach| {
             changes.iter().all(|change| change.old.as_ref().is_some_and(|old| file_reach.files.contains(&old.path)))
         };
@@ -51,15 +59,19 @@ impl ChangedTestEvidence {
         let files: BTreeSet<&String> = before.iter().flat_map(|file_reach| &file_reach.files).collect();
         tests.extend(files.into_iter().filter(mentions_a_helper).cloned());
         let are_all_deleted = tests.iter().all(|test| !tree.join(test).exists());
-        let first = changes.iter().flat_map(ChangedFile::names).next().map_or("", String::as_str);
-        let others = if changes.len() > 1 { format!(" and {} more", changes.len() - 1) } else { String::new() };
         Self {
             tests,
-            summary: format!("{first}{others}"),
+            summary: summary_of(changes),
+            has_changed_inputs,
             before,
             now: now.into_iter().map(|trace| trace.file_reach).collect(),
             are_all_deleted,
         }
+    }
+
+    /// Returns whether a stored trace shows what the changed tests reached at the merge base.
+    pub(super) fn has_trace_of_merge_base(&self) -> bool {
+        !self.before.is_empty()
     }
 
     /// Returns whether the changed tests reach the mutant with this id.
@@ -67,12 +79,19 @@ impl ChangedTestEvidence {
         let is_reached_in =
             |traces: &[FileReach]| traces.iter().find_map(|trace| trace.is_reached_from(&self.tests, mutant));
         match (is_reached_in(&self.before), is_reached_in(&self.now)) {
+            (None, _) if self.has_changed_inputs => ChangedTestReach::Reached,
             (None, _) => ChangedTestReach::Unknown,
             (Some(true), _) | (_, Some(true)) => ChangedTestReach::Reached,
             (_, None) if !self.are_all_deleted => ChangedTestReach::NeedsNewTrace,
             _ => ChangedTestReach::NotReached,
         }
     }
+}
+
+/// Names changed files for a message: the first, and a count of the others.
+pub(super) fn summary_of(changes: &[ChangedFile]) -> String {
+    let first = changes.iter().flat_map(ChangedFile::names).next().map_or("", String::as_str);
+    if changes.len() > 1 { format!("{first} and {} more", changes.len() - 1) } else { first.to_owned() }
 }
 
 fn stem(path: &str) -> &str {

@@ -1,39 +1,11 @@
-//! Finds what settings and scripts say about which tests run.
+//! Finds what a manifest says about which tests run.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use regex::Regex;
 
 use super::lines::lines_of;
 use crate::adapter::TestPatterns;
-use crate::discovery::ConfiguredProject;
-use crate::model::{join, name_of, pattern};
-
-/// The words of the commands that start a project's tests, where polymut does not know what those do.
-pub(super) struct TestCommandWords(HashSet<String>);
-
-impl TestCommandWords {
-    /// Collects the words of the project's commands, arguments and test scripts.
-    pub fn of(configured: &ConfiguredProject, tree: &Path) -> Self {
-        if configured.tools.fast_support().is_ok() {
-            return Self(HashSet::new());
-        }
-        let (settings, manifest) =
-            (&configured.project.settings, join(&configured.project.path, configured.language.manifest()));
-        let manifest = std::fs::read_to_string(tree.join(manifest)).unwrap_or_default();
-        let test_script = configured.language.test_conventions().test_script.map(pattern);
-        let scripts = manifest.lines().filter(|line| test_script.as_ref().is_some_and(|it| it.is_match(line)));
-        let own = configured.tools.unknown_commands().chain(settings.args.iter().map(String::as_str));
-        let words = own.chain(scripts).flat_map(|line| line.split(|it: char| " \t\n\"'/=;&|<>()".contains(it)));
-        Self(words.map(|word| if word == "make" { "Makefile" } else { word }.to_owned()).collect())
-    }
-
-    /// Returns whether the commands mention a file by its name.
-    pub fn uses(&self, file: &str) -> bool {
-        self.0.contains(name_of(file))
-    }
-}
 
 /// Returns the lines of a settings file that mention tests, or stand under a key or in a table that does.
 pub(super) fn lines_about_tests<'a>(text: &'a str, patterns: &TestPatterns) -> HashSet<&'a str> {

@@ -148,6 +148,10 @@ impl RunObserver for Progress {
         self.print_line(&format!("{}: building and running the baseline", label(project)));
     }
 
+    fn observing(&mut self, project: &ProjectResult) {
+        self.print_line(&format!("{}: running its tests to see whether they read a changed file", label(project)));
+    }
+
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration) {
         self.last_logged = Instant::now();
         if self.trials_began.is_none() {

@@ -9,6 +9,7 @@ mod failures;
 #[cfg(test)]
 pub mod fake;
 mod fast;
+mod inputs;
 mod plain;
 mod plan;
 mod reliability;

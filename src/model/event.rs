@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::coverage::Coverage;
 use super::file_reach::FileReach;
+use super::inputs::ObservedInputs;
 use super::kill_matrix::{KillMatrix, Kills};
 use super::project::ProjectError;
 use super::timings::{Phase, TestTime};
@@ -19,6 +20,8 @@ pub enum Event {
     /// The baseline has passed. Only the fast engine knows the number of `tests`. `work` estimates the time that one
     /// worker would need for all mutants.
     Ready { tests: Option<usize>, slowest_tests: Vec<TestTime>, work: Duration },
+    /// A baseline has passed, and it and its build have read this. It comes before any verdict that rests on them.
+    Observed(ObservedInputs),
     /// The baseline has shown which test files reach each mutant.
     Traced(FileReach),
     /// The baseline has measured line coverage.
@@ -62,6 +65,7 @@ impl Event {
         match self {
             Self::Ready { slowest_tests, .. } => slowest_tests.iter_mut().for_each(|test| mask_text(&mut test.name)),
             Self::TestsListed(matrix) => matrix.tests.iter_mut().for_each(mask_test),
+            Self::Observed(inputs) => inputs.rename_tests(mask_text),
             Self::Warned(warning) => mask_text(warning),
             Self::Judged { verdict, .. } => {
                 verdict.reason.iter_mut().chain(&mut verdict.fallback).for_each(mask_text);

@@ -49,6 +49,7 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             job.started = Some(Instant::now());
             observer.preparing(result);
         }
+        Event::Observed(inputs) => project.cache.add_observed(database, &project.configured, run.index, &inputs),
         Event::Traced(file_reach) => database.record_trace(key, &file_reach),
         Event::Covered(mut lines) => {
             lines.retain(|path, _| run.measured_files.contains(path));

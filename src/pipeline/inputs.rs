@@ -109,9 +109,6 @@ impl RunInputs {
 
     /// Generates the mutants in scope from the snapshot.
     pub fn generate_mutants(&mut self, snapshot: &RepositorySnapshot) -> Result<MutantSet> {
-        if let Some(changes) = &mut self.changes {
-            changes.analyse(&self.repository.projects, snapshot)?;
-        }
         let changes = self.changes.as_ref();
         let mut mutant_set = self.repository.mutants_in(
             snapshot.tree(),

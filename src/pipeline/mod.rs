@@ -1,6 +1,7 @@
 //! The steps of a run. Start reading at `run.rs`, which lists them in order; each other file holds one step or the
 //! state that the steps share.
 
+mod change_scope;
 mod events;
 mod inputs;
 mod new_survivors;

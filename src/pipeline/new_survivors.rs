@@ -51,7 +51,7 @@ pub(super) fn classify(
         results.run_scope.since = Some(changes.reference.clone());
         if !unclassified.is_empty() && !results.run_scope.is_cut_short {
             let (mutants, ids) = MergeBaseIds::rewind(changes, unclassified, &mut session.snapshot.files)?;
-            let index = FileIndex::for_mutants(&session.snapshot, &mutants)?;
+            let index = FileIndex::new(&session.snapshot);
             let mut run = MutationRun::new(mutants, &index, session, database, observer);
             let selected = run.unskipped();
             reuse_or_run(&mut run, &selected, RunPass::MergeBase, options.uses_cache)?;

@@ -28,6 +28,8 @@ pub trait RunObserver {
     fn trials_started(&mut self, mutants: usize, pass: RunPass);
     /// Reports that a project's build and baseline have begun.
     fn preparing(&mut self, project: &ProjectResult);
+    /// Reports that a project's tests are run with no mutant, to see whether they read a changed file.
+    fn observing(&mut self, project: &ProjectResult);
     /// Reports that a project's baseline has passed. `work` estimates the time that one worker would need.
     fn ready(&mut self, project: &ProjectResult, tests: Option<usize>, mutants: usize, work: Duration);
     /// Reports a mutant's verdict from trials.

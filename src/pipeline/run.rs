@@ -9,7 +9,7 @@ use super::observer::{RunObserver, RunPass};
 use super::options::RunOptions;
 use super::session::{self, RunSession};
 use super::state::MutationRun;
-use super::{new_survivors, selection, trials, verdicts};
+use super::{change_scope, new_survivors, selection, trials, verdicts};
 use crate::cache::FileIndex;
 use crate::model::Results;
 use crate::results::triage;
@@ -28,23 +28,24 @@ pub fn run(options: &RunOptions, observer: &mut dyn RunObserver) -> Result<RunOu
     let level = session::begin(&options.session)?;
     let mut inputs = RunInputs::read(options)?;
 
-    // Take a snapshot, and generate the mutants from it.
+    // Take a snapshot, find out which tests a change affects, and generate the mutants.
     let (mut session, mut database) = RunSession::open(&options.session, &inputs.repository, level)?;
+    let deadline = session::set_stop_conditions(options);
+    let index = FileIndex::new(&session.snapshot);
+    change_scope::analyse(&mut inputs, options, &session, &index, &mut database, observer)?;
     let mutants = inputs.generate_mutants(&session.snapshot)?;
     let decisions = inputs.find_triage_decisions(&session.snapshot);
 
     // Compute each project's cache key, and choose the mutants to judge.
-    let index = FileIndex::for_mutants(&session.snapshot, &mutants)?;
     let mut run = MutationRun::new(mutants, &index, &session, &mut database, observer);
     run.results.run_scope = inputs.run_scope.clone();
     decisions.label(&mut run.results);
     let selected = selection::select_mutants(&mut run, &options.selection, &inputs, &index);
 
     // Give each a verdict: from the cache if possible, and otherwise from trials.
-    let deadline = session::set_stop_conditions(options);
     verdicts::reuse_or_run(&mut run, &selected, RunPass::Main, options.reuses_verdicts())?;
     trials::verify(&mut run, options.verify, options.selection.seed)?;
-    verdicts::discard_verdicts_on_edited_files(&mut run, &index);
+    verdicts::discard_verdicts_on_edited_files(&mut run);
     triage::exclude_triaged(&mut run.results);
 
     // Under `--since`, find out which survivors the change has caused.

@@ -97,8 +97,8 @@ impl RunSession {
         log::open_file(&out, IfLocked::Wait)?;
 
         let files = Snapshot::take(isolation, file_roles(projects), &|path: &Path| is_run_output(path, &out))?;
-        let secrets = Arc::new(Secrets::new(&files));
         let snapshot = RepositorySnapshot::new(root, *languages, files, own_file_test(root, &options.named_files))?;
+        let secrets = snapshot.secrets.clone();
         debug!("took the snapshot");
         log::mask_with(secrets.clone());
         let session = Self {

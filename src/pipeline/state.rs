@@ -14,6 +14,7 @@ use crate::select::MutantPosition;
 /// One set of mutants on its way to results.
 pub(super) struct MutationRun<'a> {
     pub session: &'a RunSession,
+    pub index: &'a FileIndex<'a>,
     pub database: &'a mut ResultsDatabase,
     pub observer: &'a mut dyn RunObserver,
     /// In the same order as the projects of `results`, and likewise their mutants.
@@ -43,7 +44,7 @@ impl<'a> MutationRun<'a> {
     /// Gives every mutant a pending result, and every project its cache key.
     pub fn new(
         MutantSet { projects, mut files, notes, .. }: MutantSet,
-        index: &FileIndex,
+        index: &'a FileIndex<'a>,
         session: &'a RunSession,
         database: &'a mut ResultsDatabase,
         observer: &'a mut dyn RunObserver,
@@ -70,7 +71,7 @@ impl<'a> MutationRun<'a> {
         };
         let projects = projects.into_iter().map(start).collect();
         results.start_up_seconds = session.started.elapsed().as_secs_f64();
-        Self { session, database, observer, projects, results, measured_files }
+        Self { session, index, database, observer, projects, results, measured_files }
     }
 
     /// Returns the mutants that are neither arid nor skipped by the user.

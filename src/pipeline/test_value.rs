@@ -52,7 +52,7 @@ pub fn measure_test_value(
     let decisions =
         TriageDecisions::find(&triage, tree, options.languages, |it| repository.scope.contains_file(it), |_| false);
 
-    let index = FileIndex::for_mutants(&session.snapshot, &mutants)?;
+    let index = FileIndex::new(&session.snapshot);
     let mut run = MutationRun::new(mutants, &index, &session, &mut database, observer);
     decisions.label(&mut run.results);
     let mut tests = judge(&mut run, changes.as_ref())?;

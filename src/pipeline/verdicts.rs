@@ -8,7 +8,7 @@ use tracing::debug;
 use super::observer::RunPass;
 use super::state::MutationRun;
 use super::trials::run_trials;
-use crate::cache::{FileIndex, ProjectCache, input_files};
+use crate::cache::ProjectCache;
 use crate::model::Status;
 use crate::results::coverage;
 use crate::select::{MutantPosition, after_first_gap, by_project};
@@ -99,14 +99,13 @@ fn keep_a_fair_sample(run: &mut MutationRun, index: usize, mut mutants: Vec<usiz
 }
 
 /// Removes from the cache the verdicts whose trials may have read a file while the user changed it.
-pub(super) fn discard_verdicts_on_edited_files(run: &mut MutationRun, index: &FileIndex) {
+pub(super) fn discard_verdicts_on_edited_files(run: &mut MutationRun) {
     if !run.results.projects.iter().any(ProjectCache::has_new_verdicts) {
         return;
     }
     let edited = run.session.snapshot.files.uncopied_edits();
     for (project, result) in run.projects.iter().zip(&run.results.projects).filter(|_| !edited.is_empty()) {
-        let inputs = input_files(&project.configured, index);
-        let file = edited.iter().find(|edited| inputs.iter().any(|(path, _)| path == edited));
+        let file = edited.iter().find(|edited| project.cache.depends_on(edited));
         if let Some(file) = file.filter(|_| ProjectCache::has_new_verdicts(result)) {
             debug!(project = result.path, file, "an input changed during the run, so the new verdicts are not cached");
             project.cache.discard_new_verdicts(run.database, result);

@@ -4,7 +4,10 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::conventions::ToolHome;
+use super::platform::AccessObserver;
 use crate::system::Command;
 
 /// What a project needs from its sandbox.
@@ -49,6 +52,12 @@ pub(super) trait SandboxBackend: Send + Sync {
 
     /// Returns a command whose process is confined to the sandbox.
     fn command(&self, program: &OsStr) -> Command;
+
+    /// Starts an observer whose processes are confined to the sandbox too. It fails where the system has none.
+    fn observe(&self) -> Result<AccessObserver>;
+
+    /// Returns the user's file that a path in the sandbox's own folder stands for, if any.
+    fn original_of(&self, counterpart: &Path) -> Option<PathBuf>;
 
     /// Returns the path under which processes must use a file of the user's, if its own path will not do.
     fn counterpart(&self, original: &Path) -> Option<PathBuf>;

@@ -14,6 +14,7 @@ use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::mirror::{Mirror, MirrorEntry};
 use super::paths::relocate;
+use super::platform::AccessObserver;
 use super::platform_backends::Guard;
 use super::snapshot::Snapshot;
 use crate::system::{self, Command};
@@ -115,6 +116,14 @@ impl SandboxBackend for CopyBackend {
         let mut command = self.guard.as_ref().map_or_else(|| Command::unconfined(program), |it| it.command(program));
         command.envs(self.variables.iter().cloned());
         command
+    }
+
+    fn observe(&self) -> Result<AccessObserver> {
+        self.guard.as_ref().map_or_else(|| Ok(AccessObserver::start()?), Guard::observe)
+    }
+
+    fn original_of(&self, counterpart: &Path) -> Option<PathBuf> {
+        self.mirror().original_of(counterpart)
     }
 
     fn counterpart(&self, original: &Path) -> Option<PathBuf> {

@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
+use super::access_log::AccessLog;
 use super::backend::{Interference, SandboxBackend, SandboxRequest};
 use super::conventions::ToolFolder;
 use super::copy::CopyBackend;
 use super::isolation::WriteIsolation;
 use super::level::Level;
 use super::paths::relocate;
+use super::platform::AccessObserver;
 use super::platform_backends::open_overlay;
 use super::snapshot::Snapshot;
 use super::tracker::ChangeTracker;
@@ -34,6 +36,17 @@ pub struct Sandbox {
     backend: Arc<dyn SandboxBackend>,
     tracker: ChangeTracker,
     is_restricted_for_mutants: bool,
+    observation: ObservationState,
+}
+
+/// Whether a sandbox's commands are observed.
+enum ObservationState {
+    Off,
+    Running(AccessObserver),
+    /// The observation has ended or has failed to start, and its log has not been taken.
+    Ended(AccessLog),
+    /// The project works only with no observer.
+    Abandoned,
 }
 
 /// Keeps a sandbox's files from being removed with it, for as long as other sandboxes read what was built there.
@@ -71,6 +84,7 @@ impl Sandbox {
             listing: snapshot.listing.clone(),
             originals: snapshot.tree().to_owned(),
             is_restricted_for_mutants: false,
+            observation: ObservationState::Off,
             isolation,
             home,
             backend,
@@ -128,7 +142,83 @@ impl Sandbox {
 
     /// Returns a command whose process is confined to the sandbox.
     pub fn command(&self, program: &OsStr) -> Command {
-        self.backend.command(program)
+        let confined = self.backend.command(program);
+        let ObservationState::Running(observer) = &self.observation else { return confined };
+        let mut observed = observer.command(program);
+        observed.envs(confined.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        observed
+    }
+
+    /// Has the reads of all later commands recorded, where the system allows. That slows them for as long as they live.
+    /// It does nothing if an observation has been started and its log has not been taken.
+    pub fn start_observing(&mut self) {
+        if matches!(self.observation, ObservationState::Off) {
+            self.observation = match self.backend.observe() {
+                Ok(observer) => ObservationState::Running(observer),
+                Err(error) => ObservationState::Ended(AccessLog::missing(format!("no observer can start: {error:#}"))),
+            };
+        }
+    }
+
+    /// Returns whether commands are observed.
+    pub fn is_observing(&self) -> bool {
+        matches!(self.observation, ObservationState::Running(_))
+    }
+
+    /// Attributes later accesses to this stage. Stages other than [`super::BUILD_STAGE`] are the caller's own numbers.
+    pub fn set_stage(&self, stage: usize) {
+        if let ObservationState::Running(observer) = &self.observation {
+            observer.set_stage(stage);
+        }
+    }
+
+    /// Lets later commands run unobserved, and keeps the log for [`Self::take_access_log`].
+    pub fn stop_observing(&mut self) {
+        self.observation = match std::mem::replace(&mut self.observation, ObservationState::Off) {
+            ObservationState::Running(observer) => ObservationState::Ended(observer.finish()),
+            other => other,
+        };
+    }
+
+    /// Ends the observation for good and discards its log, since it may be why a command has failed.
+    /// Returns whether one was running.
+    pub fn abandon_observation(&mut self) -> bool {
+        let was_observing = self.is_observing();
+        if was_observing {
+            self.observation = ObservationState::Abandoned;
+        }
+        was_observing
+    }
+
+    /// Returns whether [`Self::abandon_observation`] has ended an observation.
+    pub fn has_abandoned_observation(&self) -> bool {
+        matches!(self.observation, ObservationState::Abandoned)
+    }
+
+    /// Ends the observation, and returns its log. Paths in the repository are relative to the root.
+    pub fn take_access_log(&mut self) -> AccessLog {
+        self.stop_observing();
+        let ObservationState::Ended(log) = &mut self.observation else {
+            return AccessLog::missing("its build or its tests fail when they are observed");
+        };
+        let log = std::mem::take(log);
+        self.observation = ObservationState::Off;
+        let own_program = std::env::current_exe().ok();
+        log.with_original_paths(|path| self.original_of(path).filter(|it| Some(it) != own_program.as_ref()))
+    }
+
+    /// Returns the user's file that a process has reached by this path. polymut's own files have none, and neither do
+    /// those that tests share with a server.
+    fn original_of(&self, path: &Path) -> Option<PathBuf> {
+        let WriteIsolation { root, pool, writable, .. } = &*self.isolation;
+        let in_tree =
+            |path: &Path| [self.tree(), &self.originals, root].map(|it| path.strip_prefix(it).ok().map(Into::into));
+        let in_tree = |path: &Path| in_tree(path).into_iter().flatten().next();
+        in_tree(path).or_else(|| {
+            let is_private = pool.folder().parent().is_some_and(|pools| path.starts_with(pools));
+            let original = if is_private { self.backend.original_of(path)? } else { path.to_owned() };
+            in_tree(&original).or_else(|| (!writable.iter().any(|it| original.starts_with(it))).then_some(original))
+        })
     }
 
     /// Replaces the paths of the user's files in a variable's value by their counterparts. Returns `None` if it has

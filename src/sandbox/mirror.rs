@@ -56,6 +56,13 @@ impl Mirror {
         Some(counterpart.components().chain(original.strip_prefix(folder).ok()?.components()).collect())
     }
 
+    /// Returns the original of a path in the sandbox, if it lies in the counterpart of a folder.
+    pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
+        let around = self.counterparts.iter().filter(|(_, counterpart)| path.starts_with(counterpart));
+        let (folder, counterpart) = around.max_by_key(|(_, counterpart)| counterpart.as_os_str().len())?;
+        Some(folder.components().chain(path.strip_prefix(counterpart).ok()?.components()).collect())
+    }
+
     /// Makes an entry, whose folder must have been added.
     pub fn add(&mut self, path: &Path, entry: MirrorEntry) -> io::Result<()> {
         let entry = match entry {

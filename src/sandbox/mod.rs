@@ -3,6 +3,7 @@
 //! A run takes one [`Snapshot`] of the user's tree, and each worker opens a [`Sandbox`] on it for each project.
 //! The [`Level`] decides whether that is an overlay mount or a copy. `docs/isolation.md` has the user's view.
 
+mod access_log;
 mod backend;
 mod conventions;
 mod copier;
@@ -27,6 +28,7 @@ mod snapshot;
 mod tracker;
 mod tree;
 
+pub use access_log::{Access, Accessor, BUILD_STAGE};
 pub use backend::{Interference, SandboxRequest};
 pub use conventions::{Conventions, InstalledEnvironment, ToolFolder, ToolHome};
 pub use instance::{Sandbox, SandboxFiles};

@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::conventions::Conventions;
 use super::snapshot::Snapshot;
-use super::tree::{ListingKind, ListingNode, TreeLister};
+use super::tree::{ListingKind, ListingNode, TreeLister, is_dotenv};
 
 const MASK: &str = "***";
 /// Shorter values are ordinary words and numbers, unless their name says otherwise.
@@ -19,6 +19,11 @@ const SHORTEST_VALUE: usize = 6;
 const SHORTEST_NAMED_SECRET: usize = 4;
 /// A value this long is masked even if it is all letters, and inside a longer word too.
 const UNMISTAKABLE_LENGTH: usize = 12;
+/// A password or a PIN that is shorter than this could be found from its digest by trying.
+const UNGUESSABLE_LENGTH: usize = 20;
+/// In a larger file, the unknown rest keeps a secret from being found from the file's digest. A `.env` file is often
+/// made from a public template, so its size does not matter.
+const MAX_GUESSABLE_FILE_BYTES: usize = 256;
 /// Settings are small files in small folders. Larger ones are data, logs and build output.
 const MAX_SETTINGS_FILE_BYTES: u64 = 64 << 10;
 const MAX_ENTRIES_BESIDE_SETTINGS: usize = 32;
@@ -97,6 +102,27 @@ impl Secrets {
         let number = number.abs().to_bits();
         let mut has_it = |file: &str| literals.entry(file.to_owned()).or_insert_with(|| read(file)).contains(&number);
         !self.values().numbers.contains(&number) && files.into_iter().any(&mut has_it)
+    }
+
+    /// Returns whether a variable or a setting holds a password or a PIN that could be found from its digest.
+    /// A number under an ordinary name is taken for a PIN only if the value `is_used`, since most are tools' settings.
+    pub fn is_guessable(&self, name: &str, value: &str, is_used: bool) -> bool {
+        let is_credential = SECRET_NAME.is_match(name) || URL_PASSWORD.is_match(value);
+        secret_parts(name, value).into_iter().any(|part| {
+            part.len() < UNGUESSABLE_LENGTH
+                && (is_credential || is_used && part.bytes().all(|byte| byte.is_ascii_digit()))
+                && !self.is_public(part)
+        })
+    }
+
+    /// Returns whether a file holds a password or a PIN that could be found from the digest of its content.
+    pub fn is_guessable_file(&self, file: &Path, content: &[u8]) -> bool {
+        let file_name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_guessable = |(name, value): &(String, String)| {
+            self.is_guessable(if name.is_empty() { &file_name } else { name }, value, true)
+        };
+        (content.len() <= MAX_GUESSABLE_FILE_BYTES || is_dotenv(file))
+            && settings_in(&String::from_utf8_lossy(content)).iter().any(is_guessable)
     }
 
     fn values(&self) -> &SecretValues {

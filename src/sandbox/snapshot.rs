@@ -36,7 +36,7 @@ pub enum FileRole {
 #[derive(Clone, Copy)]
 pub enum Content<'a> {
     /// A file, which stays in the user's tree unless it is copied.
-    File { is_copied: bool },
+    File { is_copied: bool, is_ignored: bool },
     /// A symbolic link, whose target is absolute if it lies outside the repository.
     Link(&'a Path),
     /// A folder of installed software, which stays in the user's tree.
@@ -119,7 +119,9 @@ impl Snapshot {
         self.listing.walk(Path::new(""), &mut |path, node| {
             let content = match &node.kind {
                 ListingKind::Folder(_) | ListingKind::Hidden => return !path.ends_with(".git"),
-                ListingKind::File { .. } | ListingKind::Supplied(_) => Content::File { is_copied: node.is_copied },
+                ListingKind::File { .. } | ListingKind::Supplied(_) => {
+                    Content::File { is_copied: node.is_copied, is_ignored: node.is_ignored }
+                }
                 ListingKind::Link(target) => Content::Link(target),
                 ListingKind::Installed => Content::Installed,
             };

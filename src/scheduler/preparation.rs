@@ -10,13 +10,22 @@ use tracing::debug;
 use super::worker::Worker;
 use crate::adapter::Instrumenter;
 use crate::debug::InternalError;
-use crate::engine::{BaselineInput, FastEngine, FastOutcome, OverlayFailure, SandboxCheck, ignored_mutants};
-use crate::model::{Engine, Event, FallbackReason, Phase, ProjectError, Verdict};
+use crate::engine::{
+    BaselineInput, FastEngine, FastOutcome, OverlayFailure, PlainEngine, SandboxCheck, ignored_mutants,
+};
+use crate::model::{Engine, Event, FallbackReason, Omission, Phase, ProjectError, Verdict};
 
 /// The estimated build time of a plain trial, until one has been measured.
 const ESTIMATED_REBUILD: Duration = Duration::from_secs(2);
 const OVERLAY_WARNING: &str =
     "its tests fail on an overlay file system, so they run in guarded copies of the repository";
+
+/// Whether a baseline's reads are recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reads {
+    Observed,
+    Unobserved,
+}
 
 impl Worker<'_> {
     /// Checks the project's tools, runs its baseline, and queues its mutants.
@@ -43,10 +52,16 @@ impl Worker<'_> {
 
     fn prepare_an_engine(&mut self) -> Result<()> {
         let job = self.job();
-        if self.pool.settings.engine == Engine::Plain {
-            return self.prepare_plain(None);
+        if job.mutants.is_empty() {
+            // Such a job asks only what the build and the tests read.
+            return self.start_plain(self.open_env()?, SandboxCheck::Done).map(drop);
         }
-        let (reason, error) = match job.tools.fast_support().map(|instrumenter| self.prepare_fast(instrumenter)) {
+        if self.pool.settings.engine == Engine::Plain {
+            let ignored = self.run_plain_baseline()?;
+            self.queue_plain_trials(ignored, None);
+            return Ok(());
+        }
+        let (reason, error) = match job.tools.fast_support().map(|it| self.prepare_fast(it, Reads::Observed)) {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) if error.is::<ProjectError>() || error.is::<InternalError>() => return Err(error),
             Ok(Err(error)) => (FallbackReason::from_error(&error), Some(format!("{error:#}"))),
@@ -54,16 +69,25 @@ impl Worker<'_> {
         };
         debug!(project = job.project.path, %reason, error, "the project falls back to the plain engine");
         // The warning comes last: if the project itself is broken, the plain engine's error explains it better.
-        self.prepare_plain(Some(&reason))?;
+        let ignored = self.run_plain_baseline()?;
+        if self.plain.as_ref().is_some_and(PlainEngine::fails_when_observed)
+            && job.tools.fast_support().is_ok_and(|it| self.prepare_fast(it, Reads::Unobserved).is_ok())
+        {
+            return Ok(());
+        }
+        self.queue_plain_trials(ignored, Some(&reason));
         if let Some(error) = error {
             self.send(Event::Warned(format!("the slower plain engine takes over: {error}")));
         }
         Ok(())
     }
 
-    fn prepare_fast(&mut self, instrumenter: &dyn Instrumenter) -> Result<()> {
+    fn prepare_fast(&mut self, instrumenter: &dyn Instrumenter, reads: Reads) -> Result<()> {
         let (job, state, settings) = (self.job(), self.state(), self.pool.settings);
         let mut env = self.open_env()?;
+        if reads == Reads::Observed {
+            env.sandbox.start_observing();
+        }
         let began = Instant::now();
         let input =
             BaselineInput { tools: &job.tools, instrumenter, mutants: &job.mutants, measured: &job.measured_files };
@@ -72,7 +96,8 @@ impl Worker<'_> {
         let build_time = engine.as_ref().map_or(Duration::ZERO, FastEngine::build_time);
         self.send(Event::TimeSpent(Phase::Build, build_time));
         self.send(Event::TimeSpent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
-        let engine = engine?;
+        let mut engine = engine?;
+        self.send(Event::Observed(engine.take_inputs()));
         *state.first_build.lock().unwrap() = Some(env.sandbox.files());
         let mut runners = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
         if settings.finds_all_killers {
@@ -122,19 +147,25 @@ impl Worker<'_> {
         self.pool.queue.lock().add(self.number, self.project, Engine::Fast, trials);
     }
 
-    /// Gives the whole project to the plain engine. `fallback` says why the fast engine did not take it.
-    fn prepare_plain(&mut self, fallback: Option<&FallbackReason>) -> Result<()> {
+    /// Runs the plain engine's baseline, and returns for each mutant why it needs no trial.
+    fn run_plain_baseline(&mut self) -> Result<Vec<Option<Omission>>> {
         let job = self.job();
         let mut env = self.open_env()?;
         // An error here is raised only after the baseline, which explains a failing build better.
         let ignored = ignored_mutants(&job.tools, &mut env, &job.mutants);
-        let engine = self.start_plain(env, SandboxCheck::Needed)?;
+        self.start_plain(env, SandboxCheck::Needed)?;
+        ignored
+    }
+
+    /// Gives the whole project to the plain engine. `fallback` says why the fast engine did not take it.
+    fn queue_plain_trials(&self, ignored: Vec<Option<Omission>>, fallback: Option<&FallbackReason>) {
+        let engine = self.plain.as_ref().expect("the baseline comes first");
         let (has_tests, trial_time) = (engine.has_tests(), engine.expected_time());
         if let Some(reason) = fallback {
             self.state().fallbacks.iter().for_each(|fallback| _ = fallback.set(reason.clone()));
         }
         let mut trials = Vec::new();
-        for (mutant, reason) in ignored?.into_iter().enumerate() {
+        for (mutant, reason) in ignored.into_iter().enumerate() {
             match reason.map(|reason| Verdict::omitted(reason, Engine::Plain)) {
                 Some(verdict) => self.report(mutant, FastOutcome::Decided(verdict), Duration::ZERO),
                 None => trials.push(mutant),
@@ -146,6 +177,5 @@ impl Worker<'_> {
             Event::NoTests
         });
         self.pool.queue.lock().add(self.number, self.project, Engine::Plain, trials);
-        Ok(())
     }
 }

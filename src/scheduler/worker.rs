@@ -127,8 +127,9 @@ impl<'a> Worker<'a> {
     /// Runs the plain engine's baseline in this sandbox, and tells the queue what that costs.
     pub fn start_plain(&mut self, env: WorkerEnv, check: SandboxCheck) -> Result<&mut PlainEngine> {
         let (job, queue, began) = (self.job(), &self.pool.queue, Instant::now());
-        let engine =
+        let mut engine =
             PlainEngine::start(job.tools.clone(), env, self.pool.settings.timeouts, job.reliability.clone(), check)?;
+        self.send(Event::Observed(engine.take_inputs()));
         self.send(Event::TimeSpent(Phase::PlainSetUp, began.elapsed()));
         queue.lock().record_set_up(self.number, self.project, Engine::Plain, began.elapsed(), engine.expected_time());
         queue.wake_workers();

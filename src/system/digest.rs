@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use regex::bytes::{NoExpand, Regex};
@@ -29,11 +30,18 @@ pub struct Digester {
     /// The folder that caches the digests of installed packages and large files, which are too slow to read in each
     /// run.
     cache_folder: PathBuf,
+    /// The key for the digests of secrets, which never leaves the cache folder.
+    private_key: OnceLock<String>,
 }
 
 /// Returns the digest of some bytes, as 32 hexadecimal digits.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     shortened(blake3::hash(bytes.as_ref()))
+}
+
+/// Returns a random digest. The standard library seeds its hashers from the operating system.
+pub fn random_digest() -> String {
+    digest(format!("{:?}", [1, 2, 3].map(|part| RandomState::new().hash_one(part))))
 }
 
 fn shortened(hash: blake3::Hash) -> String {
@@ -56,6 +64,7 @@ impl Digester {
             is_scratch: Arc::new(is_scratch),
             is_installer_metadata: Box::new(is_installer_metadata),
             cache_folder,
+            private_key: OnceLock::new(),
         })
     }
 
@@ -63,6 +72,20 @@ impl Digester {
     pub fn of_content(&self, content: &[u8]) -> String {
         let is_text = content.len() as u64 <= MAX_TEXT_BYTES;
         if is_text { digest(self.root.replace_all(content, NoExpand(b"\0"))) } else { digest(content) }
+    }
+
+    /// Turns the digest of a secret into one that only runs with the same cache folder can compute or check.
+    pub fn made_private(&self, public: &str) -> String {
+        let key = self.private_key.get_or_init(|| {
+            let file = self.cache_folder.join("key");
+            fs::read_to_string(&file).ok().filter(|key| !key.is_empty()).unwrap_or_else(|| {
+                let key = random_digest();
+                // If this fails, the next run only takes the secret for a changed one.
+                let _ = fs::write(file, &key);
+                key
+            })
+        });
+        digest(format!("{key}{public}"))
     }
 
     /// Reads a file, and returns its digest.

@@ -67,32 +67,47 @@ fn with_nothing_changed_but_gates_reports_and_commits_no_test_runs_and_the_survi
 }
 
 #[test]
-fn a_project_depends_on_a_folder_beside_it_only_if_it_may_use_it() {
+fn a_project_depends_on_a_folder_beside_it_only_if_it_reads_there() {
     let repo = Repo::fares();
+    repo.write("fares/test_child.py", format!("{CHILD_TEST}open('../' + 'bew'[::-1] + '/pages/a.txt')\n"));
+    repo.write("web/pages/a.txt", "");
     let reused_after = |file: &str| {
         repo.write(file, "");
         repo.judge(&["fares", FEW]).reused()
     };
-    assert_eq!(["web/a.ts", "web/b.ts", "tools/a.py", "web/c.ts"].map(reused_after), [0, 4, 0, 4]);
-    repo.write("fares/test_child.py", format!("{CHILD_TEST}PAGES = '../web'\n"));
-    assert_eq!(["web/d.ts", "web/e.ts", "docs/a.md"].map(reused_after), [0, 0, 4]);
+    // A mutant may read another file of that folder, or load other code from there.
+    let files = ["tools/a.py", "tools/b.py", "web/a.ts", "web/pages/b.txt", "web/b.py"];
+    assert_eq!(files.map(reused_after), [0, 4, 4, 0, 0]);
 }
 
 #[test]
-fn folders_and_variables_that_are_named_in_a_roundabout_way_are_followed() {
-    let repo = Repo::fares();
-    repo.write("fares/test_child.py", format!("{CHILD_TEST}NAMES = 'fare_zone', 'TOLL_' + 'DATA'\n"));
-    repo.write("README.md", "See docs/.");
-    repo.write("settings.json", r#"{ "cases": "vectors/" }"#);
-    let reused_with = |file: &str, zone: &str, tolls: &str| {
-        repo.write(file, "");
+fn a_variable_counts_under_any_name_and_a_short_secret_cannot_be_checked_elsewhere() {
+    let [here, there] = ["here", "there"].map(|_| {
+        let repo = Repo::door_judged_by(&format!("printenv DOOR_$(echo PIN); {DOOR_CHECK}"));
+        repo.write(".gitignore", ".env\n");
+        repo
+    });
+    let run = |repo: &Repo, pin: &str, job: &str| {
         let mut command = repo.command(&["run", FEW]);
-        command.env("fare_zone", zone).env("TOLL_DATA", tolls);
-        repo.run(command).assert_exit(0).reused()
+        command.env("DOOR_PIN", pin).env("GITHUB_RUN_ID", job);
+        repo.run(command)
     };
-    assert_eq!(["docs/a", "docs/b", "vectors/a"].map(|file| reused_with(file, "1", "x")), [0, 4, 0]);
-    assert_eq!([reused_with("docs/a", "2", "x"), reused_with("tolls/a", "2", "../tolls")], [0, 0]);
-    assert_eq!(["docs/c", "tolls/b"].map(|file| reused_with(file, "2", "../tolls")), [4, 0]);
+    let move_results = || there.shell(&format!("cp -r '{}/.polymut' .", here.root.display()));
+    run(&here, "1", "1").assert_exit(0);
+    move_results();
+    assert_eq!(run(&there, "1", "2").reused(), 4);
+
+    run(&here, "917364", "1").assert_says("since the variable DOOR_PIN has changed");
+    assert_eq!(run(&here, "917364", "2").reused(), 4);
+    let stored = String::from_utf8_lossy(&std::fs::read(here.root.join(".polymut/results.db")).unwrap()).into_owned();
+    assert!(!stored.contains("917364") && !stored.contains(&blake3::hash(b"917364").to_hex()[..32]));
+    move_results();
+    assert_eq!(run(&there, "917364", "1").reused(), 0);
+
+    [&here, &there].iter().for_each(|repo| repo.write(".env", "DOOR_PIN=917364\n"));
+    run(&here, "1", "1").assert_exit(0);
+    move_results();
+    run(&there, "1", "1").assert_says("since .env has changed");
 }
 
 #[test]
@@ -151,5 +166,22 @@ fn a_database_of_the_first_format_is_upgraded() {
         INSERT INTO verdicts VALUES ('0123456789ab', '{}'); PRAGMA user_version = 1";
     rusqlite::Connection::open(repo.root.join(".polymut/results.db")).unwrap().execute_batch(first_format).unwrap();
     assert!(!repo.judge(&[FEW]).stderr.contains("results.db"));
+    assert_eq!(repo.judge(&[FEW]).reused(), 4);
+}
+
+#[test]
+fn a_database_of_the_third_format_keeps_all_that_it_holds() {
+    let repo = Repo::door_judged_by(DOOR_CHECK);
+    repo.write(".polymut/results.db", include_bytes!("../../fixtures/databases/format-3.db"));
+    let rows_of_the_first_key = || {
+        let database = rusqlite::Connection::open(repo.root.join(".polymut/results.db")).unwrap();
+        ["grounds", "verdicts", "traces", "coverage"].map(|table| {
+            let query = format!("SELECT count(*) FROM {table} WHERE basis = 1");
+            database.query_row(&query, [], |row| row.get::<_, u32>(0)).unwrap()
+        })
+    };
+    let before = rows_of_the_first_key();
+    assert!(!repo.judge(&[FEW]).assert_says("reusing no verdict").stderr.contains("results.db"));
+    assert_eq!((rows_of_the_first_key(), before.contains(&0)), (before, false));
     assert_eq!(repo.judge(&[FEW]).reused(), 4);
 }

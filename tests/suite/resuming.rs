@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use crate::support::Repo;
+use crate::support::{Repo, wait_until};
+
 use crate::support::samples::{DOOR, DOOR_CHECK, DOOR_SURVIVOR, FEW};
 
 const DATABASE: &str = ".polymut/results.db";
@@ -24,7 +25,10 @@ fn the_same_command_goes_on_where_the_run_stopped() {
 #[test]
 fn verdicts_outlast_a_kill_of_polymut() {
     let repo = Repo::door_with_a_gate();
-    repo.hold().stop("KILL");
+    let run = repo.hold();
+    let log = repo.root.join(format!("{DATABASE}-wal"));
+    wait_until("a verdict is stored", || String::from_utf8_lossy(&std::fs::read(&log).unwrap()).contains("\"Killed\""));
+    run.stop("KILL");
     assert!(repo.judge(&[FEW]).reused() > 0);
 }
 

@@ -38,7 +38,7 @@ fn work_on_the_other_branch_is_no_part_of_the_change() {
 }
 
 #[test]
-fn a_rename_other_line_endings_and_prose_change_nothing_and_start_no_runner() {
+fn a_rename_other_line_endings_and_prose_bring_no_mutant_into_scope() {
     let repo = Repo::named("repo");
     repo.write_fares("fares");
     repo.write("fares/spare.py", FARE.replace("is_", "was_"));
@@ -159,16 +159,75 @@ fn a_test_that_polymuts_own_settings_leave_out_is_missed() {
     gated(&repo).assert_exit(1).assert_says("2 new survivors");
 }
 
-#[test]
-fn data_beside_the_projects_is_a_change_of_tests_for_those_that_name_it() {
+/// A project whose boundary is tested only by the files in `agreed`, unless `fares/lenient` exists.
+fn fares_with_agreed_cases() -> Repo {
     let repo = Repo::named("repo");
     repo.write_fares("fares");
+    let test = "import glob, os
+
+from fare import is_long
+
+
+def test_long():
+    assert not is_long(0)
+    for case in [] if os.path.exists('lenient') else glob.glob('agreed/*') + ['../docs/edge.md']:
+        assert is_long(int(open(case).read()))
+";
+    repo.write("fares/test_long.py", test);
+    repo.write("fares/agreed/far", "50");
+    repo.write("docs/edge.md", "10");
+    repo.write("fares/NOTES.md", "");
+    repo
+}
+
+fn observes(run: &Run) -> bool {
+    run.stderr.contains("to see whether they read")
+}
+
+#[test]
+fn a_file_that_tests_read_is_a_change_to_them_if_it_is_edited_added_or_deleted() {
+    let repo = fares_with_agreed_cases();
     repo.write_fares("tolls");
-    repo.edit("fares/test_long.py", "is_long(10)", "is_long(int(open('../testdata/edge').read()))");
-    repo.write("testdata/edge", "10");
     repo.branch_off();
-    repo.write("testdata/edge", "50");
-    assert!(!gated(&repo).assert_exit(1).assert_says("1 new survivor.").stderr.contains("tolls"));
+    repo.write("docs/edge.md", "50");
+    let run = gated(&repo);
+    run.assert_exit(1).assert_says("1 new survivor.").assert_says("docs/edge.md counts as one to the tests of `fares`");
+    assert!(run.mutants().iter().all(|mutant| mutant.file.starts_with("fares/")));
+
+    repo.write("fares/agreed/near", "10");
+    repo.commit();
+    let gated_in_fares = || repo.polymut(&["run", "fares", "--operator=boundary", "--since=HEAD", GATE]);
+    repo.shell("rm fares/agreed/near");
+    gated_in_fares().assert_exit(1).assert_says("1 new survivor.");
+    repo.git("checkout -q .");
+    repo.write("fares/lenient", "for now");
+    gated_in_fares().assert_exit(1).assert_says("1 new survivor.");
+}
+
+#[test]
+fn a_file_that_no_old_test_reads_costs_a_baseline_at_most_and_none_with_a_stored_run() {
+    let repo = fares_with_agreed_cases();
+    repo.branch_off();
+    repo.judge(&[FEW]);
+    repo.write("fares/NOTES.md", "How to test it.");
+    let run = gated(&repo);
+    assert!(run.assert_exit(0).outline().is_empty() && !observes(&run) && !run.started_a_runner());
+
+    repo.write("fares/test_new.py", "def test_new():\n    assert open('new.txt').read()\n");
+    repo.write("fares/new.txt", "1");
+    let [first, again] = [(); 2].map(|()| gated(&repo));
+    assert!(first.assert_exit(0).outline().is_empty() && observes(&first) && !observes(again.assert_exit(0)));
+}
+
+#[test]
+fn a_doctest_in_a_readme_is_a_test() {
+    let repo = Repo::named("repo");
+    repo.write("fare.py", FARE);
+    repo.write("pytest.ini", "[pytest]\naddopts = --doctest-glob=README.md\n");
+    repo.write("README.md", ">>> import fare\n>>> fare.is_long(10)\nTrue\n");
+    repo.branch_off();
+    repo.edit("README.md", "is_long(10)", "is_long(50)");
+    gated(&repo).assert_exit(1).assert_says("1 new survivor.");
 }
 
 #[test]

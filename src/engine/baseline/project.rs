@@ -14,7 +14,9 @@ use crate::adapter::{
     InstrumentedCode, Instrumenter, Placement, ProjectTools, RunnerFactory, SuiteTrace, TestRunner, WorkerEnv,
 };
 use crate::engine::failures::FailureHistory;
-use crate::model::{Coverage, Mutant, Omission, Route, Source, Trace, TracedSuite};
+use crate::engine::inputs::ReaderNames;
+use crate::model::{Coverage, Mutant, ObservedInputs, Omission, Route, Source, Trace, TracedSuite};
+use crate::sandbox::BUILD_STAGE;
 
 /// How many files may turn out to break tests when instrumented. The search for each costs several runs.
 const MAX_EXCLUDED_FILES: usize = 8;
@@ -36,14 +38,17 @@ pub struct Baseline {
     /// The factory of each suite's trial runners.
     pub factories: Vec<Box<dyn RunnerFactory>>,
     pub left_files: UsualLeftFiles,
+    pub inputs: ObservedInputs,
     /// The part of the baseline's time that went into instrumenting and building.
     pub build_time: Duration,
 }
 
 impl Baseline {
-    /// Instruments the project and traces every suite. The first `kept_suites` may keep their processes for trials.
+    /// Instruments the project and traces every suite. The first `kept_suites` may keep their processes for trials,
+    /// unless those are observed. It ends the sandbox's observation.
     pub fn trace(input: BaselineInput, env: &mut WorkerEnv, kept_suites: usize) -> Result<Self> {
         let began = Instant::now();
+        env.sandbox.set_stage(BUILD_STAGE);
         input.tools.build_tool.iter().for_each(|tool| tool.restore_cache(env));
         let flaky_names = inspect_build(input.instrumenter, env)?;
         let code = input.instrumenter.instrument(env, input.mutants, input.measured)?;
@@ -57,11 +62,14 @@ impl Baseline {
             routers: Vec::new(),
             factories: Vec::new(),
             trace: Trace::default(),
+            readers: ReaderNames::default(),
         };
+        let kept_suites = if env.sandbox.is_observing() { 0 } else { kept_suites };
         let mut left_files = UsualLeftFiles::default();
         for (index, suite) in input.tools.suites.iter().enumerate() {
             tracer.trace_suite(suite.as_ref(), env, &mut left_files, index < kept_suites)?;
         }
+        let inputs = tracer.readers.take_inputs(&mut env.sandbox);
         let (coverage, began) = (tracer.coverage(), Instant::now());
         code.finish_baseline(env)?;
         let routes = tracer.routes(env)?;
@@ -71,6 +79,7 @@ impl Baseline {
             code,
             factories: tracer.factories,
             left_files,
+            inputs,
             build_time,
         })
     }
@@ -99,6 +108,7 @@ struct ProjectTracer<'a> {
     routers: Vec<SuiteRouter>,
     factories: Vec<Box<dyn RunnerFactory>>,
     trace: Trace,
+    readers: ReaderNames,
 }
 
 impl ProjectTracer<'_> {
@@ -109,6 +119,8 @@ impl ProjectTracer<'_> {
         left_files: &mut UsualLeftFiles,
         may_keep_processes: bool,
     ) -> Result<()> {
+        let suite_index = self.routers.len();
+        self.readers.enter_runner(&env.sandbox);
         let mut tracer = suite.start_baseline(env, &self.code)?;
         let test_files = tracer.test_files();
         if !test_files.is_empty() {
@@ -118,8 +130,10 @@ impl ProjectTracer<'_> {
 
         let (groups, mut runs) = (tracer.groups(), Vec::new());
         for (index, group) in groups.iter().enumerate() {
+            self.readers.enter_group(&env.sandbox, suite_index, index, group);
             runs.push(self.trace_group(&mut GroupTracer { tracer: tracer.as_mut(), env, index, group, left_files })?);
         }
+        self.readers.enter_runner(&env.sandbox);
         let findings = tracer.findings(env)?;
         ensure!(findings.sites.len() == self.mutants.len(), "the baseline does not cover every mutant");
         let once_only = once_only::probes(&runs, &findings);
@@ -133,6 +147,7 @@ impl ProjectTracer<'_> {
             let (mut test, cost) = (record.test.clone(), tracer.cost_of(&record.test));
             (test.duration, test.ticks) = (cost.duration, cost.ticks);
             test.flaky |= self.flaky_names.contains(&test.name);
+            self.readers.add_test(suite_index, &test);
             self.trace.tests.push(test);
         }
         let (tests, once_only) = (&self.trace.tests[first..], &router.once_only);

@@ -15,8 +15,8 @@ use crate::engine::plan::{self, KillerHistory};
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
 use crate::model::{
-    Coverage, FallbackReason, FileReach, Mutant, Reach, Route, Test, TestId, TestName, TestTime, Trace, TracedSuite,
-    Verdict,
+    Coverage, FallbackReason, FileReach, Mutant, ObservedInputs, Reach, Route, Test, TestId, TestName, TestTime, Trace,
+    TracedSuite, Verdict,
 };
 use crate::sandbox::{Interference, Secrets};
 
@@ -54,6 +54,7 @@ pub struct FastEngine {
     code: Arc<dyn InstrumentedCode>,
     suites: Arc<[RunnableSuite]>,
     build_time: Duration,
+    inputs: ObservedInputs,
 }
 
 impl FastEngine {
@@ -66,15 +67,23 @@ impl FastEngine {
         reliability: &Arc<Reliability>,
         secrets: Arc<Secrets>,
     ) -> Result<Self> {
+        let is_observed = env.sandbox.is_observing();
         let mut baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
         let is_steady = baseline.as_ref().is_ok_and(|it| it.trace.tests.iter().all(|test| !test.flaky));
         // The first write to a path that the sandbox redirects can fail a test, and later ones do not.
         if !is_steady && let Some(Interference::Redirected(_)) = env.sandbox.take_interference() {
-            drop(baseline);
+            let first_inputs = baseline.map(|first| first.inputs).unwrap_or_default();
             env.sandbox.reset()?;
+            if is_observed {
+                env.sandbox.start_observing();
+            }
+            // A second build reads less, since it finds the results of the first.
             baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
+            if let Ok(second) = &mut baseline {
+                second.inputs.merge(first_inputs);
+            }
         }
-        let Baseline { mut trace, code, factories, left_files, build_time } = baseline?;
+        let Baseline { mut trace, code, factories, left_files, inputs, build_time } = baseline?;
         env.sandbox.reset()?;
         input.tools.build_tool.iter().for_each(|tool| tool.fill_cache(env));
 
@@ -104,6 +113,7 @@ impl FastEngine {
             code,
             suites,
             build_time,
+            inputs,
         })
     }
 
@@ -116,6 +126,11 @@ impl FastEngine {
     /// Returns the part of [`Self::prepare`] that went into instrumenting and building.
     pub fn build_time(&self) -> Duration {
         self.build_time
+    }
+
+    /// Hands over what the build and the baseline have read.
+    pub fn take_inputs(&mut self) -> ObservedInputs {
+        std::mem::take(&mut self.inputs)
     }
 
     /// Returns the number of tests in all suites.

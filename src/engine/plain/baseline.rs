@@ -10,9 +10,10 @@ use super::commands::{Attempt, LastSuite, UNNAMED, command_line, named};
 use super::engine::{PlainEngine, SandboxCheck};
 use crate::adapter::{ProjectTools, Stage, SuiteResult, WorkerEnv};
 use crate::engine::failures::FailureHistory;
+use crate::engine::inputs::ReaderNames;
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
-use crate::model::{Mutant, Omission, ProjectError};
+use crate::model::{Mutant, ObservedInputs, Omission, ProjectError};
 use crate::sandbox::Interference;
 use crate::system::{self, Limits};
 
@@ -31,6 +32,8 @@ const BROKEN_SOURCE: &str = ")]} polymut checks that the tests run this copy {[(
 
 /// Asks a project's tools which mutants are test code or not compiled, and returns the reason for each.
 pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+    // The baseline's build would not read again what these tools build.
+    env.sandbox.start_observing();
     tools.build_tool.iter().for_each(|tool| tool.restore_cache(env));
     let mut test_files = HashSet::new();
     for suite in &tools.suites {
@@ -57,14 +60,30 @@ impl PlainEngine {
         let (build_time, suite_time, restored) = Default::default();
         let mut engine = Self { tools, env, timeouts, reliability, build_time, suite_time, has_tests: true, restored };
         engine.tools.build_tool.iter().for_each(|tool| tool.restore_cache(&engine.env));
-        engine.build_baseline()?;
+        engine.env.sandbox.start_observing();
+        let mut built = engine.build_baseline();
+        if built.is_err() && engine.env.sandbox.abandon_observation() {
+            built = engine.build_baseline();
+        }
+        built?;
         engine.test_baseline()?;
+        engine.env.sandbox.stop_observing();
         engine.tools.build_tool.iter().for_each(|tool| tool.fill_cache(&engine.env));
         engine.env.sandbox.restrict_for_mutants()?;
         if engine.has_tests && check == SandboxCheck::Needed {
             engine.check_that_tests_run_the_sandbox()?;
         }
         Ok(engine)
+    }
+
+    /// Hands over what the build and the baseline have read.
+    pub fn take_inputs(&mut self) -> ObservedInputs {
+        ReaderNames::default().take_inputs(&mut self.env.sandbox)
+    }
+
+    /// Returns whether the baseline has failed while its reads were observed, and has passed once they were not.
+    pub fn fails_when_observed(&self) -> bool {
+        self.env.sandbox.has_abandoned_observation()
     }
 
     fn build_baseline(&mut self) -> Result<()> {
@@ -115,6 +134,9 @@ impl PlainEngine {
             let always_failing = history.always_failing();
             if let Some(last) = run.last.filter(|_| is_broken || !always_failing.is_empty()) {
                 if history.should_give_up(runs, MAX_FAILING_RUNS) {
+                    if self.passes_unobserved()? {
+                        return self.test_baseline();
+                    }
                     let error = self.failing_baseline(always_failing, runs, &last);
                     return Err(self.blame_isolation(error, interference, &last.output.output));
                 }
@@ -129,6 +151,17 @@ impl PlainEngine {
                 return Ok(());
             }
         }
+    }
+
+    /// Tries failing tests once with no observer, which a test may notice by its timing, by using seccomp itself, or
+    /// by starting a set-user-ID program.
+    fn passes_unobserved(&mut self) -> Result<bool> {
+        if !self.env.sandbox.abandon_observation() {
+            return Ok(false);
+        }
+        let run = self.reliability.alone(|| self.run_suites(Stage::Baseline, Limits::SETUP.time))?;
+        self.clean_up()?;
+        Ok(run.result == SuiteResult::Passed)
     }
 
     fn failing_baseline(&self, tests: BTreeSet<String>, runs: usize, last: &LastSuite) -> ProjectError {

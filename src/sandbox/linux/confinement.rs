@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 
-use super::seccomp::{SeccompListener, SeccompReply};
+use super::seccomp::{SeccompListener, SeccompReply, SyscallTrap};
 use super::syscalls;
 use crate::system::Launcher;
 
 /// Finds out whether the guard works here, on a thread that ends afterwards.
 pub fn check_guard() -> Result<()> {
     let launcher = Launcher::start()?;
-    let listener = confine(&launcher, Vec::new())?;
+    let listener = confine(&launcher, Vec::new(), syscalls::traps())?;
     std::thread::scope(|scope| {
         scope.spawn(move || launcher.call(|| fs::create_dir("/")));
         let call = listener.next().context("seccomp holds no call")?;
@@ -24,8 +24,8 @@ pub fn check_guard() -> Result<()> {
     })
 }
 
-/// Lets the launcher's processes write only below `folders`, and has their writes held for the returned listener.
-pub(super) fn confine(launcher: &Launcher, folders: Vec<PathBuf>) -> Result<SeccompListener> {
+/// Lets the launcher's processes write only below `folders`, and has these calls held for the returned listener.
+pub(super) fn confine(launcher: &Launcher, folders: Vec<PathBuf>, traps: Vec<SyscallTrap>) -> Result<SeccompListener> {
     // A socket holds nobody's data, and no supervisor could bind one for a process.
     let writes = |version| AccessFs::from_write(version) & !AccessFs::MakeSock;
     let restrict = move || -> Result<_, landlock::RulesetError> {
@@ -37,5 +37,5 @@ pub(super) fn confine(launcher: &Launcher, folders: Vec<PathBuf>) -> Result<Secc
     };
     let restricted = launcher.call(|| restrict().map_err(io::Error::other));
     restricted.ok().context("it needs Landlock, as Linux has it since 5.19")?;
-    launcher.call(|| SeccompListener::install(&syscalls::traps())).context("cannot install a seccomp filter")
+    launcher.call(move || SeccompListener::install(&traps)).context("cannot install a seccomp filter")
 }

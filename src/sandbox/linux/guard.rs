@@ -8,9 +8,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::confinement::confine;
+use super::observer::AccessObserver;
 use super::outside_writes::OutsideWrites;
 use super::places::KERNEL_FOLDERS;
+use super::seccomp::SeccompReply;
 use super::supervisor::SyscallSupervisor;
+use super::{read_calls, syscalls};
 use crate::sandbox::backend::{Interference, SandboxRequest};
 use crate::sandbox::mirror::Mirror;
 use crate::sandbox::snapshot::Snapshot;
@@ -19,7 +22,7 @@ use crate::system::{Command, Launcher};
 /// Confines the processes of one sandbox.
 pub struct LandlockGuard {
     launcher: Launcher,
-    outside: Arc<Mutex<OutsideWrites>>,
+    supervisor: Arc<SyscallSupervisor>,
 }
 
 impl LandlockGuard {
@@ -47,18 +50,29 @@ impl LandlockGuard {
             }
         }
         let launcher = Launcher::start()?;
-        let listener = confine(&launcher, open.clone())?;
+        let listener = confine(&launcher, open.clone(), syscalls::traps())?;
         let outside = Arc::new(Mutex::new(OutsideWrites::new(&isolation, request)));
         let copies = snapshot.copies.clone();
-        let supervisor =
-            SyscallSupervisor { isolation, copies, open, mirror: mirror.clone(), outside: outside.clone() };
+        let supervisor = Arc::new(SyscallSupervisor { isolation, copies, open, mirror: mirror.clone(), outside });
         supervisor.repeat_redirects()?;
+        let guard = Self { launcher, supervisor: supervisor.clone() };
         std::thread::Builder::new().spawn(move || {
             while let Some(call) = listener.next() {
                 listener.reply(&call, supervisor.answer(&call));
             }
         })?;
-        Ok(Self { launcher, outside })
+        Ok(guard)
+    }
+
+    /// Starts an observer whose processes are confined in the same way, and have the same supervisor.
+    pub fn observe(&self) -> Result<AccessObserver> {
+        let (launcher, supervisor, writes) = (Launcher::start()?, self.supervisor.clone(), syscalls::traps());
+        // The observer's traps come first, since they hold every `open` and the guard's only some.
+        let traps = read_calls::traps().into_iter().chain(syscalls::traps()).collect();
+        let listener = confine(&launcher, supervisor.open.clone(), traps)?;
+        Ok(AccessObserver::listen(launcher, listener, move |call| {
+            if writes.iter().any(|trap| trap.holds(call)) { supervisor.answer(call) } else { SeccompReply::Continue }
+        })?)
     }
 
     /// Returns a command whose process is confined to the sandbox.
@@ -68,16 +82,16 @@ impl LandlockGuard {
 
     /// Takes away the rights that only code with no mutant has.
     pub fn restrict_for_mutants(&self) {
-        self.outside.lock().unwrap().has_mutants = true;
+        self.supervisor.outside.lock().unwrap().has_mutants = true;
     }
 
     /// Removes what a mutant has made outside the sandbox.
     pub fn remove_outside_files(&self) {
-        self.outside.lock().unwrap().end_trial();
+        self.supervisor.outside.lock().unwrap().end_trial();
     }
 
     /// Returns the most serious interference since the last call.
     pub fn take_interference(&self) -> Option<Interference> {
-        self.outside.lock().unwrap().interference.take()
+        self.supervisor.outside.lock().unwrap().interference.take()
     }
 }

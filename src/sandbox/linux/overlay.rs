@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 
 use super::mounts;
+use super::observer::AccessObserver;
 use super::places::KERNEL_FOLDERS;
 use crate::sandbox::backend::{Interference, SandboxBackend, SandboxRequest, tree_name};
 use crate::sandbox::snapshot::Snapshot;
@@ -165,6 +166,14 @@ impl SandboxBackend for OverlayBackend {
 
     fn command(&self, program: &OsStr) -> Command {
         Command::new(program, Some(self.launcher.clone()))
+    }
+
+    fn observe(&self) -> Result<AccessObserver> {
+        Ok(self.launcher.call(AccessObserver::start)?)
+    }
+
+    fn original_of(&self, _counterpart: &Path) -> Option<PathBuf> {
+        None
     }
 
     fn counterpart(&self, _original: &Path) -> Option<PathBuf> {

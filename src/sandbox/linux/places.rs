@@ -70,7 +70,8 @@ pub fn needed_folders() -> impl Iterator<Item = PathBuf> {
     folders.filter(|folder| folder.parent().is_some())
 }
 
-fn listening_sockets() -> BTreeSet<PathBuf> {
+/// Returns the paths of the Unix sockets that servers have bound.
+pub fn listening_sockets() -> BTreeSet<PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let path_in = |line: &[u8]| Some(OsString::from_vec(line[line.iter().position(|&byte| byte == b'/')?..].to_vec()));
     let named: BTreeSet<OsString> = table.split(|&byte| byte == b'\n').filter_map(path_in).collect();

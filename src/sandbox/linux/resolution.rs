@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use super::syscalls::PathOperand;
 
 /// The kernel's own limit for one path.
-const MAX_LINKS: usize = 40;
+pub const MAX_LINKS: usize = 40;
 
 /// Returns an operand as an absolute path, which may still hold links.
 pub fn full_path(thread: u32, operand: &PathOperand) -> io::Result<PathBuf> {

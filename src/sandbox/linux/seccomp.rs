@@ -20,11 +20,35 @@ const NUMBER: u32 = 0;
 const ARCH: u32 = 4;
 const ARGUMENTS: u32 = 16;
 const PAGE_BYTES: usize = 4096;
+const USUAL_PATH_BYTES: usize = 512;
 
-/// A system call to hold: always, or only if an argument has one of these bits.
+/// A system call to hold. Of several traps for one call, the first decides.
 pub struct SyscallTrap {
     pub number: c_long,
-    pub only_with: Option<(usize, u32)>,
+    pub condition: TrapCondition,
+}
+
+/// When a system call is held.
+#[derive(Clone, Copy)]
+pub enum TrapCondition {
+    Always,
+    /// If the argument at this position has one of these bits.
+    With(usize, u32),
+    /// If the argument at this position has none of these bits.
+    Without(usize, u32),
+}
+
+impl SyscallTrap {
+    /// Returns whether this trap would hold a call.
+    pub fn holds(&self, call: &HeldSyscall) -> bool {
+        let has = |argument: usize, bits: u32| call.arguments[argument] & u64::from(bits) != 0;
+        self.number == call.number
+            && match self.condition {
+                TrapCondition::Always => true,
+                TrapCondition::With(argument, bits) => has(argument, bits),
+                TrapCondition::Without(argument, bits) => !has(argument, bits),
+            }
+    }
 }
 
 /// Receives the held calls of one thread and of all processes that it starts.
@@ -128,18 +152,28 @@ impl HeldSyscall {
         let (mut address, mut text) = (self.arguments[argument] as usize, Vec::new());
         while address != 0 && text.len() < PAGE_BYTES {
             // A read that crosses into an unmapped page would fail as a whole.
-            let mut part = vec![0_u8; PAGE_BYTES - address % PAGE_BYTES];
-            let local = libc::iovec { iov_base: part.as_mut_ptr().cast(), iov_len: part.len() };
-            let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: part.len() };
-            // SAFETY: the local buffer is as long as it is said to be, and the kernel checks the remote one.
-            if unsafe { libc::process_vm_readv(self.thread.cast_signed(), &local, 1, &remote, 1, 0) } < 0 {
-                return Err(io::Error::last_os_error());
-            }
+            let part = self.read(address, (PAGE_BYTES - address % PAGE_BYTES).min(USUAL_PATH_BYTES))?;
             let end = part.iter().position(|&byte| byte == 0);
             text.extend(&part[..end.unwrap_or(part.len())]);
             address = if end.is_some() { 0 } else { address + part.len() };
         }
         Ok(OsString::from_vec(text).into())
+    }
+
+    /// Reads as many bytes as `length` from where an argument points to in the caller's memory.
+    pub fn bytes(&self, argument: usize, length: usize) -> io::Result<Vec<u8>> {
+        self.read(self.arguments[argument] as usize, length)
+    }
+
+    fn read(&self, address: usize, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0_u8; length];
+        let local = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: length };
+        let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: length };
+        // SAFETY: the local buffer is as long as it is said to be, and the kernel checks the remote one.
+        if unsafe { libc::process_vm_readv(self.thread.cast_signed(), &local, 1, &remote, 1, 0) } < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(bytes)
     }
 }
 
@@ -155,11 +189,13 @@ fn filter(architecture: u32, traps: &[SyscallTrap]) -> Vec<sock_filter> {
     let mut program =
         vec![load(ARCH), instruction(libc::BPF_JMP | libc::BPF_JEQ, architecture, 1, 0), allow, load(NUMBER)];
     for trap in traps {
-        let body = match trap.only_with {
-            Some((argument, bits)) => {
-                vec![load(ARGUMENTS + 8 * argument as u32), skip_unless(libc::BPF_JSET, bits, 1), hold, allow]
-            }
-            None => vec![hold],
+        let test = |argument: usize, bits: u32, with: sock_filter, without: sock_filter| {
+            vec![load(ARGUMENTS + 8 * argument as u32), skip_unless(libc::BPF_JSET, bits, 1), with, without]
+        };
+        let body = match trap.condition {
+            TrapCondition::Always => vec![hold],
+            TrapCondition::With(argument, bits) => test(argument, bits, hold, allow),
+            TrapCondition::Without(argument, bits) => test(argument, bits, allow, hold),
         };
         program.push(skip_unless(libc::BPF_JEQ, trap.number as u32, body.len() as u8));
         program.extend(body);

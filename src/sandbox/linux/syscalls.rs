@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
 use rustix::fs::{self, AtFlags, CWD, FileType, Gid, Mode, OFlags, RenameFlags, Uid};
 
-use super::seccomp::{HeldSyscall, SeccompReply, SyscallTrap};
+use super::seccomp::{HeldSyscall, SeccompReply, SyscallTrap, TrapCondition};
 
 const WRITE_FLAGS: u32 = (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC).cast_unsigned();
 /// The same on every processor.
@@ -101,7 +101,7 @@ const CALLS: &[(c_long, SyscallDecoder)] = &[
 
 cfg_select! {
     target_arch = "x86_64" => {
-        const SYS_RENAMEAT: c_long = libc::SYS_renameat;
+        pub const SYS_RENAMEAT: c_long = libc::SYS_renameat;
         const SYS_OPEN: Option<c_long> = Some(libc::SYS_open);
         const OLDER_CALLS: &[(c_long, SyscallDecoder)] = &[
             (libc::SYS_open, |call| open(call.path(0)?, call.int(1), call.mode(2))),
@@ -125,7 +125,7 @@ cfg_select! {
     }
     _ => {
         /// Its number in the table that newer processors share.
-        const SYS_RENAMEAT: c_long = 38;
+        pub const SYS_RENAMEAT: c_long = 38;
         const SYS_OPEN: Option<c_long> = None;
         const OLDER_CALLS: &[(c_long, SyscallDecoder)] = &[];
     }
@@ -135,7 +135,8 @@ cfg_select! {
 pub fn traps() -> Vec<SyscallTrap> {
     let trap = |&(number, _): &(c_long, SyscallDecoder)| {
         let flags = if number == libc::SYS_openat { Some(2) } else { (Some(number) == SYS_OPEN).then_some(1) };
-        SyscallTrap { number, only_with: flags.map(|argument| (argument, WRITE_FLAGS)) }
+        let condition = flags.map_or(TrapCondition::Always, |argument| TrapCondition::With(argument, WRITE_FLAGS));
+        SyscallTrap { number, condition }
     };
     CALLS.iter().chain(OLDER_CALLS).map(trap).collect()
 }
@@ -158,10 +159,11 @@ fn rename(source: PathOperand, target: PathOperand, flags: i32) -> io::Result<Fi
 }
 
 /// Reads a held call's arguments by their positions.
-struct SyscallArguments<'a>(&'a HeldSyscall);
+pub struct SyscallArguments<'a>(pub &'a HeldSyscall);
 
 impl SyscallArguments<'_> {
-    fn int(&self, index: usize) -> i32 {
+    /// An integer.
+    pub fn int(&self, index: usize) -> i32 {
         self.0.arguments[index] as i32
     }
 
@@ -176,16 +178,18 @@ impl SyscallArguments<'_> {
         FileOperation::SetOwner { user: user.map(Uid::from_raw), group: group.map(Gid::from_raw) }
     }
 
-    fn path(&self, index: usize) -> io::Result<PathOperand> {
+    /// A path from the working directory.
+    pub fn path(&self, index: usize) -> io::Result<PathOperand> {
         Ok(PathOperand { descriptor: None, path: self.0.path(index)?, follows_link: false })
     }
 
     /// A descriptor, followed by a path.
-    fn at(&self, index: usize) -> io::Result<PathOperand> {
+    pub fn at(&self, index: usize) -> io::Result<PathOperand> {
         Ok(PathOperand { descriptor: Some(self.int(index)).filter(|it| *it != AT_FDCWD), ..self.path(index + 1)? })
     }
 
-    fn at_with_flags(&self, index: usize, flags: usize) -> io::Result<PathOperand> {
+    /// A descriptor and a path, with the position of the flags that say whether a link is followed.
+    pub fn at_with_flags(&self, index: usize, flags: usize) -> io::Result<PathOperand> {
         Ok(PathOperand { follows_link: self.int(flags) & AT_SYMLINK_NOFOLLOW == 0, ..self.at(index)? })
     }
 
@@ -196,7 +200,8 @@ impl SyscallArguments<'_> {
 }
 
 impl PathOperand {
-    fn followed(self) -> Self {
+    /// Returns the operand of a call that follows a link at its end.
+    pub fn followed(self) -> Self {
         Self { follows_link: true, ..self }
     }
 

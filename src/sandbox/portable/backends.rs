@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
 
-use super::primitives::{NO_OVERLAY, SANDBOX_EXEC};
+use super::primitives::{AccessObserver, NO_OVERLAY, SANDBOX_EXEC};
 use crate::sandbox::backend::{Interference, SandboxBackend, SandboxRequest};
 use crate::sandbox::mirror::Mirror;
 use crate::sandbox::snapshot::Snapshot;
@@ -59,6 +59,11 @@ impl SandboxExecGuard {
         let mut command = Command::unconfined(SANDBOX_EXEC);
         command.arg("-f").arg(&self.profile).arg(program);
         command
+    }
+
+    /// Fails, since `sandbox-exec` does not report what was read.
+    pub fn observe(&self) -> Result<AccessObserver> {
+        Ok(AccessObserver::start()?)
     }
 
     /// Does nothing, since the profile is the same with and without mutants.

@@ -1,5 +1,6 @@
 //! The checks and primitives of write isolation on macOS and Windows.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::sandbox::access_log::AccessLog;
 use crate::sandbox::tree::ListingNode;
 use crate::system::{self, Command};
 
@@ -15,6 +17,31 @@ pub(super) const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
 /// The reason why the overlay level is not available.
 pub(super) const NO_OVERLAY: &str = "it needs Linux";
+
+/// Stands for the observer of reads, which only Linux has.
+pub enum AccessObserver {}
+
+impl AccessObserver {
+    /// Fails, since observation needs Linux.
+    pub fn start() -> io::Result<Self> {
+        Err(io::Error::other(NO_OVERLAY))
+    }
+
+    /// Cannot be called, since there is no observer.
+    pub fn command(&self, _program: &OsStr) -> Command {
+        match *self {}
+    }
+
+    /// Cannot be called, since there is no observer.
+    pub fn set_stage(&self, _stage: usize) {
+        match *self {}
+    }
+
+    /// Cannot be called, since there is no observer.
+    pub fn finish(self) -> AccessLog {
+        match self {}
+    }
+}
 
 /// Returns `None`, since only Linux starts a process to try the overlay level.
 pub fn serve_probe_if_asked() -> Option<ExitCode> {

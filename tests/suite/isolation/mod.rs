@@ -3,6 +3,7 @@
 mod editing;
 mod links;
 mod outside;
+mod reads;
 mod secrets;
 mod tools;
 
