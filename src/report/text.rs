@@ -92,7 +92,7 @@ pub fn summary(results: &Results) -> String {
     for disagreement in &results.disagreements {
         let _ = writeln!(
             text,
-            "{} the fast engine said {:?} and the plain engine {:?}. The plain engine's verdict is used:",
+            "{} the fast engine said {:?} and the plain engine {:?}. The plain engine's verdict is used. Run with `--engine plain` for the others too:",
             style("disagreement:").red().bold(),
             disagreement.fast,
             disagreement.plain

@@ -1,6 +1,6 @@
 //! Looks for signs that imported coverage was measured on other code, so that no gate rests on it.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
@@ -25,13 +25,13 @@ pub(super) struct Measurement<'a> {
     /// The time of the measurement, unless only the commit that holds the coverage file tells it.
     time: Option<SystemTime>,
     /// The files that differ from the last commit of that time. It is `None` if there is no such commit.
-    changed_in_git: Option<HashSet<String>>,
+    changed_in_git: Option<BTreeSet<String>>,
 }
 
 impl<'a> Measurement<'a> {
     /// Dates the coverage file at `file`, which is `inside` relative to the root. `stated` is the time that it holds.
     pub fn of(root: &'a Path, file: &Path, inside: Option<&str>, stated: Option<SystemTime>) -> Self {
-        let changed_since = |commit: &str| -> Option<HashSet<String>> {
+        let changed_since = |commit: &str| -> Option<BTreeSet<String>> {
             Some(system::changes_since(root, commit).ok()?.iter().flat_map(ChangedFile::names).cloned().collect())
         };
         // A checkout gives a committed coverage file a new time.
@@ -46,11 +46,18 @@ impl<'a> Measurement<'a> {
         Self { root, time, changed_in_git: commit.and_then(|commit| changed_since(&commit)) }
     }
 
+    /// Returns the files that git knows to differ from the time of the measurement, including deleted ones.
+    pub fn changed_in_git(&self) -> impl Iterator<Item = &String> {
+        self.changed_in_git.iter().flatten()
+    }
+
     /// Returns whether a file has changed since the measurement. A newer time alone does not say so if git knows that
     /// the content is older, as after a checkout.
     pub fn is_older_than(&self, file: &str) -> bool {
+        // A deleted file has the time of its folder.
+        let last_change = || self.root.join(file).ancestors().find_map(modified);
         self.changed_in_git.as_ref().is_none_or(|changed| changed.contains(file))
-            && self.time.is_none_or(|time| modified(&self.root.join(file)).is_some_and(|now| now > time))
+            && self.time.is_none_or(|time| last_change().is_some_and(|now| now > time))
     }
 }
 

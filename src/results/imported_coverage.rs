@@ -141,7 +141,9 @@ fn doubts_about(
     for ConfiguredProject { project, language, .. } in &repository.projects {
         let measured = Vec::from_iter(project.sources.iter().filter_map(|path| figures.get_key_value(path)));
         // An edit of a test, or of a caller, changes the coverage of other files too.
-        let own = all_files.iter().filter(|file| language.is_code(file) && is_inside(file, &project.path));
+        let deleted = measurement.changed_in_git().filter(|file| !repository.root.join(file).exists());
+        let own =
+            all_files.iter().chain(deleted).filter(|file| language.is_code(file) && is_inside(file, &project.path));
         let edited = own.take_while(|_| !measured.is_empty()).find(|file| measurement.is_older_than(file));
         for (path, lines) in measured {
             let unlisted = || {

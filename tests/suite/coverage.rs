@@ -174,18 +174,21 @@ fn a_coverage_file_that_cannot_be_used_stops_the_run_and_says_why() {
 fn the_limit_of_crap_rests_only_on_figures_that_fit_the_present_code() {
     let repo = Repo::door_judged_by(DOOR_CHECK);
     let gated = || repo.polymut(&["run", "--operator=boundary", "--coverage=../lcov.info", "--max-crap=1.5"]);
+    repo.write("test_door.py", "");
     repo.branch_off();
     repo.write("../lcov.info", LCOV.replace("DA:2,0", "DA:2,1"));
     // A checkout gives the sources a later time than the coverage of the same commit.
     repo.shell("touch -d '1 hour' door.py");
     gated().assert_exit(0);
 
+    repo.shell("rm test_door.py && touch -d '1 hour' .");
+    gated().assert_exit(4).assert_says("test_door.py has changed after it was measured");
     repo.edit("door.py", "def is_late", "def is_too_late");
     repo.shell("touch -d '1 hour' door.py");
-    gated().assert_exit(4).assert_says("door.py has changed after it was measured");
+    gated().assert_exit(4).assert_says("since door.py has changed after it was measured");
 
     // A download gives old coverage a later time than the sources.
     repo.write("door.py", repo.read("door.py") + "\n\ndef is_noon(hour):\n    return hour == 12\n");
-    repo.shell("touch -d '1 hour' ../lcov.info");
+    repo.shell("touch -d '2 hours' ../lcov.info");
     gated().assert_exit(4).assert_says("it does not list the statement at door.py:10");
 }

@@ -94,6 +94,7 @@ fn code_that_the_change_puts_where_it_is_not_judged_leaves_the_gate_open() {
         ("mkdir .own && echo 'a = b > 3' >.own/new.py && git add .own", "`.own` is hidden"),
         ("mv spare.py vendor", "vendor/spare.py: spare.py was a source before the change"),
         ("mv spare.py spare_test.py", "now it counts as test code"),
+        ("sed -i '/project\\|path\\|command/d' polymut.toml && touch a b c d", "now no project has it"),
         ("mkdir old && mv spare.py old", "now `exclude` in polymut.toml matches it"),
     ] {
         let repo = door_on_a_branch("exclude = ['/old']");

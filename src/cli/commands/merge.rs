@@ -42,6 +42,9 @@ pub fn execute(arguments: MergeArguments) -> Result<Exit> {
         errln!("{}", error_line(&format!("{project} cannot be judged. {error}")));
     }
     results.run_scope.gaps.iter().for_each(|gap| warn(gap));
+    if results.run_scope.is_cut_short {
+        warn("A shard was stopped before its end. Run it again, which continues from there, and merge again.");
+    }
     errln!("The report is in {}", arguments.output.display());
     Ok(Exit::of_run(&results))
 }
