@@ -28,6 +28,8 @@ pub enum UnjudgedKind {
     OtherPlatform,
     ThirdParty,
     Generated,
+    /// A marker in another file, such as on the declaration of a module, skips the file.
+    SkippedModule,
     /// The user has left the file out, with a glob or a skip comment.
     Excluded,
     /// The path is a symbolic link to a file that is accounted for under its own path.
@@ -96,6 +98,7 @@ impl Unjudged {
         Some(match omission {
             Omission::TestCode => return None,
             Omission::NotProduct(_) => of_kind(UnjudgedKind::NotProduct),
+            Omission::Marked(_) => of_kind(UnjudgedKind::SkippedModule).with_remedy("Remove the marker."),
             Omission::OtherPlatform(_) => of_kind(UnjudgedKind::OtherPlatform),
             Omission::NotBuilt(_) => of_kind(UnjudgedKind::NotBuilt).with_remedy(
                 "Have it built with the project's `features`, `profiles` or `build` in polymut.toml, or exclude it.",
@@ -115,8 +118,8 @@ impl Unjudged {
 
     /// Sorts entries by kind and path, and joins those that have the same path and reason.
     pub fn normalise(entries: &mut Vec<Self>) {
-        fn key(entry: &Unjudged) -> (UnjudgedKind, &str, &str, Option<&String>) {
-            (entry.kind, &entry.path, &entry.reason, entry.language.as_ref())
+        fn key(entry: &Unjudged) -> (UnjudgedKind, &str, &str, [Option<&String>; 2]) {
+            (entry.kind, &entry.path, &entry.reason, [entry.language.as_ref(), entry.project.as_ref()])
         }
         entries.sort_by(|one, other| key(one).cmp(&key(other)));
         entries.dedup_by(|later, kept| {

@@ -22,6 +22,7 @@ fn label(kind: UnjudgedKind) -> &'static str {
         UnjudgedKind::OtherPlatform => "for another platform",
         UnjudgedKind::ThirdParty => "third-party",
         UnjudgedKind::Generated => "generated",
+        UnjudgedKind::SkippedModule => "in skipped modules",
         UnjudgedKind::Excluded => "excluded",
         UnjudgedKind::NotProduct => "not part of the product",
     }
@@ -70,7 +71,7 @@ pub fn line(entry: &Unjudged) -> String {
     let detail = match entry.files {
         1 if parts.is_empty() => String::new(),
         1 => format!(":{parts}"),
-        files => format!(" ({})", counted(files, "file")),
+        files => format!(" ({files} {}files)", entry.language.as_ref().map_or(String::new(), |it| format!("{it} "))),
     };
     format!("{}{detail}: {}", entry.path, entry.reason)
 }

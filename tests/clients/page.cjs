@@ -11,6 +11,8 @@ const shows = (page, selector, text) => page.locator(selector, { hasText: text }
 
 async function report(page) {
   await shows(page, "h1", "70.5% of lines covered");
+  await page.getByText("1 file not judged: 1 in Kotlin").click();
+  await shows(page, "#unjudged li", "Till.kt: polymut does not support Kotlin");
   await shows(page, ".findings li:first-child", "notify pseudo-tested");
   await page.locator("#tree").getByRole("button", { name: "CRAP" }).click();
   await shows(page, "#tree tbody tr:nth-child(2)", "refund");

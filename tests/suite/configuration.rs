@@ -86,7 +86,8 @@ fn a_dot_includes_all_and_an_excluded_file_gets_no_warning() {
     let repo = Repo::door();
     repo.write("latin.py", b"# \xe9\n");
     repo.write("polymut.toml", "include = ['./']\nexclude = ['latin.py']");
-    assert_eq!(repo.polymut(&["list", FEW]).stderr, "4 mutants in 1 project, and 0 skipped\n");
+    let counts = "4 mutants in 1 project, and 0 skipped\n1 file not judged: 1 excluded. See --unjudged.\n";
+    assert_eq!(repo.polymut(&["list", FEW]).stderr, counts);
     repo.write("polymut.toml", "include = ['gate']");
     repo.polymut(&["list"]).assert_says("`include` in polymut.toml matches no source file");
 }

@@ -73,7 +73,7 @@ fn on_a_module_in_another_file() {
     assert_one_sum_is_left(&[
         ("Cargo.toml", "[package]\nname = 'a'"),
         ("src/lib.rs", "#[cfg_attr(test, mutants::skip)]\npub mod one;\nmod ones;"),
-        ("src/one.rs", sum),
+        ("src/one.rs", &format!("mod inner;\n{sum}")),
         ("src/one/inner.rs", sum),
         ("src/ones.rs", "fn f(kept: u8) -> u8 { kept + 1 }"),
     ]);

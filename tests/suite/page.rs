@@ -11,6 +11,7 @@ fn a_reader_filters_selects_and_follows_links_and_code_stays_text() {
     let repo = Repo::till();
     let hostile = "# <!-- </script><img src=x onerror=alert(1)> 😀\n";
     repo.write("till.py", format!("\u{feff}{TILL}{hostile}").replace('\n', "\r\n"));
+    repo.write("Till.kt", "");
     repo.judge(&[]);
     repo.drive("page.cjs", &["report"]);
 }

@@ -105,6 +105,15 @@ fn code_that_the_change_puts_where_it_is_not_judged_leaves_the_gate_open() {
 }
 
 #[test]
+fn a_new_module_that_its_declaration_skips_leaves_the_gate_open() {
+    let repo = Repo::with_files(&[("Cargo.toml", "[package]\nname = 'a'"), ("src/lib.rs", "")]);
+    repo.branch_off();
+    repo.write("src/lib.rs", "#[cfg_attr(test, mutants::skip)]\npub mod sum;\n");
+    repo.write("src/sum.rs", "pub fn next(a: u8) -> u8 { a + 1 }");
+    repo.polymut(&GATED).assert_exit(4).assert_says("no gate can pass on src/sum.rs");
+}
+
+#[test]
 fn a_command_that_fails_after_any_edit_passes_no_gate_until_it_is_accepted() {
     for (file, old, listed) in [
         ("polymut.toml", "sh check.sh", "`command` of `.` has changed"),

@@ -56,7 +56,7 @@ fn every_code_file_is_judged_or_is_listed_with_its_reason() {
         run.report["polymut"]["unjudged"].as_array(),
         Some(&repo.polymut(&["list", "--unjudged", "--json"]).json())
     );
-    repo.polymut(&["report"]).assert_says("mobile/src/main (25 files): polymut does not support Kotlin");
+    repo.polymut(&["report"]).assert_says("mobile/src/main (25 Kotlin files): polymut does not support Kotlin");
     repo.polymut(&["compare", "."]).assert_says("files not judged: 25 in Kotlin");
 }
 

@@ -49,7 +49,7 @@ pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFi
             [] => role_by_place().and_then(TargetRole::omission),
             _ if inclusions.iter().any(is_product) => None,
             _ if inclusions.iter().any(|it| it.role == TargetRole::Product) => {
-                Some(Omission::NotProduct("its `mod` declaration is marked #[mutants::skip]".to_owned()))
+                Some(Omission::Marked("its `mod` declaration is marked #[mutants::skip]".to_owned()))
             }
             _ => inclusions.iter().min_by_key(|it| it.role == TargetRole::Test).and_then(|it| it.role.omission()),
         };

@@ -68,7 +68,7 @@ impl<'a> BuildConfiguration<'a> {
         };
         let urgency = |omission: &Option<Omission>| match omission {
             Some(Omission::TestCode) => 0,
-            Some(Omission::NotProduct(_)) => 1,
+            Some(Omission::NotProduct(_) | Omission::Marked(_)) => 1,
             Some(Omission::OtherPlatform(_)) => 2,
             Some(Omission::NotBuilt(_)) => 3,
             None => 4,

@@ -49,7 +49,9 @@ fn put_aside(reviewed: &ReviewedChange) -> Result<Vec<Unjudged>> {
         let is_new = change.old.is_none();
         let is_put_aside = match entry.kind {
             UnjudgedKind::SkippedFolder => reviewed.has_mutants(&entry.path, true)? && !was_generated(change)?,
-            UnjudgedKind::ThirdParty | UnjudgedKind::NoProject => is_new && reviewed.has_mutants(&entry.path, true)?,
+            UnjudgedKind::ThirdParty | UnjudgedKind::NoProject | UnjudgedKind::SkippedModule => {
+                is_new && reviewed.has_mutants(&entry.path, true)?
+            }
             UnjudgedKind::Link => is_new,
             _ => false,
         };
