@@ -3,6 +3,7 @@
 mod instrument;
 mod project;
 mod runners;
+mod shared_guest;
 mod syntax;
 
 use std::path::Path;

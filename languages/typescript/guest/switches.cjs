@@ -2,6 +2,14 @@
 "use strict";
 
 const { appendFileSync } = require("node:fs");
+const { isProjectFile } = require("./callers.cjs");
+const { environment } = require("./markers.cjs");
+const { specialiseEvaluatedCode, specialiseRequiredCode } = require("./specialise.cjs");
+
+/** The number of ticks between two readings of the clock. */
+const TICKS_PER_CHECK = 1024;
+// Tests may replace these functions, so the originals are kept.
+const { cpuUsage, uptime } = process;
 
 /**
  * @typedef {object} Observer Receives the events of the probes in the baseline.
@@ -13,8 +21,12 @@ const { appendFileSync } = require("node:fs");
  * @property {() => void} onExternalEffect A statement has changed an installed package or the DOM.
  */
 
-/** Returns an observer that appends each probe to a file on its first hit. @param {string} log @returns {Observer} */
+/**
+ * Returns an observer that appends each probe to a file on its first hit. See `instrument/probe_log.rs`.
+ * @param {string} log @returns {Observer}
+ */
 function loggingObserver(log) {
+  if (isProjectFile(process.argv[1] ?? "")) appendFileSync(log, `${process.argv[1]}\n`);
   const logged = new Set();
   const ignore = () => {};
   const append = (/** @type {number} */ probe) => {
@@ -25,26 +37,65 @@ function loggingObserver(log) {
   return { onReached: append, onLine: append, onSameValue: ignore, onOperands: ignore, onExternalEffect: ignore };
 }
 
-const log = process.env.POLYMUT_PROBE_LOG;
+const log = environment.POLYMUT_PROBE_LOG;
 /** The state of the switches, which a runner sets before each run. */
 const state = {
-  // The mutant that is on, or -1 for none.
-  mutant: -1,
+  /** The mutants that are on. @type {number[]} */
+  mutants: [],
   wasMutantHit: false,
-  ticks: 0,
-  tickLimit: Infinity,
+  /** Whether the run has passed its time limit, so that every tick throws. */
+  isOverTime: false,
+  /** The ids of the statements that have changed a package in this run. @type {Record<number, boolean>} */
+  effects: {},
   // A worker replaces this. No mutant is ever on in any other process, so the host must know what ran there.
   observer: log ? loggingObserver(log) : null,
 };
+/** Holds 1 for each mutant that is on. */
+let flags = new Uint8Array();
+let ticksUntilCheck = TICKS_PER_CHECK;
+let checks = 0;
+/** The readings of the clock and of the CPU time, in seconds, at which the time limit has passed. */
+let deadline = { clock: Infinity, cpu: Infinity };
 
-/** Counts a loop iteration or a hit of the mutant. Past the limit it throws every time, since code may catch that. */
+/** Starts a run with these mutants on, and with no time limit. @param {number[]} mutants */
+function begin(mutants) {
+  flags = new Uint8Array(mutants.reduce((size, mutant) => (mutant < size ? size : mutant + 1), 0));
+  for (const mutant of mutants) flags[mutant] = 1;
+  Object.assign(state, { mutants, wasMutantHit: false, isOverTime: false, effects: {} });
+  [ticksUntilCheck, checks, deadline] = [TICKS_PER_CHECK, 0, { clock: Infinity, cpu: Infinity }];
+}
+
+function cpuSeconds() {
+  const { user, system } = cpuUsage();
+  return (user + system) / 1e6;
+}
+
+/** Ends the run once it has taken this long from now, both on the clock and in CPU time. @param {number} seconds */
+function limitTime(seconds) {
+  deadline = { clock: uptime() + seconds, cpu: cpuSeconds() + seconds };
+}
+
+/** Returns the number of ticks in this run. */
+function ticks() {
+  return (checks + 1) * TICKS_PER_CHECK - ticksUntilCheck;
+}
+
+/** Counts a loop iteration or a hit of a mutant. */
 function tick() {
-  if (++state.ticks > state.tickLimit) throw new Error("polymut ended an endless loop");
+  if (--ticksUntilCheck <= 0) checkTime();
+}
+
+/** Past the time limit this throws at every tick, since code may catch the error. */
+function checkTime() {
+  state.isOverTime ||= uptime() >= deadline.clock && cpuSeconds() >= deadline.cpu;
+  if (state.isOverTime) throw new Error("polymut ended a loop at the time limit");
+  checks++;
+  ticksUntilCheck = TICKS_PER_CHECK;
 }
 
 /** Returns whether this mutant is on, and tells the observer that it was reached. @param {number} mutant */
 function isOn(mutant) {
-  if (mutant === state.mutant) {
+  if (mutant < flags.length && flags[mutant] === 1) {
     state.wasMutantHit = true;
     tick();
     return true;
@@ -55,11 +106,11 @@ function isOn(mutant) {
 
 isOn.tick = tick;
 
-/** The probe for line coverage. Runners remove these calls from the code that trials run. @param {number} probe */
+/** The probe for line coverage. @param {number} probe */
 isOn.line = (probe) => state.observer?.onLine(probe);
 
 /** Returns whether this mutant is on, at a place that does not count as reaching it. @param {number} mutant */
-isOn.withoutProbe = (mutant) => mutant === state.mutant && isOn(mutant);
+isOn.withoutProbe = (mutant) => flags[mutant] === 1 && isOn(mutant);
 
 /** The value of a removed `case`, which equals nothing else. */
 isOn.noMatch = Symbol("noMatch");
@@ -84,11 +135,11 @@ isOn.returned = (mutant, empty, value) => {
 
 /**
  * Returns the left operand and stores the right one, so that the operator stays in the source:
- * `a < b` is written `__pm.left(…, a, b) < __pm.right`.
- * @param {number} mutant @param {string} original @param {string} mutated
- * @param {unknown} left @param {unknown} right
+ * `a < b` is written `__pm.left(7, a, "__pm<", b, "__pm<=") < __pm.right`. By that prefix `specialise.cjs` finds them.
+ * @param {number} mutant @param {unknown} left @param {string} original
+ * @param {unknown} right @param {string} mutated
  */
-isOn.left = (mutant, original, mutated, left, right) => {
+isOn.left = (mutant, left, original, right, mutated) => {
   if (state.observer !== null) state.observer.onOperands(mutant, original, mutated, left, right);
   isOn.right = right;
   return left;
@@ -96,9 +147,23 @@ isOn.left = (mutant, original, mutated, left, right) => {
 /** @type {unknown} */
 isOn.right = undefined;
 
-/** The probe after a statement whose effect a reset of the worker may not undo. */
-isOn.externalEffect = () => state.observer?.onExternalEffect();
+/**
+ * The probe after a statement or a call whose effect a reset of the worker may not undo.
+ * @param {number} [id] The code's id, if it changes a package and not the DOM. @param {unknown} [value] A call's value.
+ */
+isOn.externalEffect = (id, value) => {
+  if (id !== undefined) state.effects[id] = true;
+  state.observer?.onExternalEffect();
+  return value;
+};
 
 if (!Object.hasOwn(globalThis, "__pm")) Object.defineProperty(globalThis, "__pm", { value: isOn });
 
-module.exports = { state };
+// In a run of the suite's own command, the same mutants are on in every process.
+if (environment.POLYMUT_MUTANTS) {
+  begin(JSON.parse(environment.POLYMUT_MUTANTS));
+  specialiseRequiredCode(() => state.mutants);
+  specialiseEvaluatedCode(state.mutants);
+}
+
+module.exports = { begin, limitTime, state, ticks };

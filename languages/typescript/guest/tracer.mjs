@@ -1,23 +1,23 @@
 // Traces one run of a test file: which tests reach each mutant, and whether the mutant would have changed a value.
 
-/** @type {Record<string, (left: any, right: any) => unknown>} */
+/** The operators, as probes name them. @type {Record<string, (left: any, right: any) => unknown>} */
 const OPERATIONS = {
-  "<": (left, right) => left < right,
-  "<=": (left, right) => left <= right,
-  ">": (left, right) => left > right,
-  ">=": (left, right) => left >= right,
-  "+": (left, right) => left + right,
-  "-": (left, right) => left - right,
-  "*": (left, right) => left * right,
-  "/": (left, right) => left / right,
-  "%": (left, right) => left % right,
-  "**": (left, right) => left ** right,
-  "&": (left, right) => left & right,
-  "|": (left, right) => left | right,
-  "^": (left, right) => left ^ right,
-  "<<": (left, right) => left << right,
-  ">>": (left, right) => left >> right,
-  ">>>": (left, right) => left >>> right,
+  "__pm<": (left, right) => left < right,
+  "__pm<=": (left, right) => left <= right,
+  "__pm>": (left, right) => left > right,
+  "__pm>=": (left, right) => left >= right,
+  "__pm+": (left, right) => left + right,
+  "__pm-": (left, right) => left - right,
+  "__pm*": (left, right) => left * right,
+  "__pm/": (left, right) => left / right,
+  "__pm%": (left, right) => left % right,
+  "__pm**": (left, right) => left ** right,
+  "__pm&": (left, right) => left & right,
+  "__pm|": (left, right) => left | right,
+  "__pm^": (left, right) => left ^ right,
+  "__pm<<": (left, right) => left << right,
+  "__pm>>": (left, right) => left >> right,
+  "__pm>>>": (left, right) => left >>> right,
 };
 
 // Tests may spy on these functions, so the originals are kept.
@@ -45,6 +45,10 @@ export class Tracer {
   #reachedBeforeEffect = 0;
   /** Whether each line probe has been hit. @type {boolean[]} */
   #lineHits = [];
+  /** The mutants in the functions whose text the project's code has read. @type {Set<number>} */
+  mutantsReadAsText = new Set();
+  /** The code files that were read as text. @type {Set<string>} */
+  filesReadAsText = new Set();
   /** The id of the running test, or `null` while hits count for the whole file. @type {string | null} */
   currentTest = null;
 
@@ -113,6 +117,8 @@ export class Tracer {
       tests,
       sites,
       lineProbes: Object.keys(this.#lineHits).map(Number),
+      mutantsReadAsText: [...this.mutantsReadAsText],
+      filesReadAsText: [...this.filesReadAsText],
       // In a trial, each hit of the mutant counts as a tick too.
       ticks: loopIterations + this.#reached.reduce((most, { hits }) => max(most, hits), 0),
     };

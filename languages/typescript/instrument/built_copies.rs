@@ -1,33 +1,49 @@
-//! Detects tests that load a package's build output in place of its sources. All its mutants would look unreached.
+//! Detects tests that load a built copy of a package which no build has made from the instrumented sources.
+//! No mutant of that package would reach them.
 
 use std::collections::{BTreeSet, HashSet};
 
 use crate::adapter::WorkerEnv;
-use crate::model::{Mutant, ProjectError, is_inside, join, path_and_parents};
+use crate::model::{Mutant, ProjectError, is_inside, relative_to};
+use crate::typescript::project::build_steps::{SuiteBuild, output_folder_of, package_of, stale_file_error};
 
-const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
+/// What is known about the files that a project's tests have loaded. All paths are relative to the root.
+pub(super) struct LoadedModules<'a> {
+    pub loaded: &'a BTreeSet<String>,
+    /// The project's own code, whether or not it is mutated.
+    pub own_files: &'a HashSet<String>,
+    /// The files and folders that the instrumented build wrote.
+    pub written: &'a BTreeSet<String>,
+    pub build: &'a SuiteBuild,
+}
 
-/// Fails if the `loaded` files include build output of a package that has mutants, and none of its sources.
-pub(super) fn check(env: &WorkerEnv, loaded: &BTreeSet<String>, mutants: &[Mutant]) -> Result<(), ProjectError> {
-    let sources: HashSet<&String> = env.project.sources.iter().collect();
-    for built in loaded.iter().filter(|file| !sources.contains(file)) {
-        let mut folders = path_and_parents(built).skip(1);
-        let Some(package) = folders.find(|folder| env.path(folder).join("package.json").is_file()) else { continue };
-        if OUTPUT_FOLDERS.iter().any(|folder| is_inside(built, &join(package, folder)))
-            && mutants.iter().any(|mutant| is_inside(&mutant.source.path, package))
-            && !loaded.iter().any(|file| is_inside(file, package) && sources.contains(file))
-        {
-            let path = toml::Value::from(env.project.path.as_str());
-            return Err(ProjectError::new(
-                format!(
-                    "Its tests load the built file {built} and none of that package's sources, so no mutant would run."
-                ),
-                format!(
-                    "Point the tests at the sources, or give the command that builds them in polymut.toml:\n  \
-                    [[project]]\n  path = {path}\n  build = \"npm run build\""
-                ),
-            ));
-        }
+impl LoadedModules<'_> {
+    /// Fails if one of the files is a stale copy of a package that has some of these mutants.
+    pub fn check(&self, env: &WorkerEnv, mutants: &[Mutant]) -> Result<(), ProjectError> {
+        let mut others = self.loaded.iter().filter(|file| !self.own_files.contains(*file));
+        others.find(|file| self.is_stale(env, file, mutants)).map_or(Ok(()), |file| Err(stale_file_error(env, file)))
     }
-    Ok(())
+
+    fn is_stale(&self, env: &WorkerEnv, file: &str, mutants: &[Mutant]) -> bool {
+        let Some(package) = package_of(env.sandbox.tree(), file).filter(|_| file.ends_with("js")) else { return false };
+        let folder = output_folder_of(file, package);
+        // An incremental build leaves alone what has not changed.
+        let is_rebuilt = |path: &String| is_inside(file, path) || folder.as_ref().is_some_and(|it| is_inside(path, it));
+        if self.written.iter().any(is_rebuilt) || !mutants.iter().any(|it| is_inside(&it.source.path, package)) {
+            return false;
+        }
+        let sources = || env.project.sources.iter().filter(|source| is_inside(source, package));
+        let is_copy = match &folder {
+            Some(folder) => {
+                let ending = format!("/{}", stem(relative_to(file, folder)));
+                sources().any(|source| stem(source).ends_with(&ending)) || !sources().any(|it| self.loaded.contains(it))
+            }
+            None => sources().any(|source| stem(source) == stem(file)),
+        };
+        is_copy || self.build.imports.iter().any(|built| built.file == file)
+    }
+}
+
+fn stem(file: &str) -> &str {
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }

@@ -1,36 +1,66 @@
 //! A project's instrumented sources, which all of its suites and workers share.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::built_copies;
+use super::build::{self, NodeBuildRecord};
+use super::built_copies::LoadedModules;
+use super::type_check::{TypeCheckSetUp, TypeChecker};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, WorkerEnv};
-use crate::model::Mutant;
+use crate::model::{Mutant, Omission, Source, is_inside, relative_to};
+use crate::system::ProcessOutput;
+use crate::typescript::project::build_steps::{SuiteBuild, package_of};
+
+/// How often a failing build is tried again without the instrumentation of the files that it complains about.
+const BUILD_RETRIES: usize = 2;
+/// How much of a failing build's output a message shows.
+const SHOWN_LINES: usize = 30;
+
+/// A source, with the content that has its switches and probes.
+pub(super) struct InstrumentedSource {
+    pub original: Arc<Source>,
+    pub content: Vec<u8>,
+}
 
 /// The [`InstrumentedCode`] of a TypeScript or JavaScript project. All paths are relative to the root.
+#[derive(Default)]
 pub struct TypeScriptCode {
     mutants: Arc<[Mutant]>,
     placements: Vec<Placement>,
-    /// The instrumented text of each source that has switches or probes.
-    texts: BTreeMap<String, String>,
+    /// Each source that has switches or probes.
+    files: BTreeMap<String, InstrumentedSource>,
     line_probes: LineProbes,
-    /// The files in `texts` that run with their original text.
+    build: SuiteBuild,
+    /// The project's own code, whether or not it is mutated.
+    own_files: Arc<HashSet<String>>,
+    /// The files and folders that the first build wrote.
+    written: BTreeSet<String>,
+    /// The build's type check, if it has one that can fail it.
+    type_check: Option<TypeCheckSetUp>,
+    /// The scratch folder of the sandbox in which the baseline runs.
+    first_sandbox: PathBuf,
+    /// Those of `files` that run with their original text.
     excluded: Mutex<BTreeSet<String>>,
     /// The repository's files that any suite has loaded in the baseline.
     loaded: Mutex<BTreeSet<String>>,
+    /// The type error, if any, of each mutant that has been checked.
+    type_errors: Mutex<HashMap<usize, Option<String>>>,
+    /// Checks the mutants that get no trial.
+    baseline_checker: Mutex<Option<TypeChecker>>,
 }
 
 impl TypeScriptCode {
-    /// Bundles the instrumenter's results. No file is excluded at first.
+    /// Bundles the instrumenter's results, for [`Self::install_first`].
     pub(super) fn new(
         mutants: Arc<[Mutant]>,
         placements: Vec<Placement>,
-        texts: BTreeMap<String, String>,
+        files: BTreeMap<String, InstrumentedSource>,
         line_probes: LineProbes,
     ) -> Self {
-        Self { mutants, placements, texts, line_probes, excluded: Mutex::default(), loaded: Mutex::default() }
+        Self { mutants, placements, files, line_probes, ..Self::default() }
     }
 
     /// Returns the number of mutants. Probes with this number or a higher one are for line coverage.
@@ -38,10 +68,112 @@ impl TypeScriptCode {
         self.mutants.len()
     }
 
-    /// Records files that a suite has loaded, for the check that tests do not run a built copy of the sources.
+    /// Returns the mutants of these files.
+    pub fn mutants_in(&self, files: &BTreeSet<String>) -> Vec<usize> {
+        (0..self.mutants.len()).filter(|&mutant| files.contains(&self.mutants[mutant].source.path)).collect()
+    }
+
+    /// Records files that a suite has loaded, for the check that tests do not run a stale copy of the sources.
     pub fn record_loaded(&self, files: impl IntoIterator<Item = String>) {
         self.loaded.lock().unwrap().extend(files);
     }
+
+    /// Returns the error with which the project's build would reject this mutant's types.
+    /// `checker` belongs to the sandbox of `env`, and is started when it is first needed.
+    pub fn type_error(
+        &self,
+        env: &WorkerEnv,
+        checker: &mut Option<TypeChecker>,
+        index: usize,
+    ) -> Result<Option<String>> {
+        let mutant = &self.mutants[index];
+        let Some(set_up) = self.type_check.as_ref().filter(|it| it.covers(&mutant.source.path)) else {
+            return Ok(None);
+        };
+        if let Some(known) = self.type_errors.lock().unwrap().get(&index) {
+            return Ok(known.clone());
+        }
+        let mut running = checker.take().map_or_else(|| TypeChecker::start(env, set_up), Ok)?;
+        let error = running.check(env, mutant)?;
+        *checker = Some(running);
+        self.type_errors.lock().unwrap().insert(index, error.clone());
+        Ok(error)
+    }
+
+    /// Writes the code into the baseline's sandbox, and builds it there.
+    pub(super) fn install_first(
+        &mut self,
+        env: &mut WorkerEnv,
+        build: &SuiteBuild,
+        own_files: &Arc<HashSet<String>>,
+    ) -> Result<()> {
+        (self.first_sandbox, self.build, self.own_files) = (env.sandbox.scratch(), build.clone(), own_files.clone());
+        self.write_files(env)?;
+        let mut result = build::run(env, &self.build, false)?;
+        if result.is_err() {
+            result = build::run(env, &self.build, true)?;
+        }
+        for _ in 0..BUILD_RETRIES {
+            let Err(output) = &result else { break };
+            if !self.exclude_files_named_in(env, &output.output)? {
+                break;
+            }
+            result = build::run(env, &self.build, true)?;
+        }
+        let NodeBuildRecord { written, probes, compiler_reads } = result.map_err(build_error)?;
+        for mutant in probes.into_iter().filter(|&probe| probe < self.mutants.len()) {
+            self.placements[mutant] = Placement::Unswitchable("it runs during the build".into());
+        }
+        self.written = written;
+        self.omit_overwritten_files(env);
+        let originals = self.files.values().map(|file| file.original.clone()).collect();
+        self.type_check = TypeCheckSetUp::new(env, &compiler_reads, originals);
+        Ok(())
+    }
+
+    /// Leaves to the plain engine the instrumented files that a failing build names. Returns whether there are any.
+    fn exclude_files_named_in(&mut self, env: &mut WorkerEnv, output: &str) -> Result<bool> {
+        let is_named = |path: &&String| {
+            output.contains(package_of(env.sandbox.tree(), path).map_or(path.as_str(), |it| relative_to(path, it)))
+        };
+        let named: BTreeSet<String> = self.files.keys().filter(is_named).cloned().collect();
+        self.remove_files(&named, Placement::Unswitchable("the build fails when its file is instrumented".into()));
+        named.iter().try_for_each(|path| env.sandbox.restore(path))?;
+        Ok(!named.is_empty())
+    }
+
+    /// Leaves out the sources that are build output: the build has replaced them, switches and all.
+    fn omit_overwritten_files(&mut self, env: &WorkerEnv) {
+        let is_written = |path: &&String| self.written.iter().any(|written| is_inside(path, written));
+        let has_lost_switches = |path: &&String| {
+            let text = std::fs::read_to_string(env.path(path)).unwrap_or_default();
+            let mutants = self.mutants_in(&BTreeSet::from([(*path).clone()]));
+            !mutants.iter().any(|mutant| text.contains(&format!("__pm({mutant})")))
+        };
+        let overwritten = self.files.keys().filter(is_written).filter(has_lost_switches).cloned().collect();
+        let omission = Omission::NotProduct("the project's build writes it".to_owned());
+        self.remove_files(&overwritten, Placement::NotCompiled(omission));
+    }
+
+    fn remove_files(&mut self, files: &BTreeSet<String>, placement: Placement) {
+        self.mutants_in(files).into_iter().for_each(|mutant| self.placements[mutant] = placement.clone());
+        self.files.retain(|path, _| !files.contains(path));
+        self.line_probes.retain(|path, _| !files.contains(path));
+    }
+
+    fn write_files(&self, env: &mut WorkerEnv) -> Result<()> {
+        let excluded = self.excluded.lock().unwrap().clone();
+        let mut included = self.files.iter().filter(|(path, _)| !excluded.contains(*path));
+        included.try_for_each(|(path, file)| env.sandbox.write(path, &file.content))
+    }
+
+    fn rebuild(&self, env: &mut WorkerEnv) -> Result<()> {
+        build::run(env, &self.build, self.type_check.is_some())?.map(drop).map_err(build_error)
+    }
+}
+
+fn build_error(output: ProcessOutput) -> anyhow::Error {
+    anyhow!("its build fails on instrumented code\n{}", output.last_lines(SHOWN_LINES))
 }
 
 impl InstrumentedCode for TypeScriptCode {
@@ -54,24 +186,31 @@ impl InstrumentedCode for TypeScriptCode {
     }
 
     fn excludable_files(&self) -> Vec<String> {
-        self.texts.keys().cloned().collect()
+        self.files.keys().cloned().collect()
     }
 
     fn exclude_files(&self, env: &mut WorkerEnv, files: &BTreeSet<String>) -> Result<()> {
-        let mut excluded = self.excluded.lock().unwrap();
+        let excluded = std::mem::replace(&mut *self.excluded.lock().unwrap(), files.clone());
         files.difference(&excluded).try_for_each(|path| env.sandbox.restore(path))?;
-        excluded.difference(files).try_for_each(|path| env.sandbox.write(path, &self.texts[path]))?;
-        excluded.clone_from(files);
-        Ok(())
+        excluded.difference(files).try_for_each(|path| env.sandbox.write(path, &self.files[path].content))?;
+        if excluded == *files { Ok(()) } else { self.rebuild(env) }
     }
 
     fn finish_baseline(&self, env: &mut WorkerEnv) -> Result<()> {
-        Ok(built_copies::check(env, &self.loaded.lock().unwrap(), &self.mutants)?)
+        let (loaded, own_files) = (&*self.loaded.lock().unwrap(), &*self.own_files);
+        Ok(LoadedModules { loaded, own_files, written: &self.written, build: &self.build }.check(env, &self.mutants)?)
+    }
+
+    fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+        self.type_error(env, &mut self.baseline_checker.lock().unwrap(), mutant)
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {
-        let excluded = self.excluded.lock().unwrap().clone();
-        let mut included = self.texts.iter().filter(|(path, _)| !excluded.contains(*path));
-        included.try_for_each(|(path, text)| env.sandbox.write(path, text))
+        *self.baseline_checker.lock().unwrap() = None;
+        if env.sandbox.scratch() == self.first_sandbox {
+            return Ok(());
+        }
+        self.write_files(env)?;
+        self.rebuild(env)
     }
 }

@@ -1,17 +1,22 @@
-//! Instruments all sources of a project. There is no build, since the test runner compiles what it loads.
+//! Instruments all sources of a project. The runner compiles what it loads, so only a test script's own steps build.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::code::TypeScriptCode;
+use super::code::{InstrumentedSource, TypeScriptCode};
 use super::{external_effects, switches};
 use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, SiteProbes, WorkerEnv};
 use crate::model::{Mutant, Source};
+use crate::typescript::project::build_steps::SuiteBuild;
 
 /// The [`Instrumenter`] for TypeScript and JavaScript.
-pub struct TypeScriptInstrumenter;
+pub struct TypeScriptInstrumenter {
+    pub build: SuiteBuild,
+    /// The project's own code, whether or not it is mutated, relative to the root.
+    pub own_files: Arc<HashSet<String>>,
+}
 
 impl Instrumenter for TypeScriptInstrumenter {
     fn instrument(
@@ -26,7 +31,7 @@ impl Instrumenter for TypeScriptInstrumenter {
             by_file.entry(&mutant.source.path).or_default().push((index, mutant));
         }
         let mut placements = Vec::from_iter((0..mutants.len()).map(SiteProbes::single).map(Placement::Switched));
-        let (mut texts, mut line_probes, mut next_probe) = (BTreeMap::new(), LineProbes::new(), mutants.len());
+        let (mut files, mut line_probes, mut next_probe) = (BTreeMap::new(), LineProbes::new(), mutants.len());
         for path in &env.project.sources {
             let own_mutants = by_file.remove(path.as_str()).unwrap_or_default();
             let known = own_mutants.first().map(|(_, mutant)| &mutant.source).or(measured.get(path).copied());
@@ -41,11 +46,12 @@ impl Instrumenter for TypeScriptInstrumenter {
                 placements[mutant] = Placement::Unswitchable(reason.into());
             }
             if module.text != source.text {
-                texts.insert(path.clone(), module.text);
+                let content = source.encode(&module.text).into_owned();
+                files.insert(path.clone(), InstrumentedSource { original: source, content });
             }
         }
-        let code = TypeScriptCode::new(mutants.clone(), placements, texts, line_probes);
-        code.install(env)?;
+        let mut code = TypeScriptCode::new(mutants.clone(), placements, files, line_probes);
+        code.install_first(env, &self.build, &self.own_files)?;
         Ok(Arc::new(code))
     }
 }

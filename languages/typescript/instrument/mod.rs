@@ -2,14 +2,20 @@
 //!
 //! A mutant's index is also the number of its probe. The probes for line coverage are numbered after those.
 
+mod build;
 mod built_copies;
 mod code;
 mod external_effects;
 mod instrumenter;
 mod lines;
+mod probe_log;
 mod switches;
 #[cfg(test)]
 mod tests;
+mod type_check;
 
 pub use code::TypeScriptCode;
+pub use external_effects::{EffectId, effects_of_test_file};
 pub use instrumenter::TypeScriptInstrumenter;
+pub use probe_log::ProbeLog;
+pub use type_check::TypeChecker;

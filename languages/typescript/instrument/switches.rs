@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::external_effects;
+use super::external_effects::{self, ExternalEffect};
 use super::lines::{self, ProbedSyntax};
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
-use crate::typescript::syntax::{TypeScriptSyntax, tree};
+use crate::typescript::syntax::{TypeScriptSyntax, tree, validity};
 
 /// One source file with its switches and probes.
 pub(super) struct InstrumentedModule {
@@ -51,16 +51,24 @@ pub(super) fn instrument(
         prefixed: HashSet::new(),
         with_operands: HashSet::new(),
     };
-    let unswitchable =
-        mutants.iter().filter_map(|&(id, mutant)| Some((id, writer.switch(id, mutant).err()?))).collect();
+    let are_suspect = validity::may_be_invalid(source, mutants.iter().map(|(_, mutant)| *mutant));
+    let mut unswitchable = Vec::new();
+    for (&(id, mutant), is_suspect) in mutants.iter().zip(are_suspect) {
+        let switched = if is_suspect { Err("its edit may not be valid source") } else { writer.switch(id, mutant) };
+        unswitchable.extend(switched.err().map(|reason| (id, reason)));
+    }
     let mut wraps = writer.wraps;
-    for statement in external_effects::statements(root, source, is_package) {
-        wraps.wrap(
-            tree::statement_span(statement, source),
-            TypeScriptLayer::ExternalEffect,
-            " try{",
-            "}finally{__pm.externalEffect()}",
-        );
+    for ExternalEffect { node, id } in external_effects::find(root, source, is_package) {
+        let id = id.map(|id| id.to_string()).unwrap_or_default();
+        let (span, opening, closing) = match node.kind() {
+            "expression_statement" => (
+                tree::statement_span(node, source),
+                " try{".to_owned(),
+                format!("}}finally{{__pm.externalEffect({id})}}"),
+            ),
+            _ => (tree::code_span(node), format!(" __pm.externalEffect({id},"), ")".to_owned()),
+        };
+        wraps.wrap(span, TypeScriptLayer::ExternalEffect, opening, closing);
     }
     let loops = tree::descendants(root).take_while(|_| !mutants.is_empty()).filter(|node| tree::is_loop(*node));
     for body in loops.filter(|node| !node.has_error()).filter_map(|node| node.child_by_field_name("body")) {
@@ -229,9 +237,9 @@ impl<'a> TypeScriptSwitchWriter<'a> {
         let (old, new) =
             (self.source.slice(operator), mutant.replacement.trim().strip_prefix(before)?.strip_suffix(after)?.trim());
         if self.with_operands.insert(node.id()) {
-            let opening = format!("(__pm.left({id},\"{old}\",\"{new}\",(");
-            self.wraps.wrap(mutant.span, TypeScriptLayer::Operands, opening, format!(")){old}__pm.right)"));
-            self.wraps.replace(operator, "),(");
+            let closing = format!("),\"__pm{new}\"){old}__pm.right)");
+            self.wraps.wrap(mutant.span, TypeScriptLayer::Operands, format!("(__pm.left({id},("), closing);
+            self.wraps.replace(operator, format!("),\"__pm{old}\",("));
         }
         Some(())
     }

@@ -1,4 +1,4 @@
-//! Node, as the tool that all suites of a project share. Nothing is compiled before the tests run.
+//! Node, as the tool that all suites of a project share.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::adapter::{BuildTool, Toolchain, WorkerEnv, version_of};
 use crate::model::{Project, path_and_parents};
+use crate::system::Command;
 
 /// The [`BuildTool`] of every TypeScript or JavaScript project, whichever package manager it uses.
 pub struct NodeBuildTool;
@@ -28,4 +29,14 @@ pub fn search_path(env: &WorkerEnv, folder: &str) -> OsString {
     let inherited = env.variable("PATH").unwrap_or_default();
     let tools = path_and_parents(folder).map(|above| env.path(above).join("node_modules").join(".bin"));
     std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
+}
+
+/// Gives a command the working directory and variables that a package manager gives the `test` script in `folder`.
+pub fn in_package(env: &WorkerEnv, folder: &str, mut command: Command) -> Command {
+    let path = env.path(folder);
+    command.current_dir(&path).env("PWD", &path).env("npm_lifecycle_event", "test");
+    if folder != env.project.path {
+        command.env("PATH", search_path(env, folder));
+    }
+    command
 }

@@ -17,13 +17,24 @@ const CONFIG_EXTENSIONS: &[&str] = &["ts", "mts", "cts", "js", "mjs", "cjs", "js
 pub(super) struct NpmPackage {
     /// The folder, relative to the root.
     pub folder: String,
+    pub name: String,
+    /// The names of the packages that it depends on, in any way.
+    pub dependencies: Vec<String>,
+    /// The files that its manifest offers to its users, relative to the root.
+    pub entries: Vec<String>,
+    pub scripts: BTreeMap<String, String>,
     pub test_command: Option<PackageTestCommand>,
+    /// The shell line of the steps that its `test` script takes before any tests.
+    pub build: Option<String>,
+    /// The scripts that its `test` script runs in its members.
+    pub delegated_tasks: Vec<String>,
+    /// The set-up files that its runner's configuration seems to name, relative to the root.
+    pub set_up_files: Vec<String>,
     /// The globs of its workspace's members.
     pub members: Vec<String>,
     /// The globs and paths in its runner's `projects`, if it has that setting.
     test_projects: Option<Vec<String>>,
     pub has_test_config: bool,
-    has_test_script: bool,
     /// Whether its `package.json` is not valid JSON.
     pub is_invalid: bool,
 }
@@ -50,12 +61,12 @@ impl NpmPackage {
             members.is_empty()
                 && ["devDependencies", "dependencies"].iter().any(|kind| manifest[kind][name].is_string())
         };
-        let test_command = match test_script::read(&scripts) {
+        let TestScript { build, delegated_tasks, command } = test_script::read(&scripts, !members.is_empty());
+        let test_command = match command {
             // The script runner's check reports the syntax error.
             _ if is_invalid => Some(PackageTestCommand::Script("npm test".to_owned())),
-            TestScript::Runs(runner) => Some(runner),
-            TestScript::Delegates if !members.is_empty() => None,
-            TestScript::Delegates => Some(PackageTestCommand::Script(scripts["test"].clone())),
+            Some(runner) => Some(runner),
+            None if !delegated_tasks.is_empty() => None,
             _ if vitest_config.is_some() => Some(PackageTestCommand::Vitest(NodeInvocation::default())),
             _ if jest_config.is_some() => Some(PackageTestCommand::Jest(NodeInvocation::default())),
             _ if depends_on("vitest") => Some(PackageTestCommand::Vitest(NodeInvocation::default())),
@@ -64,15 +75,29 @@ impl NpmPackage {
         };
         let config =
             if matches!(test_command, Some(PackageTestCommand::Jest(_))) { jest_config } else { vitest_config };
+        let lists = ["dependencies", "devDependencies", "peerDependencies"].map(|kind| manifest[kind].as_object());
+        let entries = ["exports", "main", "module", "bin"].iter().flat_map(|key| strings_in(&manifest[key]));
+        let set_up_files = config.iter().flat_map(|config| set_up_files(config));
         Some(Self {
             folder: folder.to_owned(),
+            name: manifest["name"].as_str().unwrap_or_default().to_owned(),
+            dependencies: lists.into_iter().flatten().flat_map(|list| list.keys().cloned()).collect(),
+            entries: entries.map(|entry| join(folder, entry)).collect(),
+            set_up_files: set_up_files.map(|file| join(folder, file)).collect(),
+            scripts,
+            build,
+            delegated_tasks,
             test_projects: config.as_deref().and_then(test_projects),
             has_test_config: config.is_some(),
-            has_test_script: scripts.contains_key("test"),
             is_invalid,
             test_command,
             members,
         })
+    }
+
+    /// Returns whether this package names another among its dependencies.
+    pub fn depends_on(&self, other: &NpmPackage) -> bool {
+        self.dependencies.contains(&other.name)
     }
 
     /// Returns whether a package belongs to this package's workspace.
@@ -85,9 +110,27 @@ impl NpmPackage {
         match (&self.test_command, &self.test_projects) {
             (None, _) => false,
             (Some(_), Some(projects)) => matches(projects, relative_to(&package.folder, &self.folder)),
-            (Some(_), None) => self.has_member(package) && !package.has_test_script,
+            (Some(_), None) => self.has_member(package) && !package.scripts.contains_key("test"),
         }
     }
+}
+
+fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(values) => values.iter().flat_map(strings_in).collect(),
+        Value::Object(values) => values.values().flat_map(strings_in).collect(),
+        _ => Vec::from_iter(value.as_str()),
+    }
+}
+
+/// Returns the paths that a runner's configuration gives literally for its set-up files.
+fn set_up_files(config: &str) -> impl Iterator<Item = &str> {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown)["']?\s*:\s*(\[[^\]]*\]|["'][^"']*)"#)
+    });
+    let values = SETTING.captures_iter(config).filter_map(|found| found.get(1));
+    let paths = values.flat_map(|value| value.as_str().split(['"', '\'']).skip(1).step_by(2));
+    paths.map(|path| path.trim_start_matches("<rootDir>/"))
 }
 
 /// Returns the globs in `pnpm-workspace.yaml`, or else those in the `workspaces` of the manifest.

@@ -1,4 +1,4 @@
-//! Reads a package's `test` script: which runner it calls and how, without the linters around it.
+//! Reads a package's `test` script: what it builds, which runner it calls and how, without the linters around it.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -28,13 +28,14 @@ pub struct NodeInvocation {
 }
 
 /// What a package's `test` script does.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum TestScript {
-    /// There is no such script, or it runs no tests.
-    Missing,
-    /// It runs the test scripts of a workspace's members.
-    Delegates,
-    Runs(PackageTestCommand),
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct TestScript {
+    /// The shell line of the steps before any tests. A [`PackageTestCommand::Script`] has them in its own line too.
+    pub build: Option<String>,
+    /// The scripts that it runs in a workspace's members in order to test them.
+    pub delegated_tasks: Vec<String>,
+    /// The command for the package's own tests, if it runs any.
+    pub command: Option<PackageTestCommand>,
 }
 
 /// A step that lints, checks types or enforces a coverage threshold.
@@ -52,44 +53,129 @@ static DELEGATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static RUNNER_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[\s/])(vitest|jest)(\.m?js)?(\s|$)"));
 
-/// Interprets the `test` script among the `scripts` of a `package.json`.
-pub(super) fn read(scripts: &BTreeMap<String, String>) -> TestScript {
-    if scripts.get("test").is_none_or(|line| line.contains("no test specified")) {
-        return TestScript::Missing;
+/// A step that starts a known test runner, or a script that is named like a test.
+static TEST_STEP: LazyLock<Regex> = LazyLock::new(|| {
+    let runners = "vitest|jest|mocha|ava|tape?|uvu|jasmine|karma|(playwright|bun|deno) test|cypress run|--test";
+    pattern(&format!(r"(^|[\s/])({runners})(\.m?js)?(\s|$)|^(node|tsx|ts-node)\s.*\b(test|spec|smoke)s?(\.\w+)?(\s|$)"))
+});
+/// A step that starts a known compiler or bundler, or a script that is named like a build.
+static BUILD_STEP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|[\s/(])(tsc|esbuild|rollup|tsup|tsdown|babel|swc|webpack|unbuild|build)\b"));
+/// A step that changes the shell in which the later ones run.
+static SHELL_CHANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cd|export|set|source|\.)\s"));
+static TEST_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(tests?|spec|unit|e2e|vitest|jest|coverage)([:_-]|$)"));
+static BUILD_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(build|compile|bundle|codegen|generate)([:_-]|$)"));
+static CHECK_TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(lint|format|type-?check|check|types)([:_-]|$)"));
+
+/// Interprets the `test` script among the `scripts` of a `package.json`, which may be that of a workspace's top.
+pub(super) fn read(scripts: &BTreeMap<String, String>, has_members: bool) -> TestScript {
+    let Some(whole) = scripts.get("test").filter(|line| !line.contains("no test specified")) else {
+        return TestScript::default();
+    };
+    let mut steps = steps_before_post(scripts, "test", 0);
+    steps.extend(steps_of(scripts, "posttest", 0).into_iter().filter(|step| TEST_STEP.is_match(step)));
+    steps.retain(|step| is_needed(step));
+
+    let runs_no_known_tests = !steps.iter().any(|step| TEST_STEP.is_match(step) || has_task(step, &TEST_TASK));
+    let last = steps.last().cloned().filter(|last| runs_no_known_tests && DELEGATION.is_match(last));
+    let is_delegation = |step: &String| has_task(step, &TEST_TASK) || Some(step) == last.as_ref();
+    let Some(end) = steps.iter().rposition(is_delegation) else { return of_own_steps(&steps) };
+    if !has_members {
+        return TestScript { command: Some(PackageTestCommand::Script(whole.clone())), ..TestScript::default() };
     }
-    let mut steps = steps_of(scripts, "test", 0);
-    steps.retain(|step| !STATIC_CHECK.is_match(step) && !step.starts_with("echo ") && step != "exit 0");
-    let mut calls = steps.iter().filter(|step| RUNNER_WORD.is_match(step));
-    let only_call = calls.next().filter(|_| calls.next().is_none());
-    // What follows the runner may be more tests; what comes before it is a build or a type check.
-    match only_call.filter(|call| steps.last() == Some(call)).and_then(|call| direct_call(call)) {
-        Some(runner) if !steps.iter().any(|step| step.starts_with("cd ")) => TestScript::Runs(runner),
-        _ if steps.is_empty() => TestScript::Missing,
-        _ if steps.iter().any(|step| DELEGATION.is_match(step)) => TestScript::Delegates,
-        _ => {
-            let steps: Vec<String> = steps.iter().map(|step| without_coverage_threshold(step)).collect();
-            TestScript::Runs(PackageTestCommand::Script(steps.join(" && ")))
-        }
+    let named = steps.iter().filter(|step| is_delegation(step)).flat_map(|step| tasks_of(step));
+    let known = named.filter(|task| TEST_TASK.is_match(task) || BUILD_TASK.is_match(task));
+    let delegated_tasks = std::iter::once("test".to_owned()).chain(known).collect();
+    let own = |steps: &[String]| Vec::from_iter(steps.iter().filter(|step| !is_delegation(step)).cloned());
+    match own(&steps) {
+        own if own.iter().any(|step| TEST_STEP.is_match(step)) => TestScript { delegated_tasks, ..of_own_steps(&own) },
+        _ => TestScript { build: joined(&own(&steps[..end])), delegated_tasks, command: None },
     }
 }
 
-/// Returns the commands of a script and of its `pre` script, with calls of other scripts expanded.
+/// Returns the shell line of a script that builds, without its linters, or `None` if nothing is left of it.
+pub(super) fn build_line(scripts: &BTreeMap<String, String>, name: &str) -> Option<String> {
+    joined(&Vec::from_iter(steps_of(scripts, name, 0).into_iter().filter(|step| is_needed(step))))
+}
+
+/// Returns whether a script of this name neither tests nor checks.
+pub(super) fn is_build_task(name: &str) -> bool {
+    !TEST_TASK.is_match(name) && !CHECK_TASK.is_match(name)
+}
+
+/// Interprets steps of which none runs the members' tests.
+fn of_own_steps(steps: &[String]) -> TestScript {
+    let Some((last, earlier)) = steps.split_last() else { return TestScript::default() };
+    let is_build = |step: &String| !TEST_STEP.is_match(step) && !SHELL_CHANGE.is_match(step);
+    if let Some(runner) = direct_call(last).filter(|_| earlier.iter().all(is_build)) {
+        return TestScript { build: joined(earlier), command: Some(runner), ..TestScript::default() };
+    }
+    // Any other step may be a test, so only those up to the last compiler are known to build.
+    let leading = &earlier[..earlier.iter().take_while(|step| is_build(step)).count()];
+    let build = leading.iter().rposition(|step| BUILD_STEP.is_match(step)).and_then(|end| joined(&leading[..=end]));
+    let steps: Vec<String> = steps.iter().map(|step| without_coverage_threshold(step)).collect();
+    TestScript { build, command: Some(PackageTestCommand::Script(steps.join(" && "))), ..TestScript::default() }
+}
+
+/// Returns whether a step can do more than check the code or print.
+fn is_needed(step: &str) -> bool {
+    let only_checks = has_task(step, &CHECK_TASK) && !has_task(step, &TEST_TASK) && !BUILD_STEP.is_match(step);
+    let only_prints = step.starts_with("echo ") && !step.contains('>');
+    !STATIC_CHECK.is_match(step) && !only_checks && !only_prints && step != "exit 0"
+}
+
+/// Returns the words that may be names of scripts, in a step that runs scripts in a workspace's members.
+fn tasks_of(step: &str) -> Vec<String> {
+    static SELECTION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\s(-w|-F|-p|(--)?workspace|--(filter|scope|projects|exclude))[ =]\S+|\s--\s.*"));
+    let without_members = SELECTION.replace_all(step, "");
+    let words = without_members.split([' ', ',', '=']).filter(|_| DELEGATION.is_match(step));
+    words.map(|word| word.trim_matches(['"', '\'']).to_owned()).collect()
+}
+
+fn has_task(step: &str, name: &Regex) -> bool {
+    tasks_of(step).iter().any(|task| name.is_match(task))
+}
+
+/// Joins steps into a line that leaves its shell as it was.
+fn joined(steps: &[String]) -> Option<String> {
+    let line = (!steps.is_empty()).then(|| steps.join(" && "))?;
+    Some(if steps.iter().any(|step| SHELL_CHANGE.is_match(step)) { format!("({line})") } else { line })
+}
+
+/// Returns the commands of a script with those of its `pre` and `post` scripts.
 fn steps_of(scripts: &BTreeMap<String, String>, name: &str, depth: usize) -> Vec<String> {
+    [steps_before_post(scripts, name, depth), steps_before_post(scripts, &format!("post{name}"), depth)].concat()
+}
+
+/// Returns the commands of a script and of its `pre` script, with calls of other scripts expanded.
+fn steps_before_post(scripts: &BTreeMap<String, String>, name: &str, depth: usize) -> Vec<String> {
     static CALL: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"^(?:npm run(?:-script)?|pnpm(?: run)?|yarn(?: run)?|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --)?( .*)?$",
         )
     });
     let is_script = |name: &str| depth < MAX_NESTED_CALLS && scripts.contains_key(name);
-    let lines = [format!("pre{name}"), name.to_owned()].into_iter().filter_map(|name| scripts.get(&name));
+    let names = [format!("pre{name}"), name.to_owned()];
     let mut steps = Vec::new();
-    for step in lines.flat_map(|line| split(line)) {
+    // Each script has a shell of its own.
+    let in_own_shell = |name: &str, line: &String| match split(line).iter().any(|step| SHELL_CHANGE.is_match(step)) {
+        true if name != "test" && !TEST_STEP.is_match(line) => format!("({line})"),
+        _ => line.clone(),
+    };
+    let lines = Vec::from_iter(names.iter().filter_map(|name| Some(in_own_shell(name, scripts.get(name)?))));
+    for step in lines.iter().flat_map(|line| split(line)) {
         if let Some(call) = CALL.captures(step).filter(|call| is_script(&call[1]) && !DELEGATION.is_match(step)) {
-            let mut called = steps_of(scripts, &call[1], depth + 1);
+            let mut called = steps_before_post(scripts, &call[1], depth + 1);
             if let (Some(last), Some(arguments)) = (called.last_mut(), call.get(2)) {
                 last.push_str(arguments.as_str());
             }
-            steps.extend(called);
+            // After tests, such a script usually cleans up or uploads coverage.
+            let has_tests = called.iter().any(|step| TEST_STEP.is_match(step));
+            let post = steps_of(scripts, &format!("post{}", &call[1]), depth + 1);
+            steps.extend(
+                called.into_iter().chain(post.into_iter().filter(|step| !has_tests || TEST_STEP.is_match(step))),
+            );
         } else if let Some(names) = scripts_run_by(step, scripts).filter(|_| depth < MAX_NESTED_CALLS) {
             steps.extend(
                 names.into_iter().filter(|other| *other != name).flat_map(|other| steps_of(scripts, other, depth + 1)),

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::discovery::discover;
+use super::package_json::NpmPackage;
 use super::test_script::{self, NodeInvocation, PackageTestCommand, TestScript};
+use super::workspace_builds;
 use crate::adapter::FileListing;
+use crate::model::Omission;
 
 const VITEST: &str = r#"{ "scripts": { "test": "vitest" } }"#;
 
-/// Describes each project that is found among these files as `folder (runner): sources`.
-fn projects(files: &[(&str, &str)]) -> Vec<String> {
+/// Writes these files into a folder that lasts as long as the result.
+fn listing_of(files: &[(&str, &str)]) -> (FileListing, tempfile::TempDir) {
     let root = tempfile::tempdir().unwrap();
     for (path, text) in files {
         std::fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
@@ -17,17 +20,25 @@ fn projects(files: &[(&str, &str)]) -> Vec<String> {
     }
     let mut files: Vec<String> = files.iter().map(|(path, _)| (*path).to_owned()).collect();
     files.sort();
-    let found = discover(&FileListing { root: root.path().to_owned(), files });
+    (FileListing { root: root.path().to_owned(), files }, root)
+}
+
+/// Describes each project that is found among these files as `folder (runner): sources`.
+fn projects(files: &[(&str, &str)]) -> Vec<String> {
+    let found = discover(&listing_of(files).0);
     found
         .iter()
         .map(|found| format!("{} ({}): {}", found.path, found.tools.runner_name(), found.sources.join(" ")))
         .collect()
 }
 
-fn read(scripts: &[(&str, &str)]) -> TestScript {
-    test_script::read(
-        &scripts.iter().map(|(name, line)| ((*name).to_owned(), (*line).to_owned())).collect::<BTreeMap<_, _>>(),
-    )
+fn script(scripts: &[(&str, &str)], has_members: bool) -> TestScript {
+    let scripts = scripts.iter().map(|(name, line)| ((*name).to_owned(), (*line).to_owned()));
+    test_script::read(&scripts.collect::<BTreeMap<_, _>>(), has_members)
+}
+
+fn read(scripts: &[(&str, &str)]) -> Option<PackageTestCommand> {
+    script(scripts, false).command
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -115,15 +126,13 @@ fn the_runner_is_called_without_the_checks_around_it() {
         node_flags: words("--expose-gc"),
         arguments: [words("run --dir"), vec!["my src".to_owned()]].concat(),
     };
-    assert_eq!(read(&scripts), TestScript::Runs(PackageTestCommand::Vitest(call)));
+    assert_eq!(read(&scripts), Some(PackageTestCommand::Vitest(call)));
 }
 
 #[test]
 fn scripts_are_found_by_name_glob_or_pattern() {
-    let vitest = TestScript::Runs(PackageTestCommand::Vitest(NodeInvocation {
-        arguments: words("run"),
-        ..NodeInvocation::default()
-    }));
+    let vitest =
+        Some(PackageTestCommand::Vitest(NodeInvocation { arguments: words("run"), ..NodeInvocation::default() }));
     for line in ["run-s test:lint test:spec", "npm-run-all --parallel 'test:*'", r#"pnpm run "/^test/""#] {
         assert_eq!(read(&[("test", line), ("test:lint", "eslint ."), ("test:spec", "vitest run")]), vitest, "{line}");
     }
@@ -137,14 +146,89 @@ fn any_other_script_goes_to_the_shell_without_its_coverage_threshold() {
         ("dotenv -- jest", "dotenv -- jest --coverage=false"),
         ("node -e 'a && b'", "node -e 'a && b'"),
     ] {
-        assert_eq!(read(&[("test", line)]), TestScript::Runs(PackageTestCommand::Script(expected.to_owned())));
+        assert_eq!(read(&[("test", line)]), Some(PackageTestCommand::Script(expected.to_owned())));
     }
 }
 
 #[test]
 fn scripts_that_call_each_other_in_a_cycle_are_expanded_finitely() {
-    assert_eq!(
-        read(&[("test", "npm run test")]),
-        TestScript::Runs(PackageTestCommand::Script("npm run test".to_owned()))
-    );
+    assert_eq!(read(&[("test", "npm run test")]), Some(PackageTestCommand::Script("npm run test".to_owned())));
+}
+
+#[test]
+fn what_the_product_imports_or_offers_is_a_source_whatever_its_name() {
+    let manifest = r#"{ "scripts": { "test": "vitest" }, "exports": { "./kit": "./dist/test-utils/kit.js" } }"#;
+    let main = "import './test/runner.js'\nimport app from '../app.config'\nconst a = require('@/api.spec')
+        import('../examples/hello')\nimport type { Row } from '../test/rows'";
+    let sources = [
+        ("app.config.ts", ""),
+        ("examples/hello.ts", ""),
+        ("src/api.spec.ts", ""),
+        ("src/app/test/page.tsx", ""),
+        ("src/main.ts", main),
+        ("src/test-utils/kit.ts", "import 'vitest'"),
+        ("src/test/deep.ts", ""),
+        ("src/test/grader.ts", ""),
+        ("src/test/runner.ts", "export * from './deep'"),
+    ];
+    let tests = [
+        ("boot.ts", "import './test/server'"),
+        ("src/mount.ts", "import { vi } from 'vitest'"),
+        ("src/test/factory.ts", ""),
+        ("test/grader.test.ts", "import '../src/test/grader'\nimport '../src/test/factory'\nimport '../src/mount'"),
+        ("test/rows.ts", ""),
+        ("test/server.ts", ""),
+    ];
+    let tools = [("examples/unused.ts", ""), ("vitest.config.ts", "export default { test: { setupFiles: './boot' } }")];
+    let found =
+        discover(&listing_of(&[&sources[..], &tests, &tools, &[("package.json", manifest)]].concat()).0).remove(0);
+    let others = |is_test: bool| {
+        let matching = found.other_code.iter().filter(|(_, omission)| (*omission == Omission::TestCode) == is_test);
+        Vec::from_iter(matching.map(|(file, _)| file.as_str()))
+    };
+    assert_eq!(found.sources, sources.map(|(file, _)| file));
+    assert_eq!(others(true), tests.map(|(file, _)| file));
+    assert_eq!(others(false), tools.map(|(file, _)| file));
+}
+
+#[test]
+fn the_steps_before_the_runner_are_its_build() {
+    let others = [("build", "tsc -b && eslint ."), ("postbuild", "cp a b"), ("inner", "cd a && make")];
+    for (line, build) in [
+        ("npm run build && vitest run", "tsc -b && cp a b"),
+        ("tsc --noEmit && npm run inner && vitest", "(cd a && make)"),
+        ("npm run build -w test-kit && vitest", "npm run build -w test-kit"),
+        ("pnpm -r lint && pnpm -r build && pnpm -r test && vitest", "pnpm -r build"),
+    ] {
+        let found = script(&[&others[..], &[("test", line)]].concat(), true);
+        assert_eq!(found.build.as_deref(), Some(build), "{line}");
+        assert!(matches!(found.command, Some(PackageTestCommand::Vitest(_))), "{line}");
+    }
+    assert_eq!(script(&[("pretest", "tsup"), ("test", "jest")], false).build.as_deref(), Some("tsup"));
+}
+
+#[test]
+fn tests_before_or_after_the_runner_are_kept() {
+    let whole = |line: &str| Some(PackageTestCommand::Script(line.to_owned()));
+    assert_eq!(read(&[("test", "node --test && jest")]), whole("node --test && jest --coverage=false"));
+    assert_eq!(read(&[("test", "mocha"), ("posttest", "codecov && tape a.js")]), whole("mocha && tape a.js"));
+    assert_eq!(script(&[("test", "npm run build -ws && mocha")], true).command, whole("npm run build -ws && mocha"));
+}
+
+#[test]
+fn a_workspace_builds_its_top_and_then_each_member_after_its_dependencies() {
+    let (listing, _root) = listing_of(&[
+        ("package.json", r#"{ "workspaces": ["*"], "scripts": { "test": "make && turbo run test" } }"#),
+        ("turbo.json", r#"{ "tasks": { "test": { "dependsOn": ["^build", "lint"] } } }"#),
+        (
+            "app/package.json",
+            r#"{ "dependencies": { "ui": "*" }, "scripts": { "build": "next", "test": "gen && jest" } }"#,
+        ),
+        ("ui/package.json", r#"{ "name": "ui", "dependencies": { "core": "*" }, "scripts": { "build": "tsup" } }"#),
+        ("core/package.json", r#"{ "name": "core", "scripts": { "build": "tsc", "lint": "ruff" } }"#),
+    ]);
+    let [top, app, ui, core] = [".", "app", "ui", "core"].map(|folder| NpmPackage::read(&listing, folder).unwrap());
+    let steps = workspace_builds::steps(&listing, &top, &[&app, &ui, &core], &[&app]);
+    let steps = Vec::from_iter(steps.iter().map(|step| format!("{}: {}", step.folder, step.line)));
+    assert_eq!(steps, [".: make", "core: tsc", "ui: tsup", "app: gen"]);
 }

@@ -2,11 +2,12 @@
 //!
 //! The fast engine runs vitest. Jest and any other `test` script run on the plain engine.
 
+mod built_imports;
 mod jest;
 mod node;
 mod results;
 mod script;
-mod shared_guest;
+mod syntax_errors;
 mod test_names;
 mod vitest;
 

@@ -9,7 +9,8 @@ use regex::Regex;
 use crate::adapter::WorkerEnv;
 use crate::model::{Project, ProjectError, pattern};
 use crate::system::{Command, ProcessOutput};
-use crate::typescript::project::build_tool::search_path;
+use crate::typescript::project::build_steps::SuiteBuild;
+use crate::typescript::project::build_tool::in_package;
 use crate::typescript::project::installed::find_package;
 use crate::typescript::project::test_script::NodeInvocation;
 
@@ -22,6 +23,7 @@ pub struct NodeSuite {
     /// The package's folder, relative to the root.
     pub folder: String,
     pub invocation: NodeInvocation,
+    pub build: SuiteBuild,
 }
 
 impl NodeSuite {
@@ -55,7 +57,11 @@ impl NodeSuite {
         let mut words = std::mem::take(&mut self.invocation.arguments).into_iter().peekable();
         while let Some(word) = words.next() {
             let (flag, has_value) = word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true));
-            if flags.contains(&flag) {
+            let value = word.split_once('=').map(|(_, value)| value).or(words.peek().map(String::as_str));
+            // A reporter that the project has written itself can fail a run.
+            if matches!(flag, "--reporter" | "--reporters") && value.is_some_and(|value| value.starts_with('.')) {
+                self.invocation.arguments.push(word);
+            } else if flags.contains(&flag) {
                 let is_value = |next: &str| matches!(next, "true" | "false") || next.parse::<u32>().is_ok();
                 words.next_if(|next| !has_value && is_value(next));
             } else if OVERRIDDEN_OPTIONS.contains(&flag.split('.').next().unwrap_or(flag)) {
@@ -74,16 +80,6 @@ pub(super) fn check_node(project: &Project) -> Result<(), ProjectError> {
         return Err(ProjectError::new("node is not on PATH.", "Install Node.js, and put it on PATH."));
     }
     Ok(())
-}
-
-/// Gives a command the working directory and variables that a package manager gives the `test` script in `folder`.
-pub(super) fn in_package(env: &WorkerEnv, folder: &str, mut command: Command) -> Command {
-    let path = env.path(folder);
-    command.current_dir(&path).env("PWD", &path).env("npm_lifecycle_event", "test");
-    if folder != env.project.path {
-        command.env("PATH", search_path(env, folder));
-    }
-    command
 }
 
 /// Returns advice on installing a package, if the output shows that Node could not find it.

@@ -8,6 +8,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde::Deserialize;
 
+use super::syntax_errors;
 use super::test_names::SEPARATOR;
 use crate::adapter::{Stage, SuiteResult, WorkerEnv};
 use crate::model::pattern;
@@ -21,6 +22,9 @@ pub(super) struct NodeTestResults {
     pub found_no_tests: bool,
     /// The names of the tests that failed, and of the files and suites that failed outside their tests.
     pub failed: Vec<String>,
+    /// The runner's ids of the tests that failed, if nothing else did.
+    #[serde(default)]
+    pub failed_ids: Vec<String>,
 }
 
 impl NodeTestResults {
@@ -37,13 +41,16 @@ impl NodeTestResults {
     }
 
     /// Combines these results with the way in which the command ended.
-    pub fn into_suite_result(self, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        let Self { found_no_tests, mut failed } = self;
+    pub fn into_suite_result(self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        let Self { found_no_tests, mut failed, .. } = self;
         if found_no_tests {
             return SuiteResult::NoTests;
         }
         if output.succeeded() {
             return SuiteResult::Passed;
+        }
+        if let Some(error) = syntax_errors::behind_failure(env, stage, output) {
+            return SuiteResult::CompileError(error);
         }
         let mut seen = HashSet::new();
         failed.retain(|name| seen.insert(name.clone()));

@@ -11,33 +11,38 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::tree::descendants;
 use crate::model::byte_pattern;
-use crate::mutate::child_nodes;
+use crate::mutate::{child_nodes, self_and_ancestors};
 
 /// The number of rounds that blank only what was misparsed. Each can uncover one more `!` in `a + b!.c!.d`.
 /// Later rounds blank all such type syntax at once.
 const SELECTIVE_ROUNDS: usize = 4;
 
-/// Valid code that the grammars reject. Each pattern's group can be blanked without changing what runs.
-static REJECTED_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r"\bexport\s+(type)\s*\*",
-        r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends\b)",
-        r"\bimport\s+(defer)\s*\*",
-        r"\bstatic\s+(accessor)\s+[\w#]",
-        r#"\bfrom\s*['"][^'"\n]*['"][ \t]*(with\s*\{[^}]*\})"#,
-        r#"\btypeof\s+import(\(['"][^'"\n]*['"]\))"#,
-    ];
-    byte_pattern(&forms.join("|"))
-});
+/// Valid code that the grammars reject, with what replaces the pattern's group. The rest of the group is blanked.
+/// No replacement changes where expressions and statements begin and end.
+const REJECTED_SYNTAX: &[(&str, &str)] = &[
+    (r"\bexport\s+(type)\s*\*", ""),
+    (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends\b)", ""),
+    (r"\bimport\s+(defer)\s*\*", ""),
+    (r"\bimport\s+(source)\s+[\w$]+\s+from\b", ""),
+    (r"\bimport(\.(?:defer|source))\s*\(", ""),
+    (r#"\b(?:from|import)\s*['"][^'"\n]*['"][ \t]*((?:with|assert)\s*\{[^}]*\})"#, ""),
+    (r#"\btypeof\s+(import\(['"][^'"\n]*['"]\))"#, "_"),
+    (r#"\b(import\(['"][^'"\n]*['"](?:,\s*\{[^()]*\})?\))(?:\.[\w$]+)*\.[A-Z][\w$]*\s*<"#, "_"),
+    (r"\b(accessor)[ \t]+#?[\w$]+[ \t]*[?!]?[ \t]*(?:[:;}\r\n]|=[^=])", ""),
+    (r"\b((?:await[ \t]+)?using)[ \t]+[\w$]+(?:\s*[:=]|\s+of\s+[^\s)])", "const"),
+    // These words are also plain names.
+    (r"(?:^|[^\w$.])(using|abstract)(?:\.[\w$]|\s*[-+*/,;)\]=?&|<>]|\s+of\s+[\w$.]+\s*\))", "________"),
+];
 
-/// A range of the text to overwrite with one byte.
+/// A range of the text to overwrite with `start`, and then with spaces.
 struct ParsePatch {
     range: Range<usize>,
-    filler: u8,
+    start: &'static str,
 }
 
-/// Parses a file. The tree's offsets are valid in the original text. `is_typed` is false for JavaScript.
-pub(super) fn parse(parser: &mut Parser, text: &str, is_typed: bool) -> Tree {
+/// Returns the patched copy of a file, and its tree, whose offsets are valid in the original text too.
+/// `is_typed` is false for JavaScript.
+pub(super) fn patch_and_parse(parser: &mut Parser, text: &str, is_typed: bool) -> (Vec<u8>, Tree) {
     let mut parse = |text: &[u8]| parser.parse(text, None).expect("the parser has a language and no time limit");
     let mut copy = text.as_bytes().to_vec();
     let mut tree = parse(&copy);
@@ -53,32 +58,46 @@ pub(super) fn parse(parser: &mut Parser, text: &str, is_typed: bool) -> Tree {
         }
         tree = parse(&copy);
     }
-    tree
+    (copy, tree)
 }
 
 /// Applies the patches, and returns whether that changed the text.
 fn apply(patches: &[ParsePatch], copy: &mut [u8]) -> bool {
     let mut has_changed = false;
-    for ParsePatch { range, filler } in patches {
-        has_changed |= copy[range.clone()].iter().any(|byte| byte != filler);
-        copy[range.clone()].fill(*filler);
+    for ParsePatch { range, start } in patches {
+        for (byte, new) in copy[range.clone()].iter_mut().zip(start.bytes().chain(std::iter::repeat(b' '))) {
+            has_changed |= std::mem::replace(byte, new) != new;
+        }
     }
     has_changed
 }
 
 /// Returns the patches for valid code that the grammars reject.
 fn rejected_syntax_patches(root: Node, text: &str) -> Vec<ParsePatch> {
+    static FORMS: LazyLock<Vec<(Regex, &str)>> =
+        LazyLock::new(|| REJECTED_SYNTAX.iter().map(|(form, start)| (byte_pattern(form), *start)).collect());
     let is_code = |range: &Range<usize>| {
         let token = root.descendant_for_byte_range(range.start, range.start + 1);
         token.is_some_and(|token| !matches!(token.kind(), "string_fragment" | "jsx_text" | "regex_pattern" | "comment"))
     };
-    let groups =
-        REJECTED_SYNTAX.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
-    let patch = |range: Range<usize>| ParsePatch {
-        filler: if text[range.clone()].starts_with('(') { b'_' } else { b' ' },
-        range,
+    let mut patches = Vec::new();
+    for (form, start) in FORMS.iter() {
+        let groups = form.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
+        patches.extend(groups.filter(is_code).map(|range| ParsePatch { range, start }));
+    }
+    patches.extend(call_signature_patches(text).chain(jsx_ampersand_patches(root, text)));
+    patches
+}
+
+/// Returns patches for each `&` that starts no entity in the text or an attribute of a JSX element.
+fn jsx_ampersand_patches(root: Node, text: &str) -> impl Iterator<Item = ParsePatch> {
+    let is_rejected = move |&at: &usize| {
+        let around = root.descendant_for_byte_range(at, at + 1).into_iter().flat_map(self_and_ancestors);
+        let outer = around.skip_while(|node| !node.is_error()).find(|node| !node.is_error() && node.kind() != "string");
+        outer.is_some_and(|outer| matches!(outer.kind(), "jsx_element" | "jsx_attribute"))
     };
-    groups.map(|group| group.range()).filter(is_code).map(patch).chain(call_signature_patches(text)).collect()
+    let ampersands = text.match_indices('&').map(|(at, _)| at);
+    ampersands.filter(is_rejected).map(|at| ParsePatch { range: at..at + 1, start: "_" })
 }
 
 /// Returns patches that put a semicolon before generic call signatures.
@@ -86,12 +105,12 @@ fn rejected_syntax_patches(root: Node, text: &str) -> Vec<ParsePatch> {
 fn call_signature_patches(text: &str) -> impl Iterator<Item = ParsePatch> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"[\w>)\]}]\s*\n\s*([ \t])<\s*\w[^(]*>\("));
     let indents = OPENING.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
-    indents.map(|range| ParsePatch { range, filler: b';' })
+    indents.map(|range| ParsePatch { range, start: ";" })
 }
 
 /// Returns the patch for a node that was parsed with the wrong grouping, or with `blanks_all` for any that could be.
 fn grouping_patch(node: Node, text: &[u8], blanks_all: bool) -> Option<ParsePatch> {
-    let blank = |range| Some(ParsePatch { range, filler: b' ' });
+    let blank = |range| Some(ParsePatch { range, start: "" });
     let tail_after = |operand: Node| blank(operand.end_byte()..node.end_byte());
     match node.kind() {
         "non_null_expression" => {
@@ -104,7 +123,7 @@ fn grouping_patch(node: Node, text: &[u8], blanks_all: bool) -> Option<ParsePatc
             let arguments = node.child_by_field_name("type_arguments")?;
             if holds_logical_operator(arguments, text) {
                 // They are two comparisons. `>` has the precedence of `<`, and cannot open type arguments.
-                return Some(ParsePatch { range: arguments.start_byte()..arguments.start_byte() + 1, filler: b'>' });
+                return Some(ParsePatch { range: arguments.start_byte()..arguments.start_byte() + 1, start: ">" });
             }
             child_nodes(node)
                 .next()

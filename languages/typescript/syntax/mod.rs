@@ -10,6 +10,7 @@ pub mod test_style;
 #[cfg(test)]
 mod tests;
 pub mod tree;
+pub mod validity;
 
 use std::sync::LazyLock;
 
@@ -88,7 +89,7 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
-        misparse::parse(parser, &source.text, is_typed(&source.path))
+        misparse::patch_and_parse(parser, &source.text, is_typed(&source.path)).1
     }
 
     fn empty_literal(&self, literal: &Site) -> Option<String> {

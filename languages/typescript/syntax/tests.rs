@@ -167,6 +167,42 @@ fn strykers_comments_skip_their_mutators_for_a_line_or_a_range() {
 }
 
 #[test]
+fn current_syntax_is_parsed_whole() {
+    let untyped = [
+        "for (using x of a) g(x);",
+        "for (await using x of a) g(x); for await (await using y of a) g(y);",
+        "for (using x = a(); b;) g(x);",
+        "{ using x = a(), y = b(); await using z = c(); }",
+        "import a from 'a' with { type: 'json' }; import 'b' with { type: 'css' };",
+        "import a from 'a' assert { type: 'json' }; export * from 'b' with { type: 'json' };",
+        "import defer * as a from 'a'; import source b from 'b'; c = import.defer('c');",
+        "class A { accessor x = 1; static accessor #y = 2; @d accessor z; }",
+        "const using = 1, accessor = 2; g(using, accessor); accessor.x = using + 1;",
+        "const abstract = 1; abstract.x = 2; for (const using of a) g(using);",
+    ];
+    let typed = [
+        "{ using x: R = a(); await using y: R = a(), z = b(); }",
+        "abstract class A { private accessor x = 1; static override accessor y: T; abstract accessor z: T; }",
+        "const a = { b: 1 } satisfies B, c = [1] as const satisfies D;",
+        "function f<const T>(a: T) {} class A<const T, in out U> { m<const V extends X>() {} }",
+        "export type * as a from 'a'; import type { B } from 'b' with { 'resolution-mode': 'import' };",
+        "let a: import('a').B<C>;",
+    ];
+    let in_each = |paths: [&'static str; 2], lines: &[&'static str]| {
+        Vec::from_iter(lines.iter().flat_map(|line| paths.map(|path| (path, *line))))
+    };
+    let jsx = in_each(["a.jsx", "a.tsx"], &["a = <a href='?a&b'>R & D {b & c}</a>;"]);
+    let mut files = [in_each(["a.js", "a.ts"], &untyped), in_each(["a.ts", "a.tsx"], &typed), jsx].concat();
+    files.retain(|(path, line)| {
+        let source = std::sync::Arc::new(crate::model::Source::new(*path, *line));
+        !crate::mutate::mutate(&TypeScriptSyntax, &source).unwrap().unparsed.is_empty()
+    });
+    assert_eq!(files, []);
+    assert_eq!(by("method", "for (await using x of a.slice(1)) g(x);"), ["a.slice(1) -> a"]);
+    assert_eq!(by("statement", "{ using x: R = a(); g(x); }"), ["g(x); -> ;"]);
+}
+
+#[test]
 fn call_signatures_need_no_semicolons() {
     let text = "type A = {\n  (): B<S>\n  <U>(u: U): U\n\n  <T>(): <M>(m: M) => T\n}\ninterface C {\n  (): void\n  <U>(u: U): U\n}\n";
     let source = std::sync::Arc::new(crate::model::Source::new("a.ts", text));

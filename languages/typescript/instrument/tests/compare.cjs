@@ -2,7 +2,8 @@
 // Its arguments are esbuild's folder and a JSON file of programs.
 
 const { readFileSync } = require("node:fs");
-const { state } = require("../../guest/switches.cjs");
+const { specialise } = require("../../guest/specialise.cjs");
+const { begin } = require("../../guest/switches.cjs");
 const { transform } = require(process.argv[2]);
 
 const MAX_EVENTS = 300;
@@ -13,11 +14,12 @@ async function compile(text) {
     console.log(`${error.message}\n${text}`);
     return { code: "" };
   });
-  return new Function("log", "o", "none", "a", "b", "c", `${code}\nreturn [main(), a, b, c, o.n, o.spare];`);
+  return code;
 }
 
-/** Returns all that a program logs, returns or throws, as text. @param {Function} program @param {number} mutant */
-function behaviour(program, mutant) {
+/** Returns all that a program logs, returns or throws, as text. @param {string} code @param {number} mutant */
+function behaviour(code, mutant) {
+  const program = new Function("log", "o", "none", "a", "b", "c", `${code}\nreturn [main(), a, b, c, o.n, o.spare];`);
   /** @type {unknown[]} */
   const events = [];
   const log = (/** @type {unknown} */ value) => {
@@ -33,7 +35,7 @@ function behaviour(program, mutant) {
     },
   };
   object.self = object;
-  state.mutant = mutant;
+  begin(mutant < 0 ? [] : [mutant]);
   try {
     events.push(program(log, object, undefined, 2, 5, 0));
   } catch (error) {
@@ -46,7 +48,10 @@ function behaviour(program, mutant) {
 async function compare({ switched, variants }) {
   const [all, ...each] = await Promise.all([switched, ...variants.map(([, text]) => text)].map(compile));
   variants.forEach(([mutant, text], place) => {
-    if (behaviour(all, mutant) !== behaviour(each[place], -1)) console.log(`mutant ${mutant}:\n${text}\n${switched}`);
+    const [expected, specialised] = [behaviour(each[place], -1), specialise(all, [mutant])];
+    const isSame = [all, specialised].every((code) => behaviour(code, mutant) === expected);
+    const hasProbes = /__pm\.(left|line|condition|returned)/.test(specialised);
+    if (!isSame || hasProbes) console.log(`mutant ${mutant}:\n${text}\n${switched}\n${specialised}`);
   });
 }
 

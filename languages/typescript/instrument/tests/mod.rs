@@ -73,6 +73,13 @@ fn switches_fit_where_the_syntax_is_tight() {
 }
 
 #[test]
+fn an_edit_that_is_not_valid_in_its_place_gets_no_switch() {
+    let (mutants, switched) = switched("const empty = () => !{ a }.a");
+    let suspects = Vec::from_iter(switched.unswitchable.iter().map(|(index, _)| mutants[*index].replacement.as_str()));
+    assert_eq!(suspects, ["{ a }.a"]);
+}
+
+#[test]
 fn the_values_of_an_enum_get_no_switch() {
     let (_, switched) = switched("enum Size { Small = 1 }");
     assert_eq!(switched.unswitchable, [(0, "an enum's values are computed at compile time")]);
@@ -82,13 +89,26 @@ fn the_values_of_an_enum_get_no_switch() {
 fn only_a_statement_that_changes_a_package_or_the_dom_has_an_external_effect() {
     let has_external_effect = |statement: &str| {
         let text = format!("import dayjs from 'dayjs';\nimport own from './own';\n{statement}");
-        switched(&text).1.text.contains("__pm.externalEffect()")
+        switched(&text).1.text.contains("__pm.externalEffect(")
     };
-    for statement in ["dayjs.extend(utc);", "dayjs.zone = 1;", "Object.assign(dayjs, a);", "customElements.define(a);"]
-    {
+    for statement in [
+        "dayjs.extend(utc);",
+        "dayjs.zone = 1;",
+        "Object.assign(dayjs, a);",
+        "customElements.define(a);",
+        "const { tz } = dayjs; tz.guess();",
+        "const start = () => dayjs.extend(utc);",
+        "import events from 'node:events'; events.defaultMaxListeners = 1;",
+    ] {
         assert!(has_external_effect(statement), "{statement}");
     }
-    for statement in ["own.extend(utc);", "const now = dayjs();", "own.zone = dayjs;"] {
+    for statement in [
+        "own.extend(utc);",
+        "const now = dayjs();",
+        "own.zone = dayjs;",
+        "a = dayjs().add(1);",
+        "import fs from 'fs'; fs.rmSync(a);",
+    ] {
         assert!(!has_external_effect(statement), "{statement}");
     }
 }

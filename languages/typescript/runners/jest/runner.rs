@@ -6,11 +6,12 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::adapter::{Stage, SuiteResult, TestRunner, WorkerEnv, embedded};
-use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::system::{self, Command, ProcessOutput};
 use crate::typescript::runners::node::{self, NodeSuite};
 use crate::typescript::runners::results::NodeTestResults;
-use crate::typescript::runners::{shared_guest, test_names};
+use crate::typescript::runners::{built_imports, test_names};
+use crate::typescript::shared_guest;
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest": "reporter.cjs"];
 
@@ -80,6 +81,15 @@ impl TestRunner for JestRunner {
         Ok(files.iter().filter_map(|file| env.relative(file)).collect())
     }
 
+    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+        built_imports::check(self, &self.suite.build, env, mutants)?;
+        Ok(vec![None; mutants.len()])
+    }
+
+    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
+        Ok(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite))
+    }
+
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
         let reporter = shared_guest::install(env, "jest", GUEST_FILES)?.runner.join("reporter.cjs");
         let mut command = self.jest(env)?;
@@ -91,7 +101,7 @@ impl TestRunner for JestRunner {
     }
 
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        NodeTestResults::read(env).into_suite_result(stage, output)
+        NodeTestResults::read(env).into_suite_result(env, stage, output)
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {

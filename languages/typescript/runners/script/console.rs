@@ -18,7 +18,7 @@ pub(super) fn read(output: &str) -> NodeTestResults {
     static SOME_TESTS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^( *Test Files +\d|Test Suites: |[#ℹ] tests [1-9]| +\d+ passing)"));
     let found_no_tests = NO_TESTS.is_match(output) && !SOME_TESTS.is_match(output);
-    NodeTestResults { found_no_tests, failed: failed_tests(output) }
+    NodeTestResults { found_no_tests, failed: failed_tests(output), failed_ids: Vec::new() }
 }
 
 fn failed_tests(output: &str) -> Vec<String> {

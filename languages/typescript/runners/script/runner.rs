@@ -7,10 +7,12 @@ use serde_json::Value;
 
 use super::console;
 use crate::adapter::{Stage, SuiteResult, TestRunner, WorkerEnv};
-use crate::model::{FallbackReason, Project, ProjectError, RunnerName, join, path_and_parents};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName, join, path_and_parents};
 use crate::system::{Command, ProcessOutput};
+use crate::typescript::project::build_steps::SuiteBuild;
+use crate::typescript::project::build_tool::in_package;
 use crate::typescript::project::installed::not_installed;
-use crate::typescript::runners::node;
+use crate::typescript::runners::{built_imports, node};
 
 /// Runs a package's `test` script in a shell.
 pub struct TestScriptRunner {
@@ -18,6 +20,7 @@ pub struct TestScriptRunner {
     pub folder: String,
     /// The script, without its linters and coverage thresholds.
     pub line: String,
+    pub build: SuiteBuild,
 }
 
 impl TestRunner for TestScriptRunner {
@@ -40,14 +43,23 @@ impl TestRunner for TestScriptRunner {
         Ok(self.line.clone())
     }
 
+    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+        built_imports::check(self, &self.build, env, mutants)?;
+        Ok(vec![None; mutants.len()])
+    }
+
+    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
+        Ok(self.build.command(env).filter(|_| self.build.is_first_suite))
+    }
+
     fn test_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Command> {
-        let mut shell = node::in_package(env, &self.folder, env.shell(&self.line, &env.project.settings.args));
+        let mut shell = in_package(env, &self.folder, env.shell(&self.line, &env.project.settings.args));
         env.sandbox.move_to_own_path(&mut shell);
         Ok(shell)
     }
 
-    fn read_result(&self, _env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        console::read(&output.output).into_suite_result(stage, output)
+    fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        console::read(&output.output).into_suite_result(env, stage, output)
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {

@@ -1,6 +1,7 @@
 //! One vitest main process, and the workers that it has started.
 
-use std::path::Path;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -10,8 +11,10 @@ use super::guest_files;
 use super::protocol::{VitestFile, VitestListing, VitestRequest, VitestResponse, VitestWorkerEvent};
 use crate::adapter::WorkerEnv;
 use crate::system::{self, Channel, ChannelError, Guest};
+use crate::typescript::instrument::EffectId;
 use crate::typescript::project::installed::find_package;
 use crate::typescript::runners::node::NodeSuite;
+use crate::typescript::shared_guest;
 
 /// The time limit for starting a driver or a worker. A global set-up may have to start a database.
 const START_LIMIT: Duration = Duration::from_secs(600);
@@ -38,13 +41,15 @@ struct VitestWorker {
     /// The [`VitestFile::worker_key`] of the files that it can run.
     key: String,
     channel: Channel,
-    /// Whether it has not run any file yet.
-    is_new: bool,
+    /// The files that it has run.
+    files: HashSet<String>,
+    /// The statements that have changed its installed packages, which no reset undoes.
+    effects: BTreeSet<EffectId>,
 }
 
 impl VitestDriver {
     /// Starts vitest, and waits until it has listed its test files. Vitest keeps its own files in `temp_dir`.
-    /// Probes that are hit in any process but a worker are appended to `probe_log`.
+    /// Probes that are hit in any process but a worker are appended to `probe_log`, which only a baseline has.
     pub fn start(env: &WorkerEnv, suite: &NodeSuite, temp_dir: &Path, probe_log: Option<&Path>) -> Result<Self> {
         let vitest =
             find_package(env.sandbox.tree(), &suite.folder, "vitest").map_err(|missing| anyhow!(missing.problem))?;
@@ -55,15 +60,13 @@ impl VitestDriver {
         std::fs::create_dir_all(temp_dir)?;
 
         let mut command = suite.node(env);
-        let set = command.get_envs().find(|(name, _)| *name == "NODE_OPTIONS").and_then(|(_, value)| value);
-        let node_options = set.map(ToOwned::to_owned).or_else(|| env.variable("NODE_OPTIONS")).unwrap_or_default();
-        let preload = json!(folders.shared.join("switches.cjs"));
+        shared_guest::preload(env, &mut command, &folders.shared.join("switches.cjs"));
         command
-            .env("NODE_OPTIONS", format!("--require {preload} {}", node_options.display()))
             .env("POLYMUT_VITEST", dunce::canonicalize(&vitest.folder)?)
             .env("POLYMUT_TEST_TMPDIR", env.sandbox.temp_dir())
             .envs(system::TEMP_DIR_VARIABLES.iter().map(|name| (name, temp_dir)))
             .envs(probe_log.map(|log| ("POLYMUT_PROBE_LOG", log)))
+            .envs(probe_log.map(|log| ("POLYMUT_BASELINE", baseline_flag(log))))
             .arg(folders.runner.join("driver.mjs"))
             .args(suite.arguments(env));
         let guest = Guest::start(command, env.limits(START_LIMIT))?;
@@ -76,11 +79,21 @@ impl VitestDriver {
     }
 
     /// Chooses or starts the worker that runs this file next, and returns whether it is new.
-    pub fn select_worker(&mut self, env: &WorkerEnv, file: &VitestFile, must_be_new: bool) -> Result<bool> {
+    /// If `effects` is given, no other statements may have changed the worker's installed packages.
+    pub fn select_worker(
+        &mut self,
+        env: &WorkerEnv,
+        file: &VitestFile,
+        must_be_new: bool,
+        effects: Option<&BTreeSet<EffectId>>,
+    ) -> Result<bool> {
         self.idle.extend(self.selected.take());
-        match self.idle.iter().position(|worker| worker.key == file.worker_key) {
-            Some(index) if self.idle[index].is_new || !must_be_new => {
-                return Ok(self.selected.insert(self.idle.remove(index)).is_new);
+        let fits = |worker: &VitestWorker| {
+            worker.key == file.worker_key && effects.is_none_or(|effects| worker.effects.is_subset(effects))
+        };
+        match self.idle.iter().rposition(fits) {
+            Some(index) if self.idle[index].files.is_empty() || !must_be_new => {
+                return Ok(self.selected.insert(self.idle.remove(index)).files.is_empty());
             }
             Some(index) => self.idle.remove(index).end(&self.guest)?,
             None if self.idle.len() == MAX_WORKERS => self.idle.remove(0).end(&self.guest)?,
@@ -91,24 +104,39 @@ impl VitestDriver {
         if let VitestWorkerEvent::Ended(errors) = channel.receive(START_LIMIT)? {
             bail!("a vitest worker did not start\n{errors}");
         }
-        self.selected = Some(VitestWorker { key: file.worker_key.clone(), channel, is_new: true });
+        let (files, effects) = Default::default();
+        self.selected = Some(VitestWorker { key: file.worker_key.clone(), channel, files, effects });
         self.has_started_a_worker = true;
         Ok(true)
+    }
+
+    /// Returns whether the selected worker has run this file before.
+    pub fn has_loaded(&self, file: &VitestFile) -> bool {
+        self.selected.as_ref().is_some_and(|worker| worker.files.contains(&file.path))
+    }
+
+    /// Returns the statements that have changed the selected worker's installed packages.
+    pub fn effects(&self) -> BTreeSet<EffectId> {
+        self.selected.as_ref().map(|worker| worker.effects.clone()).unwrap_or_default()
     }
 
     /// Runs a test file in the selected worker.
     pub fn run(
         &mut self,
-        path: &Path,
+        env: &WorkerEnv,
+        file: &VitestFile,
         request: VitestRequest,
         limit: Duration,
     ) -> Result<VitestResponse, ChannelError> {
         let worker = self.selected.as_mut().ok_or(ChannelError::Closed)?;
-        worker.is_new = false;
+        worker.files.insert(file.path.clone());
         let mut message = json!(request);
-        message["path"] = json!(system::with_slashes(path));
+        message["path"] = json!(system::with_slashes(&env.path(&file.path)));
         worker.channel.send(&message)?;
-        worker.channel.receive(limit)
+        let response: VitestResponse = worker.channel.receive_by(&mut self.guest.deadline(limit))?;
+        // The statements in the test file itself have no probes.
+        worker.effects.extend(file.effects.iter().chain(&response.effects));
+        Ok(response)
     }
 
     /// Ends the selected worker, if it is still alive.
@@ -122,6 +150,11 @@ impl VitestDriver {
         drop((selected, idle, channel));
         while listing.has_global_setup && guest.accept(END_LIMIT).is_ok() {}
     }
+}
+
+/// Returns the file beside a probe log whose presence tells the guests that the baseline is still running.
+pub(super) fn baseline_flag(probe_log: &Path) -> PathBuf {
+    probe_log.with_file_name("baseline")
 }
 
 impl VitestWorker {

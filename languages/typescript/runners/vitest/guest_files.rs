@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use crate::adapter::{WorkerEnv, embedded};
-use crate::typescript::runners::shared_guest::{self, NodeGuestFolders};
+use crate::typescript::shared_guest::{self, NodeGuestFolders};
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest":
-    "driver.mjs", "globals.mjs", "modules.mjs", "reporter.mjs", "runner.mjs", "timers.mjs", "vitest.mjs", "worker.mjs"
+    "driver.mjs", "globals.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
+    "timers.mjs", "vitest.mjs", "worker.mjs"
 ];
 
 /// Installs vitest's guest code and the shared guest code into a sandbox.

@@ -1,20 +1,25 @@
 //! The messages that polymut exchanges with `guest/driver.mjs` and `guest/runner.mjs`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::adapter::{ProbeId, WorkerEnv};
+use crate::typescript::instrument::EffectId;
 use crate::typescript::syntax::IN_SOURCE_TEST_GUARD;
 
 /// A driver's first message, which describes the suite.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct VitestListing {
+    /// The test files, in the order of a first run.
     pub files: Vec<VitestFile>,
     /// The set-up files, snapshot serialisers and custom runners.
     support_files: Vec<PathBuf>,
     pub has_global_setup: bool,
+    /// Whether the project has written a reporter of its own, which can fail a run.
+    pub has_own_reporter: bool,
     /// Why the fast engine cannot run this suite.
     pub unsupported: Option<String>,
 }
@@ -40,6 +45,36 @@ pub(super) struct VitestFile {
     pub project: String,
     /// Files with the same key have the same environment, so they can share a worker.
     pub worker_key: String,
+    /// What the file shares with those of the same key under the project's own command.
+    pub shares: Option<VitestSharing>,
+    /// The statements by which the file, or code that it runs, is known to change installed packages.
+    #[serde(skip)]
+    pub effects: BTreeSet<EffectId>,
+}
+
+impl VitestFile {
+    /// Returns whether the project's own command may run both files in one process.
+    pub fn shares_process_with(&self, other: &Self) -> bool {
+        self.shares.is_some() && self.worker_key == other.worker_key
+    }
+}
+
+/// What a test file inherits from the one before it.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum VitestSharing {
+    /// The globals and installed packages, as with `singleFork` in vitest 3.
+    Process,
+    /// The project's modules too, as with `isolate: false`.
+    Modules,
+}
+
+/// The time limits of one file, in seconds, which a worker watches by itself.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct VitestLimits {
+    /// The extra time for loading the file.
+    pub loading: f64,
+    pub tests: f64,
 }
 
 /// The first message on each connection after the driver's own.
@@ -56,9 +91,11 @@ pub(super) enum VitestWorkerEvent {
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct VitestRequest<'a> {
-    /// The mutant to turn on.
-    pub mutant: Option<usize>,
-    pub tick_limit: Option<u64>,
+    /// The mutants to turn on.
+    pub mutants: &'a [usize],
+    pub limits: Option<VitestLimits>,
+    /// What to keep for the next file. The worker is reset all the same if it stops at a failure.
+    pub keeps: Option<VitestSharing>,
     /// The tests whose failure does not count.
     pub ignored: &'a [&'a str],
     /// The test after which to stop.
@@ -79,11 +116,22 @@ pub(super) struct VitestResponse {
     pub has_suite_error: bool,
     /// Whether there was an uncaught exception or an unhandled rejection.
     pub has_unhandled_error: bool,
+    /// Whether such an error came just after the file had ended, when vitest may or may not have seen it.
+    pub has_late_error: bool,
     /// Whether a test or a hook exceeded vitest's own time limit.
     pub has_timed_out: bool,
     /// The message of the first error.
     pub message: String,
-    pub has_reached_tick_limit: bool,
+    /// Whether the worker ended a loop at the time limit.
+    pub is_over_time: bool,
+    /// Whether the run lacked time or stack in code from which the switches could not be removed.
+    pub may_be_due_to_switches: bool,
+    /// The loop iterations, and the hits of the mutants that were on.
+    pub ticks: u64,
+    /// The statements that changed installed packages.
+    pub effects: Vec<EffectId>,
+    /// What the file logged, without its numbers, if the configuration looks at logs.
+    pub logs: Vec<String>,
     /// Whether the code of the mutant that was on has run.
     pub was_mutant_hit: bool,
     /// The process that must be replaced, because the run has left state in it that cannot be reset.
@@ -99,7 +147,7 @@ impl VitestResponse {
 
     /// Returns whether nothing failed, in the tests or outside them.
     pub fn passed(&self) -> bool {
-        self.failed.is_empty() && !self.is_broken()
+        self.failed.is_empty() && !self.is_broken() && !self.is_over_time
     }
 }
 
@@ -124,6 +172,10 @@ pub(super) struct VitestTrace {
     pub ticks: u64,
     /// The repository's files that the worker has loaded in this run and earlier ones.
     pub loaded: Vec<PathBuf>,
+    /// The mutants in functions whose text was read.
+    pub mutants_read_as_text: Vec<usize>,
+    /// The code files that were read as text.
+    pub files_read_as_text: Vec<PathBuf>,
 }
 
 /// One test of a file.

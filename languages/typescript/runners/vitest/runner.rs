@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::guest_files;
+use super::own_command;
 use super::session::VitestSession;
 use super::tracer::VitestTracer;
 use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
-use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
-use crate::system::{self, Command, ProcessOutput};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
+use crate::system::{Command, ProcessOutput};
 use crate::typescript::runners::node::{self, NodeSuite};
 use crate::typescript::runners::results::NodeTestResults;
-use crate::typescript::runners::test_names;
+use crate::typescript::runners::{built_imports, test_names};
 
 /// The script's flags that watch, update snapshots, choose tests by git, measure coverage or check types.
 const DROPPED_FLAGS: &[&str] = &[
@@ -61,19 +61,21 @@ impl TestRunner for VitestRunner {
         Ok(VitestSession::new(env, &self.suite)?.listing(env)?.test_code(env))
     }
 
+    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+        built_imports::check(self, &self.suite.build, env, mutants)?;
+        Ok(vec![None; mutants.len()])
+    }
+
+    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
+        Ok(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite))
+    }
+
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
-        let reporter = guest_files::install(env)?.runner.join("reporter.mjs");
-        let mut command = self.suite.program(env, "vitest")?;
-        command.arg("run").args(self.suite.arguments(env)).args((stage != Stage::Baseline).then_some("--bail=1"));
-        command.args(["--coverage.enabled=false", "--typecheck.enabled=false"]);
-        // The first reporter prints the failures for the user.
-        command.arg("--reporter=dot").arg(format!("--reporter={}", system::with_slashes(&reporter)));
-        NodeTestResults::request(env, &mut command)?;
-        Ok(command)
+        own_command::command(env, &self.suite, stage != Stage::Baseline)
     }
 
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        NodeTestResults::read(env).into_suite_result(stage, output)
+        NodeTestResults::read(env).into_suite_result(env, stage, output)
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {

@@ -1,5 +1,6 @@
 //! One suite's vitest processes in one sandbox. They start when needed, and are replaced when they cannot be reused.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,10 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::driver::VitestDriver;
+use super::driver::{VitestDriver, baseline_flag};
 use super::protocol::{VitestFile, VitestListing, VitestProcess, VitestRequest, VitestResponse};
-use crate::adapter::{ProbeId, WorkerEnv};
+use crate::adapter::WorkerEnv;
 use crate::system::ChannelError;
+use crate::typescript::instrument::{EffectId, ProbeLog};
 use crate::typescript::runners::node::NodeSuite;
 
 /// Runs the test files of one suite. Dropping it ends its processes.
@@ -30,17 +32,26 @@ impl VitestSession {
         Ok(Self { suite: suite.clone(), driver: None, folder, probe_log: None })
     }
 
-    /// Makes a session that also records [`Self::hits_outside_workers`].
-    pub fn with_probe_log(env: &WorkerEnv, suite: &NodeSuite) -> Result<Self> {
+    /// Makes a session for the baseline, which also records [`Self::outside_workers`].
+    pub fn for_baseline(env: &WorkerEnv, suite: &NodeSuite) -> Result<Self> {
         let mut session = Self::new(env, suite)?;
-        fs::write(session.probe_log.insert(session.folder.path().join("probes.txt")), "")?;
+        fs::write(baseline_flag(session.probe_log.insert(session.folder.path().join("probes.txt"))), "")?;
         Ok(session)
     }
 
-    /// Returns the probes that were hit where no mutant can be turned on, such as in a global set-up or a child process.
-    pub fn hits_outside_workers(&self) -> Vec<ProbeId> {
-        let log = self.probe_log.as_ref().and_then(|log| fs::read_to_string(log).ok()).unwrap_or_default();
-        log.lines().filter_map(|line| line.parse().ok()).collect()
+    /// Returns what has run where no mutant can be turned on, such as in a global set-up or a child process.
+    pub fn outside_workers(&self) -> ProbeLog {
+        self.probe_log.as_deref().map(ProbeLog::read).unwrap_or_default()
+    }
+
+    /// Returns the file whose presence tells the guests that the baseline is still running.
+    pub fn baseline_flag(&self) -> Option<PathBuf> {
+        self.probe_log.as_deref().map(baseline_flag)
+    }
+
+    /// Turns a session for the baseline into one for trials.
+    pub fn end_baseline(&mut self) -> Result<()> {
+        Ok(self.probe_log.take().map_or(Ok(()), |log| fs::remove_file(baseline_flag(&log)))?)
     }
 
     /// Returns vitest's description of the suite.
@@ -49,11 +60,18 @@ impl VitestSession {
     }
 
     /// Resets the sandbox and selects a worker for this file. Returns whether that worker is new.
-    pub fn prepare(&mut self, env: &mut WorkerEnv, file: &VitestFile, needs_new_worker: bool) -> Result<bool> {
+    /// If `effects` is given, no other statements may have changed the worker's installed packages.
+    pub fn prepare(
+        &mut self,
+        env: &mut WorkerEnv,
+        file: &VitestFile,
+        needs_new_worker: bool,
+        effects: Option<&BTreeSet<EffectId>>,
+    ) -> Result<bool> {
         env.sandbox.reset()?;
         let driver = self.driver(env)?;
         let runs_global_setup = driver.listing.has_global_setup && !driver.has_started_a_worker;
-        let is_new = driver.select_worker(env, file, needs_new_worker).inspect_err(|_| self.stop())?;
+        let is_new = driver.select_worker(env, file, needs_new_worker, effects).inspect_err(|_| self.stop())?;
         if runs_global_setup {
             env.sandbox.keep_files_in_use()?;
         }
@@ -63,7 +81,26 @@ impl VitestSession {
         Ok(is_new)
     }
 
-    /// Runs the file for which [`Self::prepare`] was just called, and ends any process that cannot be reused afterwards.
+    /// Returns whether the selected worker has run this file before, and so has little to load for it.
+    pub fn has_loaded(&self, file: &VitestFile) -> bool {
+        self.driver.as_ref().is_some_and(|driver| driver.has_loaded(file))
+    }
+
+    /// Returns the statements that have changed the selected worker's installed packages.
+    pub fn effects_in_worker(&self) -> BTreeSet<EffectId> {
+        self.driver.as_ref().map(VitestDriver::effects).unwrap_or_default()
+    }
+
+    /// Ends a global set-up, whose ports the suite's own command will need, and resets the sandbox.
+    pub fn make_room_for_own_command(&mut self, env: &mut WorkerEnv) -> Result<()> {
+        if self.driver.as_ref().is_some_and(|driver| driver.listing.has_global_setup) {
+            self.stop();
+        }
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()
+    }
+
+    /// Runs a file in the worker that [`Self::prepare`] has selected, and ends any process that cannot be reused afterwards.
     pub fn run(
         &mut self,
         env: &WorkerEnv,
@@ -71,7 +108,7 @@ impl VitestSession {
         request: VitestRequest,
         limit: Duration,
     ) -> Result<VitestResponse, ChannelError> {
-        let response = self.driver.as_mut().ok_or(ChannelError::Closed)?.run(&env.path(&file.path), request, limit);
+        let response = self.driver.as_mut().ok_or(ChannelError::Closed)?.run(env, file, request, limit);
         match response.as_ref().map_or(Some(VitestProcess::Driver), |response| response.must_replace) {
             None => {}
             Some(VitestProcess::Worker) => self.retire_worker(),

@@ -1,21 +1,24 @@
 //! Traces a vitest suite for the baseline. Each test file is one group, and always runs whole.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+use super::baseline::{TracedVitestFile, VitestBaseline};
+use super::own_command::{WholeVitestResult, WholeVitestRun};
 use super::protocol::{VitestFile, VitestRequest, VitestResponse, VitestSite, VitestTest, VitestTrace};
 use super::session::VitestSession;
-use super::trials::{VitestBaseline, VitestRunnerFactory};
+use super::trials::VitestRunnerFactory;
 use crate::adapter::{
     BaselineTracer, GroupRun, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
     SuiteTrace, TestCost, TestGroup, WorkerEnv,
 };
 use crate::model::{Infection, Operands, ProcessReuse, Test};
 use crate::system::{ChannelError, Limits};
-use crate::typescript::instrument::TypeScriptCode;
+use crate::typescript::instrument::{TypeScriptCode, effects_of_test_file};
 use crate::typescript::runners::node::NodeSuite;
 use crate::typescript::runners::test_names::{SEPARATOR, project_prefix};
 
@@ -31,6 +34,12 @@ pub(super) struct VitestTracer {
     files: Vec<VitestFile>,
     /// The runs of each file.
     runs: Vec<Vec<TracedFileRun>>,
+    /// The usual runs that were done before the engine asked for them, as part of a sequence.
+    ahead: HashMap<usize, TracedFileRun>,
+    has_global_setup: bool,
+    has_own_reporter: bool,
+    /// The time that vitest's main process took to start.
+    driver_start: Duration,
     /// The index of the file that ran last.
     current: usize,
     /// The most that a file's first run cost more than a later one. It is due to work that a worker does only once,
@@ -41,42 +50,166 @@ pub(super) struct VitestTracer {
 /// One run of one test file.
 struct TracedFileRun {
     mode: RunMode,
-    passed: bool,
+    response: VitestResponse,
     elapsed: Duration,
     trace: VitestTrace,
+    /// The mutants whose code the file has read as text.
+    read_as_text: Vec<usize>,
+    left_files: BTreeSet<PathBuf>,
+    is_in_new_worker: bool,
 }
 
 impl VitestTracer {
     /// Starts vitest and lists its test files. Fails if the fast engine cannot run them.
     pub fn start(env: &WorkerEnv, suite: &NodeSuite, code: Arc<TypeScriptCode>) -> Result<Self> {
-        let mut session = VitestSession::with_probe_log(env, suite)?;
+        let (mut session, began) = (VitestSession::for_baseline(env, suite)?, Instant::now());
         let listing = session.listing(env)?;
         if let Some(reason) = &listing.unsupported {
             bail!("{reason}");
         }
         let (test_code, mut files) = (listing.test_code(env), listing.files.clone());
+        let (has_global_setup, has_own_reporter) = (listing.has_global_setup, listing.has_own_reporter);
+        let driver_start = began.elapsed();
         for file in &mut files {
             if let Some(relative) = env.relative(file.path.as_ref()) {
                 file.path = relative;
             }
+            file.effects = effects_of_test_file(env, &file.path);
         }
-        files.sort_by(|one, other| (&one.worker_key, &one.path).cmp(&(&other.worker_key, &other.path)));
+        // Files that share a process keep vitest's order.
+        files.sort_by_cached_key(|file| (file.worker_key.clone(), file.shares.is_none().then(|| file.path.clone())));
         let runs = files.iter().map(|_| Vec::new()).collect();
         let warm_up = TestCost { duration: Duration::ZERO, ticks: 0 };
-        Ok(Self { code, session, test_code, files, runs, current: 0, warm_up })
+        let ahead = HashMap::new();
+        Ok(Self {
+            code,
+            session,
+            test_code,
+            files,
+            runs,
+            ahead,
+            has_global_setup,
+            has_own_reporter,
+            driver_start,
+            current: 0,
+            warm_up,
+        })
     }
 
-    /// Returns every record of a reached mutant, each with the index of the test file.
-    fn sites(&self) -> impl Iterator<Item = (usize, &VitestSite)> {
-        let runs = self.runs.iter().enumerate().flat_map(|(file, runs)| runs.iter().map(move |run| (file, run)));
-        let sites = runs.flat_map(|(file, run)| run.trace.sites.iter().map(move |site| (file, site)));
-        sites.filter(|(_, site)| site.mutant < self.code.mutant_count())
+    /// Returns whether more than this file's own worker can notice what a mutant does in it.
+    fn is_checked_in_whole_run(&self, file: &VitestFile) -> bool {
+        self.has_global_setup || self.has_own_reporter || self.shares_a_process(file)
+    }
+
+    fn shares_a_process(&self, file: &VitestFile) -> bool {
+        file.shares.is_some() && self.files.len() > 1
+    }
+
+    /// Runs a file by itself, in a worker whose packages no other file has changed.
+    fn run_alone(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<TracedFileRun> {
+        let mut must_be_new = request.needs_clean_state;
+        loop {
+            let is_new = self.session.prepare(env, &self.files[request.group], must_be_new, None)?;
+            let inherited = self.session.effects_in_worker();
+            let run = self.run_file(env, request.group, request.mode, is_new, false)?;
+            // Only the run shows which changes the file makes itself.
+            if inherited.is_subset(&self.files[request.group].effects) {
+                return Ok(run);
+            }
+            must_be_new = true;
+        }
+    }
+
+    /// Runs a file after those that come before it in its process. The later ones run ahead of their requests.
+    fn run_in_order(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<TracedFileRun> {
+        if let Some(run) = self.ahead.remove(&request.group).filter(|_| !request.needs_clean_state) {
+            return Ok(run);
+        }
+        let is_wanted = |file: &usize| {
+            self.files[*file].shares_process_with(&self.files[request.group])
+                && (*file <= request.group || !request.needs_clean_state)
+        };
+        let sequence = Vec::from_iter((0..self.files.len()).filter(is_wanted));
+        self.session.prepare(env, &self.files[request.group], true, None)?;
+        for &file in &sequence {
+            let run = self.run_file(env, file, RunMode::Usual, true, Some(&file) != sequence.last())?;
+            if file >= request.group {
+                self.ahead.insert(file, run);
+            }
+        }
+        Ok(self.ahead.remove(&request.group).expect("the file is part of its own sequence"))
+    }
+
+    fn run_file(
+        &mut self,
+        env: &mut WorkerEnv,
+        file: usize,
+        mode: RunMode,
+        is_in_new_worker: bool,
+        is_followed: bool,
+    ) -> Result<TracedFileRun> {
+        let (file, began) = (&mut self.files[file], Instant::now());
+        let request = VitestRequest { trace: true, keeps: file.shares.filter(|_| is_followed), ..Default::default() };
+        let mut response = match self.session.run(env, file, request, Limits::SETUP.time) {
+            Err(ChannelError::Closed) => {
+                let message = "its vitest worker crashed".to_owned();
+                VitestResponse { has_suite_error: true, message, ..VitestResponse::default() }
+            }
+            response => response?,
+        };
+        let (elapsed, trace) = (began.elapsed(), response.trace.take().unwrap_or_default());
+        file.effects.extend(&response.effects);
+        let paths = trace.files_read_as_text.iter().filter_map(|path| env.relative(path)).collect();
+        let read_as_text = [self.code.mutants_in(&paths), trace.mutants_read_as_text.clone()].concat();
+        let left_files = env.sandbox.left_files();
+        Ok(TracedFileRun { mode, response, elapsed, trace, read_as_text, left_files, is_in_new_worker })
+    }
+
+    /// Checks that the suite's own command passes on the instrumented code, and returns its time.
+    fn run_own_command(&mut self, env: &mut WorkerEnv, tests: &[Test]) -> Result<Duration> {
+        self.session.make_room_for_own_command(env)?;
+        let ignored = &Vec::from_iter(tests.iter().filter(|test| test.flaky).filter_map(|test| test.key.as_deref()));
+        let flag = self.session.baseline_flag();
+        let run =
+            WholeVitestRun { mutants: &[], ignored, time_limit: Limits::SETUP.time, baseline_flag: flag.as_deref() };
+        let (result, output) = run.run(env, &self.session.suite)?;
+        self.session.make_room_for_own_command(env)?;
+        match result {
+            WholeVitestResult::Passed => Ok(output.elapsed),
+            _ => bail!("a whole run of its tests fails with no mutant\n{}", output.last_lines(30)),
+        }
+    }
+
+    /// Joins the runs of one file. `tests` are those of the whole suite.
+    fn traced_file(&self, group: usize, tests: &[Test]) -> TracedVitestFile {
+        let (file, runs) = (&self.files[group], &self.runs[group]);
+        let first_test = |group: usize| tests.partition_point(|test| test.group < group);
+        let range = first_test(group)..first_test(group + 1);
+        let mutants_where = |holds: fn(&VitestSite) -> bool| -> HashSet<usize> {
+            runs.iter().flat_map(|run| &run.trace.sites).filter(|site| holds(site)).map(|site| site.mutant).collect()
+        };
+        TracedVitestFile {
+            file: file.clone(),
+            ticks: tests[range.clone()].iter().map(|test| test.ticks).max().unwrap_or_default(),
+            needs_new_worker: tests[range.clone()].iter().any(|test| test.needs_order),
+            tests: range,
+            durations: duration_range(runs),
+            is_checked_in_whole_run: self.is_checked_in_whole_run(file),
+            passes_alone: runs.iter().any(|run| run.mode == RunMode::Repeated && run.response.passed()),
+            before_effects: mutants_where(|site| site.precedes_external_effect),
+            at_load: mutants_where(|site| site.tests.is_none()),
+            read_as_text: runs.iter().flat_map(|run| &run.read_as_text).copied().collect(),
+            has_late_error: runs.iter().any(|run| run.response.has_late_error),
+            logs: runs.iter().flat_map(|run| &run.response.logs).cloned().collect(),
+            left_files: runs.iter().map(|run| run.left_files.clone()).collect(),
+        }
     }
 
     fn site_findings(&self) -> Vec<SiteFindings> {
         let unreached = SiteFindings { infection: Infection::Never(None), ..SiteFindings::default() };
         let mut findings = vec![unreached; self.code.mutant_count()];
-        for (_, site) in self.sites() {
+        let sites = self.runs.iter().flatten().flat_map(|run| &run.trace.sites);
+        for site in sites.filter(|site| site.mutant < self.code.mutant_count()) {
             let finding = &mut findings[site.mutant];
             finding.touches_shared_state |= site.precedes_external_effect;
             finding.infection = match finding.infection {
@@ -85,6 +218,9 @@ impl VitestTracer {
                 }
                 _ => Infection::Possible,
             };
+        }
+        for &mutant in self.runs.iter().flatten().flat_map(|run| &run.read_as_text) {
+            findings.get_mut(mutant).into_iter().for_each(|finding| finding.infection = Infection::Possible);
         }
         findings
     }
@@ -100,7 +236,7 @@ impl BaselineTracer for VitestTracer {
             name: test_name(file, ""),
             file: Some(file.path.clone()),
             traced_process: 0,
-            shared_process: None,
+            shared_process: self.is_checked_in_whole_run(file).then_some(0),
             modes: &[RunMode::Repeated],
         };
         self.files.iter().map(group).collect()
@@ -108,30 +244,27 @@ impl BaselineTracer for VitestTracer {
 
     fn run(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun> {
         self.current = request.group;
-        let file = &self.files[request.group];
-        let is_new_worker = self.session.prepare(env, file, request.needs_clean_state)?;
-        let (traced, began) = (VitestRequest { trace: true, ..VitestRequest::default() }, Instant::now());
-        let mut response = match self.session.run(env, file, traced, Limits::SETUP.time) {
-            Err(ChannelError::Closed) => {
-                let message = "its vitest worker crashed".to_owned();
-                VitestResponse { has_suite_error: true, message, ..VitestResponse::default() }
-            }
-            response => response?,
+        let run = match request.mode == RunMode::Usual && self.shares_a_process(&self.files[request.group]) {
+            true => self.run_in_order(env, request)?,
+            false => self.run_alone(env, request)?,
         };
-        let (elapsed, trace) = (began.elapsed(), response.trace.take().unwrap_or_default());
-        let run = TracedFileRun { mode: request.mode, passed: response.passed(), elapsed, trace };
         // State that fails a file's second run could also fail the next file.
-        if run.mode == RunMode::Repeated && !run.passed {
+        if run.mode == RunMode::Repeated && !run.response.passed() {
             self.session.retire_worker();
         }
-        let tests = observations(file, &run, &response.failed);
+        let result = GroupRun {
+            tests: observations(&self.files[request.group], &run),
+            is_broken: run.response.is_broken(),
+            message: run.response.message.clone(),
+            reused_process: !run.is_in_new_worker,
+        };
         self.runs[request.group].push(run);
-        let is_broken = response.is_broken();
-        Ok(GroupRun { tests, is_broken, message: response.message, reused_process: !is_new_worker })
+        Ok(result)
     }
 
     fn restart(&mut self) {
         self.session.stop();
+        self.ahead.clear();
         // These runs were of other code, and the engine traces the file again.
         self.runs.get_mut(self.current).into_iter().for_each(Vec::clear);
     }
@@ -142,11 +275,16 @@ impl BaselineTracer for VitestTracer {
             self.warm_up.duration = self.warm_up.duration.max(slowest - quickest);
             self.warm_up.ticks = self.warm_up.ticks.max(most - least);
         }
+        if self.has_global_setup {
+            // Its teardown may run the project's code too.
+            self.session.make_room_for_own_command(env)?;
+        }
+        let outside = self.session.outside_workers();
         let traces = || self.runs.iter().flatten().map(|run| &run.trace);
-        let loaded: BTreeSet<_> = traces().flat_map(|trace| &trace.loaded).collect();
+        let loaded: BTreeSet<_> = traces().flat_map(|trace| &trace.loaded).chain(&outside.scripts).collect();
         self.code.record_loaded(loaded.into_iter().filter_map(|path| env.relative(path)));
 
-        let (mut sites, outside_workers) = (self.site_findings(), self.session.hits_outside_workers());
+        let (mut sites, outside_workers) = (self.site_findings(), outside.probes);
         for &mutant in outside_workers.iter().filter(|&&probe| probe < self.code.mutant_count()) {
             sites[mutant].unswitchable = Some("it runs outside vitest's worker".into());
         }
@@ -159,7 +297,7 @@ impl BaselineTracer for VitestTracer {
         let (quickest, slowest) = duration_range(runs);
         // All tests of a file cost the same, so this goes by the file's runs too.
         let last_repeat = runs.iter().rfind(|run| run.mode == RunMode::Repeated);
-        let starts_a_worker = test.needs_order || last_repeat.is_some_and(|run| !run.passed);
+        let starts_a_worker = test.needs_order || last_repeat.is_some_and(|run| !run.response.passed());
         TestCost {
             duration: if starts_a_worker { slowest + WORKER_START } else { quickest },
             ticks: tick_range(runs).1 + self.warm_up.ticks,
@@ -167,23 +305,36 @@ impl BaselineTracer for VitestTracer {
     }
 
     fn finish(
-        self: Box<Self>,
-        _env: &mut WorkerEnv,
+        mut self: Box<Self>,
+        env: &mut WorkerEnv,
         trace: SuiteTrace,
     ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
-        let suite_time = self.runs.iter().map(|runs| duration_range(runs).1 + WORKER_START).sum();
+        let files = Vec::from_iter((0..self.files.len()).map(|group| self.traced_file(group, trace.tests)));
+        let in_new_workers: Duration = files.iter().map(|file| file.durations.1 + WORKER_START).sum();
+        let has_whole_runs = files.iter().any(|file| file.is_checked_in_whole_run);
+        let measured = has_whole_runs.then(|| self.run_own_command(env, trace.tests)).transpose()?;
+        let baseline = VitestBaseline {
+            files,
+            test_ids: trace.tests.iter().map(|test| test.key.clone().unwrap_or_default()).collect(),
+            once_only: trace.once_only.clone(),
+            warm_up: self.warm_up.duration,
+            own_command_time: measured.unwrap_or(self.driver_start + in_new_workers),
+        };
+        let suite_time = measured.unwrap_or(in_new_workers);
         let costs = SuiteCosts { suite_time, start_time: self.warm_up.duration, warm_budget: None };
-        let before_effects = self.sites().filter(|(_, site)| site.precedes_external_effect);
-        let external_effects = before_effects.map(|(file, site)| (site.mutant, file)).collect();
-        let baseline = VitestBaseline::new(self.files, trace, external_effects, costs.start_time);
-        let suite = self.session.suite.clone();
-        let warm_session = trace.may_keep_processes.then_some(self.session);
-        Ok((costs, Box::new(VitestRunnerFactory::new(suite, baseline, warm_session))))
+        self.session.end_baseline()?;
+        let factory = VitestRunnerFactory {
+            suite: self.session.suite.clone(),
+            code: self.code,
+            baseline: Arc::new(baseline),
+            warm_session: Mutex::new(trace.may_keep_processes.then_some(self.session)),
+        };
+        Ok((costs, Box::new(factory)))
     }
 }
 
 /// Describes each test of a run. All have the time and ticks of the whole file, and the hits of its imports and hooks.
-fn observations(file: &VitestFile, run: &TracedFileRun, failed: &[String]) -> Vec<Observation> {
+fn observations(file: &VitestFile, run: &TracedFileRun) -> Vec<Observation> {
     // A file whose tests are all skipped can still fail on import, so it counts as one test.
     let whole_file = [VitestTest::default()];
     let tests = if run.trace.tests.is_empty() { &whole_file[..] } else { &run.trace.tests };
@@ -191,7 +342,7 @@ fn observations(file: &VitestFile, run: &TracedFileRun, failed: &[String]) -> Ve
         key: test.id.clone(),
         name: test_name(file, &test.name),
         file: Some(file.path.clone()),
-        passed: !failed.contains(&test.id),
+        passed: !run.response.failed.contains(&test.id),
         duration: run.elapsed,
         ticks: run.trace.ticks,
         ..Observation::default()
@@ -202,6 +353,9 @@ fn observations(file: &VitestFile, run: &TracedFileRun, failed: &[String]) -> Ve
         for &test in site.tests.as_ref().unwrap_or(&all_tests) {
             observations[test].hits.insert(site.mutant, 1);
         }
+    }
+    for observation in &mut observations {
+        observation.hits.extend(run.read_as_text.iter().map(|&mutant| (mutant, 1)));
     }
     observations
 }

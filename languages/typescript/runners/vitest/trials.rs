@@ -3,109 +3,58 @@
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::protocol::{VitestFile, VitestRequest, VitestResponse};
+use super::baseline::VitestBaseline;
+use super::own_command::{WholeVitestResult, WholeVitestRun};
+use super::protocol::{VitestLimits, VitestRequest, VitestResponse};
 use super::session::VitestSession;
-use crate::adapter::{
-    ProbeId, RunnerFactory, StartState, SuiteTrace, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit,
-};
+use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
+use crate::typescript::instrument::{TypeChecker, TypeScriptCode};
 use crate::typescript::runners::node::NodeSuite;
 
-/// What trials need to know from a suite's baseline. Files are named by their index in `files`.
-pub(super) struct VitestBaseline {
-    files: Vec<TracedVitestFile>,
-    /// Vitest's id for each test.
-    test_ids: Vec<String>,
-    /// Each mutant with the files in which it runs before a statement with an external effect.
-    external_effects: HashSet<(usize, usize)>,
-    /// The mutants whose code runs only once in a worker.
-    once_only: HashSet<ProbeId>,
-    /// The extra time that a file may take in a new worker.
-    start_time: Duration,
-}
-
-/// A test file, with what the baseline showed about it.
-struct TracedVitestFile {
-    file: VitestFile,
-    tests: Range<TestId>,
-    ticks: u64,
-    /// Whether the file passes only once in a worker.
-    needs_new_worker: bool,
-}
-
-impl VitestBaseline {
-    /// Arranges the engine's conclusions by file. `files` are the suite's groups, in order.
-    pub fn new(
-        files: Vec<VitestFile>,
-        trace: SuiteTrace,
-        external_effects: HashSet<(usize, usize)>,
-        start_time: Duration,
-    ) -> Self {
-        let first_test = |group: usize| trace.tests.partition_point(|test| test.group < group);
-        let traced = |(group, file)| {
-            let range = first_test(group)..first_test(group + 1);
-            let tests = || trace.tests[range.clone()].iter();
-            let ticks = tests().map(|test| test.ticks).max().unwrap_or_default();
-            TracedVitestFile { file, ticks, needs_new_worker: tests().any(|test| test.needs_order), tests: range }
-        };
-        Self {
-            files: files.into_iter().enumerate().map(traced).collect(),
-            test_ids: trace.tests.iter().map(|test| test.key.clone().unwrap_or_default()).collect(),
-            external_effects,
-            once_only: trace.once_only.clone(),
-            start_time,
-        }
-    }
-
-    /// Returns the files that hold these tests, in the order of their first tests.
-    fn files_of(&self, tests: &[TestId]) -> VecDeque<usize> {
-        let mut is_listed = vec![false; self.files.len()];
-        let files = tests.iter().map(|&test| self.files.partition_point(|file| file.tests.end <= test));
-        files.filter(|&file| !std::mem::replace(&mut is_listed[file], true)).collect()
-    }
-
-    /// Returns whether the active mutant's effect in this file involves state that a worker keeps between runs.
-    fn involves_worker_state(&self, code: TrialCode, file: usize) -> bool {
-        code.active_mutant()
-            .is_some_and(|mutant| self.once_only.contains(&mutant) || self.external_effects.contains(&(mutant, file)))
-    }
-}
+/// The time that a worker gets beyond its limits, to end a loop by itself and report that.
+const REPORT_TIME: Duration = Duration::from_millis(300);
 
 /// The [`RunnerFactory`] for one vitest suite.
 pub(super) struct VitestRunnerFactory {
-    suite: NodeSuite,
-    baseline: Arc<VitestBaseline>,
+    pub suite: NodeSuite,
+    pub code: Arc<TypeScriptCode>,
+    pub baseline: Arc<VitestBaseline>,
     /// The session that traced the baseline, until the first runner takes it over.
-    warm_session: Mutex<Option<VitestSession>>,
-}
-
-impl VitestRunnerFactory {
-    /// Makes the factory. `warm_session` must belong to the baseline's sandbox.
-    pub fn new(suite: NodeSuite, baseline: VitestBaseline, warm_session: Option<VitestSession>) -> Self {
-        Self { suite, baseline: Arc::new(baseline), warm_session: Mutex::new(warm_session) }
-    }
+    pub warm_session: Mutex<Option<VitestSession>>,
 }
 
 impl RunnerFactory for VitestRunnerFactory {
     fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         let warm_session = self.warm_session.lock().unwrap().take();
-        let session = warm_session.map_or_else(|| VitestSession::new(env, &self.suite), Ok)?;
-        let baseline = self.baseline.clone();
-        Ok(Box::new(VitestTrialRunner { baseline, session, passed: HashSet::new(), interrupted: None }))
+        Ok(Box::new(VitestTrialRunner {
+            baseline: self.baseline.clone(),
+            code: self.code.clone(),
+            session: warm_session.map_or_else(|| VitestSession::new(env, &self.suite), Ok)?,
+            type_checker: None,
+            passed: HashSet::new(),
+            interrupted: None,
+        }))
+    }
+
+    fn can_combine(&self, mutant: usize) -> bool {
+        !self.baseline.files.iter().any(|file| file.at_load.contains(&mutant))
     }
 }
 
 /// The [`TrialRunner`] for one vitest suite.
 struct VitestTrialRunner {
     baseline: Arc<VitestBaseline>,
+    code: Arc<TypeScriptCode>,
     session: VitestSession,
-    /// The latest mutant, with each file that has passed under it and would also pass in a new worker.
-    passed: HashSet<(usize, usize)>,
+    type_checker: Option<TypeChecker>,
+    /// The latest mutant, with each sequence of files that has passed under it and would also pass in a new worker.
+    passed: HashSet<(usize, Range<usize>)>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
     interrupted: Option<VitestTrialProgress>,
 }
@@ -114,39 +63,24 @@ struct VitestTrialRunner {
 struct VitestTrialProgress {
     /// The parameters by which a repeat of the trial is recognised.
     identity: (TrialCode, Vec<TestId>, StartState, bool, Duration),
-    remaining_files: VecDeque<usize>,
+    /// The mutants that are on.
+    mutants: Vec<usize>,
+    /// The sequences of files that have yet to run.
+    remaining: VecDeque<Range<usize>>,
     next_needs_new_worker: bool,
-    time_left: Duration,
     /// The tests that have failed so far, in a trial that runs all tests.
     failures: Vec<TestId>,
+    /// Why a pass would prove nothing. A later file may still kill the mutant.
+    doubt: Option<&'static str>,
+    /// Whether a file has left files in the sandbox, and whether those were more than usual.
+    has_left_files: bool,
+    has_left_new_files: bool,
 }
 
 impl TrialRunner for VitestTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
-        let mut progress = self.resume_or_begin(trial);
-        while let Some(&file) = progress.remaining_files.front() {
-            let involves_worker_state = self.baseline.involves_worker_state(trial.code, file);
-            let needs_new_worker = std::mem::take(&mut progress.next_needs_new_worker)
-                || involves_worker_state && trial.start_state == StartState::Fresh;
-            match self.run_file(env, trial, file, needs_new_worker, &mut progress.time_left) {
-                TrialOutcome::Contaminated => {
-                    self.interrupted = Some(VitestTrialProgress { next_needs_new_worker: true, ..progress });
-                    return TrialOutcome::Contaminated;
-                }
-                TrialOutcome::Passed if involves_worker_state || trial.runs_all => {}
-                TrialOutcome::Passed => self.passed.extend(trial.code.active_mutant().map(|mutant| (mutant, file))),
-                TrialOutcome::Failures(failed) => progress.failures.extend(failed),
-                outcome if !trial.runs_all || matches!(outcome, TrialOutcome::Inconclusive(_)) => return outcome,
-                // A file that crashes, hangs or fails outside its tests fails them all.
-                _ => {
-                    let tests = &self.baseline.files[file].tests;
-                    progress.failures.extend(trial.tests.iter().filter(|test| tests.contains(test)));
-                    progress.time_left = trial.time_limit;
-                }
-            }
-            progress.remaining_files.pop_front();
-        }
-        if trial.runs_all { TrialOutcome::Failures(progress.failures) } else { TrialOutcome::Passed }
+        self.try_to_run(env, trial)
+            .unwrap_or_else(|error| TrialOutcome::Inconclusive(FallbackReason::from_error(&error)))
     }
 
     fn reset(&mut self) {
@@ -156,75 +90,220 @@ impl TrialRunner for VitestTrialRunner {
 }
 
 impl VitestTrialRunner {
+    fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
+        if let Some(mutant) = trial.code.active_mutant()
+            && let Some(error) = self.code.type_error(env, &mut self.type_checker, mutant)?
+        {
+            return Ok(TrialOutcome::CompileError(error));
+        }
+        let (baseline, mut progress) = (self.baseline.clone(), self.resume_or_begin(trial));
+        let (files, is_unfiltered) = (baseline.files_of(trial.tests), trial.is_unfiltered && !trial.runs_all);
+        if is_unfiltered && files.iter().any(|&file| baseline.files[file].is_checked_in_whole_run) {
+            return self.run_own_command(env, trial, &progress.mutants);
+        }
+        while let Some(sequence) = progress.remaining.pop_front() {
+            match self.run_sequence(env, trial, sequence.clone(), &mut progress)? {
+                TrialOutcome::Contaminated => {
+                    progress.remaining.push_front(sequence);
+                    self.interrupted = Some(VitestTrialProgress { next_needs_new_worker: true, ..progress });
+                    return Ok(TrialOutcome::Contaminated);
+                }
+                TrialOutcome::Passed => {}
+                TrialOutcome::Failures(failed) => progress.failures.extend(failed),
+                outcome => return Ok(outcome),
+            }
+            // The sandbox is reset before each sequence, so here no test would find what another file has left.
+            if is_unfiltered && progress.has_left_files && files.len() > 1 && files.len() == baseline.files.len() {
+                return self.run_own_command(env, trial, &progress.mutants);
+            }
+        }
+        Ok(match progress.doubt {
+            _ if trial.runs_all => TrialOutcome::Failures(progress.failures),
+            Some(doubt) => TrialOutcome::Inconclusive(doubt.into()),
+            None if progress.has_left_new_files && baseline.files.len() > 1 => TrialOutcome::LeftState,
+            None => TrialOutcome::Passed,
+        })
+    }
+
     fn resume_or_begin(&mut self, trial: &Trial) -> VitestTrialProgress {
         let identity = (trial.code, trial.tests.to_vec(), trial.start_state, trial.runs_all, trial.time_limit);
         if let Some(progress) = self.interrupted.take().filter(|progress| progress.identity == identity) {
             return progress;
         }
-        let mut remaining_files = self.baseline.files_of(trial.tests);
-        if let Some(active) = trial.code.active_mutant().filter(|_| !trial.runs_all) {
-            self.passed.retain(|&(mutant, _)| mutant == active);
-            remaining_files.retain(|&file| !self.passed.contains(&(active, file)));
+        let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
+        let mut remaining = self.baseline.sequences(trial);
+        if let ([active], false) = (&mutants[..], trial.runs_all) {
+            self.passed.retain(|(mutant, _)| mutant == active);
+            remaining.retain(|files| !self.passed.contains(&(*active, files.clone())));
         }
-        let (next_needs_new_worker, time_left) = (is_strictly_fresh(trial), trial.time_limit);
-        VitestTrialProgress { identity, remaining_files, next_needs_new_worker, time_left, failures: Vec::new() }
+        VitestTrialProgress {
+            identity,
+            mutants,
+            remaining,
+            next_needs_new_worker: is_strictly_fresh(trial),
+            failures: Vec::new(),
+            doubt: None,
+            has_left_files: false,
+            has_left_new_files: false,
+        }
     }
 
-    /// Runs one file of a trial, and subtracts its time from `time_left`.
-    fn run_file(
+    /// Runs the suite's own command with the mutants on.
+    fn run_own_command(&mut self, env: &mut WorkerEnv, trial: &Trial, mutants: &[usize]) -> Result<TrialOutcome> {
+        let baseline = &self.baseline;
+        self.session.make_room_for_own_command(env)?;
+        let ignored = &Vec::from_iter(trial.ignored.iter().map(|&test| baseline.test_ids[test].as_str()));
+        let time_limit = baseline.own_command_time.mul_f64(trial.time_factor) + trial.time_grace;
+        let run = WholeVitestRun { mutants, ignored, time_limit, baseline_flag: None };
+        Ok(match run.run(env, &self.session.suite)?.0 {
+            WholeVitestResult::Passed if baseline.files.iter().any(|file| file.reads_text_of(mutants)) => {
+                TrialOutcome::Inconclusive("a test reads its code as text".into())
+            }
+            WholeVitestResult::Passed => TrialOutcome::Passed,
+            WholeVitestResult::TimedOut => TrialOutcome::TimedOut,
+            WholeVitestResult::Failed(id) => {
+                // The engine repeats a kill with the killer's file alone. That brings back only its worker's state.
+                let is_repeatable = |test: &TestId| baseline.files[baseline.file_of(*test)].file.shares.is_some();
+                let killer = trial.tests.iter().copied().find(|&test| Some(&baseline.test_ids[test]) == id.as_ref());
+                TrialOutcome::Failed(killer.filter(is_repeatable))
+            }
+        })
+    }
+
+    /// Runs files in one worker with no reset in between, up to the first that fails.
+    fn run_sequence(
         &mut self,
         env: &mut WorkerEnv,
         trial: &Trial,
+        sequence: Range<usize>,
+        progress: &mut VitestTrialProgress,
+    ) -> Result<TrialOutcome> {
+        let (baseline, mutants) = (self.baseline.clone(), progress.mutants.clone());
+        let files = &baseline.files[sequence.clone()];
+        let involves_worker_state = baseline.involves_worker_state(&mutants, sequence.clone());
+        let is_for_one_use = files.iter().any(|file| file.needs_new_worker);
+        let must_be_new = std::mem::take(&mut progress.next_needs_new_worker)
+            || is_for_one_use
+            || involves_worker_state && trial.start_state == StartState::Fresh;
+        let effects = files.iter().flat_map(|traced| &traced.file.effects).copied().collect();
+        let is_new_worker = self.session.prepare(env, &files[0].file, must_be_new, Some(&effects))?;
+
+        // The baseline reached the mutant here, so if it does not run, a cache from an earlier run has hidden it.
+        let mut has_missed_mutant = !mutants.is_empty() && !files.iter().any(|file| file.reads_text_of(&mutants));
+        let (mut outcome, mut failures, mut doubt, mut is_suspect) = (TrialOutcome::Passed, Vec::new(), None, false);
+        for file in sequence.clone() {
+            let response = self.run_file(env, trial, &mutants, file, file + 1 < sequence.end);
+            if let Ok(response) = &response {
+                has_missed_mutant &= !response.was_mutant_hit;
+                doubt = doubt.or(baseline.files[file].doubt_about(&mutants, response));
+            }
+            is_suspect |= may_be_due_to_reuse(&response, trial);
+            let is_alive = response.is_ok();
+            match outcome_of_file(&baseline, trial, file, response) {
+                TrialOutcome::Passed => {}
+                TrialOutcome::Failures(failed) if is_alive => failures.extend(failed),
+                other => {
+                    outcome = other;
+                    break;
+                }
+            }
+        }
+        let is_timeout = matches!(outcome, TrialOutcome::LoopLimitReached | TrialOutcome::TimedOut);
+        if !is_new_worker && (is_suspect || has_missed_mutant && !is_timeout) {
+            self.session.retire_worker();
+            return Ok(TrialOutcome::Contaminated);
+        }
+        // In a new worker, the mutant has set up state that no reset reaches and that the next trial would inherit.
+        if is_for_one_use || is_new_worker && involves_worker_state {
+            self.session.retire_worker();
+        }
+        if trial.runs_all {
+            return Ok(match outcome {
+                TrialOutcome::Passed => TrialOutcome::Failures(failures),
+                TrialOutcome::Failures(last) => TrialOutcome::Failures([failures, last].concat()),
+                other => other,
+            });
+        }
+        if outcome == TrialOutcome::Passed {
+            let left = env.sandbox.left_files();
+            progress.doubt = progress.doubt.or(doubt.filter(|_| !mutants.is_empty()));
+            progress.has_left_files |= !left.is_empty();
+            progress.has_left_new_files |= !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
+            if let ([mutant], true) = (&mutants[..], doubt.is_none() && left.is_empty() && !involves_worker_state) {
+                self.passed.insert((*mutant, sequence));
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Runs one file in the selected worker, with a time limit of its own by the trial's rule.
+    fn run_file(
+        &mut self,
+        env: &WorkerEnv,
+        trial: &Trial,
+        mutants: &[usize],
         file: usize,
-        needs_new_worker: bool,
-        time_left: &mut Duration,
-    ) -> TrialOutcome {
-        let (baseline, session) = (&*self.baseline, &mut self.session);
-        let traced = &baseline.files[file];
-        let is_new_worker = match session.prepare(env, &traced.file, needs_new_worker || traced.needs_new_worker) {
-            Ok(is_new) => is_new,
-            Err(error) => return TrialOutcome::Inconclusive(FallbackReason::from_error(&error)),
+        is_followed: bool,
+    ) -> Result<VitestResponse, ChannelError> {
+        let (baseline, traced) = (&self.baseline, &self.baseline.files[file]);
+        let (usual, warm_up) = match self.session.has_loaded(&traced.file) {
+            true => (traced.durations.0, Duration::ZERO),
+            false => (traced.durations.1, baseline.warm_up),
         };
+        let (tests, loading) =
+            (usual.mul_f64(trial.time_factor) + trial.time_grace, warm_up.mul_f64(trial.time_factor));
         let id_in_file = |test: &TestId| traced.tests.contains(test).then(|| baseline.test_ids[*test].as_str());
         let request = VitestRequest {
-            mutant: trial.code.active_mutant(),
-            // Each test has the ticks of its whole file, so the trial's sum is far too high.
-            tick_limit: Some(trial.tick_limit.min(tick_limit(traced.ticks))),
+            mutants,
+            limits: Some(VitestLimits { loading: loading.as_secs_f64(), tests: tests.as_secs_f64() }),
+            keeps: traced.file.shares.filter(|_| is_followed),
             ignored: &Vec::from_iter(trial.ignored.iter().filter_map(id_in_file)),
             last: trial.last.as_ref().and_then(id_in_file),
             runs_all: trial.runs_all,
             trace: false,
         };
-        let limit = *time_left + if is_new_worker { baseline.start_time } else { Duration::ZERO };
-        let began = Instant::now();
-        let response = session.run(env, &traced.file, request, limit);
-        let elapsed = began.elapsed();
+        self.session.run(env, &traced.file, request, loading + tests + REPORT_TIME)
+    }
+}
 
-        if !is_new_worker && may_be_due_to_reuse(&response, trial) {
-            session.retire_worker();
-            return TrialOutcome::Contaminated;
+/// Returns what a worker's answer about one file means for a trial.
+fn outcome_of_file(
+    baseline: &VitestBaseline,
+    trial: &Trial,
+    file: usize,
+    response: Result<VitestResponse, ChannelError>,
+) -> TrialOutcome {
+    let traced = &baseline.files[file];
+    let asked = || trial.tests.iter().copied().filter(|test| traced.tests.contains(test));
+    let test_with_id = |id: &String| traced.tests.clone().find(|&test| baseline.test_ids[test] == *id);
+    let killer = match response {
+        Err(garbled @ ChannelError::Garbled(_)) => {
+            return TrialOutcome::Inconclusive(FallbackReason::from_error(&garbled));
         }
-        // In a new worker, the mutant has set up state that no reset reaches and that the next trial would inherit.
-        if traced.needs_new_worker || is_new_worker && baseline.involves_worker_state(trial.code, file) {
-            session.retire_worker();
+        Ok(response) if response.may_be_due_to_switches => {
+            return TrialOutcome::Inconclusive(
+                "it runs out of time or stack in a module that Node loads itself".into(),
+            );
         }
-        *time_left = limit.saturating_sub(elapsed);
-        let test_with_id = |id: &String| traced.tests.clone().find(|&test| baseline.test_ids[test] == *id);
-        let file_failed = TrialOutcome::GroupFailed(traced.tests.start);
-        match response {
-            Ok(response) if trial.runs_all && !response.failed.is_empty() => {
-                TrialOutcome::Failures(response.failed.iter().filter_map(test_with_id).collect())
-            }
-            Ok(response) if response.has_reached_tick_limit => TrialOutcome::LoopLimitReached,
-            Ok(response) if response.passed() => TrialOutcome::Passed,
-            Ok(response) => match response.failed.first().and_then(test_with_id) {
-                Some(killer) => TrialOutcome::Failed(Some(killer)),
-                None => file_failed,
-            },
-            Err(ChannelError::Closed) => file_failed,
-            Err(ChannelError::TimedOut) => TrialOutcome::TimedOut,
-            Err(garbled) => TrialOutcome::Inconclusive(FallbackReason::from_error(&garbled)),
+        Ok(response) if response.passed() => return TrialOutcome::Passed,
+        Ok(response) if trial.runs_all && !response.failed.is_empty() => {
+            return TrialOutcome::Failures(response.failed.iter().filter_map(test_with_id).collect());
         }
+        // A file that crashes, hangs or fails outside its tests fails them all.
+        _ if trial.runs_all => return TrialOutcome::Failures(asked().collect()),
+        // Each test has the ticks of its whole file, so the trial's own limit is far too high.
+        Ok(response) if response.is_over_time && response.ticks > tick_limit(traced.ticks) => {
+            return TrialOutcome::LoopLimitReached;
+        }
+        Ok(VitestResponse { is_over_time: true, .. }) | Err(ChannelError::TimedOut) => return TrialOutcome::TimedOut,
+        Ok(response) => response.failed.first().and_then(test_with_id),
+        Err(ChannelError::Closed) => None,
+    };
+    match killer {
+        // The file ran only because it comes before one that was asked for.
+        _ if asked().next().is_none() => TrialOutcome::Failed(None),
+        Some(_) => TrialOutcome::Failed(killer),
+        None => TrialOutcome::GroupFailed(traced.tests.start),
     }
 }
 
@@ -234,19 +313,15 @@ fn is_strictly_fresh(trial: &Trial) -> bool {
     trial.start_state == StartState::Fresh && !trial.runs_all
 }
 
-/// Returns whether earlier runs in the same worker could have caused this result in a way that a control would not show.
+/// Returns whether earlier runs in the same worker could have caused a failure in a way that a control would not show.
 fn may_be_due_to_reuse(response: &Result<VitestResponse, ChannelError>, trial: &Trial) -> bool {
-    let response = match response {
-        Ok(response) => response,
-        Err(error) => return *error == ChannelError::Closed,
-    };
-    // The baseline reached the mutant in this file, so a cache that an earlier run filled may have hidden it.
-    let has_missed_mutant = trial.code.active_mutant().is_some() && !response.was_mutant_hit;
-    // An unhandled error may come from a promise or a timer of an earlier run.
-    let has_only_unhandled_error = response.failed.is_empty() && !response.has_suite_error;
     match response {
-        _ if response.has_reached_tick_limit => false,
-        _ if response.passed() => has_missed_mutant,
-        _ => has_missed_mutant || has_only_unhandled_error || response.has_timed_out || is_strictly_fresh(trial),
+        Err(error) => *error == ChannelError::Closed,
+        Ok(response) if response.passed() || response.is_over_time => false,
+        Ok(response) => {
+            // An unhandled error may come from a promise or a timer of an earlier run.
+            let has_only_unhandled_error = response.failed.is_empty() && !response.has_suite_error;
+            has_only_unhandled_error || response.has_timed_out || is_strictly_fresh(trial)
+        }
     }
 }

@@ -5,6 +5,8 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Channel } from "../../../guest/channel.mjs";
+import { inRunOrder, sharedState } from "./isolation.mjs";
+import { ownReporters } from "./reporters.mjs";
 import { importVitest } from "./vitest.mjs";
 
 const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
@@ -12,25 +14,26 @@ const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
 const POOL_SIZE = 16;
 /** The comments with which a test file chooses its environment and tags. */
 const DOCBLOCK = /@(?:vitest|jest)-environment(?:-options)?\s.*|@module-tag\s.*/g;
+const SILENT_REPORTER = {};
 
 process.env.TEST = process.env.VITEST = "true";
 process.env.NODE_ENV ??= "test";
 
 const { createVitest, parseCLI } = await importVitest("./node");
 const { filter, options } = parseCLI(["vitest", "run", ...process.argv.slice(2)]);
-const { exclude, ...flags } = options;
+const { exclude, reporter, ...flags } = options;
 const vitest = await createVitest("test", {
   ...flags,
   cliExclude: exclude && [exclude].flat(),
   watch: false,
-  reporters: [{}],
+  reporters: [SILENT_REPORTER],
   coverage: { enabled: false },
   typecheck: { enabled: false },
   bail: 0,
   cache: false,
 });
 await (vitest.standalone ?? vitest.init).call(vitest);
-const specifications = await vitest.globTestSpecifications(filter);
+const specifications = await inRunOrder(vitest, await vitest.globTestSpecifications(filter));
 const configs = [...new Set([vitest.config, ...vitest.projects.map((/** @type {any} */ project) => project.config)])];
 const globalSetup = configs.flatMap((config) => config.globalSetup ?? []);
 
@@ -40,18 +43,21 @@ channel.send({
     path: each.moduleId,
     project: each.project.name,
     workerKey: workerKey(each),
+    shares: sharedState(vitest, each.project, each.pool),
   })),
   supportFiles: [
     ...globalSetup,
     ...configs.flatMap((config) => [config.setupFiles, config.snapshotSerializers, config.runner ?? []].flat()),
   ],
   hasGlobalSetup: globalSetup.length > 0,
+  hasOwnReporter: reporter !== undefined || ownReporters(vitest).some((entry) => entry !== SILENT_REPORTER),
   unsupported: specifications.map(whyUnsupported).find(Boolean) ?? null,
 });
 
 configs.forEach(overrideConfig);
 for (const project of vitest.projects) project.vite.config.server.fs.allow.push(dirname(RUNNER));
 if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env.POLYMUT_IGNORE_UNHANDLED = "true";
+if (configs.some((config) => config.onConsoleLog)) process.env.POLYMUT_KEEP_LOGS = "true";
 
 for await (const { path, project } of channel.messages()) {
   void runWorker(
@@ -76,7 +82,9 @@ function workerKey({ moduleId, pool, project }) {
   const { environmentMatchGlobs, testTransformMode } = project.config;
   const dependsOnPath = environmentMatchGlobs?.length || testTransformMode?.web || testTransformMode?.ssr;
   const docblock = readFileSync(moduleId, "utf8").match(DOCBLOCK) ?? [];
-  return [project.name, pool, dependsOnPath ? moduleId : "", ...docblock.map((line) => line.trim())].join("\n");
+  const isDefault = (/** @type {string} */ line) => line.split(/\s+/)[1] === project.config.environment;
+  const settings = docblock.filter((line) => !isDefault(line)).map((line) => line.trim());
+  return [project.name, pool, dependsOnPath ? moduleId : "", ...settings].join("\n");
 }
 
 /** Makes vitest start a new worker at once for each request, with `runner.mjs` as its runner. @param {any} config */

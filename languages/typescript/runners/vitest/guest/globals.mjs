@@ -1,11 +1,13 @@
 // Restores the state outside the module graph: globals, built-in objects, the process and the DOM.
 
+import markers from "../../../guest/markers.cjs";
+
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { is } = Object;
 const scope = /** @type {any} */ (globalThis);
 
 const CLASSES = [Object, Function, Array, String, Number, Symbol, Date, RegExp, Error, Promise, Map, Set];
-const OBJECTS = [globalThis, process, process.env, console, JSON, Math, Reflect, Intl, performance];
+const OBJECTS = [globalThis, process, markers.environment, console, JSON, Math, Reflect, Intl, performance];
 const WATCHED = [...OBJECTS, ...CLASSES, ...CLASSES.map((each) => each.prototype)];
 
 /** @typedef {Map<string | symbol, PropertyDescriptor & { assigned?: unknown }>} Properties */

@@ -2,16 +2,17 @@
 
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
+import callers from "../../../guest/callers.cjs";
+import specialise from "../../../guest/specialise.cjs";
 import switches from "../../../guest/switches.cjs";
+import { Tracer } from "../../../guest/tracer.mjs";
 
+const { isProjectFile } = callers;
 const requireCache = createRequire(import.meta.url).cache;
 const workerStart = Date.now();
 const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
-/** A line coverage probe in compiled code, where 1000 may have become 1e3. */
-const LINE_PROBE = /__pm\.line\([\de]+\)/g;
 const scope = /** @type {any} */ (globalThis);
 
 /** Hooks into vitest's module loader: the module runner of vitest 4, or the executor of vitest 3. */
@@ -30,6 +31,7 @@ export class ModuleReloader {
     this.globals = globals;
     this.loader = runner.moduleRunner ?? runner.__vitest_executor;
     this.#cacheCompiledCode();
+    specialise.specialiseRequiredCode(activeMutants);
     if (runner.moduleRunner) {
       this.#cachePackages(this.loader.evaluator, "runExternalModule");
     } else {
@@ -42,8 +44,18 @@ export class ModuleReloader {
     return [...this.#loaded];
   }
 
-  /** Discards all evaluated modules and mocks, so that the next import evaluates them again. */
+  /** Discards all that the project's modules and imports have left, as if the process were new. */
   unloadAll() {
+    this.unloadEvaluated();
+    for (const file of Object.keys(requireCache).filter(isProjectFile)) {
+      this.#recordLoad(file);
+      delete requireCache[file];
+    }
+    this.#imported.clear();
+  }
+
+  /** Discards the modules that vitest has evaluated, and all mocks, so that the next import evaluates them again. */
+  unloadEvaluated() {
     const { mocker, evaluatedModules, moduleCache } = this.loader;
     mocker.reset();
     mocker.constructor.pendingIds?.splice(0);
@@ -58,11 +70,6 @@ export class ModuleReloader {
     } else {
       moduleCache.clear();
     }
-    for (const file of Object.keys(requireCache).filter(isProjectFile)) {
-      this.#recordLoad(file);
-      delete requireCache[file];
-    }
-    this.#imported.clear();
   }
 
   /** @param {string} file */
@@ -76,18 +83,16 @@ export class ModuleReloader {
   /** Caches the function into which vitest compiles each module. It can be called again, and stays optimised. */
   #cacheCompiledCode() {
     const compile = vm.runInThisContext;
-    /** @type {Map<string, { code: string, evaluate: unknown }>} */
-    const compiled = new Map();
+    /** @type {Map<string, CompiledModule>} */
+    const modules = new Map();
     vm.runInThisContext = (code, /** @type {any} */ options) => {
       if (!options?.filename || !code.startsWith("'use strict';async (")) return compile(code, options);
-      const isTraced = switches.state.observer !== null;
-      const key = `${isTraced} ${options.filename}`;
-      if (compiled.get(key)?.code !== code) {
-        this.#recordLoad(options.filename.split("?")[0]);
-        const text = isTraced ? code : code.replace(LINE_PROBE, (call) => "0".padEnd(call.length));
-        compiled.set(key, { code, evaluate: compile(text, options) });
-      }
-      return compiled.get(key)?.evaluate;
+      const [file, query] = options.filename.split("?");
+      const { observer } = switches.state;
+      if (observer instanceof Tracer && /\braw\b/.test(query)) observer.filesReadAsText.add(file);
+      this.#recordLoad(file);
+      if (modules.get(options.filename)?.code !== code) modules.set(options.filename, new CompiledModule(code));
+      return modules.get(options.filename)?.compiledFor(activeMutants(), (text) => compile(text, options));
     };
   }
 
@@ -129,9 +134,39 @@ export class ModuleReloader {
   }
 }
 
-/** @param {string} file */
-function isProjectFile(file) {
-  return isAbsolute(file) && !/[\\/]node_modules[\\/]/.test(file);
+/** Returns the mutants that are on, or null in a traced run, which needs every probe. */
+function activeMutants() {
+  return switches.state.observer === null ? switches.state.mutants : null;
+}
+
+/** The compiled forms of one module: with all probes, with no mutant, and with the latest mutants. */
+class CompiledModule {
+  /** @type {Record<string, { key: string, evaluate: unknown }>} */
+  #forms = {};
+  /** @type {string | undefined} */
+  #withoutProbes;
+
+  /** @param {string} code */
+  constructor(code) {
+    this.code = code;
+    this.isInstrumented = code.includes("__pm");
+    this.mutants = specialise.mutantsIn(code);
+  }
+
+  /** @param {number[] | null} active @param {(text: string) => unknown} compile */
+  compiledFor(active, compile) {
+    const own = this.isInstrumented ? active?.filter((mutant) => this.mutants.has(mutant)) : undefined;
+    const [form, key] = [own ? (own.length > 0 ? "mutated" : "original") : "unchanged", String(own)];
+    if (this.#forms[form]?.key !== key) this.#forms[form] = { key, evaluate: compile(this.#textFor(own)) };
+    return this.#forms[form].evaluate;
+  }
+
+  /** @param {number[] | undefined} mutants */
+  #textFor(mutants) {
+    if (!mutants) return this.code;
+    this.#withoutProbes ??= specialise.withoutProbes(this.code);
+    return specialise.withSwitchesOf(this.#withoutProbes, mutants);
+  }
 }
 
 /** The hooks that the import in progress has registered. @type {[string, unknown[]][] | null} */

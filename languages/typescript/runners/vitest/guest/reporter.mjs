@@ -1,14 +1,18 @@
 // The vitest reporter that tells the plain engine which tests failed. It names them as vitest's own reporters do.
 
 import results from "../../../guest/results.cjs";
+import { forgetEarlierRuns } from "./isolation.mjs";
+import { addOwnReporters } from "./reporters.mjs";
 
 export default class Reporter {
   /** A run whose global set-up throws also ends with no files, so only its start shows whether there are any. */
   foundNoTests = true;
 
-  /** Before version 3, vitest calls no other hook if it finds no test files. */
-  onInit() {
+  /** Before version 3, vitest calls no other hook if it finds no test files. @param {any} vitest */
+  async onInit(vitest) {
     results.writeResults({ foundNoTests: true, failed: [] });
+    forgetEarlierRuns(vitest);
+    await addOwnReporters(vitest);
   }
 
   /** Vitest 3 and later. @param {unknown[]} specifications */
@@ -34,7 +38,8 @@ export default class Reporter {
     const suites = tasks.filter(({ task }) => task.tasks && task.result?.errors?.length > 0);
     const tests = tasks.filter(({ task }) => !task.tasks && task.result?.state === "fail");
     const failed = [...suites, ...tests].map(({ name }) => name);
-    results.writeResults({ foundNoTests: this.foundNoTests && errors.length === 0, failed });
+    const failedIds = suites.length + errors.length > 0 ? [] : tests.map(({ task }) => task.id);
+    results.writeResults({ foundNoTests: this.foundNoTests && errors.length === 0, failed, failedIds });
   }
 }
 

@@ -2,6 +2,7 @@
 // it runs whichever files polymut asks for, each with the project's modules reloaded.
 
 import { Channel } from "../../../guest/channel.mjs";
+import markers from "../../../guest/markers.cjs";
 import switches from "../../../guest/switches.cjs";
 import { Tracer } from "../../../guest/tracer.mjs";
 import { importVitest } from "./vitest.mjs";
@@ -10,8 +11,9 @@ import { ReusableWorker } from "./worker.mjs";
 /**
  * @typedef {object} Request See `VitestRequest` in `protocol.rs`.
  * @property {string} path
- * @property {number | null} mutant
- * @property {number | null} tickLimit
+ * @property {number[]} mutants
+ * @property {{ loading: number, tests: number } | null} limits In seconds.
+ * @property {"process" | "modules" | null} keeps What the next file inherits.
  * @property {string[]} ignored The ids of tests whose failure does not count.
  * @property {string | null} last The id of a test after which to stop.
  * @property {boolean} runsAll Whether to go on after a failure.
@@ -32,43 +34,53 @@ function withMoreTime(config) {
 class FileRunner extends DefaultRunner {
   /** @type {any[]} */
   failed = [];
-  /** @type {(() => unknown)[]} */
-  cleanups = [];
-  fixtures = Object.create(null);
   hasPassedLastTest = false;
 
-  /** @param {any} mainRunner @param {Request} request @param {Tracer | null} tracer */
-  constructor(mainRunner, request, tracer) {
+  /** @param {any} mainRunner @param {ReusableWorker} worker @param {Request} request @param {Tracer | null} tracer */
+  constructor(mainRunner, worker, request, tracer) {
     super(tracer ? withMoreTime(mainRunner.config) : mainRunner.config);
     Object.assign(this, { moduleRunner: mainRunner.moduleRunner, __vitest_executor: mainRunner.__vitest_executor });
     this.__setTraces?.(mainRunner._otel);
     this.request = request;
     this.tracer = tracer;
+    this.worker = worker;
+  }
+
+  /** The file has been loaded, and the time for its tests begins. */
+  onBeforeRunFiles() {
+    if (this.request.limits) switches.limitTime(this.request.limits.tests);
   }
 
   /** @param {any} test */
   async onBeforeRunTask(test) {
     await super.onBeforeRunTask(test);
-    if (this.tracer) this.tracer.currentTest = runsAlone(test) ? test.id : null;
+    this.#setCurrentTest(runsAlone(test) ? test.id : null);
   }
 
   /** @param {any} test */
   onAfterRunTask(test) {
     super.onAfterRunTask(test);
-    if (this.tracer) this.tracer.currentTest = null;
+    this.#setCurrentTest(null);
     if (test.result?.state === "fail" && !this.request.ignored.includes(test.id)) this.failed.push(test);
     this.hasPassedLastTest ||= test.id === this.request.last && this.failed.length === 0;
     const runsAll = this.tracer || this.request.runsAll;
     if (!runsAll && (this.hasPassedLastTest || this.failed.length > 0)) this.cancelRun = true;
   }
 
-  /** Worker-scoped fixtures are cleaned up after each file. @param {() => unknown} cleanup */
+  /** @param {string | null} id */
+  #setCurrentTest(id) {
+    if (!this.tracer) return;
+    this.tracer.currentTest = id;
+    markers.markTest(id ?? "");
+  }
+
+  /** Worker-scoped fixtures are cleaned up when the worker is reset. @param {() => unknown} cleanup */
   onCleanupWorkerContext(cleanup) {
-    this.cleanups.push(cleanup);
+    this.worker.cleanups.push(cleanup);
   }
 
   getWorkerContext() {
-    return this.fixtures;
+    return this.worker.fixtures;
   }
 
   getImportDurations() {
@@ -114,25 +126,21 @@ function errorsOf(task) {
 }
 
 /**
- * Runs one file, resets the worker, and returns the `VitestResponse` of `protocol.rs`.
+ * Runs one file, prepares the worker for the next, and returns the `VitestResponse` of `protocol.rs`.
  * @param {any} mainRunner @param {ReusableWorker} worker @param {Request} request
  */
 async function runFile(mainRunner, worker, request) {
   const tracer = request.trace ? new Tracer() : null;
-  const runner = new FileRunner(mainRunner, request, tracer);
-  const tickLimit = request.tickLimit ?? Infinity;
-  Object.assign(switches.state, {
-    mutant: request.mutant ?? -1,
-    wasMutantHit: false,
-    ticks: 0,
-    tickLimit,
-    observer: tracer,
-  });
+  const runner = new FileRunner(mainRunner, worker, request, tracer);
+  if (!tracer) markers.stopMarking();
+  markers.markTest("");
+  switches.begin(request.mutants);
+  switches.state.observer = tracer;
+  if (request.limits) switches.limitTime(request.limits.loading + request.limits.tests);
 
   const [file] = await startTests([worker.begin(request.path)], runner);
-  for (const cleanup of runner.cleanups) await Promise.allSettled([cleanup()]);
-  const unhandled = await worker.unhandledErrors();
-  const { ticks, wasMutantHit } = switches.state;
+  await worker.flush();
+  const [unhandled, ticks, { isOverTime }] = [worker.takeUnhandledErrors(), switches.ticks(), switches.state];
   const tasks = tasksIn(file);
   const suiteErrors = runner.hasPassedLastTest ? [] : tasks.filter((task) => task.type !== "test").flatMap(errorsOf);
   // A test that vitest rejects, such as `it.only` in CI, fails without being run.
@@ -140,17 +148,27 @@ async function runFile(mainRunner, worker, request) {
     (task) => task.type === "test" && task.result?.state === "fail" && !task.result.startTime,
   );
   const failed = [...runner.failed, ...rejected];
+  const errors = [...failed.flatMap(errorsOf), ...suiteErrors, ...unhandled];
   const hasTimedOut = tasks.flatMap(errorsOf).some((message) => /^\w+ timed out in \d+ms/.test(message));
-  const mustReplace = await worker.reset(hasTimedOut);
+  const hasOverflowed = errors.some((message) => message.includes("Maximum call stack size exceeded"));
+  const hasFailed = isOverTime || failed.length + errors.length > 0;
+  const kept = tracer || request.runsAll || !hasFailed ? request.keeps : null;
+  if (kept) worker.keep(kept);
+  const mustReplace = kept ? null : await worker.reset(hasTimedOut);
   switches.state.observer = null;
   return {
     failed: failed.map((test) => test.id),
     hasSuiteError: suiteErrors.length > 0,
     hasUnhandledError: unhandled.length > 0,
-    message: [...failed.flatMap(errorsOf), ...suiteErrors, ...unhandled].at(0)?.slice(0, 2000) ?? "",
+    hasLateError: worker.takeUnhandledErrors().length > 0,
+    message: errors.at(0)?.slice(0, 2000) ?? "",
     hasTimedOut,
-    hasReachedTickLimit: ticks > tickLimit,
-    wasMutantHit,
+    isOverTime,
+    mayBeDueToSwitches: worker.modules.hasNativeImport && (isOverTime || hasTimedOut || hasOverflowed),
+    ticks,
+    wasMutantHit: switches.state.wasMutantHit,
+    effects: Object.keys(switches.state.effects).map(Number),
+    logs: [...worker.logs],
     mustReplace,
     trace: tracer && { ...tracer.summary(finishedTests(tasks), ticks), loaded: worker.loadedFiles() },
   };
@@ -163,7 +181,7 @@ export default class extends DefaultRunner {
     channel.send("ready");
     for await (const request of channel.messages()) channel.send(await runFile(this, worker, request));
     // Any loop that is still running must not keep the worker from ending.
-    switches.state.tickLimit = 0;
+    switches.limitTime(0);
   }
 
   /** The file that the worker was started for is not run. */

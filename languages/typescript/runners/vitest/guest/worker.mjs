@@ -1,6 +1,7 @@
 // Resets a vitest worker after each test file, and detects when it cannot be reused.
 
 import { getHeapStatistics } from "node:v8";
+import { watchTextReads } from "../../../guest/text_reads.mjs";
 import { GlobalState } from "./globals.mjs";
 import { ModuleReloader } from "./modules.mjs";
 import { TimerTracker } from "./timers.mjs";
@@ -9,7 +10,9 @@ import { TimerTracker } from "./timers.mjs";
 const LARGEST_HEAP = 512 << 20;
 /** The calls to the main process whose answers never change while it lives. */
 const CACHED_CALLS = new Set(["resolve", "resolveId"]);
-const DROPPED_CALLS = new Set(["onUserConsoleLog", "snapshotSaved"]);
+/** How many different messages of one run are kept, and how much of each. */
+const [MOST_LOGS, LONGEST_LOG] = [1000, 300];
+const { POLYMUT_BASELINE, POLYMUT_IGNORE_UNHANDLED, POLYMUT_KEEP_LOGS } = process.env;
 const { stringify } = JSON;
 const { getActiveResourcesInfo } = process;
 
@@ -19,12 +22,21 @@ export class ReusableWorker {
   #unhandled = [];
   #timers = new TimerTracker();
   #handlesAtStart = 0;
+  /** What the run has logged, without its numbers. It is kept only if the configuration looks at logs. */
+  logs = new Set();
+  /** Whether the next file inherits the state of the last one. */
+  isShared = false;
+  /** The worker-scoped fixtures. */
+  fixtures = Object.create(null);
+  /** The functions that clean those up. @type {(() => unknown)[]} */
+  cleanups = [];
 
   /** Takes over the current worker. @param {any} runner @param {any} vi @param {any} spies */
   static async create(runner, vi, spies) {
     // The driver's temporary folder holds vitest's own files, so the tests get one that the host can empty.
     const names = ["TMPDIR", "TEMP", "TMP"].filter((name) => process.env[name] === process.env.TMPDIR);
     for (const name of names) process.env[name] = process.env.POLYMUT_TEST_TMPDIR;
+    if (POLYMUT_BASELINE) watchTextReads();
     const worker = new ReusableWorker(runner, vi, spies);
     await worker.#timers.flush();
     return worker;
@@ -45,15 +57,27 @@ export class ReusableWorker {
   /** Prepares the worker for a file, and returns the file's specification for vitest's runner. @param {string} filepath */
   begin(filepath) {
     this.state.filepath = filepath;
-    this.#unhandled = [];
-    this.#handlesAtStart = countHandles();
+    this.logs.clear();
+    if (!this.isShared) [this.#unhandled, this.#handlesAtStart] = [[], countHandles()];
     return { ...this.state.ctx.files[0], filepath };
   }
 
-  /** Waits for imminent timers, and returns the run's unhandled errors. */
-  async unhandledErrors() {
-    await this.#timers.flush();
-    return process.env.POLYMUT_IGNORE_UNHANDLED ? [] : [...this.#unhandled];
+  /** Waits for the timers that are about to fire. */
+  flush() {
+    return this.#timers.flush();
+  }
+
+  /** Returns the unhandled errors since the last call. */
+  takeUnhandledErrors() {
+    return this.#unhandled.splice(0).filter(() => !POLYMUT_IGNORE_UNHANDLED);
+  }
+
+  /** Does only what vitest does between two files that share a process. @param {"process" | "modules"} shared */
+  keep(shared) {
+    this.isShared = true;
+    this.vi.resetConfig();
+    this.vi.restoreAllMocks();
+    if (shared === "process") this.modules.unloadEvaluated();
   }
 
   loadedFiles() {
@@ -61,12 +85,16 @@ export class ReusableWorker {
   }
 
   /**
-   * Undoes what the last file did.
+   * Undoes what the files since the last reset did.
    * @param {boolean} isStillRunning Whether a test has timed out, and so may still be running.
    * @returns {Promise<"worker" | "driver" | null>} The process that must be replaced before the next file.
    */
   async reset(isStillRunning) {
     let isClean = !isStillRunning;
+    for (const cleanup of this.cleanups.splice(0)) {
+      await (async () => cleanup())().catch((error) => this.#unhandled.push(String(error)));
+    }
+    [this.isShared, this.fixtures] = [false, Object.create(null)];
     try {
       this.vi.useRealTimers();
       isClean = (await this.#timers.clear()) && isClean;
@@ -103,10 +131,15 @@ export class ReusableWorker {
   #intercepted(rpc) {
     const answers = new Map();
     const report = (/** @type {any} */ error) => void this.#unhandled.push(String(error?.message ?? error));
+    const keepLog = async (/** @type {{ content: string }} */ { content }) => {
+      if (!POLYMUT_KEEP_LOGS || this.logs.size >= MOST_LOGS) return;
+      this.logs.add(content.slice(0, LONGEST_LOG).replace(/\d+/g, ""));
+    };
     return new Proxy(rpc, {
       get: (_, /** @type {string} */ name) => {
         if (name === "onUnhandledError") return report;
-        if (DROPPED_CALLS.has(name)) return async () => {};
+        if (name === "onUserConsoleLog") return keepLog;
+        if (name === "snapshotSaved") return async () => {};
         if (!CACHED_CALLS.has(name)) return rpc[name];
         return async (/** @type {unknown[]} */ ...parameters) => {
           const key = stringify(parameters);

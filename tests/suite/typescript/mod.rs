@@ -1,5 +1,8 @@
 //! TypeScript and JavaScript, end to end, against the real vitest and Jest.
 
+mod builds;
+mod shared_state;
+
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
@@ -120,7 +123,7 @@ fn each_member_of_a_workspace_keeps_its_own_suite_and_set_up() {
         ("scales/scales.js", &SCALES.replace("all-undetected", "all-detected")),
         ("scales/scales.test.js", SCALES_TEST),
         ("shop/package.json", VITEST),
-        ("shop/vitest.config.js", "export default { test: { setupFiles: ['./open.js'] } }"),
+        ("shop/vitest.config.js", "export default { test: { setupFiles: Array.of('./open.js') } }"),
         ("shop/open.js", "globalThis.crate = 2 * 5\n"),
         (
             "shop/shop.test.js",
@@ -164,14 +167,6 @@ fn state_in_an_installed_package_hides_no_mutant_in_a_reused_worker() {
         "const all = {}\nexport const cached = (key, f) => (all[key] ??= f())\n",
     );
     repo.judge_fast(&[ARITHMETIC]);
-}
-
-#[test]
-fn tests_that_load_only_a_built_copy_stop_the_project() {
-    let test = SCALES_TEST.replace("./scales.js", "./dist/scales.js");
-    let repo = scales(&[(".gitignore", "dist\n"), ("dist/scales.js", SCALES), ("scales.test.js", &test)]);
-    let run = with_packages(repo, "vitest4").polymut(&["run", ARITHMETIC]);
-    run.assert_exit(3).assert_says("load the built file dist/scales.js");
 }
 
 #[test]

@@ -1,0 +1,36 @@
+// Tells whose code has called a function that the guest has wrapped.
+"use strict";
+
+const { captureStackTrace } = Error;
+const GUEST = /[\\/]node_modules[\\/]polymut[\\/]/;
+/** Enough frames to get past the guest's own and the built-in functions. */
+const FRAMES = 8;
+
+/** Returns the file of the nearest caller outside the guest, or "" if the guest itself is the caller. */
+function nearestCaller() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  /** @type {any} */
+  const holder = {};
+  try {
+    Error.prepareStackTrace = (_, frames) => frames;
+    Error.stackTraceLimit = FRAMES;
+    captureStackTrace(holder);
+    /** @type {string[]} */
+    const files = holder.stack.map((/** @type {NodeJS.CallSite} */ frame) => frame.getFileName() ?? "");
+    return files.find((file) => file !== "" && !GUEST.test(file)) ?? "";
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+/** Returns whether a file belongs to a test runner or to the tools with which it compiles. @param {string} file */
+function isRunnerFile(file) {
+  return /[\\/]node_modules[\\/](vitest|vite|vite-node|tinypool|rollup|rolldown|esbuild|debug)[\\/]/.test(file);
+}
+
+/** Returns whether a file is the repository's own, and not Node's or a package's. @param {string} file */
+function isProjectFile(file) {
+  return /^(file:|\/|[A-Za-z]:[\\/]|\\\\)/.test(file) && !/[\\/]node_modules[\\/]/.test(file);
+}
+
+module.exports = { isProjectFile, isRunnerFile, nearestCaller };

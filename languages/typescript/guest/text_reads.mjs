@@ -1,0 +1,49 @@
+// Notes the code that tests read as text. A switch does not change that text as its mutant would.
+
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import callers from "./callers.cjs";
+import code from "./specialise.cjs";
+import switches from "./switches.cjs";
+import { Tracer } from "./tracer.mjs";
+
+const { apply } = Reflect;
+
+/**
+ * Tells a listener of each call of a method while a run is traced.
+ * @param {any} owner @param {string} method @param {(tracer: Tracer, parameter: unknown, result: any) => void} listener
+ */
+function watch(owner, method, listener) {
+  owner[method] = new Proxy(owner[method], {
+    apply: (original, self, parameters) => {
+      const result = apply(original, self, parameters);
+      if (switches.state.observer instanceof Tracer) listener(switches.state.observer, parameters[0], result);
+      return result;
+    },
+  });
+}
+
+/** Packages read a function's text for its kind or its parameters, which no mutant changes. So they do not count. */
+function onFunctionText(/** @type {Tracer} */ tracer, /** @type {unknown} */ _, /** @type {string} */ text) {
+  if (!text.includes("__pm") || !callers.isProjectFile(callers.nearestCaller())) return;
+  for (const mutant of code.mutantsIn(text)) tracer.mutantsReadAsText.add(mutant);
+}
+
+/** @param {Tracer} tracer @param {unknown} path */
+function onFileText(tracer, path) {
+  if (!/\.[cm]?[jt]sx?$/.test(String(path))) return;
+  const file = String(path).startsWith("file:") ? fileURLToPath(String(path)) : resolve(String(path));
+  if (!callers.isProjectFile(file)) return;
+  const caller = callers.nearestCaller();
+  if (!/^($|node:)/.test(caller) && !callers.isRunnerFile(caller)) tracer.filesReadAsText.add(file);
+}
+
+/** Starts to note in the `Tracer` of each run which functions and files it reads as text. */
+export function watchTextReads() {
+  watch(Function.prototype, "toString", onFunctionText);
+  for (const method of ["createReadStream", "readFile", "readFileSync"]) watch(fs, method, onFileText);
+  watch(fs.promises, "readFile", onFileText);
+  syncBuiltinESMExports();
+}

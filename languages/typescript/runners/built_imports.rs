@@ -1,0 +1,67 @@
+//! Proves for the plain engine that a suite runs no built file which the build leaves stale.
+//!
+//! The built files that the project's code may import are broken, and the build runs. If the suite then fails, it
+//! loads one that the build does not write, and no mutant of that package would reach it.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Result, ensure};
+
+use crate::adapter::{Stage, TestRunner, WorkerEnv};
+use crate::model::{Mutant, is_inside};
+use crate::system::{self, Limits};
+use crate::typescript::project::build_steps::{BuiltImport, SuiteBuild, stale_file_error};
+
+const BROKEN_MODULE: &str = "throw new Error('polymut checks that the build writes this file');\n";
+
+/// Fails if the suite loads a stale built file of a package that has some of these mutants.
+pub(super) fn check(suite: &dyn TestRunner, build: &SuiteBuild, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<()> {
+    let is_in = |built: &BuiltImport, mutant: &Mutant| is_inside(&mutant.source.path, &built.package);
+    let mut imports = Vec::from_iter(build.imports.iter().filter(|it| mutants.iter().any(|mutant| is_in(it, mutant))));
+    imports.retain(|built| break_file(env, &built.file).is_ok());
+    if imports.is_empty() {
+        return Ok(());
+    }
+    // An incremental build writes only what has changed sources.
+    let mutated = mutants.iter().filter(|mutant| imports.iter().any(|built| is_in(built, mutant)));
+    let touched: BTreeSet<&String> = mutated.map(|mutant| &mutant.source.path).collect();
+    for path in &touched {
+        let content = fs::read(env.path(path))?;
+        env.sandbox.write(path, [&content[..], b"\n;\n"].concat())?;
+    }
+    let stale = find_stale(suite, build, env, &imports);
+    touched.into_iter().try_for_each(|path| env.sandbox.restore(path))?;
+    env.sandbox.reset()?;
+    stale?.map_or(Ok(()), |file| Err(stale_file_error(env, &file).into()))
+}
+
+/// Breaks a file until the next reset. `Sandbox::write` would keep every later build from replacing it.
+fn break_file(env: &WorkerEnv, file: &str) -> Result<()> {
+    let is_own = dunce::canonicalize(env.path(file))?.starts_with(dunce::canonicalize(env.sandbox.tree())?);
+    ensure!(is_own, "{file} lies behind a link that leads out of the sandbox");
+    fs::remove_file(env.path(file))?;
+    Ok(fs::write(env.path(file), BROKEN_MODULE)?)
+}
+
+fn find_stale(
+    suite: &dyn TestRunner,
+    build: &SuiteBuild,
+    env: &WorkerEnv,
+    imports: &[&BuiltImport],
+) -> Result<Option<String>> {
+    // The baseline explains a failing build.
+    if build.command(env).map(|build| system::run(build, Limits::SETUP)).transpose()?.is_some_and(|it| !it.succeeded())
+    {
+        return Ok(None);
+    }
+    let is_broken =
+        |built: &&&BuiltImport| fs::read_to_string(env.path(&built.file)).is_ok_and(|it| it == BROKEN_MODULE);
+    if !imports.iter().any(|built| is_broken(&built)) {
+        return Ok(None);
+    }
+    let output = system::run(suite.test_command(env, Stage::Baseline)?, Limits::SETUP)?;
+    // A script may have a build of its own.
+    let stale = imports.iter().find(is_broken).filter(|_| !output.succeeded());
+    Ok(stale.map(|built| built.file.clone()))
+}

@@ -1,0 +1,31 @@
+// Reads from vitest's configuration what test files share under the project's own command.
+
+/**
+ * Returns what one of a project's files leaves to the next: nothing, its process, or its modules too.
+ * @param {any} vitest @param {any} project @param {string} pool @returns {"process" | "modules" | null}
+ */
+export function sharedState(vitest, project, pool) {
+  if (Number.parseInt(vitest.version, 10) >= 4) return project.config.isolate === false ? "modules" : null;
+  // In vitest 3 the root's options make the pool, and the project's own say what happens in a worker.
+  const { singleFork, singleThread } = project.config.poolOptions?.[pool] ?? {};
+  if (!singleFork && !singleThread && vitest.config.poolOptions?.[pool]?.isolate !== false) return null;
+  return project.serializedConfig.poolOptions?.[pool]?.isolate === false ? "modules" : "process";
+}
+
+/** Returns the files that a first run takes, in its order. @param {any} vitest @param {any[]} specifications */
+export async function inRunOrder(vitest, specifications) {
+  await vitest.cache.stats.populateStats(vitest.config.root, specifications);
+  const sequencer = new vitest.config.sequence.sequencer(vitest);
+  const files = vitest.config.shard ? await sequencer.shard([...specifications]) : [...specifications];
+  return /** @type {any[]} */ (await sequencer.sort(files));
+}
+
+/**
+ * Makes a run take its files in the order of a first run, if they share state. Vitest would sort them by the results
+ * of the last run, so that one mutant's verdict could depend on the mutant before it.
+ * @param {any} vitest
+ */
+export function forgetEarlierRuns(vitest) {
+  const shares = (/** @type {any} */ project) => project.vite && sharedState(vitest, project, project.config.pool);
+  if (vitest.projects?.some(shares)) vitest.cache.results.cache?.clear();
+}

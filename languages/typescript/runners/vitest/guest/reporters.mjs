@@ -1,0 +1,21 @@
+// Finds the reporters that a project has written itself. They can fail a run, by setting `process.exitCode`.
+// Those that it names from vitest or from a package only publish results, which is not wanted for mutants.
+
+import { resolve } from "node:path";
+
+/** Returns each such reporter as an object, or as a path with options. @param {any} vitest @returns {any[]} */
+export function ownReporters(vitest) {
+  const configured = [vitest.vite?.config.test?.reporters ?? []].flat();
+  const entries = [...new Set(configured)].map((entry) => (typeof entry === "string" ? [entry] : entry));
+  return entries.filter((entry) => !Array.isArray(entry) || /^(\.|\/|[A-Za-z]:)/.test(entry[0]));
+}
+
+/** Adds those reporters to a run whose command line has replaced them. @param {any} vitest */
+export async function addOwnReporters(vitest) {
+  for (const entry of ownReporters(vitest)) {
+    const module = Array.isArray(entry) && (await vitest.import(resolve(vitest.config.root, entry[0])));
+    const reporter = module ? new module.default(entry[1] ?? {}) : entry;
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
+  }
+}

@@ -1,0 +1,50 @@
+//! Test scripts that build before they test, and edits that do not compile.
+
+use super::{SCALES, SCALES_TEST, VITEST, scales, with_packages};
+use crate::support::Repo;
+use crate::support::samples::ARITHMETIC;
+
+/// A workspace in which `shop` imports the built files of `scales`, whose own test checks nothing.
+fn workspace(test_script: &str, source: &str) -> Repo {
+    let top = format!(r#"{{ "workspaces": ["scales", "shop"], "scripts": {{ "test": "{test_script}" }} }}"#);
+    let options = r#""outDir": "dist", "module": "esnext", "lib": ["es5"], "types": [], "skipLibCheck": true"#;
+    let repo = Repo::with_files(&[
+        (".gitignore", "dist\nnode_modules\n"),
+        ("package.json", &top),
+        ("scales/package.json", r#"{ "name": "scales", "type": "module", "exports": "./dist/scales.js" }"#),
+        ("scales/tsconfig.json", &format!(r#"{{ "compilerOptions": {{ {options} }}, "include": ["src"] }}"#)),
+        ("scales/src/scales.ts", source),
+        ("scales/dist/scales.js", SCALES),
+        ("scales/scales.test.js", "import { test } from 'vitest'\nimport './src/scales'\ntest('loads', () => {})\n"),
+        ("shop/package.json", r#"{ "name": "shop", "type": "module" }"#),
+        ("shop/shop.test.js", &SCALES_TEST.replace("./scales.js", "scales")),
+    ]);
+    let repo = with_packages(repo, "vitest4");
+    repo.shell("ln -s ../scales node_modules/scales");
+    repo
+}
+
+#[test]
+fn a_sibling_judges_a_package_through_its_build_and_a_type_error_is_no_kill() {
+    let source = format!("{SCALES}export const label = (a: string, b: string) => a + b // is: unviable\n");
+    let repo = workspace("node node_modules/typescript/bin/tsc -p scales && vitest run", &source);
+    repo.shell(&format!("cp -R '{}' node_modules", crate::support::tools("jest/node_modules/typescript").display()));
+    assert!(repo.judge_fast(&[ARITHMETIC]).mutant("a - b").reason.contains("TS2362"));
+}
+
+#[test]
+fn a_sibling_that_loads_a_stale_build_stops_the_project() {
+    let repo = workspace("vitest run", SCALES);
+    for engine in ["--engine=fast", "--engine=plain"] {
+        repo.polymut(&["run", engine]).assert_exit(3).assert_says("load the built file scales/dist/scales.js");
+    }
+}
+
+#[test]
+fn an_edit_that_is_not_valid_source_is_a_compile_error() {
+    let source = "export const isEmpty = (a) => !{ a }.a // is: unviable\n";
+    let test = "import { isEmpty } from './scales.js'\nif (isEmpty(1)) process.exit(1)\n";
+    let manifest = VITEST.replace("vitest", "node scales.test.js");
+    scales(&[("package.json", &manifest), ("scales.js", source), ("scales.test.js", test)])
+        .judge(&["--operator=negation"]);
+}
