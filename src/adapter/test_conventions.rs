@@ -22,8 +22,6 @@ pub struct TestConventions {
     pub selection_words: &'static [&'static str],
     /// The tools whose sections in such a file have no bearing on which tests run.
     pub unrelated_tools: &'static [&'static str],
-    /// A regular expression for the lines of its manifest that define a test script, if it has such scripts.
-    pub test_script: Option<&'static str>,
 }
 
 impl TestConventions {
@@ -36,7 +34,6 @@ impl TestConventions {
         settings_files: &[],
         selection_words: &[],
         unrelated_tools: &[],
-        test_script: None,
     };
 }
 

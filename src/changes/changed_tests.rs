@@ -1,7 +1,7 @@
 //! Tells what a changed file is to a project's tests, as far as that can be told without running them.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -127,15 +127,20 @@ impl<'a> ChangeClassifier<'a> {
         }
     }
 
-    /// A source is judged by its changed lines, and is a change to the tests only if it holds some or lies among them.
+    /// A source is judged by its changed lines, and is a change to the tests only if it may be test code after all.
     fn role_of_source(&self, configured: &ConfiguredProject, file: &ComparedFile) -> ChangeRole {
         let Some(old) = &file.change.old else { return ChangeRole::Unrelated };
-        let folder = format!("{}/", parent(relative_to(&old.path, configured.path())));
+        let (name, is_named) =
+            (relative_to(&old.path, configured.path()), |path: &str| self.patterns.test_file.is_match(path));
         let [old_tests, new_tests] = [&file.old, &file.new].map(|text| inline_tests(configured.language, text));
         let matters = match old_tests.is_empty() {
             // A test that is renamed may become a source.
             _ if old.path != file.path && self.was_test(configured, file) => true,
-            true => file.holds_tests() || self.patterns.test_file.is_match(&folder),
+            true => {
+                is_named(&format!("{}/", parent(name)))
+                    || is_named(name) && file.holds_tests()
+                    || file.loses_assertion()
+            }
             false => old_tests != new_tests,
         };
         if matters { ChangeRole::Test } else { ChangeRole::Unrelated }
@@ -167,8 +172,10 @@ impl<'a> ChangeClassifier<'a> {
         let may_matter = match (owner, &file.change.new) {
             _ if runs_any_test && !is_same_language && is_inside(file.path, configured.path()) => true,
             // A project with no tests of its own may be a library of helpers.
-            (Some(_), _) => is_same_language && file.change.old.is_some() && !self.has_tests(other),
-            _ if file.holds_tests() => {
+            (Some(_), _) => {
+                is_same_language && file.change.old.is_some() && (!self.has_tests(other) || file.loses_assertion())
+            }
+            _ if file.holds_tests() && (!is_same_language || self.patterns.test_file.is_match(name_of(file.path))) => {
                 let is_around = is_same_language && is_inside(configured.path(), other.path());
                 runs_any_test || is_around || configured.tools.suites.len() > 1
             }
@@ -209,6 +216,13 @@ impl ComparedFile<'_> {
             WrittenTests::read(it.test_style(), it.syntax(), &Source::new(self.path, text)).assert_anything()
         };
         *self.holds_tests.get_or_init(|| self.language.is_some_and(holds))
+    }
+
+    /// Returns whether the change edits or removes an assertion in a file that holds tests or functions like them.
+    fn loses_assertion(&self) -> bool {
+        let kept: HashSet<&str> = self.new.lines().map(str::trim).collect();
+        let mut lost = self.old.lines().map(str::trim).filter(|line| !kept.contains(line));
+        self.language.is_some_and(|it| lost.any(|line| it.test_style().assertion.is_match(line))) && self.holds_tests()
     }
 }
 

@@ -65,6 +65,9 @@ impl ReadsProvider for ObservedBaselines<'_> {
         projects: &[&ConfiguredProject],
         undone: &[ChangedFile],
     ) -> Result<Vec<Option<ObservedInputs>>> {
+        if projects.is_empty() {
+            return Ok(Vec::new());
+        }
         let index = self.index.without(undone);
         let mut reads = Vec::from_iter(projects.iter().map(|configured| self.stored_reads(configured, &index)));
         let unknown = Vec::from_iter((0..projects.len()).filter(|&project| reads[project].is_none()));

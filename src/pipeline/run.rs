@@ -30,7 +30,6 @@ pub fn run(options: &RunOptions, observer: &mut dyn RunObserver) -> Result<RunOu
 
     // Take a snapshot, find out which tests a change affects, and generate the mutants.
     let (mut session, mut database) = RunSession::open(&options.session, &inputs.repository, level)?;
-    let deadline = session::set_stop_conditions(options);
     let index = FileIndex::new(&session.snapshot);
     change_scope::analyse(&mut inputs, options, &session, &index, &mut database, observer)?;
     let mutants = inputs.generate_mutants(&session.snapshot)?;
@@ -43,6 +42,7 @@ pub fn run(options: &RunOptions, observer: &mut dyn RunObserver) -> Result<RunOu
     let selected = selection::select_mutants(&mut run, &options.selection, &inputs, &index);
 
     // Give each a verdict: from the cache if possible, and otherwise from trials.
+    let deadline = session::set_stop_conditions(options);
     verdicts::reuse_or_run(&mut run, &selected, RunPass::Main, options.reuses_verdicts())?;
     trials::verify(&mut run, options.verify, options.selection.seed)?;
     verdicts::discard_verdicts_on_edited_files(&mut run);

@@ -220,6 +220,19 @@ fn a_file_that_no_old_test_reads_costs_a_baseline_at_most_and_none_with_a_stored
 }
 
 #[test]
+fn a_source_is_a_change_to_the_tests_only_if_it_loses_an_assertion() {
+    let repo = Repo::named("repo");
+    repo.write_fares("fares");
+    repo.write("fares/rules.py", "def require(holds):\n    assert holds\n");
+    repo.edit("fares/test_long.py", "assert is_long(10)", "__import__('rules').require(is_long(10))");
+    repo.branch_off();
+    repo.edit("fares/rules.py", "def require", "# Checks.\ndef require");
+    assert!(!gated(&repo).assert_exit(0).started_a_runner());
+    repo.edit("fares/rules.py", "assert holds", "pass");
+    gated(&repo).assert_exit(1).assert_says("1 new survivor.");
+}
+
+#[test]
 fn a_doctest_in_a_readme_is_a_test() {
     let repo = Repo::named("repo");
     repo.write("fare.py", FARE);

@@ -8,6 +8,5 @@ pub static TEST_CONVENTIONS: TestConventions = TestConventions {
     support_words: &["fixtures", "mocks", "snap", "snapshots", "testing"],
     settings_files: &[r"package\.json", r"[^/]*\.config(\.\w+)?", r"\.\w+rc(\.\w+)?"],
     selection_words: &["jest"],
-    test_script: Some(r#""(pre)?test[\w:-]*"\s*:"#),
     ..TestConventions::NONE
 };
