@@ -11,7 +11,7 @@ fn main() -> anyhow::Result<()> {
             Some("rs") => tree_sitter_rust::LANGUAGE,
             Some("py") => tree_sitter_python::LANGUAGE,
             Some("ts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Some("java") => tree_sitter_java::LANGUAGE,
+            Some("java") => tree_sitter_java_orchard::LANGUAGE,
             _ => continue,
         };
         parser.set_language(&grammar.into())?;

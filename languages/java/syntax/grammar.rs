@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use super::node_kinds::NODE_KINDS;
-use super::tree::{self, LOOPS};
+use super::tree::LOOPS;
 use super::{arid, empty, review};
 use crate::model::{Source, Span};
 use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, error_guard, span_of};
@@ -14,7 +14,7 @@ use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, S
 pub struct JavaSyntax;
 
 static GRAMMAR: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE, include_str!("sites.scm")));
+    LazyLock::new(|| Grammar::new(tree_sitter_java_orchard::LANGUAGE, include_str!("sites.scm")));
 
 const SPELLING: Spelling = Spelling {
     true_literal: "true",
@@ -58,10 +58,6 @@ impl Syntax for JavaSyntax {
 
     fn node_kinds(&self) -> &'static NodeKinds {
         &NODE_KINDS
-    }
-
-    fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
-        tree::parse_with(parser, &source.text)
     }
 
     fn empty_literal(&self, literal: &Site) -> Option<String> {

@@ -41,8 +41,7 @@ fn is_statement(expression: Node) -> bool {
         .is_some_and(|parent| parent.kind() == "expression_statement" && !tree::is_value_of_switch(parent))
 }
 
-/// Returns whether the next number fits this literal's type. It is false for a name that
-/// [`tree::parse_with`] has had parsed as a number.
+/// Returns whether the next number fits this literal's type.
 fn has_successor(literal: &str) -> bool {
     const GREATEST: &[&str] = &[
         "2147483647",
@@ -52,8 +51,7 @@ fn has_successor(literal: &str) -> bool {
         "9223372036854775808l",
         "0xffffffffffffffffl",
     ];
-    literal.starts_with(|first: char| first.is_ascii_digit() || first == '.')
-        && !GREATEST.contains(&literal.to_lowercase().replace('_', "").as_str())
+    !GREATEST.contains(&literal.to_lowercase().replace('_', "").as_str())
 }
 
 /// Returns whether a statement assigns to a final field of its own class, which javac requires to be assigned.

@@ -7,7 +7,7 @@
 
 (if_statement condition: (parenthesized_expression (expression) @condition))
 (ternary_expression condition: (_) @condition)
-(guard (expression) @condition)
+(guard (_) @condition .)
 (while_statement condition: (parenthesized_expression (expression) @condition.loop))
 (do_statement condition: (parenthesized_expression (expression) @condition.loop))
 (for_statement condition: (_) @condition.loop)

@@ -85,6 +85,15 @@ fn a_name_in_parentheses_is_no_cast_and_signs_do_not_fuse() {
 }
 
 #[test]
+fn current_syntax_is_mutated() {
+    let rule = of_expression("switch (a) { case B.C(final var c, _) when c -> c + d; }");
+    assert_eq!(rule, ["condition: c -> true", "condition: c -> false", "arithmetic: c + d -> c - d"]);
+    assert_eq!(of_expression("!(a instanceof B.C(var c))").len(), 1);
+    assert_eq!(of_members("A(int a) { int b = -a; this(b); }"), ["negation: -a -> a"]);
+    assert_eq!(of_file("import module java.base;\nint f() { return a; }"), ["return: a -> 0"]);
+}
+
+#[test]
 fn a_logger_is_known_by_its_type_and_not_by_its_name() {
     let class = "class A { Logger x; A() { x.info(a); } }";
     assert_eq!(of_file(&format!("import org.slf4j.Logger;\n{class}")), ["statement: x.info(a); -> ; [arid: logging]"]);

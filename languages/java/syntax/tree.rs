@@ -17,27 +17,8 @@ pub const FIELDS: &[&str] = &["field_declaration", "constant_declaration"];
 /// Parses a file with a new parser.
 pub fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
-    parse_with(&mut parser, text)
-}
-
-/// Parses a file. The grammar may read `(a) - b` as a cast of `-b`. In that case the file is parsed again, with digits
-/// in place of each such `a`.
-pub fn parse_with(parser: &mut Parser, text: &str) -> Tree {
-    let mut parse = |text: &[u8]| parser.parse(text, None).expect("the parser has a language and no time limit");
-    let tree = parse(text.as_bytes());
-    let mut patched = None;
-    for cast in descendants(tree.root_node()).filter(|node| node.kind() == "cast_expression") {
-        let (Some(name), Some(value)) = (cast.child_by_field_name("type"), cast.child_by_field_name("value")) else {
-            continue;
-        };
-        let value = text_of(value, text);
-        let is_signed = value.starts_with(['+', '-']) && !value.starts_with("++") && !value.starts_with("--");
-        if is_signed && name.kind().ends_with("type_identifier") {
-            patched.get_or_insert_with(|| text.as_bytes().to_vec())[name.byte_range()].fill(b'1');
-        }
-    }
-    patched.map_or(tree, |patched| parse(&patched))
+    parser.set_language(&tree_sitter_java_orchard::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
+    parser.parse(text, None).expect("the parser has a language and no time limit")
 }
 
 /// Returns a node's source text.
@@ -68,7 +49,7 @@ pub fn parent_is(node: Node, kind: &str) -> bool {
 /// Returns whether a declaration has a modifier such as `final`.
 pub fn has_modifier(declaration: Node, modifier: &str) -> bool {
     let modifiers = declaration.child(0).filter(|first| first.kind() == "modifiers");
-    modifiers.is_some_and(|all| all.children(&mut all.walk()).any(|child| child.kind() == modifier))
+    modifiers.is_some_and(|all| child_nodes(all).filter_map(|it| it.child(0)).any(|word| word.kind() == modifier))
 }
 
 /// Returns whether this `expression_statement` is the value of a `switch` expression, and so not really a statement.
@@ -97,4 +78,14 @@ pub fn joins_strings(node: Node) -> bool {
     };
     node.child_by_field_name("operator").is_some_and(|operator| matches!(operator.kind(), "+" | "+="))
         && ["right", "left"].iter().filter_map(|side| node.child_by_field_name(side)).any(is_string)
+}
+
+/// Returns the full names of a file's top-level classes.
+pub fn top_level_classes(text: &str) -> Vec<String> {
+    let tree = parse(text);
+    let parts = || child_nodes(tree.root_node());
+    let package = parts().find(|part| part.kind() == "package_declaration");
+    let package = package.and_then(|it| child_nodes(it).find(|name| name.kind().ends_with("identifier")));
+    let prefix = package.map_or(String::new(), |name| format!("{}.", text_of(name, text)));
+    parts().filter_map(|part| field_text(part, "name", text)).map(|name| format!("{prefix}{name}")).collect()
 }
