@@ -14,7 +14,7 @@ use crate::model::LanguageName;
 use crate::mutate::Syntax;
 use crate::sandbox::ToolFolder;
 use instrument::JavaInstrumenter;
-use project::{GRADLE_SCRIPTS, JavaProject};
+use project::{GRADLE_SCRIPTS, Gradle, JavaProject, Maven};
 use runners::{GradleRunner, MavenRunner};
 
 /// The Java language, with Maven and Gradle as its build tools.
@@ -31,6 +31,10 @@ impl Language for Java {
 
     fn syntax(&self) -> &dyn Syntax {
         &syntax::JavaSyntax
+    }
+
+    fn declared_encoding(&self, root: &Path, file: &str, content: &[u8]) -> Option<String> {
+        project::declared_encoding(root, file, content)
     }
 
     fn test_style(&self) -> &'static TestStyle {
@@ -60,27 +64,18 @@ impl Language for Java {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let maven = project::discover_maven(listing);
-        let gradle = project::discover_gradle(listing, &maven);
-        let maven = maven.into_iter().map(|JavaProject { path, sources, build_tool }| {
-            let instrumenter = Arc::new(JavaInstrumenter::new(build_tool.clone()));
-            let runner = Arc::new(MavenRunner::new(build_tool.clone()));
-            DiscoveredProject {
-                path,
-                sources,
-                other_code: Vec::new(),
-                tools: ProjectTools::new(build_tool, Some(instrumenter), vec![runner]),
-            }
-        });
-        let gradle = gradle.into_iter().map(|JavaProject { path, sources, build_tool }| {
-            let runner = Arc::new(GradleRunner::new(build_tool.clone()));
-            DiscoveredProject {
-                path,
-                sources,
-                other_code: Vec::new(),
-                tools: ProjectTools::new(build_tool, None, vec![runner]),
-            }
-        });
-        maven.chain(gradle).collect()
+        let with_tools = |(path, project): (String, JavaProject)| {
+            let JavaProject { maven_modules, sources, undeclared, other_code } = project;
+            let tools = if maven_modules.is_empty() {
+                let gradle = Arc::new(Gradle { undeclared });
+                ProjectTools::new(gradle.clone(), None, vec![Arc::new(GradleRunner::new(gradle))])
+            } else {
+                let maven = Arc::new(Maven::new(maven_modules, undeclared));
+                let instrumenter = Arc::new(JavaInstrumenter::new(maven.clone()));
+                ProjectTools::new(maven.clone(), Some(instrumenter), vec![Arc::new(MavenRunner::new(maven))])
+            };
+            DiscoveredProject { path, sources: Vec::from_iter(sources), other_code, tools }
+        };
+        project::discover(listing).into_iter().map(with_tools).collect()
     }
 }

@@ -35,6 +35,25 @@ fn a_reactor_with_both_junits_constants_caches_and_exits_is_judged_as_maven_does
 }
 
 #[test]
+fn state_registries_strict_stubs_long_loops_and_recursion_are_judged_as_maven_does() {
+    let repo = Repo::fixture("java/darkroom");
+    let run = repo.judge_fast(&["--operator=arithmetic,statement"]);
+    assert!(!format!("{}{}", run.stdout, run.stderr).contains("flaky"), "{}", run.stderr);
+    assert!(repo.read(".polymut/debug.log").contains("shared an unfiltered run"));
+}
+
+#[test]
+fn integration_tests_processors_source_folders_and_encodings_are_taken_from_maven() {
+    let repo = Repo::fixture("java/gallery");
+    let frame = "walls/frames/walls/Frame.java";
+    let (before, after) = repo.read(frame).split_once("width + ").map(|(a, b)| (a.to_owned(), b.to_owned())).unwrap();
+    repo.write(frame, [before.as_bytes(), b"\"\xe9\".charAt(0) != 233 ? 0 : width + ", after.as_bytes()].concat());
+    let run = repo.judge(&[ARITHMETIC, "--jobs=1"]);
+    assert_eq!(run.mutant("hours / 40").reason, "this build does not compile it for the tests");
+    assert_eq!(run.mutant("side / side").reason, "the build does not compile it");
+}
+
+#[test]
 fn a_jvm_that_a_test_starts_runs_the_mutant() {
     let repo = scales(
         Repo::named("repo"),
@@ -49,13 +68,23 @@ fn a_jvm_that_a_test_starts_runs_the_mutant() {
 }
 
 #[test]
-fn a_named_module_takes_its_switches() {
-    let repo = scales(Repo::named("repo"), "");
+fn the_tests_of_a_named_module_run_in_that_module() {
+    let repo = scales(
+        Repo::named("repo"),
+        r#"@Test void service() {
+            assert getClass().getModule().getName().equals("shop");
+            assert java.util.ServiceLoader.load(Runnable.class).findFirst().isPresent();
+        }"#,
+    );
+    repo.write(
+        "src/main/java/shop/Bell.java",
+        "package shop; public class Bell implements Runnable { public void run() {} }",
+    );
     for file in [SOURCE, TEST] {
         repo.write(&file.replace("java/", "java/shop/"), format!("package shop; {}", repo.read(file)));
         std::fs::remove_file(repo.root.join(file)).unwrap();
     }
-    repo.write("src/main/java/module-info.java", "module shop {}");
+    repo.write("src/main/java/module-info.java", "module shop { uses Runnable; provides Runnable with shop.Bell; }");
     repo.judge_fast(&[ARITHMETIC]);
 }
 
@@ -93,18 +122,28 @@ fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
 }
 
 #[test]
-fn gradle_is_run_by_the_plain_engine() {
+fn gradle_names_its_source_sets_and_runs_the_tests_of_check() {
     let repo = Repo::named("repo");
     let jars = tools("java").join("junit4");
     repo.write("settings.gradle", "");
-    repo.write(
-        "build.gradle",
-        format!("apply plugin: 'java'\ndependencies {{ testImplementation fileTree({jars:?}) }}\n"),
+    let script = format!(
+        "apply plugin: 'java'
+        sourceSets.main.java.srcDirs += 'pans'
+        sourceSets {{ rig {{ java.srcDirs = ['rig']; compileClasspath += test.compileClasspath; runtimeClasspath += test.runtimeClasspath }} }}
+        dependencies {{ testImplementation fileTree({jars:?}) }}
+        check.dependsOn tasks.register('weigh', Test) {{
+            testClassesDirs = sourceSets.rig.output.classesDirs
+            classpath = sourceSets.rig.runtimeClasspath
+        }}"
     );
-    repo.write(SOURCE, SCALES);
-    repo.write(TEST, "public class ScalesTest { @org.junit.Test public void net() { assert Scales.net(10) == 8; } }");
+    repo.write("build.gradle", script);
+    repo.write("pans/Scales.java", SCALES.replace("gross + 3; // is: all-undetected", "gross;"));
+    repo.write("rig/Load.java", "class Load { static int GROSS = 5 + 5; // is: none\n}");
+    let test = "public class NetTest { @org.junit.Test public void net() { assert Scales.net(Load.GROSS) == 8; } }";
+    repo.write("rig/NetTest.java", test);
     let path = format!("{}:{}", tools("gradle").join("bin").display(), std::env::var("PATH").unwrap());
-    let env = format!("{{ PATH = {path:?}, GRADLE_USER_HOME = {:?} }}", tools("gradle").join("home"));
+    let (home, quick_start) = (tools("gradle").join("home"), "-XX:TieredStopAtLevel=1");
+    let env = format!("{{ PATH = {path:?}, GRADLE_USER_HOME = {home:?}, JAVA_TOOL_OPTIONS = {quick_start:?} }}");
     repo.write("polymut.toml", format!("[[project]]\npath = \".\"\nenv = {env}\n"));
     repo.judge(&[ARITHMETIC, "--jobs=1"]).assert_says("Gradle has no fast engine");
 }

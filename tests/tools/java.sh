@@ -21,9 +21,9 @@ jars junit5 org.junit.jupiter:junit-jupiter-api:5.14.4 org.junit.jupiter:junit-j
   org.junit.platform:junit-platform-commons:1.14.4 org.opentest4j:opentest4j:1.3.0 org.apiguardian:apiguardian-api:1.1.2
 
 # Tests that run side by side must not fill Maven's local repository at once.
-for fixture in java/library example/members; do
+for fixture in java/darkroom java/gallery java/library example/members; do
   cp -R fixtures/$fixture "$tools/java/warm"
-  mvn --batch-mode --quiet --file "$tools/java/warm/pom.xml" test
+  mvn --batch-mode --quiet --file "$tools/java/warm/pom.xml" "$([ $fixture = java/gallery ] && echo verify || echo test)"
   rm -r "$tools/java/warm"
 done
 

@@ -16,13 +16,12 @@ import javax.tools.ToolProvider;
 
 /**
  * Compiles on request. It takes {@code options ENCODING OPTION...}, and then any number of {@code
- * compile FILE...}. It answers with {@code error FILE OFFSET MESSAGE} and {@code mistyped PROBE},
- * and writes classes only if there is neither.
+ * compile FILE...}. It answers with {@code error FILE ASCII_BEFORE MESSAGE} and {@code mistyped
+ * PROBE}, and writes classes only if there is neither.
  */
 final class CompilerHost {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
   private final Channel channel;
-  private Charset encoding;
   private List<String> options;
   private StandardJavaFileManager files;
   private boolean hasFailed;
@@ -52,7 +51,8 @@ final class CompilerHost {
     if (files != null) {
       files.close();
     }
-    encoding = fields.get(0).isEmpty() ? Charset.defaultCharset() : Charset.forName(fields.get(0));
+    Charset encoding =
+        fields.get(0).isEmpty() ? Charset.defaultCharset() : Charset.forName(fields.get(0));
     options = fields.subList(1, fields.size());
     files = javac.getStandardFileManager(null, Locale.ROOT, encoding);
   }
@@ -90,8 +90,8 @@ final class CompilerHost {
     }
     try {
       int position = (int) Math.max(0, diagnostic.getPosition());
-      String before = source.getCharContent(true).subSequence(0, position).toString();
-      channel.send("error", new File(source.toUri()), before.getBytes(encoding).length, message);
+      long ascii = source.getCharContent(true).chars().limit(position).filter(c -> c < 128).count();
+      channel.send("error", new File(source.toUri()), ascii, message);
     } catch (IOException e) {
       channel.send("crash", e);
     }

@@ -70,6 +70,7 @@ public final class Probe {
 
   /** Uses a JDK interface, since a JVM that a test has started does not have TestClassLoader. */
   private static int mutantOf(ClassLoader loader) {
+    ProbeState.recordLoader(loader);
     return loader instanceof IntSupplier ? ((IntSupplier) loader).getAsInt() : ANY_MUTANT;
   }
 }

@@ -21,7 +21,14 @@ public final class ProbeState {
   private static final String MUTANT_FILE = System.getenv("POLYMUT_JAVA_MUTANT_FILE");
   private static final BitSet WRITTEN_HITS = new BitSet();
 
-  static int activeMutant = readMutantFile();
+  static int activeMutant;
+
+  /** The mutants that are on beside {@link #activeMutant}, or null if there are none. */
+  static BitSet combined;
+
+  /** Whether instrumented code has been loaded by a loader that outlives the tests. */
+  static volatile boolean isUsedOutsideTestLoader;
+
   static boolean tracing = true;
 
   /** Null unless this is the test host of a baseline. */
@@ -32,23 +39,34 @@ public final class ProbeState {
 
   static long tickLimit = Long.MAX_VALUE;
 
+  /** Is called for each tick past the limit. It raises the limit, or throws. */
+  static Runnable onTickLimit;
+
+  static {
+    activate(readMutantFile());
+  }
+
   private ProbeState() {}
 
-  /** Records a hit, and returns whether this probe's mutant is the active one. */
+  /** Records a hit, and returns whether this probe's mutant is on. */
   public static boolean on(int probe) {
     if (tracing) {
       hit(probe);
     }
-    return probe == activeMutant;
+    return probe == activeMutant || isCombined(probe);
   }
 
-  /**
-   * Counts a call or a loop iteration. Past the limit it throws every time, since the tested code
-   * may catch the error.
-   */
+  /** Counts a call or a loop iteration. */
   public static void tick() {
     if (++ticks > tickLimit) {
-      throw tickLimitError();
+      onTickLimit.run();
+    }
+  }
+
+  /** Records that a class loader has loaded instrumented code. */
+  public static void recordLoader(ClassLoader loader) {
+    if (loader == ProbeState.class.getClassLoader()) {
+      isUsedOutsideTestLoader = true;
     }
   }
 
@@ -72,9 +90,21 @@ public final class ProbeState {
     return Paths.get(MUTANT_FILE + ".hits");
   }
 
-  /** This is a method of its own so that {@link #tick} is short enough to be inlined. */
-  private static Error tickLimitError() {
-    return new Error("polymut: too many loop iterations and calls");
+  /** Turns on the mutants whose numbers are in this list, which spaces separate. */
+  static void activate(String mutants) {
+    String[] numbers = mutants.split(" ");
+    BitSet others = numbers.length > 1 ? new BitSet() : null;
+    for (int index = 1; index < numbers.length; index++) {
+      others.set(Integer.parseInt(numbers[index]));
+    }
+    activeMutant = Integer.parseInt(numbers[0]);
+    combined = others;
+  }
+
+  /** This is a method of its own so that {@link #on} is short enough to be inlined. */
+  private static boolean isCombined(int probe) {
+    BitSet others = combined;
+    return others != null && others.get(probe);
   }
 
   private static void hit(int probe) {
@@ -98,13 +128,13 @@ public final class ProbeState {
     }
   }
 
-  private static int readMutantFile() {
+  private static String readMutantFile() {
     if (MUTANT_FILE == null) {
       throw new IllegalStateException(
           "polymut cannot trace a JVM that a test has started with an empty environment");
     }
     try {
-      return Integer.parseInt(Files.readAllLines(Paths.get(MUTANT_FILE)).get(0));
+      return Files.readAllLines(Paths.get(MUTANT_FILE)).get(0);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -22,7 +22,7 @@ pub struct InstrumentedClasses {
     /// The number of probes. Each mutant's has its index, and those for line coverage follow.
     pub probe_count: usize,
     pub(super) outlines: Mutex<OutlinesByCompilation>,
-    /// The placements of the mutants whose files belong to no known compilation.
+    /// The placements of the mutants whose files are not instrumented.
     pub(super) uncompiled: HashMap<usize, Placement>,
     /// The modules' `target` folders in the baseline's sandbox.
     pub(super) target_folders: Vec<PathBuf>,
@@ -31,7 +31,7 @@ pub struct InstrumentedClasses {
 }
 
 impl InstrumentedClasses {
-    /// Returns the site of each mutant, or `None` if its file belongs to no known compilation.
+    /// Returns the site of each mutant, or `None` if its file is not instrumented.
     pub fn sites(&self) -> Vec<Option<JavaSite>> {
         let mut sites = vec![None; self.mutants.len()];
         for site in self.outlines.lock().unwrap().values().flatten().flat_map(|outline| &outline.sites) {
@@ -62,6 +62,9 @@ impl InstrumentedClasses {
         }
         if site.constant.is_some() && self.context.build.compiles_other_languages {
             return Placement::Unswitchable("its constant may be compiled into another language's classes".into());
+        }
+        if site.constant.as_ref().is_some_and(|constant| self.context.sources.is_constant_used_by_build(constant)) {
+            return Placement::Unswitchable("its constant is used by a class that the build itself runs".into());
         }
         let probes = SiteProbes { needs_reload: site.is_recompiled(), ..SiteProbes::single(site.mutant) };
         if site.has_probe() {

@@ -21,7 +21,7 @@ pub struct JavacContext {
 impl JavacContext {
     /// Installs the guest in this sandbox, and reads the sources that the build has compiled there.
     pub fn new(env: &WorkerEnv, build: JavaBuildInfo) -> Result<Self> {
-        let (guest, sources) = (JavaGuest::install(env, &build.java_home)?, JavaSources::read(&build.compilations));
+        let (guest, sources) = (JavaGuest::install(env, &build.java_home)?, JavaSources::read(&build));
         Ok(Self { build, guest, sources, tree: env.sandbox.tree().to_owned() })
     }
 

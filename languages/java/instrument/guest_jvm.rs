@@ -4,7 +4,7 @@
 //! number of messages, and then `done`.
 
 use std::ffi::{OsStr, OsString};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
@@ -20,7 +20,7 @@ const ESCAPES: [(&str, &str); 3] = [("\t", "\u{2409}"), ("\n", "\u{240A}"), ("\r
 /// A running JVM that answers requests. Dropping it ends the JVM and all that it has started.
 pub struct GuestJvm {
     channel: Channel,
-    _process: Guest,
+    process: Guest,
 }
 
 impl GuestJvm {
@@ -28,7 +28,7 @@ impl GuestJvm {
     pub fn start(command: Command, limits: Limits) -> Result<Self> {
         let process = Guest::start(command, limits)?;
         match process.accept(START_TIME) {
-            Ok(channel) => Ok(Self { channel, _process: process }),
+            Ok(channel) => Ok(Self { channel, process }),
             Err(_) => Err(anyhow!("a JVM did not start\n{}", process.end().1)),
         }
     }
@@ -41,18 +41,33 @@ impl GuestJvm {
         time_limit: Duration,
         mut on_message: impl FnMut(&str, &[String]),
     ) -> Result<(), ChannelError> {
-        let began = Instant::now();
+        self.request_while(kind, fields, time_limit, |kind, fields| {
+            on_message(kind, fields);
+            true
+        })
+    }
+
+    /// Does as [`Self::request`], but takes the channel for closed once `on_message` returns false.
+    pub fn request_while(
+        &mut self,
+        kind: &str,
+        fields: impl IntoIterator<Item = impl AsRef<str>>,
+        time_limit: Duration,
+        mut on_message: impl FnMut(&str, &[String]) -> bool,
+    ) -> Result<(), ChannelError> {
+        let mut deadline = self.process.deadline(time_limit);
         let escape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(raw, sent));
         let unescape = |field: &str| ESCAPES.iter().fold(field.to_owned(), |text, (raw, sent)| text.replace(sent, raw));
         let line = fields.into_iter().fold(kind.to_owned(), |line, field| line + "\t" + &escape(field.as_ref()));
         self.channel.send_line(&line)?;
         loop {
-            let line = self.channel.receive_line(time_limit.saturating_sub(began.elapsed()))?;
+            let line = self.channel.receive_line_by(&mut deadline)?;
             let fields: Vec<String> = line.split('\t').map(unescape).collect();
             match fields[0].as_str() {
                 "done" => return Ok(()),
                 "crash" => return Err(ChannelError::Garbled(fields[1..].concat())),
-                kind => on_message(kind, &fields[1..]),
+                kind if on_message(kind, &fields[1..]) => {}
+                _ => return Err(ChannelError::Closed),
             }
         }
     }

@@ -1,7 +1,6 @@
 //! Java's [`Instrumenter`]: learns from Maven how the project is compiled, and compiles it again with switches.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use super::outline::JavaOutline;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, WorkerEnv};
 use crate::java::project::{JavaBuildInfo, Maven, inspect_maven_build};
-use crate::model::{Mutant, Omission, Source, by_file_including};
+use crate::model::{Mutant, Source, by_file_including};
 
 /// Instruments the modules of one Maven reactor.
 pub struct JavaInstrumenter {
@@ -44,13 +43,22 @@ impl Instrumenter for JavaInstrumenter {
         let mut javac = Javac::start(env, &context.guest)?;
         let targets = self.maven.target_folders(env);
         let (mut outlines, mut uncompiled) = (OutlinesByCompilation::new(), HashMap::new());
+        let compilation_for =
+            |source: &Source| match context.build.source_sets.omission(env, source, &self.maven.undeclared) {
+                Some(omission) => Err(Placement::NotCompiled(omission)),
+                None => {
+                    compilation_to_instrument(&context, source).map_err(|reason| Placement::Unswitchable(reason.into()))
+                }
+            };
         // A mutant's probe has the mutant's index. The probes for line coverage follow.
         let mut probe_count = mutants.len();
         for (source, indexes) in by_file_including(measured, mutants) {
-            let Some(compilation) = context.compilation_of(&source.path) else {
-                let placement = placement_of_uncompiled(env, source, &targets);
-                uncompiled.extend(indexes.into_iter().map(|mutant| (mutant, placement.clone())));
-                continue;
+            let compilation = match compilation_for(source) {
+                Ok(compilation) => compilation,
+                Err(placement) => {
+                    uncompiled.extend(indexes.into_iter().map(|mutant| (mutant, placement.clone())));
+                    continue;
+                }
             };
             let outline = JavaOutline { first_probe: probe_count, ..JavaOutline::new(source, &indexes, mutants) };
             if !outline.sites.is_empty() || !outline.statements.is_empty() {
@@ -71,14 +79,15 @@ impl Instrumenter for JavaInstrumenter {
     }
 }
 
-/// Returns what becomes of the mutants in a file that belongs to no known compilation.
-fn placement_of_uncompiled(env: &WorkerEnv, source: &Source, targets: &[PathBuf]) -> Placement {
-    let file = env.path(&source.path);
-    let is_in_module_of = |target: &&PathBuf| file.starts_with(target.with_file_name(""));
-    let target = targets.iter().filter(is_in_module_of).max_by_key(|target| target.as_os_str().len());
-    if target.is_some_and(|target| target.exists()) {
-        Placement::Unswitchable("Maven does not show how its file is compiled".into())
-    } else {
-        Placement::NotCompiled(Omission::NotBuilt("this build leaves its module out".to_owned()))
+/// Returns the compilation of a file of main code, or else why only the plain engine can judge its mutants.
+fn compilation_to_instrument(context: &JavacContext, source: &Source) -> Result<usize, &'static str> {
+    let compilation = context.compilation_of(&source.path).ok_or("Maven does not show how its file is compiled")?;
+    if context.sources.is_run_by_build(&context.tree.join(&source.path)) {
+        return Err("the build itself runs its class");
     }
+    let output = &context.build.compilations[compilation].output;
+    if output.ancestors().any(|folder| folder.ends_with("META-INF/versions")) {
+        return Err("its class can be loaded only from a multi-release jar");
+    }
+    Ok(compilation)
 }

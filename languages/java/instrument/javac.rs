@@ -55,9 +55,17 @@ pub struct JavacDiagnostics {
 pub struct JavacError {
     /// An index into the sources that were compiled.
     pub source: Option<usize>,
-    /// The position in that source, in bytes.
-    pub offset: usize,
+    /// The number of ASCII characters that come before it in that source, which is the same in any encoding.
+    ascii_before: usize,
     pub message: String,
+}
+
+impl JavacError {
+    /// Returns the error's offset in the decoded text of its source.
+    pub fn offset_in(&self, text: &str) -> usize {
+        let mut ascii = text.bytes().enumerate().filter(|(_, byte)| byte.is_ascii());
+        ascii.nth(self.ascii_before).map_or(text.len(), |(offset, _)| offset)
+    }
 }
 
 impl Javac {
@@ -105,9 +113,9 @@ impl Javac {
         let mut diagnostics = JavacDiagnostics::default();
         self.jvm.request("compile", &files, Limits::SETUP.time, |kind, fields| match (kind, fields) {
             ("mistyped", [mutant]) => diagnostics.mistyped.extend(mutant.parse::<usize>()),
-            ("error", [file, offset, message]) => diagnostics.errors.push(JavacError {
+            ("error", [file, ascii_before, message]) => diagnostics.errors.push(JavacError {
                 source: Path::new(file).parent().and_then(|folder| folder.file_name()?.to_str()?.parse().ok()),
-                offset: offset.parse().unwrap_or_default(),
+                ascii_before: ascii_before.parse().unwrap_or_default(),
                 message: message.split_whitespace().collect::<Vec<_>>().join(" "),
             }),
             _ => {}

@@ -51,9 +51,10 @@ pub fn compile(
     let _ = fs::remove_dir_all(output);
     let own = context.compilation_of(&mutant.source.path).context("Maven did not compile its file")?;
     let (path, text) = (context.tree.join(&mutant.source.path), render::single_mutant(mutant));
+    let text = mutant.source.encode(&text);
     let users = constant.into_iter().flat_map(|constant| context.sources.using_constant(constant));
     let users = users.filter(|file| file.compilation >= own && file.path != path);
-    let mut files = vec![(own, JavacSource { path: &path, text: text.as_bytes() })];
+    let mut files = vec![(own, JavacSource { path: &path, text: &text })];
     files.extend(users.map(|file| (file.compilation, JavacSource { path: &file.path, text: &file.text })));
 
     for group in files.chunk_by(|one, other| one.0 == other.0) {

@@ -1,10 +1,11 @@
 //! The text of every source file that the build compiled, tests included.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::constants;
-use crate::java::project::JavaCompilation;
+use crate::java::project::JavaBuildInfo;
+use crate::java::syntax::tree;
 use crate::model::byte_pattern;
 
 /// A project's source files, in the order of their compilations.
@@ -16,19 +17,34 @@ pub struct JavaSourceFile {
     pub compilation: usize,
     pub path: PathBuf,
     pub text: Vec<u8>,
+    is_run_by_build: bool,
 }
 
 impl JavaSources {
-    /// Reads the files below the source roots of these compilations.
-    pub fn read(compilations: &[JavaCompilation]) -> Self {
-        let mut files = Vec::new();
-        for (compilation, roots) in compilations.iter().map(|it| &it.source_roots).enumerate() {
-            let walk = |root| ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-            let paths = roots.iter().flat_map(walk).map(ignore::DirEntry::into_path);
-            let read = |path| Some(JavaSourceFile { compilation, text: std::fs::read(&path).ok()?, path });
-            files.extend(paths.filter(|path| path.extension() == Some("java".as_ref())).filter_map(read));
-        }
-        Self(files)
+    /// Reads the files of a build's compilations.
+    pub fn read(build: &JavaBuildInfo) -> Self {
+        let has_run = |class: &String| {
+            let mut from_it = build.classes_run_by_build.range(class.clone()..).map_while(|it| it.strip_prefix(class));
+            from_it.any(|rest| rest.is_empty() || rest.starts_with('$'))
+        };
+        let read = |compilation: usize, path: &PathBuf| {
+            let text = std::fs::read(path).ok()?;
+            let is_run_by_build = !build.classes_run_by_build.is_empty()
+                && tree::top_level_classes(&String::from_utf8_lossy(&text)).iter().any(has_run);
+            Some(JavaSourceFile { compilation, path: path.clone(), text, is_run_by_build })
+        };
+        let compilations = build.compilations.iter().enumerate();
+        Self(compilations.flat_map(|(index, it)| it.files.iter().filter_map(move |path| read(index, path))).collect())
+    }
+
+    /// Returns whether the build itself runs a class of the file with this full path.
+    pub fn is_run_by_build(&self, path: &Path) -> bool {
+        self.0.iter().any(|file| file.is_run_by_build && file.path == path)
+    }
+
+    /// Returns whether a constant may be compiled into a class that the build itself runs.
+    pub fn is_constant_used_by_build(&self, constant: &str) -> bool {
+        self.0.iter().any(|file| file.is_run_by_build) && self.using_constant(constant).any(|it| it.is_run_by_build)
     }
 
     /// Returns the file of a top-level class, which is given by its full name.

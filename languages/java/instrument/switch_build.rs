@@ -30,8 +30,12 @@ pub fn compile_all(
     for (&index, files) in outlines {
         let compilation = &context.build.compilations[index];
         // With this file in its output folder, javac would compile a module. Most projects have none.
-        let _ = fs::remove_file(compilation.output.join("module-info.class"));
+        let descriptor = compilation.output.join("module-info.class");
+        let is_module = fs::rename(&descriptor, descriptor.with_extension("hidden")).is_ok();
         compile(javac, compilation, files, mutants)?;
+        if is_module {
+            fs::rename(descriptor.with_extension("hidden"), descriptor)?;
+        }
         // A JVM that a test starts may have only this folder on its class path.
         for file in PROBE_FILES {
             system::copy_with_times(&context.guest.classes.join(file), &compilation.output.join(file))?;
@@ -49,10 +53,11 @@ fn compile(
 ) -> Result<()> {
     loop {
         let rendered: Vec<RenderedJava> = files.iter().map(|outline| render::with_switches(outline, mutants)).collect();
+        let encoded = Vec::from_iter(files.iter().zip(&rendered).map(|(outline, it)| outline.source.encode(&it.text)));
         let sources: Vec<JavacSource> = files
             .iter()
-            .zip(&rendered)
-            .map(|(outline, it)| JavacSource { path: outline.source.path.as_ref(), text: it.text.as_bytes() })
+            .zip(&encoded)
+            .map(|(outline, text)| JavacSource { path: outline.source.path.as_ref(), text })
             .collect();
         let diagnostics = javac.compile(compilation, &sources, &compilation.output)?;
         if diagnostics.is_empty() {
@@ -80,8 +85,8 @@ fn remove_blamed_switches(
     // The members with an error that lies in no mutated arm.
     let mut unexplained = HashSet::new();
     for error in diagnostics.errors.iter().filter(|error| error.source == Some(file)) {
-        let mut around = rendered.parts.clone();
-        around.retain(|(span, _)| span.contains(Span::new(error.offset, error.offset + 1)));
+        let (mut around, offset) = (rendered.parts.clone(), error.offset_in(&rendered.text));
+        around.retain(|(span, _)| span.contains(Span::new(offset, offset + 1)));
         // javac points at the start of the code that it rejects, where all switches of one expression begin.
         match around.iter().min_by_key(|(span, _)| span.end - span.start) {
             Some((_, RenderedJavaPart::MutatedArm(site))) => blamed.push(*site),

@@ -1,6 +1,6 @@
 //! How a build tool compiled a project and started its tests, in enough detail to do both without the tool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::source_sets::SourceSets;
 use crate::adapter::WorkerEnv;
 
 /// The name of the saved [`JavaBuildInfo`] in a sandbox's scratch folder.
@@ -20,8 +21,13 @@ pub struct JavaBuildInfo {
     pub java_home: PathBuf,
     /// The runs of javac in the build's order, so each comes after those that it depends on.
     pub compilations: Vec<JavaCompilation>,
-    /// The JVM of each module that has tests, in the build's order.
+    pub source_sets: SourceSets,
+    /// The JVM of each execution of Surefire or Failsafe that had tests, in the build's order.
     pub test_jvms: Vec<TestJvmSpec>,
+    /// The full names of the project's classes that ran as part of the build, as those of an annotation processor do.
+    pub classes_run_by_build: BTreeSet<String>,
+    /// The jars and other archives that the build has packaged.
+    pub archives: Vec<PathBuf>,
     /// Whether the build also compiles Kotlin, Scala or Groovy.
     pub compiles_other_languages: bool,
     /// The number of test cases that passed or failed, by the build tool's own count.
@@ -35,7 +41,8 @@ pub struct JavaBuildInfo {
 /// One run of javac, such as for a module's main sources.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct JavaCompilation {
-    pub source_roots: Vec<PathBuf>,
+    /// The source files that were compiled.
+    pub files: BTreeSet<PathBuf>,
     /// The folder for the class files.
     pub output: PathBuf,
     /// The class path and the module path together.
@@ -58,11 +65,18 @@ pub struct TestJvmSpec {
     pub system_properties: BTreeMap<String, String>,
     /// The configuration of Surefire's provider, which is its adapter to a test framework.
     pub provider_settings: BTreeMap<String, String>,
+    /// The class path, followed by the module path.
     pub class_path: Vec<PathBuf>,
+    /// It is empty unless the tests run in a named module.
+    pub module_path: Vec<PathBuf>,
+    /// The JVM's options that adjust modules, such as `--patch-module=…`.
+    pub module_options: Vec<String>,
     /// The provider's own class path, which may hold JUnit's launcher.
     pub provider_class_path: Vec<PathBuf>,
     /// The full names of the test classes, in the order in which they ran.
     pub test_classes: Vec<String>,
+    /// Whether each of those classes gets such a JVM of its own, as with `reuseForks=false`.
+    pub is_for_one_class: bool,
 }
 
 impl JavaBuildInfo {
@@ -79,6 +93,16 @@ impl JavaBuildInfo {
 
     /// Returns the index of the compilation that holds this source file, which is given by its full path.
     pub fn compilation_of(&self, file: &Path) -> Option<usize> {
-        self.compilations.iter().position(|it| it.source_roots.iter().any(|root| file.starts_with(root)))
+        self.compilations.iter().position(|it| it.files.contains(file))
+    }
+
+    /// Makes the compilations and the tests use a class folder in place of the archive that was made from it.
+    pub(super) fn replace_archive(&mut self, archive: &str, folder: &str) {
+        let for_tests = self.test_jvms.iter_mut().flat_map(|jvm| jvm.class_path.iter_mut().chain(&mut jvm.module_path));
+        let entries = for_tests.chain(self.compilations.iter_mut().flat_map(|it| &mut it.class_path));
+        entries.filter(|entry| *entry == Path::new(archive)).for_each(|entry| *entry = folder.into());
+        for option in self.compilations.iter_mut().flat_map(|it| &mut it.options) {
+            *option = option.replace(archive, folder);
+        }
     }
 }

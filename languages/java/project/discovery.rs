@@ -1,82 +1,130 @@
 //! Finds the Maven and Gradle projects of a repository, and their source files, without starting either tool.
+//!
+//! A build can compile any folder, so each file that may be main code is taken as a source. The baseline then asks the
+//! build what it does with that file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::LazyLock;
 
-use super::gradle::Gradle;
-use super::maven::Maven;
+use regex::Regex;
+
+use super::gradle::GRADLE_SCRIPTS;
+use super::maven::MavenModule;
 use super::pom::Poms;
 use crate::adapter::FileListing;
-use crate::model::{is_inside, join, parent};
+use crate::model::{Omission, is_inside, join, parent, parent_folders, pattern, relative_to};
 
-/// The names of Gradle's scripts: first the two of a settings script, then the two of a build script.
-pub const GRADLE_SCRIPTS: &[&str] = &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+/// Matches the text of a class from which JUnit or TestNG collects tests.
+static HOLDS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    let marks = r"@(Test|ParameterizedTest|RepeatedTest|TestFactory)\b|class\s+\w+\s+extends\s+TestCase\b";
+    pattern(&format!(r"(?ms)^import\s+(org\.junit|junit\.framework|org\.testng)\..*^[ \t\w]*({marks})"))
+});
 
-/// A Maven reactor or a Gradle build.
-pub struct JavaProject<Tool> {
-    /// The project's folder, relative to the root.
-    pub path: String,
-    /// The main source files of all its modules, relative to the root.
-    pub sources: Vec<String>,
-    pub build_tool: Arc<Tool>,
+/// A Maven reactor or a Gradle build. All paths are relative to the root.
+#[derive(Default)]
+pub struct JavaProject {
+    /// The modules of a Maven reactor. A Gradle build has none.
+    pub maven_modules: Vec<MavenModule>,
+    /// The files that are or may be main code.
+    pub sources: BTreeSet<String>,
+    /// Those of the sources that lie in no folder which is known to hold main code.
+    pub undeclared: BTreeSet<String>,
+    pub other_code: Vec<(String, Omission)>,
 }
 
-/// Finds the Maven projects. A reactor is one project, since a module's tests may be in a sibling module.
-pub fn discover_maven(listing: &FileListing) -> Vec<JavaProject<Maven>> {
+/// Finds the projects, by their folders. A reactor is one project, since a module's tests may be in a sibling module.
+/// A folder with both a pom and a Gradle script is left to Maven, since only Maven has a fast engine.
+pub fn discover(listing: &FileListing) -> BTreeMap<String, JavaProject> {
     let poms = Poms::read(listing);
     let mut unclaimed: BTreeSet<&str> = listing.with_extension(&["java"]).collect();
-    let mut projects = Vec::new();
+    let (mut projects, mut reactor_of) = (BTreeMap::new(), BTreeMap::new());
     // The deepest comes first, so that it keeps its files if it lies in another project's source folder.
     for top in poms.top_level().into_iter().rev().filter(|top| !is_in_source_folder(listing, top, &["pom.xml"])) {
-        let reactor = poms.reactor(top);
-        let mut sources = Vec::new();
-        for module in &reactor {
-            let (main, test) = poms.source_folders(module);
-            let is_main = |file: &&str| {
-                let is_inside =
-                    |folder: &String| is_inside(file, folder) && (!is_inside(file, &test) || is_inside(folder, &test));
-                main.iter().any(is_inside)
-            };
-            sources.extend(unclaimed.extract_if(.., is_main).map(str::to_owned));
+        let project = reactor(listing, &poms, top, &mut unclaimed);
+        reactor_of.extend(project.maven_modules.iter().map(|module| (module.folder.clone(), parent(top))));
+        projects.insert(parent(top).to_owned(), project);
+    }
+    let folders_with = |names: &'static [&str]| -> BTreeSet<&str> {
+        let scripts = names.iter().flat_map(|name| listing.named(name));
+        scripts.filter(|script| !is_in_source_folder(listing, script, GRADLE_SCRIPTS)).map(parent).collect()
+    };
+    let (settings, builds) = (folders_with(&GRADLE_SCRIPTS[..2]), folders_with(&GRADLE_SCRIPTS[2..]));
+    for file in unclaimed {
+        // A Gradle build starts at the nearest settings script, or else at the nearest build script.
+        let gradle = [&settings, &builds].iter().find_map(|all| parent_folders(file).find(|it| all.contains(it)));
+        let owner_at = |folder| reactor_of.get(folder).copied().or(gradle.filter(|top| *top == folder));
+        if let Some((folder, top)) = parent_folders(file).find_map(|folder| Some((folder, owner_at(folder)?))) {
+            projects.entry(top.to_owned()).or_default().add_by_convention(listing, folder, file);
         }
-        sources.sort();
-        let modules = reactor.iter().map(|pom| parent(pom).to_owned()).collect();
-        projects.push(JavaProject { path: parent(top).to_owned(), sources, build_tool: Arc::new(Maven { modules }) });
     }
     projects
 }
 
-/// Finds the Gradle builds. A file belongs to the nearest settings script above it, or else to the nearest build
-/// script. A project that also has a pom is left to Maven, since only Maven has a fast engine.
-pub fn discover_gradle(listing: &FileListing, maven: &[JavaProject<Maven>]) -> Vec<JavaProject<Gradle>> {
-    let folders_with = |names: &'static [&str]| {
-        let scripts = names.iter().flat_map(|name| listing.named(name));
-        scripts.filter(|script| !is_in_source_folder(listing, script, GRADLE_SCRIPTS)).map(parent).collect::<Vec<_>>()
-    };
-    let (settings, builds) = (folders_with(&GRADLE_SCRIPTS[..2]), folders_with(&GRADLE_SCRIPTS[2..]));
-    let claimed: BTreeSet<&str> = maven.iter().flat_map(|project| &project.sources).map(String::as_str).collect();
-    let mut projects: BTreeMap<&str, (Vec<String>, BTreeSet<String>)> = BTreeMap::new();
-    for file in listing.with_extension(&["java"]).filter(|file| !claimed.contains(file)) {
-        let rooted = format!("./{file}");
-        let Some((module, below)) = rooted.split_once("/src/") else { continue };
-        let is_above = |folder: &&&str| is_inside(file, folder);
-        let top = [&settings, &builds]
-            .iter()
-            .find_map(|all| all.iter().filter(is_above).max_by_key(|it| (**it != ".", it.len())));
-        let Some(top) = top.filter(|_| !module.split('/').any(|part| part == "buildSrc")) else { continue };
-        let (sources, modules) = projects.entry(top).or_default();
-        modules.extend([join(module, "."), (*top).to_owned()]);
-        if below.starts_with("main/java/") {
-            sources.push(file.to_owned());
+/// Returns a reactor with the files in the folders that its poms declare, and takes those out of `unclaimed`.
+fn reactor(listing: &FileListing, poms: &Poms, top: &String, unclaimed: &mut BTreeSet<&str>) -> JavaProject {
+    let (reactor, mut project) = (poms.reactor(top), JavaProject::default());
+    let folders = Vec::from_iter(reactor.iter().map(|pom| poms.source_folders(pom)));
+    for (main, test) in &folders {
+        let depth_in = |folders: &[String], file: &str| {
+            parent_folders(file).position(|above| folders.iter().any(|folder| folder == above)).unwrap_or(usize::MAX)
+        };
+        let is_main = |file: &&str| {
+            main.iter().any(|folder| is_inside(file, folder)) && depth_in(main, file) <= depth_in(test, file)
+        };
+        for file in unclaimed.extract_if(.., is_main) {
+            if depth_in(main, file) == depth_in(test, file) {
+                project.add_undeclared(listing, file);
+            } else {
+                project.sources.insert(file.to_owned());
+            }
         }
     }
-    projects.retain(|path, _| maven.iter().all(|project| project.path != *path));
-    let project = |(path, (sources, modules)): (&str, _)| JavaProject {
-        path: path.to_owned(),
-        sources,
-        build_tool: Arc::new(Gradle { modules }),
+    let is_test = |file: &&str| folders.iter().flat_map(|(_, test)| test).any(|folder| is_inside(file, folder));
+    project.other_code.extend(unclaimed.extract_if(.., is_test).map(|file| (file.to_owned(), Omission::TestCode)));
+    let module = |pom: &&String| MavenModule {
+        folder: parent(pom).to_owned(),
+        users: poms.users_of(pom, &reactor).into_iter().map(|user| parent(user).to_owned()).collect(),
     };
-    projects.into_iter().map(project).collect()
+    JavaProject { maven_modules: reactor.iter().map(module).collect(), ..project }
+}
+
+impl JavaProject {
+    /// Adds a file below `folder`, going by the layout that both tools have by default.
+    fn add_by_convention(&mut self, listing: &FileListing, folder: &str, file: &str) {
+        let parts = Vec::from_iter(relative_to(file, folder).split('/'));
+        let (module, below_src) = parts.split_at(parts.iter().position(|part| *part == "src").unwrap_or(parts.len()));
+        let has_sample_manifest = |above: &str| {
+            let manifests = GRADLE_SCRIPTS.iter().chain(&["pom.xml"]);
+            let mut manifests = manifests.map(|name| (join(above, name), name));
+            manifests.any(|(path, name)| {
+                listing.files.binary_search(&path).is_ok() && is_in_source_folder(listing, &path, &[name])
+            })
+        };
+        let not_product = |reason: &str| Omission::NotProduct(reason.to_owned());
+        let omission = match below_src {
+            _ if module.iter().any(|part| matches!(*part, "buildSrc" | ".mvn")) => {
+                not_product("it is part of the build")
+            }
+            [_, "main", "java", ..] => {
+                self.sources.insert(file.to_owned());
+                return;
+            }
+            [_, "test" | "testFixtures", "java" | "resources", ..] => Omission::TestCode,
+            [_, _, "resources", ..] => not_product("it is a resource, which the build does not compile"),
+            _ if parent_folders(file).any(has_sample_manifest) => not_product("it is part of a sample project"),
+            _ => return self.add_undeclared(listing, file),
+        };
+        self.other_code.push((file.to_owned(), omission));
+    }
+
+    fn add_undeclared(&mut self, listing: &FileListing, file: &str) {
+        if listing.read(file).is_some_and(|text| HOLDS_TESTS.is_match(&text)) {
+            self.other_code.push((file.to_owned(), Omission::TestCode));
+        } else {
+            self.sources.insert(file.to_owned());
+            self.undeclared.insert(file.to_owned());
+        }
+    }
 }
 
 /// Returns whether a manifest lies below the `src` of another project, which makes it test data or a template.

@@ -1,6 +1,8 @@
-//! Runs the project's own `mvn test`, to learn how it is compiled and tested.
+//! Runs the project's own Maven build with a recorder, to learn how it is compiled and tested.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -9,37 +11,100 @@ use regex::Regex;
 use super::build_info::JavaBuildInfo;
 use super::maven::Maven;
 use super::reports::XmlTestReports;
-use super::{maven_extension, maven_records};
+use super::source_sets::{SourceSets, files_below};
+use super::{maven_extension, maven_records, test_order};
 use crate::adapter::{Stage, WorkerEnv};
 use crate::model::pattern;
-use crate::system::{self, Limits};
+use crate::system::{self, Command, Limits, ProcessOutput};
 
 /// The line that Surefire prints after each test class. It writes this count to no file.
 static CLASS_SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time elapsed"));
 
+/// Compiles the reactor, once for each sandbox, and returns what Maven does with each file.
+pub fn maven_source_sets(maven: &Maven, env: &mut WorkerEnv) -> Result<SourceSets> {
+    SourceSets::remembered(env, |env| {
+        let finished = record(maven, env, |_, command| {
+            command.arg("test-compile");
+            Ok(())
+        })?;
+        ensure!(finished.succeeded(), "`mvn test-compile` fails");
+        Ok(maven_records::read(&records_folder(env))?.source_sets)
+    })
+}
+
 /// Builds and tests the reactor once from scratch. Returns what that has shown, and the names of the failed tests.
 pub fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildInfo, Vec<String>)> {
-    let records = env.sandbox.scratch().join("maven-records");
-    // Maven runs javac only for a module whose classes are out of date.
-    for folder in maven.target_folders(env).iter().chain([&records]).filter(|folder| folder.exists()) {
-        fs::remove_dir_all(folder)?;
+    let mut run_tests = |expects_unit_tests_only: bool| {
+        record(maven, env, |env, command| {
+            maven_extension::record_loaded_classes(env, command, &records_folder(env))?;
+            command.args(expects_unit_tests_only.then_some(maven_extension::STOP_FOR_INTEGRATION_TESTS));
+            command.arg("-Dmaven.test.failure.ignore=true").args(maven.test_arguments());
+            Ok(())
+        })
+    };
+    let expects_unit_tests_only = !maven.has_integration_tests();
+    let mut finished = run_tests(expects_unit_tests_only)?;
+    if expects_unit_tests_only && maven.has_integration_tests() {
+        finished = run_tests(false)?;
     }
-    let mut command = maven.command(env, Stage::Baseline);
-    command.args(maven_extension::arguments(env, &records)?).args(["-Dmaven.test.failure.ignore=true", "test"]);
-    let finished = system::run(command, Limits::SETUP)?;
-    env.sandbox.keep_built_files()?;
-    ensure!(finished.succeeded(), "`mvn test` fails");
+    ensure!(finished.succeeded(), "`mvn {}` fails", maven.test_arguments()[0]);
 
     let XmlTestReports { ran, failed } = XmlTestReports::read(&maven.report_folders(env));
     let unskipped = |found: regex::Captures| Some(found[1].parse::<usize>().ok()? - found[2].parse::<usize>().ok()?);
-    let info = JavaBuildInfo {
+    let mut info = JavaBuildInfo {
         counted_cases: CLASS_SUMMARY.captures_iter(&finished.output).filter_map(unskipped).sum(),
         reported_cases: ran.len(),
         duration: finished.elapsed,
-        ..maven_records::read(&records)?
+        ..maven_records::read(&records_folder(env))?
     };
     let has_tests = info.counted_cases + info.reported_cases > 0;
     ensure!(!has_tests || !info.test_jvms.is_empty(), "its tests run inside Maven's own JVM");
+    info.test_jvms.iter_mut().for_each(|jvm| test_order::arrange(jvm, &finished.output));
+    if maven.has_integration_tests() {
+        remove_archives(&maven.target_folders(env), &info)?;
+    }
     Ok((info, failed))
+}
+
+/// Runs Maven from scratch with the recorder, and with the goal that `complete` adds.
+fn record(
+    maven: &Maven,
+    env: &mut WorkerEnv,
+    complete: impl FnOnce(&WorkerEnv, &mut Command) -> Result<()>,
+) -> Result<ProcessOutput> {
+    let records = records_folder(env);
+    // Maven runs javac only for a module whose classes are out of date.
+    maven.target_folders(env).iter().chain([&records]).try_for_each(|folder| system::remove_all(folder))?;
+    fs::create_dir(&records)?;
+    let mut command = maven.command(env, Stage::Baseline);
+    command.args(maven_extension::arguments(env, &records)?);
+    complete(env, &mut command)?;
+    let finished = system::run(command, Limits::SETUP)?;
+    env.sandbox.keep_built_files()?;
+    if maven_records::show_integration_tests(&records) {
+        maven.found_integration_tests();
+    }
+    Ok(finished)
+}
+
+fn records_folder(env: &WorkerEnv) -> PathBuf {
+    env.sandbox.scratch().join("maven-records")
+}
+
+/// Removes the archives that the build has packaged, and their copies. They hold no mutants, so a test that uses one
+/// must fail in the traced baseline, which leaves the project to the plain engine.
+fn remove_archives(targets: &[PathBuf], info: &JavaBuildInfo) -> Result<()> {
+    let names: BTreeSet<_> = info.archives.iter().filter_map(|archive| archive.file_name()).collect();
+    let options = Vec::from_iter(info.test_jvms.iter().flat_map(|jvm| &jvm.jvm_options));
+    let is_agent = |file: &Path| options.iter().any(|option| option.contains(&*file.to_string_lossy()));
+    for target in targets {
+        for file in files_below(target) {
+            let is_loose_jar = file.parent() == Some(target) && file.extension() == Some("jar".as_ref());
+            if file.file_name().is_some_and(|name| names.contains(name)) || is_loose_jar && !is_agent(&file) {
+                fs::remove_file(file)?;
+            }
+        }
+    }
+    Ok(())
 }

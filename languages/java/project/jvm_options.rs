@@ -3,12 +3,29 @@
 use crate::adapter::WorkerEnv;
 
 /// Returns options for a JVM that lives too briefly to gain from the optimising compiler or a concurrent collector.
-/// A JVM refuses two collectors, so none is chosen if the user's options or variables may choose one.
 pub fn quick_start(env: &WorkerEnv, user_options: &str) -> Vec<&'static str> {
+    ["-XX:TieredStopAtLevel=1"].into_iter().chain(serial_collector(env, user_options)).collect()
+}
+
+/// Returns the option for the collector that starts fastest and uses no other core.
+/// A JVM refuses two collectors, so none is chosen if the user's options or variables may choose one.
+pub fn serial_collector(env: &WorkerEnv, user_options: &str) -> Option<&'static str> {
     let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| env.variable(name));
     let has_collector =
         user_options.contains("GC") || inherited.iter().flatten().any(|it| it.to_string_lossy().contains("GC"));
-    ["-XX:TieredStopAtLevel=1"].into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).collect()
+    (!has_collector).then_some("-XX:+UseSerialGC")
+}
+
+/// Returns the option for thread stacks that hold many times as many frames as with the user's options.
+pub fn large_stack(user_options: &[String]) -> String {
+    let megabytes = |size: &str| {
+        let (number, unit) = size.split_at(size.find(char::is_alphabetic).unwrap_or(size.len()));
+        let shift = 10 * ["", "k", "m", "g"].iter().position(|it| it.eq_ignore_ascii_case(unit))?;
+        Some((number.parse::<u64>().ok()? << shift) >> 20)
+    };
+    let own = user_options.iter().rev().find_map(|option| megabytes(option.strip_prefix("-Xss")?));
+    // A JVM refuses more than a gigabyte.
+    format!("-Xss{}m", (own.unwrap_or_default() * 8).clamp(16, 1024))
 }
 
 /// Returns the option that points a JVM at the sandbox's private home folder, since a JVM ignores `HOME`.

@@ -1,16 +1,20 @@
 //! Maven as a project's build tool.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use filetime::FileTime;
 use regex::bytes::Regex;
 
 use super::jvm_options;
 use super::launcher::BuildToolLauncher;
+use super::source_sets::files_below;
 use crate::adapter::{BuildTool, Stage, Toolchain, WorkerEnv, folder_in_home};
-use crate::model::{Project, ProjectError, byte_pattern, join};
+use crate::model::{Project, ProjectError, byte_pattern, join, parent_folders};
 use crate::sandbox::ToolHome;
 use crate::system::Command;
 
@@ -41,6 +45,21 @@ const SKIP_LINTS: &[&str] = &[
     "-Dspring-javaformat.skip=true",
 ];
 
+/// The arguments that run integration tests too. Nothing may be installed, published or signed on the way.
+const VERIFY: &[&str] = &[
+    "verify",
+    "-Dinvoker.skip=true",
+    "-Dmaven.deploy.skip=true",
+    "-Dmaven.install.skip=true",
+    "-Dgpg.skip=true",
+    "-Ddependency-check.skip=true",
+    "-Djapicmp.skip=true",
+    "-Dmaven.javadoc.skip=true",
+    "-Dmaven.source.skip=true",
+    "-Dmdep.analyze.skip=true",
+    "-Drevapi.skip=true",
+];
+
 /// The settings that make warnings fatal, each with its replacement. They are edited out of the sandbox's poms,
 /// since a value in a plugin's configuration overrides one on the command line.
 static FATAL_WARNINGS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
@@ -50,11 +69,40 @@ static FATAL_WARNINGS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
 
 /// Maven, set up for one reactor.
 pub struct Maven {
-    /// The folders of the reactor's modules, relative to the root.
-    pub(super) modules: Vec<String>,
+    modules: Vec<MavenModule>,
+    /// The sources that lie in no folder which is known to hold main code.
+    pub undeclared: BTreeSet<String>,
+    /// Whether Maven has said that the reactor runs tests after the phase `test`.
+    has_integration_tests: AtomicBool,
+}
+
+/// One module of a reactor. Folders are relative to the root.
+pub struct MavenModule {
+    pub(super) folder: String,
+    /// The folders of the modules that use it directly, at build time or at run time.
+    pub(super) users: Vec<String>,
 }
 
 impl Maven {
+    /// Sets Maven up for a reactor of these modules.
+    pub fn new(modules: Vec<MavenModule>, undeclared: BTreeSet<String>) -> Self {
+        Self { modules, undeclared, has_integration_tests: AtomicBool::new(false) }
+    }
+
+    /// Returns whether an inspection of the build has found integration tests.
+    pub fn has_integration_tests(&self) -> bool {
+        self.has_integration_tests.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn found_integration_tests(&self) {
+        self.has_integration_tests.store(true, Ordering::Relaxed);
+    }
+
+    /// Returns the phase that runs all of the reactor's tests, followed by the options that it needs.
+    pub fn test_arguments(&self) -> &'static [&'static str] {
+        if self.has_integration_tests() { VERIFY } else { &["test"] }
+    }
+
     /// Checks that Maven and a JDK are installed, and returns their paths.
     pub fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         LAUNCHER.check(root, project)
@@ -80,12 +128,34 @@ impl Maven {
 
     /// Returns each module's `target` folder, whether or not it exists.
     pub fn target_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
-        self.modules.iter().map(|module| env.path(module).join("target")).collect()
+        self.modules.iter().map(|module| env.path(&module.folder).join("target")).collect()
     }
 
     /// Returns the folder of each module's XML test reports.
     pub fn report_folders(&self, env: &WorkerEnv) -> Vec<PathBuf> {
-        self.target_folders(env).into_iter().map(|target| target.join("surefire-reports")).collect()
+        let of_module = |target: PathBuf| ["surefire-reports", "failsafe-reports"].map(|name| target.join(name));
+        self.target_folders(env).into_iter().flat_map(of_module).collect()
+    }
+
+    /// Makes what was built from these files look out of date, in their own modules and in all that use those.
+    /// Maven does not notice a changed annotation processor, and with some settings not even a changed constant.
+    fn outdate_classes(&self, env: &WorkerEnv, changed: &[&str]) -> Result<()> {
+        let module_at = |folder: &str| self.modules.iter().find(|module| module.folder == folder);
+        let mut unvisited = Vec::from_iter(changed.iter().filter_map(|file| parent_folders(file).find_map(module_at)));
+        let (mut visited, long_ago) = (BTreeSet::new(), FileTime::from_unix_time(1, 0));
+        while let Some(module) = unvisited.pop() {
+            let target = env.path(&module.folder).join("target");
+            if !visited.insert(&module.folder) || target.is_symlink() {
+                continue;
+            }
+            unvisited.extend(module.users.iter().filter_map(|user| module_at(user)));
+            for file in files_below(&target) {
+                if file.extension().is_some_and(|extension| extension == "class" || extension == "jar") {
+                    filetime::set_symlink_file_times(file, long_ago, long_ago)?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -104,7 +174,7 @@ impl BuildTool for Maven {
         let user_options = env.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
         let quick_start = jvm_options::quick_start(env, &format!("{config} {user_options}")).join(" ");
         env.set_variable("MAVEN_OPTS", format!("{quick_start} {user_options}"));
-        for pom in self.modules.iter().map(|module| join(module, "pom.xml")) {
+        for pom in self.modules.iter().map(|module| join(&module.folder, "pom.xml")) {
             let original = std::fs::read(env.path(&pom))?;
             let edited = FATAL_WARNINGS.iter().fold(original.clone(), |text, (setting, replacement)| {
                 setting.replace_all(&text, replacement.as_bytes()).into_owned()
@@ -117,6 +187,9 @@ impl BuildTool for Maven {
     }
 
     fn compile_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
+        if let Stage::Trial(changed) = stage {
+            self.outdate_classes(env, changed)?;
+        }
         let mut command = self.command(env, stage);
         command.args(["--quiet", "test-compile"]);
         Ok(Some(command))

@@ -8,11 +8,18 @@ use anyhow::Result;
 
 use super::class_cache::compile_cached;
 use crate::adapter::{WorkerEnv, embedded};
-use crate::system;
+use crate::system::{self, Command};
 
-const SOURCES: &[(&str, &str)] = embedded!["guest": "MavenRecorder.java", "MojoExecutionEvent.java", "MojoExecutionListener.java", "TestJvmRecorder.java"];
+const SOURCES: &[(&str, &str)] = embedded!["guest":
+    "BuildClassRecorder.java", "MavenRecorder.java", "MojoExecutionEvent.java", "MojoExecutionListener.java",
+    "ProjectRecorder.java", "TestJvmRecorder.java"
+];
 const COMPONENTS: &str = include_str!("guest/components.xml");
 const CLASS_PATH_OPTION: &str = "-Dmaven.ext.class.path=";
+/// The jar, in the extension's class folder, that holds `BuildClassRecorder`.
+const AGENT: &str = "build-agent.jar";
+/// The argument that makes the extension end the build at once if the reactor has integration tests.
+pub const STOP_FOR_INTEGRATION_TESTS: &str = "-Dpolymut.stopForIntegrationTests=true";
 
 /// Installs the extension in a sandbox, and returns the arguments that make Maven write its records to `records`.
 /// They must follow the user's arguments.
@@ -23,16 +30,33 @@ pub fn arguments(env: &WorkerEnv, records: &Path) -> Result<[OsString; 2]> {
     Ok([class_path, output])
 }
 
+/// Makes Maven, and each JVM that its plugins start, record the project's classes that they load.
+pub fn record_loaded_classes(env: &WorkerEnv, maven: &mut Command, records: &Path) -> Result<()> {
+    let own = env.variable("JAVA_TOOL_OPTIONS");
+    let agent = format!("\"-javaagent:{}\"", install(env)?.join(AGENT).display());
+    maven.env("JAVA_TOOL_OPTIONS", format!("{agent} {}", own.clone().unwrap_or_default().display()));
+    maven.envs(own.map(|own| ("POLYMUT_USER_JAVA_TOOL_OPTIONS", own)));
+    maven.env("POLYMUT_JAVA_TREE", env.sandbox.tree()).env("POLYMUT_JAVA_LOADED_FILE", records.join("loaded"));
+    Ok(())
+}
+
 /// Compiles the extension with the JDK that Maven's own script would choose, and returns its class folder.
 fn install(env: &WorkerEnv) -> Result<PathBuf> {
     let folder = env.install("maven-extension", SOURCES)?;
     let classes = folder.join("classes");
     compile_cached(env, (SOURCES, COMPONENTS), &classes, || {
-        let in_home = env.variable("JAVA_HOME").and_then(|home| which::which(Path::new(&home).join("bin/javac")).ok());
-        let mut javac = env.command(in_home.unwrap_or_else(|| "javac".into()));
+        let tool = |name: &str| {
+            let in_home = |home| which::which(Path::new(&home).join("bin").join(name)).ok();
+            env.command(env.variable("JAVA_HOME").and_then(in_home).unwrap_or_else(|| name.into()))
+        };
+        let (mut javac, mut jar) = (tool("javac"), tool("jar"));
         javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-source", "8", "-target", "8", "-d"]);
         javac.arg(&classes).args(SOURCES.iter().map(|(name, _)| folder.join(name)));
         system::stdout_of(javac)?;
+        fs::write(folder.join("manifest"), "Premain-Class: polymut.guest.BuildClassRecorder\n")?;
+        jar.arg("cfm").args([classes.join(AGENT), folder.join("manifest")]).arg("-C").arg(&classes);
+        jar.arg("polymut/guest/BuildClassRecorder.class");
+        system::stdout_of(jar)?;
         // The declarations of Maven's types must not hide the real ones.
         fs::remove_dir_all(classes.join("org"))?;
         fs::create_dir_all(classes.join("META-INF/plexus"))?;

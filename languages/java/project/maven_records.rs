@@ -4,13 +4,17 @@
 //!
 //! | file | for | holds |
 //! |---|---|---|
-//! | `execution` | every goal | the plugin, Maven's JDK, and the variables that Surefire sets |
-//! | `javac` | a goal that ran javac | its command line |
+//! | `execution` | every goal | the plugin and the goal, Maven's JDK, and the variables that Surefire sets |
+//! | `project` | a goal that succeeded | the module's source folders and archives |
+//! | `compiler` | a goal that ran a compiler | its command line and its files |
 //! | `jvm` | a goal that started a JVM for tests | its JDK, options, working folder and module path |
 //! | `surefire-0` | the same | Surefire's own file for that JVM: class paths, test classes and filters |
 //! | `surefire-1` | the same | Surefire's own file of system properties, if there are any |
+//!
+//! Beside those folders, `integration-tests` exists if the reactor has any, and `loaded` names the project's classes
+//! that the build itself has loaded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +22,7 @@ use anyhow::{Context, Result};
 
 use super::build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
 use super::properties;
+use super::source_sets::{JavaFileUse, java_files_below};
 
 /// The options of javac that only lint, name an output folder, or describe a module.
 /// Instrumented code is compiled on the class path, and not as a module.
@@ -34,17 +39,64 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
     // Java 8 runs in a folder inside its JDK.
     let java_home = if runtime.ends_with("jre") { runtime.with_file_name("") } else { runtime.to_owned() };
     let mut info = JavaBuildInfo { java_home, ..JavaBuildInfo::default() };
+    // The last record of each module, and the modules whose main code a compiler has been seen to compile.
+    let (mut modules, mut compiled) = (BTreeMap::new(), BTreeSet::new());
     for folder in (0..).map(|number| records.join(number.to_string())) {
         let Some(execution) = read_file(&folder, "execution") else { break };
-        let plugin = execution.get("plugin").map_or("", String::as_str);
-        info.compiles_other_languages |= OTHER_COMPILERS.iter().any(|name| plugin.contains(name));
-        info.compilations.extend(read_file(&folder, "javac").and_then(|javac| compilation(&list(&javac, "option"))));
+        let project = read_file(&folder, "project").unwrap_or_default();
+        let module = value(&project, "folder").to_owned();
+        info.compiles_other_languages |= OTHER_COMPILERS.iter().any(|it| value(&execution, "plugin").contains(it));
+        if let Some(compiler) = read_file(&folder, "compiler") {
+            let is_test = value(&execution, "goal") == "testCompile";
+            compiled.extend((!is_test).then(|| module.clone()));
+            add_compilation(&mut info, &compiler, is_test);
+        }
         if folder.join("jvm").exists() {
             let jvm = test_jvm(&folder, &execution);
             info.test_jvms.push(jvm.context("this version of Surefire starts its tests in an unknown way")?);
         }
+        modules.insert(module, project);
     }
+    for (module, project) in &modules {
+        add_module(&mut info, project, compiled.contains(module));
+    }
+    let loaded = fs::read_to_string(records.join("loaded")).unwrap_or_default();
+    info.classes_run_by_build = loaded.lines().map(|class| class.replace('/', ".")).collect();
     Ok(info)
+}
+
+/// Returns whether the recorded reactor runs tests after the phase `test`.
+pub fn show_integration_tests(records: &Path) -> bool {
+    records.join("integration-tests").exists()
+}
+
+fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>, is_test: bool) {
+    let (mut files, output) = (BTreeSet::from_iter(list(compiler, "file")), Path::new(value(compiler, "output")));
+    // javac also compiles each file below the roots that one of the given files needs.
+    for root in list::<PathBuf>(compiler, "root") {
+        let has_class = |file: &PathBuf| {
+            file.strip_prefix(&root).is_ok_and(|inside| output.join(inside).with_extension("class").exists())
+        };
+        files.extend(java_files_below(&root).filter(has_class));
+    }
+    let file_use = if is_test { JavaFileUse::Test } else { JavaFileUse::Main(value(compiler, "encoding").to_owned()) };
+    info.source_sets.add(files.clone(), &file_use);
+    info.compilations.extend(compilation(&list(compiler, "option")).map(|it| JavaCompilation { files, ..it }));
+}
+
+/// Adds a module's source folders and archives. If no compiler has been seen at work, all files count as compiled.
+fn add_module(info: &mut JavaBuildInfo, project: &BTreeMap<String, String>, has_seen_compiler: bool) {
+    let main =
+        if has_seen_compiler { JavaFileUse::LeftOut } else { JavaFileUse::Main(value(project, "encoding").into()) };
+    for (key, file_use) in [("mainRoot", main), ("testRoot", JavaFileUse::UnusedTest)] {
+        info.source_sets.add(list::<PathBuf>(project, key).iter().flat_map(|root| java_files_below(root)), &file_use);
+    }
+    for (archive, folder) in project.iter().filter_map(|(key, folder)| Some((key.strip_prefix("archive.")?, folder))) {
+        info.archives.push(archive.into());
+        if !folder.is_empty() {
+            info.replace_archive(archive, folder);
+        }
+    }
 }
 
 /// Reads javac's command line, which the plugin starts with `-d`. Returns `None` for that of another compiler.
@@ -55,7 +107,7 @@ fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
         let (name, value) = (option[0].as_str(), option.get(1).map_or("", String::as_str));
         match name {
             "-d" => compilation.output = value.into(),
-            "-sourcepath" => compilation.source_roots = paths(value),
+            "-sourcepath" => {}
             "-classpath" | "--module-path" => compilation.class_path.extend(paths(value)),
             "-encoding" => compilation.encoding = value.to_owned(),
             _ if DROPPED_OPTIONS.contains(&name) || DROPPED_PREFIXES.iter().any(|it| name.starts_with(it)) => {}
@@ -68,10 +120,10 @@ fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
 fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJvmSpec> {
     let (jvm, settings) = (read_file(folder, "jvm")?, read_file(folder, "surefire-0")?);
     let (mut class_path, module_path) = (list(&settings, "classPathUrl"), paths(jvm.get("modulePath")?));
-    // Surefire patches the tests into the named module. Trials run all of it on the class path.
+    // Surefire patches the tests into the named module. Trials find the classes of both in one list.
     if !module_path.is_empty() {
         class_path.insert(0, settings.get("testClassesDirectory")?.into());
-        class_path.extend(module_path);
+        class_path.extend(module_path.clone());
     }
     let variable = |(key, value): (&String, &String)| Some((key.strip_prefix("variable.")?.to_owned(), value.clone()));
     Some(TestJvmSpec {
@@ -81,14 +133,21 @@ fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJ
         variables: execution.iter().filter_map(variable).collect(),
         system_properties: read_file(folder, "surefire-1").unwrap_or_default(),
         class_path,
+        module_path,
+        module_options: list(&jvm, "moduleOption"),
         provider_class_path: list(&settings, "surefireClassPathUrl"),
         test_classes: list(&settings, "tc"),
+        is_for_one_class: settings.contains_key("forkTestSet"),
         provider_settings: settings,
     })
 }
 
 fn read_file(folder: &Path, name: &str) -> Option<BTreeMap<String, String>> {
     fs::read_to_string(folder.join(name)).ok().map(|text| properties::read(&text))
+}
+
+fn value<'a>(properties: &'a BTreeMap<String, String>, key: &str) -> &'a str {
+    properties.get(key).map_or("", String::as_str)
 }
 
 /// Returns the values of `KEY.0`, `KEY.1` and so on.
@@ -111,7 +170,6 @@ mod tests {
         let compilation = compilation(&Vec::from_iter(line.split('|').map(str::to_owned))).unwrap();
         assert_eq!(compilation.output, Path::new("/a -b/out"));
         assert_eq!(compilation.class_path, ["/a -b/out", "/x.jar"].map(PathBuf::from));
-        assert_eq!(compilation.source_roots, [PathBuf::from("/a -b/src")]);
         assert_eq!(compilation.options, ["-g", "--release", "17", "-Aname=one two"]);
     }
 

@@ -1,8 +1,9 @@
-//! Finds Maven and Gradle projects, starts those tools, and asks Maven how it compiles and tests a project.
+//! Finds Maven and Gradle projects, starts those tools, and asks them how they compile and test a project.
 
 mod build_info;
 mod class_cache;
 mod discovery;
+mod encoding;
 mod gradle;
 mod inspection;
 pub mod jvm_options;
@@ -13,13 +14,18 @@ mod maven_records;
 mod pom;
 mod properties;
 mod reports;
+mod source_sets;
 mod test_conventions;
+mod test_order;
+#[cfg(test)]
+mod tests;
 
 pub use build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
 pub use class_cache::compile_cached;
-pub use discovery::{GRADLE_SCRIPTS, JavaProject, discover_gradle, discover_maven};
-pub use gradle::Gradle;
-pub use inspection::inspect_maven_build;
+pub use discovery::{JavaProject, discover};
+pub use encoding::declared_encoding;
+pub use gradle::{GRADLE_SCRIPTS, Gradle};
+pub use inspection::{inspect_maven_build, maven_source_sets};
 pub use maven::Maven;
 pub use reports::{XmlTestReports, test_name};
 pub use test_conventions::TEST_CONVENTIONS;

@@ -17,7 +17,9 @@ pub const FIELDS: &[&str] = &["field_declaration", "constant_declaration"];
 /// Parses a file with a new parser.
 pub fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_java_orchard::LANGUAGE.into()).expect("the grammar is built with this tree-sitter");
+    parser
+        .set_language(&tree_sitter_java_orchard::LANGUAGE.into())
+        .expect("the grammar is built with this tree-sitter");
     parser.parse(text, None).expect("the parser has a language and no time limit")
 }
 

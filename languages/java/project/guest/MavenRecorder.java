@@ -1,6 +1,8 @@
 // A Maven core extension that records how the build compiles each module and starts its tests.
 package polymut.guest;
 
+import static polymut.guest.ProjectRecorder.get;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,8 +14,12 @@ import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.jar.Attributes;
@@ -30,17 +36,33 @@ import org.apache.maven.execution.MojoExecutionListener;
  * <p>Maven and its plugins are called by reflection, so that this compiles without them.
  */
 public final class MavenRecorder implements MojoExecutionListener {
-  private final Path records = Paths.get(System.getProperty("polymut.records"));
+  private static final String TOOL_OPTIONS = "JAVA_TOOL_OPTIONS";
+
   private final AtomicInteger executions = new AtomicInteger();
+
+  /** The folder of the goal that each of Maven's threads is executing. */
+  private final ThreadLocal<Path> folders = new ThreadLocal<>();
 
   @Override
   public void beforeMojoExecution(MojoExecutionEvent event) {
     try {
-      Path folder = Files.createDirectories(records.resolve("" + executions.getAndIncrement()));
+      Object session = get(event, "getSession");
+      Properties given = (Properties) get(session, "getUserProperties");
+      Path records = Paths.get(given.getProperty("polymut.records"));
+      int number = executions.getAndIncrement();
+      if (number == 0 && ProjectRecorder.hasIntegrationTests(session)) {
+        Files.createFile(records.resolve("integration-tests"));
+        if (given.containsKey("polymut.stopForIntegrationTests")) {
+          throw new IllegalStateException("polymut starts again, with `verify`");
+        }
+      }
+      Path folder = Files.createDirectories(records.resolve("" + number));
+      folders.set(folder);
       Object mojo = get(event, "getMojo");
       String plugin = (String) get(get(event, "getExecution"), "getArtifactId");
       Properties execution = new Properties();
       execution.put("plugin", plugin);
+      execution.put("goal", get(get(event, "getExecution"), "getGoal"));
       execution.put("javaHome", System.getProperty("java.home"));
       if (plugin.equals("maven-compiler-plugin")) {
         watchCompiler(mojo, folder);
@@ -54,7 +76,14 @@ public final class MavenRecorder implements MojoExecutionListener {
   }
 
   @Override
-  public void afterMojoExecutionSuccess(MojoExecutionEvent event) {}
+  public void afterMojoExecutionSuccess(MojoExecutionEvent event) {
+    try {
+      Properties project = ProjectRecorder.describe(get(event, "getProject"));
+      TestJvmRecorder.store(project, folders.get().resolve("project"));
+    } catch (IOException | ReflectiveOperationException e) {
+      throw new IllegalStateException("polymut cannot record this module", e);
+    }
+  }
 
   @Override
   public void afterExecutionFailure(MojoExecutionEvent event) {}
@@ -64,24 +93,22 @@ public final class MavenRecorder implements MojoExecutionListener {
    * source of compilers is replaced with one whose compilers record what they are given.
    */
   private static void watchCompiler(Object mojo, Path folder) throws IllegalAccessException {
-    for (Class<?> type = mojo.getClass(); type != null; type = type.getSuperclass()) {
-      for (Field field : type.getDeclaredFields()) {
-        if (field.getType().getSimpleName().equals("CompilerManager")) {
-          field.setAccessible(true);
-          Object manager = field.get(mojo);
-          InvocationHandler handler =
-              (self, method, arguments) -> {
-                Object result = forward(manager, method, arguments);
-                boolean isCompiler = method.getName().equals("getCompiler");
-                return isCompiler ? recording(method.getReturnType(), result, folder) : result;
-              };
-          field.set(mojo, proxy(field.getType(), handler));
-        }
+    for (Field field : fieldsOf(mojo)) {
+      if (field.getType().getSimpleName().equals("CompilerManager")) {
+        field.setAccessible(true);
+        Object manager = field.get(mojo);
+        InvocationHandler handler =
+            (self, method, arguments) -> {
+              Object result = forward(manager, method, arguments);
+              boolean isCompiler = method.getName().equals("getCompiler");
+              return isCompiler ? recording(method.getReturnType(), result, folder) : result;
+            };
+        field.set(mojo, proxy(field.getType(), handler));
       }
     }
   }
 
-  /** Returns a compiler that records its command line whenever it compiles. */
+  /** Returns a compiler that records its command line and its files whenever it compiles. */
   private static Object recording(Class<?> type, Object compiler, Path folder) {
     return proxy(
         type,
@@ -89,11 +116,17 @@ public final class MavenRecorder implements MojoExecutionListener {
           if (method.getName().equals("performCompile") || method.getName().equals("compile")) {
             Method commandLine = type.getMethod("createCommandLine", method.getParameterTypes());
             String[] options = (String[]) forward(compiler, commandLine, arguments);
+            Properties record = new Properties();
             if (options != null) {
-              Properties javac = new Properties();
-              TestJvmRecorder.putList(javac, "option", Arrays.asList(options));
-              TestJvmRecorder.store(javac, folder.resolve("javac"));
+              TestJvmRecorder.putList(record, "option", Arrays.asList(options));
             }
+            Path start = Paths.get("").toAbsolutePath();
+            ProjectRecorder.putPaths(record, "file", start, get(arguments[0], "getSourceFiles"));
+            ProjectRecorder.putPaths(
+                record, "root", start, get(arguments[0], "getSourceLocations"));
+            record.put("output", get(arguments[0], "getOutputLocation"));
+            record.put("encoding", Objects.toString(get(arguments[0], "getSourceEncoding"), ""));
+            TestJvmRecorder.store(record, folder.resolve("compiler"));
           }
           return forward(compiler, method, arguments);
         });
@@ -119,11 +152,35 @@ public final class MavenRecorder implements MojoExecutionListener {
         .getMethod("setDebugForkedProcess", String.class)
         .invoke(mojo, own == null ? options : own + " " + options);
 
-    Map<?, ?> variables = (Map<?, ?>) get(mojo, "getEnvironmentVariables");
-    if (variables != null) {
-      variables.forEach(
-          (name, value) -> execution.put("variable." + name, value == null ? "" : value));
+    Map<Object, Object> variables = new HashMap<>();
+    Map<?, ?> configured = (Map<?, ?>) get(mojo, "getEnvironmentVariables");
+    if (configured != null) {
+      variables.putAll(configured);
     }
+    variables.forEach(
+        (name, value) -> execution.put("variable." + name, value == null ? "" : value));
+
+    // The tests get the user's own options, without BuildClassRecorder.
+    String inherited = System.getenv("POLYMUT_USER_" + TOOL_OPTIONS);
+    if (!variables.containsKey(TOOL_OPTIONS) && (inherited != null || !unsetToolOptions(mojo))) {
+      variables.put(TOOL_OPTIONS, inherited == null ? "" : inherited);
+      mojo.getClass().getMethod("setEnvironmentVariables", Map.class).invoke(mojo, variables);
+    }
+  }
+
+  /** Returns false before Surefire 3. A JVM prints a note if the variable is set, even if empty. */
+  private static boolean unsetToolOptions(Object mojo) throws IllegalAccessException {
+    for (Field field : fieldsOf(mojo)) {
+      if (field.getName().equals("excludedEnvironmentVariables")) {
+        field.setAccessible(true);
+        String[] own = field.get(mojo) == null ? new String[0] : (String[]) field.get(mojo);
+        String[] excluded = Arrays.copyOf(own, own.length + 1);
+        excluded[own.length] = TOOL_OPTIONS;
+        field.set(mojo, excluded);
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Packs {@link TestJvmRecorder} into a jar, which an agent must be. */
@@ -145,8 +202,12 @@ public final class MavenRecorder implements MojoExecutionListener {
     return jar;
   }
 
-  private static Object get(Object target, String getter) throws ReflectiveOperationException {
-    return target.getClass().getMethod(getter).invoke(target);
+  private static List<Field> fieldsOf(Object mojo) {
+    List<Field> fields = new ArrayList<>();
+    for (Class<?> type = mojo.getClass(); type != null; type = type.getSuperclass()) {
+      fields.addAll(Arrays.asList(type.getDeclaredFields()));
+    }
+    return fields;
   }
 
   private static Object proxy(Class<?> type, InvocationHandler handler) {

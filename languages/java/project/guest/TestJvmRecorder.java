@@ -48,6 +48,10 @@ public final class TestJvmRecorder {
     jvm.put("javaHome", System.getProperty("java.home"));
     jvm.put("folder", System.getProperty("user.dir"));
     jvm.put("modulePath", System.getProperty("jdk.module.path", ""));
+    List<String> all = new ArrayList<>(ManagementFactory.getRuntimeMXBean().getInputArguments());
+    all.removeIf(
+        option -> !option.matches("--(add-(modules|reads|opens|exports)|patch-module)=.*"));
+    putList(jvm, "moduleOption", all);
     store(jvm, folder.resolve("jvm"));
 
     List<File> files = configurationFiles();

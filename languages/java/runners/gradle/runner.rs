@@ -1,4 +1,4 @@
-//! The suite of a Gradle build: the tests of its `test` tasks. Only the plain engine runs it.
+//! The suite of a Gradle build: its `test` tasks, and the other test tasks of `check`. Only the plain engine runs it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::adapter::{Stage, SuiteResult, TestRunner, WorkerEnv};
 use crate::java::project::{Gradle, XmlTestReports};
-use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
+use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::system::{Command, ProcessOutput};
 
 /// Runs the tests of one build and all its subprojects.
@@ -32,21 +32,39 @@ impl TestRunner for GradleRunner {
         self.gradle.check(root, project)
     }
 
+    fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
+        if self.gradle.undeclared.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.gradle.source_sets(env)?.test_files(env))
+    }
+
+    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+        Ok(self.gradle.source_sets(env)?.omissions(env, mutants, &self.gradle.undeclared))
+    }
+
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
-        XmlTestReports::clear(&self.gradle.report_folders(env))?;
-        let mut command = self.gradle.command(env, stage);
-        command.arg("test").args((stage != Stage::Baseline).then_some("--fail-fast")).args(&env.project.settings.args);
+        self.gradle.forget_started_tests(env)?;
+        let (mut command, args) = (self.gradle.command(env, stage), &env.project.settings.args);
+        command.arg("test").args((stage != Stage::Baseline).then_some("--fail-fast")).args(args);
+        let names_tests = args.iter().any(|argument| argument.starts_with("--tests"));
+        command.args((!names_tests).then_some(":polymutChecks"));
         Ok(command)
     }
 
+    /// A test task removes its old reports itself.
     fn read_result(&self, env: &WorkerEnv, _stage: Stage, finished: &ProcessOutput) -> SuiteResult {
-        let reports = XmlTestReports::read(&self.gradle.report_folders(env));
-        let tasks = || finished.output.lines().filter_map(|line| line.trim_end().strip_prefix("> Task "));
-        if !reports.failed.is_empty() || tasks().any(|task| task.ends_with(":test FAILED")) {
+        let started = self.gradle.started_tests(env);
+        let reports = XmlTestReports::read(&Vec::from_iter(started.iter().map(|task| task.reports.clone())));
+        let has_failed = |path: &str| {
+            let ending = format!("{path} FAILED");
+            finished.output.lines().any(|line| line.starts_with("> Task ") && line.trim_end().ends_with(&ending))
+        };
+        if !reports.failed.is_empty() || started.iter().any(|task| has_failed(&task.path)) {
             SuiteResult::Failed(reports.failed)
         } else if !finished.succeeded() {
             SuiteResult::Inconclusive("Gradle failed outside the tests".to_owned())
-        } else if reports.ran.is_empty() && !tasks().any(|task| task.ends_with(":test")) {
+        } else if started.is_empty() {
             SuiteResult::NoTests
         } else {
             SuiteResult::Passed

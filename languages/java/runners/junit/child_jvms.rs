@@ -1,26 +1,26 @@
 //! The two files through which instrumented code talks to polymut from a JVM that a test has started.
 //!
-//! Such a JVM has no channel. It reads the active mutant from one file, and appends the probes that it hits to the
+//! Such a JVM has no channel. It reads the active mutants from one file, and appends the probes that it hits to the
 //! other. `ProbeState.java` is the other side.
 
 use std::fs;
 use std::io;
 use std::path::PathBuf;
 
-use super::protocol::mutant_field;
+use super::protocol::mutants_field;
 use crate::adapter::{ProbeId, WorkerEnv};
 
 /// The environment variable that holds the path of [`mutant_file`].
 pub const MUTANT_FILE_VARIABLE: &str = "POLYMUT_JAVA_MUTANT_FILE";
 
-/// Returns the path of the file that names the active mutant.
+/// Returns the path of the file that names the active mutants.
 pub fn mutant_file(env: &WorkerEnv) -> PathBuf {
     env.sandbox.scratch().join("active-mutant")
 }
 
-/// Turns a mutant on, or none, in the child JVMs that start from now on.
-pub fn set_mutant(env: &WorkerEnv, mutant: Option<usize>) -> io::Result<()> {
-    fs::write(mutant_file(env), mutant_field(mutant))
+/// Turns exactly these mutants on in the child JVMs that start from now on.
+pub fn set_mutants(env: &WorkerEnv, mutants: &[usize]) -> io::Result<()> {
+    fs::write(mutant_file(env), mutants_field(mutants))
 }
 
 /// Forgets the probes that child JVMs have hit so far.

@@ -23,6 +23,8 @@ pub struct TestClassRuns {
     /// The run in which its classes were loaded.
     pub first: JUnitRun,
     pub repeats: Vec<JUnitRun>,
+    /// The ids of the tests that have passed in a second class loader of the same JVM.
+    pub passed_in_second_loader: HashSet<String>,
 }
 
 impl TestClassRuns {
@@ -30,7 +32,7 @@ impl TestClassRuns {
     pub fn new(class: String, file: Option<String>, source: &[u8], first: JUnitRun) -> Self {
         let source = String::from_utf8_lossy(source);
         let has_order_annotation = ORDER_ANNOTATIONS.iter().any(|annotation| source.contains(annotation));
-        Self { class, file, has_order_annotation, first, repeats: Vec::new() }
+        Self { class, file, has_order_annotation, first, repeats: Vec::new(), passed_in_second_loader: HashSet::new() }
     }
 
     /// Returns the key of a test for the engine. It holds the class, since a suite class runs other classes' tests.
@@ -58,17 +60,26 @@ impl TestClassRuns {
         })
     }
 
-    /// Returns the class's tests by their keys. `changed_fields` are the static fields that tests of the module change.
-    pub fn tests(&self, module: usize, changed_fields: &HashSet<String>) -> impl Iterator<Item = (String, JUnitTest)> {
+    /// Returns the class's tests by their keys. `changed_fields` are the static fields that tests of the process change.
+    pub fn tests(&self, process: usize, changed_fields: &HashSet<String>) -> impl Iterator<Item = (String, JUnitTest)> {
         let passes_again = self.repeats.first().is_some_and(|run| run.first_failure.is_none());
         let mut fields_written = self.first.tests.iter().flat_map(|test| &test.fields_written);
         let needs_whole_class =
             !passes_again || self.has_order_annotation || fields_written.any(|field| changed_fields.contains(field));
+        let class_duration = self.duration();
         self.first.tests.iter().map(move |test| {
             let (class, id, duration) = (self.class.clone(), test.id.clone(), test.duration);
             let ticks = if needs_whole_class { self.first.ticks } else { test.ticks };
-            (self.key_of(test), JUnitTest { module, class, id, needs_whole_class, duration, ticks })
+            let needs_new_jvm = !self.passed_in_second_loader.contains(&id);
+            let traced =
+                JUnitTest { process, class, id, needs_whole_class, needs_new_jvm, duration, class_duration, ticks };
+            (self.key_of(test), traced)
         })
+    }
+
+    /// Returns the time of the class's tests in its first run.
+    pub fn duration(&self) -> Duration {
+        self.first.tests.iter().map(|test| test.duration).sum()
     }
 
     /// Returns how much more the first run has cost than the second.

@@ -23,7 +23,7 @@ pub struct JvmFindings {
     child_jvm_hits: HashSet<ProbeId>,
     /// The values seen by each probe on a condition or a comparison.
     values: HashMap<ProbeId, ProbedValues>,
-    /// The [`StaticFieldStates::changed`] fields of all modules.
+    /// The [`StaticFieldStates::changed`] fields of all processes.
     changed_fields: HashSet<String>,
 }
 
@@ -57,7 +57,7 @@ impl ProbedValues {
 
 impl JvmFindings {
     /// Adds the findings of a JVM whose runs are over, and returns the state of its static fields.
-    pub fn collect(&mut self, env: &WorkerEnv, mut jvm: GuestJvm) -> Result<StaticFieldStates> {
+    pub fn collect(&mut self, env: &WorkerEnv, jvm: &mut GuestJvm) -> Result<StaticFieldStates> {
         jvm.request("probes", NO_FIELDS, Limits::SETUP.time, |kind, fields| self.add_probe_message(kind, fields))?;
         let (mut initialisers, mut states) = (JUnitRun::default(), StaticFieldStates::default());
         jvm.request("static-fields", NO_FIELDS, Limits::SETUP.time, |kind, fields| match (kind, fields) {
@@ -79,12 +79,11 @@ impl JvmFindings {
             let mutant = &code.mutants[index];
             let in_child_jvm =
                 if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant_in_child_jvm };
-            let modules_with =
-                |folder| (0..launchers.len()).filter(|&module| launchers[module].can_load(folder)).collect();
+            let groups_with = |folder| (0..launchers.len()).filter(|&it| launchers[it].can_load(folder)).collect();
             SiteFindings {
                 infection: if site.is_recompiled() { Infection::Possible } else { self.infection(index, mutant) },
                 touches_shared_state: function_names_any(mutant, &changed_names),
-                visible_to: code.class_folder(mutant).map(modules_with),
+                visible_to: code.class_folder(mutant).map(groups_with),
                 // A child JVM would load the shared classes, and not those that were compiled for the mutant.
                 unswitchable: (site.is_recompiled() && in_child_jvm).then(|| {
                     "it must be compiled separately, and the JVMs that its tests start would not load it".into()

@@ -1,4 +1,4 @@
-//! Starts the JVM for one module's tests, in the way in which the build tool started its own.
+//! Starts the JVM for one process of tests, in the way in which the build tool started its own.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,16 +14,31 @@ use crate::system::Limits;
 
 /// The guest sources that do not depend on JUnit.
 const HOST_SOURCES: &[(&str, &str)] = embedded!["guest":
-    "FrameworkDriver.java", "JvmGlobalState.java", "LeftoverThreads.java", "RunReporter.java", "StateDigest.java",
-    "StaticFields.java", "TestClassLoader.java", "TestHost.java", "TickLimits.java"
+    "FrameworkDriver.java", "JdkInternals.java", "JvmGlobalState.java", "JvmRegistries.java", "LeftoverThreads.java",
+    "RunReporter.java", "StateDigest.java", "StaticFields.java", "TestClassLoader.java", "TestHost.java",
+    "TestMarker.java", "TickLimits.java"
 ];
 /// A driver is compiled against each module's own version of JUnit.
 const JUNIT4_DRIVER: &[(&str, &str)] = embedded!["guest": "JUnit4Driver.java"];
 const PLATFORM_DRIVER: &[(&str, &str)] = embedded!["guest": "PlatformDriver.java"];
+/// It needs Java 9, so it is compiled only where tests run on the module path.
+const NAMED_MODULES: &[(&str, &str)] = embedded!["guest": "NamedModules.java"];
 
-/// Starts test JVMs for one module, in any worker's sandbox.
+/// What a test JVM is tuned for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JvmTuning {
+    /// It starts and loads classes quickly.
+    Quick,
+    /// It has the optimising compiler and a large stack, which make up for what instrumentation costs.
+    Generous,
+}
+
+/// Starts JVMs for the tests that the build tool runs in one process, in any worker's sandbox.
+#[derive(Clone)]
 pub struct TestJvmLauncher {
     pub spec: TestJvmSpec,
+    /// Whether its tests pass only with a large stack when they are instrumented.
+    pub needs_large_stack: bool,
     /// The digest of each static field that no test changes. A trial that changes one has left state behind.
     pub stable_fields: BTreeMap<String, String>,
     /// The simple name of the driver's class.
@@ -35,8 +50,8 @@ pub struct TestJvmLauncher {
 }
 
 impl TestJvmLauncher {
-    /// Compiles the guest for each module that has tests, and returns their launchers in the build's order.
-    pub fn for_all_modules(env: &WorkerEnv, code: &InstrumentedClasses) -> Result<Vec<Self>> {
+    /// Compiles the guest for each module that has tests, and returns all launchers in the build's order.
+    pub fn for_all_processes(env: &WorkerEnv, code: &InstrumentedClasses) -> Result<Vec<Self>> {
         let (build, host) = (&code.context.build, env.sandbox.scratch().join("junit-host"));
         code.with_javac(env, |javac| {
             compile_cached(env, (code.context.guest.cache_inputs(), HOST_SOURCES), &host, || {
@@ -53,20 +68,39 @@ impl TestJvmLauncher {
                     (driver_for(spec)?, env.sandbox.scratch().join(format!("junit-driver-{module}")));
                 let class_path = [std::slice::from_ref(&host), &spec.class_path, &spec.provider_class_path].concat();
                 compile_guest(javac, driver, class_path, &output, "its version of JUnit is too old")?;
+                if !spec.module_path.is_empty() {
+                    let reason = "its tests run on the module path, which the JDK of Maven lacks";
+                    compile_guest(javac, NAMED_MODULES, vec![host.clone()], &output, reason)?;
+                }
                 Ok(Self {
                     spec: spec.clone(),
+                    needs_large_stack: false,
                     stable_fields: BTreeMap::new(),
                     driver: driver[0].0.trim_end_matches(".java"),
                     guest_class_path: [code.context.guest.classes.clone(), host.clone(), output],
                     baseline_folders: sandbox_folders(env),
                 })
             };
-            build.test_jvms.iter().enumerate().map(launcher).collect()
+            let launchers = build.test_jvms.iter().enumerate().map(launcher).collect::<Result<Vec<_>>>()?;
+            Ok(launchers.into_iter().flat_map(Self::for_each_process).collect())
         })
     }
 
+    fn for_each_process(mut self) -> Vec<Self> {
+        if !self.spec.is_for_one_class {
+            return vec![self];
+        }
+        let classes = std::mem::take(&mut self.spec.test_classes);
+        let for_class = |class| {
+            let mut launcher = self.clone();
+            launcher.spec.test_classes.push(class);
+            launcher
+        };
+        classes.into_iter().map(for_class).collect()
+    }
+
     /// Starts and configures a JVM in this sandbox, with no mutant on.
-    pub fn start(&self, env: &WorkerEnv) -> Result<GuestJvm> {
+    pub fn start(&self, env: &WorkerEnv, tuning: JvmTuning) -> Result<GuestJvm> {
         let (spec, own_folders) = (&self.spec, sandbox_folders(env));
         let relocate = |text: &str| {
             self.baseline_folders
@@ -86,7 +120,10 @@ impl TestJvmLauncher {
         // A class path may be too long for a command line.
         java.env("CLASSPATH", join_paths(whole_class_path.map(relocate_path))?);
         java.env(child_jvms::MUTANT_FILE_VARIABLE, child_jvms::mutant_file(env));
-        java.args(jvm_options::quick_start(env, &spec.jvm_options.join(" ")));
+        match tuning {
+            JvmTuning::Quick => java.args(jvm_options::quick_start(env, &spec.jvm_options.join(" "))),
+            JvmTuning::Generous => java.args(jvm_options::serial_collector(env, &spec.jvm_options.join(" "))),
+        };
         // Java 8 does not know `--add-opens`.
         java.args(["-XX:+IgnoreUnrecognizedVMOptions", "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED"]);
         // Switches make methods large, and with a small metaspace every few class loaders would cause a full collection.
@@ -95,10 +132,13 @@ impl TestJvmLauncher {
             java.arg(format!("-Xmx{}m", (env.memory >> 20) * 2 / 3));
         }
         java.arg(format!("-Djava.io.tmpdir={}", env.sandbox.temp_dir().display())).args(jvm_options::private_home(env));
-        // The user's options come last, so that they override those above.
+        // The user's options override those above.
         java.args(spec.jvm_options.iter().map(|option| relocate(option)));
+        if self.needs_large_stack || tuning == JvmTuning::Generous {
+            java.arg(jvm_options::large_stack(&spec.jvm_options));
+        }
         java.args(["polymut.guest.TestHost", &format!("polymut.guest.{}", self.driver)]);
-        child_jvms::set_mutant(env, None)?;
+        child_jvms::set_mutants(env, &[])?;
         let mut jvm = GuestJvm::start(java, env.limits(Limits::SETUP.time))?;
 
         let pairs = |map: &BTreeMap<String, String>| -> Vec<String> {
@@ -109,11 +149,15 @@ impl TestJvmLauncher {
         jvm.send("settings", pairs(&spec.provider_settings))?;
         jvm.send("properties", [pairs(&spec.system_properties), set_by_surefire.concat()].concat())?;
         jvm.send("stable-fields", pairs(&self.stable_fields))?;
+        if !spec.module_path.is_empty() {
+            let module_path = join_paths(spec.module_path.iter().map(relocate_path))?;
+            jvm.send("modules", [module_path].into_iter().chain(spec.module_options.iter().map(|it| relocate(it))))?;
+        }
         jvm.send("classpath", &class_path)?;
         Ok(jvm)
     }
 
-    /// Returns whether the module's tests can load the classes in this folder of the baseline's sandbox.
+    /// Returns whether the tests can load the classes in this folder of the baseline's sandbox.
     pub fn can_load(&self, class_folder: &Path) -> bool {
         self.spec.class_path.iter().any(|entry| entry == class_folder)
     }

@@ -1,11 +1,14 @@
 //! Runs JUnit 4 and JUnit 5 tests for the fast engine, in JVMs of its own and without the build tool.
 //!
-//! Each module has one JVM, which runs `guest/TestHost.java`. The project's classes live in a class loader there. Warm
-//! trials share one such loader, and each fresh trial gets a new one.
+//! For each process in which the build tool runs tests there are JVMs that run `guest/TestHost.java`. The project's
+//! classes live in a class loader there. Warm trials share one such loader, and each fresh trial gets a new one.
 
+mod batch_report;
+mod batches;
 mod child_jvms;
 mod class_runs;
 mod findings;
+mod jvm_pool;
 mod launcher;
 mod protocol;
 mod suite;

@@ -11,22 +11,44 @@ use crate::system::ChannelError;
 
 /// A request to run some tests in a JVM's current class loader.
 pub struct JUnitRequest<'a> {
-    /// The mutant to turn on.
-    pub mutant: Option<usize>,
-    /// The limit on loop iterations and calls for the whole run.
-    pub tick_limit: u64,
+    /// The mutants to turn on.
+    pub mutants: &'a [usize],
+    /// The limit that the guest applies to the whole run.
+    pub loop_limit: LoopLimit,
+    /// The limit after which the JVM is given up.
     pub time_limit: Duration,
     pub selectors: &'a [JUnitSelector<'a>],
 }
 
 /// Selects one test, or a whole class.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct JUnitSelector<'a> {
     pub class: &'a str,
-    /// The id of one of the class's tests, or `None` for all.
-    pub id: Option<&'a str>,
-    /// The limit on loop iterations and calls for that test alone.
-    pub tick_limit: u64,
+    /// The id of one of the class's tests with the limit for that test alone, or `None` for all.
+    pub test: Option<(&'a str, LoopLimit)>,
+}
+
+/// A number of loop iterations and calls, and the CPU time for which they may go on after that.
+#[derive(Clone, Copy)]
+pub struct LoopLimit {
+    pub ticks: u64,
+    pub time: Duration,
+}
+
+impl LoopLimit {
+    /// The limit that is never reached.
+    pub const NONE: Self = Self { ticks: u64::MAX, time: Duration::ZERO };
+
+    fn fields(self) -> [String; 2] {
+        [self.ticks.min(i64::MAX as u64).to_string(), self.time.as_millis().to_string()]
+    }
+}
+
+impl<'a> JUnitSelector<'a> {
+    /// Selects all tests of a class.
+    pub fn whole(class: &'a str) -> Self {
+        Self { class, test: None }
+    }
 }
 
 /// What the guest has reported about one run.
@@ -44,7 +66,11 @@ pub struct JUnitRun {
     pub unscoped_hits: Hits,
     /// The ticks outside every scope.
     pub unscoped_ticks: u64,
-    pub exceeded_tick_limit: bool,
+    pub exceeded_loop_limit: bool,
+    /// Whether a failure was due to a `StackOverflowError`.
+    pub has_overflowed: bool,
+    /// Whether this or an earlier run has changed state of the JVM that no new class loader is free of.
+    pub changed_registries: bool,
     /// Whether a static field or the JVM's global state has a value that it never had in the baseline.
     pub left_state: bool,
     /// Whether threads are left that could disturb another run.
@@ -54,6 +80,8 @@ pub struct JUnitRun {
     pub has_exited: bool,
     /// The tests of each open scope, the innermost last.
     open_scopes: Vec<Vec<usize>>,
+    /// Whether a scope inside the innermost open one has been closed.
+    has_closed_scope: bool,
 }
 
 /// What one test did in a run, together with its containers. All cases of a parameterised test are one test.
@@ -68,6 +96,8 @@ pub struct JUnitTestResult {
     pub ticks: u64,
     pub hits: Hits,
     pub has_failed: bool,
+    /// Whether it has failed with a `StackOverflowError`.
+    pub has_overflowed: bool,
     /// The static fields that were initialised or changed, as `CLASS#FIELD`.
     pub fields_written: Vec<String>,
 }
@@ -77,25 +107,36 @@ pub struct JUnitTestResult {
 pub struct JUnitFailure {
     /// An index into the run's tests, if the failure belongs to one test alone.
     pub test: Option<usize>,
+    /// Whether it belongs to a container of several tests, and came after some of them had ended.
+    pub follows_tests: bool,
     /// The class of the exception.
     pub exception: String,
 }
 
-/// Returns the active mutant as the guest reads it.
-pub fn mutant_field(mutant: Option<usize>) -> String {
-    mutant.map_or("-1".to_owned(), |mutant| mutant.to_string())
+/// Returns the active mutants as the guest reads them.
+pub fn mutants_field(mutants: &[usize]) -> String {
+    if mutants.is_empty() { "-1".to_owned() } else { Vec::from_iter(mutants.iter().map(usize::to_string)).join(" ") }
 }
 
 impl JUnitRequest<'_> {
-    /// Runs the tests. Returns all that the guest has reported, and an error too if it did not get to the end.
-    pub fn run(&self, jvm: &mut GuestJvm) -> (JUnitRun, Result<(), ChannelError>) {
-        let java_long = |number: u64| number.min(i64::MAX as u64).to_string();
-        let fields_of =
-            |it: &JUnitSelector| [it.class.into(), it.id.unwrap_or_default().into(), java_long(it.tick_limit)];
-        let fields = [mutant_field(self.mutant), java_long(self.tick_limit)];
-        let fields = fields.into_iter().chain(self.selectors.iter().flat_map(fields_of));
+    /// Runs the tests, and gives the JVM up if `should_stop` says so after a failure.
+    /// Returns all that the guest has reported, and an error too if it did not get to the end.
+    pub fn run_until(
+        &self,
+        jvm: &mut GuestJvm,
+        should_stop: impl Fn(&JUnitRun) -> bool,
+    ) -> (JUnitRun, Result<(), ChannelError>) {
+        let fields_of = |selector: &JUnitSelector| {
+            let (id, limit) = selector.test.unwrap_or(("", LoopLimit::NONE));
+            [selector.class.to_owned(), id.to_owned()].into_iter().chain(limit.fields())
+        };
+        let fields = [mutants_field(self.mutants)].into_iter().chain(self.loop_limit.fields());
+        let fields = fields.chain(self.selectors.iter().flat_map(fields_of));
         let mut run = JUnitRun::default();
-        let ending = jvm.request("run", fields, self.time_limit, |kind, fields| run.add_message(kind, fields));
+        let ending = jvm.request_while("run", fields, self.time_limit, |kind, fields| {
+            run.add_message(kind, fields);
+            kind != "fail" || !should_stop(&run)
+        });
         (run, ending)
     }
 }
@@ -114,21 +155,35 @@ impl JUnitRun {
                 let [id, class, method] = [id, class, method].map(String::clone);
                 self.tests.push(JUnitTestResult { id, class, method, ..JUnitTestResult::default() });
             }
-            ("open", _) => self.open_scopes.push(numbers().map(|test| test as usize).collect()),
+            ("open", _) => {
+                self.open_scopes.push(numbers().map(|test| test as usize).collect());
+                self.has_closed_scope = false;
+            }
             ("close", _) => {
                 self.for_tests_in_scope(|test| test.duration += Duration::from_nanos(numbers().sum()));
                 self.open_scopes.pop();
+                self.has_closed_scope = true;
             }
             ("hits", _) => self.add_hits(&numbers().collect::<Vec<_>>()),
             ("wrote", _) => self.for_tests_in_scope(|test| test.fields_written.extend_from_slice(fields)),
             ("case", _) => self.cases += 1,
             ("fail", _) => {
                 let test = self.running_test();
-                self.first_failure.get_or_insert_with(|| JUnitFailure { test, exception: fields.concat() });
+                let follows_tests = test.is_none() && self.has_closed_scope;
+                self.first_failure.get_or_insert_with(|| JUnitFailure {
+                    test,
+                    follows_tests,
+                    exception: fields.concat(),
+                });
                 self.has_unscoped_failure |= self.open_scopes.last().is_none_or(Vec::is_empty);
                 self.for_tests_in_scope(|test| test.has_failed = true);
             }
-            ("tick-limit", _) => self.exceeded_tick_limit = true,
+            ("overflow", _) => {
+                self.has_overflowed = true;
+                self.for_tests_in_scope(|test| test.has_overflowed = true);
+            }
+            ("loop-limit", _) => self.exceeded_loop_limit = true,
+            ("changed-registries", _) => self.changed_registries = true,
             ("left-state", _) => self.left_state = true,
             ("left-threads", _) => self.left_threads = true,
             ("read-input", _) => self.read_standard_input = true,

@@ -1,6 +1,6 @@
-//! Traces the baseline. Each module is one group, whose test classes run one after another in one class loader.
+//! Traces the baseline. Each process of the build tool is one group, whose test classes run one after another in one class loader.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,13 +9,13 @@ use anyhow::{Context, Result, bail, ensure};
 use super::child_jvms;
 use super::class_runs::TestClassRuns;
 use super::findings::JvmFindings;
-use super::launcher::TestJvmLauncher;
-use super::protocol::{JUnitRequest, JUnitRun, JUnitSelector};
+use super::launcher::{JvmTuning, TestJvmLauncher};
+use super::protocol::{JUnitRequest, JUnitRun, JUnitSelector, LoopLimit};
 use super::suite::{ClassLoadingCost, JUnitSuite, JUnitTest};
 use super::trials::JUnitRunnerFactory;
 use crate::adapter::{
-    BaselineTracer, GroupRun, RunMode, RunRequest, RunnerFactory, SuiteCosts, SuiteFindings, SuiteTrace, TestCost,
-    TestGroup, WorkerEnv,
+    BaselineTracer, GroupRun, ProbeId, RunMode, RunRequest, RunnerFactory, SuiteCosts, SuiteFindings, SuiteTrace,
+    TestCost, TestGroup, WorkerEnv,
 };
 use crate::java::instrument::{GuestJvm, InstrumentedClasses, NO_FIELDS};
 use crate::model::Test;
@@ -26,31 +26,35 @@ const LOADER_START_TIME: Duration = Duration::from_millis(15);
 /// The test time that a warm trial is worth. Tests take several times as long in a new class loader, and a kill there
 /// needs two more such runs for its control.
 const WARM_BUDGET: Duration = Duration::from_millis(40);
+/// What a class may take in a second class loader, beyond three times its first run, before it counts as hanging.
+const SECOND_LOADER_GRACE: Duration = Duration::from_secs(10);
 const JVM_ENDED: &str = "its tests end the JVM when they run outside the build tool";
 
 /// The [`BaselineTracer`] of a project whose tests use JUnit.
 pub struct JUnitTracer {
     code: Arc<InstrumentedClasses>,
-    /// The launcher of each module that has tests. A group has its module's index.
+    /// The launcher of each process. A group has its launcher's index.
     launchers: Vec<TestJvmLauncher>,
     /// The JVM of the last usual run, unless it has crashed or its findings have been collected.
     current: Option<TracedJvm>,
-    /// For each module, what the JVM of its last usual run has shown, once its findings have been collected.
-    modules: Vec<Option<TracedJavaModule>>,
+    /// For each process, what the JVM of its last usual run has shown, once its findings have been collected.
+    processes: Vec<Option<TracedJavaProcess>>,
     findings: JvmFindings,
-    /// The name of each module, for messages.
+    /// The probes of the tests that have overflowed a stack of the usual size.
+    deep_probes: HashSet<ProbeId>,
+    /// The name of each process, for messages.
     names: Vec<String>,
 }
 
-/// A JVM in which one module's tests have run, and can be repeated.
+/// A JVM in which one process's tests have run, and can be repeated.
 struct TracedJvm {
-    module: usize,
+    process: usize,
     jvm: GuestJvm,
     classes: Vec<TestClassRuns>,
 }
 
-/// What trials need to know of one module's baseline.
-struct TracedJavaModule {
+/// What trials need to know of one process's baseline.
+struct TracedJavaProcess {
     /// The tests by their keys.
     tests: HashMap<String, JUnitTest>,
     /// The number of cases that passed or failed in the usual run.
@@ -61,26 +65,51 @@ struct TracedJavaModule {
 impl JUnitTracer {
     /// Compiles the guest for each module. It fails if a module uses another test framework.
     pub fn new(env: &WorkerEnv, code: Arc<InstrumentedClasses>) -> Result<Self> {
-        let launchers = TestJvmLauncher::for_all_modules(env, &code)?;
+        let launchers = TestJvmLauncher::for_all_processes(env, &code)?;
         let name = |launcher: &TestJvmLauncher| {
             let folder = &launcher.spec.working_folder;
+            if launcher.spec.is_for_one_class {
+                return launcher.spec.test_classes.concat();
+            }
             format!("the tests in {}", env.relative(folder).unwrap_or_else(|| folder.display().to_string()))
         };
-        let (names, modules) = (launchers.iter().map(name).collect(), launchers.iter().map(|_| None).collect());
-        Ok(Self { code, launchers, current: None, modules, findings: JvmFindings::default(), names })
+        let (names, processes) = (launchers.iter().map(name).collect(), launchers.iter().map(|_| None).collect());
+        Ok(Self {
+            code,
+            launchers,
+            current: None,
+            processes,
+            findings: JvmFindings::default(),
+            deep_probes: HashSet::new(),
+            names,
+        })
     }
 
-    /// Runs all of a module's classes in a new JVM.
-    fn run_usual(&mut self, env: &WorkerEnv, module: usize) -> Result<GroupRun> {
-        self.end_current_jvm(env)?;
-        self.modules[module] = None;
+    /// Runs all of a process's classes in a new JVM, and again with a large stack if a test overflows the usual one.
+    fn run_usual(&mut self, env: &mut WorkerEnv, process: usize) -> Result<GroupRun> {
+        self.end_current_jvm(env, Some(process))?;
+        let result = self.run_in_new_jvm(env, process)?;
+        let tests = self.current.iter().flat_map(|it| &it.classes).flat_map(|class| &class.first.tests);
+        let deep = Vec::from_iter(tests.filter(|test| test.has_overflowed).map(|test| test.id.clone()));
+        if deep.is_empty() || std::mem::replace(&mut self.launchers[process].needs_large_stack, true) {
+            return Ok(result);
+        }
+        self.end_current_jvm(env, Some(process))?;
+        let result = self.run_in_new_jvm(env, process)?;
+        let tests = self.current.iter().flat_map(|it| &it.classes).flat_map(|class| &class.first.tests);
+        self.deep_probes.extend(tests.filter(|test| deep.contains(&test.id)).flat_map(|test| test.hits.keys()));
+        Ok(result)
+    }
+
+    fn run_in_new_jvm(&mut self, env: &WorkerEnv, process: usize) -> Result<GroupRun> {
+        self.processes[process] = None;
         child_jvms::clear_hits(env)?;
-        let mut jvm = self.launchers[module].start(env)?;
+        let mut jvm = self.launchers[process].start(env, JvmTuning::Quick)?;
         jvm.send("trace", [self.code.mutants.len(), self.code.probe_count].map(|count| count.to_string()))?;
         jvm.send("warm", NO_FIELDS)?;
 
         let (mut result, mut classes) = (GroupRun::default(), Vec::new());
-        for class in &self.launchers[module].spec.test_classes {
+        for class in &self.launchers[process].spec.test_classes {
             let Some(run) = run_class(&mut jvm, class)? else { return Ok(crashed_in(class)) };
             if let Some(failure) = run.first_failure.as_ref().filter(|_| result.message.is_empty()) {
                 let method = failure.test.map_or(String::new(), |test| format!("#{}", run.tests[test].method));
@@ -97,7 +126,7 @@ impl JUnitTracer {
             result.tests.extend(runs.latest_observations());
             classes.push(runs);
         }
-        self.current = Some(TracedJvm { module, jvm, classes });
+        self.current = Some(TracedJvm { process, jvm, classes });
         Ok(result)
     }
 
@@ -117,13 +146,19 @@ impl JUnitTracer {
         Ok(result)
     }
 
-    /// Collects the findings of the running JVM, if there is one, and ends it.
-    fn end_current_jvm(&mut self, env: &WorkerEnv) -> Result<()> {
-        let Some(TracedJvm { module, jvm, classes }) = self.current.take() else { return Ok(()) };
-        let fields = self.findings.collect(env, jvm)?;
-        self.launchers[module].stable_fields = fields.stable;
-        self.modules[module] = Some(TracedJavaModule {
-            tests: classes.iter().flat_map(|class| class.tests(module, &fields.changed)).collect(),
+    /// Collects the findings of the running JVM, if there is one, and ends it. `next` is the process that runs next.
+    fn end_current_jvm(&mut self, env: &mut WorkerEnv, next: Option<usize>) -> Result<()> {
+        let Some(TracedJvm { process, mut jvm, mut classes }) = self.current.take() else { return Ok(()) };
+        let fields = self.findings.collect(env, &mut jvm)?;
+        if next != Some(process) {
+            run_in_second_loader(&mut jvm, &mut classes);
+        }
+        drop(jvm);
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()?;
+        self.launchers[process].stable_fields = fields.stable;
+        self.processes[process] = Some(TracedJavaProcess {
+            tests: classes.iter().flat_map(|class| class.tests(process, &fields.changed)).collect(),
             cases: classes.iter().map(|class| class.first.cases).sum(),
             load_cost: classes.iter().map(TestClassRuns::load_cost).sum(),
         });
@@ -131,7 +166,7 @@ impl JUnitTracer {
     }
 
     fn traced_test(&self, test: &Test) -> Option<&JUnitTest> {
-        self.modules[test.group].as_ref()?.tests.get(test.key.as_ref()?)
+        self.processes[test.group].as_ref()?.tests.get(test.key.as_ref()?)
     }
 }
 
@@ -156,11 +191,10 @@ impl BaselineTracer for JUnitTracer {
     }
 
     fn findings(&mut self, env: &mut WorkerEnv) -> Result<SuiteFindings> {
-        self.end_current_jvm(env)?;
-        env.sandbox.reset()?;
+        self.end_current_jvm(env, None)?;
         // A JVM that crashed in a repeat has taken its findings with it.
-        ensure!(self.modules.iter().all(Option::is_some), JVM_ENDED);
-        let (build, cases) = (&self.code.context.build, self.modules.iter().flatten().map(|it| it.cases).sum());
+        ensure!(self.processes.iter().all(Option::is_some), JVM_ENDED);
+        let (build, cases) = (&self.code.context.build, self.processes.iter().flatten().map(|it| it.cases).sum());
         ensure!(
             [build.counted_cases, build.reported_cases].contains(&cases),
             "JUnit finds other tests than Maven ran\nJUnit ran {cases} cases, and Maven ran {}",
@@ -191,16 +225,33 @@ impl BaselineTracer for JUnitTracer {
             start_time: LOADER_START_TIME,
             warm_budget: Some(WARM_BUDGET),
         };
-        let load_cost = self.modules.iter().flatten().map(|module| module.load_cost).sum();
-        let suite = Arc::new(JUnitSuite::new(self.launchers, tests, load_cost));
-        Ok((costs, Box::new(JUnitRunnerFactory { code: self.code, suite })))
+        let load_cost = self.processes.iter().flatten().map(|process| process.load_cost).sum();
+        let suite = JUnitSuite::new(self.launchers, tests, load_cost, self.deep_probes);
+        Ok((costs, Box::new(JUnitRunnerFactory::new(self.code, suite))))
     }
 }
 
-/// Runs all tests of one class with no mutant and no tick limit. Returns `None` if they end the JVM.
+/// Runs the classes in a new class loader of a used JVM, as a fresh trial would, and notes which tests pass there.
+/// The others need something that can be done only once in a JVM, such as loading a driver or a native library.
+fn run_in_second_loader(jvm: &mut GuestJvm, classes: &mut [TestClassRuns]) {
+    if jvm.send("fresh", NO_FIELDS).is_err() {
+        return;
+    }
+    for runs in classes {
+        let (run, Ok(())) = request_class(jvm, &runs.class, 3 * runs.duration() + SECOND_LOADER_GRACE) else { return };
+        let passed = run.tests.into_iter().filter(|test| !test.has_failed && !run.has_unscoped_failure);
+        runs.passed_in_second_loader = passed.map(|test| test.id).collect();
+    }
+}
+
+fn request_class(jvm: &mut GuestJvm, class: &str, time_limit: Duration) -> (JUnitRun, Result<(), ChannelError>) {
+    let selectors = &[JUnitSelector::whole(class)];
+    JUnitRequest { mutants: &[], loop_limit: LoopLimit::NONE, time_limit, selectors }.run_until(jvm, |_| false)
+}
+
+/// Runs all tests of one class with no mutant and no limit. Returns `None` if they end the JVM.
 fn run_class(jvm: &mut GuestJvm, class: &str) -> Result<Option<JUnitRun>> {
-    let selectors = &[JUnitSelector { class, id: None, tick_limit: u64::MAX }];
-    match (JUnitRequest { mutant: None, tick_limit: u64::MAX, time_limit: Limits::SETUP.time, selectors }).run(jvm) {
+    match request_class(jvm, class, Limits::SETUP.time) {
         (run, Ok(())) => Ok(Some(run)),
         (_, Err(ChannelError::Closed)) => Ok(None),
         (_, Err(error)) => bail!("its tests cannot be traced outside the build tool\n{class}: {error}"),

@@ -1,33 +1,40 @@
-//! Runs trials in JVMs that stay alive, one for each module. A fresh trial gets a new class loader.
+//! Runs trials in JVMs that stay alive. A fresh trial gets a new class loader, or a new JVM where that is not enough.
+//!
+//! Instrumented code is slower than the original and has larger stack frames. So a trial that loops for long or
+//! overflows its stack is run again in a JVM that makes up for both, and only that run counts.
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::child_jvms;
+use super::batch_report::JUnitBatchReport;
+use super::jvm_pool::{JvmNeed, JvmPool};
+use super::launcher::JvmTuning;
 use super::protocol::{JUnitRequest, JUnitRun};
 use super::suite::JUnitSuite;
-use crate::adapter::{RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
-use crate::java::instrument::{GuestJvm, InstrumentedClasses, JavaMutantCompiler, JavaSite};
+use super::{batches, child_jvms};
+use crate::adapter::{RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::java::instrument::{InstrumentedClasses, JavaMutantCompiler, JavaSite};
 use crate::model::{FallbackReason, TestId};
-use crate::system::ChannelError;
 
-/// How many modules' JVMs a worker keeps alive.
-const MAX_JVMS: usize = 3;
-/// A JVM is replaced after this many class loaders, since libraries leak a little memory with each.
-const MAX_LOADERS: usize = 400;
-/// JUnit cannot stop at the first failure, so a trial is split into batches. Each holds tests for this long, plus the
-/// time of all batches before it.
-const BATCH_TIME: Duration = Duration::from_millis(6);
-/// What JUnit itself needs for a test, however short.
-const LEAST_TEST_TIME: Duration = Duration::from_micros(300);
+/// The CPU time that a new JVM may need to load JUnit. After a failure, a batch with more than this left is cut short.
+const JUNIT_START_TIME: Duration = Duration::from_secs(1);
+/// The time that lets a guest end a loop itself, which saves its JVM.
+const LOOP_MARGIN: Duration = Duration::from_millis(500);
 
 /// Makes the trial runners of one traced suite.
 pub struct JUnitRunnerFactory {
-    pub code: Arc<InstrumentedClasses>,
-    pub suite: Arc<JUnitSuite>,
+    code: Arc<InstrumentedClasses>,
+    suite: Arc<JUnitSuite>,
+    sites: Arc<[Option<JavaSite>]>,
+}
+
+impl JUnitRunnerFactory {
+    /// Makes the factory for a suite that was traced on this code.
+    pub fn new(code: Arc<InstrumentedClasses>, suite: JUnitSuite) -> Self {
+        Self { sites: code.sites().into(), code, suite: Arc::new(suite) }
+    }
 }
 
 impl RunnerFactory for JUnitRunnerFactory {
@@ -35,11 +42,16 @@ impl RunnerFactory for JUnitRunnerFactory {
         Ok(Box::new(JUnitTrialRunner {
             code: self.code.clone(),
             suite: self.suite.clone(),
-            sites: self.code.sites(),
+            sites: self.sites.clone(),
             compiler: self.code.mutant_compiler(env),
             compiled_mutant: None,
-            jvms: Vec::new(),
+            jvms: JvmPool::default(),
         }))
+    }
+
+    fn can_combine(&self, mutant: usize) -> bool {
+        self.sites[mutant].as_ref().is_some_and(|site| !site.is_recompiled())
+            && !self.suite.deep_probes.contains(&mutant)
     }
 }
 
@@ -47,20 +59,25 @@ impl RunnerFactory for JUnitRunnerFactory {
 struct JUnitTrialRunner {
     code: Arc<InstrumentedClasses>,
     suite: Arc<JUnitSuite>,
-    sites: Vec<Option<JavaSite>>,
+    sites: Arc<[Option<JavaSite>]>,
     compiler: JavaMutantCompiler,
     /// The mutant whose classes are in the compiler's output folder.
     compiled_mutant: Option<usize>,
-    /// The idle JVMs. The most recently used is last.
-    jvms: Vec<ModuleJvm>,
+    jvms: JvmPool,
 }
 
-/// A running JVM for one module's tests.
-struct ModuleJvm {
-    module: usize,
-    jvm: GuestJvm,
-    /// How many fresh class loaders it has made.
-    loaders: usize,
+/// One try at a trial, and what it has shown so far.
+struct JUnitAttempt<'a> {
+    trial: &'a Trial<'a>,
+    tuning: JvmTuning,
+    /// The mutants to turn on.
+    mutants: Vec<usize>,
+    /// A folder whose classes take precedence over the instrumented ones.
+    mutant_classes: Option<String>,
+    /// The tests that have failed in a trial that runs all.
+    failures: Vec<TestId>,
+    left_state: bool,
+    has_overflowed: bool,
 }
 
 impl TrialRunner for JUnitTrialRunner {
@@ -78,147 +95,126 @@ impl TrialRunner for JUnitTrialRunner {
 
 impl JUnitTrialRunner {
     fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
-        let Some(mutant) = trial.code.active_mutant() else { return self.run_batches(env, trial, None) };
-        let site = self.sites[mutant].as_ref().context("its file has not been instrumented")?;
-        if site.may_not_compile() && self.compiled_mutant != Some(mutant) {
-            self.compiled_mutant = None;
-            if let Some(message) = self.compiler.compile(env, &self.code.mutants[mutant], site.constant.as_deref())? {
-                return Ok(TrialOutcome::CompileError(message));
+        let (mutant, mut mutant_classes) = (trial.code.active_mutant(), None);
+        if let Some(mutant) = mutant {
+            let site = self.sites[mutant].as_ref().context("its file has not been instrumented")?;
+            if site.may_not_compile() && self.compiled_mutant != Some(mutant) {
+                self.compiled_mutant = None;
+                if let Some(message) =
+                    self.compiler.compile(env, &self.code.mutants[mutant], site.constant.as_deref())?
+                {
+                    return Ok(TrialOutcome::CompileError(message));
+                }
+                self.compiled_mutant = Some(mutant);
             }
-            self.compiled_mutant = Some(mutant);
+            mutant_classes = site.is_recompiled().then(|| self.compiler.output.display().to_string());
         }
-        let mutant_classes = site.is_recompiled().then(|| self.compiler.output.display().to_string());
-        self.run_batches(env, trial, mutant_classes.as_deref())
+        let attempt = |tuning| JUnitAttempt {
+            trial,
+            tuning,
+            mutants: mutant.iter().chain(trial.combined).copied().collect(),
+            mutant_classes: mutant_classes.clone(),
+            failures: Vec::new(),
+            left_state: false,
+            has_overflowed: false,
+        };
+        let mut first = attempt(JvmTuning::Quick);
+        let mut outcome = self.run_processes(env, &mut first)?;
+        let has_passed = |outcome: &TrialOutcome| matches!(outcome, TrialOutcome::Passed | TrialOutcome::LeftState);
+        let has_overflowed = first.has_overflowed && !has_passed(&outcome) && outcome != TrialOutcome::LoopLimitReached;
+        if has_overflowed || outcome == TrialOutcome::LoopLimitReached {
+            env.sandbox.reset()?;
+            outcome = self.run_processes(env, &mut attempt(JvmTuning::Generous))?;
+        }
+        // With frames and a stack of the usual size, such a mutant may or may not overflow.
+        let needs_large_stack =
+            |mutant| has_overflowed || trial.is_unfiltered && self.suite.deep_probes.contains(&mutant);
+        if has_passed(&outcome) && mutant.is_some_and(needs_large_stack) {
+            return Ok(TrialOutcome::Inconclusive("its tests come close to the end of the stack".into()));
+        }
+        Ok(outcome)
     }
 
-    /// Runs a trial's tests. `mutant_classes` is a folder whose classes take precedence over the instrumented ones.
-    fn run_batches(
-        &mut self,
-        env: &mut WorkerEnv,
-        trial: &Trial,
-        mutant_classes: Option<&str>,
-    ) -> Result<TrialOutcome> {
-        let (suite, mutant) = (self.suite.clone(), trial.code.active_mutant());
-        let tick_limit = trial.tick_limit.saturating_add(tick_limit(suite.load_cost.ticks));
-        let mut time_limit = trial.time_limit + suite.load_cost.time;
-        // The modules whose JVMs have the class loader for this trial.
-        let mut prepared = HashSet::new();
-        let (mut outcome, mut failures) = (TrialOutcome::Passed, Vec::new());
+    fn run_processes(&mut self, env: &mut WorkerEnv, attempt: &mut JUnitAttempt) -> Result<TrialOutcome> {
         env.sandbox.clear_temp_dir()?;
-        for batch in batches(&suite, trial.tests) {
-            let module = suite.tests[batch[0]].module;
-            let mut running = self.take_jvm(env, module, &mut prepared)?;
-            if prepared.insert(module) {
-                let is_fresh = trial.start_state == StartState::Fresh;
-                running.jvm.send(if is_fresh { "fresh" } else { "warm" }, mutant_classes)?;
-                running.loaders += usize::from(is_fresh);
-                child_jvms::set_mutant(env, mutant)?;
+        for process in batches::processes(&self.suite, attempt.trial) {
+            if let Some(outcome) = self.run_process(env, attempt, process)? {
+                return Ok(outcome);
             }
-            let (selectors, began) = (&Vec::from_iter(batch.iter().map(|&test| suite.selector(test))), Instant::now());
-            let (run, ending) = JUnitRequest { mutant, tick_limit, time_limit, selectors }.run(&mut running.jvm);
-            time_limit = time_limit.saturating_sub(began.elapsed());
-            let is_complete = ending.is_ok();
-            if is_complete && !run.left_threads {
-                self.jvms.push(running);
-            }
-            let report = JUnitBatchReport { suite: &suite, module, run: &run, ignored: trial.ignored };
-            match report.outcome(ending, batch.len()) {
-                TrialOutcome::Passed => {}
-                TrialOutcome::LeftState => outcome = TrialOutcome::LeftState,
-                TrialOutcome::Failed(_) if trial.runs_all && is_complete && report.failed().next().is_some() => {
-                    failures.extend(report.failed().filter_map(|index| report.test_id(index)));
+        }
+        Ok(match std::mem::take(&mut attempt.failures) {
+            failures if !failures.is_empty() => TrialOutcome::Failures(failures),
+            _ if attempt.left_state => TrialOutcome::LeftState,
+            _ => TrialOutcome::Passed,
+        })
+    }
+
+    /// Runs a trial's tests of one process in one class loader. Returns the outcome if that ends the trial.
+    fn run_process(
+        &mut self,
+        env: &WorkerEnv,
+        attempt: &mut JUnitAttempt,
+        process: usize,
+    ) -> Result<Option<TrialOutcome>> {
+        let (suite, trial) = (&*self.suite, attempt.trial);
+        // Only in a loader that serves one mutant can the JIT compiler remove the switches.
+        let is_warm = trial.start_state == StartState::Warm && attempt.tuning == JvmTuning::Quick;
+        let mut tests = trial.tests.iter().map(|&test| &suite.tests[test]);
+        let passes_once = tests.any(|test| test.process == process && test.needs_new_jvm);
+        let need = match (is_warm, passes_once) {
+            (true, _) => JvmNeed::WarmLoader,
+            (false, false) => JvmNeed::FreshLoader,
+            (false, true) => JvmNeed::NewJvm,
+        };
+        let mut running = self.jvms.take(env, (process, &suite.launchers[process]), attempt.tuning, need)?;
+        running.keeps_state |= passes_once;
+        running.jvm.send(if is_warm { "warm" } else { "fresh" }, &attempt.mutant_classes)?;
+        child_jvms::set_mutants(env, &attempt.mutants)?;
+
+        let loading =
+            suite.load_cost.time + LOOP_MARGIN + if running.is_new { JUNIT_START_TIME } else { Duration::ZERO };
+        let (mut outcome, mut is_reusable, mut keeps_its_loader) = (None, true, is_warm);
+        for batch in batches::of_process(suite, trial, process, attempt.tuning) {
+            let is_worth_stopping = |run: &JUnitRun| {
+                let Some(killer) = (JUnitBatchReport { suite, process, run, trial }).failed_tests().next() else {
+                    return false;
+                };
+                let rest = batch.tests.iter().skip_while(|&&test| test != killer).skip(1);
+                trial.is_unfiltered
+                    && !trial.runs_all
+                    && rest.map(|&test| suite.tests[test].duration).sum::<Duration>() > JUNIT_START_TIME
+            };
+            let request = JUnitRequest {
+                mutants: &attempt.mutants,
+                loop_limit: batch.loop_limit,
+                time_limit: batch.time_limit + loading,
+                selectors: &batch.selectors,
+            };
+            let (run, ending) = request.run_until(&mut running.jvm, is_worth_stopping);
+            let (is_complete, report) = (ending.is_ok(), JUnitBatchReport { suite, process, run: &run, trial });
+            is_reusable &= is_complete && !run.left_threads;
+            keeps_its_loader &= !run.left_state;
+            running.keeps_state |= run.changed_registries;
+            attempt.has_overflowed |= run.has_overflowed;
+            outcome = match report.outcome(ending, batch.tests.len()) {
+                TrialOutcome::Passed => continue,
+                TrialOutcome::LeftState => {
+                    attempt.left_state = true;
+                    continue;
+                }
+                TrialOutcome::Failed(_) if trial.runs_all && is_complete && report.failed_tests().next().is_some() => {
+                    attempt.failures.extend(report.failed_tests());
+                    continue;
                 }
                 // With no test named, the engine would count every test of the trial as failed.
-                TrialOutcome::Failed(None) if trial.runs_all => return Ok(TrialOutcome::Failed(Some(batch[0]))),
-                other => return Ok(other),
-            }
+                TrialOutcome::Failed(None) if trial.runs_all => Some(TrialOutcome::Failed(Some(batch.tests[0]))),
+                other => Some(other),
+            };
+            break;
         }
-        Ok(if failures.is_empty() { outcome } else { TrialOutcome::Failures(failures) })
-    }
-
-    /// Takes a module's JVM out of the idle ones, or starts one. A new JVM is removed from `prepared`.
-    fn take_jvm(&mut self, env: &WorkerEnv, module: usize, prepared: &mut HashSet<usize>) -> Result<ModuleJvm> {
-        let idle = self.jvms.extract_if(.., |jvm| jvm.module == module).next();
-        if let Some(jvm) = idle.filter(|jvm| jvm.loaders < MAX_LOADERS || prepared.contains(&module)) {
-            return Ok(jvm);
+        if is_reusable {
+            self.jvms.put_back(running, keeps_its_loader);
         }
-        self.jvms.drain(..self.jvms.len().saturating_sub(MAX_JVMS - 1));
-        prepared.remove(&module);
-        Ok(ModuleJvm { module, jvm: self.suite.launchers[module].start(env)?, loaders: 0 })
-    }
-}
-
-/// Splits tests into batches of one module each, in the given order: the first test alone, and then ever more at a
-/// time. Of the tests that run only with their whole class, one stands for that class.
-fn batches(suite: &JUnitSuite, tests: &[TestId]) -> Vec<Vec<TestId>> {
-    let module_of = |test: TestId| suite.tests[test].module;
-    let mut batches: Vec<Vec<TestId>> = Vec::new();
-    let (mut planned, mut room) = (Duration::ZERO, Duration::ZERO);
-    let mut selected = HashSet::new();
-    for &test in tests.iter().filter(|&&test| selected.insert((module_of(test), suite.selector(test)))) {
-        let cost = suite.tests[test].duration.max(LEAST_TEST_TIME);
-        match batches.last_mut().filter(|batch| module_of(batch[0]) == module_of(test) && cost <= room) {
-            Some(batch) => {
-                batch.push(test);
-                room -= cost;
-            }
-            None => {
-                batches.push(vec![test]);
-                room = if planned.is_zero() { planned } else { BATCH_TIME + planned };
-            }
-        }
-        planned += cost;
-    }
-    batches
-}
-
-/// The guest's report on one batch, with what is needed to put it in the engine's terms.
-struct JUnitBatchReport<'a> {
-    suite: &'a JUnitSuite,
-    module: usize,
-    run: &'a JUnitRun,
-    /// The tests whose failures do not count.
-    ignored: &'a [TestId],
-}
-
-impl JUnitBatchReport<'_> {
-    /// Returns the outcome of a batch in which `selected` tests or classes were to run.
-    fn outcome(&self, ending: Result<(), ChannelError>, selected: usize) -> TrialOutcome {
-        let run = self.run;
-        let first_failed = run.first_failure.as_ref().map(|failure| failure.test);
-        let killer = first_failed.flatten().filter(|&index| self.counts_as_failed(index)).or(self.failed().next());
-        match ending {
-            Err(ChannelError::Garbled(cause)) => TrialOutcome::Inconclusive(cause.into()),
-            _ if run.exceeded_tick_limit => TrialOutcome::LoopLimitReached,
-            _ if run.read_standard_input => {
-                TrialOutcome::Inconclusive("it reads standard input, which Surefire uses for itself".into())
-            }
-            _ if killer.is_some() || first_failed == Some(None) => {
-                TrialOutcome::Failed(killer.and_then(|index| self.test_id(index)))
-            }
-            Err(ChannelError::TimedOut) => TrialOutcome::TimedOut,
-            // After a hard crash the last messages may be lost, so the test that seems to be running is not blamed.
-            Err(ChannelError::Closed) => TrialOutcome::Failed(
-                run.running_test().filter(|_| run.has_exited).and_then(|index| self.test_id(index)),
-            ),
-            Ok(()) if run.tests.len() < selected => {
-                TrialOutcome::Inconclusive("JUnit did not find its tests again".into())
-            }
-            Ok(()) if run.left_state => TrialOutcome::LeftState,
-            Ok(()) => TrialOutcome::Passed,
-        }
-    }
-
-    /// Returns the indexes of the run's tests that have failed and are not ignored.
-    fn failed(&self) -> impl Iterator<Item = usize> {
-        (0..self.run.tests.len()).filter(|&index| self.counts_as_failed(index))
-    }
-
-    fn counts_as_failed(&self, index: usize) -> bool {
-        self.run.tests[index].has_failed && self.test_id(index).is_none_or(|test| !self.ignored.contains(&test))
-    }
-
-    fn test_id(&self, index: usize) -> Option<TestId> {
-        self.suite.find(self.module, &self.run.tests[index].id)
+        Ok(outcome)
     }
 }

@@ -1,4 +1,4 @@
-//! Runs tests with `mvn test`.
+//! Runs tests with `mvn test` or `mvn verify`.
 
 mod runner;
 

@@ -1,4 +1,4 @@
-// The JDK's own global state, which a new class loader does not reset.
+// The JDK's own global state, which a new class loader does not reset but which can be put back.
 package polymut.guest;
 
 import java.io.InputStream;
@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Properties;
 import java.util.TimeZone;
 
-/** A snapshot of the system properties, locales, time zone and standard streams. */
+/** A snapshot of the system properties, locales, time zone, standard streams and error handler. */
 final class JvmGlobalState {
   // This comes first, since asking for the time zone sets a system property.
   private final TimeZone zone = TimeZone.getDefault();
@@ -18,6 +18,8 @@ final class JvmGlobalState {
   private final InputStream in = System.in;
   private final PrintStream out = System.out;
   private final PrintStream err = System.err;
+  private final Thread.UncaughtExceptionHandler handler =
+      Thread.getDefaultUncaughtExceptionHandler();
 
   void restore() {
     TimeZone.setDefault(zone);
@@ -28,12 +30,17 @@ final class JvmGlobalState {
     System.setIn(in);
     System.setOut(out);
     System.setErr(err);
+    Thread.setDefaultUncaughtExceptionHandler(handler);
   }
 
-  /** Returns whether the properties, the locale and the time zone are still as in this snapshot. */
+  /**
+   * Returns whether the properties, the locales and the time zone are still as in this snapshot.
+   */
   boolean isUnchanged() {
     return System.getProperties().equals(properties)
         && Locale.getDefault().equals(locale)
+        && Locale.getDefault(Locale.Category.FORMAT).equals(format)
+        && Locale.getDefault(Locale.Category.DISPLAY).equals(display)
         && TimeZone.getDefault().equals(zone);
   }
 }

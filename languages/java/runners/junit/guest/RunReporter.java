@@ -6,22 +6,31 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Tests are numbered in the order in which they are declared. All else is reported inside nested
  * scopes, each of which is one test or a container of several.
  */
 final class RunReporter {
+  private static final int MAX_CAUSES = 20;
+
   private final Channel channel;
   private final TickLimits tickLimits;
   private final Runnable afterScope;
+
+  /** Is told the id of the test that runs from now on, which is empty if there is no one test. */
+  private final Consumer<String> onTest;
+
   private final Deque<Scope> scopes = new ArrayDeque<>();
   private final List<String> ids = new ArrayList<>();
 
-  RunReporter(Channel channel, TickLimits tickLimits, Runnable afterScope) {
+  RunReporter(
+      Channel channel, TickLimits tickLimits, Runnable afterScope, Consumer<String> onTest) {
     this.channel = channel;
     this.tickLimits = tickLimits;
     this.afterScope = afterScope;
+    this.onTest = onTest;
   }
 
   /** Announces a test, and returns its number. */
@@ -38,10 +47,12 @@ final class RunReporter {
     }
     sendHits(channel);
     channel.sendAll("open", new ArrayList<>(tests));
-    if (tests.size() == 1) {
-      tickLimits.startTest(ids.get(tests.iterator().next()));
+    String test = tests.size() == 1 ? ids.get(tests.iterator().next()) : "";
+    if (!test.isEmpty()) {
+      tickLimits.startTest(test);
     }
-    scopes.push(new Scope());
+    onTest.accept(test);
+    scopes.push(new Scope(test));
   }
 
   /**
@@ -56,6 +67,7 @@ final class RunReporter {
     sendHits(channel);
     afterScope.run();
     channel.send("close", nanoseconds);
+    onTest.accept(scopes.isEmpty() ? "" : scopes.peek().test);
     if (!scopes.isEmpty()) {
       scopes.peek().since = System.nanoTime();
     }
@@ -71,6 +83,12 @@ final class RunReporter {
    * message may run the tested code.
    */
   void fail(Throwable cause) {
+    if (isOverflow(cause)) {
+      channel.send("overflow");
+    }
+    if (tickLimits.isExceeded()) {
+      channel.send("loop-limit");
+    }
     channel.send("fail", cause == null ? "" : cause.getClass().getName());
     channel.flush();
   }
@@ -85,11 +103,29 @@ final class RunReporter {
     }
   }
 
+  private static boolean isOverflow(Throwable failure) {
+    Throwable cause = failure;
+    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
+      if (cause instanceof StackOverflowError) {
+        return true;
+      }
+      cause = cause.getCause();
+    }
+    return false;
+  }
+
   private static final class Scope {
+    /** The id of its only test, or an empty string if it has several. */
+    final String test;
+
     /** When the scope was opened, or when the last scope inside it was closed. */
     long since = System.nanoTime();
 
     /** The time until the first scope inside it was opened, or null if there has been none. */
     Long setUpTime;
+
+    Scope(String test) {
+      this.test = test;
+    }
   }
 }

@@ -2,7 +2,6 @@
 package polymut.guest;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,14 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * The static fields of the initialised classes in one loader. Each is named {@code CLASS#FIELD}.
  */
 final class StaticFields {
-  private static final Predicate<Class<?>> IS_INITIALISED = initialisationTest();
-
   private final List<Class<?>> loaded;
   private final Set<Class<?>> initialised = new LinkedHashSet<>();
   private final Map<String, Field> fields = new LinkedHashMap<>();
@@ -72,7 +68,7 @@ final class StaticFields {
 
   private void findFields() {
     for (Class<?> type : loaded) {
-      if (initialised.contains(type) || !IS_INITIALISED.test(type)) {
+      if (initialised.contains(type) || !JdkInternals.isInitialised(type)) {
         continue;
       }
       initialised.add(type);
@@ -82,30 +78,6 @@ final class StaticFields {
           fields.put(type.getName() + "#" + field.getName(), field);
         }
       }
-    }
-  }
-
-  /**
-   * Returns a test of whether a class is initialised. Only Unsafe can tell, and reading a field of
-   * a class that is not would initialise it.
-   */
-  private static Predicate<Class<?>> initialisationTest() {
-    try {
-      boolean isJava8 = System.getProperty("java.specification.version").startsWith("1.");
-      Class<?> type = Class.forName(isJava8 ? "sun.misc.Unsafe" : "jdk.internal.misc.Unsafe");
-      Field instance = type.getDeclaredField("theUnsafe");
-      instance.setAccessible(true);
-      Object unsafe = instance.get(null);
-      Method isPending = type.getMethod("shouldBeInitialized", Class.class);
-      return subject -> {
-        try {
-          return !(Boolean) isPending.invoke(unsafe, subject);
-        } catch (ReflectiveOperationException e) {
-          throw new IllegalStateException(e);
-        }
-      };
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(e);
     }
   }
 }

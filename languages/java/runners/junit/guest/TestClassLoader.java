@@ -80,7 +80,7 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
 
   @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-    if (isShared(name)) {
+    if (comesFromHost(name)) {
       return HOST.loadClass(name);
     }
     try {
@@ -98,6 +98,20 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
       projectClasses.add(type);
     }
     return type;
+  }
+
+  /** Overrides the method by which Java 9 and later find a class of a named module. */
+  protected Class<?> findClass(String module, String name) {
+    try {
+      return findClass(name);
+    } catch (ClassNotFoundException e) {
+      return null;
+    }
+  }
+
+  /** Overrides the method by which Java 9 and later find a resource of a named module. */
+  protected URL findResource(String module, String name) {
+    return findResource(name);
   }
 
   /**
@@ -120,11 +134,16 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
    * Returns whether a class comes from the host's loader. The project's class folders hold copies
    * of Probe and ProbeState, of which only Probe must be loaded anew.
    */
-  private boolean isShared(String name) {
+  private boolean comesFromHost(String name) {
     if (name.startsWith(GUEST)) {
       return !name.equals(Probe.class.getName());
     }
-    return Arrays.stream(SHARED).anyMatch(name::startsWith) && !isInFolder(name);
+    return isShared(name) && !isInFolder(name);
+  }
+
+  /** Returns whether a name lies in one of the packages that all loaders share. */
+  static boolean isShared(String name) {
+    return Arrays.stream(SHARED).anyMatch(name::startsWith);
   }
 
   private boolean isInFolder(String name) {

@@ -11,13 +11,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * Serves these requests, and ends each reply with {@code done}.
  *
  * <ul>
- *   <li>{@code settings}, {@code properties}, {@code stable-fields} and {@code classpath} configure
- *       it, in that order.
+ *   <li>{@code settings}, {@code properties}, {@code stable-fields}, {@code modules} and {@code
+ *       classpath} configure it, in that order.
  *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh [FOLDER]} to a
  *       new one, in which the folder's classes take precedence.
  *   <li>{@code run} runs tests in the current loader.
@@ -29,6 +30,8 @@ final class TestHost {
   /** The name under which the JVM's global state is listed among the static fields. */
   private static final String GLOBAL_STATE = "";
 
+  private static final int SELECTOR_FIELDS = 4;
+
   private final Channel channel;
   private final String driverName;
   private final LeftoverThreads threads = new LeftoverThreads();
@@ -38,7 +41,9 @@ final class TestHost {
   private final Map<String, Long> stableDigests = new HashMap<>();
 
   private List<String> classPath;
+  private Consumer<ClassLoader> defineModules = loader -> {};
   private JvmGlobalState initialState;
+  private JvmRegistries registries;
   private TestClassLoader warm;
   private TestClassLoader current;
   private boolean globalStateChanged;
@@ -76,8 +81,12 @@ final class TestHost {
       case "stable-fields":
         forPairs(fields, (field, digest) -> stableDigests.put(field, Long.valueOf(digest)));
         break;
+      case "modules":
+        defineModules = namedModules(fields);
+        break;
       case "classpath":
         classPath = fields;
+        registries = new JvmRegistries();
         initialState = new JvmGlobalState();
         break;
       case "warm":
@@ -105,11 +114,20 @@ final class TestHost {
     }
   }
 
+  /** Uses reflection, since that class is compiled only for a project that needs it. */
+  @SuppressWarnings("unchecked")
+  private static Consumer<ClassLoader> namedModules(List<String> fields)
+      throws ReflectiveOperationException {
+    Class<?> type = Class.forName("polymut.guest.NamedModules");
+    return (Consumer<ClassLoader>) type.getDeclaredConstructor(List.class).newInstance(fields);
+  }
+
   private TestClassLoader newLoader(List<String> mutantClasses) throws IOException {
     List<String> entries = new ArrayList<>(mutantClasses);
     entries.addAll(classPath);
     initialState.restore();
     TestClassLoader loader = new TestClassLoader(entries, new JvmGlobalState());
+    defineModules.accept(loader);
     if (!"false".equals(settings.get("enableAssertions"))) {
       loader.setDefaultAssertionStatus(true);
     }
@@ -134,20 +152,31 @@ final class TestHost {
   }
 
   /**
-   * Runs tests. The fields are the mutant and the run's tick limit, and then three for each
-   * selector: a class, a test's id and that test's tick limit. An empty id selects the whole class.
+   * Runs tests. The fields are the mutants and the run's limit, and then for each selector a class,
+   * a test's id and that test's limit. A limit has two fields. An empty id selects the whole class.
    */
   private void run(List<String> fields) {
     boolean traces = ProbeState.trace != null;
-    List<String> selectors = fields.subList(2, fields.size());
-    TickLimits tickLimits = new TickLimits(Long.parseLong(fields.get(1)), selectors);
+    List<String> selectors = fields.subList(3, fields.size());
+    TickLimits tickLimits = new TickLimits(new TickLimits.Limit(fields.get(1), fields.get(2)));
+    for (int at = 0; at < selectors.size(); at += SELECTOR_FIELDS) {
+      tickLimits.limitTest(
+          selectors.get(at + 1),
+          new TickLimits.Limit(selectors.get(at + 2), selectors.get(at + 3)));
+    }
+    // A traced run has one class, whose name starts the key of each of its tests.
+    Consumer<String> mark =
+        id -> TestMarker.announce(id.isEmpty() ? "" : selectors.get(0) + " " + id);
     RunReporter reporter =
-        new RunReporter(channel, tickLimits, traces ? this::sendWrittenFields : () -> {});
+        traces
+            ? new RunReporter(channel, tickLimits, this::sendWrittenFields, mark)
+            : new RunReporter(channel, tickLimits, () -> {}, id -> {});
     readInput = false;
     tickLimits.startRun();
-    ProbeState.activeMutant = Integer.parseInt(fields.get(0));
+    ProbeState.activate(fields.get(0));
     ProbeState.tracing = traces;
-    current.mutant = current == warm ? Probe.ANY_MUTANT : ProbeState.activeMutant;
+    current.mutant =
+        current == warm || ProbeState.combined != null ? Probe.ANY_MUTANT : ProbeState.activeMutant;
     try {
       current.driver.run(selection(selectors), reporter);
     } catch (Throwable e) {
@@ -157,10 +186,10 @@ final class TestHost {
     Thread.interrupted();
     // The tick limit is still in force here, which ends an infinite loop in another thread.
     sendIf("left-threads", threads.couldDisturbTests());
-    sendIf("tick-limit", ProbeState.ticks > ProbeState.tickLimit);
+    sendIf("loop-limit", tickLimits.isExceeded());
     sendIf("read-input", readInput);
     ProbeState.tracing = false;
-    ProbeState.activeMutant = ProbeState.NO_MUTANT;
+    ProbeState.activate("" + ProbeState.NO_MUTANT);
     // Reading a collection may run mutated code in a fresh loader, so the limit stays in force.
     ProbeState.ticks = 0;
     current.globalState = new JvmGlobalState();
@@ -171,12 +200,13 @@ final class TestHost {
       channel.send("left-state");
       warm = current == warm ? null : warm;
     }
+    sendIf("changed-registries", !traces && !registries.areUnchanged());
     ProbeState.tickLimit = Long.MAX_VALUE;
   }
 
   private Map<Class<?>, List<String>> selection(List<String> fields) throws ClassNotFoundException {
     Map<Class<?>, List<String>> selection = new LinkedHashMap<>();
-    for (int at = 0; at < fields.size(); at += 3) {
+    for (int at = 0; at < fields.size(); at += SELECTOR_FIELDS) {
       List<String> ids =
           selection.computeIfAbsent(current.loadClass(fields.get(at)), type -> new ArrayList<>());
       if (!fields.get(at + 1).isEmpty()) {
