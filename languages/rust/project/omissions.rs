@@ -78,7 +78,8 @@ impl<'a> BuildConfiguration<'a> {
 
     /// Explains code that no setting of polymut could bring into a build of the product on this platform.
     fn explain_by_purpose(&self, conditions: &[String]) -> Option<Omission> {
-        let (predicate, shown) = (CfgPredicate::parse(conditions), shown(conditions));
+        let predicate = CfgPredicate::parse(conditions);
+        let shown = shown(&unmet(conditions, &|name, value| self.fixed_setting(name, value)));
         if predicate.is_only_for_tests() {
             Some(Omission::TestCode)
         } else if predicate.holds(&|name, _| is_outside_product(name).then_some(false)) == Some(false) {
@@ -102,8 +103,7 @@ impl<'a> BuildConfiguration<'a> {
             "feature" => value.map(|feature| enabled.contains(feature)),
             _ => self.fixed_setting(name, value),
         };
-        let holds = |condition: &String| CfgPredicate::parse(std::slice::from_ref(condition)).holds(&known);
-        let unmet = Vec::from_iter(conditions.iter().filter(|it| holds(it) != Some(true)).cloned());
+        let unmet = unmet(conditions, &known);
         let predicate = CfgPredicate::parse(&unmet);
         let [missing, unwanted] = [true, false].map(|are_on| {
             Vec::from_iter(predicate.features(are_on).into_iter().filter(|it| enabled.contains(*it) != are_on))
@@ -184,6 +184,15 @@ fn target_root(env: &WorkerEnv, target: &Target, package: &str) -> Option<Target
 
 fn is_outside_product(setting: &str) -> bool {
     is_test_setting(setting) || TOOL_SETTINGS.contains(&setting)
+}
+
+/// Returns the conditions that do not hold, or else those that may not.
+fn unmet(conditions: &[String], known: &impl Fn(&str, Option<&str>) -> Option<bool>) -> Vec<String> {
+    let with_answer = |answer: Option<bool>| {
+        let has_answer = |it: &&String| CfgPredicate::parse(std::slice::from_ref(it)).holds(known) == answer;
+        Vec::from_iter(conditions.iter().filter(has_answer).cloned())
+    };
+    Some(with_answer(Some(false))).filter(|failing| !failing.is_empty()).unwrap_or_else(|| with_answer(None))
 }
 
 /// Returns conditions as a message shows them.
