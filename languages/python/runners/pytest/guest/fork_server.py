@@ -217,6 +217,8 @@ class ForkServer:
         while request := server.receive():
             os.chdir(folder)
             self.context.live_functions.index(self.loaded & self.code_cache.by_path.keys())
+            # The garbage collection after the trial then has only that trial's objects to examine.
+            gc.freeze()
             if (mutated := self.compile(request, server)) is not None:
                 Trial(request, mutated, self.context, server).run_in_warm_fork()
         os._exit(0)
