@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::conventions::{MANIFESTS, PythonConventions};
 use super::file_uses::{self, ApparentUse};
 use super::folders::PythonFileTree;
-use super::import_graph::{ImportGraph, SearchPath};
+use super::import_graph::{ImportGraph, PythonSearchPath};
 use crate::adapter::FileListing;
 use crate::model::{Omission, is_inside, join, name_of, path_and_parents, relative_to};
 
@@ -58,7 +58,7 @@ struct PythonRepository<'a> {
     /// The sorted files of each project, by its folder.
     projects: BTreeMap<&'a str, Vec<&'a str>>,
     conventions: BTreeMap<&'a str, PythonConventions>,
-    search_paths: BTreeMap<&'a str, SearchPath<'a>>,
+    search_paths: BTreeMap<&'a str, PythonSearchPath<'a>>,
     graph: ImportGraph<'a>,
 }
 
@@ -71,7 +71,7 @@ impl<'a> PythonRepository<'a> {
                 |file: &&&str| PythonConventions::test_folder_of(relative_to(file, folder)).is_none();
             let usual = files.iter().filter(is_outside_tests).filter(|file| !tree.is_auxiliary(file, folder));
             let folders = usual.filter_map(|file| tree.import_root(file, folder)).chain([folder]).collect();
-            (folder, SearchPath { files: files.clone(), folders })
+            (folder, PythonSearchPath { files: files.clone(), folders })
         };
         let search_paths: BTreeMap<_, _> = projects.iter().map(search_path).collect();
         let graph = ImportGraph::read(listing, &Vec::from_iter(search_paths.values()), &tree.packages);

@@ -12,7 +12,7 @@ use crate::model::{is_inside, join, parent_folders, path_and_parents, relative_t
 pub const PACKAGE_FILE: &str = "__init__.py";
 
 /// The files of one project, and the folders from which they import by absolute names, besides those above each file.
-pub struct SearchPath<'a> {
+pub struct PythonSearchPath<'a> {
     pub files: Vec<&'a str>,
     pub folders: BTreeSet<&'a str>,
 }
@@ -29,7 +29,7 @@ pub struct ImportGraph<'a> {
 
 impl<'a> ImportGraph<'a> {
     /// Reads the files of these projects, and resolves their imports.
-    pub fn read(listing: &FileListing, projects: &[&SearchPath<'a>], packages: &BTreeSet<&str>) -> Self {
+    pub fn read(listing: &FileListing, projects: &[&PythonSearchPath<'a>], packages: &BTreeSet<&str>) -> Self {
         let files: Vec<&str> = projects.iter().flat_map(|project| &project.files).copied().collect();
         let scan = |file: &&'a str| (*file, PythonFileScan::of(&listing.read(file).unwrap_or_default()));
         let all_folders: HashSet<&str> = projects.iter().flat_map(|project| &project.folders).copied().collect();

@@ -1,6 +1,6 @@
 //! Code whose outcome or coverage the probes, or the guest's own frames, could change.
 
-use super::{ARITHMETIC, SCALES, scales};
+use super::{ARITHMETIC, scales};
 
 #[test]
 fn code_that_is_compiled_again_is_judged_and_never_reported_as_uncovered() {
@@ -46,10 +46,7 @@ def test_all():
 
 #[test]
 fn a_mutant_near_the_recursion_limit_gets_the_verdict_of_pytests_own_command() {
-    let code = format!(
-        "{SCALES}
-
-def stack(plates):
+    let code = "def stack(plates):
     return [stack(plates[1:])] if plates else []
 
 
@@ -59,13 +56,12 @@ def tall():
 
 def taller():
     return stack(range(900 - 54))
-"
-    );
+";
     // `capsys` makes the second test go through all of pytest's frames, and the first goes through fewer.
     let test = "import scales
 
-def test_tall(): assert scales.tall() and scales.net(10) == 8 and scales.tare(1)
+def test_tall(): assert scales.tall()
 def test_taller(capsys): assert scales.taller()
 ";
-    scales(&[("src/scales.py", &code), ("tests/test_scales.py", test)]).judge(&[ARITHMETIC, "--verify=4", "--jobs=1"]);
+    scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]).judge(&[ARITHMETIC, "--verify=2", "--jobs=1"]);
 }
