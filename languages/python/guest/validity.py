@@ -6,6 +6,7 @@ import json
 import sys
 
 from .channel import Message
+from .input_markers import mark
 from .mutant_compiler import COMPILE_ERRORS, InvalidMutant, SourceFile
 
 
@@ -28,5 +29,7 @@ def error_of(source: SourceFile, mutant: Message) -> str | None:
 
 
 if __name__ == "__main__":
+    # It reads no variable, and would otherwise count as reading all of them.
+    mark("variables")
     with open(sys.argv[1], encoding="utf-8") as request:
         print(json.dumps([errors_in(file) for file in json.load(request)]))

@@ -11,6 +11,10 @@ fn the_suites_of_other_projects_judge_a_project_with_their_own_settings_if_they_
 
 def tare(gross):
     return gross + 3  # is: all-undetected
+
+
+def double(gross):
+    return gross * 2  # is: all-undetected
 ";
     let outer_test = "import os, scales
 
@@ -38,5 +42,8 @@ env = { OWN = \"1\" }
     ]);
     let warning = "the tests of `shop` may run its code, but are left out";
     repo.judge_fast(&[ARITHMETIC]).assert_says(warning);
+    let mut again = repo.command(&["run", ARITHMETIC]);
+    again.env("READ_BY_NO_TEST", "1");
+    assert_eq!(repo.run(again).assert_exit(0).reused(), 3);
     repo.judge_plain(&[ARITHMETIC, "--no-cache"]).assert_says(warning);
 }

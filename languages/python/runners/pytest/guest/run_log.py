@@ -9,6 +9,8 @@ import os
 
 import pytest
 
+from polymut_guest.input_markers import mark
+
 from .session import files_of_tests
 
 LOG = os.open(os.environ["POLYMUT_RUN_LOG"], os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
@@ -30,8 +32,11 @@ def pytest_collectreport(report: pytest.CollectReport) -> None:
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    for file in files_of_tests(session) if session.config.option.collectonly else ():
-        write("tests", file)
+    if session.config.option.collectonly:
+        # The baseline collects again, so the variables that this run has read need not count.
+        mark("variables")
+        for file in files_of_tests(session):
+            write("tests", file)
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
