@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::conventions::{MANIFESTS, PythonConventions};
 use super::file_uses::{self, ApparentUse};
 use super::folders::PythonFileTree;
-use super::import_graph::{ImportGraph, PythonSearchPath};
+use super::import_graph::{PythonImportGraph, PythonSearchPath};
 use crate::adapter::FileListing;
 use crate::model::{Omission, is_inside, join, name_of, path_and_parents, relative_to};
 
@@ -59,7 +59,7 @@ struct PythonRepository<'a> {
     projects: BTreeMap<&'a str, Vec<&'a str>>,
     conventions: BTreeMap<&'a str, PythonConventions>,
     search_paths: BTreeMap<&'a str, PythonSearchPath<'a>>,
-    graph: ImportGraph<'a>,
+    graph: PythonImportGraph<'a>,
 }
 
 impl<'a> PythonRepository<'a> {
@@ -74,7 +74,7 @@ impl<'a> PythonRepository<'a> {
             (folder, PythonSearchPath { files: files.clone(), folders })
         };
         let search_paths: BTreeMap<_, _> = projects.iter().map(search_path).collect();
-        let graph = ImportGraph::read(listing, &Vec::from_iter(search_paths.values()), &tree.packages);
+        let graph = PythonImportGraph::read(listing, &Vec::from_iter(search_paths.values()), &tree.packages);
         let conventions = projects.keys().map(|&folder| (folder, PythonConventions::of(listing, folder))).collect();
         Self { listing, tree, projects, conventions, search_paths, graph }
     }
@@ -264,7 +264,7 @@ mod tests {
     fn doctests_count_whichever_project_collects_them() {
         let doctests = "[pytest]\naddopts = --doctest-modules";
         let (outer, inner) = (format!("pytest.ini={doctests}"), format!("a/pytest.ini={doctests}"));
-        assert_eq!(found(&["setup.py", "tests/test_all.py", &inner, "a/a.py"]), ["a: a/a.py (a)"]);
+        assert_eq!(found(&["tox.ini", "tests/test_all.py", &inner, "a/a.py"]), ["a: a/a.py (a)"]);
         let files = [&outer, "conftest.py", "a/pytest.ini=[pytest]", "a/a.py", "a/tests/unit/test_a.py"];
         assert_eq!(dependents(&files), [r#"a by . without ["a/tests"]"#]);
     }

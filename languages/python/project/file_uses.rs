@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::conventions::PythonConventions;
 use super::file_scan::ModuleReference;
-use super::import_graph::ImportGraph;
+use super::import_graph::PythonImportGraph;
 use crate::model::{Omission, is_inside, join, name_of, pattern, relative_to};
 
 /// A module's name in a manifest. With a colon after it, it is an entry point.
@@ -37,7 +37,7 @@ impl ApparentUse {
         folder: &str,
         files: &[&str],
         conventions: &PythonConventions,
-        graph: &ImportGraph,
+        graph: &PythonImportGraph,
     ) -> Option<Self> {
         let has_tests =
             |file: &str| graph.scan(file).has_tests || conventions.names_other_tests && conventions.is_test(file);
@@ -70,7 +70,7 @@ pub fn modules_in_manifest(text: &str) -> impl Iterator<Item = (ModuleReference,
 pub fn omissions<'a>(
     uses: &BTreeMap<&'a str, ApparentUse>,
     named: &[(&'a str, bool)],
-    graph: &ImportGraph<'a>,
+    graph: &PythonImportGraph<'a>,
     is_script: impl Fn(&str) -> bool,
 ) -> BTreeMap<&'a str, Omission> {
     let having =

@@ -18,7 +18,7 @@ pub struct PythonSearchPath<'a> {
 }
 
 /// The repository's Python files, each with the files that it imports.
-pub struct ImportGraph<'a> {
+pub struct PythonImportGraph<'a> {
     scans: HashMap<&'a str, PythonFileScan>,
     imports: HashMap<&'a str, Vec<&'a str>>,
     /// For each name by which a file could be imported, the folder that it would be imported from, and the file.
@@ -27,7 +27,7 @@ pub struct ImportGraph<'a> {
     all_folders: HashSet<&'a str>,
 }
 
-impl<'a> ImportGraph<'a> {
+impl<'a> PythonImportGraph<'a> {
     /// Reads the files of these projects, and resolves their imports.
     pub fn read(listing: &FileListing, projects: &[&PythonSearchPath<'a>], packages: &BTreeSet<&str>) -> Self {
         let files: Vec<&str> = projects.iter().flat_map(|project| &project.files).copied().collect();
