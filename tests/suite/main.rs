@@ -8,6 +8,7 @@ mod compare;
 mod configuration;
 mod coverage;
 mod debug_log;
+mod differential;
 mod example;
 mod flaky;
 mod gates;

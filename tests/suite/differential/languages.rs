@@ -1,0 +1,131 @@
+//! The four dialects. Each keeps cells in the project's own objects, in its runtime, and in files.
+
+use super::dialect::Dialect;
+
+pub const PYTHON: Dialect = Dialect {
+    fixed: &[("pytest.ini", "")],
+    store: ("src/store.py", "import os, pathlib, sqlite3, sys\n\n@BODY@"),
+    cells: &[
+        "cell@N@ = [0]\ndef get@N@(): return cell@N@[0]\ndef put@N@(x): cell@N@[0] = x\n",
+        "def get@N@(): return int(os.environ.get('CELL_@N@', 0))\ndef put@N@(x): os.environ['CELL_@N@'] = str(x)\n",
+        "def get@N@(): return getattr(sys, 'cell@N@', 0)\ndef put@N@(x): sys.cell@N@ = x\n",
+        "db@N@ = sqlite3.connect(':memory:')\n\
+         def get@N@(): return db@N@.execute('pragma user_version').fetchone()[0]\n\
+         def put@N@(x): db@N@.execute(f'pragma user_version = {x}')\n",
+        "file@N@ = pathlib.Path('cell@N@')\n\
+         def get@N@(): return int(file@N@.read_text()) if file@N@.exists() else 0\n\
+         def put@N@(x): file@N@.write_text(str(x)) if x else file@N@.unlink(missing_ok=True)\n",
+    ],
+    source: ("src/steps.py", "import store\n\n@BODY@"),
+    test_file: ("tests/test_part@N@.py", "import steps\nimport store\n\n@BODY@"),
+    prefixes: ("store.", "steps."),
+    function: "def step@N@(x):\n@BODY@\n",
+    condition: "if @CONDITION@:\n@BODY@",
+    test: "def test_@N@():\n@BODY@\n",
+    assertion: "assert @ACTUAL@ == @N@",
+    statement_end: "",
+};
+
+pub const RUST: Dialect = Dialect {
+    fixed: &[
+        ("Cargo.toml", "[package]\nname = \"cells\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        (".cargo/config.toml", "[env]\nRUST_TEST_THREADS = \"1\"\n"),
+        ("src/lib.rs", "pub mod steps;\npub mod store;\n"),
+        ("tests/all/main.rs", "mod part0;\nmod part1;\n"),
+    ],
+    store: ("src/store.rs", "use std::sync::atomic::{AtomicI64, Ordering::SeqCst};\n\n@BODY@"),
+    cells: &[
+        "static CELL@N@: AtomicI64 = AtomicI64::new(0);\n\
+         pub fn get@N@() -> i64 { CELL@N@.load(SeqCst) }\n\
+         pub fn put@N@(x: i64) { CELL@N@.store(x, SeqCst) }\n",
+        "pub fn get@N@() -> i64 { std::env::var(\"CELL_@N@\").map_or(0, |it| it.parse().unwrap()) }\n\
+         pub fn put@N@(x: i64) { std::env::set_var(\"CELL_@N@\", x.to_string()) }\n",
+        "pub fn get@N@() -> i64 { std::fs::read_to_string(\"cell@N@\").map_or(0, |it| it.parse().unwrap()) }\n\
+         pub fn put@N@(x: i64) {\n\
+             _ = if x == 0 { std::fs::remove_file(\"cell@N@\") } else { std::fs::write(\"cell@N@\", x.to_string()) };\n\
+         }\n",
+    ],
+    source: ("src/steps.rs", "use crate::store;\n\n@BODY@"),
+    test_file: ("tests/all/part@N@.rs", "use cells::{steps, store};\n\n@BODY@"),
+    prefixes: ("store::", "steps::"),
+    function: "pub fn step@N@(x: i64) -> i64 {\n@BODY@}\n\n",
+    condition: "if @CONDITION@ {\n@BODY@}",
+    test: "#[test]\nfn test_@N@() {\n@BODY@}\n\n",
+    assertion: "assert_eq!(@ACTUAL@, @N@)",
+    statement_end: ";",
+};
+
+const VITEST_CONFIG: &str = "import { BaseSequencer } from 'vitest/node'
+class ByName extends BaseSequencer {
+  sort = async (files) => files.toSorted((one, other) => one.moduleId.localeCompare(other.moduleId))
+}
+export default { test: { isolate: false, fileParallelism: false, sequence: { sequencer: ByName } } }
+";
+
+pub const TYPESCRIPT: Dialect = Dialect {
+    fixed: &[
+        ("package.json", r#"{ "type": "module", "scripts": { "test": "vitest run" } }"#),
+        ("vitest.config.js", VITEST_CONFIG),
+    ],
+    store: ("src/store.ts", "import fs from 'node:fs'\n\n@BODY@"),
+    cells: &[
+        "let cell@N@ = 0\nexport const get@N@ = () => cell@N@\nexport const put@N@ = (x) => { cell@N@ = x }\n",
+        "export const get@N@ = () => Number(process.env.CELL_@N@ ?? 0)\n\
+         export const put@N@ = (x) => { process.env.CELL_@N@ = x }\n",
+        "export const get@N@ = () => fs.cell@N@ ?? 0\nexport const put@N@ = (x) => { fs.cell@N@ = x }\n",
+        "export const get@N@ = () => (fs.existsSync('cell@N@') ? Number(fs.readFileSync('cell@N@')) : 0)\n\
+         export const put@N@ = (x) => (x ? fs.writeFileSync('cell@N@', `${x}`) : fs.rmSync('cell@N@', { force: true }))\n",
+    ],
+    source: ("src/steps.ts", "import * as store from './store'\n\n@BODY@"),
+    test_file: (
+        "test/part@N@.test.ts",
+        "import { expect, test } from 'vitest'\nimport * as steps from '../src/steps'\n\
+         import * as store from '../src/store'\n\n@BODY@",
+    ),
+    prefixes: ("store.", "steps."),
+    function: "export function step@N@(x: number): number {\n@BODY@}\n\n",
+    condition: "if (@CONDITION@) {\n@BODY@}",
+    test: "test('@N@', () => {\n@BODY@})\n\n",
+    assertion: "expect(@ACTUAL@).toBe(@N@)",
+    statement_end: ";",
+};
+
+pub const JAVA: Dialect = Dialect {
+    fixed: &[
+        ("pom.xml", include_str!("../../../fixtures/example/members/pom.xml")),
+        (".mvn/maven.config", "-Dsurefire.runOrder=alphabetical\n"),
+    ],
+    store: ("src/main/java/Store.java", "import java.io.*;\n\nclass Store {\n@BODY@}\n"),
+    cells: &[
+        "static int cell@N@;\nstatic int get@N@() { return cell@N@; }\nstatic void put@N@(int x) { cell@N@ = x; }\n",
+        "static int get@N@() { return Integer.getInteger(\"cell@N@\", 0); }\n\
+         static void put@N@(int x) { System.setProperty(\"cell@N@\", \"\" + x); }\n",
+        "static final java.util.logging.Logger LOG@N@ = java.util.logging.Logger.getGlobal();\n\
+         static int get@N@() {\n\
+             for (var it : LOG@N@.getHandlers()) if (\"@N@\".equals(it.getLevel().getName())) return it.getLevel().intValue();\n\
+             return 0;\n\
+         }\n\
+         static void put@N@(int x) {\n\
+             for (var it : LOG@N@.getHandlers()) if (\"@N@\".equals(it.getLevel().getName())) LOG@N@.removeHandler(it);\n\
+             var handler = new java.util.logging.StreamHandler();\n\
+             handler.setLevel(new java.util.logging.Level(\"@N@\", x) {});\n\
+             LOG@N@.addHandler(handler);\n\
+         }\n",
+        "static int get@N@() { String[] it = new File(\"cell@N@\").list(); return it == null ? 0 : Integer.parseInt(it[0]); }\n\
+         static void put@N@(int x) {\n\
+             new File(\"cell@N@/\" + get@N@()).delete();\n\
+             if (x == 0) new File(\"cell@N@\").delete(); else new File(\"cell@N@/\" + x).mkdirs();\n\
+         }\n",
+    ],
+    source: ("src/main/java/Steps.java", "class Steps {\n@BODY@}\n"),
+    test_file: (
+        "src/test/java/Part@N@Test.java",
+        "import org.junit.jupiter.api.*;\n\n@TestMethodOrder(MethodOrderer.MethodName.class)\nclass Part@N@Test {\n@BODY@}\n",
+    ),
+    prefixes: ("Store.", "Steps."),
+    function: "static int step@N@(int x) {\n@BODY@}\n\n",
+    condition: "if (@CONDITION@) {\n@BODY@}",
+    test: "@Test\nvoid test@N@() {\n@BODY@}\n\n",
+    assertion: "Assertions.assertEquals(@N@, @ACTUAL@)",
+    statement_end: ";",
+};
