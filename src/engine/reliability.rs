@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 /// Optional checks may take the trials' time divided by this.
 const TRIALS_PER_CHECK: u32 = 16;
+/// Kills that nothing makes suspect are repeated in order for this long, plus the trials' time divided by the next.
+const ORDER_CHECK_ALLOWANCE: Duration = Duration::from_secs(1);
+const TRIALS_PER_ORDER_CHECK: u32 = 32;
 
 /// What is known about the reliability of one project's tests. All workers and both engines share it.
 #[derive(Default)]
@@ -23,6 +26,7 @@ pub struct Reliability {
 #[derive(Default)]
 struct ReliabilityState {
     flaky: BTreeSet<String>,
+    order_dependent: BTreeSet<String>,
     /// For each killed mutant, the tests that failed.
     kills: HashMap<usize, Vec<String>>,
     /// The mutants whose kills are void.
@@ -30,6 +34,7 @@ struct ReliabilityState {
     kills_by_test: HashMap<String, u32>,
     trials: Duration,
     checks: Duration,
+    order_checks: Duration,
 }
 
 impl Reliability {
@@ -88,9 +93,12 @@ impl Reliability {
         state.checks < free + state.trials / TRIALS_PER_CHECK
     }
 
-    /// Returns the time spent on trials, without their checks.
-    pub fn time_in_trials(&self) -> Duration {
-        self.state().trials
+    /// Sets time aside for repeating a kill in the suite's own order. Returns false if too little is left for that.
+    pub fn reserve_order_check(&self, cost: Duration) -> bool {
+        let mut state = self.state();
+        let fits = state.order_checks + cost <= ORDER_CHECK_ALLOWANCE + state.trials / TRIALS_PER_ORDER_CHECK;
+        state.order_checks += if fits { cost } else { Duration::ZERO };
+        fits
     }
 
     /// Returns the time spent on controls and repeats.
@@ -157,10 +165,17 @@ impl Reliability {
         void.extend(kills.extract_if(|_, killers| all_among(killers, flaky)).map(|(mutant, _)| mutant));
     }
 
-    /// Voids the kills that this test has made.
-    pub fn void_kills_by(&self, test: &str) {
-        let ReliabilityState { kills, void, .. } = &mut *self.state();
-        void.extend(kills.extract_if(|_, killers| killers == &[test]).map(|(mutant, _)| mutant));
+    /// Records that a kill by this test did not hold in the suite's own order. The first time, that voids its other kills.
+    pub fn found_order_dependence(&self, test: &str) {
+        let ReliabilityState { order_dependent, kills, void, .. } = &mut *self.state();
+        if order_dependent.insert(test.to_owned()) {
+            void.extend(kills.extract_if(|_, killers| killers == &[test]).map(|(mutant, _)| mutant));
+        }
+    }
+
+    /// Returns whether this test's kills count only in the suite's own order.
+    pub fn depends_on_order(&self, test: &str) -> bool {
+        self.state().order_dependent.contains(test)
     }
 
     /// Returns whether these tests are all flaky, so that their failure says nothing about a mutant.

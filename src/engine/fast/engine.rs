@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::order_checks::OrderChecks;
 use super::passed_runs::PassedRuns;
 use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
@@ -47,7 +46,6 @@ pub struct FastEngine {
     pub(super) secrets: Arc<Secrets>,
     pub(super) killers: Mutex<KillerHistory>,
     pub(super) passed: PassedRuns,
-    pub(super) order_checks: Mutex<OrderChecks>,
     /// The mutants that wait for an unfiltered run, each with the time that it has taken so far.
     pub(super) waiting: Mutex<BTreeMap<usize, Duration>>,
     pub(super) left_files: UsualLeftFiles,
@@ -107,7 +105,6 @@ impl FastEngine {
             secrets,
             killers: Mutex::default(),
             passed: PassedRuns::default(),
-            order_checks: Mutex::default(),
             waiting: Mutex::default(),
             left_files,
             code,

@@ -10,8 +10,8 @@ use super::{PlanStep, duration};
 use crate::adapter::StartState;
 use crate::model::{Infection, Mutant, Reach, TestId, Trace};
 
-/// An unfiltered run is not worth sharing with other mutants unless it takes this much more than twice their own tests.
-const LEAST_SAVING: Duration = Duration::from_millis(100);
+/// A quicker unfiltered run is not worth sharing with other mutants.
+const SHORTEST_SHARED_RUN: Duration = Duration::from_millis(100);
 /// The most mutants that share one run. A failure costs up to twice the logarithm of this in further runs.
 const MAX_COMBINED: usize = 64;
 
@@ -57,7 +57,9 @@ pub fn lead_up(trace: &Trace, steps: &mut Vec<PlanStep>, unfiltered: &[TestId]) 
 
 /// Returns whether a mutant should wait until other mutants can share its unfiltered run.
 pub fn is_worth_sharing(trace: &Trace, reach: &Reach, unfiltered: &[TestId]) -> bool {
-    reach.required_tests.is_none() && duration(trace, unfiltered) > 2 * duration(trace, &reach.tests) + LEAST_SAVING
+    // A mutant that most tests reach can share a run with few others.
+    let leaves_room = 2 * reach.tests.len() <= unfiltered.len();
+    reach.required_tests.is_none() && leaves_room && duration(trace, unfiltered) > SHORTEST_SHARED_RUN
 }
 
 /// Chooses mutants that can share one run, beginning with the first. Each comes with its index and its reach.
