@@ -93,7 +93,7 @@ impl InputRecord {
         let outside = inputs.par_iter().flat_map_iter(outside_states);
         let mut states: CacheInputs = outside.filter_map(|(name, state)| Some((name, state?))).collect();
         states.extend(inside::states(&inputs, configured, index));
-        states.extend(variables::states(&inputs, known.variables, &self.salt, index.snapshot));
+        states.extend(variables::states(&self.observed, known.variables, &self.salt, index.snapshot));
         states
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::file_index::CacheInputs;
 use super::snapshot::RepositorySnapshot;
-use crate::model::Input;
+use crate::model::{Input, ObservedInputs};
 use crate::system::digest;
 
 // In these lists, a name that ends in `_` stands for all that start with it.
@@ -15,7 +15,7 @@ const LOCALE_VARIABLES: &str = "LANG LANGUAGE LC_ TZ";
 /// them. What `PATH` and `HOME` lead to is observed.
 const MACHINE_VARIABLES: &str = "CI COLORTERM COLUMNS HOME HOSTNAME LINES LOGNAME OLDPWD PATH POLYMUT_ PWD SHELL SHLVL \
     TEMP TERM TERM_ TMP TMPDIR USER USERNAME XDG_ _";
-/// These differ between shells, sessions and CI jobs, so they count only where a process is seen to read them by name.
+/// These differ between shells, sessions and CI jobs, so they count only where tests read them by name.
 const VOLATILE_VARIABLES: &[&str] = &[
     // Shells, terminals, editors and desktops.
     "ALACRITTY_ ATUIN_ BASH_FUNC_ CLICOLOR CLICOLOR_FORCE COLORFGBG CONDA_PROMPT_MODIFIER CONDA_SHLVL \
@@ -40,22 +40,22 @@ const VOLATILE_VARIABLES: &[&str] = &[
      STATS_ SYSTEM_ TEAMCITY_ TRAVIS_ WORKSPACE WORKSPACE_TMP",
 ];
 
-/// Returns a digest of each variable that is set, and is among `inputs` or the toolchain's own variables.
+/// Returns a digest of each variable that is set, and is among the `observed` inputs or the toolchain's own variables.
 /// The `salt` keeps equal values from having equal digests in other records.
 pub(super) fn states(
-    inputs: &BTreeSet<&Input>,
+    observed: &ObservedInputs,
     of_toolchain: &[&str],
     salt: &str,
     snapshot: &RepositorySnapshot,
 ) -> CacheInputs {
     // The environments that these lead to count by their content.
     let locations = Vec::from_iter(snapshot.languages.iter().flat_map(|it| it.environment_variables()).copied());
-    let mut states = CacheInputs::new();
+    let (inputs, of_tests, mut states) = (observed.all(), observed.of_tests(), CacheInputs::new());
     for (name, value) in std::env::vars_os() {
         let name = name.to_string_lossy();
-        if counts(&name, inputs, of_toolchain) && !locations.contains(&&*name) {
+        let is_used = of_tests.contains(&Input::Variable(name.to_string()));
+        if counts(&name, is_used, &inputs, of_toolchain) && !locations.contains(&&*name) {
             let public = digest(format!("{salt} {name} {}", snapshot.digester.of_content(value.as_encoded_bytes())));
-            let is_used = inputs.contains(&Input::Variable(name.to_string()));
             let is_guessable = snapshot.secrets.is_guessable(&name, &value.to_string_lossy(), is_used);
             let state = if is_guessable { snapshot.digester.made_private(&public) } else { public };
             states.insert(format!("the variable {name}"), state);
@@ -64,13 +64,16 @@ pub(super) fn states(
     states
 }
 
-fn counts(name: &str, inputs: &BTreeSet<&Input>, of_toolchain: &[&str]) -> bool {
+/// Returns whether a variable is an input. It `is_used` if tests read it by name. A runner reads many volatile ones, to
+/// find out where it runs or to copy them.
+fn counts(name: &str, is_used: bool, inputs: &BTreeSet<&Input>, of_toolchain: &[&str]) -> bool {
     let stands_for_it =
         |listed: &str| listed == name || listed.len() > 1 && listed.ends_with('_') && name.starts_with(listed);
     let is_in = |list: &&str| list.split_whitespace().any(stands_for_it);
-    let is_implied = inputs.contains(&Input::Environment) || is_in(&LOCALE_VARIABLES) || of_toolchain.iter().any(is_in);
-    !is_in(&MACHINE_VARIABLES)
-        && (inputs.contains(&Input::Variable(name.to_owned())) || is_implied && !VOLATILE_VARIABLES.iter().any(is_in))
+    let is_read = [Input::Environment, Input::Variable(name.to_owned())].iter().any(|input| inputs.contains(input))
+        || is_in(&LOCALE_VARIABLES)
+        || of_toolchain.iter().any(is_in);
+    !is_in(&MACHINE_VARIABLES) && (is_used || is_read && !VOLATILE_VARIABLES.iter().any(is_in))
 }
 
 #[cfg(test)]
@@ -78,12 +81,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_volatile_variable_counts_only_if_it_is_read_by_name() {
+    fn a_volatile_variable_counts_only_if_tests_read_it_by_name() {
         let names = ["SHOP_TAX", "_JAVA_OPTIONS", "GITHUB_REF", "TERM", "TZ", "TOOL_FLAGS"];
-        let counted = |inputs: &[Input]| names.map(|name| counts(name, &inputs.iter().collect(), &["TOOL_"]));
-        assert_eq!(counted(&[]), [false, false, false, false, true, true]);
-        assert_eq!(counted(&[Input::Environment]), [true, true, false, false, true, true]);
-        let by_name = ["GITHUB_REF", "TERM"].map(|name| Input::Variable(name.to_owned()));
-        assert_eq!(counted(&by_name), [false, false, true, false, true, true]);
+        let counted =
+            |is_used, inputs: &[Input]| names.map(|name| counts(name, is_used, &inputs.iter().collect(), &["TOOL_"]));
+        assert_eq!(counted(false, &[]), [false, false, false, false, true, true]);
+        assert_eq!(counted(false, &[Input::Environment]), [true, true, false, false, true, true]);
+        let by_runner = ["SHOP_TAX", "GITHUB_REF"].map(|name| Input::Variable(name.to_owned()));
+        assert_eq!(counted(false, &by_runner), [true, false, false, false, true, true]);
+        assert_eq!(counted(true, &[]), [true, true, true, false, true, true]);
     }
 }

@@ -60,6 +60,11 @@ impl ObservedInputs {
         self.0.values().flatten().collect()
     }
 
+    /// Returns the inputs of the groups and tests, without those that only the build or a runner has.
+    pub fn of_tests(&self) -> BTreeSet<&Input> {
+        self.0.iter().filter(|(reader, _)| **reader != InputReader::Project).flat_map(|(_, inputs)| inputs).collect()
+    }
+
     /// Returns the same readers, with each input replaced by any number of others. `replace` is asked once for each.
     pub fn mapped(&self, replace: impl Fn(&Input) -> Vec<Input>) -> Self {
         let replacements: BTreeMap<&Input, Vec<Input>> = self.all().into_iter().map(|it| (it, replace(it))).collect();

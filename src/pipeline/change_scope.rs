@@ -83,8 +83,8 @@ impl ReadsProvider for ObservedBaselines<'_> {
                 let configured = projects[unknown[job]];
                 match event {
                     Event::Preparing => {
-                        let (path, language) = (configured.path().to_owned(), configured.project.language.to_string());
-                        self.observer.observing(&ProjectResult { path, language, ..ProjectResult::default() });
+                        let (path, runner) = (configured.path().to_owned(), configured.tools.runner_name().to_string());
+                        self.observer.observing(&ProjectResult { path, runner, ..ProjectResult::default() });
                     }
                     Event::Observed(observed) => {
                         let stored =

@@ -1,5 +1,7 @@
 //! What a sandbox's processes have read while they were observed.
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux observes"))]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -9,7 +11,6 @@ pub const BUILD_STAGE: usize = 0;
 /// One use of something that a process did not make itself. No folder in a path is a symbolic link, since each link on
 /// the way has a lookup of its own.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux observes"))]
 pub enum Access {
     /// The process asked whether the path exists, or for its metadata.
     Lookup(PathBuf),
