@@ -102,9 +102,9 @@ fn is_tool_cache(folder: &Path, snapshot: &RepositorySnapshot) -> bool {
 }
 
 /// The folders in which a project's processes look for programs.
-pub(super) struct SearchPath(Vec<PathBuf>);
+pub(super) struct ProgramFolders(Vec<PathBuf>);
 
-impl SearchPath {
+impl ProgramFolders {
     /// Reads `PATH` as the project's commands get it, and resolves the links in its folders.
     pub fn of(configured: &ConfiguredProject) -> Self {
         let configured = configured.project.settings.env.get("PATH").map(OsString::from);

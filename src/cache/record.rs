@@ -11,7 +11,7 @@ use super::file_index::{CacheInputs, FileIndex};
 use super::inputs::KnownInputs;
 use super::inside::{self, is_in_repository, listing_name};
 use super::machine::MachinePaths;
-use super::outside::{OutsideFilter, OutsideReader, SearchPath};
+use super::outside::{OutsideFilter, OutsideReader, ProgramFolders};
 use super::variables;
 use crate::discovery::ConfiguredProject;
 use crate::model::{Input, ObservedInputs, name_of, path_and_parents};
@@ -70,7 +70,7 @@ impl InputRecord {
         let (RecordContext { configured, known, index }, inputs) = (context, self.observed.all());
         let reader = OutsideReader { snapshot: index.snapshot, unchanged_since };
         let (now, software) = (MachinePaths::current(&index.snapshot.root), software_folders(&inputs, &self.machine));
-        let search_path = SearchPath::of(configured);
+        let search_path = ProgramFolders::of(configured);
         let outside_states = |input: &&Input| match input {
             Input::Lookup(path) | Input::Open(path) if !is_in_repository(path) => {
                 let places = self.places(path, &now, &software);
@@ -144,7 +144,7 @@ fn unobserved_states(RecordContext { configured, known, index }: RecordContext) 
 /// Returns the inputs in the form in which they are stored: without what describes only this machine, with programs by
 /// their names, with installed folders whole, and with no secret in a path that does not exist.
 fn normalised(observed: &ObservedInputs, RecordContext { configured, known, index }: RecordContext) -> ObservedInputs {
-    let (snapshot, search_path) = (index.snapshot, SearchPath::of(configured));
+    let (snapshot, search_path) = (index.snapshot, ProgramFolders::of(configured));
     let filter = OutsideFilter::new(snapshot, known);
     observed.mapped(|input| {
         let (Input::Lookup(path) | Input::Open(path)) = input else { return vec![input.clone()] };
