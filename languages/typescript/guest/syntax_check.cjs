@@ -1,5 +1,5 @@
-// Prints the syntax error that an edit has caused, if any. Its arguments are the edited file and a copy of the original.
-// It asks the project's own parsers, and believes only one that accepts the original.
+// Prints the syntax error that an edit has caused, if any. Its arguments are the original file and an edited copy.
+// It asks the project's own parsers, and believes a rejection only from one that accepts the original.
 "use strict";
 
 const { spawnSync } = require("node:child_process");
@@ -7,7 +7,7 @@ const { readFileSync, realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { extname } = require("node:path");
 
-const [file, original] = process.argv.slice(2);
+const [file, edited] = process.argv.slice(2);
 const isTyped = /\.[cm]?tsx?$/.test(file);
 const hasJsx = !isTyped || extname(file) === ".tsx";
 
@@ -73,5 +73,9 @@ function errorOf(parse, path) {
   }
 }
 
-const parser = PARSERS.find((parse) => !errorOf(parse, original));
-if (parser) console.log(errorOf(parser, file));
+for (const parse of PARSERS) {
+  const error = errorOf(parse, edited);
+  if (error && errorOf(parse, file)) continue;
+  console.log(error);
+  break;
+}

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::syntax_errors;
 use crate::adapter::{BuildTool, Toolchain, WorkerEnv, version_of};
-use crate::model::{Project, path_and_parents};
+use crate::model::{Mutant, Project, path_and_parents};
 use crate::system::Command;
 
 /// The [`BuildTool`] of every TypeScript or JavaScript project, whichever package manager it uses.
@@ -21,6 +22,10 @@ impl BuildTool for NodeBuildTool {
     fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
         env.set_variable("PATH", search_path(env, &env.project.path));
         Ok(())
+    }
+
+    fn syntax_error(&self, env: &WorkerEnv, mutant: &Mutant) -> Result<Option<String>> {
+        syntax_errors::of_mutant(env, mutant)
     }
 }
 

@@ -8,6 +8,7 @@ mod file_roles;
 mod import_graph;
 pub mod installed;
 mod package_json;
+mod syntax_errors;
 mod test_conventions;
 pub mod test_script;
 #[cfg(test)]

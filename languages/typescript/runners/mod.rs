@@ -7,7 +7,6 @@ mod jest;
 mod node;
 mod results;
 mod script;
-mod syntax_errors;
 mod test_names;
 mod vitest;
 

@@ -8,7 +8,6 @@ use anyhow::Result;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::syntax_errors;
 use super::test_names::SEPARATOR;
 use crate::adapter::{Stage, SuiteResult, WorkerEnv};
 use crate::model::pattern;
@@ -41,16 +40,13 @@ impl NodeTestResults {
     }
 
     /// Combines these results with the way in which the command ended.
-    pub fn into_suite_result(self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+    pub fn into_suite_result(self, stage: Stage, output: &ProcessOutput) -> SuiteResult {
         let Self { found_no_tests, mut failed, .. } = self;
         if found_no_tests {
             return SuiteResult::NoTests;
         }
         if output.succeeded() {
             return SuiteResult::Passed;
-        }
-        if let Some(error) = syntax_errors::behind_failure(env, stage, output) {
-            return SuiteResult::CompileError(error);
         }
         let mut seen = HashSet::new();
         failed.retain(|name| seen.insert(name.clone()));

@@ -101,7 +101,7 @@ impl TestRunner for JestRunner {
     }
 
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        NodeTestResults::read(env).into_suite_result(env, stage, output)
+        NodeTestResults::read(env).into_suite_result(stage, output)
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {

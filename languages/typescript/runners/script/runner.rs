@@ -58,8 +58,8 @@ impl TestRunner for TestScriptRunner {
         Ok(shell)
     }
 
-    fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        console::read(&output.output).into_suite_result(env, stage, output)
+    fn read_result(&self, _env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
+        console::read(&output.output).into_suite_result(stage, output)
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
