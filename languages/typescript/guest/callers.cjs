@@ -25,7 +25,7 @@ function nearestCaller() {
 
 /** Returns whether a file belongs to a test runner or to the tools with which it compiles. @param {string} file */
 function isRunnerFile(file) {
-  return /[\\/]node_modules[\\/](vitest|vite|vite-node|tinypool|rollup|rolldown|esbuild|debug)[\\/]/.test(file);
+  return /[\\/]node_modules[\\/](vitest|vite|vite-node|tinypool|rollup|rolldown|esbuild|debug|obug)[\\/]/.test(file);
 }
 
 /** Returns whether a file is the repository's own, and not Node's or a package's. @param {string} file */

@@ -21,11 +21,14 @@ export async function inRunOrder(vitest, specifications) {
 }
 
 /**
- * Makes a run take its files in the order of a first run, if they share state. Vitest would sort them by the results
- * of the last run, so that one mutant's verdict could depend on the mutant before it.
+ * Makes a run take its files in the order of a first run, where the order can matter. Vitest would sort them by the
+ * results of the last run, so that one mutant's verdict could depend on the mutant before it.
  * @param {any} vitest
  */
 export function forgetEarlierRuns(vitest) {
-  const shares = (/** @type {any} */ project) => project.vite && sharedState(vitest, project, project.config.pool);
-  if (vitest.projects?.some(shares)) vitest.cache.results.cache?.clear();
+  const hasOrder = (/** @type {any} */ project) => {
+    const { fileParallelism, maxWorkers, pool } = project.config;
+    return project.vite && (fileParallelism === false || maxWorkers === 1 || sharedState(vitest, project, pool));
+  };
+  if (process.env.POLYMUT_MUTANTS || vitest.projects?.some(hasOrder)) vitest.cache.results.cache?.clear();
 }
