@@ -111,14 +111,14 @@ impl TypeScriptCode {
         self.write_files(env)?;
         let mut result = build::run(env, &self.build, false)?;
         if result.is_err() {
-            result = build::run(env, &self.build, true)?;
+            result = self.build_again(env)?;
         }
         for _ in 0..BUILD_RETRIES {
             let Err(output) = &result else { break };
             if !self.exclude_files_named_in(env, &output.output)? {
                 break;
             }
-            result = build::run(env, &self.build, true)?;
+            result = self.build_again(env)?;
         }
         let NodeBuildRecord { written, probes, compiler_reads } = result.map_err(build_error)?;
         for mutant in probes.into_iter().filter(|&probe| probe < self.mutants.len()) {
@@ -129,6 +129,14 @@ impl TypeScriptCode {
         let originals = self.files.values().map(|file| file.original.clone()).collect();
         self.type_check = TypeCheckSetUp::new(env, &compiler_reads, originals);
         Ok(())
+    }
+
+    /// Builds without the type check, after a build that has failed.
+    fn build_again(&self, env: &mut WorkerEnv) -> Result<Result<NodeBuildRecord, ProcessOutput>> {
+        // Undoing that build has given the old output a new time, so the sources must get a newer one.
+        self.files.keys().try_for_each(|path| env.sandbox.restore(path))?;
+        self.write_files(env)?;
+        build::run(env, &self.build, true)
     }
 
     /// Leaves to the plain engine the instrumented files that a failing build names. Returns whether there are any.

@@ -27,7 +27,7 @@ fn workspace(test_script: &str, source: &str) -> Repo {
 #[test]
 fn a_sibling_judges_a_package_through_its_build_and_a_type_error_is_no_kill() {
     let source = format!("{SCALES}export const label = (a: string, b: string) => a + b // is: unviable\n");
-    let repo = workspace("node node_modules/typescript/bin/tsc -p scales && vitest run", &source);
+    let repo = workspace("node node_modules/typescript/bin/tsc -b scales && vitest run", &source);
     repo.shell(&format!("cp -R '{}' node_modules", crate::support::tools("jest/node_modules/typescript").display()));
     assert!(repo.judge_fast(&[ARITHMETIC]).mutant("a - b").reason.contains("TS2362"));
 }
