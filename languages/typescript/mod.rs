@@ -67,6 +67,10 @@ impl Language for TypeScript {
         "package.json"
     }
 
+    fn test_scripts(&self, manifest: &str) -> Vec<String> {
+        project::test_script_lines(manifest)
+    }
+
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         project::discover(listing)
     }

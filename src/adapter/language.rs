@@ -69,6 +69,11 @@ pub trait Language: Sync {
     /// Returns the usual file name of a project's manifest.
     fn manifest(&self) -> &'static str;
 
+    /// Returns the shell lines that a manifest with this text gives for testing, so that a change to them is reviewed.
+    fn test_scripts(&self, _manifest: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Returns the name of the file that makes its folder a package or module, if the language has one.
     fn package_file(&self) -> Option<&'static str> {
         None

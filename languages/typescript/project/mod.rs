@@ -8,6 +8,7 @@ mod file_roles;
 mod import_graph;
 pub mod installed;
 mod package_json;
+mod script_lines;
 mod syntax_errors;
 mod test_conventions;
 pub mod test_script;
@@ -16,4 +17,5 @@ mod tests;
 mod workspace_builds;
 
 pub use discovery::discover;
+pub use script_lines::test_script_lines;
 pub use test_conventions::TEST_CONVENTIONS;

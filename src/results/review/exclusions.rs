@@ -78,13 +78,12 @@ impl ExclusionReview {
     /// undone for the run, so unless they are accepted they keep the gates from passing.
     pub fn check_projects(&mut self, change: &ReviewedChange, unjudged: &mut Vec<Unjudged>) -> Result<()> {
         let old_rules = self.old_rules.as_ref().unwrap_or(&change.repository.config.rules);
-        let earlier = change.earlier_projects(old_rules)?.unwrap_or_default();
         for configured in &change.repository.projects {
             let command = |description| AlteredCommand { project: Some(configured.path().to_owned()), description };
-            let altered = altered_commands(change, configured, old_rules, &earlier);
+            let altered = altered_commands(change, configured, old_rules)?;
             self.exclusions.commands.extend(altered.into_iter().map(command));
         }
-        let taken_out = taken_out(change, &earlier)?;
+        let taken_out = taken_out(change, &change.earlier_projects(old_rules)?.unwrap_or_default())?;
         if self.exclusions.accepted {
             self.exclusions.added.extend(taken_out.iter().map(|entry| format!("{}: {}", entry.path, entry.reason)));
         } else {

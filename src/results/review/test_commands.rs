@@ -1,11 +1,13 @@
 //! Finds where a change alters how a project's tests are run. A command that fails after any edit kills every mutant.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use anyhow::Result;
 
 use super::change::ReviewedChange;
 use crate::config::{CONFIG_FILE, ProjectRule, settings_of};
 use crate::discovery::ConfiguredProject;
-use crate::model::{ProjectSettings, join};
+use crate::model::{ProjectSettings, join, parent_folders};
 
 /// The programs that run a file which their command line need not name.
 const IMPLIED_SCRIPTS: &[(&str, &[&str])] = &[
@@ -17,24 +19,44 @@ const IMPLIED_SCRIPTS: &[(&str, &[&str])] = &[
 ];
 
 /// Describes each way in which the change alters this project's commands. `old_rules` are the `[[project]]` tables at
-/// the merge base, and `earlier` its projects.
+/// the merge base.
 pub(super) fn altered_commands(
     change: &ReviewedChange,
     configured: &ConfiguredProject,
     old_rules: &[ProjectRule],
-    earlier: &[ConfiguredProject],
-) -> Vec<String> {
-    let (project, path) = (&configured.project, configured.path());
+) -> Result<Vec<String>> {
+    let (project, path, language) = (&configured.project, configured.path(), configured.language);
     let keys = altered_keys(&settings_of(old_rules, path, project.language), &project.settings);
     let mut altered = Vec::from_iter(keys.iter().map(|key| format!("{CONFIG_FILE}: `{key}` of `{path}` has changed")));
-    if let Some(before) = earlier.iter().find(|it| it.id() == configured.id()).filter(|_| keys.is_empty()) {
-        let old: HashSet<&str> = before.tools.unknown_commands().collect();
-        let new = configured.tools.unknown_commands().filter(|line| !old.contains(line));
-        altered.extend(new.map(|line| format!("`{path}` is now tested by `{line}`")));
+    let mut scripts = changed_scripts(change, path, configured.tools.unknown_commands());
+    for folder in folders_with_changes(change, configured) {
+        let manifest = join(folder, language.manifest());
+        let Ok(content) = std::fs::read(change.tree().join(&manifest)) else { continue };
+        let lines = language.test_scripts(&String::from_utf8_lossy(&content));
+        if let Some(edit) = change.change_to(&manifest).filter(|edit| edit.old.is_some() && !lines.is_empty())
+            && language.test_scripts(&edit.old_text()?) != lines
+        {
+            altered.push(format!("{manifest}: its test script has changed"));
+        }
+        scripts.extend(changed_scripts(change, folder, lines.iter().map(String::as_str)));
     }
-    let scripts = changed_scripts(change, configured).into_iter();
-    altered.extend(scripts.map(|file| format!("{file} has changed, and a command of `{path}` runs it")));
-    altered
+    altered.extend(scripts.iter().map(|file| format!("{file} has changed, and a command of `{path}` runs it")));
+    Ok(altered)
+}
+
+/// Returns the project's folder, and those in it that hold a changed file and lie in no other project of its language.
+fn folders_with_changes<'a>(change: &'a ReviewedChange, configured: &'a ConfiguredProject) -> BTreeSet<&'a str> {
+    let is_project = |folder: &&str| {
+        change
+            .repository
+            .projects
+            .iter()
+            .any(|it| it.path() == *folder && it.project.language == configured.project.language)
+    };
+    let own =
+        change.changes.changed_files().filter(|file| parent_folders(file).find(is_project) == Some(configured.path()));
+    let inner = own.flat_map(|file| parent_folders(file).take_while(|folder| *folder != configured.path()));
+    inner.chain([configured.path()]).collect()
 }
 
 /// Returns the keys whose new values could make every mutant fail, or leave code out. More features can do neither.
@@ -51,20 +73,28 @@ fn altered_keys(old: &ProjectSettings, now: &ProjectSettings) -> Vec<&'static st
     keys.into_iter().filter(|(_, is_altered)| *is_altered).map(|(key, _)| key).collect()
 }
 
-/// Returns the edited files that the project's commands name, apart from its sources and its tests.
-fn changed_scripts(change: &ReviewedChange, configured: &ConfiguredProject) -> BTreeSet<String> {
+/// Returns the edited files that shell lines in this folder name, apart from sources, tests and the tools' settings.
+fn changed_scripts<'a>(
+    change: &ReviewedChange,
+    folder: &str,
+    lines: impl Iterator<Item = &'a str>,
+) -> BTreeSet<String> {
     let is_separator = |letter: char| letter.is_whitespace() || "\"'`;&|()<>=".contains(letter);
-    let words = Vec::from_iter(configured.tools.unknown_commands().flat_map(|line| line.split(is_separator)));
-    let implied = IMPLIED_SCRIPTS.iter().filter(|(program, _)| words.contains(program)).flat_map(|(_, files)| *files);
-    let files = words.iter().chain(implied).map(|word| join(configured.path(), word));
-    let mut files: BTreeSet<String> =
-        files.filter(|file| change.change_to(file).is_some_and(|it| it.old.is_some())).collect();
+    let words = Vec::from_iter(lines.flat_map(|line| line.split(is_separator)));
+    let edited =
+        |name: &&str| Some(join(folder, name)).filter(|file| change.change_to(file).is_some_and(|it| it.old.is_some()));
+    let mut files: BTreeSet<String> = words.iter().filter_map(edited).collect();
     if !files.is_empty() {
         let (languages, projects) = (change.repository.languages, &change.repository.projects);
         let patterns = languages.test_patterns();
         let is_test = |file: &str| languages.of_file(file).is_some() && patterns.test_file.is_match(file);
-        files.retain(|file| !is_test(file) && !projects.iter().any(|it| it.project.sources.contains(file)));
+        let is_settings = |file: &str| file.ends_with(".json") || patterns.settings_file.is_match(file);
+        files.retain(|file| {
+            !is_test(file) && !is_settings(file) && !projects.iter().any(|it| it.project.sources.contains(file))
+        });
     }
+    let implied = IMPLIED_SCRIPTS.iter().filter(|(program, _)| words.contains(program)).flat_map(|(_, files)| *files);
+    files.extend(implied.filter_map(edited));
     files
 }
 
