@@ -93,7 +93,7 @@ fn code_that_the_change_puts_where_it_is_not_judged_leaves_the_gate_open() {
         ("mkdir generated && echo 'a = b > 3' >generated/new.py", "generated/new.py: the change writes code here"),
         ("mkdir .own && echo 'a = b > 3' >.own/new.py && git add .own", "`.own` is hidden"),
         ("mv spare.py vendor", "vendor/spare.py: spare.py was a source before the change"),
-        ("mv spare.py spare_test.py", "now it counts as test code"),
+        ("mkdir tests && mv spare.py tests", "now it counts as test code"),
         ("sed -i '/project\\|path\\|command/d' polymut.toml && touch a b c d", "now no project has it"),
         ("mkdir old && mv spare.py old", "now `exclude` in polymut.toml matches it"),
     ] {
@@ -126,6 +126,19 @@ fn a_command_that_fails_after_any_edit_passes_no_gate_until_it_is_accepted() {
         repo.polymut(&GATED).assert_exit(4).assert_says(listed).assert_says("--accept-exclusions");
         repo.polymut(&[&GATED[..], &["--accept-exclusions"]].concat()).assert_exit(0).assert_says(listed);
     }
+}
+
+#[test]
+fn the_test_script_of_a_package_needs_a_review_and_its_other_fields_do_not() {
+    let package = r#"{"version": "1", "scripts": {"test": "npm run check", "check": "grep -q 'b > 1' a.js"}}"#;
+    let repo = Repo::with_files(&[("package.json", package), ("a.js", "a = b > 1\n")]);
+    repo.branch_off();
+    let gated = || repo.polymut(&[&GATED[..], &["--operator=boundary"]].concat());
+    repo.write("a.js", "c = b > 1\n");
+    repo.edit("package.json", r#""1""#, r#""2""#);
+    gated().assert_exit(0);
+    repo.edit("package.json", "'b > 1'", "'c = b > 1'");
+    gated().assert_exit(4).assert_says("package.json: its test script has changed");
 }
 
 #[test]
