@@ -98,6 +98,13 @@ impl Repository {
         Ok(Self { projects, unjudged, scope, ..self })
     }
 
+    /// Returns every project of the repository, in scope or not.
+    pub fn all_projects(&self) -> Result<Vec<ConfiguredProject>> {
+        let paths = self.scope.paths.iter().cloned().chain([ScopePath::whole(".")]).collect();
+        let scope = MutantScope { paths, ..MutantScope::default() };
+        Ok(find_projects(&self.root, self.languages, &scope, &self.config)?.0)
+    }
+
     /// Describes each PATH or glob that brings no source file into scope.
     fn scope_warnings(&self) -> impl Iterator<Item = String> {
         let sources = || self.projects.iter().flat_map(|configured| &configured.project.sources);

@@ -89,7 +89,13 @@ impl Results {
             self.run_scope.since.is_none() || !mutant.verdict.status.is_survivor() || mutant.change == Some(Change::New)
         };
         let below = |project, minimum: Option<f64>, mutants: &mut dyn Iterator<Item = &MutantResult>| {
-            let score = mutants.filter(counts).map(|mutant| mutant.verdict.status).collect::<StatusCounts>().score()?;
+            let mut mutants = Vec::from_iter(mutants.filter(counts));
+            let score_of =
+                |all: &[&MutantResult]| all.iter().map(|it| it.verdict.status).collect::<StatusCounts>().score();
+            let of_scope = score_of(&mutants)?;
+            // The old kills that an edited test brings into scope must not make up for untested new code.
+            mutants.retain(|mutant| self.run_scope.on_changed_lines.contains(&mutant.id));
+            let score = score_of(&mutants).map_or(of_scope, |of_changed_lines| of_changed_lines.min(of_scope));
             minimum.filter(|minimum| score < *minimum).map(|minimum| MissedGate::Score { project, score, minimum })
         };
         let of_projects = self.projects.iter().map(|it| below(Some(&*it.path), it.min_score, &mut it.mutants.iter()));
@@ -161,6 +167,8 @@ mod tests {
         results.mutant_mut("door3").change = Some(Change::New);
         let score = MissedGate::Score { project: None, score: 100.0 * 5.0 / 6.0, minimum: 100.0 };
         assert_eq!(results.missed_gates(), [score, MissedGate::NewSurvivors(1)]);
+        results.run_scope.on_changed_lines = ["door1", "door3"].map(String::from).into();
+        assert_eq!(results.missed_gates()[0], MissedGate::Score { project: None, score: 50.0, minimum: 100.0 });
         results.gates = Gates::default();
         assert_eq!(results.missed_gates(), []);
     }

@@ -1,5 +1,7 @@
 //! The part of the repository that a run covers.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 /// The limits of a run, which tell a reader how far its score can be compared with that of a full run.
@@ -8,6 +10,9 @@ use serde::{Deserialize, Serialize};
 pub struct RunScope {
     /// The git reference that was given to `--since`.
     pub since: Option<String>,
+    /// Under `--since`, the ids of the mutants on changed lines.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub on_changed_lines: BTreeSet<String>,
     /// The paths and operators that the run was limited to.
     pub only: Vec<String>,
     /// Whether the run was limited to some lines of a file, and so to the functions that hold them.

@@ -11,7 +11,7 @@ use super::options::RunOptions;
 use super::session::RunSession;
 use crate::cache::{FileIndex, ProjectCache, ResultsDatabase};
 use crate::changes::ReadsProvider;
-use crate::discovery::{ConfiguredProject, Repository, ScopeOptions};
+use crate::discovery::ConfiguredProject;
 use crate::model::{Engine, Event, ObservedInputs, ProjectResult};
 use crate::scheduler::{ProjectJob, WorkerSettings, run_jobs};
 use crate::system::{ChangedFile, watchdog};
@@ -25,13 +25,9 @@ pub(super) fn analyse(
     database: &mut ResultsDatabase,
     observer: &mut dyn RunObserver,
 ) -> Result<()> {
-    let (Some(changes), Repository { root, languages, projects, .. }) = (&mut inputs.changes, &inputs.repository)
-    else {
-        return Ok(());
-    };
+    let (Some(changes), projects) = (&mut inputs.changes, &inputs.repository.projects) else { return Ok(()) };
     // What a file is to one project must not depend on which others are in scope.
-    let everything = Repository::open(ScopeOptions::of_paths([root.clone()]), *languages, |_| {});
-    changes.analyse(projects, everything.as_ref().map_or(projects, |it| &it.projects), index)?;
+    changes.analyse(projects, &inputs.repository.all_projects()?, index)?;
 
     let mut baselines = ObservedBaselines { session, index, database, observer, uses_cache: options.uses_cache };
     for note in changes.add_changed_inputs(projects, index, &mut baselines)? {

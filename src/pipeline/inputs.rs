@@ -1,6 +1,5 @@
 //! Reads all that a run is based on, generates its mutants, and adds the same information to its results.
 
-use std::collections::HashSet;
 use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
@@ -38,8 +37,6 @@ pub(super) struct RunInputs {
     left_out: usize,
     /// The code in scope that is known to get no verdicts before any test runs.
     unjudged: Vec<Unjudged>,
-    /// Under `--since`, the ids of the mutants on changed lines.
-    touched: HashSet<String>,
     triage: TriageFile,
     review: ExclusionReview,
     coverage: ImportedCoverage,
@@ -99,7 +96,6 @@ impl RunInputs {
             last_changes,
             left_out: 0,
             unjudged: Vec::new(),
-            touched: HashSet::new(),
             triage,
             review,
             coverage,
@@ -121,7 +117,8 @@ impl RunInputs {
         self.unjudged = std::mem::take(&mut mutant_set.unjudged);
         if let Some(changes) = changes {
             changes.narrow(&mut mutant_set);
-            self.touched = mutant_set.mutants().filter(|it| changes.touches(it)).map(|it| it.id.clone()).collect();
+            self.run_scope.on_changed_lines =
+                mutant_set.mutants().filter(|it| changes.touches(it)).map(|it| it.id.clone()).collect();
             let change = ReviewedChange::new(changes, &self.repository, snapshot);
             self.unjudged = change.touched(std::mem::take(&mut self.unjudged))?;
             self.review.check_projects(&change, &mut self.unjudged)?;
@@ -170,7 +167,7 @@ impl RunInputs {
 
     /// Returns all unjudged code in the run's scope.
     fn account_for_unjudged(&mut self, results: &Results) -> Vec<Unjudged> {
-        let is_in_scope = |id: &String| self.changes.is_none() || self.touched.contains(id);
+        let is_in_scope = |id: &String| self.changes.is_none() || self.run_scope.on_changed_lines.contains(id);
         let mut entries = unjudged_by_verdicts(results, |mutant| is_in_scope(&mutant.id));
         match &self.recheck {
             // Such a run reads only the files that the last one judged.

@@ -140,7 +140,7 @@ fn a_path_that_is_no_source_is_named() {
 fn tests_around_a_project_that_do_not_judge_it_are_named() {
     let repo = Repo::with_files(&[("pyproject.toml", ""), ("tests/test_all.py", DOOR_TEST)]);
     add_project(&repo, "lib", DOOR_TEST);
-    repo.judge(&[FEW]).assert_says("not those of the project in `.`");
+    repo.judge(&[FEW]).assert_says("the tests of `.` may run its code, but are left out");
 }
 
 #[test]
