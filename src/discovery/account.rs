@@ -44,6 +44,10 @@ pub(super) fn account_for(
         None => (!patterns.test_or_support_file.is_match(file)).then(|| in_no_project(file)),
     };
     let of_skipped = |(file, (folder, skip)): &(String, (String, FolderSkip))| {
+        // A build may compile a file whatever its folder is called.
+        if sources.contains(file) || omissions.contains_key(file) {
+            return is_wanted(&file).then(|| of_listed(file))?;
+        }
         let around = format!("{}/{}", parent(folder), relative_to(file, folder));
         (is_wanted(&file) && !patterns.test_file.is_match(&around)).then(|| in_skipped_folder(file, folder, *skip))
     };
