@@ -22,8 +22,15 @@ pub fn keyed_mutants(syntax: &dyn Syntax, source: &Arc<Source>) -> Vec<(String, 
     let (tree, kinds) = (mutate::parse(syntax, source), syntax.node_kinds());
     let comments = descendants(tree.root_node()).filter(|node| kinds.comments.contains(*node));
     let comments: Vec<Span> = comments.map(span_of).collect();
-    let fingerprints: Vec<String> =
-        mutation.mutants.iter().map(|it| fingerprint(it, tree.root_node(), &comments, kinds)).collect();
+    let embedded = syntax.embedded_code(&tree, source);
+    let fingerprint_of = |mutant: &Mutant| {
+        match embedded.iter().rfind(|reading| reading.code.iter().any(|code| code.contains(mutant.span))) {
+            // Such a mutant is no duplicate of one outside, whose key would change with the number of duplicates.
+            Some(reading) => fingerprint(mutant, reading.tree.root_node(), &comments, kinds) + "\0embedded",
+            None => fingerprint(mutant, tree.root_node(), &comments, kinds),
+        }
+    };
+    let fingerprints: Vec<String> = mutation.mutants.iter().map(fingerprint_of).collect();
     let mut duplicates: HashMap<&String, Vec<usize>> = HashMap::new();
     fingerprints
         .iter()
