@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from .corpus import Project, npm_install, pip_install, run
 
 WORKERS = "2"
+NO_DEBUG_INFORMATION = {"CARGO_PROFILE_DEV_DEBUG": "none", "CARGO_PROFILE_TEST_DEBUG": "none"}
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 
@@ -71,6 +72,7 @@ def decided_in_report(report: Path) -> int:
 
 class Polymut(Tool):
     name = "polymut"
+    variables = NO_DEBUG_INFORMATION
 
     def __init__(self, project: Project, work: Path, program: Path) -> None:
         super().__init__(project, work)
@@ -94,7 +96,7 @@ class CargoMutants(Tool):
     name = "cargo-mutants"
     leftovers = ("mutants.out",)
     exit_codes = (0, 2, 3)
-    variables = {"CARGO_PROFILE_DEV_DEBUG": "none", "CARGO_PROFILE_TEST_DEBUG": "none"}
+    variables = NO_DEBUG_INFORMATION
 
     def install(self) -> None:
         run(self.folder, "cargo", "install", "--locked", "--root", self.programs, "cargo-mutants@27.1.0")
@@ -110,7 +112,7 @@ class CargoMutants(Tool):
 
 class CargoGamma(Tool):
     name = "cargo-gamma"
-    variables = CargoMutants.variables
+    variables = NO_DEBUG_INFORMATION
 
     @property
     def cache(self) -> Path:

@@ -93,7 +93,8 @@ impl MergeBaseIds {
         results.run_scope.is_cut_short |= base.run_scope.is_cut_short;
         if unknown > 0 {
             results.run_scope.gaps.push(format!(
-                "The merge base could not be judged, so it is not known whether {unknown} of the survivors are new."
+                "The merge base could not be judged, so it is not known whether {unknown} of the survivors are new. \
+                 Give a report of the target branch with --baseline."
             ));
         }
     }

@@ -16,7 +16,6 @@ pub mod watchdog;
 
 pub use channel::{Channel, ChannelError, Guest, free_port};
 pub use command::{Command, Launcher};
-pub use deadline::Deadline;
 pub use digest::{Digester, MAX_TEXT_BYTES, digest, random_digest};
 pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
 pub use git::{git_folders, head_commit, last_commit_before, last_commit_of, repository_name, tracked};

@@ -100,7 +100,14 @@ impl PlainEngine {
             if !is_flaky && !is_due && !reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE) {
                 return Ok(attempt);
             }
-            let again = reliability.check_alone(|| self.test_trial(stage))?;
+            let mut again = reliability.check_alone(|| self.test_trial(stage))?;
+            // The clean-up after the first run has put back any build output that git tracks.
+            if matches!(again, Attempt::Finished(SuiteResult::Passed)) && self.build_time > Duration::ZERO {
+                again = match self.build_trial(stage)? {
+                    Some(failure) => Attempt::Finished(failure),
+                    None => reliability.check_alone(|| self.test_trial(stage))?,
+                };
+            }
             match again {
                 _ if is_flaky => {}
                 Attempt::Finished(SuiteResult::Passed) if reliability.may_clash() => reliability.found_clash(),

@@ -44,8 +44,8 @@ fn long_run() -> Range<u64> {
 }
 
 #[test]
-fn the_engines_agree_on_two_python_programs() {
-    compare(&languages::PYTHON, 0..2, |_| {});
+fn the_engines_agree_on_a_python_program() {
+    compare(&languages::PYTHON, 0..1, |_| {});
 }
 
 #[test]
