@@ -351,10 +351,15 @@ impl Sandbox {
         })
     }
 
+    /// Returns the paths that [`Self::reset`] would restore. None lies below another.
+    pub fn changed_paths(&mut self) -> Vec<PathBuf> {
+        self.tracker.peek_changes()
+    }
+
     /// Returns what tests have changed in the tree or left in their temporary folder, by names that are the same in
     /// every sandbox.
     pub fn left_files(&mut self) -> BTreeSet<PathBuf> {
-        let changes = self.tracker.peek_changes();
+        let changes = self.changed_paths();
         let in_tree =
             changes.iter().filter_map(|path| Some(Path::new("tree").join(path.strip_prefix(self.tree()).ok()?)));
         let temporary = fs::read_dir(self.temp_dir()).into_iter().flatten().flatten();

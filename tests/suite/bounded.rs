@@ -31,7 +31,7 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
          if not all(getattr(limits, f'is_over_{{n}}')(n) for n in range(0, 40, 2)):\n        \
          trials = os.listdir({gate:?})\n        \
          open(os.path.join({gate:?}, str(len(trials))), 'w').close()\n        \
-         time.sleep(600 if len(trials) == 4 else 0)\n",
+         time.sleep(600 if len(trials) >= 4 and 'open' not in trials else 0)\n",
         gate = repo.shared("gate")
     );
     repo.write("test_limits.py", test);
@@ -51,6 +51,7 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
         "the quick verdicts are all in"
     );
 
+    repo.shell("touch ../shared/gate/open");
     let second = run("--budget=1h");
     assert!(second.assert_exit(0).reused() > judged(&first).len());
     assert_eq!(judged(&second).len(), 40);

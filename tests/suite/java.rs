@@ -54,11 +54,12 @@ fn integration_tests_processors_source_folders_and_encodings_are_taken_from_mave
 }
 
 #[test]
-fn a_jvm_that_a_test_starts_runs_the_mutant() {
+fn a_jvm_that_a_test_starts_runs_the_mutant_and_no_file_is_left_from_mavens_run() {
     let repo = scales(
         Repo::named("repo"),
         r#"@Test void child() throws Exception {
             String java = System.getProperty("java.home") + "/bin/java";
+            assert new java.io.File("receipt").createNewFile();
             assert new ProcessBuilder(java, "-cp", "target/classes", "Till").start().waitFor() == 6;
         }"#,
     );

@@ -81,11 +81,29 @@ fn record(
     command.args(maven_extension::arguments(env, &records)?);
     complete(env, &mut command)?;
     let finished = system::run(command, Limits::SETUP)?;
+    remove_what_tests_made(env, &records)?;
     env.sandbox.keep_built_files()?;
     if maven_records::show_integration_tests(&records) {
         maven.found_integration_tests();
     }
     Ok(finished)
+}
+
+/// Removes the files that were created while a test JVM ran. They must not count as built, or every trial would start
+/// with them.
+fn remove_what_tests_made(env: &mut WorkerEnv, records: &Path) -> Result<()> {
+    let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    let ends = files_below(records).into_iter().filter(|file| file.ends_with("jvm-end"));
+    let test_runs =
+        Vec::from_iter(ends.filter_map(|end| Some(modified(&end.with_file_name("jvm"))?..=modified(&end)?)));
+    for path in env.sandbox.changed_paths() {
+        let created = path.symlink_metadata().and_then(|it| it.created().or(it.modified()));
+        let is_new = env.relative(&path).is_some_and(|it| env.root.join(it).symlink_metadata().is_err());
+        if is_new && created.is_ok_and(|time| test_runs.iter().any(|run| run.contains(&time))) {
+            system::remove_all(&path)?;
+        }
+    }
+    Ok(())
 }
 
 fn records_folder(env: &WorkerEnv) -> PathBuf {

@@ -33,6 +33,8 @@ public final class TestJvmRecorder {
   }
 
   private static void record(List<String> options, Path folder) throws IOException {
+    File end = folder.resolve("jvm-end").toFile();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> touch(end)));
     // Of several JVMs for one module, the first is recorded.
     if (!folder.resolve("jvm").toFile().createNewFile()) {
       return;
@@ -57,6 +59,14 @@ public final class TestJvmRecorder {
     List<File> files = configurationFiles();
     for (int index = 0; index < files.size(); index++) {
       Files.copy(files.get(index).toPath(), folder.resolve("surefire-" + index));
+    }
+  }
+
+  private static void touch(File file) {
+    try {
+      Files.write(file.toPath(), new byte[1]);
+    } catch (IOException unwritable) {
+      // What the tests have left then counts as built.
     }
   }
 
