@@ -93,7 +93,7 @@ fn record(
 /// with them.
 fn remove_what_tests_made(env: &mut WorkerEnv, records: &Path) -> Result<()> {
     let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
-    let ends = files_below(records).into_iter().filter(|file| file.ends_with("jvm-end"));
+    let ends = files_below(records).filter(|file| file.ends_with("jvm-end"));
     let test_runs =
         Vec::from_iter(ends.filter_map(|end| Some(modified(&end.with_file_name("jvm"))?..=modified(&end)?)));
     for path in env.sandbox.changed_paths() {
