@@ -20,6 +20,12 @@ pub fn has_own_test_command(settings: &ProjectSettings) -> bool {
     settings.command.is_some()
 }
 
+/// Returns which of the keys `command` and `build` are set now, and had no value or another one before.
+pub fn new_custom_commands(old: &ProjectSettings, now: &ProjectSettings) -> Vec<&'static str> {
+    let keys = [("command", &old.command, &now.command), ("build", &old.build, &now.build)];
+    keys.into_iter().filter(|(_, old, now)| now.is_some() && now != old).map(|(key, ..)| key).collect()
+}
+
 impl ProjectTools {
     /// Replaces the suites with the user's `command`, and the build steps with the user's `build`, where those are set.
     pub fn configured(mut self, settings: &ProjectSettings) -> Self {

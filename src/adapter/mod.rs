@@ -31,7 +31,7 @@ pub use baseline::{
     SuiteTrace, TestCost, TestGroup,
 };
 pub use build_tool::BuildTool;
-pub use custom_command::has_own_test_command;
+pub use custom_command::{has_own_test_command, new_custom_commands};
 pub use instrumenter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, downcast};
 pub use language::{DiscoveredProject, FileListing, Language};
 pub use project_tools::ProjectTools;

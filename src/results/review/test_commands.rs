@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::change::ReviewedChange;
+use crate::adapter::new_custom_commands;
 use crate::config::{CONFIG_FILE, ProjectRule, settings_of};
 use crate::discovery::ConfiguredProject;
 use crate::model::{ProjectSettings, join, parent_folders};
@@ -63,14 +64,13 @@ fn folders_with_changes<'a>(change: &'a ReviewedChange, configured: &'a Configur
 fn altered_keys(old: &ProjectSettings, now: &ProjectSettings) -> Vec<&'static str> {
     let has_lost = |old: &[String], now: &[String]| old.iter().any(|name| !now.contains(name));
     let keys = [
-        ("command", now.command.is_some() && now.command != old.command),
-        ("build", now.build.is_some() && now.build != old.build),
         ("args", !now.args.is_empty() && now.args != old.args),
         ("env", now.env != old.env),
         ("features", has_lost(&old.features, &now.features)),
         ("profiles", has_lost(&old.profiles, &now.profiles)),
     ];
-    keys.into_iter().filter(|(_, is_altered)| *is_altered).map(|(key, _)| key).collect()
+    let others = keys.into_iter().filter(|(_, is_altered)| *is_altered).map(|(key, _)| key);
+    new_custom_commands(old, now).into_iter().chain(others).collect()
 }
 
 /// Returns the edited files that shell lines in this folder name, apart from sources, tests and the tools' settings.
