@@ -135,3 +135,10 @@ pub enum TrialOutcome {
     /// The runner cannot say whether the tests passed.
     Inconclusive(FallbackReason),
 }
+
+impl TrialOutcome {
+    /// Returns whether every test of the trial passed.
+    pub fn has_passed(&self) -> bool {
+        matches!(self, Self::Passed | Self::LeftState)
+    }
+}

@@ -125,6 +125,10 @@ fn accept_connections(listener: &TcpListener, token: &str, sender: &Sender<Optio
     }
 }
 
+fn parse_message<T: DeserializeOwned>(line: &str) -> Result<T, ChannelError> {
+    serde_json::from_str(line).map_err(|error| ChannelError::Garbled(error.to_string()))
+}
+
 fn is_timeout(error: &std::io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
 }
@@ -170,7 +174,7 @@ impl Channel {
 
     /// Reads one line of JSON, as [`Self::receive_line_by`] does.
     pub fn receive_by<T: DeserializeOwned>(&mut self, deadline: &mut Deadline) -> Result<T, ChannelError> {
-        serde_json::from_str(&self.receive_line_by(deadline)?).map_err(|error| ChannelError::Garbled(error.to_string()))
+        parse_message(&self.receive_line_by(deadline)?)
     }
 
     /// Sends one line of JSON.
@@ -180,6 +184,6 @@ impl Channel {
 
     /// Reads one line of JSON.
     pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, ChannelError> {
-        serde_json::from_str(&self.receive_line(limit)?).map_err(|error| ChannelError::Garbled(error.to_string()))
+        parse_message(&self.receive_line(limit)?)
     }
 }

@@ -50,12 +50,11 @@ impl Deadline {
     }
 
     fn wait_after(&mut self, now: CpuReading) -> Option<Duration> {
-        let first = CpuReading { elapsed: Duration::ZERO, cpu: now.cpu };
         let last = self.last_reading.replace(now);
         // The total falls when a process ends and no other member of the group has waited for it.
         let added = last.map_or(FIRST_READING.min(now.elapsed).min(now.cpu), |last| now.cpu.saturating_sub(last.cpu));
         self.used += added;
-        let is_idle = added * IDLE_SHARE < now.elapsed - last.unwrap_or(first).elapsed;
+        let is_idle = added * IDLE_SHARE < now.elapsed - last.map_or(Duration::ZERO, |last| last.elapsed);
         let idle_limit = self.limit + self.limit.min(LONGEST_IDLE_UNIT) * IDLE_FACTOR;
         if now.elapsed >= self.limit && self.used >= self.limit || now.elapsed >= idle_limit && is_idle {
             return None;

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::trials::{TrialContext, has_passed};
+use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome};
 use crate::model::{FallbackReason, ProcessReuse, TestId};
 
@@ -43,7 +43,7 @@ impl TrialContext<'_> {
     /// `scale` is the multiple of the usual limit that it had.
     pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId], scale: f64) -> bool {
         let (reliability, control) = (&self.engine.reliability, TrialCode::Control(mutant));
-        has_passed(&reliability.check(|| self.run_scaled(control, tests, StartState::Fresh, scale * CONTROL_SHARE)))
+        reliability.check(|| self.run_scaled(control, tests, StartState::Fresh, scale * CONTROL_SHARE)).has_passed()
     }
 
     /// Runs the checks that make a failure a kill.
@@ -75,7 +75,7 @@ impl TrialContext<'_> {
             }
             let repeats = may_repeat(round);
             let repeat = || self.run_tests(TrialCode::Mutant(mutant), failure.tests, start_state);
-            if (repeats || must_repeat && round == 0) && has_passed(&reliability.check(repeat)) {
+            if (repeats || must_repeat && round == 0) && reliability.check(repeat).has_passed() {
                 return Err(self.explain_unrepeated_kill(failure));
             }
             if !repeats {
@@ -113,11 +113,11 @@ impl TrialContext<'_> {
         let start = self.start_point(TrialCode::Control(mutant), tests, start_state);
         // Tests that have passed from this very state can only prove flaky, which a warm process shows more cheaply.
         if start.is_some_and(|start| self.engine.passed.has_run_beginning_with(start, tests))
-            && has_passed(&self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], StartState::Warm))
+            && self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], StartState::Warm).has_passed()
         {
             return true;
         }
-        has_passed(&self.run(&Trial { last: killer, ..self.describe(TrialCode::Control(mutant), tests, start_state) }))
+        self.run(&Trial { last: killer, ..self.describe(TrialCode::Control(mutant), tests, start_state) }).has_passed()
     }
 
     /// Tries the killer alone, with and without the mutant. Two short runs save the control of a long one.
@@ -173,7 +173,7 @@ impl TrialContext<'_> {
         let control = Trial { last: failure.killer, ..control };
         let outcomes: Vec<TrialOutcome> = reliability.alone(|| (0..RUNS_ALONE).map(|_| self.run(&control)).collect());
         let failing_test = |outcome: &TrialOutcome| if let TrialOutcome::Failed(test) = outcome { *test } else { None };
-        outcomes.iter().filter(|outcome| !has_passed(outcome)).map(failing_test).collect()
+        outcomes.iter().filter(|outcome| !outcome.has_passed()).map(failing_test).collect()
     }
 
     fn report_flaky(&self, tests: impl IntoIterator<Item = Option<TestId>>) {

@@ -1,7 +1,7 @@
 //! Checks that a kill also happens in the suite's own order. An earlier test may leave state that makes up for a
 //! mutant, so that the killer fails only when it runs without that test.
 
-use super::trials::{TrialContext, has_passed};
+use super::trials::TrialContext;
 use crate::adapter::{StartState, TrialCode};
 use crate::engine::plan::{PlanStep, unfiltered};
 use crate::model::TestId;
@@ -22,7 +22,7 @@ impl TrialContext<'_> {
             return true;
         }
         let holds =
-            !has_passed(&reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), &tests, StartState::Fresh)));
+            !reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), &tests, StartState::Fresh)).has_passed();
         if !holds {
             reliability.found_order_dependence(name);
         }

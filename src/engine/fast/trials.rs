@@ -85,7 +85,7 @@ impl TrialContext<'_> {
         }
         self.env.sandbox.reset()?;
         Ok(match self.env.sandbox.take_interference() {
-            Some(_) if !has_passed(&outcome) => TrialOutcome::Inconclusive("it writes outside the sandbox".into()),
+            Some(_) if !outcome.has_passed() => TrialOutcome::Inconclusive("it writes outside the sandbox".into()),
             _ => outcome,
         })
     }
@@ -94,9 +94,4 @@ impl TrialContext<'_> {
     fn has_left_files(&mut self) -> bool {
         self.env.sandbox.left_files().iter().any(|file| !self.engine.left_files.contains(file))
     }
-}
-
-/// Returns whether every test of a trial passed.
-pub(super) fn has_passed(outcome: &TrialOutcome) -> bool {
-    matches!(outcome, TrialOutcome::Passed | TrialOutcome::LeftState)
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::engine::{FastEngine, FastOutcome};
 use super::runners::WorkerRunners;
-use super::trials::{TrialContext, has_passed};
+use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome, WorkerEnv};
 use crate::engine::plan::unfiltered;
 
@@ -56,7 +56,7 @@ impl TrialContext<'_> {
         let outcome = engine.reliability.trial(|| self.run(&trial));
         tracing::debug!(mutants = mutants.len(), tests = tests.len(), ?outcome, "shared an unfiltered run");
         // State that is left over matters only to the tests that have not run.
-        if outcome == TrialOutcome::Passed || has_passed(&outcome) && engine.is_whole_suite(&tests) {
+        if outcome == TrialOutcome::Passed || outcome.has_passed() && engine.is_whole_suite(&tests) {
             outcomes.extend(mutants.iter().map(|&mutant| (mutant, FastOutcome::Decided(engine.survivor(mutant)))));
             return;
         }

@@ -120,8 +120,7 @@ impl JUnitTrialRunner {
         };
         let mut first = attempt(JvmTuning::Quick);
         let mut outcome = self.run_processes(env, &mut first)?;
-        let has_passed = |outcome: &TrialOutcome| matches!(outcome, TrialOutcome::Passed | TrialOutcome::LeftState);
-        let has_overflowed = first.has_overflowed && !has_passed(&outcome) && outcome != TrialOutcome::LoopLimitReached;
+        let has_overflowed = first.has_overflowed && !outcome.has_passed() && outcome != TrialOutcome::LoopLimitReached;
         if has_overflowed || outcome == TrialOutcome::LoopLimitReached {
             env.sandbox.reset()?;
             outcome = self.run_processes(env, &mut attempt(JvmTuning::Generous))?;
@@ -129,7 +128,7 @@ impl JUnitTrialRunner {
         // With frames and a stack of the usual size, such a mutant may or may not overflow.
         let needs_large_stack =
             |mutant| has_overflowed || trial.is_unfiltered && self.suite.deep_probes.contains(&mutant);
-        if has_passed(&outcome) && mutant.is_some_and(needs_large_stack) {
+        if outcome.has_passed() && mutant.is_some_and(needs_large_stack) {
             return Ok(TrialOutcome::Inconclusive("its tests come close to the end of the stack".into()));
         }
         Ok(outcome)
