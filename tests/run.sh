@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what the tests need under target/tools, and runs them. Arguments go to `cargo test`.
 # With --quick, runs only the tests that need no toolchain but Rust.
+# With --slow, runs those that the usual run leaves out: more versions of each runner, and the slower stacks.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,4 +16,11 @@ done
 for installer in tests/tools/*.sh; do
   "$installer"
 done
+if [ "${1:-}" = --slow ]; then
+  shift
+  for installer in tests/tools/slow/*.sh; do
+    "$installer"
+  done
+  exec cargo test --locked --test suite -- --ignored --skip differential::many_ "$@"
+fi
 cargo test --locked "$@"

@@ -74,7 +74,7 @@ impl WorkerEnv {
     /// Returns a command that runs in the sandbox, in the project's folder and with the tests' variables.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.sandbox.command(&system::program(program.as_ref(), || self.variable("PATH")));
-        command.current_dir(self.folder()).env("PWD", self.folder());
+        self.start_in(&mut command, &self.project.path);
         command
             .env("CI", "true")
             .env("POLYMUT_WORKER", self.worker.to_string())
@@ -83,9 +83,16 @@ impl WorkerEnv {
         command
     }
 
-    /// Returns a [`Self::command`] that runs a shell line. The `arguments` are appended, and the shell does not interpret them.
+    /// Makes a command start in this folder of the sandbox, which is relative to the root.
+    pub fn start_in(&self, command: &mut Command, folder: &str) {
+        command.current_dir(self.path(folder)).env("PWD", self.path(folder));
+    }
+
+    /// Returns a [`Self::command`] that runs a shell line in the project's working directory.
+    /// The `arguments` are appended, and the shell does not interpret them.
     pub fn shell(&self, line: &str, arguments: &[String]) -> Command {
         let mut shell = self.command(system::SHELL);
+        self.start_in(&mut shell, self.project.settings.working_directory_or(&self.project.path));
         system::set_shell_line(&mut shell, line, arguments);
         self.sandbox.move_to_own_path(&mut shell);
         shell

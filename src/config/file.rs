@@ -84,7 +84,11 @@ pub struct ProjectTable {
     #[serde(default)]
     #[schemars(with = "String")]
     pub language: Option<Spanned<String>>,
-    /// A shell command that runs the tests, in the project's folder in the sandbox. Exit code 0 is a pass.
+    /// The folder in which the tests start, relative to the root, if it is not the one that polymut finds.
+    #[serde(default, rename = "working-directory")]
+    #[schemars(with = "String")]
+    pub working_directory: Option<Spanned<String>>,
+    /// A shell command that runs the tests, in the project's folder or its `working-directory`. Exit code 0 is a pass.
     #[serde(default)]
     #[schemars(with = "String")]
     pub command: Option<String>,

@@ -120,8 +120,9 @@ impl ConfigText {
 
     /// Validates one `[[project]]` table.
     pub fn rule(&self, table: ProjectTable, languages: &[LanguageName]) -> Result<ProjectRule> {
-        let ProjectTable { path, language, command, build, args, env, features, profiles, serial, r#break } = table;
-        let min_score = self.number(r#break, SCORE_RANGE)?;
+        let ProjectTable { path, language, command, build, args, env, features, profiles, serial, .. } = table;
+        let min_score = self.number(table.r#break, SCORE_RANGE)?;
+        let working_directory = table.working_directory.map(|typed| self.folder(&typed)).transpose()?;
         let find_language = |typed: Spanned<String>| {
             languages.iter().copied().find(|name| name.0 == typed.get_ref()).ok_or_else(|| {
                 let nearest = suggestion(typed.get_ref(), languages.iter().map(|name| name.0));
@@ -131,7 +132,27 @@ impl ConfigText {
         Ok(ProjectRule {
             path: join(".", &path.get_ref().replace('\\', "/")),
             language: language.map(find_language).transpose()?,
-            settings: ProjectSettings { command, build, args, env, features, profiles, serial, min_score },
+            settings: ProjectSettings {
+                working_directory,
+                command,
+                build,
+                args,
+                env,
+                features,
+                profiles,
+                serial,
+                min_score,
+            },
         })
+    }
+
+    /// Normalises the path of a folder, and fails if it leads out of the repository.
+    fn folder(&self, typed: &Spanned<String>) -> Result<String> {
+        let path = typed.get_ref().replace('\\', "/");
+        let folder = join(".", &path);
+        if path.starts_with('/') || path.get(1..3) == Some(":/") || folder.split('/').next() == Some("..") {
+            return Err(self.error(typed.span(), "give a folder inside the repository, relative to its root."));
+        }
+        Ok(folder)
     }
 }

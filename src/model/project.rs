@@ -18,6 +18,8 @@ pub struct Project {
 /// What `polymut.toml` says about one project.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProjectSettings {
+    /// The folder in which the tests start, relative to the root. It overrides the one that discovery finds.
+    pub working_directory: Option<String>,
     /// A shell command that runs the tests in place of the usual runner.
     pub command: Option<String>,
     /// A shell command that replaces all build steps. A mutant that fails it is unviable.
@@ -37,6 +39,11 @@ pub struct ProjectSettings {
 }
 
 impl ProjectSettings {
+    /// Returns the folder in which a suite starts, relative to the root: the configured one, or else `found`.
+    pub fn working_directory_or<'a>(&'a self, found: &'a str) -> &'a str {
+        self.working_directory.as_deref().unwrap_or(found)
+    }
+
     /// Returns the configured `args` followed by `more`, without repeating a `--`.
     pub fn args_with(&self, more: Vec<String>) -> Vec<String> {
         let is_new = |argument: &String| argument != "--" || !self.args.contains(argument);

@@ -66,6 +66,7 @@ fn altered_keys(old: &ProjectSettings, now: &ProjectSettings) -> Vec<&'static st
     let keys = [
         ("args", !now.args.is_empty() && now.args != old.args),
         ("env", now.env != old.env),
+        ("working-directory", now.working_directory != old.working_directory),
         ("features", has_lost(&old.features, &now.features)),
         ("profiles", has_lost(&old.profiles, &now.profiles)),
     ];
