@@ -32,6 +32,7 @@ mod test_value;
 mod triage;
 mod tutorial;
 
+mod gradle;
 mod java;
 
 mod python;
