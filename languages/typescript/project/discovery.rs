@@ -12,7 +12,7 @@ use super::{file_names, file_roles, workspace_builds};
 use crate::adapter::{DiscoveredProject, FileListing, ProjectTools, TestRunner};
 use crate::model::{parent, path_and_parents};
 use crate::typescript::instrument::TypeScriptInstrumenter;
-use crate::typescript::runners::{JestRunner, NodeSuite, TestScriptRunner, VitestRunner};
+use crate::typescript::runners::{JestRunner, MochaRunner, NodeSuite, NodeTestRunner, TestScriptRunner, VitestRunner};
 use crate::typescript::syntax::EXTENSIONS;
 
 /// The packages that make up one project.
@@ -107,6 +107,10 @@ fn suite_of(package: &NpmPackage, build: SuiteBuild) -> Option<Arc<dyn TestRunne
     Some(match package.test_command.clone()? {
         PackageTestCommand::Vitest(invocation) => Arc::new(VitestRunner::new(NodeSuite { folder, invocation, build })),
         PackageTestCommand::Jest(invocation) => Arc::new(JestRunner::new(NodeSuite { folder, invocation, build })),
+        PackageTestCommand::Mocha(invocation) => Arc::new(MochaRunner::new(NodeSuite { folder, invocation, build })),
+        PackageTestCommand::NodeTest(invocation) => {
+            Arc::new(NodeTestRunner::new(NodeSuite { folder, invocation, build }))
+        }
         PackageTestCommand::Script(line) => Arc::new(TestScriptRunner { folder, line, build }),
     })
 }

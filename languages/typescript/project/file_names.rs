@@ -66,12 +66,15 @@ pub(super) fn hint(path: &str, commands: &[&PackageTestCommand]) -> Option<NameH
     let is_collected_by = |command: &&PackageTestCommand| match command {
         PackageTestCommand::Vitest(_) => false,
         PackageTestCommand::Jest(_) => JEST_TEST_FILE.is_match(path),
+        PackageTestCommand::NodeTest(_) => OTHER_TEST_FILE.is_match(path),
+        PackageTestCommand::Mocha(_) => OTHER_TEST_FILE.is_match(path) && !is_among_sources,
         // Only `node --test` is known to look for such names among sources.
         PackageTestCommand::Script(line) => {
             OTHER_TEST_FILE.is_match(path) && (!is_among_sources || line.ends_with("--test"))
         }
     };
-    let is_script = |command: &&PackageTestCommand| matches!(command, PackageTestCommand::Script(_));
+    let is_script =
+        |command: &&PackageTestCommand| !matches!(command, PackageTestCommand::Vitest(_) | PackageTestCommand::Jest(_));
     if DECLARATIONS.is_match(path) {
         Some(NameHint::Declarations)
     } else if TEST_FILE.is_match(path) || commands.iter().any(is_collected_by) {
@@ -96,7 +99,11 @@ pub(super) fn is_in_test_folder(path: &str) -> bool {
 pub(super) fn has_tests(listing: &FileListing, package: &NpmPackage) -> bool {
     let files = listing.with_extension(EXTENSIONS).filter(|file| is_inside(file, &package.folder));
     let mut files = files.map(|file| relative_to(file, &package.folder));
-    let has_own_rules = package.has_test_config || matches!(package.test_command, Some(PackageTestCommand::Script(_)));
+    let has_own_rules = package.has_test_config
+        || matches!(
+            package.test_command,
+            Some(PackageTestCommand::Mocha(_) | PackageTestCommand::NodeTest(_) | PackageTestCommand::Script(_))
+        );
     let commands = Vec::from_iter(&package.test_command);
     has_own_rules || files.any(|file| matches!(hint(file, &commands), Some(NameHint::Test | NameHint::TestSupport(_))))
 }

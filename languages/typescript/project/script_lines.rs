@@ -13,13 +13,15 @@ pub fn test_script_lines(manifest: &str) -> Vec<String> {
     let scripts: BTreeMap<String, String> =
         scripts.filter_map(|(name, line)| Some((name.clone(), line.as_str()?.to_owned()))).collect();
     let TestScript { build, command, .. } = test_script::read(&scripts, false);
-    let call = |runner: &str, NodeInvocation { variables, node_flags, arguments }| {
+    let call = |runner: &str, NodeInvocation { variables, node_flags, arguments, .. }| {
         let variables = variables.into_iter().map(|(name, value)| format!("{name}={value}"));
         Vec::from_iter(variables.chain(node_flags).chain([runner.to_owned()]).chain(arguments)).join(" ")
     };
     let test = command.map(|command| match command {
         PackageTestCommand::Vitest(invocation) => call("vitest", invocation),
         PackageTestCommand::Jest(invocation) => call("jest", invocation),
+        PackageTestCommand::Mocha(invocation) => call("mocha", invocation),
+        PackageTestCommand::NodeTest(invocation) => call("node --test", invocation),
         PackageTestCommand::Script(line) => line,
     });
     build.into_iter().chain(test).collect()

@@ -15,16 +15,23 @@ const MAX_NESTED_CALLS: usize = 6;
 pub enum PackageTestCommand {
     Vitest(NodeInvocation),
     Jest(NodeInvocation),
+    Mocha(NodeInvocation),
+    /// `node --test`. Its arguments are all the other words that follow `node`, in their order.
+    NodeTest(NodeInvocation),
     /// Any other command, as a shell line.
     Script(String),
 }
 
-/// The environment variables, Node flags and arguments with which a script starts vitest or Jest.
+/// The environment variables, Node flags and arguments with which a script starts a test runner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NodeInvocation {
     pub variables: Vec<(String, String)>,
     pub node_flags: Vec<String>,
     pub arguments: Vec<String>,
+    /// Those of the arguments that are unquoted globs, which the shell would replace with the files that match.
+    pub shell_globs: Vec<String>,
+    /// The package whose program configures the runner and then starts it, such as `react-scripts`.
+    pub wrapper: Option<String>,
 }
 
 /// What a package's `test` script does.
@@ -231,22 +238,33 @@ fn split(line: &str) -> Vec<&str> {
     steps
 }
 
-/// Parses a step that starts vitest or Jest, if it needs no shell and no other program to do so.
+/// Parses a step that starts a known runner, if it needs no shell and no other program to do so.
 fn direct_call(step: &str) -> Option<PackageTestCommand> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"'[^']*'|"[^"$`]*""#));
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)^([A-Za-z_]\w*)=(.*)$"));
-    if QUOTED.replace_all(step, "").contains(['$', '`', '|', ';', '&', '<', '>', '*', '(', '~']) {
+    let unquoted = QUOTED.replace_all(step, "");
+    if unquoted.contains(['$', '`', '|', ';', '&', '<', '>', '(', '~']) {
         return None;
     }
+    let shell_globs = unquoted.split_whitespace().filter(|word| word.contains('*')).map(str::to_owned).collect();
     let mut words = shlex::split(step)?.into_iter();
-    let mut call = NodeInvocation::default();
+    let mut call = NodeInvocation { shell_globs, ..NodeInvocation::default() };
     while let Some(word) = words.next() {
         let program = word.rsplit('/').next().unwrap_or_default();
         if let Some(variable) = VARIABLE.captures(&word) {
             call.variables.push((variable[1].to_owned(), variable[2].to_owned()));
         } else if word.starts_with("--experimental") || word.starts_with("--max-old") || word == "--expose-gc" {
             call.node_flags.push(word);
-        } else if matches!(program, "vitest" | "vitest.mjs") {
+        } else if matches!(program, "node" | "tsx") && words.as_slice().iter().any(|word| word == "--test") {
+            let loader = (program == "tsx").then(|| "--import=tsx".to_owned());
+            let arguments = loader.into_iter().chain(words.filter(|word| word != "--test")).collect();
+            return Some(PackageTestCommand::NodeTest(NodeInvocation { arguments, ..call }));
+        } else if matches!(program, "mocha" | "_mocha" | "mocha.js") {
+            return Some(PackageTestCommand::Mocha(NodeInvocation { arguments: words.collect(), ..call }));
+        } else if program == "react-scripts" && words.as_slice().first().is_some_and(|word| word == "test") {
+            let wrapper = Some(program.to_owned());
+            return Some(PackageTestCommand::Jest(NodeInvocation { arguments: words.collect(), wrapper, ..call }));
+        } else if matches!(program, "vitest" | "vitest.mjs") && call.shell_globs.is_empty() {
             return Some(PackageTestCommand::Vitest(NodeInvocation { arguments: words.collect(), ..call }));
         } else if matches!(program, "jest" | "jest.js") {
             return Some(PackageTestCommand::Jest(NodeInvocation { arguments: words.collect(), ..call }));

@@ -60,7 +60,7 @@ fn a_name_that_only_resembles_a_test_is_one_only_to_other_runners() {
     assert_eq!(under(VITEST), [format!(". (vitest): {}", names[..4].join(" "))]);
     assert_eq!(
         under(&VITEST.replace("vitest", "node --test")),
-        [format!(". (test script): {}", names[1..3].join(" "))]
+        [format!(". (node --test): {}", names[1..3].join(" "))]
     );
 }
 
@@ -70,7 +70,7 @@ fn a_runner_is_known_by_its_script_its_configuration_or_its_package() {
     assert_eq!(runner("\u{feff}{ \"scripts\": { \"test\": \"jest\" } }", "vitest.config.ts"), ". (jest): ");
     assert_eq!(runner("{}", "vitest.config.mts"), ". (vitest): ");
     assert_eq!(runner(r#"{ "devDependencies": { "jest": "29" } }"#, "README"), ". (jest): ");
-    assert_eq!(runner(r#"{ "scripts": { "test": "node --test" } }"#, "README"), ". (test script): ");
+    assert_eq!(runner(r#"{ "scripts": { "test": "node --test" } }"#, "README"), ". (node --test): ");
     assert_eq!(
         runner(r#"{ "scripts": { "test": "echo \"Error: no test specified\" && exit 1" } }"#, "README"),
         ". (none): "
@@ -125,8 +125,26 @@ fn the_runner_is_called_without_the_checks_around_it() {
         variables: vec![("TZ".to_owned(), "UTC".to_owned())],
         node_flags: words("--expose-gc"),
         arguments: [words("run --dir"), vec!["my src".to_owned()]].concat(),
+        ..NodeInvocation::default()
     };
     assert_eq!(read(&scripts), Some(PackageTestCommand::Vitest(call)));
+}
+
+#[test]
+fn mocha_and_the_runner_of_node_keep_their_globs() {
+    let call = |arguments, globs| NodeInvocation {
+        arguments: words(arguments),
+        shell_globs: words(globs),
+        ..NodeInvocation::default()
+    };
+    assert_eq!(
+        read(&[("test", "mocha a/*.js 'b/**'")]),
+        Some(PackageTestCommand::Mocha(call("a/*.js b/**", "a/*.js")))
+    );
+    assert_eq!(
+        read(&[("test", "node --import tsx --test a.ts")]),
+        Some(PackageTestCommand::NodeTest(call("--import tsx a.ts", "")))
+    );
 }
 
 #[test]

@@ -2,15 +2,20 @@
 //!
 //! The fast engine runs vitest. Jest and any other `test` script run on the plain engine.
 
+mod arguments;
 mod built_imports;
 mod jest;
+mod mocha;
 mod node;
+mod node_test;
 mod results;
 mod script;
 mod test_names;
 mod vitest;
 
 pub use jest::JestRunner;
+pub use mocha::MochaRunner;
 pub use node::NodeSuite;
+pub use node_test::NodeTestRunner;
 pub use script::TestScriptRunner;
 pub use vitest::VitestRunner;

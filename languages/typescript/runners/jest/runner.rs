@@ -10,7 +10,7 @@ use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, Runn
 use crate::system::{self, Command, ProcessOutput};
 use crate::typescript::runners::node::{self, NodeSuite};
 use crate::typescript::runners::results::NodeTestResults;
-use crate::typescript::runners::{built_imports, test_names};
+use crate::typescript::runners::{arguments, built_imports, test_names};
 use crate::typescript::shared_guest;
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest": "reporter.cjs"];
@@ -45,9 +45,13 @@ impl JestRunner {
         Self { suite: suite.without_flags(DROPPED_FLAGS) }
     }
 
+    fn package(&self) -> &str {
+        self.suite.invocation.wrapper.as_deref().unwrap_or("jest")
+    }
+
     fn jest(&self, env: &WorkerEnv) -> Result<Command> {
-        let mut command = self.suite.program(env, "jest")?;
-        command.args(self.suite.arguments(env)).args(["--ci", "--coverage=false", "--watchman=false"]);
+        let mut command = self.suite.program(env, self.package())?;
+        command.args(arguments::expanded(env, &self.suite)?).args(["--ci", "--coverage=false", "--watchman=false"]);
         // The cache is keyed by content. In the temporary folder it would be lost after each trial.
         command.arg("--cacheDirectory").arg(env.sandbox.scratch().join("jest"));
         Ok(command)
@@ -67,7 +71,7 @@ impl TestRunner for JestRunner {
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
-        self.suite.check(root, project, "jest")
+        self.suite.check(root, project, self.package())
     }
 
     fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {

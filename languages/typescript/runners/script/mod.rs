@@ -1,6 +1,6 @@
 //! Runs a `test` script that is not a direct call of vitest or Jest.
 
-mod console;
+pub(super) mod console;
 mod runner;
 
 pub use runner::TestScriptRunner;

@@ -1,0 +1,22 @@
+//! Gives a runner the arguments that it would get from the shell of its `test` script.
+
+use anyhow::Result;
+
+use super::node::NodeSuite;
+use crate::adapter::WorkerEnv;
+use crate::system;
+
+/// Returns the suite's arguments, with each unquoted glob replaced by what the shell makes of it.
+pub(super) fn expanded(env: &WorkerEnv, suite: &NodeSuite) -> Result<Vec<String>> {
+    let mut arguments = Vec::new();
+    for argument in suite.arguments(env) {
+        if cfg!(unix) && suite.invocation.shell_globs.contains(&argument) {
+            let mut shell = env.shell(&format!(r"printf '%s\n' {argument}"), &[]);
+            shell.current_dir(suite.node(env).get_current_dir().unwrap_or(&env.folder()));
+            arguments.extend(system::stdout_of(shell)?.lines().map(str::to_owned));
+        } else {
+            arguments.push(argument);
+        }
+    }
+    Ok(arguments)
+}

@@ -1,0 +1,5 @@
+//! Runs `mocha`, on the plain engine.
+
+mod runner;
+
+pub use runner::MochaRunner;

@@ -1,0 +1,5 @@
+//! Runs `node --test`, on the plain engine.
+
+mod runner;
+
+pub use runner::NodeTestRunner;
