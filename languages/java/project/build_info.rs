@@ -24,8 +24,10 @@ pub struct JavaBuildInfo {
     pub source_sets: SourceSets,
     /// The JVM of each execution of Surefire or Failsafe that had tests, in the build's order.
     pub test_jvms: Vec<TestJvmSpec>,
-    /// The full names of the project's classes that ran as part of the build, as those of an annotation processor do.
+    /// The full names of the project's classes that ran as part of the build, as those of a code generator do.
     pub classes_run_by_build: BTreeSet<String>,
+    /// Those of them that ran only inside [`Self::compilations`], as those of an annotation processor do.
+    pub classes_run_only_by_javac: BTreeSet<String>,
     /// The jars and other archives that the build has packaged.
     pub archives: Vec<PathBuf>,
     /// Whether the build also compiles Kotlin, Scala or Groovy.
@@ -45,6 +47,10 @@ pub struct JavaCompilation {
     pub files: BTreeSet<PathBuf>,
     /// The folder for the class files.
     pub output: PathBuf,
+    /// The files that were in that folder before javac ran, such as resources, relative to it.
+    pub earlier_files: BTreeSet<PathBuf>,
+    /// The folder for the sources that annotation processors generate, if the build names one.
+    pub generated_sources: Option<PathBuf>,
     /// The class path and the module path together.
     pub class_path: Vec<PathBuf>,
     /// The sources' encoding. It is empty for the platform's default.
@@ -63,6 +69,7 @@ pub struct TestJvmSpec {
     /// The environment variables that the build tool set.
     pub variables: Vec<(String, String)>,
     pub system_properties: BTreeMap<String, String>,
+    pub framework: TestFramework,
     /// The configuration of Surefire's provider, which is its adapter to a test framework.
     pub provider_settings: BTreeMap<String, String>,
     /// The class path, followed by the module path.
@@ -77,6 +84,27 @@ pub struct TestJvmSpec {
     pub test_classes: Vec<String>,
     /// Whether each of those classes gets such a JVM of its own, as with `reuseForks=false`.
     pub is_for_one_class: bool,
+}
+
+/// The library through which a JVM's tests are run.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub enum TestFramework {
+    /// One that the fast engine cannot drive.
+    #[default]
+    Other,
+    JUnit4,
+    JUnitPlatform,
+    TestNg(TestNgSettings),
+}
+
+/// What a build tool tells TestNG.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct TestNgSettings {
+    /// The XML files that define the suites. With none, there is one suite of [`TestJvmSpec::test_classes`].
+    pub suite_files: Vec<PathBuf>,
+    /// TestNG's command-line options without their dash, such as `groups`, `excludegroups`, `listener`,
+    /// `configfailurepolicy` and `group-by-instances`. Commas separate the items of a list.
+    pub options: BTreeMap<String, String>,
 }
 
 impl JavaBuildInfo {

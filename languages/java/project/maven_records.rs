@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
+use super::build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec, TestNgSettings};
 use super::properties;
 use super::source_sets::{JavaFileUse, java_files_below};
 
@@ -138,8 +138,19 @@ fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJ
         provider_class_path: list(&settings, "surefireClassPathUrl"),
         test_classes: list(&settings, "tc"),
         is_for_one_class: settings.contains_key("forkTestSet"),
+        framework: framework(&settings),
         provider_settings: settings,
     })
+}
+
+/// Returns the framework that Surefire's provider runs.
+fn framework(settings: &BTreeMap<String, String>) -> TestFramework {
+    match value(settings, "providerConfiguration").rsplit('.').next() {
+        Some("JUnitPlatformProvider") => TestFramework::JUnitPlatform,
+        Some("JUnit4Provider" | "JUnitCoreProvider") => TestFramework::JUnit4,
+        Some("TestNGProvider") => TestFramework::TestNg(TestNgSettings::default()),
+        _ => TestFramework::Other,
+    }
 }
 
 fn read_file(folder: &Path, name: &str) -> Option<BTreeMap<String, String>> {

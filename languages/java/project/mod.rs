@@ -20,7 +20,7 @@ mod test_order;
 #[cfg(test)]
 mod tests;
 
-pub use build_info::{JavaBuildInfo, JavaCompilation, TestJvmSpec};
+pub use build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec};
 pub use class_cache::compile_cached;
 pub use discovery::{JavaProject, discover};
 pub use encoding::declared_encoding;

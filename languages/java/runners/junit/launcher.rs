@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::child_jvms;
 use crate::adapter::{WorkerEnv, embedded};
 use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, join_paths};
-use crate::java::project::{JavaCompilation, TestJvmSpec, compile_cached, jvm_options};
+use crate::java::project::{JavaCompilation, TestFramework, TestJvmSpec, compile_cached, jvm_options};
 use crate::system::Limits;
 
 /// The guest sources that do not depend on JUnit.
@@ -163,12 +163,12 @@ impl TestJvmLauncher {
     }
 }
 
-/// Returns the source of the driver that does what the module's Surefire provider does.
+/// Returns the source of the driver for the module's framework.
 fn driver_for(spec: &TestJvmSpec) -> Result<&'static [(&'static str, &'static str)]> {
-    match spec.provider_settings.get("providerConfiguration").and_then(|class| class.rsplit('.').next()) {
-        Some("JUnitPlatformProvider") => Ok(PLATFORM_DRIVER),
-        Some("JUnit4Provider" | "JUnitCoreProvider") => Ok(JUNIT4_DRIVER),
-        _ => bail!("its tests use neither JUnit 4 nor JUnit 5"),
+    match spec.framework {
+        TestFramework::JUnitPlatform => Ok(PLATFORM_DRIVER),
+        TestFramework::JUnit4 => Ok(JUNIT4_DRIVER),
+        TestFramework::TestNg(_) | TestFramework::Other => bail!("its tests use neither JUnit 4 nor JUnit 5"),
     }
 }
 
