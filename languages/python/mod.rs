@@ -16,7 +16,7 @@ use crate::mutate::Syntax;
 use crate::sandbox::{InstalledEnvironment, ToolFolder};
 use instrument::PythonInstrumenter;
 use project::{DependentProject, PythonBuildTool, PythonEnvironment, PythonLayout};
-use runners::{DependentPytestRunner, PytestRunner};
+use runners::{DependentPythonRunner, PythonRunner};
 
 /// The [`Language`] of `.py` files.
 pub struct Python;
@@ -94,11 +94,11 @@ impl Language for Python {
 /// Returns a project's tools: its own suite, and then those of the projects that use its code.
 fn tools_of(layout: &PythonLayout, environments: &HashMap<String, Arc<PythonEnvironment>>) -> ProjectTools {
     let environment = &environments[&layout.path];
-    let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(PytestRunner::new(layout, environment.clone()))];
+    let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(PythonRunner::new(layout, environment.clone()))];
     let mut build_tool = PythonBuildTool { environment: environment.clone(), dependents: Vec::new() };
     for (path, ignored) in &layout.dependents {
         let other = Arc::new(DependentProject::new(path.clone(), environments[path].clone(), environment.clone()));
-        suites.push(Arc::new(DependentPytestRunner::new(other.clone(), ignored.clone())));
+        suites.push(Arc::new(DependentPythonRunner::new(other.clone(), ignored.clone())));
         build_tool.dependents.push(other);
     }
     let instrumenter = PythonInstrumenter { environment: environment.clone() };

@@ -1,5 +1,12 @@
-//! Python's test runners, one folder for each tool.
+//! Python's test runners.
+//!
+//! [`runner`] is a project's own suite, and [`dependent_runner`] that of another project which uses its code.
+//! Both run their tests through [`session`]. What differs between test frameworks has a folder for each.
 
+mod dependent_runner;
 mod pytest;
+mod runner;
+mod session;
 
-pub use pytest::{DependentPytestRunner, PytestRunner};
+pub use dependent_runner::DependentPythonRunner;
+pub use runner::PythonRunner;

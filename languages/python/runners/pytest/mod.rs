@@ -1,22 +1,34 @@
-//! The pytest runner.
-//!
-//! [`runner`] is a project's own suite, and [`dependent_runner`] that of another project which uses its code.
-//! [`plain_runs`] runs pytest's own command for the plain engine. For the fast engine, [`tracer`] observes the baseline
-//! through a [`trace_server`], and [`trials`] runs each mutant in a fork from one of the [`fork_servers`].
-//! Both servers are Python programs in `guest/`, and [`protocol`] holds their messages.
+//! pytest, which polymut drives through the plugins in `guest/`.
 
-mod activation;
-mod dependent_runner;
-mod findings;
-mod fork_servers;
-mod invocation;
-mod plain_runs;
-mod protocol;
-mod runner;
-mod suite;
-mod trace_server;
-mod tracer;
-mod trials;
+use super::session::framework::{PlainPurpose, PythonFramework};
+use crate::adapter::embedded;
+use crate::model::RunnerName;
 
-pub use dependent_runner::DependentPytestRunner;
-pub use runner::PytestRunner;
+/// The [`PythonFramework`] for `python -m pytest`.
+pub static PYTEST: PythonFramework = PythonFramework {
+    name: RunnerName("pytest"),
+    package: "polymut_pytest",
+    files: embedded!["guest":
+        "__init__.py", "__main__.py", "fork_server.py", "item_index.py", "item_result.py", "item_runner.py", "options.py",
+        "run_log.py", "session.py", "trace_plugin.py", "trace_server.py", "trial.py"
+    ],
+    plain_arguments,
+    argument_to_leave_out,
+};
+
+fn plain_arguments(purpose: PlainPurpose) -> Vec<&'static str> {
+    // The second plugin imports the first, and pytest warns of a plugin that is already imported.
+    let start = ["-m", "pytest", "-q", "-p", "polymut_pytest.options", "-p", "polymut_pytest.run_log"];
+    let options: &[&str] = match purpose {
+        PlainPurpose::Collect => &["--collect-only", "--tb=short"],
+        PlainPurpose::Baseline => &["--tb=short"],
+        PlainPurpose::FirstFailure => &["-x", "--tb=no"],
+        PlainPurpose::AllFailures => &["--tb=no"],
+    };
+    [&start, options].concat()
+}
+
+fn argument_to_leave_out(test: &str) -> String {
+    // A name without `::` is a file that could not be collected.
+    format!("--{}={test}", if test.contains("::") { "deselect" } else { "ignore" })
+}

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Error, Result, anyhow};
 
-use super::invocation::PytestInvocation;
+use super::invocation::PythonInvocation;
 use super::protocol::{
-    PytestEventRequest, PytestSessionEvent, PytestSessionOptions, TraceServerReady, TraceServerSetup,
+    PythonEventRequest, PythonSessionEvent, PythonSessionOptions, TraceServerReady, TraceServerSetup,
 };
 use crate::adapter::WorkerEnv;
 use crate::python::instrument::InstrumentedPython;
@@ -27,7 +27,7 @@ pub struct TraceServer {
 
 impl TraceServer {
     /// Starts a server, has it instrument the files, and records their probes in `code`.
-    pub fn start(invocation: &PytestInvocation, code: &InstrumentedPython, env: &WorkerEnv) -> Result<Self> {
+    pub fn start(invocation: &PythonInvocation, code: &InstrumentedPython, env: &WorkerEnv) -> Result<Self> {
         let setup = TraceServerSetup {
             arguments: &invocation.arguments,
             tree: env.sandbox.tree(),
@@ -50,12 +50,12 @@ impl TraceServer {
     }
 
     /// Returns the next event of the current session, or the first one of the session that `start` describes.
-    pub fn next_event(&mut self, start: Option<PytestSessionOptions>, limit: Duration) -> Result<PytestSessionEvent> {
-        let sent = self.channel.send(&PytestEventRequest { start, seconds: limit.as_secs_f64() });
+    pub fn next_event(&mut self, start: Option<PythonSessionOptions>, limit: Duration) -> Result<PythonSessionEvent> {
+        let sent = self.channel.send(&PythonEventRequest { start, seconds: limit.as_secs_f64() });
         match sent.and_then(|()| self.channel.receive(limit + GRACE)) {
             Err(ChannelError::Closed | ChannelError::TimedOut) if !self.has_fork => {
                 self.guest.stop();
-                Ok(PytestSessionEvent::Stopped)
+                Ok(PythonSessionEvent::Stopped)
             }
             event => Ok(event?),
         }

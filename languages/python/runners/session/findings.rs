@@ -2,22 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::protocol::{PytestExit, PytestPass};
+use super::protocol::{PythonExit, PythonPass};
 use crate::adapter::{ProbeId, SiteFindings, SuiteFindings};
 use crate::model::{Infection, Operands, ProcessReuse};
 use crate::python::instrument::{InstrumentedPython, PythonFileProbes, PythonSite};
 
 /// What one traced session has reported.
 #[derive(Default)]
-pub struct PytestSession {
+pub struct PythonSession {
     /// The passes that were completed, in order.
-    pub passes: Vec<PytestPass>,
+    pub passes: Vec<PythonPass>,
     /// It is `None` if the process died or ran out of time.
-    pub exit: Option<PytestExit>,
+    pub exit: Option<PythonExit>,
 }
 
 /// The probes that the baseline has hit, sorted by where they were hit.
-pub struct PytestHits {
+pub struct PythonHits {
     /// The probes that were hit before the first test or after the last.
     pub at_load: HashSet<ProbeId>,
     /// The probes that any test hit.
@@ -31,9 +31,9 @@ pub struct PytestHits {
     has_lingering_child: bool,
 }
 
-impl PytestHits {
+impl PythonHits {
     /// Joins the hits of a session in the usual order, whose first pass is `first`, and of the reversed ones.
-    pub fn new(code: &InstrumentedPython, usual: &PytestSession, first: &PytestPass, reversed: &[PytestPass]) -> Self {
+    pub fn new(code: &InstrumentedPython, usual: &PythonSession, first: &PythonPass, reversed: &[PythonPass]) -> Self {
         let passes = || usual.passes.iter().chain(reversed);
         let imported_files: HashSet<ProbeId> = first.collection.imported.iter().copied().collect();
         // A structural mutant takes effect as soon as its function is defined.
@@ -58,7 +58,7 @@ impl PytestHits {
     }
 
     /// Returns the findings for the engine. `first` is the first pass in the usual order.
-    pub fn suite_findings(&self, code: &InstrumentedPython, first: &PytestPass) -> SuiteFindings {
+    pub fn suite_findings(&self, code: &InstrumentedPython, first: &PythonPass) -> SuiteFindings {
         let operands: HashMap<ProbeId, [f64; 4]> = first.findings.operands.iter().copied().collect();
         let of_site = |(file, site): (&PythonFileProbes, &PythonSite)| SiteFindings {
             infection: self.infection(file, site, &operands),

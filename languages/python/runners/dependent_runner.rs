@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 
-use super::invocation::PytestInvocation;
-use super::plain_runs::{self, PytestPlainRuns};
-use super::tracer::PytestTracer;
+use super::pytest::PYTEST;
+use super::session::invocation::PythonInvocation;
+use super::session::plain_runs::{self, PythonPlainRuns};
+use super::session::tracer::PythonTracer;
 use crate::adapter::{
     BaselineTracer, GroupRun, InstrumentedCode, RunRequest, RunnerFactory, SiteFindings, Stage, SuiteCosts,
     SuiteFindings, SuiteResult, SuiteTrace, TestGroup, TestRunner, Trial, TrialOutcome, TrialRunner, WorkerEnv,
@@ -22,26 +23,26 @@ use crate::system::{Command, ProcessOutput};
 ///
 /// It is left out where that project is not installed, as in a CI job for one package of many. That can only add
 /// survivors, so no gate passes because of it.
-pub struct DependentPytestRunner {
+pub struct DependentPythonRunner {
     other: Arc<DependentProject>,
     /// The paths whose tests are left out, relative to the root.
     ignored: Vec<String>,
-    runs: PytestPlainRuns,
+    runs: PythonPlainRuns,
     /// How to run the suite, or why it is left out. It is set in the first baseline.
-    invocation: OnceLock<Result<PytestInvocation, String>>,
+    invocation: OnceLock<Result<PythonInvocation, String>>,
 }
 
-impl DependentPytestRunner {
+impl DependentPythonRunner {
     /// Makes the runner for the tests of `other`.
     pub fn new(other: Arc<DependentProject>, ignored: Vec<String>) -> Self {
-        Self { other, ignored, runs: PytestPlainRuns::new(true), invocation: OnceLock::new() }
+        Self { other, ignored, runs: PythonPlainRuns::new(true), invocation: OnceLock::new() }
     }
 
-    fn invocation(&self, env: &WorkerEnv) -> Option<&PytestInvocation> {
+    fn invocation(&self, env: &WorkerEnv) -> Option<&PythonInvocation> {
         self.invocation.get_or_init(|| self.try_to_collect(env)).as_ref().ok()
     }
 
-    fn try_to_collect(&self, env: &WorkerEnv) -> Result<PytestInvocation, String> {
+    fn try_to_collect(&self, env: &WorkerEnv) -> Result<PythonInvocation, String> {
         let project = self.other.project();
         if has_own_test_command(&project.settings) {
             return Err("they have a `command`. To count them, give this project a `command` that runs both".to_owned());
@@ -50,8 +51,13 @@ impl DependentPytestRunner {
             self.other.interpreter(&env.root).map_err(|error| error.problem.trim_end_matches('.').to_owned())?;
         let missing = |module: &str| format!("{python} does not find `{module}`. To count them, install that project");
         python.pytest.as_ref().ok_or_else(|| missing("pytest"))?;
-        let invocation =
-            PytestInvocation::new(python.executable.clone(), &project, &self.ignored, Some(self.other.clone()));
+        let invocation = PythonInvocation::new(
+            &PYTEST,
+            python.executable.clone(),
+            &project,
+            &self.ignored,
+            Some(self.other.clone()),
+        );
         // Any other failure is reported by the baseline.
         let failed = plain_runs::collect(&invocation, env).ok().filter(|(output, _)| !output.succeeded());
         let module = failed.as_ref().and_then(|(output, _)| plain_runs::missing_module(output));
@@ -59,7 +65,7 @@ impl DependentPytestRunner {
     }
 }
 
-impl TestRunner for DependentPytestRunner {
+impl TestRunner for DependentPythonRunner {
     fn name(&self) -> RunnerName {
         RunnerName("pytest")
     }
@@ -101,7 +107,7 @@ impl TestRunner for DependentPytestRunner {
         env.sandbox.reset()?;
         env.sandbox.clear_temp_dir()?;
         Ok(match invocation {
-            Some(invocation) => Box::new(PytestTracer::start(invocation, code, env)?),
+            Some(invocation) => Box::new(PythonTracer::start(invocation, code, env)?),
             None => Box::new(LeftOutSuite { mutants: code.mutants.len() }),
         })
     }

@@ -16,9 +16,9 @@ use anyhow::{Context, Result};
 
 use super::fork_servers::ForkServers;
 use super::protocol::{
-    ForkMode, ForkPoint, PytestOutcome, PytestTrialReply, PytestTrialRequest, PythonMutantEdit, test_function,
+    ForkMode, ForkPoint, PythonMutantEdit, PythonOutcome, PythonTrialReply, PythonTrialRequest, test_function,
 };
-use super::suite::PytestSuite;
+use super::suite::PythonSuite;
 use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::{Mutant, TestId};
 use crate::python::project::bytecode;
@@ -40,9 +40,9 @@ struct ForkChoice {
 const WARM_FORK: ForkChoice = ForkChoice { point: ForkPoint::Tests, mode: ForkMode::Warm };
 const NEW_FORK: ForkChoice = ForkChoice { point: ForkPoint::Tests, mode: ForkMode::Fresh };
 
-impl RunnerFactory for Arc<PytestSuite> {
+impl RunnerFactory for Arc<PythonSuite> {
     fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
-        Ok(Box::new(PytestTrialRunner {
+        Ok(Box::new(PythonTrialRunner {
             suite: self.clone(),
             servers: None,
             is_warm_fork_spoiled: false,
@@ -57,8 +57,8 @@ impl RunnerFactory for Arc<PytestSuite> {
 }
 
 /// Runs one worker's trials of a pytest suite.
-struct PytestTrialRunner {
-    suite: Arc<PytestSuite>,
+struct PythonTrialRunner {
+    suite: Arc<PythonSuite>,
     /// The guest, which starts with the first trial and again after an error.
     servers: Option<ForkServers>,
     is_warm_fork_spoiled: bool,
@@ -66,7 +66,7 @@ struct PytestTrialRunner {
     unswappable: HashSet<usize>,
 }
 
-impl TrialRunner for PytestTrialRunner {
+impl TrialRunner for PythonTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let began = Instant::now();
         let outcome = self.activate_and_run(env, trial);
@@ -95,13 +95,13 @@ impl TrialRunner for PytestTrialRunner {
     }
 }
 
-impl Drop for PytestTrialRunner {
+impl Drop for PythonTrialRunner {
     fn drop(&mut self) {
         self.servers.take().map(ForkServers::end);
     }
 }
 
-impl PytestTrialRunner {
+impl PythonTrialRunner {
     /// Runs a trial. If the guest cannot swap the mutant in, no test has run yet, and the mutant is imported instead.
     fn activate_and_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         let mut fork = self.choose_fork(trial.code.mutant(), trial.start_state);
@@ -117,13 +117,13 @@ impl PytestTrialRunner {
         let narrowed = Trial { tests: &tests, ..*trial };
         let reply = self.run_in(fork, env, &narrowed, false)?;
         match (reply.outcome, mutant) {
-            (PytestOutcome::Unswappable, Some(mutant))
+            (PythonOutcome::Unswappable, Some(mutant))
                 if fork.point == ForkPoint::Tests && trial.combined.is_empty() =>
             {
                 self.unswappable.insert(mutant);
                 self.activate_and_run(env, trial)
             }
-            (PytestOutcome::OutOfFrames, _) => {
+            (PythonOutcome::OutOfFrames, _) => {
                 env.sandbox.reset()?;
                 let fork = if fork == WARM_FORK { NEW_FORK } else { fork };
                 Ok(match trial_outcome(self.run_in(fork, env, &narrowed, true)?, fork) {
@@ -182,7 +182,7 @@ impl PytestTrialRunner {
         env: &mut WorkerEnv,
         trial: &Trial,
         has_more_frames: bool,
-    ) -> Result<PytestTrialReply> {
+    ) -> Result<PythonTrialReply> {
         let suite = &self.suite;
         let servers = match &mut self.servers {
             Some(servers) => servers,
@@ -192,7 +192,7 @@ impl PytestTrialRunner {
             servers.ensure_server(fork.point)?;
         }
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
-        let request = PytestTrialRequest {
+        let request = PythonTrialRequest {
             mutants: mutants.iter().map(|&mutant| mutant_edit(suite, mutant)).collect(),
             tests: trial.tests,
             mode: fork.mode,
@@ -233,7 +233,7 @@ impl PytestTrialRunner {
     }
 }
 
-fn mutant_edit(suite: &PytestSuite, mutant: usize) -> PythonMutantEdit<'_> {
+fn mutant_edit(suite: &PythonSuite, mutant: usize) -> PythonMutantEdit<'_> {
     PythonMutantEdit {
         file: suite.code.file_of(mutant),
         edit: (&suite.code.mutants[mutant]).into(),
@@ -253,20 +253,20 @@ fn file_with(mutants: &mut [&Mutant]) -> Vec<u8> {
     source.encode(&text).into_owned()
 }
 
-fn trial_outcome(reply: PytestTrialReply, fork: ForkChoice) -> TrialOutcome {
+fn trial_outcome(reply: PythonTrialReply, fork: ForkChoice) -> TrialOutcome {
     let inconclusive = |reason: &'static str| TrialOutcome::Inconclusive(reason.into());
     match reply.outcome {
-        PytestOutcome::TimedOut | PytestOutcome::Crashed if fork == WARM_FORK => inconclusive("the warm fork ended"),
-        PytestOutcome::Passed => TrialOutcome::Passed,
-        PytestOutcome::LeftState => TrialOutcome::LeftState,
-        PytestOutcome::Failed if !reply.failures.is_empty() => TrialOutcome::Failures(reply.failures),
-        PytestOutcome::Failed | PytestOutcome::OutOfFrames | PytestOutcome::Crashed => TrialOutcome::Failed(reply.test),
-        PytestOutcome::CompileError => TrialOutcome::CompileError(reply.message),
-        PytestOutcome::TimedOut => TrialOutcome::TimedOut,
-        PytestOutcome::Forgiven => inconclusive("a hook makes pytest pass although a test fails"),
-        PytestOutcome::ExitedEarly => inconclusive("it ends the tests' process with exit code 0"),
-        PytestOutcome::NotCollected => inconclusive("pytest did not collect its tests"),
-        PytestOutcome::Unswappable => inconclusive("its code cannot be swapped into the running tests"),
-        PytestOutcome::Started | PytestOutcome::Stopped => inconclusive("pytest's fork server answered out of turn"),
+        PythonOutcome::TimedOut | PythonOutcome::Crashed if fork == WARM_FORK => inconclusive("the warm fork ended"),
+        PythonOutcome::Passed => TrialOutcome::Passed,
+        PythonOutcome::LeftState => TrialOutcome::LeftState,
+        PythonOutcome::Failed if !reply.failures.is_empty() => TrialOutcome::Failures(reply.failures),
+        PythonOutcome::Failed | PythonOutcome::OutOfFrames | PythonOutcome::Crashed => TrialOutcome::Failed(reply.test),
+        PythonOutcome::CompileError => TrialOutcome::CompileError(reply.message),
+        PythonOutcome::TimedOut => TrialOutcome::TimedOut,
+        PythonOutcome::Forgiven => inconclusive("a hook makes pytest pass although a test fails"),
+        PythonOutcome::ExitedEarly => inconclusive("it ends the tests' process with exit code 0"),
+        PythonOutcome::NotCollected => inconclusive("pytest did not collect its tests"),
+        PythonOutcome::Unswappable => inconclusive("its code cannot be swapped into the running tests"),
+        PythonOutcome::Started | PythonOutcome::Stopped => inconclusive("pytest's fork server answered out of turn"),
     }
 }

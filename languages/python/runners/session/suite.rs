@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::activation::PythonActivation;
-use super::invocation::PytestInvocation;
+use super::invocation::PythonInvocation;
 use crate::model::Test;
 use crate::python::instrument::InstrumentedPython;
 
 /// All that the workers need to run trials of one pytest suite.
-pub struct PytestSuite {
-    pub invocation: Arc<PytestInvocation>,
+pub struct PythonSuite {
+    pub invocation: Arc<PythonInvocation>,
     pub code: Arc<InstrumentedPython>,
     /// The activation of each mutant.
     pub activations: Vec<PythonActivation>,

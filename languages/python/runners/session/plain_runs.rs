@@ -12,13 +12,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::invocation::{NO_TESTS_COLLECTED, PytestInvocation};
+use super::framework::PlainPurpose;
+use super::invocation::{NO_TESTS_COLLECTED, PythonInvocation};
 use crate::adapter::{Stage, SuiteResult, WorkerEnv};
 use crate::python::project::bytecode;
 use crate::system::{self, Command, ExitReason, Limits, ProcessOutput};
 
 /// What the runs of one suite's own command have shown so far.
-pub struct PytestPlainRuns {
+pub struct PythonPlainRuns {
     /// Whether other suites judge the project too, so that having no tests is no failure.
     has_other_suites: bool,
     /// Whether the baseline had no tests.
@@ -27,24 +28,25 @@ pub struct PytestPlainRuns {
     forgives_failures: AtomicBool,
 }
 
-impl PytestPlainRuns {
+impl PythonPlainRuns {
     /// Starts with no runs.
     pub fn new(has_other_suites: bool) -> Self {
         Self { has_other_suites, is_empty: false.into(), forgives_failures: false.into() }
     }
 
     /// Returns the command for [`crate::adapter::TestRunner::test_command`].
-    pub fn command(&self, invocation: &PytestInvocation, env: &WorkerEnv, stage: Stage) -> Result<Command> {
-        let (options, may_be_empty): (&[&str], _) = match stage {
-            Stage::Baseline => (&["--tb=short"], self.has_other_suites),
+    pub fn command(&self, invocation: &PythonInvocation, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+        let (purpose, may_be_empty) = match stage {
+            Stage::Baseline => (PlainPurpose::Baseline, self.has_other_suites),
             Stage::Trial(changed) => {
                 changed.iter().for_each(|file| bytecode::remove(env, file));
                 let runs_all = self.forgives_failures.load(Ordering::Relaxed);
-                (if runs_all { &["--tb=no"] } else { &["-x", "--tb=no"] }, self.is_empty.load(Ordering::Relaxed))
+                let purpose = if runs_all { PlainPurpose::AllFailures } else { PlainPurpose::FirstFailure };
+                (purpose, self.is_empty.load(Ordering::Relaxed))
             }
         };
-        let mut command = logged_command(invocation, env, options)?;
-        command.envs(options.contains(&"-x").then_some(("POLYMUT_STOPS_EARLY", "1")));
+        let mut command = logged_command(invocation, env, purpose)?;
+        command.envs((purpose == PlainPurpose::FirstFailure).then_some(("POLYMUT_STOPS_EARLY", "1")));
         command.envs(may_be_empty.then_some(("POLYMUT_MAY_BE_EMPTY", "1")));
         Ok(command)
     }
@@ -73,8 +75,8 @@ impl PytestPlainRuns {
 }
 
 /// Has pytest only collect the tests. Returns how that ended, and their files relative to the root.
-pub fn collect(invocation: &PytestInvocation, env: &WorkerEnv) -> Result<(ProcessOutput, Vec<String>)> {
-    let command = logged_command(invocation, env, &["--collect-only", "--tb=short"])?;
+pub fn collect(invocation: &PythonInvocation, env: &WorkerEnv) -> Result<(ProcessOutput, Vec<String>)> {
+    let command = logged_command(invocation, env, PlainPurpose::Collect)?;
     let output = system::run(command, Limits::SETUP)?;
     let log = std::fs::read_to_string(log_file(env)).unwrap_or_default();
     Ok((output, entries(&log, "tests ").filter_map(|file| env.relative(Path::new(file))).collect()))
@@ -85,9 +87,9 @@ pub fn missing_module(output: &ProcessOutput) -> Option<&str> {
     Some(output.output.split_once("ModuleNotFoundError: No module named '")?.1.split_once('\'')?.0)
 }
 
-fn logged_command(invocation: &PytestInvocation, env: &WorkerEnv, options: &[&str]) -> Result<Command> {
+fn logged_command(invocation: &PythonInvocation, env: &WorkerEnv, purpose: PlainPurpose) -> Result<Command> {
     let _ = std::fs::remove_file(log_file(env));
-    let mut command = invocation.plain_command(env, options)?;
+    let mut command = invocation.plain_command(env, purpose)?;
     command.env("POLYMUT_RUN_LOG", log_file(env));
     command.env("PYTHONPYCACHEPREFIX", bytecode::cache_folder(env)).env_remove("PYTHONDONTWRITEBYTECODE");
     Ok(command)

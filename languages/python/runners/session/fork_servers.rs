@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::protocol::{
-    ForkPoint, ForkServerReady, ForkServerSetup, PytestOutcome, PytestStopRequest, PytestTrialReply,
-    PytestTrialRequest, PythonFileOutline,
+    ForkPoint, ForkServerReady, ForkServerSetup, PythonFileOutline, PythonOutcome, PythonStopRequest, PythonTrialReply,
+    PythonTrialRequest,
 };
-use super::suite::PytestSuite;
+use super::suite::PythonSuite;
 use crate::adapter::WorkerEnv;
 use crate::model::Test;
 use crate::system::{Channel, ChannelError, ExitReason, Guest};
@@ -32,7 +32,7 @@ pub struct ForkServers {
 
 impl ForkServers {
     /// Starts the guest, with no server yet.
-    pub fn start(suite: &PytestSuite, env: &WorkerEnv) -> Result<Self> {
+    pub fn start(suite: &PythonSuite, env: &WorkerEnv) -> Result<Self> {
         let start_limit = suite.collection_time * START_FACTOR + STUCK_SERVER_LIMIT;
         env.sandbox.clear_temp_dir()?;
         let guest = Guest::start(suite.invocation.trials_command(env)?, env.limits(start_limit))?;
@@ -79,21 +79,21 @@ impl ForkServers {
     pub fn run_in_fork(
         &mut self,
         point: ForkPoint,
-        request: &PytestTrialRequest,
+        request: &PythonTrialRequest,
         time_limit: Duration,
         env: &WorkerEnv,
-    ) -> Result<PytestTrialReply> {
+    ) -> Result<PythonTrialReply> {
         let Some((_, server)) = self.servers.iter_mut().find(|(other, _)| *other == point) else {
             bail!("pytest's fork server is not running")
         };
         server.send(request)?;
-        let mut reply: PytestTrialReply = server.receive(STUCK_SERVER_LIMIT)?;
-        if reply.outcome == PytestOutcome::Started {
+        let mut reply: PythonTrialReply = server.receive(STUCK_SERVER_LIMIT)?;
+        if reply.outcome == PythonOutcome::Started {
             reply = match server.receive_by(&mut self.guest.deadline(time_limit)) {
                 Err(ChannelError::TimedOut) => {
-                    server.send(&PytestStopRequest { stop: true })?;
+                    server.send(&PythonStopRequest { stop: true })?;
                     let reply = server.receive(STUCK_SERVER_LIMIT)?;
-                    server.receive::<PytestTrialReply>(STUCK_SERVER_LIMIT)?;
+                    server.receive::<PythonTrialReply>(STUCK_SERVER_LIMIT)?;
                     reply
                 }
                 reply => reply?,
@@ -104,19 +104,19 @@ impl ForkServers {
     }
 
     /// Runs a trial in the guest's first process, which then exits. This is for a Python that has no `os.fork`.
-    pub fn run_without_fork(mut self, request: &PytestTrialRequest, time_limit: Duration) -> Result<PytestTrialReply> {
+    pub fn run_without_fork(mut self, request: &PythonTrialRequest, time_limit: Duration) -> Result<PythonTrialReply> {
         self.launcher.send(request)?;
-        let first: PytestTrialReply = self.launcher.receive(STUCK_SERVER_LIMIT)?;
-        if first.outcome != PytestOutcome::Started {
+        let first: PythonTrialReply = self.launcher.receive(STUCK_SERVER_LIMIT)?;
+        if first.outcome != PythonOutcome::Started {
             return Ok(first);
         }
         let outcome = match self.launcher.receive_by(&mut self.guest.deadline(time_limit)) {
-            Err(ChannelError::TimedOut) => PytestOutcome::TimedOut,
+            Err(ChannelError::TimedOut) => PythonOutcome::TimedOut,
             Err(ChannelError::Closed) => {
                 let _ = self.guest.accept(EXIT_GRACE);
                 match self.guest.end().0 {
-                    ExitReason::Exited(0) => PytestOutcome::ExitedEarly,
-                    _ => PytestOutcome::Crashed,
+                    ExitReason::Exited(0) => PythonOutcome::ExitedEarly,
+                    _ => PythonOutcome::Crashed,
                 }
             }
             reply => return Ok(reply?),

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::activation::activations;
-use super::findings::{PytestHits, PytestSession};
-use super::invocation::{NO_TESTS_COLLECTED, PytestInvocation};
-use super::protocol::{PytestItem, PytestPass, PytestSessionEvent, PytestSessionOptions, test_function};
-use super::suite::PytestSuite;
+use super::findings::{PythonHits, PythonSession};
+use super::invocation::{NO_TESTS_COLLECTED, PythonInvocation};
+use super::protocol::{PythonItem, PythonPass, PythonSessionEvent, PythonSessionOptions, test_function};
+use super::suite::PythonSuite;
 use super::trace_server::{GRACE, TraceServer, with_output};
 use super::trials::WARM_BUDGET;
 use crate::adapter::{
@@ -26,8 +26,8 @@ use crate::system::Limits;
 const LATER_PASS_FACTOR: u32 = 5;
 
 /// Traces one pytest suite.
-pub struct PytestTracer {
-    invocation: Arc<PytestInvocation>,
+pub struct PythonTracer {
+    invocation: Arc<PythonInvocation>,
     code: Arc<InstrumentedPython>,
     /// It is `None` between sessions if Python has no `os.fork`.
     server: Option<TraceServer>,
@@ -37,14 +37,14 @@ pub struct PytestTracer {
     /// The time limit for anything but the first pass in the usual order.
     later_limit: Duration,
     /// The latest session in the usual order. Its second pass answers the request for a repeat.
-    usual: PytestSession,
+    usual: PythonSession,
     /// All passes in reverse order.
-    reversed: Vec<PytestPass>,
+    reversed: Vec<PythonPass>,
 }
 
-impl PytestTracer {
+impl PythonTracer {
     /// Starts the trace server, which instruments the code.
-    pub fn start(invocation: PytestInvocation, code: Arc<InstrumentedPython>, env: &WorkerEnv) -> Result<Self> {
+    pub fn start(invocation: PythonInvocation, code: Arc<InstrumentedPython>, env: &WorkerEnv) -> Result<Self> {
         let server = TraceServer::start(&invocation, &code, env)?;
         Ok(Self {
             invocation: Arc::new(invocation),
@@ -53,13 +53,13 @@ impl PytestTracer {
             server: Some(server),
             is_optimised: true,
             later_limit: Limits::SETUP.time,
-            usual: PytestSession::default(),
+            usual: PythonSession::default(),
             reversed: Vec::new(),
         })
     }
 
     fn run_usual(&mut self, env: &mut WorkerEnv) -> Result<GroupRun> {
-        let failure_code = |session: &PytestSession| {
+        let failure_code = |session: &PythonSession| {
             session.exit.as_ref().map(|exit| exit.exit_code).filter(|code| ![0, NO_TESTS_COLLECTED].contains(code))
         };
         self.usual = self.run_session(env, false, 2)?;
@@ -86,12 +86,12 @@ impl PytestTracer {
         Ok(run)
     }
 
-    fn run_session(&mut self, env: &WorkerEnv, reversed: bool, passes: usize) -> Result<PytestSession> {
+    fn run_session(&mut self, env: &WorkerEnv, reversed: bool, passes: usize) -> Result<PythonSession> {
         let mut server = match self.server.take() {
             Some(server) => server,
             None => TraceServer::start(&self.invocation, &self.code, env)?,
         };
-        let options = PytestSessionOptions {
+        let options = PythonSessionOptions {
             reversed,
             passes,
             shortcuts: self.is_optimised,
@@ -108,7 +108,7 @@ impl PytestTracer {
         Ok(session)
     }
 
-    fn read_session(&mut self, server: &mut TraceServer, options: PytestSessionOptions) -> Result<PytestSession> {
+    fn read_session(&mut self, server: &mut TraceServer, options: PythonSessionOptions) -> Result<PythonSession> {
         let (began, is_reversed) = (Instant::now(), options.reversed);
         let mut event =
             server.next_event(Some(options), if is_reversed { self.later_limit } else { Limits::SETUP.time })?;
@@ -118,20 +118,20 @@ impl PytestTracer {
         let mut passes = Vec::new();
         loop {
             match event {
-                PytestSessionEvent::Pass(pass) => passes.push(*pass),
-                PytestSessionEvent::Exit(exit) => return Ok(PytestSession { passes, exit: Some(exit) }),
-                PytestSessionEvent::Stopped => return Ok(PytestSession { passes, exit: None }),
+                PythonSessionEvent::Pass(pass) => passes.push(*pass),
+                PythonSessionEvent::Exit(exit) => return Ok(PythonSession { passes, exit: Some(exit) }),
+                PythonSessionEvent::Stopped => return Ok(PythonSession { passes, exit: None }),
             }
             event = server.next_event(None, self.later_limit)?;
         }
     }
 
-    fn first_pass(&self) -> Result<&PytestPass> {
+    fn first_pass(&self) -> Result<&PythonPass> {
         self.usual.passes.first().context("pytest has not run the tests")
     }
 
-    fn hits(&self) -> Result<PytestHits> {
-        Ok(PytestHits::new(&self.code, &self.usual, self.first_pass()?, &self.reversed))
+    fn hits(&self) -> Result<PythonHits> {
+        Ok(PythonHits::new(&self.code, &self.usual, self.first_pass()?, &self.reversed))
     }
 
     /// Fails if the tests import the user's own files, since no mutant is ever put into those.
@@ -145,7 +145,7 @@ impl PytestTracer {
     }
 }
 
-impl BaselineTracer for PytestTracer {
+impl BaselineTracer for PythonTracer {
     fn groups(&self) -> Vec<TestGroup> {
         vec![TestGroup {
             name: "pytest".to_owned(),
@@ -197,7 +197,7 @@ impl BaselineTracer for PytestTracer {
             // A warm trial of a mutant that needs an import saves collecting the whole suite.
             warm_budget: Some(WARM_BUDGET.max(collection_time / 4)),
         };
-        let suite = PytestSuite {
+        let suite = PythonSuite {
             invocation: self.invocation.clone(),
             code: self.code.clone(),
             activations: activations(&self.code, &self.hits()?, trace.once_only),
@@ -215,18 +215,18 @@ impl BaselineTracer for PytestTracer {
     }
 }
 
-impl Drop for PytestTracer {
+impl Drop for PythonTracer {
     fn drop(&mut self) {
         self.server.take().map(TraceServer::end);
     }
 }
 
-fn test_functions(pass: &PytestPass) -> impl Iterator<Item = &str> {
+fn test_functions(pass: &PythonPass) -> impl Iterator<Item = &str> {
     pass.tests.iter().map(|test| test_function(&test.name))
 }
 
 /// Converts a pass for the engine. `None` stands for a pass that the session did not complete.
-fn group_run(pass: Option<&PytestPass>, env: &WorkerEnv) -> GroupRun {
+fn group_run(pass: Option<&PythonPass>, env: &WorkerEnv) -> GroupRun {
     let Some(pass) = pass else { return broken_run("pytest crashed, hung, or could not collect the tests".to_owned()) };
     let first_failure = pass.tests.iter().find(|test| !test.passed);
     GroupRun {
@@ -240,7 +240,7 @@ fn broken_run(message: String) -> GroupRun {
     GroupRun { is_broken: true, message, ..GroupRun::default() }
 }
 
-fn observation(test: &PytestItem, env: &WorkerEnv) -> Observation {
+fn observation(test: &PythonItem, env: &WorkerEnv) -> Observation {
     let function = test_function(&test.name);
     Observation {
         key: test.key.clone(),

@@ -5,43 +5,44 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::invocation::PytestInvocation;
-use super::plain_runs::{self, PytestPlainRuns};
-use super::tracer::PytestTracer;
+use super::pytest::PYTEST;
+use super::session::invocation::PythonInvocation;
+use super::session::plain_runs::{self, PythonPlainRuns};
+use super::session::tracer::PythonTracer;
 use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
 use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
 use crate::python::project::{PythonEnvironment, PythonLayout};
 use crate::system::{Command, ProcessOutput};
 
 /// The suite that pytest collects in a project's folder.
-pub struct PytestRunner {
+pub struct PythonRunner {
     environment: Arc<PythonEnvironment>,
     /// The projects inside this one, whose tests are left out.
     nested_projects: Vec<String>,
     may_collect_sources: bool,
-    runs: PytestPlainRuns,
+    runs: PythonPlainRuns,
 }
 
-impl PytestRunner {
+impl PythonRunner {
     /// Makes the runner for a project's own tests.
     pub fn new(layout: &PythonLayout, environment: Arc<PythonEnvironment>) -> Self {
         Self {
             environment,
             nested_projects: layout.nested_projects.clone(),
             may_collect_sources: layout.may_collect_sources,
-            runs: PytestPlainRuns::new(!layout.dependents.is_empty()),
+            runs: PythonPlainRuns::new(!layout.dependents.is_empty()),
         }
     }
 
-    fn invocation(&self, env: &WorkerEnv) -> Result<PytestInvocation> {
+    fn invocation(&self, env: &WorkerEnv) -> Result<PythonInvocation> {
         let python = self.environment.interpreter(&env.root, &env.project)?.executable.clone();
-        Ok(PytestInvocation::new(python, &env.project, &self.nested_projects, None))
+        Ok(PythonInvocation::new(&PYTEST, python, &env.project, &self.nested_projects, None))
     }
 }
 
-impl TestRunner for PytestRunner {
+impl TestRunner for PythonRunner {
     fn name(&self) -> RunnerName {
-        RunnerName("pytest")
+        PYTEST.name
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
@@ -83,9 +84,7 @@ impl TestRunner for PytestRunner {
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
-        // A name without `::` is a file that could not be collected.
-        let flag = |test: &String| format!("--{}={test}", if test.contains("::") { "deselect" } else { "ignore" });
-        Some(tests.iter().map(flag).collect())
+        Some(tests.iter().map(|test| (PYTEST.argument_to_leave_out)(test)).collect())
     }
 
     fn fallback_reason(&self) -> Option<FallbackReason> {
@@ -93,6 +92,6 @@ impl TestRunner for PytestRunner {
     }
 
     fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
-        Ok(Box::new(PytestTracer::start(self.invocation(env)?, downcast(code)?, env)?))
+        Ok(Box::new(PythonTracer::start(self.invocation(env)?, downcast(code)?, env)?))
     }
 }

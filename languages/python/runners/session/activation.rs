@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::findings::PytestHits;
+use super::findings::PythonHits;
 use crate::adapter::ProbeId;
 use crate::python::instrument::{InstrumentedPython, PythonFileProbes, PythonSite};
 
@@ -20,7 +20,7 @@ pub struct PythonActivation {
 /// Returns the activation of each mutant. `once_only` holds the probes in code that runs only once in a process.
 pub fn activations(
     code: &InstrumentedPython,
-    hits: &PytestHits,
+    hits: &PythonHits,
     once_only: &HashSet<ProbeId>,
 ) -> Vec<PythonActivation> {
     let runs_once = |probe: ProbeId| once_only.contains(&probe) || hits.is_in_lingering_child(probe);

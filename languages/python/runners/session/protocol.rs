@@ -31,18 +31,18 @@ pub struct TraceServerReady {
     pub has_fork: bool,
 }
 
-/// Asks the trace server for the next [`PytestSessionEvent`].
+/// Asks the trace server for the next [`PythonSessionEvent`].
 #[derive(Serialize)]
-pub struct PytestEventRequest {
+pub struct PythonEventRequest {
     /// A session to start, or `None` to continue the current one.
-    pub start: Option<PytestSessionOptions>,
+    pub start: Option<PythonSessionOptions>,
     /// The time limit for the answer.
     pub seconds: f64,
 }
 
 /// Describes one traced session: a process that collects the tests and then runs them once or more.
 #[derive(Serialize)]
-pub struct PytestSessionOptions {
+pub struct PythonSessionOptions {
     pub reversed: bool,
     /// How often all tests run.
     pub passes: usize,
@@ -57,18 +57,18 @@ pub struct PytestSessionOptions {
 /// The next thing that has happened in a traced session.
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
-pub enum PytestSessionEvent {
+pub enum PythonSessionEvent {
     /// All tests have run once.
-    Pass(Box<PytestPass>),
+    Pass(Box<PythonPass>),
     /// pytest has finished.
-    Exit(PytestExit),
+    Exit(PythonExit),
     /// The process has died or run out of time.
     Stopped,
 }
 
 /// How a session ended.
 #[derive(Deserialize)]
-pub struct PytestExit {
+pub struct PythonExit {
     /// pytest's exit code, which leaves out the failures of single tests.
     pub exit_code: i32,
     /// The probes that were hit after the last test.
@@ -79,16 +79,16 @@ pub struct PytestExit {
 
 /// One run of all tests in a session.
 #[derive(Deserialize)]
-pub struct PytestPass {
+pub struct PythonPass {
     /// The tests in the order of their collection, whatever the order in which they ran.
-    pub tests: Vec<PytestItem>,
-    pub collection: PytestCollection,
-    pub findings: PytestSessionFindings,
+    pub tests: Vec<PythonItem>,
+    pub collection: PythonCollection,
+    pub findings: PythonSessionFindings,
 }
 
 /// What one test did in one pass.
 #[derive(Deserialize)]
-pub struct PytestItem {
+pub struct PythonItem {
     /// The test's position and function, which are the same in every run.
     pub key: String,
     /// pytest's node id.
@@ -109,7 +109,7 @@ pub fn test_function(node_id: &str) -> &str {
 
 /// What happened in a session before its first test.
 #[derive(Deserialize)]
-pub struct PytestCollection {
+pub struct PythonCollection {
     pub hits: Vec<ProbeId>,
     pub seconds: f64,
     /// The use probes of the files that were imported.
@@ -125,7 +125,7 @@ pub struct PytestCollection {
 
 /// What a session has shown from its start to the end of a pass, apart from single tests.
 #[derive(Deserialize)]
-pub struct PytestSessionFindings {
+pub struct PythonSessionFindings {
     /// The entry probes of the functions that name a variable or attribute which the tests have left changed.
     pub stateful: Vec<ProbeId>,
     /// The line probes that were hit in the session's own process.
@@ -185,10 +185,10 @@ pub struct ForkServerReady {
     pub is_ready: bool,
 }
 
-/// Asks a fork server for one trial. It answers with a [`PytestTrialReply`], and with a second one after
-/// [`PytestOutcome::Started`].
+/// Asks a fork server for one trial. It answers with a [`PythonTrialReply`], and with a second one after
+/// [`PythonOutcome::Started`].
 #[derive(Serialize)]
-pub struct PytestTrialRequest<'a> {
+pub struct PythonTrialRequest<'a> {
     pub mutants: Vec<PythonMutantEdit<'a>>,
     pub tests: &'a [TestId],
     pub mode: ForkMode,
@@ -202,9 +202,9 @@ pub struct PytestTrialRequest<'a> {
     pub has_more_frames: bool,
 }
 
-/// Tells a fork server to end the running trial. After that trial's reply it sends [`PytestOutcome::Stopped`].
+/// Tells a fork server to end the running trial. After that trial's reply it sends [`PythonOutcome::Stopped`].
 #[derive(Serialize)]
-pub struct PytestStopRequest {
+pub struct PythonStopRequest {
     pub stop: bool,
 }
 
@@ -232,8 +232,8 @@ pub enum ForkMode {
 
 /// The result of one trial.
 #[derive(Deserialize)]
-pub struct PytestTrialReply {
-    pub outcome: PytestOutcome,
+pub struct PythonTrialReply {
+    pub outcome: PythonOutcome,
     /// The test that failed, or that was running when the fork ended.
     pub test: Option<TestId>,
     /// All tests that failed, if the trial went on after a failure.
@@ -244,8 +244,8 @@ pub struct PytestTrialReply {
     pub message: String,
 }
 
-impl From<PytestOutcome> for PytestTrialReply {
-    fn from(outcome: PytestOutcome) -> Self {
+impl From<PythonOutcome> for PythonTrialReply {
+    fn from(outcome: PythonOutcome) -> Self {
         Self { outcome, test: None, failures: Vec::new(), message: String::new() }
     }
 }
@@ -253,10 +253,10 @@ impl From<PytestOutcome> for PytestTrialReply {
 /// How far a trial has got in the guest, or how it ended.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum PytestOutcome {
+pub enum PythonOutcome {
     /// The mutants are compiled and the trial begins, so its time counts from here.
     Started,
-    /// The server has read a [`PytestStopRequest`].
+    /// The server has read a [`PythonStopRequest`].
     Stopped,
     Passed,
     /// The tests passed, and then something failed that may pass if all tests run: a shared fixture's teardown, or a hook.
