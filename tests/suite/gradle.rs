@@ -19,7 +19,10 @@ fn gradle_names_its_source_sets_and_runs_the_tests_of_check() {
         }}"
     );
     repo.write("build.gradle", script);
-    repo.write("pans/Scales.java", "class Scales { static int net(int gross) { return gross - 2; } } // is: all-detected\n");
+    repo.write(
+        "pans/Scales.java",
+        "class Scales { static int net(int gross) { return gross - 2; } } // is: all-detected\n",
+    );
     repo.write("rig/Load.java", "class Load { static int GROSS = 5 + 5; // is: none\n}");
     let test = "public class NetTest { @org.junit.Test public void net() { assert Scales.net(Load.GROSS) == 8; } }";
     repo.write("rig/NetTest.java", test);

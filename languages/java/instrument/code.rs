@@ -1,7 +1,7 @@
 //! A Java project's instrumented classes, and what the engine and the runners can ask about them.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -24,8 +24,6 @@ pub struct InstrumentedClasses {
     pub(super) outlines: Mutex<OutlinesByCompilation>,
     /// The placements of the mutants whose files are not instrumented.
     pub(super) uncompiled: HashMap<usize, Placement>,
-    /// The modules' `target` folders in the baseline's sandbox.
-    pub(super) target_folders: Vec<PathBuf>,
     /// The compiler of the baseline's sandbox, until the first trial runner takes it over.
     pub(super) javac: Mutex<Option<Javac>>,
 }
@@ -100,7 +98,8 @@ impl InstrumentedCode for InstrumentedClasses {
     fn finish_baseline(&self, env: &mut WorkerEnv) -> Result<()> {
         let mut outlines = self.outlines.lock().unwrap();
         outlines.values_mut().flatten().for_each(|outline| outline.statements.clear());
-        self.with_javac(env, |javac| switch_build::compile_all(&self.context, javac, &mut outlines, &self.mutants))
+        self.with_javac(env, |javac| switch_build::compile_all(&self.context, javac, &mut outlines, &self.mutants))?;
+        env.sandbox.keep_built_files()
     }
 
     fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
@@ -117,9 +116,10 @@ impl InstrumentedCode for InstrumentedClasses {
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {
         if env.sandbox.tree() != self.context.tree {
-            for target in self.target_folders.iter().filter(|target| target.exists()) {
+            for target in self.context.build.build_folders.iter().filter(|target| target.exists()) {
                 system::copy_with_times(target, &env.sandbox.tree().join(target.strip_prefix(&self.context.tree)?))?;
             }
+            env.sandbox.keep_built_files()?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Java's [`Instrumenter`]: learns from Maven how the project is compiled, and compiles it again with switches.
+//! Java's [`Instrumenter`]: learns from the build tool how the project is compiled, and compiles it again with switches.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,24 +11,24 @@ use super::javac::Javac;
 use super::outline::JavaOutline;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, WorkerEnv};
-use crate::java::project::{JavaBuildInfo, Maven, inspect_maven_build};
+use crate::java::project::{JavaBuild, JavaBuildInfo};
 use crate::model::{Mutant, Source, by_file_including};
 
-/// Instruments the modules of one Maven reactor.
+/// Instruments one Maven reactor or Gradle build.
 pub struct JavaInstrumenter {
-    maven: Arc<Maven>,
+    build: Arc<dyn JavaBuild>,
 }
 
 impl JavaInstrumenter {
-    /// Makes the instrumenter for this reactor.
-    pub fn new(maven: Arc<Maven>) -> Self {
-        Self { maven }
+    /// Makes the instrumenter for this build.
+    pub fn new(build: Arc<dyn JavaBuild>) -> Self {
+        Self { build }
     }
 }
 
 impl Instrumenter for JavaInstrumenter {
     fn inspect_build(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
-        let (info, failed) = inspect_maven_build(&self.maven, env)?;
+        let (info, failed) = self.build.inspect(env)?;
         info.save(env)?;
         Ok(failed)
     }
@@ -41,10 +41,9 @@ impl Instrumenter for JavaInstrumenter {
     ) -> Result<Arc<dyn InstrumentedCode>> {
         let context = Arc::new(JavacContext::new(env, JavaBuildInfo::load(env)?)?);
         let mut javac = Javac::start(env, &context.guest)?;
-        let targets = self.maven.target_folders(env);
         let (mut outlines, mut uncompiled) = (OutlinesByCompilation::new(), HashMap::new());
         let compilation_for =
-            |source: &Source| match context.build.source_sets.omission(env, source, &self.maven.undeclared) {
+            |source: &Source| match context.build.source_sets.omission(env, source, self.build.undeclared()) {
                 Some(omission) => Err(Placement::NotCompiled(omission)),
                 None => {
                     compilation_to_instrument(&context, source).map_err(|reason| Placement::Unswitchable(reason.into()))
@@ -67,13 +66,14 @@ impl Instrumenter for JavaInstrumenter {
             }
         }
         switch_build::compile_all(&context, &mut javac, &mut outlines, mutants)?;
+        // A reset would undo this in a build folder that does not have the usual name.
+        env.sandbox.keep_built_files()?;
         Ok(Arc::new(InstrumentedClasses {
             mutants: mutants.clone(),
             context,
             probe_count,
             outlines: outlines.into(),
             uncompiled,
-            target_folders: targets,
             javac: Some(javac).into(),
         }))
     }
@@ -81,8 +81,12 @@ impl Instrumenter for JavaInstrumenter {
 
 /// Returns the compilation of a file of main code, or else why only the plain engine can judge its mutants.
 fn compilation_to_instrument(context: &JavacContext, source: &Source) -> Result<usize, &'static str> {
-    let compilation = context.compilation_of(&source.path).ok_or("Maven does not show how its file is compiled")?;
-    if context.sources.is_run_by_build(&context.tree.join(&source.path)) {
+    let compilation = context.compilation_of(&source.path).ok_or("the build does not show how it is compiled")?;
+    let path = context.tree.join(&source.path);
+    if context.build.compilations[compilation + 1..].iter().any(|other| other.files.contains(&path)) {
+        return Err("the build compiles its file more than once");
+    }
+    if context.sources.is_run_by_build(&path) {
         return Err("the build itself runs its class");
     }
     let output = &context.build.compilations[compilation].output;

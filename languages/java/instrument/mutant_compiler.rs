@@ -49,7 +49,7 @@ pub fn compile(
 ) -> Result<Option<String>> {
     // The folder does not exist the first time.
     let _ = fs::remove_dir_all(output);
-    let own = context.compilation_of(&mutant.source.path).context("Maven did not compile its file")?;
+    let own = context.compilation_of(&mutant.source.path).context("the build did not compile its file")?;
     let (path, text) = (context.tree.join(&mutant.source.path), render::single_mutant(mutant));
     let text = mutant.source.encode(&text);
     let users = constant.into_iter().flat_map(|constant| context.sources.using_constant(constant));

@@ -19,6 +19,8 @@ const FILE: &str = "java-build.json";
 pub struct JavaBuildInfo {
     /// The JDK on which the build tool ran.
     pub java_home: PathBuf,
+    /// The folders that hold what was built, such as each module's `target`. They need not exist.
+    pub build_folders: Vec<PathBuf>,
     /// The runs of javac in the build's order, so each comes after those that it depends on.
     pub compilations: Vec<JavaCompilation>,
     pub source_sets: SourceSets,

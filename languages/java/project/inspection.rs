@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::build_info::JavaBuildInfo;
+use super::java_build::JavaBuild;
+use super::leftovers::{remove_archives, remove_what_tests_made};
 use super::maven::Maven;
 use super::reports::XmlTestReports;
 use super::source_sets::{SourceSets, files_below};
@@ -33,8 +37,17 @@ pub fn maven_source_sets(maven: &Maven, env: &mut WorkerEnv) -> Result<SourceSet
     })
 }
 
-/// Builds and tests the reactor once from scratch. Returns what that has shown, and the names of the failed tests.
-pub fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildInfo, Vec<String>)> {
+impl JavaBuild for Maven {
+    fn inspect(&self, env: &mut WorkerEnv) -> Result<(JavaBuildInfo, Vec<String>)> {
+        inspect_maven_build(self, env)
+    }
+
+    fn undeclared(&self) -> &BTreeSet<String> {
+        &self.undeclared
+    }
+}
+
+fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildInfo, Vec<String>)> {
     let mut run_tests = |expects_unit_tests_only: bool| {
         record(maven, env, |env, command| {
             maven_extension::record_loaded_classes(env, command, &records_folder(env))?;
@@ -56,13 +69,14 @@ pub fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBu
         counted_cases: CLASS_SUMMARY.captures_iter(&finished.output).filter_map(unskipped).sum(),
         reported_cases: ran.len(),
         duration: finished.elapsed,
+        build_folders: maven.target_folders(env),
         ..maven_records::read(&records_folder(env))?
     };
     let has_tests = info.counted_cases + info.reported_cases > 0;
     ensure!(!has_tests || !info.test_jvms.is_empty(), "its tests run inside Maven's own JVM");
     info.test_jvms.iter_mut().for_each(|jvm| test_order::arrange(jvm, &finished.output));
     if maven.has_integration_tests() {
-        remove_archives(&maven.target_folders(env), &info)?;
+        remove_archives(&info)?;
     }
     Ok((info, failed))
 }
@@ -81,7 +95,7 @@ fn record(
     command.args(maven_extension::arguments(env, &records)?);
     complete(env, &mut command)?;
     let finished = system::run(command, Limits::SETUP)?;
-    remove_what_tests_made(env, &records)?;
+    remove_what_tests_made(env, &test_runs(&records))?;
     env.sandbox.keep_built_files()?;
     if maven_records::show_integration_tests(&records) {
         maven.found_integration_tests();
@@ -89,40 +103,13 @@ fn record(
     Ok(finished)
 }
 
-/// Removes the files that were created while a test JVM ran. They must not count as built, or every trial would start
-/// with them.
-fn remove_what_tests_made(env: &mut WorkerEnv, records: &Path) -> Result<()> {
+/// Returns the time during which each test JVM ran.
+fn test_runs(records: &Path) -> Vec<RangeInclusive<SystemTime>> {
     let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
     let ends = files_below(records).filter(|file| file.ends_with("jvm-end"));
-    let test_runs =
-        Vec::from_iter(ends.filter_map(|end| Some(modified(&end.with_file_name("jvm"))?..=modified(&end)?)));
-    for path in env.sandbox.changed_paths() {
-        let created = path.symlink_metadata().and_then(|it| it.created().or(it.modified()));
-        let is_new = env.relative(&path).is_some_and(|it| env.root.join(it).symlink_metadata().is_err());
-        if is_new && created.is_ok_and(|time| test_runs.iter().any(|run| run.contains(&time))) {
-            system::remove_all(&path)?;
-        }
-    }
-    Ok(())
+    ends.filter_map(|end| Some(modified(&end.with_file_name("jvm"))?..=modified(&end)?)).collect()
 }
 
 fn records_folder(env: &WorkerEnv) -> PathBuf {
     env.sandbox.scratch().join("maven-records")
-}
-
-/// Removes the archives that the build has packaged, and their copies. They hold no mutants, so a test that uses one
-/// must fail in the traced baseline, which leaves the project to the plain engine.
-fn remove_archives(targets: &[PathBuf], info: &JavaBuildInfo) -> Result<()> {
-    let names: BTreeSet<_> = info.archives.iter().filter_map(|archive| archive.file_name()).collect();
-    let options = Vec::from_iter(info.test_jvms.iter().flat_map(|jvm| &jvm.jvm_options));
-    let is_agent = |file: &Path| options.iter().any(|option| option.contains(&*file.to_string_lossy()));
-    for target in targets {
-        for file in files_below(target) {
-            let is_loose_jar = file.parent() == Some(target) && file.extension() == Some("jar".as_ref());
-            if file.file_name().is_some_and(|name| names.contains(name)) || is_loose_jar && !is_agent(&file) {
-                fs::remove_file(file)?;
-            }
-        }
-    }
-    Ok(())
 }

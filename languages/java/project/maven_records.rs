@@ -100,7 +100,7 @@ fn add_module(info: &mut JavaBuildInfo, project: &BTreeMap<String, String>, has_
 }
 
 /// Reads javac's command line, which the plugin starts with `-d`. Returns `None` for that of another compiler.
-fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
+pub(super) fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
     let mut compilation = JavaCompilation::default();
     for option in arguments.chunk_by(|_, next| !next.starts_with('-')) {
         // Any further words after one of the paths are source files.

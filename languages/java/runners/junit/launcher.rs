@@ -69,7 +69,7 @@ impl TestJvmLauncher {
                 let class_path = [std::slice::from_ref(&host), &spec.class_path, &spec.provider_class_path].concat();
                 compile_guest(javac, driver, class_path, &output, "its version of JUnit is too old")?;
                 if !spec.module_path.is_empty() {
-                    let reason = "its tests run on the module path, which the JDK of Maven lacks";
+                    let reason = "its tests run on the module path, which the build's JDK lacks";
                     compile_guest(javac, NAMED_MODULES, vec![host.clone()], &output, reason)?;
                 }
                 Ok(Self {

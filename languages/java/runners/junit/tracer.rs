@@ -197,7 +197,7 @@ impl BaselineTracer for JUnitTracer {
         let (build, cases) = (&self.code.context.build, self.processes.iter().flatten().map(|it| it.cases).sum());
         ensure!(
             [build.counted_cases, build.reported_cases].contains(&cases),
-            "JUnit finds other tests than Maven ran\nJUnit ran {cases} cases, and Maven ran {}",
+            "JUnit finds other tests than the build ran\nJUnit ran {cases} cases, and the build ran {}",
             build.counted_cases
         );
         Ok(self.findings.for_engine(&self.code, &self.launchers))

@@ -2,8 +2,11 @@
 package polymut.guest;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiPredicate;
 
 /**
@@ -21,9 +24,19 @@ abstract class FrameworkDriver {
   /** Releases the framework's resources before the class loader is dropped. */
   void close() throws Exception {}
 
-  /** Returns whether {@code -Dtest} selects a class and a method, as Surefire itself reads it. */
+  /**
+   * Returns whether the build selects a class and a method: by the setting {@code selectedTests},
+   * which has a line {@code CLASS#METHOD} for each, or by {@code -Dtest} as Surefire itself reads
+   * it.
+   */
   static BiPredicate<String, String> requestedTests(Map<String, String> settings)
       throws ReflectiveOperationException {
+    if (settings.containsKey("selectedTests")) {
+      Set<String> selected =
+          new HashSet<>(Arrays.asList(settings.get("selectedTests").split("\n")));
+      return (type, method) ->
+          method == null || selected.contains(type + "#" + method.split("[(\\[{]", 2)[0]);
+    }
     String patterns = settings.getOrDefault("requestedTest", "");
     if (!patterns.contains("#")) {
       return (type, method) -> true;
