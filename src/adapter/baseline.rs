@@ -28,7 +28,7 @@ pub trait BaselineTracer {
     fn groups(&self) -> Vec<TestGroup>;
 
     /// Runs one group once. The engine resets the sandbox afterwards.
-    /// Failing tests and crashes belong in the result. An error sends the project to the plain engine.
+    /// Failing tests and crashes belong in the result. An error sends the suite to the plain engine.
     fn run(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun>;
 
     /// Turns off the runner's optimisations that a failing test could be due to. Returns whether there were any.

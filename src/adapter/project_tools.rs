@@ -66,9 +66,10 @@ impl ProjectTools {
         self.unknown_commands().next().is_some()
     }
 
-    /// Returns the instrumenter if the fast engine can run every suite, and otherwise the reason why not.
+    /// Returns the instrumenter if the fast engine can run some suite, and otherwise the reason why not.
     pub fn fast_support(&self) -> Result<&dyn Instrumenter, FallbackReason> {
-        if let Some(reason) = self.suites.iter().find_map(|suite| suite.fallback_reason()) {
+        let reasons: Option<Vec<_>> = self.suites.iter().map(|suite| suite.fallback_reason()).collect();
+        if let Some(reason) = reasons.and_then(|reasons| reasons.into_iter().next()) {
             return Err(reason);
         }
         if self.build_line.is_some() {

@@ -65,7 +65,7 @@ pub trait TestRunner: Send + Sync {
     }
 
     /// Returns why the fast engine cannot run this suite. A runner that returns `None` implements
-    /// [`Self::start_baseline`].
+    /// [`Self::start_baseline`]. The project's other suites still kill what they can on the fast engine.
     fn fallback_reason(&self) -> Option<FallbackReason>;
 
     /// Starts tracing the suite on instrumented code, for the fast engine.

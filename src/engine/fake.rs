@@ -76,6 +76,7 @@ pub struct FakeSuite {
     pub modes: &'static [RunMode],
     pub process_reuse: ProcessReuse,
     pub shared_process: Option<usize>,
+    pub fallback_reason: Option<FallbackReason>,
     /// The time that the baseline reports for each test. No test really takes it.
     pub test_duration: Duration,
     script: Arc<dyn Fn(&TestCall) -> Effect + Send + Sync>,
@@ -92,6 +93,7 @@ impl FakeSuite {
             modes,
             process_reuse,
             shared_process: Some(0),
+            fallback_reason: None,
             test_duration,
             script: Arc::new(script),
             counts: Arc::default(),
@@ -168,7 +170,7 @@ impl TestRunner for FakeSuite {
     }
 
     fn fallback_reason(&self) -> Option<FallbackReason> {
-        None
+        self.fallback_reason.clone()
     }
 
     fn start_baseline(

@@ -5,6 +5,7 @@ mod encoding;
 mod event;
 #[cfg(test)]
 pub mod example_results;
+mod excerpt;
 mod file;
 mod file_reach;
 mod gate_checks;
@@ -33,6 +34,7 @@ mod verdict;
 
 pub use coverage::{Coverage, LineCoverage};
 pub use event::Event;
+pub use excerpt::{excerpt, shorten_error};
 pub use file::{FileResult, FunctionResult};
 pub use file_reach::FileReach;
 pub use gate_checks::MissedGate;
@@ -56,6 +58,7 @@ pub use test_value::{NewTestCheck, TestSmell, TestValue};
 pub use timings::{Phase, TestTime, Timings};
 pub use trace::{
     Infection, Operands, ProcessReuse, Reach, RequiredStartState, Route, Test, TestId, Trace, TracedSuite,
+    UntracedTests,
 };
 pub use triage::{AlteredCommand, Exclusions, TriageClass, TriageDecision};
 pub use unjudged::{Unjudged, UnjudgedKind};

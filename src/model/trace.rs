@@ -19,6 +19,8 @@ pub struct Trace {
     /// The route of each mutant, in the mutants' order.
     pub routes: Vec<Route>,
     pub coverage: Coverage,
+    /// The tests that only the plain engine can run, if there are any.
+    pub untraced: Option<UntracedTests>,
     /// The time to run all tests once from clean state, start-up included.
     pub suite_time: Duration,
     /// The time that a fresh trial may need before its first test starts.
@@ -42,6 +44,23 @@ impl Trace {
     /// Returns a value that is equal for exactly the tests that share a process, or `None` if the test shares none.
     pub fn process_of(&self, test: TestId) -> Option<(TestId, usize)> {
         self.tests[test].process.map(|process| (self.suite_of(test).tests.start, process))
+    }
+}
+
+/// Tests that only the plain engine can run, so that it must judge each mutant which the others do not kill.
+#[derive(Clone, Debug)]
+pub struct UntracedTests {
+    pub reason: FallbackReason,
+    /// Those of them that are in [`Trace::tests`], where they count as flaky.
+    pub set_aside: Vec<TestId>,
+    /// Whether a whole suite is among them.
+    pub has_whole_suite: bool,
+}
+
+impl UntracedTests {
+    /// Starts the record with the reason for the first such test.
+    pub fn new(reason: FallbackReason) -> Self {
+        Self { reason, set_aside: Vec::new(), has_whole_suite: false }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::debug::InternalError;
 use crate::engine::{
     BaselineInput, FastEngine, FastOutcome, OverlayFailure, PlainEngine, SandboxCheck, ignored_mutants,
 };
-use crate::model::{Engine, Event, FallbackReason, Omission, Phase, ProjectError, Verdict};
+use crate::model::{Engine, Event, FallbackReason, Omission, Phase, ProjectError, Verdict, shorten_error};
 
 /// The estimated build time of a plain trial, until one has been measured.
 const ESTIMATED_REBUILD: Duration = Duration::from_secs(2);
@@ -77,7 +77,7 @@ impl Worker<'_> {
         }
         self.queue_plain_trials(ignored, Some(&reason));
         if let Some(error) = error {
-            self.send(Event::Warned(format!("the slower plain engine takes over: {error}")));
+            self.send(Event::Warned(format!("the slower plain engine takes over: {}", shorten_error(&error))));
         }
         Ok(())
     }
@@ -97,6 +97,14 @@ impl Worker<'_> {
         self.send(Event::TimeSpent(Phase::Build, build_time));
         self.send(Event::TimeSpent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
         let mut engine = engine?;
+        if engine.untraced_reason().is_some() || engine.test_count() > 0 && !engine.reached_anything() {
+            // Only the plain engine's baseline can tell that the untraced tests pass, or that the tests run an
+            // installed copy of the code.
+            let check = if engine.reached_anything() { SandboxCheck::Done } else { SandboxCheck::Needed };
+            if self.start_plain(self.open_env()?, check)?.fails_when_observed() && reads == Reads::Observed {
+                return self.prepare_fast(instrumenter, Reads::Unobserved);
+            }
+        }
         self.send(Event::Observed(engine.take_inputs()));
         *state.first_build.lock().unwrap() = Some(env.sandbox.files());
         let mut runners = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
@@ -107,9 +115,6 @@ impl Worker<'_> {
         let engine = state.fast_engine.get_or_init(|| engine);
         if engine.test_count() == 0 {
             self.send(Event::NoTests);
-        } else if !engine.reached_anything() {
-            // The tests may be running an installed copy of the code, which the plain engine's baseline detects.
-            self.start_plain(self.open_env()?, SandboxCheck::Needed)?;
         }
         self.queue_fast_trials(engine, &self.report_trace(engine));
         Ok(())
@@ -117,12 +122,15 @@ impl Worker<'_> {
 
     /// Sends what the baseline has shown, and returns the conditional mutants that no changed test reaches.
     fn report_trace(&self, engine: &FastEngine) -> HashSet<usize> {
+        self.send(Event::Covered(engine.coverage()));
+        if engine.untraced_reason().is_some() {
+            return HashSet::new();
+        }
         let (job, file_reach) = (self.job(), engine.file_reach());
         let is_unreached =
             |&mutant: &usize| file_reach.is_reached_from(&job.changed_tests, &job.mutants[mutant].id) == Some(false);
         let dropped: HashSet<usize> = job.needing_changed_test.iter().copied().filter(is_unreached).collect();
         self.send(Event::Traced(file_reach));
-        self.send(Event::Covered(engine.coverage()));
         dropped.iter().for_each(|&mutant| self.send(Event::OutOfScope { mutant }));
         dropped
     }

@@ -17,7 +17,7 @@ use crate::engine::fake::Effect::{Fail, Pass, Report};
 use crate::engine::fake::{self, Effect, FakeRepository, FakeSuite, SOURCE, TestCall};
 use crate::model::Status::{Killed, Survived};
 use crate::model::{
-    Engine, Event, LanguageName, Mutant, ProcessReuse, Project, ProjectSettings, Source, Status, Verdict,
+    Diagnosis, Engine, Event, LanguageName, Mutant, ProcessReuse, Project, ProjectSettings, Source, Status, Verdict,
 };
 use crate::sandbox::Secrets;
 
@@ -158,6 +158,41 @@ fn a_mutant_that_the_fast_engine_cannot_judge_goes_to_the_plain_one_with_the_rea
     let log = &run(2, &[job("app", 3, suite)])[0];
     assert_eq!(log.statuses(), even_killed(3));
     assert_eq!(log.fallbacks(), [(Engine::Fast, None), (Engine::Fast, None), (Engine::Plain, Some("no answer"))]);
+}
+
+/// Checks a job in which a fast test kills the even mutants of four, and only the plain engine can kill mutant 1.
+#[track_caller]
+fn assert_only_survivors_go_to_plain(suites: &[FakeSuite], reason: &str) {
+    let job = ProjectJob { tools: fake::tools(suites), ..healthy_job("app", 4) };
+    let log = &run(1, &[job])[0];
+    assert_eq!(log.statuses(), [[Killed], [Killed], [Killed], [Survived]]);
+    assert_eq!(log.fallbacks(), [(Engine::Fast, None), (Engine::Plain, Some(reason))].repeat(2));
+    assert_eq!((log.verdicts[3][0].diagnosis, &log.endings[0].0), (Some(Diagnosis::Unnoticed), &vec![]));
+}
+
+#[test]
+fn a_test_that_fails_only_on_instrumented_code_leaves_the_other_kills_to_the_fast_engine() {
+    let suite = FakeSuite::new(&["inspects", "a"], |call| match call.test {
+        "inspects" if call.is_instrumented || call.has(1) => Fail,
+        "inspects" => Pass(vec![]),
+        _ => kills_even(call, 4),
+    });
+    assert_only_survivors_go_to_plain(&[suite], "inspects fails on the fast engine with no mutant");
+}
+
+#[test]
+fn a_suite_with_no_fast_runner_leaves_the_other_kills_to_the_fast_engine() {
+    let mut slow = FakeSuite::new(&["script"], |call| if call.has(1) { Fail } else { Pass(vec![]) });
+    slow.fallback_reason = Some("it is a script".into());
+    assert_only_survivors_go_to_plain(&[slow, FakeSuite::new(&["a"], |call| kills_even(call, 4))], "it is a script");
+}
+
+#[test]
+fn one_failing_test_blocks_its_project_although_the_others_could_kill_every_mutant() {
+    let suite = FakeSuite::new(&["red", "a"], |call| if call.test == "red" { Fail } else { kills_even(call, 1) });
+    let log = &run(1, &[job("app", 1, suite)])[0];
+    assert_eq!(log.statuses(), [[]]);
+    assert!(log.errors[0].contains("fail even with no mutant"), "{:?}", log.errors);
 }
 
 struct FailingInstrumenter;

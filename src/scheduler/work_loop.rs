@@ -8,7 +8,7 @@ use tracing::debug;
 use super::queue::WorkerTask;
 use super::worker::Worker;
 use crate::debug::catch_panic;
-use crate::model::{Engine, Event, ProjectError};
+use crate::model::{Engine, Event, ProjectError, shorten_error};
 
 const ADVICE_AFTER_A_BUG: &str = "This is a bug in polymut, not in the project.";
 const GENERAL_ADVICE: &str = "`polymut doctor` checks its tools, and `polymut clean` removes its cached builds.";
@@ -39,7 +39,7 @@ impl Worker<'_> {
         debug!(project = self.job().project.path, error = format!("{error:#}"), "the project cannot be judged");
         let advice = if self.pool.note_if_internal(&error) { ADVICE_AFTER_A_BUG } else { GENERAL_ADVICE };
         self.send(Event::ProjectFailed(
-            error.downcast().unwrap_or_else(|it| ProjectError::new(format!("{it:#}"), advice)),
+            error.downcast().unwrap_or_else(|it| ProjectError::new(shorten_error(&format!("{it:#}")), advice)),
         ));
         self.pool.queue.lock().block(self.project);
     }

@@ -115,7 +115,10 @@ impl<'a> Worker<'a> {
             None => self.start_plain(self.open_env()?, SandboxCheck::Done)?,
         };
         let began = Instant::now();
-        let verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier_statuses[mutant])?;
+        let mut verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier_statuses[mutant])?;
+        if let Some(fast) = state.fast_engine.get() {
+            verdict = fast.diagnose(mutant, verdict);
+        }
         let verdict = Verdict { fallback: state.fallbacks[mutant].get().map(ToString::to_string), ..verdict };
         if let Some(fast) = state.fast_engine.get().filter(|_| self.pool.settings.finds_all_killers) {
             self.send(Event::KillsRecorded { mutant, kills: fast.first_kill(mutant, &verdict) });

@@ -14,9 +14,6 @@ use super::deadline::Deadline;
 use super::output::OutputCapture;
 use super::{os, watchdog};
 
-/// How many consecutive stack frames or class path entries a message shows.
-const SHOWN_TRACE_ENTRIES: usize = 3;
-
 /// The limits on a command's time, memory and captured output.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -74,22 +71,11 @@ impl ProcessOutput {
         !self.succeeded() && self.output.to_lowercase().contains("no space left on device")
     }
 
-    /// Returns the last `count` lines of the output, for a message. Stack traces and class paths are shortened first,
-    /// or they would push out the error that they belong to.
+    /// Returns the last `count` lines of the output.
     pub fn last_lines(&self, count: usize) -> String {
-        let all: Vec<&str> = self.output.trim_end().lines().collect();
-        let mut lines = Vec::new();
-        for run in all.chunk_by(|one, next| is_trace_entry(one) && is_trace_entry(next)) {
-            lines.extend(run.iter().copied().take(SHOWN_TRACE_ENTRIES));
-            lines.extend((run.len() > SHOWN_TRACE_ENTRIES).then_some("\t…"));
-        }
+        let lines: Vec<&str> = self.output.trim_end().lines().collect();
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
-}
-
-/// Returns whether a line is a stack frame, or an entry of the class path that Maven prints when a plugin fails.
-fn is_trace_entry(line: &str) -> bool {
-    line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ") || line.starts_with("[ERROR] urls[")
 }
 
 /// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
@@ -109,7 +95,7 @@ pub(super) fn capture_stdout(command: Command) -> Result<OutputCapture> {
     let stdout = OutputCapture::start(stdout, Limits::SETUP.output);
     let finished = ProcessGroup::start(command, Limits::SETUP, Some(stdout_end))?.finish(Limits::SETUP.time)?;
     if !finished.succeeded() {
-        bail!("{program} failed:\n{}", finished.last_lines(30));
+        bail!("{program} failed:\n{}", finished.last_lines(200));
     }
     Ok(stdout)
 }
@@ -241,23 +227,6 @@ mod tests {
         assert_eq!(finished.exit_reason, ExitReason::Exited(7));
         assert!(finished.output.starts_with("first") && finished.output.ends_with("last\n"));
         assert!(finished.output.len() < 1100);
-    }
-
-    #[test]
-    fn a_long_stack_trace_leaves_room_for_its_cause() {
-        let output = format!("noise\nUnsupported class file\n{}at last\n", "\tat a.B.c(B.java:1)\n".repeat(90));
-        let finished = ProcessOutput { exit_reason: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
-        let frames = "\tat a.B.c(B.java:1)\n".repeat(3);
-        assert_eq!(finished.last_lines(6), format!("Unsupported class file\n{frames}\t…\nat last"));
-    }
-
-    #[test]
-    fn a_long_class_path_leaves_room_for_its_cause() {
-        let entries: Vec<String> = (0..90).map(|index| format!("[ERROR] urls[{index}] = file:/a.jar\n")).collect();
-        let output = format!("[ERROR] A plugin failed\n{}[ERROR] -> [Help 1]\n", entries.concat());
-        let finished = ProcessOutput { exit_reason: ExitReason::Exited(1), output, elapsed: Duration::ZERO };
-        let kept = entries[..3].concat();
-        assert_eq!(finished.last_lines(6), format!("[ERROR] A plugin failed\n{kept}\t…\n[ERROR] -> [Help 1]"));
     }
 
     /// Returns the debug log of `action`.

@@ -16,6 +16,8 @@ pub const MAX_RUNS: usize = 5;
 pub struct GroupFailure {
     /// The keys of the tests that always fail. It is empty if the group fails outside its tests.
     pub keys: BTreeSet<String>,
+    /// The name of the first of those tests.
+    pub first_name: Option<String>,
     pub message: String,
 }
 
@@ -27,6 +29,8 @@ pub struct TestRecord {
     pub parametrised_from: Option<String>,
     /// Whether the test fails when the group runs in reverse.
     pub needs_earlier_tests: bool,
+    /// Whether the test fails only on the fast engine. It counts as flaky there, and the plain engine must run it.
+    pub is_set_aside: bool,
 }
 
 /// A usual run, and the repeats that followed it in the same process.
@@ -46,6 +50,8 @@ pub struct GroupRuns {
     pub reversed: Vec<GroupRun>,
     /// The keys of the flaky tests.
     pub flaky: BTreeSet<String>,
+    /// The keys of the tests that are set aside. The runs show them as passed.
+    set_aside: BTreeSet<String>,
     /// Whether some test fails when it runs alone, so that the whole group counts as one test.
     is_indivisible: bool,
 }
@@ -57,11 +63,29 @@ pub struct GroupTracer<'a> {
     pub index: usize,
     pub group: &'a TestGroup,
     pub left_files: &'a mut UsualLeftFiles,
+    /// The tests whose failures do not count.
+    pub set_aside: SetAside,
+}
+
+/// The tests of a group that fail on the fast engine with no mutant.
+#[derive(Default)]
+pub struct SetAside {
+    keys: BTreeSet<String>,
+    is_whole_group: bool,
 }
 
 impl GroupTracer<'_> {
+    /// Leaves the tests of this failure to the plain engine, or the whole group if it names none.
+    pub fn set_aside(&mut self, failure: GroupFailure) {
+        self.set_aside.is_whole_group |= failure.keys.is_empty();
+        self.set_aside.keys.extend(failure.keys);
+    }
+
     /// Runs the group in every mode that it offers.
     pub fn trace(&mut self) -> Result<Result<GroupRuns, GroupFailure>> {
+        if self.set_aside.is_whole_group {
+            return Ok(Ok(GroupRuns { rounds: vec![Round::default()], ..GroupRuns::default() }));
+        }
         let mut runs = match self.run_rounds()? {
             Ok(runs) => runs,
             Err(failure) => return Ok(Err(failure)),
@@ -69,7 +93,7 @@ impl GroupTracer<'_> {
         if self.group.modes.contains(&RunMode::Isolated) {
             self.run_isolated(&mut runs)?;
         }
-        Ok(Ok(runs))
+        Ok(Ok(GroupRuns { set_aside: self.set_aside.keys.clone(), ..runs }))
     }
 
     /// Returns whether a run from clean state is free of this failure.
@@ -80,7 +104,7 @@ impl GroupTracer<'_> {
 
     /// One round is enough if nothing fails. After any failure a second one shows whether that repeats itself.
     fn run_rounds(&mut self) -> Result<Result<GroupRuns, GroupFailure>> {
-        let (mut rounds, mut usual, mut repeated) = (Vec::new(), FailureHistory::new(), FailureHistory::new());
+        let (mut rounds, mut usual, mut repeated) = (Vec::<Round>::new(), FailureHistory::new(), FailureHistory::new());
         let (mut has_failed, mut tries, mut reversed) = (false, 0, Vec::new());
         loop {
             let round = self.run_round(has_failed)?;
@@ -105,7 +129,9 @@ impl GroupTracer<'_> {
             let keys = usual.always_failing();
             if is_broken || !keys.is_empty() {
                 if usual.should_give_up(tries, MAX_RUNS) {
-                    return Ok(Err(GroupFailure { keys, message }));
+                    let mut tests = rounds.iter().flat_map(|round| &round.usual.tests);
+                    let first_name = tests.find(|test| keys.contains(&test.key)).map(|test| test.name.clone());
+                    return Ok(Err(GroupFailure { keys, first_name, message }));
                 }
                 continue;
             }
@@ -181,7 +207,8 @@ impl GroupTracer<'_> {
     }
 
     fn run(&mut self, mode: RunMode, needs_clean_state: bool, only: Option<&BTreeSet<String>>) -> Result<GroupRun> {
-        let run = self.tracer.run(self.env, &RunRequest { group: self.index, mode, needs_clean_state, only })?;
+        let mut run = self.tracer.run(self.env, &RunRequest { group: self.index, mode, needs_clean_state, only })?;
+        run.tests.iter_mut().for_each(|test| test.passed |= self.set_aside.keys.contains(&test.key));
         let (tests, failed, broken) = (run.tests.len(), failed_keys(&run).count(), run.is_broken);
         tracing::debug!(group = self.group.name, ?mode, tests, failed, broken, "traced");
         self.left_files.record(self.env.sandbox.left_files());
@@ -212,7 +239,8 @@ impl GroupRuns {
             let mut probes: Vec<ProbeId> = runs().flat_map(|run| run.hits.keys()).copied().collect();
             probes.sort_unstable();
             probes.dedup();
-            let flaky = self.flaky.contains(key);
+            let is_set_aside = self.set_aside.contains(key);
+            let flaky = is_set_aside || self.flaky.contains(key);
             let needs_earlier_tests = !flaky && !self.reversed.is_empty() && !passed_reversed.contains(key);
             let was_repeated = last.repeated_keys.contains(key) || failed_again.contains(key);
             let test = Test {
@@ -226,7 +254,8 @@ impl GroupRuns {
                 needs_order: needs_earlier_tests || !flaky && was_repeated && !passed_again.contains(key),
                 flaky,
             };
-            TestRecord { test, probes, parametrised_from: first.parametrised_from.clone(), needs_earlier_tests }
+            let parametrised_from = first.parametrised_from.clone();
+            TestRecord { test, probes, parametrised_from, needs_earlier_tests, is_set_aside }
         };
         let records = last.usual.tests.iter().map(record).collect();
         if self.is_indivisible { vec![as_one_test(records, index, group)] } else { records }
@@ -246,8 +275,9 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
         needs_order: false,
         flaky: tests().any(|test| test.flaky),
     };
+    let is_set_aside = records.iter().any(|record| record.is_set_aside);
     let probes = Vec::from_iter(records.into_iter().flat_map(|record| record.probes).collect::<BTreeSet<_>>());
-    TestRecord { test, probes, parametrised_from: None, needs_earlier_tests: false }
+    TestRecord { test, probes, parametrised_from: None, needs_earlier_tests: false, is_set_aside }
 }
 
 /// Indexes a run's observations by their keys.

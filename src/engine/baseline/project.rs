@@ -1,12 +1,13 @@
 //! Drives a project's instrumenter and tracers through the baseline, and assembles the trace.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 
-use super::group::{GroupFailure, GroupRuns, GroupTracer, MAX_RUNS};
+use super::awkward_tests::Workarounds;
+use super::group::{GroupTracer, MAX_RUNS, SetAside};
 use super::left_files::UsualLeftFiles;
 use super::once_only;
 use super::routing::{self, SuiteRouter};
@@ -15,11 +16,10 @@ use crate::adapter::{
 };
 use crate::engine::failures::FailureHistory;
 use crate::engine::inputs::ReaderNames;
-use crate::model::{Coverage, Mutant, ObservedInputs, Omission, Route, Source, Trace, TracedSuite};
+use crate::model::{
+    Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Route, Source, Trace, TracedSuite, UntracedTests,
+};
 use crate::sandbox::BUILD_STAGE;
-
-/// How many files may turn out to break tests when instrumented. The search for each costs several runs.
-const MAX_EXCLUDED_FILES: usize = 8;
 
 /// What a baseline is made from.
 #[derive(Clone, Copy)]
@@ -55,10 +55,10 @@ impl Baseline {
         let mut build_time = began.elapsed();
 
         let mut tracer = ProjectTracer {
-            code: code.clone(),
+            code: &code,
             mutants: input.mutants,
             flaky_names,
-            excluded: BTreeMap::new(),
+            workarounds: Workarounds::new(code.as_ref(), input.mutants),
             routers: Vec::new(),
             factories: Vec::new(),
             trace: Trace::default(),
@@ -67,21 +67,29 @@ impl Baseline {
         let kept_suites = if env.sandbox.is_observing() { 0 } else { kept_suites };
         let mut left_files = UsualLeftFiles::default();
         for (index, suite) in input.tools.suites.iter().enumerate() {
-            tracer.trace_suite(suite.as_ref(), env, &mut left_files, index < kept_suites)?;
+            let reason = match suite.fallback_reason() {
+                Some(reason) => reason,
+                None => match tracer.trace_suite(suite.as_ref(), env, &mut left_files, index < kept_suites) {
+                    Ok(()) => continue,
+                    Err(error) if error.is::<ProjectError>() || input.tools.suites.len() == 1 => return Err(error),
+                    Err(error) => {
+                        tracing::debug!(suite = index, error = format!("{error:#}"), "the suite cannot be traced");
+                        FallbackReason::from_error(&error)
+                    }
+                },
+            };
+            tracer.leave_suite_to_plain(suite.as_ref(), env, reason)?;
+        }
+        if let Some(untraced) = tracer.trace.untraced.as_ref().filter(|_| tracer.trace.tests.is_empty()) {
+            bail!("{}", untraced.reason);
         }
         let inputs = tracer.readers.take_inputs(&mut env.sandbox);
         let (coverage, began) = (tracer.coverage(), Instant::now());
         code.finish_baseline(env)?;
         let routes = tracer.routes(env)?;
         build_time += began.elapsed();
-        Ok(Self {
-            trace: Trace { routes, coverage, ..tracer.trace },
-            code,
-            factories: tracer.factories,
-            left_files,
-            inputs,
-            build_time,
-        })
+        let ProjectTracer { trace, factories, .. } = tracer;
+        Ok(Self { trace: Trace { routes, coverage, ..trace }, code, factories, left_files, inputs, build_time })
     }
 }
 
@@ -100,11 +108,10 @@ fn inspect_build(instrumenter: &dyn Instrumenter, env: &mut WorkerEnv) -> Result
 
 /// The state of a baseline while its suites are traced.
 struct ProjectTracer<'a> {
-    code: Arc<dyn InstrumentedCode>,
+    code: &'a Arc<dyn InstrumentedCode>,
     mutants: &'a [Mutant],
     flaky_names: BTreeSet<String>,
-    /// The files that run without instrumentation, each with the route of its mutants.
-    excluded: BTreeMap<String, Route>,
+    workarounds: Workarounds<'a>,
     routers: Vec<SuiteRouter>,
     factories: Vec<Box<dyn RunnerFactory>>,
     trace: Trace,
@@ -121,38 +128,46 @@ impl ProjectTracer<'_> {
     ) -> Result<()> {
         let suite_index = self.routers.len();
         self.readers.enter_runner(&env.sandbox);
-        let mut tracer = suite.start_baseline(env, &self.code)?;
-        let test_files = tracer.test_files();
-        if !test_files.is_empty() {
-            self.excluded.extend(test_files.into_iter().map(|file| (file, Route::Ignored(Omission::TestCode))));
-            self.exclude_with(env, &[])?;
-        }
+        let mut tracer = suite.start_baseline(env, self.code)?;
+        self.workarounds.set_aside.clear();
+        self.workarounds.exclude_test_files(env, tracer.test_files())?;
 
         let (groups, mut runs) = (tracer.groups(), Vec::new());
         for (index, group) in groups.iter().enumerate() {
             self.readers.enter_group(&env.sandbox, suite_index, index, group);
-            runs.push(self.trace_group(&mut GroupTracer { tracer: tracer.as_mut(), env, index, group, left_files })?);
+            let (tracer, set_aside) = (tracer.as_mut(), SetAside::default());
+            let mut group = GroupTracer { tracer, env, index, group, left_files, set_aside };
+            runs.push(self.workarounds.trace_group(&mut group)?);
         }
         self.readers.enter_runner(&env.sandbox);
+        let records =
+            runs.iter().zip(&groups).enumerate().flat_map(|(index, (runs, group))| runs.records(index, group));
+        let records = Vec::from_iter(records);
+        if !self.workarounds.set_aside.is_empty() && records.iter().all(|record| record.is_set_aside) {
+            return Err(self.workarounds.suite_failure());
+        }
         let findings = tracer.findings(env)?;
         ensure!(findings.sites.len() == self.mutants.len(), "the baseline does not cover every mutant");
         let once_only = once_only::probes(&runs, &findings);
-        let records =
-            runs.iter().zip(&groups).enumerate().flat_map(|(index, (runs, group))| runs.records(index, group));
-        let records = records.collect();
         let router = SuiteRouter::new(groups, records, findings, once_only);
 
-        let first = self.trace.tests.len();
+        let (first, mut tests) = (self.trace.tests.len(), Vec::new());
         for record in &router.records {
             let (mut test, cost) = (record.test.clone(), tracer.cost_of(&record.test));
             (test.duration, test.ticks) = (cost.duration, cost.ticks);
             test.flaky |= self.flaky_names.contains(&test.name);
             self.readers.add_test(suite_index, &test);
-            self.trace.tests.push(test);
+            tests.push(test);
         }
-        let (tests, once_only) = (&self.trace.tests[first..], &router.once_only);
-        let (costs, factory) = tracer.finish(env, SuiteTrace { tests, once_only, may_keep_processes })?;
+        let once_only = &router.once_only;
+        let (costs, factory) = tracer.finish(env, SuiteTrace { tests: &tests, once_only, may_keep_processes })?;
         let trace = &mut self.trace;
+        trace.tests.extend(tests);
+        if let Some((reason, _)) = self.workarounds.set_aside.first() {
+            let untraced = trace.untraced.get_or_insert_with(|| UntracedTests::new(reason.clone()));
+            let set_aside = (first..).zip(&router.records).filter(|(_, record)| record.is_set_aside);
+            untraced.set_aside.extend(set_aside.map(|(test, _)| test));
+        }
         trace
             .suites
             .push(TracedSuite { tests: first..trace.tests.len(), process_reuse: router.findings.process_reuse });
@@ -164,58 +179,30 @@ impl ProjectTracer<'_> {
         Ok(())
     }
 
-    /// Traces a group. If it keeps failing, the runner's optimisations and then the instrumentation are suspected.
-    fn trace_group(&mut self, group: &mut GroupTracer) -> Result<GroupRuns> {
-        loop {
-            let failure = match group.trace()? {
-                Ok(runs) => return Ok(runs),
-                Err(failure) => failure,
-            };
-            if group.tracer.disable_optimisations() && group.passes_despite(&failure)? {
-                tracing::debug!(group = group.group.name, "its tests pass only without the runner's optimisations");
-                continue;
-            }
-            let (name, message) = (&group.group.name, failure.message.lines().next().unwrap_or_default());
-            let Some(file) = self.find_breaking_file(group, &failure)? else {
-                bail!("its tests fail on the fast engine with no mutant\n{name}: {}", failure.message)
-            };
-            let reason = format!("{name} fails when {file} is instrumented: {message}");
-            self.excluded.insert(file, Route::Plain(reason.trim_end_matches([':', ' ']).to_owned().into()));
-            self.exclude_with(group.env, &[])?;
-            group.tracer.restart();
-        }
+    /// Leaves a whole suite to the plain engine.
+    fn leave_suite_to_plain(
+        &mut self,
+        suite: &dyn TestRunner,
+        env: &mut WorkerEnv,
+        reason: FallbackReason,
+    ) -> Result<()> {
+        self.trace.untraced.get_or_insert_with(|| UntracedTests::new(reason)).has_whole_suite = true;
+        // An error here comes from the suite's configuration, which the plain engine's baseline explains better.
+        let test_files = suite.test_files(env).unwrap_or_default();
+        env.sandbox.reset()?;
+        self.workarounds.exclude_test_files(env, test_files)?;
+        // A search for a file that breaks the suite may have been cut short.
+        self.workarounds.exclude_with(env, &[])
     }
 
-    /// Finds by bisection a file whose instrumentation causes the failure. Returns `None` if there is no such file.
-    fn find_breaking_file(&self, group: &mut GroupTracer, failure: &GroupFailure) -> Result<Option<String>> {
-        let mut files = self.code.excludable_files();
-        files.retain(|file| !self.excluded.contains_key(file));
-        let found_so_far = self.excluded.values().filter(|route| matches!(route, Route::Plain(_))).count();
-        let mut passes_with_the_first = |count: usize| {
-            group.tracer.restart();
-            self.exclude_with(group.env, &files[count..])?;
-            group.passes_despite(failure)
-        };
-        if files.is_empty() || found_so_far == MAX_EXCLUDED_FILES || !passes_with_the_first(0)? {
-            return Ok(None);
-        }
-        let (mut passing, mut failing) = (0, files.len());
-        while failing - passing > 1 {
-            let middle = passing.midpoint(failing);
-            *(if passes_with_the_first(middle)? { &mut passing } else { &mut failing }) = middle;
-        }
-        Ok(Some(files.swap_remove(passing)))
-    }
-
-    /// Takes the instrumentation out of the files that are excluded for good, and out of `more`.
-    fn exclude_with(&self, env: &mut WorkerEnv, more: &[String]) -> Result<()> {
-        let for_good = self.code.excludable_files().into_iter().filter(|file| self.excluded.contains_key(file));
-        self.code.exclude_files(env, &for_good.chain(more.iter().cloned()).collect())
-    }
-
+    /// Returns the line coverage, which is unknown if a suite has not been traced.
     fn coverage(&self) -> Coverage {
+        if self.trace.untraced.as_ref().is_some_and(|untraced| untraced.has_whole_suite) {
+            return Coverage::default();
+        }
+        let excluded = &self.workarounds.excluded;
         let has_run = |(line, probe)| (line, self.routers.iter().any(|router| router.has_hit(probe)));
-        let files = self.code.line_probes().into_iter().filter(|(file, _)| !self.excluded.contains_key(file));
+        let files = self.code.line_probes().into_iter().filter(|(file, _)| !excluded.contains_key(file));
         files.map(|(file, lines)| (file, lines.into_iter().map(has_run).collect())).collect()
     }
 
@@ -226,7 +213,7 @@ impl ProjectTracer<'_> {
     }
 
     fn route(&self, env: &mut WorkerEnv, mutant: usize, placement: Placement) -> Result<Route> {
-        if let Some(route) = self.excluded.get(&self.mutants[mutant].source.path) {
+        if let Some(route) = self.workarounds.excluded.get(&self.mutants[mutant].source.path) {
             return Ok(route.clone());
         }
         let site = match placement {

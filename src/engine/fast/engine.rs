@@ -67,7 +67,9 @@ impl FastEngine {
     ) -> Result<Self> {
         let is_observed = env.sandbox.is_observing();
         let mut baseline = Baseline::trace(input, env, MAX_LIVE_RUNNERS);
-        let is_steady = baseline.as_ref().is_ok_and(|it| it.trace.tests.iter().all(|test| !test.flaky));
+        let is_steady = baseline
+            .as_ref()
+            .is_ok_and(|it| it.trace.untraced.is_none() && it.trace.tests.iter().all(|test| !test.flaky));
         // The first write to a path that the sandbox redirects can fail a test, and later ones do not.
         if !is_steady && let Some(Interference::Redirected(_)) = env.sandbox.take_interference() {
             let first_inputs = baseline.map(|first| first.inputs).unwrap_or_default();
@@ -86,7 +88,9 @@ impl FastEngine {
         input.tools.build_tool.iter().for_each(|tool| tool.fill_cache(env));
 
         let flaky: Vec<TestId> = (0..trace.tests.len()).filter(|&test| trace.tests[test].flaky).collect();
-        reliability.found_flaky(flaky.iter().map(|&test| trace.tests[test].name.clone()));
+        let is_set_aside = |test: &&TestId| trace.untraced.as_ref().is_some_and(|it| it.set_aside.contains(test));
+        let truly_flaky = flaky.iter().filter(|test| !is_set_aside(test));
+        reliability.found_flaky(truly_flaky.map(|&test| trace.tests[test].name.clone()));
         let name = |test: &Test| Arc::new(TestName { file: test.file.clone(), name: test.name.clone() });
         let runnable = |(suite, factory): (&TracedSuite, _)| {
             let groups = trace.tests[suite.tests.clone()].last().map_or(0, |test| test.group + 1);
@@ -133,6 +137,11 @@ impl FastEngine {
     /// Returns the number of tests in all suites.
     pub fn test_count(&self) -> usize {
         self.names.len()
+    }
+
+    /// Returns why the plain engine must judge the survivors, if only it can run some of the tests.
+    pub fn untraced_reason(&self) -> Option<FallbackReason> {
+        self.trace.read().unwrap().untraced.as_ref().map(|untraced| untraced.reason.clone())
     }
 
     /// Returns the time to run all tests once from clean state.

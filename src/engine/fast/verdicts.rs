@@ -58,7 +58,7 @@ impl FastEngine {
                 Some(FastOutcome::Decided(self.survivor_with(mutant, &Reach::default())))
             }
             Route::Plain(reason) => Some(FastOutcome::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (!reach.is_reached()).then(|| FastOutcome::Decided(self.survivor(mutant))),
+            Route::Fast(reach) => (!reach.is_reached()).then(|| self.survivor(mutant)),
         }
     }
 
@@ -72,9 +72,20 @@ impl FastEngine {
         outcome
     }
 
-    /// Returns the verdict on a mutant that has passed all of its trials.
-    pub(super) fn survivor(&self, mutant: usize) -> Verdict {
-        self.survivor_with(mutant, self.reach_of(mutant))
+    /// Returns the outcome for a mutant that has passed all of its trials.
+    pub(super) fn survivor(&self, mutant: usize) -> FastOutcome {
+        let decided = || FastOutcome::Decided(self.survivor_with(mutant, self.reach_of(mutant)));
+        self.untraced_reason().map_or_else(decided, FastOutcome::NeedsPlain)
+    }
+
+    /// Adds the trace's diagnosis to a survivor of the plain engine, if a traced test reaches the mutant.
+    pub fn diagnose(&self, mutant: usize, plain: Verdict) -> Verdict {
+        match &self.routes[mutant] {
+            Route::Fast(reach) if plain.status == Status::Survived && reach.is_reached() => {
+                Verdict { engine: plain.engine, ..self.survivor_with(mutant, reach) }
+            }
+            _ => plain,
+        }
     }
 
     fn survivor_with(&self, mutant: usize, reach: &Reach) -> Verdict {
@@ -118,7 +129,9 @@ impl TrialContext<'_> {
         let trace = engine.trace.read().unwrap();
         let likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
         let mut steps = plan::steps(&trace, reach, &likeliest);
-        let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach).filter(|_| !steps.is_empty());
+        let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach);
+        // The plain engine's run is unfiltered too.
+        let unfiltered = unfiltered.filter(|_| !steps.is_empty() && trace.untraced.is_none());
         unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
         let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
         drop(trace);
@@ -126,7 +139,7 @@ impl TrialContext<'_> {
         let tests = match (self.follow_steps(mutant, &steps), unfiltered) {
             (Ok(outcome), _) => return Some(outcome),
             (Err(Undecided::UnreliableTest), _) => return None,
-            (Err(Undecided::Passed), None) => return Some(FastOutcome::Decided(engine.survivor(mutant))),
+            (Err(Undecided::Passed), None) => return Some(engine.survivor(mutant)),
             (Err(Undecided::Passed), Some(_)) if can_wait && engine.can_combine(mutant) => {
                 return Some(FastOutcome::Waiting);
             }
@@ -152,7 +165,7 @@ impl TrialContext<'_> {
             }
             let verdict = match result {
                 StepResult::Passed | StepResult::LeftState if step.conclusive => {
-                    return Ok(FastOutcome::Decided(engine.survivor(mutant)));
+                    return Ok(engine.survivor(mutant));
                 }
                 StepResult::Inconclusive(reason) if step.conclusive && step.start_state == StartState::Fresh => {
                     return Ok(FastOutcome::NeedsPlain(reason));

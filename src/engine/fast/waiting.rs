@@ -57,7 +57,7 @@ impl TrialContext<'_> {
         tracing::debug!(mutants = mutants.len(), tests = tests.len(), ?outcome, "shared an unfiltered run");
         // State that is left over matters only to the tests that have not run.
         if outcome == TrialOutcome::Passed || outcome.has_passed() && engine.is_whole_suite(&tests) {
-            outcomes.extend(mutants.iter().map(|&mutant| (mutant, FastOutcome::Decided(engine.survivor(mutant)))));
+            outcomes.extend(mutants.iter().map(|&mutant| (mutant, engine.survivor(mutant))));
             return;
         }
         let suspect = |&mutant: &usize| matches!(outcome, TrialOutcome::Failed(Some(test)) if engine.reach_of(mutant).tests.contains(&test));

@@ -13,9 +13,9 @@ use crate::engine::failures::FailureHistory;
 use crate::engine::inputs::ReaderNames;
 use crate::engine::reliability::Reliability;
 use crate::engine::timeouts::Timeouts;
-use crate::model::{Mutant, ObservedInputs, Omission, ProjectError};
+use crate::model::{Mutant, ObservedInputs, Omission, ProjectError, excerpt};
 use crate::sandbox::Interference;
-use crate::system::{self, Limits};
+use crate::system::{self, Limits, ProcessOutput};
 
 /// How often a failing baseline is run, if the runs are quick.
 const MAX_FAILING_RUNS: usize = 8;
@@ -24,9 +24,12 @@ const MAX_PASSING_RUNS: usize = 3;
 const TIME_FOR_PASSING_RUNS: Duration = Duration::from_secs(1);
 /// A run that fails after the sandbox has redirected a write does not count, up to this often.
 const TRIES_AFTER_A_REDIRECT: usize = 10;
-/// How much of a failing command's output, and how many failing tests, a message shows.
-const SHOWN_LINES: usize = 60;
-const SHOWN_TESTS: usize = 20;
+/// How much of a failing command's output the debug log gets.
+const LOGGED_LINES: usize = 200;
+/// How many failing tests a message names.
+const SHOWN_TESTS: usize = 5;
+/// With more failing tests than these, the cause is hardly in the tests, so leaving them out is no remedy.
+const MAX_LEFT_OUT: usize = 40;
 /// A text that is valid in no language.
 const BROKEN_SOURCE: &str = ")]} polymut checks that the tests run this copy {[(\n";
 
@@ -46,6 +49,15 @@ pub fn ignored_mutants(tools: &ProjectTools, env: &mut WorkerEnv, mutants: &[Mut
         test_files.contains(&mutant.source.path).then_some(Omission::TestCode).or(reason)
     };
     Ok(reasons.map(or_test_code).collect())
+}
+
+/// Quotes the few lines of a failed command's output that say why, and writes more of it to the debug log.
+fn quote_failure(command: &str, failed: &ProcessOutput) -> String {
+    failed.last_lines(LOGGED_LINES).lines().for_each(|line| tracing::debug!("the failed command said: {line}"));
+    let excerpt = excerpt(&failed.output);
+    let is_partial = excerpt.lines().count() < failed.output.lines().filter(|line| !line.trim().is_empty()).count();
+    let quoted: String = excerpt.lines().map(|line| format!("\n  | {line}")).collect();
+    format!("`{command}` said{}:{quoted}", if is_partial { " (debug.log has more)" } else { "" })
 }
 
 impl PlainEngine {
@@ -91,10 +103,7 @@ impl PlainEngine {
             let shown = command_line(&build);
             let built = system::run(build, Limits::SETUP)?;
             if !built.succeeded() {
-                let problem = format!(
-                    "It does not build, even with no mutant. `{shown}` said:\n{}",
-                    built.last_lines(SHOWN_LINES)
-                );
+                let problem = format!("It does not build, even with no mutant. {}", quote_failure(&shown, &built));
                 let remedy = self.advise_setting("Fix the build, or give a command that builds it", "build = \"…\"");
                 let interference = self.env.sandbox.take_interference();
                 return Err(self.blame_isolation(ProjectError::new(problem, remedy), interference, &built.output));
@@ -166,14 +175,12 @@ impl PlainEngine {
 
     fn failing_baseline(&self, tests: BTreeSet<String>, runs: usize, last: &LastSuite) -> ProjectError {
         let tests: Vec<String> = tests.into_iter().filter(|test| test != UNNAMED).collect();
-        let listed: String = tests.iter().take(SHOWN_TESTS).map(|test| format!("  {test}\n")).collect();
-        let problem = format!(
-            "Its tests fail even with no mutant, in each of {runs} runs.\n{listed}`{}` said:\n{}",
-            last.command,
-            last.output.last_lines(SHOWN_LINES)
-        );
+        let more = (tests.len() > SHOWN_TESTS).then(|| format!("and {} more", tests.len() - SHOWN_TESTS));
+        let listed: String = tests.iter().take(SHOWN_TESTS).chain(&more).map(|test| format!("  {test}\n")).collect();
+        let quoted = quote_failure(&last.command, &last.output);
+        let problem = format!("Its tests fail even with no mutant, in each of {runs} runs.\n{listed}{quoted}");
         let settings = &self.env.project.settings;
-        let remedy = match last.runner.args_to_leave_out(&tests).filter(|_| !tests.is_empty()) {
+        let remedy = match last.runner.args_to_leave_out(&tests).filter(|_| (1..=MAX_LEFT_OUT).contains(&tests.len())) {
             Some(more) => {
                 let args = toml::Value::from(settings.args_with(more));
                 self.advise_setting("Fix these tests, or leave them out", &format!("args = {args}"))

@@ -55,9 +55,9 @@ fn one_crash_blames_no_test() {
 
 #[test]
 fn a_file_whose_instrumentation_fails_a_test_goes_to_the_plain_engine() {
-    let suite = FakeSuite::new(&["reads"], |it| if it.is_instrumented { Fail } else { Pass(vec![]) });
+    let suite = FakeSuite::new(&["reads"], |it| if it.is_instrumented { Crash } else { Pass(vec![]) });
     let mut project = FastProject::new(1, &suite);
-    assert_eq!(project.fallback(0), "all tests fails when code.fake is instrumented: reads failed");
+    assert_eq!(project.fallback(0), "all tests fails when code.fake is instrumented");
     assert!(project.engine.coverage().is_empty());
 }
 
