@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::account::{LanguageProject, account_for};
 use super::configured_only;
@@ -13,7 +13,7 @@ use super::project::ConfiguredProject;
 use super::scope::MutantScope;
 use super::skipped_folders::FolderRules;
 use crate::adapter::{DiscoveredProject, FileListing, has_own_test_command};
-use crate::config::{Config, ProjectRule, settings_of};
+use crate::config::{CONFIG_FILE, Config, ProjectRule, settings_of};
 use crate::model::{Project, Unjudged};
 use crate::system::ChangedFile;
 
@@ -29,6 +29,15 @@ pub(super) fn find_projects(
     let mut projects = discover(&files.listing, languages, &config.rules);
     if let Some(index) = config.rules.iter().position(|rule| !applies_to_any(rule, &projects)) {
         return Err(config.unknown_project(index, projects.iter().map(|(_, project)| project.path.as_str())));
+    }
+    for rule in &config.rules {
+        if let Some(folder) = rule.settings.working_directory.as_ref().filter(|folder| !root.join(folder).is_dir()) {
+            bail!(
+                "{CONFIG_FILE}: the `working-directory` of `{}` is `{folder}`, but there is no such folder. \
+                 Give it relative to the repository's root.",
+                rule.path
+            );
+        }
     }
     let unjudged = account_for(&files, &projects, languages, scope);
 

@@ -127,6 +127,11 @@ impl Results {
         self.mutants().filter(move |mutant| mutant.change == Some(change))
     }
 
+    /// Returns the number of projects that could not be judged.
+    pub fn failed_projects(&self) -> usize {
+        self.projects.iter().filter(|project| project.error.is_some()).count()
+    }
+
     /// Counts the mutants of all projects by status.
     pub fn counts(&self) -> StatusCounts {
         self.mutants().map(|mutant| mutant.verdict.status).collect()

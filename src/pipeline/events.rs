@@ -113,7 +113,8 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
     }
 }
 
-fn warn_once(observer: &mut dyn RunObserver, result: &mut ProjectResult, warning: String) {
+/// Adds a warning to a project and shows it, unless the project has it already.
+pub(super) fn warn_once(observer: &mut dyn RunObserver, result: &mut ProjectResult, warning: String) {
     if !result.warnings.contains(&warning) {
         observer.warned(result, &warning);
         result.warnings.push(warning);

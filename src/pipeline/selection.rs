@@ -7,19 +7,40 @@ use super::options::SelectionOptions;
 use super::state::MutationRun;
 use crate::cache::{FileIndex, settings_digest};
 use crate::changes::{ChangeSet, ChangedTestReach};
-use crate::model::{Engine, ShardIdentity, name_of};
+use crate::model::{Engine, Results, ShardIdentity, name_of};
 use crate::results::coverage;
-use crate::select::{self, MutantPosition, ProjectLoad, Shard, by_project};
+use crate::select::{self, MutantPosition, ProjectLoad, SampleSize, Shard, by_project};
 use crate::system::{self, digest};
 
-/// Returns the mutants to judge. Under a budget, it also sets the order in which they are judged.
+/// The mutants that a run judges.
+pub(super) struct MutantSelection {
+    pub chosen: Vec<MutantPosition>,
+    /// The mutants that a sample of a fixed size has passed over.
+    reserve: Vec<MutantPosition>,
+}
+
+impl MutantSelection {
+    /// Gives the sample's share of the projects that could not be judged to the others, and returns the new mutants.
+    pub fn replace_failed(&mut self, results: &Results, seed: u64) -> Vec<MutantPosition> {
+        let can_be_judged = |at: &MutantPosition| results.projects[at.project].error.is_none();
+        let wanted = self.chosen.len();
+        self.chosen.retain(can_be_judged);
+        self.reserve.retain(can_be_judged);
+        let drawn = SampleSize::Count(wanted - self.chosen.len()).draw(&self.reserve, seed);
+        self.reserve.retain(|at| drawn.binary_search(at).is_err());
+        self.chosen.extend(&drawn);
+        drawn
+    }
+}
+
+/// Chooses the mutants to judge. Under a budget, it also sets the order in which they are judged.
 pub(super) fn select_mutants(
     run: &mut MutationRun,
     options: &SelectionOptions,
     inputs: &RunInputs,
     index: &FileIndex,
-) -> Vec<MutantPosition> {
-    let mut selected = run.unskipped();
+) -> MutantSelection {
+    let (mut selected, mut reserve) = (run.unskipped(), Vec::new());
     if let Some(recheck) = &inputs.recheck {
         recheck.keep_last_verdicts(&mut selected, &mut run.results, |at| &run.projects[at.project].mutants[at.mutant]);
         coverage::keep_from_last_run(&mut run.results, &recheck.last_run);
@@ -30,6 +51,10 @@ pub(super) fn select_mutants(
         }
         let drawn = sample.draw(&selected, options.seed);
         run.results.run_scope.is_sample = drawn.len() < selected.len();
+        // Shards could not agree on replacements, and a share of each project needs none.
+        if matches!(sample, SampleSize::Count(_)) && options.shard.is_none() {
+            reserve = selected.into_iter().filter(|at| drawn.binary_search(at).is_err()).collect();
+        }
         selected = drawn;
     }
     if let Some(shard) = options.shard {
@@ -44,7 +69,7 @@ pub(super) fn select_mutants(
         project.ranks = options.budget.map(|_| select::ranks(&project.mutants, options.seed));
     }
     tracing::debug!(mutants = selected.len(), "selected the mutants to judge");
-    selected
+    MutantSelection { chosen: selected, reserve }
 }
 
 /// Drops the mutants on unchanged lines that no changed test reaches. With `may_use_new_trace`, those for which only

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use tracing::debug;
 
+use super::events::warn_once;
 use super::observer::RunPass;
 use super::state::MutationRun;
 use super::trials::run_trials;
@@ -51,8 +52,7 @@ pub(super) fn reuse_or_run(
 fn warn_about_caveats(run: &mut MutationRun, project: usize) {
     let result = &mut run.results.projects[project];
     for caveat in run.projects[project].configured.tools.caveats() {
-        run.observer.warned(result, &caveat);
-        result.warnings.push(caveat);
+        warn_once(run.observer, result, caveat);
     }
 }
 

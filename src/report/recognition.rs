@@ -31,7 +31,10 @@ static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
 static TEXT_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:survived \w+  .+:\d+|file and function +coverage +score )"));
 static COMMENT_TITLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^## polymut: (?:no mutant was judged|(?:[\d.]+% of lines covered, )?[\d.]+% of faults noticed)$")
+    pattern(concat!(
+        r"^## polymut: (?:no mutant was judged|(?:[\d.]+% of lines covered, )?[\d.]+% of faults noticed",
+        r"(?:, without \d+ projects? that could not be judged)?)$"
+    ))
 });
 /// A line that can follow the table of a Markdown comment, outside the diffs.
 static COMMENT_LINE: LazyLock<Regex> = LazyLock::new(|| {

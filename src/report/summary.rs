@@ -14,7 +14,14 @@ const SHOWN_REASONS: usize = 5;
 pub(super) fn headline(results: &Results) -> Option<String> {
     let metrics = results.metrics();
     let covered = metrics.coverage().map(|coverage| format!("{} of lines covered, ", percent(coverage)));
-    Some(format!("{}{} of faults noticed", covered.unwrap_or_default(), percent(metrics.counts.score()?)))
+    let (score, failed) = (percent(metrics.counts.score()?), failed_projects(results).unwrap_or_default());
+    Some(format!("{}{score} of faults noticed{failed}", covered.unwrap_or_default()))
+}
+
+/// Returns the words that follow the score if it leaves out projects that could not be judged.
+pub(super) fn failed_projects(results: &Results) -> Option<String> {
+    let failed = results.failed_projects();
+    (failed > 0).then(|| format!(", without {} that could not be judged", counted(failed, "project")))
 }
 
 /// Returns the remarks on how mutants were judged: fallbacks, ignored mutants, reused verdicts and flaky tests.

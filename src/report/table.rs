@@ -33,16 +33,25 @@ pub(super) fn of_projects(results: &Results) -> String {
     for project in &results.projects {
         let mut cells = row(&project.path, &project.language, project.metrics(), project.seconds);
         if project.error.is_some() {
-            cells[2..6].fill("-".to_owned());
-            cells[3] = style("not judged").red().to_string();
+            withhold_figures(&mut cells, "not judged");
         }
         rows.push(cells);
     }
     if results.projects.len() > 1 {
-        rows.push(row("all", "", results.metrics(), results.seconds));
+        let mut cells = row("all", "", results.metrics(), results.seconds);
+        if results.failed_projects() > 0 {
+            withhold_figures(&mut cells, "incomplete");
+        }
+        rows.push(cells);
     }
     let headings = [&["project", "language"][..], &FIGURES, &COUNTS.map(|(heading, _)| heading), &["time"]].concat();
     layout(&headings, rows, |column| column < 2)
+}
+
+/// Replaces the figures in a row of the projects' table, and puts the reason in place of the score.
+fn withhold_figures(cells: &mut [String], reason: &str) {
+    cells[2..2 + FIGURES.len()].fill("-".to_owned());
+    cells[3] = style(reason).red().to_string();
 }
 
 /// Returns the table with a row for each file, followed by those of its functions that have a survivor.

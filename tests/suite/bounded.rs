@@ -1,6 +1,6 @@
 //! `--sample` and `--budget`.
 
-use crate::support::samples::FEW;
+use crate::support::samples::{DOOR, FEW};
 use crate::support::{Repo, Run};
 
 fn judged(run: &Run) -> Vec<String> {
@@ -55,4 +55,16 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
     let second = run("--budget=1h");
     assert!(second.assert_exit(0).reused() > judged(&first).len());
     assert_eq!(judged(&second).len(), 40);
+}
+
+#[test]
+fn a_project_that_cannot_be_judged_takes_no_share_of_a_sample_and_leaves_no_total() {
+    let repo = Repo::with_files(&[("bad/door.py", &DOOR.repeat(5)), ("good/door.py", DOOR)]);
+    let project = |path: &str, command: &str| format!("[[project]]\npath = '{path}'\ncommand = \"{command}\"\n");
+    repo.write("polymut.toml", project("bad", "false") + &project("good", "grep -q 'hour >= 9' door.py"));
+    let run = repo.polymut(&["run", FEW, "--sample=3"]);
+    run.assert_exit(3).assert_says("noticed, without 1 project that could not be judged.");
+    assert_eq!(judged(&run).len(), 3);
+    let total = run.stdout.lines().find(|line| line.starts_with("all ")).unwrap();
+    assert!(total.contains("incomplete") && !total.contains('%'), "{total}");
 }

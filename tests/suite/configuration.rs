@@ -91,3 +91,19 @@ fn a_dot_includes_all_and_an_excluded_file_gets_no_warning() {
     repo.write("polymut.toml", "include = ['gate']");
     repo.polymut(&["list"]).assert_says("`include` in polymut.toml matches no source file");
 }
+
+#[test]
+fn a_command_starts_in_the_working_directory_which_must_be_a_folder_of_the_repository() {
+    let repo = Repo::with_files(&[("lib/door.py", DOOR), ("my checks/run.sh", &format!("cd ../lib && {DOOR_CHECK}"))]);
+    let configure = |folder: &str| {
+        let table = "[[project]]\npath = 'lib'\ncommand = 'sh run.sh'";
+        repo.write("polymut.toml", format!("{table}\nworking-directory = '{folder}'"));
+    };
+    configure(r".\my checks\");
+    assert_eq!(repo.judge(&[FEW]).mutant(DOOR_SURVIVOR).status, "Survived");
+    for (folder, message) in [("checks", "there is no such folder"), ("../x", "inside the repository"), ("/", "inside")]
+    {
+        configure(folder);
+        repo.polymut(&["list"]).assert_exit(2).assert_says(message);
+    }
+}

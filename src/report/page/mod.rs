@@ -51,6 +51,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
     };
     let pattern = |it| json!({ "key": it, "label": patterns::label(it), "advice": patterns::advice(it) });
     let messages = json!({
+        "failedProjects": summary::failed_projects(results),
         "misses": summary::missed_gates(results),
         "obstacles": unjudged::gate_obstacles(results),
         "unjudgedCount": unjudged::count(&results.unjudged),

@@ -20,6 +20,7 @@ function headline() {
   const { lineCoverage, score, detected, survivors } = figuresOf(files);
   const figure = (/** @type {number} */ share, /** @type {string} */ kind, /** @type {string} */ text) =>
     html("span", {}, html("b", { class: kind }, percent(share)), ` ${text}`);
+  const failed = messages.failedProjects ?? "";
   const facts = [
     `of ${counted(detected + survivors, "planted fault")}`,
     duration(report.polymut.seconds),
@@ -31,7 +32,7 @@ function headline() {
       "h1",
       { class: "headline" },
       lineCoverage !== null && [figure(lineCoverage, "coverage", "of lines covered,"), " "],
-      score === null ? "No mutant was judged" : figure(score, "score", "of faults noticed"),
+      score === null ? "No mutant was judged" : figure(score, "score", `of faults noticed${failed}`),
     ),
     html(
       "p",
