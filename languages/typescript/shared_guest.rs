@@ -8,8 +8,8 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::system::Command;
 
 const SHARED_FILES: &[(&str, &str)] = embedded!["guest":
-    "callers.cjs", "channel.mjs", "markers.cjs", "results.cjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
-    "text_reads.mjs", "tracer.mjs", "type_check.mjs", "unchecked_build.cjs"
+    "callers.cjs", "channel.mjs", "globals.mjs", "markers.cjs", "results.cjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
+    "text_reads.cjs", "timers.mjs", "tracer.cjs", "type_check.mjs", "unchecked_build.cjs"
 ];
 /// Runners leave the files in a `node_modules` to Node, so the guest is not part of the tests' module graph.
 const GUEST_ROOT: &str = "node_modules/polymut";

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod built_imports;
+mod fast;
 mod jest;
 mod mocha;
 mod node;

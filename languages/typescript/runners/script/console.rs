@@ -11,7 +11,7 @@ use crate::typescript::runners::results::NodeTestResults;
 use crate::typescript::runners::test_names::{SEPARATOR, project_prefix};
 
 /// Returns what the output says about the tests. A script may have started several runners.
-pub(in crate::typescript::runners) fn read(output: &str) -> NodeTestResults {
+pub fn read(output: &str) -> NodeTestResults {
     static NO_TESTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^(No test files found|No tests found|Error: No test files found|[#ℹ] tests 0$)")
     });

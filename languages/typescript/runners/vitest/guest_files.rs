@@ -6,8 +6,8 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::typescript::shared_guest::{self, NodeGuestFolders};
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest":
-    "driver.mjs", "globals.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
-    "timers.mjs", "vitest.mjs", "worker.mjs"
+    "driver.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
+    "vitest.mjs", "worker.mjs"
 ];
 
 /// Installs vitest's guest code and the shared guest code into a sandbox.

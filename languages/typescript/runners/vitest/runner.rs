@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::driver::VitestDriver;
 use super::own_command;
-use super::session::VitestSession;
-use super::tracer::VitestTracer;
 use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
 use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
 use crate::system::{Command, ProcessOutput};
+use crate::typescript::runners::fast::driver::{DriverFiles, NodeDriver, NodeTool};
+use crate::typescript::runners::fast::session::NodeSession;
+use crate::typescript::runners::fast::tracer::NodeTracer;
 use crate::typescript::runners::node::{self, NodeSuite};
 use crate::typescript::runners::results::NodeTestResults;
 use crate::typescript::runners::{built_imports, test_names};
@@ -32,6 +34,7 @@ const DROPPED_FLAGS: &[&str] = &[
 ];
 
 /// Runs one package's vitest suite.
+#[derive(Clone)]
 pub struct VitestRunner {
     /// Its arguments are those that follow `vitest run`.
     suite: NodeSuite,
@@ -58,7 +61,7 @@ impl TestRunner for VitestRunner {
     }
 
     fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
-        Ok(VitestSession::new(env, &self.suite)?.listing(env)?.test_code(env))
+        Ok(NodeSession::new(env, Arc::new(self.clone()))?.listing(env)?.test_code(env))
     }
 
     fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
@@ -91,6 +94,16 @@ impl TestRunner for VitestRunner {
     }
 
     fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
-        Ok(Box::new(VitestTracer::start(env, &self.suite, downcast(code)?)?))
+        Ok(Box::new(NodeTracer::start(env, Arc::new(self.clone()), downcast(code)?)?))
+    }
+}
+
+impl NodeTool for VitestRunner {
+    fn start_driver(&self, env: &WorkerEnv, files: &DriverFiles) -> Result<Box<dyn NodeDriver>> {
+        Ok(Box::new(VitestDriver::start(env, &self.suite, files)?))
+    }
+
+    fn own_command(&self, env: &WorkerEnv, stops_at_failure: bool) -> Result<Command> {
+        own_command::command(env, &self.suite, stops_at_failure)
     }
 }

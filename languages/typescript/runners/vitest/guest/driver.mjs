@@ -50,7 +50,9 @@ channel.send({
     ...configs.flatMap((config) => [config.setupFiles, config.snapshotSerializers, config.runner ?? []].flat()),
   ],
   hasGlobalSetup: globalSetup.length > 0,
-  hasOwnReporter: reporter !== undefined || ownReporters(vitest).some((entry) => entry !== SILENT_REPORTER),
+  keepsPackages: true,
+  needsWholeRun:
+    globalSetup.length > 0 || reporter !== undefined || ownReporters(vitest).some((entry) => entry !== SILENT_REPORTER),
   unsupported: specifications.map(whyUnsupported).find(Boolean) ?? null,
 });
 

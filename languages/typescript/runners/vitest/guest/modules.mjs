@@ -7,7 +7,7 @@ import vm from "node:vm";
 import callers from "../../../guest/callers.cjs";
 import specialise from "../../../guest/specialise.cjs";
 import switches from "../../../guest/switches.cjs";
-import { Tracer } from "../../../guest/tracer.mjs";
+import { Tracer } from "../../../guest/tracer.cjs";
 
 const { isProjectFile } = callers;
 const requireCache = createRequire(import.meta.url).cache;
@@ -26,7 +26,7 @@ export class ModuleReloader {
   /** The packages that this run has imported. @type {Set<string>} */
   #imported = new Set();
 
-  /** @param {any} runner @param {import("./globals.mjs").GlobalState} globals */
+  /** @param {any} runner @param {import("../../../guest/globals.mjs").GlobalState} globals */
   constructor(runner, globals) {
     this.globals = globals;
     this.loader = runner.moduleRunner ?? runner.__vitest_executor;

@@ -4,12 +4,12 @@
 import { Channel } from "../../../guest/channel.mjs";
 import markers from "../../../guest/markers.cjs";
 import switches from "../../../guest/switches.cjs";
-import { Tracer } from "../../../guest/tracer.mjs";
+import { Tracer } from "../../../guest/tracer.cjs";
 import { importVitest } from "./vitest.mjs";
 import { ReusableWorker } from "./worker.mjs";
 
 /**
- * @typedef {object} Request See `VitestRequest` in `protocol.rs`.
+ * @typedef {object} Request See `NodeRequest` in `fast/protocol.rs`.
  * @property {string} path
  * @property {number[]} mutants
  * @property {{ loading: number, tests: number } | null} limits In seconds.
@@ -126,7 +126,7 @@ function errorsOf(task) {
 }
 
 /**
- * Runs one file, prepares the worker for the next, and returns the `VitestResponse` of `protocol.rs`.
+ * Runs one file, prepares the worker for the next, and returns the `NodeResponse` of `fast/protocol.rs`.
  * @param {any} mainRunner @param {ReusableWorker} worker @param {Request} request
  */
 async function runFile(mainRunner, worker, request) {

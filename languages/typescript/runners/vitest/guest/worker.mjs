@@ -1,10 +1,10 @@
 // Resets a vitest worker after each test file, and detects when it cannot be reused.
 
 import { getHeapStatistics } from "node:v8";
-import { watchTextReads } from "../../../guest/text_reads.mjs";
-import { GlobalState } from "./globals.mjs";
+import { GlobalState } from "../../../guest/globals.mjs";
+import { watchTextReads } from "../../../guest/text_reads.cjs";
+import { TimerTracker } from "../../../guest/timers.mjs";
 import { ModuleReloader } from "./modules.mjs";
-import { TimerTracker } from "./timers.mjs";
 
 /** A worker whose heap has grown to this many bytes is replaced. */
 const LARGEST_HEAP = 512 << 20;

@@ -1,13 +1,14 @@
 // Notes the code that tests read as text. A switch does not change that text as its mutant would.
+"use strict";
 
-import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import callers from "./callers.cjs";
-import code from "./specialise.cjs";
-import switches from "./switches.cjs";
-import { Tracer } from "./tracer.mjs";
+const fs = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { resolve } = require("node:path");
+const { fileURLToPath } = require("node:url");
+const callers = require("./callers.cjs");
+const code = require("./specialise.cjs");
+const switches = require("./switches.cjs");
+const { Tracer } = require("./tracer.cjs");
 
 const { apply } = Reflect;
 
@@ -41,9 +42,11 @@ function onFileText(tracer, path) {
 }
 
 /** Starts to note in the `Tracer` of each run which functions and files it reads as text. */
-export function watchTextReads() {
+function watchTextReads() {
   watch(Function.prototype, "toString", onFunctionText);
   for (const method of ["createReadStream", "readFile", "readFileSync"]) watch(fs, method, onFileText);
   watch(fs.promises, "readFile", onFileText);
   syncBuiltinESMExports();
 }
+
+module.exports = { watchTextReads };

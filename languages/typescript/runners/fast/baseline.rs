@@ -1,11 +1,11 @@
-//! What trials need to know from a vitest suite's baseline. Files are named by their index in the suite.
+//! What trials need to know from a suite's baseline. Files are named by their index in the suite.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::protocol::{VitestFile, VitestResponse};
+use super::protocol::{NodeResponse, NodeTestFile};
 use crate::adapter::{ProbeId, StartState, Trial};
 use crate::model::TestId;
 
@@ -14,10 +14,12 @@ use crate::model::TestId;
 const CHEAP_PREFIX: Duration = Duration::from_secs(1);
 
 /// The findings on a whole suite.
-pub(super) struct VitestBaseline {
-    pub files: Vec<TracedVitestFile>,
-    /// Vitest's id for each test.
+pub(super) struct NodeBaseline {
+    pub files: Vec<TracedNodeFile>,
+    /// The guest's id for each test.
     pub test_ids: Vec<String>,
+    /// Whether a trial runs only the tests that it is asked for.
+    pub selects_tests: bool,
     /// The mutants whose code runs only once in a worker.
     pub once_only: HashSet<ProbeId>,
     /// The extra time that a file may take when a worker first runs it.
@@ -27,12 +29,14 @@ pub(super) struct VitestBaseline {
 }
 
 /// A test file, with what the baseline showed about it.
-pub(super) struct TracedVitestFile {
-    pub file: VitestFile,
+pub(super) struct TracedNodeFile {
+    pub file: NodeTestFile,
     pub tests: Range<TestId>,
     pub ticks: u64,
     /// The times of its quickest run and of its slowest, which is usually the first.
     pub durations: (Duration, Duration),
+    /// The sum of its tests' own times, if the tool selects tests.
+    pub time_in_tests: Duration,
     /// Whether only a run of the suite's own command shows that a mutant survives the file.
     pub is_checked_in_whole_run: bool,
     /// Whether the file passes only once in a worker.
@@ -46,17 +50,20 @@ pub(super) struct TracedVitestFile {
     /// The mutants whose code the file reads as text.
     pub read_as_text: HashSet<usize>,
     pub has_late_error: bool,
+    pub leaves_handles: bool,
     /// What the file logs, if the configuration looks at logs.
     pub logs: HashSet<String>,
     /// The files that each run has left in the sandbox.
     pub left_files: Vec<BTreeSet<PathBuf>>,
 }
 
-impl TracedVitestFile {
+impl TracedNodeFile {
     /// Returns why the file's pass in a reused worker does not show that it passes under the project's own command.
-    pub fn doubt_about(&self, mutants: &[usize], response: &VitestResponse) -> Option<&'static str> {
+    pub fn doubt_about(&self, mutants: &[usize], response: &NodeResponse) -> Option<&'static str> {
         if response.has_late_error && !self.has_late_error {
             Some("it causes an error just after a test file has ended")
+        } else if response.leaves_handles && !self.leaves_handles {
+            Some("it leaves a timer or a server running, which may keep the runner from ending")
         } else if response.logs.iter().any(|log| !self.logs.contains(log)) {
             Some("it logs something new, and vitest's configuration looks at logs")
         } else {
@@ -78,7 +85,7 @@ impl TracedVitestFile {
     }
 }
 
-impl VitestBaseline {
+impl NodeBaseline {
     /// Returns the file that holds a test.
     pub fn file_of(&self, test: TestId) -> usize {
         self.files.partition_point(|file| file.tests.end <= test)

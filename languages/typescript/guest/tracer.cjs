@@ -1,4 +1,5 @@
 // Traces one run of a test file: which tests reach each mutant, and whether the mutant would have changed a value.
+"use strict";
 
 /** The operators, as probes name them. @type {Record<string, (left: any, right: any) => unknown>} */
 const OPERATIONS = {
@@ -36,7 +37,7 @@ const { max, min } = Math;
  */
 
 /** The `Observer` of `switches.cjs` for one run. */
-export class Tracer {
+class Tracer {
   /** The reached sites, indexed by mutant. @type {Site[]} */
   #sites = [];
   /** The same sites, in the order of their first hits. @type {Site[]} */
@@ -124,3 +125,5 @@ export class Tracer {
     };
   }
 }
+
+module.exports = { Tracer };

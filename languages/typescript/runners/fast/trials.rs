@@ -1,4 +1,4 @@
-//! Runs trials in vitest's workers. Each file that holds one of a trial's tests runs whole.
+//! Runs trials in a driver's workers. Each file that holds one of a trial's tests runs whole, unless the tool selects tests.
 
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
@@ -7,35 +7,35 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::baseline::VitestBaseline;
-use super::own_command::{WholeVitestResult, WholeVitestRun};
-use super::protocol::{VitestLimits, VitestRequest, VitestResponse};
-use super::session::VitestSession;
+use super::baseline::NodeBaseline;
+use super::driver::NodeTool;
+use super::protocol::{NodeLimits, NodeRequest, NodeResponse};
+use super::session::NodeSession;
+use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
 use crate::typescript::instrument::{TypeChecker, TypeScriptCode};
-use crate::typescript::runners::node::NodeSuite;
 
 /// The time that a worker gets beyond its limits, to end a loop by itself and report that.
 const REPORT_TIME: Duration = Duration::from_millis(300);
 
-/// The [`RunnerFactory`] for one vitest suite.
-pub(super) struct VitestRunnerFactory {
-    pub suite: NodeSuite,
+/// The [`RunnerFactory`] for one suite.
+pub(super) struct NodeRunnerFactory {
+    pub tool: Arc<dyn NodeTool>,
     pub code: Arc<TypeScriptCode>,
-    pub baseline: Arc<VitestBaseline>,
+    pub baseline: Arc<NodeBaseline>,
     /// The session that traced the baseline, until the first runner takes it over.
-    pub warm_session: Mutex<Option<VitestSession>>,
+    pub warm_session: Mutex<Option<NodeSession>>,
 }
 
-impl RunnerFactory for VitestRunnerFactory {
+impl RunnerFactory for NodeRunnerFactory {
     fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         let warm_session = self.warm_session.lock().unwrap().take();
-        Ok(Box::new(VitestTrialRunner {
+        Ok(Box::new(NodeTrialRunner {
             baseline: self.baseline.clone(),
             code: self.code.clone(),
-            session: warm_session.map_or_else(|| VitestSession::new(env, &self.suite), Ok)?,
+            session: warm_session.map_or_else(|| NodeSession::new(env, self.tool.clone()), Ok)?,
             type_checker: None,
             passed: HashSet::new(),
             interrupted: None,
@@ -47,20 +47,20 @@ impl RunnerFactory for VitestRunnerFactory {
     }
 }
 
-/// The [`TrialRunner`] for one vitest suite.
-struct VitestTrialRunner {
-    baseline: Arc<VitestBaseline>,
+/// The [`TrialRunner`] for one suite.
+struct NodeTrialRunner {
+    baseline: Arc<NodeBaseline>,
     code: Arc<TypeScriptCode>,
-    session: VitestSession,
+    session: NodeSession,
     type_checker: Option<TypeChecker>,
     /// The latest mutant, with each sequence of files that has passed under it and would also pass in a new worker.
     passed: HashSet<(usize, Range<usize>)>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
-    interrupted: Option<VitestTrialProgress>,
+    interrupted: Option<NodeTrialProgress>,
 }
 
 /// How far a trial has got.
-struct VitestTrialProgress {
+struct NodeTrialProgress {
     /// The parameters by which a repeat of the trial is recognised.
     identity: (TrialCode, Vec<TestId>, StartState, bool, Duration),
     /// The mutants that are on.
@@ -77,7 +77,7 @@ struct VitestTrialProgress {
     has_left_new_files: bool,
 }
 
-impl TrialRunner for VitestTrialRunner {
+impl TrialRunner for NodeTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         self.try_to_run(env, trial)
             .unwrap_or_else(|error| TrialOutcome::Inconclusive(FallbackReason::from_error(&error)))
@@ -89,7 +89,7 @@ impl TrialRunner for VitestTrialRunner {
     }
 }
 
-impl VitestTrialRunner {
+impl NodeTrialRunner {
     fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         if let Some(mutant) = trial.code.active_mutant()
             && let Some(error) = self.code.type_error(env, &mut self.type_checker, mutant)?
@@ -105,7 +105,7 @@ impl VitestTrialRunner {
             match self.run_sequence(env, trial, sequence.clone(), &mut progress)? {
                 TrialOutcome::Contaminated => {
                     progress.remaining.push_front(sequence);
-                    self.interrupted = Some(VitestTrialProgress { next_needs_new_worker: true, ..progress });
+                    self.interrupted = Some(NodeTrialProgress { next_needs_new_worker: true, ..progress });
                     return Ok(TrialOutcome::Contaminated);
                 }
                 TrialOutcome::Passed => {}
@@ -125,7 +125,7 @@ impl VitestTrialRunner {
         })
     }
 
-    fn resume_or_begin(&mut self, trial: &Trial) -> VitestTrialProgress {
+    fn resume_or_begin(&mut self, trial: &Trial) -> NodeTrialProgress {
         let identity = (trial.code, trial.tests.to_vec(), trial.start_state, trial.runs_all, trial.time_limit);
         if let Some(progress) = self.interrupted.take().filter(|progress| progress.identity == identity) {
             return progress;
@@ -136,7 +136,7 @@ impl VitestTrialRunner {
             self.passed.retain(|(mutant, _)| mutant == active);
             remaining.retain(|files| !self.passed.contains(&(*active, files.clone())));
         }
-        VitestTrialProgress {
+        NodeTrialProgress {
             identity,
             mutants,
             remaining,
@@ -154,16 +154,18 @@ impl VitestTrialRunner {
         self.session.make_room_for_own_command(env)?;
         let ignored = &Vec::from_iter(trial.ignored.iter().map(|&test| baseline.test_ids[test].as_str()));
         let time_limit = baseline.own_command_time.mul_f64(trial.time_factor) + trial.time_grace;
-        let run = WholeVitestRun { mutants, ignored, time_limit, baseline_flag: None };
-        Ok(match run.run(env, &self.session.suite)?.0 {
-            WholeVitestResult::Passed if baseline.files.iter().any(|file| file.reads_text_of(mutants)) => {
+        let run = WholeNodeRun { mutants, ignored, time_limit, baseline_flag: None };
+        Ok(match run.run(env, &*self.session.tool)?.0 {
+            WholeNodeResult::Passed if baseline.files.iter().any(|file| file.reads_text_of(mutants)) => {
                 TrialOutcome::Inconclusive("a test reads its code as text".into())
             }
-            WholeVitestResult::Passed => TrialOutcome::Passed,
-            WholeVitestResult::TimedOut => TrialOutcome::TimedOut,
-            WholeVitestResult::Failed(id) => {
+            WholeNodeResult::Passed => TrialOutcome::Passed,
+            WholeNodeResult::TimedOut => TrialOutcome::TimedOut,
+            WholeNodeResult::Failed(id) => {
                 // The engine repeats a kill with the killer's file alone. That brings back only its worker's state.
-                let is_repeatable = |test: &TestId| baseline.files[baseline.file_of(*test)].file.shares.is_some();
+                let is_repeatable = |test: &TestId| {
+                    baseline.selects_tests || baseline.files[baseline.file_of(*test)].file.shares.is_some()
+                };
                 let killer = trial.tests.iter().copied().find(|&test| Some(&baseline.test_ids[test]) == id.as_ref());
                 TrialOutcome::Failed(killer.filter(is_repeatable))
             }
@@ -176,7 +178,7 @@ impl VitestTrialRunner {
         env: &mut WorkerEnv,
         trial: &Trial,
         sequence: Range<usize>,
-        progress: &mut VitestTrialProgress,
+        progress: &mut NodeTrialProgress,
     ) -> Result<TrialOutcome> {
         let (baseline, mutants) = (self.baseline.clone(), progress.mutants.clone());
         let files = &baseline.files[sequence.clone()];
@@ -229,7 +231,8 @@ impl VitestTrialRunner {
             progress.doubt = progress.doubt.or(doubt.filter(|_| !mutants.is_empty()));
             progress.has_left_files |= !left.is_empty();
             progress.has_left_new_files |= !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
-            if let ([mutant], true) = (&mutants[..], doubt.is_none() && left.is_empty() && !involves_worker_state) {
+            let is_final = doubt.is_none() && left.is_empty() && !involves_worker_state && !baseline.selects_tests;
+            if let ([mutant], true) = (&mutants[..], is_final) {
                 self.passed.insert((*mutant, sequence));
             }
         }
@@ -244,20 +247,27 @@ impl VitestTrialRunner {
         mutants: &[usize],
         file: usize,
         is_followed: bool,
-    ) -> Result<VitestResponse, ChannelError> {
+    ) -> Result<NodeResponse, ChannelError> {
         let (baseline, traced) = (&self.baseline, &self.baseline.files[file]);
         let (usual, warm_up) = match self.session.has_loaded(&traced.file) {
             true => (traced.durations.0, Duration::ZERO),
             false => (traced.durations.1, baseline.warm_up),
         };
-        let (tests, loading) =
-            (usual.mul_f64(trial.time_factor) + trial.time_grace, warm_up.mul_f64(trial.time_factor));
+        let (tests, loading) = match baseline.selects_tests {
+            true => {
+                (trial.time_limit, (usual.saturating_sub(traced.time_in_tests) + warm_up).mul_f64(trial.time_factor))
+            }
+            false => (usual.mul_f64(trial.time_factor) + trial.time_grace, warm_up.mul_f64(trial.time_factor)),
+        };
         let id_in_file = |test: &TestId| traced.tests.contains(test).then(|| baseline.test_ids[*test].as_str());
-        let request = VitestRequest {
+        let only = baseline.selects_tests.then(|| Vec::from_iter(trial.tests.iter().filter_map(id_in_file)));
+        let request = NodeRequest {
             mutants,
-            limits: Some(VitestLimits { loading: loading.as_secs_f64(), tests: tests.as_secs_f64() }),
+            limits: Some(NodeLimits { loading: loading.as_secs_f64(), tests: tests.as_secs_f64() }),
             keeps: traced.file.shares.filter(|_| is_followed),
             ignored: &Vec::from_iter(trial.ignored.iter().filter_map(id_in_file)),
+            only: only.as_deref(),
+            is_reversed: false,
             last: trial.last.as_ref().and_then(id_in_file),
             runs_all: trial.runs_all,
             trace: false,
@@ -268,10 +278,10 @@ impl VitestTrialRunner {
 
 /// Returns what a worker's answer about one file means for a trial.
 fn outcome_of_file(
-    baseline: &VitestBaseline,
+    baseline: &NodeBaseline,
     trial: &Trial,
     file: usize,
-    response: Result<VitestResponse, ChannelError>,
+    response: Result<NodeResponse, ChannelError>,
 ) -> TrialOutcome {
     let traced = &baseline.files[file];
     let asked = || trial.tests.iter().copied().filter(|test| traced.tests.contains(test));
@@ -295,7 +305,7 @@ fn outcome_of_file(
         Ok(response) if response.is_over_time && response.ticks > tick_limit(traced.ticks) => {
             return TrialOutcome::LoopLimitReached;
         }
-        Ok(VitestResponse { is_over_time: true, .. }) | Err(ChannelError::TimedOut) => return TrialOutcome::TimedOut,
+        Ok(NodeResponse { is_over_time: true, .. }) | Err(ChannelError::TimedOut) => return TrialOutcome::TimedOut,
         Ok(response) => response.failed.first().and_then(test_with_id),
         Err(ChannelError::Closed) => None,
     };
@@ -314,7 +324,7 @@ fn is_strictly_fresh(trial: &Trial) -> bool {
 }
 
 /// Returns whether earlier runs in the same worker could have caused a failure in a way that a control would not show.
-fn may_be_due_to_reuse(response: &Result<VitestResponse, ChannelError>, trial: &Trial) -> bool {
+fn may_be_due_to_reuse(response: &Result<NodeResponse, ChannelError>, trial: &Trial) -> bool {
     match response {
         Err(error) => *error == ChannelError::Closed,
         Ok(response) if response.passed() || response.is_over_time => false,

@@ -1,6 +1,6 @@
 // Restores the state outside the module graph: globals, built-in objects, the process and the DOM.
 
-import markers from "../../../guest/markers.cjs";
+import markers from "./markers.cjs";
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { is } = Object;

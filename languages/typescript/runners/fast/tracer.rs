@@ -1,4 +1,4 @@
-//! Traces a vitest suite for the baseline. Each test file is one group, and always runs whole.
+//! Traces a suite for the baseline. Each listed file is one group.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::baseline::{TracedVitestFile, VitestBaseline};
-use super::own_command::{WholeVitestResult, WholeVitestRun};
-use super::protocol::{VitestFile, VitestRequest, VitestResponse, VitestSite, VitestTest, VitestTrace};
-use super::session::VitestSession;
-use super::trials::VitestRunnerFactory;
+use super::baseline::{NodeBaseline, TracedNodeFile};
+use super::driver::NodeTool;
+use super::protocol::{NodeListing, NodeRequest, NodeResponse, NodeSite, NodeTest, NodeTestFile, NodeTrace};
+use super::session::NodeSession;
+use super::trials::NodeRunnerFactory;
+use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{
     BaselineTracer, GroupRun, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
     SuiteTrace, TestCost, TestGroup, WorkerEnv,
@@ -19,26 +20,25 @@ use crate::adapter::{
 use crate::model::{Infection, Operands, ProcessReuse, Test};
 use crate::system::{ChannelError, Limits};
 use crate::typescript::instrument::{TypeScriptCode, effects_of_test_file};
-use crate::typescript::runners::node::NodeSuite;
 use crate::typescript::runners::test_names::{SEPARATOR, project_prefix};
 
-/// An estimate of the time that vitest takes to start a worker, which the measured runs leave out.
+/// An estimate of the time that a driver takes to start a worker, which the measured runs leave out.
 const WORKER_START: Duration = Duration::from_millis(300);
 
-/// The [`BaselineTracer`] for vitest.
-pub(super) struct VitestTracer {
+/// The [`BaselineTracer`] for every [`NodeTool`].
+pub struct NodeTracer {
     code: Arc<TypeScriptCode>,
-    session: VitestSession,
+    session: NodeSession,
     test_code: Vec<String>,
     /// The test files, sorted so that those which can share a worker are adjacent.
-    files: Vec<VitestFile>,
+    files: Vec<NodeTestFile>,
     /// The runs of each file.
     runs: Vec<Vec<TracedFileRun>>,
     /// The usual runs that were done before the engine asked for them, as part of a sequence.
     ahead: HashMap<usize, TracedFileRun>,
-    has_global_setup: bool,
-    has_own_reporter: bool,
-    /// The time that vitest's main process took to start.
+    /// The driver's description of the suite, whose files have moved to `files`.
+    listing: NodeListing,
+    /// The time that the driver took to start.
     driver_start: Duration,
     /// The index of the file that ran last.
     current: usize,
@@ -50,58 +50,47 @@ pub(super) struct VitestTracer {
 /// One run of one test file.
 struct TracedFileRun {
     mode: RunMode,
-    response: VitestResponse,
+    response: NodeResponse,
     elapsed: Duration,
-    trace: VitestTrace,
+    trace: NodeTrace,
     /// The mutants whose code the file has read as text.
     read_as_text: Vec<usize>,
     left_files: BTreeSet<PathBuf>,
     is_in_new_worker: bool,
 }
 
-impl VitestTracer {
-    /// Starts vitest and lists its test files. Fails if the fast engine cannot run them.
-    pub fn start(env: &WorkerEnv, suite: &NodeSuite, code: Arc<TypeScriptCode>) -> Result<Self> {
-        let (mut session, began) = (VitestSession::for_baseline(env, suite)?, Instant::now());
-        let listing = session.listing(env)?;
+impl NodeTracer {
+    /// Starts the tool and lists its test files. Fails if the fast engine cannot run them.
+    pub fn start(env: &WorkerEnv, tool: Arc<dyn NodeTool>, code: Arc<TypeScriptCode>) -> Result<Self> {
+        let (mut session, began) = (NodeSession::for_baseline(env, tool)?, Instant::now());
+        let mut listing = session.listing(env)?.clone();
         if let Some(reason) = &listing.unsupported {
             bail!("{reason}");
         }
-        let (test_code, mut files) = (listing.test_code(env), listing.files.clone());
-        let (has_global_setup, has_own_reporter) = (listing.has_global_setup, listing.has_own_reporter);
+        let (test_code, mut files) = (listing.test_code(env), std::mem::take(&mut listing.files));
         let driver_start = began.elapsed();
         for file in &mut files {
             if let Some(relative) = env.relative(file.path.as_ref()) {
                 file.path = relative;
             }
-            file.effects = effects_of_test_file(env, &file.path);
+            if listing.keeps_packages {
+                file.effects = effects_of_test_file(env, &file.path);
+            }
         }
-        // Files that share a process keep vitest's order.
+        // Files that share a process keep the tool's order.
         files.sort_by_cached_key(|file| (file.worker_key.clone(), file.shares.is_none().then(|| file.path.clone())));
         let runs = files.iter().map(|_| Vec::new()).collect();
         let warm_up = TestCost { duration: Duration::ZERO, ticks: 0 };
         let ahead = HashMap::new();
-        Ok(Self {
-            code,
-            session,
-            test_code,
-            files,
-            runs,
-            ahead,
-            has_global_setup,
-            has_own_reporter,
-            driver_start,
-            current: 0,
-            warm_up,
-        })
+        Ok(Self { code, session, test_code, files, runs, ahead, listing, driver_start, current: 0, warm_up })
     }
 
     /// Returns whether more than this file's own worker can notice what a mutant does in it.
-    fn is_checked_in_whole_run(&self, file: &VitestFile) -> bool {
-        self.has_global_setup || self.has_own_reporter || self.shares_a_process(file)
+    fn is_checked_in_whole_run(&self, file: &NodeTestFile) -> bool {
+        self.listing.needs_whole_run || self.shares_a_process(file)
     }
 
-    fn shares_a_process(&self, file: &VitestFile) -> bool {
+    fn shares_a_process(&self, file: &NodeTestFile) -> bool {
         file.shares.is_some() && self.files.len() > 1
     }
 
@@ -149,11 +138,12 @@ impl VitestTracer {
         is_followed: bool,
     ) -> Result<TracedFileRun> {
         let (file, began) = (&mut self.files[file], Instant::now());
-        let request = VitestRequest { trace: true, keeps: file.shares.filter(|_| is_followed), ..Default::default() };
+        let (keeps, is_reversed) = (file.shares.filter(|_| is_followed), mode == RunMode::Reversed);
+        let request = NodeRequest { trace: true, keeps, is_reversed, ..Default::default() };
         let mut response = match self.session.run(env, file, request, Limits::SETUP.time) {
             Err(ChannelError::Closed) => {
-                let message = "its vitest worker crashed".to_owned();
-                VitestResponse { has_suite_error: true, message, ..VitestResponse::default() }
+                let message = format!("its {} worker crashed", self.session.tool.name());
+                NodeResponse { has_suite_error: true, message, ..NodeResponse::default() }
             }
             response => response?,
         };
@@ -171,27 +161,31 @@ impl VitestTracer {
         let ignored = &Vec::from_iter(tests.iter().filter(|test| test.flaky).filter_map(|test| test.key.as_deref()));
         let flag = self.session.baseline_flag();
         let run =
-            WholeVitestRun { mutants: &[], ignored, time_limit: Limits::SETUP.time, baseline_flag: flag.as_deref() };
-        let (result, output) = run.run(env, &self.session.suite)?;
+            WholeNodeRun { mutants: &[], ignored, time_limit: Limits::SETUP.time, baseline_flag: flag.as_deref() };
+        let (result, output) = run.run(env, &*self.session.tool)?;
         self.session.make_room_for_own_command(env)?;
         match result {
-            WholeVitestResult::Passed => Ok(output.elapsed),
+            WholeNodeResult::Passed => Ok(output.elapsed),
             _ => bail!("a whole run of its tests fails with no mutant\n{}", output.last_lines(30)),
         }
     }
 
     /// Joins the runs of one file. `tests` are those of the whole suite.
-    fn traced_file(&self, group: usize, tests: &[Test]) -> TracedVitestFile {
+    fn traced_file(&self, group: usize, tests: &[Test]) -> TracedNodeFile {
         let (file, runs) = (&self.files[group], &self.runs[group]);
         let first_test = |group: usize| tests.partition_point(|test| test.group < group);
         let range = first_test(group)..first_test(group + 1);
-        let mutants_where = |holds: fn(&VitestSite) -> bool| -> HashSet<usize> {
+        let mutants_where = |holds: fn(&NodeSite) -> bool| -> HashSet<usize> {
             runs.iter().flat_map(|run| &run.trace.sites).filter(|site| holds(site)).map(|site| site.mutant).collect()
         };
-        TracedVitestFile {
+        TracedNodeFile {
             file: file.clone(),
             ticks: tests[range.clone()].iter().map(|test| test.ticks).max().unwrap_or_default(),
-            needs_new_worker: tests[range.clone()].iter().any(|test| test.needs_order),
+            needs_new_worker: match self.listing.selects_tests {
+                true => fails_when_repeated(runs),
+                false => tests[range.clone()].iter().any(|test| test.needs_order),
+            },
+            time_in_tests: tests[range.clone()].iter().map(|test| test.duration).sum(),
             tests: range,
             durations: duration_range(runs),
             is_checked_in_whole_run: self.is_checked_in_whole_run(file),
@@ -200,6 +194,7 @@ impl VitestTracer {
             at_load: mutants_where(|site| site.tests.is_none()),
             read_as_text: runs.iter().flat_map(|run| &run.read_as_text).copied().collect(),
             has_late_error: runs.iter().any(|run| run.response.has_late_error),
+            leaves_handles: runs.iter().any(|run| run.response.leaves_handles),
             logs: runs.iter().flat_map(|run| &run.response.logs).cloned().collect(),
             left_files: runs.iter().map(|run| run.left_files.clone()).collect(),
         }
@@ -226,18 +221,22 @@ impl VitestTracer {
     }
 }
 
-impl BaselineTracer for VitestTracer {
+impl BaselineTracer for NodeTracer {
     fn test_files(&self) -> Vec<String> {
         self.test_code.clone()
     }
 
     fn groups(&self) -> Vec<TestGroup> {
-        let group = |file: &VitestFile| TestGroup {
-            name: test_name(file, ""),
-            file: Some(file.path.clone()),
+        let group = |file: &NodeTestFile| TestGroup {
+            name: test_name(file, &file.path, ""),
+            file: Some(file.path.clone()).filter(|_| !self.listing.selects_tests),
             traced_process: 0,
             shared_process: self.is_checked_in_whole_run(file).then_some(0),
-            modes: &[RunMode::Repeated],
+            modes: if self.listing.selects_tests {
+                &[RunMode::Repeated, RunMode::Reversed]
+            } else {
+                &[RunMode::Repeated]
+            },
         };
         self.files.iter().map(group).collect()
     }
@@ -253,7 +252,7 @@ impl BaselineTracer for VitestTracer {
             self.session.retire_worker();
         }
         let result = GroupRun {
-            tests: observations(&self.files[request.group], &run),
+            tests: observations(env, &self.files[request.group], &run),
             is_broken: run.response.is_broken(),
             message: run.response.message.clone(),
             reused_process: !run.is_in_new_worker,
@@ -275,7 +274,7 @@ impl BaselineTracer for VitestTracer {
             self.warm_up.duration = self.warm_up.duration.max(slowest - quickest);
             self.warm_up.ticks = self.warm_up.ticks.max(most - least);
         }
-        if self.has_global_setup {
+        if self.listing.has_global_setup {
             // Its teardown may run the project's code too.
             self.session.make_room_for_own_command(env)?;
         }
@@ -286,7 +285,8 @@ impl BaselineTracer for VitestTracer {
 
         let (mut sites, outside_workers) = (self.site_findings(), outside.probes);
         for &mutant in outside_workers.iter().filter(|&&probe| probe < self.code.mutant_count()) {
-            sites[mutant].unswitchable = Some("it runs outside vitest's worker".into());
+            sites[mutant].unswitchable =
+                Some(format!("it runs outside the worker of {}", self.session.tool.name()).into());
         }
         let other_hits = traces().flat_map(|trace| &trace.line_probes).copied().chain(outside_workers).collect();
         Ok(SuiteFindings { process_reuse: ProcessReuse::ReloadsCode, sites, other_hits, ..SuiteFindings::default() })
@@ -294,10 +294,12 @@ impl BaselineTracer for VitestTracer {
 
     fn cost_of(&self, test: &Test) -> TestCost {
         let runs = &self.runs[test.group];
+        if self.listing.selects_tests {
+            return TestCost { duration: test.duration, ticks: test.ticks };
+        }
         let (quickest, slowest) = duration_range(runs);
         // All tests of a file cost the same, so this goes by the file's runs too.
-        let last_repeat = runs.iter().rfind(|run| run.mode == RunMode::Repeated);
-        let starts_a_worker = test.needs_order || last_repeat.is_some_and(|run| !run.response.passed());
+        let starts_a_worker = test.needs_order || fails_when_repeated(runs);
         TestCost {
             duration: if starts_a_worker { slowest + WORKER_START } else { quickest },
             ticks: tick_range(runs).1 + self.warm_up.ticks,
@@ -313,9 +315,10 @@ impl BaselineTracer for VitestTracer {
         let in_new_workers: Duration = files.iter().map(|file| file.durations.1 + WORKER_START).sum();
         let has_whole_runs = files.iter().any(|file| file.is_checked_in_whole_run);
         let measured = has_whole_runs.then(|| self.run_own_command(env, trace.tests)).transpose()?;
-        let baseline = VitestBaseline {
+        let baseline = NodeBaseline {
             files,
             test_ids: trace.tests.iter().map(|test| test.key.clone().unwrap_or_default()).collect(),
+            selects_tests: self.listing.selects_tests,
             once_only: trace.once_only.clone(),
             warm_up: self.warm_up.duration,
             own_command_time: measured.unwrap_or(self.driver_start + in_new_workers),
@@ -323,8 +326,8 @@ impl BaselineTracer for VitestTracer {
         let suite_time = measured.unwrap_or(in_new_workers);
         let costs = SuiteCosts { suite_time, start_time: self.warm_up.duration, warm_budget: None };
         self.session.end_baseline()?;
-        let factory = VitestRunnerFactory {
-            suite: self.session.suite.clone(),
+        let factory = NodeRunnerFactory {
+            tool: self.session.tool.clone(),
             code: self.code,
             baseline: Arc::new(baseline),
             warm_session: Mutex::new(trace.may_keep_processes.then_some(self.session)),
@@ -333,19 +336,23 @@ impl BaselineTracer for VitestTracer {
     }
 }
 
-/// Describes each test of a run. All have the time and ticks of the whole file, and the hits of its imports and hooks.
-fn observations(file: &VitestFile, run: &TracedFileRun) -> Vec<Observation> {
+/// Describes each test of a run. All have the ticks of the whole file and the hits of its imports and hooks, and
+/// its time too unless they can run apart.
+fn observations(env: &WorkerEnv, file: &NodeTestFile, run: &TracedFileRun) -> Vec<Observation> {
     // A file whose tests are all skipped can still fail on import, so it counts as one test.
-    let whole_file = [VitestTest::default()];
+    let whole_file = [NodeTest::default()];
     let tests = if run.trace.tests.is_empty() { &whole_file[..] } else { &run.trace.tests };
-    let observation = |test: &VitestTest| Observation {
-        key: test.id.clone(),
-        name: test_name(file, &test.name),
-        file: Some(file.path.clone()),
-        passed: !run.response.failed.contains(&test.id),
-        duration: run.elapsed,
-        ticks: run.trace.ticks,
-        ..Observation::default()
+    let observation = |test: &NodeTest| {
+        let path = test.file.as_ref().and_then(|path| env.relative(path)).unwrap_or_else(|| file.path.clone());
+        Observation {
+            key: test.id.clone(),
+            name: test_name(file, &path, &test.name),
+            file: Some(path),
+            passed: !run.response.failed.contains(&test.id),
+            duration: test.seconds.map_or(run.elapsed, Duration::from_secs_f64),
+            ticks: run.trace.ticks,
+            ..Observation::default()
+        }
     };
     let mut observations: Vec<Observation> = tests.iter().map(observation).collect();
     let all_tests = Vec::from_iter(0..tests.len());
@@ -361,9 +368,13 @@ fn observations(file: &VitestFile, run: &TracedFileRun) -> Vec<Observation> {
 }
 
 /// Returns the full name of a test, or that of the file if `titles` is empty.
-fn test_name(file: &VitestFile, titles: &str) -> String {
+fn test_name(file: &NodeTestFile, path: &str, titles: &str) -> String {
     let separator = if titles.is_empty() { "" } else { SEPARATOR };
-    format!("{}{}{separator}{titles}", project_prefix(&file.project), file.path)
+    format!("{}{path}{separator}{titles}", project_prefix(&file.project))
+}
+
+fn fails_when_repeated(runs: &[TracedFileRun]) -> bool {
+    runs.iter().rfind(|run| run.mode == RunMode::Repeated).is_some_and(|run| !run.response.passed())
 }
 
 fn duration_range(runs: &[TracedFileRun]) -> (Duration, Duration) {
