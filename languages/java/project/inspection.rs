@@ -91,7 +91,7 @@ fn record(
     // Maven runs javac only for a module whose classes are out of date.
     maven.target_folders(env).iter().chain([&records]).try_for_each(|folder| system::remove_all(folder))?;
     fs::create_dir(&records)?;
-    let mut command = maven.command(env, Stage::Baseline);
+    let mut command = maven.command(env, Stage::Baseline)?;
     command.args(maven_extension::arguments(env, &records)?);
     complete(env, &mut command)?;
     let finished = system::run(command, Limits::SETUP)?;

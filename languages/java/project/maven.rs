@@ -10,9 +10,9 @@ use anyhow::Result;
 use filetime::FileTime;
 use regex::bytes::Regex;
 
-use super::jvm_options;
 use super::launcher::BuildToolLauncher;
 use super::source_sets::files_below;
+use super::{jvm_options, maven_extension};
 use crate::adapter::{BuildTool, Stage, Toolchain, WorkerEnv, folder_in_home};
 use crate::model::{Project, ProjectError, byte_pattern, join, parent_folders};
 use crate::sandbox::ToolHome;
@@ -109,7 +109,7 @@ impl Maven {
     }
 
     /// Returns a Maven command for the whole reactor, with the user's profiles and arguments and no goal yet.
-    pub fn command(&self, env: &WorkerEnv, stage: Stage) -> Command {
+    pub fn command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
         let settings = &env.project.settings;
         let mut command = LAUNCHER.command(env);
         let mut temporary = OsString::from("-Djava.io.tmpdir=");
@@ -123,7 +123,10 @@ impl Maven {
             command.arg(format!("-P{}", settings.profiles.join(",")));
         }
         command.args(&settings.args);
-        command
+        if let Some(folder) = &settings.working_directory {
+            command.args(maven_extension::test_folder_arguments(env, &env.path(folder))?);
+        }
+        Ok(command)
     }
 
     /// Returns each module's `target` folder, whether or not it exists.
@@ -190,7 +193,7 @@ impl BuildTool for Maven {
         if let Stage::Trial(changed) = stage {
             self.outdate_classes(env, changed)?;
         }
-        let mut command = self.command(env, stage);
+        let mut command = self.command(env, stage)?;
         command.args(["--quiet", "test-compile"]);
         Ok(Some(command))
     }

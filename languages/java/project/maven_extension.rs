@@ -12,7 +12,7 @@ use crate::system::{self, Command};
 
 const SOURCES: &[(&str, &str)] = embedded!["guest":
     "BuildClassRecorder.java", "MavenRecorder.java", "MojoExecutionEvent.java", "MojoExecutionListener.java",
-    "ProjectRecorder.java", "TestJvmRecorder.java"
+    "ProjectRecorder.java", "TestFolderOverride.java", "TestJvmRecorder.java"
 ];
 const COMPONENTS: &str = include_str!("guest/components.xml");
 const CLASS_PATH_OPTION: &str = "-Dmaven.ext.class.path=";
@@ -24,10 +24,19 @@ pub const STOP_FOR_INTEGRATION_TESTS: &str = "-Dpolymut.stopForIntegrationTests=
 /// Installs the extension in a sandbox, and returns the arguments that make Maven write its records to `records`.
 /// They must follow the user's arguments.
 pub fn arguments(env: &WorkerEnv, records: &Path) -> Result<[OsString; 2]> {
-    let (mut class_path, mut output) = (OsString::from(CLASS_PATH_OPTION), OsString::from("-Dpolymut.records="));
+    with_extension(env, "-Dpolymut.records=", records)
+}
+
+/// Does as [`arguments`], but makes the tests start in this folder.
+pub fn test_folder_arguments(env: &WorkerEnv, folder: &Path) -> Result<[OsString; 2]> {
+    with_extension(env, "-Dpolymut.testFolder=", folder)
+}
+
+fn with_extension(env: &WorkerEnv, option: &str, value: &Path) -> Result<[OsString; 2]> {
+    let (mut class_path, mut option) = (OsString::from(CLASS_PATH_OPTION), OsString::from(option));
     class_path.push(std::env::join_paths(user_extensions(env).into_iter().chain([install(env)?]))?);
-    output.push(records);
-    Ok([class_path, output])
+    option.push(value);
+    Ok([class_path, option])
 }
 
 /// Makes Maven, and each JVM that its plugins start, record the project's classes that they load.

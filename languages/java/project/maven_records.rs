@@ -7,9 +7,9 @@
 //! | `execution` | every goal | the plugin and the goal, Maven's JDK, and the variables that Surefire sets |
 //! | `project` | a goal that succeeded | the module's source folders and archives |
 //! | `compiler` | a goal that ran a compiler | its command line and its files |
-//! | `jvm` | a goal that started a JVM for tests | its JDK, options, working folder and module path |
-//! | `surefire-0` | the same | Surefire's own file for that JVM: class paths, test classes and filters |
-//! | `surefire-1` | the same | Surefire's own file of system properties, if there are any |
+//! | `PROVIDER/jvm` | each provider for which a goal started a JVM | its JDK, options, working folder and module path |
+//! | `PROVIDER/surefire-0` | the same | Surefire's own file for that JVM: class paths, test classes and filters |
+//! | `PROVIDER/surefire-1` | the same | Surefire's own file of system properties, if there are any |
 //!
 //! Beside those folders, `integration-tests` exists if the reactor has any, and `loaded` names the project's classes
 //! that the build itself has loaded.
@@ -22,7 +22,7 @@ use anyhow::{Context, Result};
 
 use super::build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec, TestNgSettings};
 use super::properties;
-use super::source_sets::{JavaFileUse, java_files_below};
+use super::source_sets::{JavaFileUse, files_below, java_files_below};
 
 /// The options of javac that only lint, name an output folder, or describe a module.
 /// Instrumented code is compiled on the class path, and not as a module.
@@ -31,6 +31,19 @@ const DROPPED_OPTIONS: &[&str] =
 const DROPPED_PREFIXES: &[&str] = &["-Xlint", "-Xdoclint", "-Xplugin:ErrorProne", "-Xep", "-J"];
 /// Parts of the names of the plugins that compile other JVM languages.
 const OTHER_COMPILERS: &[&str] = &["kotlin", "scala", "groovy", "gmaven"];
+/// Those of Surefire's settings that it passes on to TestNG, and that bear on which tests run and how.
+const TESTNG_OPTIONS: &[&str] = &[
+    "configfailurepolicy",
+    "excludegroups",
+    "groups",
+    "listener",
+    "listenerfactory",
+    "mixed",
+    "objectfactory",
+    "skipfailedinvocationcounts",
+    "testnames",
+    "testrunfactory",
+];
 
 /// Returns all that the records show. The fields that have another source keep their defaults.
 pub fn read(records: &Path) -> Result<JavaBuildInfo> {
@@ -51,8 +64,10 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
             compiled.extend((!is_test).then(|| module.clone()));
             add_compilation(&mut info, &compiler, is_test);
         }
-        if folder.join("jvm").exists() {
-            let jvm = test_jvm(&folder, &execution);
+        let mut jvms = Vec::from_iter(files_below(&folder).filter(|file| file.ends_with("jvm")));
+        jvms.sort_by_key(|file| file.metadata().and_then(|it| it.modified()).ok());
+        for file in jvms {
+            let jvm = test_jvm(&file.with_file_name(""), &execution);
             info.test_jvms.push(jvm.context("this version of Surefire starts its tests in an unknown way")?);
         }
         modules.insert(module, project);
@@ -126,6 +141,8 @@ fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJ
         class_path.extend(module_path.clone());
     }
     let variable = |(key, value): (&String, &String)| Some((key.strip_prefix("variable.")?.to_owned(), value.clone()));
+    let framework = framework(&settings);
+    let has_suites = matches!(&framework, TestFramework::TestNg(testng) if !testng.suite_files.is_empty());
     Some(TestJvmSpec {
         working_folder: jvm.get("folder")?.into(),
         java: Path::new(jvm.get("javaHome")?).join("bin/java"),
@@ -137,18 +154,31 @@ fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJ
         module_options: list(&jvm, "moduleOption"),
         provider_class_path: list(&settings, "surefireClassPathUrl"),
         test_classes: list(&settings, "tc"),
-        is_for_one_class: settings.contains_key("forkTestSet"),
-        framework: framework(&settings),
+        is_for_one_class: settings.contains_key("forkTestSet") && !has_suites,
+        framework,
         provider_settings: settings,
     })
 }
 
 /// Returns the framework that Surefire's provider runs.
 fn framework(settings: &BTreeMap<String, String>) -> TestFramework {
+    let testng = |skips_classes_without_tests| {
+        let option = |name: &&str| Some(((*name).to_owned(), settings.get(*name)?.clone()));
+        let files = (0..).map_while(|index| settings.get(&format!("testSuiteXmlFiles{index}")));
+        // `-Dtest` replaces the suites.
+        let suite_files = files.filter(|_| value(settings, "requestedTest").is_empty()).map(PathBuf::from).collect();
+        let mut options = BTreeMap::from_iter(TESTNG_OPTIONS.iter().filter_map(option));
+        options.entry("listener".into()).and_modify(|classes| classes.retain(|letter| !letter.is_whitespace()));
+        TestFramework::TestNg(TestNgSettings { suite_files, options, skips_classes_without_tests })
+    };
+    let is_junit = |jar: &PathBuf| jar.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"junit"));
+    let has_junit = list(settings, "classPathUrl").iter().any(is_junit);
     match value(settings, "providerConfiguration").rsplit('.').next() {
+        // Since 3.6, Surefire runs TestNG through the platform too. That engine gets one class at a time in a trial.
+        Some("JUnitPlatformProvider") if settings.contains_key("testng.version") && !has_junit => testng(true),
         Some("JUnitPlatformProvider") => TestFramework::JUnitPlatform,
         Some("JUnit4Provider" | "JUnitCoreProvider") => TestFramework::JUnit4,
-        Some("TestNGProvider") => TestFramework::TestNg(TestNgSettings::default()),
+        Some("TestNGProvider") => testng(false),
         _ => TestFramework::Other,
     }
 }

@@ -48,6 +48,9 @@ public final class MavenRecorder implements MojoExecutionListener {
     try {
       Object session = get(event, "getSession");
       Properties given = (Properties) get(session, "getUserProperties");
+      if (!given.containsKey("polymut.records")) {
+        return;
+      }
       Path records = Paths.get(given.getProperty("polymut.records"));
       int number = executions.getAndIncrement();
       if (number == 0 && ProjectRecorder.hasIntegrationTests(session)) {
@@ -77,6 +80,9 @@ public final class MavenRecorder implements MojoExecutionListener {
 
   @Override
   public void afterMojoExecutionSuccess(MojoExecutionEvent event) {
+    if (folders.get() == null) {
+      return;
+    }
     try {
       Properties project = ProjectRecorder.describe(get(event, "getProject"));
       TestJvmRecorder.store(project, folders.get().resolve("project"));
@@ -133,7 +139,7 @@ public final class MavenRecorder implements MojoExecutionListener {
   }
 
   /** Returns whether a goal is built on Surefire, as Failsafe's is too. */
-  private static boolean startsTestJvms(Object mojo) {
+  static boolean startsTestJvms(Object mojo) {
     for (Class<?> type = mojo.getClass(); type != null; type = type.getSuperclass()) {
       if (type.getSimpleName().equals("AbstractSurefireMojo")) {
         return true;

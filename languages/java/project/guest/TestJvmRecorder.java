@@ -3,6 +3,7 @@ package polymut.guest;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -12,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
 
-/** Writes its records next to its own jar. It changes no class. */
+/** Writes its records into a folder next to its own jar. It changes no class. */
 public final class TestJvmRecorder {
   static final String JAR = "polymut-agent.jar";
   private static final String AGENT_OPTION = "-javaagent:";
@@ -32,10 +33,12 @@ public final class TestJvmRecorder {
     }
   }
 
-  private static void record(List<String> options, Path folder) throws IOException {
+  private static void record(List<String> options, Path goalFolder) throws IOException {
+    List<File> files = configurationFiles();
+    Path folder = Files.createDirectories(goalFolder.resolve(provider(files)));
     File end = folder.resolve("jvm-end").toFile();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> touch(end)));
-    // Of several JVMs for one module, the first is recorded.
+    // Of several JVMs for one provider, the first is recorded.
     if (!folder.resolve("jvm").toFile().createNewFile()) {
       return;
     }
@@ -56,10 +59,20 @@ public final class TestJvmRecorder {
     putList(jvm, "moduleOption", all);
     store(jvm, folder.resolve("jvm"));
 
-    List<File> files = configurationFiles();
     for (int index = 0; index < files.size(); index++) {
       Files.copy(files.get(index).toPath(), folder.resolve("surefire-" + index));
     }
+  }
+
+  /** Returns the class that runs the tests in this JVM. One goal may start several in turn. */
+  private static String provider(List<File> files) throws IOException {
+    Properties settings = new Properties();
+    if (!files.isEmpty()) {
+      try (InputStream in = Files.newInputStream(files.get(0).toPath())) {
+        settings.load(in);
+      }
+    }
+    return settings.getProperty("providerConfiguration", "unknown");
   }
 
   private static void touch(File file) {

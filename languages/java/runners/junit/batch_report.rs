@@ -38,7 +38,7 @@ impl JUnitBatchReport<'_> {
                 run.running_test().filter(|_| run.has_exited).and_then(|index| self.test_id(index)),
             ),
             Ok(()) if run.tests.len() < selected && !self.trial.is_unfiltered => {
-                TrialOutcome::Inconclusive("JUnit did not find its tests again".into())
+                TrialOutcome::Inconclusive("the test framework did not find its tests again".into())
             }
             Ok(()) if run.left_state => TrialOutcome::LeftState,
             Ok(()) => TrialOutcome::Passed,

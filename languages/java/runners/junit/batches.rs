@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::launcher::JvmTuning;
 use super::protocol::{JUnitSelector, LoopLimit};
 use super::suite::JUnitSuite;
-use crate::adapter::{Trial, tick_limit};
+use crate::adapter::{StartState, Trial, tick_limit};
 use crate::model::TestId;
 
 /// JUnit cannot stop at the first failure, so a trial is split into batches. Each holds tests for this long, plus the
@@ -45,8 +45,10 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
         JUnitBatch { tests, selectors, loop_limit: loop_limit(ticks, time_limit), time_limit }
     };
     let tests = trial.tests.iter().copied().filter(|&test| suite.tests[test].process == process);
+    let launcher = &suite.launchers[process];
     if trial.is_unfiltered {
-        let classes = suite.launchers[process].spec.test_classes.iter().map(|class| JUnitSelector::whole(class));
+        let classes = launcher.spec.test_classes.iter().filter(|_| !launcher.runs_classes_together());
+        let classes = classes.map(|class| JUnitSelector::whole(class));
         return vec![batch(tests.collect(), classes.collect(), trial.time_limit)];
     }
     let selector = |&test: &TestId| {
@@ -59,7 +61,12 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
         let (selectors, usual) = (tests.iter().map(selector).collect(), tests.iter().map(|&it| cost(suite, it)).sum());
         batch(tests, selectors, time_limit(usual))
     };
-    growing_groups(suite, tests).into_iter().map(with_limits).collect()
+    let groups = growing_groups(suite, tests);
+    // The set-up of a whole suite may work only once.
+    if launcher.runs_classes_together() && trial.start_state == StartState::Fresh {
+        return vec![with_limits(groups.concat())];
+    }
+    groups.into_iter().map(with_limits).collect()
 }
 
 /// Splits tests in the given order: the first test alone, and then ever more at a time.

@@ -19,7 +19,7 @@ pub struct TestClassRuns {
     pub class: String,
     /// Its source file, relative to the root.
     file: Option<String>,
-    has_order_annotation: bool,
+    is_ordered: bool,
     /// The run in which its classes were loaded.
     pub first: JUnitRun,
     pub repeats: Vec<JUnitRun>,
@@ -31,8 +31,9 @@ impl TestClassRuns {
     /// Starts with a class's first run. `source` is the text of its file, or empty if that is unknown.
     pub fn new(class: String, file: Option<String>, source: &[u8], first: JUnitRun) -> Self {
         let source = String::from_utf8_lossy(source);
-        let has_order_annotation = ORDER_ANNOTATIONS.iter().any(|annotation| source.contains(annotation));
-        Self { class, file, has_order_annotation, first, repeats: Vec::new(), passed_in_second_loader: HashSet::new() }
+        let is_ordered = ORDER_ANNOTATIONS.iter().any(|annotation| source.contains(annotation))
+            || first.tests.iter().any(|test| test.is_ordered);
+        Self { class, file, is_ordered, first, repeats: Vec::new(), passed_in_second_loader: HashSet::new() }
     }
 
     /// Returns the key of a test for the engine. It holds the class, since a suite class runs other classes' tests.
@@ -65,7 +66,7 @@ impl TestClassRuns {
         let passes_again = self.repeats.first().is_some_and(|run| run.first_failure.is_none());
         let mut fields_written = self.first.tests.iter().flat_map(|test| &test.fields_written);
         let needs_whole_class =
-            !passes_again || self.has_order_annotation || fields_written.any(|field| changed_fields.contains(field));
+            !passes_again || self.is_ordered || fields_written.any(|field| changed_fields.contains(field));
         let class_duration = self.duration();
         self.first.tests.iter().map(move |test| {
             let (class, id, duration) = (self.class.clone(), test.id.clone(), test.duration);
@@ -93,7 +94,7 @@ impl TestClassRuns {
                 ticks: if is_random { 0 } else { first.ticks.saturating_sub(second.ticks) },
             }
         };
-        let unscoped = ClassLoadingCost { time: Duration::ZERO, ticks: self.first.unscoped_ticks };
+        let unscoped = ClassLoadingCost { time: self.first.overhead, ticks: self.first.unscoped_ticks };
         self.first.tests.iter().enumerate().map(of_test).chain([unscoped]).sum()
     }
 
@@ -141,6 +142,15 @@ mod tests {
         assert_eq!(first_test("@TestMethodOrder", &[], "T#other"), Some((true, 25)));
         assert_eq!(first_test("", &[], "T#count"), Some((true, 25)));
         assert_eq!(first_test("", &["open 1", "fail Error", "close 0"], "T#other"), Some((true, 25)));
+    }
+
+    #[test]
+    fn a_run_of_several_classes_is_split_in_the_order_of_their_tests_with_what_each_needs() {
+        let messages = ["test c U c", "needs 0 2", "open 2", "hits 4 7 1", "close 0", "open 0", "fail Error", "close 0"];
+        let parts = run(&messages).split_by_class();
+        let seen = Vec::from_iter(parts.iter().map(|(class, run)| (&**class, run.ticks, run.first_failure.is_some())));
+        assert_eq!(seen, [("U", 4, false), ("T", 4, true)]);
+        assert_eq!(parts[1].1.tests[0].hits[&7], 1);
     }
 
     #[test]

@@ -12,15 +12,17 @@ use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource,
 use crate::java::project::{JavaCompilation, TestFramework, TestJvmSpec, compile_cached, jvm_options};
 use crate::system::Limits;
 
-/// The guest sources that do not depend on JUnit.
+/// The guest sources that depend on no test framework.
 const HOST_SOURCES: &[(&str, &str)] = embedded!["guest":
     "FrameworkDriver.java", "JdkInternals.java", "JvmGlobalState.java", "JvmRegistries.java", "LeftoverThreads.java",
     "RunReporter.java", "StateDigest.java", "StaticFields.java", "TestClassLoader.java", "TestHost.java",
-    "TestMarker.java", "TickLimits.java"
+    "SurefireFilters.java", "TestMarker.java", "TickLimits.java"
 ];
-/// A driver is compiled against each module's own version of JUnit.
+/// A driver is compiled against each module's own version of its framework. Its main class comes first.
 const JUNIT4_DRIVER: &[(&str, &str)] = embedded!["guest": "JUnit4Driver.java"];
 const PLATFORM_DRIVER: &[(&str, &str)] = embedded!["guest": "PlatformDriver.java"];
+const TESTNG_DRIVER: &[(&str, &str)] =
+    embedded!["guest": "TestNgDriver.java", "TestNgListener.java", "TestNgSuites.java"];
 /// It needs Java 9, so it is compiled only where tests run on the module path.
 const NAMED_MODULES: &[(&str, &str)] = embedded!["guest": "NamedModules.java"];
 
@@ -67,7 +69,7 @@ impl TestJvmLauncher {
                 let (driver, output) =
                     (driver_for(spec)?, env.sandbox.scratch().join(format!("junit-driver-{module}")));
                 let class_path = [std::slice::from_ref(&host), &spec.class_path, &spec.provider_class_path].concat();
-                compile_guest(javac, driver, class_path, &output, "its version of JUnit is too old")?;
+                compile_guest(javac, driver, class_path, &output, "its test framework is too old")?;
                 if !spec.module_path.is_empty() {
                     let reason = "its tests run on the module path, which the build's JDK lacks";
                     compile_guest(javac, NAMED_MODULES, vec![host.clone()], &output, reason)?;
@@ -146,7 +148,7 @@ impl TestJvmLauncher {
         };
         let set_by_surefire = ["java.class.path", "surefire.test.class.path"]
             .map(|key| [key.to_owned(), join_paths(&class_path).unwrap_or_default()]);
-        jvm.send("settings", pairs(&spec.provider_settings))?;
+        jvm.send("settings", pairs(&driver_settings(spec)))?;
         jvm.send("properties", [pairs(&spec.system_properties), set_by_surefire.concat()].concat())?;
         jvm.send("stable-fields", pairs(&self.stable_fields))?;
         if !spec.module_path.is_empty() {
@@ -155,6 +157,11 @@ impl TestJvmLauncher {
         }
         jvm.send("classpath", &class_path)?;
         Ok(jvm)
+    }
+
+    /// Returns whether the framework must be given all test classes at once, since one can set up for others.
+    pub fn runs_classes_together(&self) -> bool {
+        matches!(self.spec.framework, TestFramework::TestNg(_))
     }
 
     /// Returns whether the tests can load the classes in this folder of the baseline's sandbox.
@@ -168,8 +175,22 @@ fn driver_for(spec: &TestJvmSpec) -> Result<&'static [(&'static str, &'static st
     match spec.framework {
         TestFramework::JUnitPlatform => Ok(PLATFORM_DRIVER),
         TestFramework::JUnit4 => Ok(JUNIT4_DRIVER),
-        TestFramework::TestNg(_) | TestFramework::Other => bail!("its tests use neither JUnit 4 nor JUnit 5"),
+        TestFramework::TestNg(_) => Ok(TESTNG_DRIVER),
+        TestFramework::Other => bail!("its tests use neither TestNG nor JUnit 4 or later"),
     }
+}
+
+/// Returns the settings that the module's driver reads.
+fn driver_settings(spec: &TestJvmSpec) -> BTreeMap<String, String> {
+    let mut settings = spec.provider_settings.clone();
+    if let TestFramework::TestNg(testng) = &spec.framework {
+        let files = Vec::from_iter(testng.suite_files.iter().map(|file| file.to_string_lossy()));
+        settings.extend(testng.options.iter().map(|(name, value)| (format!("testng-option.{name}"), value.clone())));
+        settings.insert("testng-suites".into(), files.join("\n"));
+        settings.insert("testng-classes".into(), spec.test_classes.join("\n"));
+        settings.insert("testng-skips-classes-without-tests".into(), testng.skips_classes_without_tests.to_string());
+    }
+    settings
 }
 
 /// Compiles guest sources for Java 8. If they do not compile, the error starts with `reason`.

@@ -1,8 +1,9 @@
-//! Runs JUnit 4 and JUnit 5 tests for the fast engine, in JVMs of its own and without the build tool.
+//! Runs JUnit and TestNG tests for the fast engine, in JVMs of its own and without the build tool.
 //!
 //! For each process in which the build tool runs tests there are JVMs that run `guest/TestHost.java`. The project's
 //! classes live in a class loader there. Warm trials share one such loader, and each fresh trial gets a new one.
 
+mod baseline_runs;
 mod batch_report;
 mod batches;
 mod child_jvms;

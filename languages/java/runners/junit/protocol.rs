@@ -17,6 +17,7 @@ pub struct JUnitRequest<'a> {
     pub loop_limit: LoopLimit,
     /// The limit after which the JVM is given up.
     pub time_limit: Duration,
+    /// For a framework that runs its classes together, none stands for the whole run.
     pub selectors: &'a [JUnitSelector<'a>],
 }
 
@@ -66,6 +67,8 @@ pub struct JUnitRun {
     pub unscoped_hits: Hits,
     /// The ticks outside every scope.
     pub unscoped_ticks: u64,
+    /// The time that the framework and the set-up of whole suites have taken outside every scope.
+    pub overhead: Duration,
     pub exceeded_loop_limit: bool,
     /// Whether a failure was due to a `StackOverflowError`.
     pub has_overflowed: bool,
@@ -82,6 +85,10 @@ pub struct JUnitRun {
     open_scopes: Vec<Vec<usize>>,
     /// Whether a scope inside the innermost open one has been closed.
     has_closed_scope: bool,
+    /// Each test with one that must run before it.
+    needs: Vec<(usize, usize)>,
+    /// The number of tests that have started.
+    started: usize,
 }
 
 /// What one test did in a run, together with its containers. All cases of a parameterised test are one test.
@@ -100,6 +107,10 @@ pub struct JUnitTestResult {
     pub has_overflowed: bool,
     /// The static fields that were initialised or changed, as `CLASS#FIELD`.
     pub fields_written: Vec<String>,
+    /// Whether the framework says that it may depend on any other test of its class.
+    pub is_ordered: bool,
+    /// Its place in the order in which the tests started.
+    place: Option<usize>,
 }
 
 /// A failure in a run.
@@ -158,7 +169,14 @@ impl JUnitRun {
             ("open", _) => {
                 self.open_scopes.push(numbers().map(|test| test as usize).collect());
                 self.has_closed_scope = false;
+                if let Some(test) = self.running_test().filter(|&test| self.tests[test].place.is_none()) {
+                    self.tests[test].place = Some(self.started);
+                    self.started += 1;
+                }
             }
+            ("needs", [test, needed]) => self.needs.extend(test.parse().ok().zip(needed.parse().ok())),
+            ("ordered", _) => numbers().for_each(|test| self.tests[test as usize].is_ordered = true),
+            ("overhead", _) => self.overhead += Duration::from_nanos(numbers().sum()),
             ("close", _) => {
                 self.for_tests_in_scope(|test| test.duration += Duration::from_nanos(numbers().sum()));
                 self.open_scopes.pop();
@@ -189,6 +207,50 @@ impl JUnitRun {
             ("read-input", _) => self.read_standard_input = true,
             ("exit", _) => self.has_exited = true,
             _ => {}
+        }
+    }
+
+    /// Splits a run of several classes into one for each, in the order in which their tests started.
+    /// What a test needs to have run before it counts as part of that test.
+    pub fn split_by_class(mut self) -> Vec<(String, Self)> {
+        let own = self.tests.clone();
+        for &(test, needed) in &self.needs {
+            let (test, needed) = (&mut self.tests[test], &own[needed]);
+            if !test.is_ordered || test.class != needed.class {
+                (test.duration, test.ticks) = (test.duration + needed.duration, test.ticks + needed.ticks);
+                needed.hits.iter().for_each(|(&probe, count)| *test.hits.entry(probe).or_default() += count);
+            }
+        }
+        let mut tests = std::mem::take(&mut self.tests);
+        tests.sort_by_key(|test| test.place.unwrap_or(usize::MAX));
+        let mut parts: Vec<(String, Self)> = Vec::new();
+        for test in tests {
+            let place = parts.iter().rposition(|(class, _)| *class == test.class).unwrap_or(parts.len());
+            if place == parts.len() {
+                parts.push((test.class.clone(), self.part_with_no_tests()));
+            }
+            let part = &mut parts[place].1;
+            if let Some(failure) = self.first_failure.clone().filter(|_| test.has_failed) {
+                part.first_failure.get_or_insert(JUnitFailure { test: Some(part.tests.len()), ..failure });
+            }
+            part.ticks += test.ticks;
+            part.tests.push(test);
+        }
+        if parts.is_empty() {
+            parts.push(("the suite".to_owned(), self.part_with_no_tests()));
+        }
+        let first = &mut parts[0].1;
+        (first.cases, first.overhead, first.unscoped_ticks) = (self.cases, self.overhead, self.unscoped_ticks);
+        parts
+    }
+
+    fn part_with_no_tests(&self) -> Self {
+        let failure = self.first_failure.clone().filter(|_| self.has_unscoped_failure);
+        Self {
+            first_failure: failure.map(|failure| JUnitFailure { test: None, ..failure }),
+            has_unscoped_failure: self.has_unscoped_failure,
+            unscoped_hits: self.unscoped_hits.clone(),
+            ..Self::default()
         }
     }
 

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::baseline_runs::ClassResults;
 use super::child_jvms;
 use super::class_runs::TestClassRuns;
 use super::findings::JvmFindings;
 use super::launcher::{JvmTuning, TestJvmLauncher};
-use super::protocol::{JUnitRequest, JUnitRun, JUnitSelector, LoopLimit};
 use super::suite::{ClassLoadingCost, JUnitSuite, JUnitTest};
 use super::trials::JUnitRunnerFactory;
 use crate::adapter::{
@@ -30,7 +30,7 @@ const WARM_BUDGET: Duration = Duration::from_millis(40);
 const SECOND_LOADER_GRACE: Duration = Duration::from_secs(10);
 const JVM_ENDED: &str = "its tests end the JVM when they run outside the build tool";
 
-/// The [`BaselineTracer`] of a project whose tests use JUnit.
+/// The [`BaselineTracer`] of a project whose tests use JUnit or TestNG.
 pub struct JUnitTracer {
     code: Arc<InstrumentedClasses>,
     /// The launcher of each process. A group has its launcher's index.
@@ -109,8 +109,11 @@ impl JUnitTracer {
         jvm.send("warm", NO_FIELDS)?;
 
         let (mut result, mut classes) = (GroupRun::default(), Vec::new());
-        for class in &self.launchers[process].spec.test_classes {
-            let Some(run) = run_class(&mut jvm, class)? else { return Ok(crashed_in(class)) };
+        let results = ClassResults::of_all(&mut jvm, &self.launchers[process]);
+        if let Some(interruption) = results.interruption {
+            return interrupted(interruption);
+        }
+        for (class, run) in results.runs {
             if let Some(failure) = run.first_failure.as_ref().filter(|_| result.message.is_empty()) {
                 let method = failure.test.map_or(String::new(), |test| format!("#{}", run.tests[test].method));
                 result.message = format!("{class}{method} fails with {}", failure.exception);
@@ -120,9 +123,9 @@ impl JUnitTracer {
                 result.is_broken |= run.first_failure.is_some();
                 self.findings.load_hits.extend(run.unscoped_hits.keys());
             }
-            let source = self.code.context.sources.of_class(class);
+            let source = self.code.context.sources.of_class(&class);
             let (file, text) = source.map_or((None, &[][..]), |source| (env.relative(&source.path), &source.text));
-            let runs = TestClassRuns::new(class.clone(), file, text, run);
+            let runs = TestClassRuns::new(class, file, text, run);
             result.tests.extend(runs.latest_observations());
             classes.push(runs);
         }
@@ -133,12 +136,17 @@ impl JUnitTracer {
     /// Runs the classes that hold these tests once more, in the class loader of the last usual run.
     fn run_repeated(&mut self, keys: Option<&BTreeSet<String>>) -> Result<GroupRun> {
         let mut current = self.current.take().context(JVM_ENDED)?;
-        let is_requested = |runs: &&mut TestClassRuns| {
+        let is_requested = |runs: &&TestClassRuns| {
             keys.is_none_or(|keys| runs.first.tests.iter().any(|test| keys.contains(&runs.key_of(test))))
         };
-        let mut result = GroupRun::default();
-        for runs in current.classes.iter_mut().filter(is_requested) {
-            let Some(run) = run_class(&mut current.jvm, &runs.class)? else { return Ok(crashed_in(&runs.class)) };
+        let classes = current.classes.iter().filter(is_requested).map(|runs| (&*runs.class, Limits::SETUP.time));
+        let results = ClassResults::of(&mut current.jvm, &self.launchers[current.process], &Vec::from_iter(classes));
+        if let Some(interruption) = results.interruption {
+            return interrupted(interruption);
+        }
+        let (mut result, mut repeats) = (GroupRun::default(), HashMap::<_, _>::from_iter(results.runs));
+        for runs in &mut current.classes {
+            let Some(run) = repeats.remove(&runs.class) else { continue };
             runs.repeats.push(run);
             result.tests.extend(runs.latest_observations());
         }
@@ -151,7 +159,7 @@ impl JUnitTracer {
         let Some(TracedJvm { process, mut jvm, mut classes }) = self.current.take() else { return Ok(()) };
         let fields = self.findings.collect(env, &mut jvm)?;
         if next != Some(process) {
-            run_in_second_loader(&mut jvm, &mut classes);
+            run_in_second_loader(&mut jvm, &self.launchers[process], &mut classes);
         }
         drop(jvm);
         env.sandbox.reset()?;
@@ -186,7 +194,7 @@ impl BaselineTracer for JUnitTracer {
         match request.mode {
             RunMode::Usual => self.run_usual(env, request.group),
             RunMode::Repeated => self.run_repeated(request.only),
-            RunMode::Reversed | RunMode::Isolated => bail!("JUnit's tracer has no mode {:?}", request.mode),
+            RunMode::Reversed | RunMode::Isolated => bail!("Java's tracer has no mode {:?}", request.mode),
         }
     }
 
@@ -197,7 +205,7 @@ impl BaselineTracer for JUnitTracer {
         let (build, cases) = (&self.code.context.build, self.processes.iter().flatten().map(|it| it.cases).sum());
         ensure!(
             [build.counted_cases, build.reported_cases].contains(&cases),
-            "JUnit finds other tests than the build ran\nJUnit ran {cases} cases, and the build ran {}",
+            "the fast engine finds other tests than the build ran\nIt ran {cases} cases, and the build ran {}",
             build.counted_cases
         );
         Ok(self.findings.for_engine(&self.code, &self.launchers))
@@ -233,31 +241,25 @@ impl BaselineTracer for JUnitTracer {
 
 /// Runs the classes in a new class loader of a used JVM, as a fresh trial would, and notes which tests pass there.
 /// The others need something that can be done only once in a JVM, such as loading a driver or a native library.
-fn run_in_second_loader(jvm: &mut GuestJvm, classes: &mut [TestClassRuns]) {
+fn run_in_second_loader(jvm: &mut GuestJvm, launcher: &TestJvmLauncher, classes: &mut [TestClassRuns]) {
     if jvm.send("fresh", NO_FIELDS).is_err() {
         return;
     }
+    let limited = classes.iter().map(|runs| (&*runs.class, 3 * runs.duration() + SECOND_LOADER_GRACE));
+    let mut results = HashMap::<_, _>::from_iter(ClassResults::of(jvm, launcher, &Vec::from_iter(limited)).runs);
     for runs in classes {
-        let (run, Ok(())) = request_class(jvm, &runs.class, 3 * runs.duration() + SECOND_LOADER_GRACE) else { return };
+        let Some(run) = results.remove(&runs.class) else { continue };
         let passed = run.tests.into_iter().filter(|test| !test.has_failed && !run.has_unscoped_failure);
         runs.passed_in_second_loader = passed.map(|test| test.id).collect();
     }
 }
 
-fn request_class(jvm: &mut GuestJvm, class: &str, time_limit: Duration) -> (JUnitRun, Result<(), ChannelError>) {
-    let selectors = &[JUnitSelector::whole(class)];
-    JUnitRequest { mutants: &[], loop_limit: LoopLimit::NONE, time_limit, selectors }.run_until(jvm, |_| false)
-}
-
-/// Runs all tests of one class with no mutant and no limit. Returns `None` if they end the JVM.
-fn run_class(jvm: &mut GuestJvm, class: &str) -> Result<Option<JUnitRun>> {
-    match request_class(jvm, class, Limits::SETUP.time) {
-        (run, Ok(())) => Ok(Some(run)),
-        (_, Err(ChannelError::Closed)) => Ok(None),
-        (_, Err(error)) => bail!("its tests cannot be traced outside the build tool\n{class}: {error}"),
+/// Returns the result of a run that did not get to its end.
+fn interrupted((class, error): (String, ChannelError)) -> Result<GroupRun> {
+    match error {
+        ChannelError::Closed => {
+            Ok(GroupRun { is_broken: true, message: format!("{class} ends the JVM"), ..GroupRun::default() })
+        }
+        error => bail!("its tests cannot be traced outside the build tool\n{class}: {error}"),
     }
-}
-
-fn crashed_in(class: &str) -> GroupRun {
-    GroupRun { is_broken: true, message: format!("{class} ends the JVM"), ..GroupRun::default() }
 }

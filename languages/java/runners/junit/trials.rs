@@ -179,7 +179,7 @@ impl JUnitTrialRunner {
                     return false;
                 };
                 let rest = batch.tests.iter().skip_while(|&&test| test != killer).skip(1);
-                trial.is_unfiltered
+                (trial.is_unfiltered || !is_warm && suite.launchers[process].runs_classes_together())
                     && !trial.runs_all
                     && rest.map(|&test| suite.tests[test].duration).sum::<Duration>() > JUNIT_START_TIME
             };

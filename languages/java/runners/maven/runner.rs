@@ -61,7 +61,7 @@ impl TestRunner for MavenRunner {
 
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
         XmlTestReports::clear(&self.maven.report_folders(env))?;
-        let mut command = self.maven.command(env, stage);
+        let mut command = self.maven.command(env, stage)?;
         command.args(self.maven.test_arguments());
         Ok(command)
     }

@@ -14,6 +14,8 @@ import java.util.function.BiPredicate;
  * framework, and each instance serves one class loader.
  */
 abstract class FrameworkDriver {
+  static final BiPredicate<String, String> EVERY_TEST = (type, method) -> true;
+
   /**
    * Runs tests, and reports what happens.
    *
@@ -39,11 +41,10 @@ abstract class FrameworkDriver {
     }
     String patterns = settings.getOrDefault("requestedTest", "");
     if (!patterns.contains("#")) {
-      return (type, method) -> true;
+      return EVERY_TEST;
     }
-    Class<?> resolverType = Class.forName("org.apache.maven.surefire.api.testset.TestListResolver");
-    Object resolver = resolverType.getConstructor(String.class).newInstance(patterns);
-    Method shouldRun = resolverType.getMethod("shouldRun", String.class, String.class);
+    Object resolver = SurefireFilters.testList(settings);
+    Method shouldRun = resolver.getClass().getMethod("shouldRun", String.class, String.class);
     return (type, method) -> {
       try {
         return (Boolean) shouldRun.invoke(resolver, type.replace('.', '/') + ".class", method);

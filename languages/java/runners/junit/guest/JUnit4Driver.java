@@ -26,8 +26,12 @@ import org.junit.runner.notification.RunNotifier;
 final class JUnit4Driver extends FrameworkDriver {
   private final BiPredicate<String, String> isRequested;
 
+  /** Is null unless the build selects categories. */
+  private final Filter byCategory;
+
   JUnit4Driver(Map<String, String> settings) throws ReflectiveOperationException {
     isRequested = requestedTests(settings);
+    byCategory = (Filter) SurefireFilters.categoryFilter(settings);
   }
 
   @Override
@@ -46,6 +50,9 @@ final class JUnit4Driver extends FrameworkDriver {
             (ids.isEmpty() || ids.contains(test.getDisplayName()))
                 && isRequested.test(test.getClassName(), test.getMethodName());
     try {
+      if (byCategory != null) {
+        byCategory.apply(runner);
+      }
       if (hasTest(runner.getDescription(), isWanted.negate())) {
         filterOf(isWanted).apply(runner);
       }

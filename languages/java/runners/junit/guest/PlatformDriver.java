@@ -36,6 +36,23 @@ final class PlatformDriver extends FrameworkDriver {
   private Launcher launcher;
 
   PlatformDriver(Map<String, String> settings) throws IOException, ReflectiveOperationException {
+    Object provider = SurefireFilters.platformProvider(settings);
+    if (provider == null) {
+      readSettings(settings);
+    } else {
+      filters.addAll(Arrays.asList((Filter<?>[]) SurefireFilters.field(provider, "filters")));
+      ((Map<?, ?>) SurefireFilters.field(provider, "configurationParameters"))
+          .forEach((name, value) -> parameters.put((String) name, (String) value));
+    }
+    // Tests must run one at a time, so that each hit belongs to one of them.
+    parameters.put("junit.jupiter.execution.parallel.enabled", "false");
+    parameters.put("junit.vintage.execution.parallel.enabled", "false");
+    parameters.remove("testng.parallel");
+    openLauncher();
+  }
+
+  private void readSettings(Map<String, String> settings)
+      throws IOException, ReflectiveOperationException {
     addFilter(settings.get("groups"), TagFilter::includeTags);
     addFilter(settings.get("excludegroups"), TagFilter::excludeTags);
     addFilter(settings.get("includejunit5engines"), EngineFilter::includeEngines);
@@ -52,10 +69,6 @@ final class PlatformDriver extends FrameworkDriver {
     Properties configured = new Properties();
     configured.load(new StringReader(settings.getOrDefault("configurationParameters", "")));
     configured.forEach((name, value) -> parameters.put((String) name, (String) value));
-    // Tests must run one at a time, so that each hit belongs to one of them.
-    parameters.put("junit.jupiter.execution.parallel.enabled", "false");
-    parameters.put("junit.vintage.execution.parallel.enabled", "false");
-    openLauncher();
   }
 
   /**

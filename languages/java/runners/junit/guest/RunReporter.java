@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /**
  * Tests are numbered in the order in which they are declared. All else is reported inside nested
@@ -19,14 +19,18 @@ final class RunReporter {
   private final TickLimits tickLimits;
   private final Runnable afterScope;
 
-  /** Is told the id of the test that runs from now on, which is empty if there is no one test. */
-  private final Consumer<String> onTest;
+  /** Is told the class and the id of the test that runs from now on. Both are empty if none does. */
+  private final BiConsumer<String, String> onTest;
 
   private final Deque<Scope> scopes = new ArrayDeque<>();
   private final List<String> ids = new ArrayList<>();
+  private final List<String> types = new ArrayList<>();
+
+  /** When the last scope or the last overhead ended. */
+  private long lastEnd = System.nanoTime();
 
   RunReporter(
-      Channel channel, TickLimits tickLimits, Runnable afterScope, Consumer<String> onTest) {
+      Channel channel, TickLimits tickLimits, Runnable afterScope, BiConsumer<String, String> onTest) {
     this.channel = channel;
     this.tickLimits = tickLimits;
     this.afterScope = afterScope;
@@ -37,7 +41,25 @@ final class RunReporter {
   int declare(String id, String type, String method) {
     channel.send("test", id, type, method);
     ids.add(id);
+    types.add(type);
     return ids.size() - 1;
+  }
+
+  /** Announces that a test runs only after another one. */
+  void declareNeed(int test, int needed) {
+    channel.send("needs", test, needed);
+  }
+
+  /** Announces that a test may depend on any other of its class. */
+  void declareOrdered(int test) {
+    channel.send("ordered", test);
+  }
+
+  /** Reports what has happened since the last scope as work that any run of tests begins with. */
+  void endOverhead() {
+    sendHits(channel);
+    channel.send("overhead", System.nanoTime() - lastEnd);
+    lastEnd = System.nanoTime();
   }
 
   /** Starts a scope that holds these tests. */
@@ -46,13 +68,27 @@ final class RunReporter {
       scopes.peek().setUpTime = System.nanoTime() - scopes.peek().since;
     }
     sendHits(channel);
+    push(tests);
+  }
+
+  /** Starts an outermost scope, and counts all that has happened since the last as part of it. */
+  void openAfterSetUp(Collection<Integer> tests) {
+    push(tests);
+    scopes.peek().since = lastEnd;
+  }
+
+  private void push(Collection<Integer> tests) {
     channel.sendAll("open", new ArrayList<>(tests));
-    String test = tests.size() == 1 ? ids.get(tests.iterator().next()) : "";
-    if (!test.isEmpty()) {
-      tickLimits.startTest(test);
+    Integer test = tests.size() == 1 ? tests.iterator().next() : null;
+    if (test != null) {
+      tickLimits.startTest(ids.get(test));
     }
-    onTest.accept(test);
+    announce(test);
     scopes.push(new Scope(test));
+  }
+
+  private void announce(Integer test) {
+    onTest.accept(test == null ? "" : types.get(test), test == null ? "" : ids.get(test));
   }
 
   /**
@@ -67,9 +103,10 @@ final class RunReporter {
     sendHits(channel);
     afterScope.run();
     channel.send("close", nanoseconds);
-    onTest.accept(scopes.isEmpty() ? "" : scopes.peek().test);
+    announce(scopes.isEmpty() ? null : scopes.peek().test);
+    lastEnd = System.nanoTime();
     if (!scopes.isEmpty()) {
-      scopes.peek().since = System.nanoTime();
+      scopes.peek().since = lastEnd;
     }
   }
 
@@ -115,8 +152,8 @@ final class RunReporter {
   }
 
   private static final class Scope {
-    /** The id of its only test, or an empty string if it has several. */
-    final String test;
+    /** The number of its only test, or null if it has several. */
+    final Integer test;
 
     /** When the scope was opened, or when the last scope inside it was closed. */
     long since = System.nanoTime();
@@ -124,7 +161,7 @@ final class RunReporter {
     /** The time until the first scope inside it was opened, or null if there has been none. */
     Long setUpTime;
 
-    Scope(String test) {
+    Scope(Integer test) {
       this.test = test;
     }
   }

@@ -25,16 +25,18 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
   private static final String GUEST = "polymut.guest.";
 
   /** The packages that all loaders share. They keep no state of the tests, and are slow to load. */
-  private static final String[] SHARED = {
-    "org.junit.",
-    "junit.",
-    "org.opentest4j.",
-    "org.apiguardian.",
-    "org.hamcrest.",
-    "net.bytebuddy.",
-    "org.objenesis.",
-    "org.apache.maven.surefire."
-  };
+  private static final List<String> SHARED =
+      new CopyOnWriteArrayList<>(
+          Arrays.asList(
+              "org.junit.",
+              "junit.",
+              "org.testng.",
+              "org.opentest4j.",
+              "org.apiguardian.",
+              "org.hamcrest.",
+              "net.bytebuddy.",
+              "org.objenesis.",
+              "org.apache.maven.surefire."));
 
   private static final ClassLoader HOST = TestClassLoader.class.getClassLoader();
 
@@ -116,7 +118,7 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
 
   /**
    * Caches the resources that JUnit asks for in every run, since each lookup searches every module
-   * and jar.
+   * and jar. They come from the host's loader, which also has the engines that the build tool adds.
    */
   @Override
   public Enumeration<URL> getResources(String name) throws IOException {
@@ -125,7 +127,7 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
       return super.getResources(name);
     }
     if (!serviceFiles.containsKey(name)) {
-      serviceFiles.put(name, Collections.list(super.getResources(name)));
+      serviceFiles.put(name, Collections.list(HOST.getResources(name)));
     }
     return Collections.enumeration(serviceFiles.get(name));
   }
@@ -141,9 +143,14 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
     return isShared(name) && !isInFolder(name);
   }
 
+  /** Adds packages that all loaders share. It must be called before any test class is loaded. */
+  static void share(String... packages) {
+    SHARED.addAll(Arrays.asList(packages));
+  }
+
   /** Returns whether a name lies in one of the packages that all loaders share. */
   static boolean isShared(String name) {
-    return Arrays.stream(SHARED).anyMatch(name::startsWith);
+    return SHARED.stream().anyMatch(name::startsWith);
   }
 
   private boolean isInFolder(String name) {

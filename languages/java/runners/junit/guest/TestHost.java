@@ -164,13 +164,16 @@ final class TestHost {
           selectors.get(at + 1),
           new TickLimits.Limit(selectors.get(at + 2), selectors.get(at + 3)));
     }
-    // A traced run has one class, whose name starts the key of each of its tests.
-    Consumer<String> mark =
-        id -> TestMarker.announce(id.isEmpty() ? "" : selectors.get(0) + " " + id);
+    // A test's key starts with the selected class, if a traced run has just one.
+    boolean hasOneClass = selectors.size() == SELECTOR_FIELDS;
+    BiConsumer<String, String> mark =
+        (type, id) ->
+            TestMarker.announce(
+                id.isEmpty() ? "" : (hasOneClass ? selectors.get(0) : type) + " " + id);
     RunReporter reporter =
         traces
             ? new RunReporter(channel, tickLimits, this::sendWrittenFields, mark)
-            : new RunReporter(channel, tickLimits, () -> {}, id -> {});
+            : new RunReporter(channel, tickLimits, () -> {}, (type, id) -> {});
     readInput = false;
     tickLimits.startRun();
     ProbeState.activate(fields.get(0));
