@@ -47,6 +47,17 @@ pub trait BaselineTracer {
         TestCost { duration: test.duration, ticks: test.ticks }
     }
 
+    /// Returns the mutants that this test can notice without running them, because it reads the compiled code.
+    /// The engine gives each of them a fresh trial of such tests, and no other mutant is on in that trial.
+    fn inspected_mutants(&self, _test: &Test) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Returns why the plain engine must judge the survivors, if the suite has tests that are in none of the groups.
+    fn untraced_reason(&self) -> Option<FallbackReason> {
+        None
+    }
+
     /// Ends the baseline, and returns the suite's costs and the factory for its trial runners.
     fn finish(self: Box<Self>, env: &mut WorkerEnv, trace: SuiteTrace) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)>;
 }

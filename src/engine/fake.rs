@@ -77,6 +77,8 @@ pub struct FakeSuite {
     pub process_reuse: ProcessReuse,
     pub shared_process: Option<usize>,
     pub fallback_reason: Option<FallbackReason>,
+    /// The test that reads the compiled code of every mutant.
+    pub inspecting_test: Option<&'static str>,
     /// The time that the baseline reports for each test. No test really takes it.
     pub test_duration: Duration,
     script: Arc<dyn Fn(&TestCall) -> Effect + Send + Sync>,
@@ -94,6 +96,7 @@ impl FakeSuite {
             process_reuse,
             shared_process: Some(0),
             fallback_reason: None,
+            inspecting_test: None,
             test_duration,
             script: Arc::new(script),
             counts: Arc::default(),
@@ -230,6 +233,10 @@ impl BaselineTracer for FakeTracer {
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
         let sites = vec![SiteFindings::default(); self.code.mutants];
         Ok(SuiteFindings { process_reuse: self.suite.process_reuse, sites, ..SuiteFindings::default() })
+    }
+
+    fn inspected_mutants(&self, test: &Test) -> Vec<usize> {
+        (0..self.code.mutants).filter(|_| self.suite.inspecting_test == Some(&*test.name)).collect()
     }
 
     fn finish(

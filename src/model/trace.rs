@@ -134,6 +134,8 @@ pub struct Reach {
     /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this
     /// order and from clean state, before the mutant counts as a survivor.
     pub required_tests: Option<Vec<TestId>>,
+    /// The tests that read the mutant's compiled code. They must pass too, but do not make it count as reached.
+    pub inspecting_tests: Vec<TestId>,
     pub start_state: RequiredStartState,
     /// Whether the mutated code is known to use state that outlives a test.
     pub uses_shared_state: bool,

@@ -1,6 +1,6 @@
 //! Drives a project's instrumenter and tracers through the baseline, and assembles the trace.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use crate::adapter::{
 use crate::engine::failures::FailureHistory;
 use crate::engine::inputs::ReaderNames;
 use crate::model::{
-    Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Route, Source, Trace, TracedSuite, UntracedTests,
+    Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Reach, Route, Source, TestId, Trace, TracedSuite, UntracedTests,
 };
 use crate::sandbox::BUILD_STAGE;
 
@@ -60,6 +60,7 @@ impl Baseline {
             flaky_names,
             workarounds: Workarounds::new(code.as_ref(), input.mutants),
             routers: Vec::new(),
+            inspecting_tests: HashMap::new(),
             factories: Vec::new(),
             trace: Trace::default(),
             readers: ReaderNames::default(),
@@ -113,6 +114,8 @@ struct ProjectTracer<'a> {
     flaky_names: BTreeSet<String>,
     workarounds: Workarounds<'a>,
     routers: Vec<SuiteRouter>,
+    /// For each mutant, the tests that read its compiled code.
+    inspecting_tests: HashMap<usize, Vec<TestId>>,
     factories: Vec<Box<dyn RunnerFactory>>,
     trace: Trace,
     readers: ReaderNames,
@@ -157,7 +160,13 @@ impl ProjectTracer<'_> {
             (test.duration, test.ticks) = (cost.duration, cost.ticks);
             test.flaky |= self.flaky_names.contains(&test.name);
             self.readers.add_test(suite_index, &test);
+            for mutant in tracer.inspected_mutants(&test) {
+                self.inspecting_tests.entry(mutant).or_default().push(first + tests.len());
+            }
             tests.push(test);
+        }
+        if let Some(reason) = tracer.untraced_reason() {
+            self.trace.untraced.get_or_insert_with(|| UntracedTests::new(reason)).has_whole_suite = true;
         }
         let once_only = &router.once_only;
         let (costs, factory) = tracer.finish(env, SuiteTrace { tests: &tests, once_only, may_keep_processes })?;
@@ -228,6 +237,7 @@ impl ProjectTracer<'_> {
         }
         let suites = self.trace.suites.iter().zip(&self.routers);
         let reach = routing::join(suites.map(|(suite, router)| (suite.tests.start, router.reach(mutant, &site))));
+        let reach = Reach { inspecting_tests: self.inspecting_tests.get(&mutant).cloned().unwrap_or_default(), ..reach };
         let compile_error = if reach.is_reached() { None } else { self.code.compile_error(env, mutant)? };
         Ok(compile_error.map_or(Route::Fast(reach), Route::CompileError))
     }

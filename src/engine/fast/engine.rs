@@ -32,6 +32,13 @@ pub enum FastOutcome {
     Waiting,
 }
 
+impl FastOutcome {
+    /// Returns whether the mutant has passed every trial that it has had.
+    pub(super) fn has_passed_so_far(&self) -> bool {
+        matches!(self, Self::Waiting) || matches!(self, Self::Decided(verdict) if verdict.status.is_survivor())
+    }
+}
+
 /// The fast engine for one project whose baseline has passed. All workers on that project share it.
 pub struct FastEngine {
     pub(super) mutants: Arc<[Mutant]>,
@@ -183,7 +190,8 @@ impl FastEngine {
         let mut group_of = |route: &Route| {
             let group: BTreeSet<usize> = match route {
                 Route::Fast(reach) => {
-                    reach.tests.iter().chain(reach.required_tests.iter().flatten()).map(|&test| places[test]).collect()
+                    let others = reach.required_tests.iter().flatten().chain(&reach.inspecting_tests);
+                    reach.tests.iter().chain(others).map(|&test| places[test]).collect()
                 }
                 Route::Plain(_) => (0..files.len()).collect(),
                 Route::CompileError(_) | Route::Ignored(_) => BTreeSet::new(),

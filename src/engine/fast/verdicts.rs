@@ -58,14 +58,20 @@ impl FastEngine {
                 Some(FastOutcome::Decided(self.survivor_with(mutant, &Reach::default())))
             }
             Route::Plain(reason) => Some(FastOutcome::NeedsPlain(reason.clone())),
-            Route::Fast(reach) => (!reach.is_reached()).then(|| self.survivor(mutant)),
+            Route::Fast(reach) => {
+                (!reach.is_reached() && reach.inspecting_tests.is_empty()).then(|| self.survivor(mutant))
+            }
         }
     }
 
     /// Judges by trials a mutant for which [`Self::judge_from_baseline`] returned `None`.
     pub fn judge(&self, mutant: usize, runners: &mut WorkerRunners, env: &mut WorkerEnv) -> FastOutcome {
         let (began, mut trials) = (Instant::now(), TrialContext { engine: self, runners, env });
-        let outcome = until_reliable(|| trials.follow_plan(mutant));
+        let mut outcome = until_reliable(|| trials.follow_plan(mutant));
+        if outcome.has_passed_so_far() && !self.reach_of(mutant).inspecting_tests.is_empty() {
+            let inspected = until_reliable(|| trials.run_inspecting_tests(mutant));
+            outcome = if inspected.has_passed_so_far() { outcome } else { inspected };
+        }
         if matches!(outcome, FastOutcome::Waiting) {
             self.waiting.lock().unwrap().insert(mutant, began.elapsed());
         }
@@ -149,6 +155,22 @@ impl TrialContext<'_> {
             }
         };
         self.follow_steps(mutant, &[PlanStep::conclusive(tests)]).ok()
+    }
+
+    /// Runs the tests that read a mutant's compiled code. Returns `None` if one has proved unreliable.
+    fn run_inspecting_tests(&mut self, mutant: usize) -> Option<FastOutcome> {
+        let (engine, mut tests) = (self.engine, self.engine.reach_of(mutant).inspecting_tests.clone());
+        tests.retain(|&test| !engine.trace.read().unwrap().tests[test].flaky);
+        if tests.is_empty() {
+            return Some(engine.survivor(mutant));
+        }
+        match self.follow_steps(mutant, &[PlanStep::conclusive(tests)]) {
+            Ok(outcome) => Some(outcome),
+            Err(Undecided::UnreliableTest) => None,
+            Err(Undecided::Passed | Undecided::DependsOnState) => {
+                Some(FastOutcome::NeedsPlain("a test that reads its code depends on other tests".into()))
+            }
+        }
     }
 
     /// Takes steps until one gives a verdict.

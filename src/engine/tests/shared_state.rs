@@ -29,6 +29,18 @@ fn a_test_in_another_process_is_not_run() {
 }
 
 #[test]
+fn a_test_that_reads_the_code_judges_unreached_mutants_and_does_not_reach_them() {
+    let mut suite = FakeSuite::new(&["runs", "reads"], |it| match it.test {
+        "runs" => Pass(vec![0, 1]),
+        _ if it.has(0) || it.has(2) => Fail,
+        _ => Pass(vec![]),
+    });
+    (suite.shared_process, suite.inspecting_test) = (None, Some("reads"));
+    let mut project = FastProject::new(4, &suite);
+    assert_eq!([0, 1, 2, 3].map(|mutant| project.status(mutant)), [Killed, Survived, Killed, Status::NoCoverage]);
+}
+
+#[test]
 fn a_check_that_only_an_unfiltered_run_makes_can_kill() {
     let suite = FakeSuite::new(&["first", "strict"], |it| match it.test {
         "first" => Pass(vec![]),
