@@ -18,6 +18,10 @@ import javax.tools.ToolProvider;
  * Compiles on request. It takes {@code options ENCODING OPTION...}, and then any number of {@code
  * compile FILE...}. It answers with {@code error FILE ASCII_BEFORE MESSAGE} and {@code mistyped
  * PROBE}, and writes classes only if there is neither.
+ *
+ * <p>{@code build FILE...} is for uninstrumented files, and counts what an annotation processor
+ * throws as an error. Between {@code trace MUTANTS PROBES} and {@code probes} it also sends the
+ * processors' {@code hits}. {@code patch} is served by {@link ArchivePatcher}.
  */
 final class CompilerHost {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
@@ -31,12 +35,13 @@ final class CompilerHost {
   }
 
   public static void main(String[] arguments) throws IOException {
+    ProbeState.tracing = false;
     CompilerHost host = new CompilerHost(new Channel());
     while (true) {
       List<String> request = host.channel.receive();
       try {
         host.serve(request.get(0), request.subList(1, request.size()));
-      } catch (RuntimeException | StackOverflowError e) {
+      } catch (IOException | RuntimeException | StackOverflowError e) {
         host.channel.send("crash", e);
       }
       host.channel.send("done");
@@ -44,10 +49,34 @@ final class CompilerHost {
   }
 
   private void serve(String kind, List<String> fields) throws IOException {
-    if (kind.equals("compile")) {
-      compile(fields);
-      return;
+    switch (kind) {
+      case "options":
+        configure(fields);
+        break;
+      case "compile":
+        compile(fields);
+        break;
+      case "build":
+        build(fields);
+        break;
+      case "trace":
+        ProbeState.trace =
+            new TraceData(Integer.parseInt(fields.get(0)), Integer.parseInt(fields.get(1)));
+        ProbeState.tracing = true;
+        break;
+      case "probes":
+        ProbeState.tracing = false;
+        ProbeState.trace.sendProbes(channel);
+        break;
+      case "patch":
+        ArchivePatcher.patch(fields);
+        break;
+      default:
+        throw new IllegalArgumentException(kind);
     }
+  }
+
+  private void configure(List<String> fields) throws IOException {
     if (files != null) {
       files.close();
     }
@@ -72,6 +101,26 @@ final class CompilerHost {
     }
     if (!hasFailed) {
       task.generate();
+    }
+  }
+
+  private void build(List<String> paths) {
+    hasFailed = false;
+    Iterable<? extends JavaFileObject> sources = files.getJavaFileObjectsFromStrings(paths);
+    try {
+      if (!javac.getTask(null, files, this::report, options, null, sources).call() && !hasFailed) {
+        channel.send("error", "", 0, "javac has failed");
+      }
+    } catch (RuntimeException e) {
+      // The build tool's own JVM may have more memory.
+      boolean isUnsure = e.getCause() == null || e.getCause() instanceof OutOfMemoryError;
+      if (isUnsure) {
+        throw e;
+      }
+      channel.send("error", "", 0, e.getCause());
+    }
+    if (ProbeState.tracing) {
+      channel.sendAll("hits", ProbeState.trace.takeHits());
     }
   }
 

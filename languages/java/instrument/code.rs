@@ -1,34 +1,102 @@
 //! A Java project's instrumented classes, and what the engine and the runners can ask about them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::context::JavacContext;
+use super::file_changes::{FileChanges, ReplacedFiles};
 use super::javac::Javac;
-use super::mutant_compiler::{self, JavaMutantCompiler};
+use super::mutant_compiler::{MutantBuild, MutantClasses};
 use super::outline::{JavaOutline, JavaSite, SwitchForm};
+use super::processors::ProcessorTrace;
+use super::sources::BuildUse;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, SiteProbes, WorkerEnv};
-use crate::model::Mutant;
+use crate::model::{FallbackReason, Mutant};
 use crate::system;
 
 /// The classes with switches and probes, which replace the build tool's own in the baseline's sandbox.
 pub struct InstrumentedClasses {
     pub mutants: Arc<[Mutant]>,
-    pub context: Arc<JavacContext>,
+    pub context: JavacContext,
     /// The number of probes. Each mutant's has its index, and those for line coverage follow.
     pub probe_count: usize,
-    pub(super) outlines: Mutex<OutlinesByCompilation>,
+    /// What the project's own annotation processors did, or why only the build tool can run them.
+    pub processors: Result<ProcessorTrace, FallbackReason>,
+    /// The mutants that run inside javac, or may do so.
+    run_by_javac: HashSet<usize>,
+    outlines: Mutex<OutlinesByCompilation>,
     /// The placements of the mutants whose files are not instrumented.
-    pub(super) uncompiled: HashMap<usize, Placement>,
+    uncompiled: HashMap<usize, Placement>,
+    /// The changes that undo the instrumentation.
+    to_originals: Mutex<FileChanges>,
+    /// It is held while the baseline's sandbox has other files than the instrumented ones, and while those are copied.
+    baseline_files: Mutex<()>,
     /// The compiler of the baseline's sandbox, until the first trial runner takes it over.
     pub(super) javac: Mutex<Option<Javac>>,
 }
 
 impl InstrumentedClasses {
+    /// Compiles the outlined files over the build tool's classes, and traces any annotation processor among them.
+    pub(super) fn compile(
+        env: &mut WorkerEnv,
+        context: JavacContext,
+        mutants: &Arc<[Mutant]>,
+        probe_count: usize,
+        outlines: OutlinesByCompilation,
+        uncompiled: HashMap<usize, Placement>,
+    ) -> Result<Self> {
+        let mut code = Self {
+            mutants: mutants.clone(),
+            context,
+            probe_count,
+            processors: Ok(ProcessorTrace::default()),
+            run_by_javac: HashSet::new(),
+            outlines: outlines.into(),
+            uncompiled,
+            to_originals: Mutex::default(),
+            baseline_files: Mutex::default(),
+            javac: Mutex::default(),
+        };
+        code.compile_outlines(env)?;
+        code.trace_processors(env);
+        Ok(code)
+    }
+
+    fn compile_outlines(&self, env: &mut WorkerEnv) -> Result<()> {
+        let mut outlines = self.outlines.lock().unwrap();
+        self.with_javac(env, |javac| switch_build::compile_all(&self.context, javac, &mut outlines, &self.mutants))?;
+        *self.to_originals.lock().unwrap() = self.context.changes_to_originals(outlines.keys().copied())?;
+        // A reset would undo this in a build folder that does not have the usual name.
+        env.sandbox.keep_built_files()
+    }
+
+    fn trace_processors(&mut self, env: &WorkerEnv) {
+        let (sites, mut compilations) = (self.sites(), BTreeSet::new());
+        for (&compilation, outlines) in &*self.outlines.lock().unwrap() {
+            let runs = |it: &JavaOutline| self.build_use_of_file(it) == BuildUse::InJavac;
+            compilations.extend(outlines.iter().any(runs).then_some(compilation));
+        }
+        let unprobed = sites.iter().flatten().filter(|it| !it.has_probe() && self.build_use(it) == BuildUse::InJavac);
+        let unprobed = HashSet::from_iter(unprobed.map(|site| site.mutant));
+        if compilations.is_empty() && unprobed.is_empty() {
+            return;
+        }
+        compilations.extend(self.context.sources.run_by_build().map(|file| file.compilation));
+        let counts = (self.mutants.len(), self.probe_count);
+        let trace =
+            self.with_javac(env, |javac| ProcessorTrace::record(env, &self.context, javac, &compilations, counts));
+        self.run_by_javac = unprobed;
+        self.run_by_javac.extend(trace.iter().flat_map(ProcessorTrace::hits));
+        self.processors = trace.map_err(|error| {
+            tracing::debug!("the annotation processors cannot be traced: {error:#}");
+            format!("it runs inside the compiler, and {}", FallbackReason::from_error(&error)).into()
+        });
+    }
+
     /// Returns the site of each mutant, or `None` if its file is not instrumented.
     pub fn sites(&self) -> Vec<Option<JavaSite>> {
         let mut sites = vec![None; self.mutants.len()];
@@ -38,9 +106,64 @@ impl InstrumentedClasses {
         sites
     }
 
-    /// Returns the folder that holds a mutant's class in the baseline's sandbox.
-    pub fn class_folder(&self, mutant: &Mutant) -> Option<&Path> {
-        Some(&self.context.build.compilations[self.context.compilation_of(&mutant.source.path)?].output)
+    /// Returns whether a mutant runs inside javac, where it can change what is generated.
+    pub fn is_run_by_javac(&self, mutant: usize) -> bool {
+        self.run_by_javac.contains(&mutant)
+    }
+
+    /// Returns the class folders of the baseline's sandbox whose content a mutant can change.
+    pub fn class_folders(&self, mutant: usize) -> impl Iterator<Item = &Path> {
+        let generated = self.processors.iter().filter(move |_| self.is_run_by_javac(mutant));
+        let own = self.context.compilation_of(&self.mutants[mutant].source.path);
+        let all = own.into_iter().chain(generated.flat_map(ProcessorTrace::compilations));
+        all.map(|compilation| self.context.build.compilations[compilation].output.as_path())
+    }
+
+    /// Calls `run` while a sandbox has the build tool's own files with these changes, and no instrumented ones.
+    /// After an error the sandbox may have either.
+    pub fn without_instrumentation<T>(
+        &self,
+        env: &mut WorkerEnv,
+        changes: &FileChanges,
+        run: impl FnOnce(&mut WorkerEnv) -> T,
+    ) -> Result<T> {
+        let tree = env.sandbox.tree().to_owned();
+        let _held = (tree == self.context.tree).then(|| self.baseline_files.lock().unwrap());
+        let (mut all, mut replaced) = (self.to_originals.lock().unwrap().clone(), ReplacedFiles::new(&tree));
+        all.extend(changes.clone());
+        let result = replaced.apply(&all, &self.context.tree).map(|()| run(env));
+        replaced.restore()?;
+        result
+    }
+
+    /// Builds a mutant with no instrumentation, and then all that it changes as part of an annotation processor.
+    /// Returns javac's message if that fails.
+    pub(super) fn build(
+        &self,
+        env: &WorkerEnv,
+        javac: &mut Javac,
+        site: &JavaSite,
+    ) -> Result<Result<MutantBuild, String>> {
+        let (context, mutant) = (&self.context, &self.mutants[site.mutant]);
+        let (text, output) = (mutant.mutated_text(), env.sandbox.scratch().join("mutant-build"));
+        let classes = match MutantClasses::compile(context, javac, (mutant, &text), site.constant.as_deref(), &output)?
+        {
+            Ok(classes) => classes,
+            Err(message) => return Ok(Err(message)),
+        };
+        let mut generated = Ok(FileChanges::new());
+        if let Ok(processors) = &self.processors
+            && self.is_run_by_javac(site.mutant)
+        {
+            let own = context.compilation_of(&mutant.source.path).context("the build did not compile its file")?;
+            let probe = site.has_probe().then_some(site.mutant);
+            generated = processors.rebuild(env, context, javac, (own, probe), classes.replaced_folders(context))?;
+        }
+        let own_changes = classes.changes(context)?;
+        Ok(generated.map(|generated| MutantBuild {
+            changes_generated_files: !generated.is_empty(),
+            changes: own_changes.into_iter().chain(generated).collect(),
+        }))
     }
 
     /// Lends out the warm compiler of the baseline's sandbox.
@@ -48,10 +171,15 @@ impl InstrumentedClasses {
         Javac::reuse(&mut self.javac.lock().unwrap(), env, &self.context.guest, compile)
     }
 
-    /// Returns a compiler of single mutants for a worker's sandbox.
-    /// The first call must come from the baseline's sandbox, since it takes over the javac that is warm there.
-    pub fn mutant_compiler(&self, env: &WorkerEnv) -> JavaMutantCompiler {
-        JavaMutantCompiler::new(env, self.context.clone(), self.javac.lock().unwrap().take())
+    fn build_use_of_file(&self, outline: &JavaOutline) -> BuildUse {
+        self.context.sources.build_use(&self.context.tree.join(&outline.source.path))
+    }
+
+    /// Returns how the build runs the classes that a mutant changes.
+    fn build_use(&self, site: &JavaSite) -> BuildUse {
+        let (sources, file) = (&self.context.sources, &self.mutants[site.mutant].source.path);
+        let of_constant = site.constant.as_ref().map(|constant| sources.build_use_of_constant(constant));
+        sources.build_use(&self.context.tree.join(file)).max(of_constant.unwrap_or_default())
     }
 
     fn placement(&self, site: &JavaSite, outline: &JavaOutline) -> Placement {
@@ -61,8 +189,12 @@ impl InstrumentedClasses {
         if site.constant.is_some() && self.context.build.compiles_other_languages {
             return Placement::Unswitchable("its constant may be compiled into another language's classes".into());
         }
-        if site.constant.as_ref().is_some_and(|constant| self.context.sources.is_constant_used_by_build(constant)) {
-            return Placement::Unswitchable("its constant is used by a class that the build itself runs".into());
+        match (self.build_use(site), &self.processors) {
+            (BuildUse::Elsewhere, _) => {
+                return Placement::Unswitchable("its constant is used by a class that the build itself runs".into());
+            }
+            (BuildUse::InJavac, Err(reason)) => return Placement::Unswitchable(reason.clone()),
+            (BuildUse::InJavac | BuildUse::None, _) => {}
         }
         let probes = SiteProbes { needs_reload: site.is_recompiled(), ..SiteProbes::single(site.mutant) };
         if site.has_probe() {
@@ -91,31 +223,28 @@ impl InstrumentedCode for InstrumentedClasses {
                 statements.flat_map(|(statement, probe)| statement.lines.iter().map(move |&line| (line, probe)));
             (outline.source.path.clone(), lines.collect())
         };
-        self.outlines.lock().unwrap().values().flatten().map(of_file).collect()
+        let is_traced = |it: &&JavaOutline| self.processors.is_ok() || self.build_use_of_file(it) == BuildUse::None;
+        self.outlines.lock().unwrap().values().flatten().filter(is_traced).map(of_file).collect()
     }
 
     /// Compiles the classes again without the probes for line coverage, which would slow every trial down.
     fn finish_baseline(&self, env: &mut WorkerEnv) -> Result<()> {
-        let mut outlines = self.outlines.lock().unwrap();
-        outlines.values_mut().flatten().for_each(|outline| outline.statements.clear());
-        self.with_javac(env, |javac| switch_build::compile_all(&self.context, javac, &mut outlines, &self.mutants))?;
-        env.sandbox.keep_built_files()
+        self.outlines.lock().unwrap().values_mut().flatten().for_each(|outline| outline.statements.clear());
+        self.compile_outlines(env)
     }
 
     fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
         let outlines = self.outlines.lock().unwrap();
-        let mut sites = outlines.values().flatten().flat_map(|outline| &outline.sites);
-        if !sites.find(|site| site.mutant == mutant).is_some_and(JavaSite::may_not_compile) {
-            return Ok(None);
+        let site = outlines.values().flatten().flat_map(|outline| &outline.sites).find(|site| site.mutant == mutant);
+        match site.filter(|site| site.may_not_compile() || self.is_run_by_javac(mutant)) {
+            Some(site) => Ok(self.with_javac(env, |javac| self.build(env, javac, site))?.err()),
+            None => Ok(None),
         }
-        let output = mutant_compiler::output_folder(env);
-        self.with_javac(env, |javac| {
-            mutant_compiler::compile(&self.context, javac, &self.mutants[mutant], None, &output)
-        })
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {
         if env.sandbox.tree() != self.context.tree {
+            let _held = self.baseline_files.lock().unwrap();
             for target in self.context.build.build_folders.iter().filter(|target| target.exists()) {
                 system::copy_with_times(target, &env.sandbox.tree().join(target.strip_prefix(&self.context.tree)?))?;
             }

@@ -10,11 +10,14 @@ use crate::system;
 
 /// The class whose static methods instrumented code calls.
 pub const PROBE_CLASS: &str = "polymut.guest.Probe";
+/// The environment variable that names the file from which instrumented code reads the active mutants.
+pub const MUTANT_FILE_VARIABLE: &str = "POLYMUT_JAVA_MUTANT_FILE";
 /// The class files that instrumented code needs in any JVM.
 pub const PROBE_FILES: [&str; 2] = ["polymut/guest/Probe.class", "polymut/guest/ProbeState.class"];
 
 const SOURCES: &[(&str, &str)] = embedded!["../guest":
-    "Channel.java", "CompilerHost.java", "Probe.java", "ProbeState.java", "SwitchTypeChecker.java", "TraceData.java"
+    "ArchivePatcher.java", "Channel.java", "CompilerHost.java", "Probe.java", "ProbeState.java",
+    "SwitchTypeChecker.java", "TraceData.java"
 ];
 
 /// The shared guest's classes in one sandbox, and the JDK that runs them.

@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::code::InstrumentedClasses;
 use super::context::JavacContext;
-use super::javac::Javac;
 use super::outline::JavaOutline;
-use super::switch_build::{self, OutlinesByCompilation};
+use super::sources::BuildUse;
+use super::switch_build::OutlinesByCompilation;
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, WorkerEnv};
 use crate::java::project::{JavaBuild, JavaBuildInfo};
 use crate::model::{Mutant, Source, by_file_including};
@@ -39,8 +39,7 @@ impl Instrumenter for JavaInstrumenter {
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
-        let context = Arc::new(JavacContext::new(env, JavaBuildInfo::load(env)?)?);
-        let mut javac = Javac::start(env, &context.guest)?;
+        let context = JavacContext::new(env, JavaBuildInfo::load(env)?)?;
         let (mut outlines, mut uncompiled) = (OutlinesByCompilation::new(), HashMap::new());
         let compilation_for =
             |source: &Source| match context.build.source_sets.omission(env, source, self.build.undeclared()) {
@@ -65,17 +64,7 @@ impl Instrumenter for JavaInstrumenter {
                 outlines.entry(compilation).or_default().push(outline);
             }
         }
-        switch_build::compile_all(&context, &mut javac, &mut outlines, mutants)?;
-        // A reset would undo this in a build folder that does not have the usual name.
-        env.sandbox.keep_built_files()?;
-        Ok(Arc::new(InstrumentedClasses {
-            mutants: mutants.clone(),
-            context,
-            probe_count,
-            outlines: outlines.into(),
-            uncompiled,
-            javac: Some(javac).into(),
-        }))
+        Ok(Arc::new(InstrumentedClasses::compile(env, context, mutants, probe_count, outlines, uncompiled)?))
     }
 }
 
@@ -86,7 +75,7 @@ fn compilation_to_instrument(context: &JavacContext, source: &Source) -> Result<
     if context.build.compilations[compilation + 1..].iter().any(|other| other.files.contains(&path)) {
         return Err("the build compiles its file more than once");
     }
-    if context.sources.is_run_by_build(&path) {
+    if context.sources.build_use(&path) == BuildUse::Elsewhere {
         return Err("the build itself runs its class");
     }
     let output = &context.build.compilations[compilation].output;

@@ -1,15 +1,17 @@
 //! A javac that stays warm between compilations, in a JVM that runs `CompilerHost.java`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::guest::JavaGuest;
-use super::guest_jvm::{GuestJvm, join_paths};
-use crate::adapter::WorkerEnv;
+use super::guest::{JavaGuest, MUTANT_FILE_VARIABLE};
+use super::guest_jvm::{GuestJvm, NO_FIELDS, join_paths};
+use crate::adapter::{ProbeId, WorkerEnv};
 use crate::java::project::{JavaCompilation, jvm_options};
-use crate::system::Limits;
+use crate::system::{self, ChannelError, Limits};
 
 /// These make javac report all errors at once, those of flow analysis included, and compile only the given files.
 const OPTIONS: &[&str] = &[
@@ -24,6 +26,9 @@ const OPTIONS: &[&str] = &[
     "-XDshouldStopPolicyIfError=FLOW",
 ];
 
+/// A compiler is replaced after this many whole compilations, since annotation processors leak memory.
+const MAX_WHOLE_RUNS: usize = 300;
+
 /// A running Java compiler in one sandbox.
 pub struct Javac {
     jvm: GuestJvm,
@@ -32,6 +37,17 @@ pub struct Javac {
     folder: PathBuf,
     /// The options that were sent last. They are not sent again, since that makes javac reopen every jar.
     options: Vec<String>,
+    /// How many more whole compilations it may run.
+    whole_runs_left: usize,
+}
+
+/// The result of a whole compilation.
+#[derive(Default)]
+pub struct JavacRun {
+    /// The first error, if it has failed.
+    pub error: Option<String>,
+    /// The mutants' probes that annotation processors have hit, if it was traced.
+    pub hits: HashSet<ProbeId>,
 }
 
 /// One file to compile.
@@ -70,13 +86,17 @@ impl JavacError {
 
 impl Javac {
     /// Starts a compiler in this sandbox.
-    pub(super) fn start(env: &WorkerEnv, guest: &JavaGuest) -> Result<Self> {
+    fn start(env: &WorkerEnv, guest: &JavaGuest) -> Result<Self> {
         let mut java = env.command(guest.java());
         // Nested switches make deep syntax trees, which need a large stack.
         java.args(jvm_options::quick_start(env, "")).arg("-Xss64m").args(opened_packages(guest));
+        // A mutant of an annotation processor runs here.
+        java.arg(format!("-Xmx{}m", env.memory >> 20)).args(jvm_options::private_home(env));
         java.arg("-cp").arg(join_paths([&guest.classes, &guest.tools_jar()])?).arg("polymut.guest.CompilerHost");
-        let (jvm, folder) = (GuestJvm::start(java, Limits::SETUP)?, env.sandbox.scratch().join("compiler"));
-        Ok(Self { jvm, guest_classes: guest.classes.clone(), folder, options: Vec::new() })
+        let folder = env.install("compiler", &[("active-mutant", "-1")])?;
+        java.env(MUTANT_FILE_VARIABLE, folder.join("active-mutant"));
+        let (jvm, guest_classes) = (GuestJvm::start(java, Limits::SETUP)?, guest.classes.clone());
+        Ok(Self { jvm, guest_classes, folder, options: Vec::new(), whole_runs_left: MAX_WHOLE_RUNS })
     }
 
     /// Calls `compile` with the compiler in `slot`, or with a new one if there is none.
@@ -89,7 +109,7 @@ impl Javac {
     ) -> Result<T> {
         let mut javac = slot.take().map_or_else(|| Self::start(env, guest), Ok)?;
         let result = compile(&mut javac)?;
-        *slot = Some(javac);
+        *slot = Some(javac).filter(|javac| javac.whole_runs_left > 0);
         Ok(result)
     }
 
@@ -101,7 +121,8 @@ impl Javac {
         sources: &[JavacSource],
         output: &Path,
     ) -> Result<JavacDiagnostics> {
-        self.configure(like, output)?;
+        let class_path = [output.to_owned(), like.output.clone(), self.guest_classes.clone()];
+        self.configure(like, &class_path, &self.folder.join("generated"))?;
         let mut files = Vec::new();
         for (index, source) in sources.iter().enumerate() {
             // The folder's name lets an error be traced back to its source.
@@ -116,19 +137,77 @@ impl Javac {
             ("error", [file, ascii_before, message]) => diagnostics.errors.push(JavacError {
                 source: Path::new(file).parent().and_then(|folder| folder.file_name()?.to_str()?.parse().ok()),
                 ascii_before: ascii_before.parse().unwrap_or_default(),
-                message: message.split_whitespace().collect::<Vec<_>>().join(" "),
+                message: on_one_line(message),
             }),
             _ => {}
         })?;
         Ok(diagnostics)
     }
 
-    fn configure(&mut self, like: &JavaCompilation, output: &Path) -> Result<()> {
-        let generated = self.folder.join("generated");
-        fs::create_dir_all(&generated)?;
+    /// Runs a compilation on all of its files, with annotation processors that are loaded anew.
+    pub(super) fn run_whole(&mut self, compilation: &JavaCompilation, time_limit: Duration) -> Result<JavacRun> {
+        let generated = compilation.generated_sources.clone().unwrap_or_else(|| self.folder.join("generated"));
+        self.options.clear();
+        self.configure(compilation, std::slice::from_ref(&compilation.output), &generated)?;
+        self.whole_runs_left = self.whole_runs_left.saturating_sub(1);
+        let (mut run, files) = (JavacRun::default(), compilation.files.iter().map(|file| file.to_string_lossy()));
+        let ending = self.jvm.request("build", files, time_limit, |kind, fields| match (kind, fields) {
+            ("error", [.., message]) => _ = run.error.get_or_insert_with(|| format!("error: {}", on_one_line(message))),
+            ("hits", _) => run.hits.extend(fields.iter().step_by(2).flat_map(|probe| probe.parse::<ProbeId>())),
+            _ => {}
+        });
+        match ending {
+            Err(ChannelError::TimedOut) => {
+                self.whole_runs_left = 0;
+                Ok(JavacRun { error: Some("the build never ends".to_owned()), ..run })
+            }
+            ending => Ok(ending.map(|()| run)?),
+        }
+    }
+
+    /// Has instrumented annotation processors record what they do, given the numbers of mutants and of all probes.
+    pub(super) fn start_tracing(&mut self, mutants: usize, probes: usize) -> Result<()> {
+        Ok(self.jvm.send("trace", [mutants, probes].map(|count| count.to_string()))?)
+    }
+
+    /// Ends the trace, and returns the guest's messages on line coverage and on the values of conditions.
+    pub(super) fn stop_tracing(&mut self) -> Result<Vec<(String, Vec<String>)>> {
+        let mut messages = Vec::new();
+        let keep = |kind: &str, fields: &[String]| messages.push((kind.to_owned(), fields.to_vec()));
+        self.jvm.request("probes", NO_FIELDS, Limits::SETUP.time, keep)?;
+        Ok(messages)
+    }
+
+    /// Writes changed copies of archives into `output`. Each archive is given, and returned, as its path in the build
+    /// and the file that holds it. Each entry has its name, the file that it was made from, and the new one if any.
+    pub(super) fn patch_archives(
+        &mut self,
+        archives: &[(PathBuf, PathBuf)],
+        entries: &[(&Path, PathBuf, Option<&Path>)],
+        output: &Path,
+    ) -> Result<Vec<(PathBuf, PathBuf)>> {
         fs::create_dir_all(output)?;
-        let class_path = [output.to_owned(), like.output.clone(), self.guest_classes.clone()];
-        let class_path = join_paths(class_path.iter().chain(&like.class_path))?;
+        let text = |path: &Path| path.display().to_string();
+        let names = Vec::from_iter(archives.iter().filter_map(|(path, _)| path.file_name()?.to_str())).join("/");
+        let fields_of = |(name, old, new): &(&Path, PathBuf, Option<&Path>)| {
+            [system::with_slashes(name), text(old), new.map(text).unwrap_or_default()]
+        };
+        let mut patched = Vec::new();
+        for (index, (path, file)) in archives.iter().enumerate() {
+            let copy = output.join(index.to_string());
+            let fields = [text(file), text(&copy), names.clone()].into_iter().chain(entries.iter().flat_map(fields_of));
+            self.jvm.send("patch", fields).context("a test needs its archive, which only the build can make")?;
+            patched.push((path.clone(), copy));
+        }
+        Ok(patched)
+    }
+
+    /// Sets the options of a compilation. Classes go into the first of `folders`, which all lead the class path.
+    fn configure(&mut self, like: &JavaCompilation, folders: &[PathBuf], generated: &Path) -> Result<()> {
+        let output = &folders[0];
+        fs::create_dir_all(generated)?;
+        fs::create_dir_all(output)?;
+        let class_path = join_paths(folders.iter().chain(&like.class_path))?;
         let paths = ["-classpath", &class_path, "-d", &join_paths([output])?, "-s", &join_paths([generated])?];
         let added = OPTIONS.iter().chain(&paths).map(|option| (*option).to_owned());
         let options: Vec<String> =
@@ -146,6 +225,10 @@ impl JavacDiagnostics {
     pub fn is_empty(&self) -> bool {
         self.errors.is_empty() && self.mistyped.is_empty()
     }
+}
+
+fn on_one_line(message: &str) -> String {
+    message.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Returns the options that let annotation processors use javac's internals. Projects give them to Maven's JVM.

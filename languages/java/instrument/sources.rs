@@ -17,34 +17,54 @@ pub struct JavaSourceFile {
     pub compilation: usize,
     pub path: PathBuf,
     pub text: Vec<u8>,
-    is_run_by_build: bool,
+    build_use: BuildUse,
+}
+
+/// Whether the build itself runs a class. The later one counts where both apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BuildUse {
+    #[default]
+    None,
+    /// It runs only inside javac, as an annotation processor does.
+    InJavac,
+    /// It runs in a step that only the build tool can repeat.
+    Elsewhere,
 }
 
 impl JavaSources {
     /// Reads the files of a build's compilations.
     pub fn read(build: &JavaBuildInfo) -> Self {
-        let has_run = |class: &String| {
-            let mut from_it = build.classes_run_by_build.range(class.clone()..).map_while(|it| it.strip_prefix(class));
-            from_it.any(|rest| rest.is_empty() || rest.starts_with('$'))
+        let use_of = |class: &String| {
+            let from_it = build.classes_run_by_build.range(class.clone()..).take_while(|it| it.starts_with(class));
+            let own = from_it.filter(|it| *it == class || it[class.len()..].starts_with('$'));
+            let is_in_javac = own.map(|it| build.classes_run_only_by_javac.contains(it));
+            is_in_javac.map(|it| if it { BuildUse::InJavac } else { BuildUse::Elsewhere }).max()
         };
         let read = |compilation: usize, path: &PathBuf| {
             let text = std::fs::read(path).ok()?;
-            let is_run_by_build = !build.classes_run_by_build.is_empty()
-                && tree::top_level_classes(&String::from_utf8_lossy(&text)).iter().any(has_run);
-            Some(JavaSourceFile { compilation, path: path.clone(), text, is_run_by_build })
+            let may_run = !build.classes_run_by_build.is_empty();
+            let classes = may_run.then(|| tree::top_level_classes(&String::from_utf8_lossy(&text)));
+            let build_use = classes.iter().flatten().filter_map(use_of).max().unwrap_or_default();
+            Some(JavaSourceFile { compilation, path: path.clone(), text, build_use })
         };
         let compilations = build.compilations.iter().enumerate();
         Self(compilations.flat_map(|(index, it)| it.files.iter().filter_map(move |path| read(index, path))).collect())
     }
 
-    /// Returns whether the build itself runs a class of the file with this full path.
-    pub fn is_run_by_build(&self, path: &Path) -> bool {
-        self.0.iter().any(|file| file.is_run_by_build && file.path == path)
+    /// Returns how the build runs the classes of the file with this full path.
+    pub fn build_use(&self, path: &Path) -> BuildUse {
+        self.run_by_build().find(|file| file.path == path).map_or(BuildUse::None, |file| file.build_use)
     }
 
-    /// Returns whether a constant may be compiled into a class that the build itself runs.
-    pub fn is_constant_used_by_build(&self, constant: &str) -> bool {
-        self.0.iter().any(|file| file.is_run_by_build) && self.using_constant(constant).any(|it| it.is_run_by_build)
+    /// Returns how the build runs the classes into which a constant may be compiled.
+    pub fn build_use_of_constant(&self, constant: &str) -> BuildUse {
+        let users = self.run_by_build().next().into_iter().flat_map(|_| self.using_constant(constant));
+        users.map(|file| file.build_use).max().unwrap_or_default()
+    }
+
+    /// Returns the files with a class that the build itself runs.
+    pub fn run_by_build(&self) -> impl Iterator<Item = &JavaSourceFile> {
+        self.0.iter().filter(|file| file.build_use != BuildUse::None)
     }
 
     /// Returns the file of a top-level class, which is given by its full name.

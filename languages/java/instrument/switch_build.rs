@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::context::JavacContext;
+use super::context::{JavacContext, ReplacedFolders};
 use super::guest::PROBE_FILES;
 use super::javac::{Javac, JavacDiagnostics, JavacSource};
 use super::outline::{JavaOutline, SwitchForm};
@@ -32,7 +33,8 @@ pub fn compile_all(
         // With this file in its output folder, javac would compile a module. Most projects have none.
         let descriptor = compilation.output.join("module-info.class");
         let is_module = fs::rename(&descriptor, descriptor.with_extension("hidden")).is_ok();
-        compile(javac, compilation, files, mutants)?;
+        let like = context.compilation_with(index, &ReplacedFolders::new())?;
+        compile(javac, &like, &compilation.output, files, mutants)?;
         if is_module {
             fs::rename(descriptor.with_extension("hidden"), descriptor)?;
         }
@@ -47,7 +49,8 @@ pub fn compile_all(
 /// The loop ends, since each round removes some instrumentation for good.
 fn compile(
     javac: &mut Javac,
-    compilation: &JavaCompilation,
+    like: &JavaCompilation,
+    output: &Path,
     files: &mut [JavaOutline],
     mutants: &[Mutant],
 ) -> Result<()> {
@@ -59,7 +62,7 @@ fn compile(
             .zip(&encoded)
             .map(|(outline, text)| JavacSource { path: outline.source.path.as_ref(), text })
             .collect();
-        let diagnostics = javac.compile(compilation, &sources, &compilation.output)?;
+        let diagnostics = javac.compile(like, &sources, output)?;
         if diagnostics.is_empty() {
             return Ok(());
         }

@@ -34,6 +34,8 @@ pub struct JavaBuildInfo {
     pub archives: Vec<PathBuf>,
     /// Whether the build also compiles Kotlin, Scala or Groovy.
     pub compiles_other_languages: bool,
+    /// Why the build also runs tests that the fast engine cannot, if it does.
+    pub untraced_tests: Option<String>,
     /// The number of test cases that passed or failed, by the build tool's own count.
     pub counted_cases: usize,
     /// The same number by its XML reports. Each of the two is wrong for some kinds of test.

@@ -21,6 +21,7 @@ use crate::adapter::{Stage, WorkerEnv};
 use crate::model::pattern;
 use crate::system::{self, Command, Limits, ProcessOutput};
 
+const INVOKER_REASON: &str = "only Maven can build the sample projects of its Invoker plugin";
 /// The line that Surefire prints after each test class. It writes this count to no file.
 static CLASS_SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time elapsed"));
@@ -52,7 +53,7 @@ fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildI
         record(maven, env, |env, command| {
             maven_extension::record_loaded_classes(env, command, &records_folder(env))?;
             command.args(expects_unit_tests_only.then_some(maven_extension::STOP_FOR_INTEGRATION_TESTS));
-            command.arg("-Dmaven.test.failure.ignore=true").args(maven.test_arguments());
+            command.arg("-Dmaven.test.failure.ignore=true").args(maven.surefire_arguments());
             Ok(())
         })
     };
@@ -61,7 +62,8 @@ fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildI
     if expects_unit_tests_only && maven.has_integration_tests() {
         finished = run_tests(false)?;
     }
-    ensure!(finished.succeeded(), "`mvn {}` fails", maven.test_arguments()[0]);
+    ensure!(finished.succeeded(), "`mvn {}` fails", maven.surefire_arguments()[0]);
+    maven.test_arguments()?;
 
     let XmlTestReports { ran, failed } = XmlTestReports::read(&maven.report_folders(env));
     let unskipped = |found: regex::Captures| Some(found[1].parse::<usize>().ok()? - found[2].parse::<usize>().ok()?);
@@ -69,10 +71,12 @@ fn inspect_maven_build(maven: &Maven, env: &mut WorkerEnv) -> Result<(JavaBuildI
         counted_cases: CLASS_SUMMARY.captures_iter(&finished.output).filter_map(unskipped).sum(),
         reported_cases: ran.len(),
         duration: finished.elapsed,
+        untraced_tests: maven.invoker.get().map(|_| INVOKER_REASON.to_owned()),
         build_folders: maven.target_folders(env),
         ..maven_records::read(&records_folder(env))?
     };
     let has_tests = info.counted_cases + info.reported_cases > 0;
+    ensure!(has_tests || info.untraced_tests.is_none(), INVOKER_REASON);
     ensure!(!has_tests || !info.test_jvms.is_empty(), "its tests run inside Maven's own JVM");
     info.test_jvms.iter_mut().for_each(|jvm| test_order::arrange(jvm, &finished.output));
     if maven.has_integration_tests() {
@@ -99,6 +103,9 @@ fn record(
     env.sandbox.keep_built_files()?;
     if maven_records::show_integration_tests(&records) {
         maven.found_integration_tests();
+    }
+    if let Some(invoker) = maven_records::invoker_use(&records) {
+        maven.invoker.get_or_init(|| invoker);
     }
     Ok(finished)
 }

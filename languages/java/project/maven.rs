@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 use anyhow::Result;
 use filetime::FileTime;
@@ -48,7 +48,6 @@ const SKIP_LINTS: &[&str] = &[
 /// The arguments that run integration tests too. Nothing may be installed, published or signed on the way.
 const VERIFY: &[&str] = &[
     "verify",
-    "-Dinvoker.skip=true",
     "-Dmaven.deploy.skip=true",
     "-Dmaven.install.skip=true",
     "-Dgpg.skip=true",
@@ -74,6 +73,16 @@ pub struct Maven {
     pub undeclared: BTreeSet<String>,
     /// Whether Maven has said that the reactor runs tests after the phase `test`.
     has_integration_tests: AtomicBool,
+    /// It is set once Maven has said that the reactor runs the Invoker plugin.
+    pub(super) invoker: OnceLock<InvokerUse>,
+}
+
+/// Where the Invoker plugin installs the reactor's artifacts for the sample projects that it builds.
+pub enum InvokerUse {
+    /// In a folder of the reactor, or else in the one that polymut names.
+    OwnRepository,
+    /// In this repository, which a pom names and other builds use too.
+    SharedRepository(String),
 }
 
 /// One module of a reactor. Folders are relative to the root.
@@ -86,7 +95,7 @@ pub struct MavenModule {
 impl Maven {
     /// Sets Maven up for a reactor of these modules.
     pub fn new(modules: Vec<MavenModule>, undeclared: BTreeSet<String>) -> Self {
-        Self { modules, undeclared, has_integration_tests: AtomicBool::new(false) }
+        Self { modules, undeclared, has_integration_tests: AtomicBool::new(false), invoker: OnceLock::new() }
     }
 
     /// Returns whether an inspection of the build has found integration tests.
@@ -98,9 +107,22 @@ impl Maven {
         self.has_integration_tests.store(true, Ordering::Relaxed);
     }
 
+    /// Returns the phase that runs all tests of Surefire and Failsafe, followed by the options that it needs.
+    pub(super) fn surefire_arguments(&self) -> Vec<&'static str> {
+        if self.has_integration_tests() { [VERIFY, &["-Dinvoker.skip=true"]].concat() } else { vec!["test"] }
+    }
+
     /// Returns the phase that runs all of the reactor's tests, followed by the options that it needs.
-    pub fn test_arguments(&self) -> &'static [&'static str] {
-        if self.has_integration_tests() { VERIFY } else { &["test"] }
+    pub fn test_arguments(&self) -> Result<Vec<&'static str>, ProjectError> {
+        match self.invoker.get() {
+            None => Ok(self.surefire_arguments()),
+            Some(InvokerUse::OwnRepository) => Ok(VERIFY.to_vec()),
+            Some(InvokerUse::SharedRepository(repository)) => Err(ProjectError::new(
+                format!("Its Invoker plugin uses the repository {repository}, where no mutant may be installed."),
+                "Set the plugin's localRepositoryPath to ${project.build.directory}/local-repo. \
+                 To leave its tests out, put `args = [\"-Dinvoker.skip\"]` into polymut.toml.",
+            )),
+        }
     }
 
     /// Checks that Maven and a JDK are installed, and returns their paths.
@@ -116,7 +138,11 @@ impl Maven {
         temporary.push(env.sandbox.temp_dir());
         command.arg("--batch-mode").args(SKIP_LINTS).arg(temporary);
         command.args(jvm_options::private_home(env));
-        if stage != Stage::Baseline {
+        let mut invoker_repository = OsString::from("-Dinvoker.localRepositoryPath=");
+        invoker_repository.push(env.sandbox.scratch().join("invoker-repository"));
+        command.arg(invoker_repository);
+        // Each sandbox must fill that repository itself.
+        if stage != Stage::Baseline && self.invoker.get().is_none() {
             command.arg("--offline");
         }
         if !settings.profiles.is_empty() {

@@ -11,8 +11,8 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::system::{self, Command};
 
 const SOURCES: &[(&str, &str)] = embedded!["guest":
-    "BuildClassRecorder.java", "MavenRecorder.java", "MojoExecutionEvent.java", "MojoExecutionListener.java",
-    "ProjectRecorder.java", "TestFolderOverride.java", "TestJvmRecorder.java"
+    "BuildClassRecorder.java", "InvokerRecorder.java", "MavenRecorder.java", "MojoExecutionEvent.java",
+    "MojoExecutionListener.java", "ProjectRecorder.java", "TestFolderOverride.java", "TestJvmRecorder.java"
 ];
 const COMPONENTS: &str = include_str!("guest/components.xml");
 const CLASS_PATH_OPTION: &str = "-Dmaven.ext.class.path=";

@@ -6,13 +6,13 @@
 //! |---|---|---|
 //! | `execution` | every goal | the plugin and the goal, Maven's JDK, and the variables that Surefire sets |
 //! | `project` | a goal that succeeded | the module's source folders and archives |
-//! | `compiler` | a goal that ran a compiler | its command line and its files |
+//! | `compiler` | a goal that ran a compiler | its command line, its files, and those already in its output folder |
 //! | `PROVIDER/jvm` | each provider for which a goal started a JVM | its JDK, options, working folder and module path |
 //! | `PROVIDER/surefire-0` | the same | Surefire's own file for that JVM: class paths, test classes and filters |
 //! | `PROVIDER/surefire-1` | the same | Surefire's own file of system properties, if there are any |
 //!
-//! Beside those folders, `integration-tests` exists if the reactor has any, and `loaded` names the project's classes
-//! that the build itself has loaded.
+//! Beside those folders, `integration-tests` exists if the reactor has any, and `invoker` if it runs the Invoker plugin.
+//! `loaded` names the project's classes that the build itself has loaded, each after `javac` or `other`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -21,13 +21,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec, TestNgSettings};
+use super::maven::InvokerUse;
 use super::properties;
 use super::source_sets::{JavaFileUse, files_below, java_files_below};
 
 /// The options of javac that only lint, name an output folder, or describe a module.
 /// Instrumented code is compiled on the class path, and not as a module.
 const DROPPED_OPTIONS: &[&str] =
-    &["-s", "-h", "-Werror", "-deprecation", "--module-version", "--patch-module", "--add-reads", "--add-modules"];
+    &["-h", "-Werror", "-deprecation", "--module-version", "--patch-module", "--add-reads", "--add-modules"];
 const DROPPED_PREFIXES: &[&str] = &["-Xlint", "-Xdoclint", "-Xplugin:ErrorProne", "-Xep", "-J"];
 /// Parts of the names of the plugins that compile other JVM languages.
 const OTHER_COMPILERS: &[&str] = &["kotlin", "scala", "groovy", "gmaven"];
@@ -76,13 +77,23 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
         add_module(&mut info, project, compiled.contains(module));
     }
     let loaded = fs::read_to_string(records.join("loaded")).unwrap_or_default();
-    info.classes_run_by_build = loaded.lines().map(|class| class.replace('/', ".")).collect();
+    let loaded_by = |user: &str| {
+        BTreeSet::from_iter(loaded.lines().filter_map(|line| Some(line.strip_prefix(user)?.replace('/', "."))))
+    };
+    let (by_javac, by_others) = (loaded_by("javac "), loaded_by("other "));
+    (info.classes_run_by_build, info.classes_run_only_by_javac) = (&by_javac | &by_others, &by_javac - &by_others);
     Ok(info)
 }
 
 /// Returns whether the recorded reactor runs tests after the phase `test`.
 pub fn show_integration_tests(records: &Path) -> bool {
     records.join("integration-tests").exists()
+}
+
+/// Returns whether and how the recorded reactor runs the Invoker plugin.
+pub fn invoker_use(records: &Path) -> Option<InvokerUse> {
+    let repository = fs::read_to_string(records.join("invoker")).ok()?;
+    Some(if repository.is_empty() { InvokerUse::OwnRepository } else { InvokerUse::SharedRepository(repository) })
 }
 
 fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>, is_test: bool) {
@@ -96,7 +107,9 @@ fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>
     }
     let file_use = if is_test { JavaFileUse::Test } else { JavaFileUse::Main(value(compiler, "encoding").to_owned()) };
     info.source_sets.add(files.clone(), &file_use);
-    info.compilations.extend(compilation(&list(compiler, "option")).map(|it| JavaCompilation { files, ..it }));
+    let earlier_files = BTreeSet::from_iter(list(compiler, "earlier"));
+    let compilation = compilation(&list(compiler, "option"));
+    info.compilations.extend(compilation.map(|it| JavaCompilation { files, earlier_files, ..it }));
 }
 
 /// Adds a module's source folders and archives. If no compiler has been seen at work, all files count as compiled.
@@ -122,6 +135,7 @@ pub(super) fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
         let (name, value) = (option[0].as_str(), option.get(1).map_or("", String::as_str));
         match name {
             "-d" => compilation.output = value.into(),
+            "-s" => compilation.generated_sources = Some(value.into()),
             "-sourcepath" => {}
             "-classpath" | "--module-path" => compilation.class_path.extend(paths(value)),
             "-encoding" => compilation.encoding = value.to_owned(),

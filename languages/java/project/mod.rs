@@ -29,6 +29,8 @@ pub use encoding::declared_encoding;
 pub use gradle::{GRADLE_SCRIPTS, Gradle};
 pub use inspection::maven_source_sets;
 pub use java_build::JavaBuild;
+pub use leftovers::set_aside_archives;
 pub use maven::Maven;
 pub use reports::{XmlTestReports, test_name};
+pub use source_sets::files_below;
 pub use test_conventions::TEST_CONVENTIONS;

@@ -105,7 +105,7 @@ pub(super) fn reads_alike(source: &Source, encoding: &str) -> bool {
 }
 
 /// Returns all files below a folder. Links below it are not followed.
-pub(super) fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
     entries.filter(|entry| entry.file_type().is_some_and(|it| it.is_file())).map(ignore::DirEntry::into_path)
 }

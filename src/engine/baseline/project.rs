@@ -17,7 +17,8 @@ use crate::adapter::{
 use crate::engine::failures::FailureHistory;
 use crate::engine::inputs::ReaderNames;
 use crate::model::{
-    Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Reach, Route, Source, TestId, Trace, TracedSuite, UntracedTests,
+    Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Reach, Route, Source, TestId, Trace, TracedSuite,
+    UntracedTests,
 };
 use crate::sandbox::BUILD_STAGE;
 
@@ -237,7 +238,8 @@ impl ProjectTracer<'_> {
         }
         let suites = self.trace.suites.iter().zip(&self.routers);
         let reach = routing::join(suites.map(|(suite, router)| (suite.tests.start, router.reach(mutant, &site))));
-        let reach = Reach { inspecting_tests: self.inspecting_tests.get(&mutant).cloned().unwrap_or_default(), ..reach };
+        let reach =
+            Reach { inspecting_tests: self.inspecting_tests.get(&mutant).cloned().unwrap_or_default(), ..reach };
         let compile_error = if reach.is_reached() { None } else { self.code.compile_error(env, mutant)? };
         Ok(compile_error.map_or(Route::Fast(reach), Route::CompileError))
     }

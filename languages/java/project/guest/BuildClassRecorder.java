@@ -40,12 +40,22 @@ public final class BuildClassRecorder implements ClassFileTransformer {
       if (url.contains(tree)
           || URLDecoder.decode(url.replace("+", "%2B"), "UTF-8").contains(tree)) {
         try (OutputStream out = new FileOutputStream(file, true)) {
-          out.write((name + "\n").getBytes(StandardCharsets.UTF_8));
+          out.write((user() + name + "\n").getBytes(StandardCharsets.UTF_8));
         }
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return null;
+  }
+
+  /** Says whether javac is loading the class, as it does an annotation processor. */
+  private static String user() {
+    for (StackTraceElement frame : new Throwable().getStackTrace()) {
+      if (frame.getClassName().startsWith("com.sun.tools.javac.")) {
+        return "javac ";
+      }
+    }
+    return "other ";
   }
 }

@@ -11,6 +11,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -26,6 +27,8 @@ import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 
@@ -53,6 +56,10 @@ public final class MavenRecorder implements MojoExecutionListener {
       }
       Path records = Paths.get(given.getProperty("polymut.records"));
       int number = executions.getAndIncrement();
+      String invokerRepository = number == 0 ? InvokerRecorder.repository(session) : null;
+      if (invokerRepository != null) {
+        Files.write(records.resolve("invoker"), invokerRepository.getBytes(StandardCharsets.UTF_8));
+      }
       if (number == 0 && ProjectRecorder.hasIntegrationTests(session)) {
         Files.createFile(records.resolve("integration-tests"));
         if (given.containsKey("polymut.stopForIntegrationTests")) {
@@ -130,12 +137,23 @@ public final class MavenRecorder implements MojoExecutionListener {
             ProjectRecorder.putPaths(record, "file", start, get(arguments[0], "getSourceFiles"));
             ProjectRecorder.putPaths(
                 record, "root", start, get(arguments[0], "getSourceLocations"));
-            record.put("output", get(arguments[0], "getOutputLocation"));
+            String output = (String) get(arguments[0], "getOutputLocation");
+            record.put("output", output);
+            TestJvmRecorder.putList(record, "earlier", filesIn(Paths.get(output)));
             record.put("encoding", Objects.toString(get(arguments[0], "getSourceEncoding"), ""));
             TestJvmRecorder.store(record, folder.resolve("compiler"));
           }
           return forward(compiler, method, arguments);
         });
+  }
+
+  private static List<String> filesIn(Path folder) throws IOException {
+    try (Stream<Path> files = Files.isDirectory(folder) ? Files.walk(folder) : Stream.empty()) {
+      return files
+          .filter(Files::isRegularFile)
+          .map(file -> folder.relativize(file).toString())
+          .collect(Collectors.toList());
+    }
   }
 
   /** Returns whether a goal is built on Surefire, as Failsafe's is too. */

@@ -88,8 +88,7 @@ final class ProjectRecorder {
     return method.invoke(target);
   }
 
-  private static Collection<?> all(Object target, String getter)
-      throws ReflectiveOperationException {
+  static Collection<?> all(Object target, String getter) throws ReflectiveOperationException {
     return (Collection<?>) get(target, getter);
   }
 

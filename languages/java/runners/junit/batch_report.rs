@@ -27,7 +27,7 @@ impl JUnitBatchReport<'_> {
             _ if run.read_standard_input => {
                 TrialOutcome::Inconclusive("it reads standard input, which Surefire uses for itself".into())
             }
-            _ if killer.is_some() || first_failed == Some(None) => match killer.and_then(|index| self.test_id(index)) {
+            _ if killer.is_some() || run.has_unscoped_failure => match killer.and_then(|index| self.test_id(index)) {
                 // A check at the end of a class may not be made again when its tests are filtered.
                 Some(member) if follows_tests && !self.trial.runs_all => TrialOutcome::GroupFailed(member),
                 killer => TrialOutcome::Failed(killer),

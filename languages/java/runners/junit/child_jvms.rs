@@ -10,9 +10,6 @@ use std::path::PathBuf;
 use super::protocol::mutants_field;
 use crate::adapter::{ProbeId, WorkerEnv};
 
-/// The environment variable that holds the path of [`mutant_file`].
-pub const MUTANT_FILE_VARIABLE: &str = "POLYMUT_JAVA_MUTANT_FILE";
-
 /// Returns the path of the file that names the active mutants.
 pub fn mutant_file(env: &WorkerEnv) -> PathBuf {
     env.sandbox.scratch().join("active-mutant")

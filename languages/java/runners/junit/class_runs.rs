@@ -146,7 +146,8 @@ mod tests {
 
     #[test]
     fn a_run_of_several_classes_is_split_in_the_order_of_their_tests_with_what_each_needs() {
-        let messages = ["test c U c", "needs 0 2", "open 2", "hits 4 7 1", "close 0", "open 0", "fail Error", "close 0"];
+        let messages =
+            ["test c U c", "needs 0 2", "open 2", "hits 4 7 1", "close 0", "open 0", "fail Error", "close 0"];
         let parts = run(&messages).split_by_class();
         let seen = Vec::from_iter(parts.iter().map(|(class, run)| (&**class, run.ticks, run.first_failure.is_some())));
         assert_eq!(seen, [("U", 4, false), ("T", 4, true)]);

@@ -17,6 +17,8 @@ use crate::system::Limits;
 pub struct JvmFindings {
     /// The probes that were hit by static initialisers, or by a class in which JUnit found no test.
     pub load_hits: HashSet<ProbeId>,
+    /// The probes that tests have hit.
+    pub test_hits: HashSet<ProbeId>,
     /// The probes for line coverage that were hit.
     line_hits: HashSet<ProbeId>,
     /// The probes that were hit in a JVM that a test started.
@@ -56,6 +58,28 @@ impl ProbedValues {
 }
 
 impl JvmFindings {
+    /// Starts with what the project's annotation processors have shown inside javac.
+    pub fn new(code: &InstrumentedClasses) -> Self {
+        let mut findings = Self::default();
+        for (kind, fields) in code.processors.iter().flat_map(|trace| &trace.probe_messages) {
+            findings.add_probe_message(kind, fields);
+        }
+        findings
+    }
+
+    /// Returns the mutants with no switch that may run in a JVM which a test has started.
+    pub fn recompiled_in_child_jvms(&self, code: &InstrumentedClasses) -> HashSet<usize> {
+        let any_mutant = self.child_jvm_hits.iter().any(|&probe| probe < code.mutants.len());
+        let is_such = |index: usize, site: JavaSite| {
+            site.is_recompiled() && if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant }
+        };
+        code.sites()
+            .into_iter()
+            .enumerate()
+            .filter_map(|(index, site)| is_such(index, site?).then_some(index))
+            .collect()
+    }
+
     /// Adds the findings of a JVM whose runs are over, and returns the state of its static fields.
     pub fn collect(&mut self, env: &WorkerEnv, jvm: &mut GuestJvm) -> Result<StaticFieldStates> {
         jvm.request("probes", NO_FIELDS, Limits::SETUP.time, |kind, fields| self.add_probe_message(kind, fields))?;
@@ -74,27 +98,22 @@ impl JvmFindings {
     /// Returns the findings for the engine. `launchers` has one entry for each of the suite's groups.
     pub fn for_engine(&self, code: &InstrumentedClasses, launchers: &[TestJvmLauncher]) -> SuiteFindings {
         let changed_names: HashSet<&str> = self.changed_fields.iter().filter_map(|it| it.rsplit('#').next()).collect();
-        let any_mutant_in_child_jvm = self.child_jvm_hits.iter().any(|&probe| probe < code.mutants.len());
         let of_site = |index: usize, site: JavaSite| {
             let mutant = &code.mutants[index];
-            let in_child_jvm =
-                if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant_in_child_jvm };
-            let groups_with = |folder| (0..launchers.len()).filter(|&it| launchers[it].can_load(folder)).collect();
+            let can_load = |&group: &usize| code.class_folders(index).any(|folder| launchers[group].can_load(folder));
             SiteFindings {
                 infection: if site.is_recompiled() { Infection::Possible } else { self.infection(index, mutant) },
                 touches_shared_state: function_names_any(mutant, &changed_names),
-                visible_to: code.class_folder(mutant).map(groups_with),
-                // A child JVM would load the shared classes, and not those that were compiled for the mutant.
-                unswitchable: (site.is_recompiled() && in_child_jvm).then(|| {
-                    "it must be compiled separately, and the JVMs that its tests start would not load it".into()
-                }),
+                visible_to: Some((0..launchers.len()).filter(can_load).collect()),
+                ..SiteFindings::default()
             }
         };
         let sites = code.sites().into_iter().enumerate();
+        let in_javac = code.processors.iter().flat_map(|trace| trace.hits());
         SuiteFindings {
             process_reuse: ProcessReuse::KeepsState,
             sites: sites.map(|(index, site)| site.map(|site| of_site(index, site)).unwrap_or_default()).collect(),
-            load_hits: self.load_hits.clone(),
+            load_hits: self.load_hits.iter().copied().chain(in_javac).collect(),
             other_hits: self.line_hits.clone(),
             changed_globals: self.changed_fields.clone(),
         }

@@ -8,15 +8,15 @@ use anyhow::{Result, bail, ensure};
 
 use super::child_jvms;
 use crate::adapter::{WorkerEnv, embedded};
-use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, join_paths};
+use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, MUTANT_FILE_VARIABLE, join_paths};
 use crate::java::project::{JavaCompilation, TestFramework, TestJvmSpec, compile_cached, jvm_options};
 use crate::system::Limits;
 
 /// The guest sources that depend on no test framework.
 const HOST_SOURCES: &[(&str, &str)] = embedded!["guest":
-    "FrameworkDriver.java", "JdkInternals.java", "JvmGlobalState.java", "JvmRegistries.java", "LeftoverThreads.java",
-    "RunReporter.java", "StateDigest.java", "StaticFields.java", "TestClassLoader.java", "TestHost.java",
-    "SurefireFilters.java", "TestMarker.java", "TickLimits.java"
+    "ClassFileLookups.java", "FrameworkDriver.java", "JdkInternals.java", "JvmGlobalState.java", "JvmRegistries.java",
+    "LeftoverThreads.java", "RunReporter.java", "StateDigest.java", "StaticFields.java", "SurefireFilters.java",
+    "TestClassLoader.java", "TestHost.java", "TestMarker.java", "TickLimits.java"
 ];
 /// A driver is compiled against each module's own version of its framework. Its main class comes first.
 const JUNIT4_DRIVER: &[(&str, &str)] = embedded!["guest": "JUnit4Driver.java"];
@@ -121,7 +121,7 @@ impl TestJvmLauncher {
         java.envs(spec.variables.iter().map(|(name, value)| (name, relocate(value))));
         // A class path may be too long for a command line.
         java.env("CLASSPATH", join_paths(whole_class_path.map(relocate_path))?);
-        java.env(child_jvms::MUTANT_FILE_VARIABLE, child_jvms::mutant_file(env));
+        java.env(MUTANT_FILE_VARIABLE, child_jvms::mutant_file(env));
         match tuning {
             JvmTuning::Quick => java.args(jvm_options::quick_start(env, &spec.jvm_options.join(" "))),
             JvmTuning::Generous => java.args(jvm_options::serial_collector(env, &spec.jvm_options.join(" "))),

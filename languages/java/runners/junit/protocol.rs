@@ -58,8 +58,6 @@ pub struct JUnitRun {
     pub tests: Vec<JUnitTestResult>,
     /// The loop iterations and calls in the whole run. Only a traced run reports them.
     pub ticks: u64,
-    /// The number of cases that passed or failed.
-    pub cases: usize,
     pub first_failure: Option<JUnitFailure>,
     /// Whether something failed outside every scope, such as while JUnit looked for tests.
     pub has_unscoped_failure: bool,
@@ -102,7 +100,11 @@ pub struct JUnitTestResult {
     pub duration: Duration,
     pub ticks: u64,
     pub hits: Hits,
+    /// The number of its cases that passed or failed.
+    pub cases: usize,
     pub has_failed: bool,
+    /// Whether it has looked for one of the project's class files.
+    pub reads_classes: bool,
     /// Whether it has failed with a `StackOverflowError`.
     pub has_overflowed: bool,
     /// The static fields that were initialised or changed, as `CLASS#FIELD`.
@@ -184,7 +186,11 @@ impl JUnitRun {
             }
             ("hits", _) => self.add_hits(&numbers().collect::<Vec<_>>()),
             ("wrote", _) => self.for_tests_in_scope(|test| test.fields_written.extend_from_slice(fields)),
-            ("case", _) => self.cases += 1,
+            ("case", _) => {
+                let test = self.open_scopes.last().and_then(|scope| scope.first());
+                test.into_iter().for_each(|&test| self.tests[test].cases += 1);
+            }
+            ("read-classes", _) => self.for_tests_in_scope(|test| test.reads_classes = true),
             ("fail", _) => {
                 let test = self.running_test();
                 let follows_tests = test.is_none() && self.has_closed_scope;
@@ -240,7 +246,7 @@ impl JUnitRun {
             parts.push(("the suite".to_owned(), self.part_with_no_tests()));
         }
         let first = &mut parts[0].1;
-        (first.cases, first.overhead, first.unscoped_ticks) = (self.cases, self.overhead, self.unscoped_ticks);
+        (first.overhead, first.unscoped_ticks) = (self.overhead, self.unscoped_ticks);
         parts
     }
 

@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use super::inspecting_tests::InspectingTests;
 use super::launcher::TestJvmLauncher;
 use crate::adapter::ProbeId;
 use crate::model::TestId;
 
 /// The tests of all processes, which every worker's trial runner shares.
+#[derive(Default)]
 pub struct JUnitSuite {
     /// The launcher of each process.
     pub launchers: Vec<TestJvmLauncher>,
@@ -16,6 +18,12 @@ pub struct JUnitSuite {
     pub load_cost: ClassLoadingCost,
     /// The probes of the tests that overflow a stack of the usual size when they are instrumented.
     pub deep_probes: HashSet<ProbeId>,
+    /// The tests of each process that read the project's code.
+    pub inspecting: Vec<InspectingTests>,
+    /// The mutants whose probes are hit while tests run, and not just inside javac.
+    pub run_by_tests: HashSet<ProbeId>,
+    /// The mutants that must be in the class folders themselves, since JVMs that tests start load them.
+    pub needing_files: HashSet<usize>,
     by_junit_id: HashMap<(usize, String), TestId>,
 }
 
@@ -54,15 +62,21 @@ impl std::iter::Sum for ClassLoadingCost {
 
 impl JUnitSuite {
     /// Indexes the tests of a suite.
-    pub fn new(
-        launchers: Vec<TestJvmLauncher>,
-        tests: Vec<JUnitTest>,
-        load_cost: ClassLoadingCost,
-        deep_probes: HashSet<ProbeId>,
-    ) -> Self {
+    pub fn new(launchers: Vec<TestJvmLauncher>, tests: Vec<JUnitTest>) -> Self {
         let by_junit_id =
             tests.iter().enumerate().map(|(index, test)| ((test.process, test.id.clone()), index)).collect();
-        Self { launchers, tests, load_cost, deep_probes, by_junit_id }
+        Self { launchers, tests, by_junit_id, ..Self::default() }
+    }
+
+    /// Returns whether a test is in a class that reads the project's code.
+    pub fn inspects_code(&self, test: TestId) -> bool {
+        self.inspecting[self.tests[test].process].classes.contains(&self.tests[test].class)
+    }
+
+    /// Returns whether a test fails on the instrumented code, whichever mutant is on.
+    pub fn is_excused(&self, test: TestId) -> bool {
+        let test = &self.tests[test];
+        self.inspecting[test.process].is_excused(&test.class, &test.id)
     }
 
     /// Returns the test that has this JUnit id in a process. A mutant can make JUnit report ids that are unknown.

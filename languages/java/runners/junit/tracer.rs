@@ -10,6 +10,7 @@ use super::baseline_runs::ClassResults;
 use super::child_jvms;
 use super::class_runs::TestClassRuns;
 use super::findings::JvmFindings;
+use super::inspecting_tests::{InspectingTests, ProcessUnderTrace};
 use super::launcher::{JvmTuning, TestJvmLauncher};
 use super::suite::{ClassLoadingCost, JUnitSuite, JUnitTest};
 use super::trials::JUnitRunnerFactory;
@@ -18,7 +19,7 @@ use crate::adapter::{
     TestCost, TestGroup, WorkerEnv,
 };
 use crate::java::instrument::{GuestJvm, InstrumentedClasses, NO_FIELDS};
-use crate::model::Test;
+use crate::model::{FallbackReason, Test};
 use crate::system::{ChannelError, Limits};
 
 /// Roughly what a new class loader costs before its first test starts.
@@ -40,6 +41,8 @@ pub struct JUnitTracer {
     /// For each process, what the JVM of its last usual run has shown, once its findings have been collected.
     processes: Vec<Option<TracedJavaProcess>>,
     findings: JvmFindings,
+    /// The tests of each process that read the project's code.
+    inspecting: Vec<InspectingTests>,
     /// The probes of the tests that have overflowed a stack of the usual size.
     deep_probes: HashSet<ProbeId>,
     /// The name of each process, for messages.
@@ -75,11 +78,12 @@ impl JUnitTracer {
         };
         let (names, processes) = (launchers.iter().map(name).collect(), launchers.iter().map(|_| None).collect());
         Ok(Self {
+            findings: JvmFindings::new(&code),
+            inspecting: vec![InspectingTests::default(); launchers.len()],
             code,
             launchers,
             current: None,
             processes,
-            findings: JvmFindings::default(),
             deep_probes: HashSet::new(),
             names,
         })
@@ -101,7 +105,7 @@ impl JUnitTracer {
         Ok(result)
     }
 
-    fn run_in_new_jvm(&mut self, env: &WorkerEnv, process: usize) -> Result<GroupRun> {
+    fn run_in_new_jvm(&mut self, env: &mut WorkerEnv, process: usize) -> Result<GroupRun> {
         self.processes[process] = None;
         child_jvms::clear_hits(env)?;
         let mut jvm = self.launchers[process].start(env, JvmTuning::Quick)?;
@@ -113,7 +117,12 @@ impl JUnitTracer {
         if let Some(interruption) = results.interruption {
             return interrupted(interruption);
         }
-        for (class, run) in results.runs {
+        let traced = ProcessUnderTrace { code: &self.code, launcher: &self.launchers[process] };
+        self.inspecting[process].examine(env, traced, &results)?;
+        for (class, run) in self.inspecting[process].excuse(results).runs {
+            self.findings
+                .test_hits
+                .extend(run.tests.iter().flat_map(|it| it.hits.keys()).chain(run.unscoped_hits.keys()));
             if let Some(failure) = run.first_failure.as_ref().filter(|_| result.message.is_empty()) {
                 let method = failure.test.map_or(String::new(), |test| format!("#{}", run.tests[test].method));
                 result.message = format!("{class}{method} fails with {}", failure.exception);
@@ -144,7 +153,8 @@ impl JUnitTracer {
         if let Some(interruption) = results.interruption {
             return interrupted(interruption);
         }
-        let (mut result, mut repeats) = (GroupRun::default(), HashMap::<_, _>::from_iter(results.runs));
+        let mut repeats = HashMap::<_, _>::from_iter(self.inspecting[current.process].excuse(results).runs);
+        let mut result = GroupRun::default();
         for runs in &mut current.classes {
             let Some(run) = repeats.remove(&runs.class) else { continue };
             runs.repeats.push(run);
@@ -159,15 +169,20 @@ impl JUnitTracer {
         let Some(TracedJvm { process, mut jvm, mut classes }) = self.current.take() else { return Ok(()) };
         let fields = self.findings.collect(env, &mut jvm)?;
         if next != Some(process) {
-            run_in_second_loader(&mut jvm, &self.launchers[process], &mut classes);
+            run_in_second_loader(&mut jvm, &self.launchers[process], &self.inspecting[process], &mut classes);
         }
         drop(jvm);
         env.sandbox.reset()?;
         env.sandbox.clear_temp_dir()?;
+        if next != Some(process) {
+            let traced = ProcessUnderTrace { code: &self.code, launcher: &self.launchers[process] };
+            self.inspecting[process].check_alone(env, traced)?;
+            env.sandbox.reset()?;
+        }
         self.launchers[process].stable_fields = fields.stable;
         self.processes[process] = Some(TracedJavaProcess {
             tests: classes.iter().flat_map(|class| class.tests(process, &fields.changed)).collect(),
-            cases: classes.iter().map(|class| class.first.cases).sum(),
+            cases: classes.iter().flat_map(|class| &class.first.tests).map(|test| test.cases).sum(),
             load_cost: classes.iter().map(TestClassRuns::load_cost).sum(),
         });
         Ok(())
@@ -216,6 +231,22 @@ impl BaselineTracer for JUnitTracer {
         TestCost { duration: test.duration, ticks: test.ticks.max(with_its_class) }
     }
 
+    fn inspected_mutants(&self, test: &Test) -> Vec<usize> {
+        let (inspecting, launcher) = (&self.inspecting[test.group], &self.launchers[test.group]);
+        if !self.traced_test(test).is_some_and(|traced| inspecting.classes.contains(&traced.class)) {
+            return Vec::new();
+        }
+        // An archive may hold any module.
+        let sees = |&mutant: &usize| {
+            inspecting.needs_archives || self.code.class_folders(mutant).any(|it| launcher.can_load(it))
+        };
+        (0..self.code.mutants.len()).filter(sees).collect()
+    }
+
+    fn untraced_reason(&self) -> Option<FallbackReason> {
+        self.code.context.build.untraced_tests.clone().map(Into::into)
+    }
+
     fn finish(
         self: Box<Self>,
         _env: &mut WorkerEnv,
@@ -233,20 +264,29 @@ impl BaselineTracer for JUnitTracer {
             start_time: LOADER_START_TIME,
             warm_budget: Some(WARM_BUDGET),
         };
-        let load_cost = self.processes.iter().flatten().map(|process| process.load_cost).sum();
-        let suite = JUnitSuite::new(self.launchers, tests, load_cost, self.deep_probes);
+        let mut suite = JUnitSuite::new(self.launchers, tests);
+        suite.load_cost = self.processes.iter().flatten().map(|process| process.load_cost).sum();
+        suite.needing_files = self.findings.recompiled_in_child_jvms(&self.code);
+        suite.run_by_tests = &self.findings.test_hits | &self.findings.load_hits;
+        (suite.deep_probes, suite.inspecting) = (self.deep_probes, self.inspecting);
         Ok((costs, Box::new(JUnitRunnerFactory::new(self.code, suite))))
     }
 }
 
 /// Runs the classes in a new class loader of a used JVM, as a fresh trial would, and notes which tests pass there.
 /// The others need something that can be done only once in a JVM, such as loading a driver or a native library.
-fn run_in_second_loader(jvm: &mut GuestJvm, launcher: &TestJvmLauncher, classes: &mut [TestClassRuns]) {
+fn run_in_second_loader(
+    jvm: &mut GuestJvm,
+    launcher: &TestJvmLauncher,
+    inspecting: &InspectingTests,
+    classes: &mut [TestClassRuns],
+) {
     if jvm.send("fresh", NO_FIELDS).is_err() {
         return;
     }
     let limited = classes.iter().map(|runs| (&*runs.class, 3 * runs.duration() + SECOND_LOADER_GRACE));
-    let mut results = HashMap::<_, _>::from_iter(ClassResults::of(jvm, launcher, &Vec::from_iter(limited)).runs);
+    let mut results =
+        HashMap::<_, _>::from_iter(inspecting.excuse(ClassResults::of(jvm, launcher, &Vec::from_iter(limited))).runs);
     for runs in classes {
         let Some(run) = results.remove(&runs.class) else { continue };
         let passed = run.tests.into_iter().filter(|test| !test.has_failed && !run.has_unscoped_failure);

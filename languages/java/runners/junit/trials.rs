@@ -1,27 +1,17 @@
-//! Runs trials in JVMs that stay alive. A fresh trial gets a new class loader, or a new JVM where that is not enough.
-//!
-//! Instrumented code is slower than the original and has larger stack frames. So a trial that loops for long or
-//! overflows its stack is run again in a JVM that makes up for both, and only that run counts.
+//! Chooses the classes on which a trial's tests run: the instrumented ones, or those that the build would make.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::batch_report::JUnitBatchReport;
-use super::jvm_pool::{JvmNeed, JvmPool};
+use super::attempts::JUnitAttempt;
+use super::jvm_pool::JvmPool;
 use super::launcher::JvmTuning;
-use super::protocol::{JUnitRequest, JUnitRun};
 use super::suite::JUnitSuite;
-use super::{batches, child_jvms};
 use crate::adapter::{RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
-use crate::java::instrument::{InstrumentedClasses, JavaMutantCompiler, JavaSite};
+use crate::java::instrument::{FileChanges, InstrumentedClasses, JavaSite, MutantBuilder};
 use crate::model::{FallbackReason, TestId};
-
-/// The CPU time that a new JVM may need to load JUnit. After a failure, a batch with more than this left is cut short.
-const JUNIT_START_TIME: Duration = Duration::from_secs(1);
-/// The time that lets a guest end a loop itself, which saves its JVM.
-const LOOP_MARGIN: Duration = Duration::from_millis(500);
 
 /// Makes the trial runners of one traced suite.
 pub struct JUnitRunnerFactory {
@@ -38,20 +28,22 @@ impl JUnitRunnerFactory {
 }
 
 impl RunnerFactory for JUnitRunnerFactory {
-    fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
+    fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         Ok(Box::new(JUnitTrialRunner {
             code: self.code.clone(),
             suite: self.suite.clone(),
             sites: self.sites.clone(),
-            compiler: self.code.mutant_compiler(env),
-            compiled_mutant: None,
+            builder: MutantBuilder::new(self.code.clone()),
             jvms: JvmPool::default(),
+            passed_inspections: HashSet::new(),
+            has_lost_classes: false,
         }))
     }
 
     fn can_combine(&self, mutant: usize) -> bool {
         self.sites[mutant].as_ref().is_some_and(|site| !site.is_recompiled())
             && !self.suite.deep_probes.contains(&mutant)
+            && !self.code.is_run_by_javac(mutant)
     }
 }
 
@@ -60,24 +52,12 @@ struct JUnitTrialRunner {
     code: Arc<InstrumentedClasses>,
     suite: Arc<JUnitSuite>,
     sites: Arc<[Option<JavaSite>]>,
-    compiler: JavaMutantCompiler,
-    /// The mutant whose classes are in the compiler's output folder.
-    compiled_mutant: Option<usize>,
+    builder: MutantBuilder,
     jvms: JvmPool,
-}
-
-/// One try at a trial, and what it has shown so far.
-struct JUnitAttempt<'a> {
-    trial: &'a Trial<'a>,
-    tuning: JvmTuning,
-    /// The mutants to turn on.
-    mutants: Vec<usize>,
-    /// A folder whose classes take precedence over the instrumented ones.
-    mutant_classes: Option<String>,
-    /// The tests that have failed in a trial that runs all.
-    failures: Vec<TestId>,
-    left_state: bool,
-    has_overflowed: bool,
+    /// The inspecting tests that have passed on the classes of the latest mutant, each with that mutant.
+    passed_inspections: HashSet<(usize, TestId)>,
+    /// Whether the instrumented classes could not be put back into the sandbox.
+    has_lost_classes: bool,
 }
 
 impl TrialRunner for JUnitTrialRunner {
@@ -95,125 +75,132 @@ impl TrialRunner for JUnitTrialRunner {
 
 impl JUnitTrialRunner {
     fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
-        let (mutant, mut mutant_classes) = (trial.code.active_mutant(), None);
-        if let Some(mutant) = mutant {
-            let site = self.sites[mutant].as_ref().context("its file has not been instrumented")?;
-            if site.may_not_compile() && self.compiled_mutant != Some(mutant) {
-                self.compiled_mutant = None;
-                if let Some(message) =
-                    self.compiler.compile(env, &self.code.mutants[mutant], site.constant.as_deref())?
-                {
+        ensure!(!self.has_lost_classes, "a test has damaged the folder of its classes");
+        let site = |mutant: usize| self.sites[mutant].clone().context("its file has not been instrumented");
+        let site = trial.code.active_mutant().map(site).transpose()?;
+        let (site, mut is_run_by_tests) = (site.as_ref(), true);
+        if let Some(mutant) = trial.code.mutant() {
+            if let Some(site) = site.filter(|_| self.code.is_run_by_javac(mutant)) {
+                if let Err(message) = self.builder.build(env, site)? {
                     return Ok(TrialOutcome::CompileError(message));
                 }
-                self.compiled_mutant = Some(mutant);
+                is_run_by_tests = !site.has_probe() || self.suite.run_by_tests.contains(&mutant);
             }
-            mutant_classes = site.is_recompiled().then(|| self.compiler.output.display().to_string());
-        }
-        let attempt = |tuning| JUnitAttempt {
-            trial,
-            tuning,
-            mutants: mutant.iter().chain(trial.combined).copied().collect(),
-            mutant_classes: mutant_classes.clone(),
-            failures: Vec::new(),
-            left_state: false,
-            has_overflowed: false,
-        };
-        let mut first = attempt(JvmTuning::Quick);
-        let mut outcome = self.run_processes(env, &mut first)?;
-        let has_overflowed = first.has_overflowed && !outcome.has_passed() && outcome != TrialOutcome::LoopLimitReached;
-        if has_overflowed || outcome == TrialOutcome::LoopLimitReached {
-            env.sandbox.reset()?;
-            outcome = self.run_processes(env, &mut attempt(JvmTuning::Generous))?;
-        }
-        // With frames and a stack of the usual size, such a mutant may or may not overflow.
-        let needs_large_stack =
-            |mutant| has_overflowed || trial.is_unfiltered && self.suite.deep_probes.contains(&mutant);
-        if outcome.has_passed() && mutant.is_some_and(needs_large_stack) {
-            return Ok(TrialOutcome::Inconclusive("its tests come close to the end of the stack".into()));
-        }
-        Ok(outcome)
-    }
-
-    fn run_processes(&mut self, env: &mut WorkerEnv, attempt: &mut JUnitAttempt) -> Result<TrialOutcome> {
-        env.sandbox.clear_temp_dir()?;
-        for process in batches::processes(&self.suite, attempt.trial) {
-            if let Some(outcome) = self.run_process(env, attempt, process)? {
-                return Ok(outcome);
+            let changes_generated_files = self.builder.last_build(mutant).is_some_and(|it| it.changes_generated_files);
+            if changes_generated_files || self.suite.needing_files.contains(&mutant) {
+                return self.run_uninstrumented(env, trial, site);
             }
         }
-        Ok(match std::mem::take(&mut attempt.failures) {
-            failures if !failures.is_empty() => TrialOutcome::Failures(failures),
-            _ if attempt.left_state => TrialOutcome::LeftState,
-            _ => TrialOutcome::Passed,
+        let outcome = if is_run_by_tests { self.run_instrumented(env, trial, site)? } else { TrialOutcome::Passed };
+        if !inspects(trial) || !outcome.has_passed() && !matches!(outcome, TrialOutcome::Failures(_)) {
+            return Ok(outcome);
+        }
+        Ok(match (outcome, self.run_inspecting_tests(env, trial, site)?) {
+            (TrialOutcome::Failures(one), TrialOutcome::Failures(other)) => {
+                TrialOutcome::Failures([one, other].concat())
+            }
+            (outcome, inspected) if inspected.has_passed() => outcome,
+            (_, inspected) => inspected,
         })
     }
 
-    /// Runs a trial's tests of one process in one class loader. Returns the outcome if that ends the trial.
-    fn run_process(
+    fn run_instrumented(
         &mut self,
-        env: &WorkerEnv,
-        attempt: &mut JUnitAttempt,
-        process: usize,
-    ) -> Result<Option<TrialOutcome>> {
-        let (suite, trial) = (&*self.suite, attempt.trial);
-        // Only in a loader that serves one mutant can the JIT compiler remove the switches.
-        let is_warm = trial.start_state == StartState::Warm && attempt.tuning == JvmTuning::Quick;
-        let mut tests = trial.tests.iter().map(|&test| &suite.tests[test]);
-        let passes_once = tests.any(|test| test.process == process && test.needs_new_jvm);
-        let need = match (is_warm, passes_once) {
-            (true, _) => JvmNeed::WarmLoader,
-            (false, false) => JvmNeed::FreshLoader,
-            (false, true) => JvmNeed::NewJvm,
-        };
-        let mut running = self.jvms.take(env, (process, &suite.launchers[process]), attempt.tuning, need)?;
-        running.keeps_state |= passes_once;
-        running.jvm.send(if is_warm { "warm" } else { "fresh" }, &attempt.mutant_classes)?;
-        child_jvms::set_mutants(env, &attempt.mutants)?;
-
-        let loading =
-            suite.load_cost.time + LOOP_MARGIN + if running.is_new { JUNIT_START_TIME } else { Duration::ZERO };
-        let (mut outcome, mut is_reusable, mut keeps_its_loader) = (None, true, is_warm);
-        for batch in batches::of_process(suite, trial, process, attempt.tuning) {
-            let is_worth_stopping = |run: &JUnitRun| {
-                let Some(killer) = (JUnitBatchReport { suite, process, run, trial }).failed_tests().next() else {
-                    return false;
-                };
-                let rest = batch.tests.iter().skip_while(|&&test| test != killer).skip(1);
-                (trial.is_unfiltered || !is_warm && suite.launchers[process].runs_classes_together())
-                    && !trial.runs_all
-                    && rest.map(|&test| suite.tests[test].duration).sum::<Duration>() > JUNIT_START_TIME
-            };
-            let request = JUnitRequest {
-                mutants: &attempt.mutants,
-                loop_limit: batch.loop_limit,
-                time_limit: batch.time_limit + loading,
-                selectors: &batch.selectors,
-            };
-            let (run, ending) = request.run_until(&mut running.jvm, is_worth_stopping);
-            let (is_complete, report) = (ending.is_ok(), JUnitBatchReport { suite, process, run: &run, trial });
-            is_reusable &= is_complete && !run.left_threads;
-            keeps_its_loader &= !run.left_state;
-            running.keeps_state |= run.changed_registries;
-            attempt.has_overflowed |= run.has_overflowed;
-            outcome = match report.outcome(ending, batch.tests.len()) {
-                TrialOutcome::Passed => continue,
-                TrialOutcome::LeftState => {
-                    attempt.left_state = true;
-                    continue;
-                }
-                TrialOutcome::Failed(_) if trial.runs_all && is_complete && report.failed_tests().next().is_some() => {
-                    attempt.failures.extend(report.failed_tests());
-                    continue;
-                }
-                // With no test named, the engine would count every test of the trial as failed.
-                TrialOutcome::Failed(None) if trial.runs_all => Some(TrialOutcome::Failed(Some(batch.tests[0]))),
-                other => Some(other),
-            };
-            break;
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        site: Option<&JavaSite>,
+    ) -> Result<TrialOutcome> {
+        let mut mutant_classes = Vec::new();
+        if let Some(site) = site.filter(|site| site.may_not_compile()) {
+            match self.builder.with_counters(env, site)? {
+                Ok(folders) => mutant_classes.extend(folders.into_iter().filter(|_| site.is_recompiled())),
+                Err(message) => return Ok(TrialOutcome::CompileError(message)),
+            }
         }
-        if is_reusable {
-            self.jvms.put_back(running, keeps_its_loader);
+        let suite = &*self.suite;
+        let is_left_out = |test: TestId| suite.is_excused(test) || inspects(trial) && suite.inspects_code(test);
+        let tests = Vec::from_iter(trial.tests.iter().copied().filter(|&it| trial.is_unfiltered || !is_left_out(it)));
+        let has_excused_tests = suite.inspecting.iter().any(|process| !process.classes.is_empty());
+        let excused = (0..suite.tests.len()).take_while(|_| has_excused_tests).filter(|&test| suite.is_excused(test));
+        let ignored = Vec::from_iter(excused.chain(trial.ignored.iter().copied()));
+        let attempt = JUnitAttempt {
+            suite,
+            trial: &Trial { tests: &tests, ignored: &ignored, ..*trial },
+            mutants: &Vec::from_iter(trial.code.active_mutant().iter().chain(trial.combined).copied()),
+            mutant_classes: &mutant_classes,
+            tuning: JvmTuning::Quick,
+            needs_new_jvms: false,
+        };
+        attempt.run(env, &mut self.jvms)
+    }
+
+    /// Runs those of a trial's tests that read the project's code.
+    fn run_inspecting_tests(
+        &mut self,
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        site: Option<&JavaSite>,
+    ) -> Result<TrialOutcome> {
+        let (suite, mutant) = (self.suite.clone(), trial.code.active_mutant());
+        self.passed_inspections.retain(|(passed, _)| mutant.is_none_or(|mutant| mutant == *passed));
+        let has_passed = |test: TestId| mutant.is_some_and(|it| self.passed_inspections.contains(&(it, test)));
+        let own = Vec::from_iter(trial.tests.iter().copied().filter(|&it| suite.inspects_code(it) && !has_passed(it)));
+        if own.is_empty() {
+            return Ok(TrialOutcome::Passed);
+        }
+        let processes = HashSet::<usize>::from_iter(own.iter().map(|&test| suite.tests[test].process));
+        let is_unfiltered = processes.iter().any(|&process| suite.inspecting[process].needs_other_tests);
+        let mut tests = own.clone();
+        if is_unfiltered {
+            tests = (0..suite.tests.len()).filter(|&test| processes.contains(&suite.tests[test].process)).collect();
+        }
+        let usual = tests.iter().map(|&test| suite.tests[test].duration).sum::<std::time::Duration>();
+        let time_limit = usual.mul_f64(trial.time_factor) + trial.time_grace;
+        // The tests that run only for the sake of the others have been judged on the instrumented classes.
+        let ignored = Vec::from_iter(tests.iter().filter(|it| !own.contains(it)).chain(trial.ignored).copied());
+        let inspection = Trial { tests: &tests, ignored: &ignored, is_unfiltered, time_limit, ..*trial };
+        let outcome = self.run_uninstrumented(env, &inspection, site)?;
+        if let Some(mutant) = mutant.filter(|_| outcome.has_passed()) {
+            self.passed_inspections.extend(own.iter().map(|&test| (mutant, test)));
         }
         Ok(outcome)
     }
+
+    /// Runs a trial on the source file, the classes and the archives that the build itself would have with the mutant.
+    fn run_uninstrumented(
+        &mut self,
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        site: Option<&JavaSite>,
+    ) -> Result<TrialOutcome> {
+        let mut changes = match site.map(|site| self.builder.build(env, site)).transpose()? {
+            Some(Ok(build)) => build.changes,
+            Some(Err(message)) => return Ok(TrialOutcome::CompileError(message)),
+            None => FileChanges::new(),
+        };
+        let suite = &*self.suite;
+        if trial.tests.iter().any(|&test| suite.inspecting[suite.tests[test].process].needs_archives) {
+            changes.extend(self.builder.archives_with(env, &changes)?);
+        }
+        let attempt = JUnitAttempt {
+            suite,
+            trial,
+            mutants: &[],
+            mutant_classes: &[],
+            tuning: JvmTuning::Quick,
+            needs_new_jvms: true,
+        };
+        let mutant = trial.code.active_mutant().map(|mutant| &self.code.mutants[mutant]);
+        mutant.iter().try_for_each(|it| env.sandbox.write(&it.source.path, it.mutated_file()))?;
+        let outcome = self.code.without_instrumentation(env, &changes, |env| attempt.run(env, &mut self.jvms));
+        self.has_lost_classes = outcome.is_err();
+        mutant.iter().try_for_each(|it| env.sandbox.restore(&it.source.path))?;
+        outcome?
+    }
+}
+
+/// Returns whether a trial's inspecting tests run on the classes of its mutant. Others only look for a quick kill,
+/// or have mutants that have passed those tests already.
+fn inspects(trial: &Trial) -> bool {
+    trial.start_state == StartState::Fresh && trial.combined.is_empty()
 }

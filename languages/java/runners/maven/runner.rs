@@ -22,7 +22,9 @@ const FAILURE_MESSAGES: &[&str] = &[
     "There was a timeout",
 ];
 /// Shows that tests ran in a project that writes no XML reports, or writes them elsewhere.
-static SOME_TEST_RAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"Tests run: [1-9]"));
+static SOME_TEST_RAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"Tests run: [1-9]|Passed: [1-9]\d*, Failed"));
+/// What the Invoker plugin prints when one of its sample projects has failed.
+static INVOKER_FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"maven-invoker-plugin:.*\d+ builds? failed"));
 
 /// Runs the tests of all modules of one reactor.
 pub struct MavenRunner {
@@ -62,7 +64,7 @@ impl TestRunner for MavenRunner {
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
         XmlTestReports::clear(&self.maven.report_folders(env))?;
         let mut command = self.maven.command(env, stage)?;
-        command.args(self.maven.test_arguments());
+        command.args(self.maven.test_arguments()?);
         Ok(command)
     }
 
@@ -74,7 +76,8 @@ impl TestRunner for MavenRunner {
             let of_failsafe = Vec::from_iter(folders.into_iter().filter(|it| it.ends_with("failsafe-reports")));
             *self.failed_integration_tests.lock().unwrap() = XmlTestReports::read(&of_failsafe).failed;
         }
-        if !reports.failed.is_empty() || FAILURE_MESSAGES.iter().any(|message| finished.output.contains(message)) {
+        let has_message = FAILURE_MESSAGES.iter().any(|message| finished.output.contains(message));
+        if !reports.failed.is_empty() || has_message || INVOKER_FAILURE.is_match(&finished.output) {
             SuiteResult::Failed(reports.failed)
         } else if !finished.succeeded() {
             let error = finished.output.lines().find(|line| line.contains("[ERROR] Failed to execute"));

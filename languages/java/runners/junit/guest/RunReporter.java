@@ -19,7 +19,9 @@ final class RunReporter {
   private final TickLimits tickLimits;
   private final Runnable afterScope;
 
-  /** Is told the class and the id of the test that runs from now on. Both are empty if none does. */
+  /**
+   * Is told the class and the id of the test that runs from now on. Both are empty if none does.
+   */
   private final BiConsumer<String, String> onTest;
 
   private final Deque<Scope> scopes = new ArrayDeque<>();
@@ -30,7 +32,10 @@ final class RunReporter {
   private long lastEnd = System.nanoTime();
 
   RunReporter(
-      Channel channel, TickLimits tickLimits, Runnable afterScope, BiConsumer<String, String> onTest) {
+      Channel channel,
+      TickLimits tickLimits,
+      Runnable afterScope,
+      BiConsumer<String, String> onTest) {
     this.channel = channel;
     this.tickLimits = tickLimits;
     this.afterScope = afterScope;

@@ -111,6 +111,22 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
     }
   }
 
+  @Override
+  public URL findResource(String name) {
+    URL found = super.findResource(name);
+    // The root of the tests' own folder is found first.
+    if (found != null && !name.isEmpty() && !name.equals(".")) {
+      ClassFileLookups.record(folders, name);
+    }
+    return found;
+  }
+
+  @Override
+  public Enumeration<URL> findResources(String name) throws IOException {
+    ClassFileLookups.record(folders, name);
+    return super.findResources(name);
+  }
+
   /** Overrides the method by which Java 9 and later find a resource of a named module. */
   protected URL findResource(String module, String name) {
     return findResource(name);

@@ -19,8 +19,8 @@ import java.util.function.Consumer;
  * <ul>
  *   <li>{@code settings}, {@code properties}, {@code stable-fields}, {@code modules} and {@code
  *       classpath} configure it, in that order.
- *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh [FOLDER]} to a
- *       new one, in which the folder's classes take precedence.
+ *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh FOLDER...} to a
+ *       new one, in which the folders' classes take precedence.
  *   <li>{@code run} runs tests in the current loader.
  *   <li>{@code trace MUTANTS PROBES} starts recording. {@code probes} and then {@code
  *       static-fields} send what was recorded.
@@ -220,12 +220,13 @@ final class TestHost {
   }
 
   /**
-   * Sends the static fields that were just written. Reading a collection may run the project's
-   * code, which must not count as a test's hits.
+   * Sends the static fields that were just written, and whether class files were looked up. Reading
+   * a collection may run the project's code, which must not count as a test's hits.
    */
   private void sendWrittenFields() {
     ProbeState.tracing = false;
     channel.sendAll("wrote", current.staticFields.findWritten());
+    sendIf("read-classes", ClassFileLookups.take());
     globalStateChanged |= !initialState.isUnchanged();
     ProbeState.ticks = 0;
     ProbeState.tracing = true;

@@ -91,7 +91,8 @@ final class TestNgDriver extends FrameworkDriver {
         (key, value) -> {
           if (key.startsWith(OPTION)) {
             String name = key.substring(OPTION.length());
-            options.put("-" + name, BOOLEAN_OPTIONS.contains(name) ? Boolean.valueOf(value) : value);
+            options.put(
+                "-" + name, BOOLEAN_OPTIONS.contains(name) ? Boolean.valueOf(value) : value);
           }
         });
     TestNG testng = new TestNG(false);
