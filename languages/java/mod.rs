@@ -1,4 +1,4 @@
-//! Java: Maven modules and reactors on either engine, and Gradle builds on the plain one.
+//! Java: Maven reactors and Gradle builds, on either engine.
 
 mod instrument;
 mod project;
@@ -65,10 +65,11 @@ impl Language for Java {
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         let with_tools = |(path, project): (String, JavaProject)| {
-            let JavaProject { maven_modules, sources, undeclared, other_code } = project;
+            let JavaProject { maven_modules, gradle_invocations, sources, undeclared, other_code } = project;
             let tools = if maven_modules.is_empty() {
-                let gradle = Arc::new(Gradle { undeclared });
-                ProjectTools::new(gradle.clone(), None, vec![Arc::new(GradleRunner::new(gradle))])
+                let gradle = Arc::new(Gradle::new(gradle_invocations, undeclared));
+                let instrumenter = Arc::new(JavaInstrumenter::new(gradle.clone()));
+                ProjectTools::new(gradle.clone(), Some(instrumenter), GradleRunner::for_all_invocations(&gradle))
             } else {
                 let maven = Arc::new(Maven::new(maven_modules, undeclared));
                 let instrumenter = Arc::new(JavaInstrumenter::new(maven.clone()));

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gradle::GRADLE_SCRIPTS;
+use super::examples::{self, has_file_below};
+use super::gradle_builds::{GRADLE_SCRIPTS, GradleBuilds, GradleInvocation};
 use super::maven::MavenModule;
 use super::pom::Poms;
 use crate::adapter::FileListing;
@@ -20,11 +21,17 @@ static HOLDS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?ms)^import\s+(org\.junit|junit\.framework|org\.testng)\..*^[ \t\w]*({marks})"))
 });
 
+/// The folders in which the two tools expect code that extends the build.
+const BUILD_FOLDERS: &[&str] = &["buildSrc", "build-logic", ".mvn"];
+const PART_OF_THE_BUILD: &str = "it is part of the build";
+
 /// A Maven reactor or a Gradle build. All paths are relative to the root.
 #[derive(Default)]
 pub struct JavaProject {
     /// The modules of a Maven reactor. A Gradle build has none.
     pub maven_modules: Vec<MavenModule>,
+    /// The starts of Gradle that test the sources. A Maven reactor has none.
+    pub gradle_invocations: Vec<GradleInvocation>,
     /// The files that are or may be main code.
     pub sources: BTreeSet<String>,
     /// Those of the sources that lie in no folder which is known to hold main code.
@@ -33,7 +40,7 @@ pub struct JavaProject {
 }
 
 /// Finds the projects, by their folders. A reactor is one project, since a module's tests may be in a sibling module.
-/// A folder with both a pom and a Gradle script is left to Maven, since only Maven has a fast engine.
+/// A folder with both a pom and a Gradle script is left to Maven.
 pub fn discover(listing: &FileListing) -> BTreeMap<String, JavaProject> {
     let poms = Poms::read(listing);
     let mut unclaimed: BTreeSet<&str> = listing.with_extension(&["java"]).collect();
@@ -44,20 +51,32 @@ pub fn discover(listing: &FileListing) -> BTreeMap<String, JavaProject> {
         reactor_of.extend(project.maven_modules.iter().map(|module| (module.folder.clone(), parent(top))));
         projects.insert(parent(top).to_owned(), project);
     }
-    let folders_with = |names: &'static [&str]| -> BTreeSet<&str> {
-        let scripts = names.iter().flat_map(|name| listing.named(name));
-        scripts.filter(|script| !is_in_source_folder(listing, script, GRADLE_SCRIPTS)).map(parent).collect()
-    };
-    let (settings, builds) = (folders_with(&GRADLE_SCRIPTS[..2]), folders_with(&GRADLE_SCRIPTS[2..]));
+    let scripts = GRADLE_SCRIPTS.iter().flat_map(|name| listing.named(name));
+    let scripts = Vec::from_iter(scripts.filter(|script| !is_in_source_folder(listing, script, GRADLE_SCRIPTS)));
+    let builds = GradleBuilds::read(listing, &scripts);
     for file in unclaimed {
-        // A Gradle build starts at the nearest settings script, or else at the nearest build script.
-        let gradle = [&settings, &builds].iter().find_map(|all| parent_folders(file).find(|it| all.contains(it)));
-        let owner_at = |folder| reactor_of.get(folder).copied().or(gradle.filter(|top| *top == folder));
-        if let Some((folder, top)) = parent_folders(file).find_map(|folder| Some((folder, owner_at(folder)?))) {
-            projects.entry(top.to_owned()).or_default().add_by_convention(listing, folder, file);
+        let build = builds.build_of(file);
+        let nearest = parent_folders(file).find(|it| reactor_of.contains_key(*it) || build == Some(it));
+        if let Some((module, top)) = nearest.and_then(|folder| reactor_of.get_key_value(folder)) {
+            projects.entry((*top).to_owned()).or_default().add_by_convention(listing, module, file);
+        } else if let Some((top, started)) = builds.project_of(file) {
+            projects.entry(top.to_owned()).or_default().add_to_gradle_build(listing, &builds, file, started);
         }
     }
+    leave_out_examples(listing, &mut projects);
     projects
+}
+
+fn leave_out_examples(listing: &FileListing, projects: &mut BTreeMap<String, JavaProject>) {
+    let modules = Vec::from_iter(projects.values().flat_map(|project| &project.maven_modules));
+    let reasons = examples::find(listing, projects.values().flat_map(|project| &project.sources), &modules);
+    for project in projects.values_mut() {
+        for file in project.sources.extract_if(.., |file| reasons.contains_key(file)) {
+            project.undeclared.remove(&file);
+            let omission = Omission::NotProduct(reasons[&file].to_owned());
+            project.other_code.push((file, omission));
+        }
+    }
 }
 
 /// Returns a reactor with the files in the folders that its poms declare, and takes those out of `unclaimed`.
@@ -89,10 +108,33 @@ fn reactor(listing: &FileListing, poms: &Poms, top: &String, unclaimed: &mut BTr
 }
 
 impl JavaProject {
+    /// Adds a file that is tested by starting Gradle in these folders.
+    fn add_to_gradle_build<'a>(
+        &mut self,
+        listing: &FileListing,
+        builds: &GradleBuilds<'a>,
+        file: &str,
+        started: BTreeSet<&'a str>,
+    ) {
+        let build = builds.build_of(file).unwrap_or(".");
+        let has_tests =
+            || parent_folders(file).any(|it| is_inside(it, build) && has_file_below(listing, &join(it, "src/test")));
+        if builds.is_for_plugins(build) && !has_tests() {
+            self.other_code.push((file.to_owned(), Omission::NotProduct(PART_OF_THE_BUILD.to_owned())));
+        } else {
+            self.add_by_convention(listing, build, file);
+        }
+        for folder in started {
+            if !self.gradle_invocations.iter().any(|known| known.folder == folder) {
+                self.gradle_invocations.push(builds.invocation(folder));
+            }
+        }
+    }
+
     /// Adds a file below `folder`, going by the layout that both tools have by default.
     fn add_by_convention(&mut self, listing: &FileListing, folder: &str, file: &str) {
         let parts = Vec::from_iter(relative_to(file, folder).split('/'));
-        let (module, below_src) = parts.split_at(parts.iter().position(|part| *part == "src").unwrap_or(parts.len()));
+        let below_src = &parts[parts.iter().position(|part| *part == "src").unwrap_or(parts.len())..];
         let has_sample_manifest = |above: &str| {
             let manifests = GRADLE_SCRIPTS.iter().chain(&["pom.xml"]);
             let mut manifests = manifests.map(|name| (join(above, name), name));
@@ -102,9 +144,10 @@ impl JavaProject {
         };
         let not_product = |reason: &str| Omission::NotProduct(reason.to_owned());
         let omission = match below_src {
-            _ if module.iter().any(|part| matches!(*part, "buildSrc" | ".mvn")) => {
-                not_product("it is part of the build")
+            _ if file.split('/').take_while(|part| *part != "src").any(|part| BUILD_FOLDERS.contains(&part)) => {
+                not_product(PART_OF_THE_BUILD)
             }
+            [_, "jmh", ..] => not_product("it is part of a JMH benchmark"),
             [_, "main", "java", ..] => {
                 self.sources.insert(file.to_owned());
                 return;

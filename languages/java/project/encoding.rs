@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::gradle::GRADLE_SCRIPTS;
+use super::gradle_builds::GRADLE_SCRIPTS;
 use super::pom::Poms;
 use crate::model::{Source, join, parent_folders, pattern};
 

@@ -21,23 +21,35 @@ pub struct BuildToolLauncher {
 }
 
 impl BuildToolLauncher {
-    /// Returns the command that starts the tool in a sandbox, with no arguments yet.
+    /// Returns the command that starts the tool in the project's folder of a sandbox, with no arguments yet.
     pub fn command(&self, env: &WorkerEnv) -> Command {
-        let Some(script) = self.find_wrapper(env.sandbox.tree(), &env.project) else {
-            return env.command(self.program);
+        self.command_in(env, &env.project.path)
+    }
+
+    /// Does as [`Self::command`] in another folder, which is relative to the root.
+    pub fn command_in(&self, env: &WorkerEnv, folder: &str) -> Command {
+        let mut command = match self.find_wrapper(env.sandbox.tree(), folder) {
+            None => env.command(self.program),
+            Some(script) if let Ok(executable) = which::which(&script) => env.command(executable),
+            Some(script) => {
+                // The script often loses its executable bit in a checkout.
+                let mut shell = env.command("sh");
+                shell.arg(script);
+                shell
+            }
         };
-        if let Ok(executable) = which::which(&script) {
-            return env.command(executable);
-        }
-        // The script often loses its executable bit in a checkout.
-        let mut command = env.command("sh");
-        command.arg(script);
+        env.start_in(&mut command, folder);
         command
     }
 
     /// Checks that the tool and a JDK are installed, and returns their paths for `doctor`.
     /// It starts nothing, since a wrapper script may download its tool.
     pub fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
+        self.check_in(root, project, &project.path)
+    }
+
+    /// Does as [`Self::check`] for a tool that starts in another folder, which is relative to the root.
+    pub fn check_in(&self, root: &Path, project: &Project, folder: &str) -> Result<String, ProjectError> {
         let Self { wrapper, program, install_advice } = *self;
         let variable = |name| variable_of(project, name);
         let on_path = |program: &str| which::which_in(program, variable("PATH"), root).ok();
@@ -47,7 +59,7 @@ impl BuildToolLauncher {
                 "Install a JDK, such as with `apt install default-jdk` or `brew install openjdk`, or set JAVA_HOME.";
             ProjectError::new("No Java compiler was found.", advice)
         })?;
-        let tool = self.find_wrapper(root, project).or_else(|| on_path(program)).ok_or_else(|| {
+        let tool = self.find_wrapper(root, folder).or_else(|| on_path(program)).ok_or_else(|| {
             ProjectError::new(format!("`{program}` is not on the PATH, and there is no `{wrapper}`."), install_advice)
         })?;
         Ok(format!("{} with {}", tool.strip_prefix(root).unwrap_or(&tool).display(), javac.display()))
@@ -61,7 +73,7 @@ impl BuildToolLauncher {
         let tool = which::which_in(self.program, variable("PATH"), root).ok();
         let tool = tool.and_then(|tool| dunce::canonicalize(tool).ok());
         let libraries =
-            tool.filter(|_| self.find_wrapper(root, project).is_none()).map(|it| it.with_file_name("../lib"));
+            tool.filter(|_| self.find_wrapper(root, &project.path).is_none()).map(|it| it.with_file_name("../lib"));
         Toolchain {
             versions: version_of(java, "-fullversion", root, project),
             installed: libraries.into_iter().chain(snapshot_jars()).collect(),
@@ -69,8 +81,9 @@ impl BuildToolLauncher {
         }
     }
 
-    fn find_wrapper(&self, root: &Path, project: &Project) -> Option<PathBuf> {
-        let folder: PathBuf = root.join(&project.path).components().collect();
+    /// Returns the wrapper script in this folder, or in the nearest one above it that has one.
+    pub fn find_wrapper(&self, root: &Path, folder: &str) -> Option<PathBuf> {
+        let folder: PathBuf = root.join(folder).components().collect();
         let folders = folder.ancestors().take_while(|folder| folder.starts_with(root));
         folders.map(|folder| folder.join(self.wrapper)).find(|script| script.is_file())
     }

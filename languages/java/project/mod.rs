@@ -1,10 +1,16 @@
 //! Finds Maven and Gradle projects, starts those tools, and asks them how they compile and test a project.
 
 mod build_info;
+mod built_classes;
 mod class_cache;
 mod discovery;
 mod encoding;
+mod examples;
 mod gradle;
+mod gradle_builds;
+mod gradle_inspection;
+mod gradle_records;
+mod gradle_scripts;
 mod inspection;
 mod java_build;
 pub mod jvm_options;
@@ -13,6 +19,7 @@ mod leftovers;
 mod maven;
 mod maven_extension;
 mod maven_records;
+mod member_names;
 mod pom;
 mod properties;
 mod reports;
@@ -26,7 +33,8 @@ pub use build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec}
 pub use class_cache::compile_cached;
 pub use discovery::{JavaProject, discover};
 pub use encoding::declared_encoding;
-pub use gradle::{GRADLE_SCRIPTS, Gradle};
+pub use gradle::{EXCLUDE_TESTS_OPTION, Gradle, GradleTestLog};
+pub use gradle_builds::{GRADLE_SCRIPTS, GradleInvocation};
 pub use inspection::maven_source_sets;
 pub use java_build::JavaBuild;
 pub use leftovers::set_aside_archives;

@@ -1,4 +1,4 @@
-//! Reads the `TEST-*.xml` files that Surefire and Gradle write.
+//! Reads the `TEST-*.xml` files that Surefire writes.
 
 use std::fs;
 use std::path::{Path, PathBuf};

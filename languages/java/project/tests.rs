@@ -75,6 +75,86 @@ fn a_file_outside_the_known_folders_is_left_to_the_build_unless_it_holds_tests()
     assert_eq!(discovered(&files), expected);
 }
 
+/// Returns `PROJECT: FOLDER[+INCLUDED…]…` for each Gradle project, with the builds that are started for it.
+fn invocations(files: &[(&str, &str)]) -> Vec<String> {
+    let show = |(path, project): (String, super::JavaProject)| {
+        let started = project.gradle_invocations.into_iter();
+        let started =
+            started.map(|it| Vec::from_iter([it.folder].into_iter().chain(it.includers.into_keys())).join("+"));
+        format!("{path}: {}", Vec::from_iter(started).join(" "))
+    };
+    super::discover(&listing(&tempfile::tempdir().unwrap(), files)).into_iter().map(show).collect()
+}
+
+#[test]
+fn an_included_build_is_tested_by_the_builds_that_include_it() {
+    let with = |scripts: &[(&str, &str)]| {
+        invocations(&[scripts, &[("lib/settings.gradle.kts", ""), ("lib/src/main/java/A.java", "")]].concat())
+    };
+    assert_eq!(with(&[("settings.gradle", "includeBuild 'lib'")]), [".: .+lib"]);
+    assert_eq!(with(&[("settings.gradle", "rootDir.eachDir { includeBuild it }")]), [".: .+lib"]);
+    assert_eq!(with(&[("settings.gradle", "// includeBuild 'lib'")]), ["lib: lib"]);
+    let user = "includeBuild(\"../lib\")";
+    assert_eq!(with(&[("a/settings.gradle", user), ("b/settings.gradle", user)]), ["lib: a+lib b+lib"]);
+    assert_eq!(with(&[("a/settings.gradle", "if (local) includeBuild '../lib'")]), ["lib: a lib"]);
+    assert_eq!(with(&[("examples/settings.gradle", user)]), ["lib: lib"]);
+}
+
+#[test]
+fn a_source_folder_outside_a_build_is_tested_by_the_builds_that_compile_it() {
+    let files = [
+        ("a/build.gradle", "sourceSets.main.java.srcDirs += ['../loose', \"$rootDir/../b/src/main/java\"]"),
+        ("b/build.gradle", ""),
+        ("b/src/main/java/B.java", ""),
+        ("loose/Loose.java", ""),
+    ];
+    assert_eq!(invocations(&files), ["a: a", "b: a b"]);
+    assert_eq!(discovered(&files), ["a: loose/Loose.java is open", "b: b/src/main/java/B.java is main"]);
+}
+
+#[test]
+fn examples_benchmarks_and_build_plugins_are_no_product_unless_it_uses_them() {
+    let files = [
+        ("settings.gradle", "pluginManagement { includeBuild 'conventions' }"),
+        ("conventions/settings.gradle", ""),
+        ("conventions/src/main/java/Plugin.java", ""),
+        ("core/build.gradle", "implementation(projects.sampleStore)\ntestImplementation project(':sample-app')"),
+        ("core/src/jmh/java/Speed.java", ""),
+        ("core/src/main/java/com/example/Core.java", ""),
+        ("examples/basic/src/main/java/Basic.java", ""),
+        ("perf/build.gradle", "implementation libs.jmh"),
+        ("perf/src/main/java/Perf.java", "import org.openjdk.jmh.annotations.Benchmark;"),
+        ("sample-app/src/main/java/App.java", ""),
+        ("sample-intake/src/main/java/Intake.java", ""),
+        ("sample-intake/src/test/java/IntakeTest.java", ""),
+        ("sample-store/src/main/java/Store.java", ""),
+    ];
+    let product = |files: &[(&str, &str)]| {
+        let lines = discovered(files).into_iter();
+        Vec::from_iter(
+            lines.filter_map(|line| Some(line.strip_suffix(".java is main")?.rsplit('/').next()?.to_owned())),
+        )
+    };
+    assert_eq!(product(&files), ["Core", "Intake", "Store"]);
+    assert_eq!(product(&[("demo/pom.xml", ""), ("demo/src/main/java/Only.java", "")]), ["Only"]);
+    let reactor = [
+        (
+            "pom.xml",
+            "<project><modules><module>core</module><module>demo</module><module>samples</module></modules></project>",
+        ),
+        (
+            "core/pom.xml",
+            "<project><dependencies><dependency><artifactId>s</artifactId></dependency></dependencies></project>",
+        ),
+        ("core/src/main/java/Core.java", ""),
+        ("demo/pom.xml", "<project><artifactId>d</artifactId></project>"),
+        ("demo/src/main/java/Demo.java", ""),
+        ("samples/pom.xml", "<project><artifactId>s</artifactId></project>"),
+        ("samples/src/main/java/Sample.java", ""),
+    ];
+    assert_eq!(product(&reactor), ["Core", "Sample"]);
+}
+
 #[test]
 fn an_encoding_comes_from_a_pom_its_parent_or_a_gradle_script() {
     let properties = "<set>Cp1251</set><project.build.sourceEncoding>${set}</project.build.sourceEncoding>";
