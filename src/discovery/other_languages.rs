@@ -32,10 +32,8 @@ const LANGUAGES: &[(&str, &[&str])] = &[
     ("Ruby", &["rb"]),
     ("Scala", &["scala"]),
     ("Solidity", &["sol"]),
-    ("Svelte", &["svelte"]),
     ("Swift", &["swift"]),
     ("Visual Basic", &["vb"]),
-    ("Vue", &["vue"]),
     ("Zig", &["zig"]),
 ];
 

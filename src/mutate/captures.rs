@@ -71,7 +71,7 @@ fn role(capture: &'static str) -> CaptureRole {
 
 /// Runs the language's query on a syntax tree, and sorts the captures by their role.
 pub(super) fn read<'a>(syntax: &dyn Syntax, root: Node<'a>, source: &'a Source) -> QueryCaptures<'a> {
-    let (grammar, kinds) = (syntax.grammar(&source.path), syntax.node_kinds());
+    let (grammar, kinds) = (syntax.grammar(source), syntax.node_kinds());
     let names = grammar.sites.capture_names();
     let roles: Vec<CaptureRole> = names.iter().map(|name| role(name)).collect();
     let mut captured = QueryCaptures::default();

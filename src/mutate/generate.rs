@@ -167,12 +167,13 @@ fn nest_functions(sites: &[Site]) -> Vec<Arc<Function>> {
     functions
 }
 
-/// A function's own decorators and `export` are no container, so only an indented function has one.
+/// A function's own decorators and `export` are no container, so only a function that is indented further than the
+/// top-level item around it has one.
 fn container_of(function: &Site) -> Option<usize> {
     let source = function.source;
-    let is_indented = source.slice(source.line_span(source.line_of(function.span().start))).starts_with([' ', '\t']);
+    let indent = |at| source.slice(source.line_span(source.line_of(at))).find(|it| !matches!(it, ' ' | '\t'));
     let ancestors = std::iter::successors(Some(function.node), |node| node.parent().filter(|it| it.parent().is_some()));
-    ancestors.last().filter(|_| is_indented).map(|item| item.start_byte())
+    ancestors.last().map(|item| item.start_byte()).filter(|&item| indent(item) < indent(function.span().start))
 }
 
 fn function_around(functions: &[Arc<Function>], span: Span) -> Option<Arc<Function>> {

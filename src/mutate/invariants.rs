@@ -35,7 +35,7 @@ pub fn describe(mutant: &Mutant) -> String {
 
 /// Panics unless each name in the language's [`NodeKinds`] is known to its grammar for at least one of these files.
 pub fn assert_node_kinds_exist(syntax: &dyn Syntax, paths: &[&str]) {
-    let grammars = || paths.iter().map(|path| &syntax.grammar(path).language);
+    let grammars = || paths.iter().map(|path| &syntax.grammar(&Source::new(*path, "")).language);
     // No `..` here, so that a new field cannot be left unchecked.
     let NodeKinds {
         comments,

@@ -10,7 +10,7 @@ use crate::model::{Source, Span};
 /// All that mutant generation needs to know about one language.
 pub trait Syntax: Sync {
     /// Returns the grammar for a file of this language.
-    fn grammar(&self, path: &str) -> &'static Grammar;
+    fn grammar(&self, source: &Source) -> &'static Grammar;
 
     /// Returns how the language writes the constants and methods that the operators use.
     fn spelling(&self) -> &'static Spelling;
@@ -109,6 +109,6 @@ pub struct Spelling {
 /// Parses a source file into the tree from which its mutants are made.
 pub fn parse(syntax: &dyn Syntax, source: &Source) -> Tree {
     let mut parser = Parser::new();
-    parser.set_language(&syntax.grammar(&source.path).language).expect("the grammars are built with this tree-sitter");
+    parser.set_language(&syntax.grammar(source).language).expect("the grammars are built with this tree-sitter");
     syntax.parse(&mut parser, source)
 }

@@ -48,7 +48,7 @@ const SPELLING: Spelling = Spelling {
 };
 
 impl Syntax for JavaSyntax {
-    fn grammar(&self, _path: &str) -> &'static Grammar {
+    fn grammar(&self, _source: &Source) -> &'static Grammar {
         &GRAMMAR
     }
 

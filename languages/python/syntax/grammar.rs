@@ -34,7 +34,7 @@ static SPELLING: Spelling = Spelling {
 pub struct PythonSyntax;
 
 impl Syntax for PythonSyntax {
-    fn grammar(&self, _path: &str) -> &'static Grammar {
+    fn grammar(&self, _source: &Source) -> &'static Grammar {
         &GRAMMAR
     }
 

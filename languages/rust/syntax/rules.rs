@@ -53,7 +53,7 @@ static SPELLING: Spelling = Spelling {
 pub struct RustSyntax;
 
 impl Syntax for RustSyntax {
-    fn grammar(&self, _path: &str) -> &'static Grammar {
+    fn grammar(&self, _source: &Source) -> &'static Grammar {
         &GRAMMAR
     }
 

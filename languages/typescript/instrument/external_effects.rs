@@ -44,8 +44,12 @@ pub(super) fn find<'a>(
     source: &Source,
     is_package: &dyn Fn(&str) -> bool,
 ) -> Vec<ExternalEffect<'a>> {
-    // React's hooks and assertions are called for their effect too, but leave nothing behind.
-    static HARMLESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+\.)?(use[A-Z]|assert|invariant)"));
+    // The hooks of React, Vue and Svelte and assertions are called for their effect too, but leave nothing behind.
+    static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+        let lifecycle = r"on(Before)?(Mount|Unmount|Update|Destroy)\w*|(before|after)Update|nextTick|tick";
+        let others = r"watch(Effect)?|provide|setContext|define(Emits|Expose|Model|Options|Props)|withDefaults";
+        pattern(&format!(r"^(\w+\.)?(use[A-Z]|assert|invariant)|^(await )?({lifecycle}|{others})[(<]"))
+    });
     static PLATFORM_PROTOTYPE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"^(\w*Element|Node|Event\w*|Storage|U?[Ii]nt\d+Array|Buffer|BigInt|URL\w*)\.prototype\b")
     });

@@ -9,6 +9,7 @@ mod external_effects;
 mod instrumenter;
 mod lines;
 mod probe_log;
+mod reactive;
 mod switches;
 #[cfg(test)]
 mod tests;

@@ -1,15 +1,16 @@
 //! Writes all mutants of a file into its text, each behind a call of `__pm`, which `guest/switches.cjs` defines.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use tree_sitter::Node;
 
 use super::external_effects::{self, ExternalEffect};
 use super::lines::{self, ProbedSyntax};
+use super::reactive;
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
-use crate::typescript::syntax::{TypeScriptSyntax, tree, validity};
+use crate::typescript::syntax::{TypeScriptSyntax, macros, tree, validity};
 
 /// One source file with its switches and probes.
 pub(super) struct InstrumentedModule {
@@ -23,6 +24,7 @@ pub(super) struct InstrumentedModule {
 /// The order of wraps around one span, from the outside in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TypeScriptLayer {
+    ReactiveStatement,
     Arm,
     LoopBody,
     LineProbe,
@@ -50,6 +52,7 @@ pub(super) fn instrument(
         wraps: SpanWrapper::default(),
         prefixed: HashSet::new(),
         with_operands: HashSet::new(),
+        reactive: BTreeMap::new(),
     };
     let are_suspect = validity::may_be_invalid(source, mutants.iter().map(|(_, mutant)| *mutant));
     let mut unswitchable = Vec::new();
@@ -58,6 +61,11 @@ pub(super) fn instrument(
         unswitchable.extend(switched.err().map(|reason| (id, reason)));
     }
     let mut wraps = writer.wraps;
+    for (statement, mutants) in writer.reactive.into_values() {
+        for (span, opening, closing) in reactive::wraps(statement, source, &mutants) {
+            wraps.wrap(span, TypeScriptLayer::ReactiveStatement, opening, closing);
+        }
+    }
     for ExternalEffect { node, id } in external_effects::find(root, source, is_package) {
         let id = id.map(|id| id.to_string()).unwrap_or_default();
         let (span, opening, closing) = match node.kind() {
@@ -103,15 +111,22 @@ struct TypeScriptSwitchWriter<'a> {
     prefixed: HashSet<usize>,
     /// The binary expressions whose operands are already probed.
     with_operands: HashSet<usize>,
+    /// Svelte's `$:` statements by their offsets, each with the mutants that need a copy of it.
+    reactive: BTreeMap<usize, (Node<'a>, Vec<(usize, &'a Mutant)>)>,
 }
 
 const UNSUPPORTED_POSITION: &str = "its place in the code cannot be instrumented";
 
 impl<'a> TypeScriptSwitchWriter<'a> {
     /// Adds the switch for one mutant, or returns why that is impossible.
-    fn switch(&mut self, id: usize, mutant: &Mutant) -> Result<(), &'static str> {
+    fn switch(&mut self, id: usize, mutant: &'a Mutant) -> Result<(), &'static str> {
         let Span { start, end } = mutant.span;
         let node_at = |end| self.root.descendant_for_byte_range(start, end).ok_or(UNSUPPORTED_POSITION);
+        macros::why_unswitchable(node_at(end)?, self.source).map_or(Ok(()), Err)?;
+        if let Some(statement) = reactive::statement_changed_by(self.root, mutant) {
+            self.reactive.entry(statement.start_byte()).or_insert((statement, Vec::new())).1.push((id, mutant));
+            return Ok(());
+        }
         match mutant.shape {
             Shape::Statement => {
                 self.wraps.wrap(mutant.span, TypeScriptLayer::Statement, format!(" if(__pm({id})){{}}else{{"), "}");

@@ -72,7 +72,8 @@ impl<'a> ImportGraph<'a> {
     /// Returns the file that a path means, which may lack its extension or name a folder with an index.
     pub fn file_at(&self, path: &str) -> Option<&'a str> {
         let stem = path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension));
-        let stems = [stem.map_or(path, |(stem, _)| stem).to_owned(), join(path, "index")];
+        // `cart.svelte` may also stand for `cart.svelte.ts`.
+        let stems = [path.to_owned(), stem.map_or(path, |(stem, _)| stem).to_owned(), join(path, "index")];
         let mut guesses = stems.iter().flat_map(|stem| EXTENSIONS.iter().map(move |it| format!("{stem}.{it}")));
         self.files.get(path).or_else(|| guesses.find_map(|guess| self.files.get(guess.as_str()))).copied()
     }

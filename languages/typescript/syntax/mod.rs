@@ -1,7 +1,9 @@
 //! The grammars and spelling rules from which TypeScript and JavaScript mutants are made.
 
 mod arid;
+pub mod components;
 pub mod imports;
+pub mod macros;
 mod misparse;
 mod node_kinds;
 mod review;
@@ -23,7 +25,7 @@ use crate::mutate::{
 use node_kinds::NODE_KINDS;
 
 /// The extensions of source files.
-pub const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx"];
+pub const EXTENSIONS: &[&str] = &["ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx", "vue", "svelte"];
 /// The condition that guards vitest's in-source tests.
 pub const IN_SOURCE_TEST_GUARD: &str = "import.meta.vitest";
 
@@ -64,18 +66,19 @@ static SPELLING: Spelling = Spelling {
     ],
 };
 
-/// The [`Syntax`] of TypeScript and JavaScript. It chooses the grammar by a file's extension.
+/// The [`Syntax`] of TypeScript and JavaScript. It chooses the grammar by a file's extension, or by
+/// the `lang` of a component's scripts.
 pub struct TypeScriptSyntax;
 
-fn is_typed(path: &str) -> bool {
-    path.ends_with("ts") || path.ends_with(".tsx")
+fn is_typed(source: &Source) -> bool {
+    components::code_extension(source).contains("ts")
 }
 
 impl Syntax for TypeScriptSyntax {
-    fn grammar(&self, path: &str) -> &'static Grammar {
-        match path {
-            _ if path.ends_with(".tsx") => &TSX,
-            _ if is_typed(path) => &TYPESCRIPT,
+    fn grammar(&self, source: &Source) -> &'static Grammar {
+        match components::code_extension(source) {
+            "tsx" => &TSX,
+            "ts" | "mts" | "cts" => &TYPESCRIPT,
             _ => &JAVASCRIPT,
         }
     }
@@ -89,7 +92,7 @@ impl Syntax for TypeScriptSyntax {
     }
 
     fn parse(&self, parser: &mut Parser, source: &Source) -> Tree {
-        misparse::patch_and_parse(parser, &source.text, is_typed(&source.path)).1
+        misparse::patch_and_parse(parser, &components::code_of(source), is_typed(source)).1
     }
 
     fn empty_literal(&self, literal: &Site) -> Option<String> {

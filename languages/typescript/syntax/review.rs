@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
+use super::macros;
 use super::tree::{self, is_field};
 use crate::model::{Operator, Shape, pattern};
 use crate::mutate::{Edit, Site, SiteKind, child_nodes};
 
 /// Returns the edit adjusted to its context, or `None` if it should not become a mutant.
 pub(super) fn review(site: &Site, mut edit: Edit) -> Option<Edit> {
-    if !is_wanted(site, &edit) {
+    if !is_wanted(site, &edit) || macros::is_declaration(site) {
         return None;
     }
     match edit.shape {

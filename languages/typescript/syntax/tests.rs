@@ -350,3 +350,33 @@ fn each_test_is_found_by_its_runners_name_and_read_with_its_helpers() {
 fn the_grammar_has_every_name_that_shared_rules_go_by() {
     crate::mutate::invariants::assert_node_kinds_exist(&TypeScriptSyntax, &["a.js", "a.ts", "a.tsx"]);
 }
+
+#[test]
+fn only_the_scripts_at_the_top_of_a_component_have_mutants() {
+    let vue = "<!-- <script>no(1)</script> -->\n<template><template v-if=\"a > 1\">é {{ a + 1 }}</template>
+        <script>no(2)</script></template>\n<docs><script>no(3)</script></docs>\n<script src=\"a.js\" />
+        <script lang='ts'>first() // note</script>\n<script setup lang=\"ts\" generic=\"T extends Set<U>\">
+        (b as T).second() as U\n</script>\n<style>a + b {}</style>\n";
+    assert_eq!(of_file("a.vue", vue), ["statement: first() -> ;", "statement: (b as T).second() as U -> ;"]);
+    let svelte = "<svelte:head><script>no(1)</script></svelte:head>\n<p on:click={() => a < b}>It's
+        {@html '<script>no(2)</script>'}</p>\n<script module>first()</script><script>second()\n</script>\n";
+    assert_eq!(of_file("a.svelte", svelte), ["statement: first() -> ;", "statement: second() -> ;"]);
+    assert!(of_file("a.vue", "<template>{{ a + 1 }}</template>\n").is_empty());
+}
+
+#[test]
+fn a_script_in_another_language_is_reported_as_unparsed() {
+    let source = crate::model::Source::new("a.vue", "<script lang=\"coffee\">\na = b + 1\n</script>\n");
+    let found = crate::mutate::mutate(&TypeScriptSyntax, &source.into()).unwrap();
+    assert_eq!((found.mutants.len(), found.unparsed.len()), (0, 1));
+}
+
+#[test]
+fn what_a_macro_or_a_rune_declares_is_not_mutated_but_its_values_are() {
+    let vue = "<script setup>\ndefineOptions({ name: 'A' })\ndefineEmits(['sold'])\ndefineProps({ size: 2 })
+        const open = defineModel('open')\n</script>";
+    assert_eq!(of_file("a.vue", vue), ["literal: 2 -> 3"]);
+    let svelte =
+        "<script>\n$: twice = a * b\n$inspect(a + b)\nclass A { constructor() { this.a = $state(b) } }\n</script>";
+    assert_eq!(of_file("a.svelte", svelte), ["arithmetic: a * b -> a / b", "body: { this.a = $state(b) } -> {}"]);
+}

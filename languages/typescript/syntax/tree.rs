@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::components::{SCRIPT_END, is_component};
 use crate::model::{Source, Span};
 pub use crate::mutate::descendants;
 use crate::mutate::{child_nodes, span_of};
@@ -92,6 +93,7 @@ pub fn statement_span(statement: Node, source: &Source) -> Span {
     let last = last_token(statement);
     let next = std::iter::once(last).chain(ancestors(last)).find_map(|node| node.next_sibling());
     let gap = &source.text[last.end_byte()..next.map_or(source.text.len(), |next| next.start_byte())];
+    let gap = gap.split_once(SCRIPT_END).filter(|_| is_component(&source.path)).map_or(gap, |(code, _)| code);
     Span::new(statement.start_byte(), last.end_byte() + gap.trim_end().len())
 }
 

@@ -2,15 +2,15 @@
 
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
-use super::{TypeScriptSyntax, is_typed, misparse};
+use super::{TypeScriptSyntax, components, is_typed, misparse};
 use crate::model::{Mutant, Source};
 use crate::mutate::{Syntax, parse, self_and_ancestors};
 
 /// Returns, for each of a file's mutants, whether it seems to have more syntax errors than the original.
 pub fn may_be_invalid<'a>(source: &Source, mutants: impl Iterator<Item = &'a Mutant>) -> Vec<bool> {
     let mut parser = Parser::new();
-    parser.set_language(&TypeScriptSyntax.grammar(&source.path).language).expect("the grammar fits this tree-sitter");
-    let (patched, original) = misparse::patch_and_parse(&mut parser, &source.text, is_typed(&source.path));
+    parser.set_language(&TypeScriptSyntax.grammar(source).language).expect("the grammar fits this tree-sitter");
+    let (patched, original) = misparse::patch_and_parse(&mut parser, &components::code_of(source), is_typed(source));
     let known_errors = count_errors(&original);
     let mut check = |mutant: &Mutant| {
         let text = [&patched[..mutant.span.start], mutant.replacement.as_bytes(), &patched[mutant.span.end..]].concat();

@@ -1,6 +1,7 @@
 //! TypeScript and JavaScript, end to end, against the real vitest and Jest.
 
 mod builds;
+mod components;
 mod shared_state;
 
 use crate::support::Repo;
