@@ -35,6 +35,12 @@ pub fn install(env: &WorkerEnv, runner: &str, files: &[(&str, &str)]) -> Result<
     })
 }
 
+/// Installs the shared guest code and the instrumenter's own `files`, and returns the folder of those.
+pub fn install_for_instrumenter(env: &WorkerEnv, files: &[(&str, &str)]) -> Result<PathBuf> {
+    install_shared(env)?;
+    env.install(&format!("{GUEST_ROOT}/instrument/guest"), files)
+}
+
 /// Makes every Node process that a command starts load this file first.
 pub fn preload(env: &WorkerEnv, command: &mut Command, file: &Path) {
     let set = command.get_envs().find(|(name, _)| *name == "NODE_OPTIONS").and_then(|(_, value)| value);

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::build::{self, NodeBuildRecord};
 use super::built_copies::LoadedModules;
-use super::type_check::{TypeCheckSetUp, TypeChecker};
+use super::type_check::{TypeCheckResult, TypeCheckSetUp, TypeChecker};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, WorkerEnv};
 use crate::model::{Mutant, Omission, Source, is_inside, relative_to};
 use crate::system::ProcessOutput;
@@ -23,6 +23,8 @@ const SHOWN_LINES: usize = 30;
 pub(super) struct InstrumentedSource {
     pub original: Arc<Source>,
     pub content: Vec<u8>,
+    /// Whether it imports an installed package.
+    pub imports_package: bool,
 }
 
 /// The [`InstrumentedCode`] of a TypeScript or JavaScript project. All paths are relative to the root.
@@ -46,8 +48,8 @@ pub struct TypeScriptCode {
     excluded: Mutex<BTreeSet<String>>,
     /// The repository's files that any suite has loaded in the baseline.
     loaded: Mutex<BTreeSet<String>>,
-    /// The type error, if any, of each mutant that has been checked.
-    type_errors: Mutex<HashMap<usize, Option<String>>>,
+    /// The result of each type check so far.
+    type_results: Mutex<HashMap<usize, TypeCheckResult>>,
     /// Checks the mutants that get no trial.
     baseline_checker: Mutex<Option<TypeChecker>>,
 }
@@ -68,6 +70,11 @@ impl TypeScriptCode {
         self.mutants.len()
     }
 
+    /// Returns whether a mutant's file imports an installed package.
+    pub fn is_beside_a_package(&self, mutant: usize) -> bool {
+        self.files.get(&self.mutants[mutant].source.path).is_some_and(|file| file.imports_package)
+    }
+
     /// Returns the mutants of these files.
     pub fn mutants_in(&self, files: &BTreeSet<String>) -> Vec<usize> {
         (0..self.mutants.len()).filter(|&mutant| files.contains(&self.mutants[mutant].source.path)).collect()
@@ -86,18 +93,26 @@ impl TypeScriptCode {
         checker: &mut Option<TypeChecker>,
         index: usize,
     ) -> Result<Option<String>> {
+        match self.check_types(env, checker, index)? {
+            TypeCheckResult::Passed => Ok(None),
+            TypeCheckResult::Error(error) => Ok(Some(error)),
+            TypeCheckResult::Unknown => bail!("it changes types that are bundled for another package"),
+        }
+    }
+
+    fn check_types(&self, env: &WorkerEnv, checker: &mut Option<TypeChecker>, index: usize) -> Result<TypeCheckResult> {
         let mutant = &self.mutants[index];
         let Some(set_up) = self.type_check.as_ref().filter(|it| it.covers(&mutant.source.path)) else {
-            return Ok(None);
+            return Ok(TypeCheckResult::Passed);
         };
-        if let Some(known) = self.type_errors.lock().unwrap().get(&index) {
+        if let Some(known) = self.type_results.lock().unwrap().get(&index) {
             return Ok(known.clone());
         }
         let mut running = checker.take().map_or_else(|| TypeChecker::start(env, set_up), Ok)?;
-        let error = running.check(env, mutant)?;
+        let result = running.check(env, mutant)?;
         *checker = Some(running);
-        self.type_errors.lock().unwrap().insert(index, error.clone());
-        Ok(error)
+        self.type_results.lock().unwrap().insert(index, result.clone());
+        Ok(result)
     }
 
     /// Writes the code into the baseline's sandbox, and builds it there.
@@ -210,7 +225,8 @@ impl InstrumentedCode for TypeScriptCode {
     }
 
     fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
-        self.type_error(env, &mut self.baseline_checker.lock().unwrap(), mutant)
+        let result = self.check_types(env, &mut self.baseline_checker.lock().unwrap(), mutant)?;
+        Ok(if let TypeCheckResult::Error(error) = result { Some(error) } else { None })
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::code::{InstrumentedSource, TypeScriptCode};
 use super::{external_effects, switches};
-use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, SiteProbes, WorkerEnv};
+use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, SiteProbes, TestRunner, WorkerEnv};
 use crate::model::{Mutant, Source};
 use crate::typescript::project::build_steps::SuiteBuild;
 
@@ -16,9 +16,21 @@ pub struct TypeScriptInstrumenter {
     pub build: SuiteBuild,
     /// The project's own code, whether or not it is mutated, relative to the root.
     pub own_files: Arc<HashSet<String>>,
+    pub suites: Vec<Arc<dyn TestRunner>>,
 }
 
 impl Instrumenter for TypeScriptInstrumenter {
+    fn inspect_build(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
+        let is_needed = &self.build.unscripted.is_needed;
+        for suite in &self.suites {
+            if is_needed.get().is_none() && self.build.is_needed_by(suite.as_ref(), env)? {
+                is_needed.get_or_init(|| true);
+            }
+        }
+        is_needed.get_or_init(|| false);
+        Ok(Vec::new())
+    }
+
     fn instrument(
         &self,
         env: &mut WorkerEnv,
@@ -47,7 +59,10 @@ impl Instrumenter for TypeScriptInstrumenter {
             }
             if module.text != source.text {
                 let content = source.encode(&module.text).into_owned();
-                files.insert(path.clone(), InstrumentedSource { original: source, content });
+                files.insert(
+                    path.clone(),
+                    InstrumentedSource { original: source, content, imports_package: module.imports_package },
+                );
             }
         }
         let mut code = TypeScriptCode::new(mutants.clone(), placements, files, line_probes);

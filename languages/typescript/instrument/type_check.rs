@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::build::{CompilerRead, relative_path};
-use crate::adapter::WorkerEnv;
+use crate::adapter::{WorkerEnv, embedded};
 use crate::model::{Mutant, Source};
 use crate::system::{Channel, Guest, Limits};
 use crate::typescript::shared_guest;
@@ -42,6 +43,17 @@ impl TypeCheckSetUp {
     }
 }
 
+/// What the type check says about one mutant.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum TypeCheckResult {
+    Passed,
+    /// Holds the first error.
+    Error(String),
+    /// The mutant changes declarations that reach another package through a bundler, which only a real build runs.
+    Unknown,
+}
+
 /// A running compiler in one sandbox. Dropping it ends the process.
 pub struct TypeChecker {
     channel: Channel,
@@ -52,7 +64,9 @@ impl TypeChecker {
     /// Starts the compiler, and waits until it has checked the original code.
     pub(super) fn start(env: &WorkerEnv, set_up: &TypeCheckSetUp) -> Result<Self> {
         let mut command = env.command("node");
-        command.arg(shared_guest::install_shared(env)?.join("type_check.mjs"));
+        command.arg(
+            shared_guest::install_for_instrumenter(env, embedded!["guest": "type_check.mjs"])?.join("type_check.mjs"),
+        );
         let guest = Guest::start(command, Limits::SETUP)?;
         let files: Vec<PathBuf> = set_up.files.iter().map(|file| env.path(file)).collect();
         let originals = Vec::from_iter(set_up.originals.iter().map(|source| (env.path(&source.path), &source.text)));
@@ -65,8 +79,8 @@ impl TypeChecker {
         Ok(Self { channel, _guest: guest })
     }
 
-    /// Returns the first error that this mutant causes.
-    pub(super) fn check(&mut self, env: &WorkerEnv, mutant: &Mutant) -> Result<Option<String>> {
+    /// Checks a mutant in its own package, and in those that import its declarations.
+    pub(super) fn check(&mut self, env: &WorkerEnv, mutant: &Mutant) -> Result<TypeCheckResult> {
         self.channel.send(&json!({ "file": env.path(&mutant.source.path), "text": mutant.mutated_text() }))?;
         Ok(self.channel.receive(Limits::SETUP.time)?)
     }

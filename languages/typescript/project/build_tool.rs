@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::syntax_errors;
 use crate::adapter::{BuildTool, Toolchain, WorkerEnv, version_of};
@@ -36,10 +37,13 @@ pub fn search_path(env: &WorkerEnv, folder: &str) -> OsString {
     std::env::join_paths(tools.chain(std::env::split_paths(&inherited))).unwrap_or(inherited)
 }
 
-/// Gives a command the working directory and variables that a package manager gives the `test` script in `folder`.
-pub fn in_package(env: &WorkerEnv, folder: &str, mut command: Command) -> Command {
-    let path = env.path(folder);
-    command.current_dir(&path).env("PWD", &path).env("npm_lifecycle_event", "test");
+/// Gives a command the variables that a package manager gives the `test` script of the package in `folder`.
+pub fn as_script_of(env: &WorkerEnv, folder: &str, mut command: Command) -> Command {
+    let read = |above| std::fs::read(env.path(above).join("package.json")).ok();
+    let manifest: Value =
+        path_and_parents(folder).find_map(read).and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let described = ["name", "version"].map(|key| Some((format!("npm_package_{key}"), manifest[key].as_str()?)));
+    command.envs(described.into_iter().flatten()).env("npm_lifecycle_event", "test");
     if folder != env.project.path {
         command.env("PATH", search_path(env, folder));
     }

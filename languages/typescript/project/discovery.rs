@@ -1,27 +1,21 @@
 //! Groups packages into projects. A project is a single package or a whole workspace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::build_steps::SuiteBuild;
+use super::build_steps::{BuiltImport, PackageBuild, SuiteBuild, UnscriptedBuild};
 use super::build_tool::NodeBuildTool;
 use super::import_graph::ImportGraph;
-use super::package_json::NpmPackage;
+use super::package_json::{NpmPackage, nx_projects};
+use super::test_plan::{PlannedSuite, TestPlan};
 use super::test_script::PackageTestCommand;
-use super::{file_names, file_roles, workspace_builds};
+use super::workspace::reached;
+use super::{examples, file_names, file_roles, member_suites, step_kinds};
 use crate::adapter::{DiscoveredProject, FileListing, ProjectTools, TestRunner};
-use crate::model::{parent, path_and_parents};
+use crate::model::{is_inside, parent, path_and_parents};
 use crate::typescript::instrument::TypeScriptInstrumenter;
 use crate::typescript::runners::{JestRunner, MochaRunner, NodeSuite, NodeTestRunner, TestScriptRunner, VitestRunner};
 use crate::typescript::syntax::EXTENSIONS;
-
-/// The packages that make up one project.
-struct ProjectPackages<'a> {
-    /// The package in the project's own folder.
-    top: &'a NpmPackage,
-    /// The packages that may each add a suite: the top one, and the members that are tested separately.
-    tested: Vec<&'a NpmPackage>,
-}
 
 /// Returns the projects in a repository, each with its sources and suites.
 pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
@@ -33,84 +27,111 @@ pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
     for file in listing.with_extension(EXTENSIONS) {
         owner_of(parent(file)).into_iter().for_each(|owner| files.entry(owner).or_default().push(file));
     }
-    let discovered = |(folder, project): (&&str, &ProjectPackages)| {
+    let discovered = |(folder, (_, plan)): (&&str, &(&NpmPackage, TestPlan))| {
         let own = Vec::from_iter(packages.iter().filter(|package| owner_of(&package.folder) == Some(*folder)));
-        describe(listing, project, &own, &files.remove(*folder).unwrap_or_default())
+        let files = files.remove(*folder).unwrap_or_default();
+        let graph = ImportGraph::read(listing, &files, &own);
+        let (sources, other_code) = file_roles::divide(folder, &files, &own, &plan.suites, &graph);
+        let imports = graph.built_imports();
+        let build = SuiteBuild {
+            steps: plan.builds.clone().into(),
+            unscripted: Arc::new(UnscriptedBuild::new(unscripted_steps(plan, &imports, &own, &packages))),
+            imports: imports.into_iter().collect(),
+            is_first_suite: true,
+        };
+        DiscoveredProject { path: (*folder).to_owned(), sources, other_code, tools: tools_of(plan, build, &files) }
     };
     projects.iter().map(discovered).collect()
 }
 
-/// Describes one project. `packages` are all that lie in it, the top one first.
-fn describe(
-    listing: &FileListing,
-    project: &ProjectPackages,
-    packages: &[&NpmPackage],
-    files: &[&str],
-) -> DiscoveredProject {
-    let (top, graph) = (project.top, ImportGraph::read(listing, files, packages));
-    let (sources, other_code) = file_roles::divide(&top.folder, files, packages, &graph);
-    let tested = Vec::from_iter(project.tested.iter().copied().filter(|package| package.test_command.is_some()));
-    let members = Vec::from_iter(
-        packages.iter().copied().filter(|package| top.has_member(package) && package.folder != top.folder),
-    );
-    let build = SuiteBuild {
-        steps: workspace_builds::steps(listing, top, &members, &tested).into(),
-        imports: graph.built_imports().into_iter().collect(),
-        is_first_suite: true,
-    };
-    let suite = |(index, package): (usize, &&NpmPackage)| {
-        suite_of(package, SuiteBuild { is_first_suite: index == 0, ..build.clone() })
-    };
-    let suites = tested.iter().enumerate().filter_map(suite).collect();
-    let own_files = Arc::new(files.iter().map(|file| (*file).to_owned()).collect());
-    let instrumenter = Arc::new(TypeScriptInstrumenter { build, own_files });
-    let tools = ProjectTools::new(Arc::new(NodeBuildTool), Some(instrumenter), suites);
-    DiscoveredProject { path: top.folder.clone(), sources, other_code, tools }
-}
-
 /// Returns all packages except test fixtures, with outer packages before those inside them.
-fn read_packages(listing: &FileListing) -> Vec<NpmPackage> {
-    let mut packages: Vec<NpmPackage> =
-        listing.named("package.json").filter_map(|manifest| NpmPackage::read(listing, parent(manifest))).collect();
+pub(super) fn read_packages(listing: &FileListing) -> Vec<NpmPackage> {
+    let folders: BTreeSet<&str> = listing.named("package.json").map(parent).chain(nx_projects(listing)).collect();
+    let mut packages = Vec::from_iter(folders.into_iter().map(|folder| NpmPackage::read(listing, folder)));
     packages.retain(|package| {
-        let has_own_tests = package.test_command.is_some() && !package.is_invalid;
+        let has_own_tests =
+            (package.test_script().is_some() || package.default_runner.is_some()) && !package.is_invalid;
         has_own_tests || !file_names::is_in_test_folder(&format!("{}/", package.folder))
     });
     packages.sort_by_key(|package| (package.folder != ".", package.folder.len()));
+    examples::mark(listing, &mut packages);
     packages
 }
 
-/// Returns each project's packages, by the project's folder.
+/// Returns each project's top package and plan, by the project's folder.
 fn group_into_projects<'a>(
     listing: &FileListing,
     packages: &'a [NpmPackage],
-) -> BTreeMap<&'a str, ProjectPackages<'a>> {
-    let mut projects: BTreeMap<&str, ProjectPackages> = BTreeMap::new();
+) -> BTreeMap<&'a str, (&'a NpmPackage, TestPlan<'a>)> {
+    let mut projects: BTreeMap<&str, (&NpmPackage, TestPlan)> = BTreeMap::new();
     for package in packages {
-        let outer = path_and_parents(&package.folder).find(|folder| projects.contains_key(folder));
-        match outer.and_then(|folder| projects.get_mut(folder)) {
-            Some(outer) if outer.top.runs_the_tests_of(package) => {}
-            Some(outer) if outer.top.has_member(package) => {
-                if package.test_command.is_some() && file_names::has_tests(listing, package) {
-                    outer.tested.push(package);
-                }
+        let outer = path_and_parents(&package.folder).find_map(|folder| projects.get(folder));
+        let belongs_to = |(top, plan): &(&NpmPackage, TestPlan)| {
+            let mut suites = plan.suites.iter().filter(|suite| is_inside(&package.folder, &suite.folder));
+            package.is_example
+                || top.has_member(package)
+                || suites.any(|suite| member_suites::lists_as_project(listing, suite, package))
+        };
+        if !outer.is_some_and(belongs_to) {
+            let plan = member_suites::plan(listing, package, packages);
+            if outer.is_none() || !plan.suites.is_empty() || !package.members.is_empty() {
+                projects.insert(&package.folder, (package, plan));
             }
-            Some(_) if package.test_command.is_none() && package.members.is_empty() => {}
-            _ => drop(projects.insert(&package.folder, ProjectPackages { top: package, tested: vec![package] })),
         }
     }
     projects
 }
 
-fn suite_of(package: &NpmPackage, build: SuiteBuild) -> Option<Arc<dyn TestRunner>> {
-    let folder = package.folder.clone();
-    Some(match package.test_command.clone()? {
-        PackageTestCommand::Vitest(invocation) => Arc::new(VitestRunner::new(NodeSuite { folder, invocation, build })),
-        PackageTestCommand::Jest(invocation) => Arc::new(JestRunner::new(NodeSuite { folder, invocation, build })),
-        PackageTestCommand::Mocha(invocation) => Arc::new(MochaRunner::new(NodeSuite { folder, invocation, build })),
-        PackageTestCommand::NodeTest(invocation) => {
-            Arc::new(NodeTestRunner::new(NodeSuite { folder, invocation, build }))
+/// Returns the steps of the `build` scripts that write these files, for a project whose test scripts build nothing.
+/// `own` are the project's packages, the top one first.
+fn unscripted_steps<'a>(
+    plan: &TestPlan,
+    imports: &BTreeSet<BuiltImport>,
+    own: &[&'a NpmPackage],
+    packages: &'a [NpmPackage],
+) -> Vec<PackageBuild> {
+    let imported =
+        Vec::from_iter(own.iter().copied().filter(|it| imports.iter().any(|built| built.package == it.folder)));
+    if imported.is_empty() || plan.builds.iter().any(|step| step_kinds::builds(&step.line)) {
+        return Vec::new();
+    }
+    let builds_itself = |package: &&NpmPackage| package.scripts.contains_key("build");
+    let builders = match imported.iter().all(builds_itself) || !builds_itself(&own[0]) {
+        true => reached(&imported, own, NpmPackage::depends_on),
+        false => vec![own[0]],
+    };
+    let mut build = TestPlan::new(packages);
+    builders.into_iter().for_each(|package| build.add_build_script(package, "build"));
+    build.builds
+}
+
+fn tools_of(plan: &TestPlan, build: SuiteBuild, files: &[&str]) -> ProjectTools {
+    let has_known_runner = plan.suites.iter().any(|suite| suite.command.runner_call().is_some());
+    let runner =
+        |(index, suite)| runner_of(suite, SuiteBuild { is_first_suite: index == 0, ..build.clone() }, has_known_runner);
+    let suites = Vec::from_iter(plan.suites.iter().enumerate().map(runner));
+    let own_files = Arc::new(files.iter().map(|file| (*file).to_owned()).collect());
+    let instrumenter = Arc::new(TypeScriptInstrumenter { build, own_files, suites: suites.clone() });
+    ProjectTools::new(Arc::new(NodeBuildTool), Some(instrumenter), suites)
+}
+
+fn runner_of(planned: &PlannedSuite, build: SuiteBuild, has_known_runner: bool) -> Arc<dyn TestRunner> {
+    let (package, start_folder) = (&planned.package.folder, planned.folder.clone());
+    let suite = NodeSuite {
+        folder: if is_inside(&start_folder, package) { start_folder.clone() } else { package.clone() },
+        start_folder,
+        invocation: planned.command.runner_call().map(|(_, call)| call.clone()).unwrap_or_default(),
+        takes_args: planned.takes_args,
+        build,
+    };
+    match &planned.command {
+        PackageTestCommand::Vitest(_) => Arc::new(VitestRunner::new(suite)),
+        PackageTestCommand::Jest(_) => Arc::new(JestRunner::new(suite)),
+        PackageTestCommand::Mocha(_) => Arc::new(MochaRunner::new(suite)),
+        PackageTestCommand::NodeTest(_) => Arc::new(NodeTestRunner::new(suite)),
+        PackageTestCommand::Script(line) => {
+            let is_traced = has_known_runner && !step_kinds::leaves_node(line);
+            Arc::new(TestScriptRunner { suite, line: line.clone(), is_traced })
         }
-        PackageTestCommand::Script(line) => Arc::new(TestScriptRunner { folder, line, build }),
-    })
+    }
 }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::package_json::NpmPackage;
-use super::test_script::PackageTestCommand;
+use super::test_plan::PlannedSuite;
+use super::test_script::{NodeInvocation, PackageTestCommand};
 use crate::adapter::FileListing;
 use crate::model::{is_inside, pattern, relative_to};
 use crate::typescript::syntax::EXTENSIONS;
@@ -95,15 +95,17 @@ pub(super) fn is_in_test_folder(path: &str) -> bool {
     TEST_FOLDER.is_match(path)
 }
 
-/// Returns whether a package may have tests. A workspace member with none gets no suite.
-pub(super) fn has_tests(listing: &FileListing, package: &NpmPackage) -> bool {
-    let files = listing.with_extension(EXTENSIONS).filter(|file| is_inside(file, &package.folder));
-    let mut files = files.map(|file| relative_to(file, &package.folder));
-    let has_own_rules = package.has_test_config
-        || matches!(
-            package.test_command,
-            Some(PackageTestCommand::Mocha(_) | PackageTestCommand::NodeTest(_) | PackageTestCommand::Script(_))
-        );
-    let commands = Vec::from_iter(&package.test_command);
-    has_own_rules || files.any(|file| matches!(hint(file, &commands), Some(NameHint::Test | NameHint::TestSupport(_))))
+/// Returns whether a suite may have tests. That of a workspace member is left out if it has none.
+pub(super) fn has_tests(listing: &FileListing, suite: &PlannedSuite) -> bool {
+    let files = listing.with_extension(EXTENSIONS).filter(|file| is_inside(file, &suite.package.folder));
+    let mut hints = files.map(|file| hint(relative_to(file, &suite.package.folder), &[&suite.command]));
+    let names_settings =
+        |call: &NodeInvocation| call.argument_words().iter().any(|it| matches!(*it, "-c" | "--config"));
+    let has_own_rules = match &suite.command {
+        PackageTestCommand::Vitest(call) | PackageTestCommand::Jest(call) => {
+            suite.package.has_test_config() || names_settings(call)
+        }
+        _ => true,
+    };
+    has_own_rules || hints.any(|hint| matches!(hint, Some(NameHint::Test | NameHint::TestSupport(_))))
 }

@@ -7,18 +7,24 @@ use std::collections::HashSet;
 use super::file_names::{self, NameHint};
 use super::import_graph::ImportGraph;
 use super::package_json::NpmPackage;
-use crate::model::{Omission, is_inside, name_of, relative_to};
+use super::test_plan::PlannedSuite;
+use super::test_script::PackageTestCommand;
+use crate::model::{Omission, is_inside, join, name_of, relative_to};
 
 /// Returns the sources among a project's `files`, and each other file with the reason why it is none.
 pub(super) fn divide<'a>(
     folder: &str,
     files: &[&'a str],
     packages: &[&NpmPackage],
+    suites: &[PlannedSuite],
     graph: &ImportGraph<'a>,
 ) -> (Vec<String>, Vec<(String, Omission)>) {
-    let commands = Vec::from_iter(packages.iter().flat_map(|package| &package.test_command));
-    let set_up: HashSet<&str> =
-        packages.iter().flat_map(|package| &package.set_up_files).filter_map(|path| graph.file_at(path)).collect();
+    let commands = Vec::from_iter(suites.iter().map(|suite| &suite.command));
+    let set_up =
+        packages.iter().flat_map(|package| package.set_up_files()).chain(suites.iter().flat_map(started_files));
+    let set_up: HashSet<&str> = set_up.filter_map(|path| graph.file_at(&path)).collect();
+    let is_in_example =
+        |file: &str| packages.iter().rfind(|it| is_inside(file, &it.folder)).is_some_and(|it| it.is_example);
     let hint_of = |file: &str| match set_up.contains(file) {
         true => Some(NameHint::Test),
         false => file_names::hint(relative_to(file, folder), &commands),
@@ -34,7 +40,7 @@ pub(super) fn divide<'a>(
     let is_product = |(file, hint): &&(&str, Option<NameHint>)| {
         let is_among_sources = relative_to(file, folder).split('/').any(|name| name == "src");
         match hint {
-            _ if graph.modules[file].defines_tests => false,
+            _ if graph.modules[file].defines_tests || is_in_example(file) => false,
             None => !is_helper(file) || under_test.contains(file),
             Some(NameHint::Test | NameHint::Declarations) => false,
             Some(NameHint::NotProduct(_)) => under_test.contains(file),
@@ -50,7 +56,10 @@ pub(super) fn divide<'a>(
     };
     let is_for_tests =
         |package: &&&NpmPackage| file_names::is_in_test_folder(&format!("{}/", relative_to(&package.folder, folder)));
-    let offered = packages.iter().filter(|it| !is_for_tests(it)).flat_map(|package| graph.entry_points(package));
+    let offered = packages
+        .iter()
+        .filter(|it| !is_for_tests(it) && !it.is_example)
+        .flat_map(|package| graph.entry_points(package));
     let product = graph.reach(hinted.iter().filter(is_product).map(|(file, _)| *file).chain(offered));
 
     let (mut sources, mut others) = (Vec::new(), Vec::new());
@@ -62,6 +71,9 @@ pub(super) fn divide<'a>(
                 Some(Omission::NotProduct(format!("it is {kind}, and no source imports it")))
             }
             Some(NameHint::Test | NameHint::TestSupport(_)) => Some(Omission::TestCode),
+            None if is_in_example(file) => {
+                Some(Omission::NotProduct("its package is an example, a sample or a benchmark".to_owned()))
+            }
             None => is_helper(file).then_some(Omission::TestCode),
         };
         match omission {
@@ -70,6 +82,16 @@ pub(super) fn divide<'a>(
         }
     }
     (sources, others)
+}
+
+/// Returns the scripts that a step which is no known runner may start, unless they lie among the sources.
+fn started_files(suite: &PlannedSuite) -> Vec<String> {
+    let PackageTestCommand::Script(line) = &suite.command else { return Vec::new() };
+    let is_script =
+        |word: &&str| word.contains('.') && !word.split('/').any(|name| matches!(name, "src" | "lib" | "bin"));
+    let started = Vec::from_iter(line.split_whitespace());
+    let started = started.windows(2).filter(|pair| matches!(pair[0], "node" | "tsx" | "ts-node")).map(|pair| pair[1]);
+    started.filter(is_script).map(|path| join(&suite.folder, path)).collect()
 }
 
 /// Returns the files that a test imports and is named after, as `runner.test.ts` is after `runner.ts`.

@@ -1,28 +1,23 @@
 //! Lists what a `package.json` has polymut run, so that a change to it can be held for review.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
-
-use super::test_script::{self, NodeInvocation, PackageTestCommand, TestScript};
+use super::package_json::NpmPackage;
+use super::script_steps::{self, ScriptCaller, ScriptStep};
+use super::test_script::PackageTestCommand;
 
 /// Returns the shell lines with which the `test` script in this text of a `package.json` builds and tests.
 pub fn test_script_lines(manifest: &str) -> Vec<String> {
-    let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let scripts = manifest["scripts"].as_object().into_iter().flatten();
-    let scripts: BTreeMap<String, String> =
-        scripts.filter_map(|(name, line)| Some((name.clone(), line.as_str()?.to_owned()))).collect();
-    let TestScript { build, command, .. } = test_script::read(&scripts, false);
-    let call = |runner: &str, NodeInvocation { variables, node_flags, arguments, .. }| {
-        let variables = variables.into_iter().map(|(name, value)| format!("{name}={value}"));
-        Vec::from_iter(variables.chain(node_flags).chain([runner.to_owned()]).chain(arguments)).join(" ")
+    let package = NpmPackage::of_manifest(
+        ".",
+        &serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default(),
+    );
+    let steps = package.test_script().map(|name| script_steps::of_script(&package, name, ScriptCaller::default()));
+    let shown = |step: ScriptStep| {
+        let command = PackageTestCommand::of_step(&step.line);
+        let line = command.runner_call().map_or(step.line, |(runner, call)| {
+            let variables = Vec::from_iter(call.variables.iter().map(|(name, value)| format!("{name}={value}")));
+            [&variables[..], &call.launcher, &call.node_flags, &[runner.to_owned()], &call.arguments].concat().join(" ")
+        });
+        if step.folder == package.folder { line } else { format!("cd {} && {line}", step.folder) }
     };
-    let test = command.map(|command| match command {
-        PackageTestCommand::Vitest(invocation) => call("vitest", invocation),
-        PackageTestCommand::Jest(invocation) => call("jest", invocation),
-        PackageTestCommand::Mocha(invocation) => call("mocha", invocation),
-        PackageTestCommand::NodeTest(invocation) => call("node --test", invocation),
-        PackageTestCommand::Script(line) => line,
-    });
-    build.into_iter().chain(test).collect()
+    steps.into_iter().flatten().map(shown).collect()
 }

@@ -6,20 +6,24 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::adapter::{Stage, TestRunner, WorkerEnv};
 use crate::model::{Mutant, is_inside};
 use crate::system::{self, Limits};
 use crate::typescript::project::build_steps::{BuiltImport, SuiteBuild, stale_file_error};
 
-const BROKEN_MODULE: &str = "throw new Error('polymut checks that the build writes this file');\n";
-
 /// Fails if the suite loads a stale built file of a package that has some of these mutants.
 pub(super) fn check(suite: &dyn TestRunner, build: &SuiteBuild, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<()> {
+    if build.unscripted.is_needed.get().is_none() {
+        if !build.is_needed_by(suite, env)? {
+            return Ok(());
+        }
+        build.unscripted.is_needed.get_or_init(|| true);
+    }
     let is_in = |built: &BuiltImport, mutant: &Mutant| is_inside(&mutant.source.path, &built.package);
     let mut imports = Vec::from_iter(build.imports.iter().filter(|it| mutants.iter().any(|mutant| is_in(it, mutant))));
-    imports.retain(|built| break_file(env, &built.file).is_ok());
+    imports.retain(|built| built.break_in(env).is_ok());
     if imports.is_empty() {
         return Ok(());
     }
@@ -36,14 +40,6 @@ pub(super) fn check(suite: &dyn TestRunner, build: &SuiteBuild, env: &mut Worker
     stale?.map_or(Ok(()), |file| Err(stale_file_error(env, &file).into()))
 }
 
-/// Breaks a file until the next reset. `Sandbox::write` would keep every later build from replacing it.
-fn break_file(env: &WorkerEnv, file: &str) -> Result<()> {
-    let is_own = dunce::canonicalize(env.path(file))?.starts_with(dunce::canonicalize(env.sandbox.tree())?);
-    ensure!(is_own, "{file} lies behind a link that leads out of the sandbox");
-    fs::remove_file(env.path(file))?;
-    Ok(fs::write(env.path(file), BROKEN_MODULE)?)
-}
-
 fn find_stale(
     suite: &dyn TestRunner,
     build: &SuiteBuild,
@@ -55,8 +51,7 @@ fn find_stale(
     {
         return Ok(None);
     }
-    let is_broken =
-        |built: &&&BuiltImport| fs::read_to_string(env.path(&built.file)).is_ok_and(|it| it == BROKEN_MODULE);
+    let is_broken = |built: &&&BuiltImport| built.is_broken_in(env);
     if !imports.iter().any(|built| is_broken(&built)) {
         return Ok(None);
     }

@@ -4,25 +4,30 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::adapter::WorkerEnv;
 use crate::model::{Project, ProjectError, pattern};
 use crate::system::{Command, ProcessOutput};
 use crate::typescript::project::build_steps::SuiteBuild;
-use crate::typescript::project::build_tool::in_package;
+use crate::typescript::project::build_tool::{as_script_of, search_path};
 use crate::typescript::project::installed::find_package;
 use crate::typescript::project::test_script::NodeInvocation;
+use crate::typescript::project::wrappers::VARIABLE_USE;
 
 /// The flags that take a value and that polymut sets itself.
 const OVERRIDDEN_OPTIONS: &[&str] = &["--bail", "--cacheDirectory", "--outputFile", "--reporter", "--reporters"];
 
-/// One call of vitest or Jest in one package. A workspace has one for each member that is tested separately.
+/// One step of a test script that runs tests. A project has one for each runner that its scripts call.
 #[derive(Clone, Debug)]
 pub struct NodeSuite {
-    /// The package's folder, relative to the root.
+    /// The folder from which installed packages are looked up, relative to the root.
     pub folder: String,
+    /// The folder in which the script starts the tests, relative to the root.
+    pub start_folder: String,
     pub invocation: NodeInvocation,
+    /// Whether the project's `args` are meant for this step.
+    pub takes_args: bool,
     pub build: SuiteBuild,
 }
 
@@ -35,8 +40,24 @@ impl NodeSuite {
 
     /// Returns a command that starts Node with the script's variables and Node flags.
     pub(super) fn node(&self, env: &WorkerEnv) -> Command {
-        let (mut command, invocation) = (in_package(env, &self.folder, env.command("node")), &self.invocation);
-        command.envs(invocation.variables.iter().cloned()).envs(&env.project.settings.env).args(&invocation.node_flags);
+        let NodeInvocation { variables, launcher, node_flags, .. } = &self.invocation;
+        let installed =
+            |name| which::which_in(name, Some(search_path(env, &self.folder)), env.path(&self.start_folder));
+        let program = launcher.first().map_or("node".into(), |name| installed(name).unwrap_or(name.into()));
+        let mut command = self.placed(env, env.command(program));
+        command.args(launcher.iter().map(String::as_str).chain(["node"]).skip(1)).args(node_flags);
+        for (name, value) in variables {
+            let value = VARIABLE_USE.replace_all(value, |used: &Captures| value_of(env, &command, used)).into_owned();
+            command.env(name, value);
+        }
+        command.envs(&env.project.settings.env);
+        command
+    }
+
+    /// Gives a command the folder and the variables with which a package manager would start this step.
+    pub(super) fn placed(&self, env: &WorkerEnv, command: Command) -> Command {
+        let mut command = as_script_of(env, &self.folder, command);
+        env.start_in(&mut command, env.project.settings.working_directory_or(&self.start_folder));
         command
     }
 
@@ -49,7 +70,8 @@ impl NodeSuite {
 
     /// Returns the runner's arguments: the script's, and then those from `polymut.toml`.
     pub(super) fn arguments(&self, env: &WorkerEnv) -> Vec<String> {
-        [&self.invocation.arguments[..], &env.project.settings.args].concat()
+        let configured = env.project.settings.args.iter().filter(|_| self.takes_args);
+        self.invocation.arguments.iter().chain(configured).cloned().collect()
     }
 
     /// Removes these boolean flags from the script's arguments, and the options that polymut sets itself.
@@ -72,6 +94,14 @@ impl NodeSuite {
         }
         self
     }
+}
+
+/// Returns what a shell would put in place of a [`VARIABLE_USE`] in this command's line.
+fn value_of(env: &WorkerEnv, command: &Command, used: &Captures) -> String {
+    let name = used.name("bare").or(used.name("name")).map_or("", |name| name.as_str());
+    let own = command.get_envs().find(|(key, _)| *key == name).and_then(|(_, value)| Some(value?.to_owned()));
+    let value = own.or_else(|| env.variable(name)).filter(|value| !value.is_empty());
+    value.map_or(used.name("default").map_or("", |it| it.as_str()).to_owned(), |it| it.display().to_string())
 }
 
 /// Fails if Node is not on `PATH`, unless `polymut.toml` sets a `PATH` of its own.

@@ -25,7 +25,10 @@ pub(super) fn is_declaration(site: &Site) -> bool {
         let call = user.filter(|user| user.kind() == "arguments").and_then(|arguments| arguments.parent());
         let is_literal = matches!(site.kind, SiteKind::String | SiteKind::Collection);
         let names = [DECLARING_MACROS, SETTING_MACROS, &["defineExpose"]].concat();
-        return statement.is_some_and(|expression| calls_any(expression, &names, source))
+        // Vue's compiler cuts the exported value out of its statement, and would leave half of a switch behind.
+        let is_component = site.kind != SiteKind::Function && user.is_some_and(|it| it.kind() == "export_statement");
+        return is_component && list.is_none()
+            || statement.is_some_and(|expression| calls_any(expression, &names, source))
             || is_literal && call.is_some_and(|call| calls_any(call, DECLARING_MACROS, source))
             || tree::ancestors(node).any(|outer| calls_any(outer, SETTING_MACROS, source));
     }

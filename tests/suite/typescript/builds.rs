@@ -5,18 +5,21 @@ use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
 /// A workspace in which `shop` imports the built files of `scales`, whose own test checks nothing.
-fn workspace(test_script: &str, source: &str) -> Repo {
-    let top = format!(r#"{{ "workspaces": ["scales", "shop"], "scripts": {{ "test": "{test_script}" }} }}"#);
-    let options = r#""outDir": "dist", "module": "esnext", "lib": ["es5"], "types": [], "skipLibCheck": true"#;
+fn workspace(scripts: &str, source: &str) -> Repo {
+    let top = format!(r#"{{ "workspaces": ["scales", "shop"], "scripts": {{ {scripts} }} }}"#);
+    let options = r#""outDir": "dist", "module": "preserve", "declaration": true, "lib": ["es5"], "types": []"#;
+    let config = format!(r#"{{ "compilerOptions": {{ {options}, "skipLibCheck": true }}, "include": ["src"] }}"#);
     let repo = Repo::with_files(&[
         (".gitignore", "dist\nnode_modules\n"),
         ("package.json", &top),
         ("scales/package.json", r#"{ "name": "scales", "type": "module", "exports": "./dist/scales.js" }"#),
-        ("scales/tsconfig.json", &format!(r#"{{ "compilerOptions": {{ {options} }}, "include": ["src"] }}"#)),
+        ("scales/tsconfig.json", &config),
         ("scales/src/scales.ts", source),
         ("scales/dist/scales.js", SCALES),
         ("scales/scales.test.js", "import { test } from 'vitest'\nimport './src/scales'\ntest('loads', () => {})\n"),
         ("shop/package.json", r#"{ "name": "shop", "type": "module" }"#),
+        ("shop/tsconfig.json", &config),
+        ("shop/src/tag.ts", "import { unit } from 'scales'\nexport const tag: 'kg' = unit\n"),
         ("shop/shop.test.js", &SCALES_TEST.replace("./scales.js", "scales")),
     ]);
     let repo = with_packages(repo, "vitest4");
@@ -25,16 +28,20 @@ fn workspace(test_script: &str, source: &str) -> Repo {
 }
 
 #[test]
-fn a_sibling_judges_a_package_through_its_build_and_a_type_error_is_no_kill() {
-    let source = format!("{SCALES}export const label = (a: string, b: string) => a + b // is: unviable\n");
-    let repo = workspace("node node_modules/typescript/bin/tsc -b scales && vitest run", &source);
+fn a_sibling_judges_a_package_through_the_build_script_and_a_type_error_in_either_is_no_kill() {
+    let typed = "export const label = (a: string, b: string) => a + b // is: unviable
+        export const unit = 'kg' // is: unviable\n";
+    let scripts = r#""build": "node node_modules/typescript/bin/tsc -b scales shop", "test": "vitest run""#;
+    let repo = workspace(scripts, &format!("{SCALES}{typed}"));
     repo.shell(&format!("cp -R '{}' node_modules", crate::support::tools("jest/node_modules/typescript").display()));
-    assert!(repo.judge_fast(&[ARITHMETIC]).mutant("a - b").reason.contains("TS2362"));
+    let run = repo.judge_fast(&[ARITHMETIC, "--operator=literal"]);
+    assert!(run.mutant("a - b").reason.contains("TS2362"));
+    assert!(run.mutant("''").reason.starts_with("tag.ts: error TS2322"));
 }
 
 #[test]
 fn a_sibling_that_loads_a_stale_build_stops_the_project() {
-    let repo = workspace("vitest run", SCALES);
+    let repo = workspace(r#""test": "vitest run""#, SCALES);
     for engine in ["--engine=fast", "--engine=plain"] {
         repo.polymut(&["run", engine]).assert_exit(3).assert_says("load the built file scales/dist/scales.js");
     }

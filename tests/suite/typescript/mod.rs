@@ -2,7 +2,9 @@
 
 mod builds;
 mod components;
+mod scripts;
 mod shared_state;
+mod versions;
 
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;

@@ -72,3 +72,27 @@ fn neither_instrumentation_nor_another_files_change_to_a_package_gives_a_verdict
     repo.write("node_modules/units/index.js", "export const settings = { scale: 1 }\n");
     repo.judge(&["--jobs=1", "--operator=arithmetic", "shop.js:2", "shop.js:4", "shop.js:6-7"]);
 }
+
+#[test]
+fn a_package_keeps_nothing_from_another_run_and_a_child_process_gets_the_mutant() {
+    let shop = "import { ticket } from 'queue'
+        export const join = (name, isNew) => (isNew ? ticket(name) : 0) // is: detected
+        export const half = (a) => (a > 0 ? a / 2 : 0) // is: detected\n";
+    let imports = "import { isWaiting, ticket } from 'queue'\nimport { join } from './shop.js'";
+    let child = "const script = `import('./shop.js').then((shop) => console.log(String(shop.half(8))))`
+        expect(String(execFileSync(process.execPath, ['-e', script], { env: {} }))).toBe('4\\n')";
+    let repo = Repo::with_files(&[
+        ("package.json", VITEST),
+        ("shop.js", shop),
+        ("a.test.js", &test_file(imports, "join('Ann', true); expect(ticket('Ann')).toBe(1)")),
+        ("b.test.js", &test_file(imports, "join('Ann', true); expect(isWaiting('Ann')).toBe(true)")),
+        ("c.test.js", &test_file("import { execFileSync } from 'node:child_process'", child)),
+    ]);
+    let repo = with_packages(repo, "vitest4");
+    repo.write("node_modules/queue/package.json", r#"{ "type": "module", "exports": "./index.js" }"#);
+    let queue = "const all = new Set()
+        export const ticket = (name) => all.add(name).size
+        export const isWaiting = (name) => all.has(name)\n";
+    repo.write("node_modules/queue/index.js", queue);
+    assert_eq!(repo.judge_fast(&["--operator=condition"]).statuses_of("false"), ["Killed", "Killed"]);
+}

@@ -49,6 +49,8 @@ pub(super) struct TracedNodeFile {
     pub at_load: HashSet<usize>,
     /// The mutants whose code the file reads as text.
     pub read_as_text: HashSet<usize>,
+    /// Whether the file uses installed packages that a worker keeps from one run to the next.
+    pub uses_packages: bool,
     pub has_late_error: bool,
     pub leaves_handles: bool,
     /// What the file logs, if the configuration looks at logs.

@@ -183,6 +183,9 @@ pub struct NodeTrace {
     pub ticks: u64,
     /// The repository's files that the worker has loaded in this run and earlier ones.
     pub loaded: Vec<PathBuf>,
+    /// Whether the run has used installed packages that its worker keeps, with whatever state they have.
+    #[serde(default)]
+    pub uses_packages: bool,
     /// The mutants in functions whose text was read.
     pub mutants_read_as_text: Vec<usize>,
     /// The code files that were read as text.

@@ -193,6 +193,7 @@ impl NodeTracer {
             before_effects: mutants_where(|site| site.precedes_external_effect),
             at_load: mutants_where(|site| site.tests.is_none()),
             read_as_text: runs.iter().flat_map(|run| &run.read_as_text).copied().collect(),
+            uses_packages: runs.iter().any(|run| run.trace.uses_packages),
             has_late_error: runs.iter().any(|run| run.response.has_late_error),
             leaves_handles: runs.iter().any(|run| run.response.leaves_handles),
             logs: runs.iter().flat_map(|run| &run.response.logs).cloned().collect(),
@@ -203,10 +204,10 @@ impl NodeTracer {
     fn site_findings(&self) -> Vec<SiteFindings> {
         let unreached = SiteFindings { infection: Infection::Never(None), ..SiteFindings::default() };
         let mut findings = vec![unreached; self.code.mutant_count()];
-        let sites = self.runs.iter().flatten().flat_map(|run| &run.trace.sites);
-        for site in sites.filter(|site| site.mutant < self.code.mutant_count()) {
+        let sites = self.runs.iter().flatten().flat_map(|run| run.trace.sites.iter().map(move |site| (run, site)));
+        for (run, site) in sites.filter(|(_, site)| site.mutant < self.code.mutant_count()) {
             let finding = &mut findings[site.mutant];
-            finding.touches_shared_state |= site.precedes_external_effect;
+            finding.touches_shared_state |= site.precedes_external_effect || run.trace.uses_packages;
             finding.infection = match finding.infection {
                 Infection::Never(seen) if !site.is_infected => {
                     Infection::Never(seen.into_iter().chain(site.operands.map(Operands::from)).reduce(Operands::joined))

@@ -1,13 +1,13 @@
 //! Runs trials in a driver's workers. Each file that holds one of a trial's tests runs whole, unless the tool selects tests.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::baseline::NodeBaseline;
+use super::baseline::{NodeBaseline, TracedNodeFile};
 use super::driver::NodeTool;
 use super::protocol::{NodeLimits, NodeRequest, NodeResponse};
 use super::session::NodeSession;
@@ -15,10 +15,12 @@ use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
-use crate::typescript::instrument::{TypeChecker, TypeScriptCode};
+use crate::typescript::instrument::{EffectId, TypeChecker, TypeScriptCode};
 
 /// The time that a worker gets beyond its limits, to end a loop by itself and report that.
 const REPORT_TIME: Duration = Duration::from_millis(300);
+/// A file that takes longer than this gets a new worker at once, so that a survivor need not run it again in one.
+const SLOW_FILE: Duration = Duration::from_secs(3);
 
 /// The [`RunnerFactory`] for one suite.
 pub(super) struct NodeRunnerFactory {
@@ -68,6 +70,8 @@ struct NodeTrialProgress {
     /// The sequences of files that have yet to run.
     remaining: VecDeque<Range<usize>>,
     next_needs_new_worker: bool,
+    /// The kinds of worker that the trial has started anew for the sake of their packages.
+    renewed: HashSet<(String, BTreeSet<EffectId>)>,
     /// The tests that have failed so far, in a trial that runs all tests.
     failures: Vec<TestId>,
     /// Why a pass would prove nothing. A later file may still kill the mutant.
@@ -141,6 +145,7 @@ impl NodeTrialRunner {
             mutants,
             remaining,
             next_needs_new_worker: is_strictly_fresh(trial),
+            renewed: HashSet::new(),
             failures: Vec::new(),
             doubt: None,
             has_left_files: false,
@@ -184,10 +189,11 @@ impl NodeTrialRunner {
         let files = &baseline.files[sequence.clone()];
         let involves_worker_state = baseline.involves_worker_state(&mutants, sequence.clone());
         let is_for_one_use = files.iter().any(|file| file.needs_new_worker);
+        let effects = files.iter().flat_map(|traced| &traced.file.effects).copied().collect();
         let must_be_new = std::mem::take(&mut progress.next_needs_new_worker)
+            | self.needs_new_packages(trial, files, &effects, progress)
             || is_for_one_use
             || involves_worker_state && trial.start_state == StartState::Fresh;
-        let effects = files.iter().flat_map(|traced| &traced.file.effects).copied().collect();
         let is_new_worker = self.session.prepare(env, &files[0].file, must_be_new, Some(&effects))?;
 
         // The baseline reached the mutant here, so if it does not run, a cache from an earlier run has hidden it.
@@ -227,6 +233,8 @@ impl NodeTrialRunner {
             });
         }
         if outcome == TrialOutcome::Passed {
+            let involves_worker_state =
+                involves_worker_state || !is_new_worker && files.iter().any(|file| file.uses_packages);
             let left = env.sandbox.left_files();
             progress.doubt = progress.doubt.or(doubt.filter(|_| !mutants.is_empty()));
             progress.has_left_files |= !left.is_empty();
@@ -237,6 +245,28 @@ impl NodeTrialRunner {
             }
         }
         Ok(outcome)
+    }
+
+    /// Returns whether these files must find the installed packages as no earlier trial has left them.
+    /// Code that uses a package itself could be made up for by another file, so its files do not even share a worker.
+    fn needs_new_packages(
+        &self,
+        trial: &Trial,
+        files: &[TracedNodeFile],
+        effects: &BTreeSet<EffectId>,
+        progress: &mut NodeTrialProgress,
+    ) -> bool {
+        if trial.runs_all || !files.iter().any(|file| file.uses_packages) {
+            return false;
+        }
+        let mut mutants = trial.code.mutant().into_iter().chain(trial.combined.iter().copied());
+        match trial.start_state {
+            StartState::Warm => files.iter().any(|file| file.durations.0 > SLOW_FILE),
+            StartState::Fresh => {
+                progress.renewed.insert((files[0].file.worker_key.clone(), effects.clone()))
+                    || mutants.any(|mutant| self.code.is_beside_a_package(mutant))
+            }
+        }
     }
 
     /// Runs one file in the selected worker, with a time limit of its own by the trial's rule.

@@ -86,7 +86,13 @@ impl TestRunner for VitestRunner {
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
-        Some(test_names::args_to_leave_out(tests, |file| format!("--exclude=**/{file}")))
+        let arguments = test_names::args_to_leave_out(tests, |file| format!("--exclude=**/{file}"));
+        // Vitest 5 puts ` > ` between the titles of a test and its suites, where earlier versions put a space.
+        let for_all_versions = |argument: String| match argument.starts_with("--testNamePattern=") {
+            true => argument.replace(' ', " (> )?"),
+            false => argument,
+        };
+        self.suite.takes_args.then(|| arguments.into_iter().map(for_all_versions).collect())
     }
 
     fn fallback_reason(&self) -> Option<FallbackReason> {

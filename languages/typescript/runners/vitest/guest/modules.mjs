@@ -1,7 +1,7 @@
 // Makes a worker evaluate the project's modules anew for each file, without fetching or compiling them again.
 
 import { statSync } from "node:fs";
-import { createRequire } from "node:module";
+import Module, { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
 import callers from "../../../guest/callers.cjs";
@@ -12,6 +12,8 @@ import { Tracer } from "../../../guest/tracer.cjs";
 const { isProjectFile } = callers;
 const requireCache = createRequire(import.meta.url).cache;
 const workerStart = Date.now();
+/** A file of an installed package other than the test runner. */
+const PACKAGE_FILE = /[\\/]node_modules[\\/](?!(\.pnpm|\.bun|\.store|vitest|@vitest|vite|vite-node|polymut)[\\/])/;
 const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
 const scope = /** @type {any} */ (globalThis);
 
@@ -21,6 +23,8 @@ export class ModuleReloader {
   hasNativeImport = false;
   /** Whether a test has written a module and loaded it. Vite would serve that text again, even after a rewrite. */
   hasGeneratedModule = false;
+  /** Whether the project's code has imported an installed package since it was last unloaded. Node keeps those. */
+  hasUsedPackage = false;
   /** The project's files that the worker has loaded. @type {Set<string>} */
   #loaded = new Set();
   /** The packages that this run has imported. @type {Set<string>} */
@@ -31,6 +35,7 @@ export class ModuleReloader {
     this.globals = globals;
     this.loader = runner.moduleRunner ?? runner.__vitest_executor;
     this.#cacheCompiledCode();
+    this.#watchRequiredPackages();
     specialise.specialiseRequiredCode(activeMutants);
     if (runner.moduleRunner) {
       this.#cachePackages(this.loader.evaluator, "runExternalModule");
@@ -52,6 +57,7 @@ export class ModuleReloader {
       delete requireCache[file];
     }
     this.#imported.clear();
+    this.hasUsedPackage = false;
   }
 
   /** Discards the modules that vitest has evaluated, and all mocks, so that the next import evaluates them again. */
@@ -96,6 +102,15 @@ export class ModuleReloader {
     };
   }
 
+  #watchRequiredPackages() {
+    Module.prototype.require = new Proxy(Module.prototype.require, {
+      apply: (load, importer, [id]) => {
+        this.hasUsedPackage ||= /^[@\w]/.test(id) && !isBuiltin(id) && isProjectFile(importer?.filename ?? "");
+        return Reflect.apply(load, importer, [id]);
+      },
+    });
+  }
+
   /** Caches the code that vitest 3 fetches from its main process. @param {any} options */
   #cacheFetchedCode(options) {
     const { fetchModule } = options;
@@ -118,6 +133,7 @@ export class ModuleReloader {
     owner[method] = async (/** @type {string} */ id) => {
       const isFirstInRun = !this.#imported.has(id);
       this.#imported.add(id);
+      this.hasUsedPackage ||= PACKAGE_FILE.test(id);
       const known = packages.get(id);
       if (known) {
         for (const [hook, parameters] of isFirstInRun ? known.hooks : []) scope[hook](...parameters);

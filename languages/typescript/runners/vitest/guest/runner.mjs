@@ -70,6 +70,7 @@ class FileRunner extends DefaultRunner {
   /** @param {string | null} id */
   #setCurrentTest(id) {
     if (!this.tracer) return;
+    this.worker.children.reportTo(this.tracer);
     this.tracer.currentTest = id;
     markers.markTest(id ?? "");
   }
@@ -140,6 +141,7 @@ async function runFile(mainRunner, worker, request) {
 
   const [file] = await startTests([worker.begin(request.path)], runner);
   await worker.flush();
+  if (tracer) worker.children.endTrace(tracer);
   const [unhandled, ticks, { isOverTime }] = [worker.takeUnhandledErrors(), switches.ticks(), switches.state];
   const tasks = tasksIn(file);
   const suiteErrors = runner.hasPassedLastTest ? [] : tasks.filter((task) => task.type !== "test").flatMap(errorsOf);
@@ -152,6 +154,8 @@ async function runFile(mainRunner, worker, request) {
   const hasTimedOut = tasks.flatMap(errorsOf).some((message) => /^\w+ timed out in \d+ms/.test(message));
   const hasOverflowed = errors.some((message) => message.includes("Maximum call stack size exceeded"));
   const hasFailed = isOverTime || failed.length + errors.length > 0;
+  // A window is the work of a package too.
+  const usesPackages = worker.modules.hasUsedPackage || "document" in globalThis;
   const kept = tracer || request.runsAll || !hasFailed ? request.keeps : null;
   if (kept) worker.keep(kept);
   const mustReplace = kept ? null : await worker.reset(hasTimedOut);
@@ -166,11 +170,11 @@ async function runFile(mainRunner, worker, request) {
     isOverTime,
     mayBeDueToSwitches: worker.modules.hasNativeImport && (isOverTime || hasTimedOut || hasOverflowed),
     ticks,
-    wasMutantHit: switches.state.wasMutantHit,
+    wasMutantHit: switches.state.wasMutantHit || worker.children.hasStarted,
     effects: Object.keys(switches.state.effects).map(Number),
     logs: [...worker.logs],
     mustReplace,
-    trace: tracer && { ...tracer.summary(finishedTests(tasks), ticks), loaded: worker.loadedFiles() },
+    trace: tracer && { ...tracer.summary(finishedTests(tasks), ticks), loaded: worker.loadedFiles(), usesPackages },
   };
 }
 

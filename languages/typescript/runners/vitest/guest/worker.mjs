@@ -4,6 +4,7 @@ import { getHeapStatistics } from "node:v8";
 import { GlobalState } from "../../../guest/globals.mjs";
 import { watchTextReads } from "../../../guest/text_reads.cjs";
 import { TimerTracker } from "../../../guest/timers.mjs";
+import { ChildProcesses } from "./children.mjs";
 import { ModuleReloader } from "./modules.mjs";
 
 /** A worker whose heap has grown to this many bytes is replaced. */
@@ -22,6 +23,7 @@ export class ReusableWorker {
   #unhandled = [];
   #timers = new TimerTracker();
   #handlesAtStart = 0;
+  children = new ChildProcesses();
   /** What the run has logged, without its numbers. It is kept only if the configuration looks at logs. */
   logs = new Set();
   /** Whether the next file inherits the state of the last one. */
@@ -58,6 +60,7 @@ export class ReusableWorker {
   begin(filepath) {
     this.state.filepath = filepath;
     this.logs.clear();
+    this.children.begin();
     if (!this.isShared) [this.#unhandled, this.#handlesAtStart] = [[], countHandles()];
     return { ...this.state.ctx.files[0], filepath };
   }
@@ -90,6 +93,8 @@ export class ReusableWorker {
    * @returns {Promise<"worker" | "driver" | null>} The process that must be replaced before the next file.
    */
   async reset(isStillRunning) {
+    // Only the end of the driver's process group ends a child that is in an endless loop.
+    if (isStillRunning && this.children.hasLiveProcess()) return "driver";
     let isClean = !isStillRunning;
     for (const cleanup of this.cleanups.splice(0)) {
       await (async () => cleanup())().catch((error) => this.#unhandled.push(String(error)));

@@ -1,11 +1,8 @@
-//! Tests of discovery on small trees, and of how `test` scripts are read.
+//! Tests of discovery on small trees.
 
-use std::collections::BTreeMap;
+mod scripts;
 
 use super::discovery::discover;
-use super::package_json::NpmPackage;
-use super::test_script::{self, NodeInvocation, PackageTestCommand, TestScript};
-use super::workspace_builds;
 use crate::adapter::FileListing;
 use crate::model::Omission;
 
@@ -30,19 +27,6 @@ fn projects(files: &[(&str, &str)]) -> Vec<String> {
         .iter()
         .map(|found| format!("{} ({}): {}", found.path, found.tools.runner_name(), found.sources.join(" ")))
         .collect()
-}
-
-fn script(scripts: &[(&str, &str)], has_members: bool) -> TestScript {
-    let scripts = scripts.iter().map(|(name, line)| ((*name).to_owned(), (*line).to_owned()));
-    test_script::read(&scripts.collect::<BTreeMap<_, _>>(), has_members)
-}
-
-fn read(scripts: &[(&str, &str)]) -> Option<PackageTestCommand> {
-    script(scripts, false).command
-}
-
-fn words(line: &str) -> Vec<String> {
-    line.split_whitespace().map(str::to_owned).collect()
 }
 
 #[test]
@@ -115,65 +99,6 @@ fn a_member_whose_only_test_is_named_spec_keeps_its_jest_suite() {
 }
 
 #[test]
-fn the_runner_is_called_without_the_checks_around_it() {
-    let scripts = [
-        ("pretest", "eslint ."),
-        ("test", "tsc --noEmit && npm run unit -- --dir 'my src' && prettier --check ."),
-        ("unit", "cross-env TZ=UTC node --expose-gc node_modules/.bin/vitest run"),
-    ];
-    let call = NodeInvocation {
-        variables: vec![("TZ".to_owned(), "UTC".to_owned())],
-        node_flags: words("--expose-gc"),
-        arguments: [words("run --dir"), vec!["my src".to_owned()]].concat(),
-        ..NodeInvocation::default()
-    };
-    assert_eq!(read(&scripts), Some(PackageTestCommand::Vitest(call)));
-}
-
-#[test]
-fn mocha_and_the_runner_of_node_keep_their_globs() {
-    let call = |arguments, globs| NodeInvocation {
-        arguments: words(arguments),
-        shell_globs: words(globs),
-        ..NodeInvocation::default()
-    };
-    assert_eq!(
-        read(&[("test", "mocha a/*.js 'b/**'")]),
-        Some(PackageTestCommand::Mocha(call("a/*.js b/**", "a/*.js")))
-    );
-    assert_eq!(
-        read(&[("test", "node --import tsx --test a.ts")]),
-        Some(PackageTestCommand::NodeTest(call("--import tsx a.ts", "")))
-    );
-}
-
-#[test]
-fn scripts_are_found_by_name_glob_or_pattern() {
-    let vitest =
-        Some(PackageTestCommand::Vitest(NodeInvocation { arguments: words("run"), ..NodeInvocation::default() }));
-    for line in ["run-s test:lint test:spec", "npm-run-all --parallel 'test:*'", r#"pnpm run "/^test/""#] {
-        assert_eq!(read(&[("test", line), ("test:lint", "eslint ."), ("test:spec", "vitest run")]), vitest, "{line}");
-    }
-}
-
-#[test]
-fn any_other_script_goes_to_the_shell_without_its_coverage_threshold() {
-    for (line, expected) in [
-        ("xo && c8 --100 mocha", "c8 --check-coverage=false mocha"),
-        ("vitest run --coverage && node smoke.js", "vitest run --coverage.enabled=false && node smoke.js"),
-        ("dotenv -- jest", "dotenv -- jest --coverage=false"),
-        ("node -e 'a && b'", "node -e 'a && b'"),
-    ] {
-        assert_eq!(read(&[("test", line)]), Some(PackageTestCommand::Script(expected.to_owned())));
-    }
-}
-
-#[test]
-fn scripts_that_call_each_other_in_a_cycle_are_expanded_finitely() {
-    assert_eq!(read(&[("test", "npm run test")]), Some(PackageTestCommand::Script("npm run test".to_owned())));
-}
-
-#[test]
 fn what_the_product_imports_or_offers_is_a_source_whatever_its_name() {
     let manifest = r#"{ "scripts": { "test": "vitest" }, "exports": { "./kit": "./dist/test-utils/kit.js" } }"#;
     let main = "import './test/runner.js'\nimport app from '../app.config'\nconst a = require('@/api.spec')
@@ -210,43 +135,35 @@ fn what_the_product_imports_or_offers_is_a_source_whatever_its_name() {
 }
 
 #[test]
-fn the_steps_before_the_runner_are_its_build() {
-    let others = [("build", "tsc -b && eslint ."), ("postbuild", "cp a b"), ("inner", "cd a && make")];
-    for (line, build) in [
-        ("npm run build && vitest run", "tsc -b && cp a b"),
-        ("tsc --noEmit && npm run inner && vitest", "(cd a && make)"),
-        ("npm run build -w test-kit && vitest", "npm run build -w test-kit"),
-        ("pnpm -r lint && pnpm -r build && pnpm -r test && vitest", "pnpm -r build"),
-    ] {
-        let found = script(&[&others[..], &[("test", line)]].concat(), true);
-        assert_eq!(found.build.as_deref(), Some(build), "{line}");
-        assert!(matches!(found.command, Some(PackageTestCommand::Vitest(_))), "{line}");
-    }
-    assert_eq!(script(&[("pretest", "tsup"), ("test", "jest")], false).build.as_deref(), Some("tsup"));
-}
+fn examples_and_benchmarks_are_no_product_unless_the_product_depends_on_them() {
+    let private = r#"{ "private": true, "scripts": { "test": "ava" } }"#;
+    let found = discover(
+        &listing_of(&[
+            (
+                "package.json",
+                r#"{ "workspaces": ["apps/*", "sample/*"], "scripts": { "test": "vitest && node tools/a.js" } }"#,
+            ),
+            ("apps/bench/a.ts", ""),
+            ("apps/bench/package.json", private),
+            ("apps/lab/a.ts", ""),
+            ("apps/lab/package.json", r#"{ "dependencies": { "samples": "*" } }"#),
+            ("apps/samples/a.ts", ""),
+            ("apps/samples/package.json", r#"{ "name": "samples", "private": true }"#),
+            ("demos/web/package.json", VITEST),
+            ("demos/web/src/a.vue", ""),
+            ("sample/dogs/package.json", r#"{ "main": "a.ts" }"#),
+            ("sample/dogs/a.ts", ""),
+            ("tools/a.js", ""),
+        ])
+        .0,
+    );
+    assert_eq!(Vec::from_iter(found.iter().flat_map(|it| &it.sources)), ["apps/lab/a.ts", "apps/samples/a.ts"]);
+    let listed = found[0].other_code.iter().filter(|(_, omission)| matches!(omission, Omission::NotProduct(_)));
+    assert_eq!(
+        Vec::from_iter(listed.map(|(file, _)| file)),
+        ["apps/bench/a.ts", "demos/web/src/a.vue", "sample/dogs/a.ts"]
+    );
 
-#[test]
-fn tests_before_or_after_the_runner_are_kept() {
-    let whole = |line: &str| Some(PackageTestCommand::Script(line.to_owned()));
-    assert_eq!(read(&[("test", "node --test && jest")]), whole("node --test && jest --coverage=false"));
-    assert_eq!(read(&[("test", "mocha"), ("posttest", "codecov && tape a.js")]), whole("mocha && tape a.js"));
-    assert_eq!(script(&[("test", "npm run build -ws && mocha")], true).command, whole("npm run build -ws && mocha"));
-}
-
-#[test]
-fn a_workspace_builds_its_top_and_then_each_member_after_its_dependencies() {
-    let (listing, _root) = listing_of(&[
-        ("package.json", r#"{ "workspaces": ["*"], "scripts": { "test": "make && turbo run test" } }"#),
-        ("turbo.json", r#"{ "tasks": { "test": { "dependsOn": ["^build", "lint"] } } }"#),
-        (
-            "app/package.json",
-            r#"{ "dependencies": { "ui": "*" }, "scripts": { "build": "next", "test": "gen && jest" } }"#,
-        ),
-        ("ui/package.json", r#"{ "name": "ui", "dependencies": { "core": "*" }, "scripts": { "build": "tsup" } }"#),
-        ("core/package.json", r#"{ "name": "core", "scripts": { "build": "tsc", "lint": "ruff" } }"#),
-    ]);
-    let [top, app, ui, core] = [".", "app", "ui", "core"].map(|folder| NpmPackage::read(&listing, folder).unwrap());
-    let steps = workspace_builds::steps(&listing, &top, &[&app, &ui, &core], &[&app]);
-    let steps = Vec::from_iter(steps.iter().map(|step| format!("{}: {}", step.folder, step.line)));
-    assert_eq!(steps, [".: make", "core: tsc", "ui: tsup", "app: gen"]);
+    let only_examples = [("package.json", "{}"), ("examples/a/package.json", VITEST), ("examples/a/a.ts", "")];
+    assert_eq!(projects(&only_examples), [". (none): ", "examples/a (vitest): examples/a/a.ts"]);
 }

@@ -1,0 +1,90 @@
+//! Reads the settings of Turborepo and Nx: which tasks a task depends on, and the commands of Nx's targets.
+//!
+//! polymut runs those tasks' scripts itself, so that no cache can supply stale files.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::build_steps::path_between;
+use crate::adapter::FileListing;
+use crate::model::{join, path_and_parents, pattern};
+
+/// What the task runners' settings in one package's folder say.
+#[derive(Default)]
+pub(super) struct TaskSettings {
+    /// The objects that map a task's name to its settings.
+    tables: Vec<Value>,
+    /// The package's entry as a project of Nx, or null.
+    pub nx_project: Value,
+}
+
+impl TaskSettings {
+    /// Reads the settings in a folder whose `package.json` is `manifest`.
+    pub fn read(listing: &FileListing, folder: &str, manifest: &Value) -> Self {
+        let file = |name: &str| read_json(listing, &join(folder, name));
+        let turbo = file("turbo.json").or_else(|| file("turbo.jsonc")).unwrap_or_default();
+        let nx_project = file("project.json").unwrap_or_else(|| manifest["nx"].clone());
+        let nx = file("nx.json").unwrap_or_default();
+        let tables = [&turbo["tasks"], &turbo["pipeline"], &nx_project["targets"], &nx["targetDefaults"]];
+        Self { tables: tables.into_iter().cloned().collect(), nx_project }
+    }
+
+    /// Returns the tasks that this one depends on, if these settings say that. They are spelled as in Turborepo:
+    /// `^build` runs in a package's dependencies, and `web#build` in the package of that name.
+    pub fn prerequisites(&self, task: &str) -> Option<Vec<String>> {
+        let spell = |entry: &Value| {
+            let Some(target) = entry["target"].as_str() else {
+                return Vec::from_iter(entry.as_str().map(str::to_owned));
+            };
+            match &entry["projects"] {
+                Value::Array(names) => {
+                    names.iter().filter_map(|it| Some(format!("{}#{target}", it.as_str()?))).collect()
+                }
+                projects if projects == "dependencies" || entry["dependencies"] == true => vec![format!("^{target}")],
+                _ => vec![target.to_owned()],
+            }
+        };
+        let entries = self.tables.iter().find_map(|table| table[task]["dependsOn"].as_array())?;
+        Some(entries.iter().flat_map(spell).collect())
+    }
+
+    /// Returns the targets of Nx that run a command, Jest or vitest, each as a script of the package in `folder`.
+    pub fn target_scripts(&self, listing: &FileListing, folder: &str) -> Vec<(String, String)> {
+        let Some(top) = nx_root(listing, folder) else { return Vec::new() };
+        let own_path = path_between(top, folder);
+        let script = |(name, target): (&String, &Value)| {
+            let options = &target["options"];
+            let config = |key: &str| options[key].as_str().map(|file| format!(" --config \"{file}\""));
+            let line = match target["executor"].as_str().unwrap_or_default().split_once('/').map(|(_, name)| name) {
+                Some("jest:jest") => format!("jest{}", config("jestConfig")?),
+                Some("vite:test" | "vitest:test") => {
+                    config("configFile").map_or(format!("vitest --root \"{own_path}\""), |it| format!("vitest{it}"))
+                }
+                _ => {
+                    let listed = options["commands"].as_array().into_iter().flatten();
+                    let commands = [&target["command"], &options["command"]].into_iter().chain(listed);
+                    Vec::from_iter(commands.filter_map(|it| it.as_str().or(it["command"].as_str()))).join(" && ")
+                }
+            };
+            let filled = |text: &str| text.replace("{projectRoot}", &own_path).replace("{workspaceRoot}", ".");
+            let start = path_between(folder, &join(top, &filled(options["cwd"].as_str().unwrap_or("."))));
+            (!line.is_empty()).then(|| (name.clone(), format!("cd \"{start}\" && {}", filled(&line))))
+        };
+        self.nx_project["targets"].as_object().into_iter().flatten().filter_map(script).collect()
+    }
+}
+
+/// Returns the top folder of the Nx workspace that holds this folder.
+pub(super) fn nx_root<'a>(listing: &FileListing, folder: &'a str) -> Option<&'a str> {
+    let has_settings = |above: &&str| listing.files.binary_search(&join(above, "nx.json")).is_ok();
+    path_and_parents(folder).find(has_settings)
+}
+
+/// Reads a JSON file that may have comments and trailing commas.
+pub(super) fn read_json(listing: &FileListing, file: &str) -> Option<Value> {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#));
+    static LAST_COMMA: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(?:\\.|[^"\\])*")|,(\s*[\]}])"#));
+    serde_json::from_str(&LAST_COMMA.replace_all(&COMMENT.replace_all(&listing.read(file)?, "$1"), "$1$2")).ok()
+}

@@ -1,0 +1,38 @@
+//! What differs between the versions of vitest. Version 5 needs a newer Node than the other tests use.
+
+use super::{SCALES_TEST, scales, with_packages};
+use crate::support::samples::ARITHMETIC;
+use crate::support::{Repo, Run, tools};
+
+fn run_on_node_22(repo: &Repo, arguments: &[&str]) -> Run {
+    let inherited = std::env::var_os("PATH").unwrap();
+    let path = std::iter::once(tools("vitest5-node/bin")).chain(std::env::split_paths(&inherited));
+    let mut command = repo.command(&[&["run", "--jobs=1"], arguments].concat());
+    command.env("PATH", std::env::join_paths(path).unwrap());
+    repo.run(command)
+}
+
+#[test]
+#[ignore = "slow"]
+fn vitest_5_judges_module_state_mocks_timers_and_snapshots_on_both_engines() {
+    let repo = with_packages(Repo::fixture("typescript/harbour"), "vitest5");
+    let run = run_on_node_22(&repo, &[]);
+    run.assert_exit(0).assert_marks();
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stderr);
+    run.assert_agrees_with(run_on_node_22(&repo, &["--engine=plain", "src/berths.ts:1-18", ARITHMETIC]).assert_exit(0));
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_advice_for_leaving_out_a_test_works_with_each_version() {
+    let failing = "describe('net', () => test('is 1.5 > 2', () => { throw new Error('bent') }))";
+    let test = format!("import {{ describe }} from 'vitest'\n{SCALES_TEST}{failing}\n");
+    for tool in ["vitest3", "vitest4", "vitest5"] {
+        let repo = with_packages(scales(&[("scales.test.js", &test), ("crash.test.js", "throw 1\n")]), tool);
+        let refusal = run_on_node_22(&repo, &["--engine=plain", ARITHMETIC]);
+        let said = [&*refusal.assert_exit(3).stdout, &refusal.stderr].concat();
+        let args = said.lines().find(|line| line.trim_start().starts_with("args = ")).unwrap();
+        repo.write("polymut.toml", format!("[[project]]\npath = '.'\n{args}\n"));
+        run_on_node_22(&repo, &[ARITHMETIC]).assert_exit(0).assert_marks();
+    }
+}
