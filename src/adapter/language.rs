@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use super::host_suite::{ExtensionLoader, HostSuite, NativeExtension};
 use super::project_tools::ProjectTools;
 use super::test_conventions::TestConventions;
 use super::test_style::TestStyle;
@@ -82,6 +84,17 @@ pub trait Language: Sync {
     /// Finds its projects from manifests and conventions. It starts no tool and writes nothing.
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject>;
 
+    /// Returns the suites of its `projects` that load native extensions. It starts no tool and writes nothing.
+    fn extension_uses(&self, _listing: &FileListing, _projects: &[DiscoveredProject]) -> Vec<ExtensionUse> {
+        Vec::new()
+    }
+
+    /// Returns its projects again, with each of the `hosts` among the suites of those whose code it loads.
+    /// Returns `None` if the language builds no native extensions.
+    fn discover_with_hosts(&self, _listing: &FileListing, _hosts: &[Arc<HostSuite>]) -> Option<Vec<DiscoveredProject>> {
+        None
+    }
+
     /// Acts as a helper program, such as a compiler wrapper, if one of its tools started polymut as that.
     /// Returns `None` in an ordinary start.
     fn serve_tool(&self) -> Option<ExitCode> {
@@ -131,4 +144,14 @@ pub struct DiscoveredProject {
     /// The project's other files of this language, each with the reason why it is no source.
     pub other_code: Vec<(String, Omission)>,
     pub tools: ProjectTools,
+}
+
+/// A suite whose tests load native extensions.
+pub struct ExtensionUse {
+    /// An index into the language's projects.
+    pub project: usize,
+    /// An index into that project's suites.
+    pub suite: usize,
+    pub extensions: Vec<NativeExtension>,
+    pub loader: Arc<dyn ExtensionLoader>,
 }

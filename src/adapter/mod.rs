@@ -10,12 +10,17 @@
 //! | [`BaselineTracer`] | runner | what each test does when it runs with no mutant |
 //! | [`RunnerFactory`] | suite | how each worker gets its [`TrialRunner`] |
 //! | [`TrialRunner`] | runner | what happens when some tests run against one mutant |
+//! | [`ExtensionLoader`], [`HostSession`] | suite that loads native extensions | how its tests run on libraries that another language has built |
 //!
 //! The first three are enough for the plain engine. The fast engine needs the others too.
 
 mod baseline;
 mod build_tool;
 mod custom_command;
+mod empty_suite;
+mod host_commands;
+mod host_session;
+mod host_suite;
 mod instrumenter;
 mod language;
 mod project_tools;
@@ -32,8 +37,11 @@ pub use baseline::{
 };
 pub use build_tool::BuildTool;
 pub use custom_command::{has_own_test_command, new_custom_commands};
+pub use empty_suite::EmptySuite;
+pub use host_session::{AfterHostTest, HostEnding, HostRun, HostSession, HostStart, HostTest, HostTestResult};
+pub use host_suite::{ExtensionLoader, HostLaunch, HostSuite, NativeExtension};
 pub use instrumenter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, downcast};
-pub use language::{DiscoveredProject, FileListing, Language};
+pub use language::{DiscoveredProject, ExtensionUse, FileListing, Language};
 pub use project_tools::ProjectTools;
 pub use test_conventions::{TestConventions, TestPatterns};
 pub use test_runner::{Stage, SuiteResult, TestRunner};

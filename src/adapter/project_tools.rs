@@ -84,10 +84,11 @@ impl ProjectTools {
             return Ok(vec![env.shell(line, &[])]);
         }
         let shared = self.build_tool.iter().map(|tool| tool.compile_command(env, stage));
-        shared
-            .chain(self.suites.iter().map(|suite| suite.build_command(env, stage)))
-            .filter_map(Result::transpose)
-            .collect()
+        let mut commands = shared.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
+        for suite in &self.suites {
+            commands.extend(suite.build_commands(env, stage)?);
+        }
+        Ok(commands)
     }
 
     /// Returns, for each mutant, why no suite's build compiles it.

@@ -48,8 +48,18 @@ pub trait TestRunner: Send + Sync {
         Ok(None)
     }
 
+    /// Returns all of the suite's own build steps, in order, where [`Self::build_command`] is not enough.
+    fn build_commands(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        Ok(Vec::from_iter(self.build_command(env, stage)?))
+    }
+
     /// Returns the command that runs the whole suite. It is called before each run, so it may clear old results.
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command>;
+
+    /// Returns what [`Self::test_command`] does, for a runner that must change the sandbox or its variables meanwhile.
+    fn prepare_test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
+        self.test_command(env, stage)
+    }
 
     /// Reads the result of [`Self::test_command`]. It is not called after a timeout.
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult;

@@ -4,6 +4,7 @@ mod account;
 mod collapse;
 mod configured_only;
 mod generated;
+mod hosts;
 mod languages;
 mod listing;
 mod mutants;

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::account::{LanguageProject, account_for};
-use super::configured_only;
 use super::languages::Languages;
 use super::listing::RepositoryFiles;
 use super::project::ConfiguredProject;
 use super::scope::MutantScope;
 use super::skipped_folders::FolderRules;
+use super::{configured_only, hosts};
 use crate::adapter::{DiscoveredProject, FileListing, has_own_test_command};
 use crate::config::{CONFIG_FILE, Config, ProjectRule, settings_of};
 use crate::model::{Project, Unjudged};
@@ -74,10 +74,7 @@ pub fn find_earlier_projects(
 
 /// Returns the projects that the languages find, and those that only a `command` makes.
 fn discover(listing: &FileListing, languages: Languages, rules: &[ProjectRule]) -> Vec<LanguageProject> {
-    let mut projects: Vec<LanguageProject> = Vec::new();
-    for language in languages.iter() {
-        projects.extend(language.discover(listing).into_iter().map(|project| (language, project)));
-    }
+    let mut projects = hosts::discover_all(listing, languages, rules);
     for rule in rules {
         if has_own_test_command(&rule.settings) && !applies_to_any(rule, &projects) {
             let patterns = languages.test_patterns();

@@ -168,7 +168,7 @@ impl PlainEngine {
         if !self.env.sandbox.abandon_observation() {
             return Ok(false);
         }
-        let run = self.reliability.alone(|| self.run_suites(Stage::Baseline, Limits::SETUP.time))?;
+        let run = self.reliability.clone().alone(|| self.run_suites(Stage::Baseline, Limits::SETUP.time))?;
         self.clean_up()?;
         Ok(run.result == SuiteResult::Passed)
     }
