@@ -1,4 +1,5 @@
-//! Rust: Cargo packages and workspaces, tested by `cargo test` with their doctests.
+//! Rust: Cargo packages and workspaces, tested by `cargo test` with their doctests, and by the tests of
+//! other languages that load them as native extensions.
 
 mod instrument;
 mod project;
@@ -10,13 +11,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions, TestRunner};
+use crate::adapter::{DiscoveredProject, FileListing, HostSuite, Language, ProjectTools, TestConventions, TestRunner};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::ToolFolder;
 use instrument::RustInstrumenter;
-use project::{Cargo, cargo, discovery, shim};
-use runners::cargo::{CargoTestRunner, EnclosingSuite};
+use project::discovery::{self, CargoRepository};
+use project::plan::WorkspacePlan;
+use project::{Cargo, cargo, shim};
+use runners::cargo::CargoTestRunner;
+use runners::host::HostTestRunner;
 
 /// The Rust language. Each Cargo workspace is one project.
 pub struct Rust;
@@ -67,15 +71,25 @@ impl Language for Rust {
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
-        let project = |(path, files): (String, discovery::WorkspaceFiles)| {
-            let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(CargoTestRunner)];
-            suites.extend(
-                files.enclosing_dependents.into_iter().map(|workspace| Arc::new(EnclosingSuite { workspace }) as _),
-            );
-            let tools = ProjectTools::new(Arc::new(Cargo), Some(Arc::new(RustInstrumenter)), suites);
-            DiscoveredProject { path, sources: files.sources, other_code: files.other_code, tools }
+        self.discover_with_hosts(listing, &[]).unwrap_or_default()
+    }
+
+    fn discover_with_hosts(&self, listing: &FileListing, hosts: &[Arc<HostSuite>]) -> Option<Vec<DiscoveredProject>> {
+        let repository = CargoRepository::read(listing);
+        let project = |(path, files): (&String, &discovery::WorkspaceFiles)| {
+            let plan = Arc::new(WorkspacePlan::new(&repository, path, hosts));
+            let own = CargoTestRunner::all_of(&plan).into_iter().map(|suite| Arc::new(suite) as Arc<dyn TestRunner>);
+            let suites = own.chain(plan.hosts.iter().map(|host| Arc::new(HostTestRunner::new(host.clone())) as _));
+            let instrumenter = Arc::new(RustInstrumenter(plan.clone()));
+            let tools = ProjectTools::new(Arc::new(Cargo(plan.clone())), Some(instrumenter), suites.collect());
+            DiscoveredProject {
+                path: path.clone(),
+                sources: files.sources.clone(),
+                other_code: files.other_code.clone(),
+                tools,
+            }
         };
-        discovery::files_by_workspace(listing).into_iter().map(project).collect()
+        Some(repository.workspaces.iter().map(project).collect())
     }
 
     fn serve_tool(&self) -> Option<ExitCode> {

@@ -41,16 +41,22 @@ pub static mut PENDING_INFECTIONS: [bool; CAPACITY] = [true; CAPACITY];
 
 /// Clears a probe's flag in one of the `PENDING_` arrays. A thread that misses the change only makes one more call.
 unsafe fn settle(pending: *mut [bool; CAPACITY], probe: u32) {
-    pending.cast::<bool>().add(probe as usize).write_volatile(false)
+    if header().mode != TRACED_CONTINUOUSLY {
+        pending.cast::<bool>().add(probe as usize).write_volatile(false)
+    }
 }
 
 /// The start of the shared memory. Polymut writes it before each run.
 #[repr(C)]
 struct Header {
-    is_tracing: u64,
+    mode: u64,
     used_default_path: AtomicU64,
     has_overflowed_stack: AtomicU64,
 }
+
+const UNTRACED: u64 = 0;
+/// The mode in which no flag is cleared, since the process goes on to other tests or to trials.
+const TRACED_CONTINUOUSLY: u64 = 2;
 
 static MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 
@@ -95,7 +101,7 @@ fn flag(table_number: usize, probe: u32) -> &'static AtomicU8 {
 }
 
 fn is_tracing() -> bool {
-    header().is_tracing != 0
+    header().mode != UNTRACED
 }
 
 /// Returns whether a mutant is on.

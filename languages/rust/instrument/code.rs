@@ -7,24 +7,24 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
 
+use super::positions::MovedCode;
 use super::recording::TestRecording;
 use super::runtime;
 use super::shared_memory::SharedMemory;
 use super::workspace::BlockProbes;
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv};
 use crate::model::{Infection, Mutant};
-use crate::rust::project::build::{CargoBuild, CargoGoal};
+use crate::rust::project::build::{CargoBuild, CargoGoal, JSON_MESSAGES};
 use crate::rust::project::compiled_code::CompileTimeVariables;
+use crate::rust::project::job::CargoJob;
 use crate::rust::project::{cargo, dependency_cache};
 
 /// A workspace that has been built with its switches. A mutant's probe has the number of its index.
 pub struct RustCode {
     pub mutants: Arc<[Mutant]>,
-    /// What cargo built, test programs included.
-    pub artifacts: Vec<Artifact>,
-    /// The time that it took to build them.
-    pub build_time: Duration,
-    pub recording: TestRecording,
+    pub(super) jobs: Vec<Arc<BuiltJob>>,
+    /// Set if some test may depend on line or column numbers.
+    pub moved: Option<MovedCode>,
     /// The probes that procedural macros and build scripts hit while compiling.
     pub build_hits: Vec<ProbeId>,
     /// The shared memory for the baseline, in the sandbox of the build.
@@ -42,13 +42,34 @@ pub struct RustCode {
     pub(super) variables: OnceLock<CompileTimeVariables>,
 }
 
-/// Test programs that a worker has built in its own sandbox. They replace those of the baseline, except the doctests.
+/// What one job has built from the instrumented code.
+pub struct BuiltJob {
+    pub job: Arc<CargoJob>,
+    /// What cargo built, test programs included.
+    pub artifacts: Vec<Artifact>,
+    /// The time that it took to build them.
+    pub build_time: Duration,
+    /// How its test programs are started. An extension has none.
+    pub recording: Option<TestRecording>,
+}
+
+/// What a worker has built for one job in its own sandbox. It replaces that of the baseline, except the doctests.
 pub struct WorkerBuild {
     pub artifacts: Vec<Artifact>,
     pub target_folder: PathBuf,
 }
 
 impl RustCode {
+    /// Returns the build of a job, unless that is left out or has nothing to build.
+    pub fn built(&self, job: &Arc<CargoJob>) -> Option<&Arc<BuiltJob>> {
+        self.jobs.iter().find(|built| Arc::ptr_eq(&built.job, job) && job.is_active())
+    }
+
+    /// Returns whether a job optimises the repository's own code, which switches prevent.
+    pub fn is_optimised(&self, built: &BuiltJob) -> bool {
+        built.artifacts.iter().any(|it| it.profile.opt_level != "0" && it.manifest_path.starts_with(&self.tree))
+    }
+
     /// Returns whether a mutant's value has differed from the original's in any baseline run so far.
     pub fn infection(&self, mutant: usize) -> Result<Infection> {
         Ok(if self.has_infection_probe[mutant] { self.memory.infection(mutant)? } else { Infection::Possible })
@@ -59,27 +80,30 @@ impl RustCode {
         self.compile_time_variables().embed_path_below(&self.tree)
     }
 
-    /// Builds the test programs again in another sandbox that holds the instrumented sources, and returns them.
-    /// Their runtime falls back on `memory`.
-    pub fn rebuild(&self, env: &mut WorkerEnv, memory: &SharedMemory) -> Result<WorkerBuild> {
+    /// Does a job again in another sandbox that holds the instrumented sources. The runtime falls back on `memory`.
+    pub fn rebuild(&self, env: &mut WorkerEnv, job: &CargoJob, memory: &SharedMemory) -> Result<WorkerBuild> {
         runtime::build(env, memory)?;
-        let target_folder = cargo::target_folder(env);
-        dependency_cache::restore(env, &target_folder);
-        let build = CargoBuild::run(env, CargoGoal::Tests)?;
+        let target_folder = job.target_folder(env);
+        dependency_cache::restore(env, job, &target_folder);
+        let build = CargoBuild::run(env, job, CargoGoal::Tests)?;
         ensure!(build.succeeded(), "it does not build in a second sandbox\n{}", build.failure_message());
         Ok(WorkerBuild { artifacts: build.artifacts, target_folder })
     }
 
-    /// Builds the test programs with one mutant written into the original sources, in a target folder of their own.
+    /// Does a job on the original sources with these `files` in their place, in a target folder of its own.
     /// The sandbox holds the instrumented sources again afterwards.
-    pub fn build_unswitched(&self, env: &mut WorkerEnv, mutant: usize) -> Result<WorkerBuild> {
-        let (mutant, target_folder) = (&self.mutants[mutant], cargo::unswitched_target_folder(env));
-        let mut command = CargoGoal::Tests.command(env);
-        command.envs(cargo::TARGET_FOLDER_VARIABLES.map(|name| (name, &target_folder)));
+    pub fn build_unswitched(
+        &self,
+        env: &mut WorkerEnv,
+        job: &CargoJob,
+        files: &[(String, Vec<u8>)],
+    ) -> Result<WorkerBuild> {
+        let target_folder = job.folder_in(env, &cargo::unswitched_target_folder(env));
+        let mut command = job.build(env, JSON_MESSAGES, &target_folder);
         runtime::leave_out_of(&mut command);
-        dependency_cache::restore(env, &target_folder);
+        dependency_cache::restore(env, job, &target_folder);
         let build = (self.sources.iter().try_for_each(|(path, _)| env.sandbox.restore(path)))
-            .and_then(|()| env.sandbox.write(&mutant.source.path, mutant.mutated_file()))
+            .and_then(|()| files.iter().try_for_each(|(path, content)| env.sandbox.write(path, content)))
             .and_then(|()| CargoBuild::run_command(env, command));
         self.write_sources(env)?;
         let build = build?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 
-use super::code::RustCode;
+use super::code::{BuiltJob, RustCode};
 use super::plan::{RustSite, SwitchKind};
 use super::recording::TestRecording;
 use super::runtime;
@@ -12,12 +12,14 @@ use super::shared_memory::SharedMemory;
 use super::workspace::InstrumentedWorkspace;
 use crate::adapter::{InstrumentedCode, Instrumenter, Placement, ProbeId, SiteProbes, WorkerEnv};
 use crate::model::{Mutant, Omission, Source};
-use crate::rust::project::{cargo, compiled_code};
+use crate::rust::project::job::{CargoJob, JobKind};
+use crate::rust::project::plan::WorkspacePlan;
+use crate::rust::project::{cargo, compiled_code, runner_choice};
 
 const RUNS_IN_BUILD: &str = "it runs in a procedural macro or a build script";
 
 /// The instrumenter of every Rust project.
-pub struct RustInstrumenter;
+pub struct RustInstrumenter(pub Arc<WorkspacePlan>);
 
 impl Instrumenter for RustInstrumenter {
     fn instrument(
@@ -32,27 +34,35 @@ impl Instrumenter for RustInstrumenter {
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
         let doctest_memory = SharedMemory::create(env.sandbox.scratch().join("doctest-memory"), memory.capacity())?;
-        let (build, recording) = loop {
-            let build = workspace.build(env)?;
-            let recording = TestRecording::run(env, &doctest_memory)?;
-            env.sandbox.reset()?;
-            if !workspace.restore_const(&recording.callees_in_constants(env)) {
-                break (build, recording);
+        let (build, recordings) = loop {
+            let build = workspace.build(env, &self.0)?;
+            let (mut recordings, mut callees) = (Vec::new(), Vec::new());
+            for (job, _) in &build.jobs {
+                let recording = record(env, job, &doctest_memory)?;
+                callees.extend(recording.iter().flat_map(|it| it.callees_in_constants(env, job)));
+                recordings.push(recording);
+            }
+            if !workspace.restore_const(&callees) {
+                break (build, recordings);
             }
         };
-        let process = &recording.process;
-        ensure!(process.succeeded(), "its doctests fail on instrumented code\n{}", process.last_lines(20));
+        for TestRecording { process, .. } in recordings.iter().flatten() {
+            ensure!(process.succeeded(), "its doctests fail on instrumented code\n{}", process.last_lines(20));
+        }
 
         let build_hits = memory.hits()?;
+        let placements = placements(&workspace, workspace.omissions(env, &build)?, &build_hits);
+        let jobs = build.jobs.into_iter().zip(recordings).map(|((job, build), recording)| {
+            Arc::new(BuiltJob { job, build_time: build.took(), artifacts: build.artifacts, recording })
+        });
         Ok(Arc::new(RustCode {
-            placements: placements(&workspace, workspace.omissions(env, &build)?, &build_hits),
+            placements,
             has_infection_probe: workspace.infection_probes(),
             line_probes: workspace.line_probes(),
             sources: workspace.sources(),
+            moved: workspace.moved_code(env, &self.0),
             mutants: mutants.clone(),
-            artifacts: build.artifacts,
-            build_time: build.took,
-            recording,
+            jobs: jobs.collect(),
             build_hits,
             memory,
             runtime,
@@ -61,6 +71,17 @@ impl Instrumenter for RustInstrumenter {
             variables: OnceLock::new(),
         }))
     }
+}
+
+/// Records a job's test programs, unless it builds an extension. The tests that run write their hits to `memory`.
+fn record(env: &mut WorkerEnv, job: &CargoJob, memory: &SharedMemory) -> Result<Option<TestRecording>> {
+    if matches!(job.kind, JobKind::Extension(_)) {
+        return Ok(None);
+    }
+    runner_choice::observe(env, job, &[(SharedMemory::VARIABLE, memory.path())])?;
+    let recording = TestRecording::run(env, job, memory)?;
+    env.sandbox.reset()?;
+    Ok(Some(recording))
 }
 
 /// Returns what became of each mutant. `build_hits` are the sorted probes that were hit while compiling.

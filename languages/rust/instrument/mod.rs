@@ -10,6 +10,7 @@ mod coverage_blocks;
 mod inference;
 mod instrumenter;
 mod plan;
+mod positions;
 mod probes;
 mod recording;
 mod render;
@@ -18,6 +19,7 @@ mod shared_memory;
 mod single_line;
 mod workspace;
 
-pub use code::{RustCode, WorkerBuild};
+pub use code::{BuiltJob, RustCode, WorkerBuild};
 pub use instrumenter::RustInstrumenter;
+pub use positions::MovedCode;
 pub use shared_memory::SharedMemory;

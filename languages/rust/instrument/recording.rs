@@ -10,8 +10,9 @@ use super::compile_errors::{NON_CONST_CALL, non_const_callee};
 use super::shared_memory::SharedMemory;
 use crate::adapter::WorkerEnv;
 use crate::model::pattern;
+use crate::rust::project::job::CargoJob;
 use crate::rust::project::recorder::{self, ProgramRecord};
-use crate::rust::project::{cargo, shim};
+use crate::rust::project::{lints, shim};
 use crate::system::{self, Limits, ProcessOutput};
 
 /// Matches the file and the line of a `compile_fail` doctest in rustdoc's output.
@@ -28,12 +29,15 @@ pub struct TestRecording {
 
 impl TestRecording {
     /// Records the sandbox's test programs. The doctests write their hits to `memory`.
-    pub fn run(env: &WorkerEnv, memory: &SharedMemory) -> Result<Self> {
-        let records = env.sandbox.scratch().join("programs");
+    pub fn run(env: &WorkerEnv, job: &CargoJob, memory: &SharedMemory) -> Result<Self> {
+        let records = job.folder_in(env, &env.sandbox.scratch()).join("programs");
         system::remove_all(&records)?;
         fs::create_dir_all(&records)?;
         let config = shim::recorder_config(env, &records, SharedMemory::VARIABLE, memory.path())?;
-        let command = cargo::test(env, &["--no-fail-fast", "--config", &config]);
+        let mut words = vec!["test", "--no-fail-fast", "--config", &config];
+        words.extend((job.nextest.applies(env) && !job.nextest.scripts.adds_doctests).then_some("--tests"));
+        let mut command = job.test(env, &words);
+        command.env(lints::OWN_BUILD_VARIABLE, "1");
         let process = system::run(command, Limits::SETUP)?;
         Ok(Self { process, programs: recorder::read_records(&records)? })
     }
@@ -41,10 +45,10 @@ impl TestRecording {
     /// Returns the paths or names of the functions that doctests may call in constants.
     ///
     /// A `compile_fail` doctest hides the error for a function that is no longer `const`, so all of its words count.
-    pub fn callees_in_constants(&self, env: &WorkerEnv) -> Vec<String> {
+    pub fn callees_in_constants(&self, env: &WorkerEnv, job: &CargoJob) -> Vec<String> {
         let errors = self.process.output.lines().filter(|line| line.contains(NON_CONST_CALL));
         let words_of = |doctest: regex::Captures| {
-            let text = fs::read_to_string(env.folder().join(&doctest[1])).ok()?;
+            let text = fs::read_to_string(env.path(&job.workspace).join(&doctest[1])).ok()?;
             let lines =
                 text.lines().skip(doctest[2].parse().ok()?).take_while(|it| !it.contains("```") && !it.contains("~~~"));
             let words = lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::shared_memory::SharedMemory;
 use crate::adapter::{WorkerEnv, embedded};
+use crate::rust::project::cargo;
 use crate::rust::project::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
 use crate::system::{self, Command};
 
@@ -19,7 +20,7 @@ const INCREMENTAL_VARIABLE: &str = "CARGO_INCREMENTAL";
 pub fn build(env: &mut WorkerEnv, default_memory: &SharedMemory) -> Result<PathBuf> {
     let folder = env.install("runtime", RUNTIME_FILES)?;
     let (source, library) = (folder.join("runtime.rs"), folder.join(format!("lib{RUNTIME_CRATE}.rlib")));
-    let mut rustc = env.command(env.variable("RUSTC").unwrap_or("rustc".into()));
+    let mut rustc = cargo::rustc(env);
     rustc.args(["--edition=2021", "-O", "--crate-type=rlib", "--cap-lints=allow", "--crate-name", RUNTIME_CRATE]);
     rustc.arg(source).arg("-o").arg(&library).env(SharedMemory::VARIABLE, default_memory.path());
     rustc.env(CAPACITY_VARIABLE, default_memory.capacity().to_string());

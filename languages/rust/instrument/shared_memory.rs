@@ -27,6 +27,10 @@ const ACTIVE: usize = 0;
 const HITS: usize = 1;
 const INFECTIONS: usize = 2;
 const OPERANDS: usize = 3;
+// The values of the header's first field.
+const UNTRACED: u64 = 0;
+const TRACED: u64 = 1;
+const TRACED_CONTINUOUSLY: u64 = 2;
 /// The ranges of a comparison that has seen no numbers.
 const EMPTY_RANGES: [f64; 4] = [f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY, f64::NEG_INFINITY];
 
@@ -78,13 +82,25 @@ impl SharedMemory {
 
     /// Prepares a traced run with no mutant. It clears the hits; infections add up over all runs.
     pub fn start_trace(&self) -> io::Result<()> {
-        self.write(self.table(HITS), &vec![0; self.capacity])?;
-        self.start_run(&[], true)
+        self.clear_hits()?;
+        self.start_run(&[], TRACED)
+    }
+
+    /// Does the same for a process that runs many tests or is forked for trials. A probe then reports each hit, where
+    /// it would otherwise turn itself off after the first.
+    pub fn start_continuous_trace(&self) -> io::Result<()> {
+        self.clear_hits()?;
+        self.start_run(&[], TRACED_CONTINUOUSLY)
+    }
+
+    /// Forgets the hits so far.
+    pub fn clear_hits(&self) -> io::Result<()> {
+        self.write(self.table(HITS), &vec![0; self.capacity])
     }
 
     /// Prepares an untraced run with these mutants on.
     pub fn start_trial(&self, mutants: &[usize]) -> io::Result<()> {
-        self.start_run(mutants, false)
+        self.start_run(mutants, UNTRACED)
     }
 
     /// Returns the flags of the last run.
@@ -112,8 +128,8 @@ impl SharedMemory {
         Ok(Infection::Never((left.0 <= left.1 && right.0 <= right.1).then_some(Operands { left, right })))
     }
 
-    fn start_run(&self, mutants: &[usize], is_tracing: bool) -> io::Result<()> {
-        let mut start = [u64::from(is_tracing), 0, 0].map(u64::to_ne_bytes).concat();
+    fn start_run(&self, mutants: &[usize], mode: u64) -> io::Result<()> {
+        let mut start = [mode, 0, 0].map(u64::to_ne_bytes).concat();
         start.resize(self.table(ACTIVE) + self.capacity, 0);
         mutants.iter().for_each(|mutant| start[self.table(ACTIVE) + mutant] = 1);
         self.write(0, &start)

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cargo_metadata::Artifact;
@@ -11,12 +10,15 @@ use rayon::prelude::*;
 
 use super::compile_errors::SwitchRepair;
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
+use super::positions::{self, MovedCode};
 use super::render::RenderedFile;
 use crate::adapter::{LineProbes, ProbeId, WorkerEnv};
 use crate::model::{Mutant, Omission, Source, by_file_including, join};
 use crate::rust::project::build::{CargoBuild, CargoGoal};
 use crate::rust::project::cargo;
 use crate::rust::project::compiled_code::{CfgMarkers, CompileTimeVariables};
+use crate::rust::project::job::CargoJob;
+use crate::rust::project::plan::WorkspacePlan;
 use crate::rust::syntax::MacroDefinitions;
 use crate::system;
 
@@ -32,11 +34,16 @@ pub struct InstrumentedWorkspace {
 
 /// A successful build of an [`InstrumentedWorkspace`].
 pub struct WorkspaceBuild {
-    pub artifacts: Vec<Artifact>,
-    /// The time of the last run of cargo.
-    pub took: Duration,
+    /// The jobs that were not left out, each with its last run of cargo.
+    pub jobs: Vec<(Arc<CargoJob>, CargoBuild)>,
     /// For each mutant, whether its marker is compiled outside tests.
     is_compiled: Vec<bool>,
+}
+
+impl WorkspaceBuild {
+    fn artifacts(&self) -> Vec<Artifact> {
+        self.jobs.iter().flat_map(|(_, build)| &build.artifacts).cloned().collect()
+    }
 }
 
 /// The line probes of all coverage blocks, whether or not they are compiled.
@@ -119,25 +126,32 @@ impl InstrumentedWorkspace {
         self.files.iter().flat_map(|file| &file.plan.sites)
     }
 
-    /// Writes the files into the sandbox, and builds the test programs.
-    pub fn build(&mut self, env: &mut WorkerEnv) -> Result<WorkspaceBuild> {
-        let build = self.build_tests(env)?;
+    /// Returns the code by which tests that depend on line or column numbers are found, if there may be any.
+    pub fn moved_code(&self, env: &WorkerEnv, plan: &WorkspacePlan) -> Option<MovedCode> {
+        let plans = Vec::from_iter(self.files.iter().map(|file| &file.plan));
+        positions::may_be_observed(&env.root, &plan.tested_files).then(|| MovedCode::new(&plans, &self.mutants))
+    }
+
+    /// Writes the files into the sandbox, and builds the test programs and the extensions.
+    pub fn build(&mut self, env: &mut WorkerEnv, plan: &WorkspacePlan) -> Result<WorkspaceBuild> {
+        let build = self.build_tests(env, plan)?;
         // A test build may compile a file only as test code. `cargo check` shows whether it is product code too,
         // but it checks every dependency as well, so it runs only if it can find more.
         let looks_uncompiled = |RenderedFile { plan, .. }: &RenderedFile| {
             !plan.sites.is_empty() && plan.sites.iter().all(|site| !build.is_compiled[site.mutant])
         };
-        let may_find_more = self.files.iter().any(looks_uncompiled) || has_target_built_only_as_test(&build.artifacts);
+        let may_find_more =
+            self.files.iter().any(looks_uncompiled) || has_target_built_only_as_test(&build.artifacts());
         if !may_find_more || !build.is_compiled.contains(&false) {
             return Ok(build);
         }
-        self.build_until_accepted(env, CargoGoal::Check)?;
-        self.build_tests(env)
+        self.build_until_accepted(env, &[plan.own().clone()], CargoGoal::Check)?;
+        self.build_tests(env, plan)
     }
 
     /// Returns, for each mutant, why this build has not compiled it.
     pub fn omissions(&self, env: &WorkerEnv, build: &WorkspaceBuild) -> Result<Vec<Option<Omission>>> {
-        self.mutant_markers.omissions(env, &build.artifacts, &self.definitions)
+        self.mutant_markers.omissions(env, &build.artifacts(), &self.definitions)
     }
 
     /// Makes the functions with these paths or names `const` again. Returns whether there were any.
@@ -151,31 +165,63 @@ impl InstrumentedWorkspace {
         !changed.is_empty()
     }
 
-    fn build_tests(&mut self, env: &mut WorkerEnv) -> Result<WorkspaceBuild> {
-        let build = self.build_until_accepted(env, CargoGoal::Tests)?;
+    fn build_tests(&mut self, env: &mut WorkerEnv, plan: &WorkspacePlan) -> Result<WorkspaceBuild> {
+        let jobs = self.build_until_accepted(env, &plan.jobs, CargoGoal::Tests)?;
         let is_compiled = self.mutant_markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env)));
-        Ok(WorkspaceBuild { took: build.took(), artifacts: build.artifacts, is_compiled })
+        Ok(WorkspaceBuild { jobs, is_compiled })
     }
 
     /// Builds, and repairs the switches that cause errors. The loop ends because no repair is ever undone.
-    fn build_until_accepted(&mut self, env: &mut WorkerEnv, goal: CargoGoal) -> Result<CargoBuild> {
-        let paths: Vec<String> = self.files.iter().map(|file| file.plan.source.path.clone()).collect();
-        loop {
+    fn build_until_accepted(
+        &mut self,
+        env: &mut WorkerEnv,
+        jobs: &[Arc<CargoJob>],
+        goal: CargoGoal,
+    ) -> Result<Vec<(Arc<CargoJob>, CargoBuild)>> {
+        let mut builds_originals = vec![false; jobs.len()];
+        'round: loop {
             self.sources().iter().try_for_each(|(path, text)| env.sandbox.write(path, text))?;
-            let build = CargoBuild::run(env, goal)?;
-            if build.succeeded() {
-                return Ok(build);
+            let mut builds = Vec::new();
+            for (job, is_checked) in jobs.iter().zip(&mut builds_originals) {
+                if matches!(goal, CargoGoal::Tests) && !job.is_active() {
+                    continue;
+                }
+                let build = CargoBuild::run(env, job, goal)?;
+                if build.succeeded() {
+                    builds.push((job.clone(), build));
+                    continue;
+                }
+                if job.left_out.is_none() || std::mem::replace(is_checked, true) || self.builds_originals(env, job)? {
+                    self.repair(env, job, &build)?;
+                }
+                continue 'round;
             }
-            let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
-            repair.handle_errors(&build.errors, |name| {
-                // The compiler names a file relative to the workspace, if the file is inside it.
-                let in_workspace = || join(&env.project.path, &system::with_slashes(name.as_ref()));
-                paths.binary_search(&env.relative(Path::new(name)).unwrap_or_else(in_workspace)).ok()
-            });
-            let changed = repair.changed_files();
-            ensure!(!changed.is_empty(), "its instrumented code does not build\n{}", build.failure_message());
-            self.render_again(&changed);
+            return Ok(builds);
         }
+    }
+
+    /// Returns whether another project's job builds without switches, and leaves it out if not.
+    fn builds_originals(&self, env: &mut WorkerEnv, job: &CargoJob) -> Result<bool> {
+        self.files.iter().try_for_each(|file| env.sandbox.restore(&file.plan.source.path))?;
+        let build = CargoBuild::run(env, job, CargoGoal::Tests)?;
+        if !build.succeeded() {
+            job.leave_out(build.reason_to_leave_out());
+        }
+        Ok(build.succeeded())
+    }
+
+    fn repair(&mut self, env: &WorkerEnv, job: &CargoJob, build: &CargoBuild) -> Result<()> {
+        let paths: Vec<String> = self.files.iter().map(|file| file.plan.source.path.clone()).collect();
+        let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
+        repair.handle_errors(&build.errors, |name| {
+            // The compiler names a file relative to the workspace, if the file is inside it.
+            let in_workspace = || join(&job.workspace, &system::with_slashes(name.as_ref()));
+            paths.binary_search(&env.relative(Path::new(name)).unwrap_or_else(in_workspace)).ok()
+        });
+        let changed = repair.changed_files();
+        ensure!(!changed.is_empty(), "its instrumented code does not build\n{}", build.failure_message());
+        self.render_again(&changed);
+        Ok(())
     }
 
     fn render_again(&mut self, files: &HashSet<usize>) {

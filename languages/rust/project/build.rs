@@ -6,32 +6,24 @@ use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
 
-use super::cargo;
+use super::job::CargoJob;
 use crate::adapter::WorkerEnv;
 use crate::system::{self, Command, Limits, ProcessOutput};
 
 /// How many lines of cargo's own output explain a failed build.
 const SHOWN_LINES: usize = 20;
 
+/// The options for a build whose messages are read.
+/// The full form quotes the source, which is slow and unreadable for the long lines of instrumented code.
+pub const JSON_MESSAGES: &[&str] = &["--message-format=json-diagnostic-short"];
+
 /// What a build compiles.
 #[derive(Clone, Copy)]
 pub enum CargoGoal {
     /// The libraries and programs without their tests, by `cargo check`.
     Check,
-    /// All test programs except the doctests, by `cargo test --no-run`.
+    /// All test programs except the doctests, or else the job's extension.
     Tests,
-}
-
-impl CargoGoal {
-    /// Returns the command for such a build.
-    pub fn command(self, env: &WorkerEnv) -> Command {
-        // The full form quotes the source, which is slow and unreadable for the long lines of instrumented code.
-        let options = ["--message-format=json-diagnostic-short"];
-        match self {
-            Self::Check => cargo::check(env, &options),
-            Self::Tests => cargo::build_tests(env, &options),
-        }
-    }
 }
 
 /// The result of one build.
@@ -44,11 +36,15 @@ pub struct CargoBuild {
 
 impl CargoBuild {
     /// Builds the sandbox's present code, and keeps what the build wrote. A failed build is not an error.
-    pub fn run(env: &mut WorkerEnv, goal: CargoGoal) -> Result<Self> {
-        Self::run_command(env, goal.command(env))
+    pub fn run(env: &mut WorkerEnv, job: &CargoJob, goal: CargoGoal) -> Result<Self> {
+        let command = match goal {
+            CargoGoal::Check => job.check(env, JSON_MESSAGES),
+            CargoGoal::Tests => job.build(env, JSON_MESSAGES, &job.target_folder(env)),
+        };
+        Self::run_command(env, command)
     }
 
-    /// Does the same with a command from [`CargoGoal::command`] that the caller has changed.
+    /// Does the same with a command that has the options [`JSON_MESSAGES`].
     pub fn run_command(env: &mut WorkerEnv, command: Command) -> Result<Self> {
         let process = system::run(command, Limits::SETUP)?;
         env.sandbox.keep_built_files()?;
@@ -71,6 +67,13 @@ impl CargoBuild {
     /// Returns the time that cargo took.
     pub fn took(&self) -> Duration {
         self.process.elapsed
+    }
+
+    /// Returns the reason for leaving out the suite whose build this is, which has failed on the original code.
+    pub fn reason_to_leave_out(&self) -> String {
+        let message = self.failure_message();
+        let error = message.lines().find(|line| line.contains("error")).or(message.lines().last());
+        format!("their build fails with no mutant: {}", error.unwrap_or_default().trim())
     }
 
     /// Returns the compiler's first error for the user, or else the end of cargo's own output.

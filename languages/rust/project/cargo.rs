@@ -1,5 +1,6 @@
-//! Cargo's command lines and folders for one project.
+//! Cargo's folders and configuration for one project, and what the user's `args` mean to it.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::adapter::WorkerEnv;
@@ -9,16 +10,18 @@ use crate::system::Command;
 pub const MANIFEST: &str = "Cargo.toml";
 /// The usual name of the folder that cargo builds in.
 pub const TARGET_FOLDER: &str = "target";
+/// The variable that tells cargo to keep its intermediate files apart from the target folder.
+pub const BUILD_FOLDER_VARIABLE: &str = "CARGO_BUILD_BUILD_DIR";
 
-/// The variables that tell cargo where to build.
-pub const TARGET_FOLDER_VARIABLES: [&str; 2] = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+/// The flags and the options with a value that say how cargo builds, whatever the packages are.
+pub const BUILD_OPTIONS: OptionNames =
+    (&["--release", "-r", "--locked", "--offline", "--frozen"], &["--profile", "--target", "--config"]);
+/// The flags and the options with a value that choose packages and their features.
+pub const PACKAGE_OPTIONS: OptionNames =
+    (&["--all-features", "--no-default-features"], &["--features", "-F", "--package", "-p", "--exclude"]);
 
-/// The flags of `cargo test` that decide which code is compiled, and so go to `cargo check` too.
-const FLAGS_FOR_CHECK: &[&str] =
-    &["--all-features", "--no-default-features", "--release", "-r", "--locked", "--offline", "--frozen"];
-/// The options with a value that go to `cargo check` for the same reason.
-const OPTIONS_FOR_CHECK: &[&str] =
-    &["--features", "-F", "--package", "-p", "--exclude", "--profile", "--target", "--config"];
+/// The names of some flags, and of some options that take a value.
+pub type OptionNames = (&'static [&'static str], &'static [&'static str]);
 
 /// Returns the folder in which cargo builds in this sandbox.
 pub fn target_folder(env: &WorkerEnv) -> PathBuf {
@@ -30,14 +33,16 @@ pub fn unswitched_target_folder(env: &WorkerEnv) -> PathBuf {
     target_folder(env).join("unswitched")
 }
 
-/// Empties `CARGO_TARGET_TMPDIR`, which a reset of the sandbox leaves alone because it is in the target folder.
-pub fn clear_target_temp_dir(env: &WorkerEnv) {
-    for temporary in [target_folder(env), unswitched_target_folder(env)].map(|folder| folder.join("tmp")) {
-        // Cargo creates it only for integration tests and benchmarks.
-        if std::fs::remove_dir_all(&temporary).is_ok() {
-            let _ = std::fs::create_dir(&temporary);
-        }
-    }
+/// Returns the folder in which cargo starts for the project, relative to the root.
+pub fn working_directory(env: &WorkerEnv) -> &str {
+    env.project.settings.working_directory_or(&env.project.path)
+}
+
+/// Returns a command for the compiler that cargo uses for the project.
+pub fn rustc(env: &WorkerEnv) -> Command {
+    let mut rustc = env.command(env.variable("RUSTC").unwrap_or("rustc".into()));
+    env.start_in(&mut rustc, working_directory(env));
+    rustc
 }
 
 /// Returns the platform that the user's `args` or variables ask for, if they name one.
@@ -47,56 +52,48 @@ pub fn target_platform(env: &WorkerEnv) -> Option<String> {
     named.or_else(|| env.variable("CARGO_BUILD_TARGET")?.into_string().ok())
 }
 
-/// Returns `cargo test` with these options, followed by the user's `args`.
-pub fn test(env: &WorkerEnv, options: &[&str]) -> Command {
-    command(env, "test", options, env.project.settings.args.iter())
-}
-
-/// Returns `cargo test` with these options for another workspace. Of the user's `args` it gets only those for the tests.
-pub fn test_in(env: &WorkerEnv, workspace: &str, options: &[&str]) -> Command {
-    let mut command = env.command("cargo");
-    command
-        .current_dir(env.path(workspace))
-        .env("PWD", env.path(workspace))
-        .args(["test", "--workspace"])
-        .args(options);
-    command.args(env.project.settings.args.iter().skip_while(|argument| *argument != "--"));
-    command
-}
-
-/// Returns the command that compiles all that [`test`] runs, except the doctests.
-pub fn build_tests(env: &WorkerEnv, options: &[&str]) -> Command {
-    // Cargo refuses `--doc` together with `--no-run`.
-    let args = env.project.settings.args.iter().filter(|argument| *argument != "--doc");
-    command(env, "test", &[&["--no-run"], options].concat(), args)
-}
-
-/// Returns the command that checks the libraries and programs, without their tests.
-pub fn check(env: &WorkerEnv, options: &[&str]) -> Command {
-    let mut kept = Vec::new();
-    let mut args = env.project.settings.args.iter().take_while(|argument| *argument != "--");
+/// Returns those of cargo's own `args` that have one of these names, with their values.
+pub fn options_among<'a>(args: &'a [String], names: &[OptionNames]) -> Vec<&'a String> {
+    let takes_value = |word: &str| names.iter().any(|(_, options)| options.contains(&word));
+    let (mut kept, mut args) = (Vec::new(), args.iter().take_while(|argument| *argument != "--"));
     while let Some(argument) = args.next() {
-        if OPTIONS_FOR_CHECK.contains(&argument.as_str()) {
+        if takes_value(argument) {
             kept.extend([argument].into_iter().chain(args.next()));
-        } else if FLAGS_FOR_CHECK.contains(&argument.as_str())
-            || argument.split_once('=').is_some_and(|(option, _)| OPTIONS_FOR_CHECK.contains(&option))
+        } else if names.iter().any(|(flags, _)| flags.contains(&argument.as_str()))
+            || argument.split_once('=').is_some_and(|(option, _)| takes_value(option))
         {
             kept.push(argument);
         }
     }
-    command(env, "check", &[&["--keep-going"], options].concat(), kept.into_iter())
+    kept
 }
 
-fn command<'a>(env: &WorkerEnv, subcommand: &str, options: &[&str], args: impl Iterator<Item = &'a String>) -> Command {
-    let args: Vec<&String> = args.collect();
-    let mut command = env.command("cargo");
-    command.arg(subcommand).args(options);
-    let names_packages = |argument: &&String| {
-        argument.starts_with("-p") || argument.starts_with("--package") || *argument == "--workspace"
+/// Returns a key of cargo's `[build]` table, from its variable or from a `config.toml`, for a start in `folder`.
+pub fn build_setting(env: &WorkerEnv, folder: &str, key: &str) -> Option<OsString> {
+    let from_config = |folder: PathBuf| {
+        let mut files = ["config", "config.toml"].iter();
+        let text = files.find_map(|name| std::fs::read_to_string(folder.join(name)).ok())?;
+        let config: toml::Value = toml::from_str(&text).ok()?;
+        let value = config.get("build")?.get(key)?.as_str()?;
+        Some(if value.contains('/') { folder.parent()?.join(value).into() } else { value.into() })
     };
-    if !args.iter().take_while(|argument| **argument != "--").any(names_packages) {
-        command.arg("--workspace");
+    env.variable(&format!("CARGO_BUILD_{}", key.to_uppercase().replace('-', "_")))
+        .or_else(|| env.path(folder).ancestors().map(|it| it.join(".cargo")).chain(home(env)).find_map(from_config))
+}
+
+/// Returns cargo's home folder.
+pub fn home(env: &WorkerEnv) -> Option<PathBuf> {
+    env.variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_picked_with_their_values_up_to_those_for_the_tests() {
+        let args = ["--lib", "-p", "a", "--profile=ci", "-r", "name", "--", "--locked"].map(str::to_owned);
+        assert_eq!(options_among(&args, &[BUILD_OPTIONS]), ["--profile=ci", "-r"]);
+        assert_eq!(options_among(&args, &[BUILD_OPTIONS, PACKAGE_OPTIONS]), ["-p", "a", "--profile=ci", "-r"]);
     }
-    command.args(env.project.settings.features.iter().map(|feature| format!("--features={feature}"))).args(args);
-    command
 }

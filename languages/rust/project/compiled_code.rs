@@ -12,6 +12,7 @@ use cargo_metadata::Artifact;
 use super::build::{CargoBuild, CargoGoal};
 use super::cargo;
 use super::omissions::BuildConfiguration;
+use super::plan::WorkspacePlan;
 use crate::adapter::WorkerEnv;
 use crate::model::{Mutant, Omission, Source, Span, by_file};
 use crate::rust::syntax::MacroDefinitions;
@@ -135,21 +136,45 @@ impl CompileTimeVariables {
 
 /// Builds the project with markers alone, and returns the reason for each mutant that is not compiled.
 /// If that build fails, every mutant counts as compiled.
-pub fn uncompiled_mutants(env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
+pub fn uncompiled_mutants(
+    env: &mut WorkerEnv,
+    plan: &WorkspacePlan,
+    mutants: &[Mutant],
+) -> Result<Vec<Option<Omission>>> {
     let definitions = macro_definitions(env);
     let (markers, files) = (CfgMarkers::for_mutants(mutants, &definitions), by_file(mutants));
     for (source, _) in &files {
         env.sandbox.write(&source.path, [&source.text, markers.text_for(&source.path)].concat())?;
     }
-    let mut build = CargoBuild::run(env, CargoGoal::Check)?;
-    // The tests' dependencies may turn on more features.
-    if build.succeeded() && markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env))).contains(&false) {
-        build = CargoBuild::run(env, CargoGoal::Tests)?;
-    }
+    let artifacts = build_markers(env, plan, &markers);
     files.iter().try_for_each(|(source, _)| env.sandbox.restore(&source.path))?;
-    if build.succeeded() {
-        markers.omissions(env, &build.artifacts, &definitions)
-    } else {
-        Ok(vec![None; mutants.len()])
+    match artifacts? {
+        Some(artifacts) => markers.omissions(env, &artifacts, &definitions),
+        None => Ok(vec![None; mutants.len()]),
     }
+}
+
+/// Builds until all markers are compiled or nothing is left to try. Returns the tests' artifacts, or `None` on a failure.
+fn build_markers(env: &mut WorkerEnv, plan: &WorkspacePlan, markers: &CfgMarkers) -> Result<Option<Vec<Artifact>>> {
+    let is_complete =
+        |env: &WorkerEnv| !markers.compiled(&CompileTimeVariables::read(&cargo::target_folder(env))).contains(&false);
+    let (mut artifacts, has_other_jobs) = (Vec::new(), plan.jobs.len() > 1);
+    if !has_other_jobs && !CargoBuild::run(env, plan.own(), CargoGoal::Check)?.succeeded() {
+        return Ok(None);
+    }
+    // The tests' dependencies may turn on more features, and so may the other jobs.
+    if has_other_jobs || !is_complete(env) {
+        for job in plan.active_jobs() {
+            let build = CargoBuild::run(env, job, CargoGoal::Tests)?;
+            match build.succeeded() {
+                true => artifacts.extend(build.artifacts),
+                false if job.left_out.is_some() => job.leave_out(build.reason_to_leave_out()),
+                false => return Ok(None),
+            }
+        }
+    }
+    if has_other_jobs && !is_complete(env) {
+        CargoBuild::run(env, plan.own(), CargoGoal::Check)?;
+    }
+    Ok(Some(artifacts))
 }

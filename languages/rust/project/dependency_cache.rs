@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use super::cargo;
+use super::job::CargoJob;
 use crate::adapter::WorkerEnv;
 use crate::system;
 
@@ -20,16 +20,18 @@ const FINGERPRINTS: &str = ".fingerprint";
 static CACHE_LOCK: Mutex<()> = Mutex::new(());
 
 /// Copies the stored dependencies into the target folder of a sandbox that is about to build.
-pub fn restore(env: &WorkerEnv, target_folder: &Path) {
-    let external = external_packages(&env.folder());
+pub fn restore(env: &WorkerEnv, job: &CargoJob, target_folder: &Path) {
+    let external = external_packages(&env.path(&job.workspace));
     // With no lock file yet, any of them may be needed.
-    copy_units(&env.cache, target_folder, |name| external.as_ref().is_none_or(|it| it.contains(name)));
+    copy_units(&job.folder_in(env, &env.cache), target_folder, |name| {
+        external.as_ref().is_none_or(|it| it.contains(name))
+    });
 }
 
 /// Stores the dependencies that a sandbox has built.
-pub fn store(env: &WorkerEnv) {
-    let external = external_packages(&env.folder()).unwrap_or_default();
-    copy_units(&cargo::target_folder(env), &env.cache, |name| external.contains(name));
+pub fn store(env: &WorkerEnv, job: &CargoJob) {
+    let external = external_packages(&env.path(&job.workspace)).unwrap_or_default();
+    copy_units(&job.target_folder(env), &job.folder_in(env, &env.cache), |name| external.contains(name));
 }
 
 fn copy_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::cargo::{MANIFEST, TARGET_FOLDER};
 use super::manifests::CargoManifests;
 use super::module_tree::{self, ModuleInclusion, TargetRole};
+use super::package_roles::PackageRoles;
 use crate::adapter::FileListing;
 use crate::model::{Omission, path_and_parents};
 use crate::rust::syntax::MacroDefinitions;
@@ -17,8 +18,35 @@ pub struct WorkspaceFiles {
     /// The files that may be mutated. A file that nothing seems to include is one, until the compiler has been asked.
     pub sources: Vec<String>,
     pub other_code: Vec<(String, Omission)>,
-    /// The folders of the workspaces around it that use it as a path dependency, without making it a member.
-    pub enclosing_dependents: Vec<String>,
+    /// The main files of its libraries and programs.
+    pub crate_roots: Vec<String>,
+}
+
+impl WorkspaceFiles {
+    /// Returns the sources and the other code.
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.sources.iter().chain(self.other_code.iter().map(|(file, _)| file))
+    }
+}
+
+/// The Cargo packages and workspaces of a repository.
+pub struct CargoRepository<'a> {
+    pub(super) manifests: CargoManifests<'a>,
+    pub(super) roles: PackageRoles,
+    /// The folders of each workspace's packages, by the workspace's folder.
+    pub(super) members: BTreeMap<String, Vec<String>>,
+    /// The files of each workspace that has any, by its folder.
+    pub workspaces: BTreeMap<String, WorkspaceFiles>,
+}
+
+impl<'a> CargoRepository<'a> {
+    /// Reads the manifests, and follows the `mod` declarations.
+    pub fn read(listing: &'a FileListing) -> Self {
+        let manifests = CargoManifests::read(listing);
+        let (roles, mut members) = (PackageRoles::of(&manifests), BTreeMap::<_, Vec<_>>::new());
+        manifests.packages().for_each(|it| members.entry(manifests.workspace_of(it)).or_default().push(it.to_owned()));
+        Self { workspaces: files_by_workspace(&manifests, &roles), manifests, roles, members }
+    }
 }
 
 /// Returns whether a folder holds cargo's build output.
@@ -28,10 +56,10 @@ pub fn is_target_folder(path: &Path) -> bool {
     is_default || path.join(".rustc_info.json").exists()
 }
 
-/// Returns the files of each workspace, by its folder.
-pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFiles> {
-    let manifests = CargoManifests::read(listing);
-    let inclusions = module_tree::inclusions(&listing.root, manifests.targets(), &MacroDefinitions::default());
+fn files_by_workspace(manifests: &CargoManifests, roles: &PackageRoles) -> BTreeMap<String, WorkspaceFiles> {
+    let (listing, targets) = (manifests.listing, roles.apply(manifests.targets()));
+    let main_files: HashSet<String> = targets.iter().map(|target| target.file.clone()).collect();
+    let inclusions = module_tree::inclusions(&listing.root, targets, &MacroDefinitions::default());
     let mut files: BTreeSet<String> = listing.with_extension(&["rs"]).map(str::to_owned).collect();
     // The listing leaves some folders out by their names, but a module may be called anything.
     let unlisted = inclusions.iter().filter(|(file, all)| !files.contains(*file) && all.iter().any(is_product));
@@ -44,7 +72,7 @@ pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFi
         let as_product = inclusions.iter().filter(|it| is_product(it)).map(|it| it.package.as_str());
         let owner = as_product.min_by_key(|package| Some(*package) != nearest).or(nearest);
         let Some(package) = owner.or(inclusions.first().map(|it| it.package.as_str())) else { continue };
-        let role_by_place = || manifests.role_of_package(package).or(CargoManifests::role_by_folder(package, &file));
+        let role_by_place = || roles.role_of(package).or(CargoManifests::role_by_folder(package, &file));
         let omission = match inclusions {
             [] => role_by_place().and_then(TargetRole::omission),
             _ if inclusions.iter().any(is_product) => None,
@@ -54,17 +82,15 @@ pub fn files_by_workspace(listing: &FileListing) -> BTreeMap<String, WorkspaceFi
             _ => inclusions.iter().min_by_key(|it| it.role == TargetRole::Test).and_then(|it| it.role.omission()),
         };
         // A package that is no product is not a project either, if there is one around it.
-        let is_product_package = |package: &&str| manifests.role_of_package(package).is_none();
+        let is_product_package = |package: &&str| roles.role_of(package).is_none();
         let host = omission.as_ref().and_then(|_| manifests.packages_around(&file).find(is_product_package));
         let workspace = workspaces.entry(manifests.workspace_of(host.unwrap_or(package))).or_default();
+        workspace.crate_roots.extend((omission.is_none() && main_files.contains(&file)).then(|| file.clone()));
         match omission {
             Some(omission) => workspace.other_code.push((file.clone(), omission)),
             None => workspace.sources.push(file.clone()),
         }
     }
-    workspaces
-        .iter_mut()
-        .for_each(|(folder, files)| files.enclosing_dependents = manifests.enclosing_dependents(folder));
     workspaces
 }
 
@@ -98,9 +124,9 @@ mod tests {
             std::fs::write(root.path().join(path), text).unwrap();
         }
         let listed = files.iter().map(|(path, _)| (*path).to_owned()).filter(|path| !path.contains("testdata/"));
-        let workspaces = files_by_workspace(&FileListing { root: root.path().into(), files: listed.collect() });
+        let listing = FileListing { root: root.path().into(), files: listed.collect() };
         let mut lines = Vec::new();
-        for (folder, WorkspaceFiles { sources, other_code, .. }) in workspaces {
+        for (folder, WorkspaceFiles { sources, other_code, .. }) in CargoRepository::read(&listing).workspaces {
             lines.push(format!("{folder}: {}", sources.join(" ")));
             lines.extend(other_code.iter().map(|(file, omission)| match omission {
                 Omission::TestCode => format!("{file} is test code"),
@@ -143,6 +169,46 @@ mod tests {
             "apart: apart/src/lib.rs",
         ];
         assert_eq!(found, expected);
+    }
+
+    /// Returns the packages, each given with the rest of its manifest, whose library is no source.
+    fn set_aside(workspace: &str, packages: &[(&str, &str)]) -> Vec<String> {
+        let mut files = vec![("Cargo.toml".to_owned(), workspace.to_owned())];
+        for (folder, more) in packages {
+            files.push((format!("{folder}/Cargo.toml"), format!("{PACKAGE}version = '1.0.0'\n{more}")));
+            files.push((format!("{folder}/src/lib.rs"), String::new()));
+        }
+        let found = discover(&Vec::from_iter(files.iter().map(|(path, text)| (path.as_str(), text.as_str()))));
+        found
+            .iter()
+            .filter(|line| line.contains(": it is"))
+            .map(|it| it.replace("/src/lib.rs: it is part of", ":"))
+            .collect()
+    }
+
+    #[test]
+    fn members_that_show_or_measure_the_product_are_no_part_of_it() {
+        let packages = [
+            ("benchmarks", ""),
+            ("crates/core", "[dependencies]\nshared.path = '../../examples/shared'"),
+            ("crates/core-bench", "publish.workspace = true"),
+            ("crates/http-bench", ""),
+            ("crates/sample-rate", "publish = false"),
+            ("demo", "publish = false"),
+            ("examples/apart", "[dev-dependencies]\ncore.path = '../../crates/core'\n[workspace]"),
+            ("examples/deeper", ""),
+            ("examples/shared", "[dependencies]\ndeeper.path = '../deeper'"),
+            ("samples/web/chat", ""),
+        ];
+        let expected = [
+            "benchmarks: a benchmark",
+            "crates/core-bench: a benchmark",
+            "demo: an example",
+            "samples/web/chat: an example",
+            "examples/apart: an example",
+        ];
+        assert_eq!(set_aside("[workspace]\npackage.publish = false", &packages), expected);
+        assert_eq!(set_aside("[workspace]", &[("examples/one", ""), ("examples/two", "")]), [""; 0]);
     }
 
     #[test]

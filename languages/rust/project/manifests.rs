@@ -1,6 +1,6 @@
 //! Reads packages, workspaces and targets from the manifests, without starting cargo.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use globset::Glob;
@@ -21,7 +21,7 @@ const TARGET_KINDS: [(&str, &str, TargetRole); 4] = [
 
 /// The parsed manifests by folder. One that does not parse counts as a package, so that cargo reports the error.
 pub struct CargoManifests<'a> {
-    listing: &'a FileListing,
+    pub listing: &'a FileListing,
     by_folder: BTreeMap<String, Option<Value>>,
 }
 
@@ -33,7 +33,10 @@ impl<'a> CargoManifests<'a> {
         let mut manifests = Self { listing, by_folder: by_folder.collect() };
         let mut unvisited = Vec::from_iter(manifests.by_folder.keys().cloned());
         while let Some(folder) = unvisited.pop() {
-            for other in [manifests.members(&folder), manifests.path_dependencies(&folder)].concat() {
+            for other in
+                [manifests.members_named(&folder, "members"), manifests.path_dependencies(&folder, "dependencies")]
+                    .concat()
+            {
                 let is_new = !manifests.by_folder.contains_key(&other) && !other.starts_with("..");
                 if is_new
                     && manifests.workspace_of(&other) == manifests.workspace_of(&folder)
@@ -66,22 +69,55 @@ impl<'a> CargoManifests<'a> {
         std::iter::once(package).chain(parent_folders(package)).find(includes_package).unwrap_or(package).to_owned()
     }
 
-    /// Returns the workspaces around this one whose products depend on one of its packages, directly or not.
-    pub fn enclosing_dependents(&self, workspace: &str) -> Vec<String> {
-        let depends_on_it = |outer: &&str| {
-            let is_member = |it: &&String| self.is_package(it) && self.workspace_of(it) == *outer;
-            let mut reached = Vec::from_iter(self.by_folder.keys().filter(is_member).cloned());
-            let mut visited = 0;
-            while let Some(package) = reached.get(visited) {
-                let new =
-                    Vec::from_iter(self.path_dependencies(package).into_iter().filter(|it| !reached.contains(it)));
-                reached.extend(new);
-                visited += 1;
+    /// Returns the folders of all packages.
+    pub fn packages(&self) -> impl Iterator<Item = &str> {
+        self.by_folder.keys().map(String::as_str).filter(|folder| self.is_package(folder))
+    }
+
+    /// Returns these packages, and the local ones that their libraries and programs depend on, directly or not.
+    pub fn with_dependencies(&self, packages: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+        let (mut reached, mut unvisited) = (BTreeSet::new(), Vec::from_iter(packages));
+        while let Some(package) = unvisited.pop() {
+            if reached.insert(package.clone()) {
+                unvisited.extend(self.path_dependencies(&package, "dependencies"));
             }
-            reached.iter().any(|package| self.workspace_of(package) == workspace)
-        };
-        let outer_folders = parent_folders(workspace).filter(|folder| self.by_folder.contains_key(*folder));
-        outer_folders.filter(depends_on_it).map(str::to_owned).collect()
+        }
+        reached
+    }
+
+    /// Returns the local packages that are built for a package's tests.
+    pub fn used_by_tests_of(&self, package: &str) -> BTreeSet<String> {
+        let kinds = ["dependencies", "dev-dependencies", "build-dependencies"];
+        self.with_dependencies(kinds.iter().flat_map(|kind| self.path_dependencies(package, kind)))
+    }
+
+    /// Returns a package's name.
+    pub fn package_name(&self, package: &str) -> Option<&str> {
+        self.setting(package, &["package", "name"])?.as_str()
+    }
+
+    /// Returns the crate name of a package's library, if it has one.
+    pub fn library_name(&self, package: &str) -> Option<String> {
+        let has_library =
+            self.setting(package, &["lib"]).is_some() || self.listing.root.join(join(package, "src/lib.rs")).is_file();
+        let name = self.setting(package, &["lib", "name"]).and_then(Value::as_str).or(self.package_name(package));
+        name.filter(|_| has_library).map(|name| name.replace('-', "_"))
+    }
+
+    /// Returns whether Rust code can use a package's library, which it must for a doctest to run.
+    pub fn has_rust_library(&self, package: &str) -> bool {
+        let types = Vec::from_iter(self.strings(package, &["lib", "crate-type"]));
+        types.is_empty() || types.iter().any(|kind| !matches!(*kind, "cdylib" | "staticlib"))
+    }
+
+    /// Returns whether a package can go to no registry.
+    pub fn is_unpublished(&self, package: &str) -> bool {
+        let own = self.setting(package, &["package", "publish"]);
+        let inherited = || self.setting(&self.workspace_of(package), &["workspace", "package", "publish"]);
+        match if own.is_some_and(Value::is_table) { inherited() } else { own } {
+            Some(publish) => publish.as_bool() == Some(false) || publish.as_array().is_some_and(Vec::is_empty),
+            None => self.setting(package, &["package", "version"]).is_none(),
+        }
     }
 
     /// Returns the role that Cargo's layout gives to a path in a package, if it is in `tests`, `benches` or `examples`.
@@ -90,23 +126,10 @@ impl<'a> CargoManifests<'a> {
         kind.map(|(.., role)| *role).filter(|role| *role != TargetRole::Product)
     }
 
-    /// Returns the role of a package that is no product: a fuzzer, or test data or an example of the package around it.
-    pub fn role_of_package(&self, package: &str) -> Option<TargetRole> {
-        if self.setting(package, &["package", "metadata", "cargo-fuzz"]).is_some() {
-            return Some(TargetRole::Fuzzer);
-        }
-        let role_by_place =
-            |package: &str| self.packages_around(package).find_map(|it| Self::role_by_folder(it, package));
-        let needs_it = |other: &String| {
-            role_by_place(other).is_none() && self.path_dependencies(other).iter().any(|path| path == package)
-        };
-        role_by_place(package).filter(|_| !self.by_folder.keys().filter(|it| self.is_package(it)).any(needs_it))
-    }
-
     /// Returns the main file of every target that may exist.
     pub fn targets(&self) -> Vec<TargetRoot> {
         let mut targets = Vec::new();
-        for package in self.by_folder.keys().filter(|folder| self.is_package(folder)) {
+        for package in self.packages() {
             let text = |keys: &[&str]| self.setting(package, keys).and_then(Value::as_str);
             let mut files = vec![
                 (text(&["lib", "path"]).unwrap_or("src/lib.rs").to_owned(), TargetRole::Product),
@@ -121,18 +144,18 @@ impl<'a> CargoManifests<'a> {
                     files.push((format!("{folder}/{name}{ending}"), role));
                 }
             }
-            let own_role = self.role_of_package(package);
             targets.extend(files.into_iter().map(|(file, role)| TargetRoot {
                 file: join(package, &file),
-                package: package.clone(),
-                role: own_role.unwrap_or(role),
+                package: package.to_owned(),
+                role,
                 conditions: Vec::new(),
             }));
         }
         targets
     }
 
-    fn setting(&self, folder: &str, keys: &[&str]) -> Option<&Value> {
+    /// Returns the value that these keys lead to in the manifest of a folder.
+    pub fn setting(&self, folder: &str, keys: &[&str]) -> Option<&Value> {
         keys.iter().try_fold(self.by_folder.get(folder)?.as_ref()?, |table, key| table.get(key))
     }
 
@@ -146,8 +169,8 @@ impl<'a> CargoManifests<'a> {
             .is_some_and(|manifest| manifest.as_ref().is_none_or(|it| it.get("package").is_some()))
     }
 
-    /// Returns the folders that a workspace's `members` match.
-    fn members(&self, workspace: &str) -> Vec<String> {
+    /// Returns the folders that a workspace's `members` or `default-members` match.
+    pub fn members_named(&self, workspace: &str, key: &str) -> Vec<String> {
         let matching = |folder: String, part: &str| match Glob::new(part).map(|glob| glob.compile_matcher()) {
             Ok(glob) if part.contains(['*', '?', '[']) => {
                 let names = names_in(&self.listing.root.join(&folder)).into_iter().filter(|name| glob.is_match(name));
@@ -159,11 +182,11 @@ impl<'a> CargoManifests<'a> {
             let step = |folders: Vec<String>, part| folders.into_iter().flat_map(|it| matching(it, part)).collect();
             glob.split('/').fold(vec![workspace.to_owned()], step)
         };
-        self.strings(workspace, &["workspace", "members"]).flat_map(expand).collect()
+        self.strings(workspace, &["workspace", key]).flat_map(expand).collect()
     }
 
-    /// Returns the folders of the local packages that a package's library or programs depend on.
-    fn path_dependencies(&self, package: &str) -> Vec<String> {
+    /// Returns the folders of the local packages that a package lists in its tables of this name.
+    fn path_dependencies(&self, package: &str, kind: &str) -> Vec<String> {
         let platforms =
             self.setting(package, &["target"]).and_then(Value::as_table).into_iter().flat_map(|it| it.values());
         let tables = self.setting(package, &[]).into_iter().chain(platforms);
@@ -172,9 +195,14 @@ impl<'a> CargoManifests<'a> {
                 if dependency.get("workspace").is_some() { self.workspace_of(package) } else { package.to_owned() };
             let inherited = || self.setting(&owner, &["workspace", "dependencies", name])?.get("path");
             let path = if dependency.get("workspace").is_some() { inherited() } else { dependency.get("path") };
-            Some(join(&owner, path?.as_str()?))
+            let patched = || {
+                let workspace = self.workspace_of(package);
+                let path = self.setting(&workspace, &["patch", "crates-io", name, "path"])?;
+                Some(join(&workspace, path.as_str()?))
+            };
+            path.and_then(Value::as_str).map(|path| join(&owner, path)).or_else(patched)
         };
-        tables.filter_map(|table| table.get("dependencies")?.as_table()).flatten().filter_map(folder_of).collect()
+        tables.filter_map(|table| table.get(kind)?.as_table()).flatten().filter_map(folder_of).collect()
     }
 }
 

@@ -6,10 +6,16 @@ pub mod cargo;
 pub mod compiled_code;
 pub mod dependency_cache;
 pub mod discovery;
+pub mod job;
+pub mod lints;
 mod manifests;
 mod module_tree;
+mod nextest;
 mod omissions;
+mod package_roles;
+pub mod plan;
 pub mod recorder;
+pub mod runner_choice;
 pub mod shim;
 mod test_conventions;
 

@@ -45,7 +45,7 @@ impl<'a> BuildConfiguration<'a> {
             targets.extend(package.targets.iter().filter_map(|target| target_root(env, target, parent(&manifest))));
             packages.insert(parent(&manifest).to_owned(), BuiltPackage::new(package, artifacts));
         }
-        let mut question = env.command(env.variable("RUSTC").unwrap_or("rustc".into()));
+        let mut question = cargo::rustc(env);
         question.arg("--print=cfg").args(cargo::target_platform(env).map(|target| format!("--target={target}")));
         let platform = system::stdout_of(question)?.lines().map(str::to_owned).collect();
         // The sandbox's files may be instrumented, which makes them far slower to parse.

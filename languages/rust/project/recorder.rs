@@ -14,6 +14,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::lints::OWN_BUILD_VARIABLE;
 use crate::system;
 
 /// Rustdoc's name for every doctest program.
@@ -53,7 +54,7 @@ pub fn record(args: &[OsString]) -> Result<()> {
         executable: program.clone(),
         args: args.iter().map(|argument| argument.to_string_lossy().into_owned()).collect(),
         folder: env::current_dir()?,
-        variables: env::vars_os().collect(),
+        variables: env::vars_os().filter(|(name, _)| name != OWN_BUILD_VARIABLE).collect(),
         kind: ProgramKind::Target,
     };
     let is_doctest = program.file_stem().is_some_and(|stem| stem == DOCTEST_PROGRAM);
@@ -68,7 +69,7 @@ pub fn record(args: &[OsString]) -> Result<()> {
         return Ok(());
     }
     let mut command = Command::new(&program);
-    command.args(args).env(variable, value).env(MERGED_PATH_VARIABLE, &program);
+    command.args(args).env(variable, value).env(MERGED_PATH_VARIABLE, &program).env_remove(OWN_BUILD_VARIABLE);
     Err(system::replace_process(command).into())
 }
 

@@ -12,7 +12,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use super::recorder;
+use super::{cargo, lints, recorder};
 use crate::adapter::WorkerEnv;
 use crate::system;
 
@@ -58,22 +58,12 @@ fn make_link(env: &WorkerEnv, name: &str) -> Result<PathBuf> {
 
 /// Returns the program that the user has given cargo, by a variable or under `[build]` in a `config.toml`.
 fn configured_tool(env: &WorkerEnv, variable: &str, key: &str) -> Option<OsString> {
-    let from_config = || {
-        let home = env.variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let folders: Vec<PathBuf> = env.folder().ancestors().map(|above| above.join(".cargo")).chain(home).collect();
-        folders.iter().find_map(|folder| {
-            let text = ["config", "config.toml"].iter().find_map(|name| fs::read_to_string(folder.join(name)).ok())?;
-            let config: toml::Value = toml::from_str(&text).ok()?;
-            let tool = config.get("build")?.get(key)?.as_str()?;
-            Some(if tool.contains('/') { folder.parent()?.join(tool).into() } else { tool.into() })
-        })
-    };
-    let tool = env.variable(variable).or_else(|| env.variable(&format!("CARGO_BUILD_{variable}")));
+    let tool = env.variable(variable).or_else(|| cargo::build_setting(env, cargo::working_directory(env), key));
     // When polymut runs under another polymut, the two shims would start each other for ever.
     let is_shim = |tool: &OsString| {
         [RUSTC_LINK, RUSTDOC_LINK].iter().any(|link| Path::new(tool).file_stem() == Some(OsStr::new(link)))
     };
-    tool.or_else(from_config).filter(|tool| !is_shim(tool))
+    tool.filter(|tool| !is_shim(tool))
 }
 
 /// Acts as the tool that this process's name stands for. Returns `None` if it was not started through a link.
@@ -81,8 +71,15 @@ pub fn serve() -> Option<ExitCode> {
     let mut args = env::args_os();
     let user_tool = |variable: &str| env::var_os(variable).filter(|tool| !tool.is_empty());
     let result = match PathBuf::from(args.next()?).file_stem()?.to_str()? {
-        RUSTC_LINK => run_compiler(user_tool(USER_WRAPPER_VARIABLE).into_iter().chain(args.next()).collect(), args),
-        RUSTDOC_LINK => run_compiler(vec![user_tool(USER_RUSTDOC_VARIABLE).unwrap_or("rustdoc".into())], args),
+        RUSTC_LINK => {
+            let words = Vec::from_iter(user_tool(USER_WRAPPER_VARIABLE).into_iter().chain(args));
+            run_compiler(lints::cap_for(&words, user_tool(RUNTIME_VARIABLE).is_some()), words)
+        }
+        RUSTDOC_LINK => {
+            let rustdoc = user_tool(USER_RUSTDOC_VARIABLE).unwrap_or("rustdoc".into());
+            let words = Vec::from_iter(std::iter::once(rustdoc).chain(args));
+            run_compiler(words.iter().any(|word| word == "--test").then_some("--cap-lints=allow"), words)
+        }
         RECORDER_LINK => recorder::record(&args.collect::<Vec<_>>()),
         _ => return None,
     };
@@ -91,12 +88,13 @@ pub fn serve() -> Option<ExitCode> {
     Some(ExitCode::FAILURE)
 }
 
-/// Replaces this process with rustc or rustdoc, with lints off and the guest runtime available.
-fn run_compiler(tool: Vec<OsString>, args: env::ArgsOs) -> Result<()> {
-    let (program, first_args) = tool.split_first().context("cargo named no compiler")?;
+/// Replaces this process with the command line of rustc or rustdoc, with a lint cap and the guest runtime added.
+fn run_compiler(cap: Option<&str>, words: Vec<OsString>) -> Result<()> {
+    let (program, args) = words.split_first().context("cargo named no compiler")?;
     let mut command = Command::new(program);
-    // A lint must not reject a mutant. This cap comes before cargo's own, since the first one counts.
-    command.args(first_args).arg("--cap-lints=allow").args(args);
+    // The cap follows any further wrappers, such as clippy's. It comes before other caps, since the first one counts.
+    let (wrapped, args) = args.split_at(args.iter().take_while(|it| !it.as_encoded_bytes().starts_with(b"-")).count());
+    command.args(wrapped).args(cap).args(args);
     if let Some(runtime) = env::var_os(RUNTIME_VARIABLE).map(PathBuf::from)
         && let Some(folder) = runtime.parent()
     {

@@ -90,18 +90,49 @@ fn a_doctest_that_must_not_compile_kills_a_mutant_of_a_const_fn() {
 }
 
 #[test]
-fn a_path_dependency_that_is_no_member_is_judged_by_its_own_tests_and_those_around_it() {
-    let library = "pub fn own(load: i32) -> i32 { load - 2 } // is: fast, all-killed
-        pub fn lent(load: i32) -> i32 { load - 3 } // is: plain, all-killed
+fn a_path_dependency_is_judged_by_the_tests_of_every_workspace_that_uses_it() {
+    let library = "pub fn own(load: i32) -> i32 { load - 2 } // is: all-killed
+        pub fn lent(load: i32) -> i32 { load - 3 } // is: all-killed
+        pub fn beside(load: i32) -> i32 { load - 5 } // is: all-killed
         pub fn idle(load: i32) -> i32 { load - 4 } // is: not-reached
         #[test] fn weights() { assert_eq!(own(2), 0) }";
+    let manifest = |name, more| format!("{}[lib]\ndoctest = false\n{more}", MANIFEST.replace("scales", name));
     let repo = Repo::with_files(&[
-        ("Cargo.toml", &format!("{MANIFEST}[lib]\ndoctest = false\n[dependencies]\npan.path = \"pan\"\n")),
-        ("src/lib.rs", "#[test] fn weights() { pan::own(2); assert_eq!(pan::lent(3), 0) }"),
-        ("pan/Cargo.toml", &format!("{}[lib]\ndoctest = false\n", MANIFEST.replace("scales", "pan"))),
-        ("pan/src/lib.rs", library),
+        ("shop/Cargo.toml", &manifest("shop", "[dependencies]\npan.path = 'pan'")),
+        ("shop/src/lib.rs", "#[test] fn weights() { pan::own(2); assert_eq!(pan::lent(3), 0) }"),
+        ("shop/pan/Cargo.toml", &manifest("pan", "")),
+        ("shop/pan/src/lib.rs", library),
+        ("checks/Cargo.toml", &manifest("checks", "[dev-dependencies]\npan.path = '../shop/pan'")),
+        ("checks/src/lib.rs", "#[test] fn weights() { assert_eq!(pan::beside(5), 0) }"),
+        ("device/Cargo.toml", &manifest("device", "[dependencies]\npan.path = '../shop/pan'")),
+        ("device/src/lib.rs", "compile_error!(\"no board\"); #[test] fn blinks() {}"),
     ]);
-    repo.judge(&["--jobs=1", ARITHMETIC]);
+    let run = repo.judge_fast(&["shop/pan", ARITHMETIC]);
+    run.assert_says("the tests of `device` may run its code, but are left out").assert_says("no board");
+    run.assert_agrees_with(repo.polymut(&["run", "--engine=plain", "shop/pan/src/lib.rs:3", ARITHMETIC]).assert_exit(0));
+}
+
+#[test]
+fn a_test_that_sees_line_numbers_kills_only_the_mutants_that_change_them() {
+    let library = r#"pub fn report(notes: &mut Vec<&str>) -> u32 {
+            notes.push("first"); // is: plain, all-survived
+            notes.push( // is: plain, all-killed
+                "second",
+            );
+            line!()
+        }
+
+        pub fn note(notes: &mut Vec<&str>) {
+            notes.push("third"); // is: fast, all-survived
+            drop("on two
+                lines");
+        }
+
+        #[test] fn reports() { assert_eq!(report(&mut Vec::new()), 6) }
+        #[test] fn notes() { note(&mut Vec::new()) }"#;
+    let repo =
+        Repo::with_files(&[("Cargo.toml", &format!("{MANIFEST}[lib]\ndoctest = false\n")), ("src/lib.rs", library)]);
+    repo.judge(&["--jobs=1", "--operator=statement"]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub struct TestBatch {
 pub fn of_trial(suite: &CargoSuite, trial: &Trial) -> Vec<TestBatch> {
     let mut batches = Vec::new();
     for tests in divide(suite, trial) {
-        let is_unfiltered = trial.is_unfiltered && suite.group_of(tests[0]).named_tests.len() > 1;
+        let is_unfiltered = trial.is_unfiltered && suite.group_of(tests[0]).shares_a_process();
         let shallow = Vec::from_iter(tests.iter().copied().filter(|&test| !suite.is_deep(test)));
         let needs_large_stack = shallow.len() < tests.len()
             || is_unfiltered && suite.deep_tests.hits_of(suite.tests[tests[0]].group, None).is_some();
@@ -56,7 +56,9 @@ fn divide(suite: &CargoSuite, trial: &Trial) -> Vec<Vec<TestId>> {
         let test = &suite.tests[id];
         let has_room = |(batch, time_left): &&mut (Vec<TestId>, Duration)| {
             let fits = || *time_left >= test.duration && batch.len() < LARGEST_BATCH;
-            suite.tests[batch[0]].group == test.group && (by_group.contains_key(&test.group) || fits())
+            suite.tests[batch[0]].group == test.group
+                && suite.group_of(id).shares_a_process()
+                && (by_group.contains_key(&test.group) || fits())
         };
         match batches.iter_mut().rfind(has_room) {
             Some((batch, time_left)) => {

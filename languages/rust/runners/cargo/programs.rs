@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Target};
 
+use super::nextest;
 use crate::adapter::WorkerEnv;
 use crate::rust::instrument::{SharedMemory, WorkerBuild};
-use crate::rust::project::cargo;
+use crate::rust::project::job::CargoJob;
 use crate::rust::project::recorder::ProgramRecord;
 use crate::system::Command;
 
@@ -44,11 +45,15 @@ pub struct TestProgram {
     target_folder: PathBuf,
     /// The Cargo target whose tests it holds, or `None` for doctests.
     target: Option<Target>,
+    /// The folder of its workspace, relative to the root.
+    workspace: String,
+    /// Whether each of its tests gets a process of its own, as under nextest.
+    pub is_isolated: bool,
 }
 
 impl TestProgram {
     /// Reads a record that was made in this sandbox.
-    pub fn new(env: &WorkerEnv, record: &ProgramRecord, target: Option<Target>) -> Result<Self> {
+    pub fn new(env: &WorkerEnv, job: &CargoJob, record: &ProgramRecord, target: Option<Target>) -> Result<Self> {
         let mut inherited: HashMap<OsString, OsString> = std::env::vars_os().collect();
         let command = env.command("");
         inherited.extend(command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
@@ -59,7 +64,9 @@ impl TestProgram {
             folder: env.relative(&record.folder).context("a test runs in a folder outside the repository")?,
             variables: added.cloned().collect(),
             tree: env.sandbox.tree().to_owned(),
-            target_folder: cargo::target_folder(env),
+            target_folder: job.target_folder(env),
+            workspace: job.workspace.clone(),
+            is_isolated: target.is_some() && job.nextest.applies(env),
             target,
         })
     }
@@ -97,6 +104,9 @@ impl TestProgram {
         command.current_dir(env.path(&self.folder));
         command.envs(self.variables.iter().map(|(name, value)| (name, relocate(value.as_ref()))));
         command.env(SharedMemory::VARIABLE, memory.path());
+        if self.is_isolated {
+            nextest::announce(&mut command, env.path(&self.workspace));
+        }
         match selection {
             ProgramSelection::All => command.args(&self.args),
             ProgramSelection::Named(names) => command

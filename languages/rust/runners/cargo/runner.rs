@@ -5,15 +5,58 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::libtest;
 use super::tracer::CargoTracer;
-use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
+use super::{libtest, nextest};
+use crate::adapter::{
+    BaselineTracer, EmptySuite, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast,
+};
 use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
-use crate::rust::project::{cargo, compiled_code};
+use crate::rust::instrument::RustCode;
+use crate::rust::project::job::{CargoJob, JobKind};
+use crate::rust::project::plan::WorkspacePlan;
+use crate::rust::project::{compiled_code, runner_choice};
+use crate::rust::runners::other_projects;
 use crate::system::{self, Command, ProcessOutput};
 
-/// The suite that `cargo test` runs for a whole workspace.
-pub struct CargoTestRunner;
+/// The suite that `cargo test` or nextest runs for a whole workspace: the project's own, or one that depends on it.
+pub struct CargoTestRunner {
+    plan: Arc<WorkspacePlan>,
+    job: Arc<CargoJob>,
+    /// Whether it only adds the doctests where nextest runs the other tests. On the fast engine one suite has both.
+    only_adds_doctests: bool,
+}
+
+/// The command of a [`CargoTestRunner`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TestTool {
+    CargoTest,
+    Nextest,
+    Rustdoc,
+}
+
+impl CargoTestRunner {
+    /// Returns the suites of all workspaces in a plan, the project's own first.
+    pub fn all_of(plan: &Arc<WorkspacePlan>) -> Vec<Self> {
+        let mut suites = Vec::new();
+        for job in plan.jobs.iter().filter(|job| !matches!(job.kind, JobKind::Extension(_))) {
+            let suite = |only_adds_doctests| Self { plan: plan.clone(), job: job.clone(), only_adds_doctests };
+            suites.push(suite(false));
+            suites.extend(job.nextest.scripts.adds_doctests.then(|| suite(true)));
+        }
+        suites
+    }
+
+    /// Returns `None` if the suite has nothing to run.
+    fn tool(&self, env: &WorkerEnv) -> Option<TestTool> {
+        match (self.job.nextest.applies(env), self.only_adds_doctests) {
+            _ if !self.job.is_active() => None,
+            (true, true) => Some(TestTool::Rustdoc),
+            (true, false) => Some(TestTool::Nextest),
+            (false, true) => None,
+            (false, false) => Some(TestTool::CargoTest),
+        }
+    }
+}
 
 impl TestRunner for CargoTestRunner {
     fn name(&self) -> RunnerName {
@@ -21,35 +64,59 @@ impl TestRunner for CargoTestRunner {
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
-        let mut command = Command::unconfined("cargo");
-        command.arg("--version").current_dir(root.join(&project.path)).envs(&project.settings.env);
+        if self.job.workspace != project.path {
+            return Ok(format!("the tests of `{}`", self.job.workspace));
+        }
+        let (mut command, folder) =
+            (Command::unconfined("cargo"), project.settings.working_directory_or(&project.path));
+        command.arg("--version").current_dir(root.join(folder)).envs(&project.settings.env);
         let remedy = "Install Rust with rustup, and put `cargo` on the PATH.";
         let version = system::stdout_of(command).map_err(|error| ProjectError::new(format!("{error:#}"), remedy))?;
         Ok(version.split(" (").next().unwrap_or_default().trim().to_owned())
     }
 
+    fn caveat(&self) -> Option<String> {
+        other_projects::caveat(&self.job.workspace, self.job.left_out.as_ref()).filter(|_| !self.only_adds_doctests)
+    }
+
     fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
-        compiled_code::uncompiled_mutants(env, mutants)
+        let reasons = match Arc::ptr_eq(&self.job, self.plan.own()) && !self.only_adds_doctests {
+            true => compiled_code::uncompiled_mutants(env, &self.plan, mutants)?,
+            false => other_projects::no_more_code(mutants),
+        };
+        // This is the last step before the plain engine's baseline.
+        runner_choice::observe(env, &self.job, &[])?;
+        Ok(reasons)
     }
 
     fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
-        Ok(Some(cargo::build_tests(env, &[])))
+        let is_needed = self.job.is_active() && !self.only_adds_doctests;
+        Ok(is_needed.then(|| self.job.build(env, &[], &self.job.target_folder(env))))
     }
 
     fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
-        cargo::clear_target_temp_dir(env);
-        Ok(cargo::test(env, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] }))
+        let words = match self.tool(env) {
+            None => return Ok(env.shell("exit 0", &[])),
+            Some(TestTool::CargoTest) => &["test"][..],
+            Some(TestTool::Nextest) => nextest::RUN,
+            Some(TestTool::Rustdoc) => &["test", "--doc"],
+        };
+        self.job.clear_target_temp_dir(env);
+        Ok(self.job.test(env, &[words, if stage == Stage::Baseline { &["--no-fail-fast"] } else { &[] }].concat()))
     }
 
-    fn read_result(&self, _env: &WorkerEnv, _stage: Stage, process: &ProcessOutput) -> SuiteResult {
+    fn read_result(&self, env: &WorkerEnv, _stage: Stage, process: &ProcessOutput) -> SuiteResult {
         let output = &process.output;
-        if process.succeeded() {
-            return if ran_a_test(output) { SuiteResult::Passed } else { SuiteResult::NoTests };
+        match self.tool(env) {
+            None => SuiteResult::NoTests,
+            Some(TestTool::Nextest) => nextest::read_result(process),
+            _ if process.succeeded() && ran_a_test(output) => SuiteResult::Passed,
+            _ if process.succeeded() => SuiteResult::NoTests,
+            _ if output.contains("error: test failed") || output.contains("error: doctest failed") => {
+                SuiteResult::Failed(libtest::failed_tests(output).into_iter().map(str::to_owned).collect())
+            }
+            _ => SuiteResult::Inconclusive(format!("cargo failed, but no test did: {}", process.last_lines(1))),
         }
-        if output.contains("error: test failed") || output.contains("error: doctest failed") {
-            return SuiteResult::Failed(libtest::failed_tests(output).into_iter().map(str::to_owned).collect());
-        }
-        SuiteResult::Inconclusive(format!("cargo failed, but no test did: {}", process.last_lines(1)))
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
@@ -64,7 +131,11 @@ impl TestRunner for CargoTestRunner {
     }
 
     fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
-        Ok(Box::new(CargoTracer::new(env, downcast(code)?)?))
+        let code = downcast::<RustCode>(code)?;
+        Ok(match code.built(&self.job).filter(|_| !self.only_adds_doctests).cloned() {
+            Some(built) => Box::new(CargoTracer::new(env, code, built)?),
+            None => Box::new(EmptySuite { mutants: code.mutants.len() }),
+        })
     }
 }
 

@@ -14,14 +14,13 @@ use super::programs::ProgramSelection;
 use super::stack::{self, DeepTests};
 use super::suite::CargoSuite;
 use super::trials::CargoRunnerFactory;
-use super::{libtest, shared_state};
+use super::{libtest, moved_code};
 use crate::adapter::{
-    BaselineTracer, GroupRun, Hits, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts,
+    BaselineTracer, GroupRun, Hits, Observation, ProbeId, RunMode, RunRequest, RunnerFactory, SuiteCosts,
     SuiteFindings, SuiteTrace, TestGroup, WorkerEnv,
 };
-use crate::model::ProcessReuse;
-use crate::rust::instrument::RustCode;
-use crate::rust::project::cargo;
+use crate::rust::instrument::{BuiltJob, RustCode};
+use crate::rust::runners::shared_state;
 use crate::system::{self, Limits, ProcessOutput};
 
 /// How many lines of a failing program's output the user sees.
@@ -30,12 +29,18 @@ const SHOWN_LINES: usize = 20;
 /// count for one test. That path is [`TEST_MARKER`] followed by the test's key.
 const TEST_MARKER_VARIABLE: &str = "POLYMUT_RUST_TEST_MARKER";
 const TEST_MARKER: &str = "/dev/null/polymut/test/";
+const SEES_POSITIONS: &str = "it moves code, and a test depends on line or column numbers";
 
 /// The baseline of one workspace.
 pub struct CargoTracer {
     code: Arc<RustCode>,
+    built: Arc<BuiltJob>,
     groups: Vec<CargoGroup>,
     deep_tests: DeepTests,
+    /// The tests that depend on line or column numbers, as [`moved_code::failing_tests`] names them.
+    positional_tests: HashSet<(usize, Option<String>)>,
+    /// The probes that those tests hit.
+    positional_hits: HashSet<ProbeId>,
     /// For each group, the probes that its tests hit when they share a process.
     joint_hits: Vec<Hits>,
     /// The index of the group that ran last.
@@ -46,10 +51,23 @@ pub struct CargoTracer {
 
 impl CargoTracer {
     /// Lists the tests of the instrumented programs.
-    pub fn new(env: &WorkerEnv, code: Arc<RustCode>) -> Result<Self> {
-        let groups = groups::list(env, &code)?;
-        let (deep_tests, joint_hits) = (DeepTests::default(), vec![Hits::new(); groups.len()]);
-        Ok(Self { code, groups, deep_tests, joint_hits, last_group: 0, used_default_memory: false })
+    pub fn new(env: &mut WorkerEnv, code: Arc<RustCode>, built: Arc<BuiltJob>) -> Result<Self> {
+        let groups = groups::list(env, &code, &built)?;
+        let positional_tests = match &code.moved {
+            Some(moved) if !groups.is_empty() => moved_code::failing_tests(env, (&code, moved), &built, &groups)?,
+            _ => HashSet::new(),
+        };
+        Ok(Self {
+            joint_hits: vec![Hits::new(); groups.len()],
+            code,
+            built,
+            groups,
+            deep_tests: DeepTests::default(),
+            positional_tests,
+            positional_hits: HashSet::new(),
+            last_group: 0,
+            used_default_memory: false,
+        })
     }
 
     /// Runs a group in one process, as cargo does.
@@ -127,9 +145,12 @@ impl CargoTracer {
         }
         memory.start_trace()?;
         let process = system::run(command, env.limits(Limits::SETUP.time))?;
-        cargo::clear_target_temp_dir(env);
+        self.built.job.clear_target_temp_dir(env);
         self.used_default_memory |= memory.flags()?.used_default_path;
         let (hits, must_repeat) = (memory.hits()?, !is_deep && stack::has_overflowed(&process, memory)?);
+        if [None, name].iter().any(|name| self.positional_tests.contains(&(index, name.map(str::to_owned)))) {
+            self.positional_hits.extend(&hits);
+        }
         if is_deep || must_repeat {
             self.deep_tests.add(index, name, hits.iter().copied());
         }
@@ -155,8 +176,8 @@ impl BaselineTracer for CargoTracer {
             file: group.file.clone(),
             traced_process: process,
             // Rustdoc starts a process for each doctest, even where it has merged them into one program.
-            shared_process: (group.named_tests.len() > 1).then_some(process),
-            modes: if group.named_tests.len() > 1 { &[RunMode::Isolated] } else { &[] },
+            shared_process: group.shares_a_process().then_some(process),
+            modes: if group.shares_a_process() { &[RunMode::Isolated] } else { &[] },
         };
         self.groups.iter().enumerate().map(describe).collect()
     }
@@ -164,7 +185,8 @@ impl BaselineTracer for CargoTracer {
     fn run(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun> {
         self.last_group = request.group;
         // A program's only test is run by its name, as in trials, which saves a second run.
-        if request.mode == RunMode::Isolated || self.groups[request.group].named_tests.len() == 1 {
+        let group = &self.groups[request.group];
+        if request.mode == RunMode::Isolated || !group.named_tests.is_empty() && !group.shares_a_process() {
             self.run_apart(env, request.group, request.only)
         } else {
             self.run_together(env, request.group)
@@ -173,40 +195,31 @@ impl BaselineTracer for CargoTracer {
 
     /// Stops running the last program's only test by its name. It may need the arguments that cargo gives it.
     fn disable_optimisations(&mut self) -> bool {
-        let named_tests = &mut self.groups[self.last_group].named_tests;
-        named_tests.len() == 1 && named_tests.pop().is_some()
+        let CargoGroup { named_tests, program, .. } = &mut self.groups[self.last_group];
+        named_tests.len() == 1 && !program.is_isolated && named_tests.pop().is_some()
     }
 
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
-        let site = |(mutant, touches_shared_state)| {
-            Ok(SiteFindings {
-                infection: self.code.infection(mutant)?,
-                touches_shared_state,
-                ..SiteFindings::default()
-            })
-        };
-        Ok(SuiteFindings {
-            process_reuse: ProcessReuse::None,
-            sites: shared_state::touched_by(&self.code.mutants)
-                .into_iter()
-                .enumerate()
-                .map(site)
-                .collect::<Result<_>>()?,
-            other_hits: self.code.build_hits.iter().copied().collect(),
-            ..SuiteFindings::default()
-        })
+        let mut findings = shared_state::findings(&self.code)?;
+        for moved in self.code.moved.iter().filter(|_| !self.positional_tests.is_empty()) {
+            for mutant in moved.unswitchable(&self.positional_hits) {
+                findings.sites[mutant].unswitchable = Some(SEES_POSITIONS.into());
+            }
+        }
+        Ok(findings)
     }
 
-    fn finish(self: Box<Self>, env: &mut WorkerEnv, trace: SuiteTrace) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
-        let Self { code, groups, deep_tests, used_default_memory, .. } = *self;
+    fn finish(
+        self: Box<Self>,
+        _env: &mut WorkerEnv,
+        trace: SuiteTrace,
+    ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
+        let Self { code, built, groups, deep_tests, used_default_memory, .. } = *self;
         let costs =
             SuiteCosts { suite_time: trace.tests.iter().map(|test| test.duration).sum(), ..SuiteCosts::default() };
-        let is_optimised = code.artifacts.iter().any(|artifact| {
-            artifact.profile.opt_level != "0" && env.relative(artifact.manifest_path.as_std_path()).is_some()
-        });
-        let suite = Arc::new(CargoSuite::new(groups, trace.tests.to_vec(), deep_tests, is_optimised));
+        let suite = Arc::new(CargoSuite::new(groups, trace.tests.to_vec(), deep_tests, code.is_optimised(&built)));
         let needs_own_builds = used_default_memory || code.embeds_sandbox_path();
-        Ok((costs, Box::new(CargoRunnerFactory { code, suite, needs_own_builds })))
+        Ok((costs, Box::new(CargoRunnerFactory { code, built, suite, needs_own_builds })))
     }
 }
 

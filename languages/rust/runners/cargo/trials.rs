@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::batches::{self, TestBatch};
 use super::programs::ProgramSelection;
 use super::suite::CargoSuite;
-use super::unswitched::{FIRST_GRACE_SHARE, MAX_SLOWDOWN, UnswitchedBuilds};
 use super::{outcomes, stack};
 use crate::adapter::{RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::TestId;
-use crate::rust::instrument::{RustCode, SharedMemory, WorkerBuild};
-use crate::rust::project::cargo;
+use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
+use crate::rust::project::job::CargoJob;
+use crate::rust::runners::unswitched::{MAX_SLOWDOWN, UnswitchedBuilds};
 use crate::system::{self, ProcessOutput};
 
 const LARGER_FRAMES: &str = "its tests overflow the stack of instrumented code, whose frames are larger";
@@ -21,6 +21,7 @@ const SLOW_DOCTEST: &str = "a doctest times out on instrumented code, which is f
 /// Makes each worker's [`CargoTrialRunner`].
 pub struct CargoRunnerFactory {
     pub code: Arc<RustCode>,
+    pub built: Arc<BuiltJob>,
     pub suite: Arc<CargoSuite>,
     /// Whether the programs use paths into the sandbox in which they were built, so that workers cannot share them.
     pub needs_own_builds: bool,
@@ -28,11 +29,12 @@ pub struct CargoRunnerFactory {
 
 impl RunnerFactory for CargoRunnerFactory {
     fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
-        let (code, suite) = (self.code.clone(), self.suite.clone());
+        let (code, job, suite) = (self.code.clone(), self.built.job.clone(), self.suite.clone());
         let memory = SharedMemory::create_default(env, code.memory.capacity())?;
         let must_build = self.needs_own_builds && env.sandbox.tree() != code.tree;
-        let own_build = must_build.then(|| code.rebuild(env, &memory)).transpose()?;
-        Ok(Box::new(CargoTrialRunner { unswitched: UnswitchedBuilds::new(&code), code, suite, memory, own_build }))
+        let own_build = must_build.then(|| code.rebuild(env, &job, &memory)).transpose()?;
+        let unswitched = UnswitchedBuilds::new(code, vec![self.built.clone()]);
+        Ok(Box::new(CargoTrialRunner { programs: WorkerPrograms { job, suite, memory, own_build }, unswitched }))
     }
 
     fn can_combine(&self, mutant: usize) -> bool {
@@ -42,17 +44,22 @@ impl RunnerFactory for CargoRunnerFactory {
 
 /// Runs one worker's trials.
 struct CargoTrialRunner {
-    code: Arc<RustCode>,
+    programs: WorkerPrograms,
+    unswitched: UnswitchedBuilds,
+}
+
+/// The instrumented test programs as one worker starts them.
+struct WorkerPrograms {
+    job: Arc<CargoJob>,
     suite: Arc<CargoSuite>,
     memory: SharedMemory,
     /// The instrumented programs of this worker's sandbox, if it cannot use those of the baseline.
     own_build: Option<WorkerBuild>,
-    unswitched: UnswitchedBuilds,
 }
 
 /// One run through the batches of a trial.
 struct TrialPass<'a> {
-    runner: &'a CargoTrialRunner,
+    programs: &'a WorkerPrograms,
     trial: &'a Trial<'a>,
     /// The multiple of the trial's grace that instrumented code gets.
     grace_scale: f64,
@@ -62,34 +69,18 @@ struct TrialPass<'a> {
 
 impl TrialRunner for CargoTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
-        self.run_trial(env, trial).unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
-    }
-}
-
-impl CargoTrialRunner {
-    fn run_trial(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
-        let Some(mutant) = trial.code.active_mutant().filter(|_| trial.combined.is_empty()) else {
-            return TrialPass { runner: self, trial, grace_scale: 1.0, unswitched: None }.run(env);
-        };
-        if self.unswitched.of(mutant).is_none() {
-            let outcome =
-                TrialPass { runner: self, trial, grace_scale: FIRST_GRACE_SHARE, unswitched: None }.run(env)?;
-            if outcome != TrialOutcome::TimedOut {
-                return Ok(outcome);
-            }
-            env.sandbox.reset()?;
-            let is_of_use = trial.tests.iter().any(|&test| !self.suite.group_of(test).program.is_doctest());
-            if is_of_use && (self.suite.is_optimised || self.unswitched.saves_time(trial.time_grace)) {
-                self.unswitched.build(env, &self.code, mutant)?;
-            }
-        }
-        TrialPass { runner: self, trial, grace_scale: MAX_SLOWDOWN, unswitched: self.unswitched.of(mutant) }.run(env)
+        let programs = &self.programs;
+        let can_use_build = trial.tests.iter().any(|&test| !programs.suite.group_of(test).program.is_doctest());
+        let outcome = self.unswitched.run(env, trial, can_use_build, |env, grace_scale, builds| {
+            TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
+        });
+        outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
     }
 }
 
 impl TrialPass<'_> {
     fn run(&self, env: &mut WorkerEnv) -> Result<TrialOutcome> {
-        let (trial, CargoTrialRunner { suite, memory, .. }) = (self.trial, self.runner);
+        let (trial, WorkerPrograms { job, suite, memory, .. }) = (self.trial, self.programs);
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
         let (mut failures, mut has_used_large_stack) = (Vec::new(), false);
         let mut batches = batches::of_trial(suite, trial);
@@ -98,7 +89,7 @@ impl TrialPass<'_> {
         for (index, batch) in batches.iter().enumerate() {
             // Under cargo, one program finds the files that those before it have left.
             if index == 0 || !trial.is_unfiltered {
-                cargo::clear_target_temp_dir(env);
+                job.clear_target_temp_dir(env);
                 env.sandbox.clear_temp_dir()?;
             }
             memory.start_trial(&mutants)?;
@@ -137,7 +128,7 @@ impl TrialPass<'_> {
 
     /// Returns the programs without switches, if this batch can run on them.
     fn unswitched_for(&self, batch: &TestBatch) -> Option<&WorkerBuild> {
-        self.unswitched.filter(|_| !self.runner.suite.group_of(batch.tests[0]).program.is_doctest())
+        self.unswitched.filter(|_| !self.programs.suite.group_of(batch.tests[0]).program.is_doctest())
     }
 
     /// Returns whether a test that has failed in a batch does so without the tests that the trial puts after it.
@@ -151,11 +142,11 @@ impl TrialPass<'_> {
         env.sandbox.clear_temp_dir()?;
         let shorter = TestBatch { tests: batch.tests[..=place].to_vec(), is_unfiltered: false, ..*batch };
         let process = self.run_batch(env, &shorter)?;
-        Ok(outcomes::read(&self.runner.suite, self.trial, &shorter.tests, &process) != TrialOutcome::Passed)
+        Ok(outcomes::read(&self.programs.suite, self.trial, &shorter.tests, &process) != TrialOutcome::Passed)
     }
 
     fn run_batch(&self, env: &WorkerEnv, batch: &TestBatch) -> Result<ProcessOutput> {
-        let (trial, CargoTrialRunner { suite, memory, own_build, .. }) = (self.trial, self.runner);
+        let (trial, WorkerPrograms { suite, memory, own_build, .. }) = (self.trial, self.programs);
         let (group, unswitched) = (suite.group_of(batch.tests[0]), self.unswitched_for(batch));
         let names: Vec<&str> = batch.tests.iter().filter_map(|&test| suite.libtest_name(test)).collect();
         let is_whole = batch.is_unfiltered || names.is_empty();

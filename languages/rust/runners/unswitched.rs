@@ -1,0 +1,80 @@
+//! Keeps the cost of switches from turning a slow mutant into a timeout.
+//!
+//! Switches make a tight loop about ten times slower, and optimised code far more. So a trial that is slow on
+//! instrumented code is repeated on a build of that mutant alone. Where such a build takes longer than the switches
+//! can waste, the trial gets that much more time instead.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::adapter::{Trial, TrialOutcome, WorkerEnv};
+use crate::rust::instrument::{BuiltJob, RustCode, WorkerBuild};
+
+/// The share of the grace after which a trial on instrumented code counts as slow.
+pub const FIRST_GRACE_SHARE: f64 = 0.25;
+/// How many times slower switches are taken to make unoptimised code at the most.
+pub const MAX_SLOWDOWN: f64 = 16.0;
+/// How many times quicker than the instrumented build a build after one edit is guessed to be.
+const GUESSED_SPEED_UP: u32 = 8;
+
+/// One worker's builds of single mutants, for one suite.
+pub struct UnswitchedBuilds {
+    code: Arc<RustCode>,
+    jobs: Vec<Arc<BuiltJob>>,
+    last: Option<(usize, Vec<WorkerBuild>)>,
+    expected_time: Duration,
+}
+
+impl UnswitchedBuilds {
+    /// Starts with no build of these jobs.
+    pub fn new(code: Arc<RustCode>, jobs: Vec<Arc<BuiltJob>>) -> Self {
+        let expected_time = jobs.iter().map(|built| built.build_time).sum::<Duration>() / GUESSED_SPEED_UP;
+        Self { code, jobs, last: None, expected_time }
+    }
+
+    /// Runs a trial by `attempt`, and again if it is slow. An attempt gets the multiple of the trial's grace for
+    /// instrumented code, and each job's build without switches if there is one. `can_use_build` says whether such a
+    /// build would be of use to any of the trial's tests.
+    pub fn run(
+        &mut self,
+        env: &mut WorkerEnv,
+        trial: &Trial,
+        can_use_build: bool,
+        mut attempt: impl FnMut(&mut WorkerEnv, f64, &[WorkerBuild]) -> Result<TrialOutcome>,
+    ) -> Result<TrialOutcome> {
+        let Some(mutant) = trial.code.active_mutant().filter(|_| trial.combined.is_empty()) else {
+            return attempt(env, 1.0, &[]);
+        };
+        if self.of(mutant).is_empty() {
+            let outcome = attempt(env, FIRST_GRACE_SHARE, &[])?;
+            if outcome != TrialOutcome::TimedOut {
+                return Ok(outcome);
+            }
+            env.sandbox.reset()?;
+            let saves_time = self.expected_time < trial.time_grace.mul_f64(MAX_SLOWDOWN);
+            if can_use_build && (saves_time || self.jobs.iter().any(|built| self.code.is_optimised(built))) {
+                self.build(env, mutant)?;
+            }
+        }
+        attempt(env, MAX_SLOWDOWN, self.of(mutant))
+    }
+
+    /// Returns the builds of this mutant, if it was the last to be built.
+    fn of(&self, mutant: usize) -> &[WorkerBuild] {
+        self.last.as_ref().filter(|(built, _)| *built == mutant).map_or(&[], |(_, builds)| builds)
+    }
+
+    /// Builds a mutant, in place of the last one.
+    fn build(&mut self, env: &mut WorkerEnv, index: usize) -> Result<()> {
+        let (began, is_rebuild, mutant) = (Instant::now(), self.last.take().is_some(), &self.code.mutants[index]);
+        let files = [(mutant.source.path.clone(), mutant.mutated_file())];
+        let builds = self.jobs.iter().map(|built| self.code.build_unswitched(env, &built.job, &files));
+        self.last = Some((index, builds.collect::<Result<_>>()?));
+        if is_rebuild {
+            self.expected_time = began.elapsed();
+        }
+        Ok(())
+    }
+}

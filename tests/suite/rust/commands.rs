@@ -1,0 +1,67 @@
+//! The ways in which cargo is started: by a test, from another folder, and as nextest.
+
+use super::{MANIFEST, SCALES};
+use crate::support::samples::ARITHMETIC;
+use crate::support::{Repo, Run, tools};
+
+/// Returns a package with no doctests, and with this file of integration tests.
+fn scales_with(tests: &str) -> Repo {
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n");
+    Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", SCALES), ("tests/more.rs", tests)])
+}
+
+#[test]
+fn a_test_that_starts_cargo_gets_its_lints_and_its_target_folder_from_the_working_directory_too() {
+    let repo = scales_with(
+        r#"#[test] fn a_sample_is_refused() {
+            let mut check = std::process::Command::new(env!("CARGO"));
+            let output = check.args(["check", "--offline"]).current_dir("tests/sample").output().unwrap();
+            assert!(String::from_utf8_lossy(&output.stderr).contains("error: unused variable"));
+            assert!(std::path::Path::new("tests/sample/target").is_dir());
+        }
+
+        #[test] fn cargo_has_started_in_the_working_directory() { assert_eq!(env!("BENCH"), "oak") }"#,
+    );
+    let sample = MANIFEST.replace("scales", "sample") + "[dependencies]\nscales.path = '../..'\n[workspace]";
+    repo.write("tests/sample/Cargo.toml", sample);
+    repo.write("tests/sample/src/lib.rs", "#![deny(unused)] pub fn weigh() { let lost = scales::net(1); }");
+    repo.write("ci/.cargo/config.toml", "[env]\nBENCH = 'oak'\n");
+    repo.write("polymut.toml", "[[project]]\npath = '.'\nworking-directory = 'ci'\n");
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
+
+/// Each of these tests passes only as the first in its process.
+const ONE_EACH: &str = "static PAN: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
+    #[test] fn left() { PAN.set(scales::net(3)).unwrap() }
+    #[test] fn right() { PAN.set(scales::tare(3)).unwrap() }";
+
+fn judge_with_nextest(repo: &Repo, engine: &str) -> Run {
+    let mut command = repo.command(&["run", "--jobs=1", ARITHMETIC, &format!("--engine={engine}")]);
+    command.env("PATH", format!("{}:{}", tools("nextest/bin").display(), std::env::var("PATH").unwrap()));
+    let run = repo.run(command);
+    run.assert_exit(0).assert_marks();
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == engine), "{}", run.stderr);
+    run
+}
+
+#[test]
+#[ignore = "slow"]
+fn tests_that_pass_only_under_nextest_are_run_in_that_way_where_it_is_installed() {
+    let repo = scales_with(ONE_EACH);
+    judge_with_nextest(&repo, "fast").assert_agrees_with(&judge_with_nextest(&repo, "plain"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn nextest_keeps_its_filter_and_a_script_adds_the_doctests() {
+    let repo = scales_with(&format!("{ONE_EACH} #[test] fn offline() {{ panic!() }}"));
+    let documented = "/// ```\n/// assert_eq!(scales::half(8), 4);\n/// ```
+        pub fn half(load: i32) -> i32 { load / 2 } // is: all-killed";
+    repo.write("Cargo.toml", MANIFEST);
+    repo.write("src/lib.rs", format!("{SCALES}\n{documented}"));
+    repo.write(".config/nextest.toml", "[profile.default]\ndefault-filter = 'not test(offline)'\n");
+    repo.write("justfile", "test:\n  cargo nextest run\n  cargo test --doc\n");
+    judge_with_nextest(&repo, "fast");
+    let plain = judge_with_nextest(&repo, "plain");
+    assert!(plain.report.to_string().contains("\"weights\""), "the killer has no name");
+}
