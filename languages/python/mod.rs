@@ -10,7 +10,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, ProjectTools, TestConventions, TestRunner};
+use crate::adapter::{
+    DiscoveredProject, ExtensionUse, FileListing, Language, ProjectTools, TestConventions, TestRunner,
+};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::{InstalledEnvironment, ToolFolder};
@@ -76,6 +78,10 @@ impl Language for Python {
 
     fn manifest(&self) -> &'static str {
         "pyproject.toml"
+    }
+
+    fn extension_uses(&self, listing: &FileListing, projects: &[DiscoveredProject]) -> Vec<ExtensionUse> {
+        runners::extension_uses(listing, projects)
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {

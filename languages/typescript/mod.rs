@@ -9,7 +9,7 @@ mod syntax;
 use std::path::Path;
 
 use crate::adapter::test_style::TestStyle;
-use crate::adapter::{DiscoveredProject, FileListing, Language, TestConventions};
+use crate::adapter::{DiscoveredProject, ExtensionUse, FileListing, Language, TestConventions};
 use crate::model::{LanguageName, Source};
 use crate::mutate::Syntax;
 use crate::sandbox::ToolFolder;
@@ -69,6 +69,10 @@ impl Language for TypeScript {
 
     fn test_scripts(&self, manifest: &str) -> Vec<String> {
         project::test_script_lines(manifest)
+    }
+
+    fn extension_uses(&self, listing: &FileListing, projects: &[DiscoveredProject]) -> Vec<ExtensionUse> {
+        runners::extension_uses(listing, projects)
     }
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {

@@ -58,6 +58,9 @@ impl BuildTool for PythonBuildTool {
         for (name, value) in self.environment.variables(env, &env.project, |name| env.variable(name))? {
             env.set_variable(name, value);
         }
+        if let Ok(python) = self.environment.interpreter(&env.root, &env.project) {
+            super::extensions::copy_beside_sources(env, &self.environment.import_roots, &python.packages)?;
+        }
         Ok(())
     }
 

@@ -47,7 +47,9 @@ pub fn find_projects(listing: &FileListing) -> Vec<PythonLayout> {
     let testers: HashSet<String> = layouts.iter().flat_map(|it| &it.dependents).map(|(path, _)| path.clone()).collect();
     let has_only_tests =
         |it: &PythonLayout| it.sources.is_empty() && it.other_code.iter().all(|(_, why)| *why == Omission::TestCode);
-    layouts.retain(|layout| !has_only_tests(layout) || testers.contains(&layout.path));
+    // Such a project may also test a native extension.
+    let has_extensions = !super::extensions::declared(listing).is_empty();
+    layouts.retain(|layout| !has_only_tests(layout) || has_extensions || testers.contains(&layout.path));
     layouts
 }
 

@@ -8,6 +8,7 @@ mod discovery;
 mod edit;
 mod encoding;
 mod environment;
+pub mod extensions;
 mod file_scan;
 mod file_uses;
 mod folders;

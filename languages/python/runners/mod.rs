@@ -4,9 +4,11 @@
 //! Both run their tests through [`session`]. What differs between test frameworks has a folder for each.
 
 mod dependent_runner;
+mod extension;
 mod pytest;
 mod runner;
 mod session;
 
 pub use dependent_runner::DependentPythonRunner;
+pub use extension::extension_uses;
 pub use runner::PythonRunner;

@@ -1,5 +1,6 @@
 //! Finds the projects among a repository's npm packages, and reads how each is installed and tested.
 
+pub mod addons;
 pub mod build_steps;
 pub mod build_tool;
 mod discovery;

@@ -2,6 +2,7 @@
 //!
 //! The fast engine runs vitest. Jest and any other `test` script run on the plain engine.
 
+mod addon;
 mod arguments;
 mod built_imports;
 mod fast;
@@ -14,6 +15,7 @@ mod script;
 mod test_names;
 mod vitest;
 
+pub use addon::extension_uses;
 pub use jest::JestRunner;
 pub use mocha::MochaRunner;
 pub use node::NodeSuite;

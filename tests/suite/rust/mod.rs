@@ -1,5 +1,7 @@
 //! Rust, end to end, against the real cargo.
 
+mod commands;
+mod extensions;
 mod macros;
 mod omissions;
 mod verdicts;
@@ -135,7 +137,7 @@ fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
 }
 
 #[test]
-fn python_tests_judge_a_rust_extension() {
+fn a_command_lets_python_tests_judge_a_library_that_no_manifest_declares() {
     let source =
         "#[unsafe(no_mangle)]\npub extern \"C\" fn net(gross: i32) -> i32 {\n    gross - 2 // is: all-killed\n}\n";
     let repo = Repo::with_files(&[
