@@ -97,6 +97,8 @@ function overrideConfig(config) {
     fileParallelism: true,
     maxWorkers: POOL_SIZE,
     shard: undefined,
+    // Its files would be lost when the sandbox is reset.
+    fsModuleCache: false,
   });
   if (!config.poolOptions) return;
   const { forks, threads } = config.poolOptions;

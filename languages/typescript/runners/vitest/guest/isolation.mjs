@@ -14,7 +14,8 @@ export function sharedState(vitest, project, pool) {
 
 /** Returns the files that a first run takes, in its order. @param {any} vitest @param {any[]} specifications */
 export async function inRunOrder(vitest, specifications) {
-  await vitest.cache.stats.populateStats(vitest.config.root, specifications);
+  // From vitest 5 on, the sequencer reads the files' sizes itself.
+  await vitest.cache.stats?.populateStats(vitest.config.root, specifications);
   const sequencer = new vitest.config.sequence.sequencer(vitest);
   const files = vitest.config.shard ? await sequencer.shard([...specifications]) : [...specifications];
   return /** @type {any[]} */ (await sequencer.sort(files));
@@ -30,5 +31,6 @@ export function forgetEarlierRuns(vitest) {
     const { fileParallelism, maxWorkers, pool } = project.config;
     return project.vite && (fileParallelism === false || maxWorkers === 1 || sharedState(vitest, project, pool));
   };
-  if (process.env.POLYMUT_MUTANTS || vitest.projects?.some(hasOrder)) vitest.cache.results.cache?.clear();
+  const results = vitest.cache._results?.projects ?? vitest.cache.results?.cache;
+  if (process.env.POLYMUT_MUTANTS || vitest.projects?.some(hasOrder)) results?.clear();
 }

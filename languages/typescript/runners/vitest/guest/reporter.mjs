@@ -10,9 +10,10 @@ export default class Reporter {
 
   /** Before version 3, vitest calls no other hook if it finds no test files. @param {any} vitest */
   async onInit(vitest) {
-    results.writeResults({ foundNoTests: true, failed: [] });
     forgetEarlierRuns(vitest);
     await addOwnReporters(vitest);
+    // This comes last, so that an error above is not taken for a suite without tests.
+    results.writeResults({ foundNoTests: true, failed: [] });
   }
 
   /** Vitest 3 and later. @param {unknown[]} specifications */

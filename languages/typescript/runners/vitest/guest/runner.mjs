@@ -41,6 +41,8 @@ class FileRunner extends DefaultRunner {
     super(tracer ? withMoreTime(mainRunner.config) : mainRunner.config);
     Object.assign(this, { moduleRunner: mainRunner.moduleRunner, __vitest_executor: mainRunner.__vitest_executor });
     this.__setTraces?.(mainRunner._otel);
+    // In vitest 5 this is a field, which would hide the method below.
+    Reflect.deleteProperty(this, "onCleanupWorkerContext");
     this.request = request;
     this.tracer = tracer;
     this.worker = worker;
