@@ -17,7 +17,8 @@ import javax.tools.ToolProvider;
 /**
  * Compiles on request. It takes {@code options ENCODING OPTION...}, and then any number of {@code
  * compile FILE...}. It answers with {@code error FILE ASCII_BEFORE MESSAGE} and {@code mistyped
- * PROBE}, and writes classes only if there is neither.
+ * PROBE}, and writes classes only if there is neither. {@code processor-failure MESSAGE} says that
+ * an annotation processor has reported an error, or may have thrown.
  *
  * <p>{@code build FILE...} is for uninstrumented files, and counts what an annotation processor
  * throws as an error. Between {@code trace MUTANTS PROBES} and {@code probes} it also sends the
@@ -54,7 +55,11 @@ final class CompilerHost {
         configure(fields);
         break;
       case "compile":
-        compile(fields);
+        try {
+          compile(fields);
+        } catch (RuntimeException e) {
+          channel.send("processor-failure", e);
+        }
         break;
       case "build":
         build(fields);
@@ -131,6 +136,9 @@ final class CompilerHost {
       return;
     }
     hasFailed = true;
+    if (String.valueOf(diagnostic.getCode()).startsWith("compiler.err.proc.")) {
+      channel.send("processor-failure", diagnostic.getMessage(Locale.ROOT));
+    }
     JavaFileObject source = diagnostic.getSource();
     String message = diagnostic.getMessage(Locale.ROOT);
     if (source == null) {

@@ -71,6 +71,22 @@ impl JavacContext {
         })
     }
 
+    /// Does as [`Self::compilation_with`], but as if for the first time: its output is `folder`, which is made to hold
+    /// only what was there before javac ran. A class that a processor generates must not be found from the last time.
+    pub fn first_compilation(&self, index: usize, replaced: &ReplacedFolders, folder: &Path) -> Result<JavaCompilation> {
+        let (own, mut replaced) = (&self.build.compilations[index], replaced.clone());
+        system::remove_all(folder)?;
+        fs::create_dir_all(folder)?;
+        for file in &own.earlier_files {
+            let original = self.original_classes(index).join(file);
+            if original.exists() {
+                system::copy_with_times(&original, &folder.join(file))?;
+            }
+        }
+        replaced.insert(own.output.clone(), vec![folder.to_owned()]);
+        Ok(JavaCompilation { output: folder.to_owned(), ..self.compilation_with(index, &replaced)? })
+    }
+
     /// Returns the changes that give the class folders of these compilations the build tool's own files again.
     pub fn changes_to_originals(&self, compilations: impl Iterator<Item = usize>) -> Result<FileChanges> {
         let mut changes = FileChanges::new();

@@ -34,7 +34,7 @@ pub struct Javac {
     jvm: GuestJvm,
     guest_classes: PathBuf,
     /// The folder into which the sources are written for it.
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// The options that were sent last. They are not sent again, since that makes javac reopen every jar.
     options: Vec<String>,
     /// How many more whole compilations it may run.
@@ -53,7 +53,7 @@ pub struct JavacRun {
 /// One file to compile.
 #[derive(Clone, Copy)]
 pub struct JavacSource<'a> {
-    /// Only the file's name matters.
+    /// javac sees only the file's name.
     pub path: &'a Path,
     pub text: &'a [u8],
 }
@@ -64,6 +64,8 @@ pub struct JavacDiagnostics {
     pub errors: Vec<JavacError>,
     /// The mutants whose switch compiles, but changes the type of an expression.
     pub mistyped: Vec<usize>,
+    /// The message of an annotation processor that has reported an error or has thrown.
+    pub processor_failure: Option<String>,
 }
 
 /// One error that javac has reported.
@@ -114,15 +116,15 @@ impl Javac {
     }
 
     /// Compiles sources with the options and class path of a compilation, but into `output`.
-    /// That folder and the shared guest are added to the class path.
+    /// The compilation's own folder and the shared guest are added to the class path.
     pub fn compile(
         &mut self,
         like: &JavaCompilation,
         sources: &[JavacSource],
         output: &Path,
     ) -> Result<JavacDiagnostics> {
-        let class_path = [output.to_owned(), like.output.clone(), self.guest_classes.clone()];
-        self.configure(like, &class_path, &self.folder.join("generated"))?;
+        let class_path = [std::slice::from_ref(&self.guest_classes), &like.class_path].concat();
+        self.configure(&JavaCompilation { class_path, ..like.clone() }, output, &self.folder.join("generated"))?;
         let mut files = Vec::new();
         for (index, source) in sources.iter().enumerate() {
             // The folder's name lets an error be traced back to its source.
@@ -133,6 +135,7 @@ impl Javac {
         }
         let mut diagnostics = JavacDiagnostics::default();
         self.jvm.request("compile", &files, Limits::SETUP.time, |kind, fields| match (kind, fields) {
+            ("processor-failure", [message]) => diagnostics.processor_failure = Some(on_one_line(message)),
             ("mistyped", [mutant]) => diagnostics.mistyped.extend(mutant.parse::<usize>()),
             ("error", [file, ascii_before, message]) => diagnostics.errors.push(JavacError {
                 source: Path::new(file).parent().and_then(|folder| folder.file_name()?.to_str()?.parse().ok()),
@@ -148,7 +151,7 @@ impl Javac {
     pub(super) fn run_whole(&mut self, compilation: &JavaCompilation, time_limit: Duration) -> Result<JavacRun> {
         let generated = compilation.generated_sources.clone().unwrap_or_else(|| self.folder.join("generated"));
         self.options.clear();
-        self.configure(compilation, std::slice::from_ref(&compilation.output), &generated)?;
+        self.configure(compilation, &compilation.output, &generated)?;
         self.whole_runs_left = self.whole_runs_left.saturating_sub(1);
         let (mut run, files) = (JavacRun::default(), compilation.files.iter().map(|file| file.to_string_lossy()));
         let ending = self.jvm.request("build", files, time_limit, |kind, fields| match (kind, fields) {
@@ -202,12 +205,11 @@ impl Javac {
         Ok(patched)
     }
 
-    /// Sets the options of a compilation. Classes go into the first of `folders`, which all lead the class path.
-    fn configure(&mut self, like: &JavaCompilation, folders: &[PathBuf], generated: &Path) -> Result<()> {
-        let output = &folders[0];
+    /// Sets the options of a compilation. Its own folder leads the class path, but classes go into `output`.
+    fn configure(&mut self, like: &JavaCompilation, output: &Path, generated: &Path) -> Result<()> {
         fs::create_dir_all(generated)?;
         fs::create_dir_all(output)?;
-        let class_path = join_paths(folders.iter().chain(&like.class_path))?;
+        let class_path = join_paths([&like.output].into_iter().chain(&like.class_path))?;
         let paths = ["-classpath", &class_path, "-d", &join_paths([output])?, "-s", &join_paths([generated])?];
         let added = OPTIONS.iter().chain(&paths).map(|option| (*option).to_owned());
         let options: Vec<String> =
@@ -223,7 +225,7 @@ impl Javac {
 impl JavacDiagnostics {
     /// Returns whether the compilation has succeeded.
     pub fn is_empty(&self) -> bool {
-        self.errors.is_empty() && self.mistyped.is_empty()
+        self.errors.is_empty() && self.mistyped.is_empty() && self.processor_failure.is_none()
     }
 }
 

@@ -15,6 +15,7 @@ mod javac;
 mod mutant_builder;
 mod mutant_compiler;
 mod outline;
+mod partial_build;
 mod processors;
 mod render;
 mod sources;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::context::{JavacContext, ReplacedFolders};
 use super::file_changes::FileChanges;
 use super::javac::{Javac, JavacSource};
+use super::partial_build::PartialBuild;
 use crate::java::project::files_below;
 use crate::model::Mutant;
 use crate::system;
@@ -45,9 +46,10 @@ impl MutantClasses {
         let mut classes = Self(BTreeMap::new());
         for group in files.chunk_by(|one, other| one.0 == other.0) {
             let (index, sources) = (group[0].0, Vec::from_iter(group.iter().map(|(_, source)| *source)));
-            let compilation = context.compilation_with(index, &classes.replaced_folders(context))?;
+            let replaced = &classes.replaced_folders(context);
+            let mut build = PartialBuild { context, index, replaced, takes_all_files: false };
             let folder = output.join(index.to_string());
-            if let Some(error) = javac.compile(&compilation, &sources, &folder)?.errors.first() {
+            if let Some(error) = build.compile(javac, &sources, &folder)?.errors.first() {
                 ensure!(index == own, "a file that uses its constant does not compile");
                 return Ok(Err(format!("error: {}", error.message)));
             }

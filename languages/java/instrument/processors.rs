@@ -139,20 +139,12 @@ fn compile(
     let (own, folder) = (&context.build.compilations[index], output_folder(env, index));
     let (classes, generated) = (folder.join("classes"), folder.join("generated"));
     system::remove_all(&folder)?;
-    for file in &own.earlier_files {
-        let original = context.original_classes(index).join(file);
-        if original.exists() {
-            system::copy_with_times(&original, &classes.join(file))?;
-        }
-    }
     let relocate = |text: &str| text.replace(&*context.tree.to_string_lossy(), &env.sandbox.tree().to_string_lossy());
-    let is_input = |file: &&PathBuf| {
-        !file.ends_with("module-info.java") && own.generated_sources.as_ref().is_none_or(|it| !file.starts_with(it))
-    };
-    let mut compilation = context.compilation_with(index, replaced)?;
-    compilation.files = own.files.iter().filter(is_input).map(|it| relocate(&it.to_string_lossy()).into()).collect();
+    let inputs = own.files.iter().filter(|file| own.is_input(file));
+    let mut compilation = context.first_compilation(index, replaced, &classes)?;
+    compilation.files = inputs.map(|it| relocate(&it.to_string_lossy()).into()).collect();
     compilation.options = compilation.options.iter().map(|option| relocate(option)).collect();
-    (compilation.output, compilation.generated_sources) = (classes.clone(), Some(generated.clone()));
+    compilation.generated_sources = Some(generated.clone());
     let run = javac.run_whole(&compilation, time_limit)?;
 
     let mut files = CompiledFiles::new();

@@ -67,6 +67,11 @@ impl JavaSources {
         self.0.iter().filter(|file| file.build_use != BuildUse::None)
     }
 
+    /// Returns the files of the compilation with this index.
+    pub fn of_compilation(&self, index: usize) -> impl Iterator<Item = &JavaSourceFile> {
+        self.0.iter().filter(move |file| file.compilation == index)
+    }
+
     /// Returns the file of a top-level class, which is given by its full name.
     pub fn of_class(&self, class: &str) -> Option<&JavaSourceFile> {
         let ending = format!("{}.java", class.replace('.', "/"));

@@ -13,8 +13,8 @@ use super::context::{JavacContext, ReplacedFolders};
 use super::guest::PROBE_FILES;
 use super::javac::{Javac, JavacDiagnostics, JavacSource};
 use super::outline::{JavaOutline, SwitchForm};
+use super::partial_build::{PartialBuild, has_generated_files};
 use super::render::{self, RenderedJava, RenderedJavaPart};
-use crate::java::project::JavaCompilation;
 use crate::model::{Mutant, Shape, Span};
 use crate::system;
 
@@ -33,8 +33,14 @@ pub fn compile_all(
         // With this file in its output folder, javac would compile a module. Most projects have none.
         let descriptor = compilation.output.join("module-info.class");
         let is_module = fs::rename(&descriptor, descriptor.with_extension("hidden")).is_ok();
-        let like = context.compilation_with(index, &ReplacedFolders::new())?;
-        compile(javac, &like, &compilation.output, files, mutants)?;
+        let (replaced, takes_all_files) = (&ReplacedFolders::new(), has_generated_files(context, index));
+        compile(
+            javac,
+            PartialBuild { context, index, replaced, takes_all_files },
+            &compilation.output,
+            files,
+            mutants,
+        )?;
         if is_module {
             fs::rename(descriptor.with_extension("hidden"), descriptor)?;
         }
@@ -49,20 +55,17 @@ pub fn compile_all(
 /// The loop ends, since each round removes some instrumentation for good.
 fn compile(
     javac: &mut Javac,
-    like: &JavaCompilation,
+    mut build: PartialBuild,
     output: &Path,
     files: &mut [JavaOutline],
     mutants: &[Mutant],
 ) -> Result<()> {
+    let paths = Vec::from_iter(files.iter().map(|outline| build.context.tree.join(&outline.source.path)));
     loop {
         let rendered: Vec<RenderedJava> = files.iter().map(|outline| render::with_switches(outline, mutants)).collect();
         let encoded = Vec::from_iter(files.iter().zip(&rendered).map(|(outline, it)| outline.source.encode(&it.text)));
-        let sources: Vec<JavacSource> = files
-            .iter()
-            .zip(&encoded)
-            .map(|(outline, text)| JavacSource { path: outline.source.path.as_ref(), text })
-            .collect();
-        let diagnostics = javac.compile(like, &sources, output)?;
+        let sources = Vec::from_iter(paths.iter().zip(&encoded).map(|(path, text)| JavacSource { path, text }));
+        let diagnostics = build.compile(javac, &sources, output)?;
         if diagnostics.is_empty() {
             return Ok(());
         }

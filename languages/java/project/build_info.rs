@@ -113,6 +113,13 @@ pub struct TestNgSettings {
     pub skips_classes_without_tests: bool,
 }
 
+impl JavaCompilation {
+    /// Returns whether javac needs one of the files to make the classes again. It does not need those that it generates.
+    pub fn is_input(&self, file: &Path) -> bool {
+        !file.ends_with("module-info.java") && self.generated_sources.as_ref().is_none_or(|it| !file.starts_with(it))
+    }
+}
+
 impl JavaBuildInfo {
     /// Stores the value with the sandbox that it describes.
     pub fn save(&self, env: &WorkerEnv) -> Result<()> {

@@ -205,8 +205,8 @@ fn compile_guest(
     let compilation = JavaCompilation { class_path, output: output.to_owned(), options, ..JavaCompilation::default() };
     let sources =
         Vec::from_iter(files.iter().map(|(name, text)| JavacSource { path: name.as_ref(), text: text.as_bytes() }));
-    let errors = javac.compile(&compilation, &sources, output)?.errors;
-    ensure!(errors.is_empty(), "{reason}\n{}", errors[0].message);
+    let diagnostics = javac.compile(&compilation, &sources, output)?;
+    ensure!(diagnostics.is_empty(), "{reason}\n{}", diagnostics.errors.first().map_or("", |error| &error.message));
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! Java, end to end, against the real Maven.
 
+mod versions;
+
 use crate::support::Repo;
 use crate::support::samples::ARITHMETIC;
 
@@ -19,7 +21,7 @@ const SCALES: &str = "class Scales {
 
 /// A project of [`SCALES`], with these members added to its test class.
 fn scales(repo: Repo, members: &str) -> Repo {
-    repo.write("pom.xml", include_str!("../../fixtures/example/members/pom.xml"));
+    repo.write("pom.xml", include_str!("../../../fixtures/example/members/pom.xml"));
     repo.write(SOURCE, SCALES);
     let weights = "@Test void weights() { assert Scales.net(10) == 8 && Scales.tare(10) > 0; }";
     repo.write(TEST, format!("import org.junit.jupiter.api.*;\nclass ScalesTest {{\n{weights}\n{members}\n}}\n"));
@@ -120,4 +122,60 @@ fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let odd = SCALES.replace("    return", "\t/* 😀 */ return").replace("gross", "größe").replace('\n', "\r\n");
     repo.write(SOURCE, odd.trim_end());
     repo.assert_engines_agree(&[ARITHMETIC]);
+}
+
+#[test]
+fn testng_suites_providers_dependencies_factories_and_listeners_are_judged_as_maven_does() {
+    Repo::fixture("java/regatta").judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn tests_that_read_class_files_members_and_jars_see_the_mutant_and_no_instrumentation() {
+    Repo::fixture("java/customs").judge_fast(&["--operator=arithmetic,statement"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_tests_start_in_the_working_directory_on_both_engines() {
+    let repo =
+        scales(Repo::named("repo"), r#"@Test void bench() { assert new java.io.File("weights.txt").exists(); }"#);
+    repo.write("bench/weights.txt", "");
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nworking-directory = \"bench\"\n");
+    repo.judge_fast(&[ARITHMETIC, "--verify=1"]).assert_says("0 disagreements");
+}
+
+/// A project of [`SCALES`] with this configuration of the Invoker plugin, whose sample checks `tare`.
+fn with_invoker(configuration: &str) -> Repo {
+    let repo = scales(Repo::named("repo"), "");
+    let plugins = format!(
+        "<plugin><artifactId>maven-jar-plugin</artifactId><version>3.4.2</version></plugin>
+        <plugin><artifactId>maven-invoker-plugin</artifactId><version>3.9.1</version>
+        <configuration>{configuration}<goals>validate</goals><addTestClassPath>true</addTestClassPath>
+        <cloneProjectsTo>target/it</cloneProjectsTo></configuration>
+        <executions><execution><goals><goal>install</goal><goal>run</goal></goals></execution></executions></plugin></plugins>"
+    );
+    repo.write("pom.xml", repo.read("pom.xml").replace("</plugins>", &plugins));
+    repo.write(
+        SOURCE,
+        SCALES.replace("all-undetected", "all-killed, plain").replace("all-detected", "all-killed, fast"),
+    );
+    let sample = "<groupId>shop</groupId><artifactId>sample</artifactId><version>1</version><packaging>pom</packaging>";
+    repo.write("src/it/sample/pom.xml", format!("<project><modelVersion>4.0.0</modelVersion>{sample}</project>"));
+    repo.write("src/it/sample/postbuild.groovy", "assert Class.forName('Scales').tare(1) == 4");
+    repo
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_sample_projects_of_the_invoker_plugin_judge_the_survivors_and_nothing_is_installed() {
+    with_invoker("").judge(&[ARITHMETIC, "--jobs=1"]);
+    assert!(!std::env::home_dir().unwrap().join(".m2/repository/bikes").exists());
+}
+
+#[test]
+#[ignore = "slow"]
+fn an_invoker_plugin_that_installs_into_a_shared_repository_stops_the_project() {
+    let repo = with_invoker("<localRepositoryPath>../repository</localRepositoryPath>");
+    repo.polymut(&["run"]).assert_exit(3).assert_says("-Dinvoker.skip");
 }
