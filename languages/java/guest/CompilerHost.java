@@ -20,8 +20,8 @@ import javax.tools.ToolProvider;
  * PROBE}, and writes classes only if there is neither. {@code processor-failure MESSAGE} says that
  * an annotation processor has reported an error, or may have thrown.
  *
- * <p>{@code build FILE...} is for uninstrumented files, and counts what an annotation processor
- * throws as an error. Between {@code trace MUTANTS PROBES} and {@code probes} it also sends the
+ * <p>{@code build FILE...} is for uninstrumented files, and reports what an annotation processor
+ * throws as {@code thrown EXCEPTION}. Between {@code trace MUTANTS PROBES} and {@code probes} it also sends the
  * processors' {@code hits}. {@code patch} is served by {@link ArchivePatcher}.
  */
 final class CompilerHost {
@@ -122,7 +122,7 @@ final class CompilerHost {
       if (isUnsure) {
         throw e;
       }
-      channel.send("error", "", 0, e.getCause());
+      channel.send("thrown", e.getCause());
     }
     if (ProbeState.tracing) {
       channel.sendAll("hits", ProbeState.trace.takeHits());

@@ -156,6 +156,7 @@ impl Javac {
         let (mut run, files) = (JavacRun::default(), compilation.files.iter().map(|file| file.to_string_lossy()));
         let ending = self.jvm.request("build", files, time_limit, |kind, fields| match (kind, fields) {
             ("error", [.., message]) => _ = run.error.get_or_insert_with(|| format!("error: {}", on_one_line(message))),
+            ("thrown", [exception]) => run.error = Some(format!("error: {}", on_one_line(exception))),
             ("hits", _) => run.hits.extend(fields.iter().step_by(2).flat_map(|probe| probe.parse::<ProbeId>())),
             _ => {}
         });

@@ -25,7 +25,9 @@ pub struct MutantBuilder {
 impl MutantBuilder {
     /// The first call must come from the baseline's sandbox, since it takes over the javac that is warm there.
     pub fn new(code: Arc<InstrumentedClasses>) -> Self {
-        let javac = code.javac.lock().unwrap().take();
+        // Its reads may still be observed, which would slow whole compilations down.
+        let runs_processors = code.processors.iter().any(|trace| trace.compilations().next().is_some());
+        let javac = code.javac.lock().unwrap().take().filter(|_| !runs_processors);
         Self { code, javac, with_counters: None, built: None }
     }
 

@@ -112,6 +112,7 @@ impl ProcessorTrace {
                     changes.insert(path, Some(file));
                 }
             }
+            tracing::debug!(compilation = index, first_changed = ?changes.keys().next(), "ran javac for a mutant");
             if changes.keys().any(|path| path.starts_with(&compilation.output)) {
                 changed.insert(compilation.output.clone());
                 folders.insert(compilation.output.clone(), vec![output_folder(env, index).join("classes")]);
