@@ -69,7 +69,9 @@ impl JavaBuild for Gradle {
         let info = JavaBuildInfo { duration, ..records.into_build_info(env.sandbox.tree())? };
         remove_archives(&info)?;
         env.sandbox.keep_built_files()?;
-        Ok((info, GradleTestLog::read(env).failed))
+        let failed = GradleTestLog::read(env).failed;
+        tracing::debug!(?failed, cases = info.counted_cases, "Gradle has run the tests");
+        Ok((info, failed))
     }
 
     fn undeclared(&self) -> &BTreeSet<String> {

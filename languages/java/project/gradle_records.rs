@@ -14,7 +14,8 @@ use serde::Deserialize;
 
 use super::build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec};
 use super::built_classes::{BuiltClasses, classes_below};
-use super::maven_records;
+use super::javac_arguments;
+use super::loaded_classes::LoadedClasses;
 use super::reports::test_name;
 use super::source_sets::{JavaFileUse, SourceSets};
 
@@ -31,7 +32,7 @@ pub struct GradleRecords {
     archives: Vec<PathBuf>,
     unpacked: BTreeMap<PathBuf, PathBuf>,
     test_tasks: Vec<GradleTestTask>,
-    loaded: BTreeSet<String>,
+    loaded: LoadedClasses,
 }
 
 /// One line of the records.
@@ -69,8 +70,6 @@ struct GradleCompilation {
     source: String,
     target: String,
     arguments: Vec<String>,
-    /// Whether it is a plugin in an included build, whose classes Gradle loads from a copy.
-    is_plugin: bool,
 }
 
 /// The JDK of a toolchain.
@@ -112,8 +111,7 @@ impl GradleRecords {
     /// Reads the records in this folder.
     pub fn read(folder: &Path) -> Result<Self> {
         let lines = fs::read_to_string(folder.join("build")).context("Gradle did not run polymut's init script")?;
-        let loaded = fs::read_to_string(folder.join("loaded")).unwrap_or_default();
-        let mut records = Self { loaded: loaded.lines().map(|it| it.replace('/', ".")).collect(), ..Self::default() };
+        let mut records = Self { loaded: LoadedClasses::read(folder), ..Self::default() };
         for line in lines.lines() {
             match serde_json::from_str(line).context("this version of Gradle describes its build in an unknown way")? {
                 GradleRecord::SourceSet { r#use, files } => records.source_sets.add(files, &r#use),
@@ -149,13 +147,11 @@ impl GradleRecords {
         }
         let built = BuiltClasses::new(tree, &outputs, &self.other_classes, &self.unpacked)?;
 
-        let mut classes_run_by_build = self.loaded;
-        for compilation in &self.compilations {
-            // A compiler that runs in a JVM of its own does not show which classes it loads.
-            let processors = built.resolve(&compilation.processor_path).into_iter().filter(|it| outputs.contains(it));
-            for folder in processors.chain(compilation.is_plugin.then(|| compilation.output.clone())) {
-                classes_run_by_build.extend(classes_below(&folder).map(|file| class_name(&file)));
-            }
+        // A compiler that runs in a JVM of its own may not show which classes it loads.
+        let mut loaded = self.loaded;
+        let processors = BTreeSet::from_iter(self.compilations.iter().flat_map(|it| built.resolve(&it.processor_path)));
+        for folder in processors.iter().filter(|entry| outputs.contains(entry)) {
+            loaded.by_javac.extend(classes_below(folder).map(|file| class_name(&file)));
         }
         let compilations = self.compilations.iter().map(|it| it.for_javac(&jdk, &built));
         let test_jvms = self.test_tasks.iter().map(|task| task.jvms(&built)).collect::<Result<Vec<_>>>()?;
@@ -163,19 +159,20 @@ impl GradleRecords {
         let mut build_folders = self.build_folders;
         let is_elsewhere = |output: &&PathBuf| !build_folders.iter().any(|folder| output.starts_with(folder));
         build_folders.extend(Vec::from_iter(outputs.iter().filter(is_elsewhere).cloned()));
-        Ok(JavaBuildInfo {
+        let mut info = JavaBuildInfo {
             java_home: jdk.folder(),
             build_folders: build_folders.into_iter().filter(|folder| folder.starts_with(tree)).collect(),
             compilations: compilations.collect::<Result<_>>()?,
             source_sets: self.source_sets,
             test_jvms: test_jvms.concat(),
-            classes_run_by_build,
             archives: self.archives,
             compiles_other_languages: !self.other_classes.is_empty(),
             counted_cases: cases,
             reported_cases: cases,
             ..JavaBuildInfo::default()
-        })
+        };
+        loaded.add_to(&mut info);
+        Ok(info)
     }
 }
 
@@ -199,7 +196,7 @@ impl GradleCompilation {
             path if path.is_empty() => arguments.push("-proc:none".to_owned()),
             path => arguments.extend(["-processorpath".to_owned(), std::env::join_paths(path)?.display().to_string()]),
         }
-        let given = maven_records::compilation(&arguments).context("its compiler is not javac")?;
+        let given = javac_arguments::compilation(&arguments).context("its compiler is not javac")?;
         Ok(JavaCompilation {
             files: self.files.clone(),
             generated_sources: self.generated_sources.clone(),

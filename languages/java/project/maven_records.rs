@@ -21,15 +21,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::build_info::{JavaBuildInfo, JavaCompilation, TestFramework, TestJvmSpec, TestNgSettings};
+use super::javac_arguments::{compilation, paths};
+use super::loaded_classes::LoadedClasses;
 use super::maven::InvokerUse;
 use super::properties;
 use super::source_sets::{JavaFileUse, files_below, java_files_below};
 
-/// The options of javac that only lint, name an output folder, or describe a module.
-/// Instrumented code is compiled on the class path, and not as a module.
-const DROPPED_OPTIONS: &[&str] =
-    &["-h", "-Werror", "-deprecation", "--module-version", "--patch-module", "--add-reads", "--add-modules"];
-const DROPPED_PREFIXES: &[&str] = &["-Xlint", "-Xdoclint", "-Xplugin:ErrorProne", "-Xep", "-J"];
 /// Parts of the names of the plugins that compile other JVM languages.
 const OTHER_COMPILERS: &[&str] = &["kotlin", "scala", "groovy", "gmaven"];
 /// Those of Surefire's settings that it passes on to TestNG, and that bear on which tests run and how.
@@ -76,12 +73,7 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
     for (module, project) in &modules {
         add_module(&mut info, project, compiled.contains(module));
     }
-    let loaded = fs::read_to_string(records.join("loaded")).unwrap_or_default();
-    let loaded_by = |user: &str| {
-        BTreeSet::from_iter(loaded.lines().filter_map(|line| Some(line.strip_prefix(user)?.replace('/', "."))))
-    };
-    let (by_javac, by_others) = (loaded_by("javac "), loaded_by("other "));
-    (info.classes_run_by_build, info.classes_run_only_by_javac) = (&by_javac | &by_others, &by_javac - &by_others);
+    LoadedClasses::read(records).add_to(&mut info);
     Ok(info)
 }
 
@@ -125,25 +117,6 @@ fn add_module(info: &mut JavaBuildInfo, project: &BTreeMap<String, String>, has_
             info.replace_archive(archive, folder);
         }
     }
-}
-
-/// Reads javac's command line, which the plugin starts with `-d`. Returns `None` for that of another compiler.
-pub(super) fn compilation(arguments: &[String]) -> Option<JavaCompilation> {
-    let mut compilation = JavaCompilation::default();
-    for option in arguments.chunk_by(|_, next| !next.starts_with('-')) {
-        // Any further words after one of the paths are source files.
-        let (name, value) = (option[0].as_str(), option.get(1).map_or("", String::as_str));
-        match name {
-            "-d" => compilation.output = value.into(),
-            "-s" => compilation.generated_sources = Some(value.into()),
-            "-sourcepath" => {}
-            "-classpath" | "--module-path" => compilation.class_path.extend(paths(value)),
-            "-encoding" => compilation.encoding = value.to_owned(),
-            _ if DROPPED_OPTIONS.contains(&name) || DROPPED_PREFIXES.iter().any(|it| name.starts_with(it)) => {}
-            _ => compilation.options.extend(option.iter().filter(|word| !word.is_empty()).cloned()),
-        }
-    }
-    (arguments.first()? == "-d").then_some(compilation)
 }
 
 fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJvmSpec> {
@@ -208,28 +181,4 @@ fn value<'a>(properties: &'a BTreeMap<String, String>, key: &str) -> &'a str {
 /// Returns the values of `KEY.0`, `KEY.1` and so on.
 fn list<T: From<String>>(properties: &BTreeMap<String, String>, key: &str) -> Vec<T> {
     (0..).map_while(|index| properties.get(&format!("{key}.{index}"))).cloned().map(T::from).collect()
-}
-
-fn paths(list: &str) -> Vec<PathBuf> {
-    std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_compilation_keeps_paths_with_spaces_and_dashes_whole_and_loses_its_lints() {
-        let line = "-d|/a -b/out|-classpath|/a -b/out:/x.jar:|-sourcepath|/a -b/src:|/a -b/src/A.java|-s|/gen|-g|\
-                    --release|17|-Xlint:all|-Werror|-Aname=one two";
-        let compilation = compilation(&Vec::from_iter(line.split('|').map(str::to_owned))).unwrap();
-        assert_eq!(compilation.output, Path::new("/a -b/out"));
-        assert_eq!(compilation.class_path, ["/a -b/out", "/x.jar"].map(PathBuf::from));
-        assert_eq!(compilation.options, ["-g", "--release", "17", "-Aname=one two"]);
-    }
-
-    #[test]
-    fn the_command_line_of_another_compiler_is_not_taken_for_that_of_javac() {
-        assert!(compilation(&["-cp", "/x.jar", "-d", "/out"].map(String::from)).is_none());
-    }
 }

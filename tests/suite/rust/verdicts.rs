@@ -109,7 +109,9 @@ fn a_path_dependency_is_judged_by_the_tests_of_every_workspace_that_uses_it() {
     ]);
     let run = repo.judge_fast(&["shop/pan", ARITHMETIC]);
     run.assert_says("the tests of `device` may run its code, but are left out").assert_says("no board");
-    run.assert_agrees_with(repo.polymut(&["run", "--engine=plain", "shop/pan/src/lib.rs:3", ARITHMETIC]).assert_exit(0));
+    run.assert_agrees_with(
+        repo.polymut(&["run", "--engine=plain", "shop/pan/src/lib.rs:3", ARITHMETIC]).assert_exit(0),
+    );
 }
 
 #[test]

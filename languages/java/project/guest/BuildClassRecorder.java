@@ -14,8 +14,9 @@ import java.security.CodeSource;
 import java.security.ProtectionDomain;
 
 /**
- * Runs in Maven's JVM and in each that a plugin starts, apart from those of the tests. It appends
- * the name of each class that is loaded from the project's folders to a file, and changes no class.
+ * Runs in the build tool's JVM and in each that it starts, apart from those of the tests. It
+ * appends the name of each class that is loaded from the project's folders to a file, and changes
+ * no class.
  */
 public final class BuildClassRecorder implements ClassFileTransformer {
   private final String tree = System.getenv("POLYMUT_JAVA_TREE").replace(File.separatorChar, '/');
@@ -52,7 +53,9 @@ public final class BuildClassRecorder implements ClassFileTransformer {
   /** Says whether javac is loading the class, as it does an annotation processor. */
   private static String user() {
     for (StackTraceElement frame : new Throwable().getStackTrace()) {
-      if (frame.getClassName().startsWith("com.sun.tools.javac.")) {
+      // Gradle loads the processors for javac.
+      if (frame.getClassName().startsWith("com.sun.tools.javac.")
+          || frame.getClassName().startsWith("org.gradle.api.internal.tasks.compile.")) {
         return "javac ";
       }
     }
