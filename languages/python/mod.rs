@@ -1,4 +1,4 @@
-//! The Python language, tested with pytest.
+//! The Python language, tested with pytest, unittest or Django's test command.
 
 mod instrument;
 mod project;
@@ -86,8 +86,12 @@ impl Language for Python {
 
     fn discover(&self, listing: &FileListing) -> Vec<DiscoveredProject> {
         let layouts = project::find_projects(listing);
-        let environment =
-            |it: &PythonLayout| (it.path.clone(), Arc::new(PythonEnvironment::new(it.import_roots.clone())));
+        let environment = |it: &PythonLayout| {
+            (
+                it.path.clone(),
+                Arc::new(PythonEnvironment::new(it.import_roots.clone()).tested_by(it.test_commands.clone())),
+            )
+        };
         let environments: HashMap<String, _> = layouts.iter().map(environment).collect();
         let discovered = |layout: PythonLayout| {
             let tools = tools_of(&layout, &environments);
@@ -97,14 +101,18 @@ impl Language for Python {
     }
 }
 
-/// Returns a project's tools: its own suite, and then those of the projects that use its code.
+/// Returns a project's tools: its own suites, and then those of the projects that use its code.
 fn tools_of(layout: &PythonLayout, environments: &HashMap<String, Arc<PythonEnvironment>>) -> ProjectTools {
     let environment = &environments[&layout.path];
-    let mut suites: Vec<Arc<dyn TestRunner>> = vec![Arc::new(PythonRunner::new(layout, environment.clone()))];
+    let own = |part| Arc::new(PythonRunner::new(layout, environment.clone(), part)) as Arc<dyn TestRunner>;
+    let mut suites = Vec::from_iter(environment.parts().map(own));
     let mut build_tool = PythonBuildTool { environment: environment.clone(), dependents: Vec::new() };
-    for (path, ignored) in &layout.dependents {
+    for dependent in &layout.dependents {
+        let path = &dependent.path;
         let other = Arc::new(DependentProject::new(path.clone(), environments[path].clone(), environment.clone()));
-        suites.push(Arc::new(DependentPythonRunner::new(other.clone(), ignored.clone())));
+        for part in other.environment.parts() {
+            suites.push(Arc::new(DependentPythonRunner::new(other.clone(), dependent.clone(), part)));
+        }
         build_tool.dependents.push(other);
     }
     let instrumenter = PythonInstrumenter { environment: environment.clone() };

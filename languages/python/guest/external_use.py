@@ -12,7 +12,7 @@ from traceback import walk_stack
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from . import child_recorder
+from . import child_recorder, database_server
 from .forks import HAS_FORK
 from .import_hook import real_path
 from .instrumented_file import InstrumentedFile
@@ -21,6 +21,8 @@ from .syntax_tree import after_docstring
 SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.exec"}
 # The events whose last argument can be a code object that is run, or given to a function.
 CODE_EVENTS = {"exec", "function.__new__", "object.__setattr__"}
+# Hypothesis reads the sources to describe a function, and to add their constants to the values that it draws.
+HYPOTHESIS_READERS = {f"hypothesis.internal.{name}" for name in ("constants_ast", "lambda_sources", "reflection")}
 CHILD_RECORDER_TEXT = Path(child_recorder.__file__).read_text(encoding="utf-8")
 
 
@@ -45,6 +47,7 @@ class ExternalUseTracker:
         self.unprobed: set[str] = set()
         # The paths of the files that have been read, by their text.
         self.read_texts: dict[bytes, str] = {}
+        self.is_read_by_hypothesis = False
         self.log_path = log
         Path(log).unlink(missing_ok=True)
         self.log = os.open(log, os.O_RDONLY | os.O_CREAT, 0o600)
@@ -77,7 +80,8 @@ class ExternalUseTracker:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in SPAWN_EVENTS:
-            self.before_spawn()
+            if all(frame.f_globals is not vars(database_server) for frame, _ in walk_stack(sys._getframe())):
+                self.before_spawn()
         elif event == "open":
             self.after_read(arguments[0], sys._getframe(1))
         elif event == "compile" and isinstance(arguments[0], bytes) and arguments[0] in self.read_texts:
@@ -103,6 +107,9 @@ class ExternalUseTracker:
             return
         frames = [each for each, _ in walk_stack(frame)]
         if any(each.f_code.co_name in ("before_spawn", "_find_lineno") for each in frames):
+            return
+        if any(each.f_globals.get("__name__") in HYPOTHESIS_READERS for each in frames):
+            self.is_read_by_hypothesis = True
             return
         subjects = [each.f_locals.get("object") for each in frames if each.f_code.co_name == "getsourcelines"]
         if subjects or not is_cached and all(each.f_globals.get("__name__") != "linecache" for each in frames):

@@ -1,7 +1,7 @@
 """Checks whether trials can run in forks of a process that has collected the tests.
 
 They cannot if collecting has created something that forks would share or lose, such as an open file, shared memory
-or a thread, or a file that the sandbox removes after each trial.
+or a thread, or a file that the sandbox removes after each trial. Empty temporary folders are made again for each.
 """
 
 from __future__ import annotations
@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from .forks import has_threads
+
+TEMPORARY = os.environ.get("TMPDIR", "")
 
 
 class ForkSafetyCheck:
@@ -39,12 +41,17 @@ class ForkSafetyCheck:
         if is_write and not path.is_dir() or event == "os.mkdir" and not path.exists():
             self.written.add(path)
 
-    def is_safe_to_fork(self, sources: set[str]) -> bool:
-        """Stops watching and returns the result. `sources` are the files that the tracer itself may have written."""
-        written, self.written = self.written or set(), None
-        has_files = any(self.is_needed_later(path) for path in written if str(path) not in sources)
+    def stop(self) -> None:
+        self.written = None
+
+    def is_safe_to_fork(self, exempt: set[str]) -> bool:
+        """Returns the result so far. `exempt` are the files that the guest itself writes or restores."""
+        temporary = set(temporary_folders())
+        unrestored = {os.path.join(folder, name) for folder in temporary for name in os.listdir(folder)} - temporary
+        written = [path for path in self.written or () if str(path) not in exempt and str(path) not in temporary]
+        has_files = unrestored - exempt or any(map(self.is_needed_later, written))
         has_streams = not open_streams() | shared_memory() <= self.inherited
-        return not (has_files or has_streams or os.listdir(os.environ["TMPDIR"]) or has_children() or has_threads())
+        return not (has_files or has_streams or has_children() or has_threads())
 
     def is_needed_later(self, path: Path) -> bool:
         """Returns whether tests may need a written path. Writes outside the tree count, since they are undone too."""
@@ -53,6 +60,11 @@ class ForkSafetyCheck:
         if not path.is_relative_to(self.tree):
             return path.parts[1:2] not in [("dev",), ("proc",)]
         return not any(part.startswith(".") for part in path.relative_to(self.tree).parts)
+
+
+def temporary_folders() -> list[str]:
+    """Returns the tests' temporary folder and all folders below it."""
+    return [folder for folder, _, _ in os.walk(TEMPORARY)]
 
 
 def open_streams(with_unnamed: bool = True) -> set[object]:

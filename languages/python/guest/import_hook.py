@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 import warnings
 from ast import Module
-from importlib.machinery import SourceFileLoader
-from types import CodeType
-from typing import Callable
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any, Callable
 
 original_get_code = SourceFileLoader.get_code
 # The methods by which a loader reads and compiles a file.
@@ -58,3 +60,35 @@ def file_of(module: object) -> str:
 def is_source_in(file: str, tree: str) -> bool:
     """Returns whether a file lies below a folder, and is not part of an installed package."""
     return file.startswith(os.path.join(tree, "")) and "site-packages" not in file
+
+
+class ImportWatcher:
+    """An entry of `sys.meta_path` that finds nothing itself, and calls a function once a certain module has run."""
+
+    def __init__(self) -> None:
+        self.callbacks: dict[str, Callable[[ModuleType], None]] = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name, path, target) if name in self.callbacks else None
+        if spec:
+            execute = spec.loader.exec_module
+
+            def execute_and_call(module: ModuleType) -> None:
+                execute(module)
+                self.callbacks[name](module)
+
+            spec.loader.exec_module = execute_and_call
+        return spec or None
+
+
+WATCHER = ImportWatcher()
+
+
+def after_import(name: str, callback: Callable[[ModuleType], None]) -> None:
+    """Calls a function with a module as soon as that is imported, without importing it any earlier."""
+    if name in sys.modules:
+        callback(sys.modules[name])
+        return
+    WATCHER.callbacks[name] = callback
+    if WATCHER not in sys.meta_path:
+        sys.meta_path.insert(0, WATCHER)

@@ -24,6 +24,15 @@ def pytest_version() -> "str | None":
     return str(runpy.run_path(os.path.join(os.path.dirname(spec.origin), "_version.py"))["version"])
 
 
+def django_version() -> "str | None":
+    """Returns Django's version from the name of its metadata folder. A checkout has none."""
+    spec = find_spec("django")
+    if spec is None or spec.origin is None:
+        return None
+    records = glob.glob(os.path.join(glob.escape(os.path.dirname(os.path.dirname(spec.origin))), "[Dd]jango-[0-9]*"))
+    return os.path.splitext(records[0])[0].rpartition("-")[2] if records else "from a checkout"
+
+
 def is_below(path: str, folder: str) -> bool:
     return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
 
@@ -73,6 +82,7 @@ if __name__ == "__main__":
         "packages": packages(sys.argv[1]),
         "environment": sys.prefix if sys.prefix != sys.base_prefix else None,
         "pytest": pytest_version(),
+        "django": django_version(),
         "import_roots": import_roots(sys.argv[1], sys.argv[2:]),
         "checkouts": checkouts(sys.argv[1]),
     }

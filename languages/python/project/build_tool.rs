@@ -40,10 +40,11 @@ impl BuildTool for PythonBuildTool {
             format!("{:?}", python.map(|python| (&python.build, &python.import_roots)))
         };
         let own = self.environment.interpreter(root, project).ok();
-        let (mut versions, mut interpreters) = (describe(own), Vec::from_iter(own));
+        let (mut versions, mut interpreters) =
+            (format!("{} {:?}", describe(own), self.environment.test_commands), Vec::from_iter(own));
         for other in &self.dependents {
             let python = other.interpreter(root).ok();
-            versions += &format!("{:?} {}", other.project(), describe(python));
+            versions += &format!("{:?} {} {:?}", other.project(), describe(python), other.environment.test_commands);
             interpreters.extend(python);
         }
         let installed = interpreters.into_iter().flat_map(|python| python.packages.clone()).collect();

@@ -1,6 +1,6 @@
 //! The names and places of tests: the usual ones, and those in the pytest settings of a project's manifests.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
@@ -14,13 +14,15 @@ pub const MANIFESTS: &[&str] =
     &["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 /// The usual names of folders that hold tests.
 pub const TEST_FOLDERS: &[&str] = &["tests", "test"];
+/// The name of the script that runs Django's commands for a site.
+pub const MANAGE_FILE: &str = "manage.py";
 
-const TEST_FILES: &[&str] = &["test_*.py", "*_test.py", "tests.py"];
+const TEST_FILES: &[&str] = &["test_*.py", "tests_*.py", "*_test.py", "tests.py"];
 const DOCTEST_FLAGS: [&str; 3] = ["--doctest-modules", "--doctest-glob", "--xdoctest"];
 /// The files and folders at the top of a project that are not part of the program.
 const AUXILIARY: &[&str] = &["setup.py", "noxfile.py", "docs", "doc", "examples", "benchmarks"];
 
-static INI_SECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^\[(?:tool:)?pytest\](.*?)(?:^\[|\z)"));
+static INI_SECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\[([^\]\n]+)\].*((?:\n(?:[^\[\n].*)?)*)"));
 static INI_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(\w+)[ \t]*[=:](.*(?:\n[ \t].*)*)"));
 
 /// pytest's settings, each split into its words.
@@ -30,9 +32,13 @@ type PytestSettings = HashMap<String, Vec<String>>;
 pub struct PythonConventions {
     test_files: GlobSet,
     /// The patterns of `testpaths`.
-    test_paths: Vec<String>,
-    /// Whether a manifest has settings for pytest.
-    pub is_configured: bool,
+    pub test_paths: Vec<String>,
+    /// The folders of `pythonpath`.
+    pub python_path: Vec<String>,
+    /// The manifest that has settings for pytest, relative to the root.
+    pub file: Option<String>,
+    /// Whether the settings tell pytest-django which settings to use.
+    pub names_django_settings: bool,
     /// Whether the settings give test functions or classes other names than the usual ones.
     pub names_other_tests: bool,
     /// Whether the settings collect doctests.
@@ -48,10 +54,12 @@ impl Default for PythonConventions {
 impl PythonConventions {
     /// Reads the rules from the manifests in a folder.
     pub fn of(listing: &FileListing, folder: &str) -> Self {
-        Self::with(MANIFESTS.iter().find_map(|name| {
-            let text = listing.read(&join(folder, name))?;
-            if name.ends_with(".toml") { settings_in_toml(&text) } else { settings_in_ini(&text) }
-        }))
+        let found = MANIFESTS.iter().map(|name| join(folder, name)).find_map(|file| {
+            let text = listing.read(&file)?;
+            Some((if file.ends_with(".toml") { settings_in_toml(&text) } else { settings_in_ini(&text) }?, file))
+        });
+        let (settings, file) = found.unzip();
+        Self { file, ..Self::with(settings) }
     }
 
     fn with(settings: Option<PytestSettings>) -> Self {
@@ -62,7 +70,10 @@ impl PythonConventions {
         Self {
             test_files: GlobSet::new(globs.collect::<Vec<Glob>>()).unwrap_or_default(),
             test_paths: setting("testpaths").iter().map(|path| join(".", path)).collect(),
-            is_configured: settings.is_some(),
+            python_path: setting("pythonpath").to_vec(),
+            file: None,
+            names_django_settings: !setting("DJANGO_SETTINGS_MODULE").is_empty()
+                || setting("addopts").iter().any(|flag| flag.starts_with("--ds")),
             names_other_tests: !setting("python_functions").is_empty() || !setting("python_classes").is_empty(),
             runs_doctests: setting("addopts").iter().any(|flag| DOCTEST_FLAGS.iter().any(|it| flag.starts_with(it))),
         }
@@ -75,12 +86,22 @@ impl PythonConventions {
 
     /// Returns whether pytest looks for tests anywhere in a folder. Its path is relative to the project's folder.
     pub fn collects_in(&self, folder: &str) -> bool {
-        let overlaps = |test_path: &String| {
-            let mut pairs =
-                test_path.split('/').take_while(|part| *part != "**" && *part != ".").zip(folder.split('/'));
-            pairs.all(|(pattern, name)| glob(pattern).is_some_and(|it| it.compile_matcher().is_match(name)))
+        !self.test_paths_in(folder).is_empty()
+    }
+
+    /// Returns where pytest looks for tests inside a folder. All paths are relative to the project's folder.
+    pub fn test_paths_in(&self, folder: &str) -> BTreeSet<String> {
+        let inside = |test_path: &String| {
+            let mut parts = test_path.split('/').take_while(|part| *part != "**" && *part != ".");
+            let matches = |(name, pattern)| glob(pattern).is_some_and(|it| it.compile_matcher().is_match(name));
+            folder.split('/').zip(parts.by_ref()).all(matches).then(|| {
+                parts
+                    .take_while(|part| !part.contains(['*', '?', '[']))
+                    .fold(folder.to_owned(), |path, it| join(&path, it))
+            })
         };
-        self.test_paths.is_empty() || self.test_paths.iter().any(overlaps)
+        let everything = self.test_paths.is_empty().then(|| folder.to_owned());
+        self.test_paths.iter().filter_map(inside).chain(everything).collect()
     }
 
     /// Returns the outermost folder above a file that has a usual name for tests. Both paths are relative to the
@@ -115,8 +136,14 @@ fn settings_in_toml(text: &str) -> Option<PytestSettings> {
 }
 
 fn settings_in_ini(text: &str) -> Option<PytestSettings> {
-    let section = INI_SECTION.captures(text)?;
-    Some(INI_SETTING.captures_iter(&section[1]).map(|setting| (setting[1].to_owned(), words(&setting[2]))).collect())
+    let settings = ini_section(text, &["pytest", "tool:pytest"])?;
+    Some(settings.into_iter().map(|(name, value)| (name, words(&value))).collect())
+}
+
+/// Returns the settings in the first section of an INI file that has one of these names.
+pub fn ini_section(text: &str, names: &[&str]) -> Option<HashMap<String, String>> {
+    let section = INI_SECTION.captures_iter(text).find(|section| names.contains(&&section[1]))?;
+    Some(INI_SETTING.captures_iter(&section[2]).map(|setting| (setting[1].to_owned(), setting[2].to_owned())).collect())
 }
 
 fn glob(pattern: &str) -> Option<Glob> {

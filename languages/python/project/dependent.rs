@@ -15,7 +15,7 @@ use crate::system::{self, Command};
 /// A project whose tests also judge the mutants of another.
 pub struct DependentProject {
     pub path: String,
-    environment: Arc<PythonEnvironment>,
+    pub environment: Arc<PythonEnvironment>,
     /// The environment of the project that it depends on.
     dependency: Arc<PythonEnvironment>,
     settings: OnceLock<ProjectSettings>,
@@ -43,7 +43,15 @@ impl DependentProject {
         self.environment.interpreter(root, &self.project())
     }
 
-    /// Gives a command that `env` has made this project's folder and variables, in place of those of `env`'s project.
+    /// Returns whether the sources of `env`'s project are installed for this project's interpreter, or on its path.
+    pub fn has_installed(&self, env: &WorkerEnv) -> bool {
+        let Ok(python) = self.interpreter(&env.root) else { return false };
+        let paths = python.checkouts.iter().chain(&python.import_roots).map(|path| system::with_slashes(path));
+        let holds_sources = |path: &String| self.dependency.import_roots.iter().any(|root| is_inside(root, path));
+        paths.filter(|path| is_inside(path, &env.project.path)).any(|path| holds_sources(&path))
+    }
+
+    /// Gives a command that `env` has made this project's variables, in place of those of `env`'s project.
     pub fn adapt(&self, command: &mut Command, env: &WorkerEnv) -> Result<()> {
         let project = self.project();
         let own = |name: &str| variable_of(&project, name).map(|it| env.sandbox.relocate_variable(&it).unwrap_or(it));
@@ -57,7 +65,6 @@ impl DependentProject {
         let python_path = self.with_installed_checkout(env, own("PYTHONPATH"))?;
         let before = |name: &str| if name == "PYTHONPATH" { Some(python_path.clone()) } else { own(name) };
         command.envs(self.environment.variables(env, &project, before)?);
-        command.current_dir(env.path(&self.path)).env("PWD", env.path(&self.path));
         Ok(())
     }
 

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::commands::{self, PythonDeclaration, PythonTestCommand, PythonTestFacts};
 use super::conventions::{MANIFESTS, PythonConventions};
+use super::dependencies::PythonDependencies;
+use super::distribution::PythonDistribution;
 use super::file_uses::{self, ApparentUse};
 use super::folders::PythonFileTree;
 use super::import_graph::{PythonImportGraph, PythonSearchPath};
@@ -19,10 +22,21 @@ pub struct PythonLayout {
     pub import_roots: Vec<String>,
     /// The projects inside it, whose tests run as their own suites.
     pub nested_projects: Vec<String>,
-    /// Whether pytest might collect tests from one of its sources.
+    /// Whether tests might be collected from one of its sources.
     pub may_collect_sources: bool,
-    /// The other projects whose tests run its code, each with the paths that are left out when they do.
-    pub dependents: Vec<(String, Vec<String>)>,
+    /// The commands that can run its tests, the best first.
+    pub test_commands: Vec<PythonTestCommand>,
+    pub dependents: Vec<PythonDependent>,
+}
+
+/// Another project whose tests run a project's code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PythonDependent {
+    pub path: String,
+    /// The paths whose tests are left out when they do.
+    pub ignored: Vec<String>,
+    /// Whether its tests only might load the code by a computed name, which they can if that code is installed for them.
+    pub needs_installation: bool,
 }
 
 /// Returns the Python projects, without those that hold only tests which judge no other.
@@ -33,23 +47,26 @@ pub fn find_projects(listing: &FileListing) -> Vec<PythonLayout> {
     for tester in repository.tree.tested(&repository.projects) {
         let used = repository.used_by(tester, &layouts);
         let nested = Vec::from_iter(repository.nested_in(tester));
+        let loads_by_name = used.iter().any(|file| repository.graph.scan(file).loads_by_name);
         for layout in layouts.iter_mut().filter(|layout| layout.path != tester) {
-            let mut ignored = nested.clone();
+            let (mut ignored, mut needs_installation) = (nested.clone(), false);
             if repository.has_doctests_only_in(tester, &layout.path) {
                 ignored.retain(|folder| *folder != layout.path);
                 ignored.extend(parts_without_sources(layout));
             } else if !layout.sources.iter().any(|file| used.contains(file.as_str())) {
-                continue;
+                if !loads_by_name || layout.sources.is_empty() {
+                    continue;
+                }
+                needs_installation = true;
             }
-            layout.dependents.push((tester.to_owned(), ignored));
+            layout.dependents.push(PythonDependent { path: tester.to_owned(), ignored, needs_installation });
         }
     }
-    let testers: HashSet<String> = layouts.iter().flat_map(|it| &it.dependents).map(|(path, _)| path.clone()).collect();
+    let testers: HashSet<String> = layouts.iter().flat_map(|it| &it.dependents).map(|it| it.path.clone()).collect();
     let has_only_tests =
         |it: &PythonLayout| it.sources.is_empty() && it.other_code.iter().all(|(_, why)| *why == Omission::TestCode);
     // Such a project may also test a native extension.
-    let has_extensions = !super::extensions::declared(listing).is_empty();
-    layouts.retain(|layout| !has_only_tests(layout) || has_extensions || testers.contains(&layout.path));
+    layouts.retain(|layout| !has_only_tests(layout) || repository.has_extensions || testers.contains(&layout.path));
     layouts
 }
 
@@ -62,6 +79,10 @@ struct PythonRepository<'a> {
     conventions: BTreeMap<&'a str, PythonConventions>,
     search_paths: BTreeMap<&'a str, PythonSearchPath<'a>>,
     graph: PythonImportGraph<'a>,
+    dependencies: PythonDependencies<'a>,
+    declarations: Vec<PythonDeclaration>,
+    /// Whether a manifest declares a native extension.
+    has_extensions: bool,
 }
 
 impl<'a> PythonRepository<'a> {
@@ -78,23 +99,51 @@ impl<'a> PythonRepository<'a> {
         let search_paths: BTreeMap<_, _> = projects.iter().map(search_path).collect();
         let graph = PythonImportGraph::read(listing, &Vec::from_iter(search_paths.values()), &tree.packages);
         let conventions = projects.keys().map(|&folder| (folder, PythonConventions::of(listing, folder))).collect();
-        Self { listing, tree, projects, conventions, search_paths, graph }
+        let dependencies =
+            PythonDependencies::read(listing, &projects.keys().chain(&tree.manifests).copied().collect());
+        let declarations =
+            commands::declarations(listing, &projects.keys().flat_map(|it| path_and_parents(it)).collect());
+        let has_extensions = !super::extensions::declared(listing).is_empty();
+        Self { listing, tree, projects, conventions, search_paths, graph, dependencies, declarations, has_extensions }
+    }
+
+    /// Returns the folders of the packages that only show or measure the code of another.
+    fn showcases(&self) -> HashSet<&'a str> {
+        let mut files: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for &file in self.projects.values().flatten() {
+            files.entry(self.dependencies.home_of(file).unwrap_or(".")).or_default().push(file);
+        }
+        let is_showcase = |package: &&PythonDistribution| {
+            let own = files.get(package.folder).map_or(&[][..], Vec::as_slice);
+            let uses_others = || {
+                self.dependencies.required_by([package.folder].into()).len() > 1
+                    || self.graph.reachable(own.iter().copied(), |_, _| true).len() > own.len()
+            };
+            let has_tests = own.iter().any(|file| self.graph.scan(file).has_tests);
+            package.folder != "." && package.looks_like_showcase(has_tests) && uses_others()
+        };
+        self.dependencies.distributions.iter().filter(is_showcase).map(|package| package.folder).collect()
+    }
+
+    fn apparent_use(&self, file: &'a str, folder: &str, showcases: &HashSet<&str>) -> ApparentUse {
+        let by_name =
+            ApparentUse::of_test_name(file, folder, &self.projects[folder], &self.conventions[folder], &self.graph);
+        let by_text = self.graph.scan(file).framework_file.and_then(|kind| ApparentUse::of_framework_file(file, kind));
+        match (by_name, by_text) {
+            (_, Some(kind @ ApparentUse::TestRunner)) | (None | Some(ApparentUse::NamedLikeTests), Some(kind)) => kind,
+            (Some(kind @ (ApparentUse::Tests | ApparentUse::AmongTests)), _) => kind,
+            _ if showcases.iter().any(|showcase| is_inside(file, showcase)) => ApparentUse::SHOWCASE,
+            _ if self.tree.is_auxiliary(file, folder) => ApparentUse::SCRIPT,
+            _ => by_name.unwrap_or(ApparentUse::Product),
+        }
     }
 
     /// Returns the files of all projects that are no sources.
     fn omissions(&self) -> BTreeMap<&'a str, Omission> {
         let (mut uses, mut named) = (BTreeMap::new(), Vec::new());
+        let showcases = self.showcases();
         for (&folder, files) in &self.projects {
-            for &file in files {
-                let kind = match ApparentUse::of_test_name(file, folder, files, &self.conventions[folder], &self.graph)
-                {
-                    None | Some(ApparentUse::NamedLikeTests) if self.tree.is_auxiliary(file, folder) => {
-                        ApparentUse::Auxiliary
-                    }
-                    kind => kind.unwrap_or(ApparentUse::Product),
-                };
-                uses.insert(file, kind);
-            }
+            uses.extend(files.iter().map(|&file| (file, self.apparent_use(file, folder, &showcases))));
             for manifest in MANIFESTS.iter().map(|name| join(folder, name)) {
                 for (module, is_entry) in
                     file_uses::modules_in_manifest(&self.listing.read(&manifest).unwrap_or_default())
@@ -113,12 +162,25 @@ impl<'a> PythonRepository<'a> {
         let sources = || files().filter(|file| !omissions.contains_key(file));
         let import_roots: BTreeSet<&str> = sources().filter_map(|file| self.tree.import_root(file, folder)).collect();
         let may_be_collected = |file: &str| self.graph.scan(file).has_tests || self.conventions[folder].is_test(file);
+        let nested_projects = Vec::from_iter(self.nested_in(folder));
+        let tests = files().filter(|file| omissions.get(file) == Some(&Omission::TestCode));
+        let facts = PythonTestFacts {
+            listing: self.listing,
+            folder,
+            files: &self.projects[folder],
+            tests: tests.map(|file| (file, self.graph.scan(file))).collect(),
+            nested: &nested_projects,
+            packages: &self.tree.packages,
+            // Only pytest can run single tests against the mutants of an extension.
+            requires_pytest: self.has_extensions || self.dependencies.is_required_in(folder, "pytest"),
+        };
         PythonLayout {
+            test_commands: commands::test_commands(&facts, &self.declarations),
             path: folder.to_owned(),
             sources: sources().map(str::to_owned).collect(),
             other_code: files().filter_map(|file| Some((file.to_owned(), omissions.get(file)?.clone()))).collect(),
             import_roots: import_roots.into_iter().map(str::to_owned).collect(),
-            nested_projects: self.nested_in(folder).collect(),
+            nested_projects,
             may_collect_sources: sources().any(may_be_collected),
             dependents: Vec::new(),
         }
@@ -129,15 +191,19 @@ impl<'a> PythonRepository<'a> {
         self.projects.keys().filter(is_nested).map(|other| (*other).to_owned())
     }
 
-    /// Returns the files that a project's tests may run: those that it imports, and those of the projects whose folders
-    /// it names where it starts programs.
+    /// Returns the files that a project's tests may run: those that it imports, those of the packages that it
+    /// requires, and those of the projects whose folders it names where it starts programs.
     fn used_by(&self, tester: &str, layouts: &[PythonLayout]) -> HashSet<&'a str> {
         let own = &self.projects[tester];
         let is_launched = |layout: &&PythonLayout| {
             own.iter().any(|file| self.graph.scan(file).launch_words.contains(name_of(&layout.path)))
         };
         let launched = layouts.iter().filter(is_launched).flat_map(|layout| &self.projects[layout.path.as_str()]);
-        self.graph.reachable(own.iter().chain(launched).copied(), |_, _| true)
+        let homes: BTreeSet<&str> = own.iter().filter_map(|file| self.dependencies.home_of(file)).collect();
+        let others = &self.dependencies.required_by(homes.clone()) - &homes;
+        let is_required = |file: &&&str| self.dependencies.home_of(file).is_some_and(|home| others.contains(home));
+        let required = self.projects.values().flatten().filter(|_| !others.is_empty()).filter(is_required);
+        self.graph.reachable(own.iter().chain(launched).chain(required).copied(), |_, _| true)
     }
 
     /// Returns whether the settings of `outer` collect doctests inside another project, and that project's do not.
@@ -145,7 +211,7 @@ impl<'a> PythonRepository<'a> {
     fn has_doctests_only_in(&self, outer: &str, inner: &str) -> bool {
         let (around, own) = (&self.conventions[outer], &self.conventions[inner]);
         let is_collected = is_inside(inner, outer) && around.collects_in(relative_to(inner, outer));
-        is_collected && around.runs_doctests && own.is_configured && !own.runs_doctests
+        is_collected && around.runs_doctests && own.file.is_some() && !own.runs_doctests
     }
 }
 
@@ -159,12 +225,12 @@ fn parts_without_sources(layout: &PythonLayout) -> BTreeSet<String> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
     use crate::model::parent;
 
     /// Finds the projects among files that are given as `name` or `name=text`.
-    fn layouts(files: &[&str]) -> Vec<PythonLayout> {
+    pub fn layouts(files: &[&str]) -> Vec<PythonLayout> {
         let root = tempfile::tempdir().unwrap();
         let mut names = Vec::new();
         for (name, text) in files.iter().map(|file| file.split_once('=').unwrap_or((file, ""))) {
@@ -185,8 +251,13 @@ mod tests {
     /// Describes each suite of another project as `project by tester without ignored paths`.
     fn dependents(files: &[&str]) -> Vec<String> {
         let of_project = |it: PythonLayout| {
-            let shown =
-                move |(tester, ignored): (String, Vec<String>)| format!("{} by {tester} without {ignored:?}", it.path);
+            let shown = move |PythonDependent { path, ignored, needs_installation }| {
+                format!(
+                    "{} by {path} without {ignored:?}{}",
+                    it.path,
+                    if needs_installation { " if installed" } else { "" }
+                )
+            };
             it.dependents.into_iter().map(shown)
         };
         layouts(files).into_iter().flat_map(of_project).collect()
@@ -318,6 +389,57 @@ mod tests {
             "ci/x.py",
         ];
         assert_eq!(found(&files), ["api: api/src/a/__init__.py (api/src)", "job: job/j.py (job)"]);
+    }
+
+    #[test]
+    fn a_declared_dependency_counts_and_so_may_one_that_is_loaded_by_name() {
+        let plugin =
+            ["plugin/pyproject.toml=[project]\nname = 'Shop_Plugin'", "plugin/p.py", "plugin/test_p.py=def test(): 1"];
+        let with = |files: &[&str]| dependents(&[&plugin[..], &["shop/test_s.py=def test(): 1"], files].concat());
+        for manifest in [
+            "shop/pyproject.toml=[dependency-groups]\ndev = ['shop-plugin>=1']",
+            "shop/pyproject.toml=[tool.poetry.dependencies]\nother = { path = '../plugin' }",
+            "shop/setup.py=setup(install_requires=['shop.plugin'])",
+            "shop/pytest.ini=[pytest]\npythonpath = ../plugin",
+        ] {
+            assert_eq!(with(&[manifest]), ["plugin by shop without []"], "{manifest}");
+        }
+        assert_eq!(
+            with(&["shop/setup.py", "shop/s.py=import_module(name)"]),
+            ["plugin by shop without [] if installed"]
+        );
+        assert_eq!(with(&["shop/setup.py", "shop/s.py=import_module('json')"]), [""; 0]);
+    }
+
+    #[test]
+    fn migrations_are_known_by_their_text_and_a_test_runner_is_test_code() {
+        let files = [
+            "setup.py",
+            "manage.py=if __name__ == '__main__': execute_from_command_line(sys.argv)",
+            "settings.py=TEST_RUNNER = 'runner.Runner'",
+            "runner.py=class Runner(DiscoverRunner): pass",
+            "history/first.py=from django.db import migrations\nclass Migration(migrations.Migration): pass",
+            "db/env.py=from alembic import context\ncontext.run_migrations()",
+            "db/a1.py=import op\nrevision: str = 'a1'\ndown_revision: str | None = None",
+            "migrations/birds.py=class Migration(Journey): pass",
+        ];
+        assert_eq!(found(&files), [".: migrations/birds.py settings.py (.)"]);
+    }
+
+    #[test]
+    fn a_member_that_shows_or_measures_another_is_not_the_product() {
+        let is_product = |folder: &str, manifest: &str, code: &str, library: &str| {
+            let own = [format!("{folder}/pyproject.toml=[project]\n{manifest}"), format!("{folder}/member.py={code}")];
+            let library = format!("lib/lib.py={library}");
+            let files = ["pyproject.toml=[tool.uv.workspace]", "lib/setup.py", &library, &own[0], &own[1]];
+            found(&files).concat().contains("member.py")
+        };
+        assert!(!is_product("apps/examples/hello", "scripts = { hello = 'member:main' }", "import lib", ""));
+        assert!(!is_product("speed", "dependencies = ['pyperf']", "import lib", ""));
+        assert!(!is_product("tour", "description = 'A demo of lib'", "import lib", ""));
+        assert!(is_product("apps/examples/hello", "", "import lib", "import member"));
+        assert!(is_product("benchmark", "", "", ""));
+        assert!(is_product("sample-tracker", "", "import lib", ""));
     }
 
     #[test]

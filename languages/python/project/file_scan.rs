@@ -16,10 +16,25 @@ static LOADED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static DOTTED_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'][A-Za-z_]\w*(?:\.\w+)+["':]"#));
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^[ \t]*(?:(?:async )?def test|class Test|(?:import|from) (?:pytest|unittest)|from \S*test)|TestCase")
+    pattern(
+        r"(?m)^[ \t]*(?:(?:async )?def test|class Test|(?:import|from) (?:pytest|unittest)|from \S*test|def load_tests)|TestCase",
+    )
 });
+static PYTEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:import|from) pytest\b"));
+static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:async )?def test\w*"));
+static PLAIN_TEST_CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^class Test\w*(?:\((?:object)?\))?:"));
+static TEST_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"TestCase|def load_tests"));
+/// A call that loads modules whose names the text does not show.
+static LOADED_BY_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let by_name = r#"(?:import_module|__import__|import_string|resolve_name|run_module|importorskip)\(\s*"#;
+    let computed = r#"(?:[^"'\s]|["'][^"'\n]*["']\s*[%+.])"#;
+    pattern(&format!(r"{by_name}{computed}|entry_points\(|iter_modules\(|walk_packages\("))
+});
+static DJANGO_MIGRATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^class Migration\([\w.]*Migration\b"));
+static ALEMBIC_REVISION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^down_revision\b[^=\n]*="));
+static DJANGO_RUNNER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^class \w+\([^)]*DiscoverRunner"));
 static LAUNCHER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"subprocess|runpy|importlib|os\.system|pexpect|script_runner"));
+    LazyLock::new(|| pattern(r"subprocess|runpy|__import__|importlib|os\.system|pexpect|script_runner"));
 static PATH_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'/][\w-]+"#));
 
 /// A module that a file names. Leading dots make it relative, and its last parts may be attributes.
@@ -30,12 +45,50 @@ pub struct ModuleReference {
     pub is_guess: bool,
 }
 
+/// A kind of file that a framework defines, and that is not the product wherever it lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameworkFile {
+    /// A migration of Django's or Alembic's, or the script that runs Alembic's.
+    Migration,
+    /// A script that only hands its arguments to Django.
+    DjangoScript,
+    /// It defines or starts Django's test runner. A mutant in it could send the tests to a real database.
+    DjangoTestRunner,
+}
+
+impl FrameworkFile {
+    fn of(text: &str) -> Option<Self> {
+        let is_django_migration =
+            DJANGO_MIGRATION.is_match(text) && (text.contains("django") || text.contains("operations"));
+        let is_alembic_revision = ALEMBIC_REVISION.is_match(text) && text.contains("\nrevision");
+        let runs_alembic = text.contains("from alembic import context") && text.contains("context.run_migrations(");
+        let is_script = text.contains("__main__");
+        if is_django_migration || is_alembic_revision || runs_alembic {
+            Some(Self::Migration)
+        } else if DJANGO_RUNNER.is_match(text) || is_script && text.contains("get_runner(settings") {
+            Some(Self::DjangoTestRunner)
+        } else {
+            (is_script && text.contains("execute_from_command_line(")).then_some(Self::DjangoScript)
+        }
+    }
+}
+
 /// What the text of one Python file shows.
 #[derive(Default)]
 pub struct PythonFileScan {
     pub references: Vec<ModuleReference>,
     /// Whether it defines or imports tests, or uses a test framework.
     pub has_tests: bool,
+    pub imports_pytest: bool,
+    /// Whether it has tests outside any class, which only pytest runs.
+    pub has_test_functions: bool,
+    /// Whether it has a class of tests with no base class, which is one for pytest or else a mixin.
+    pub has_plain_test_classes: bool,
+    /// Whether it has tests for unittest.
+    pub has_test_cases: bool,
+    /// Whether it loads modules by names that it computes or looks up.
+    pub loads_by_name: bool,
+    pub framework_file: Option<FrameworkFile>,
     /// If it starts programs or loads files, the words that begin its strings and the parts of its paths.
     pub launch_words: BTreeSet<String>,
 }
@@ -50,9 +103,16 @@ impl PythonFileScan {
         let strings = DOTTED_STRING.find_iter(text).map(|found| &found.as_str()[1..found.len() - 1]);
         let guessed = strings.map(|name| ModuleReference { name: name.to_owned(), is_guess: true });
         let launched = if LAUNCHER.is_match(text) { text.as_str() } else { "" };
+        let has_tests = TEST.is_match(text);
         Self {
             references: certain.chain(guessed).collect(),
-            has_tests: TEST.is_match(text),
+            has_tests,
+            imports_pytest: has_tests && PYTEST.is_match(text),
+            has_test_functions: has_tests && TEST_FUNCTION.find_iter(text).any(|it| it.as_str() != "def test_suite"),
+            has_plain_test_classes: has_tests && PLAIN_TEST_CLASS.is_match(text),
+            has_test_cases: has_tests && TEST_CASE.is_match(text),
+            loads_by_name: LOADED_BY_NAME.is_match(text),
+            framework_file: FrameworkFile::of(text),
             launch_words: PATH_PART.find_iter(launched).map(|found| found.as_str()[1..].to_owned()).collect(),
         }
     }

@@ -7,15 +7,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::conventions::PythonConventions;
-use super::file_scan::ModuleReference;
+use super::conventions::{MANAGE_FILE, PythonConventions};
+use super::file_scan::{FrameworkFile, ModuleReference};
 use super::import_graph::PythonImportGraph;
 use crate::model::{Omission, is_inside, join, name_of, pattern, relative_to};
 
 /// A module's name in a manifest. With a colon after it, it is an entry point.
 static MODULE_IN_MANIFEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_][\w.]*:[A-Za-z_]|\w+(?:\.\w+)+"));
-const AUXILIARY_REASON: &str =
-    "it is an example, a benchmark, documentation or a build script, and no source imports it";
 
 /// What a file's name, place and text suggest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,10 +25,28 @@ pub enum ApparentUse {
     AmongTests,
     /// It or its folder is named like tests, and holds none.
     NamedLikeTests,
-    Auxiliary,
+    /// It runs the tests, whatever names it.
+    TestRunner,
+    /// It is not the product for this reason, unless a source imports it.
+    Auxiliary(&'static str),
 }
 
 impl ApparentUse {
+    /// The use of a file that only builds or documents its project.
+    pub const SCRIPT: Self =
+        Self::Auxiliary("it is an example, a benchmark, documentation or a build script, and no source imports it");
+    /// The use of a file in a package that only shows or measures another.
+    pub const SHOWCASE: Self = Self::Auxiliary("its package is an example or a benchmark, and no source imports it");
+
+    /// Judges a file that a framework defines. A script of another name than Django's may do more than start that.
+    pub fn of_framework_file(file: &str, kind: FrameworkFile) -> Option<Self> {
+        match (kind, name_of(file)) {
+            (FrameworkFile::Migration, _) => Some(Self::Auxiliary("it is a database migration")),
+            (FrameworkFile::DjangoTestRunner, _) | (_, "runtests.py" | "run_tests.py") => Some(Self::TestRunner),
+            (_, name) => (name == MANAGE_FILE).then_some(Self::Auxiliary("it only starts Django's commands")),
+        }
+    }
+
     /// Judges one of the `files` of the project in `folder`, if it or its folder has a name that is usual for tests.
     pub fn of_test_name(
         file: &str,
@@ -76,20 +92,20 @@ pub fn omissions<'a>(
     let having =
         |kinds: &'static [ApparentUse]| uses.iter().filter(|(_, it)| kinds.contains(it)).map(|(file, _)| *file);
     let named_as = |is_entry: bool| named.iter().filter(move |it| it.1 == is_entry).map(|it| it.0);
-    let tests = || having(&[ApparentUse::Tests, ApparentUse::AmongTests]);
+    let tests = || having(&[ApparentUse::Tests, ApparentUse::AmongTests, ApparentUse::TestRunner]);
     let used_by_tests = graph.reachable(tests().chain(named_as(false)), |_, _| true);
     let test_names: HashSet<&str> = tests().map(name_of).collect();
     let is_product =
         |file: &&str| !used_by_tests.contains(file) || test_names.contains(&*format!("test_{}", name_of(file)));
 
     let start = having(&[ApparentUse::Product]).chain(having(&[ApparentUse::NamedLikeTests]).filter(is_product));
-    let entries = named_as(true).filter(|file| uses[file] != ApparentUse::AmongTests);
+    let entries = named_as(true).filter(|file| ![ApparentUse::AmongTests, ApparentUse::SHOWCASE].contains(&uses[file]));
     let sources = graph.reachable(start.chain(entries), |importer, file| {
         let only_runs_tests = uses[file] == ApparentUse::AmongTests && is_script(importer);
-        name_of(file) != "conftest.py" && !only_runs_tests
+        name_of(file) != "conftest.py" && uses[file] != ApparentUse::TestRunner && !only_runs_tests
     });
     let omission = |kind: ApparentUse| match kind {
-        ApparentUse::Auxiliary => Omission::NotProduct(AUXILIARY_REASON.to_owned()),
+        ApparentUse::Auxiliary(reason) => Omission::NotProduct(reason.to_owned()),
         _ => Omission::TestCode,
     };
     uses.iter().filter(|(file, _)| !sources.contains(*file)).map(|(file, kind)| (*file, omission(*kind))).collect()

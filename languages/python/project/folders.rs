@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::conventions::{MANIFESTS, PythonConventions, TEST_FOLDERS, is_workspace};
+use super::conventions::{MANAGE_FILE, MANIFESTS, PythonConventions, TEST_FOLDERS, is_workspace};
 use super::import_graph::PACKAGE_FILE;
 use crate::adapter::FileListing;
 use crate::model::{is_inside, join, name_of, parent, parent_folders, relative_to};
@@ -14,7 +14,7 @@ pub struct PythonFileTree<'a> {
     /// The folders that have a package file.
     pub packages: BTreeSet<&'a str>,
     /// The folders that have a manifest.
-    manifests: BTreeSet<&'a str>,
+    pub manifests: BTreeSet<&'a str>,
 }
 
 impl<'a> PythonFileTree<'a> {
@@ -57,7 +57,7 @@ impl<'a> PythonFileTree<'a> {
             let is_test_data = relative_to(folder, outer).split('/').any(|name| TEST_FOLDERS.contains(&name));
             let conventions = PythonConventions::of(self.listing, outer);
             let is_collected = !tested.contains(folder) || conventions.collects_in(relative_to(folder, outer));
-            let is_tested_as_one = (tested.contains(outer) || conventions.is_configured) && is_collected;
+            let is_tested_as_one = (tested.contains(outer) || conventions.file.is_some()) && is_collected;
             is_test_data
                 || tested.contains(outer) && !tested.contains(folder)
                 || is_tested_as_one && is_workspace(self.listing, outer)
@@ -88,8 +88,12 @@ impl<'a> PythonFileTree<'a> {
         homes.iter().copied().filter(|home| nearest(home, &homes).is_none()).collect()
     }
 
-    /// Returns the folder in which a user would run pytest for this test.
+    /// Returns the folder in which a user would run this test.
     fn working_folder_of(&self, test: &'a str) -> &'a str {
+        let is_site = |folder: &&str| self.files.binary_search(&join(folder, MANAGE_FILE).as_str()).is_ok();
+        if let Some(site) = parent_folders(test).filter(is_site).last() {
+            return site;
+        }
         let test_folder = parent_folders(test).filter(|folder| TEST_FOLDERS.contains(&name_of(folder))).last();
         let is_inner = |folder: &&str| self.packages.contains(folder) || name_of(folder) == "src";
         parent_folders(test_folder.unwrap_or(test)).find(|folder| !is_inner(folder)).unwrap_or(".")

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::commands::PythonTestTool;
 use crate::adapter::variable_of;
 use crate::model::{Project, ProjectError};
 use crate::system::{self, Command};
@@ -11,6 +12,9 @@ use crate::system::{self, Command};
 const OLDEST_VERSION: [u32; 2] = [3, 9];
 /// The interpreter's possible paths inside an environment. The last is conda's on Windows.
 const PROGRAM_PATHS: [&str; 3] = ["bin/python", "Scripts/python.exe", "python.exe"];
+/// The file that shows a package manager to be in use, and the command that prints the folder of its environment.
+const MANAGERS: [(&str, &[&str]); 2] =
+    [("poetry.lock", &["poetry", "env", "info", "--path"]), ("Pipfile", &["pipenv", "--venv"])];
 
 /// A Python interpreter, as `guest/interpreter.py` describes it.
 #[derive(Debug, Deserialize)]
@@ -26,6 +30,8 @@ pub struct PythonInterpreter {
     pub environment: Option<PathBuf>,
     /// The version of pytest, if that is installed.
     pub pytest: Option<String>,
+    /// The version of Django, if that is installed.
+    pub django: Option<String>,
     /// The folders under the root whose copies must come first on its path.
     pub import_roots: Vec<PathBuf>,
     /// The paths under the root from which its packages were installed.
@@ -54,6 +60,15 @@ impl PythonInterpreter {
             Err(error) => Err(ProjectError::new(format!("{} does not work: {error:#}", program.display()), remedy)),
         }
     }
+
+    /// Returns a tool's name and version, if it is installed.
+    pub fn describe(&self, tool: PythonTestTool) -> Option<String> {
+        match tool {
+            PythonTestTool::Pytest => self.pytest.as_ref().map(|version| format!("pytest {version}")),
+            PythonTestTool::Django => self.django.as_ref().map(|version| format!("Django {version}")),
+            PythonTestTool::Unittest => Some("unittest".to_owned()),
+        }
+    }
 }
 
 impl std::fmt::Display for PythonInterpreter {
@@ -63,7 +78,8 @@ impl std::fmt::Display for PythonInterpreter {
     }
 }
 
-/// Returns the interpreter of the project's own environment, else of the active one, uv's or Poetry's, else from `PATH`.
+/// Returns the interpreter of the project's own environment, else of the active one, uv's, Poetry's or Pipenv's,
+/// else from `PATH`.
 fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
     let folders = || folder.ancestors().take_while(|folder| folder.starts_with(root));
     let variable = |name| variable_of(project, name);
@@ -71,8 +87,12 @@ fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
     let own = folders().flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(named).map(|path| folder.join(path));
     let uv = folders().filter_map(|folder| Some(folder.join(named("UV_PROJECT_ENVIRONMENT")?)));
-    let poetry = folders().filter(|folder| folder.join("poetry.lock").is_file()).filter_map(poetry_environment);
-    let programs = own.chain(active).chain(uv).chain(poetry);
+    let managed = MANAGERS.into_iter().flat_map(|(file, question)| {
+        folders()
+            .filter(move |folder| folder.join(file).is_file())
+            .filter_map(move |it| ask_manager(question, it, project))
+    });
+    let programs = own.chain(active).chain(uv).chain(managed);
     let mut programs = programs.flat_map(|environment| PROGRAM_PATHS.map(|program| environment.join(program)));
     // A broken link to an interpreter must be reported, and not skipped.
     programs.find(|program| program.symlink_metadata().is_ok()).or_else(|| {
@@ -80,8 +100,8 @@ fn locate(root: &Path, folder: &Path, project: &Project) -> Option<PathBuf> {
     })
 }
 
-fn poetry_environment(folder: &Path) -> Option<PathBuf> {
-    let mut command = Command::unconfined("poetry");
-    command.args(["env", "info", "--path"]).current_dir(folder);
+fn ask_manager(question: &[&str], folder: &Path, project: &Project) -> Option<PathBuf> {
+    let mut command = Command::unconfined(question[0]);
+    command.args(&question[1..]).current_dir(folder).envs(&project.settings.env);
     system::stdout_of(command).ok()?.lines().last().map(PathBuf::from)
 }

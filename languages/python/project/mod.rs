@@ -2,9 +2,12 @@
 
 mod build_tool;
 pub mod bytecode;
+mod commands;
 mod conventions;
+mod dependencies;
 mod dependent;
 mod discovery;
+mod distribution;
 mod edit;
 mod encoding;
 mod environment;
@@ -20,8 +23,9 @@ pub mod validity;
 mod virtual_env;
 
 pub use build_tool::PythonBuildTool;
+pub use commands::{PythonTestCommand, PythonTestTool};
 pub use dependent::DependentProject;
-pub use discovery::{PythonLayout, find_projects};
+pub use discovery::{PythonDependent, PythonLayout, find_projects};
 pub use edit::{PythonEdit, offset_in_file};
 pub use encoding::declared_encoding;
 pub use environment::PythonEnvironment;

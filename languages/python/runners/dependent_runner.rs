@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 
-use super::pytest::PYTEST;
+use super::frameworks::{framework_of, invocation_of};
 use super::session::invocation::PythonInvocation;
 use super::session::plain_runs::{self, PythonPlainRuns};
 use super::session::tracer::PythonTracer;
@@ -16,30 +16,33 @@ use crate::adapter::{
 };
 use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
 use crate::python::instrument::InstrumentedPython;
-use crate::python::project::DependentProject;
+use crate::python::project::{DependentProject, PythonDependent};
 use crate::system::{Command, ProcessOutput};
 
-/// The suite that pytest collects in another project's folder, with that project's interpreter and settings.
+/// The suite of another project, with that project's interpreter and settings.
 ///
 /// It is left out where that project is not installed, as in a CI job for one package of many. That can only add
 /// survivors, so no gate passes because of it.
 pub struct DependentPythonRunner {
     other: Arc<DependentProject>,
-    /// The paths whose tests are left out, relative to the root.
-    ignored: Vec<String>,
+    relation: PythonDependent,
+    /// Which of that project's commands it runs.
+    part: usize,
     runs: PythonPlainRuns,
-    /// How to run the suite, or why it is left out. It is set in the first baseline.
-    invocation: OnceLock<Result<PythonInvocation, String>>,
+    /// How to run the suite, or why it is left out if the user should know. It is set in the first baseline.
+    invocation: OnceLock<Result<PythonInvocation, Option<String>>>,
 }
 
 impl DependentPythonRunner {
     /// Makes the runner for the tests of `other`.
-    pub fn new(other: Arc<DependentProject>, ignored: Vec<String>) -> Self {
-        Self { other, ignored, runs: PythonPlainRuns::new(true), invocation: OnceLock::new() }
+    pub fn new(other: Arc<DependentProject>, relation: PythonDependent, part: usize) -> Self {
+        Self { other, relation, part, runs: PythonPlainRuns::new(true), invocation: OnceLock::new() }
     }
 
     fn invocation(&self, env: &WorkerEnv) -> Option<&PythonInvocation> {
-        self.invocation.get_or_init(|| self.try_to_collect(env)).as_ref().ok()
+        let is_unrelated = || self.relation.needs_installation && !self.other.has_installed(env);
+        let find = || if is_unrelated() { Err(None) } else { self.try_to_collect(env).map_err(Some) };
+        self.invocation.get_or_init(find).as_ref().ok()
     }
 
     fn try_to_collect(&self, env: &WorkerEnv) -> Result<PythonInvocation, String> {
@@ -47,17 +50,15 @@ impl DependentPythonRunner {
         if has_own_test_command(&project.settings) {
             return Err("they have a `command`. To count them, give this project a `command` that runs both".to_owned());
         }
-        let python =
-            self.other.interpreter(&env.root).map_err(|error| error.problem.trim_end_matches('.').to_owned())?;
+        let reason = |error: ProjectError| error.problem.trim_end_matches('.').to_owned();
+        let python = self.other.interpreter(&env.root).map_err(reason)?;
         let missing = |module: &str| format!("{python} does not find `{module}`. To count them, install that project");
-        python.pytest.as_ref().ok_or_else(|| missing("pytest"))?;
-        let invocation = PythonInvocation::new(
-            &PYTEST,
-            python.executable.clone(),
-            &project,
-            &self.ignored,
-            Some(self.other.clone()),
-        );
+        let command = self.other.environment.test_command(&env.root, &project).map_err(reason)?.part(self.part);
+        python.describe(command.tool).ok_or_else(|| missing(framework_of(command.tool).name.0))?;
+        let invocation = PythonInvocation {
+            dependent: Some(self.other.clone()),
+            ..invocation_of(command, &python.executable, &project, &self.relation.ignored)
+        };
         // Any other failure is reported by the baseline.
         let failed = plain_runs::collect(&invocation, env).ok().filter(|(output, _)| !output.succeeded());
         let module = failed.as_ref().and_then(|(output, _)| plain_runs::missing_module(output));
@@ -67,7 +68,7 @@ impl DependentPythonRunner {
 
 impl TestRunner for DependentPythonRunner {
     fn name(&self) -> RunnerName {
-        RunnerName("pytest")
+        framework_of(self.other.environment.preferred_tool()).name
     }
 
     fn check(&self, _root: &Path, _project: &Project) -> Result<String, ProjectError> {
@@ -75,7 +76,7 @@ impl TestRunner for DependentPythonRunner {
     }
 
     fn caveat(&self) -> Option<String> {
-        let reason = self.invocation.get()?.as_ref().err()?;
+        let reason = self.invocation.get()?.as_ref().err()?.as_ref()?;
         Some(format!("the tests of `{}` may run its code, but are left out: {reason}.", self.other.path))
     }
 

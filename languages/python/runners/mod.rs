@@ -5,9 +5,11 @@
 
 mod dependent_runner;
 mod extension;
+mod frameworks;
 mod pytest;
 mod runner;
 mod session;
+mod unittest;
 
 pub use dependent_runner::DependentPythonRunner;
 pub use extension::extension_uses;

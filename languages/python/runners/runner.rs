@@ -1,62 +1,78 @@
-//! The [`TestRunner`] that runs a project's tests with its own pytest.
+//! The [`TestRunner`] that runs a project's tests with its own test framework.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
-use super::pytest::PYTEST;
+use super::frameworks::{framework_of, invocation_of};
+use super::session::framework::PythonFramework;
 use super::session::invocation::PythonInvocation;
 use super::session::plain_runs::{self, PythonPlainRuns};
 use super::session::tracer::PythonTracer;
 use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
 use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
-use crate::python::project::{PythonEnvironment, PythonLayout};
+use crate::python::project::{PythonEnvironment, PythonLayout, PythonTestTool};
 use crate::system::{Command, ProcessOutput};
 
-/// The suite that pytest collects in a project's folder.
+/// The suite that a project's test command runs.
 pub struct PythonRunner {
     environment: Arc<PythonEnvironment>,
     /// The projects inside this one, whose tests are left out.
     nested_projects: Vec<String>,
+    /// Which of the project's commands it runs.
+    part: usize,
     may_collect_sources: bool,
     runs: PythonPlainRuns,
+    /// The tool that runs the tests, once it is known which are installed.
+    tool: OnceLock<PythonTestTool>,
 }
 
 impl PythonRunner {
     /// Makes the runner for a project's own tests.
-    pub fn new(layout: &PythonLayout, environment: Arc<PythonEnvironment>) -> Self {
+    pub fn new(layout: &PythonLayout, environment: Arc<PythonEnvironment>, part: usize) -> Self {
+        let has_other_suites = !layout.dependents.is_empty() || environment.parts().len() > 1;
         Self {
+            part,
             environment,
             nested_projects: layout.nested_projects.clone(),
             may_collect_sources: layout.may_collect_sources,
-            runs: PythonPlainRuns::new(!layout.dependents.is_empty()),
+            runs: PythonPlainRuns::new(has_other_suites),
+            tool: OnceLock::new(),
         }
     }
 
     fn invocation(&self, env: &WorkerEnv) -> Result<PythonInvocation> {
-        let python = self.environment.interpreter(&env.root, &env.project)?.executable.clone();
-        Ok(PythonInvocation::new(&PYTEST, python, &env.project, &self.nested_projects, None))
+        let python = self.environment.interpreter(&env.root, &env.project)?;
+        let command = self.environment.test_command(&env.root, &env.project)?.part(self.part);
+        Ok(invocation_of(command, &python.executable, &env.project, &self.nested_projects))
+    }
+
+    fn framework(&self) -> &'static PythonFramework {
+        framework_of(self.tool.get().copied().unwrap_or(self.environment.preferred_tool()))
     }
 }
 
 impl TestRunner for PythonRunner {
     fn name(&self) -> RunnerName {
-        PYTEST.name
+        self.framework().name
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         let python = self.environment.interpreter(root, project)?;
-        let version = python.pytest.as_ref().ok_or_else(|| {
+        let command = self.environment.test_command(root, project)?;
+        let package = framework_of(*self.tool.get_or_init(|| command.tool)).name;
+        let tool = python.describe(command.tool).ok_or_else(|| {
             let program = python.executable.to_string_lossy();
             let remedy = format!(
-                "Install it with `{} -m pip install pytest`, activate the environment that has it, \
+                "Install it with `{} -m pip install {package}`, activate the environment that has it, \
                 or give the project a `command` in polymut.toml.",
                 shlex::try_quote(&program).unwrap_or_default()
             );
-            ProjectError::new(format!("pytest is not installed for {python}."), remedy)
+            ProjectError::new(format!("{package} is not installed for {python}."), remedy)
         })?;
-        Ok(format!("pytest {version}, {python}"))
+        let origin = command.origin.map(|file| format!(" as in {file}")).unwrap_or_default();
+        Ok(format!("{tool}{origin}, {python}"))
     }
 
     fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
@@ -75,6 +91,16 @@ impl TestRunner for PythonRunner {
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
+        if output.output.contains("settings are not configured") {
+            return Some(
+                "Name Django's settings in polymut.toml: `env = { DJANGO_SETTINGS_MODULE = \"…\" }`.".to_owned(),
+            );
+        }
+        if output.output.contains("Got an error creating the test database") {
+            let remedy =
+                "Each worker creates a test database of its own, so the database user needs the right to do that.";
+            return Some(remedy.to_owned());
+        }
         let module = plain_runs::missing_module(output)?;
         let python = self.environment.interpreter(&env.root, &env.project).ok()?;
         Some(format!(
@@ -84,7 +110,7 @@ impl TestRunner for PythonRunner {
     }
 
     fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
-        Some(tests.iter().map(|test| (PYTEST.argument_to_leave_out)(test)).collect())
+        Some(tests.iter().map(|test| (self.framework().argument_to_leave_out)(test)).collect())
     }
 
     fn fallback_reason(&self) -> Option<FallbackReason> {

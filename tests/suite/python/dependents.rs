@@ -47,3 +47,18 @@ env = { OWN = \"1\" }
     assert_eq!(repo.run(again).assert_exit(0).reused(), 3);
     repo.judge_plain(&[ARITHMETIC, "--no-cache"]).assert_says(warning);
 }
+
+#[test]
+fn a_project_that_loads_modules_by_name_judges_those_that_are_on_its_path() {
+    let test = "import importlib\n\ndef test_net(): assert importlib.import_module('sca' + 'les').net(10) == 8\n";
+    let repo = Repo::with_files(&[
+        ("lib/setup.py", ""),
+        ("lib/scales.py", super::SCALES),
+        ("lib/test_scales.py", "import scales\n\ndef test_tare(): assert scales.tare(1)\n"),
+        ("shop/setup.py", ""),
+        ("shop/test_shop.py", test),
+    ]);
+    let settings = format!("[[project]]\npath = \"shop\"\nenv = {{ PYTHONPATH = {:?} }}\n", repo.root.join("lib"));
+    repo.write("polymut.toml", settings);
+    repo.judge_fast(&[ARITHMETIC]);
+}

@@ -1,6 +1,9 @@
 //! Code whose outcome or coverage the probes, or the guest's own frames, could change.
 
-use super::{ARITHMETIC, scales};
+use std::collections::BTreeSet;
+
+use super::{ARITHMETIC, SCALES, in_environment, scales};
+use crate::support::Repo;
 
 #[test]
 fn code_that_is_compiled_again_is_judged_and_never_reported_as_uncovered() {
@@ -44,24 +47,93 @@ def test_all():
     assert_eq!(["src/decorated.py", "src/hooked.py", "src/scales.py"].map(is_measured), [false, false, true]);
 }
 
+/// Checks that each of these tests has one number of frames left, on both engines and under the project's own command.
+#[track_caller]
+fn assert_same_frames_left(repo: &Repo, tests: &str, places: usize, own_command: &str) {
+    let log = repo.shared("frames");
+    let measuring = format!(
+        "def left():
+    try:
+        return left() + 1
+    except RecursionError:
+        return 0
+
+def measure(place):
+    with open({log:?}, 'a') as log:
+        print(place, left(), file=log)
+    assert scales.net(10) == 8 and scales.tare(1)
+"
+    );
+    repo.write("scales.py", SCALES);
+    repo.write("test_scales.py", format!("import scales\n{measuring}\n{tests}"));
+    repo.assert_engines_agree(&[ARITHMETIC, "--no-cache", "scales.py"]);
+    repo.shell(own_command);
+    let log = std::fs::read_to_string(log).unwrap();
+    let measured = BTreeSet::from_iter(log.lines());
+    assert_eq!(measured.len(), places, "{measured:?}");
+}
+
+fn assert_same_frames_left_under_pytest(environment: &str) {
+    // The guest calls the first two tests itself, and the last through pytest's protocol.
+    let tests = "import pytest
+@pytest.fixture
+def pan():
+    measure('setup')
+    yield
+    measure('teardown')
+
+def test_direct(): measure('direct')
+def test_fixture(pan): measure('fixture')
+def test_protocol(capsys): measure('protocol')
+";
+    let own = format!("'{}' -m pytest", crate::support::tools(environment).join("bin/python").display());
+    assert_same_frames_left(&in_environment(Repo::named("repo"), environment, ""), tests, 5, &own);
+}
+
 #[test]
-fn a_mutant_near_the_recursion_limit_gets_the_verdict_of_pytests_own_command() {
-    let code = "def stack(plates):
-    return [stack(plates[1:])] if plates else []
+fn code_that_catches_a_recursion_error_has_as_many_frames_as_under_pytests_own_command() {
+    assert_same_frames_left_under_pytest("venv");
+}
 
-
-def tall():
-    return stack(range(900 - 65))
-
-
-def taller():
-    return stack(range(900 - 54))
+#[test]
+#[ignore = "slow"]
+fn it_has_so_under_other_versions_and_under_unittest_and_django() {
+    assert_same_frames_left_under_pytest("django-4");
+    let tests = "import unittest
+class Scales(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): measure('class')
+    def test_case(self): measure('case')
 ";
-    // `capsys` makes the second test go through all of pytest's frames, and the first goes through fewer.
-    let test = "import scales
-
-def test_tall(): assert scales.tall()
-def test_taller(capsys): assert scales.taller()
+    let manage = "import django.conf, django.core.management
+django.conf.settings.configure()
+django.core.management.execute_from_command_line()
 ";
-    scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]).judge(&[ARITHMETIC, "--verify=2", "--jobs=1"]);
+    for environment in ["django-4", "django", "django-6"] {
+        for (command, script) in [("-m unittest", ""), ("manage.py test", manage)] {
+            let repo = in_environment(Repo::named("repo"), environment, "");
+            repo.write("manage.py", script);
+            let python = crate::support::tools(environment).join("bin/python");
+            assert_same_frames_left(&repo, tests, 2, &format!("'{}' {command}", python.display()));
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn hypothesis_sends_nothing_to_the_plain_engine_and_draws_a_mutants_constants() {
+    let code = "def is_heavy(grams):
+    return grams > 0 and grams != 7300 + 0  # is: detected
+";
+    let test = "from hypothesis import given, settings, strategies
+import scales
+
+class TestScales:
+    @settings(derandomize=True, max_examples=300, database=None)
+    @given(strategies.integers(1, 10**9))
+    def test_weights(self, grams):
+        assert scales.is_heavy(grams) == (grams != 7300)
+";
+    let repo = scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]);
+    in_environment(repo, "django-plugins", "").assert_engines_agree(&[]);
 }

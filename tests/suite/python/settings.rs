@@ -34,3 +34,15 @@ fn a_failing_test_stops_the_project_and_the_advised_setting_leaves_it_out() {
     repo.write("polymut.toml", format!("[[project]]\npath = \".\"\n{args}\n"));
     repo.judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+fn a_members_tests_start_where_the_settings_that_run_them_lie() {
+    let repo = crate::support::Repo::with_files(&[
+        ("pytest.ini", "[pytest]\ntestpaths = libs/*/tests\n"),
+        ("weights.txt", ""),
+        ("libs/scales/setup.py", ""),
+        ("libs/scales/src/scales.py", super::SCALES),
+        ("libs/scales/tests/test_scales.py", &format!("{SCALES_TEST}    open('weights.txt').close()\n")),
+    ]);
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}

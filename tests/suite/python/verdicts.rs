@@ -72,8 +72,8 @@ fn only_the_file_whose_probes_fail_a_test_goes_to_the_plain_engine() {
     let test = format!(
         "import lengths\n{SCALES_TEST}    assert scales.net.__code__.co_names == ()\n    assert lengths.double(3) == 6\n"
     );
-    let lengths = "def double(length):\n    return length * 2  # is: all-detected\n";
+    let lengths = "def double(length):\n    return length * 3 - length  # is: all-detected\n";
     let run = scales(&[("src/lengths.py", lengths), ("tests/test_scales.py", &test)]).judge(&[ARITHMETIC, "--jobs=1"]);
     let engines = Vec::from_iter(run.mutants().iter().map(|mutant| format!("{} {}", mutant.file, mutant.engine)));
-    assert_eq!(engines, ["src/lengths.py fast", "src/scales.py plain", "src/scales.py plain"]);
+    assert_eq!(engines, ["src/lengths.py fast", "src/lengths.py fast", "src/scales.py plain", "src/scales.py plain"]);
 }

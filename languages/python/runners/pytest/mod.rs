@@ -9,8 +9,8 @@ pub static PYTEST: PythonFramework = PythonFramework {
     name: RunnerName("pytest"),
     package: "polymut_pytest",
     files: embedded!["guest":
-        "__init__.py", "__main__.py", "fork_server.py", "item_index.py", "item_result.py", "item_runner.py", "options.py",
-        "run_log.py", "session.py", "trace_plugin.py", "trace_server.py", "trial.py"
+        "__init__.py", "__main__.py", "collected_suite.py", "django_fixtures.py", "item_runner.py", "options.py",
+        "plugins.py", "run_log.py", "session.py", "teardown_failures.py"
     ],
     plain_arguments,
     argument_to_leave_out,

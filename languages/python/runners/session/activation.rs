@@ -1,10 +1,18 @@
 //! Works out from the baseline what it takes to turn each mutant on.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::findings::PythonHits;
 use crate::adapter::ProbeId;
+use crate::model::{Mutant, pattern};
 use crate::python::instrument::{InstrumentedPython, PythonFileProbes, PythonSite};
+
+/// A literal that Hypothesis adds to the values it draws. It leaves out small whole numbers.
+static DRAWN_LITERAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"-?\s*(?:\d*\.\d|\b\d[\w]{2})[\w.]*|"[^"]+"|'[^']+'"#));
 
 /// What it takes to turn one mutant on, beyond swapping its function's code.
 #[derive(Clone, Copy, Default)]
@@ -28,15 +36,28 @@ pub fn activations(
     for site in code.file_probes().iter().flat_map(|file| &file.sites) {
         caching_functions.extend(site.function_entry().filter(|&entry| runs_once(entry) || runs_once(site.probe)));
     }
-    let activation = |(file, site): (&PythonFileProbes, &PythonSite)| {
+    let activation = |mutant: usize, (file, site): (&PythonFileProbes, &PythonSite)| {
+        let runs_at_load = hits.at_load.contains(&site.probe);
+        let is_tested_by_property =
+            hits.in_property_tests.contains(&site.probe) || runs_at_load && !hits.in_property_tests.is_empty();
+        // Hypothesis reads the file when the tests are collected.
+        let changes_draws = is_tested_by_property && changes_literals(&code.mutants[mutant]);
         let is_read_as_text = hits.in_tests.contains(&file.use_probe);
         let is_cached =
             runs_once(site.probe) || site.function_entry().is_some_and(|it| caching_functions.contains(&it));
         PythonActivation {
-            needs_import: hits.at_load.contains(&site.probe),
+            needs_import: runs_at_load || changes_draws,
             needs_new_fork: is_read_as_text || is_cached,
-            needs_disk: is_read_as_text || !hits.in_children.is_empty(),
+            needs_disk: is_read_as_text || changes_draws || !hits.in_children.is_empty(),
         }
     };
-    (0..code.mutants.len()).map(|mutant| code.site(mutant).map(activation).unwrap_or_default()).collect()
+    (0..code.mutants.len())
+        .map(|mutant| code.site(mutant).map(|it| activation(mutant, it)).unwrap_or_default())
+        .collect()
+}
+
+fn changes_literals(mutant: &Mutant) -> bool {
+    let literals =
+        |text| DRAWN_LITERAL.find_iter(text).map(|found| found.as_str().trim_start()).collect::<HashSet<_>>();
+    literals(&mutant.source.text[mutant.span.range()]) != literals(&mutant.replacement)
 }

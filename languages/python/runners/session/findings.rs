@@ -26,6 +26,8 @@ pub struct PythonHits {
     pub in_children: HashSet<ProbeId>,
     /// The entry probes of the functions that use state which outlives a test.
     pub stateful_functions: HashSet<ProbeId>,
+    /// The probes that tests of Hypothesis have hit, with values that depend on the sources' constants.
+    pub in_property_tests: HashSet<ProbeId>,
     /// The use probes of the files that were imported before the first test.
     imported_files: HashSet<ProbeId>,
     has_lingering_child: bool,
@@ -46,6 +48,7 @@ impl PythonHits {
             in_tests: passes().flat_map(|pass| &pass.tests).flat_map(|test| &test.hits).copied().collect(),
             in_children: passes().flat_map(|pass| &pass.findings.child_hits).copied().collect(),
             stateful_functions: first.findings.stateful.iter().copied().collect(),
+            in_property_tests: passes().flat_map(|pass| &pass.findings.property_hits).copied().collect(),
             imported_files,
             has_lingering_child: first.findings.has_lingering_child,
         }
@@ -58,7 +61,7 @@ impl PythonHits {
     }
 
     /// Returns the findings for the engine. `first` is the first pass in the usual order.
-    pub fn suite_findings(&self, code: &InstrumentedPython, first: &PythonPass) -> SuiteFindings {
+    pub fn suite_findings(&self, code: &InstrumentedPython, first: &PythonPass, can_fork: bool) -> SuiteFindings {
         let operands: HashMap<ProbeId, [f64; 4]> = first.findings.operands.iter().copied().collect();
         let of_site = |(file, site): (&PythonFileProbes, &PythonSite)| SiteFindings {
             infection: self.infection(file, site, &operands),
@@ -68,7 +71,7 @@ impl PythonHits {
                 .then(|| "its file is read as text or loaded by an import hook before the tests run".into()),
         };
         SuiteFindings {
-            process_reuse: if first.collection.can_fork { ProcessReuse::Forks } else { ProcessReuse::LoadsFewerTests },
+            process_reuse: if can_fork { ProcessReuse::Forks } else { ProcessReuse::LoadsFewerTests },
             sites: (0..code.mutants.len()).map(|mutant| code.site(mutant).map(of_site).unwrap_or_default()).collect(),
             load_hits: self.at_load.clone(),
             other_hits: first.findings.lines_run.iter().chain(&first.findings.child_hits).copied().collect(),

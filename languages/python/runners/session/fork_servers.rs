@@ -1,4 +1,4 @@
-//! The host's side of `guest/fork_server.py`: one worker's guest, and the paused pytest sessions that fork its trials.
+//! The host's side of `guest/fork_server.py`: one worker's guest, and the paused sessions that fork its trials.
 
 use std::time::Duration;
 
@@ -53,8 +53,8 @@ impl ForkServers {
         Ok(Self { servers: Vec::new(), launcher, guest, start_limit })
     }
 
-    /// Starts the server for this point unless it is running. If a thread is alive at an import, the server for that
-    /// import pauses before pytest starts instead.
+    /// Starts the server for this point unless it is running. If forks are not safe at an import, the server for that
+    /// import pauses before the framework starts instead.
     pub fn ensure_server(&mut self, point: ForkPoint) -> Result<()> {
         if self.servers.iter().any(|(other, _)| *other == point) {
             return Ok(());
@@ -72,7 +72,7 @@ impl ForkServers {
                 break;
             }
         }
-        bail!("pytest cannot be forked while a thread is running")
+        bail!("the tests' process cannot be forked while a thread runs or its database is in use")
     }
 
     /// Runs a trial in a fork of the server that [`Self::ensure_server`] has started for this point.
@@ -84,7 +84,7 @@ impl ForkServers {
         env: &WorkerEnv,
     ) -> Result<PythonTrialReply> {
         let Some((_, server)) = self.servers.iter_mut().find(|(other, _)| *other == point) else {
-            bail!("pytest's fork server is not running")
+            bail!("the fork server is not running")
         };
         server.send(request)?;
         let mut reply: PythonTrialReply = server.receive(STUCK_SERVER_LIMIT)?;

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::framework::{PlainPurpose, PythonFramework};
 use crate::adapter::WorkerEnv;
-use crate::model::{Project, relative_to};
 use crate::python::project::{DependentProject, guest_package};
 use crate::system::Command;
 
@@ -22,23 +21,15 @@ pub struct PythonInvocation {
     pub python: PathBuf,
     /// The arguments that select the tests.
     pub arguments: Vec<String>,
+    /// The folder in which the tests start, relative to the root.
+    pub folder: String,
+    /// The variables that the project's test command sets.
+    pub variables: Vec<(String, String)>,
     /// The project whose suite this is, unless that is the one with the mutants.
-    dependent: Option<Arc<DependentProject>>,
+    pub dependent: Option<Arc<DependentProject>>,
 }
 
 impl PythonInvocation {
-    /// Describes the suite of a project, without the tests in the `ignored` paths, which are relative to the root.
-    pub fn new(
-        framework: &'static PythonFramework,
-        python: PathBuf,
-        project: &Project,
-        ignored: &[String],
-        dependent: Option<Arc<DependentProject>>,
-    ) -> Self {
-        let ignored = ignored.iter().map(|path| format!("--ignore={}", relative_to(path, &project.path)));
-        Self { framework, python, arguments: ignored.chain(project.settings.args.iter().cloned()).collect(), dependent }
-    }
-
     /// Returns the framework's own command, with the suite's arguments.
     pub fn plain_command(&self, env: &WorkerEnv, purpose: PlainPurpose) -> Result<Command> {
         let mut command = self.python_command(env)?;
@@ -67,6 +58,18 @@ impl PythonInvocation {
         guest_package::install(env, self.framework.package, self.framework.files)?;
         let mut command = env.command(env.sandbox.counterpart(&self.python));
         self.dependent.iter().try_for_each(|project| project.adapt(&mut command, env))?;
+        env.start_in(&mut command, &self.folder);
+        let import_path = command.get_envs().find(|(name, _)| *name == "PYTHONPATH").and_then(|(_, paths)| paths);
+        let mut import_path = Vec::from_iter(import_path.into_iter().flat_map(std::env::split_paths));
+        for (name, value) in &self.variables {
+            match name.as_str() {
+                // The sandbox's sources and the guest stay first.
+                "PYTHONPATH" => import_path.extend(value.split(':').map(PathBuf::from)),
+                _ => _ = command.env(name, value),
+            }
+        }
+        command.env("PYTHONPATH", std::env::join_paths(import_path)?);
+        command.env("POLYMUT_TREE", env.sandbox.tree());
         Ok(command)
     }
 }

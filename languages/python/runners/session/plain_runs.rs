@@ -1,11 +1,11 @@
-//! Runs pytest's own command, and reads what `guest/run_log.py` has logged.
+//! Runs a test framework's own command, and reads what `guest/run_log.py` has logged.
 //!
 //! | line of the log | meaning |
 //! |---|---|
 //! | `failed NAME` | This test or collector has failed. |
 //! | `tests PATH` | Tests were collected from this file, in a run that only collects. |
-//! | `stopped` | The `-x` that polymut gave has ended the run early. |
-//! | `empty` | There were no tests, and exit code 5 was changed to 0. |
+//! | `stopped` | The run has ended at its first failure, as polymut asked. |
+//! | `empty` | There were no tests. |
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,18 +54,19 @@ impl PythonPlainRuns {
     /// Reads the result of [`Self::command`].
     pub fn result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
         let Ok(log) = std::fs::read_to_string(log_file(env)) else {
-            return SuiteResult::Inconclusive(format!("pytest did not start: {}", output.last_lines(1)));
+            return SuiteResult::Inconclusive(format!("the test runner did not start: {}", output.last_lines(1)));
         };
         let mut failures = Vec::from_iter(entries(&log, "failed ").filter(|it| !it.is_empty()).map(str::to_owned));
         failures.dedup();
+        let may_be_empty = stage == Stage::Baseline || self.is_empty.load(Ordering::Relaxed);
         match output.exit_reason {
-            ExitReason::Exited(0) if entries(&log, "empty").next().is_some() => {
+            ExitReason::Exited(0) if may_be_empty && entries(&log, "empty").next().is_some() => {
                 self.is_empty.store(true, Ordering::Relaxed);
                 SuiteResult::NoTests
             }
             ExitReason::Exited(0) if entries(&log, "stopped").next().is_some() => {
                 self.forgives_failures.store(true, Ordering::Relaxed);
-                SuiteResult::Inconclusive("a hook made pytest pass after it had stopped at a failure".to_owned())
+                SuiteResult::Inconclusive("a hook made the run pass after it had stopped at a failure".to_owned())
             }
             ExitReason::Exited(0) => SuiteResult::Passed,
             ExitReason::Exited(NO_TESTS_COLLECTED) if stage == Stage::Baseline => SuiteResult::NoTests,
@@ -74,7 +75,7 @@ impl PythonPlainRuns {
     }
 }
 
-/// Has pytest only collect the tests. Returns how that ended, and their files relative to the root.
+/// Has the framework only collect the tests. Returns how that ended, and their files relative to the root.
 pub fn collect(invocation: &PythonInvocation, env: &WorkerEnv) -> Result<(ProcessOutput, Vec<String>)> {
     let command = logged_command(invocation, env, PlainPurpose::Collect)?;
     let output = system::run(command, Limits::SETUP)?;
@@ -96,7 +97,7 @@ fn logged_command(invocation: &PythonInvocation, env: &WorkerEnv, purpose: Plain
 }
 
 fn log_file(env: &WorkerEnv) -> PathBuf {
-    env.sandbox.scratch().join("pytest.log")
+    env.sandbox.scratch().join("test-run.log")
 }
 
 fn entries<'a>(log: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {

@@ -1,4 +1,4 @@
-//! The messages between the host and pytest's guest. Each is one line of JSON, and the two sides take turns.
+//! The messages between the host and the guest's servers. Each is one line of JSON, and the two sides take turns.
 
 use std::path::{Path, PathBuf};
 
@@ -46,7 +46,7 @@ pub struct PythonSessionOptions {
     pub reversed: bool,
     /// How often all tests run.
     pub passes: usize,
-    /// Whether simple tests may be called without pytest's run protocol.
+    /// Whether simple tests may be called without the framework's whole protocol.
     pub shortcuts: bool,
     /// Whether to write the instrumented files to disk when a test starts a child process.
     pub traces_children: bool,
@@ -60,7 +60,7 @@ pub struct PythonSessionOptions {
 pub enum PythonSessionEvent {
     /// All tests have run once.
     Pass(Box<PythonPass>),
-    /// pytest has finished.
+    /// The framework has finished.
     Exit(PythonExit),
     /// The process has died or run out of time.
     Stopped,
@@ -69,8 +69,10 @@ pub enum PythonSessionEvent {
 /// How a session ended.
 #[derive(Deserialize)]
 pub struct PythonExit {
-    /// pytest's exit code, which leaves out the failures of single tests.
+    /// The exit code, which leaves out the failures of single tests.
     pub exit_code: i32,
+    /// Whether the session has passed although the guest has reported a failure to it, in order to find that out.
+    pub forgives_failures: bool,
     /// The probes that were hit after the last test.
     pub hits: Vec<ProbeId>,
     /// The time from the last test to the end of the process.
@@ -82,6 +84,8 @@ pub struct PythonExit {
 pub struct PythonPass {
     /// The tests in the order of their collection, whatever the order in which they ran.
     pub tests: Vec<PythonItem>,
+    /// The time of the whole pass, in which a shared set-up counts only as often as it ran.
+    pub seconds: f64,
     pub collection: PythonCollection,
     pub findings: PythonSessionFindings,
 }
@@ -91,7 +95,7 @@ pub struct PythonPass {
 pub struct PythonItem {
     /// The test's position and function, which are the same in every run.
     pub key: String,
-    /// pytest's node id.
+    /// The name by which the framework shows it.
     pub name: String,
     pub path: PathBuf,
     /// A hash of the test's parameter values, by which another process can find the same case.
@@ -101,7 +105,7 @@ pub struct PythonItem {
     pub seconds: f64,
 }
 
-/// Returns a node id without its parameters. Brackets in its path are kept.
+/// Returns a test's name without its parameters. Brackets in its path are kept.
 pub fn test_function(node_id: &str) -> &str {
     let path_end = node_id.find("::").unwrap_or(node_id.len());
     node_id[path_end..].find('[').map_or(node_id, |parameters| &node_id[..path_end + parameters])
@@ -140,6 +144,8 @@ pub struct PythonSessionFindings {
     pub imported_originals: Vec<PathBuf>,
     /// The use probes of the files whose code may have run without its probes, such as after being compiled again.
     pub unprobed: Vec<ProbeId>,
+    /// The probes that tests of Hypothesis have hit, if that has added the sources' constants to the values it draws.
+    pub property_hits: Vec<ProbeId>,
     /// What the suite loads. Only the guest reads it, from [`ForkServerSetup`].
     pub profile: Value,
 }
@@ -166,11 +172,11 @@ pub struct PythonFileOutline<'a> {
     pub outline: &'a Option<Value>,
 }
 
-/// The point in a pytest session at which a fork server pauses, and from which it forks each trial.
+/// The point in a session at which a fork server pauses, and from which it forks each trial.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(tag = "at", rename_all = "lowercase")]
 pub enum ForkPoint {
-    /// Before pytest starts.
+    /// Before the framework starts.
     Start,
     /// Just before the code of this file runs for its import.
     Import { file: usize },
@@ -181,7 +187,7 @@ pub enum ForkPoint {
 /// Says whether a process can take requests.
 #[derive(Deserialize)]
 pub struct ForkServerReady {
-    /// It is false if a thread has started, which a fork would lose.
+    /// It is false if forks would lose a thread, or share a database.
     pub is_ready: bool,
 }
 
@@ -196,10 +202,8 @@ pub struct PythonTrialRequest<'a> {
     pub runs_all: bool,
     /// Whether the server must end its warm fork first.
     pub discards_warm_fork: bool,
-    /// Whether pytest must finish the session, and its exit code counts.
+    /// Whether the framework must finish the session, and its exit code counts.
     pub is_unfiltered: bool,
-    /// Whether the tests get more frames before the recursion limit than they have under pytest's own command.
-    pub has_more_frames: bool,
 }
 
 /// Tells a fork server to end the running trial. After that trial's reply it sends [`PythonOutcome::Stopped`].
@@ -262,8 +266,6 @@ pub enum PythonOutcome {
     /// The tests passed, and then something failed that may pass if all tests run: a shared fixture's teardown, or a hook.
     LeftState,
     Failed,
-    /// A test reached the recursion limit, and had fewer frames than under pytest's own command.
-    OutOfFrames,
     /// A test failed, and a hook made the session pass.
     Forgiven,
     CompileError,

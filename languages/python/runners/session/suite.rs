@@ -8,7 +8,7 @@ use super::invocation::PythonInvocation;
 use crate::model::Test;
 use crate::python::instrument::InstrumentedPython;
 
-/// All that the workers need to run trials of one pytest suite.
+/// All that the workers need to run trials of one suite.
 pub struct PythonSuite {
     pub invocation: Arc<PythonInvocation>,
     pub code: Arc<InstrumentedPython>,
@@ -19,7 +19,7 @@ pub struct PythonSuite {
     pub fingerprints: Vec<u32>,
     /// What the suite loads, as the guest reported it.
     pub profile: serde_json::Value,
-    /// Whether simple tests may be called without pytest's run protocol.
+    /// Whether simple tests may be called without the framework's whole protocol.
     pub shortcuts: bool,
     /// Whether the project has hooks that run at the end of a session.
     pub has_finish_hooks: bool,

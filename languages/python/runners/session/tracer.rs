@@ -1,4 +1,4 @@
-//! The [`BaselineTracer`] for pytest. The whole suite is one group, and each run of it is a session in a new fork.
+//! The [`BaselineTracer`] for every Python test framework. The whole suite is one group, and each run of it is a session in a new fork.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,14 +25,14 @@ use crate::system::Limits;
 /// A test may hang when it is repeated or reordered, so such a pass gets this multiple of the first pass's time.
 const LATER_PASS_FACTOR: u32 = 5;
 
-/// Traces one pytest suite.
+/// Traces one suite.
 pub struct PythonTracer {
     invocation: Arc<PythonInvocation>,
     code: Arc<InstrumentedPython>,
     /// It is `None` between sessions if Python has no `os.fork`.
     server: Option<TraceServer>,
     has_fork: bool,
-    /// Whether sessions skip pytest's run protocol where they can, and trace child processes.
+    /// Whether sessions skip the framework's protocol where they can, set databases up early, and trace child processes.
     is_optimised: bool,
     /// The time limit for anything but the first pass in the usual order.
     later_limit: Duration,
@@ -40,6 +40,8 @@ pub struct PythonTracer {
     usual: PythonSession,
     /// All passes in reverse order.
     reversed: Vec<PythonPass>,
+    /// Whether a session can pass although a test fails, so that each trial must finish its own.
+    forgives_failures: bool,
 }
 
 impl PythonTracer {
@@ -55,6 +57,7 @@ impl PythonTracer {
             later_limit: Limits::SETUP.time,
             usual: PythonSession::default(),
             reversed: Vec::new(),
+            forgives_failures: false,
         })
     }
 
@@ -70,16 +73,18 @@ impl PythonTracer {
             self.usual.exit = self.run_session(env, false, 1)?.exit;
         }
         Ok(match failure_code(&self.usual) {
-            Some(code) => broken_run(format!("pytest exited with code {code}")),
+            Some(code) => broken_run(format!("{} exited with code {code}", self.invocation.framework.name)),
             None => group_run(self.usual.passes.first(), env),
         })
     }
 
     fn run_reversed(&mut self, env: &WorkerEnv) -> Result<GroupRun> {
-        let pass = self.run_session(env, true, 1)?.passes.into_iter().next();
+        let session = self.run_session(env, true, 1)?;
+        self.forgives_failures |= session.exit.is_some_and(|exit| exit.forgives_failures);
+        let pass = session.passes.into_iter().next();
         if let Some(pass) = &pass {
             let has_same_tests = test_functions(pass).eq(test_functions(self.first_pass()?));
-            ensure!(has_same_tests, "pytest collects different tests in each run");
+            ensure!(has_same_tests, "different tests are collected in each run");
         }
         let run = group_run(pass.as_ref(), env);
         self.reversed.extend(pass);
@@ -127,7 +132,11 @@ impl PythonTracer {
     }
 
     fn first_pass(&self) -> Result<&PythonPass> {
-        self.usual.passes.first().context("pytest has not run the tests")
+        self.usual.passes.first().context("the tests have not run")
+    }
+
+    fn can_fork(&self) -> Result<bool> {
+        Ok(self.first_pass()?.collection.can_fork && !self.forgives_failures)
     }
 
     fn hits(&self) -> Result<PythonHits> {
@@ -148,7 +157,7 @@ impl PythonTracer {
 impl BaselineTracer for PythonTracer {
     fn groups(&self) -> Vec<TestGroup> {
         vec![TestGroup {
-            name: "pytest".to_owned(),
+            name: self.invocation.framework.name.to_string(),
             file: None,
             traced_process: 0,
             shared_process: Some(0),
@@ -162,7 +171,7 @@ impl BaselineTracer for PythonTracer {
             // A further repeat is asked for only where hit counts fall, and the guest does not count.
             RunMode::Repeated => Ok(group_run(self.usual.passes.get(1), env)),
             RunMode::Reversed => self.run_reversed(env),
-            RunMode::Isolated => bail!("pytest's tracer cannot run each test in a process of its own"),
+            RunMode::Isolated => bail!("Python's tracer cannot run each test in a process of its own"),
         }
     }
 
@@ -177,7 +186,7 @@ impl BaselineTracer for PythonTracer {
         observations.test_files.extend(first.collection.test_files.iter().filter_map(|file| env.relative(file)));
         observations.unprobed_files.extend(&first.findings.unprobed);
         observations.hits.extend(hits.at_load.iter().chain(&hits.in_tests));
-        Ok(hits.suite_findings(&self.code, first))
+        Ok(hits.suite_findings(&self.code, first, self.can_fork()?))
     }
 
     fn finish(
@@ -191,7 +200,7 @@ impl BaselineTracer for PythonTracer {
         let exit_time = Duration::from_secs_f64(self.usual.exit.as_ref().map_or(0.0, |exit| exit.seconds));
         let one_time_cost = test_time.saturating_sub(trace.tests.iter().map(|test| test.duration).sum());
         let costs = SuiteCosts {
-            suite_time: collection_time + test_time + exit_time,
+            suite_time: collection_time + Duration::from_secs_f64(first.seconds) + exit_time,
             // Any test may have the one-time costs of the first pass when it runs first in its fork.
             start_time: collection_time + one_time_cost + exit_time,
             // A warm trial of a mutant that needs an import saves collecting the whole suite.
@@ -205,8 +214,8 @@ impl BaselineTracer for PythonTracer {
             fingerprints: first.tests.iter().map(|test| test.fingerprint).collect(),
             profile: first.findings.profile.clone(),
             shortcuts: self.is_optimised,
-            has_finish_hooks: first.collection.has_finish_hooks,
-            can_fork: first.collection.can_fork,
+            has_finish_hooks: first.collection.has_finish_hooks || self.forgives_failures,
+            can_fork: self.can_fork()?,
             has_fork: self.has_fork,
             collection_time,
             one_time_cost,
@@ -227,7 +236,9 @@ fn test_functions(pass: &PythonPass) -> impl Iterator<Item = &str> {
 
 /// Converts a pass for the engine. `None` stands for a pass that the session did not complete.
 fn group_run(pass: Option<&PythonPass>, env: &WorkerEnv) -> GroupRun {
-    let Some(pass) = pass else { return broken_run("pytest crashed, hung, or could not collect the tests".to_owned()) };
+    let Some(pass) = pass else {
+        return broken_run("the test runner crashed, hung, or could not collect the tests".to_owned());
+    };
     let first_failure = pass.tests.iter().find(|test| !test.passed);
     GroupRun {
         tests: pass.tests.iter().map(|test| observation(test, env)).collect(),

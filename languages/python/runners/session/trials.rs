@@ -1,4 +1,4 @@
-//! The [`TrialRunner`] for pytest. It gives each trial to the cheapest fork that has the isolation asked for.
+//! The [`TrialRunner`] for every Python test framework. It gives each trial to the cheapest fork that has the isolation asked for.
 //!
 //! | the mutated code | warm trial | fresh trial |
 //! |---|---|---|
@@ -6,7 +6,7 @@
 //! | keeps results for later tests | swapped in a new fork | the same |
 //! | runs at import | imported, with a few tests collected | imported, with all tests collected |
 //!
-//! In an unfiltered trial pytest also finishes its session. If the project has hooks for that, it starts the session too.
+//! In an unfiltered trial the framework also finishes its session. If the project has hooks for that, it starts the session too.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -56,7 +56,7 @@ impl RunnerFactory for Arc<PythonSuite> {
     }
 }
 
-/// Runs one worker's trials of a pytest suite.
+/// Runs one worker's trials of a suite.
 struct PythonTrialRunner {
     suite: Arc<PythonSuite>,
     /// The guest, which starts with the first trial and again after an error.
@@ -71,7 +71,7 @@ impl TrialRunner for PythonTrialRunner {
         let began = Instant::now();
         let outcome = self.activate_and_run(env, trial);
         if trial.is_unfiltered {
-            tracing::debug!(code = ?trial.code, seconds = began.elapsed().as_secs_f64(), "ran pytest unfiltered");
+            tracing::debug!(code = ?trial.code, seconds = began.elapsed().as_secs_f64(), "ran {} unfiltered", self.suite.invocation.framework.name);
         }
         outcome.unwrap_or_else(|error| {
             let exception = self.servers.take().and_then(ForkServers::end);
@@ -115,23 +115,13 @@ impl PythonTrialRunner {
             _ => trial.tests.to_vec(),
         };
         let narrowed = Trial { tests: &tests, ..*trial };
-        let reply = self.run_in(fork, env, &narrowed, false)?;
+        let reply = self.run_in(fork, env, &narrowed)?;
         match (reply.outcome, mutant) {
             (PythonOutcome::Unswappable, Some(mutant))
                 if fork.point == ForkPoint::Tests && trial.combined.is_empty() =>
             {
                 self.unswappable.insert(mutant);
                 self.activate_and_run(env, trial)
-            }
-            (PythonOutcome::OutOfFrames, _) => {
-                env.sandbox.reset()?;
-                let fork = if fork == WARM_FORK { NEW_FORK } else { fork };
-                Ok(match trial_outcome(self.run_in(fork, env, &narrowed, true)?, fork) {
-                    TrialOutcome::Passed | TrialOutcome::LeftState => {
-                        TrialOutcome::Inconclusive("a test comes within a few frames of the recursion limit".into())
-                    }
-                    outcome => outcome,
-                })
             }
             _ => Ok(trial_outcome(reply, fork)),
         }
@@ -176,13 +166,7 @@ impl PythonTrialRunner {
         wanted
     }
 
-    fn run_in(
-        &mut self,
-        fork: ForkChoice,
-        env: &mut WorkerEnv,
-        trial: &Trial,
-        has_more_frames: bool,
-    ) -> Result<PythonTrialReply> {
+    fn run_in(&mut self, fork: ForkChoice, env: &mut WorkerEnv, trial: &Trial) -> Result<PythonTrialReply> {
         let suite = &self.suite;
         let servers = match &mut self.servers {
             Some(servers) => servers,
@@ -199,7 +183,6 @@ impl PythonTrialRunner {
             runs_all: trial.runs_all,
             discards_warm_fork: fork.point == ForkPoint::Tests && std::mem::take(&mut self.is_warm_fork_spoiled),
             is_unfiltered: trial.is_unfiltered,
-            has_more_frames,
         };
         let time_limit = if fork == WARM_FORK && !mutants.is_empty() {
             let usual = suite.one_time_cost + trial.tests.iter().map(|&test| suite.tests[test].duration).sum();
@@ -222,7 +205,7 @@ impl PythonTrialRunner {
         } else {
             self.servers
                 .take()
-                .context("polymut's pytest process is not running")?
+                .context("polymut's Python process is not running")?
                 .run_without_fork(&request, time_limit)
         };
         for file in on_disk.into_keys() {
@@ -260,13 +243,13 @@ fn trial_outcome(reply: PythonTrialReply, fork: ForkChoice) -> TrialOutcome {
         PythonOutcome::Passed => TrialOutcome::Passed,
         PythonOutcome::LeftState => TrialOutcome::LeftState,
         PythonOutcome::Failed if !reply.failures.is_empty() => TrialOutcome::Failures(reply.failures),
-        PythonOutcome::Failed | PythonOutcome::OutOfFrames | PythonOutcome::Crashed => TrialOutcome::Failed(reply.test),
+        PythonOutcome::Failed | PythonOutcome::Crashed => TrialOutcome::Failed(reply.test),
         PythonOutcome::CompileError => TrialOutcome::CompileError(reply.message),
         PythonOutcome::TimedOut => TrialOutcome::TimedOut,
-        PythonOutcome::Forgiven => inconclusive("a hook makes pytest pass although a test fails"),
+        PythonOutcome::Forgiven => inconclusive("a hook makes the run pass although a test fails"),
         PythonOutcome::ExitedEarly => inconclusive("it ends the tests' process with exit code 0"),
-        PythonOutcome::NotCollected => inconclusive("pytest did not collect its tests"),
+        PythonOutcome::NotCollected => inconclusive("its tests were not collected"),
         PythonOutcome::Unswappable => inconclusive("its code cannot be swapped into the running tests"),
-        PythonOutcome::Started | PythonOutcome::Stopped => inconclusive("pytest's fork server answered out of turn"),
+        PythonOutcome::Started | PythonOutcome::Stopped => inconclusive("the fork server answered out of turn"),
     }
 }

@@ -25,7 +25,9 @@ class ExtensionFinder:
         if name not in self.libraries:
             return None
         os.close(os.open(self.receipt, os.O_WRONLY | os.O_CREAT, 0o600))
-        return spec_from_file_location(name, self.libraries[name], loader=ExtensionFileLoader(name, self.libraries[name]))
+        return spec_from_file_location(
+            name, self.libraries[name], loader=ExtensionFileLoader(name, self.libraries[name])
+        )
 
 
 def pass_on_to_children() -> None:

@@ -1,1 +1,1 @@
-"""The part of polymut that runs inside pytest: its plugins, and the servers that trace the baseline and run trials."""
+"""The part of polymut that runs inside pytest: the plugins for the plain engine, the baseline and the trials."""

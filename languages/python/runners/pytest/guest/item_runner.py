@@ -18,11 +18,11 @@ from typing import Any
 
 import pytest
 
-from .item_result import ItemResult, result_of
-from .session import hook_functions
+from polymut_guest.framework import Item, ItemResult
+from polymut_guest.stack_depth import call_at, depth
 
-# A `pytest.Item`. It is untyped because shortcuts use its private attributes.
-Item = Any
+from .session import hook_functions
+from .teardown_failures import result_of
 
 HOOKS = ["runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown", "runtest_makereport", "pyfunc_call"]
 # Through these a plugin can learn which tests have run, and fail the session for that.
@@ -55,8 +55,9 @@ def no_traceback(*_arguments: object, **_keywords: object) -> str:
 class ItemRunner:
     """Runs the items of one session. It is also a plugin, so that it sees pytest's reports."""
 
-    def __init__(self, session: Any, shortcuts: bool) -> None:
-        self.session = session
+    def __init__(self, session: Any, shortcuts: bool, depths: dict[str, int]) -> None:
+        """`depths` has the depth from which pytest calls the `protocol`, and if known the `setup` and the `call`."""
+        self.session, self.depths = session, depths
         self.config = session.config
         self.config.option.maxfail = 0
         self.capture = self.config.pluginmanager.get_plugin("capturemanager")
@@ -72,6 +73,12 @@ class ItemRunner:
         self.unhandled: list[Warning] = []
         self.config.pluginmanager.register(self)
 
+    def pytest_runtest_setup(self) -> None:
+        self.depths.setdefault("setup", depth())
+
+    def pytest_pyfunc_call(self) -> None:
+        self.depths.setdefault("call", depth())
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.has_failed |= report.failed
 
@@ -80,7 +87,7 @@ class ItemRunner:
             self.first_exception = call.excinfo.value
 
     def strategy(self, item: Item) -> RunStrategy:
-        if self.is_whole_run and self.are_reports_read:
+        if self.is_whole_run and self.are_reports_read or "call" not in self.depths:
             return RunStrategy.FULL_PROTOCOL
         if item not in self.strategies:
             self.strategies[item] = cheapest_strategy(item) if self.shortcuts else RunStrategy.FULL_PROTOCOL
@@ -108,7 +115,7 @@ class ItemRunner:
         item.repr_failure = item._repr_failure_py = no_traceback
         self.has_failed = False
         try:
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            call_at(self.depths["protocol"], item.ihook.pytest_runtest_protocol, item=item, nextitem=following)
         except (KeyboardInterrupt, pytest.exit.Exception) as interruption:
             exit_if_requested(interruption)
             self.has_failed = True
@@ -128,7 +135,7 @@ class ItemRunner:
                     pass
                 finally:
                     if fixtures.stack:
-                        fixtures.teardown_exact(following)
+                        call_at(self.depths["setup"], fixtures.teardown_exact, following)
                         item._request, item.funcargs = False, None
                 self.warn_of_unhandled()
             except BaseException as failure:
@@ -146,9 +153,10 @@ class ItemRunner:
             values = item.callspec.params if hasattr(item, "callspec") else {}
         else:
             item._initrequest()
-            self.session._setupstate.setup(item)
+            call_at(self.depths["setup"], self.session._setupstate.setup, item)
             values = item.funcargs
-        if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
+        arguments = {name: values[name] for name in item._fixtureinfo.argnames}
+        if call_at(self.depths["call"], item.obj, **arguments) is not None:
             self.unhandled.append(getattr(pytest, "PytestReturnNotNoneWarning", Warning)("a test returned a value"))
 
     def warn_of_unhandled(self) -> None:

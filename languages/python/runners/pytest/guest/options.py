@@ -11,11 +11,15 @@ from collections.abc import Iterator
 
 import pytest
 
+from polymut_guest.django_databases import DATABASES
+
 COVERAGE: dict[str, object] = {"cov_source": [], "no_cov": True}
 OTHER_PROCESSES: dict[str, object] = {"numprocesses": 0, "dist": "no", "tx": [], "distload": False, "looponfail": False}
 SHUFFLES: dict[str, object] = {"randomly_reorganize": False, "randomly_seed": 0, "random_order_enabled": False}
 EARLIER_RUNS = ["lf", "failedfirst", "newfirst", "stepwise", "testmon"]
 LINTS = ["black", "flake8", "flakes", "isort", "mypy", "pycodestyle", "pydocstyle", "pylint", "ruff", "ruff_format"]
+
+DATABASES.install()
 
 
 def override_options(options: Namespace) -> None:

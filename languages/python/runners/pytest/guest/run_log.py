@@ -1,25 +1,12 @@
-"""A pytest plugin for the plain engine, which writes what happens to a file. `plain_runs.rs` describes its lines.
-
-The file is created on import, so its existence shows that pytest has started.
-"""
+"""A pytest plugin for the plain engine, which logs what happens."""
 
 from __future__ import annotations
 
-import os
-
 import pytest
 
-from polymut_guest.input_markers import mark
+from polymut_guest.run_log import MAY_BE_EMPTY, STOPS_EARLY, write, write_test_files
 
 from .session import files_of_tests
-
-LOG = os.open(os.environ["POLYMUT_RUN_LOG"], os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-MAY_BE_EMPTY = bool(os.environ.pop("POLYMUT_MAY_BE_EMPTY", ""))
-STOPS_EARLY = bool(os.environ.pop("POLYMUT_STOPS_EARLY", ""))
-
-
-def write(kind: str, text: str = "") -> None:
-    os.write(LOG, f"{kind} {text}\n".encode(errors="replace"))
 
 
 def pytest_runtest_logreport(report: pytest.TestReport | pytest.CollectReport) -> None:
@@ -33,10 +20,7 @@ def pytest_collectreport(report: pytest.CollectReport) -> None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     if session.config.option.collectonly:
-        # The baseline collects again, so the variables that this run has read need not count.
-        mark("variables")
-        for file in files_of_tests(session):
-            write("tests", file)
+        write_test_files(files_of_tests(session))
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:

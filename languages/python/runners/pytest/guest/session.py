@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
-import threading
-import traceback
 from typing import Any
 
+import _pytest.config
 import pytest
+
+from polymut_guest.framework import exit_code_of
+from polymut_guest.stack_depth import call_at
 
 from . import options
 
 
-def run_pytest(arguments: list[str], plugin: object) -> int:
+def run_pytest(arguments: list[str], plugin: object, main_depth: int) -> int:
     """Runs pytest as `python -m pytest` would, with one more plugin. Returns the exit code of that command."""
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), "-q", *arguments]
-    try:
-        return int(pytest.main(["-q", "--assert=plain", "--tb=no", *arguments], plugins=[options, plugin]))
-    except SystemExit as request:
-        return request.code if isinstance(request.code, int) else int(request.code is not None)
-    except Exception:
-        # pytest lets an error escape from its last steps, such as a warning about an unraisable exception.
-        traceback.print_exc()
-        return 1
-
-
-def shut_down() -> None:
-    """Waits for threads and calls the exit handlers, as the interpreter does before it exits."""
-    threading._shutdown()  # type: ignore[attr-defined]
-    atexit._run_exitfuncs()
+    # That command calls `main` through one more function, unless both call `_main`.
+    depth = main_depth + (not hasattr(_pytest.config, "_main"))
+    arguments = ["-q", "--assert=plain", "--tb=no", *arguments]
+    return exit_code_of(lambda: call_at(depth, pytest.main, arguments, plugins=[options, plugin]))
 
 
 def hook_functions(config: pytest.Config, names: list[str]) -> list[Any]:

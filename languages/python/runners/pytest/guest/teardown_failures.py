@@ -1,29 +1,17 @@
-"""Tells apart the ways in which a test can end."""
+"""Recognises the failure of a fixture that several tests share."""
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Iterator
 from traceback import walk_tb
 
-
-class ItemResult(enum.Enum):
-    """How one test ended."""
-
-    PASSED = enum.auto()
-    FAILED = enum.auto()
-    # It reached the recursion limit, which it might not have from pytest's own depth.
-    OUT_OF_FRAMES = enum.auto()
-    # A fixture that several tests share failed in its teardown, which may depend on which of them have run.
-    FAILED_SHARED_TEARDOWN = enum.auto()
+from polymut_guest.framework import ItemResult
 
 
 def result_of(failure: BaseException) -> ItemResult:
     """Returns the result of a test that failed with this exception."""
-    exceptions = list(with_causes(failure))
-    if any(isinstance(each, RecursionError) for each in exceptions):
-        return ItemResult.OUT_OF_FRAMES
-    return ItemResult.FAILED_SHARED_TEARDOWN if any(map(is_from_shared_teardown, exceptions)) else ItemResult.FAILED
+    is_shared = any(map(is_from_shared_teardown, with_causes(failure)))
+    return ItemResult.FAILED_SHARED_TEARDOWN if is_shared else ItemResult.FAILED
 
 
 def with_causes(failure: BaseException) -> Iterator[BaseException]:

@@ -6,31 +6,27 @@ import gc
 import mmap
 import sys
 from contextlib import closing
-from functools import cached_property
 from os import _exit, getpid
-from pathlib import Path
 from types import CodeType
 
-from polymut_guest import hot_swap, stack_depth
-from polymut_guest.channel import Channel, Message
-from polymut_guest.mutant_compiler import MutatedFile
-
-from .item_index import ItemIndex, function_name
-from .item_result import ItemResult
-from .item_runner import ItemRunner, RunStrategy
-from .session import shut_down
+from . import hot_swap
+from .channel import Channel, Message
+from .django_databases import DATABASES
+from .framework import CollectedSuite, ItemResult, shut_down
+from .item_index import ItemIndex
+from .mutant_compiler import MutatedFile
 
 NO_TEST = -1
 
 
 class TrialContext:
-    """What a fork inherits from its server. `items` is set once the tests are collected."""
+    """What a fork inherits from its server. `suite` is set once the tests are collected."""
 
     def __init__(self, setup: Message) -> None:
         self.item_index = ItemIndex(setup["tests"])
         self.live_functions = hot_swap.LiveFunctions()
         self.has_finish_hooks: bool = setup["has_finish_hooks"]
-        self.items: ItemRunner
+        self.suite: CollectedSuite
         # Whether the server has collected the tests, with no mutant.
         self.is_collected = False
         # The index of the running test. It lies in shared memory, so the server can read it after a crash.
@@ -49,36 +45,14 @@ class Trial:
         self.pid = getpid()
         self.failures: list[int] = []
         self.result: tuple[str, int | None] | None = None
-        if request["has_more_frames"]:
-            stack_depth.allow_more_frames()
 
     def module(self, path: str) -> CodeType | None:
         """Returns the mutated code for an import of this file, or None if it has no mutant."""
         return self.mutated[path].module() if path in self.mutated else None
 
-    @cached_property
-    def needed_paths(self) -> set[Path]:
-        files = {Path(self.context.item_index.paths[test]) for test in self.request["tests"]}
-        return files.union(*(file.parents for file in files))
-
-    @cached_property
-    def needed_names(self) -> set[str]:
-        names = [self.context.item_index.keys[test][0].split("::") for test in self.request["tests"]]
-        return {"::".join(parts[:length]) for parts in names for length in range(2, len(parts) + 1)}
-
-    def needs_path(self, path: Path) -> bool:
-        """Returns whether pytest must collect this file or folder."""
-        return not self.is_partial or path in self.needed_paths
-
-    def needs_name(self, name: str) -> bool:
-        """Returns whether pytest must collect the class or function with this node id."""
-        return not self.is_partial or function_name(name) in self.needed_names
-
     def run_in_warm_fork(self) -> None:
         """Swaps the mutant in, runs the tests, restores the original code, and replies."""
-        # The host has emptied the temporary folder since the last trial.
-        if folders := getattr(self.context.items.config, "_tmp_path_factory", None):
-            folders._basetemp = None
+        DATABASES.restore_in_process()
         try:
             undo = hot_swap.apply(self.swaps())
         except hot_swap.Unswappable:
@@ -86,22 +60,20 @@ class Trial:
             return
         result = self.run_tests()
         collect_garbage_quietly()
+        DATABASES.close_connections()
         hot_swap.apply(undo)
         self.send(*result)
 
     def run_in_new_fork(self) -> None:
-        """Runs the tests, replies and exits. It returns only if pytest must finish the session before the reply."""
+        """Runs the tests, replies and exits. It returns only if the session must be finished before the reply."""
         try:
             hot_swap.apply(self.swaps())
         except hot_swap.Unswappable:
             self.reply_and_exit("unswappable")
         # The project's hooks may undo what the start of the session has made, which the server's other forks need.
         runs_own_hooks = self.context.has_finish_hooks and not self.context.is_collected
-        self.context.items.is_whole_run = self.is_unfiltered or runs_own_hooks
-        if self.is_unfiltered and self.mutated and not self.request["has_more_frames"]:
-            self.result = stack_depth.with_fewer_frames(self.run_tests)
-        else:
-            self.result = self.run_tests()
+        self.context.suite.is_whole_run = self.is_unfiltered or runs_own_hooks
+        self.result = self.run_tests()
         if not (runs_own_hooks or self.is_unfiltered and self.result[0] == "passed"):
             self.reply_and_exit(*self.result)
 
@@ -110,18 +82,18 @@ class Trial:
 
     def run_tests(self) -> tuple[str, int | None]:
         """Returns the outcome of the tests, and the test at which they stopped."""
-        items, item_index, tests = self.context.items, self.context.item_index, self.request["tests"]
-        chosen = (
-            item_index.in_given_order(tests)
-            if self.context.is_collected and not self.is_unfiltered
-            else item_index.in_collected_order(tests, not self.is_partial)
-        )
+        suite, item_index, tests = self.context.suite, self.context.item_index, self.request["tests"]
+        if self.context.is_collected and not self.is_unfiltered:
+            chosen = sorted(item_index.in_given_order(tests), key=lambda pair: pair[1] in suite.late_items)
+        else:
+            chosen = item_index.in_collected_order(tests, not self.is_partial)
         if not chosen:
-            return "not-collected" if self.is_partial or item_index.collected else "failed", None
-        items.clear_captured_output()
+            is_failure = suite.fails_when_empty and not (self.is_partial or item_index.collected)
+            return "failed" if is_failure else "not-collected", None
+        suite.prepare_trial(self.request["mode"] == "warm")
         outcome = "passed"
-        with closing(items.run([item for _, item in chosen])) as results:
-            for test, item in chosen:
+        with closing(suite.run([item for _, item in chosen])) as results:
+            for test, _ in chosen:
                 self.context.progress[0] = NO_TEST if test is None else test
                 result = next(results)
                 if result is ItemResult.PASSED:
@@ -134,13 +106,12 @@ class Trial:
                 elif result is ItemResult.FAILED_SHARED_TEARDOWN:
                     return "failed", None
                 else:
-                    is_deeper = self.is_unfiltered or items.strategy(item) is RunStrategy.FULL_PROTOCOL
-                    return "out-of-frames" if result is ItemResult.OUT_OF_FRAMES and is_deeper else "failed", test
+                    return "failed", test
         self.context.progress[0] = NO_TEST
         return outcome, None
 
-    def reply_after_pytest(self, exit_code: int) -> None:
-        """Replies once pytest has finished the session with this exit code."""
+    def reply_after_session(self, exit_code: int) -> None:
+        """Replies once the framework has finished the session with this exit code."""
         outcome, test = self.result or ("failed" if exit_code else "not-collected", None)
         if outcome == "failed" and not exit_code:
             outcome = "forgiven"
@@ -158,6 +129,7 @@ class Trial:
         self.channel.send({"outcome": outcome, "test": test, "failures": self.failures})
 
     def reply_and_exit(self, outcome: str, test: int | None = None) -> None:
+        DATABASES.drop_without_cleaner()
         self.send(outcome, test)
         _exit(0)
 

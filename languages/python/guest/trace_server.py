@@ -1,20 +1,23 @@
-"""The server for the baseline. It instruments the sources once, and forks for each traced pytest session."""
+"""The server for the baseline. It instruments the sources once, and forks for each traced session."""
 
 from __future__ import annotations
 
 import os
-from typing import NoReturn
+from typing import Callable, NoReturn
 
-from polymut_guest.channel import Channel
-from polymut_guest.forks import HAS_FORK, Fork
-from polymut_guest.input_markers import InputMarkers
-from polymut_guest.instrumented_project import instrument_project
+from .channel import Channel
+from .django_databases import DATABASES
+from .forks import HAS_FORK, Fork
+from .framework import shut_down
+from .input_markers import InputMarkers
+from .instrumented_project import instrument_project
+from .tracer import SessionTracer
 
-from .session import run_pytest, shut_down
-from .trace_plugin import TracePlugin
+# Runs the framework's session, has the tracer trace its suite, and returns the exit code.
+Session = Callable[[SessionTracer], int]
 
 
-def serve(host: Channel, markers: InputMarkers) -> None:
+def serve(host: Channel, markers: InputMarkers, run_session: Session) -> None:
     """Answers the host's requests until it closes the channel. Without `os.fork` it runs one session and exits."""
     setup = host.receive()
     if setup is None:
@@ -22,7 +25,7 @@ def serve(host: Channel, markers: InputMarkers) -> None:
     project, files = instrument_project(setup["files"])
     host.send({"files": files, "has_fork": HAS_FORK})
     if not HAS_FORK and (request := host.receive()):
-        trace(TracePlugin(host, setup, request["start"], project, markers))
+        trace(run_session, SessionTracer(host, setup, request["start"], project, markers))
     session: Fork | None = None
     while request := host.receive():
         if request["start"]:
@@ -31,7 +34,7 @@ def serve(host: Channel, markers: InputMarkers) -> None:
             session = Fork()
             if session.is_child:
                 host.close()
-                trace(TracePlugin(session.channel, setup, request["start"], project, markers))
+                trace(run_session, SessionTracer(session.channel, setup, request["start"], project, markers))
         elif session:
             session.channel.send({})
         event = session.read_reply(host, request["seconds"]) if session else None
@@ -41,9 +44,10 @@ def serve(host: Channel, markers: InputMarkers) -> None:
     os._exit(0)
 
 
-def trace(tracer: TracePlugin) -> NoReturn:
+def trace(run_session: Session, tracer: SessionTracer) -> NoReturn:
     """Runs one session in this process, and exits."""
-    exit_code = run_pytest(tracer.setup["arguments"], tracer)
+    exit_code = run_session(tracer)
     shut_down()
+    DATABASES.drop_without_cleaner()
     tracer.finish(exit_code)
     os._exit(0)

@@ -1,4 +1,4 @@
-"""The pytest plugin for one traced session. It runs the tests and reports what each of them did."""
+"""Traces one session: runs the tests, and reports what each of them did."""
 
 from __future__ import annotations
 
@@ -7,30 +7,22 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 from types import CodeType
-from typing import Any
 
-import pytest
-
-from polymut_guest import import_hook
-from polymut_guest.channel import Channel, Message
-from polymut_guest.external_use import ExternalUseTracker
-from polymut_guest.fork_safety import ForkSafetyCheck
-from polymut_guest.forks import HAS_FORK
-from polymut_guest.global_state import StateSnapshot
-from polymut_guest.input_markers import InputMarkers
-from polymut_guest.instrumented_project import InstrumentedProject
-
+from . import import_hook
+from .channel import Channel, Message
+from .django_databases import DATABASES
+from .external_use import ExternalUseTracker
+from .fork_safety import ForkSafetyCheck
+from .forks import HAS_FORK
+from .framework import CollectedSuite, Item, ItemResult
+from .global_state import StateSnapshot
+from .input_markers import InputMarkers
+from .instrumented_project import InstrumentedProject
 from .item_index import fingerprint, function_name
-from .item_result import ItemResult
-from .item_runner import Item, ItemRunner
-from .session import files_of_tests, hook_functions, limits_warnings
-
-# A finish hook that uses one of these names may make a session pass although a test has failed.
-EXIT_STATUS_NAMES = {"exitstatus", "testsfailed", "exit", "Exit"}
 
 
 @dataclass
@@ -41,12 +33,8 @@ class Measurement:
     seconds: float = 0
 
 
-def name_of(item: Item) -> str:
-    return str(item.nodeid.encode(errors="replace").decode())
-
-
-class TracePlugin:
-    """Loads the instrumented code, replaces pytest's test loop, and sends the host an event after each pass."""
+class SessionTracer:
+    """Loads the instrumented code, runs the collected tests, and sends the host an event after each pass."""
 
     def __init__(
         self, host: Channel, setup: Message, options: Message, project: InstrumentedProject, markers: InputMarkers
@@ -60,13 +48,17 @@ class TracePlugin:
             self.recorder.hits, project.use_probes, self.files, options["traces_children"], setup["child_log"]
         )
         self.loaded: dict[str, None] = {}
-        self.fixtures: dict[str, Measurement] = defaultdict(Measurement)
+        self.shared_setups: dict[str, Measurement] = defaultdict(Measurement)
         self.fingerprints: dict[Item, int] = {}
+        # The probes that tests of Hypothesis have hit.
+        self.property_hits: set[int] = set()
+        self.sets_up_early = False
+        self.has_added_failure = False
         self.fork_safety = ForkSafetyCheck(setup["tree"]) if HAS_FORK else None
         self.recorder.install()
         self.external_use.install()
         import_hook.intercept(self.provide)
-        self.clock = perf_counter()
+        self.start_time = self.clock = perf_counter()
 
     def provide(self, path: str, is_custom: bool) -> CodeType | None:
         """Returns the instrumented code for an import. A custom loader reads the file itself, which counts as a use."""
@@ -81,60 +73,59 @@ class TracePlugin:
         began, self.clock = self.clock, perf_counter()
         return Measurement(hits, self.clock - began)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self) -> None:
-        if self.fork_safety:
-            self.fork_safety.accept_open_files()
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
-        """Measures a fixture of a wider scope by itself, since its work counts for every test that uses it."""
-        if fixturedef.scope == "function":
-            yield
-            return
+    @contextmanager
+    def shared_setup(self, name: str) -> Iterator[None]:
+        """Measures a set-up by itself, since its work counts for every test that shares it."""
         earlier, test = self.take_measurement(), self.markers.test
         self.markers.begin("")
         yield
         self.markers.begin(test)
-        own, known = self.take_measurement(), self.fixtures[fixturedef.argname]
+        own, known = self.take_measurement(), self.shared_setups[name]
         known.hits |= own.hits
         known.seconds = max(known.seconds, own.seconds)
         self.recorder.hits |= earlier.hits | own.hits
 
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        if session.testsfailed:
-            return True
-        collection = self.describe_collection(session)
-        items = ItemRunner(session, self.options["shortcuts"])
-        self.fingerprints = {item: fingerprint(item) for item in session.items}
+    def run_suite(self, suite: CollectedSuite) -> None:
+        """Takes the place of the framework's test loop."""
+        suite.shared_setup = self.shared_setup
+        collection = self.describe_collection(suite)
+        are_databases_saved = self.options["passes"] > 1 and DATABASES.by_alias and DATABASES.save()
+        self.fingerprints = {item: fingerprint(suite.parameters(item)) for item in suite.items}
         state = StateSnapshot(self.setup["tree"])
         for number in range(self.options["passes"]):
-            items.is_whole_run = number == 0 and not self.options["reversed"]
-            tests = self.trace_pass(items, session.items)
+            if number and are_databases_saved and DATABASES.close_connections():
+                DATABASES.restore_for_fork(is_new=True)
+                DATABASES.restore_in_process()
+            suite.is_whole_run = number == 0 and not self.options["reversed"]
+            began = perf_counter()
+            event = {"event": "pass", "tests": self.trace_pass(suite), "seconds": perf_counter() - began}
             collection["hits"] += self.uses_by_other_loaders()
-            findings = self.findings(session.config, state)
-            self.host.send({"event": "pass", "tests": tests, "collection": collection, "findings": findings})
+            self.host.send({**event, "collection": collection, "findings": self.findings(suite, state)})
             if self.host.receive() is None:
                 os._exit(0)
-        session.testsfailed = 0
+        # The exit code of a reversed session is otherwise unused, so it can show whether a failure counts.
+        self.has_added_failure = suite.end_tracing(adds_failure=self.options["reversed"])
         self.take_measurement()
-        return True
 
-    def describe_collection(self, session: pytest.Session) -> Message:
-        measured = self.take_measurement()
-        finish_hooks = hook_functions(session.config, ["sessionfinish", "unconfigure"])
-        codes = [getattr(function, "__code__", None) for function in finish_hooks]
-        own_hooks = [code for code in codes if code and import_hook.is_source_in(code.co_filename, self.setup["tree"])]
-        may_set_exit_code = any(not EXIT_STATUS_NAMES.isdisjoint(code.co_names) for code in own_hooks)
-        is_safe_to_fork = self.fork_safety is not None and self.fork_safety.is_safe_to_fork(set(self.files))
+    def describe_collection(self, suite: CollectedSuite) -> Message:
+        can_fork = self.is_safe_to_fork() and not suite.may_set_exit_code
+        if can_fork and self.options["shortcuts"] and suite.set_up_early():
+            self.sets_up_early = self.is_safe_to_fork()
+        if self.fork_safety:
+            self.fork_safety.stop()
         return {
-            "hits": sorted(measured.hits),
-            "seconds": measured.seconds,
+            "hits": sorted(self.take_measurement().hits),
+            "seconds": perf_counter() - self.start_time,
             "imported": [use for path, use in self.project.use_probes.items() if path in self.loaded],
-            "test_files": files_of_tests(session),
-            "has_finish_hooks": bool(own_hooks),
-            "can_fork": is_safe_to_fork and not may_set_exit_code,
+            "test_files": suite.test_files(),
+            "has_finish_hooks": suite.has_finish_hooks,
+            "can_fork": can_fork,
         }
+
+    def is_safe_to_fork(self) -> bool:
+        if not (self.fork_safety and DATABASES.can_be_saved()):
+            return False
+        return self.fork_safety.is_safe_to_fork({*self.files, *DATABASES.files()})
 
     def uses_by_other_loaders(self) -> list[int]:
         """Returns the use probes of the files that have been imported without the import hook, at an unknown time."""
@@ -143,41 +134,41 @@ class TracePlugin:
         self.external_use.unprobed.update(bypassed)
         return [self.project.use_probes[path] for path in bypassed]
 
-    def trace_pass(self, items: ItemRunner, collected: list[Item]) -> list[Message]:
+    def trace_pass(self, suite: CollectedSuite) -> list[Message]:
         """Runs every test once, and describes them in the order of their collection."""
         # The parameters in a name can differ between runs, as they do if they hold an address or the time.
-        keys = {item: f"{position} {function_name(name_of(item))}" for position, item in enumerate(collected)}
-        order = collected[::-1] if self.options["reversed"] else collected
-        self.fixtures.clear()
+        keys = {item: f"{place} {function_name(printable(suite.name(item)))}" for place, item in enumerate(suite.items)}
+        order = suite.items
+        if self.options["reversed"]:
+            order = sorted(order[::-1], key=lambda item: item in suite.late_items)
+        self.shared_setups.clear()
         self.take_measurement()
         results = {}
-        with closing(items.run(order)) as run:
+        with closing(suite.run(order)) as run:
             for item in order:
                 self.markers.begin(keys[item])
                 results[item] = next(run) is ItemResult.PASSED, self.take_measurement()
         self.markers.begin("")
-        return [self.describe(item, keys[item], *results[item]) for item in collected]
+        return [self.describe(suite, item, keys[item], *results[item]) for item in suite.items]
 
-    def describe(self, item: Item, key: str, passed: bool, own: Measurement) -> Message:
-        fixtures = [name for name in getattr(item, "fixturenames", ()) if name in self.fixtures]
-        parts = [own, *(self.fixtures[name] for name in fixtures)]
-        named = getattr(getattr(getattr(item, "function", None), "__code__", None), "co_names", ())
-        # A parametrised test may get its values from any constant that its module has imported.
-        imported = vars(item.module) if hasattr(item, "callspec") else ()
-        constant_probes = {
-            self.project.constant_probes[name] for name in self.project.constant_probes.keys() & {*named, *imported}
-        }
+    def describe(self, suite: CollectedSuite, item: Item, key: str, passed: bool, own: Measurement) -> Message:
+        parts = [own, *(self.shared_setups[name] for name in suite.shared_setups(item) if name in self.shared_setups)]
+        function = suite.function(item)
+        named = {*getattr(getattr(function, "__code__", None), "co_names", ()), *suite.constants_in_scope(item)}
+        constant_probes = {self.project.constant_probes[name] for name in self.project.constant_probes.keys() & named}
+        if hasattr(function, "is_hypothesis_test"):
+            self.property_hits |= own.hits
         return {
             "key": key,
-            "name": name_of(item),
-            "path": str(item.path),
+            "name": printable(suite.name(item)),
+            "path": suite.path(item),
             "fingerprint": self.fingerprints[item],
             "passed": passed,
             "hits": list(constant_probes.union(*(part.hits for part in parts))),
             "seconds": sum(part.seconds for part in parts),
         }
 
-    def findings(self, config: pytest.Config, state: StateSnapshot) -> Message:
+    def findings(self, suite: CollectedSuite, state: StateSnapshot) -> Message:
         """Describes what the session has shown so far, apart from single tests."""
         names = {path.rpartition(".")[2] for path in state.changes()}
         functions = (function for file in self.files.values() for function in file.names.items())
@@ -189,16 +180,21 @@ class TracePlugin:
             "operands": list(self.recorder.ranges.items()),
             "imported_originals": [path for path in self.loaded if path in self.originals],
             "unprobed": [self.project.use_probes[path] for path in self.external_use.unprobed],
-            "profile": self.preloads(config),
+            "property_hits": list(self.property_hits) if self.external_use.is_read_by_hypothesis else [],
+            "profile": {
+                **self.preloads(suite),
+                "databases": list(DATABASES.by_alias),
+                "sets_up_early": self.sets_up_early,
+                "framework": suite.profile(),
+            },
         }
 
-    def preloads(self, config: pytest.Config) -> Message:
+    def preloads(self, suite: CollectedSuite) -> Message:
         """Lists the modules, files and regular expressions that each fork would otherwise have to load for itself."""
         tree, standard = self.setup["tree"], os.path.dirname(os.__file__)
         files = {name: import_hook.file_of(module) for name, module in list(sys.modules.items())}
         third_party = {name: file for name, file in files.items() if file and not import_hook.is_source_in(file, tree)}
-        if limits_warnings(config):
-            # The warnings that an import gives must be counted in each trial.
+        if suite.counts_import_warnings:
             third_party.clear()
         patterns = [key[1:] for key in getattr(re, "_cache", ()) if key[0] is str]
         return {
@@ -212,4 +208,9 @@ class TracePlugin:
 
     def finish(self, exit_code: int) -> None:
         ending = self.take_measurement()
-        self.host.send({"event": "exit", "exit_code": exit_code, "hits": list(ending.hits), "seconds": ending.seconds})
+        event = {"event": "exit", "exit_code": exit_code, "hits": list(ending.hits), "seconds": ending.seconds}
+        self.host.send({**event, "forgives_failures": self.has_added_failure and exit_code == 0})
+
+
+def printable(name: str) -> str:
+    return name.encode(errors="replace").decode()

@@ -13,9 +13,8 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
-from polymut_guest.global_state import IMMUTABLE_TYPES
-
-from .item_runner import Item
+from .framework import CollectedSuite, Item
+from .global_state import IMMUTABLE_TYPES
 
 DEPTH = 4
 MAX_PARTS = 30
@@ -40,9 +39,9 @@ class ItemIndex:
         # For each test function, the cases that the baseline did not have.
         self.new_cases: dict[str, list[Item]] = defaultdict(list)
 
-    def add(self, items: list[Item]) -> None:
-        for item in items:
-            key = function_name(item.nodeid), fingerprint(item)
+    def add(self, suite: CollectedSuite) -> None:
+        for item in suite.items:
+            key = function_name(suite.name(item)), fingerprint(suite.parameters(item))
             self.collected.append((key, item))
             (self.by_key[key] if key in self.known else self.new_cases[key[0]]).append(item)
 
@@ -59,7 +58,7 @@ class ItemIndex:
         return [(test, item) for item, test in chosen.items()]
 
     def in_collected_order(self, tests: list[int], with_other_functions: bool) -> list[Numbered]:
-        """Returns the items of these tests in pytest's order, with the cases that a mutant has added or changed."""
+        """Returns the items of these tests in their usual order, with the cases that a mutant has added or changed."""
         numbers = {item: test for test, item in self.in_given_order(tests)}
         functions = {self.keys[test][0] for test in tests}
         return [
@@ -70,16 +69,16 @@ class ItemIndex:
 
 
 def function_name(name: str) -> str:
-    """Returns a node id without its parameters. Brackets in its path are kept."""
+    """Returns a test's name without its parameters. Brackets in its path are kept."""
     path, separator, rest = name.partition("::")
     return path + separator + rest.partition("[")[0]
 
 
-def fingerprint(item: Item) -> int:
-    """Returns a hash of an item's parameter values that is the same in every process."""
-    if not hasattr(item, "callspec"):
+def fingerprint(parameters: dict[str, object] | None) -> int:
+    """Returns a hash of a test's parameter values that is the same in every process."""
+    if parameters is None:
         return 0
-    return zlib.crc32(stable_repr(item.callspec.params, DEPTH).encode(errors="replace"))
+    return zlib.crc32(stable_repr(parameters, DEPTH).encode(errors="replace"))
 
 
 def stable_repr(value: Any, depth: int) -> str:

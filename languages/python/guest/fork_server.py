@@ -1,7 +1,7 @@
 """The servers for trials.
 
-The first process only imports pytest and preloads code. It forks a server for each fork point, which runs a
-pytest session up to that point and pauses there. A server never runs a test itself: it forks for each trial.
+The first process only imports the framework and preloads code. It forks a server for each fork point, which runs a
+session up to that point and pauses there. A server never runs a test itself: it forks for each trial.
 Without `os.fork`, the first process runs a single trial.
 """
 
@@ -11,36 +11,36 @@ import gc
 import os
 import random
 import traceback
-from collections.abc import Iterator
 from contextlib import suppress
 from json import dumps
 from types import CodeType
-from typing import Any, NoReturn
+from typing import Callable, NoReturn
 
-import pytest
-
-from polymut_guest import channel, import_hook
-from polymut_guest.channel import Channel, Message
-from polymut_guest.code_cache import CodeCache
-from polymut_guest.forks import HAS_FORK, Fork, has_threads
-from polymut_guest.mutant_compiler import InvalidMutant, MutatedFile
-
-from .item_runner import ItemRunner, no_traceback
-from .session import run_pytest
+from . import channel, import_hook
+from .channel import Channel, Message
+from .code_cache import CodeCache
+from .django_databases import DATABASES
+from .fork_safety import temporary_folders
+from .forks import HAS_FORK, Fork, has_threads
+from .framework import CollectedSuite
+from .mutant_compiler import InvalidMutant, MutatedFile
 from .trial import NO_TEST, Trial, TrialContext
 
 STARTED = {"outcome": "started"}
+# Runs the framework's session, gives its suite to the server, and returns the exit code.
+Session = Callable[["ForkServer"], int]
 
 
-def serve(address: str) -> None:
+def serve(address: str, run_session: Session) -> None:
     """Starts a server for each fork point that the host sends, until it closes the channel."""
     host = channel.connect(address)
     setup = host.receive()
     if setup is None:
         return
     code_cache = CodeCache(setup)
+    DATABASES.required_aliases = setup["profile"]["databases"]
     if not HAS_FORK:
-        serve_once(host, setup, code_cache)
+        serve_once(host, setup, code_cache, run_session)
     code_cache.preload(setup)
     folder = os.getcwd()
     gc.freeze()
@@ -53,7 +53,7 @@ def serve(address: str) -> None:
             host.close()
             try:
                 os.chdir(folder)
-                ForkServer(channel.connect(address), setup, code_cache, request).run()
+                ForkServer(channel.connect(address), setup, code_cache, request).run(run_session)
             except BaseException:
                 traceback.print_exc()
             os._exit(0)
@@ -63,7 +63,7 @@ def serve(address: str) -> None:
     os._exit(0)
 
 
-def serve_once(host: Channel, setup: Message, code_cache: CodeCache) -> NoReturn:
+def serve_once(host: Channel, setup: Message, code_cache: CodeCache, run_session: Session) -> NoReturn:
     """Runs one trial in this process, and exits."""
     code_cache.compile_sources(setup)
     host.send({"is_ready": True})
@@ -71,12 +71,12 @@ def serve_once(host: Channel, setup: Message, code_cache: CodeCache) -> NoReturn
     if (request := host.receive()) and (mutated := server.compile(request, host)) is not None:
         host.send(STARTED)
         server.trial = Trial(request, mutated, server.context, host)
-        server.run()
+        server.run(run_session)
     os._exit(0)
 
 
 class ForkServer:
-    """The pytest plugin that pauses a session at a fork point. In a fork, `trial` is set and the session goes on."""
+    """Pauses a session at a fork point. In a fork, `trial` is set and the session goes on."""
 
     def __init__(self, host: Channel, setup: Message, code_cache: CodeCache, request: Message) -> None:
         self.host, self.setup, self.code_cache = host, setup, code_cache
@@ -88,13 +88,13 @@ class ForkServer:
         self.warm_fork: Fork | None = None
         self.unseeded = random.getstate()
 
-    def run(self) -> None:
+    def run(self, run_session: Session) -> None:
         import_hook.intercept(self.provide)
         if self.fork_point == "start" and not self.trial:
             self.serve_trials()
-        exit_code = run_pytest(self.setup["arguments"], self)
+        exit_code = run_session(self)
         if self.trial:
-            self.trial.reply_after_pytest(exit_code)
+            self.trial.reply_after_session(exit_code)
 
     def compile(self, request: Message, client: Channel) -> dict[str, MutatedFile] | None:
         """Compiles a request's mutants. If they are invalid, it sends the reply and returns None."""
@@ -115,57 +115,37 @@ class ForkServer:
         self.loaded.add(path)
         return self.trial and self.trial.module(path) or self.code_cache.code(path)
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> Iterator[None]:
-        outcome: Any = yield
-        if self.trial and outcome.excinfo:
+    def fail_collection(self) -> None:
+        """Ends the trial, if there is one, after a failure to collect. A hook of the project's could forgive that."""
+        if self.trial and not self.setup["has_finish_hooks"]:
             self.trial.reply_and_exit("failed")
 
-    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-        return True if self.trial and not self.trial.needs_path(collection_path) else None
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: Any) -> pytest.CollectReport | None:
-        collector.repr_failure = collector._repr_failure_py = no_traceback
-        is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
-        if self.trial and is_file and not self.trial.needs_path(collector.path):
-            return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        return None
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
-        return [] if self.trial and not self.trial.needs_name(f"{collector.nodeid}::{name}") else None
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if self.trial and report.failed and not self.setup["has_finish_hooks"]:
-            self.trial.reply_and_exit("failed")
-
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        if session.testsfailed:
-            return True
-        self.context.items = ItemRunner(session, self.setup["shortcuts"])
-        self.context.item_index.add(session.items)
+    def run_suite(self, suite: CollectedSuite) -> None:
+        """Takes the place of the framework's test loop. It returns only if the session must be finished."""
+        self.context.suite = suite
+        self.context.item_index.add(suite)
         if self.trial:
             self.trial.run_in_new_fork()
-            return True
+            return
         self.awaited_import = None
         if not self.context.item_index.has_same_functions():
-            raise LookupError("pytest collects different tests in each run")
-        for item in session.items:
-            self.context.items.strategy(item)
+            raise LookupError("different tests are collected in each run")
+        if self.setup["profile"]["sets_up_early"]:
+            suite.set_up_early()
+        suite.prepare_forks()
+        _ = suite.late_items
         self.context.is_collected = True
         self.context.live_functions.index(self.loaded & self.code_cache.by_path.keys())
         self.serve_trials().run_in_new_fork()
-        return True
 
     def serve_trials(self) -> Trial:
         """Answers the host's requests until it closes the channel. It returns only in a new fork, with its trial."""
-        if has_threads():
+        if not DATABASES.save() or has_threads():
             self.host.send({"is_ready": False})
             os._exit(0)
         # Python reseeds `random` in a fork. If the project has set a seed, the fork must restore it.
         seeded = random.getstate() if random.getstate() != self.unseeded else None
-        folder = os.getcwd()
+        folder, temporary, was_warm = os.getcwd(), temporary_folders(), False
         gc.freeze()
         self.host.send({"is_ready": True})
         while request := self.host.receive():
@@ -173,6 +153,9 @@ class ForkServer:
                 # The trial that the host wants stopped has had its reply.
                 self.host.send({"outcome": "stopped"})
                 continue
+            # The host empties the temporary folder after each trial.
+            for each in temporary:
+                os.makedirs(each, exist_ok=True)
             # The last trial may have deleted the folder, and the host has then created it again.
             os.chdir(folder)
             self.context.progress[0] = NO_TEST
@@ -182,6 +165,8 @@ class ForkServer:
             mutated = {} if is_warm else self.compile(request, self.host)
             if mutated is None:
                 continue
+            DATABASES.restore_for_fork(is_new=not (is_warm and was_warm and self.warm_fork))
+            was_warm = is_warm
             self.host.send(STARTED)
             fork = self.warm_fork if is_warm and self.warm_fork else Fork()
             if fork.is_child:
@@ -196,7 +181,9 @@ class ForkServer:
                 self.warm_fork = fork
                 with suppress(BrokenPipeError):
                     fork.channel.send(request)
-            self.host.send_line(self.await_reply(fork))
+            reply = self.await_reply(fork)
+            DATABASES.remove_files()
+            self.host.send_line(reply)
         self.end_warm_fork()
         os._exit(0)
 

@@ -1,0 +1,107 @@
+//! Recognises a declared command that starts a test framework, and keeps what decides which tests run and how.
+
+use super::declarations::PythonDeclaration;
+use super::options::{PythonOptionRole, PythonTestTool};
+use super::shell::is_literal;
+use super::test_command::{PythonArgument, PythonTestCommand};
+use crate::adapter::FileListing;
+use crate::model::{join, name_of};
+
+/// After one of these words, a framework's name is an operand and starts nothing.
+const OTHER_VERBS: [&str; 9] = ["install", "uninstall", "add", "echo", "printf", "show", "which", "sync", "-v"];
+/// The usual names of a script that sets Django or unittest up and runs the tests.
+pub const TEST_SCRIPTS: [&str; 2] = ["runtests.py", "run_tests.py"];
+
+/// Returns the test command that a declaration starts. `default_folder` stands for a folder that a variable names.
+pub fn recognise(
+    declared: &PythonDeclaration,
+    default_folder: &str,
+    listing: &FileListing,
+) -> Option<PythonTestCommand> {
+    let mut state = declared.state.clone();
+    let words = &declared.words[..];
+    let (place, tool, is_script) = (0..words.len()).find_map(|place| {
+        let (tool, is_script) = tool_at(words, place)?;
+        Some((place, tool, is_script))
+    })?;
+    let before = &words[..place];
+    if before.iter().any(|word| OTHER_VERBS.contains(&word.as_str())) {
+        return None;
+    }
+    before.windows(2).filter(|pair| pair[0] == "--directory").for_each(|pair| state.enter(&pair[1]));
+    let folder = state.folder.as_deref().unwrap_or(default_folder);
+    let mut command = PythonTestCommand::new(tool, folder);
+    (command.origin, command.variables) = (Some(declared.file.clone()), state.variables);
+    let mut rest = &words[place + 1..];
+    if tool == PythonTestTool::Django {
+        rest = &rest[1..];
+    }
+    if is_script {
+        let script = join(folder, &words[place]);
+        let text = listing.read(&script)?;
+        command.program.push(PythonArgument::Path(script));
+        if tool == PythonTestTool::Django {
+            command.program.push(PythonArgument::Text("test".to_owned()));
+        } else {
+            // Only the script knows what its arguments mean.
+            command.tool = tool_of_script(&text)?;
+            command.program.extend(rest.iter().filter(|word| is_literal(word)).cloned().map(PythonArgument::Text));
+            return Some(command);
+        }
+    }
+    let argument = |word: &str| match join(folder, word) {
+        path if exists(listing, &path) => PythonArgument::Path(path),
+        _ => PythonArgument::Text(word.to_owned()),
+    };
+    let (mut options, mut operands) = tool.split(rest);
+    if options.iter().any(|(flag, _)| ["--version", "--help", "--collect-only", "--co"].contains(flag)) {
+        return None;
+    }
+    if tool == PythonTestTool::Unittest && operands.first() == Some(&"discover") {
+        options.extend(["-s", "-p", "-t"].into_iter().zip(operands.drain(..).skip(1).map(Some)));
+    }
+    for (flag, value) in options {
+        let (role, has_value) = tool.option(flag);
+        if role != PythonOptionRole::Other && value.map_or(!has_value, is_literal) {
+            let is_path = ["-s", "-t", "-c", "--ignore", "--rootdir", "--pythonpath"].contains(&flag);
+            let value = value.map(|it| if is_path { argument(it) } else { PythonArgument::Text(it.to_owned()) });
+            command.options.push((flag.to_owned(), value));
+        }
+    }
+    let is_target = |target: &PythonArgument| match target {
+        PythonArgument::Path(_) => true,
+        PythonArgument::Text(name) => {
+            tool != PythonTestTool::Pytest && name.chars().all(|it| it.is_alphanumeric() || "._".contains(it))
+        }
+    };
+    command.targets = operands.into_iter().filter(|word| is_literal(word)).map(argument).filter(is_target).collect();
+    Some(command)
+}
+
+/// Returns the tool that the word at this place starts, and whether that word is a script.
+fn tool_at(words: &[String], place: usize) -> Option<(PythonTestTool, bool)> {
+    let previous = place.checked_sub(1).map_or("", |place| words[place].as_str());
+    let runs_tests = words.get(place + 1).is_some_and(|next| next == "test");
+    match name_of(&words[place]) {
+        _ if ["--with", "--group", "--extra", "-e", "-s"].contains(&previous) => None,
+        "pytest" | "py.test" => Some((PythonTestTool::Pytest, false)),
+        "unittest" if previous == "-m" => Some((PythonTestTool::Unittest, false)),
+        "django" | "django-admin" | "django-admin.py" if runs_tests => Some((PythonTestTool::Django, false)),
+        "manage.py" if runs_tests => Some((PythonTestTool::Django, true)),
+        name => TEST_SCRIPTS.contains(&name).then_some((PythonTestTool::Unittest, true)),
+    }
+}
+
+/// Returns the framework that a test script starts, unless that is pytest, which needs no script.
+pub fn tool_of_script(text: &str) -> Option<PythonTestTool> {
+    let tools = [("django", PythonTestTool::Django), ("unittest", PythonTestTool::Unittest)];
+    tools.into_iter().find(|(name, _)| text.contains(name) && !text.contains("pytest")).map(|(_, tool)| tool)
+}
+
+/// Returns whether the listing has a file or a folder at this path.
+pub fn exists(listing: &FileListing, path: &str) -> bool {
+    let has =
+        |start: &str| listing.files.get(listing.files.partition_point(|file| **file < *start)).map(String::as_str);
+    let folder = format!("{path}/");
+    path == "." || has(path) == Some(path) || has(&folder).is_some_and(|file| file.starts_with(&folder))
+}
