@@ -8,16 +8,15 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::system::Command;
 
 const SHARED_FILES: &[(&str, &str)] = embedded!["guest":
-    "callers.cjs", "channel.mjs", "globals.mjs", "markers.cjs", "results.cjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
-    "text_reads.cjs", "timers.mjs", "tracer.cjs", "type_check.mjs", "unchecked_build.cjs"
+    "callers.cjs", "channel.mjs", "globals.mjs", "load_hooks.cjs", "markers.cjs", "results.cjs", "runner_types.mjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
+    "test_run.cjs", "text_reads.cjs", "timers.mjs", "tracer.cjs", "type_check.mjs", "unchecked_build.cjs",
+    "unchecked_tests.cjs", "warm_process.mjs"
 ];
 /// Runners leave the files in a `node_modules` to Node, so the guest is not part of the tests' module graph.
 const GUEST_ROOT: &str = "node_modules/polymut";
 
 /// The folders of the guest code in one sandbox.
 pub struct NodeGuestFolders {
-    /// The code that all runners share.
-    pub shared: PathBuf,
     /// The code of one runner.
     pub runner: PathBuf,
 }
@@ -29,10 +28,8 @@ pub fn install_shared(env: &WorkerEnv) -> Result<PathBuf> {
 
 /// Installs the shared guest code and the `files` of one runner.
 pub fn install(env: &WorkerEnv, runner: &str, files: &[(&str, &str)]) -> Result<NodeGuestFolders> {
-    Ok(NodeGuestFolders {
-        shared: install_shared(env)?,
-        runner: env.install(&format!("{GUEST_ROOT}/runners/{runner}/guest"), files)?,
-    })
+    install_shared(env)?;
+    Ok(NodeGuestFolders { runner: env.install(&format!("{GUEST_ROOT}/runners/{runner}/guest"), files)? })
 }
 
 /// Installs the shared guest code and the instrumenter's own `files`, and returns the folder of those.

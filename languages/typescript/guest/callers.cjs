@@ -3,6 +3,9 @@
 
 const { captureStackTrace } = Error;
 const GUEST = /[\\/]node_modules[\\/]polymut[\\/]/;
+const RUNNERS = "vitest|vite|vite-node|tinypool|@jest|jest(-[a-z-]+)?|mocha|yargs(-parser)?|debug|obug";
+const COMPILERS = "rollup|rolldown|esbuild|typescript|ts-jest|ts-node|tsx|@babel|@swc|@cspotcode|source-map-support";
+const RUNNER_FILE = new RegExp(String.raw`[\\/]node_modules[\\/](${RUNNERS}|${COMPILERS})[\\/]`);
 /** Enough frames to get past the guest's own and the built-in functions. */
 const FRAMES = 8;
 
@@ -25,7 +28,7 @@ function nearestCaller() {
 
 /** Returns whether a file belongs to a test runner or to the tools with which it compiles. @param {string} file */
 function isRunnerFile(file) {
-  return /[\\/]node_modules[\\/](vitest|vite|vite-node|tinypool|rollup|rolldown|esbuild|debug|obug)[\\/]/.test(file);
+  return RUNNER_FILE.test(file);
 }
 
 /** Returns whether a file is the repository's own, and not Node's or a package's. @param {string} file */

@@ -1,5 +1,6 @@
 // Restores the state outside the module graph: globals, built-in objects, the process and the DOM.
 
+import { createRequire } from "node:module";
 import markers from "./markers.cjs";
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
@@ -8,13 +9,21 @@ const scope = /** @type {any} */ (globalThis);
 
 const CLASSES = [Object, Function, Array, String, Number, Symbol, Date, RegExp, Error, Promise, Map, Set];
 const OBJECTS = [globalThis, process, markers.environment, console, JSON, Math, Reflect, Intl, performance];
-const WATCHED = [...OBJECTS, ...CLASSES, ...CLASSES.map((each) => each.prototype)];
+/** The objects that tests can reach without an import. */
+export const GLOBAL_OBJECTS = [...OBJECTS, ...CLASSES, ...CLASSES.map((each) => each.prototype)];
+
+/** Returns those of Node's own modules that tests often replace functions of. @returns {object[]} */
+export function coreModules() {
+  const names = "child_process crypto dns fs fs/promises http https net os path timers timers/promises util";
+  return names.split(" ").map((name) => createRequire(import.meta.url)(`node:${name}`));
+}
 
 /** @typedef {Map<string | symbol, PropertyDescriptor & { assigned?: unknown }>} Properties */
 
 /** A snapshot of the global state, taken when it is constructed. */
 export class GlobalState {
-  #properties = WATCHED.map(propertiesOf);
+  #watched;
+  #properties;
   #listeners = processListeners();
   #workingDirectory = process.cwd();
   #dom = scope.document && {
@@ -25,27 +34,41 @@ export class GlobalState {
   /** @type {unknown[]} */
   #equalityTesters = scope[Symbol.for("$$jest-matchers-object")]?.customEqualityTesters ?? [];
 
+  /** @param {object[]} watched The objects whose properties are restored. */
+  constructor(watched = GLOBAL_OBJECTS) {
+    this.#watched = watched;
+    this.#properties = watched.map(propertiesOf);
+  }
+
   /**
-   * Runs `work`, and adds its changes to the snapshot. Node evaluates a package only once, so its polyfills must stay.
-   * @template T @param {() => Promise<T>} work
+   * Returns a function that adds to the snapshot all changes that are made until it is called.
+   * Node evaluates a package only once, so its polyfills must stay.
    */
-  async keepChangesOf(work) {
-    const [before, listeners] = [WATCHED.map(propertiesOf), processListeners()];
-    try {
-      return await work();
-    } finally {
-      WATCHED.map(propertiesOf).forEach((now, index) => {
+  beginLastingChanges() {
+    const [before, listeners] = [this.#watched.map(propertiesOf), processListeners()];
+    return () => {
+      this.#watched.map(propertiesOf).forEach((now, index) => {
         for (const [key, property] of now) {
           if (!isSame(property, before[index].get(key))) this.#properties[index].set(key, property);
         }
       });
       this.#listeners.push(...without(processListeners(), listeners));
+    };
+  }
+
+  /** Runs `work`, and adds its changes to the snapshot. @template T @param {() => Promise<T>} work */
+  async keepChangesOf(work) {
+    const keep = this.beginLastingChanges();
+    try {
+      return await work();
+    } finally {
+      keep();
     }
   }
 
   /** Restores the snapshot, and returns whether all of it could be restored. */
   restore() {
-    const wasRestored = WATCHED.map((object, index) => restoreProperties(object, this.#properties[index]));
+    const wasRestored = this.#watched.map((object, index) => restoreProperties(object, this.#properties[index]));
     for (const { event, listener } of without(processListeners(), this.#listeners)) process.off(event, listener);
     if (process.cwd() !== this.#workingDirectory) process.chdir(this.#workingDirectory);
     process.exitCode = undefined;

@@ -71,13 +71,12 @@ function reporting(operation) {
   };
 }
 
-if (isReporting) {
-  const { dlopen } = process;
+/** Makes a process, or a sandbox's copy of one, report the use of its variables. @param {NodeJS.Process} owner */
+function watchVariables(owner) {
+  if (!isReporting) return;
   const { get, getOwnPropertyDescriptor, has, ownKeys, set } = Reflect;
-  mark("variables");
-  READ_BY_NODE.forEach(onRead);
   // `import.meta.env` is a view of this object.
-  process.env = new Proxy(environment, {
+  owner.env = new Proxy(owner.env, {
     get: reporting(get),
     has: reporting(has),
     getOwnPropertyDescriptor: reporting(getOwnPropertyDescriptor),
@@ -87,10 +86,17 @@ if (isReporting) {
       return ownKeys(target);
     },
   });
+}
+
+if (isReporting) {
+  const { dlopen } = process;
+  mark("variables");
+  READ_BY_NODE.forEach(onRead);
+  watchVariables(process);
   process.dlopen = (...parameters) => {
-    if (!/[\\/]node_modules[\\/]@(rollup|rolldown)[\\/]/.test(parameters[1])) onRead(ALL);
+    if (!/[\\/]node_modules[\\/]@(rollup|rolldown|swc|unrs)[\\/]/.test(parameters[1])) onRead(ALL);
     return dlopen.apply(process, parameters);
   };
 }
 
-module.exports = { environment, markTest, stopMarking };
+module.exports = { environment, markTest, stopMarking, watchVariables };

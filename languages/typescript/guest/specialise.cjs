@@ -2,8 +2,10 @@
 // the mutated source would, and in stack frames of the same size.
 "use strict";
 
+const fs = require("node:fs");
 const Module = require("node:module");
 const vm = require("node:vm");
+const { isProjectFile, nearestCaller } = require("./callers.cjs");
 
 // A compiler may have written 1000 as 1e3, and changed the quotes.
 const SWITCH = /__pm(?:\.withoutProbe)?\(([\de]+)\)/g;
@@ -44,13 +46,70 @@ function specialise(code, mutants) {
   return mutants && code.includes("__pm") ? withSwitchesOf(withoutProbes(code), mutants) : code;
 }
 
+/** The compiled forms of one module: with all probes, with no mutant, and with the latest mutants. */
+class CompiledModule {
+  /** @type {Record<string, { key: string, evaluate: unknown }>} */
+  #forms = {};
+  /** @type {string | undefined} */
+  #withoutProbes;
+
+  /** @param {string} code */
+  constructor(code) {
+    this.code = code;
+    this.isInstrumented = code.includes("__pm");
+    this.mutants = mutantsIn(code);
+  }
+
+  /** @param {number[] | null} active @param {(text: string) => unknown} compile */
+  compiledFor(active, compile) {
+    const own = this.isInstrumented ? active?.filter((mutant) => this.mutants.has(mutant)) : undefined;
+    const [form, key] = [own ? (own.length > 0 ? "mutated" : "original") : "unchanged", String(own)];
+    if (this.#forms[form]?.key !== key) this.#forms[form] = { key, evaluate: compile(this.#textFor(own)) };
+    return this.#forms[form].evaluate;
+  }
+
+  /** @param {number[] | undefined} mutants */
+  #textFor(mutants) {
+    if (!mutants) return this.code;
+    this.#withoutProbes ??= withoutProbes(this.code);
+    return withSwitchesOf(this.#withoutProbes, mutants);
+  }
+}
+
 /** Specialises the code that `require` loads from now on. @param {() => number[] | null} mutants */
 function specialiseRequiredCode(mutants) {
   const prototype = /** @type {any} */ (Module.prototype);
   const { _compile } = prototype;
-  prototype._compile = function (/** @type {string} */ code, /** @type {unknown[]} */ ...others) {
-    return _compile.call(this, specialise(code, mutants()), ...others);
+  /** @type {Map<string, CompiledModule>} */
+  const modules = new Map();
+  prototype._compile = function (/** @type {string} */ code, /** @type {string} */ file, /** @type {any[]} */ ...rest) {
+    if (!isProjectFile(file)) return _compile.call(this, code, file, ...rest);
+    if (modules.get(file)?.code !== code) modules.set(file, new CompiledModule(code));
+    return _compile.call(this, modules.get(file)?.compiledFor(mutants(), String), file, ...rest);
   };
+}
+
+/**
+ * Specialises the ES modules that Node reads from now on, in the versions that read them through `node:fs`.
+ * A loader hook would do so in all, but needs a thread that costs as much as starting Node.
+ * @param {() => number[] | null} mutants
+ */
+function specialiseImportedCode(mutants) {
+  /** @param {any} owner @param {string} method */
+  const wrap = (owner, method) => {
+    const changed = (/** @type {Buffer} */ text) => Buffer.from(specialise(String(text), mutants()));
+    owner[method] = new Proxy(owner[method], {
+      apply: (read, self, parameters) => {
+        const [url] = parameters;
+        const isModule = url instanceof URL && isProjectFile(url.href) && /\.[cm]?[jt]sx?$/.test(url.pathname);
+        const content = Reflect.apply(read, self, parameters);
+        if (!isModule || !nearestCaller().startsWith("node:internal/modules/esm/")) return content;
+        return content instanceof Promise ? content.then(changed) : changed(content);
+      },
+    });
+  };
+  wrap(fs, "readFileSync");
+  wrap(fs.promises, "readFile");
 }
 
 /** Specialises the code that a runner compiles by itself from now on. @param {number[]} mutants */
@@ -60,9 +119,11 @@ function specialiseEvaluatedCode(mutants) {
 }
 
 module.exports = {
+  CompiledModule,
   mutantsIn,
   specialise,
   specialiseEvaluatedCode,
+  specialiseImportedCode,
   specialiseRequiredCode,
   withoutProbes,
   withSwitchesOf,

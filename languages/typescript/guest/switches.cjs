@@ -4,7 +4,8 @@
 const { appendFileSync } = require("node:fs");
 const { isProjectFile } = require("./callers.cjs");
 const { environment } = require("./markers.cjs");
-const { specialiseEvaluatedCode, specialiseRequiredCode } = require("./specialise.cjs");
+const { specialiseEvaluatedCode, specialiseImportedCode, specialiseRequiredCode } = require("./specialise.cjs");
+const { skipTypeChecks } = require("./unchecked_tests.cjs");
 
 /** The number of ticks between two readings of the clock. */
 const TICKS_PER_CHECK = 1024;
@@ -43,6 +44,8 @@ const state = {
   /** The mutants that are on. @type {number[]} */
   mutants: [],
   wasMutantHit: false,
+  /** Whether the switch of a mutant that is off has run, as it does in code that is not specialised. */
+  hasRunOtherSwitch: false,
   /** Whether the run has passed its time limit, so that every tick throws. */
   isOverTime: false,
   /** The ids of the statements that have changed a package in this run. @type {Record<number, boolean>} */
@@ -61,8 +64,13 @@ let deadline = { clock: Infinity, cpu: Infinity };
 function begin(mutants) {
   flags = new Uint8Array(mutants.reduce((size, mutant) => (mutant < size ? size : mutant + 1), 0));
   for (const mutant of mutants) flags[mutant] = 1;
-  Object.assign(state, { mutants, wasMutantHit: false, isOverTime: false, effects: {} });
+  Object.assign(state, { mutants, wasMutantHit: false, hasRunOtherSwitch: false, isOverTime: false, effects: {} });
   [ticksUntilCheck, checks, deadline] = [TICKS_PER_CHECK, 0, { clock: Infinity, cpu: Infinity }];
+}
+
+/** Returns the mutants that are on, or null in a traced run, which needs every probe. */
+function activeMutants() {
+  return state.observer === null ? state.mutants : null;
 }
 
 function cpuSeconds() {
@@ -101,6 +109,7 @@ function isOn(mutant) {
     return true;
   }
   if (state.observer !== null) state.observer.onReached(mutant);
+  else state.hasRunOtherSwitch = true;
   return false;
 }
 
@@ -159,11 +168,14 @@ isOn.externalEffect = (id, value) => {
 
 if (!Object.hasOwn(globalThis, "__pm")) Object.defineProperty(globalThis, "__pm", { value: isOn });
 
+skipTypeChecks(log);
+
 // In a run of the suite's own command, the same mutants are on in every process.
 if (environment.POLYMUT_MUTANTS) {
   begin(JSON.parse(environment.POLYMUT_MUTANTS));
   specialiseRequiredCode(() => state.mutants);
+  specialiseImportedCode(() => state.mutants);
   specialiseEvaluatedCode(state.mutants);
 }
 
-module.exports = { begin, limitTime, state, ticks };
+module.exports = { activeMutants, begin, isOn, limitTime, state, ticks };

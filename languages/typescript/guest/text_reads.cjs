@@ -41,12 +41,17 @@ function onFileText(tracer, path) {
   if (!/^($|node:)/.test(caller) && !callers.isRunnerFile(caller)) tracer.filesReadAsText.add(file);
 }
 
+/** Watches the functions of one context. @param {Function} prototype That context's `Function.prototype`. */
+function watchFunctionText(prototype) {
+  watch(prototype, "toString", onFunctionText);
+}
+
 /** Starts to note in the `Tracer` of each run which functions and files it reads as text. */
 function watchTextReads() {
-  watch(Function.prototype, "toString", onFunctionText);
+  watchFunctionText(Function.prototype);
   for (const method of ["createReadStream", "readFile", "readFileSync"]) watch(fs, method, onFileText);
   watch(fs.promises, "readFile", onFileText);
   syncBuiltinESMExports();
 }
 
-module.exports = { watchTextReads };
+module.exports = { watchFunctionText, watchTextReads };

@@ -36,6 +36,11 @@ const { max, min } = Math;
  * @property {[number, number, number, number] | null} operands The least and greatest left operand, then right operand.
  */
 
+/** Returns a test's id and those of its suites: "2.0.1" lies in "2.0" and in "2". @param {string} id */
+function scopesOf(id) {
+  return id.split(".").map((_, depth, parts) => parts.slice(0, depth + 1).join("."));
+}
+
 /** The `Observer` of `switches.cjs` for one run. */
 class Tracer {
   /** The reached sites, indexed by mutant. @type {Site[]} */
@@ -50,7 +55,7 @@ class Tracer {
   mutantsReadAsText = new Set();
   /** The code files that were read as text. @type {Set<string>} */
   filesReadAsText = new Set();
-  /** The id of the running test, or `null` while hits count for the whole file. @type {string | null} */
+  /** The id of the running test or suite, or `null` while hits count for the whole file. @type {string | null} */
   currentTest = null;
 
   /** @param {number} mutant */
@@ -104,11 +109,15 @@ class Tracer {
    * @param {{ id: string, name: string }[]} tests The tests that ran. @param {number} loopIterations
    */
   summary(tests, loopIterations) {
-    const indexes = new Map(tests.map((test, index) => [test.id, index]));
+    /** @type {Map<string | null, number[]>} */
+    const indexes = new Map();
+    tests.forEach(({ id }, index) => {
+      for (const scope of scopesOf(id)) indexes.get(scope)?.push(index) ?? indexes.set(scope, [index]);
+    });
     const sites = this.#reached.map((site, order) => ({
       mutant: site.mutant,
-      tests: site.tests.every((id) => id !== null && indexes.has(id))
-        ? site.tests.map((id) => indexes.get(/** @type {string} */ (id)))
+      tests: site.tests.every((id) => indexes.has(id))
+        ? [...new Set(site.tests)].flatMap((id) => indexes.get(id))
         : null,
       isInfected: site.sameValues < site.hits,
       operands: site.operands,

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::build::{self, NodeBuildRecord};
 use super::built_copies::LoadedModules;
+use super::runner_types::{RunnerTypeCheck, RunnerTypeChecker};
 use super::type_check::{TypeCheckResult, TypeCheckSetUp, TypeChecker};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, WorkerEnv};
 use crate::model::{Mutant, Omission, Source, is_inside, relative_to};
@@ -52,6 +53,9 @@ pub struct TypeScriptCode {
     type_results: Mutex<HashMap<usize, TypeCheckResult>>,
     /// Checks the mutants that get no trial.
     baseline_checker: Mutex<Option<TypeChecker>>,
+    /// The type check that the suites' runners make as they load code.
+    runner_types: RunnerTypeCheck,
+    baseline_runner_checker: Mutex<Option<RunnerTypeChecker>>,
 }
 
 impl TypeScriptCode {
@@ -83,6 +87,31 @@ impl TypeScriptCode {
     /// Records files that a suite has loaded, for the check that tests do not run a stale copy of the sources.
     pub fn record_loaded(&self, files: impl IntoIterator<Item = String>) {
         self.loaded.lock().unwrap().extend(files);
+    }
+
+    /// Records what a suite's runner would have checked the types of, from [`super::ProbeLog::type_checks`].
+    pub fn record_type_checks(&self, env: &WorkerEnv, log: &[String]) -> Result<()> {
+        let originals = self.files.values().map(|file| file.original.clone()).collect();
+        if let Some(checker) = self.runner_types.add(env, log, originals)? {
+            *self.baseline_runner_checker.lock().unwrap() = Some(checker);
+        }
+        Ok(())
+    }
+
+    /// Returns the error with which ts-jest or ts-node would reject this mutant's types.
+    /// `checker` belongs to the sandbox of `env`, and is started when it is first needed.
+    pub fn runner_type_error(
+        &self,
+        env: &WorkerEnv,
+        checker: &mut Option<RunnerTypeChecker>,
+        index: usize,
+    ) -> Result<Option<String>> {
+        self.runner_types.error(env, checker, index, &self.mutants[index])
+    }
+
+    /// Hands over the compiler that the baseline has started, which has the original code checked already.
+    pub fn take_runner_checker(&self, env: &WorkerEnv) -> Option<RunnerTypeChecker> {
+        self.baseline_runner_checker.lock().unwrap().take_if(|_| env.sandbox.scratch() == self.first_sandbox)
     }
 
     /// Returns the error with which the project's build would reject this mutant's types.
@@ -225,6 +254,9 @@ impl InstrumentedCode for TypeScriptCode {
     }
 
     fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+        if let Some(error) = self.runner_type_error(env, &mut self.baseline_runner_checker.lock().unwrap(), mutant)? {
+            return Ok(Some(error));
+        }
         let result = self.check_types(env, &mut self.baseline_checker.lock().unwrap(), mutant)?;
         Ok(if let TypeCheckResult::Error(error) = result { Some(error) } else { None })
     }

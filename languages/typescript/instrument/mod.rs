@@ -10,6 +10,7 @@ mod instrumenter;
 mod lines;
 mod probe_log;
 mod reactive;
+mod runner_types;
 mod switches;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,5 @@ pub use code::TypeScriptCode;
 pub use external_effects::{EffectId, effects_of_test_file};
 pub use instrumenter::TypeScriptInstrumenter;
 pub use probe_log::ProbeLog;
+pub use runner_types::RunnerTypeChecker;
 pub use type_check::TypeChecker;

@@ -1,4 +1,4 @@
-//! Gives a runner the arguments that it would get from the shell of its `test` script.
+//! Prepares the arguments that a `test` script gives its runner.
 
 use anyhow::Result;
 
@@ -19,4 +19,16 @@ pub(super) fn expanded(env: &WorkerEnv, suite: &NodeSuite) -> Result<Vec<String>
         }
     }
     Ok(arguments)
+}
+
+/// Removes options that take a value, whether it follows an equals sign or is the next word.
+pub(super) fn remove_options(arguments: &mut Vec<String>, is_unwanted: impl Fn(&str) -> bool) {
+    let mut words = std::mem::take(arguments).into_iter();
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((option, _)) if is_unwanted(option) => {}
+            None if is_unwanted(&word) => drop(words.next()),
+            _ => arguments.push(word),
+        }
+    }
 }

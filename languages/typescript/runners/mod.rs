@@ -1,10 +1,11 @@
 //! The test runners, one in each folder, and the code that they share.
 //!
-//! The fast engine runs vitest. Jest and any other `test` script run on the plain engine.
+//! Both engines run vitest, Jest, mocha and `node --test`. Any other `test` script runs on the plain engine.
 
 mod addon;
 mod arguments;
 mod built_imports;
+mod direct;
 mod fast;
 mod jest;
 mod mocha;

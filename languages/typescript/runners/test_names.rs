@@ -1,4 +1,4 @@
-//! Test names, which have the form `|project| file > suite > test` for both vitest and Jest.
+//! Test names, which have the form `|project| file > suite > test` for every runner.
 
 /// Separates the file, the suites and the title in a test's name.
 pub(super) const SEPARATOR: &str = " > ";
@@ -8,20 +8,43 @@ pub(super) fn project_prefix(project: &str) -> String {
     if project.is_empty() { String::new() } else { format!("|{project}| ") }
 }
 
+/// Some names, divided into those of whole files and those of single tests.
+#[derive(Default)]
+pub(super) struct NamedTests<'a> {
+    pub files: Vec<&'a str>,
+    /// The titles of each test's suites and its own.
+    pub titles: Vec<Vec<&'a str>>,
+}
+
+impl<'a> NamedTests<'a> {
+    pub fn new(names: &'a [String]) -> Self {
+        let mut tests = Self::default();
+        for name in names {
+            let in_project = name.strip_prefix('|').and_then(|rest| Some(rest.split_once("| ")?.1)).unwrap_or(name);
+            match in_project.split_once(SEPARATOR) {
+                Some((_, titles)) => tests.titles.push(titles.split(SEPARATOR).collect()),
+                None => tests.files.push(in_project),
+            }
+        }
+        tests
+    }
+
+    /// Returns a regular expression for the tests' titles joined by spaces, if there are any tests.
+    pub fn title_pattern(&self) -> Option<String> {
+        let titles = Vec::from_iter(self.titles.iter().map(|titles| regex::escape(&titles.join(" "))));
+        (!titles.is_empty()).then(|| format!("({})", titles.join("|")))
+    }
+
+    /// Returns the argument with which vitest and Jest run all tests but these.
+    pub fn name_filter(&self) -> Option<String> {
+        self.title_pattern().map(|titles| format!(r"--testNamePattern=^(?!\s*{titles}$)"))
+    }
+}
+
 /// Returns the arguments that leave these tests out. `exclude_file` spells the argument for a whole file.
 pub(super) fn args_to_leave_out(tests: &[String], exclude_file: impl Fn(&str) -> String) -> Vec<String> {
-    let (mut arguments, mut titles) = (Vec::new(), Vec::new());
-    for name in tests {
-        let without_project = name.strip_prefix('|').and_then(|rest| Some(rest.split_once("| ")?.1)).unwrap_or(name);
-        match without_project.split_once(SEPARATOR) {
-            Some((_, title)) => titles.push(regex::escape(&title.replace(SEPARATOR, " "))),
-            None => arguments.push(exclude_file(without_project)),
-        }
-    }
-    if !titles.is_empty() {
-        arguments.push(format!(r"--testNamePattern=^(?!\s*({})$)", titles.join("|")));
-    }
-    arguments
+    let tests = NamedTests::new(tests);
+    tests.files.iter().map(|file| exclude_file(file)).chain(tests.name_filter()).collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::protocol::{NodeListing, NodeRequest, NodeResponse, NodeTestFile};
 use crate::adapter::{TestRunner, WorkerEnv};
-use crate::system::{self, ChannelError, Command};
+use crate::system::{self, ChannelError, Command, ExitReason};
 use crate::typescript::instrument::EffectId;
 use crate::typescript::shared_guest;
 
@@ -95,6 +95,15 @@ impl DriverFiles {
             .envs(probe_log.map(|log| ("POLYMUT_PROBE_LOG", log)))
             .envs(probe_log.map(|log| ("POLYMUT_BASELINE", baseline_flag(log))));
         Ok(())
+    }
+}
+
+/// Returns the error for a worker's process that has ended in this way without an answer.
+pub fn unanswered(exit: ExitReason) -> ChannelError {
+    match exit {
+        // Whether the suite's own command would then pass depends on which process runs the file.
+        ExitReason::Exited(0) => ChannelError::Garbled("the process has ended early with code 0".to_owned()),
+        _ => ChannelError::Closed,
     }
 }
 

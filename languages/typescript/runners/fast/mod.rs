@@ -8,6 +8,7 @@
 
 mod baseline;
 pub(super) mod driver;
+pub(super) mod own_worker;
 pub(super) mod protocol;
 pub(super) mod session;
 pub(super) mod tracer;

@@ -280,6 +280,7 @@ impl BaselineTracer for NodeTracer {
             self.session.make_room_for_own_command(env)?;
         }
         let outside = self.session.outside_workers();
+        self.code.record_type_checks(env, &outside.type_checks)?;
         let traces = || self.runs.iter().flatten().map(|run| &run.trace);
         let loaded: BTreeSet<_> = traces().flat_map(|trace| &trace.loaded).chain(&outside.scripts).collect();
         self.code.record_loaded(loaded.into_iter().filter_map(|path| env.relative(path)));

@@ -15,7 +15,7 @@ use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
-use crate::typescript::instrument::{EffectId, TypeChecker, TypeScriptCode};
+use crate::typescript::instrument::{EffectId, RunnerTypeChecker, TypeChecker, TypeScriptCode};
 
 /// The time that a worker gets beyond its limits, to end a loop by itself and report that.
 const REPORT_TIME: Duration = Duration::from_millis(300);
@@ -39,6 +39,7 @@ impl RunnerFactory for NodeRunnerFactory {
             code: self.code.clone(),
             session: warm_session.map_or_else(|| NodeSession::new(env, self.tool.clone()), Ok)?,
             type_checker: None,
+            runner_type_checker: self.code.take_runner_checker(env),
             passed: HashSet::new(),
             interrupted: None,
         }))
@@ -55,6 +56,7 @@ struct NodeTrialRunner {
     code: Arc<TypeScriptCode>,
     session: NodeSession,
     type_checker: Option<TypeChecker>,
+    runner_type_checker: Option<RunnerTypeChecker>,
     /// The latest mutant, with each sequence of files that has passed under it and would also pass in a new worker.
     passed: HashSet<(usize, Range<usize>)>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
@@ -96,7 +98,7 @@ impl TrialRunner for NodeTrialRunner {
 impl NodeTrialRunner {
     fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         if let Some(mutant) = trial.code.active_mutant()
-            && let Some(error) = self.code.type_error(env, &mut self.type_checker, mutant)?
+            && let Some(error) = self.type_error(env, mutant)?
         {
             return Ok(TrialOutcome::CompileError(error));
         }
@@ -127,6 +129,14 @@ impl NodeTrialRunner {
             None if progress.has_left_new_files && baseline.files.len() > 1 => TrialOutcome::LeftState,
             None => TrialOutcome::Passed,
         })
+    }
+
+    /// Returns the error with which the project's build or its runner would reject a mutant's types.
+    fn type_error(&mut self, env: &WorkerEnv, mutant: usize) -> Result<Option<String>> {
+        match self.code.type_error(env, &mut self.type_checker, mutant)? {
+            None => self.code.runner_type_error(env, &mut self.runner_type_checker, mutant),
+            error => Ok(error),
+        }
     }
 
     fn resume_or_begin(&mut self, trial: &Trial) -> NodeTrialProgress {

@@ -1,61 +1,94 @@
-//! The test runner for `mocha`.
+//! The test runner for mocha. `guest/preload.cjs` reports the results of a whole run, and `guest/worker.mjs` runs trials.
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::adapter::{Stage, SuiteResult, TestRunner, WorkerEnv};
-use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, RunnerName};
-use crate::system::{Command, ProcessOutput};
-use crate::typescript::runners::node::{self, NodeSuite};
-use crate::typescript::runners::script::console;
-use crate::typescript::runners::{arguments, built_imports};
+use crate::adapter::{WorkerEnv, embedded};
+use crate::model::{Project, ProjectError, RunnerName};
+use crate::system::Command;
+use crate::typescript::project::installed::find_package;
+use crate::typescript::runners::arguments;
+use crate::typescript::runners::direct::{DirectRunner, DirectTool, WholeSuiteRun};
+use crate::typescript::runners::fast::driver::{DriverFiles, NodeDriver};
+use crate::typescript::runners::fast::own_worker::OwnWorkerDriver;
+use crate::typescript::runners::node::NodeSuite;
+use crate::typescript::runners::results::NodeTestResults;
+use crate::typescript::runners::test_names::NamedTests;
+use crate::typescript::shared_guest;
 
-/// Runs one package's `mocha` suite.
-pub struct MochaRunner {
+const GUEST_FILES: &[(&str, &str)] = embedded!["guest": "modules.mjs", "preload.cjs", "tests.cjs", "worker.mjs"];
+/// The script's flags that watch, or that polymut sets itself.
+const DROPPED_FLAGS: &[&str] = &["--bail", "--watch", "-b", "-w"];
+
+/// Runs one package's mocha suite.
+pub type MochaRunner = DirectRunner<Mocha>;
+
+/// The [`DirectTool`] for mocha.
+#[derive(Clone)]
+pub struct Mocha {
     suite: NodeSuite,
 }
 
-impl MochaRunner {
-    /// Makes the runner for a script's call of `mocha`.
-    pub fn new(suite: NodeSuite) -> Self {
-        Self { suite }
+impl Mocha {
+    fn package(&self) -> &str {
+        self.suite.invocation.wrapper.as_deref().unwrap_or("mocha")
+    }
+
+    /// Returns a command in which the guest plays this role: `reporter` or `worker`.
+    fn mocha(&self, env: &WorkerEnv, role: &str) -> Result<Command> {
+        let mut command = self.suite.program(env, self.package())?;
+        shared_guest::preload(
+            env,
+            &mut command,
+            &shared_guest::install(env, "mocha", GUEST_FILES)?.runner.join("preload.cjs"),
+        );
+        command.env("POLYMUT_MOCHA", role).args(arguments::expanded(env, &self.suite)?);
+        Ok(command)
     }
 }
 
-impl TestRunner for MochaRunner {
-    fn name(&self) -> RunnerName {
-        RunnerName("mocha")
+impl DirectTool for Mocha {
+    const NAME: RunnerName = RunnerName("mocha");
+
+    fn new(suite: NodeSuite) -> Self {
+        Self { suite: suite.without_flags(DROPPED_FLAGS) }
+    }
+
+    fn suite(&self) -> &NodeSuite {
+        &self.suite
     }
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
-        self.suite.check(root, project, "mocha")
+        self.suite.check(root, project, self.package())
     }
 
-    fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
-        built_imports::check(self, &self.suite.build, env, mutants)?;
-        Ok(vec![None; mutants.len()])
-    }
-
-    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
-        Ok(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite))
-    }
-
-    fn test_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Command> {
-        let mut command = self.suite.program(env, "mocha")?;
-        command.args(arguments::expanded(env, &self.suite)?);
+    fn command(&self, env: &WorkerEnv, run: WholeSuiteRun) -> Result<Command> {
+        let mut command = self.mocha(env, "reporter")?;
+        command.args(run.stops_at_failure.then_some("--bail"));
         Ok(command)
     }
 
-    fn read_result(&self, _env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        console::read(&output.output).into_suite_result(stage, output)
+    fn start_driver(&self, env: &WorkerEnv, files: &DriverFiles) -> Result<Box<dyn NodeDriver>> {
+        let installed = find_package(env.sandbox.tree(), &self.suite.folder, "mocha");
+        if let Some(version) = installed.as_ref().map(|mocha| mocha.version()).ok().filter(|it| is_too_old(it)) {
+            return Ok(Box::new(OwnWorkerDriver::unsupported(format!(
+                "the fast engine needs mocha 9 or later, and this is {version}"
+            ))));
+        }
+        let mut command = self.mocha(env, "worker")?;
+        files.instrument(env, &mut command)?;
+        NodeTestResults::request(env, &mut command)?;
+        Ok(Box::new(OwnWorkerDriver::start(env, Self::NAME, command)?))
     }
 
-    fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
-        node::missing_package(env, output)
+    fn args_to_leave_out(&self, tests: &[String]) -> Option<Vec<String>> {
+        let tests = NamedTests::new(tests);
+        let files = tests.files.iter().map(|file| format!("--ignore=**/{}", file.trim_start_matches("../")));
+        Some(files.chain(tests.title_pattern().map(|titles| format!("--grep=^(?!{titles}$)"))).collect())
     }
+}
 
-    fn fallback_reason(&self) -> Option<FallbackReason> {
-        Some("the fast engine runs vitest, and this is mocha".into())
-    }
+fn is_too_old(version: &str) -> bool {
+    version.split('.').next().and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major < 9)
 }

@@ -10,6 +10,7 @@ import switches from "../../../guest/switches.cjs";
 import { Tracer } from "../../../guest/tracer.cjs";
 
 const { isProjectFile } = callers;
+const { activeMutants } = switches;
 const requireCache = createRequire(import.meta.url).cache;
 const workerStart = Date.now();
 /** A file of an installed package other than the test runner. */
@@ -89,7 +90,7 @@ export class ModuleReloader {
   /** Caches the function into which vitest compiles each module. It can be called again, and stays optimised. */
   #cacheCompiledCode() {
     const compile = vm.runInThisContext;
-    /** @type {Map<string, CompiledModule>} */
+    /** @type {Map<string, InstanceType<typeof specialise.CompiledModule>>} */
     const modules = new Map();
     vm.runInThisContext = (code, /** @type {any} */ options) => {
       if (!options?.filename || !code.startsWith("'use strict';async (")) return compile(code, options);
@@ -97,7 +98,7 @@ export class ModuleReloader {
       const { observer } = switches.state;
       if (observer instanceof Tracer && /\braw\b/.test(query)) observer.filesReadAsText.add(file);
       this.#recordLoad(file);
-      if (modules.get(options.filename)?.code !== code) modules.set(options.filename, new CompiledModule(code));
+      if (modules.get(options.filename)?.code !== code) modules.set(options.filename, new specialise.CompiledModule(code));
       return modules.get(options.filename)?.compiledFor(activeMutants(), (text) => compile(text, options));
     };
   }
@@ -147,41 +148,6 @@ export class ModuleReloader {
       packages.set(id, imported);
       return imported.exports;
     };
-  }
-}
-
-/** Returns the mutants that are on, or null in a traced run, which needs every probe. */
-function activeMutants() {
-  return switches.state.observer === null ? switches.state.mutants : null;
-}
-
-/** The compiled forms of one module: with all probes, with no mutant, and with the latest mutants. */
-class CompiledModule {
-  /** @type {Record<string, { key: string, evaluate: unknown }>} */
-  #forms = {};
-  /** @type {string | undefined} */
-  #withoutProbes;
-
-  /** @param {string} code */
-  constructor(code) {
-    this.code = code;
-    this.isInstrumented = code.includes("__pm");
-    this.mutants = specialise.mutantsIn(code);
-  }
-
-  /** @param {number[] | null} active @param {(text: string) => unknown} compile */
-  compiledFor(active, compile) {
-    const own = this.isInstrumented ? active?.filter((mutant) => this.mutants.has(mutant)) : undefined;
-    const [form, key] = [own ? (own.length > 0 ? "mutated" : "original") : "unchanged", String(own)];
-    if (this.#forms[form]?.key !== key) this.#forms[form] = { key, evaluate: compile(this.#textFor(own)) };
-    return this.#forms[form].evaluate;
-  }
-
-  /** @param {number[] | undefined} mutants */
-  #textFor(mutants) {
-    if (!mutants) return this.code;
-    this.#withoutProbes ??= specialise.withoutProbes(this.code);
-    return specialise.withSwitchesOf(this.#withoutProbes, mutants);
   }
 }
 

@@ -1,14 +1,13 @@
 // Resets a vitest worker after each test file, and detects when it cannot be reused.
 
-import { getHeapStatistics } from "node:v8";
 import { GlobalState } from "../../../guest/globals.mjs";
+import { useTemporaryFolderOfTests } from "../../../guest/test_run.cjs";
 import { watchTextReads } from "../../../guest/text_reads.cjs";
 import { TimerTracker } from "../../../guest/timers.mjs";
+import { hasRoomInHeap } from "../../../guest/warm_process.mjs";
 import { ChildProcesses } from "./children.mjs";
 import { ModuleReloader } from "./modules.mjs";
 
-/** A worker whose heap has grown to this many bytes is replaced. */
-const LARGEST_HEAP = 512 << 20;
 /** The calls to the main process whose answers never change while it lives. */
 const CACHED_CALLS = new Set(["resolve", "resolveId"]);
 /** How many different messages of one run are kept, and how much of each. */
@@ -35,9 +34,7 @@ export class ReusableWorker {
 
   /** Takes over the current worker. @param {any} runner @param {any} vi @param {any} spies */
   static async create(runner, vi, spies) {
-    // The driver's temporary folder holds vitest's own files, so the tests get one that the host can empty.
-    const names = ["TMPDIR", "TEMP", "TMP"].filter((name) => process.env[name] === process.env.TMPDIR);
-    for (const name of names) process.env[name] = process.env.POLYMUT_TEST_TMPDIR;
+    useTemporaryFolderOfTests();
     if (POLYMUT_BASELINE) watchTextReads();
     const worker = new ReusableWorker(runner, vi, spies);
     await worker.#timers.flush();
@@ -116,9 +113,7 @@ export class ReusableWorker {
       isClean = false;
     }
     if (this.modules.hasGeneratedModule) return "driver";
-    return isClean && !this.modules.hasNativeImport && getHeapStatistics().used_heap_size < LARGEST_HEAP
-      ? null
-      : "worker";
+    return isClean && !this.modules.hasNativeImport && hasRoomInHeap() ? null : "worker";
   }
 
   /** Checks that no server, child process or request is left over, since it would affect the next run. */
