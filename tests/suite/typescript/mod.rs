@@ -3,6 +3,10 @@
 mod builds;
 mod components;
 mod scripts;
+mod jest;
+mod mocha;
+mod node_test;
+mod runner_samples;
 mod shared_state;
 mod versions;
 
@@ -64,20 +68,9 @@ fn a_member_of_a_workspace_is_judged_through_its_link_by_a_sibling() {
 }
 
 #[test]
-fn a_coverage_threshold_of_jest_kills_nothing() {
-    let jest = r#"{ "collectCoverage": true, "coverageThreshold": { "global": { "lines": 100 } } }"#;
-    let repo = Repo::with_files(&[
-        ("package.json", &format!(r#"{{ "scripts": {{ "test": "jest" }}, "jest": {jest} }}"#)),
-        ("scales.js", &(SCALES.replace("export const ", "exports.") + "exports.idle = () => null\n")),
-        ("scales.test.js", "const { net } = require('./scales')\ntest('net', () => expect(net(10)).toBe(8))\n"),
-    ]);
-    with_packages(repo, "jest").judge(&[ARITHMETIC]).assert_says("this is Jest");
-}
-
-#[test]
 fn any_test_script_is_run_by_the_plain_engine() {
     let test = "import assert from 'node:assert'\nimport { net } from './scales.js'\nassert.equal(net(10), 8)\n";
-    let manifest = VITEST.replace("vitest", "node --test");
+    let manifest = VITEST.replace("vitest", "node scales.test.js");
     let run = scales(&[("package.json", &manifest), ("scales.test.js", test)]).judge(&[ARITHMETIC]);
     assert!(run.mutants().iter().all(|mutant| mutant.engine == "plain"));
 }
@@ -96,7 +89,7 @@ fn the_plain_engine_names_failing_tests_and_files_as_their_runner_does() {
     for (tool, runner, names) in [
         ("vitest3", "vitest", ["  |shop| scales.test.js > net > is bent\n", "  |shop| crash.test.js\n"]),
         ("vitest4", "vitest", ["  |shop| scales.test.js > net > is bent\n", "  |shop| crash.test.js\n"]),
-        ("jest", "jest", ["  ./scales.test.js > net > is bent\n", "  ./crash.test.js\n"]),
+        ("jest", "jest", ["  scales.test.js > net > is bent\n", "  crash.test.js\n"]),
     ] {
         let repo = scales(&[
             ("package.json", &format!(r#"{{ "scripts": {{ "test": "{runner}" }} }}"#)),

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Installs the other versions of Jest, mocha and Node, under target/tools.
+set -eu
+tools=$(cd "$(dirname "$0")/../../.." && pwd)/target/tools
+
+from_npm() {
+  folder=$tools/$1
+  shift
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
+  rm -rf "$folder"
+  npm install --prefix "$folder" --silent --no-audit --no-fund --no-package-lock "$@"
+  echo "$*" >"$folder/installed"
+}
+
+node_version() {
+  [ -x "$tools/$1/bin/node" ] || micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "nodejs=$2"
+}
+
+from_npm jest30 jest@30.5.2 jest-environment-jsdom@30.5.2 ts-jest@29.4.15 typescript@5.9.3 @types/jest@30.0.0 @swc/core@1.13.5 @swc/jest@0.2.39
+from_npm react-scripts react-scripts@5.0.1 typescript@4.9.5
+from_npm mocha10 mocha@10.8.2
+from_npm mocha12 mocha@12.0.3
+node_version node22 22.22.3
+node_version node24 24.16.0
