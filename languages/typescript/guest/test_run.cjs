@@ -43,8 +43,10 @@ class TestRun {
   /** The repository's files that have been loaded. @type {Set<string>} */
   loaded = new Set();
 
-  /** @param {Request} request */
-  constructor(request) {
+  /** @param {Request} request @param {import("./children.cjs").ChildProcesses} children */
+  constructor(request, children) {
+    this.children = children;
+    children.begin();
     this.request = request;
     this.tracer = request.trace ? new Tracer() : null;
     if (!this.tracer) markers.stopMarking();
@@ -68,6 +70,7 @@ class TestRun {
   /** Attributes what runs from now on to the tests whose ids begin with this one. @param {string | null} id */
   enterSuite(id) {
     if (!this.tracer) return;
+    this.children.reportTo(this.tracer);
     this.tracer.currentTest = id;
     markers.markTest("");
   }
@@ -109,6 +112,7 @@ class TestRun {
 
   /** Ends the run, and returns the response for the host. */
   end() {
+    if (this.tracer) this.children.endTrace(this.tracer);
     const [ticks, { hasRunOtherSwitch, isOverTime, wasMutantHit }] = [switches.ticks(), switches.state];
     const hasTimedOut = this.#messages.some((message) => TIMED_OUT.test(message));
     const hasOverflowed = this.#messages.some((message) => message.includes("Maximum call stack size exceeded"));
@@ -124,7 +128,7 @@ class TestRun {
       isOverTime,
       mayBeDueToSwitches: hasRunOtherSwitch && (isOverTime || hasTimedOut || hasOverflowed),
       ticks,
-      wasMutantHit,
+      wasMutantHit: wasMutantHit || this.children.hasStarted,
       trace: trace && { ...trace, loaded: [...this.loaded] },
     };
   }

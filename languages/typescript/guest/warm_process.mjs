@@ -2,6 +2,7 @@
 
 import { getHeapStatistics } from "node:v8";
 import { Channel } from "./channel.mjs";
+import { ChildProcesses } from "./children.cjs";
 import markers from "./markers.cjs";
 import switches from "./switches.cjs";
 import { TestRun } from "./test_run.cjs";
@@ -21,12 +22,14 @@ export function hasRoomInHeap(atStart = 0) {
  * @typedef {object} Tool
  * @property {(run: TestRun) => Promise<void>} runTests
  * @property {() => boolean} restore Undoes what the tests did, and returns whether all of it could be undone.
+ * @property {boolean} isolatesFiles Whether a test that has timed out cannot affect a later run, nor be due to an earlier one.
  * @property {boolean} waitsForHandles Whether the tool's own process ends only when nothing is left to wait for.
  */
 
 /** The process that this code runs in. It must be constructed before any snapshot of the globals is taken. */
 export class WarmProcess {
   #timers = new TimerTracker();
+  #children = new ChildProcesses();
   #hasLateError = false;
   /** The heap's size after the first run, which has loaded the compilers. @type {number | undefined} */
   #heapAtStart;
@@ -56,7 +59,7 @@ export class WarmProcess {
   /** @param {import("./test_run.cjs").Request} request @param {Tool} tool */
   async #answer(request, tool) {
     const handles = countHandles();
-    const run = new TestRun(request);
+    const run = new TestRun(request, this.#children);
     this.#hasLateError = false;
     await tool.runTests(run).catch((error) => run.addSuiteError(error));
     let hasLateError = Boolean(process.exitCode);
@@ -70,6 +73,7 @@ export class WarmProcess {
 
     const response = run.end();
     this.#heapAtStart ??= getHeapStatistics().used_heap_size;
+    response.hasTimedOut &&= !tool.isolatesFiles;
     // A test that has timed out may still be running.
     isClean &&= !response.hasTimedOut && countHandles() <= handles && hasRoomInHeap(this.#heapAtStart);
     return { ...response, hasLateError, leavesHandles, mustReplace: isClean ? null : "driver" };

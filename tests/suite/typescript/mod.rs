@@ -2,11 +2,11 @@
 
 mod builds;
 mod components;
-mod scripts;
 mod jest;
 mod mocha;
 mod node_test;
 mod runner_samples;
+mod scripts;
 mod shared_state;
 mod versions;
 

@@ -120,11 +120,11 @@ impl DirectTool for NodeTestTool {
         if self.major_version.get().is_some_and(|&major| major >= SKIP_PATTERN_VERSION) {
             return Some(vec![format!("--test-skip-pattern=^{titles}$")]);
         }
-        // An older Node runs a test if its own name matches or that of any suite around it.
+        // An older Node runs a test if its own name matches or that of any suite around it, up to the root.
         tests
             .titles
             .iter()
             .all(|titles| titles.len() == 1)
-            .then(|| vec![format!("--test-name-pattern=^(?!({titles}|<root>)$)")])
+            .then(|| vec![format!("--test-name-pattern=^(?!({titles}|<root>|)$)")])
     }
 }

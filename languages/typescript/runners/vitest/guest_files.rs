@@ -6,7 +6,7 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::typescript::shared_guest::{self, NodeGuestFolders};
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest":
-    "children.mjs", "driver.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
+    "driver.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
     "vitest.mjs", "worker.mjs"
 ];
 

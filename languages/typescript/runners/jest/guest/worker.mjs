@@ -1,6 +1,7 @@
 // Runs whichever test files the host asks for, in Jest's main process and through its own runner.
 // The global set-up has run by then, and Jest runs the teardown once the host has no more requests.
 
+import { AsyncLocalStorage } from "node:async_hooks";
 import { createRequire } from "node:module";
 import { isProjectFile } from "../../../guest/callers.cjs";
 import { coreModules, GlobalState } from "../../../guest/globals.mjs";
@@ -36,6 +37,7 @@ export async function serve(call) {
   const warm = new WarmProcess();
   // Each file has globals and packages of its own, but Node's modules are shared.
   const shared = new GlobalState(coreModules());
+  const storages = trackStorages();
   const files = withProjectNames(tests);
   const all = [globalConfig, ...configs];
   const judges = [globalConfig.testResultsProcessor ?? "", ...globalConfig.reporters.map((/** @type {any} */ it) => it[0])];
@@ -52,7 +54,12 @@ export async function serve(call) {
       const file = files.find((it) => it.path.replaceAll("\\", "/") === path && it.project === project);
       await runFile(call, file?.test, run);
     },
-    restore: () => shared.restore(),
+    restore: () => {
+      for (const storage of storages) storage.disable();
+      storages.clear();
+      return shared.restore();
+    },
+    isolatesFiles: true,
     waitsForHandles: !globalConfig.forceExit,
   });
   // Jest would otherwise wait for what the global set-up has left running, after its teardown.
@@ -75,6 +82,25 @@ function withProjectNames(tests) {
     const number = same.length > 1 ? same.map(describe).sort().indexOf(describe(test)) + 1 : "";
     return { test, path: /** @type {string} */ (test.path), project: `${nameOf(test)}${number}` };
   });
+}
+
+/**
+ * Returns a set that gets each `AsyncLocalStorage` which is used from now on. Jest makes one for each file, and until
+ * it is disabled it keeps that file's context in memory and slows down every promise.
+ */
+function trackStorages() {
+  /** @type {Set<AsyncLocalStorage<unknown>>} */
+  const storages = new Set();
+  const prototype = /** @type {any} */ (AsyncLocalStorage.prototype);
+  for (const method of ["enterWith", "run"]) {
+    prototype[method] = new Proxy(prototype[method], {
+      apply: (original, storage, parameters) => {
+        storages.add(storage);
+        return Reflect.apply(original, storage, parameters);
+      },
+    });
+  }
+  return storages;
 }
 
 /** Makes jest-circus send each file's events to `listener`, as well as to its environment. @param {string} path */

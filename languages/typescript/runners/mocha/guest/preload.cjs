@@ -84,6 +84,8 @@ async function runAndReport(helpers, mocha, options) {
     results.failedIds = hasSuiteError ? [] : [...results.failedIds, idOf(test)];
     writeResults(results);
   };
+  // A test may start a process with variables of its own, which would then have no switches.
+  if (process.env.POLYMUT_MUTANTS) new (require("../../../guest/children.cjs").ChildProcesses)();
   const { run } = mocha;
   mocha.run = (/** @type {unknown} */ done) => {
     const runner = run.call(mocha, done);

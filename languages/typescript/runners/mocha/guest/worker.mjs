@@ -47,6 +47,7 @@ export async function serve(call) {
       }
     },
     restore: () => globals.restore() && !modules.hasEsModule,
+    isolatesFiles: false,
     waitsForHandles: false,
   });
   process.exit();

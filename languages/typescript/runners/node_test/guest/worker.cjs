@@ -5,6 +5,7 @@
 const { createHook } = require("node:async_hooks");
 const { readFileSync, writeFileSync } = require("node:fs");
 const { isMainThread } = require("node:worker_threads");
+const { ChildProcesses } = require("../../../guest/children.cjs");
 const { environment } = require("../../../guest/markers.cjs");
 const { TestRun } = require("../../../guest/test_run.cjs");
 const { watchTextReads } = require("../../../guest/text_reads.cjs");
@@ -103,7 +104,7 @@ function titlesOf(test) {
 /** @param {string} exchange */
 function follow(exchange) {
   if (environment.POLYMUT_BASELINE) watchTextReads();
-  const run = new TestRun(parse(readFileSync(exchange, "utf8")));
+  const run = new TestRun(parse(readFileSync(exchange, "utf8")), new ChildProcesses());
   const listener = new TestListener(run);
   writeFileSync(exchange, "");
   const hook = createHook({

@@ -1,11 +1,11 @@
 // Resets a vitest worker after each test file, and detects when it cannot be reused.
 
+import { ChildProcesses } from "../../../guest/children.cjs";
 import { GlobalState } from "../../../guest/globals.mjs";
 import { useTemporaryFolderOfTests } from "../../../guest/test_run.cjs";
 import { watchTextReads } from "../../../guest/text_reads.cjs";
 import { TimerTracker } from "../../../guest/timers.mjs";
 import { hasRoomInHeap } from "../../../guest/warm_process.mjs";
-import { ChildProcesses } from "./children.mjs";
 import { ModuleReloader } from "./modules.mjs";
 
 /** The calls to the main process whose answers never change while it lives. */

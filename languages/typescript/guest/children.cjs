@@ -1,12 +1,13 @@
 // Makes the Node processes that tests start part of the run: they get its mutants, and their probes count for its tests.
+"use strict";
 
-import childProcess from "node:child_process";
-import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
-import { threadId } from "node:worker_threads";
-import markers from "../../../guest/markers.cjs";
-import switches from "../../../guest/switches.cjs";
-import { Tracer } from "../../../guest/tracer.cjs";
+const childProcess = require("node:child_process");
+const { appendFileSync, existsSync, readFileSync, rmSync } = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { threadId } = require("node:worker_threads");
+const markers = require("./markers.cjs");
+const switches = require("./switches.cjs");
+const { Tracer } = require("./tracer.cjs");
 
 const { apply } = Reflect;
 const { NODE_OPTIONS = "", POLYMUT_PROBE_LOG: outsideLog } = markers.environment;
@@ -14,7 +15,7 @@ const { NODE_OPTIONS = "", POLYMUT_PROBE_LOG: outsideLog } = markers.environment
 const PRELOAD = /^--require "(\\.|[^"\\])*"/.exec(NODE_OPTIONS)?.[0] ?? "";
 
 /** The processes that the tests in this worker start. */
-export class ChildProcesses {
+class ChildProcesses {
   /** Whether the present run has started any. */
   hasStarted = false;
   /** Those of the present run that are still alive. @type {Set<unknown>} */
@@ -88,3 +89,5 @@ export class ChildProcesses {
     };
   }
 }
+
+module.exports = { ChildProcesses };
