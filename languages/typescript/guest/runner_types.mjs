@@ -21,7 +21,10 @@ class RunnerProgram {
   /** @param {any} program Its entry in the log. @param {Set<string>} checked The files that the runner has compiled. */
   constructor({ compiler, folder, roots, options, ignoreCodes }, checked) {
     const ts = createRequire(import.meta.url)(compiler);
-    [this.ts, this.options, this.ignoreCodes, this.checked] = [ts, options, ignoreCodes, checked];
+    this.ts = ts;
+    this.options = options;
+    this.ignoreCodes = ignoreCodes;
+    this.checked = checked;
     this.roots = [...new Set([...roots, ...checked])];
     const readFile = (/** @type {string} */ file) => texts.get(resolve(file)) ?? ts.sys.readFile(file);
     const host = ts.createIncrementalCompilerHost(options, { ...ts.sys, readFile, getCurrentDirectory: () => folder });
@@ -44,7 +47,9 @@ class RunnerProgram {
     while (builder.getSemanticDiagnosticsOfNextAffectedFile(undefined, isUnchecked));
     for (const file of builder.getSourceFiles().filter((/** @type {any} */ it) => !isUnchecked(it))) {
       const found = [...builder.getSyntacticDiagnostics(file), ...builder.getSemanticDiagnostics(file)];
-      const error = found.find((it) => it.category === ts.DiagnosticCategory.Error && !this.ignoreCodes.includes(it.code));
+      const error = found.find(
+        (it) => it.category === ts.DiagnosticCategory.Error && !this.ignoreCodes.includes(it.code),
+      );
       if (!error) continue;
       const [message] = ts.flattenDiagnosticMessageText(error.messageText, "\n").split("\n");
       return `${basename(file.fileName)}: error TS${error.code}: ${message}`;
@@ -61,7 +66,9 @@ const programs = entries.flatMap(({ id, program }) => {
 
 /** @param {RunnerProgram[]} affected */
 function sendFirstError(affected) {
-  channel.send(affected.reduce((/** @type {string | undefined} */ error, it) => error ?? it.firstError(), undefined) ?? null);
+  channel.send(
+    affected.reduce((/** @type {string | undefined} */ error, it) => error ?? it.firstError(), undefined) ?? null,
+  );
 }
 
 sendFirstError(programs);

@@ -18,7 +18,8 @@ let policyOfTsJest;
 
 /** @returns {Policy} */
 function policyOfTsNode() {
-  const { ignoreDiagnostics = [], logError } = Reflect.get(process, Symbol.for("ts-node.register.instance"))?.options ?? {};
+  const { ignoreDiagnostics = [], logError } =
+    Reflect.get(process, Symbol.for("ts-node.register.instance"))?.options ?? {};
   return { ignoreCodes: [...IGNORED_BY_TS_NODE, ...ignoreDiagnostics].map(Number), throws: !logError };
 }
 

@@ -39,7 +39,9 @@ export class CircusListener {
   onResult({ numFailingTests, testExecError, testResults, failureMessage, snapshot, leaks }) {
     const tests = [...this.#ids].filter(([test]) => this.#finished.has(test));
     for (const [test, id] of tests) {
-      const errors = test.errors.map((/** @type {any} */ error) => (Array.isArray(error) ? (error[0] ?? error[1]) : error));
+      const errors = test.errors.map((/** @type {any} */ error) =>
+        Array.isArray(error) ? (error[0] ?? error[1]) : error,
+      );
       this.#run.addTest({ id, name: titlesOf(test).join(" > ") }, errors);
     }
     const known = tests.filter(([test]) => test.errors.length > 0).length;

@@ -71,7 +71,8 @@ function interceptModules() {
   });
   target.compileFunction = new Proxy(vm.compileFunction, {
     apply: (compileFunction, _, [code, parameters, options]) => {
-      if (!options?.parsingContext || !options.importModuleDynamically) return compileFunction(code, parameters, options);
+      if (!options?.parsingContext || !options.importModuleDynamically)
+        return compileFunction(code, parameters, options);
       prepare(options.parsingContext);
       const opening = `(function(${parameters}){`;
       try {

@@ -40,7 +40,10 @@ export async function serve(call) {
   const storages = trackStorages();
   const files = withProjectNames(tests);
   const all = [globalConfig, ...configs];
-  const judges = [globalConfig.testResultsProcessor ?? "", ...globalConfig.reporters.map((/** @type {any} */ it) => it[0])];
+  const judges = [
+    globalConfig.testResultsProcessor ?? "",
+    ...globalConfig.reporters.map((/** @type {any} */ it) => it[0]),
+  ];
   const listing = {
     files: files.map(({ path, project }) => ({ path, project })),
     supportFiles: all.flatMap((config) => SUPPORT_SETTINGS.split(" ").flatMap((setting) => config[setting] ?? [])),

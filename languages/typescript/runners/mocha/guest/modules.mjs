@@ -35,7 +35,8 @@ export class ModuleReloader {
     prototype._compile = function (/** @type {any[]} */ ...call) {
       const [, file] = call;
       // A plain file is read again, since a tool such as rewire may have edited this copy of it.
-      if (isProjectFile(file) && /\.(c?tsx?|jsx)$/.test(file)) reloader.#compiled.set(file, { time: timeOf(file), call });
+      if (isProjectFile(file) && /\.(c?tsx?|jsx)$/.test(file))
+        reloader.#compiled.set(file, { time: timeOf(file), call });
       return _compile.apply(this, call);
     };
   }

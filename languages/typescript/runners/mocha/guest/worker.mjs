@@ -148,7 +148,8 @@ class MochaListener {
 
   /** A hook's failure counts for the tests that it runs around. @param {any} task @param {unknown} error */
   #fail(task, error) {
-    const around = () => suitesIn(task.parent).flatMap((suite) => suite.tests.filter((/** @type {any} */ it) => !it.isPending()));
+    const around = () =>
+      suitesIn(task.parent).flatMap((suite) => suite.tests.filter((/** @type {any} */ it) => !it.isPending()));
     const running = this.#current && this.#results.get(this.#current.id)?.test;
     const tests = task.type === "test" ? [task] : isAroundSuite(task) ? around() : running ? [running] : [];
     if (tests.length === 0) this.#run.addSuiteError(error);

@@ -98,7 +98,8 @@ export class ModuleReloader {
       const { observer } = switches.state;
       if (observer instanceof Tracer && /\braw\b/.test(query)) observer.filesReadAsText.add(file);
       this.#recordLoad(file);
-      if (modules.get(options.filename)?.code !== code) modules.set(options.filename, new specialise.CompiledModule(code));
+      if (modules.get(options.filename)?.code !== code)
+        modules.set(options.filename, new specialise.CompiledModule(code));
       return modules.get(options.filename)?.compiledFor(activeMutants(), (text) => compile(text, options));
     };
   }
