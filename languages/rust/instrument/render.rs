@@ -61,7 +61,7 @@ impl RenderedFile {
             }
         }
         for (block, probe) in plan.probed_blocks() {
-            add_probe(&mut wraps, block.position, RustWrapLayer::BlockProbe, probe);
+            add_probe(plan, &mut wraps, block.position, RustWrapLayer::BlockProbe, probe);
         }
         for (index, site) in plan.sites.iter().enumerate() {
             let (id, mutant) = (site.mutant, &mutants[site.mutant]);
@@ -71,7 +71,7 @@ impl RenderedFile {
                     let copy = wraps.wrap(function.body, RustWrapLayer::BodyCopy, text, "");
                     parts.push((copy, RenderedPart::BodyCopy(index)));
                     if let Some(position) = site.probe_position.filter(|_| mutant.shape != Shape::Body) {
-                        add_probe(&mut wraps, position, RustWrapLayer::MutantProbe, id);
+                        add_probe(plan, &mut wraps, position, RustWrapLayer::MutantProbe, id);
                     }
                 }
                 (SwitchKind::Inline, _) => {
@@ -105,10 +105,19 @@ fn switch(id: usize) -> String {
     format!("{} && {RT}::switch({id})", is_pending("SWITCHES", id))
 }
 
-fn add_probe(wraps: &mut SpanWrapper<RustWrapLayer>, position: ProbePosition, layer: RustWrapLayer, probe: ProbeId) {
+fn add_probe(
+    plan: &RustFilePlan,
+    wraps: &mut SpanWrapper<RustWrapLayer>,
+    position: ProbePosition,
+    layer: RustWrapLayer,
+    probe: ProbeId,
+) {
     let hit = format!("if {} {{ {RT}::switch({probe}); }};", is_pending("SWITCHES", probe));
     match position {
-        ProbePosition::Before(span) => wraps.wrap(span, layer, hit, ""),
+        // The token before a statement usually ends an earlier line, so the statement keeps its column.
+        ProbePosition::Before(span) => {
+            wraps.wrap(Span::new(plan.single_line.end_of_token_before(span.start), span.end), layer, hit, "")
+        }
         ProbePosition::Around(span) => wraps.wrap(span, layer, format!("{{ {hit}"), "}"),
     };
 }

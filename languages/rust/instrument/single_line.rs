@@ -60,6 +60,11 @@ impl SingleLineText {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
+    /// Returns the end of the last token before an offset.
+    pub fn end_of_token_before(&self, offset: usize) -> usize {
+        self.bytes[..offset].iter().rposition(|&byte| byte != GAP).map_or(0, |last| last + 1)
+    }
+
     /// Returns the size of the code in a span, without its gaps.
     pub fn code_bytes(&self, span: Span) -> usize {
         self.bytes[span.range()].iter().filter(|&&byte| byte != GAP).count()

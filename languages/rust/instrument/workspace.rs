@@ -191,6 +191,9 @@ impl InstrumentedWorkspace {
                     builds.push((job.clone(), build));
                     continue;
                 }
+                if matches!(goal, CargoGoal::Tests) && !job.is_active() {
+                    continue;
+                }
                 if job.left_out.is_none() || std::mem::replace(is_checked, true) || self.builds_originals(env, job)? {
                     self.repair(env, job, &build)?;
                 }

@@ -1,5 +1,6 @@
 //! Runs a cargo build, and reads its JSON messages.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -36,12 +37,20 @@ pub struct CargoBuild {
 
 impl CargoBuild {
     /// Builds the sandbox's present code, and keeps what the build wrote. A failed build is not an error.
+    /// An extension whose tests cannot be linked is taken out of the job, which may then have nothing left to build.
     pub fn run(env: &mut WorkerEnv, job: &CargoJob, goal: CargoGoal) -> Result<Self> {
         let command = match goal {
             CargoGoal::Check => job.check(env, JSON_MESSAGES),
             CargoGoal::Tests => job.build(env, JSON_MESSAGES, &job.target_folder(env)),
         };
-        Self::run_command(env, command)
+        let build = Self::run_command(env, command)?;
+        let is_link_error = build.errors.iter().any(|error| error.message.starts_with("linking with"));
+        let has_failed = |name: &str| build.process.output.contains(&format!("could not compile `{name}`"));
+        let mut unlinked = job.extension_members().iter().filter(|member| is_link_error && has_failed(&member.name));
+        match unlinked.any(|member| !member.cannot_link.swap(true, Ordering::Relaxed)) {
+            true if job.is_active() => Self::run(env, job, goal),
+            _ => Ok(build),
+        }
     }
 
     /// Does the same with a command that has the options [`JSON_MESSAGES`].

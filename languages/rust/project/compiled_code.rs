@@ -168,6 +168,7 @@ fn build_markers(env: &mut WorkerEnv, plan: &WorkspacePlan, markers: &CfgMarkers
             let build = CargoBuild::run(env, job, CargoGoal::Tests)?;
             match build.succeeded() {
                 true => artifacts.extend(build.artifacts),
+                false if !job.is_active() => {}
                 false if job.left_out.is_some() => job.leave_out(build.reason_to_leave_out()),
                 false => return Ok(None),
             }

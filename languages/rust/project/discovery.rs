@@ -35,6 +35,8 @@ pub struct CargoRepository<'a> {
     pub(super) roles: PackageRoles,
     /// The folders of each workspace's packages, by the workspace's folder.
     pub(super) members: BTreeMap<String, Vec<String>>,
+    /// For each workspace, the others whose tests are built with one of its packages.
+    pub(super) dependents: BTreeMap<String, BTreeSet<String>>,
     /// The files of each workspace that has any, by its folder.
     pub workspaces: BTreeMap<String, WorkspaceFiles>,
 }
@@ -44,8 +46,16 @@ impl<'a> CargoRepository<'a> {
     pub fn read(listing: &'a FileListing) -> Self {
         let manifests = CargoManifests::read(listing);
         let (roles, mut members) = (PackageRoles::of(&manifests), BTreeMap::<_, Vec<_>>::new());
-        manifests.packages().for_each(|it| members.entry(manifests.workspace_of(it)).or_default().push(it.to_owned()));
-        Self { workspaces: files_by_workspace(&manifests, &roles), manifests, roles, members }
+        let mut dependents = BTreeMap::<_, BTreeSet<_>>::new();
+        for package in manifests.packages() {
+            let workspace = manifests.workspace_of(package);
+            let used = manifests.used_by_tests_of(package).into_iter().filter(|_| roles.role_of(package).is_none());
+            for other in used.map(|it| manifests.workspace_of(&it)).filter(|other| *other != workspace) {
+                dependents.entry(other).or_default().insert(workspace.clone());
+            }
+            members.entry(workspace).or_default().push(package.to_owned());
+        }
+        Self { workspaces: files_by_workspace(&manifests, &roles), manifests, roles, members, dependents }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::cargo::{self, BUILD_OPTIONS, MANIFEST, PACKAGE_OPTIONS};
@@ -28,13 +29,28 @@ pub struct CargoJob {
 pub enum JobKind {
     /// The tests of the project's own workspace.
     OwnTests {
-        /// The extensions' packages that have no Rust tests, each by its name and with the jobs that build it instead.
-        untested: Vec<(String, Vec<Arc<CargoJob>>)>,
+        extensions: Vec<ExtensionMember>,
         has_other_packages: bool,
     },
     /// The tests of another workspace that depends on the project. Holds that workspace's settings.
     DependentTests(OnceLock<ProjectSettings>),
     Extension(ExtensionCrate),
+}
+
+/// A member of the project's workspace that is an extension. Its test program often cannot be linked, since the host
+/// supplies some of its symbols, so `cargo test` gets it only if it has tests.
+pub struct ExtensionMember {
+    pub name: String,
+    /// The jobs that build it as an extension.
+    pub jobs: Vec<Arc<CargoJob>>,
+    pub has_tests: bool,
+    pub cannot_link: AtomicBool,
+}
+
+impl ExtensionMember {
+    fn is_excluded(&self) -> bool {
+        (!self.has_tests || self.cannot_link.load(Ordering::Relaxed)) && self.jobs.iter().any(|job| job.is_active())
+    }
 }
 
 /// A package that is built as a shared library for the tests of another language.
@@ -50,8 +66,8 @@ impl CargoJob {
     /// Returns whether there is anything to build.
     pub fn is_active(&self) -> bool {
         match &self.kind {
-            JobKind::OwnTests { untested, has_other_packages } => {
-                *has_other_packages || self.excluded_packages().count() < untested.len()
+            JobKind::OwnTests { extensions, has_other_packages } => {
+                *has_other_packages || !extensions.iter().all(ExtensionMember::is_excluded)
             }
             _ => self.left_out.as_ref().is_none_or(|reason| reason.get().is_none()),
         }
@@ -144,9 +160,9 @@ impl CargoJob {
         }
     }
 
-    fn excluded_packages(&self) -> impl Iterator<Item = &String> {
-        let untested = if let JobKind::OwnTests { untested, .. } = &self.kind { &untested[..] } else { &[] };
-        untested.iter().filter(|(_, jobs)| jobs.iter().any(|job| job.is_active())).map(|(name, _)| name)
+    /// Returns the members that are extensions, if the job builds the project's own tests.
+    pub fn extension_members(&self) -> &[ExtensionMember] {
+        if let JobKind::OwnTests { extensions, .. } = &self.kind { extensions } else { &[] }
     }
 
     /// Returns the workspace's own `args`. Another workspace also gets those that the project gives to its tests.
@@ -167,8 +183,8 @@ impl CargoJob {
     fn workspace_command(&self, env: &WorkerEnv, words: &[&str], target_folder: &Path, args: &[String]) -> Command {
         let mut command = self.command(env, words, &join(&self.workspace, MANIFEST), target_folder);
         if !names_packages(args) {
-            // An extension's test program often cannot be linked, since the host supplies some of its symbols.
-            command.arg("--workspace").args(self.excluded_packages().map(|name| format!("--exclude={name}")));
+            let excluded = self.extension_members().iter().filter(|member| member.is_excluded());
+            command.arg("--workspace").args(excluded.map(|member| format!("--exclude={}", member.name)));
         }
         command.args(self.features(env)).args(args);
         command

@@ -1,14 +1,13 @@
 //! Plans the builds that hold one workspace's code: its own tests, those of the workspaces that depend on it, and the
 //! native extensions that the tests of other languages load.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::Regex;
 
 use super::cargo::{self, MANIFEST};
 use super::discovery::{CargoRepository, WorkspaceFiles};
-use super::job::{CargoJob, ExtensionCrate, JobKind, LeftOutReason};
+use super::job::{CargoJob, ExtensionCrate, ExtensionMember, JobKind, LeftOutReason};
 use super::nextest::NextestUse;
 use crate::adapter::{FileListing, HostSuite, NativeExtension, WorkerEnv, has_own_test_command};
 use crate::model::{is_inside, name_of, parent, pattern};
@@ -150,14 +149,8 @@ impl WorkspacePlanner<'_> {
 
     /// Returns the other workspaces whose tests can run this one's code.
     fn dependents(&self) -> Vec<&str> {
-        let uses_it = |package: &str| {
-            self.is_product(package)
-                && self.repository.manifests.used_by_tests_of(package).iter().any(|it| self.is_own(it))
-        };
-        let others = self.repository.members.keys().map(String::as_str).filter(|other| *other != self.workspace);
-        others
-            .filter(|other| self.members(other).any(uses_it) && self.members(other).any(|it| self.has_tests(it)))
-            .collect()
+        let others = self.repository.dependents.get(self.workspace).into_iter().flatten().map(String::as_str);
+        others.filter(|other| self.members(other).any(|package| self.has_tests(package))).collect()
     }
 
     /// Describes a host's extension, if it is a library that holds code of this workspace.
@@ -179,19 +172,15 @@ impl WorkspacePlanner<'_> {
     }
 
     fn own_tests(&self, extensions: &[Arc<CargoJob>]) -> JobKind {
-        let mut untested: BTreeMap<String, Vec<Arc<CargoJob>>> = BTreeMap::new();
-        for job in extensions {
-            if let JobKind::Extension(extension) = &job.kind
-                && let package = parent(&extension.declared.manifest)
-                && self.is_own(package)
-                && !self.has_tests(package)
-                && let Some(name) = self.repository.manifests.package_name(package)
-            {
-                untested.entry(name.to_owned()).or_default().push(job.clone());
-            }
-        }
-        let has_other_packages = untested.is_empty() || untested.len() < self.members(self.workspace).count();
-        JobKind::OwnTests { untested: untested.into_iter().collect(), has_other_packages }
+        let member = |package: &str| {
+            let builds_it = |job: &&Arc<CargoJob>| matches!(&job.kind, JobKind::Extension(it) if parent(&it.declared.manifest) == package);
+            let jobs = Vec::from_iter(extensions.iter().filter(builds_it).cloned());
+            let name = self.repository.manifests.package_name(package).filter(|_| !jobs.is_empty())?.to_owned();
+            Some(ExtensionMember { name, jobs, has_tests: self.has_tests(package), cannot_link: false.into() })
+        };
+        let extensions = Vec::from_iter(self.members(self.workspace).filter_map(member));
+        let has_other_packages = extensions.is_empty() || extensions.len() < self.members(self.workspace).count();
+        JobKind::OwnTests { extensions, has_other_packages }
     }
 
     fn tests_job(&self, workspace: &str, kind: JobKind) -> Arc<CargoJob> {

@@ -30,6 +30,17 @@ fn a_test_that_starts_cargo_gets_its_lints_and_its_target_folder_from_the_workin
     repo.assert_engines_agree(&[ARITHMETIC]);
 }
 
+#[test]
+#[ignore = "slow"]
+fn trybuild_sees_the_errors_and_the_lints_that_it_expects() {
+    let repo = scales_with(r#"#[test] fn misuse() { trybuild::TestCases::new().compile_fail("tests/ui/*.rs") }"#);
+    repo.write("Cargo.toml", repo.read("Cargo.toml") + "[dev-dependencies]\ntrybuild = '1'\n");
+    repo.write("tests/ui/lost.rs", "#![deny(unused_variables)]\nfn main() {\n    let lost = scales::net(1);\n}\n");
+    repo.shell("TRYBUILD=overwrite cargo test --quiet --test more && rm -r target");
+    assert!(repo.read("tests/ui/lost.stderr").contains("unused variable"));
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
 /// Each of these tests passes only as the first in its process.
 const ONE_EACH: &str = "static PAN: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
     #[test] fn left() { PAN.set(scales::net(3)).unwrap() }

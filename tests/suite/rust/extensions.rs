@@ -17,6 +17,17 @@ fn pytest_judges_a_core_crate_and_its_bindings_beside_their_own_tests() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn rust_tests_that_need_the_interpreter_to_link_are_left_out() {
+    let repo = Repo::fixture("rust/forge");
+    repo.write("bindings/src/lib.rs", repo.read("bindings/src/lib.rs") + "#[test] fn loads() { PyInit__native(); }");
+    let arguments = ["--language=rust", ARITHMETIC, "--operator=boundary"];
+    repo.judge_fast(&arguments).assert_says("the Rust tests of `bindings` cannot be linked");
+    let plain = repo.polymut(&["run", "--engine=plain", "heat/src/lib.rs:4", ARITHMETIC]);
+    assert_eq!(plain.assert_exit(0).statuses_of("degrees + 40"), ["Killed"]);
+}
+
+#[test]
 fn tests_that_never_import_the_extension_judge_nothing() {
     let repo = Repo::with_files(&[
         ("Cargo.toml", &format!("{MANIFEST}[lib]\ncrate-type = ['cdylib']\n")),

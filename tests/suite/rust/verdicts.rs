@@ -115,7 +115,7 @@ fn a_path_dependency_is_judged_by_the_tests_of_every_workspace_that_uses_it() {
 }
 
 #[test]
-fn a_test_that_sees_line_numbers_kills_only_the_mutants_that_change_them() {
+fn a_test_that_sees_line_or_column_numbers_kills_only_the_mutants_that_change_them() {
     let library = r#"pub fn report(notes: &mut Vec<&str>) -> u32 {
             notes.push("first"); // is: plain, all-survived
             notes.push( // is: plain, all-killed
@@ -130,6 +130,13 @@ fn a_test_that_sees_line_numbers_kills_only_the_mutants_that_change_them() {
                 lines");
         }
 
+        pub fn column(notes: &mut Vec<&str>) -> u32 {
+            notes.push("fourth"); // is: plain, all-survived
+            notes.resize(column!() as usize, ""); // is: plain, all-killed
+            notes.len() as u32
+        }
+
+        #[test] fn columns() { assert_eq!(column(&mut Vec::new()), 26) }
         #[test] fn reports() { assert_eq!(report(&mut Vec::new()), 6) }
         #[test] fn notes() { note(&mut Vec::new()) }"#;
     let repo =

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
@@ -76,7 +77,16 @@ impl TestRunner for CargoTestRunner {
     }
 
     fn caveat(&self) -> Option<String> {
-        other_projects::caveat(&self.job.workspace, self.job.left_out.as_ref()).filter(|_| !self.only_adds_doctests)
+        let unlinked = self.job.extension_members().iter().find(|member| member.cannot_link.load(Ordering::Relaxed));
+        let advise = |name: &str| {
+            format!(
+                "the Rust tests of `{name}` cannot be linked, and are left out. \
+                To count them, give the project the `args` or `features` with which `cargo test` works."
+            )
+        };
+        other_projects::caveat(&self.job.workspace, self.job.left_out.as_ref())
+            .or(unlinked.map(|member| advise(&member.name)))
+            .filter(|_| !self.only_adds_doctests)
     }
 
     fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {

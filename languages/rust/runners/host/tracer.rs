@@ -31,7 +31,6 @@ pub struct HostTracer {
     never_loads: Arc<AtomicBool>,
     /// The probes that were hit before the first test of a session, or after the last.
     load_hits: HashSet<ProbeId>,
-    /// The time of the last usual run, and the part of it that no test took.
     costs: SuiteCosts,
     /// Whether the tests are told apart within one process. Otherwise each has a process of its own.
     has_sessions: bool,
@@ -56,7 +55,7 @@ impl HostTracer {
             launch,
             never_loads,
             load_hits: HashSet::new(),
-            costs: SuiteCosts::default(),
+            costs: SuiteCosts { start_time: Duration::MAX, ..SuiteCosts::default() },
             can_keep_sessions: true,
             used_default_memory: false,
         })
@@ -125,9 +124,11 @@ impl BaselineTracer for HostTracer {
         };
         self.load_hits.extend(code.memory.hits()?);
         self.used_default_memory |= code.memory.flags()?.used_default_path;
+        // The first start compiles the tests' own code, so the quickest one counts.
+        let (took, in_tests) = (began.elapsed(), tests.iter().map(|test| test.duration).sum::<Duration>());
+        self.costs.start_time = self.costs.start_time.min(took.saturating_sub(in_tests));
         if request.mode == RunMode::Usual {
-            let (suite_time, in_tests) = (began.elapsed(), tests.iter().map(|test| test.duration).sum::<Duration>());
-            self.costs = SuiteCosts { suite_time, start_time: suite_time.saturating_sub(in_tests), warm_budget: None };
+            self.costs.suite_time = took;
         }
         let (is_broken, message) = match ending {
             HostEnding::Finished(output) => (false, output.map(|it| it.last_lines(SHOWN_LINES)).unwrap_or_default()),
@@ -157,6 +158,7 @@ impl BaselineTracer for HostTracer {
             needs_own_builds: self.used_default_memory || self.code.embeds_sandbox_path(),
             target_folders: libraries::target_folders(env, &self.host).collect(),
             keys: Arc::new(trace.tests.iter().filter_map(|test| test.key.clone()).collect()),
+            start_time: self.costs.start_time,
             code: self.code,
             host: self.host,
         };

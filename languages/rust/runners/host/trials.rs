@@ -29,6 +29,8 @@ pub struct HostRunnerFactory {
     pub target_folders: Vec<PathBuf>,
     /// The key of each test.
     pub keys: Arc<Vec<String>>,
+    /// The usual time to start a session.
+    pub start_time: Duration,
     /// Whether the libraries use paths into the sandbox in which they were built, so that workers cannot share them.
     pub needs_own_builds: bool,
 }
@@ -43,7 +45,14 @@ impl RunnerFactory for HostRunnerFactory {
             target_folders = builds.collect::<Result<_>>()?;
         }
         let jobs = host.jobs.iter().filter_map(|job| code.built(job).cloned()).collect();
-        let sessions = HostSessions { host, keys: self.keys.clone(), memory, target_folders, kept: None };
+        let sessions = HostSessions {
+            host,
+            keys: self.keys.clone(),
+            start_time: self.start_time,
+            memory,
+            target_folders,
+            kept: None,
+        };
         Ok(Box::new(HostTrialRunner { sessions, unswitched: UnswitchedBuilds::new(code.clone(), jobs) }))
     }
 
@@ -62,6 +71,7 @@ struct HostTrialRunner {
 struct HostSessions {
     host: Arc<HostPlan>,
     keys: Arc<Vec<String>>,
+    start_time: Duration,
     memory: SharedMemory,
     target_folders: Vec<PathBuf>,
     kept: Option<Box<dyn HostSession>>,
@@ -149,6 +159,9 @@ impl HostSessions {
         if tests.is_empty() {
             return Ok(TrialOutcome::Inconclusive("no test ran".into()));
         }
+        // The limit has a share for the session's start. An unfiltered run keeps it for the session's end.
+        let unused = if trial.is_unfiltered { Duration::ZERO } else { self.start_time.mul_f64(trial.time_factor) };
+        let time_limit = time_limit.saturating_sub(unused);
         let is_unfiltered = trial.is_unfiltered && trial.ignored.is_empty() && !trial.runs_all;
         let (run, mut failures) =
             (HostRun { tests: &tests, is_unfiltered, keeps_session, is_baseline: false, time_limit }, Vec::new());
