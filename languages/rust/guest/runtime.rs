@@ -11,9 +11,12 @@ use core::any::type_name;
 use core::ptr::{addr_of_mut, null_mut};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 
+mod constant;
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(windows), path = "unix.rs")]
 mod system;
+
+pub use constant::{keep, Constant};
 
 /// The variable that holds the path of the shared memory.
 const VARIABLE: &str = "POLYMUT_RUST_SHARED_MEMORY\0";
@@ -52,6 +55,7 @@ struct Header {
     mode: u64,
     used_default_path: AtomicU64,
     has_overflowed_stack: AtomicU64,
+    unfinished_constants: AtomicU64,
 }
 
 const UNTRACED: u64 = 0;

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
+use super::constants::READ;
 use super::plan::{NoSwitchReason, SwitchKind};
 use super::render::{RenderedFile, RenderedPart};
 use crate::model::{Mutant, Span};
@@ -44,6 +45,19 @@ impl<'a> SwitchRepair<'a> {
     /// Ends the repair, and returns the indexes of the files that must be rendered again.
     pub fn changed_files(self) -> HashSet<usize> {
         self.changed.into_iter().map(|(file, _)| file).collect()
+    }
+
+    /// Returns whether an error outside mutated code is in the declaration of a moved constant, or at a use of one.
+    pub fn is_due_to_a_constant(&self, error: &Diagnostic, file_of: &impl Fn(&str) -> Option<usize>) -> bool {
+        let spans = error_spans(error, file_of);
+        let is_in = |at: &RustcErrorSpan, is_wanted: fn(RenderedPart) -> bool| self.parts_around(at).any(is_wanted);
+        let is_mutated = |part| matches!(part, RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_));
+        let has_read = |at: &RustcErrorSpan| {
+            let end = (at.span.end + READ.len()).min(self.files[at.file].text.len());
+            self.files[at.file].text.get(at.span.start..end).is_some_and(|code| code.contains(READ))
+        };
+        !spans.iter().any(|at| is_in(at, is_mutated))
+            && spans.iter().any(|at| at.is_primary && has_read(at) || is_in(at, |it| it == RenderedPart::MovedConstant))
     }
 
     /// Changes the plans for these errors. `file_of` finds a file's index by the compiler's name for it.

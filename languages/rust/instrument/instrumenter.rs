@@ -30,6 +30,7 @@ impl Instrumenter for RustInstrumenter {
     ) -> Result<Arc<dyn InstrumentedCode>> {
         let mut workspace =
             InstrumentedWorkspace::new(mutants.clone(), measured, compiled_code::macro_definitions(env));
+        workspace.move_constants(&env.root, &self.0.tested_files);
         let memory = SharedMemory::create_default(env, workspace.probe_count())?;
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
@@ -42,7 +43,9 @@ impl Instrumenter for RustInstrumenter {
                 callees.extend(recording.iter().flat_map(|it| it.callees_in_constants(env, job)));
                 recordings.push(recording);
             }
-            if !workspace.restore_const(&callees) {
+            let has_passed = recordings.iter().flatten().all(|recording| recording.process.succeeded());
+            let suits_constants = has_passed && build.checks_overflow(env.sandbox.tree());
+            if !workspace.restore_const(&callees) && (suits_constants || !workspace.restore_constants()) {
                 break (build, recordings);
             }
         };

@@ -6,6 +6,7 @@
 
 mod code;
 mod compile_errors;
+mod constants;
 mod coverage_blocks;
 mod inference;
 mod instrumenter;

@@ -1,10 +1,11 @@
 //! Plans one file's instrumentation: its functions, its coverage blocks, and the kind of switch for each mutant.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use tree_sitter::Node;
 
+use super::constants::FileConstants;
 use super::coverage_blocks::{self, CoverageBlock};
 use super::inference::InferredLocals;
 use super::probes::{self, ProbePosition};
@@ -27,6 +28,7 @@ pub struct RustFilePlan {
     pub functions: Vec<RustFunction>,
     pub sites: Vec<RustSite>,
     pub blocks: Vec<CoverageBlock>,
+    pub constants: FileConstants,
     /// The probe of the first block. The others follow in order.
     pub first_block_probe: ProbeId,
 }
@@ -121,6 +123,7 @@ impl RustFilePlan {
             functions: nodes.iter().map(|node| RustFunction::new(*node, source)).collect(),
             sites: Vec::new(),
             blocks: measured.flat_map(|(node, function)| coverage_blocks::split(*node, function)).collect(),
+            constants: FileConstants::new(tree.root_node(), source),
             first_block_probe: 0,
         };
 
@@ -150,6 +153,10 @@ impl RustFilePlan {
             let site = plan.sites.len() - 1;
             if runs_at_compile_time(node, &lazy_statics) {
                 plan.sites[site].switch = SwitchKind::Unswitchable(NoSwitchReason::EvaluatedAtCompileTime);
+                let constant = plan.constants.declared.iter_mut().find(|it| Some(it.item) == context.map(span_of));
+                if let Some(constant) = constant.filter(|_| !is_in_tokens && !needs_body_copy(node, mutant)) {
+                    constant.sites.push(site);
+                }
             } else if is_in_tokens && (function.is_none() || mutant.shape == Shape::Body) {
                 plan.sites[site].switch = SwitchKind::Unswitchable(NoSwitchReason::InOpaqueMacro);
             } else if is_in_tokens || may_change_inference || needs_body_copy(node, mutant) {
@@ -187,6 +194,18 @@ impl RustFilePlan {
             function.copied_bytes += bytes;
             SwitchKind::BodyCopy
         };
+    }
+
+    /// Has exactly the workspace's constants with these names evaluated at run time.
+    pub fn move_constants(&mut self, names: &HashSet<String>) {
+        for constant in &self.constants.declared {
+            let switch = match names.contains(&constant.name) {
+                true => SwitchKind::Inline,
+                false => SwitchKind::Unswitchable(NoSwitchReason::EvaluatedAtCompileTime),
+            };
+            constant.sites.iter().for_each(|&site| self.sites[site].switch = switch.clone());
+        }
+        self.constants.moved.clone_from(names);
     }
 
     /// Leaves a function as it was written, which makes all of its mutants unswitchable.

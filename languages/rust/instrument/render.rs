@@ -2,6 +2,7 @@
 //!
 //! No line is added or removed, since tests can see line numbers.
 
+use super::constants::{ComputedConstant, READ};
 use super::plan::{RustFilePlan, RustFunction, RustSite, SwitchKind};
 use super::probes::ProbePosition;
 use super::single_line::SingleLineText;
@@ -27,6 +28,8 @@ pub enum RenderedPart {
     /// The mutated branch of an inline switch, with its probe.
     MutatedBranch(usize),
     BodyCopy(usize),
+    /// The declaration of a constant that is evaluated at run time.
+    MovedConstant,
 }
 
 /// The nesting order of the texts that wrap one span, from the outermost in.
@@ -38,6 +41,7 @@ enum RustWrapLayer {
     MutantProbe,
     InlineSwitch,
     InfectionProbe,
+    ConstantRead,
 }
 
 impl RenderedFile {
@@ -60,6 +64,13 @@ impl RenderedFile {
                 function.const_keyword.inspect(|keyword| base.replace_range(keyword.range(), "     "));
             }
         }
+        for constant in plan.constants.moved_here() {
+            parts.push((move_constant(&mut wraps, &mut base, constant), RenderedPart::MovedConstant));
+        }
+        for &name in plan.constants.uses.iter().filter(|name| plan.constants.moved.contains(plan.source.slice(**name)))
+        {
+            wraps.wrap(name, RustWrapLayer::ConstantRead, "", READ);
+        }
         for (block, probe) in plan.probed_blocks() {
             add_probe(plan, &mut wraps, block.position, RustWrapLayer::BlockProbe, probe);
         }
@@ -67,7 +78,7 @@ impl RenderedFile {
             let (id, mutant) = (site.mutant, &mutants[site.mutant]);
             match (&site.switch, site.function.map(|function| &plan.functions[function])) {
                 (SwitchKind::BodyCopy, Some(function)) => {
-                    let text = body_copy(plan, function, id, mutant);
+                    let text = plan.constants.with_reads(body_copy(plan, function, id, mutant));
                     let copy = wraps.wrap(function.body, RustWrapLayer::BodyCopy, text, "");
                     parts.push((copy, RenderedPart::BodyCopy(index)));
                     if let Some(position) = site.probe_position.filter(|_| mutant.shape != Shape::Body) {
@@ -75,7 +86,7 @@ impl RenderedFile {
                     }
                 }
                 (SwitchKind::Inline, _) => {
-                    let opening = inline_switch_opening(plan, site, mutant);
+                    let opening = plan.constants.with_reads(inline_switch_opening(plan, site, mutant));
                     let switch = wraps.wrap(mutant.span, RustWrapLayer::InlineSwitch, opening, "})");
                     parts.push((switch, RenderedPart::InlineSwitch(index)));
                     parts.push((switch, RenderedPart::MutatedBranch(index)));
@@ -88,11 +99,28 @@ impl RenderedFile {
         }
         let WrappedText { text, places } = wraps.apply(&base);
         let with_span = |(wrap, part): (usize, RenderedPart)| match part {
-            RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) => (places[wrap].whole, part),
+            RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) | RenderedPart::MovedConstant => {
+                (places[wrap].whole, part)
+            }
             RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) => (places[wrap].opening, part),
         };
         (self.text, self.parts) = (text, parts.into_iter().map(with_span).collect());
     }
+}
+
+/// Turns a constant into a `static` that is evaluated before `main`. Returns the wrap of its whole declaration.
+fn move_constant(wraps: &mut SpanWrapper<RustWrapLayer>, base: &mut String, constant: &ComputedConstant) -> usize {
+    let (ComputedConstant { name, item, keyword, type_, value, .. }, layer) = (constant, RustWrapLayer::Function);
+    let declaration = wraps.wrap(*item, layer, "", "");
+    base.replace_range(keyword.range(), "     ");
+    wraps.wrap(*keyword, layer, "static", "");
+    wraps.wrap(*type_, layer, format!(" {RT}::Constant<"), "> ");
+    wraps.wrap(*value, layer, format!("{{ {RT}::evaluate_at_start!({name}); {RT}::Constant::new(|| "), ") }");
+    if let Some(borrowed) = constant.borrowed {
+        base.replace_range(value.start..=value.start, " ");
+        wraps.wrap(borrowed, layer, format!("{RT}::keep("), ")");
+    }
+    declaration
 }
 
 /// Returns the expression that reads whether a probe must still call the runtime. `table` names the runtime's array.

@@ -4,7 +4,7 @@
 //!
 //! | part | content |
 //! |---|---|
-//! | header | three `u64`, as in the guest's `Header` |
+//! | header | four `u64`, as in the guest's `Header` |
 //! | active mutants | one byte for each probe |
 //! | hits | one byte for each probe |
 //! | infections | one byte for each probe |
@@ -21,7 +21,7 @@ use anyhow::{Context, Result};
 use crate::adapter::{ProbeId, WorkerEnv};
 use crate::model::{Infection, Operands};
 
-const HEADER_BYTES: usize = 3 * size_of::<u64>();
+const HEADER_BYTES: usize = 4 * size_of::<u64>();
 // The tables that follow the header, in their order.
 const ACTIVE: usize = 0;
 const HITS: usize = 1;
@@ -48,6 +48,8 @@ pub struct GuestFlags {
     pub has_overflowed_stack: bool,
     /// Whether some process had lost [`SharedMemory::VARIABLE`], and used the path that is compiled into the runtime.
     pub used_default_path: bool,
+    /// Whether some process ended while it evaluated a constant, which the compiler would have done.
+    pub has_unfinished_constant: bool,
 }
 
 impl SharedMemory {
@@ -107,7 +109,11 @@ impl SharedMemory {
     pub fn flags(&self) -> io::Result<GuestFlags> {
         let header = self.read(0, HEADER_BYTES)?;
         let is_set = |index: usize| u64::from_ne_bytes(header.as_chunks().0[index]) != 0;
-        Ok(GuestFlags { used_default_path: is_set(1), has_overflowed_stack: is_set(2) })
+        Ok(GuestFlags {
+            used_default_path: is_set(1),
+            has_overflowed_stack: is_set(2),
+            has_unfinished_constant: is_set(3),
+        })
     }
 
     /// Returns the probes that were hit since [`Self::start_trace`], in ascending order.
@@ -129,7 +135,7 @@ impl SharedMemory {
     }
 
     fn start_run(&self, mutants: &[usize], mode: u64) -> io::Result<()> {
-        let mut start = [mode, 0, 0].map(u64::to_ne_bytes).concat();
+        let mut start = [mode, 0, 0, 0].map(u64::to_ne_bytes).concat();
         start.resize(self.table(ACTIVE) + self.capacity, 0);
         mutants.iter().for_each(|mutant| start[self.table(ACTIVE) + mutant] = 1);
         self.write(0, &start)

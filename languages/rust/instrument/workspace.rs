@@ -9,6 +9,7 @@ use cargo_metadata::Artifact;
 use rayon::prelude::*;
 
 use super::compile_errors::SwitchRepair;
+use super::constants::NAME;
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
 use super::positions::{self, MovedCode};
 use super::render::RenderedFile;
@@ -41,6 +42,11 @@ pub struct WorkspaceBuild {
 }
 
 impl WorkspaceBuild {
+    /// Returns whether an overflow in the repository's own code is an error at run time, as it is in a constant.
+    pub fn checks_overflow(&self, tree: &Path) -> bool {
+        self.artifacts().iter().all(|it| it.profile.overflow_checks || !it.manifest_path.starts_with(tree))
+    }
+
     fn artifacts(&self) -> Vec<Artifact> {
         self.jobs.iter().flat_map(|(_, build)| &build.artifacts).cloned().collect()
     }
@@ -85,6 +91,44 @@ impl InstrumentedWorkspace {
             block_markers,
             files,
         }
+    }
+
+    /// Has those constants evaluated at run time that a `const fn` of the project computes, and that nothing needs at
+    /// compile time. `files` are all that may mention them.
+    pub fn move_constants(&mut self, root: &Path, files: &[String]) {
+        let plans = || self.files.iter().map(|file| &file.plan);
+        let functions = plans().flat_map(|plan| &plan.functions).filter(|function| function.const_keyword.is_some());
+        let functions: HashSet<&String> = functions.map(|function| &function.name).collect();
+        let declared = || plans().flat_map(|plan| &plan.constants.declared);
+        let computed = declared().filter(|constant| constant.callees.iter().any(|name| functions.contains(name)));
+        let mut names: HashSet<String> = computed.map(|constant| constant.name.clone()).collect();
+        if names.is_empty() {
+            return;
+        }
+        for plan in plans() {
+            plan.constants.needed_names(&plan.source.text).for_each(|name| _ = names.remove(name));
+        }
+        for file in files.iter().filter(|file| plans().all(|plan| plan.source.path != **file)) {
+            let text = std::fs::read_to_string(root.join(file)).unwrap_or_default();
+            NAME.find_iter(&text).for_each(|name| _ = names.remove(name.as_str()));
+        }
+        self.set_moved_constants(&names);
+    }
+
+    /// Has the compiler evaluate all constants again. Returns whether any had been moved.
+    pub fn restore_constants(&mut self) -> bool {
+        let has_moved = self.files.iter().any(|file| !file.plan.constants.moved.is_empty());
+        if has_moved {
+            self.set_moved_constants(&HashSet::new());
+        }
+        has_moved
+    }
+
+    fn set_moved_constants(&mut self, names: &HashSet<String>) {
+        self.files.par_iter_mut().for_each(|file| {
+            file.plan.move_constants(names);
+            file.render(&self.mutants);
+        });
     }
 
     /// Returns the number of probes: one for each mutant, and one for each coverage block.
@@ -215,14 +259,20 @@ impl InstrumentedWorkspace {
 
     fn repair(&mut self, env: &WorkerEnv, job: &CargoJob, build: &CargoBuild) -> Result<()> {
         let paths: Vec<String> = self.files.iter().map(|file| file.plan.source.path.clone()).collect();
-        let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
-        repair.handle_errors(&build.errors, |name| {
+        let file_of = |name: &str| {
             // The compiler names a file relative to the workspace, if the file is inside it.
             let in_workspace = || join(&job.workspace, &system::with_slashes(name.as_ref()));
             paths.binary_search(&env.relative(Path::new(name)).unwrap_or_else(in_workspace)).ok()
-        });
+        };
+        let repair = SwitchRepair::new(&mut self.files, &self.mutants);
+        if build.errors.iter().any(|error| repair.is_due_to_a_constant(error, &file_of)) && self.restore_constants() {
+            return Ok(());
+        }
+        let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);
+        repair.handle_errors(&build.errors, file_of);
         let changed = repair.changed_files();
-        ensure!(!changed.is_empty(), "its instrumented code does not build\n{}", build.failure_message());
+        let has_changed = !changed.is_empty() || self.restore_constants();
+        ensure!(has_changed, "its instrumented code does not build\n{}", build.failure_message());
         self.render_again(&changed);
         Ok(())
     }

@@ -12,6 +12,8 @@ use anyhow::Result;
 use crate::adapter::{Trial, TrialOutcome, WorkerEnv};
 use crate::rust::instrument::{BuiltJob, RustCode, WorkerBuild};
 
+/// The reason for a trial after which [`crate::rust::instrument::SharedMemory::flags`] has an unfinished constant.
+pub const UNFINISHED_CONSTANT: &str = "it keeps a constant from being evaluated, so it may not compile";
 /// The share of the grace after which a trial on instrumented code counts as slow.
 pub const FIRST_GRACE_SHARE: f64 = 0.25;
 /// How many times slower switches are taken to make unoptimised code at the most.

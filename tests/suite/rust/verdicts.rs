@@ -90,6 +90,46 @@ fn a_doctest_that_must_not_compile_kills_a_mutant_of_a_const_fn() {
 }
 
 #[test]
+fn a_computed_constant_is_switched_and_a_mutant_that_breaks_its_evaluation_is_unviable() {
+    let library = "const fn steps(top: u8) -> [u8; 2] {
+            let half = top / 2; // is: fast, all-killed
+            [half, top - 9] // is: fast, all-survived
+        }
+
+        const fn spare(load: u8) -> u8 {
+            load + 200 // is: unviable
+        }
+
+        const fn width() -> usize {
+            1 + 1 // is: plain, all-killed
+        }
+
+        pub const STEPS: &[u8] = &steps(20 - 10); // is: fast, all-killed
+        pub const UNUSED: u8 = spare(1);
+        const WIDTH: usize = width();
+
+        pub fn first() -> &'static u8 {
+            assert!([0; WIDTH].len() == 2);
+            &STEPS[1 - 1] // is: fast, all-killed
+        }
+
+        #[test] fn weights() { assert_eq!(*first(), 5) }";
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n");
+    Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", library)]).judge(&["--jobs=1", ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_computed_constant_that_is_moved_out_of_stays_with_the_compiler() {
+    let library = "pub struct Pan(pub u8);
+        const fn pan(load: u8) -> Pan { Pan(load - 2) } // is: plain, all-killed
+        const PAN: Pan = pan(3);
+        pub fn fresh(more: u8) -> (Pan, u8) { (PAN, more + 1) } // is: fast, all-killed
+        #[test] fn weights() { assert!(matches!(fresh(1), (Pan(1), 2))) }";
+    Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", library)]).judge(&["--jobs=1", ARITHMETIC]);
+}
+
+#[test]
 fn a_path_dependency_is_judged_by_the_tests_of_every_workspace_that_uses_it() {
     let library = "pub fn own(load: i32) -> i32 { load - 2 } // is: all-killed
         pub fn lent(load: i32) -> i32 { load - 3 } // is: all-killed

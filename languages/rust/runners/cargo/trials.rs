@@ -12,7 +12,7 @@ use crate::adapter::{RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv}
 use crate::model::TestId;
 use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::job::CargoJob;
-use crate::rust::runners::unswitched::{MAX_SLOWDOWN, UnswitchedBuilds};
+use crate::rust::runners::unswitched::{MAX_SLOWDOWN, UNFINISHED_CONSTANT, UnswitchedBuilds};
 use crate::system::{self, ProcessOutput};
 
 const LARGER_FRAMES: &str = "its tests overflow the stack of instrumented code, whose frames are larger";
@@ -94,7 +94,9 @@ impl TrialPass<'_> {
             }
             memory.start_trial(&mutants)?;
             let (process, has_switches) = (self.run_batch(env, batch)?, self.unswitched_for(batch).is_none());
-            if has_switches && stack::has_overflowed(&process, memory)? {
+            if memory.flags()?.has_unfinished_constant {
+                return Ok(TrialOutcome::Inconclusive(UNFINISHED_CONSTANT.into()));
+            } else if has_switches && stack::has_overflowed(&process, memory)? {
                 return Ok(TrialOutcome::Inconclusive(LARGER_FRAMES.into()));
             }
             has_used_large_stack |= has_switches && batch.needs_large_stack;

@@ -15,7 +15,7 @@ use crate::adapter::{
 use crate::model::TestId;
 use crate::rust::instrument::{RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::plan::HostPlan;
-use crate::rust::runners::unswitched::{FIRST_GRACE_SHARE, UnswitchedBuilds};
+use crate::rust::runners::unswitched::{FIRST_GRACE_SHARE, UNFINISHED_CONSTANT, UnswitchedBuilds};
 use crate::system::Limits;
 
 /// A host cannot tell a stack overflow from another crash.
@@ -116,7 +116,12 @@ impl HostSessions {
         if keeps_session && !matches!(outcome, TrialOutcome::TimedOut | TrialOutcome::Inconclusive(_)) {
             self.kept = Some(session);
         }
-        Ok(outcome)
+        self.unless_in_constant(outcome)
+    }
+
+    fn unless_in_constant(&self, outcome: TrialOutcome) -> Result<TrialOutcome> {
+        let is_in_constant = self.memory.flags()?.has_unfinished_constant;
+        Ok(if is_in_constant { TrialOutcome::Inconclusive(UNFINISHED_CONSTANT.into()) } else { outcome })
     }
 
     fn run_fresh(
@@ -133,10 +138,11 @@ impl HostSessions {
         env.sandbox.clear_temp_dir()?;
         self.memory.start_trial(&mutants_of(trial))?;
         let launch = libraries::launch(&self.host, folders.into_iter(), Some(&self.memory));
-        match self.host.suite.start(env, &launch, limit)? {
-            Ok(mut session) => self.run_tests(env, trial, session.as_mut(), false, limit),
-            Err(ending) => Ok(outcome_of(ending)),
-        }
+        let outcome = match self.host.suite.start(env, &launch, limit)? {
+            Ok(mut session) => self.run_tests(env, trial, session.as_mut(), false, limit)?,
+            Err(ending) => outcome_of(ending),
+        };
+        self.unless_in_constant(outcome)
     }
 
     fn run_tests(
