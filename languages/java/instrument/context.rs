@@ -73,7 +73,12 @@ impl JavacContext {
 
     /// Does as [`Self::compilation_with`], but as if for the first time: its output is `folder`, which is made to hold
     /// only what was there before javac ran. A class that a processor generates must not be found from the last time.
-    pub fn first_compilation(&self, index: usize, replaced: &ReplacedFolders, folder: &Path) -> Result<JavaCompilation> {
+    pub fn first_compilation(
+        &self,
+        index: usize,
+        replaced: &ReplacedFolders,
+        folder: &Path,
+    ) -> Result<JavaCompilation> {
         let (own, mut replaced) = (&self.build.compilations[index], replaced.clone());
         system::remove_all(folder)?;
         fs::create_dir_all(folder)?;

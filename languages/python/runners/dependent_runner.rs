@@ -3,16 +3,15 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::frameworks::{framework_of, invocation_of};
 use super::session::invocation::PythonInvocation;
 use super::session::plain_runs::{self, PythonPlainRuns};
 use super::session::tracer::PythonTracer;
 use crate::adapter::{
-    BaselineTracer, GroupRun, InstrumentedCode, RunRequest, RunnerFactory, SiteFindings, Stage, SuiteCosts,
-    SuiteFindings, SuiteResult, SuiteTrace, TestGroup, TestRunner, Trial, TrialOutcome, TrialRunner, WorkerEnv,
-    downcast, has_own_test_command,
+    BaselineTracer, EmptySuite, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast,
+    has_own_test_command,
 };
 use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
 use crate::python::instrument::InstrumentedPython;
@@ -109,47 +108,7 @@ impl TestRunner for DependentPythonRunner {
         env.sandbox.clear_temp_dir()?;
         Ok(match invocation {
             Some(invocation) => Box::new(PythonTracer::start(invocation, code, env)?),
-            None => Box::new(LeftOutSuite { mutants: code.mutants.len() }),
+            None => Box::new(EmptySuite { mutants: code.mutants.len() }),
         })
-    }
-}
-
-/// A suite with no tests, in each of its roles in the fast engine.
-#[derive(Clone, Copy)]
-struct LeftOutSuite {
-    mutants: usize,
-}
-
-impl BaselineTracer for LeftOutSuite {
-    fn groups(&self) -> Vec<TestGroup> {
-        Vec::new()
-    }
-
-    fn run(&mut self, _env: &mut WorkerEnv, _request: &RunRequest) -> Result<GroupRun> {
-        bail!("a suite that is left out has no group to run")
-    }
-
-    fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
-        Ok(SuiteFindings { sites: vec![SiteFindings::default(); self.mutants], ..SuiteFindings::default() })
-    }
-
-    fn finish(
-        self: Box<Self>,
-        _env: &mut WorkerEnv,
-        _trace: SuiteTrace,
-    ) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {
-        Ok((SuiteCosts::default(), self))
-    }
-}
-
-impl RunnerFactory for LeftOutSuite {
-    fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
-        Ok(Box::new(*self))
-    }
-}
-
-impl TrialRunner for LeftOutSuite {
-    fn run(&mut self, _env: &mut WorkerEnv, _trial: &Trial) -> TrialOutcome {
-        TrialOutcome::Inconclusive("a suite that is left out has no test to run".into())
     }
 }

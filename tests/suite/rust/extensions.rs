@@ -28,6 +28,20 @@ fn rust_tests_that_need_the_interpreter_to_link_are_left_out() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn unittest_judges_an_extension_as_one_test() {
+    let repo = Repo::fixture("rust/forge");
+    let test = "import unittest, forge\nclass Forge(unittest.TestCase):\n    def test_cooling(self):
+        self.assertEqual(forge.work('c', 100), 60)\n";
+    repo.write("tests/test_forge.py", test);
+    repo.write("Makefile", "test:\n\tpython -m unittest discover -s tests\n");
+    let run = repo.polymut(&["run", "heat/src/lib.rs:4-12", ARITHMETIC]);
+    assert!(run.assert_exit(0).mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stderr);
+    assert_eq!(["degrees + 40", "degrees * 8"].map(|text| run.mutant(text).status), ["Killed", "NoCoverage"]);
+    assert!(run.report.to_string().contains("unittest in ."), "{}", run.report);
+}
+
+#[test]
 fn tests_that_never_import_the_extension_judge_nothing() {
     let repo = Repo::with_files(&[
         ("Cargo.toml", &format!("{MANIFEST}[lib]\ncrate-type = ['cdylib']\n")),
