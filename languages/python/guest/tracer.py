@@ -140,7 +140,8 @@ class SessionTracer:
         keys = {item: f"{place} {function_name(printable(suite.name(item)))}" for place, item in enumerate(suite.items)}
         order = suite.items
         if self.options["reversed"]:
-            order = sorted(order[::-1], key=lambda item: item in suite.late_items)
+            order = order[::-1]
+            order.sort(key=lambda item: item in suite.late_items)
         self.shared_setups.clear()
         self.take_measurement()
         results = {}
