@@ -43,9 +43,11 @@ impl<'a> GradleBuilds<'a> {
         for script in scripts {
             let (Some(build), Some(text)) = (builds.build_of(script), listing.read(script)) else { continue };
             let mentions = mentions(&text);
+            // A path that leaves the folder may reach its statement through a variable.
+            let adds_folders = is_settings(script) || text.contains("srcDir") || text.contains("setSrcDirs");
             for mention in &mentions {
                 match &mention.path {
-                    Some(path) if mention.verb.is_none() && !path.contains("..") => {}
+                    Some(path) if mention.verb.is_none() && !(adds_folders && path.contains("..")) => {}
                     Some(path) if is_settings(script) => builds.add_from_settings(build, join(build, path), mention),
                     Some(_) if mention.verb == Some(GradleVerb::Include) => {}
                     Some(path) => [parent(script), build].iter().for_each(|it| builds.add_use(build, join(it, path))),
@@ -108,11 +110,16 @@ impl<'a> GradleBuilds<'a> {
     }
 
     fn all(&self) -> impl Iterator<Item = &'a str> {
-        self.script_folders.iter().copied().filter(|folder| self.build_of(&join(folder, "file")) == Some(folder))
+        self.script_folders.iter().filter_map(|folder| self.build_at(folder))
+    }
+
+    /// Returns the build whose root is this folder.
+    fn build_at(&self, folder: &str) -> Option<&'a str> {
+        self.build_of(&join(folder, "file")).filter(|build| *build == folder)
     }
 
     fn add_from_settings(&mut self, build: &'a str, folder: String, mention: &GradleMention) {
-        let Some(other) = self.all().find(|other| *other == folder) else { return self.add_use(build, folder) };
+        let Some(other) = self.build_at(&folder) else { return self.add_use(build, folder) };
         if mention.is_for_plugins {
             self.plugin_builds.insert(other);
         } else if mention.is_conditional || mention.verb.is_none() {

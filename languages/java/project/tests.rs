@@ -106,6 +106,7 @@ fn a_source_folder_outside_a_build_is_tested_by_the_builds_that_compile_it() {
         ("a/build.gradle", "sourceSets.main.java.srcDirs += ['../loose', \"$rootDir/../b/src/main/java\"]"),
         ("b/build.gradle", ""),
         ("b/src/main/java/B.java", ""),
+        ("c/build.gradle", "run.workingDir = '../b'"),
         ("loose/Loose.java", ""),
     ];
     assert_eq!(invocations(&files), ["a: a", "b: a b"]);
