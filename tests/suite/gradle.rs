@@ -74,7 +74,7 @@ fn a_failing_test_is_left_out_by_the_arguments_that_are_advised() {
 fn kotlin_scripts_toolchains_testng_modules_and_shared_sources_are_judged_through_the_wrapper() {
     let repo = Repo::fixture("java/orchard");
     configure(&repo, &["crates", "press"], "gradle", "");
-    for build in ["press", "stall"] {
+    for build in ["crates", "press", "stall"] {
         let jdk = format!("org.gradle.java.installations.paths={}", tools("gradle-jdk-11").display());
         repo.write(&format!("{build}/gradle.properties"), jdk);
     }
