@@ -21,8 +21,8 @@ import javax.tools.ToolProvider;
  * an annotation processor has reported an error, or may have thrown.
  *
  * <p>{@code build FILE...} is for uninstrumented files, and reports what an annotation processor
- * throws as {@code thrown EXCEPTION}. Between {@code trace MUTANTS PROBES} and {@code probes} it also sends the
- * processors' {@code hits}. {@code patch} is served by {@link ArchivePatcher}.
+ * throws as {@code thrown EXCEPTION}. Between {@code trace MUTANTS PROBES} and {@code probes} it
+ * also sends the processors' {@code hits}. {@code patch} is served by {@link ArchivePatcher}.
  */
 final class CompilerHost {
   private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();

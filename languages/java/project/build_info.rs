@@ -109,7 +109,7 @@ pub struct TestNgSettings {
     /// TestNG's command-line options without their dash, such as `groups`, `excludegroups`, `listener`,
     /// `configfailurepolicy` and `group-by-instances`. Commas separate the items of a list.
     pub options: BTreeMap<String, String>,
-    /// Whether a class with no test and no factory is left out, and with it any set-up that it has for others.
+    /// Whether a class with no test of its own is left out, and with it any set-up or factory that it has for others.
     pub skips_classes_without_tests: bool,
 }
 

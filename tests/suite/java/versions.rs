@@ -103,6 +103,9 @@ fn testng_with_no_suite_file_runs_the_classes_and_groups_that_surefire_selects()
         repo.shell(&format!("cp -R src {name}"));
     }
     repo.shell("rm -r src");
+    // Surefire 3.6 runs no factory of a class that it has not selected itself.
+    let race = "new/src/main/java/regatta/Race.java";
+    repo.write(race, repo.read(race).replace("* 3; // is: all-killed", "* 3; // is: all-not-reached"));
     write_reactor(&repo, &["old", "new"]);
     repo.judge_fast(&[ARITHMETIC]);
 }

@@ -53,7 +53,7 @@ final class TestNgSuites {
     Map<List<String>, XmlTest> tests = new HashMap<>();
     for (String name : classes) {
       Class<?> type = Thread.currentThread().getContextClassLoader().loadClass(name);
-      if (needsTests && !has(type, Test.class) && !has(type, Factory.class)) {
+      if (needsTests && !has(type, Test.class)) {
         continue;
       }
       Test own = type.getAnnotation(Test.class);
