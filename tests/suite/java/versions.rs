@@ -28,13 +28,15 @@ fn dependencies(coordinates: &[&str]) -> String {
 
 /// Writes a module of [`SCALES`] that leaves out the group `Heavy`. `providers` are Surefire's own dependencies.
 fn write_module(repo: &Repo, name: &str, surefire: &str, (libraries, providers): (&[&str], &[&str]), test: &str) {
+    // With a provider for each framework, TestNG must not run the JUnit tests too.
+    let runs_junit = providers.is_empty();
     let (libraries, providers) = (dependencies(libraries), dependencies(providers));
     let pom = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>
         <properties><maven.compiler.release>17</maven.compiler.release></properties>{libraries}
         <build><plugins><plugin><artifactId>maven-compiler-plugin</artifactId><version>3.14.1</version></plugin>
         <plugin><artifactId>maven-surefire-plugin</artifactId><version>{surefire}</version>{providers}<configuration>
-        <excludedGroups>Heavy</excludedGroups><properties><junit>false</junit></properties></configuration></plugin>
+        <excludedGroups>Heavy</excludedGroups><properties><junit>{runs_junit}</junit></properties></configuration></plugin>
         </plugins></build></project>"
     );
     repo.write(&format!("{name}/pom.xml"), pom);
