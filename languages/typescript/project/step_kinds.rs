@@ -59,6 +59,12 @@ pub(super) fn cleans_up(step: &str) -> bool {
     CLEAN_UP.is_match(&command_of(step))
 }
 
+/// Returns whether a step stops a service, such as a database that the tests have used.
+pub(super) fn stops_service(step: &str) -> bool {
+    static STOP: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S+\s+)+(down|stop|kill)(\s|$)|^(p?kill|killall)\s"));
+    STOP.is_match(&command_of(step)) && !runs_tests(step)
+}
+
 /// Returns whether a script of this name is for tests.
 pub(super) fn is_test_task(name: &str) -> bool {
     static TASK: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(tests?|spec|unit|e2e|vitest|jest|coverage)([:_-]|$)"));

@@ -76,6 +76,13 @@ impl<'a> TestPlan<'a> {
 
     /// Adds the steps of a script that tests. Those before its first tests build, and any later one can kill.
     fn add_tests(&mut self, package: &'a NpmPackage, mut steps: Vec<ScriptStep>) {
+        // A service that the script starts and stops must be there for each run, so its steps stay together.
+        let is_in_one_shell = steps.iter().all(|step| step.call.is_none() && step.folder == steps[0].folder);
+        if is_in_one_shell && steps.last().is_some_and(|last| step_kinds::stops_service(&last.line)) {
+            let line = Vec::from_iter(steps.iter().map(|step| without_coverage_threshold(&step.line))).join(" && ");
+            let (folder, command) = (steps[0].folder.clone(), PackageTestCommand::Script(line));
+            return self.suites.push(PlannedSuite { package, folder, command, takes_args: false });
+        }
         let is_build = |step: &ScriptStep| !runs_tests(step) && step_kinds::builds(&step.line);
         // With no known runner, any step after the last compiler may be the tests.
         let first = steps.iter().position(runs_tests);

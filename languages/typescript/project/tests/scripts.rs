@@ -86,6 +86,7 @@ fn steps_before_the_runner_build_and_later_ones_are_suites_without_the_args() {
         ("node test/a.js && jest a && mocha && jest b", ".> node test/a.js !; .> [jest] a; .> [mocha] !; .> [jest] b"),
         ("tsup && c8 --100 ava && node size.js", ".$ tsup; .> c8 --check-coverage=false ava; .> node size.js !"),
         ("jest $FLAGS --coverage", ".> jest $FLAGS --coverage=false"),
+        ("db up && mocha && db down", ".> db up && mocha && db down !"),
         ("node -e 'a && b'", ".> node -e 'a && b'"),
         (". ./env.sh && jest", ".> . ./env.sh && jest"),
         ("npm run test", ".> npm run test"),
