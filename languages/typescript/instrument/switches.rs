@@ -105,6 +105,8 @@ pub(super) fn instrument(
     InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines, imports_package }
 }
 
+type IndexedMutants<'a> = Vec<(usize, &'a Mutant)>;
+
 /// Collects the wraps that put one file's mutants behind switches.
 struct TypeScriptSwitchWriter<'a> {
     source: &'a Source,
@@ -115,7 +117,7 @@ struct TypeScriptSwitchWriter<'a> {
     /// The binary expressions whose operands are already probed.
     with_operands: HashSet<usize>,
     /// Svelte's `$:` statements by their offsets, each with the mutants that need a copy of it.
-    reactive: BTreeMap<usize, (Node<'a>, Vec<(usize, &'a Mutant)>)>,
+    reactive: BTreeMap<usize, (Node<'a>, IndexedMutants<'a>)>,
 }
 
 const UNSUPPORTED_POSITION: &str = "its place in the code cannot be instrumented";

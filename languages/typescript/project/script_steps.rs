@@ -132,6 +132,16 @@ fn lines_run_by(command: &[&str], package: &NpmPackage) -> Option<Vec<String>> {
         matching(&pattern, arguments.trim_start_matches("-- "))
     };
     let (tool, words) = command.split_first()?;
+    static KILLS_OTHERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(-[a-z]*k[a-z]*|--kill-others)$"));
+    // With these, one command is a server that runs until another has ended.
+    let ends_others = match program_name(tool) {
+        "concurrently" => words.iter().any(|word| KILLS_OTHERS.is_match(word)),
+        "run-p" | "npm-run-all" | "npm-run-all2" => words.iter().any(|word| matches!(*word, "-r" | "--race")),
+        _ => false,
+    };
+    if ends_others {
+        return None;
+    }
     let mut operands = Vec::new();
     for (index, word) in words.iter().enumerate().filter(|(_, word)| !word.starts_with('-')) {
         let is_value = |option: &str| match program_name(tool) {

@@ -38,7 +38,7 @@ pub(super) fn runs_tests(step: &str) -> bool {
 
 /// Returns whether a step runs tests outside Node.
 pub(super) fn leaves_node(step: &str) -> bool {
-    static RUNNER: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(^|[\s/])({OTHER_RUNTIMES})(\s|$)")));
+    static RUNNER: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b({OTHER_RUNTIMES})\b")));
     RUNNER.is_match(step)
 }
 

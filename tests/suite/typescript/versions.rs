@@ -36,3 +36,16 @@ fn the_advice_for_leaving_out_a_test_works_with_each_version() {
         run_on_node_22(&repo, &[ARITHMETIC]).assert_exit(0).assert_marks();
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_projects_own_reporter_can_fail_a_run_of_vitest_5() {
+    let test = "import { test } from 'vitest'\nimport { net } from './scales.js'
+        test('a', ({ task }) => { task.meta.net = net(10) })\n";
+    let reporter = "{ onTestCaseResult(test) { if (test.meta().net !== 8) process.exitCode = 1 } }";
+    let config = format!("export default {{ test: {{ reporters: [{reporter}] }} }}");
+    let repo = with_packages(scales(&[("scales.test.js", test), ("vitest.config.js", &config)]), "vitest5");
+    let run = run_on_node_22(&repo, &[ARITHMETIC]);
+    run.assert_exit(0).assert_marks();
+    assert_eq!(run.mutant("gross + 2").engine, "fast");
+}

@@ -87,6 +87,10 @@ fn steps_before_the_runner_build_and_later_ones_are_suites_without_the_args() {
         ("tsup && c8 --100 ava && node size.js", ".$ tsup; .> c8 --check-coverage=false ava; .> node size.js !"),
         ("jest $FLAGS --coverage", ".> jest $FLAGS --coverage=false"),
         ("db up && mocha && db down", ".> db up && mocha && db down !"),
+        (
+            "jest && concurrently -rk 'vite preview' 'cypress run'",
+            ".> [jest]; .> concurrently -rk 'vite preview' 'cypress run' !",
+        ),
         ("node -e 'a && b'", ".> node -e 'a && b'"),
         (". ./env.sh && jest", ".> . ./env.sh && jest"),
         ("npm run test", ".> npm run test"),

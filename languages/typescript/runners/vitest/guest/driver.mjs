@@ -52,7 +52,9 @@ channel.send({
   hasGlobalSetup: globalSetup.length > 0,
   keepsPackages: true,
   needsWholeRun:
-    globalSetup.length > 0 || reporter !== undefined || ownReporters(vitest).some((entry) => entry !== SILENT_REPORTER),
+    globalSetup.length > 0 ||
+    reporter !== undefined ||
+    (await ownReporters(vitest)).some((entry) => entry !== SILENT_REPORTER),
   unsupported: specifications.map(whyUnsupported).find(Boolean) ?? null,
 });
 
