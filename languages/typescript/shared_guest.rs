@@ -9,7 +9,7 @@ use crate::system::Command;
 
 const SHARED_FILES: &[(&str, &str)] = embedded!["guest":
     "callers.cjs", "channel.mjs", "children.cjs", "globals.mjs", "load_hooks.cjs", "markers.cjs", "results.cjs", "runner_types.mjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
-    "test_run.cjs", "text_reads.cjs", "timers.mjs", "tracer.cjs", "type_check.mjs", "unchecked_build.cjs",
+    "test_run.cjs", "text_reads.cjs", "timers.mjs", "tracer.cjs", "unchecked_build.cjs",
     "unchecked_tests.cjs", "warm_process.mjs"
 ];
 /// Runners leave the files in a `node_modules` to Node, so the guest is not part of the tests' module graph.
