@@ -51,7 +51,9 @@ fn gradle_8_starts_the_tests_in_the_working_directory() {
 #[test]
 #[ignore = "slow"]
 fn the_plain_engine_runs_the_tests_of_an_included_build_with_the_configuration_cache() {
-    let run = harbour("repo", "gradle").judge_plain(&[ARITHMETIC, &format!("{CHART}:9")]);
+    let run =
+        harbour("repo", "gradle").polymut(&["run", "--jobs=1", "--engine=plain", ARITHMETIC, &format!("{CHART}:9")]);
+    assert_eq!(run.assert_exit(0).mutant("miles / 10").status, "Killed");
     assert!(run.report.to_string().contains("charts.ChartTest#cables"));
 }
 
