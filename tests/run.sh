@@ -21,6 +21,6 @@ if [ "${1:-}" = --slow ]; then
   for installer in tests/tools/slow/*.sh; do
     "$installer"
   done
-  exec cargo test --locked --test suite -- --ignored --skip differential::many_ "$@"
+  exec cargo test --locked --test suite -- --ignored --skip the_engines_agree_on_many_ "$@"
 fi
 cargo test --locked "$@"

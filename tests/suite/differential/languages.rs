@@ -1,4 +1,4 @@
-//! The four dialects. Each keeps cells in the project's own objects, in its runtime, and in files.
+//! The dialects, one for each test runner. Each keeps cells in the project's own objects, in its runtime, and in files.
 
 use super::dialect::Dialect;
 
@@ -24,6 +24,15 @@ pub const PYTHON: Dialect = Dialect {
     test: "def test_@N@():\n@BODY@\n",
     assertion: "assert @ACTUAL@ == @N@",
     statement_end: "",
+};
+
+pub const UNITTEST: Dialect = Dialect {
+    fixed: &[("Makefile", "test:\n\tpython -m unittest\n"), ("pyproject.toml", "")],
+    store: ("store.py", PYTHON.store.1),
+    source: ("steps.py", PYTHON.source.1),
+    test_file: ("test_part@N@.py", "import unittest\nimport steps\nimport store\n\nclass Part(unittest.TestCase):\n@BODY@"),
+    test: "  def test_@N@(self):\n@BODY@\n",
+    ..PYTHON
 };
 
 pub const RUST: Dialect = Dialect {
@@ -88,6 +97,28 @@ pub const TYPESCRIPT: Dialect = Dialect {
     test: "test('@N@', () => {\n@BODY@})\n\n",
     assertion: "expect(@ACTUAL@).toBe(@N@)",
     statement_end: ";",
+};
+
+pub const MOCHA: Dialect = Dialect {
+    fixed: &[("package.json", r#"{ "scripts": { "test": "mocha" } }"#)],
+    store: ("src/store.js", "const fs = require('node:fs')\n\n@BODY@"),
+    cells: &[
+        "let cell@N@ = 0\nexports.get@N@ = () => cell@N@\nexports.put@N@ = (x) => { cell@N@ = x }\n",
+        "exports.get@N@ = () => Number(process.env.CELL_@N@ ?? 0)\nexports.put@N@ = (x) => { process.env.CELL_@N@ = x }\n",
+        "exports.get@N@ = () => fs.cell@N@ ?? 0\nexports.put@N@ = (x) => { fs.cell@N@ = x }\n",
+        "exports.get@N@ = () => (fs.existsSync('cell@N@') ? Number(fs.readFileSync('cell@N@')) : 0)\n\
+         exports.put@N@ = (x) => (x ? fs.writeFileSync('cell@N@', `${x}`) : fs.rmSync('cell@N@', { force: true }))\n",
+    ],
+    source: ("src/steps.js", "const store = require('./store')\n\n@BODY@"),
+    test_file: (
+        "test/part@N@.test.js",
+        "const assert = require('node:assert')\nconst steps = require('../src/steps')\n\
+         const store = require('../src/store')\n\n@BODY@",
+    ),
+    function: "exports.step@N@ = function (x) {\n@BODY@}\n\n",
+    test: "it('@N@', () => {\n@BODY@})\n\n",
+    assertion: "assert.strictEqual(@ACTUAL@, @N@)",
+    ..TYPESCRIPT
 };
 
 pub const JAVA: Dialect = Dialect {

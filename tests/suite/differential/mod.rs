@@ -56,6 +56,18 @@ fn the_engines_agree_on_many_python_programs() {
 
 #[test]
 #[ignore = "takes minutes"]
+fn the_engines_agree_on_many_unittest_programs() {
+    compare(&languages::UNITTEST, long_run(), |_| {});
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn the_engines_agree_on_many_mocha_programs() {
+    compare(&languages::MOCHA, long_run(), |repo| repo.install_node_modules(".", "mocha"));
+}
+
+#[test]
+#[ignore = "takes minutes"]
 fn the_engines_agree_on_many_rust_programs() {
     compare(&languages::RUST, long_run(), |_| {});
 }
