@@ -34,7 +34,7 @@ function onFunctionText(/** @type {Tracer} */ tracer, /** @type {unknown} */ _, 
 
 /** @param {Tracer} tracer @param {unknown} path */
 function onFileText(tracer, path) {
-  if (!/\.[cm]?[jt]sx?$/.test(String(path))) return;
+  if (!/\.([cm]?[jt]sx?|vue|svelte)$/.test(String(path))) return;
   const file = String(path).startsWith("file:") ? fileURLToPath(String(path)) : resolve(String(path));
   if (!callers.isProjectFile(file)) return;
   const caller = callers.nearestCaller();
