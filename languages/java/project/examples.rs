@@ -7,8 +7,7 @@ use regex::Regex;
 
 use super::gradle_builds::GRADLE_SCRIPTS;
 use super::maven::MavenModule;
-use super::member_names::{is_named_as_example, may_be_named_as_example};
-use crate::adapter::FileListing;
+use crate::adapter::{ExampleKind, FileListing};
 use crate::model::{join, name_of, parent, parent_folders, pattern};
 
 /// Matches a dependency of main code on a subproject, and captures the last part of that one's path.
@@ -30,10 +29,10 @@ pub fn find<'a>(
     let mut reasons = BTreeMap::new();
     for (&member, files) in &members {
         let has_tests = has_file_below(listing, &join(member, "src/test"));
-        let is_named = |name| is_named_as_example(name) || !has_tests && may_be_named_as_example(name);
+        let by_name = ExampleKind::by_name(name_of(member)).filter(|_| !has_tests);
         let imports_jmh = |file: &&String| listing.read(file).is_some_and(|text| IMPORTS_JMH.is_match(&text));
         let names_jmh = || manifests(member).filter_map(|it| listing.read(&it)).any(|text| text.contains("jmh"));
-        if member.split('/').any(is_named) {
+        if ExampleKind::by_place(member).or(by_name).is_some() {
             reasons.insert(member, "it is part of an example or a benchmark, which the product does not use");
         } else if !has_tests && names_jmh() && files.iter().any(imports_jmh) {
             reasons.insert(member, "it is part of a JMH benchmark, which the product does not use");

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::gradle_scripts::{GradleMention, GradleVerb, mentions};
-use super::member_names::is_named_as_example;
-use crate::adapter::FileListing;
+use crate::adapter::{ExampleKind, FileListing};
 use crate::model::{is_inside, join, name_of, parent, parent_folders, path_and_parents};
 
 /// The names of Gradle's scripts: first the two of a settings script, then the two of a build script.
@@ -149,5 +148,5 @@ impl<'a> GradleBuilds<'a> {
 
 /// Returns whether the tests of one build judge another. Those of an example judge only the same example.
 fn tests_count_for(build: &str, other: &str) -> bool {
-    path_and_parents(build).all(|folder| is_inside(other, folder) || !is_named_as_example(name_of(folder)))
+    path_and_parents(build).all(|folder| is_inside(other, folder) || ExampleKind::by_name(name_of(folder)).is_none())
 }

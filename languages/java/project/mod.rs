@@ -21,7 +21,6 @@ mod loaded_classes;
 mod maven;
 mod maven_extension;
 mod maven_records;
-mod member_names;
 mod pom;
 mod properties;
 mod reports;

@@ -122,6 +122,8 @@ fn examples_benchmarks_and_build_plugins_are_no_product_unless_it_uses_them() {
         ("core/build.gradle", "implementation(projects.sampleStore)\ntestImplementation project(':sample-app')"),
         ("core/src/jmh/java/Speed.java", ""),
         ("core/src/main/java/com/example/Core.java", ""),
+        ("demo/src/main/java/Demo.java", ""),
+        ("demo/src/test/java/DemoTest.java", ""),
         ("examples/basic/src/main/java/Basic.java", ""),
         ("perf/build.gradle", "implementation libs.jmh"),
         ("perf/src/main/java/Perf.java", "import org.openjdk.jmh.annotations.Benchmark;"),
@@ -136,7 +138,7 @@ fn examples_benchmarks_and_build_plugins_are_no_product_unless_it_uses_them() {
             lines.filter_map(|line| Some(line.strip_suffix(".java is main")?.rsplit('/').next()?.to_owned())),
         )
     };
-    assert_eq!(product(&files), ["Core", "Intake", "Store"]);
+    assert_eq!(product(&files), ["Core", "Demo", "Intake", "Store"]);
     assert_eq!(product(&[("demo/pom.xml", ""), ("demo/src/main/java/Only.java", "")]), ["Only"]);
     let reactor = [
         (

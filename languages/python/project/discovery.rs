@@ -108,31 +108,31 @@ impl<'a> PythonRepository<'a> {
     }
 
     /// Returns the folders of the packages that only show or measure the code of another.
-    fn showcases(&self) -> HashSet<&'a str> {
+    fn examples(&self) -> HashSet<&'a str> {
         let mut files: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for &file in self.projects.values().flatten() {
             files.entry(self.dependencies.home_of(file).unwrap_or(".")).or_default().push(file);
         }
-        let is_showcase = |package: &&PythonDistribution| {
+        let is_example = |package: &&PythonDistribution| {
             let own = files.get(package.folder).map_or(&[][..], Vec::as_slice);
             let uses_others = || {
                 self.dependencies.required_by([package.folder].into()).len() > 1
                     || self.graph.reachable(own.iter().copied(), |_, _| true).len() > own.len()
             };
             let has_tests = own.iter().any(|file| self.graph.scan(file).has_tests);
-            package.folder != "." && package.looks_like_showcase(has_tests) && uses_others()
+            package.folder != "." && package.looks_like_example(has_tests) && uses_others()
         };
-        self.dependencies.distributions.iter().filter(is_showcase).map(|package| package.folder).collect()
+        self.dependencies.distributions.iter().filter(is_example).map(|package| package.folder).collect()
     }
 
-    fn apparent_use(&self, file: &'a str, folder: &str, showcases: &HashSet<&str>) -> ApparentUse {
+    fn apparent_use(&self, file: &'a str, folder: &str, examples: &HashSet<&str>) -> ApparentUse {
         let by_name =
             ApparentUse::of_test_name(file, folder, &self.projects[folder], &self.conventions[folder], &self.graph);
         let by_text = self.graph.scan(file).framework_file.and_then(|kind| ApparentUse::of_framework_file(file, kind));
         match (by_name, by_text) {
             (_, Some(kind @ ApparentUse::TestRunner)) | (None | Some(ApparentUse::NamedLikeTests), Some(kind)) => kind,
             (Some(kind @ (ApparentUse::Tests | ApparentUse::AmongTests)), _) => kind,
-            _ if showcases.iter().any(|showcase| is_inside(file, showcase)) => ApparentUse::SHOWCASE,
+            _ if examples.iter().any(|example| is_inside(file, example)) => ApparentUse::EXAMPLE_PACKAGE,
             _ if self.tree.is_auxiliary(file, folder) => ApparentUse::SCRIPT,
             _ => by_name.unwrap_or(ApparentUse::Product),
         }
@@ -141,9 +141,9 @@ impl<'a> PythonRepository<'a> {
     /// Returns the files of all projects that are no sources.
     fn omissions(&self) -> BTreeMap<&'a str, Omission> {
         let (mut uses, mut named) = (BTreeMap::new(), Vec::new());
-        let showcases = self.showcases();
+        let examples = self.examples();
         for (&folder, files) in &self.projects {
-            uses.extend(files.iter().map(|&file| (file, self.apparent_use(file, folder, &showcases))));
+            uses.extend(files.iter().map(|&file| (file, self.apparent_use(file, folder, &examples))));
             for manifest in MANIFESTS.iter().map(|name| join(folder, name)) {
                 for (module, is_entry) in
                     file_uses::modules_in_manifest(&self.listing.read(&manifest).unwrap_or_default())

@@ -7,18 +7,13 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::conventions::PythonConventions;
-use crate::adapter::FileListing;
+use crate::adapter::{ExampleKind, FileListing};
 use crate::model::{is_inside, join, name_of, pattern, relative_to};
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)(?:^|[(,])[ \t]*name[ \t]*=[ \t]*["']?([\w.-]+)"#));
 /// The name or the path with which a requirement starts: on a line of its own, in a string, or after a key.
 static REQUIREMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(?:^|["']|requires[ \t]*=)[ \t]*(?:-e[ \t]+)?([\w./][\w./-]*)"#));
-/// The folders that hold a workspace's examples or benchmarks.
-const SHOWCASE_FOLDERS: [&str; 6] = ["examples", "samples", "demos", "benchmarks", "benches", "tutorials"];
-/// The words by which a package calls itself an example or a benchmark.
-const SHOWCASE_WORDS: [&str; 8] =
-    ["example", "examples", "demo", "demos", "bench", "benchmark", "benchmarks", "tutorial"];
 const BENCHMARK_HARNESSES: [&str; 4] = ["asv", "pyperf", "pytest-benchmark", "pytest-codspeed"];
 
 /// The package that one folder's manifests describe. Names are normalised.
@@ -65,18 +60,18 @@ impl<'a> PythonDistribution<'a> {
 
     /// Returns whether it presents itself as an example or a benchmark. A word in its name or description does not
     /// suffice for a package that has tests and can be published.
-    pub fn looks_like_showcase(&self, has_tests: bool) -> bool {
+    pub fn looks_like_example(&self, has_tests: bool) -> bool {
         let text = |pointer: &str| self.manifest.pointer(pointer).map(Value::to_string).unwrap_or_default();
         let is_unpublished = text("/project/classifiers").contains("Private ::")
             || [text("/tool/uv/package"), text("/tool/poetry/package-mode")].contains(&"false".to_owned());
         let description = normalised(&text("/project/description").replace(['"', ' '], "-"));
         let opening = description.split('-').find(|word| !["", "a", "an", "the"].contains(word));
         let names = [normalised(name_of(self.folder)), self.name.clone().unwrap_or_default()];
-        let mut words = names.iter().filter_map(|name| name.rsplit('-').next()).chain(opening);
+        let mut names = names.iter().map(String::as_str).chain(opening);
         let dependencies = text("/project/dependencies");
-        self.folder.split('/').any(|name| SHOWCASE_FOLDERS.contains(&name))
+        ExampleKind::by_place(self.folder).is_some()
             || (is_unpublished || !has_tests)
-                && (words.any(|word| SHOWCASE_WORDS.contains(&word))
+                && (names.any(|name| ExampleKind::by_name(name).is_some())
                     || REQUIREMENT.captures_iter(&dependencies).any(|it| BENCHMARK_HARNESSES.contains(&&it[1])))
     }
 }

@@ -36,7 +36,8 @@ impl ApparentUse {
     pub const SCRIPT: Self =
         Self::Auxiliary("it is an example, a benchmark, documentation or a build script, and no source imports it");
     /// The use of a file in a package that only shows or measures another.
-    pub const SHOWCASE: Self = Self::Auxiliary("its package is an example or a benchmark, and no source imports it");
+    pub const EXAMPLE_PACKAGE: Self =
+        Self::Auxiliary("its package is an example or a benchmark, and no source imports it");
 
     /// Judges a file that a framework defines. A script of another name than Django's may do more than start that.
     pub fn of_framework_file(file: &str, kind: FrameworkFile) -> Option<Self> {
@@ -99,7 +100,8 @@ pub fn omissions<'a>(
         |file: &&str| !used_by_tests.contains(file) || test_names.contains(&*format!("test_{}", name_of(file)));
 
     let start = having(&[ApparentUse::Product]).chain(having(&[ApparentUse::NamedLikeTests]).filter(is_product));
-    let entries = named_as(true).filter(|file| ![ApparentUse::AmongTests, ApparentUse::SHOWCASE].contains(&uses[file]));
+    let entries =
+        named_as(true).filter(|file| ![ApparentUse::AmongTests, ApparentUse::EXAMPLE_PACKAGE].contains(&uses[file]));
     let sources = graph.reachable(start.chain(entries), |importer, file| {
         let only_runs_tests = uses[file] == ApparentUse::AmongTests && is_script(importer);
         name_of(file) != "conftest.py" && uses[file] != ApparentUse::TestRunner && !only_runs_tests

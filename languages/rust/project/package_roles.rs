@@ -4,16 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::manifests::CargoManifests;
 use super::module_tree::{TargetRole, TargetRoot};
+use crate::adapter::ExampleKind;
 use crate::model::name_of;
-
-/// The words that name a package's purpose, each without its plural ending.
-const PURPOSES: [(&str, TargetRole); 5] = [
-    ("example", TargetRole::Example),
-    ("sample", TargetRole::Example),
-    ("demo", TargetRole::Example),
-    ("bench", TargetRole::Benchmark),
-    ("benchmark", TargetRole::Benchmark),
-];
 
 /// The role of each package that is no product, by its folder.
 pub struct PackageRoles(BTreeMap<String, TargetRole>);
@@ -54,26 +46,17 @@ fn apparent_role(manifests: &CargoManifests, package: &str) -> Option<TargetRole
     if manifests.setting(package, &["package", "metadata", "cargo-fuzz"]).is_some() {
         return Some(TargetRole::Fuzzer);
     }
-    let by_name = || {
-        let name = name_of(package);
-        let words = [name.split(['-', '_']).next()?, name.rsplit(['-', '_']).next()?];
-        // `sample-rate` and `sample` may well be products.
-        let first = Some(words[0]).filter(|word| !word.starts_with("sample"));
-        let last = Some(words[1]).filter(|word| *word != "sample");
-        first.into_iter().chain(last).find_map(|word| purpose(word, &["", "s", "es"]))
+    let is_default = || manifests.members_named(&manifests.workspace_of(package), "default-members") == [package];
+    let by_name =
+        || ExampleKind::by_name(name_of(package)).filter(|_| manifests.is_unpublished(package) && !is_default());
+    let role = |kind| match kind {
+        ExampleKind::Example => TargetRole::Example,
+        ExampleKind::Benchmark => TargetRole::Benchmark,
     };
-    let is_default = || manifests.members_named(&manifests.workspace_of(package), "default-members");
-    role_by_layout(manifests, package)
-        .or_else(|| package.split('/').find_map(|folder| purpose(folder, &["s", "es"])))
-        .or_else(|| by_name().filter(|_| manifests.is_unpublished(package) && is_default() != [package]))
+    role_by_layout(manifests, package).or_else(|| ExampleKind::by_place(package).or_else(by_name).map(role))
 }
 
 /// Returns the role of a package in the `tests`, `benches` or `examples` of a package around it.
 fn role_by_layout(manifests: &CargoManifests, package: &str) -> Option<TargetRole> {
     manifests.packages_around(package).find_map(|outer| CargoManifests::role_by_folder(outer, package))
-}
-
-fn purpose(word: &str, endings: &[&str]) -> Option<TargetRole> {
-    let matches = |stem: &str| word.strip_prefix(stem).is_some_and(|ending| endings.contains(&ending));
-    PURPOSES.iter().find(|(stem, _)| matches(stem)).map(|(_, role)| *role)
 }

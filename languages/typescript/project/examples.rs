@@ -1,13 +1,9 @@
 //! Finds the packages that are examples, samples or benchmarks of a repository's product.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::package_json::NpmPackage;
 use super::workspace::reached;
-use crate::adapter::FileListing;
-use crate::model::{is_inside, name_of, parent, pattern, relative_to};
+use crate::adapter::{ExampleKind, FileListing};
+use crate::model::{is_inside, name_of, parent, relative_to};
 use crate::typescript::syntax::EXTENSIONS;
 
 /// Sets [`NpmPackage::is_example`]. A name only raises a suspicion: whatever the product depends on is part of it.
@@ -32,12 +28,9 @@ pub(super) fn mark(listing: &FileListing, packages: &mut [NpmPackage]) {
 
 /// Returns whether a package lies in a folder of examples, or is private and named like one.
 fn is_named_like_an_example(package: &NpmPackage, packages: &[&NpmPackage]) -> bool {
-    const WORDS: &str = "(examples?|samples?|demos?|bench(es|marks?)?|playgrounds?)";
-    static COLLECTION: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(^|/){WORDS}/")));
-    static OWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(&format!("^{WORDS}(-app)?$|^(example|demo)-|-(examples?|demo|bench(marks?)?|playground)$"))
-    });
     let outermost = packages.iter().find(|outer| is_inside(&package.folder, &outer.folder));
     let path = outermost.filter(|it| it.folder != package.folder).map(|it| relative_to(&package.folder, &it.folder));
-    path.is_some_and(|path| COLLECTION.is_match(path) || package.is_private && OWN_NAME.is_match(name_of(path)))
+    path.is_some_and(|path| {
+        ExampleKind::by_place(path).is_some() || package.is_private && ExampleKind::by_name(name_of(path)).is_some()
+    })
 }

@@ -30,7 +30,10 @@ pub const UNITTEST: Dialect = Dialect {
     fixed: &[("Makefile", "test:\n\tpython -m unittest\n"), ("pyproject.toml", "")],
     store: ("store.py", PYTHON.store.1),
     source: ("steps.py", PYTHON.source.1),
-    test_file: ("test_part@N@.py", "import unittest\nimport steps\nimport store\n\nclass Part(unittest.TestCase):\n@BODY@"),
+    test_file: (
+        "test_part@N@.py",
+        "import unittest\nimport steps\nimport store\n\nclass Part(unittest.TestCase):\n@BODY@",
+    ),
     test: "  def test_@N@(self):\n@BODY@\n",
     ..PYTHON
 };

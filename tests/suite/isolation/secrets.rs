@@ -95,7 +95,7 @@ fn secrets_are_masked_in_the_names_of_tests() {
 #[test]
 fn secrets_are_masked_in_the_output_of_a_failing_baseline() {
     let run = judge_with_secrets(
-        "def test_late():\n    print(os.environ['DOOR_KEY'], open('local/settings.ini').read())\n    assert False",
+        "def test_late():\n    pytest.fail(os.environ['DOOR_KEY'] + open('local/settings.ini').read())",
     );
     run.assert_exit(3).assert_says("PIN = ***");
 }
