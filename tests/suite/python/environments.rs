@@ -38,6 +38,15 @@ fn an_editable_install_does_not_lead_back_to_the_original() {
 }
 
 #[test]
+fn no_trial_runs_the_bytecode_of_an_earlier_one_that_was_imported_through_a_link() {
+    // Every version of the source gets the same time, as if all were written within one second.
+    let conftest = "import os, sys\nos.utime('src/scales.py', (9, 9))\nsys.path.insert(0, os.path.abspath('alias'))\n";
+    let repo = scales(&[("conftest.py", conftest)]);
+    repo.shell("ln -s src alias");
+    repo.judge_plain(&[ARITHMETIC]);
+}
+
+#[test]
 fn tests_that_import_the_original_stop_the_project_unless_an_overlay_covers_that() {
     let repo = scales(&[]);
     let usual = repo.judge(&[ARITHMETIC]);
