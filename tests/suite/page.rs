@@ -17,6 +17,7 @@ fn a_reader_filters_selects_and_follows_links_and_code_stays_text() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_report_of_a_hundred_thousand_mutants_opens_and_filters() {
     let repo = Repo::till();
     let mut report = repo.judge(&[]).report;

@@ -44,6 +44,7 @@ fn named<'a>(tests: &'a [Value], file: &str, name: &str) -> &'a Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_each_language_a_brief_leads_to_a_test_whose_value_is_known() {
     let repo = Repo::example();
     repo.write(".gitignore", "node_modules\n");

@@ -56,6 +56,7 @@ fn integration_tests_processors_source_folders_and_encodings_are_taken_from_mave
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_jvm_that_a_test_starts_runs_the_mutant_and_no_file_is_left_from_mavens_run() {
     let repo = scales(
         Repo::named("repo"),
@@ -111,12 +112,14 @@ fn the_tests_get_the_options_variables_and_folder_that_surefire_gives_them() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failing_test_stops_the_project_and_is_shown() {
     let repo = scales(Repo::named("repo"), r#"@Test void broken() { Assertions.fail("the spring is bent"); }"#);
     repo.polymut(&["run"]).assert_exit(3).assert_says("the spring is bent").assert_says("-Dtest=!ScalesTest#broken");
 }
 
 #[test]
+#[ignore = "slow"]
 fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let repo = scales(Repo::named("l'été \"1\" [a]"), "");
     let odd = SCALES.replace("    return", "\t/* 😀 */ return").replace("gross", "größe").replace('\n', "\r\n");

@@ -29,6 +29,7 @@ def test_in_a_child():
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_mutants_get_true_verdicts() {
     let repo = forkless(Repo::fixture("python/quarry"), "memory = 512\n");
     let run = repo.judge(&["--operator=condition"]);

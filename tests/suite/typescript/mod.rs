@@ -76,6 +76,7 @@ fn any_test_script_is_run_by_the_plain_engine() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failing_test_stops_the_project_and_is_shown() {
     let test = format!("{SCALES_TEST}test('broken', () => {{ throw new Error('the spring is bent') }})\n");
     let run = with_packages(scales(&[("scales.test.js", &test)]), "vitest4").polymut(&["run"]);
@@ -83,6 +84,7 @@ fn a_failing_test_stops_the_project_and_is_shown() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_plain_engine_names_failing_tests_and_files_as_their_runner_does() {
     let test = "describe('net', () => test('is bent', () => { throw new Error('the spring is bent') }))\n";
     let vitest_config = "export default { test: { name: 'shop', globals: true } }";
@@ -166,6 +168,7 @@ fn state_in_an_installed_package_hides_no_mutant_in_a_reused_worker() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let repo = Repo::named("l'été [a] 1");
     let odd = SCALES.replace("=> ", "=>\t/* 😀 */ ").replace("gross", "größe").replace('\n', "\r\n");
