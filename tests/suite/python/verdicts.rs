@@ -43,7 +43,6 @@ fn a_mutant_that_breaks_the_import_is_killed() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let repo = Repo::named("l'été \"1\" [a]");
     let odd = SCALES.replace("    return", "\t'😀'; return").replace("gross", "größe").replace('\n', "\r\n");

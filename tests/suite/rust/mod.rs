@@ -128,7 +128,6 @@ fn a_failing_test_stops_the_project_until_the_setting_that_is_shown_leaves_it_ou
 }
 
 #[test]
-#[ignore = "slow"]
 fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let repo = Repo::named("l'été \"1\" [a]");
     let odd = SCALES.replace("    gross", "\t/* 😀 */ gross").replace("gross", "größe").replace('\n', "\r\n");

@@ -76,7 +76,6 @@ fn any_test_script_is_run_by_the_plain_engine() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn a_failing_test_stops_the_project_and_is_shown() {
     let test = format!("{SCALES_TEST}test('broken', () => {{ throw new Error('the spring is bent') }})\n");
     let run = with_packages(scales(&[("scales.test.js", &test)]), "vitest4").polymut(&["run"]);
@@ -168,7 +167,6 @@ fn state_in_an_installed_package_hides_no_mutant_in_a_reused_worker() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn odd_text_in_an_odd_folder_is_judged_as_clean_text_is() {
     let repo = Repo::named("l'été [a] 1");
     let odd = SCALES.replace("=> ", "=>\t/* 😀 */ ").replace("gross", "größe").replace('\n', "\r\n");
