@@ -67,8 +67,13 @@ impl Language for TypeScript {
         "package.json"
     }
 
-    fn test_scripts(&self, manifest: &str) -> Vec<String> {
-        project::test_script_lines(manifest)
+    fn script_files(&self) -> &'static [&'static str] {
+        &["package.json", "project.json", "nx.json", "turbo.json", "turbo.jsonc"]
+    }
+
+    fn test_scripts(&self, name: &str, text: &str) -> Vec<String> {
+        let scripts = if name == self.manifest() { project::test_script_lines(text) } else { Vec::new() };
+        [scripts, project::test_task_lines(text)].concat()
     }
 
     fn extension_uses(&self, listing: &FileListing, projects: &[DiscoveredProject]) -> Vec<ExtensionUse> {

@@ -62,7 +62,7 @@ impl TestRunner for CommandRunner {
         Ok(self.replaced.iter().flat_map(|suite| suite.test_files(env).unwrap_or_default()).collect())
     }
 
-    fn test_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, _stage: Stage) -> Result<Command> {
         Ok(env.shell(&self.line, &env.project.settings.args))
     }
 

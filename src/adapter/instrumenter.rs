@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::worker_env::WorkerEnv;
-use crate::model::{FallbackReason, Mutant, Omission, Source};
+use crate::model::{FallbackReason, Mutant, Omission, Route, Source};
 
 /// The number of a probe, which is a call in the instrumented code that records that this place has run.
 /// Each instrumenter numbers its probes as it likes.
@@ -60,9 +60,9 @@ pub trait InstrumentedCode: Any + Send + Sync {
         Ok(())
     }
 
-    /// Returns the compiler's message if this mutant does not compile on its own, where the shared build has not
+    /// Returns another route for a mutant that does not or may not compile on its own, where the shared build has not
     /// settled that. The engine asks about the mutants that no test reaches, since those get no trial.
-    fn compile_error(&self, _env: &mut WorkerEnv, _mutant: usize) -> Result<Option<String>> {
+    fn route_if_unreached(&self, _env: &mut WorkerEnv, _mutant: usize) -> Result<Option<Route>> {
         Ok(None)
     }
 

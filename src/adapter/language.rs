@@ -71,8 +71,13 @@ pub trait Language: Sync {
     /// Returns the usual file name of a project's manifest.
     fn manifest(&self) -> &'static str;
 
-    /// Returns the shell lines that a manifest with this text gives for testing, so that a change to them is reviewed.
-    fn test_scripts(&self, _manifest: &str) -> Vec<String> {
+    /// Returns the names of the files that give the commands for testing the package in their folder.
+    fn script_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Returns the lines that such a file with this text gives for testing, so that a change to them is reviewed.
+    fn test_scripts(&self, _name: &str, _text: &str) -> Vec<String> {
         Vec::new()
     }
 

@@ -37,29 +37,19 @@ pub trait TestRunner: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Returns, for each mutant, why [`Self::build_command`] does not compile it, such as a feature that is off.
+    /// Returns, for each mutant, why [`Self::build_commands`] do not compile it, such as a feature that is off.
     /// Only the plain engine asks, before its baseline. The sources must be left as they were.
     fn uncompiled_mutants(&self, _env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
         Ok(vec![None; mutants.len()])
     }
 
-    /// Returns the suite's own build step, if it has one. A mutant that fails it is a compile error.
-    fn build_command(&self, _env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
-        Ok(None)
-    }
-
-    /// Returns all of the suite's own build steps, in order, where [`Self::build_command`] is not enough.
-    fn build_commands(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
-        Ok(Vec::from_iter(self.build_command(env, stage)?))
+    /// Returns the suite's own build steps, in order. A mutant that fails one is a compile error.
+    fn build_commands(&self, _env: &WorkerEnv, _stage: Stage) -> Result<Vec<Command>> {
+        Ok(Vec::new())
     }
 
     /// Returns the command that runs the whole suite. It is called before each run, so it may clear old results.
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command>;
-
-    /// Returns what [`Self::test_command`] does, for a runner that must change the sandbox or its variables meanwhile.
-    fn prepare_test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
-        self.test_command(env, stage)
-    }
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command>;
 
     /// Reads the result of [`Self::test_command`]. It is not called after a timeout.
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult;

@@ -157,7 +157,7 @@ impl TestRunner for FakeSuite {
         Ok(String::new())
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         let line = match self.first_failure(env, stage)? {
             None => "exit 0".to_owned(),
             Some((_, Effect::Hang)) => "sleep 600".to_owned(),

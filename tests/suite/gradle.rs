@@ -73,6 +73,28 @@ fn a_failing_test_is_left_out_by_the_arguments_that_are_advised() {
 
 #[test]
 #[ignore = "slow"]
+fn a_test_task_can_remove_a_variable_and_check_what_its_tests_leave() {
+    let repo = Repo::fixture("java/harbour/charts");
+    let actions = "test {
+        environment.remove('GRADLE_USER_HOME')
+        doLast { assert file('leagues.txt').text == '6' }\n}\n";
+    repo.write("build.gradle", repo.read("build.gradle") + actions);
+    let chart = "package charts; public class Chart {
+        static int cables(int miles) { return miles * 10; } // is: fast, all-killed
+        static int miles(int leagues) { return leagues * 3; } // is: plain, all-killed\n}";
+    let test = r#"package charts; import java.nio.file.*; public class ChartTest {
+        @org.junit.Test public void cables() { assert Chart.cables(2) == 20 && System.getenv("GRADLE_USER_HOME") == null; }
+        @org.junit.Test public void miles() throws Exception {
+            Files.write(Paths.get("leagues.txt"), ("" + Chart.miles(2)).getBytes());
+        } }"#;
+    repo.write("src/main/java/charts/Chart.java", chart);
+    repo.write("src/test/java/charts/ChartTest.java", test);
+    configure(&repo, &["."], "gradle", "");
+    repo.judge(&["--jobs=1", ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn kotlin_scripts_toolchains_testng_modules_and_shared_sources_are_judged_through_the_wrapper() {
     let repo = Repo::fixture("java/orchard");
     configure(&repo, &["crates", "press"], "gradle", "");

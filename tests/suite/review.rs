@@ -142,6 +142,20 @@ fn the_test_script_of_a_package_needs_a_review_and_its_other_fields_do_not() {
 }
 
 #[test]
+fn a_task_that_the_tests_depend_on_needs_a_review_and_other_tasks_do_not() {
+    let package = r#"{"scripts": {"test": "grep -q 'b > 1' a.js"}}"#;
+    let tasks = r#"{"tasks": {"test": {"dependsOn": ["^pack"]}, "pack": {"dependsOn": ["one"]}, "lint": {"dependsOn": ["two"]}}}"#;
+    let repo = Repo::with_files(&[("package.json", package), ("turbo.json", tasks), ("a.js", "a = b > 1\n")]);
+    repo.branch_off();
+    let gated = || repo.polymut(&[&GATED[..], &["--operator=boundary"]].concat());
+    repo.write("a.js", "c = b > 1\n");
+    repo.edit("turbo.json", "two", "three");
+    gated().assert_exit(0);
+    repo.edit("turbo.json", "one", "four");
+    gated().assert_exit(4).assert_says("turbo.json: its test script has changed");
+}
+
+#[test]
 fn lower_limits_on_trials_are_held_back() {
     let repo = door_on_a_branch("");
     repo.write("polymut.toml", format!("memory = 64\n{}[timeouts]\nfactor = 1\ngrace = 0", repo.read("polymut.toml")));

@@ -15,7 +15,7 @@ use super::processors::ProcessorTrace;
 use super::sources::BuildUse;
 use super::switch_build::{self, OutlinesByCompilation};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, SiteProbes, WorkerEnv};
-use crate::model::{FallbackReason, Mutant};
+use crate::model::{FallbackReason, Mutant, Route};
 use crate::system;
 
 /// The classes with switches and probes, which replace the build tool's own in the baseline's sandbox.
@@ -233,11 +233,13 @@ impl InstrumentedCode for InstrumentedClasses {
         self.compile_outlines(env)
     }
 
-    fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+    fn route_if_unreached(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<Route>> {
         let outlines = self.outlines.lock().unwrap();
         let site = outlines.values().flatten().flat_map(|outline| &outline.sites).find(|site| site.mutant == mutant);
         match site.filter(|site| site.may_not_compile() || self.is_run_by_javac(mutant)) {
-            Some(site) => Ok(self.with_javac(env, |javac| self.build(env, javac, site))?.err()),
+            Some(site) => {
+                Ok(self.with_javac(env, |javac| self.build(env, javac, site))?.err().map(Route::CompileError))
+            }
             None => Ok(None),
         }
     }

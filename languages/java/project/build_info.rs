@@ -72,6 +72,8 @@ pub struct TestJvmSpec {
     pub jvm_options: Vec<String>,
     /// The environment variables that the build tool set.
     pub variables: Vec<(String, String)>,
+    /// Those of its own that it did not pass on.
+    pub removed_variables: Vec<String>,
     pub system_properties: BTreeMap<String, String>,
     pub framework: TestFramework,
     /// The configuration of Surefire's provider, which is its adapter to a test framework.

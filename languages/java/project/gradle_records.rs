@@ -21,6 +21,7 @@ use super::source_sets::{JavaFileUse, SourceSets};
 
 /// The options of a JVM that adjust modules.
 const MODULE_OPTIONS: &[&str] = &["--add-modules", "--add-reads", "--add-opens", "--add-exports", "--patch-module"];
+const FINAL_ACTIONS: &str = "a test task has a `doLast` action, which only Gradle runs";
 
 /// All records of one project.
 #[derive(Default)]
@@ -91,6 +92,9 @@ struct GradleTestTask {
     java: PathBuf,
     jvm_options: Vec<String>,
     variables: BTreeMap<String, String>,
+    removed_variables: Vec<String>,
+    /// Whether the build has added an action with `doLast`, which may check what the tests have done.
+    has_final_actions: bool,
     class_path: Vec<PathBuf>,
     /// Those entries of the class path that Gradle moves to the module path.
     module_path: Vec<PathBuf>,
@@ -167,6 +171,7 @@ impl GradleRecords {
             test_jvms: test_jvms.concat(),
             archives: self.archives,
             compiles_other_languages: !self.other_classes.is_empty(),
+            untraced_tests: self.test_tasks.iter().any(|task| task.has_final_actions).then(|| FINAL_ACTIONS.to_owned()),
             counted_cases: cases,
             reported_cases: cases,
             ..JavaBuildInfo::default()
@@ -245,6 +250,7 @@ impl GradleTestTask {
             java: self.java.clone(),
             jvm_options: self.jvm_options.clone(),
             variables: Vec::from_iter(self.variables.clone()),
+            removed_variables: self.removed_variables.clone(),
             framework: self.framework.clone(),
             provider_settings,
             class_path,

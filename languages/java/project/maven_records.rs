@@ -135,6 +135,7 @@ fn test_jvm(folder: &Path, execution: &BTreeMap<String, String>) -> Option<TestJ
         java: Path::new(jvm.get("javaHome")?).join("bin/java"),
         jvm_options: list(&jvm, "option"),
         variables: execution.iter().filter_map(variable).collect(),
+        removed_variables: list(execution, "removedVariable"),
         system_properties: read_file(folder, "surefire-1").unwrap_or_default(),
         class_path,
         module_path,

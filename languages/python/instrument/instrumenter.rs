@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::protocol::{PythonFileProbes, PythonFileRequest, PythonSite};
 use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, WorkerEnv};
-use crate::model::{Mutant, Omission, Source, by_file_including};
+use crate::model::{Mutant, Omission, Route, Source, by_file_including};
 use crate::python::project::PythonEnvironment;
 use crate::python::project::validity::{FileToCompile, MutantToCompile, compile_errors};
 
@@ -177,7 +177,7 @@ impl InstrumentedCode for InstrumentedPython {
         self.instrumented_files().filter(is_measured).map(|(file, it)| (file.clone(), it.lines.clone())).collect()
     }
 
-    fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+    fn route_if_unreached(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<Route>> {
         let mut known = self.compile_errors.lock().unwrap();
         if !known.contains_key(&mutant) {
             // The engine goes on to ask about the other mutants that nothing has reached.
@@ -187,7 +187,7 @@ impl InstrumentedCode for InstrumentedPython {
                 self.compile(env, |other| other == mutant || is_unreached(other) && !known.contains_key(&other))?;
             known.extend(errors);
         }
-        Ok(known.get(&mutant).cloned().flatten())
+        Ok(known.get(&mutant).cloned().flatten().map(Route::CompileError))
     }
 
     fn excludable_files(&self) -> Vec<String> {

@@ -79,7 +79,7 @@ impl TestRunner for DependentPythonRunner {
         Some(format!("the tests of `{}` may run its code, but are left out: {reason}.", self.other.path))
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         match self.invocation(env) {
             Some(invocation) => self.runs.command(invocation, env, stage),
             None => Ok(env.shell("exit 0", &[])),

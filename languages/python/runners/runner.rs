@@ -82,7 +82,7 @@ impl TestRunner for PythonRunner {
         Ok(plain_runs::collect(&self.invocation(env)?, env)?.1)
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         self.runs.command(&self.invocation(env)?, env, stage)
     }
 

@@ -18,6 +18,9 @@ use crate::rust::project::build::{CargoBuild, CargoGoal, JSON_MESSAGES};
 use crate::rust::project::compiled_code::CompileTimeVariables;
 use crate::rust::project::job::CargoJob;
 use crate::rust::project::{cargo, dependency_cache};
+use crate::system::{self, Limits};
+
+const RUNS_IN_BUILD: &str = "it runs in a procedural macro or a build script";
 
 /// A workspace that has been built with its switches. A mutant's probe has the number of its index.
 pub struct RustCode {
@@ -25,8 +28,10 @@ pub struct RustCode {
     pub(super) jobs: Vec<Arc<BuiltJob>>,
     /// Set if some test may depend on line or column numbers.
     pub moved: Option<MovedCode>,
-    /// The probes that procedural macros and build scripts hit while compiling.
-    pub build_hits: Vec<ProbeId>,
+    /// The probes that build scripts hit, and procedural macros in doctests.
+    pub(super) build_hits: Vec<ProbeId>,
+    /// The shared memory for the procedural macros that rustc runs, whoever has started it.
+    pub(super) compiler_memory: SharedMemory,
     /// The shared memory for the baseline, in the sandbox of the build.
     pub memory: SharedMemory,
     /// The root of the sandbox in which the code was built.
@@ -102,13 +107,40 @@ impl RustCode {
         let mut command = job.build(env, JSON_MESSAGES, &target_folder);
         runtime::leave_out_of(&mut command);
         dependency_cache::restore(env, job, &target_folder);
-        let build = (self.sources.iter().try_for_each(|(path, _)| env.sandbox.restore(path)))
-            .and_then(|()| files.iter().try_for_each(|(path, content)| env.sandbox.write(path, content)))
-            .and_then(|()| CargoBuild::run_command(env, command));
-        self.write_sources(env)?;
-        let build = build?;
+        let build = self.without_switches(env, files, |env| CargoBuild::run_command(env, command))?;
         ensure!(build.succeeded(), "it does not build without switches");
         Ok(WorkerBuild { artifacts: build.artifacts, target_folder })
+    }
+
+    /// Returns whether a job's doctests pass on the original sources with these `files` in their place.
+    pub fn doctests_pass_unswitched(
+        &self,
+        env: &mut WorkerEnv,
+        job: &CargoJob,
+        files: &[(String, Vec<u8>)],
+    ) -> Result<bool> {
+        let mut command = job.doctests(env, &job.folder_in(env, &cargo::unswitched_target_folder(env)));
+        runtime::leave_out_of(&mut command);
+        self.without_switches(env, files, |_| Ok(system::run(command, Limits::SETUP)?.succeeded()))
+    }
+
+    /// Returns the probes that have been hit while compiling, also in the builds that tests have started.
+    pub fn compile_time_hits(&self) -> Vec<ProbeId> {
+        self.build_hits.iter().copied().chain(self.compiler_memory.hits().unwrap_or_default()).collect()
+    }
+
+    /// Takes a step while the sandbox holds the original sources, with these `files` in their place.
+    fn without_switches<T>(
+        &self,
+        env: &mut WorkerEnv,
+        files: &[(String, Vec<u8>)],
+        step: impl FnOnce(&mut WorkerEnv) -> Result<T>,
+    ) -> Result<T> {
+        let result = (self.sources.iter().try_for_each(|(path, _)| env.sandbox.restore(path)))
+            .and_then(|()| files.iter().try_for_each(|(path, content)| env.sandbox.write(path, content)))
+            .and_then(|()| step(env));
+        self.write_sources(env)?;
+        result
     }
 
     fn write_sources(&self, env: &mut WorkerEnv) -> Result<()> {
@@ -123,7 +155,13 @@ impl RustCode {
 
 impl InstrumentedCode for RustCode {
     fn placements(&self) -> Vec<Placement> {
-        self.placements.clone()
+        let mut placements = self.placements.clone();
+        for probe in self.compile_time_hits() {
+            if let Some(placement @ Placement::Switched(_)) = placements.get_mut(probe) {
+                *placement = Placement::Unswitchable(RUNS_IN_BUILD.into());
+            }
+        }
+        placements
     }
 
     fn line_probes(&self) -> LineProbes {

@@ -10,13 +10,11 @@ use super::recording::TestRecording;
 use super::runtime;
 use super::shared_memory::SharedMemory;
 use super::workspace::InstrumentedWorkspace;
-use crate::adapter::{InstrumentedCode, Instrumenter, Placement, ProbeId, SiteProbes, WorkerEnv};
+use crate::adapter::{InstrumentedCode, Instrumenter, Placement, SiteProbes, WorkerEnv};
 use crate::model::{Mutant, Omission, Source};
 use crate::rust::project::job::{CargoJob, JobKind};
 use crate::rust::project::plan::WorkspacePlan;
-use crate::rust::project::{cargo, compiled_code, runner_choice};
-
-const RUNS_IN_BUILD: &str = "it runs in a procedural macro or a build script";
+use crate::rust::project::{cargo, compiled_code, runner_choice, shim};
 
 /// The instrumenter of every Rust project.
 pub struct RustInstrumenter(pub Arc<WorkspacePlan>);
@@ -35,6 +33,8 @@ impl Instrumenter for RustInstrumenter {
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
         let doctest_memory = SharedMemory::create(env.sandbox.scratch().join("doctest-memory"), memory.capacity())?;
+        let compiler_memory = SharedMemory::create(env.sandbox.scratch().join("compiler-memory"), memory.capacity())?;
+        env.set_variable(shim::COMPILER_MEMORY_VARIABLE, compiler_memory.path());
         let (build, recordings) = loop {
             let build = workspace.build(env, &self.0)?;
             let (mut recordings, mut callees) = (Vec::new(), Vec::new());
@@ -53,8 +53,7 @@ impl Instrumenter for RustInstrumenter {
             ensure!(process.succeeded(), "its doctests fail on instrumented code\n{}", process.last_lines(20));
         }
 
-        let build_hits = memory.hits()?;
-        let placements = placements(&workspace, workspace.omissions(env, &build)?, &build_hits);
+        let placements = placements(&workspace, workspace.omissions(env, &build)?);
         let jobs = build.jobs.into_iter().zip(recordings).map(|((job, build), recording)| {
             Arc::new(BuiltJob { job, build_time: build.took(), artifacts: build.artifacts, recording })
         });
@@ -66,7 +65,8 @@ impl Instrumenter for RustInstrumenter {
             moved: workspace.moved_code(env, &self.0),
             mutants: mutants.clone(),
             jobs: jobs.collect(),
-            build_hits,
+            build_hits: memory.hits()?,
+            compiler_memory,
             memory,
             runtime,
             tree: env.sandbox.tree().to_owned(),
@@ -87,19 +87,14 @@ fn record(env: &mut WorkerEnv, job: &CargoJob, memory: &SharedMemory) -> Result<
     Ok(Some(recording))
 }
 
-/// Returns what became of each mutant. `build_hits` are the sorted probes that were hit while compiling.
-fn placements(
-    workspace: &InstrumentedWorkspace,
-    mut omissions: Vec<Option<Omission>>,
-    build_hits: &[ProbeId],
-) -> Vec<Placement> {
+/// Returns what the build has made of each mutant.
+fn placements(workspace: &InstrumentedWorkspace, mut omissions: Vec<Option<Omission>>) -> Vec<Placement> {
     let mut sites = Vec::from_iter(workspace.sites());
     sites.sort_by_key(|site| site.mutant);
     let placement = |site: &RustSite| match &site.switch {
         _ if let Some(omission) = omissions[site.mutant].take() => Placement::NotCompiled(omission),
         SwitchKind::CompileError(message) => Placement::CompileError(message.clone()),
         SwitchKind::Unswitchable(reason) => Placement::Unswitchable(reason.describe()),
-        _ if build_hits.binary_search(&site.mutant).is_ok() => Placement::Unswitchable(RUNS_IN_BUILD.into()),
         SwitchKind::Inline | SwitchKind::BodyCopy => Placement::Switched(SiteProbes::single(site.mutant)),
     };
     sites.into_iter().map(placement).collect()

@@ -12,8 +12,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::plan::{RustFilePlan, SwitchKind};
-use crate::adapter::ProbeId;
+use crate::adapter::{ProbeId, SuiteFindings};
 use crate::model::{Mutant, Shape, pattern};
+
+const SEES_POSITIONS: &str = "it moves code, and a test depends on line or column numbers";
 
 /// Matches code or expected output that may hold a position in a source file.
 static POSITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -64,8 +66,19 @@ impl MovedCode {
         Self { files: files.collect(), moves: plans.iter().map(moves).collect() }
     }
 
-    /// Returns the mutants that switches cannot stand for, if the tests that depend on positions hit these probes.
-    pub fn unswitchable(&self, hits: &HashSet<ProbeId>) -> HashSet<usize> {
+    /// Returns whether the mutated files themselves mention a position.
+    pub fn takes_positions(&self) -> bool {
+        self.moves.iter().any(|file| file.takes_positions)
+    }
+
+    /// Leaves to the plain engine what switches cannot stand for, if the tests that depend on positions hit these probes.
+    pub fn mark_unswitchable(&self, findings: &mut SuiteFindings, hits: &HashSet<ProbeId>) {
+        for mutant in self.unswitchable(hits) {
+            findings.sites[mutant].unswitchable = Some(SEES_POSITIONS.into());
+        }
+    }
+
+    fn unswitchable(&self, hits: &HashSet<ProbeId>) -> HashSet<usize> {
         let mut mutants = HashSet::new();
         for file in &self.moves {
             mutants.extend(file.misplaced.iter().filter(|mutant| hits.contains(mutant)));

@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 
 use crate::adapter::{ProbeId, WorkerEnv};
 use crate::model::{Infection, Operands};
+use crate::rust::project::shim;
 
 const HEADER_BYTES: usize = 4 * size_of::<u64>();
 // The tables that follow the header, in their order.
@@ -54,7 +55,7 @@ pub struct GuestFlags {
 
 impl SharedMemory {
     /// The variable that gives a process the file's path.
-    pub const VARIABLE: &str = "POLYMUT_RUST_SHARED_MEMORY";
+    pub const VARIABLE: &str = shim::MEMORY_VARIABLE;
 
     /// Creates the file at a sandbox's usual path for it, ready for tracing.
     pub fn create_default(env: &WorkerEnv, probe_count: usize) -> Result<Self> {

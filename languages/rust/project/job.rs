@@ -123,14 +123,17 @@ impl CargoJob {
         self.workspace_command(env, words, &self.target_folder(env), &self.args(env))
     }
 
+    /// Returns the command that runs only the doctests, with a build in this folder.
+    pub fn doctests(&self, env: &WorkerEnv, target_folder: &Path) -> Command {
+        self.workspace_command(env, &["test", "--doc"], target_folder, &self.args_without_doc(env))
+    }
+
     /// Returns the command that builds the extension, or else all tests except the doctests.
     pub fn build(&self, env: &WorkerEnv, options: &[&str], target_folder: &Path) -> Command {
         let mut command = if let JobKind::Extension(extension) = &self.kind {
             self.build_extension(env, extension, options, target_folder)
         } else {
-            let mut args = self.args(env);
-            // Cargo refuses `--doc` together with `--no-run`.
-            args.retain(|argument| argument != "--doc");
+            let args = self.args_without_doc(env);
             self.workspace_command(env, &[&["test", "--no-run"], options].concat(), target_folder, &args)
         };
         command.env(OWN_BUILD_VARIABLE, "1");
@@ -174,6 +177,11 @@ impl CargoJob {
             }
             _ => env.project.settings.args.clone(),
         }
+    }
+
+    /// Returns the `args` for a command with `--doc` or `--no-run`, beside which cargo refuses that option.
+    fn args_without_doc(&self, env: &WorkerEnv) -> Vec<String> {
+        self.args(env).into_iter().filter(|argument| argument != "--doc").collect()
     }
 
     fn features(&self, env: &WorkerEnv) -> Vec<String> {

@@ -29,6 +29,8 @@ pub struct TestScripts {
     has_cargo_test: bool,
     /// Whether a script calls nextest, and `cargo test` as well. Nextest itself runs no doctests.
     pub adds_doctests: bool,
+    /// Whether nextest's configuration has set-up or wrapper scripts, which only nextest itself runs.
+    pub has_nextest_scripts: bool,
 }
 
 impl NextestUse {
@@ -44,17 +46,19 @@ impl NextestUse {
                 texts.extend(files.filter(is_script).filter_map(|file| listing.read(&file)));
             }
         }
-        Self::of(&texts.join("\n"), listing.root.join(workspace).join(".config/nextest.toml").is_file())
+        Self::of(&texts.join("\n"), listing.read(&join(workspace, ".config/nextest.toml")).as_deref())
     }
 
-    fn of(scripts: &str, is_configured: bool) -> Self {
+    fn of(scripts: &str, configuration: Option<&str>) -> Self {
         let lines = || scripts.lines().filter(|line| !line.trim_start().starts_with('#'));
         let calls = || lines().filter(|line| line.contains("cargo test"));
-        let is_named = is_configured || lines().any(|line| line.contains("nextest run"));
+        let settings: toml::Table = configuration.and_then(|text| toml::from_str(text).ok()).unwrap_or_default();
+        let is_named = configuration.is_some() || lines().any(|line| line.contains("nextest run"));
         let scripts = TestScripts {
             is_named,
             has_cargo_test: calls().any(|line| !line.contains("--doc")),
             adds_doctests: is_named && calls().next().is_some(),
+            has_nextest_scripts: settings.contains_key("script") || settings.contains_key("scripts"),
         };
         Self { scripts, is_needed: OnceLock::new() }
     }
@@ -82,9 +86,9 @@ mod tests {
 
     #[test]
     fn scripts_say_whether_cargo_test_is_used_beside_nextest() {
-        let read = |scripts, is_configured| {
-            let TestScripts { is_named, has_cargo_test, adds_doctests } =
-                NextestUse::of(scripts, is_configured).scripts;
+        let read = |scripts, is_configured: bool| {
+            let TestScripts { is_named, has_cargo_test, adds_doctests, .. } =
+                NextestUse::of(scripts, is_configured.then_some("")).scripts;
             [is_named, has_cargo_test, adds_doctests]
         };
         assert_eq!(read("", true), [true, false, false]);

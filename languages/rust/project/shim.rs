@@ -25,6 +25,10 @@ const USER_WRAPPER_VARIABLE: &str = "POLYMUT_RUSTC_WRAPPER";
 const USER_RUSTDOC_VARIABLE: &str = "POLYMUT_RUSTDOC";
 /// The variable that holds the path of the guest runtime's library. It is empty if the code is not instrumented.
 pub const RUNTIME_VARIABLE: &str = "POLYMUT_RUST_RUNTIME";
+/// The variable that tells the guest runtime the path of its shared memory.
+pub const MEMORY_VARIABLE: &str = "POLYMUT_RUST_SHARED_MEMORY";
+/// The variable that holds that path for rustc. Cargo keeps what a macro has made, so no switch can stand for its mutants.
+pub const COMPILER_MEMORY_VARIABLE: &str = "POLYMUT_RUST_COMPILER_MEMORY";
 /// The crate name by which instrumented code calls the guest runtime.
 pub const RUNTIME_CRATE: &str = "polymut_rt";
 
@@ -73,12 +77,13 @@ pub fn serve() -> Option<ExitCode> {
     let result = match PathBuf::from(args.next()?).file_stem()?.to_str()? {
         RUSTC_LINK => {
             let words = Vec::from_iter(user_tool(USER_WRAPPER_VARIABLE).into_iter().chain(args));
-            run_compiler(lints::cap_for(&words, user_tool(RUNTIME_VARIABLE).is_some()), words)
+            let cap = lints::cap_for(&words, user_tool(RUNTIME_VARIABLE).is_some());
+            run_compiler(cap, words, user_tool(COMPILER_MEMORY_VARIABLE))
         }
         RUSTDOC_LINK => {
             let rustdoc = user_tool(USER_RUSTDOC_VARIABLE).unwrap_or("rustdoc".into());
             let words = Vec::from_iter(std::iter::once(rustdoc).chain(args));
-            run_compiler(words.iter().any(|word| word == "--test").then_some("--cap-lints=allow"), words)
+            run_compiler(words.iter().any(|word| word == "--test").then_some("--cap-lints=allow"), words, None)
         }
         RECORDER_LINK => recorder::record(&args.collect::<Vec<_>>()),
         _ => return None,
@@ -89,12 +94,12 @@ pub fn serve() -> Option<ExitCode> {
 }
 
 /// Replaces this process with the command line of rustc or rustdoc, with a lint cap and the guest runtime added.
-fn run_compiler(cap: Option<&str>, words: Vec<OsString>) -> Result<()> {
+fn run_compiler(cap: Option<&str>, words: Vec<OsString>, memory: Option<OsString>) -> Result<()> {
     let (program, args) = words.split_first().context("cargo named no compiler")?;
     let mut command = Command::new(program);
     // The cap follows any further wrappers, such as clippy's. It comes before other caps, since the first one counts.
     let (wrapped, args) = args.split_at(args.iter().take_while(|it| !it.as_encoded_bytes().starts_with(b"-")).count());
-    command.args(wrapped).args(cap).args(args);
+    command.args(wrapped).args(cap).args(args).envs(memory.map(|path| (MEMORY_VARIABLE, path)));
     if let Some(runtime) = env::var_os(RUNTIME_VARIABLE).map(PathBuf::from)
         && let Some(folder) = runtime.parent()
     {

@@ -23,7 +23,7 @@ pub fn findings(code: &RustCode) -> Result<SuiteFindings> {
     };
     Ok(SuiteFindings {
         sites: touched_by(&code.mutants).into_iter().enumerate().map(site).collect::<Result<_>>()?,
-        other_hits: code.build_hits.iter().copied().collect(),
+        other_hits: code.compile_time_hits().into_iter().collect(),
         ..SuiteFindings::default()
     })
 }

@@ -10,7 +10,7 @@ const SHORT_DELAY = 20;
 
 /** Records every timer that is started after its construction. */
 export class TimerTracker {
-  /** @type {{ timer: any, delay: number }[]} */
+  /** @type {{ timer: any, delay: number, parameters: any[] }[]} */
   #started = [];
 
   constructor() {
@@ -18,7 +18,7 @@ export class TimerTracker {
     const recorder = {
       apply: (start, self, parameters) => {
         const timer = Reflect.apply(start, self, parameters);
-        this.#started[this.#started.length] = { timer, delay: Number(parameters[1]) || 0 };
+        this.#started[this.#started.length] = { timer, delay: Number(parameters[1]) || 0, parameters };
         return timer;
       },
     };
@@ -30,6 +30,15 @@ export class TimerTracker {
   async flush() {
     if (this.#isPending(IMMINENT_DELAY)) await this.pause(IMMINENT_DELAY + 1);
     await new Promise((resolve) => setImmediate(resolve));
+  }
+
+  /** Fires at once the timers for which the process would wait before it ends. Their errors are uncaught. */
+  async fireEarly() {
+    for (const { timer, parameters } of this.#started.filter(({ timer }) => !timer._destroyed && timer.hasRef())) {
+      clearTimeout(timer);
+      setImmediate(parameters[0], ...parameters.slice(2));
+    }
+    await this.flush();
   }
 
   /** Cancels all timers. Returns false if that included a short one, for which a package may be waiting. */

@@ -68,6 +68,7 @@ export class WarmProcess {
     await this.#timers.flush();
     if (countHandles() > handles) await this.#timers.pause();
     const leavesHandles = tool.waitsForHandles && countHandles() > handles;
+    if (leavesHandles) await this.#timers.fireEarly();
     isClean = (await this.#timers.clear()) && isClean;
     hasLateError ||= this.#hasLateError || Boolean(process.exitCode);
 

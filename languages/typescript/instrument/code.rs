@@ -11,7 +11,7 @@ use super::built_copies::LoadedModules;
 use super::runner_types::{RunnerTypeCheck, RunnerTypeChecker};
 use super::type_check::{TypeCheckResult, TypeCheckSetUp, TypeChecker};
 use crate::adapter::{InstrumentedCode, LineProbes, Placement, WorkerEnv};
-use crate::model::{Mutant, Omission, Source, is_inside, relative_to};
+use crate::model::{Mutant, Omission, Route, Source, is_inside, relative_to};
 use crate::system::ProcessOutput;
 use crate::typescript::project::build_steps::{SuiteBuild, package_of};
 
@@ -19,13 +19,12 @@ use crate::typescript::project::build_steps::{SuiteBuild, package_of};
 const BUILD_RETRIES: usize = 2;
 /// How much of a failing build's output a message shows.
 const SHOWN_LINES: usize = 30;
+const BUNDLED_TYPES: &str = "it changes types that are bundled for another package";
 
 /// A source, with the content that has its switches and probes.
 pub(super) struct InstrumentedSource {
     pub original: Arc<Source>,
     pub content: Vec<u8>,
-    /// Whether it imports an installed package.
-    pub imports_package: bool,
 }
 
 /// The [`InstrumentedCode`] of a TypeScript or JavaScript project. All paths are relative to the root.
@@ -74,11 +73,6 @@ impl TypeScriptCode {
         self.mutants.len()
     }
 
-    /// Returns whether a mutant's file imports an installed package.
-    pub fn is_beside_a_package(&self, mutant: usize) -> bool {
-        self.files.get(&self.mutants[mutant].source.path).is_some_and(|file| file.imports_package)
-    }
-
     /// Returns the mutants of these files.
     pub fn mutants_in(&self, files: &BTreeSet<String>) -> Vec<usize> {
         (0..self.mutants.len()).filter(|&mutant| files.contains(&self.mutants[mutant].source.path)).collect()
@@ -125,7 +119,7 @@ impl TypeScriptCode {
         match self.check_types(env, checker, index)? {
             TypeCheckResult::Passed => Ok(None),
             TypeCheckResult::Error(error) => Ok(Some(error)),
-            TypeCheckResult::Unknown => bail!("it changes types that are bundled for another package"),
+            TypeCheckResult::Unknown => bail!(BUNDLED_TYPES),
         }
     }
 
@@ -253,12 +247,15 @@ impl InstrumentedCode for TypeScriptCode {
         Ok(LoadedModules { loaded, own_files, written: &self.written, build: &self.build }.check(env, &self.mutants)?)
     }
 
-    fn compile_error(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<String>> {
+    fn route_if_unreached(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<Route>> {
         if let Some(error) = self.runner_type_error(env, &mut self.baseline_runner_checker.lock().unwrap(), mutant)? {
-            return Ok(Some(error));
+            return Ok(Some(Route::CompileError(error)));
         }
-        let result = self.check_types(env, &mut self.baseline_checker.lock().unwrap(), mutant)?;
-        Ok(if let TypeCheckResult::Error(error) = result { Some(error) } else { None })
+        Ok(match self.check_types(env, &mut self.baseline_checker.lock().unwrap(), mutant)? {
+            TypeCheckResult::Passed => None,
+            TypeCheckResult::Error(error) => Some(Route::CompileError(error)),
+            TypeCheckResult::Unknown => Some(Route::Plain(BUNDLED_TYPES.into())),
+        })
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {

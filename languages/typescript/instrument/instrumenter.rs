@@ -59,10 +59,7 @@ impl Instrumenter for TypeScriptInstrumenter {
             }
             if module.text != source.text {
                 let content = source.encode(&module.text).into_owned();
-                files.insert(
-                    path.clone(),
-                    InstrumentedSource { original: source, content, imports_package: module.imports_package },
-                );
+                files.insert(path.clone(), InstrumentedSource { original: source, content });
             }
         }
         let mut code = TypeScriptCode::new(mutants.clone(), placements, files, line_probes);

@@ -10,7 +10,7 @@ use super::reactive;
 use crate::adapter::ProbeId;
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
-use crate::typescript::syntax::{TypeScriptSyntax, imports, macros, tree, validity};
+use crate::typescript::syntax::{TypeScriptSyntax, macros, tree, validity};
 
 /// One source file with its switches and probes.
 pub(super) struct InstrumentedModule {
@@ -19,8 +19,6 @@ pub(super) struct InstrumentedModule {
     pub unswitchable: Vec<(usize, &'static str)>,
     /// Each line that has a coverage probe, with that probe.
     pub lines: Vec<(usize, ProbeId)>,
-    /// Whether it imports an installed package.
-    pub imports_package: bool,
 }
 
 /// The order of wraps around one span, from the outside in.
@@ -101,8 +99,7 @@ pub(super) fn instrument(
         };
         lines.push((code.line, probe));
     }
-    let imports_package = imports::imports(root, source).iter().any(|import| is_package(import.module));
-    InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines, imports_package }
+    InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines }
 }
 
 type IndexedMutants<'a> = Vec<(usize, &'a Mutant)>;

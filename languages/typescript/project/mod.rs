@@ -28,4 +28,5 @@ pub mod wrappers;
 
 pub use discovery::discover;
 pub use script_lines::test_script_lines;
+pub use task_graph::test_task_lines;
 pub use test_conventions::TEST_CONVENTIONS;

@@ -76,6 +76,24 @@ impl TaskSettings {
     }
 }
 
+/// Describes what a settings file with this text has the test tasks run, with the tasks that they depend on.
+pub fn test_task_lines(text: &str) -> Vec<String> {
+    let settings = parse_json(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let tables = ["/tasks", "/pipeline", "/targets", "/targetDefaults", "/nx/targets"];
+    let mut others = Vec::from_iter(tables.iter().filter_map(|table| settings.pointer(table)?.as_object()).flatten());
+    let mut lines = Vec::<String>::new();
+    let is_needed = |name: &str, lines: &[String]| {
+        let task = name.rsplit('#').next().unwrap_or(name);
+        task.contains("test") || lines.iter().any(|line| line.contains(&format!("{task}\"")))
+    };
+    while let Some(next) = others.iter().position(|(name, _)| is_needed(name, &lines)) {
+        let (name, task) = others.remove(next);
+        let parts = ["dependsOn", "executor", "command", "options"].map(|key| task[key].to_string());
+        lines.push(format!("{name}: {}", parts.join(" ")));
+    }
+    lines
+}
+
 /// Returns the top folder of the Nx workspace that holds this folder.
 pub(super) fn nx_root<'a>(listing: &FileListing, folder: &'a str) -> Option<&'a str> {
     let has_settings = |above: &&str| listing.files.binary_search(&join(above, "nx.json")).is_ok();
@@ -84,7 +102,11 @@ pub(super) fn nx_root<'a>(listing: &FileListing, folder: &'a str) -> Option<&'a 
 
 /// Reads a JSON file that may have comments and trailing commas.
 pub(super) fn read_json(listing: &FileListing, file: &str) -> Option<Value> {
+    parse_json(&listing.read(file)?)
+}
+
+fn parse_json(text: &str) -> Option<Value> {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#));
     static LAST_COMMA: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(?:\\.|[^"\\])*")|,(\s*[\]}])"#));
-    serde_json::from_str(&LAST_COMMA.replace_all(&COMMENT.replace_all(&listing.read(file)?, "$1"), "$1$2")).ok()
+    serde_json::from_str(&LAST_COMMA.replace_all(&COMMENT.replace_all(text, "$1"), "$1$2")).ok()
 }

@@ -6,7 +6,12 @@ use crate::adapter::TestConventions;
 pub static TEST_CONVENTIONS: TestConventions = TestConventions {
     test_words: &["spec", "specs", "test", "tests"],
     support_words: &["fixtures", "mocks", "snap", "snapshots", "testing"],
-    settings_files: &[r"package\.json", r"[^/]*\.config(\.\w+)?", r"\.\w+rc(\.\w+)?"],
+    settings_files: &[
+        r"(package|project|nx|lerna)\.json",
+        r"turbo\.jsonc?",
+        r"[^/]*\.config(\.\w+)?",
+        r"\.\w+rc(\.\w+)?",
+    ],
     selection_words: &["jest"],
     ..TestConventions::NONE
 };

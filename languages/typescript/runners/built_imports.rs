@@ -43,7 +43,7 @@ pub(super) fn check(suite: &dyn TestRunner, build: &SuiteBuild, env: &mut Worker
 fn find_stale(
     suite: &dyn TestRunner,
     build: &SuiteBuild,
-    env: &WorkerEnv,
+    env: &mut WorkerEnv,
     imports: &[&BuiltImport],
 ) -> Result<Option<String>> {
     // The baseline explains a failing build.
@@ -51,12 +51,11 @@ fn find_stale(
     {
         return Ok(None);
     }
-    let is_broken = |built: &&&BuiltImport| built.is_broken_in(env);
-    if !imports.iter().any(|built| is_broken(&built)) {
+    if !imports.iter().any(|built| built.is_broken_in(env)) {
         return Ok(None);
     }
     let output = system::run(suite.test_command(env, Stage::Baseline)?, Limits::SETUP)?;
     // A script may have a build of its own.
-    let stale = imports.iter().find(is_broken).filter(|_| !output.succeeded());
+    let stale = imports.iter().find(|built| built.is_broken_in(env)).filter(|_| !output.succeeded());
     Ok(stale.map(|built| built.file.clone()))
 }

@@ -85,12 +85,12 @@ impl<T: DirectTool> TestRunner for DirectRunner<T> {
         built_imports::check(self, &self.0.suite().build, env, mutants).map(|()| vec![None; mutants.len()])
     }
 
-    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
+    fn build_commands(&self, env: &WorkerEnv, _stage: Stage) -> Result<Vec<Command>> {
         let build = &self.0.suite().build;
-        Ok(build.command(env).filter(|_| build.is_first_suite))
+        Ok(Vec::from_iter(build.command(env).filter(|_| build.is_first_suite)))
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         self.reporting_command(
             env,
             WholeSuiteRun { is_instrumented: false, stops_at_failure: stage != Stage::Baseline },

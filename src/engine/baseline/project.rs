@@ -240,7 +240,7 @@ impl ProjectTracer<'_> {
         let reach = routing::join(suites.map(|(suite, router)| (suite.tests.start, router.reach(mutant, &site))));
         let reach =
             Reach { inspecting_tests: self.inspecting_tests.get(&mutant).cloned().unwrap_or_default(), ..reach };
-        let compile_error = if reach.is_reached() { None } else { self.code.compile_error(env, mutant)? };
-        Ok(compile_error.map_or(Route::Fast(reach), Route::CompileError))
+        let other = if reach.is_reached() { None } else { self.code.route_if_unreached(env, mutant)? };
+        Ok(other.unwrap_or(Route::Fast(reach)))
     }
 }

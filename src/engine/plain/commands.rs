@@ -84,7 +84,7 @@ impl PlainEngine {
     pub(super) fn run_suites(&mut self, stage: Stage, time_limit: Duration) -> Result<SuitesRun> {
         let mut run = SuitesRun { result: SuiteResult::NoTests, elapsed: Duration::ZERO, last: None };
         for runner in &self.tools.suites {
-            let command = runner.prepare_test_command(&mut self.env, stage)?;
+            let command = runner.test_command(&mut self.env, stage)?;
             let shown = command_line(&command);
             let output = system::run(command, self.env.limits(time_limit.saturating_sub(run.elapsed)))?;
             let result = match output.exit_reason {

@@ -30,12 +30,13 @@ pub(super) fn altered_commands(
     let keys = altered_keys(&settings_of(old_rules, path, project.language), &project.settings);
     let mut altered = Vec::from_iter(keys.iter().map(|key| format!("{CONFIG_FILE}: `{key}` of `{path}` has changed")));
     let mut scripts = changed_scripts(change, path, configured.tools.unknown_commands());
-    for folder in folders_with_changes(change, configured) {
-        let manifest = join(folder, language.manifest());
+    let folders = folders_with_changes(change, configured).into_iter();
+    for (folder, name) in folders.flat_map(|folder| language.script_files().iter().map(move |name| (folder, name))) {
+        let manifest = join(folder, name);
         let Ok(content) = std::fs::read(change.tree().join(&manifest)) else { continue };
-        let lines = language.test_scripts(&String::from_utf8_lossy(&content));
+        let lines = language.test_scripts(name, &String::from_utf8_lossy(&content));
         if let Some(edit) = change.change_to(&manifest).filter(|edit| edit.old.is_some() && !lines.is_empty())
-            && language.test_scripts(&edit.old_text()?) != lines
+            && language.test_scripts(name, &edit.old_text()?) != lines
         {
             altered.push(format!("{manifest}: its test script has changed"));
         }

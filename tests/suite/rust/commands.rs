@@ -41,6 +41,27 @@ fn trybuild_sees_the_errors_and_the_lints_that_it_expects() {
     repo.judge_fast(&[ARITHMETIC]);
 }
 
+#[test]
+#[ignore = "slow"]
+fn a_macro_that_only_the_cargo_of_a_test_expands_is_judged_on_a_new_build() {
+    let library = "#[proc_macro] pub fn tare(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let gross: i32 = input.to_string().parse().unwrap();
+            (gross - 2).to_string().parse().unwrap() // is: plain, all-killed
+        }";
+    let test = r#"#[test] fn the_sample_builds() {
+            let mut check = std::process::Command::new(env!("CARGO"));
+            check.args(["check", "--offline", "--target-dir=../../target/sample"]).current_dir("tests/sample");
+            assert!(check.status().unwrap().success());
+        }"#;
+    let repo = scales_with(test);
+    repo.write("Cargo.toml", repo.read("Cargo.toml") + "proc-macro = true\n");
+    repo.write("src/lib.rs", library);
+    let sample = MANIFEST.replace("scales", "sample") + "[dependencies]\nscales.path = '../..'\n[workspace]";
+    repo.write("tests/sample/Cargo.toml", sample);
+    repo.write("tests/sample/src/lib.rs", "const _: [u8; 1] = [0; scales::tare!(3)];");
+    repo.judge(&["--jobs=1", ARITHMETIC, "src/lib.rs"]);
+}
+
 /// Each of these tests passes only as the first in its process.
 const ONE_EACH: &str = "static PAN: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
     #[test] fn left() { PAN.set(scales::net(3)).unwrap() }
@@ -75,4 +96,23 @@ fn nextest_keeps_its_filter_and_a_script_adds_the_doctests() {
     judge_with_nextest(&repo, "fast");
     let plain = judge_with_nextest(&repo, "plain");
     assert!(plain.report.to_string().contains("\"weights\""), "the killer has no name");
+}
+
+#[test]
+#[ignore = "slow"]
+fn nextest_itself_runs_the_tests_that_have_a_set_up_script() {
+    let repo = scales_with(
+        r#"#[test] fn weights() {
+            scales::tare(3);
+            if std::env::var("CALIBRATED").is_ok() { assert_eq!(scales::net(10), 8) }
+        }"#,
+    );
+    repo.write("src/lib.rs", SCALES.split("#[test]").next().unwrap());
+    let settings = r#"experimental = ['setup-scripts']
+        scripts.setup.calibrate.command = ['sh', '-c', 'echo CALIBRATED=1 >>"$NEXTEST_ENV"']
+        profile.default.scripts = [{ filter = 'all()', setup = 'calibrate' }]"#;
+    repo.write(".config/nextest.toml", settings);
+    let mut command = repo.command(&["run", "--jobs=1", ARITHMETIC]);
+    command.env("PATH", format!("{}:{}", tools("nextest/bin").display(), std::env::var("PATH").unwrap()));
+    repo.run(command).assert_exit(0).assert_says("nextest runs scripts").assert_marks();
 }

@@ -99,6 +99,40 @@ fn a_pyo3_crate_that_maturin_has_installed_is_judged_alike_by_both_engines() {
 
 #[test]
 #[ignore = "slow"]
+fn a_child_that_ignores_its_environment_loads_the_mutant() {
+    let repo = pyo3_crate("scales", MATURIN);
+    let test = "import subprocess, sys
+def test_weights():
+    for words in ['-I', 'tests/weigh.py', '8'], ['-Ec', 'import scales; scales.tare(1)'], ['-Imtimeit', '-n1', 'import scales']:
+        subprocess.run([sys.executable, *words], check=True)\n";
+    repo.write("tests/test_scales.py", test);
+    repo.write(
+        "tests/weigh.py",
+        "import scales, sys\nassert sys.flags.isolated and scales.net(10) == int(sys.argv[1])\n",
+    );
+    install(&repo, "");
+    assert_eq!(repo.judge_fast(&[ARITHMETIC]).mutant("gross - 3").status, "Survived");
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_python_test_that_sees_line_numbers_kills_only_the_mutants_that_change_them() {
+    let repo = pyo3_crate("scales", MATURIN);
+    let library = "#[pyo3::pymodule] mod scales { #[pyo3::pyfunction] fn report(mut notes: Vec<u32>) -> u32 {
+            notes.push(1); // is: plain, all-survived
+            notes.push( // is: plain, all-killed
+                2,
+            );
+            line!()
+        } }";
+    repo.write("src/lib.rs", library);
+    repo.write("tests/test_scales.py", "import scales\ndef test_report():\n    assert scales.report([]) == 6\n");
+    install(&repo, "");
+    repo.judge(&["--jobs=1", "--operator=statement"]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn a_mixed_package_from_a_wheel_is_judged_in_both_languages_and_by_another_project() {
     let settings = "[tool.maturin]\nmodule-name = 'scales._native'\npython-source = 'python'\n";
     let repo = pyo3_crate("_native", &format!("{MATURIN}{settings}"));

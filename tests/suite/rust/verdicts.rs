@@ -185,6 +185,22 @@ fn a_test_that_sees_line_or_column_numbers_kills_only_the_mutants_that_change_th
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_doctest_that_sees_line_numbers_kills_only_the_mutants_that_change_them() {
+    let library = r#"/// ```
+        /// assert_eq!(scales::report(&mut Vec::new()), 9);
+        /// ```
+        pub fn report(notes: &mut Vec<&str>) -> u32 {
+            notes.push("first"); // is: plain, all-survived
+            notes.push( // is: plain, all-killed
+                "second",
+            );
+            line!()
+        }"#;
+    Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", library)]).judge(&["--jobs=1", "--operator=statement"]);
+}
+
+#[test]
 fn a_mutant_that_is_slow_only_with_switches_is_no_timeout() {
     // The optimiser removes the loop, unless it holds a switch.
     let library = "pub fn wait(rounds: u64) -> u64 {

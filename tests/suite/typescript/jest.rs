@@ -98,6 +98,27 @@ test('delay', () => { const wrong = delay(1) !== 6; setTimeout(() => { if (wrong
 
 #[test]
 #[ignore = "slow"]
+fn a_reporter_of_the_configuration_and_a_timer_that_is_always_left_detect_a_mutant_on_both_engines() {
+    let source = "exports.stops = (quays) => quays - 1 // is: all-detected
+exports.delay = (minutes) => minutes + 5 // is: all-detected\n";
+    let test = "const { delay, stops } = require('./route')
+test(`stops: ${stops(3)}`, () => { setTimeout(() => { if (delay(1) !== 6) throw new Error('late') }, 300) })\n";
+    let reporter = "module.exports = class {
+        constructor(_, options) { this.title = options.title }
+        onTestResult(_, { testResults }) { this.isWrong = testResults[0].title !== this.title }
+        getLastError() { if (this.isWrong) return new Error() } }";
+    let files = [("route.js", source), ("route.test.js", test), ("audit.js", reporter)];
+    let config = r#"{ "reporters": ["default", ["./audit.js", { "title": "stops: 2" }]] }"#;
+    for tool in ["jest", "jest30"] {
+        project(tool, "jest", config, &files).assert_engines_agree(&[ARITHMETIC]);
+    }
+    let without_reporter = project("jest", "jest", "{}", &files);
+    without_reporter.write("route.js", source.replacen("all-detected", "all-undetected", 1));
+    without_reporter.judge(&["--jobs=1", ARITHMETIC, "route.js"]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn react_scripts_is_judged_fast() {
     let manifest = r#"{ "scripts": { "test": "react-scripts test" } }"#;
     let files = [("package.json", manifest), ("src/tolls.ts", TOLLS), ("src/tolls.test.ts", TOLLS_TEST)];

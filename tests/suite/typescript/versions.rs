@@ -6,7 +6,7 @@ use crate::support::{Repo, Run, tools};
 
 fn run_on_node_22(repo: &Repo, arguments: &[&str]) -> Run {
     let inherited = std::env::var_os("PATH").unwrap();
-    let path = std::iter::once(tools("vitest5-node/bin")).chain(std::env::split_paths(&inherited));
+    let path = std::iter::once(tools("node22/bin")).chain(std::env::split_paths(&inherited));
     let mut command = repo.command(&[&["run", "--jobs=1"], arguments].concat());
     command.env("PATH", std::env::join_paths(path).unwrap());
     repo.run(command)
@@ -24,10 +24,37 @@ fn vitest_5_judges_module_state_mocks_timers_and_snapshots_on_both_engines() {
 
 #[test]
 #[ignore = "slow"]
+fn vitest_1_and_2_judge_module_state_mocks_timers_and_snapshots_on_both_engines() {
+    for tool in ["vitest1", "vitest2"] {
+        let repo = with_packages(Repo::fixture("typescript/harbour"), tool);
+        let run = repo.judge_fast(&[]);
+        run.assert_agrees_with(
+            repo.polymut(&["run", "--engine=plain", "src/berths.ts:1-18", ARITHMETIC]).assert_exit(0),
+        );
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn vitest_1_and_2_keep_the_projects_reporter_and_files_that_share_a_process() {
+    let test = "import { test } from 'vitest'\nimport { net } from './scales.js'
+        test('a', ({ task }) => { task.meta.net = net(10) })\n";
+    let reporter = "export default class { onFinished(files) {
+        if (!files.some((file) => file.tasks[0].meta.net === 8)) process.exitCode = 1 } }";
+    let config = "export default { test: { reporters: ['./audit.js'], isolate: false, fileParallelism: false } }";
+    let other = "import { test } from 'vitest'\nimport { tare } from './scales.js'\ntest('b', () => { tare(1) })\n";
+    let files = [("scales.test.js", test), ("b.test.js", other), ("audit.js", reporter), ("vitest.config.js", config)];
+    for tool in ["vitest1", "vitest2"] {
+        with_packages(scales(&files), tool).assert_engines_agree(&[ARITHMETIC, "scales.js"]);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
 fn the_advice_for_leaving_out_a_test_works_with_each_version() {
     let failing = "describe('net', () => test('is 1.5 > 2', () => { throw new Error('bent') }))";
     let test = format!("import {{ describe }} from 'vitest'\n{SCALES_TEST}{failing}\n");
-    for tool in ["vitest3", "vitest4", "vitest5"] {
+    for tool in ["vitest2", "vitest3", "vitest4", "vitest5"] {
         let repo = with_packages(scales(&[("scales.test.js", &test), ("crash.test.js", "throw 1\n")]), tool);
         let refusal = run_on_node_22(&repo, &["--engine=plain", ARITHMETIC]);
         let said = [&*refusal.assert_exit(3).stdout, &refusal.stderr].concat();

@@ -1,16 +1,8 @@
 #!/bin/sh
-# Installs the other versions of Jest, mocha and Node, under target/tools.
+# Installs the other versions of vitest, Jest, mocha and Node, under target/tools.
 set -eu
 tools=$(cd "$(dirname "$0")/../../.." && pwd)/target/tools
-
-from_npm() {
-  folder=$tools/$1
-  shift
-  [ "$(cat "$folder/installed" 2>/dev/null)" = "$*" ] && return
-  rm -rf "$folder"
-  npm install --prefix "$folder" --silent --no-audit --no-fund --no-package-lock "$@"
-  echo "$*" >"$folder/installed"
-}
+. "$(dirname "$0")/../npm.inc"
 
 node_version() {
   [ -x "$tools/$1/bin/node" ] || micromamba create --yes --quiet --prefix "$tools/$1" --channel conda-forge "nodejs=$2"
@@ -22,3 +14,7 @@ from_npm mocha10 mocha@10.8.2
 from_npm mocha12 mocha@12.0.3
 node_version node22 22.22.3
 node_version node24 24.16.0
+from_npm vitest1 vitest@1.6.1 vite@5.4.21 jsdom@26.1.0
+from_npm vitest2 vitest@2.1.9 vite@5.4.21 jsdom@26.1.0
+PATH=$tools/node22/bin:$PATH
+from_npm vitest5 vitest@5.1.2 vite@8.3.4 jsdom@26.1.0

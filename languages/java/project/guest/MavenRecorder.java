@@ -184,27 +184,35 @@ public final class MavenRecorder implements MojoExecutionListener {
     variables.forEach(
         (name, value) -> execution.put("variable." + name, value == null ? "" : value));
 
+    Field excluded = excludedVariables(mojo);
+    String[] removed = excluded == null ? null : (String[]) excluded.get(mojo);
+    List<String> names = new ArrayList<>(Arrays.asList(removed == null ? new String[0] : removed));
+    TestJvmRecorder.putList(execution, "removedVariable", names);
+
     // The tests get the user's own options, without BuildClassRecorder.
     String inherited = System.getenv("POLYMUT_USER_" + TOOL_OPTIONS);
-    if (!variables.containsKey(TOOL_OPTIONS) && (inherited != null || !unsetToolOptions(mojo))) {
+    if (variables.containsKey(TOOL_OPTIONS)) {
+      return;
+    }
+    // A JVM prints a note if the variable is set, even if empty.
+    if (inherited == null && excluded != null) {
+      names.add(TOOL_OPTIONS);
+      excluded.set(mojo, names.toArray(new String[0]));
+    } else {
       variables.put(TOOL_OPTIONS, inherited == null ? "" : inherited);
       mojo.getClass().getMethod("setEnvironmentVariables", Map.class).invoke(mojo, variables);
     }
   }
 
-  /** Returns false before Surefire 3. A JVM prints a note if the variable is set, even if empty. */
-  private static boolean unsetToolOptions(Object mojo) throws IllegalAccessException {
+  /** Returns the field with the variables that tests do not inherit, or null before Surefire 3. */
+  private static Field excludedVariables(Object mojo) {
     for (Field field : fieldsOf(mojo)) {
       if (field.getName().equals("excludedEnvironmentVariables")) {
         field.setAccessible(true);
-        String[] own = field.get(mojo) == null ? new String[0] : (String[]) field.get(mojo);
-        String[] excluded = Arrays.copyOf(own, own.length + 1);
-        excluded[own.length] = TOOL_OPTIONS;
-        field.set(mojo, excluded);
-        return true;
+        return field;
       }
     }
-    return false;
+    return null;
   }
 
   /** Packs {@link TestJvmRecorder} into a jar, which an agent must be. */

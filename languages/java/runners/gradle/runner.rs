@@ -52,11 +52,11 @@ impl TestRunner for GradleRunner {
         Ok(self.gradle.source_sets(env)?.omissions(env, mutants, &self.gradle.undeclared))
     }
 
-    fn build_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Option<Command>> {
-        self.gradle.build_command(env, self.invocation(), stage).map(Some)
+    fn build_commands(&self, env: &WorkerEnv, stage: Stage) -> Result<Vec<Command>> {
+        Ok(vec![self.gradle.build_command(env, self.invocation(), stage)?])
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         self.gradle.test_command(env, self.invocation(), stage)
     }
 

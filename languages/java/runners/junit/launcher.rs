@@ -117,6 +117,7 @@ impl TestJvmLauncher {
         let mut java = env.command(&spec.java);
         let folder = relocate_path(&spec.working_folder);
         fs::create_dir_all(&folder)?;
+        spec.removed_variables.iter().for_each(|name| _ = java.env_remove(name));
         java.current_dir(&folder).env("PWD", folder);
         java.envs(spec.variables.iter().map(|(name, value)| (name, relocate(value))));
         // A class path may be too long for a command line.

@@ -61,7 +61,7 @@ impl TestRunner for MavenRunner {
         Ok(maven_source_sets(&self.maven, env)?.omissions(env, mutants, &self.maven.undeclared))
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         XmlTestReports::clear(&self.maven.report_folders(env))?;
         let mut command = self.maven.command(env, stage)?;
         command.args(self.maven.test_arguments()?);

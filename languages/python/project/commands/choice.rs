@@ -55,12 +55,19 @@ impl PythonTestFacts<'_> {
         let of_file = |declared: &[PythonDeclaration], is_test_task: bool| {
             let usable = declared.iter().filter(|it| it.is_test_task == is_test_task);
             let usable = usable.filter(|it| !(it.needs_services && has_default_settings));
-            let mut commands = usable.filter_map(|it| self.narrowed(recognise(it, self.folder, self.listing)?));
+            let command_of = |it: &PythonDeclaration| self.narrowed(recognise(it, self.folder, self.listing)?);
+            let mut commands = usable.clone().filter(|it| !it.is_incomplete).filter_map(command_of);
             let mut joined = commands.next()?;
             let tool = joined.tool;
             let mut others = commands.filter(|other| other.tool == tool);
             if is_test_task {
                 others.for_each(|other| joined.append(other));
+                // Whichever tests such a command names, the only ones that are new are those that the first leaves out.
+                if joined.followed_by.is_empty()
+                    && usable.filter(|it| it.is_incomplete).any(|it| command_of(it).is_some())
+                {
+                    joined.followed_by.extend(joined.for_excluded_tests());
+                }
                 return Some(joined);
             }
             (others.all(|other| joined.include(&other)) && self.runs_most_tests(&joined)).then_some(joined)

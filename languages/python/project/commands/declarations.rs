@@ -46,6 +46,8 @@ pub struct PythonDeclaration {
     pub is_test_task: bool,
     /// Whether it belongs to a CI job that starts servers, which this machine may not have.
     pub needs_services: bool,
+    /// Whether a program adds more words to it, which may name the tests.
+    pub is_incomplete: bool,
 }
 
 /// Returns the commands that the files of these folders declare. Those of outer folders come first, and within a folder
@@ -59,15 +61,15 @@ pub fn declarations(listing: &FileListing, folders: &HashSet<&str>) -> Vec<Pytho
         let text = listing.read(file).unwrap_or_default().replace("\r\n", "\n") + "\n";
         let state = PythonShellState::in_folder(folder);
         let is_test_task = matches!(kind, DeclaringFile::Make | DeclaringFile::Tox | DeclaringFile::Shell);
-        let start =
-            PythonDeclaration { file: file.clone(), state, words: Vec::new(), is_test_task, needs_services: false };
+        let (file, words, needs_services, is_incomplete) = (file.clone(), Vec::new(), false, false);
+        let start = PythonDeclaration { file: file.clone(), state, words, is_test_task, needs_services, is_incomplete };
         found.extend(match kind {
             DeclaringFile::Make => start.in_makefile(&text),
             DeclaringFile::Tox => start.in_tox_settings(&text, folder),
             DeclaringFile::Program => start.in_program(&text),
             DeclaringFile::Shell => start.in_script(&text),
             DeclaringFile::Tasks | DeclaringFile::Workflow => {
-                start.in_document(&document(file, &text), "", false, kind == DeclaringFile::Tasks)
+                start.in_document(&document(&file, &text), "", false, kind == DeclaringFile::Tasks)
             }
         });
     }
@@ -177,7 +179,9 @@ impl PythonDeclaration {
             }
             let strings = STRING.captures_iter(&part[2]).map(|it| it.extract::<1>().1[0].to_owned());
             match &Vec::from_iter(strings)[..] {
-                // What is added to it may name the tests.
+                [line] if part.get(3).is_some() => {
+                    found.extend(Self { is_incomplete: true, ..self.clone() }.in_script(line));
+                }
                 _ if part.get(3).is_some() => {}
                 [line] if line.contains(' ') => found.extend(self.in_script(line)),
                 // A single word is as likely a package to install.

@@ -104,6 +104,19 @@ impl PythonTestCommand {
         }
     }
 
+    /// Returns the command for the tests that this one leaves out by a tag or a marker, if it does.
+    pub fn for_excluded_tests(&self) -> Option<Self> {
+        let inverse = |(flag, value): &(String, Option<PythonArgument>)| match (flag.as_str(), value) {
+            ("--exclude-tag", _) => ("--tag".to_owned(), value.clone()),
+            ("-m", Some(PythonArgument::Text(markers))) => {
+                (flag.clone(), Some(PythonArgument::Text(format!("not ({markers})"))))
+            }
+            _ => (flag.clone(), value.clone()),
+        };
+        let options = Vec::from_iter(self.options.iter().map(inverse));
+        (options != self.options).then(|| Self { options, ..self.clone() })
+    }
+
     /// Widens the command so that it also runs the tests of another, and returns whether that is possible.
     pub fn include(&mut self, other: &Self) -> bool {
         let selects = |flag: &str| self.tool.option(flag).0 == PythonOptionRole::Selects;

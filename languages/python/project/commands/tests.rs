@@ -105,6 +105,13 @@ fn a_tasks_commands_stay_apart_jobs_are_joined_and_a_job_for_a_few_tests_is_pass
 }
 
 #[test]
+fn a_command_whose_tests_a_program_computes_stands_for_those_that_the_others_leave_out() {
+    let task = "gulpfile.js=function test() { es('manage.py test --exclude-tag alone'); es('manage.py test ' + name) }";
+    let command = of_project(&["shop/tests.py"], CASE, &[&format!("manage.py{MANAGE}"), task]);
+    assert_eq!(command, ".$ Django manage.py test --exclude-tag=alone; .$ Django manage.py test --tag=alone");
+}
+
+#[test]
 fn members_start_where_the_repository_runs_their_tests() {
     let of = |others: &[&str]| {
         let test = format!("libs/a/tests/test_a.py{FUNCTION}");

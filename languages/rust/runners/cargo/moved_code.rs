@@ -38,5 +38,14 @@ pub fn failing_tests(
             env.sandbox.clear_temp_dir()?;
         }
     }
+    // The doctests have moved too, and with them their names. So if one fails, all count.
+    let mut doctests = groups.iter().enumerate().filter(|(_, group)| group.program.is_doctest()).peekable();
+    if doctests.peek().is_some() && moved.takes_positions() {
+        if !code.doctests_pass_unswitched(env, &built.job, &moved.files)? {
+            failing.extend(doctests.map(|(index, _)| (index, None)));
+        }
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()?;
+    }
     Ok(failing)
 }

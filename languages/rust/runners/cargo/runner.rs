@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::tracer::CargoTracer;
 use super::{libtest, nextest};
@@ -99,12 +99,12 @@ impl TestRunner for CargoTestRunner {
         Ok(reasons)
     }
 
-    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
+    fn build_commands(&self, env: &WorkerEnv, _stage: Stage) -> Result<Vec<Command>> {
         let is_needed = self.job.is_active() && !self.only_adds_doctests;
-        Ok(is_needed.then(|| self.job.build(env, &[], &self.job.target_folder(env))))
+        Ok(Vec::from_iter(is_needed.then(|| self.job.build(env, &[], &self.job.target_folder(env)))))
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         let words = match self.tool(env) {
             None => return Ok(env.shell("exit 0", &[])),
             Some(TestTool::CargoTest) => &["test"][..],
@@ -141,6 +141,8 @@ impl TestRunner for CargoTestRunner {
     }
 
     fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
+        let needs_nextest = self.tool(env) == Some(TestTool::Nextest) && self.job.nextest.scripts.has_nextest_scripts;
+        ensure!(!needs_nextest, "nextest runs scripts of the project's around its tests");
         let code = downcast::<RustCode>(code)?;
         Ok(match code.built(&self.job).filter(|_| !self.only_adds_doctests).cloned() {
             Some(built) => Box::new(CargoTracer::new(env, code, built)?),

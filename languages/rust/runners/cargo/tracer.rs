@@ -29,7 +29,6 @@ const SHOWN_LINES: usize = 20;
 /// count for one test. That path is [`TEST_MARKER`] followed by the test's key.
 const TEST_MARKER_VARIABLE: &str = "POLYMUT_RUST_TEST_MARKER";
 const TEST_MARKER: &str = "/dev/null/polymut/test/";
-const SEES_POSITIONS: &str = "it moves code, and a test depends on line or column numbers";
 
 /// The baseline of one workspace.
 pub struct CargoTracer {
@@ -202,9 +201,7 @@ impl BaselineTracer for CargoTracer {
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
         let mut findings = shared_state::findings(&self.code)?;
         for moved in self.code.moved.iter().filter(|_| !self.positional_tests.is_empty()) {
-            for mutant in moved.unswitchable(&self.positional_hits) {
-                findings.sites[mutant].unswitchable = Some(SEES_POSITIONS.into());
-            }
+            moved.mark_unswitchable(&mut findings, &self.positional_hits);
         }
         Ok(findings)
     }

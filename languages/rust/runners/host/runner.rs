@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::libraries;
 use super::tracer::HostTracer;
@@ -97,11 +97,7 @@ impl TestRunner for HostTestRunner {
         Ok(jobs.map(|job| job.build(env, &[], &job.target_folder(env))).collect())
     }
 
-    fn test_command(&self, _env: &WorkerEnv, _stage: Stage) -> Result<Command> {
-        bail!("the command of another language's suite needs a sandbox that it can set up")
-    }
-
-    fn prepare_test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         if !self.has_tests() {
             return Ok(env.shell("exit 0", &[]));
         }

@@ -12,13 +12,13 @@ use super::libraries;
 use super::trials::HostRunnerFactory;
 use crate::adapter::{
     BaselineTracer, GroupRun, HostEnding, HostLaunch, HostRun, HostSession, HostSuite, HostTestResult, Observation,
-    ProbeId, RunMode, RunRequest, RunnerFactory, SuiteCosts, SuiteFindings, SuiteTrace, TestGroup, WorkerEnv,
+    ProbeId, RunMode, RunRequest, RunnerFactory, Stage, SuiteCosts, SuiteFindings, SuiteTrace, TestGroup, WorkerEnv,
 };
 use crate::model::ProcessReuse;
-use crate::rust::instrument::RustCode;
+use crate::rust::instrument::{MovedCode, RustCode};
 use crate::rust::project::plan::HostPlan;
 use crate::rust::runners::shared_state;
-use crate::system::Limits;
+use crate::system::{self, Limits};
 
 /// How many lines of a failing run's output the user sees.
 const SHOWN_LINES: usize = 20;
@@ -31,6 +31,8 @@ pub struct HostTracer {
     never_loads: Arc<AtomicBool>,
     /// The probes that were hit before the first test of a session, or after the last.
     load_hits: HashSet<ProbeId>,
+    /// The probes that any test has hit.
+    test_hits: HashSet<ProbeId>,
     costs: SuiteCosts,
     /// Whether the tests are told apart within one process. Otherwise each has a process of its own.
     has_sessions: bool,
@@ -55,10 +57,22 @@ impl HostTracer {
             launch,
             never_loads,
             load_hits: HashSet::new(),
+            test_hits: HashSet::new(),
             costs: SuiteCosts { start_time: Duration::MAX, ..SuiteCosts::default() },
             can_keep_sessions: true,
             used_default_memory: false,
         })
+    }
+
+    /// Returns whether the tests fail when the code has moved, as they do if they depend on line or column numbers.
+    fn fails_on(&self, env: &mut WorkerEnv, moved: &MovedCode) -> Result<bool> {
+        let builds =
+            self.host.jobs.iter().map(|job| Ok(self.code.build_unswitched(env, job, &moved.files)?.target_folder));
+        let launch = libraries::launch(&self.host, builds.collect::<Result<Vec<_>>>()?.into_iter(), None);
+        let output = system::run(self.host.suite.command(env, Stage::Baseline, &launch, &[])?, Limits::SETUP)?;
+        env.sandbox.reset()?;
+        env.sandbox.clear_temp_dir()?;
+        Ok(!output.succeeded())
     }
 
     /// Returns the observations in the tests' usual order, and how the run ended.
@@ -123,6 +137,7 @@ impl BaselineTracer for HostTracer {
             Err(ending) => (Vec::new(), ending),
         };
         self.load_hits.extend(code.memory.hits()?);
+        self.test_hits.extend(tests.iter().flat_map(|test| test.hits.keys()));
         self.used_default_memory |= code.memory.flags()?.used_default_path;
         // The first start compiles the tests' own code, so the quickest one counts.
         let (took, in_tests) = (began.elapsed(), tests.iter().map(|test| test.duration).sum::<Duration>());
@@ -143,14 +158,21 @@ impl BaselineTracer for HostTracer {
         Ok(GroupRun { tests, is_broken, message, reused_process: false })
     }
 
-    fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
+    fn findings(&mut self, env: &mut WorkerEnv) -> Result<SuiteFindings> {
         let judges_nothing = self.host.left_out.is_none() && self.never_loads.load(Ordering::Relaxed);
         ensure!(!judges_nothing, libraries::never_loaded_error(&self.host));
-        Ok(SuiteFindings {
+        let mut findings = SuiteFindings {
             process_reuse: if self.can_keep_sessions { ProcessReuse::KeepsState } else { ProcessReuse::None },
             load_hits: std::mem::take(&mut self.load_hits),
             ..shared_state::findings(&self.code)?
-        })
+        };
+        if let Some(moved) = self.code.moved.as_ref().filter(|moved| moved.takes_positions())
+            && self.fails_on(env, moved)?
+        {
+            let hits = &self.test_hits | &findings.load_hits;
+            moved.mark_unswitchable(&mut findings, &hits);
+        }
+        Ok(findings)
     }
 
     fn finish(self: Box<Self>, env: &mut WorkerEnv, trace: SuiteTrace) -> Result<(SuiteCosts, Box<dyn RunnerFactory>)> {

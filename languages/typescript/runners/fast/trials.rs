@@ -1,6 +1,6 @@
 //! Runs trials in a driver's workers. Each file that holds one of a trial's tests runs whole, unless the tool selects tests.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
-use crate::typescript::instrument::{EffectId, RunnerTypeChecker, TypeChecker, TypeScriptCode};
+use crate::typescript::instrument::{RunnerTypeChecker, TypeChecker, TypeScriptCode};
 
 /// The time that a worker gets beyond its limits, to end a loop by itself and report that.
 const REPORT_TIME: Duration = Duration::from_millis(300);
@@ -72,8 +72,6 @@ struct NodeTrialProgress {
     /// The sequences of files that have yet to run.
     remaining: VecDeque<Range<usize>>,
     next_needs_new_worker: bool,
-    /// The kinds of worker that the trial has started anew for the sake of their packages.
-    renewed: HashSet<(String, BTreeSet<EffectId>)>,
     /// The tests that have failed so far, in a trial that runs all tests.
     failures: Vec<TestId>,
     /// Why a pass would prove nothing. A later file may still kill the mutant.
@@ -155,7 +153,6 @@ impl NodeTrialRunner {
             mutants,
             remaining,
             next_needs_new_worker: is_strictly_fresh(trial),
-            renewed: HashSet::new(),
             failures: Vec::new(),
             doubt: None,
             has_left_files: false,
@@ -201,7 +198,7 @@ impl NodeTrialRunner {
         let is_for_one_use = files.iter().any(|file| file.needs_new_worker);
         let effects = files.iter().flat_map(|traced| &traced.file.effects).copied().collect();
         let must_be_new = std::mem::take(&mut progress.next_needs_new_worker)
-            | self.needs_new_packages(trial, files, &effects, progress)
+            || needs_new_packages(trial, files)
             || is_for_one_use
             || involves_worker_state && trial.start_state == StartState::Fresh;
         let is_new_worker = self.session.prepare(env, &files[0].file, must_be_new, Some(&effects))?;
@@ -255,28 +252,6 @@ impl NodeTrialRunner {
             }
         }
         Ok(outcome)
-    }
-
-    /// Returns whether these files must find the installed packages as no earlier trial has left them.
-    /// Code that uses a package itself could be made up for by another file, so its files do not even share a worker.
-    fn needs_new_packages(
-        &self,
-        trial: &Trial,
-        files: &[TracedNodeFile],
-        effects: &BTreeSet<EffectId>,
-        progress: &mut NodeTrialProgress,
-    ) -> bool {
-        if trial.runs_all || !files.iter().any(|file| file.uses_packages) {
-            return false;
-        }
-        let mut mutants = trial.code.mutant().into_iter().chain(trial.combined.iter().copied());
-        match trial.start_state {
-            StartState::Warm => files.iter().any(|file| file.durations.0 > SLOW_FILE),
-            StartState::Fresh => {
-                progress.renewed.insert((files[0].file.worker_key.clone(), effects.clone()))
-                    || mutants.any(|mutant| self.code.is_beside_a_package(mutant))
-            }
-        }
     }
 
     /// Runs one file in the selected worker, with a time limit of its own by the trial's rule.
@@ -355,6 +330,12 @@ fn outcome_of_file(
         Some(_) => TrialOutcome::Failed(killer),
         None => TrialOutcome::GroupFailed(traced.tests.start),
     }
+}
+
+/// Returns whether these files must find the installed packages as no other file or trial has left them.
+fn needs_new_packages(trial: &Trial, files: &[TracedNodeFile]) -> bool {
+    let is_wanted = trial.start_state == StartState::Fresh || files.iter().any(|file| file.durations.0 > SLOW_FILE);
+    is_wanted && !trial.runs_all && files.iter().any(|file| file.uses_packages)
 }
 
 /// Returns whether a trial must start in a new worker, and can fail only in one.

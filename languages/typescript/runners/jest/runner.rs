@@ -18,7 +18,7 @@ use crate::typescript::runners::test_names::NamedTests;
 use crate::typescript::shared_guest;
 
 const GUEST_FILES: &[(&str, &str)] =
-    embedded!["guest": "circus.mjs", "modules.cjs", "preload.cjs", "reporter.cjs", "worker.mjs"];
+    embedded!["guest": "circus.mjs", "modules.cjs", "own_reporters.cjs", "preload.cjs", "reporter.cjs", "worker.mjs"];
 
 /// The script's flags that watch, update snapshots, choose tests by git, measure coverage, or clash with polymut's.
 const DROPPED_FLAGS: &[&str] = &[
@@ -72,6 +72,9 @@ impl Jest {
         let mut command = self.jest(env, arguments, is_instrumented)?;
         // With no test files, Jest would otherwise exit before it loads the reporter.
         command.arg("--passWithNoTests").arg(format!("--reporters={}", guest.join("reporter.cjs").display()));
+        if !self.suite.arguments(env).iter().any(|argument| argument.starts_with("--reporters")) {
+            shared_guest::preload(env, &mut command, &guest.join("own_reporters.cjs"));
+        }
         if is_instrumented {
             shared_guest::preload(env, &mut command, &guest.join("preload.cjs"));
         }

@@ -51,11 +51,11 @@ impl TestRunner for TestScriptRunner {
         Ok(vec![None; mutants.len()])
     }
 
-    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
-        Ok(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite))
+    fn build_commands(&self, env: &WorkerEnv, _stage: Stage) -> Result<Vec<Command>> {
+        Ok(Vec::from_iter(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite)))
     }
 
-    fn test_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, _stage: Stage) -> Result<Command> {
         let mut shell = self.suite.placed(env, env.shell(&self.line, &self.suite.arguments(env)));
         env.sandbox.move_to_own_path(&mut shell);
         Ok(shell)

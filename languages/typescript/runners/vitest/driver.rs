@@ -56,8 +56,9 @@ impl VitestDriver {
     pub fn start(env: &WorkerEnv, suite: &NodeSuite, files: &DriverFiles) -> Result<Self> {
         let vitest =
             find_package(env.sandbox.tree(), &suite.folder, "vitest").map_err(|missing| anyhow!(missing.problem))?;
-        if vitest.version().split('.').next().is_some_and(|major| matches!(major, "0" | "1" | "2")) {
-            bail!("the fast engine needs vitest 3 or later, and this is {}", vitest.version());
+        let numbers = Vec::from_iter(vitest.version().split('.').map_while(|number| number.parse::<u32>().ok()));
+        if numbers[..] < [1, 6][..] {
+            bail!("the fast engine needs vitest 1.6 or later, and this is {}", vitest.version());
         }
         let folders = guest_files::install(env)?;
         let mut command = suite.node(env);

@@ -7,7 +7,7 @@ use crate::typescript::shared_guest::{self, NodeGuestFolders};
 
 const GUEST_FILES: &[(&str, &str)] = embedded!["guest":
     "driver.mjs", "isolation.mjs", "modules.mjs", "reporter.mjs", "reporters.mjs", "runner.mjs",
-    "vitest.mjs", "worker.mjs"
+    "specifications.mjs", "vitest.mjs", "worker.mjs"
 ];
 
 /// Installs vitest's guest code and the shared guest code into a sandbox.

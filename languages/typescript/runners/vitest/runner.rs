@@ -69,11 +69,11 @@ impl TestRunner for VitestRunner {
         Ok(vec![None; mutants.len()])
     }
 
-    fn build_command(&self, env: &WorkerEnv, _stage: Stage) -> Result<Option<Command>> {
-        Ok(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite))
+    fn build_commands(&self, env: &WorkerEnv, _stage: Stage) -> Result<Vec<Command>> {
+        Ok(Vec::from_iter(self.suite.build.command(env).filter(|_| self.suite.build.is_first_suite)))
     }
 
-    fn test_command(&self, env: &WorkerEnv, stage: Stage) -> Result<Command> {
+    fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
         own_command::command(env, &self.suite, stage != Stage::Baseline)
     }
 

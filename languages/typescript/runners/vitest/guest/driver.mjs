@@ -5,8 +5,9 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Channel } from "../../../guest/channel.mjs";
-import { inRunOrder, sharedState } from "./isolation.mjs";
+import { sharedState } from "./isolation.mjs";
 import { ownReporters } from "./reporters.mjs";
+import { listFiles, runFile } from "./specifications.mjs";
 import { importVitest } from "./vitest.mjs";
 
 const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
@@ -33,15 +34,15 @@ const vitest = await createVitest("test", {
   cache: false,
 });
 await (vitest.standalone ?? vitest.init).call(vitest);
-const specifications = await inRunOrder(vitest, await vitest.globTestSpecifications(filter));
+const files = await listFiles(vitest, filter);
 const configs = [...new Set([vitest.config, ...vitest.projects.map((/** @type {any} */ project) => project.config)])];
 const globalSetup = configs.flatMap((config) => config.globalSetup ?? []);
 
 const channel = new Channel();
 channel.send({
-  files: specifications.map((/** @type {any} */ each) => ({
-    path: each.moduleId,
-    project: each.project.name,
+  files: files.map((each) => ({
+    path: each.path,
+    project: each.projectName,
     workerKey: workerKey(each),
     shares: sharedState(vitest, each.project, each.pool),
   })),
@@ -55,23 +56,21 @@ channel.send({
     globalSetup.length > 0 ||
     reporter !== undefined ||
     (await ownReporters(vitest)).some((entry) => entry !== SILENT_REPORTER),
-  unsupported: specifications.map(whyUnsupported).find(Boolean) ?? null,
+  unsupported: files.map(whyUnsupported).find(Boolean) ?? null,
 });
 
 configs.forEach(overrideConfig);
-for (const project of vitest.projects) project.vite.config.server.fs.allow.push(dirname(RUNNER));
+for (const project of vitest.projects) (project.vite ?? project.server).config.server.fs.allow.push(dirname(RUNNER));
 if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env.POLYMUT_IGNORE_UNHANDLED = "true";
 if (configs.some((config) => config.onConsoleLog)) process.env.POLYMUT_KEEP_LOGS = "true";
 
 for await (const { path, project } of channel.messages()) {
-  void runWorker(
-    specifications.find((/** @type {any} */ each) => each.moduleId === path && each.project.name === project),
-  );
+  void runWorker(files.find((each) => each.path === path && each.projectName === project));
 }
 await vitest.close();
 process.exit();
 
-/** Returns why a long-lived worker cannot run this file, or null. @param {any} specification */
+/** Returns why a long-lived worker cannot run this file, or null. @param {any} file */
 function whyUnsupported({ pool, project: { config } }) {
   if (config.browser?.enabled) return "its tests run in a browser";
   if (pool !== "forks" && pool !== "threads") return `its tests run in vitest's ${pool} pool`;
@@ -81,14 +80,14 @@ function whyUnsupported({ pool, project: { config } }) {
   return null;
 }
 
-/** Returns a key that is equal for the files that can share a worker. @param {any} specification */
-function workerKey({ moduleId, pool, project }) {
+/** Returns a key that is equal for the files that can share a worker. @param {any} file */
+function workerKey({ path, pool, project, projectName }) {
   const { environmentMatchGlobs, testTransformMode } = project.config;
   const dependsOnPath = environmentMatchGlobs?.length || testTransformMode?.web || testTransformMode?.ssr;
-  const docblock = readFileSync(moduleId, "utf8").match(DOCBLOCK) ?? [];
+  const docblock = readFileSync(path, "utf8").match(DOCBLOCK) ?? [];
   const isDefault = (/** @type {string} */ line) => line.split(/\s+/)[1] === project.config.environment;
   const settings = docblock.filter((line) => !isDefault(line)).map((line) => line.trim());
-  return [project.name, pool, dependsOnPath ? moduleId : "", ...settings].join("\n");
+  return [projectName, pool, dependsOnPath ? path : "", ...settings].join("\n");
 }
 
 /** Makes vitest start a new worker at once for each request, with `runner.mjs` as its runner. @param {any} config */
@@ -108,14 +107,9 @@ function overrideConfig(config) {
   config.poolOptions.threads = { ...threads, isolate: true, singleThread: false, minThreads: 0, maxThreads: POOL_SIZE };
 }
 
-/** Starts a worker, and tells the host when it has ended. @param {unknown} specification */
-async function runWorker(specification) {
-  // Vitest would wait for the last run to end, and a run lasts as long as its worker.
-  vitest.runningPromise = undefined;
-  const errors = await vitest.runTestSpecifications([specification]).then(
-    (/** @type {any} */ result) => result.unhandledErrors,
-    (/** @type {unknown} */ error) => [error],
-  );
+/** Starts a worker, and tells the host when it has ended. @param {any} file */
+async function runWorker(file) {
+  const errors = await runFile(vitest, file).catch((error) => [error]);
   // This needs a new connection, since the host may be waiting for the worker to open one.
   const notice = new Channel();
   notice.send({ ended: errors.flatMap(messagesOf).join("\n") });

@@ -6,19 +6,11 @@
  */
 export function sharedState(vitest, project, pool) {
   if (Number.parseInt(vitest.version, 10) >= 4) return project.config.isolate === false ? "modules" : null;
-  // In vitest 3 the root's options make the pool, and the project's own say what happens in a worker.
+  // Before vitest 4 the root's options make the pool, and the project's own say what happens in a worker.
   const { singleFork, singleThread } = project.config.poolOptions?.[pool] ?? {};
   if (!singleFork && !singleThread && vitest.config.poolOptions?.[pool]?.isolate !== false) return null;
-  return project.serializedConfig.poolOptions?.[pool]?.isolate === false ? "modules" : "process";
-}
-
-/** Returns the files that a first run takes, in its order. @param {any} vitest @param {any[]} specifications */
-export async function inRunOrder(vitest, specifications) {
-  // From vitest 5 on, the sequencer reads the files' sizes itself.
-  await vitest.cache.stats?.populateStats(vitest.config.root, specifications);
-  const sequencer = new vitest.config.sequence.sequencer(vitest);
-  const files = vitest.config.shard ? await sequencer.shard([...specifications]) : [...specifications];
-  return /** @type {any[]} */ (await sequencer.sort(files));
+  const inWorker = project.serializedConfig ?? project.getSerializableConfig();
+  return inWorker.poolOptions?.[pool]?.isolate === false ? "modules" : "process";
 }
 
 /**
@@ -29,7 +21,7 @@ export async function inRunOrder(vitest, specifications) {
 export function forgetEarlierRuns(vitest) {
   const hasOrder = (/** @type {any} */ project) => {
     const { fileParallelism, maxWorkers, pool } = project.config;
-    return project.vite && (fileParallelism === false || maxWorkers === 1 || sharedState(vitest, project, pool));
+    return (project.vite ?? project.server) && (fileParallelism === false || maxWorkers === 1 || sharedState(vitest, project, pool));
   };
   const results = vitest.cache._results?.projects ?? vitest.cache.results?.cache;
   if (process.env.POLYMUT_MUTANTS || vitest.projects?.some(hasOrder)) results?.clear();

@@ -18,7 +18,7 @@ const PACKAGE_FILE = /[\\/]node_modules[\\/](?!(\.pnpm|\.bun|\.store|vitest|@vit
 const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
 const scope = /** @type {any} */ (globalThis);
 
-/** Hooks into vitest's module loader: the module runner of vitest 4, or the executor of vitest 3. */
+/** Hooks into vitest's module loader: the module runner of vitest 4, or the executor of earlier ones. */
 export class ModuleReloader {
   /** Whether Node itself has imported one of the project's modules. It will never evaluate that again. */
   hasNativeImport = false;
@@ -64,7 +64,9 @@ export class ModuleReloader {
   /** Discards the modules that vitest has evaluated, and all mocks, so that the next import evaluates them again. */
   unloadEvaluated() {
     const { mocker, evaluatedModules, moduleCache } = this.loader;
-    mocker.reset();
+    // Before vitest 2.1, the mocks are in a map.
+    if (mocker.reset) mocker.reset();
+    else mocker.mockMap.clear();
     mocker.constructor.pendingIds?.splice(0);
     if (evaluatedModules) {
       for (const module of evaluatedModules.idToModuleMap.values()) {
@@ -113,7 +115,7 @@ export class ModuleReloader {
     });
   }
 
-  /** Caches the code that vitest 3 fetches from its main process. @param {any} options */
+  /** Caches the code that the executor fetches from its main process. @param {any} options */
   #cacheFetchedCode(options) {
     const { fetchModule } = options;
     const fetched = new Map();

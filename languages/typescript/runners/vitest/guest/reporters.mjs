@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 
 /** Returns the project's settings without those of the command line. @param {any} vitest */
 async function configuredSettings(vitest) {
-  if (!(Number.parseInt(vitest.version, 10) >= 5)) return vitest.vite?.config.test;
+  if (!(Number.parseInt(vitest.version, 10) >= 5)) return (vitest.vite ?? vitest.server).config.test;
   // Vitest 5 keeps only the settings in which the command line has replaced the reporters.
   const { configFile: config, mode, root } = vitest.vite.config;
   if (!config) return undefined;
@@ -23,7 +23,8 @@ export async function ownReporters(vitest) {
 /** Adds those reporters to a run whose command line has replaced them. @param {any} vitest */
 export async function addOwnReporters(vitest) {
   for (const entry of await ownReporters(vitest)) {
-    const module = Array.isArray(entry) && (await vitest.import(resolve(vitest.config.root, entry[0])));
+    const file = Array.isArray(entry) && resolve(vitest.config.root, entry[0]);
+    const module = file && (await (vitest.import ? vitest.import(file) : vitest.runner.executeId(file)));
     const reporter = module ? new module.default(entry[1] ?? {}) : entry;
     vitest.reporters.push(reporter);
     await reporter.onInit?.(vitest);

@@ -5,7 +5,7 @@ import { Channel } from "../../../guest/channel.mjs";
 import markers from "../../../guest/markers.cjs";
 import switches from "../../../guest/switches.cjs";
 import { Tracer } from "../../../guest/tracer.cjs";
-import { importVitest } from "./vitest.mjs";
+import { importDependency, importVitest, majorVersion } from "./vitest.mjs";
 import { ReusableWorker } from "./worker.mjs";
 
 /**
@@ -21,7 +21,8 @@ import { ReusableWorker } from "./worker.mjs";
  */
 
 const { TestRunner, vi } = await importVitest(".");
-const { startTests, SpyModule } = await importVitest("./internal/browser");
+const { startTests } = await importVitest("./internal/browser", "./browser");
+const spies = majorVersion < 4 ? await importDependency("@vitest/spy") : null;
 const DefaultRunner = TestRunner ?? (await importVitest("./runners")).VitestTestRunner;
 
 /** Raises the time limits of tests and hooks, since tracing slows code down. @param {any} config */
@@ -183,7 +184,7 @@ async function runFile(mainRunner, worker, request) {
 export default class extends DefaultRunner {
   async onBeforeCollect() {
     const channel = new Channel();
-    const worker = await ReusableWorker.create(this, vi, SpyModule);
+    const worker = await ReusableWorker.create(this, vi, spies);
     channel.send("ready");
     for await (const request of channel.messages()) channel.send(await runFile(this, worker, request));
     // Any loop that is still running must not keep the worker from ending.

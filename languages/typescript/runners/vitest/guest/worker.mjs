@@ -7,6 +7,7 @@ import { watchTextReads } from "../../../guest/text_reads.cjs";
 import { TimerTracker } from "../../../guest/timers.mjs";
 import { hasRoomInHeap } from "../../../guest/warm_process.mjs";
 import { ModuleReloader } from "./modules.mjs";
+import { majorVersion } from "./vitest.mjs";
 
 /** The calls to the main process whose answers never change while it lives. */
 const CACHED_CALLS = new Set(["resolve", "resolveId"]);
@@ -59,7 +60,7 @@ export class ReusableWorker {
     this.logs.clear();
     this.children.begin();
     if (!this.isShared) [this.#unhandled, this.#handlesAtStart] = [[], countHandles()];
-    return { ...this.state.ctx.files[0], filepath };
+    return majorVersion < 3 ? filepath : { ...this.state.ctx.files[0], filepath };
   }
 
   /** Waits for the timers that are about to fire. */
@@ -104,7 +105,7 @@ export class ReusableWorker {
       this.vi.restoreAllMocks();
       this.vi.unstubAllGlobals();
       this.vi.unstubAllEnvs();
-      // Vitest 3 would restore every mock that it ever made, each time.
+      // Before version 4, vitest would restore every mock that it ever made, each time.
       this.spies?.mocks?.clear();
       this.modules.unloadAll();
       isClean = this.globals.restore() && isClean;
