@@ -41,7 +41,7 @@ fn of_project(project: &ProjectResult) -> String {
     let mut tried: Vec<&MutantResult> =
         project.mutants.iter().filter(|mutant| !mutant.verdict.reused && mutant.verdict.seconds > 0.0).collect();
     let rows = rows(project, &tried);
-    let total: f64 = rows.iter().map(|(_, seconds, _)| seconds).sum();
+    let total = rows.iter().fold(0.0, |total, (_, seconds, _)| total + seconds);
     let name = style(printable(&format!("{} ({})", project.path, project.runner))).bold();
     let mut text = format!("\n{name}: {total:.2} s of workers' time\n");
     for (label, seconds, remark) in rows {

@@ -51,6 +51,15 @@ fn vitest_1_and_2_keep_the_projects_reporter_and_files_that_share_a_process() {
 
 #[test]
 #[ignore = "slow"]
+fn a_module_that_a_plugin_supplies_is_loaded_by_the_executor_of_vitest_3() {
+    let config = "export default { plugins: [{
+        name: 'units', resolveId: (id) => (id === 'units' ? '\\0units' : null), load: (id) => (id === '\\0units' ? '' : null) }] }";
+    let test = format!("import 'units'\n{SCALES_TEST}");
+    with_packages(scales(&[("scales.test.js", &test), ("vitest.config.js", config)]), "vitest3").judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn the_advice_for_leaving_out_a_test_works_with_each_version() {
     let failing = "describe('net', () => test('is 1.5 > 2', () => { throw new Error('bent') }))";
     let test = format!("import {{ describe }} from 'vitest'\n{SCALES_TEST}{failing}\n");

@@ -83,7 +83,8 @@ export class ModuleReloader {
 
   /** @param {string} file */
   #recordLoad(file) {
-    if (this.#loaded.has(file) || !isProjectFile(file)) return;
+    // A null byte marks a module that a plugin of Vite supplies.
+    if (this.#loaded.has(file) || !isProjectFile(file) || file.includes("\0")) return;
     this.#loaded.add(file);
     const changed = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
     this.hasGeneratedModule ||= changed !== undefined && changed > workerStart;
