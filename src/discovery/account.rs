@@ -104,6 +104,9 @@ fn in_skipped_folder(file: &str, folder: &str, skip: FolderSkip) -> Unjudged {
         FolderSkip::Hidden => (UnjudgedKind::SkippedFolder, "is hidden"),
         FolderSkip::ThirdParty => (UnjudgedKind::ThirdParty, "is named like third-party code"),
         FolderSkip::Generated => (UnjudgedKind::SkippedFolder, "is named like generated code"),
+        FolderSkip::MarkedAsGenerated => {
+            (UnjudgedKind::SkippedFolder, "has code that .gitattributes marks as generated")
+        }
         FolderSkip::TestData => (UnjudgedKind::SkippedFolder, "is named like test data"),
         FolderSkip::Output => (UnjudgedKind::SkippedFolder, "is named like build output"),
     };

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use ignore::WalkBuilder;
 
+use super::git_attributes::GeneratedPatterns;
 use super::languages::Languages;
 use super::scope::MutantScope;
 use super::skipped_folders::{FolderRules, FolderSkip};
 use crate::adapter::FileListing;
 use crate::config::ProjectRule;
+use crate::model::parent;
 use crate::system;
 
 /// The files that git tracks or does not ignore. All paths are relative to the root, and each list is sorted.
@@ -56,8 +58,13 @@ impl RepositoryFiles {
         entries.dedup();
 
         let (mut files, mut skipped, mut links, mut misnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let generated = GeneratedPatterns::read(root, entries.iter().map(|(path, _)| path));
         for (path, kind) in entries {
-            match (folders.skip_above(&path), kind) {
+            let is_named =
+                || scope.paths.iter().any(|it| it.path != "." && [&*path, parent(&path)].contains(&&*it.path));
+            let is_marked = || languages.of_file(&path).is_some() && generated.marks(&path) && !is_named();
+            let by_attribute = || is_marked().then(|| (parent(&path).to_owned(), FolderSkip::MarkedAsGenerated));
+            match (folders.skip_above(&path).or_else(by_attribute), kind) {
                 (Some(skip), _) => skipped.push((path, skip)),
                 (None, EntryKind::File) => files.push(path),
                 (None, EntryKind::Link) => links.extend(folders.skip_of(&path).is_none().then_some(path)),

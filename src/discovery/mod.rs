@@ -4,6 +4,7 @@ mod account;
 mod collapse;
 mod configured_only;
 mod generated;
+mod git_attributes;
 mod hosts;
 mod languages;
 mod listing;
@@ -17,7 +18,7 @@ mod search;
 mod skipped_folders;
 mod source_file;
 
-pub use generated::is_generated;
+pub use generated::foreign_origin;
 pub use languages::Languages;
 pub use listing::list_files;
 pub use mutants::{FileDetail, LARGEST_SOURCE, MutantSet, generate_mutants};

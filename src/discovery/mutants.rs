@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::generated::is_generated;
+use super::generated::foreign_origin;
 use super::project::ConfiguredProject;
 use super::scope::MutantScope;
 use super::source_file::decode_source;
@@ -151,8 +151,11 @@ fn mutate_file(
     let mut content = Vec::new();
     let read = File::open(root.join(file)).and_then(|open| open.take(LARGEST_SOURCE + 1).read_to_end(&mut content));
     let size = read.map_err(UnusableFile::unreadable)?;
-    if is_generated(&content) && !scope.names_explicitly(file) && !scope.unaccepted_headers.contains(file) {
-        let entry = Unjudged::new(file, UnjudgedKind::Generated, "its header marks it as generated");
+    if let Some((kind, reason)) = foreign_origin(file, &content)
+        && !scope.names_explicitly(file)
+        && !scope.unaccepted_headers.contains(file)
+    {
+        let entry = Unjudged::new(file, kind, reason);
         return Ok(MutatedFile { unjudged: vec![entry], ..MutatedFile::default() });
     }
     if size as u64 > LARGEST_SOURCE {

@@ -39,6 +39,8 @@ pub(super) enum FolderSkip {
     Hidden,
     ThirdParty,
     Generated,
+    /// Git's attributes mark one of its files as generated, and only that file is skipped.
+    MarkedAsGenerated,
     TestData,
     Output,
 }

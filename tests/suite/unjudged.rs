@@ -12,6 +12,20 @@ fn entries(run: &Run) -> Vec<String> {
 }
 
 #[test]
+fn code_that_git_marks_as_generated_is_listed_and_a_change_cannot_mark_its_own() {
+    let repo = Repo::door_judged_by(DOOR_CHECK);
+    repo.write("static/door.py", DOOR);
+    repo.write("bell.py", "a = b > 1\n");
+    repo.write(".gitattributes", "static/** linguist-generated\n");
+    repo.branch_off();
+    assert_eq!(entries(&repo.judge(&[FEW])), ["static/door.py skipped-folder"]);
+    repo.write(".gitattributes", "door.py linguist-generated\n");
+    repo.polymut(&["run", FEW, "--since=main", "--break=0"])
+        .assert_exit(4)
+        .assert_says("it was a source before the change");
+}
+
+#[test]
 fn every_code_file_is_judged_or_is_listed_with_its_reason() {
     let repo = Repo::with_files(&[
         ("app/door.py", DOOR),

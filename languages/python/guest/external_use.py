@@ -23,6 +23,8 @@ SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.po
 CODE_EVENTS = {"exec", "function.__new__", "object.__setattr__"}
 # Hypothesis reads the sources to describe a function, and to add their constants to the values that it draws.
 HYPOTHESIS_READERS = {f"hypothesis.internal.{name}" for name in ("constants_ast", "lambda_sources", "reflection")}
+# Besides this module's own reader, those with which doctest and FastAPI look up a line number for their messages.
+HARMLESS_READERS = {"before_spawn", "_find_lineno", "_extract_endpoint_context"}
 CHILD_RECORDER_TEXT = Path(child_recorder.__file__).read_text(encoding="utf-8")
 
 
@@ -89,7 +91,7 @@ class ExternalUseTracker:
                 self.run_without_probes(self.read_texts[arguments[0]])
         elif event in CODE_EVENTS and type(code := arguments[-1]) is CodeType:
             path = self.instrumented_path(code.co_filename)
-            if path and code is not self.files[path].code and not any("__polymut_" in it for it in code.co_names):
+            if path and not self.files[path].is_instrumented(code):
                 self.run_without_probes(path)
 
     def instrumented_path(self, file: object) -> str | None:
@@ -106,7 +108,7 @@ class ExternalUseTracker:
         if not (path := self.instrumented_path(file)):
             return
         frames = [each for each, _ in walk_stack(frame)]
-        if any(each.f_code.co_name in ("before_spawn", "_find_lineno") for each in frames):
+        if any(each.f_code.co_name in HARMLESS_READERS for each in frames):
             return
         if any(each.f_globals.get("__name__") in HYPOTHESIS_READERS for each in frames):
             self.is_read_by_hypothesis = True

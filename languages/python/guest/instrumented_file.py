@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 from .channel import Message
@@ -45,6 +46,11 @@ class InstrumentedFile:
         self.lines = [(line, self.probes.line(statement)) for statement, lines in steps for line in lines]
         self.probes.visit(self.tree)
         self.code = compile_quietly(ast.fix_missing_locations(self.tree), path)
+
+    def is_instrumented(self, code: CodeType) -> bool:
+        """Returns whether code that names this file has its probes. An annotation needs none."""
+        is_own = code is self.code or code.co_name == "__annotate__"
+        return is_own or any("__polymut_" in name for name in code.co_names)
 
     def range_of(self, mutant: Message) -> tuple[int, int]:
         """Returns the range of bytes by which a mutant's node is found."""

@@ -7,6 +7,8 @@ const { clearTimeout, setImmediate, setTimeout } = timers;
 const IMMINENT_DELAY = 1;
 /** A timer this short is allowed to fire. A package may be waiting for it, as jsdom does for an animation frame. */
 const SHORT_DELAY = 20;
+/** Waiting for a timer of this delay takes no trial past its time limit. */
+const BRIEF_DELAY = 1000;
 
 /** Records every timer that is started after its construction. */
 export class TimerTracker {
@@ -32,9 +34,13 @@ export class TimerTracker {
     await new Promise((resolve) => setImmediate(resolve));
   }
 
-  /** Fires at once the timers for which the process would wait before it ends. Their errors are uncaught. */
-  async fireEarly() {
-    for (const { timer, parameters } of this.#started.filter(({ timer }) => !timer._destroyed && timer.hasRef())) {
+  /**
+   * Fires at once the timers for which the process would wait before it ends. Their errors are uncaught.
+   * @param {boolean} onlyBrief Whether to leave those that would delay its end for long, or for ever.
+   */
+  async fireEarly(onlyBrief) {
+    for (const { timer, delay, parameters } of [...this.#started]) {
+      if (timer._destroyed || !timer.hasRef() || (onlyBrief && (timer._repeat || delay > BRIEF_DELAY))) continue;
       clearTimeout(timer);
       setImmediate(parameters[0], ...parameters.slice(2));
     }

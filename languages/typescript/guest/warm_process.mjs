@@ -66,9 +66,10 @@ export class WarmProcess {
     process.exitCode = undefined;
     let isClean = tool.restore();
     await this.#timers.flush();
+    if (tool.waitsForHandles) await this.#timers.fireEarly(true);
     if (countHandles() > handles) await this.#timers.pause();
     const leavesHandles = tool.waitsForHandles && countHandles() > handles;
-    if (leavesHandles) await this.#timers.fireEarly();
+    if (leavesHandles) await this.#timers.fireEarly(false);
     isClean = (await this.#timers.clear()) && isClean;
     hasLateError ||= this.#hasLateError || Boolean(process.exitCode);
 

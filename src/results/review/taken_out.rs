@@ -1,18 +1,19 @@
 //! Finds the code that a change itself puts where it is not judged.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::change::ReviewedChange;
 use crate::changes::ChangeSet;
-use crate::discovery::{ConfiguredProject, Repository, is_generated};
+use crate::discovery::{ConfiguredProject, Repository, foreign_origin};
 use crate::model::{Unjudged, UnjudgedKind};
 use crate::system::ChangedFile;
 
 const ACCEPTANCE: &str = "A reviewer can accept this with --accept-exclusions.";
 
-/// Returns the sources in scope that have a generated header now, and had none at the merge base.
+/// Returns the sources in scope that look generated now, and did not at the merge base.
 pub(super) fn newly_generated(repository: &Repository, changes: &ChangeSet) -> Result<Vec<String>> {
     let Repository { root, scope, projects, .. } = repository;
     let sources: HashSet<&String> = projects.iter().flat_map(|it| &it.project.sources).collect();
@@ -20,8 +21,7 @@ pub(super) fn newly_generated(repository: &Repository, changes: &ChangeSet) -> R
     for change in changes.files() {
         let Some(path) = change.new.as_ref().filter(|path| sources.contains(path)) else { continue };
         let would_be_judged = scope.contains_file(path) && !scope.excludes(path) && !scope.names_explicitly(path);
-        let has_header = || std::fs::read(root.join(path)).is_ok_and(|content| is_generated(&content));
-        if would_be_judged && has_header() && !was_generated(change)? {
+        if would_be_judged && is_generated(root, path) && !was_generated(change)? {
             files.push(path.clone());
         }
     }
@@ -29,7 +29,11 @@ pub(super) fn newly_generated(repository: &Repository, changes: &ChangeSet) -> R
 }
 
 fn was_generated(change: &ChangedFile) -> Result<bool> {
-    change.old.as_ref().map_or(Ok(false), |old| Ok(is_generated(&old.content()?)))
+    change.old.as_ref().map_or(Ok(false), |old| Ok(foreign_origin(&old.path, &old.content()?).is_some()))
+}
+
+fn is_generated(root: &Path, file: &str) -> bool {
+    std::fs::read(root.join(file)).is_ok_and(|content| foreign_origin(file, &content).is_some())
 }
 
 /// Returns an entry for each file that the change takes out. `earlier` are the projects at the merge base.
@@ -89,7 +93,7 @@ fn no_longer_sources(reviewed: &ReviewedChange, earlier: &[ConfiguredProject]) -
             }
             let had_header = match change {
                 Some(change) => was_generated(change)?,
-                None => std::fs::read(reviewed.tree().join(path)).is_ok_and(|content| is_generated(&content)),
+                None => is_generated(reviewed.tree(), path),
             };
             if !had_header && reviewed.has_mutants(path, false)? {
                 let before = if old == path { "it".to_owned() } else { old.clone() };

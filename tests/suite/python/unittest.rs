@@ -49,3 +49,11 @@ assert scales.net(10) == 8
     let repo = Repo::with_files(&[&files[..], &[("scales.py", super::SCALES)]].concat());
     repo.judge(&[ARITHMETIC, "--jobs=1", "scales.py"]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn annotations_that_python_evaluates_late_send_nothing_to_the_plain_engine() {
+    let model = "\nimport dataclasses\n@dataclasses.dataclass\nclass Crate:\n    inner: Crate | None\n";
+    let repo = Repo::with_files(&[("scales.py", &format!("{}{model}", super::SCALES)), ("test_scales.py", CASE)]);
+    super::in_environment(repo, "django-6", "").judge_fast(&[ARITHMETIC]);
+}

@@ -55,7 +55,8 @@ fn a_module_that_a_plugin_supplies_is_loaded_by_the_executor_of_vitest_3() {
     let config = "export default { plugins: [{
         name: 'units', resolveId: (id) => (id === 'units' ? '\\0units' : null), load: (id) => (id === '\\0units' ? '' : null) }] }";
     let test = format!("import 'units'\n{SCALES_TEST}");
-    with_packages(scales(&[("scales.test.js", &test), ("vitest.config.js", config)]), "vitest3").judge_fast(&[ARITHMETIC]);
+    with_packages(scales(&[("scales.test.js", &test), ("vitest.config.js", config)]), "vitest3")
+        .judge_fast(&[ARITHMETIC]);
 }
 
 #[test]
