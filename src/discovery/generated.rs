@@ -63,13 +63,13 @@ fn is_minified(code: &str) -> bool {
     2 * dense.map(str::len).sum::<usize>() > code.len()
 }
 
-/// Returns whether a script lies among a site's static files, and has the banner of a release: a version and a licence.
+/// Returns whether a script lies among a site's static files, and has a version and a licence or forbids edits.
 fn is_served_library(path: &str, header: &[&str]) -> bool {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|/)(static|public|assets|webapp|www)/.*\.js$"));
     static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(^|[\s@v])\d+\.\d+\.\d+\b"));
     static LICENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)licen[cs]e|\bMIT\b"));
     let has = |regex: &Regex| header.iter().any(|line| regex.is_match(line));
-    path.ends_with(".js") && !header.is_empty() && PLACE.is_match(path) && has(&VERSION) && has(&LICENCE)
+    path.ends_with(".js") && !header.is_empty() && PLACE.is_match(path) && (has(&VERSION) && has(&LICENCE) || has(&PROHIBITION))
 }
 
 /// Returns whether these comments have a standard marker. A docstring is no comment, and prose is no marker.
@@ -143,6 +143,7 @@ mod tests {
         assert_eq!(kind("rates.py", &format!("RATES = [{}]", "(1, 2), ".repeat(900))), None);
         let banner = "/*!\n * Carousel v3.7.1\n * Released under the MIT license\n */\na()";
         assert_eq!(kind("shop/static/js/carousel.js", banner), Some(UnjudgedKind::ThirdParty));
+        assert_eq!(kind("public/worker.js", "// Do not modify this file.\na()"), Some(UnjudgedKind::ThirdParty));
         assert_eq!(kind("src/carousel.js", banner), None);
         assert_eq!(kind("static/cart.js", "// Licensed under the Apache License, Version 2.0\na()"), None);
     }

@@ -56,7 +56,7 @@ impl TrialContext<'_> {
         let (involved, can_shorten) = self.tests_involved(failure);
         let mut failure = Failure { tests: &involved, ..failure };
         let start = self.start_point(TrialCode::Control(mutant), failure.tests, start_state);
-        let is_controlled = start_state == StartState::Fresh && engine.passed.has_control(start, failure.tests);
+        let is_controlled = start_state == StartState::Fresh && self.runners.passed.has_control(start, failure.tests);
         let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
         let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE);
         if is_controlled && !must_repeat && !may_repeat(0) {
@@ -83,7 +83,7 @@ impl TrialContext<'_> {
             }
         }
         if start_state == StartState::Fresh {
-            engine.passed.add_control(start, failure.tests);
+            self.runners.passed.add_control(start, failure.tests);
         }
         Ok(())
     }
@@ -112,7 +112,7 @@ impl TrialContext<'_> {
         let Failure { mutant, tests, start_state, killer, .. } = failure;
         let start = self.start_point(TrialCode::Control(mutant), tests, start_state);
         // Tests that have passed from this very state can only prove flaky, which a warm process shows more cheaply.
-        if start.is_some_and(|start| self.engine.passed.has_run_beginning_with(start, tests))
+        if start.is_some_and(|start| self.runners.passed.has_run_beginning_with(start, tests))
             && self.run_tests(TrialCode::Original, &tests[tests.len() - 1..], StartState::Warm).has_passed()
         {
             return true;
@@ -130,10 +130,10 @@ impl TrialContext<'_> {
         let start = self.start_point(TrialCode::Control(mutant), last, StartState::Fresh);
         let alone = engine.reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), last, StartState::Fresh));
         let is_shown = alone == TrialOutcome::Failed(Some(last[0]))
-            && (engine.passed.has_control(start, last)
+            && (self.runners.passed.has_control(start, last)
                 || engine.reliability.check(|| self.control_passes(Failure { tests: last, ..failure })));
         if is_shown {
-            engine.passed.add_control(start, last);
+            self.runners.passed.add_control(start, last);
         }
         is_shown
     }

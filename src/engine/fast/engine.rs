@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::passed_runs::PassedRuns;
 use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
 use crate::engine::baseline::{Baseline, BaselineInput, UsualLeftFiles};
@@ -52,7 +51,6 @@ pub struct FastEngine {
     pub(super) reliability: Arc<Reliability>,
     pub(super) secrets: Arc<Secrets>,
     pub(super) killers: Mutex<KillerHistory>,
-    pub(super) passed: PassedRuns,
     /// The mutants that wait for an unfiltered run, each with the time that it has taken so far.
     pub(super) waiting: Mutex<BTreeMap<usize, Duration>>,
     pub(super) left_files: UsualLeftFiles,
@@ -115,7 +113,6 @@ impl FastEngine {
             reliability: reliability.clone(),
             secrets,
             killers: Mutex::default(),
-            passed: PassedRuns::default(),
             waiting: Mutex::default(),
             left_files,
             code,

@@ -67,14 +67,14 @@ impl FastEngine {
         let (mut trials, control) = (TrialContext { engine: self, runners, env }, TrialCode::Control(mutant));
         let Some(failed) = trials.failing_tests(TrialCode::Mutant(mutant), &tests) else { return kills };
         let start = trials.start_point(control, &tests, StartState::Fresh);
-        let is_controlled = self.passed.has_control(start, &tests);
+        let is_controlled = trials.runners.passed.has_control(start, &tests);
         let Some(failing_anyway) =
             (if is_controlled { Some(Vec::new()) } else { trials.failing_tests(control, &tests) })
         else {
             return kills;
         };
         if failing_anyway.is_empty() {
-            self.passed.add_control(start, &tests);
+            trials.runners.passed.add_control(start, &tests);
         }
         kills.killing.extend(failed.into_iter().filter(|test| !failing_anyway.contains(test)));
         Kills { is_incomplete: kills.killing.is_empty(), ..kills }

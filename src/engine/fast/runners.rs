@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::passed_runs::PassedRuns;
 use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::{FallbackReason, TestId};
 
@@ -24,6 +25,7 @@ pub struct WorkerRunners {
     suites: Arc<[RunnableSuite]>,
     /// Each live runner with the index of its suite. The most recently used is last.
     live: Vec<(usize, Box<dyn TrialRunner>)>,
+    pub(super) passed: PassedRuns,
 }
 
 impl WorkerRunners {
@@ -31,7 +33,7 @@ impl WorkerRunners {
     pub(super) fn start(suites: &Arc<[RunnableSuite]>, env: &mut WorkerEnv) -> Result<Self> {
         let first = suites.iter().enumerate().take(MAX_LIVE_RUNNERS);
         let live = first.map(|(index, suite)| Ok((index, suite.factory.start(env)?))).collect::<Result<_>>()?;
-        Ok(Self { suites: suites.clone(), live })
+        Ok(Self { suites: suites.clone(), live, passed: PassedRuns::default() })
     }
 
     /// Runs a trial suite by suite, in the order of each suite's first test in it. Never returns `Contaminated`.

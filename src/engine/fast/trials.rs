@@ -67,7 +67,7 @@ impl TrialContext<'_> {
         // A warm trial of a mutant may have run only some of its tests.
         let has_run_all = trial.start_state == StartState::Fresh || trial.code.active_mutant().is_none();
         if let Some(start) = self.start_point(trial.code, trial.tests, trial.start_state).filter(|_| has_run_all) {
-            self.engine.passed.add_run(start, trial.tests);
+            self.runners.passed.add_run(start, trial.tests);
         }
         TrialOutcome::Passed
     }

@@ -1,5 +1,9 @@
 //! How the fast engine turns trials into verdicts: controls, timeouts, crashes and fallbacks.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
 use super::FastProject;
 use crate::adapter::TrialOutcome;
 use crate::engine::fake::Effect::{Crash, Fail, Hang, Pass, Report};
@@ -42,6 +46,26 @@ fn an_inconclusive_fresh_trial_goes_to_the_plain_engine() {
 fn a_failure_that_a_spoiled_warm_process_causes_is_no_kill() {
     let mut project = FastProject::new(2, &in_trials(|it| if it.earlier.is_empty() { Pass(vec![]) } else { Fail }));
     assert_eq!((project.status(0), project.status(1), project.flaky()), (Status::Survived, Status::Survived, vec![]));
+}
+
+#[test]
+fn a_control_in_one_worker_vouches_for_no_kill_in_another() {
+    let lacks_a_file = Arc::new(AtomicBool::new(false));
+    let is_broken = lacks_a_file.clone();
+    let mut suite = in_trials(move |it| {
+        if it.mutant.is_some() || is_broken.load(Relaxed) {
+            return Fail;
+        }
+        // This uses up the time for the checks that are optional.
+        std::thread::sleep(Duration::from_millis(1200));
+        Pass(vec![])
+    });
+    suite.process_reuse = ProcessReuse::None;
+    let mut project = FastProject::new(2, &suite);
+    assert_eq!(project.status(0), Status::Killed);
+    project.runners = project.engine.start_runners(&mut project.env).unwrap();
+    lacks_a_file.store(true, Relaxed);
+    assert!(project.fallback(1).contains("fail with no mutant"));
 }
 
 #[test]
