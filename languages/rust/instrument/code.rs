@@ -95,6 +95,23 @@ impl RustCode {
         Ok(WorkerBuild { artifacts: build.artifacts, target_folder })
     }
 
+    /// Links a job's programs, examples and libraries into the target folder of another sandbox, which has no build
+    /// of its own. A test may find them by a path such as `target/debug/NAME`.
+    pub fn share_products(&self, env: &mut WorkerEnv, built: &BuiltJob) -> Result<()> {
+        let products = built.artifacts.iter().filter(|it| !it.profile.test && !it.target.is_custom_build());
+        for file in products.flat_map(|artifact| &artifact.filenames).map(|file| file.as_std_path()) {
+            let Ok(inside) = file.strip_prefix(&self.target_folder) else { continue };
+            let link = cargo::target_folder(env).join(inside);
+            // The names in `deps` have a hash, so no test spells them out.
+            if let Some(folder) = link.parent().filter(|folder| !folder.ends_with("deps") && file.is_file()) {
+                std::fs::create_dir_all(folder)?;
+                system::remove_all(&link)?;
+                system::link_program(file, &link)?;
+            }
+        }
+        env.sandbox.keep_built_files()
+    }
+
     /// Does a job on the original sources with these `files` in their place, in a target folder of its own.
     /// The sandbox holds the instrumented sources again afterwards.
     pub fn build_unswitched(

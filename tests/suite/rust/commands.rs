@@ -116,3 +116,21 @@ fn nextest_itself_runs_the_tests_that_have_a_set_up_script() {
     command.env("PATH", format!("{}:{}", tools("nextest/bin").display(), std::env::var("PATH").unwrap()));
     repo.run(command).assert_exit(0).assert_says("nextest runs scripts").assert_marks();
 }
+
+#[test]
+#[ignore = "slow"]
+fn every_worker_finds_the_program_by_its_path_in_the_target_folder() {
+    let program = r#"fn main() {
+        let load = std::env::args().count();
+        println!("{}", load + 1); // is: all-killed
+        println!("{} {} {} {}", load + 2, load + 3, load + 4, load + 5); // is: all-undetected
+    }"#;
+    // The test is slow enough for the second worker to get some mutants.
+    let test = r#"#[test] fn prints() {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        assert!(std::process::Command::new("target/debug/scales").output().unwrap().stdout.starts_with(b"2"));
+    }"#;
+    let repo = Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/main.rs", program), ("tests/more.rs", test)]);
+    let run = repo.judge(&["--jobs=2", ARITHMETIC]);
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stderr);
+}

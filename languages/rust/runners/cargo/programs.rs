@@ -41,7 +41,7 @@ pub struct TestProgram {
     variables: Vec<(OsString, OsString)>,
     /// The root of the sandbox in which the program was recorded.
     tree: PathBuf,
-    /// The target folder of that sandbox. Other sandboxes lack its contents, unless they have their own build.
+    /// The target folder of that sandbox. Other sandboxes lack its test programs, unless they have their own build.
     target_folder: PathBuf,
     /// The Cargo target whose tests it holds, or `None` for doctests.
     target: Option<Target>,

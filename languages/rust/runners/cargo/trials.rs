@@ -31,8 +31,14 @@ impl RunnerFactory for CargoRunnerFactory {
     fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         let (code, job, suite) = (self.code.clone(), self.built.job.clone(), self.suite.clone());
         let memory = SharedMemory::create_default(env, code.memory.capacity())?;
-        let must_build = self.needs_own_builds && env.sandbox.tree() != code.tree;
-        let own_build = must_build.then(|| code.rebuild(env, &job, &memory)).transpose()?;
+        let own_build = if env.sandbox.tree() == code.tree {
+            None
+        } else if self.needs_own_builds {
+            Some(code.rebuild(env, &job, &memory)?)
+        } else {
+            code.share_products(env, &self.built)?;
+            None
+        };
         let unswitched = UnswitchedBuilds::new(code, vec![self.built.clone()]);
         Ok(Box::new(CargoTrialRunner { programs: WorkerPrograms { job, suite, memory, own_build }, unswitched }))
     }
