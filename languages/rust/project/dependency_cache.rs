@@ -67,7 +67,8 @@ fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) ->
     for unit in names_in(&from.join(FINGERPRINTS)) {
         let Some((package, hash)) = unit.rsplit_once('-') else { continue };
         let [fingerprint, copy] = [from, to].map(|profile| profile.join(FINGERPRINTS).join(&unit));
-        if is_wanted(package) && built_at(&fingerprint) > built_at(&copy) {
+        let can_move = || !names_its_own_place(&from.join("build").join(&unit));
+        if is_wanted(package) && built_at(&fingerprint) > built_at(&copy) && can_move() {
             let own_files = || files.get(hash).into_iter().flatten();
             own_files().rev().try_for_each(|file| system::remove_all(&to.join(file)))?;
             own_files().try_for_each(|file| system::copy_with_times(&from.join(file), &to.join(file)))?;
@@ -76,10 +77,46 @@ fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) ->
     Ok(())
 }
 
+/// Returns whether the run of a build script in this folder has left its own absolute path in a text file, as Tauri's
+/// does. Cargo would take a copy for up to date, although that path is gone with its sandbox.
+///
+/// Only the top of `OUT_DIR` is read. The build trees of C libraries below it have such paths too, which nothing uses.
+fn names_its_own_place(run: &Path) -> bool {
+    let Ok(out_dir) = fs::read_to_string(run.join("root-output")) else { return false };
+    // JSON and Rust literals double the backslashes of Windows.
+    let spellings = [out_dir.replace('\\', r"\\"), out_dir];
+    let files = names_in(&run.join("out")).into_iter().filter(|name| !name.ends_with(".d"));
+    let mut texts = files.filter_map(|name| fs::read_to_string(run.join("out").join(name)).ok());
+    texts.any(|text| spellings.iter().any(|path| text.contains(path)))
+}
+
 fn built_at(fingerprint: &Path) -> Option<SystemTime> {
     fs::read_dir(fingerprint).ok()?.filter_map(|file| file.ok()?.metadata().ok()?.modified().ok()).max()
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
     fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_script_whose_output_names_its_own_place_runs_again_in_each_sandbox() {
+        let root = tempfile::tempdir().unwrap();
+        let [from, to] = ["from", "to"].map(|name| root.path().join(name));
+        for (unit, file) in [("bound-1a", "list.json"), ("free-2b", "probe.d"), ("native-3c", "build/Makefile")] {
+            let run = from.join("build").join(unit);
+            let fingerprint = from.join(FINGERPRINTS).join(unit).join("run");
+            for path in [run.join("root-output"), run.join("out").join(file), fingerprint] {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, run.join("out").display().to_string()).unwrap();
+            }
+        }
+        copy_newer_units(&from, &to, |_| true).unwrap();
+        let mut copied = names_in(&to.join(FINGERPRINTS));
+        copied.sort();
+        assert_eq!(copied, ["free-2b", "native-3c"]);
+    }
 }
