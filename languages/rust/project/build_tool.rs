@@ -15,6 +15,7 @@ use crate::system;
 
 const HOME_VARIABLE: &str = "CARGO_HOME";
 const TARGET_FOLDER_VARIABLE: &str = "CARGO_TARGET_DIR";
+const THREADS_VARIABLE: &str = "RUST_TEST_THREADS";
 const PYTHON_VARIABLE: &str = "PYO3_PYTHON";
 /// Variables that are set unless `polymut.toml` has them. Backtraces are slow to make and are never read, and cargo's
 /// output must be plain enough to parse. Debug information stays as it is, since the size of stack frames depends on it.
@@ -62,7 +63,7 @@ impl BuildTool for Cargo {
             if let JobKind::DependentTests(settings) = &job.kind {
                 toolchain.versions += &format!("{} {settings:?}", job.workspace);
             }
-            toolchain.versions += &format!("{:?}", job.nextest.scripts);
+            toolchain.versions += &format!("{:?} {}", job.nextest.scripts, job.uses_one_thread);
         }
         for host in self.0.hosts.iter().filter(|_| !has_own_test_command(&project.settings)).map(|host| &host.suite) {
             let own = host.build_tool.as_ref().map(|tool| tool.toolchain(root, &host.project)).unwrap_or_default();
@@ -92,6 +93,9 @@ impl BuildTool for Cargo {
         }
         if !has_own_test_command(&env.project.settings) {
             self.0.leave_out_unusable(env);
+            if self.0.jobs.iter().any(|job| job.uses_one_thread) && env.variable(THREADS_VARIABLE).is_none() {
+                env.set_variable(THREADS_VARIABLE, "1");
+            }
             // Rust tests of an extension link to an interpreter, which must be the project's own.
             let mut variables = self.0.hosts.iter().flat_map(|host| host.suite.build_variables(&env.root));
             let python = variables.find(|(name, _)| *name == PYTHON_VARIABLE).map(|(_, python)| python);

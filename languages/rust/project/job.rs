@@ -23,6 +23,8 @@ pub struct CargoJob {
     /// `None` for a job without which the project cannot be judged.
     pub left_out: Option<LeftOutReason>,
     pub nextest: NextestUse,
+    /// Whether the repository's scripts run the tests one at a time.
+    pub uses_one_thread: bool,
 }
 
 /// What a [`CargoJob`] builds.

@@ -16,6 +16,7 @@ mod package_roles;
 pub mod plan;
 pub mod recorder;
 pub mod runner_choice;
+mod scripts;
 pub mod shim;
 mod test_conventions;
 

@@ -3,14 +3,9 @@
 use std::sync::OnceLock;
 
 use super::cargo;
+use super::scripts::CargoScripts;
 use crate::adapter::{FileListing, WorkerEnv};
-use crate::model::{join, name_of, parent, path_and_parents};
-
-/// The files in which teams write down their test commands, in lower case.
-const TASK_FILES: &[&str] =
-    &["justfile", ".justfile", "makefile", "makefile.toml", "taskfile.yml", "mise.toml", ".gitlab-ci.yml"];
-/// The folders of such files.
-const TASK_FOLDERS: &[&str] = &[".github/workflows", ".circleci", ".cargo", "ci", "scripts"];
+use crate::model::join;
 
 /// What the repository says about the commands that test a workspace, and what a run has shown.
 #[derive(Debug, Default)]
@@ -34,30 +29,18 @@ pub struct TestScripts {
 }
 
 impl NextestUse {
-    /// Reads the scripts in a workspace's folder and in those above it.
-    pub fn read(listing: &FileListing, workspace: &str) -> Self {
-        let mut texts = Vec::new();
-        for folder in path_and_parents(workspace) {
-            for inner in TASK_FOLDERS.iter().chain(&["."]) {
-                let entries = listing.root.join(join(folder, inner)).read_dir().into_iter().flatten().flatten();
-                let files = entries.filter_map(|entry| Some(join(&join(folder, inner), entry.file_name().to_str()?)));
-                let is_script =
-                    |file: &String| parent(file) != folder || TASK_FILES.contains(&&*name_of(file).to_lowercase());
-                texts.extend(files.filter(is_script).filter_map(|file| listing.read(&file)));
-            }
-        }
-        Self::of(&texts.join("\n"), listing.read(&join(workspace, ".config/nextest.toml")).as_deref())
+    /// Reads a workspace's configuration of nextest, beside its scripts.
+    pub fn read(listing: &FileListing, workspace: &str, scripts: &CargoScripts) -> Self {
+        Self::of(scripts, listing.read(&join(workspace, ".config/nextest.toml")).as_deref())
     }
 
-    fn of(scripts: &str, configuration: Option<&str>) -> Self {
-        let lines = || scripts.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let calls = || lines().filter(|line| line.contains("cargo test"));
+    fn of(scripts: &CargoScripts, configuration: Option<&str>) -> Self {
         let settings: toml::Table = configuration.and_then(|text| toml::from_str(text).ok()).unwrap_or_default();
-        let is_named = configuration.is_some() || lines().any(|line| line.contains("nextest run"));
+        let is_named = configuration.is_some() || scripts.calls_nextest();
         let scripts = TestScripts {
             is_named,
-            has_cargo_test: calls().any(|line| !line.contains("--doc")),
-            adds_doctests: is_named && calls().next().is_some(),
+            has_cargo_test: scripts.cargo_test_calls().any(|line| !line.contains("--doc")),
+            adds_doctests: is_named && scripts.cargo_test_calls().next().is_some(),
             has_nextest_scripts: settings.contains_key("script") || settings.contains_key("scripts"),
         };
         Self { scripts, is_needed: OnceLock::new() }
@@ -88,7 +71,7 @@ mod tests {
     fn scripts_say_whether_cargo_test_is_used_beside_nextest() {
         let read = |scripts, is_configured: bool| {
             let TestScripts { is_named, has_cargo_test, adds_doctests, .. } =
-                NextestUse::of(scripts, is_configured.then_some("")).scripts;
+                NextestUse::of(&CargoScripts::of(scripts), is_configured.then_some("")).scripts;
             [is_named, has_cargo_test, adds_doctests]
         };
         assert_eq!(read("", true), [true, false, false]);

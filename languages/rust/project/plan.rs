@@ -9,6 +9,7 @@ use super::cargo::{self, MANIFEST};
 use super::discovery::{CargoRepository, WorkspaceFiles};
 use super::job::{CargoJob, ExtensionCrate, ExtensionMember, JobKind, LeftOutReason};
 use super::nextest::NextestUse;
+use super::scripts::CargoScripts;
 use crate::adapter::{FileListing, HostSuite, NativeExtension, WorkerEnv, has_own_test_command};
 use crate::model::{is_inside, name_of, parent, pattern};
 
@@ -60,7 +61,7 @@ impl WorkspacePlan {
             let job = |extension: ExtensionCrate| {
                 let workspace = repository.manifests.workspace_of(parent(&extension.declared.manifest));
                 let (kind, left_out) = (JobKind::Extension(extension), left_out.clone());
-                Arc::new(CargoJob { workspace, kind, left_out, nextest: NextestUse::default() })
+                Arc::new(CargoJob { workspace, kind, left_out, nextest: NextestUse::default(), uses_one_thread: false })
             };
             Arc::new(HostPlan { suite: suite.clone(), jobs: extensions.into_iter().map(job).collect(), left_out })
         };
@@ -185,7 +186,9 @@ impl WorkspacePlanner<'_> {
 
     fn tests_job(&self, workspace: &str, kind: JobKind) -> Arc<CargoJob> {
         let left_out = (workspace != self.workspace).then(LeftOutReason::default);
-        let nextest = NextestUse::read(self.listing, workspace);
-        Arc::new(CargoJob { workspace: workspace.to_owned(), kind, left_out, nextest })
+        let scripts = CargoScripts::read(self.listing, workspace);
+        let (nextest, uses_one_thread) =
+            (NextestUse::read(self.listing, workspace, &scripts), scripts.uses_one_thread());
+        Arc::new(CargoJob { workspace: workspace.to_owned(), kind, left_out, nextest, uses_one_thread })
     }
 }

@@ -134,3 +134,11 @@ fn every_worker_finds_the_program_by_its_path_in_the_target_folder() {
     let run = repo.judge(&["--jobs=2", ARITHMETIC]);
     assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stderr);
 }
+
+#[test]
+#[ignore = "slow"]
+fn tests_run_one_at_a_time_where_a_script_runs_them_so() {
+    let repo = scales_with(r#"#[test] fn alone() { assert_eq!(std::env::var("RUST_TEST_THREADS").unwrap(), "1") }"#);
+    repo.write("Makefile", "test:\n\tcargo test -- --test-threads 1\n");
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
