@@ -14,7 +14,7 @@ use crate::adapter::{InstrumentedCode, Instrumenter, Placement, SiteProbes, Work
 use crate::model::{Mutant, Omission, Source};
 use crate::rust::project::job::{CargoJob, JobKind};
 use crate::rust::project::plan::WorkspacePlan;
-use crate::rust::project::{cargo, compiled_code, runner_choice, shim};
+use crate::rust::project::{cargo, compiled_code, optional_members, runner_choice, shim};
 
 /// The instrumenter of every Rust project.
 pub struct RustInstrumenter(pub Arc<WorkspacePlan>);
@@ -26,9 +26,13 @@ impl Instrumenter for RustInstrumenter {
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
-        let mut workspace =
-            InstrumentedWorkspace::new(mutants.clone(), measured, compiled_code::macro_definitions(env));
-        workspace.move_constants(&env.root, &self.0.tested_files);
+        let plan_switches = |env: &WorkerEnv| {
+            let definitions = compiled_code::macro_definitions(env);
+            let mut workspace = InstrumentedWorkspace::new(mutants.clone(), measured, definitions);
+            workspace.move_constants(&env.root, &self.0.tested_files);
+            workspace
+        };
+        let mut workspace = plan_switches(env);
         let memory = SharedMemory::create_default(env, workspace.probe_count())?;
         let runtime = runtime::build(env, &memory)?;
         // Doctests run during the recording, and their hits must not be taken for those of the compiler.
@@ -36,7 +40,18 @@ impl Instrumenter for RustInstrumenter {
         let compiler_memory = SharedMemory::create(env.sandbox.scratch().join("compiler-memory"), memory.capacity())?;
         env.set_variable(shim::COMPILER_MEMORY_VARIABLE, compiler_memory.path());
         let (build, recordings) = loop {
-            let build = workspace.build(env, &self.0)?;
+            let build = match workspace.build(env, &self.0) {
+                Ok(build) => build,
+                Err(error) => {
+                    workspace.restore_sources(env)?;
+                    if !optional_members::leave_out_unbuildable(env, self.0.own())? {
+                        return Err(error);
+                    }
+                    // Switches may have been blamed for the errors of those members.
+                    workspace = plan_switches(env);
+                    continue;
+                }
+            };
             let (mut recordings, mut callees) = (Vec::new(), Vec::new());
             for (job, _) in &build.jobs {
                 let recording = record(env, job, &doctest_memory)?;

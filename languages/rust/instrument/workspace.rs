@@ -193,6 +193,11 @@ impl InstrumentedWorkspace {
         self.build_tests(env, plan)
     }
 
+    /// Puts the original files back into the sandbox.
+    pub fn restore_sources(&self, env: &mut WorkerEnv) -> Result<()> {
+        self.files.iter().try_for_each(|file| env.sandbox.restore(&file.plan.source.path))
+    }
+
     /// Returns, for each mutant, why this build has not compiled it.
     pub fn omissions(&self, env: &WorkerEnv, build: &WorkspaceBuild) -> Result<Vec<Option<Omission>>> {
         self.mutant_markers.omissions(env, &build.artifacts(), &self.definitions)
@@ -249,7 +254,7 @@ impl InstrumentedWorkspace {
 
     /// Returns whether another project's job builds without switches, and leaves it out if not.
     fn builds_originals(&self, env: &mut WorkerEnv, job: &CargoJob) -> Result<bool> {
-        self.files.iter().try_for_each(|file| env.sandbox.restore(&file.plan.source.path))?;
+        self.restore_sources(env)?;
         let build = CargoBuild::run(env, job, CargoGoal::Tests)?;
         if !build.succeeded() {
             job.leave_out(build.reason_to_leave_out());

@@ -33,10 +33,19 @@ pub enum JobKind {
     OwnTests {
         extensions: Vec<ExtensionMember>,
         has_other_packages: bool,
+        optional: OptionalMembers,
     },
     /// The tests of another workspace that depends on the project. Holds that workspace's settings.
     DependentTests(OnceLock<ProjectSettings>),
     Extension(ExtensionCrate),
+}
+
+/// The members that the project's usual test command leaves out: those that are no default members, or that a script
+/// excludes. Their tests count wherever they build.
+pub struct OptionalMembers {
+    pub names: Vec<String>,
+    /// The names of those that do not build with no mutant, once that has been tried.
+    pub unbuildable: OnceLock<Vec<String>>,
 }
 
 /// A member of the project's workspace that is an extension. Its test program often cannot be linked, since the host
@@ -68,7 +77,7 @@ impl CargoJob {
     /// Returns whether there is anything to build.
     pub fn is_active(&self) -> bool {
         match &self.kind {
-            JobKind::OwnTests { extensions, has_other_packages } => {
+            JobKind::OwnTests { extensions, has_other_packages, .. } => {
                 *has_other_packages || !extensions.iter().all(ExtensionMember::is_excluded)
             }
             _ => self.left_out.as_ref().is_none_or(|reason| reason.get().is_none()),
@@ -147,7 +156,10 @@ impl CargoJob {
         let args = self.args(env);
         let words = [&["check", "--keep-going"], options].concat();
         let mut command = self.command(env, &words, &join(&self.workspace, MANIFEST), &self.target_folder(env));
-        command.args((!names_packages(&args)).then_some("--workspace")).env(OWN_BUILD_VARIABLE, "1");
+        if !names_packages(&args) {
+            command.arg("--workspace").args(self.unbuildable_members().iter().map(|name| format!("--exclude={name}")));
+        }
+        command.env(OWN_BUILD_VARIABLE, "1");
         command.args(self.features(env)).args(cargo::options_among(&args, &[BUILD_OPTIONS, PACKAGE_OPTIONS]));
         command
     }
@@ -168,6 +180,17 @@ impl CargoJob {
     /// Returns the members that are extensions, if the job builds the project's own tests.
     pub fn extension_members(&self) -> &[ExtensionMember] {
         if let JobKind::OwnTests { extensions, .. } = &self.kind { extensions } else { &[] }
+    }
+
+    /// Returns the names of the members that are left out because they do not build.
+    pub fn unbuildable_members(&self) -> &[String] {
+        let JobKind::OwnTests { optional, .. } = &self.kind else { return &[] };
+        optional.unbuildable.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns whether the user's `args` say which packages are tested.
+    pub fn has_chosen_packages(&self, env: &WorkerEnv) -> bool {
+        names_packages(&self.args(env))
     }
 
     /// Returns the workspace's own `args`. Another workspace also gets those that the project gives to its tests.
@@ -194,7 +217,8 @@ impl CargoJob {
         let mut command = self.command(env, words, &join(&self.workspace, MANIFEST), target_folder);
         if !names_packages(args) {
             let excluded = self.extension_members().iter().filter(|member| member.is_excluded());
-            command.arg("--workspace").args(excluded.map(|member| format!("--exclude={}", member.name)));
+            let excluded = excluded.map(|member| &member.name).chain(self.unbuildable_members());
+            command.arg("--workspace").args(excluded.map(|name| format!("--exclude={name}")));
         }
         command.args(self.features(env)).args(args);
         command

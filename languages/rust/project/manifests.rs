@@ -169,6 +169,15 @@ impl<'a> CargoManifests<'a> {
             .is_some_and(|manifest| manifest.as_ref().is_none_or(|it| it.get("package").is_some()))
     }
 
+    /// Returns the folders of the packages that `cargo test` tests in a workspace's folder, with no arguments.
+    pub fn default_members(&self, workspace: &str) -> Vec<String> {
+        match self.setting(workspace, &["workspace", "default-members"]) {
+            Some(_) => self.members_named(workspace, "default-members"),
+            None if self.is_package(workspace) => vec![workspace.to_owned()],
+            None => self.members_named(workspace, "members"),
+        }
+    }
+
     /// Returns the folders that a workspace's `members` or `default-members` match.
     pub fn members_named(&self, workspace: &str, key: &str) -> Vec<String> {
         let matching = |folder: String, part: &str| match Glob::new(part).map(|glob| glob.compile_matcher()) {

@@ -12,6 +12,7 @@ mod manifests;
 mod module_tree;
 mod nextest;
 mod omissions;
+pub mod optional_members;
 mod package_roles;
 pub mod plan;
 pub mod recorder;

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::cargo::{self, MANIFEST};
 use super::discovery::{CargoRepository, WorkspaceFiles};
-use super::job::{CargoJob, ExtensionCrate, ExtensionMember, JobKind, LeftOutReason};
+use super::job::{CargoJob, ExtensionCrate, ExtensionMember, JobKind, LeftOutReason, OptionalMembers};
 use super::nextest::NextestUse;
 use super::scripts::CargoScripts;
 use crate::adapter::{FileListing, HostSuite, NativeExtension, WorkerEnv, has_own_test_command};
@@ -181,7 +181,18 @@ impl WorkspacePlanner<'_> {
         };
         let extensions = Vec::from_iter(self.members(self.workspace).filter_map(member));
         let has_other_packages = extensions.is_empty() || extensions.len() < self.members(self.workspace).count();
-        JobKind::OwnTests { extensions, has_other_packages }
+        JobKind::OwnTests { extensions, has_other_packages, optional: self.optional_members() }
+    }
+
+    fn optional_members(&self) -> OptionalMembers {
+        let (manifests, scripts) = (&self.repository.manifests, CargoScripts::read(self.listing, self.workspace));
+        let defaults = manifests.default_members(self.workspace);
+        let name_if_optional = |member: &String| {
+            let name = manifests.package_name(member)?;
+            (!defaults.contains(member) || scripts.excludes(name)).then(|| name.to_owned())
+        };
+        let names = manifests.members_named(self.workspace, "members").iter().filter_map(name_if_optional).collect();
+        OptionalMembers { names, unbuildable: OnceLock::new() }
     }
 
     fn tests_job(&self, workspace: &str, kind: JobKind) -> Arc<CargoJob> {

@@ -18,6 +18,7 @@ static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s-]*(#|(name|desc|
 /// Matches `cargo test`, perhaps with a toolchain or flags between the two words.
 static CARGO_TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"cargo(\s+[+-]\S+)*\s+test\b"));
 static ONE_THREAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(--test-threads|RUST_TEST_THREADS)\W+1\b"));
+static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"--exclude[= '"]+([\w-]+)"#));
 
 /// The lines of the scripts in and above a workspace.
 pub struct CargoScripts(Vec<String>);
@@ -52,6 +53,11 @@ impl CargoScripts {
     /// Returns whether a line calls `cargo nextest run`.
     pub fn calls_nextest(&self) -> bool {
         self.0.iter().any(|line| line.contains("nextest run"))
+    }
+
+    /// Returns whether a line passes `--exclude` with this package's name.
+    pub fn excludes(&self, package: &str) -> bool {
+        self.0.iter().flat_map(|line| EXCLUSION.captures_iter(line)).any(|found| &found[1] == package)
     }
 
     /// Returns whether a call of `cargo test` runs the usual tests one at a time.

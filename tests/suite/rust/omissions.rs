@@ -59,3 +59,31 @@ fn both_engines_say_why_code_is_not_compiled() {
         }
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_member_that_does_not_build_is_left_out_if_the_usual_command_leaves_it_out() {
+    let member = |name: &str| MANIFEST.replace("scales", name) + "[dependencies]\nscales.path = '../scales'\n";
+    for (setting, script) in [("default-members = ['scales']", ""), ("", "cargo test --workspace --exclude device")] {
+        let repo = Repo::with_files(&[
+            (
+                "Cargo.toml",
+                &format!("[workspace]\nresolver = '3'\nmembers = ['scales', 'checks', 'device']\n{setting}"),
+            ),
+            ("Makefile", &format!("test:\n\t{script}\n")),
+            ("scales/Cargo.toml", MANIFEST),
+            ("scales/src/lib.rs", "pub fn net(load: u8) -> u8 { load + 1 }"),
+            ("checks/Cargo.toml", &member("checks")),
+            ("checks/src/lib.rs", "#[test] fn weights() { assert_eq!(scales::net(3), 4) }"),
+            ("device/Cargo.toml", &member("device")),
+            ("device/src/lib.rs", "compile_error!(\"no board\"); pub fn blink(load: u8) -> u8 { load + 2 }"),
+        ]);
+        for engine in ["fast", "plain"] {
+            let run = repo.judge(&["--jobs=1", ARITHMETIC, &format!("--engine={engine}")]);
+            run.assert_says("are left out, with their tests: `device`.");
+            assert_eq!(run.mutant("load - 1").status, "Killed");
+            assert_eq!(run.mutant("load - 1").engine, engine);
+            assert_eq!(run.mutant("load - 2").status, "Ignored");
+        }
+    }
+}

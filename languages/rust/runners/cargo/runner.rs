@@ -15,7 +15,7 @@ use crate::model::{FallbackReason, Mutant, Omission, Project, ProjectError, Runn
 use crate::rust::instrument::RustCode;
 use crate::rust::project::job::{CargoJob, JobKind};
 use crate::rust::project::plan::WorkspacePlan;
-use crate::rust::project::{compiled_code, runner_choice};
+use crate::rust::project::{compiled_code, optional_members, runner_choice};
 use crate::rust::runners::other_projects;
 use crate::system::{self, Command, ProcessOutput};
 
@@ -84,14 +84,30 @@ impl TestRunner for CargoTestRunner {
                 To count them, give the project the `args` or `features` with which `cargo test` works."
             )
         };
+        let unbuildable = self.job.unbuildable_members();
+        let name_unbuildable = |first: &String| {
+            format!(
+                "members that do not build here are left out, with their tests: `{}`. \
+                `cargo test --no-run -p {first}` may show why.",
+                unbuildable.join("`, `")
+            )
+        };
         other_projects::caveat(&self.job.workspace, self.job.left_out.as_ref())
+            .or(unbuildable.first().map(name_unbuildable))
             .or(unlinked.map(|member| advise(&member.name)))
             .filter(|_| !self.only_adds_doctests)
     }
 
     fn uncompiled_mutants(&self, env: &mut WorkerEnv, mutants: &[Mutant]) -> Result<Vec<Option<Omission>>> {
         let reasons = match Arc::ptr_eq(&self.job, self.plan.own()) && !self.only_adds_doctests {
-            true => compiled_code::uncompiled_mutants(env, &self.plan, mutants)?,
+            true => {
+                let reasons = compiled_code::uncompiled_mutants(env, &self.plan, mutants)?;
+                // The baseline uses this build of the original code, so it costs nothing where all members build.
+                match optional_members::leave_out_unbuildable(env, &self.job)? {
+                    true => compiled_code::uncompiled_mutants(env, &self.plan, mutants)?,
+                    false => reasons,
+                }
+            }
             false => other_projects::no_more_code(mutants),
         };
         // This is the last step before the plain engine's baseline.
