@@ -209,12 +209,15 @@ mod tests {
             ("examples/deeper", ""),
             ("examples/shared", "[dependencies]\ndeeper.path = '../deeper'"),
             ("samples/web/chat", ""),
+            ("xtask", "publish = false"),
+            ("xtask-kit", ""),
         ];
         let expected = [
             "benchmarks: a benchmark",
             "crates/core-bench: a benchmark",
             "demo: an example",
             "samples/web/chat: an example",
+            "xtask: an xtask",
             "examples/apart: an example",
         ];
         assert_eq!(set_aside("[workspace]\npackage.publish = false", &packages), expected);

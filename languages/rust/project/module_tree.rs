@@ -24,6 +24,8 @@ pub enum TargetRole {
     Benchmark,
     Example,
     BuildScript,
+    /// A program for the repository's own chores, by the `xtask` convention.
+    Xtask,
     Fuzzer,
 }
 
@@ -36,6 +38,7 @@ impl TargetRole {
             Self::Benchmark => "a benchmark",
             Self::Example => "an example",
             Self::BuildScript => "a build script",
+            Self::Xtask => "an xtask",
             Self::Fuzzer => "a fuzz target",
         };
         Some(Omission::NotProduct(format!("it is part of {kind}")))

@@ -1,4 +1,4 @@
-//! Finds the packages that are no part of the product: fuzzers, test data, examples and benchmarks.
+//! Finds the packages that are no part of the product: fuzzers, test data, examples, benchmarks and xtasks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -45,6 +45,9 @@ impl PackageRoles {
 fn apparent_role(manifests: &CargoManifests, package: &str) -> Option<TargetRole> {
     if manifests.setting(package, &["package", "metadata", "cargo-fuzz"]).is_some() {
         return Some(TargetRole::Fuzzer);
+    }
+    if name_of(package).split(['-', '_']).next() == Some("xtask") && manifests.is_unpublished(package) {
+        return Some(TargetRole::Xtask);
     }
     let is_default = || manifests.members_named(&manifests.workspace_of(package), "default-members") == [package];
     let by_name =
