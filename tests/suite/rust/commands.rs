@@ -142,3 +142,16 @@ fn tests_run_one_at_a_time_where_a_script_runs_them_so() {
     repo.write("Makefile", "test:\n\tcargo test -- --test-threads 1\n");
     repo.assert_engines_agree(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_toolchain_that_is_missing_is_named_without_a_backtrace() {
+    let repo = scales_with("");
+    repo.write(
+        "polymut.toml",
+        "[[project]]\npath = '.'\nenv = { RUSTUP_TOOLCHAIN = 'absent', RUST_BACKTRACE = '1' }\n",
+    );
+    let run = repo.polymut(&["run"]);
+    run.assert_exit(3).assert_says("install the project's toolchain");
+    assert!(!run.stderr.contains("Stack backtrace"), "{}", run.stderr);
+}

@@ -71,7 +71,9 @@ impl TestRunner for CargoTestRunner {
         let (mut command, folder) =
             (Command::unconfined("cargo"), project.settings.working_directory_or(&project.path));
         command.arg("--version").current_dir(root.join(folder)).envs(&project.settings.env);
-        let remedy = "Install Rust with rustup, and put `cargo` on the PATH.";
+        // Rustup would add its own backtrace to an error.
+        command.env("RUST_BACKTRACE", "0");
+        let remedy = "Put `cargo` on the PATH, and install the project's toolchain with `rustup toolchain install`.";
         let version = system::stdout_of(command).map_err(|error| ProjectError::new(format!("{error:#}"), remedy))?;
         Ok(version.split(" (").next().unwrap_or_default().trim().to_owned())
     }
