@@ -39,7 +39,7 @@ impl PythonPlainRuns {
         let (purpose, may_be_empty) = match stage {
             Stage::Baseline => (PlainPurpose::Baseline, self.has_other_suites),
             Stage::Trial(changed) => {
-                changed.iter().for_each(|file| bytecode::remove(env, file));
+                bytecode::remove(env, changed.iter());
                 let runs_all = self.forgives_failures.load(Ordering::Relaxed);
                 let purpose = if runs_all { PlainPurpose::AllFailures } else { PlainPurpose::FirstFailure };
                 (purpose, self.is_empty.load(Ordering::Relaxed))

@@ -109,7 +109,7 @@ impl PythonTracer {
         };
         self.server = self.has_fork.then_some(server);
         // Child processes may have compiled the instrumented files.
-        self.code.files.iter().for_each(|file| bytecode::remove(env, file));
+        bytecode::remove(env, self.code.files.iter());
         Ok(session)
     }
 

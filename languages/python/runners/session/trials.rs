@@ -198,8 +198,8 @@ impl PythonTrialRunner {
         }
         for (file, mutants) in &mut on_disk {
             env.sandbox.write(file, file_with(mutants))?;
-            bytecode::remove(env, file);
         }
+        bytecode::remove(env, on_disk.keys());
         let reply = if suite.has_fork {
             servers.run_in_fork(fork.point, &request, time_limit, env)
         } else {
@@ -208,10 +208,10 @@ impl PythonTrialRunner {
                 .context("polymut's Python process is not running")?
                 .run_without_fork(&request, time_limit)
         };
-        for file in on_disk.into_keys() {
+        for file in on_disk.keys() {
             env.sandbox.restore(file)?;
-            bytecode::remove(env, file);
         }
+        bytecode::remove(env, on_disk.keys());
         reply
     }
 }
