@@ -42,9 +42,9 @@ impl PythonEnvironment {
         Self { test_commands, ..self }
     }
 
-    /// Returns the tool that runs the project's tests if it is installed.
-    pub fn preferred_tool(&self) -> PythonTestTool {
-        self.test_commands.first().map_or(PythonTestTool::Pytest, |command| command.tool)
+    /// Returns the tool that runs one of the project's suites if it is installed.
+    pub fn preferred_tool(&self, part: usize) -> PythonTestTool {
+        self.test_commands.first().map_or(PythonTestTool::Pytest, |command| command.clone().part(part).tool)
     }
 
     /// Returns the numbers of the suites that the project's tests are run as, for [`PythonTestCommand::part`].

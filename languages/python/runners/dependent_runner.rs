@@ -67,7 +67,7 @@ impl DependentPythonRunner {
 
 impl TestRunner for DependentPythonRunner {
     fn name(&self) -> RunnerName {
-        framework_of(self.other.environment.preferred_tool()).name
+        framework_of(self.other.environment.preferred_tool(self.part)).name
     }
 
     fn check(&self, _root: &Path, _project: &Project) -> Result<String, ProjectError> {

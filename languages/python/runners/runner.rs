@@ -10,8 +10,11 @@ use super::session::framework::PythonFramework;
 use super::session::invocation::PythonInvocation;
 use super::session::plain_runs::{self, PythonPlainRuns};
 use super::session::tracer::PythonTracer;
-use crate::adapter::{BaselineTracer, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast};
+use crate::adapter::{
+    BaselineTracer, EmptySuite, InstrumentedCode, Stage, SuiteResult, TestRunner, WorkerEnv, downcast,
+};
 use crate::model::{FallbackReason, Project, ProjectError, RunnerName};
+use crate::python::instrument::InstrumentedPython;
 use crate::python::project::{PythonEnvironment, PythonLayout, PythonTestTool};
 use crate::system::{Command, ProcessOutput};
 
@@ -26,6 +29,8 @@ pub struct PythonRunner {
     runs: PythonPlainRuns,
     /// The tool that runs the tests, once it is known which are installed.
     tool: OnceLock<PythonTestTool>,
+    /// Why the suite is left out, once it is known that it is.
+    caveat: OnceLock<String>,
 }
 
 impl PythonRunner {
@@ -39,6 +44,7 @@ impl PythonRunner {
             may_collect_sources: layout.may_collect_sources,
             runs: PythonPlainRuns::new(has_other_suites),
             tool: OnceLock::new(),
+            caveat: OnceLock::new(),
         }
     }
 
@@ -48,8 +54,24 @@ impl PythonRunner {
         Ok(invocation_of(command, &python.executable, &env.project, &self.nested_projects))
     }
 
+    /// Returns whether this is a task's further command, and its tool is not installed. That can only add survivors.
+    fn is_left_out(&self, root: &Path, project: &Project) -> bool {
+        let (Ok(python), Ok(task)) =
+            (self.environment.interpreter(root, project), self.environment.test_command(root, project))
+        else {
+            return false;
+        };
+        let (first, tool) = (task.tool, task.part(self.part).tool);
+        let is_left_out = tool != first && python.describe(tool).is_none();
+        if is_left_out {
+            let name = framework_of(tool).name;
+            self.caveat.get_or_init(|| format!("its test task also starts {name}, but those tests are left out: {name} is not installed for {python}."));
+        }
+        is_left_out
+    }
+
     fn framework(&self) -> &'static PythonFramework {
-        framework_of(self.tool.get().copied().unwrap_or(self.environment.preferred_tool()))
+        framework_of(self.tool.get().copied().unwrap_or_else(|| self.environment.preferred_tool(self.part)))
     }
 }
 
@@ -60,8 +82,11 @@ impl TestRunner for PythonRunner {
 
     fn check(&self, root: &Path, project: &Project) -> Result<String, ProjectError> {
         let python = self.environment.interpreter(root, project)?;
-        let command = self.environment.test_command(root, project)?;
+        let command = self.environment.test_command(root, project)?.part(self.part);
         let package = framework_of(*self.tool.get_or_init(|| command.tool)).name;
+        if self.is_left_out(root, project) {
+            return Ok(format!("{package} is not installed, so its tests are left out"));
+        }
         let tool = python.describe(command.tool).ok_or_else(|| {
             let program = python.executable.to_string_lossy();
             let remedy = format!(
@@ -75,19 +100,32 @@ impl TestRunner for PythonRunner {
         Ok(format!("{tool}{origin}, {python}"))
     }
 
+    fn caveat(&self) -> Option<String> {
+        self.caveat.get().cloned()
+    }
+
     fn test_files(&self, env: &mut WorkerEnv) -> Result<Vec<String>> {
-        if !self.may_collect_sources && env.project.settings.args.is_empty() {
+        if !self.may_collect_sources && env.project.settings.args.is_empty()
+            || self.is_left_out(&env.root, &env.project)
+        {
             return Ok(Vec::new());
         }
         Ok(plain_runs::collect(&self.invocation(env)?, env)?.1)
     }
 
     fn test_command(&self, env: &mut WorkerEnv, stage: Stage) -> Result<Command> {
+        if self.is_left_out(&env.root, &env.project) {
+            return Ok(env.shell("exit 0", &[]));
+        }
         self.runs.command(&self.invocation(env)?, env, stage)
     }
 
     fn read_result(&self, env: &WorkerEnv, stage: Stage, output: &ProcessOutput) -> SuiteResult {
-        self.runs.result(env, stage, output)
+        if self.is_left_out(&env.root, &env.project) {
+            SuiteResult::NoTests
+        } else {
+            self.runs.result(env, stage, output)
+        }
     }
 
     fn missing_dependency(&self, env: &WorkerEnv, output: &ProcessOutput) -> Option<String> {
@@ -118,6 +156,10 @@ impl TestRunner for PythonRunner {
     }
 
     fn start_baseline(&self, env: &mut WorkerEnv, code: &Arc<dyn InstrumentedCode>) -> Result<Box<dyn BaselineTracer>> {
-        Ok(Box::new(PythonTracer::start(self.invocation(env)?, downcast(code)?, env)?))
+        let code = downcast::<InstrumentedPython>(code)?;
+        if self.is_left_out(&env.root, &env.project) {
+            return Ok(Box::new(EmptySuite { mutants: code.mutants.len() }));
+        }
+        Ok(Box::new(PythonTracer::start(self.invocation(env)?, code, env)?))
     }
 }

@@ -57,3 +57,16 @@ fn annotations_that_python_evaluates_late_send_nothing_to_the_plain_engine() {
     let repo = Repo::with_files(&[("scales.py", &format!("{}{model}", super::SCALES)), ("test_scales.py", CASE)]);
     super::in_environment(repo, "django-6", "").judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_task_that_starts_unittest_and_then_pytest_is_judged_by_both() {
+    let repo = Repo::with_files(&[
+        ("setup.py", ""),
+        ("Makefile", "test:\n\tpython -m unittest test_import\n\tpytest checks\n"),
+        ("scales.py", super::SCALES),
+        ("test_import.py", &CASE.replace("self.assertEqual(scales.net(10), 8)", "scales.net(10)")),
+        ("checks/test_scales.py", super::SCALES_TEST),
+    ]);
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}

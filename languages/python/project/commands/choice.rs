@@ -36,6 +36,10 @@ pub fn test_commands(facts: &PythonTestFacts, declarations: &[PythonDeclaration]
         (Some(command), _) | (None, Some((command, _))) => command,
         (None, None) => PythonTestCommand::new(Pytest, facts.folder),
     };
+    // A task that starts pytest after another tool has said which tests need it.
+    if let Some(task) = declared.as_ref().filter(|it| it.tool != Pytest && it.starts(Pytest)) {
+        return vec![task.clone()];
+    }
     if facts.tests.iter().any(|(_, scan)| scan.imports_pytest) {
         return vec![pytest];
     }
@@ -58,10 +62,8 @@ impl PythonTestFacts<'_> {
             let command_of = |it: &PythonDeclaration| self.narrowed(recognise(it, self.folder, self.listing)?);
             let mut commands = usable.clone().filter(|it| !it.is_incomplete).filter_map(command_of);
             let mut joined = commands.next()?;
-            let tool = joined.tool;
-            let mut others = commands.filter(|other| other.tool == tool);
             if is_test_task {
-                others.for_each(|other| joined.append(other));
+                commands.for_each(|other| joined.append(other));
                 // Whichever tests such a command names, the only ones that are new are those that the first leaves out.
                 if joined.followed_by.is_empty()
                     && usable.filter(|it| it.is_incomplete).any(|it| command_of(it).is_some())
@@ -70,6 +72,8 @@ impl PythonTestFacts<'_> {
                 }
                 return Some(joined);
             }
+            let tool = joined.tool;
+            let mut others = commands.filter(|other| other.tool == tool);
             (others.all(|other| joined.include(&other)) && self.runs_most_tests(&joined)).then_some(joined)
         };
         let files = || declarations.chunk_by(|one, other| one.file == other.file);

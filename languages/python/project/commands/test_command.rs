@@ -3,6 +3,9 @@
 use super::options::{PythonOptionRole, PythonTestTool};
 use crate::model::{Project, is_inside, path_and_parents, relative_to};
 
+/// The one option that every tool takes.
+const DESELECT: &str = "--deselect=";
+
 /// One argument of a test command.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PythonArgument {
@@ -28,18 +31,48 @@ pub struct PythonTestCommand {
     pub origin: Option<String>,
     /// The commands that the same task runs afterwards, each in a process of its own.
     pub followed_by: Vec<Self>,
+    /// Whether the project's `args` are meant for its tool. If not, it gets only those that leave a test out.
+    takes_args: bool,
 }
 
 impl PythonTestCommand {
     /// Returns the tool's usual command in a folder.
     pub fn new(tool: PythonTestTool, folder: &str) -> Self {
         let (program, options, targets, variables, followed_by) = Default::default();
-        Self { tool, folder: folder.to_owned(), program, options, targets, variables, origin: None, followed_by }
+        Self {
+            tool,
+            folder: folder.to_owned(),
+            program,
+            options,
+            targets,
+            variables,
+            origin: None,
+            followed_by,
+            takes_args: true,
+        }
     }
 
     /// Returns the command itself for 0, and otherwise one of those that follow it.
     pub fn part(self, number: usize) -> Self {
         number.checked_sub(1).and_then(|place| self.followed_by.get(place).cloned()).unwrap_or(self)
+    }
+
+    /// Returns whether it, or a command that follows it, starts a tool.
+    pub fn starts(&self, tool: PythonTestTool) -> bool {
+        self.followed_by.iter().chain([self]).any(|command| command.tool == tool)
+    }
+
+    /// Gives the project's `args` to one tool of a task: pytest if only that has them, and otherwise the first.
+    fn assign_args(mut self, args: &[String]) -> Self {
+        let specific = Vec::from_iter(args.iter().filter(|it| !it.starts_with(DESELECT)).cloned());
+        let tool = if self.starts(PythonTestTool::Pytest) && self.tool.are_pytest_arguments(&specific) {
+            PythonTestTool::Pytest
+        } else {
+            self.tool
+        };
+        self.takes_args = self.tool == tool;
+        self.followed_by.iter_mut().for_each(|command| command.takes_args = command.tool == tool);
+        self
     }
 
     /// Returns the folder in which the tests start, relative to the root.
@@ -50,12 +83,15 @@ impl PythonTestCommand {
     /// Returns the arguments for the framework's guest. Tests that the project's `args` name replace the targets.
     /// The `ignored` paths are relative to the root.
     pub fn arguments(&self, project: &Project, ignored: &[String]) -> Vec<String> {
-        let (start, own) = (self.start_folder(project), &project.settings.args);
+        let start = self.start_folder(project);
+        let own = Vec::from_iter(
+            project.settings.args.iter().filter(|it| self.takes_args || it.starts_with(DESELECT)).cloned(),
+        );
         let shown = |argument: &PythonArgument| match argument {
             PythonArgument::Text(text) => text.clone(),
             PythonArgument::Path(path) => path_from(start, path),
         };
-        let names_tests = !self.tool.split(own).1.is_empty();
+        let names_tests = !self.tool.split(&own).1.is_empty();
         let is_above = self.folder != start && is_inside(&self.folder, start);
         let whole = Some(PythonArgument::Path(self.folder.clone())).filter(|_| is_above && self.targets.is_empty());
         let mut targets = Vec::from_iter(self.targets.iter().chain(&whole).filter(|_| !names_tests).map(shown));
@@ -88,7 +124,7 @@ impl PythonTestCommand {
                 value => arguments.extend([flag].into_iter().chain(value)),
             }
         }
-        [arguments, targets, own.clone()].concat()
+        [arguments, targets, own].concat()
     }
 
     /// Adds a command that the same task runs, unless that only repeats the tests, as with other settings.
@@ -96,9 +132,9 @@ impl PythonTestCommand {
         let selection = |command: &Self| {
             let selects = |flag: &str| flag == "-s" || command.tool.option(flag).0 == PythonOptionRole::Selects;
             let options = Vec::from_iter(command.options.iter().filter(|(flag, _)| selects(flag)).cloned());
-            (command.folder.clone(), options, command.targets.clone())
+            (command.tool, command.folder.clone(), options, command.targets.clone())
         };
-        let runs_all = selection(self) == (other.folder.clone(), Vec::new(), Vec::new());
+        let runs_all = selection(self) == (other.tool, other.folder.clone(), Vec::new(), Vec::new());
         if !runs_all && self.followed_by.iter().chain([&*self]).all(|known| selection(known) != selection(&other)) {
             self.followed_by.push(other);
         }
@@ -144,9 +180,10 @@ pub fn choose(
 ) -> PythonTestCommand {
     let first = commands.iter().find(|command| is_installed(command.tool)).or(commands.first());
     let is_usable = |command: &&PythonTestCommand| {
-        command.tool == PythonTestTool::Pytest || !command.tool.are_pytest_arguments(&project.settings.args)
+        command.starts(PythonTestTool::Pytest) || !command.tool.are_pytest_arguments(&project.settings.args)
     };
-    first.filter(is_usable).cloned().unwrap_or_else(|| PythonTestCommand::new(PythonTestTool::Pytest, &project.path))
+    let usable = first.filter(is_usable).map(|command| command.clone().assign_args(&project.settings.args));
+    usable.unwrap_or_else(|| PythonTestCommand::new(PythonTestTool::Pytest, &project.path))
 }
 
 /// Returns the relative path that leads from a folder to a path. Both are relative to the root.

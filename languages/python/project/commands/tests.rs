@@ -148,3 +148,21 @@ fn settings_move_the_start_and_replace_the_targets() {
     assert_eq!(of(&[&case], None, &["-m", "slow"]), "a$ Pytest -m slow");
     assert_eq!(of(&[&case, &format!("a/manage.py{MANAGE}")], Some("."), &[]), ".$ Django a/manage.py test a");
 }
+
+#[test]
+fn a_task_may_start_several_tools_and_args_go_to_the_one_that_has_them() {
+    let of = |recipe: &str, args: &[&str]| {
+        let own = [format!("manage.py{MANAGE}"), format!("shop/tests.py{CASE}"), format!("Makefile=test:\n\t{recipe}")];
+        let files = ["setup.py", "app.py", "api/test_api.py=import pytest", &own[0], &own[1], &own[2]];
+        let args = args.iter().map(|it| (*it).to_owned()).collect();
+        found_with(&files, &ProjectSettings { args, ..Default::default() }, true).concat()
+    };
+    assert_eq!(of("pytest && ./manage.py test", &["-x"]), ".$ Pytest -x; .$ Django manage.py test");
+    let both = "./manage.py test && pytest api";
+    assert_eq!(of(both, &[]), ".$ Django manage.py test; .$ Pytest api");
+    assert_eq!(of(both, &["-m", "fast"]), ".$ Django manage.py test; .$ Pytest api -m fast");
+    assert_eq!(
+        of(both, &["--keepdb", "--deselect=a::b"]),
+        ".$ Django manage.py test --keepdb --deselect=a::b; .$ Pytest api --deselect=a::b"
+    );
+}
