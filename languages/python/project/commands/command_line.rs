@@ -1,14 +1,21 @@
 //! Recognises a declared command that starts a test framework, and keeps what decides which tests run and how.
 
+use std::collections::HashMap;
+
 use super::declarations::PythonDeclaration;
 use super::options::{PythonOptionRole, PythonTestTool};
+use super::own_options::own_options;
 use super::shell::is_literal;
 use super::test_command::{PythonArgument, PythonTestCommand};
 use crate::adapter::FileListing;
-use crate::model::{join, name_of};
+use crate::model::{is_inside, join, name_of};
+use crate::python::project::conventions::PythonConventions;
 
 /// After one of these words, a framework's name is an operand and starts nothing.
 const OTHER_VERBS: [&str; 9] = ["install", "uninstall", "add", "echo", "printf", "show", "which", "sync", "-v"];
+/// With one of these options, a framework does something other than test.
+const OTHER_PURPOSES: [&str; 7] =
+    ["--version", "--help", "--collect-only", "--co", "--benchmark-only", "--benchmark-json", "--codspeed"];
 /// The usual names of a script that sets Django or unittest up and runs the tests.
 pub const TEST_SCRIPTS: [&str; 2] = ["runtests.py", "run_tests.py"];
 
@@ -54,14 +61,26 @@ pub fn recognise(
         _ => PythonArgument::Text(word.to_owned()),
     };
     let (mut options, mut operands) = tool.split(rest);
-    if options.iter().any(|(flag, _)| ["--version", "--help", "--collect-only", "--co"].contains(flag)) {
+    if options.iter().any(|(flag, _)| OTHER_PURPOSES.contains(flag)) {
         return None;
     }
     if tool == PythonTestTool::Unittest && operands.first() == Some(&"discover") {
         options.extend(["-s", "-p", "-t"].into_iter().zip(operands.drain(..).skip(1).map(Some)));
     }
-    for (flag, value) in options {
-        let (role, has_value) = tool.option(flag);
+    // A CI job may turn tests on that only run there.
+    let keeps_own = tool == PythonTestTool::Pytest && declared.is_test_task && !options.is_empty();
+    let own = if keeps_own { own_options(listing, folder) } else { HashMap::new() };
+    let names_tests = !operands.is_empty();
+    for (flag, mut value) in options {
+        let (mut role, mut has_value) = tool.option(flag);
+        if let Some(&takes_value) = own.get(flag) {
+            (role, has_value) = (PythonOptionRole::SetsUp, takes_value);
+            operands.extend(value.take_if(|_| !takes_value));
+        } else if role == PythonOptionRole::Other && names_tests && flag != "--cov" {
+            // An unknown option may have no value, and then the word after it is one more target.
+            let is_apart = |word: &&str| rest.windows(2).any(|pair| pair[0] == flag && pair[1] == *word);
+            operands.extend(value.filter(is_apart).filter(|word| holds_tests(listing, &join(folder, word))));
+        }
         if role != PythonOptionRole::Other && value.map_or(!has_value, is_literal) {
             let is_path = ["-s", "-t", "-c", "--ignore", "--rootdir", "--pythonpath"].contains(&flag);
             let value = value.map(|it| if is_path { argument(it) } else { PythonArgument::Text(it.to_owned()) });
@@ -76,6 +95,12 @@ pub fn recognise(
     };
     command.targets = operands.into_iter().filter(|word| is_literal(word)).map(argument).filter(is_target).collect();
     Some(command)
+}
+
+/// Returns whether a path is a file with the name of a test, or a folder that has one.
+fn holds_tests(listing: &FileListing, path: &str) -> bool {
+    let conventions = PythonConventions::default();
+    listing.files.iter().any(|file| is_inside(file, path) && conventions.is_test(file))
 }
 
 /// Returns the tool that the word at this place starts, and whether that word is a script.

@@ -7,6 +7,7 @@ mod choice;
 mod command_line;
 mod declarations;
 mod options;
+mod own_options;
 mod shell;
 mod test_command;
 

@@ -57,6 +57,10 @@ impl PythonTestTool {
         while let Some(word) = words.next() {
             match word.split_once('=').filter(|_| word.starts_with("--")) {
                 Some((flag, value)) => options.push((short_form(flag), Some(value))),
+                // A short option's value may be attached, as in `-Werror`.
+                None if word.len() > 2 && word.get(..2).is_some_and(|flag| flag != "--" && self.option(flag).1) => {
+                    options.push((&word[..2], Some(&word[2..])));
+                }
                 None if word.starts_with('-') => {
                     let flag = short_form(word);
                     options.push((flag, words.next_if(|next| self.option(flag).1 && !next.starts_with('-'))));
@@ -88,6 +92,7 @@ fn short_form(flag: &str) -> &str {
         "--pattern" => "-p",
         "--config-file" => "-c",
         "--override-ini" => "-o",
+        "--pythonwarnings" => "-W",
         _ => flag,
     }
 }

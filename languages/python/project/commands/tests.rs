@@ -166,3 +166,16 @@ fn a_task_may_start_several_tools_and_args_go_to_the_one_that_has_them() {
         ".$ Django manage.py test --keepdb --deselect=a::b; .$ Pytest api --deselect=a::b"
     );
 }
+
+#[test]
+fn a_task_keeps_the_projects_own_options_and_no_option_hides_a_target() {
+    let conftest = "conftest.py=parser.addoption(\n '--slow', action='store_true')\nparser.addoption('-D', '--db')";
+    let of = |declaration: &str| of_project(&["a/test_a.py", "b/test_b.py"], FUNCTION, &[conftest, declaration]);
+    let of_task = |recipe: &str| of(&format!("Makefile=test:\n\t{recipe}"));
+    assert_eq!(of_task("pytest --db lite --slow a"), ".$ Pytest --db=lite --slow a");
+    assert_eq!(of(".gitlab-ci.yml=a: {script: [pytest --slow]}"), ".$ Pytest");
+    assert_eq!(of_task("pytest --unknown a b"), ".$ Pytest b a");
+    assert_eq!(of_task("pytest --cov a --unknown=a --html out b"), ".$ Pytest b");
+    assert_eq!(of_task("pytest -Werror -n4 -m'not e2e'"), ".$ Pytest -W error -m not e2e");
+    assert_eq!(of_task("pytest a && pytest b --benchmark-only"), ".$ Pytest a");
+}
