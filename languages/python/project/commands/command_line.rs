@@ -38,7 +38,9 @@ pub fn recognise(
     before.windows(2).filter(|pair| pair[0] == "--directory").for_each(|pair| state.enter(&pair[1]));
     let folder = state.folder.as_deref().unwrap_or(default_folder);
     let mut command = PythonTestCommand::new(tool, folder);
-    (command.origin, command.variables) = (Some(declared.file.clone()), state.variables);
+    command.origin = Some(declared.file.clone());
+    command.variables = if declared.is_test_task { state.task_variables } else { Vec::new() };
+    command.variables.extend(state.variables);
     let mut rest = &words[place + 1..];
     if tool == PythonTestTool::Django {
         rest = &rest[1..];

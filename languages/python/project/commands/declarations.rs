@@ -29,6 +29,7 @@ static MAKE_REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$[({]([\w-]
 static MAKE_RULE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^@?([\w-]+)[^:\n]*:([^=\n][^\n]*)?\n((?:(?:[ \t#][^\n]*)?\n)*)"));
 static TOX_FACTORS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:[\w!,{}.-]+:[ \t]+)?-?[ \t]*"));
+static TOX_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*\w+\s*="));
 /// The start of a function, or a list of strings and what follows it, in Python or JavaScript.
 static SCRIPT_PART: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"\b(?:def|function) +(\w+)|((?:(?:"[^"\n]*"|'[^'\n]*')\s*,\s*)*(?:"[^"\n]*"|'[^'\n]*'))(\s*\+)?"#)
@@ -166,6 +167,12 @@ impl PythonDeclaration {
         {
             self.state.export(name.trim(), value.trim());
         }
+        // A line with a factor applies only to some environments.
+        for line in setting(&["setenv", "set_env"]).lines().filter(|line| TOX_VARIABLE.is_match(line)) {
+            if let Some((name, value)) = from_file(line, &start).split_once('=') {
+                self.state.export_to_task(name.trim(), value.trim());
+            }
+        }
         self.in_script(&from_file(&setting(&["commands"]).replace("\\\n", " "), &start))
     }
 
@@ -220,6 +227,7 @@ impl PythonDeclaration {
                 }
                 for (name, value) in VARIABLE_KEYS.iter().filter_map(|key| entries.get(*key)?.as_object()).flatten() {
                     self.state.export(name, value.as_str().unwrap_or("$"));
+                    self.state.export_to_task(name, value.as_str().unwrap_or("$"));
                 }
                 self.needs_services |= entries.contains_key("services");
                 let inner = entries.iter().filter(|(key, _)| !PROSE_KEYS.contains(&key.as_str()));

@@ -14,6 +14,8 @@ static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$?\{\{.*?\}\}")
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([A-Za-z_]\w*)=(.*)$"));
 /// The variables that tell Django its settings. Others that a whole file sets tend to describe a CI service.
 const SETTINGS_VARIABLES: [&str; 2] = ["DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION"];
+/// How the names of variables start that set up coverage, an installer or the environment, which polymut replaces.
+const WRAPPER_VARIABLES: [&str; 8] = ["COV", "PIP_", "UV_", "PATH", "HOME", "TMP", "VIRTUAL_ENV", "PYTEST_ADDOPTS"];
 
 /// Where, and with which variables, a declared command runs.
 #[derive(Clone, Debug)]
@@ -21,12 +23,14 @@ pub struct PythonShellState {
     /// The folder, relative to the root. It is `None` if a variable names it, as in a loop over a workspace's members.
     pub folder: Option<String>,
     pub variables: Vec<(String, String)>,
+    /// The other variables that are set on every path to the command. They count only for a test task.
+    pub task_variables: Vec<(String, String)>,
 }
 
 impl PythonShellState {
     /// Returns the state in a folder, with no variables.
     pub fn in_folder(folder: &str) -> Self {
-        Self { folder: Some(folder.to_owned()), variables: Vec::new() }
+        Self { folder: Some(folder.to_owned()), variables: Vec::new(), task_variables: Vec::new() }
     }
 
     /// Changes the folder as `cd` does.
@@ -42,11 +46,30 @@ impl PythonShellState {
         }
     }
 
+    /// Sets a variable for the later commands of a test task, unless it is computed or concerns a wrapper that is dropped.
+    pub fn export_to_task(&mut self, name: &str, value: &str) {
+        let is_for_wrapper = WRAPPER_VARIABLES.iter().any(|start| name.starts_with(start));
+        self.task_variables.retain(|(other, _)| other != name);
+        if is_literal(value) && !is_for_wrapper && !SETTINGS_VARIABLES.contains(&name) {
+            self.task_variables.push((name.to_owned(), value.to_owned()));
+        }
+    }
+
     /// Returns the words of each simple command in a script, with the state in which it runs.
     pub fn commands(&self, script: &str) -> Vec<(Self, Vec<String>)> {
+        // The user's own value would win over a default.
+        let has_default = |name: &str| script.contains(&format!("{{{name}:"));
         let script = with_defaults(&script.replace("\r\n", "\n").replace("\\\n", " "));
         let (mut state, mut outer, mut commands) = (self.clone(), Vec::new(), Vec::new());
-        for mut words in script.lines().flat_map(simple_commands) {
+        let with_line = |line| simple_commands(line).into_iter().map(move |words| (line, words));
+        for (line, mut words) in script.lines().flat_map(with_line) {
+            // An `export` that is indented, or follows another command, may depend on a condition.
+            if line.starts_with("export ") && words.first().is_some_and(|word| word == "export") {
+                let assignments = words.iter().filter_map(|word| word.split_once('='));
+                assignments
+                    .filter(|(name, _)| !has_default(name))
+                    .for_each(|(name, value)| state.export_to_task(name, value));
+            }
             let starts = words.iter().take_while(|word| ["do", "then", "else", "{"].contains(&word.as_str())).count();
             words.drain(..starts);
             if let Some(first) = words.first_mut().filter(|first| first.starts_with('(')) {

@@ -179,3 +179,14 @@ fn a_task_keeps_the_projects_own_options_and_no_option_hides_a_target() {
     assert_eq!(of_task("pytest -Werror -n4 -m'not e2e'"), ".$ Pytest -W error -m not e2e");
     assert_eq!(of_task("pytest a && pytest b --benchmark-only"), ".$ Pytest a");
 }
+
+#[test]
+fn a_test_task_keeps_the_variables_that_it_always_sets() {
+    for declaration in [
+        "scripts/test.sh=export MODE='test' URL=${URL:-x} KEY=$K\nif [ $CI ]; then\n  export DB=pg\nfi\npytest\nexport B=1",
+        "tox.ini=[testenv]\nsetenv =\n  MODE = test\n  pg: DB = pg\n  URL = {env:URL:x}\n  COVERAGE_FILE = c\ncommands = pytest",
+        "pyproject.toml=[tool.hatch.envs.default]\nenv-vars = {MODE = 'test'}\nscripts = {test = 'pytest'}",
+    ] {
+        assert_eq!(of_project(&["test_a.py"], FUNCTION, &[declaration]), ".$ MODE=test Pytest", "{declaration}");
+    }
+}
