@@ -443,6 +443,19 @@ pub mod tests {
     }
 
     #[test]
+    fn sphinx_folders_build_hooks_and_the_helpers_of_tests_are_no_sources() {
+        let with = |others: &[&str]| {
+            found(&[&["setup.py", "app.py", "test_app.py=import base.test\ndef test(): 1"], others].concat()).concat()
+        };
+        let docs = ["docs/__init__.py", "docs/conf.py", "docs/index.rst", "docs/plugin/setup.py", "docs/plugin/p.py"];
+        assert_eq!(with(&docs), ".: app.py (.)");
+        assert_eq!(with(&docs[..2]), ".: app.py docs/__init__.py docs/conf.py (.)");
+        assert_eq!(with(&["hatch_build.py", "base/test.py=class Base(TestCase): pass"]), ".: app.py (.)");
+        let apart = ["src/setup.py", "src/a.py", "tests/pytest.ini", "tests/refs.py", "tests/test_a.py=import a, refs"];
+        assert_eq!(found(&apart), ["src: src/a.py (src)", "tests:  ()"]);
+    }
+
+    #[test]
     fn a_stray_script_is_no_project() {
         assert_eq!(found(&["release.py", "main.c", "Makefile"]), [""; 0]);
         assert_eq!(found(&["release.py"]), [".: release.py (.)"]);

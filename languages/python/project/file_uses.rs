@@ -63,11 +63,14 @@ impl ApparentUse {
             let first = files.partition_point(|other| **other < *format!("{tests}/"));
             files[first..].iter().take_while(|other| is_inside(other, tests)).any(|other| has_tests(other))
         };
-        match PythonConventions::test_folder_of(relative_to(file, folder)).map(|tests| join(folder, tests)) {
+        // Settings for pytest can make a project of the folder of tests itself.
+        let whole = (name_of(folder) == "tests").then(|| folder.to_owned());
+        let is_base_of_tests = name_of(file) == "test.py" && graph.scan(file).has_test_cases;
+        match PythonConventions::test_folder_of(relative_to(file, folder)).map(|tests| join(folder, tests)).or(whole) {
             Some(tests) if name_of(&tests) == "tests" || holds_tests(&tests) => Some(Self::AmongTests),
             _ if name_of(file) == "conftest.py" || conventions.is_test(file) && has_tests(file) => Some(Self::Tests),
             Some(_) => Some(Self::NamedLikeTests),
-            None => conventions.is_test(file).then_some(Self::NamedLikeTests),
+            None => (conventions.is_test(file) || is_base_of_tests).then_some(Self::NamedLikeTests),
         }
     }
 }

@@ -38,6 +38,16 @@ impl<'a> PythonFileTree<'a> {
     pub fn is_auxiliary(&self, file: &'a str, project: &str) -> bool {
         let is_in_package = self.packages.contains(parent(file));
         PythonConventions::is_auxiliary(relative_to(file, self.home(file, project)), is_in_package)
+            || self.is_in_sphinx_folder(file, project)
+    }
+
+    /// Returns whether a file lies in a project's Sphinx documentation, which may hold packages and manifests.
+    fn is_in_sphinx_folder(&self, file: &str, project: &str) -> bool {
+        let top = relative_to(file, project).split('/').next().filter(|top| ["docs", "doc"].contains(top));
+        let has = |folder: &str, name: &str| self.listing.files.binary_search(&join(folder, name)).is_ok();
+        let is_source =
+            |folder: &String| has(folder, "conf.py") && (has(folder, "index.rst") || has(folder, "index.md"));
+        top.map(|top| join(project, top)).is_some_and(|docs| [join(&docs, "source"), docs].iter().any(is_source))
     }
 
     /// Returns whether a file lies outside any package and any `src` folder.
