@@ -160,7 +160,8 @@ impl<'a> PythonRepository<'a> {
     fn layout(&self, folder: &str, omissions: &BTreeMap<&str, Omission>) -> PythonLayout {
         let files = || self.projects[folder].iter().copied();
         let sources = || files().filter(|file| !omissions.contains_key(file));
-        let import_roots: BTreeSet<&str> = sources().filter_map(|file| self.tree.import_root(file, folder)).collect();
+        let holders: BTreeSet<&str> = sources().filter_map(|file| self.tree.import_root(file, folder)).collect();
+        let import_roots: BTreeSet<&str> = holders.into_iter().map(|it| self.above_namespace(it, folder)).collect();
         let may_be_collected = |file: &str| self.graph.scan(file).has_tests || self.conventions[folder].is_test(file);
         let nested_projects = Vec::from_iter(self.nested_in(folder));
         let tests = files().filter(|file| omissions.get(file) == Some(&Omission::TestCode));
@@ -184,6 +185,18 @@ impl<'a> PythonRepository<'a> {
             may_collect_sources: sources().any(may_be_collected),
             dependents: Vec::new(),
         }
+    }
+
+    /// Returns the folder from which the packages in `holder` are imported. If it is a namespace package, it must stay
+    /// off the import path, where its `celery` or `yaml` would hide the installed one.
+    fn above_namespace(&self, holder: &'a str, project: &str) -> &'a str {
+        if holder == project || name_of(holder) == "src" || self.tree.manifests.contains(holder) {
+            return holder;
+        }
+        self.graph
+            .namespace_root(holder, &self.projects[project])
+            .filter(|root| is_inside(root, project))
+            .unwrap_or(holder)
     }
 
     fn nested_in(&self, folder: &str) -> impl Iterator<Item = String> {
@@ -453,6 +466,17 @@ pub mod tests {
         assert_eq!(with(&["hatch_build.py", "base/test.py=class Base(TestCase): pass"]), ".: app.py (.)");
         let apart = ["src/setup.py", "src/a.py", "tests/pytest.ini", "tests/refs.py", "tests/test_a.py=import a, refs"];
         assert_eq!(found(&apart), ["src: src/a.py (src)", "tests:  ()"]);
+    }
+
+    #[test]
+    fn a_namespace_package_is_not_put_on_the_import_path() {
+        let roots = |source: &str, import: &str| {
+            layouts(&["setup.py", source, &format!("tests/test_a.py={import}")])[0].import_roots.join(" ")
+        };
+        assert_eq!(roots("app/celery/__init__.py=import celery", "from app import celery"), ".");
+        assert_eq!(roots("parts/acme/yaml/__init__.py", "from acme.yaml import load"), "parts");
+        assert_eq!(roots("lib/shop/__init__.py", "import shop, lib.other"), "lib");
+        assert_eq!(roots("shop/shop/__init__.py", "from shop import shop"), "shop");
     }
 
     #[test]

@@ -97,6 +97,19 @@ impl<'a> PythonImportGraph<'a> {
         Vec::new()
     }
 
+    /// Returns the folder above `folder` from which `importers` import its modules, if they use it as a namespace package.
+    pub fn namespace_root(&self, folder: &'a str, importers: &[&str]) -> Option<&'a str> {
+        let holds = |name: &str| !self.files_along(folder, &[name]).is_empty();
+        parent_folders(folder).find(|above| {
+            let path = relative_to(folder, above);
+            let prefix = format!("{}.", path.replace('/', "."));
+            let references = importers.iter().flat_map(|file| &self.scans[*file].references).filter(|it| !it.is_guess);
+            let mut inner = references.filter_map(|it| it.name.strip_prefix(prefix.as_str())?.split('.').next());
+            // In `shop/shop`, the name is the inner package's.
+            !path.split('/').next().is_some_and(holds) && inner.any(holds)
+        })
+    }
+
     /// Returns the files of the packages and the module that a name leads through, starting in a folder.
     fn files_along(&self, folder: &str, parts: &[&str]) -> Vec<&'a str> {
         let path = join(folder, &parts.join("/"));
