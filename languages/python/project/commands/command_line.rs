@@ -78,7 +78,7 @@ pub fn recognise(
         if let Some(&takes_value) = own.get(flag) {
             (role, has_value) = (PythonOptionRole::SetsUp, takes_value);
             operands.extend(value.take_if(|_| !takes_value));
-        } else if role == PythonOptionRole::Other && names_tests && flag != "--cov" {
+        } else if role == PythonOptionRole::Other && names_tests && !["--cov", "--confcutdir"].contains(&flag) {
             // An unknown option may have no value, and then the word after it is one more target.
             let is_apart = |word: &&str| rest.windows(2).any(|pair| pair[0] == flag && pair[1] == *word);
             operands.extend(value.filter(is_apart).filter(|word| holds_tests(listing, &join(folder, word))));

@@ -59,7 +59,7 @@ impl PythonTestTool {
                 Some((flag, value)) => options.push((short_form(flag), Some(value))),
                 // A short option's value may be attached, as in `-Werror`.
                 None if word.len() > 2 && word.get(..2).is_some_and(|flag| flag != "--" && self.option(flag).1) => {
-                    options.push((&word[..2], Some(&word[2..])));
+                    options.push((&word[..2], Some(word[2..].trim_start_matches('='))));
                 }
                 None if word.starts_with('-') => {
                     let flag = short_form(word);

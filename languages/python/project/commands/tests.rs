@@ -176,7 +176,7 @@ fn a_task_keeps_the_projects_own_options_and_no_option_hides_a_target() {
     assert_eq!(of(".gitlab-ci.yml=a: {script: [pytest --slow]}"), ".$ Pytest");
     assert_eq!(of_task("pytest --unknown a b"), ".$ Pytest b a");
     assert_eq!(of_task("pytest --cov a --unknown=a --html out b"), ".$ Pytest b");
-    assert_eq!(of_task("pytest -Werror -n4 -m'not e2e'"), ".$ Pytest -W error -m not e2e");
+    assert_eq!(of_task("pytest -Werror -n4 -m='not e2e'"), ".$ Pytest -W error -m not e2e");
     assert_eq!(of_task("pytest a && pytest b --benchmark-only"), ".$ Pytest a");
 }
 
