@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::examples::{self, has_file_below};
 use super::gradle_builds::{GRADLE_SCRIPTS, GradleBuilds, GradleInvocation};
+use super::layout::JavaLayout;
 use super::maven::MavenModule;
 use super::pom::Poms;
 use crate::adapter::FileListing;
@@ -43,24 +44,25 @@ pub struct JavaProject {
 /// A folder with both a pom and a Gradle script is left to Maven.
 pub fn discover(listing: &FileListing) -> BTreeMap<String, JavaProject> {
     let poms = Poms::read(listing);
+    let layout = JavaLayout::read(listing, &poms);
     let mut unclaimed: BTreeSet<&str> = listing.with_extension(&["java"]).collect();
     let (mut projects, mut reactor_of) = (BTreeMap::new(), BTreeMap::new());
     // The deepest comes first, so that it keeps its files if it lies in another project's source folder.
-    for top in poms.top_level().into_iter().rev().filter(|top| !is_in_source_folder(listing, top, &["pom.xml"])) {
+    for top in poms.top_level().into_iter().rev().filter(|top| !layout.is_sample(top, &["pom.xml"])) {
         let project = reactor(listing, &poms, top, &mut unclaimed);
         reactor_of.extend(project.maven_modules.iter().map(|module| (module.folder.clone(), parent(top))));
         projects.insert(parent(top).to_owned(), project);
     }
     let scripts = GRADLE_SCRIPTS.iter().flat_map(|name| listing.named(name));
-    let scripts = Vec::from_iter(scripts.filter(|script| !is_in_source_folder(listing, script, GRADLE_SCRIPTS)));
+    let scripts = Vec::from_iter(scripts.filter(|script| !layout.is_sample(script, GRADLE_SCRIPTS)));
     let builds = GradleBuilds::read(listing, &scripts);
     for file in unclaimed {
         let build = builds.build_of(file);
         let nearest = parent_folders(file).find(|it| reactor_of.contains_key(*it) || build == Some(it));
         if let Some((module, top)) = nearest.and_then(|folder| reactor_of.get_key_value(folder)) {
-            projects.entry((*top).to_owned()).or_default().add_by_convention(listing, module, file);
+            projects.entry((*top).to_owned()).or_default().add_by_convention(&layout, module, file);
         } else if let Some((top, started)) = builds.project_of(file) {
-            projects.entry(top.to_owned()).or_default().add_to_gradle_build(listing, &builds, file, started);
+            projects.entry(top.to_owned()).or_default().add_to_gradle_build(&layout, &builds, file, started);
         }
     }
     leave_out_examples(listing, &mut projects);
@@ -111,18 +113,19 @@ impl JavaProject {
     /// Adds a file that is tested by starting Gradle in these folders.
     fn add_to_gradle_build<'a>(
         &mut self,
-        listing: &FileListing,
+        layout: &JavaLayout,
         builds: &GradleBuilds<'a>,
         file: &str,
         started: BTreeSet<&'a str>,
     ) {
         let build = builds.build_of(file).unwrap_or(".");
-        let has_tests =
-            || parent_folders(file).any(|it| is_inside(it, build) && has_file_below(listing, &join(it, "src/test")));
+        let has_tests = || {
+            parent_folders(file).any(|it| is_inside(it, build) && has_file_below(layout.listing, &join(it, "src/test")))
+        };
         if builds.is_for_plugins(build) && !has_tests() {
             self.other_code.push((file.to_owned(), Omission::NotProduct(PART_OF_THE_BUILD.to_owned())));
         } else {
-            self.add_by_convention(listing, build, file);
+            self.add_by_convention(layout, layout.member_of(file, build), file);
         }
         for folder in started {
             if !self.gradle_invocations.iter().any(|known| known.folder == folder) {
@@ -132,16 +135,9 @@ impl JavaProject {
     }
 
     /// Adds a file below `folder`, going by the layout that both tools have by default.
-    fn add_by_convention(&mut self, listing: &FileListing, folder: &str, file: &str) {
+    fn add_by_convention(&mut self, layout: &JavaLayout, folder: &str, file: &str) {
         let parts = Vec::from_iter(relative_to(file, folder).split('/'));
         let below_src = &parts[parts.iter().position(|part| *part == "src").unwrap_or(parts.len())..];
-        let has_sample_manifest = |above: &str| {
-            let manifests = GRADLE_SCRIPTS.iter().chain(&["pom.xml"]);
-            let mut manifests = manifests.map(|name| (join(above, name), name));
-            manifests.any(|(path, name)| {
-                listing.files.binary_search(&path).is_ok() && is_in_source_folder(listing, &path, &[name])
-            })
-        };
         let not_product = |reason: &str| Omission::NotProduct(reason.to_owned());
         let omission = match below_src {
             _ if file.split('/').take_while(|part| *part != "src").any(|part| BUILD_FOLDERS.contains(&part)) => {
@@ -152,10 +148,12 @@ impl JavaProject {
                 self.sources.insert(file.to_owned());
                 return;
             }
-            [_, "test" | "testFixtures", "java" | "resources", ..] => Omission::TestCode,
+            [_, "test" | "testFixtures", "java" | "groovy" | "kotlin" | "scala" | "resources", ..] => {
+                Omission::TestCode
+            }
             [_, _, "resources", ..] => not_product("it is a resource, which the build does not compile"),
-            _ if parent_folders(file).any(has_sample_manifest) => not_product("it is part of a sample project"),
-            _ => return self.add_undeclared(listing, file),
+            _ if layout.is_in_sample(file) => not_product("it is part of a sample project"),
+            _ => return self.add_undeclared(layout.listing, file),
         };
         self.other_code.push((file.to_owned(), omission));
     }
@@ -168,11 +166,4 @@ impl JavaProject {
             self.undeclared.insert(file.to_owned());
         }
     }
-}
-
-/// Returns whether a manifest lies below the `src` of another project, which makes it test data or a template.
-fn is_in_source_folder(listing: &FileListing, manifest: &str, manifest_names: &[&str]) -> bool {
-    let before_src = manifest.match_indices("src/").map(|(at, _)| &manifest[..at]);
-    let mut owners = before_src.filter(|owner| owner.is_empty() || owner.ends_with('/'));
-    owners.any(|owner| manifest_names.iter().any(|name| listing.files.binary_search(&format!("{owner}{name}")).is_ok()))
 }

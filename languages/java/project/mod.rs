@@ -16,6 +16,7 @@ mod java_build;
 mod javac_arguments;
 pub mod jvm_options;
 mod launcher;
+mod layout;
 mod leftovers;
 mod loaded_classes;
 mod maven;

@@ -75,6 +75,35 @@ fn a_file_outside_the_known_folders_is_left_to_the_build_unless_it_holds_tests()
     assert_eq!(discovered(&files), expected);
 }
 
+#[test]
+fn a_member_below_src_is_product_and_a_sample_project_there_is_not() {
+    let files = [
+        ("build.gradle", ""),
+        ("settings.gradle", "include ':core'\nproject(':core').projectDir = file('src/libs/core')"),
+        ("src/billing/build.gradle", ""),
+        ("src/billing/main/Bill.java", ""),
+        ("src/it/build.gradle", ""),
+        ("src/it/settings.gradle", ""),
+        ("src/it/src/main/java/Trial.java", ""),
+        ("src/libs/core/build.gradle", ""),
+        ("src/libs/core/src/main/java/Core.java", ""),
+        ("src/libs/core/src/test/groovy/Helper.java", ""),
+    ];
+    let expected = [
+        ".: src/billing/main/Bill.java is open",
+        ".: src/it/src/main/java/Trial.java is other",
+        ".: src/libs/core/src/main/java/Core.java is main",
+        ".: src/libs/core/src/test/groovy/Helper.java is test",
+    ];
+    assert_eq!(discovered(&files), expected);
+    let reactor = [
+        ("pom.xml", "<project><modules><module>src/core</module></modules></project>"),
+        ("src/core/extra/Extra.java", ""),
+        ("src/core/pom.xml", ""),
+    ];
+    assert_eq!(discovered(&reactor), [".: src/core/extra/Extra.java is open"]);
+}
+
 /// Returns `PROJECT: FOLDER[+INCLUDED…]…` for each Gradle project, with the builds that are started for it.
 fn invocations(files: &[(&str, &str)]) -> Vec<String> {
     let show = |(path, project): (String, super::JavaProject)| {
