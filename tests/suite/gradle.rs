@@ -95,6 +95,24 @@ fn a_test_task_can_remove_a_variable_and_check_what_its_tests_leave() {
 
 #[test]
 #[ignore = "slow"]
+fn the_final_action_of_the_retry_plugin_leaves_survivors_to_the_fast_engine() {
+    let repo = Repo::fixture("java/harbour/charts");
+    let action = "package org.gradle.testretry; import org.gradle.api.*;
+        public class Finish implements Action<Task> { public void execute(Task task) {} }";
+    repo.write("buildSrc/build.gradle", "");
+    repo.write("buildSrc/src/main/java/org/gradle/testretry/Finish.java", action);
+    repo.write("build.gradle", repo.read("build.gradle") + "test.doLast(new org.gradle.testretry.Finish())\n");
+    let chart = "package charts; public class Chart {
+        static int cables(int miles) { return miles + 10; } // is: all-undetected\n}";
+    let test = "package charts; public class ChartTest { @org.junit.Test public void cables() { Chart.cables(2); } }";
+    repo.write("src/main/java/charts/Chart.java", chart);
+    repo.write("src/test/java/charts/ChartTest.java", test);
+    configure(&repo, &["."], "gradle", "");
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn kotlin_scripts_toolchains_testng_modules_and_shared_sources_are_judged_through_the_wrapper() {
     let repo = Repo::fixture("java/orchard");
     configure(&repo, &["crates", "press"], "gradle", "");
