@@ -30,6 +30,7 @@ const SKIP_LINTS: &[&str] = &[
     "-Dcheckstyle.skip=true",
     "-Dcpd.skip=true",
     "-Denforcer.skip=true",
+    "-Dfindbugs.skip=true",
     "-Dfmt.skip=true",
     "-Dforbiddenapis.skip=true",
     "-Dformatter.skip=true",
@@ -38,11 +39,24 @@ const SKIP_LINTS: &[&str] = &[
     "-Dlicense.skip=true",
     "-Dmodernizer.skip=true",
     "-Dpmd.skip=true",
+    "-Dprettier.skip=true",
     "-Drat.skip=true",
     "-Dspotbugs.skip=true",
     "-Dspotless.apply.skip=true",
     "-Dspotless.check.skip=true",
     "-Dspring-javaformat.skip=true",
+];
+
+/// The properties that keep well-known plugins from pushing a container image, which may hold a mutant.
+/// Jib has none for the push alone. The user's arguments follow these, and so override them.
+const SKIP_IMAGE_PUSHES: &[&str] = &[
+    "-Ddocker.skip.push=true",
+    "-Ddockerfile.push.skip=true",
+    "-Djib.skip=true",
+    "-Djkube.skip.push=true",
+    "-Dquarkus.container-image.push=false",
+    "-DskipDockerPush=true",
+    "-Dspring-boot.build-image.publish=false",
 ];
 
 /// The arguments that run integration tests too. Nothing may be installed, published or signed on the way.
@@ -59,11 +73,18 @@ const VERIFY: &[&str] = &[
     "-Drevapi.skip=true",
 ];
 
-/// The settings that make warnings fatal, each with its replacement. They are edited out of the sandbox's poms,
+/// The settings by which a lint fails a compilation, each with its replacement. They are edited in the sandbox's poms,
 /// since a value in a plugin's configuration overrides one on the command line.
-static FATAL_WARNINGS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
-    [(r"-Werror\b", "-nowarn"), (r"<Werror\s*/>", ""), (r"<failOnWarning>\s*true", "<failOnWarning>false")]
-        .map(|(setting, replacement)| (byte_pattern(setting), replacement))
+static COMPILER_LINTS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+    [
+        (r"-Werror\b", "-nowarn"),
+        (r"<Werror\s*/>", ""),
+        (r"<failOnWarning>\s*(true|\$\{[^}]*\})", "<failOnWarning>false"),
+        // Error Prone takes the last pattern that it is given, so the pom's own must match every file too.
+        (r"-XepExcludedPaths:", "-XepExcludedPaths:.*|"),
+        (r"-Xplugin:ErrorProne\b", "-Xplugin:ErrorProne -XepExcludedPaths:.*"),
+    ]
+    .map(|(setting, replacement)| (byte_pattern(setting), replacement))
 });
 
 /// Maven, set up for one reactor.
@@ -136,7 +157,7 @@ impl Maven {
         let mut command = LAUNCHER.command(env);
         let mut temporary = OsString::from("-Djava.io.tmpdir=");
         temporary.push(env.sandbox.temp_dir());
-        command.arg("--batch-mode").args(SKIP_LINTS).arg(temporary);
+        command.arg("--batch-mode").args(SKIP_LINTS).args(SKIP_IMAGE_PUSHES).arg(temporary);
         command.args(jvm_options::private_home(env));
         let mut invoker_repository = OsString::from("-Dinvoker.localRepositoryPath=");
         invoker_repository.push(env.sandbox.scratch().join("invoker-repository"));
@@ -205,9 +226,7 @@ impl BuildTool for Maven {
         env.set_variable("MAVEN_OPTS", format!("{quick_start} {user_options}"));
         for pom in self.modules.iter().map(|module| join(&module.folder, "pom.xml")) {
             let original = std::fs::read(env.path(&pom))?;
-            let edited = FATAL_WARNINGS.iter().fold(original.clone(), |text, (setting, replacement)| {
-                setting.replace_all(&text, replacement.as_bytes()).into_owned()
-            });
+            let edited = without_compiler_lints(&original);
             if edited != original {
                 env.sandbox.write(&pom, edited)?;
             }
@@ -222,5 +241,27 @@ impl BuildTool for Maven {
         let mut command = self.command(env, stage)?;
         command.args(["--quiet", "test-compile"]);
         Ok(Some(command))
+    }
+}
+
+fn without_compiler_lints(pom: &[u8]) -> Vec<u8> {
+    COMPILER_LINTS.iter().fold(pom.to_vec(), |text, (setting, replacement)| {
+        setting.replace_all(&text, replacement.as_bytes()).into_owned()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_compiler_lints;
+
+    #[test]
+    fn neither_a_warning_nor_error_prone_can_fail_a_compilation() {
+        let edited = |pom: &str| String::from_utf8(without_compiler_lints(pom.as_bytes())).unwrap();
+        assert_eq!(edited("<failOnWarning>${strict}</failOnWarning>"), "<failOnWarning>false</failOnWarning>");
+        assert_eq!(edited("<arg>-Xplugin:ErrorProne</arg>"), "<arg>-Xplugin:ErrorProne -XepExcludedPaths:.*</arg>");
+        assert_eq!(
+            edited("-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepExcludedPaths:.*/gen/.*"),
+            "-Xplugin:ErrorProne -XepExcludedPaths:.* -Xep:NullAway:ERROR -XepExcludedPaths:.*|.*/gen/.*"
+        );
     }
 }
