@@ -72,6 +72,31 @@ fn a_jvm_that_a_test_starts_runs_the_mutant_and_no_file_is_left_from_mavens_run(
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_listener_of_the_session_can_load_the_test_classes_itself() {
+    let members = r#"@Test void loaded() { assert Loading.ASKED.contains("ScalesTest"); }"#;
+    let repo = scales(Repo::named("repo"), members);
+    let listener = "import java.util.*; import org.junit.platform.launcher.*;
+        public class Loading implements LauncherSessionListener {
+            static final Set<String> ASKED = Collections.synchronizedSet(new HashSet<>());
+            public void launcherSessionOpened(LauncherSession session) {
+                Thread.currentThread().setContextClassLoader(new ClassLoader(Loading.class.getClassLoader()) {
+                    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+                        ASKED.add(name);
+                        return super.loadClass(name, resolve);
+                    }
+                });
+            }
+        }";
+    repo.write("src/test/java/Loading.java", listener);
+    repo.write("src/test/resources/META-INF/services/org.junit.platform.launcher.LauncherSessionListener", "Loading");
+    let launcher = "<dependency><groupId>org.junit.platform</groupId><artifactId>junit-platform-launcher</artifactId>
+        <version>1.14.4</version><scope>test</scope></dependency></dependencies>";
+    repo.write("pom.xml", repo.read("pom.xml").replace("</dependencies>", launcher));
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn the_tests_of_a_named_module_run_in_that_module() {
     let repo = scales(
         Repo::named("repo"),
@@ -108,6 +133,17 @@ fn the_tests_get_the_options_variables_and_folder_that_surefire_gives_them() {
         <workingDirectory>${project.build.directory}/bench</workingDirectory>
     </configuration>"#;
     repo.write("pom.xml", repo.read("pom.xml").replace("surefire-plugin</artifactId>", configuration));
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn images_are_not_pushed_unless_the_arguments_say_so() {
+    let members = r#"@Test void images() {
+        assert Boolean.getBoolean("docker.skip.push") && System.getProperty("jib.skip").equals("false");
+    }"#;
+    let repo = scales(Repo::named("repo"), members);
+    repo.write("polymut.toml", "[[project]]\npath = \".\"\nargs = [\"-Djib.skip=false\"]\n");
     repo.judge_fast(&[ARITHMETIC]);
 }
 

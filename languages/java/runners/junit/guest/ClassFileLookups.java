@@ -18,7 +18,8 @@ final class ClassFileLookups {
   /** The libraries that read only declarations and annotations, which no switch stands for. */
   private static final Pattern DECLARATION_READERS =
       Pattern.compile(
-          ".*\\.bytebuddy\\..*|(ch\\.qos|liquibase)\\..*|org\\.apache\\.(catalina|ibatis|logging)\\..*"
+          ".*\\.bytebuddy\\..*|(ch\\.qos|cucumber|io\\.cucumber|liquibase)\\..*"
+              + "|org\\.apache\\.(catalina|ibatis|logging)\\..*"
               + "|org\\.(aspectj|flywaydb|glassfish|hibernate|jboss|junit|mockito|springframework|testng)\\..*");
 
   private static volatile boolean hasLookedUp;

@@ -35,6 +35,9 @@ final class PlatformDriver extends FrameworkDriver {
   private AutoCloseable session = () -> {};
   private Launcher launcher;
 
+  /** The context class loader once the session is open. A listener may have put its own there. */
+  private final ClassLoader sessionLoader;
+
   PlatformDriver(Map<String, String> settings) throws IOException, ReflectiveOperationException {
     Object provider = SurefireFilters.platformProvider(settings);
     if (provider == null) {
@@ -47,8 +50,10 @@ final class PlatformDriver extends FrameworkDriver {
     // Tests must run one at a time, so that each hit belongs to one of them.
     parameters.put("junit.jupiter.execution.parallel.enabled", "false");
     parameters.put("junit.vintage.execution.parallel.enabled", "false");
+    parameters.put("cucumber.execution.parallel.enabled", "false");
     parameters.remove("testng.parallel");
     openLauncher();
+    sessionLoader = Thread.currentThread().getContextClassLoader();
   }
 
   private void readSettings(Map<String, String> settings)
@@ -93,11 +98,13 @@ final class PlatformDriver extends FrameworkDriver {
 
   @Override
   void run(Map<Class<?>, List<String>> selection, RunReporter reporter) {
+    Thread.currentThread().setContextClassLoader(sessionLoader);
     List<DiscoverySelector> selectors = new ArrayList<>();
     selection.forEach(
         (type, ids) -> {
           if (ids.isEmpty()) {
-            selectors.add(DiscoverySelectors.selectClass(type));
+            // A framework such as Quarkus must be asked for the class, to load it in its own way.
+            selectors.add(DiscoverySelectors.selectClass(type.getName()));
           }
           ids.forEach(id -> selectors.add(DiscoverySelectors.selectUniqueId(id)));
         });
