@@ -15,8 +15,9 @@ use crate::typescript::project::installed::find_package;
 use crate::typescript::project::test_script::NodeInvocation;
 use crate::typescript::project::wrappers::VARIABLE_USE;
 
-/// The flags that take a value and that polymut sets itself.
-const OVERRIDDEN_OPTIONS: &[&str] = &["--bail", "--cacheDirectory", "--outputFile", "--reporter", "--reporters"];
+/// The flags that take a value and that polymut sets itself, or that choose tests by git.
+const OVERRIDDEN_OPTIONS: &[&str] =
+    &["--bail", "--cacheDirectory", "--changed", "--changedSince", "--outputFile", "--reporter", "--reporters"];
 
 /// One step of a test script that runs tests. A project has one for each runner that its scripts call.
 #[derive(Clone, Debug)]
@@ -74,26 +75,37 @@ impl NodeSuite {
         self.invocation.arguments.iter().chain(configured).cloned().collect()
     }
 
-    /// Removes these boolean flags from the script's arguments, and the options that polymut sets itself.
+    /// Removes these boolean flags from the script's arguments, and the options that polymut overrides.
     pub(super) fn without_flags(mut self, flags: &[&str]) -> Self {
-        let mut words = std::mem::take(&mut self.invocation.arguments).into_iter().peekable();
-        while let Some(word) = words.next() {
-            let (flag, has_value) = word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true));
-            let value = word.split_once('=').map(|(_, value)| value).or(words.peek().map(String::as_str));
-            // A reporter that the project has written itself can fail a run.
-            if matches!(flag, "--reporter" | "--reporters") && value.is_some_and(|value| value.starts_with('.')) {
-                self.invocation.arguments.push(word);
-            } else if flags.contains(&flag) {
-                let is_value = |next: &str| matches!(next, "true" | "false") || next.parse::<u32>().is_ok();
-                words.next_if(|next| !has_value && is_value(next));
-            } else if OVERRIDDEN_OPTIONS.contains(&flag.split('.').next().unwrap_or(flag)) {
-                words.next_if(|_| !has_value);
-            } else {
-                self.invocation.arguments.push(word);
-            }
-        }
+        self.invocation.arguments = without_flags(self.invocation.arguments, flags);
         self
     }
+}
+
+/// Does what [`NodeSuite::without_flags`] does. A value that stayed behind would be taken for a filter of test files.
+fn without_flags(arguments: Vec<String>, flags: &[&str]) -> Vec<String> {
+    let (mut kept, mut words) = (Vec::new(), arguments.into_iter().peekable());
+    while let Some(word) = words.next() {
+        let (flag, attached) = word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
+        if flags.contains(&flag) {
+            let is_value = |next: &str| matches!(next, "true" | "false") || next.parse::<u32>().is_ok();
+            words.next_if(|next| attached.is_none() && is_value(next));
+        } else if OVERRIDDEN_OPTIONS.contains(&flag.split('.').next().unwrap_or(flag)) {
+            let mut values = Vec::from_iter(attached.map(str::to_owned));
+            // Jest's `--reporters` takes all words up to the next option.
+            while let Some(next) =
+                words.next_if(|it| !it.starts_with('-') && (values.is_empty() || flag == "--reporters"))
+            {
+                values.push(next);
+            }
+            // A reporter that the project has written itself can fail a run.
+            values.retain(|value| matches!(flag, "--reporter" | "--reporters") && value.starts_with('.'));
+            kept.extend(values.iter().map(|reporter| format!("{flag}={reporter}")));
+        } else {
+            kept.push(word);
+        }
+    }
+    kept
 }
 
 /// Returns what a shell would put in place of a [`VARIABLE_USE`] in this command's line.
@@ -118,4 +130,25 @@ pub(super) fn missing_package(env: &WorkerEnv, output: &ProcessOutput) -> Option
         LazyLock::new(|| pattern(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)['/]"));
     let package = NOT_FOUND.captures(&output.output)?;
     find_package(&env.root, &env.project.path, &package[1]).err().map(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dropped_option_takes_its_values_with_it() {
+        for (line, expected) in [
+            ("src --reporters default jest-junit -i", "src -i"),
+            ("--reporters=default ./audit.js summary", "--reporters=./audit.js"),
+            ("--reporter dot src --reporter ./audit.js", "src --reporter=./audit.js"),
+            ("--changed origin/main --silent", "--silent"),
+            ("--changed --silent", "--silent"),
+            ("--changedSince main --outputFile.json=./a src", "src"),
+            ("--watch false --watch src", "src"),
+        ] {
+            let words = line.split(' ').map(str::to_owned).collect();
+            assert_eq!(without_flags(words, &["--watch"]).join(" "), expected, "{line}");
+        }
+    }
 }

@@ -23,10 +23,12 @@ const GUEST_FILES: &[(&str, &str)] =
 /// The script's flags that watch, update snapshots, choose tests by git, measure coverage, or clash with polymut's.
 const DROPPED_FLAGS: &[&str] = &[
     "--bail",
+    "--changedFilesWithAncestor",
     "--ci",
     "--collectCoverage",
     "--coverage",
     "--json",
+    "--lastCommit",
     "--onlyChanged",
     "--updateSnapshot",
     "--watch",

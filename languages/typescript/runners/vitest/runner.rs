@@ -17,9 +17,8 @@ use crate::typescript::runners::node::{self, NodeSuite};
 use crate::typescript::runners::results::NodeTestResults;
 use crate::typescript::runners::{built_imports, test_names};
 
-/// The script's flags that watch, update snapshots, choose tests by git, measure coverage or check types.
+/// The script's flags that watch, update snapshots, measure coverage or check types.
 const DROPPED_FLAGS: &[&str] = &[
-    "--changed",
     "--coverage",
     "--coverage.enabled",
     "--open",
