@@ -7,14 +7,20 @@ const { afterLoad } = require("../../../guest/load_hooks.cjs");
 
 afterLoad(/\/node_modules\/jest-config\/build\/index\.js$/, ({ exports }) => {
   const { readConfigs } = exports;
-  exports.readConfigs = async (/** @type {any} */ argv, /** @type {unknown[]} */ ...others) => {
+  exports.readConfigs = (/** @type {any} */ argv, /** @type {unknown[]} */ ...others) => {
     /** @type {string[]} */
     const added = argv.reporters ?? [];
     // A Jest that a test starts is left as it is.
     if (!added.some((file) => /polymut.*reporter\.cjs$/.test(file))) return readConfigs(argv, ...others);
-    const read = await readConfigs({ ...argv, reporters: undefined }, ...others);
-    const own = (read.globalConfig.reporters ?? []).filter((/** @type {any[]} */ [file]) => isProjectFile(file));
-    const reporters = [...own, ...added.map((file) => [file, {}])];
-    return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters }) };
+    const read = readConfigs({ ...argv, reporters: undefined }, ...others);
+    // Jest 24 and earlier read their configuration synchronously.
+    return read.then ? read.then((/** @type {any} */ it) => withReporters(it, added)) : withReporters(read, added);
   };
 });
+
+/** Returns a configuration with the project's own reporters and these. @param {any} read @param {string[]} added */
+function withReporters(read, added) {
+  const own = (read.globalConfig.reporters ?? []).filter((/** @type {any[]} */ [file]) => isProjectFile(file));
+  const reporters = [...own, ...added.map((file) => [file, {}])];
+  return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters }) };
+}
