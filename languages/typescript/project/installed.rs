@@ -29,10 +29,11 @@ impl InstalledNpmPackage {
         self.manifest["version"].as_str().unwrap_or_default()
     }
 
-    /// Returns the script that the package's command of the same name runs.
+    /// Returns the script that the package's command runs: that of the same name, or else its first.
     pub fn program(&self) -> PathBuf {
         let bin = &self.manifest["bin"];
-        let script = bin.as_str().or_else(|| bin[self.manifest["name"].as_str()?].as_str());
+        let named = || bin[self.manifest["name"].as_str()?].as_str();
+        let script = bin.as_str().or_else(named).or_else(|| bin.as_object()?.values().next()?.as_str());
         self.folder.join(script.unwrap_or_default()).components().collect()
     }
 }
@@ -50,4 +51,18 @@ pub fn not_installed(tree: &Path, folder: &str, what: &str) -> ProjectError {
     let (manager, place) = locked.unwrap_or(("npm", folder));
     let place = if place == "." { "the repository's root" } else { place };
     ProjectError::new(format!("{what} is not installed."), format!("Run `{manager} install` in {place}."))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_command_need_not_have_the_name_of_its_package() {
+        let program = |manifest| InstalledNpmPackage { folder: "a".into(), manifest }.program();
+        assert_eq!(program(json!({ "name": "b", "bin": { "_b": "inner.js", "b": "b.js" } })), Path::new("a/b.js"));
+        assert_eq!(program(json!({ "name": "@b/cli", "bin": { "b-cli": "./cli.js" } })), Path::new("a/cli.js"));
+    }
 }

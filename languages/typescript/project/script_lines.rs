@@ -12,10 +12,18 @@ pub fn test_script_lines(manifest: &str) -> Vec<String> {
     );
     let steps = package.test_script().map(|name| script_steps::of_script(&package, name, ScriptCaller::default()));
     let shown = |step: ScriptStep| {
-        let command = PackageTestCommand::of_step(&step.line);
+        let command = PackageTestCommand::of_step(&step.line, &package.dependencies);
         let line = command.runner_call().map_or(step.line, |(runner, call)| {
             let variables = Vec::from_iter(call.variables.iter().map(|(name, value)| format!("{name}={value}")));
-            [&variables[..], &call.launcher, &call.node_flags, &[runner.to_owned()], &call.arguments].concat().join(" ")
+            [
+                &variables[..],
+                &call.launcher,
+                &call.node_flags,
+                &[call.wrapper.clone().unwrap_or(runner.to_owned())],
+                &call.arguments,
+            ]
+            .concat()
+            .join(" ")
         });
         if step.folder == package.folder { line } else { format!("cd {} && {line}", step.folder) }
     };

@@ -9,16 +9,17 @@ use super::wrappers::{self, program_name};
 use crate::model::pattern;
 
 /// The runners whose tests run in a browser or another runtime, where no probe is defined.
-const OTHER_RUNTIMES: &str = "karma|(playwright|bun|deno|ng) test|cypress run|wtr|web-test-runner";
+const OTHER_RUNTIMES: &str =
+    "karma|(playwright|bun|deno|ng) test|cypress run|wtr|web-test-runner|vue-cli-service test:e2e";
 
-/// Returns whether a step only lints, checks types, enforces a coverage threshold or prints.
+/// Returns whether a step only lints, checks types, enforces a coverage threshold, clears Jest's cache or prints.
 pub(super) fn only_checks(step: &str) -> bool {
     static CHECK: LazyLock<Regex> = LazyLock::new(|| {
         let tools = "eslint|tslint|oxlint|oxfmt|xo|standard|semistandard|ts-standard|jshint|biome|prettier|dprint\
             |stylelint|markdownlint|markdownlint-cli2|remark|cspell|tsd|tstyche|attw|publint|knip|depcheck|madge\
             |size-limit|bundlesize|vue-tsc|svelte-check|flow|(next|ng|gts|vue-cli-service) lint|(npm|pnpm|yarn) audit";
         let others = r"(tsc|tsgo)\b.*--noEmit\b|(c8|nyc) (check-coverage|report)\b|vitest\b.*--typecheck\.only";
-        pattern(&format!(r"^(({tools})(\s|$)|{others}|echo( [^>|]*)?$|(exit 0|true)$)"))
+        pattern(&format!(r"^(({tools})(\s|$)|{others}|jest --clearCache$|echo( [^>|]*)?$|(exit 0|true)$)"))
     });
     CHECK.is_match(&command_of(step))
 }
@@ -26,7 +27,8 @@ pub(super) fn only_checks(step: &str) -> bool {
 /// Returns whether a step starts a known test runner, or a script that is named like a test.
 pub(super) fn runs_tests(step: &str) -> bool {
     static TESTS: LazyLock<Regex> = LazyLock::new(|| {
-        let runners = "vitest|jest|_?mocha|ts-mocha|ava|tape?|uvu|jasmine|(react-scripts|craco) test|--test";
+        let runners = "vitest|jest|_?mocha|ts-mocha|ava|tape?|uvu|jasmine|--test\
+            |(react-scripts|craco|react-app-rewired) test|vue-cli-service test:unit";
         let script = r"^(node|tsx|ts-node)\s.*\b(test|spec|smoke)s?(\.\w+|/[\w.-]+)?(\s|$)";
         pattern(&format!(r"(^|[\s/])({runners}|{OTHER_RUNTIMES})(\.m?js)?([\s)]|$)|{script}"))
     });

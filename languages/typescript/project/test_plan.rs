@@ -113,7 +113,7 @@ impl<'a> TestPlan<'a> {
 
     /// Adds a step as a suite, and returns its index unless it has become part of the last one.
     fn add_suite(&mut self, package: &'a NpmPackage, step: ScriptStep, may_join_last: bool) -> Option<usize> {
-        let command = PackageTestCommand::of_step(&package.with_coverage_preloads(&step.line));
+        let command = PackageTestCommand::of_step(&package.with_coverage_preloads(&step.line), &package.dependencies);
         // One unknown step may need the files of the one before it.
         if let Some(last) = self.suites.last_mut().filter(|last| may_join_last && last.folder == step.folder)
             && let (PackageTestCommand::Script(line), PackageTestCommand::Script(next)) = (&mut last.command, &command)

@@ -12,6 +12,48 @@ use crate::model::pattern;
 const NODE_OPTIONS: &[&str] =
     &["-C", "-r", "--conditions", "--env-file", "--experimental-loader", "--import", "--loader", "--require"];
 
+/// A program that configures a runner and then starts it, with all arguments that it does not know itself.
+struct RunnerWrapper {
+    /// The program's name, and its subcommand if it has one.
+    command: &'static [&'static str],
+    package: &'static str,
+    /// The dependency that makes it start this runner, if it can start others.
+    plugin: Option<&'static str>,
+    runner: fn(NodeInvocation) -> PackageTestCommand,
+}
+
+const RUNNER_WRAPPERS: &[RunnerWrapper] = {
+    use PackageTestCommand::{Jest, Mocha};
+    &[
+        RunnerWrapper { command: &["react-scripts", "test"], package: "react-scripts", plugin: None, runner: Jest },
+        RunnerWrapper { command: &["craco", "test"], package: "@craco/craco", plugin: None, runner: Jest },
+        RunnerWrapper {
+            command: &["react-app-rewired", "test"],
+            package: "react-app-rewired",
+            plugin: None,
+            runner: Jest,
+        },
+        RunnerWrapper {
+            command: &["vue-cli-service", "test:unit"],
+            package: "@vue/cli-service",
+            plugin: Some("@vue/cli-plugin-unit-jest"),
+            runner: Jest,
+        },
+        RunnerWrapper { command: &["ts-mocha"], package: "ts-mocha", plugin: None, runner: Mocha },
+    ]
+};
+
+impl RunnerWrapper {
+    /// Returns the wrapper that a command calls, in a package with these dependencies.
+    fn find(program: &str, arguments: &[String], dependencies: &[String]) -> Option<&'static Self> {
+        let called = [program, arguments.first().map_or("", String::as_str)];
+        RUNNER_WRAPPERS.iter().find(|wrapper| {
+            called.starts_with(wrapper.command)
+                && wrapper.plugin.is_none_or(|plugin| dependencies.iter().any(|it| it == plugin))
+        })
+    }
+}
+
 /// The command that runs a package's tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PackageTestCommand {
@@ -47,9 +89,9 @@ impl NodeInvocation {
 }
 
 impl PackageTestCommand {
-    /// Interprets a step that runs tests.
-    pub(super) fn of_step(step: &str) -> Self {
-        direct_call(step).unwrap_or_else(|| Self::Script(without_coverage_threshold(step)))
+    /// Interprets a step that runs tests, in a package with these dependencies.
+    pub(super) fn of_step(step: &str, dependencies: &[String]) -> Self {
+        direct_call(step, dependencies).unwrap_or_else(|| Self::Script(without_coverage_threshold(step)))
     }
 
     /// Returns the program of a known runner, and how it is called.
@@ -65,7 +107,7 @@ impl PackageTestCommand {
 }
 
 /// Parses a step that starts a known runner, if it needs no shell and no unknown program to do so.
-fn direct_call(step: &str) -> Option<PackageTestCommand> {
+fn direct_call(step: &str, dependencies: &[String]) -> Option<PackageTestCommand> {
     let all_words = shell_line::words(step);
     let wrappers = wrappers::read(&all_words);
     let command = &all_words[wrappers.length..];
@@ -91,9 +133,11 @@ fn direct_call(step: &str) -> Option<PackageTestCommand> {
             return Some(PackageTestCommand::NodeTest(NodeInvocation { arguments, ..call }));
         } else if matches!(program, "mocha" | "_mocha" | "mocha.js") {
             return Some(PackageTestCommand::Mocha(NodeInvocation { arguments: words.collect(), ..call }));
-        } else if program == "react-scripts" && words.as_slice().first().is_some_and(|word| word == "test") {
-            let wrapper = Some(program.to_owned());
-            return Some(PackageTestCommand::Jest(NodeInvocation { arguments: words.collect(), wrapper, ..call }));
+        } else if let Some(found) = RunnerWrapper::find(program, words.as_slice(), dependencies) {
+            // A wrapper may start the runner in a new process, which Node's flags do not reach as nyc's preloads must.
+            let wrapper = Some(found.package.to_owned());
+            let call = NodeInvocation { arguments: words.collect(), wrapper, ..call };
+            return wrappers.preloads.is_empty().then(|| (found.runner)(call));
         } else if matches!(program, "vitest" | "vitest.mjs") {
             return Some(PackageTestCommand::Vitest(NodeInvocation { arguments: words.collect(), ..call }));
         } else if matches!(program, "jest" | "jest.js") {

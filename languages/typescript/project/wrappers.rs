@@ -9,7 +9,7 @@ use crate::model::pattern;
 
 /// A program that a coverage tool may be told to run. It shows where that tool's own options end.
 static COVERED_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|/)(_?mocha|jest|vitest|node|tsx|npm|npx|pnpm|yarn|bun|cross-env|dotenv|run-[sp])(\.m?js)?$")
+    pattern(r"(^|/)(_?mocha|ts-mocha|jest|vitest|node|tsx|npm|npx|pnpm|yarn|bun|cross-env|dotenv|run-[sp])(\.m?js)?$")
 });
 /// `$NAME`, `${NAME}` or `${NAME:-default}`.
 pub static VARIABLE_USE: LazyLock<Regex> =

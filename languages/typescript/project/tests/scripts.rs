@@ -159,3 +159,21 @@ fn a_members_script_counts_only_where_the_top_runner_does_not_look() {
     // With packages installed, a runner that is not among them is one that nobody starts.
     assert_eq!(of_workspace("vitest libs", &[("node_modules/vitest/a", "")]), ".> [vitest] libs");
 }
+
+#[test]
+fn a_program_that_configures_a_runner_is_that_runners_suite() {
+    for (line, expected) in [
+        ("craco test --silent", "[jest] test --silent"),
+        ("react-app-rewired test", "[jest] test"),
+        ("c8 ts-mocha -p a.json", "[mocha] -p a.json"),
+        ("nyc ts-mocha", "nyc --check-coverage=false --require=ts ts-mocha"),
+        ("jest --clearCache && vue-cli-service test:unit", "vue-cli-service test:unit"),
+    ] {
+        assert_eq!(of_line(line), format!(".> {expected}"), "{line}");
+    }
+    let vue = json!({
+        "scripts": { "test:unit": "vue-cli-service test:unit" },
+        "devDependencies": { "@vue/cli-plugin-unit-jest": "5" },
+    });
+    assert_eq!(plan(&[("package.json", &vue.to_string())]), [".> [jest] test:unit"]);
+}
