@@ -48,6 +48,12 @@ pub fn discover(listing: &FileListing) -> Vec<DiscoveredProject> {
 pub(super) fn read_packages(listing: &FileListing) -> Vec<NpmPackage> {
     let folders: BTreeSet<&str> = listing.named("package.json").map(parent).chain(nx_projects(listing)).collect();
     let mut packages = Vec::from_iter(folders.into_iter().map(|folder| NpmPackage::read(listing, folder)));
+    // Nx's list of all Jest projects also holds those that its `test` targets leave out.
+    if packages.iter().any(|package| package.is_left_out_by_nx) {
+        let lists_all =
+            |package: &&mut NpmPackage| package.jest_config.as_ref().is_some_and(|it| it.contains("getJestProjects"));
+        packages.iter_mut().filter(lists_all).for_each(|top| top.default_runner = None);
+    }
     packages.retain(|package| {
         let has_own_tests =
             (package.test_script().is_some() || package.default_runner.is_some()) && !package.is_invalid;

@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 use regex::Regex;
 use serde_json::Value;
 
-use super::task_graph::{TaskSettings, nx_root, read_json};
+use super::task_graph::{TaskSettings, nx_root, plugin_globs, read_json};
 use super::test_script::{NodeInvocation, PackageTestCommand};
 use crate::adapter::FileListing;
 use crate::model::{is_inside, join, parent, pattern, relative_to};
@@ -41,6 +41,8 @@ pub(super) struct NpmPackage {
     /// The globs of its workspace's members.
     pub members: Vec<String>,
     pub is_in_nx: bool,
+    /// Whether it has settings for a runner that Nx does not start as its `test` target, as for end-to-end tests.
+    pub is_left_out_by_nx: bool,
     pub is_private: bool,
     /// Whether it is an example, a sample or a benchmark.
     pub is_example: bool,
@@ -111,9 +113,11 @@ impl NpmPackage {
             package.members.is_empty()
                 && ["devDependencies", "dependencies"].iter().any(|kind| manifest[kind][name].is_string())
         };
+        package.is_left_out_by_nx = package.has_no_nx_test_target(listing);
         package.default_runner = match NodeInvocation::default() {
             // The script runner's check reports the syntax error.
             _ if is_invalid => Some(PackageTestCommand::Script("npm test".to_owned())),
+            _ if package.is_left_out_by_nx => None,
             call if package.vitest_config.is_some() => Some(PackageTestCommand::Vitest(call)),
             call if package.jest_config.is_some() => Some(PackageTestCommand::Jest(call)),
             call if depends_on("vitest") => Some(PackageTestCommand::Vitest(call)),
@@ -121,6 +125,21 @@ impl NpmPackage {
             _ => None,
         };
         package
+    }
+
+    /// Returns whether Nx runs its runner only as a target of another name, or is told to infer none from its settings.
+    fn has_no_nx_test_target(&self, listing: &FileListing) -> bool {
+        let top = nx_root(listing, &self.folder).filter(|top| *top != self.folder);
+        let Some(top) = top.filter(|_| self.has_test_config() && self.test_script().is_none()) else { return false };
+        let runner = if self.vitest_config.is_some() { "vite" } else { "jest" };
+        let plugins = plugin_globs(listing, top, runner);
+        if plugins.is_empty() {
+            return self.tasks.has_runner_target();
+        }
+        let start = join(&self.folder, runner);
+        let mut settings = listing.files.iter().filter(|file| file.starts_with(&start));
+        let is_taken = |file: &String| plugins.iter().any(|globs| matches_any(globs, relative_to(file, top)));
+        settings.clone().next().is_some() && !settings.any(is_taken)
     }
 
     /// Returns the name of the script that runs its tests.

@@ -50,6 +50,13 @@ impl TaskSettings {
         Some(entries.iter().flat_map(spell).collect())
     }
 
+    /// Returns whether one of Nx's targets has the executor for Jest or vitest.
+    pub fn has_runner_target(&self) -> bool {
+        let targets = self.nx_project["targets"].as_object().into_iter().flatten();
+        let mut executors = targets.filter_map(|(_, target)| target["executor"].as_str()?.split_once('/'));
+        executors.any(|(_, name)| matches!(name, "jest:jest" | "vite:test" | "vitest:test"))
+    }
+
     /// Returns the targets of Nx that run a command, Jest or vitest, each as a script of the package in `folder`.
     pub fn target_scripts(&self, listing: &FileListing, folder: &str) -> Vec<(String, String)> {
         let Some(top) = nx_root(listing, folder) else { return Vec::new() };
@@ -92,6 +99,22 @@ pub fn test_task_lines(text: &str) -> Vec<String> {
         lines.push(format!("{name}: {}", parts.join(" ")));
     }
     lines
+}
+
+/// Returns the globs of the settings from which the Nx workspace in `top` infers targets for `jest` or `vite`.
+/// Each plugin for that runner has a list, in which a `!` marks what it leaves out.
+pub(super) fn plugin_globs(listing: &FileListing, top: &str, runner: &str) -> Vec<Vec<String>> {
+    let nx = read_json(listing, &join(top, "nx.json")).unwrap_or_default();
+    let is_for_runner =
+        |plugin: &&Value| plugin.as_str().or(plugin["plugin"].as_str()).is_some_and(|name| name.contains(runner));
+    let globs_of = |plugin: &Value| {
+        let list = |key: &str| Vec::from_iter(plugin[key].as_array().into_iter().flatten().filter_map(Value::as_str));
+        let included = if list("include").is_empty() { vec!["**"] } else { list("include") };
+        let globs =
+            included.into_iter().map(str::to_owned).chain(list("exclude").into_iter().map(|it| format!("!{it}")));
+        Vec::from_iter(globs)
+    };
+    nx["plugins"].as_array().into_iter().flatten().filter(is_for_runner).map(globs_of).collect()
 }
 
 /// Returns the top folder of the Nx workspace that holds this folder.

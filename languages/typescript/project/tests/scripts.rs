@@ -177,3 +177,23 @@ fn a_program_that_configures_a_runner_is_that_runners_suite() {
     });
     assert_eq!(plan(&[("package.json", &vue.to_string())]), [".> [jest] test:unit"]);
 }
+
+#[test]
+fn a_project_to_which_nx_gives_no_test_target_has_no_suite() {
+    let target = r#"{ "targets": { "e2e": { "executor": "@nx/jest:jest", "options": { "jestConfig": "a" } } } }"#;
+    let plugin = r#"{ "plugins": ["@nx/vite/plugin", { "plugin": "@nx/jest/plugin", "exclude": ["live/**/*"] }] }"#;
+    for manifest in ["{}", r#"{ "scripts": { "test": "nx run-many -t test" } }"#] {
+        for (nx, live) in [("{}", target), (plugin, "{}")] {
+            let files = [
+                ("package.json", manifest),
+                ("nx.json", nx),
+                ("jest.config.ts", "export default { projects: getJestProjects() }"),
+                ("api/project.json", "{}"),
+                ("api/jest.config.ts", ""),
+                ("live/project.json", live),
+                ("live/jest.config.ts", ""),
+            ];
+            assert_eq!(plan(&files), ["api> [jest]"], "{manifest} {nx}");
+        }
+    }
+}
