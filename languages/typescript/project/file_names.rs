@@ -17,7 +17,7 @@ fn any_of(forms: &[&str]) -> Regex {
 /// What a file's name suggests that it is, if not a source.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum NameHint {
-    /// The runner takes such a file for a test by default.
+    /// The runner takes such a file for a test by default, or it is named like a set-up file.
     Test,
     /// Holds the folder, or the file itself, that is named like tests or their helpers.
     TestSupport(String),
@@ -27,11 +27,11 @@ pub(super) enum NameHint {
 }
 
 static TEST_FOLDER: LazyLock<Regex> =
-    LazyLock::new(|| any_of(&[r"(^|/)(tests?|e2e|cypress|test-d|test[-_]?(utils|helpers)|__\w+__)/"]));
+    LazyLock::new(|| any_of(&[r"(^|/)(tests?|([^/]+-)?e2e|cypress|test-d|test[-_]?(utils|helpers)|__\w+__)/"]));
 /// The files that vitest, Jest and Cypress take for tests by default.
 static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"\.((test|spec)(-d)?|cy)\.\w+$"]));
-static HELPER_FILE: LazyLock<Regex> =
-    LazyLock::new(|| any_of(&[r"(^|/)(test(-(utils?|helpers?|setup))?|setupTests)\.\w+$"]));
+static HELPER_FILE: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"(^|/)test(-(utils?|helpers?))?\.\w+$"]));
+static SET_UP_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|/)(test-setup|setupTests|setup-jest)\.\w+$"));
 /// The names that Jest takes for a test, and vitest does not.
 static JEST_TEST_FILE: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"(^|/)(spec|test)\.\w+$"]));
 /// More names that `node --test` and other runners take for tests.
@@ -77,7 +77,7 @@ pub(super) fn hint(path: &str, commands: &[&PackageTestCommand]) -> Option<NameH
         |command: &&PackageTestCommand| !matches!(command, PackageTestCommand::Vitest(_) | PackageTestCommand::Jest(_));
     if DECLARATIONS.is_match(path) {
         Some(NameHint::Declarations)
-    } else if TEST_FILE.is_match(path) || commands.iter().any(is_collected_by) {
+    } else if TEST_FILE.is_match(path) || SET_UP_FILE.is_match(path) || commands.iter().any(is_collected_by) {
         Some(NameHint::Test)
     } else if let Some(found) = TEST_FOLDER.find(path).or(SPEC_FOLDER.find(path).filter(|_| !is_among_sources)) {
         Some(NameHint::TestSupport(path[..found.end() - 1].to_owned()))

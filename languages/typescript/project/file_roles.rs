@@ -45,6 +45,10 @@ pub(super) fn divide<'a>(
             Some(NameHint::Test | NameHint::Declarations) => false,
             Some(NameHint::NotProduct(_)) => under_test.contains(file),
             Some(NameHint::TestSupport(_)) if !is_among_sources => false,
+            // A package of end-to-end tests has a `src` of its own.
+            Some(NameHint::TestSupport(place)) if place.ends_with("e2e") && !place.split('/').any(|it| it == "src") => {
+                false
+            }
             Some(NameHint::TestSupport(_)) if under_test.contains(file) => true,
             // A framework may load it by its path, as with a page at `/test`.
             Some(NameHint::TestSupport(place)) => {
@@ -66,6 +70,9 @@ pub(super) fn divide<'a>(
     for (file, hint) in &hinted {
         let omission = match hint {
             Some(NameHint::Declarations) => Some(Omission::NotProduct("it only declares types".to_owned())),
+            _ if graph.modules[file].is_migration && !under_test.contains(file) => {
+                Some(Omission::NotProduct("it is a database migration".to_owned()))
+            }
             _ if product.contains(file) => None,
             Some(NameHint::NotProduct(kind)) => {
                 Some(Omission::NotProduct(format!("it is {kind}, and no source imports it")))

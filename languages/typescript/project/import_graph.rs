@@ -11,7 +11,7 @@ use regex::Regex;
 use super::build_steps::{BuiltImport, output_folder_of};
 use super::package_json::NpmPackage;
 use crate::adapter::FileListing;
-use crate::model::{is_inside, join, parent, pattern, relative_to};
+use crate::model::{is_inside, join, name_of, parent, pattern, relative_to};
 use crate::typescript::syntax::{EXTENSIONS, IN_SOURCE_TEST_GUARD};
 
 /// The modules that only tests and their helpers import.
@@ -26,6 +26,7 @@ pub(super) struct ScannedModule<'a> {
     pub imports_test_framework: bool,
     /// Whether it defines tests, other than in-source ones.
     pub defines_tests: bool,
+    pub is_migration: bool,
     built_imports: Vec<BuiltImport>,
 }
 
@@ -95,7 +96,8 @@ impl<'a> ImportGraph<'a> {
             built_imports.extend(self.built_files(file, name));
         }
         let imports_test_framework = names.iter().any(|name| TEST_FRAMEWORK.is_match(name));
-        ScannedModule { imports, imports_test_framework, defines_tests: TEST.is_match(text), built_imports }
+        let (defines_tests, is_migration) = (TEST.is_match(text), is_migration(file, text));
+        ScannedModule { imports, imports_test_framework, defines_tests, is_migration, built_imports }
     }
 
     fn resolve(&self, importer: &str, name: &str) -> Option<&'a str> {
@@ -149,4 +151,17 @@ impl<'a> ImportGraph<'a> {
         // Outer packages come first.
         self.packages.iter().copied().rfind(|package| is_inside(file, &package.folder))
     }
+}
+
+/// Returns whether a file is a migration of a database: a class of TypeORM's or MikroORM's, or a module in a folder of
+/// migrations that defines `up` and `down`, as those of Knex, Sequelize and Kysely do.
+fn is_migration(file: &str, text: &str) -> bool {
+    static CLASS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^export class \w+\s+(implements MigrationInterface|extends Migration)\s*\{"));
+    static STEPS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let start = r"(?m)^[ \t]*((export|async|const|function) |(module\.)?exports\.)*";
+        ["up", "down"].map(|name| pattern(&format!(r"{start}{name} ?[(:=]")))
+    });
+    let is_of_orm = (text.contains("typeorm") || text.contains("@mikro-orm/")) && CLASS.is_match(text);
+    is_of_orm || name_of(parent(file)) == "migrations" && STEPS.iter().all(|step| step.is_match(text))
 }

@@ -167,3 +167,19 @@ fn examples_and_benchmarks_are_no_product_unless_the_product_depends_on_them() {
     let only_examples = [("package.json", "{}"), ("examples/a/package.json", VITEST), ("examples/a/a.ts", "")];
     assert_eq!(projects(&only_examples), [". (none): ", "examples/a (vitest): examples/a/a.ts"]);
 }
+
+#[test]
+fn migrations_set_up_files_and_packages_of_end_to_end_tests_are_not_sources() {
+    let files = [
+        ("package.json", VITEST),
+        ("apps/shop-e2e/src/login.ts", ""),
+        ("db/migrations/1.js", "exports.up = (knex) => 1\nexports.down = (knex) => 2"),
+        ("db/migrations/2.js", "module.exports = {\n  async up(query) {},\n  down: (query) => {},\n}"),
+        ("src/db/first.ts", "import 'typeorm'\nexport class First1 implements MigrationInterface {}"),
+        ("src/db/source.ts", "import './first'"),
+        ("src/lift.ts", "export function up() {}\nexport function down() {}"),
+        ("src/migrations/birds.ts", "export class Swift extends Migration {}"),
+        ("src/test-setup.ts", ""),
+    ];
+    assert_eq!(projects(&files), [". (vitest): src/db/source.ts src/lift.ts src/migrations/birds.ts"]);
+}
