@@ -27,9 +27,13 @@ const REJECTED_SYNTAX: &[(&str, &str)] = &[
     (r"\bimport(\.(?:defer|source))\s*\(", ""),
     (r#"\b(?:from|import)\s*['"][^'"\n]*['"][ \t]*((?:with|assert)\s*\{[^}]*\})"#, ""),
     (r#"\btypeof\s+(import\(['"][^'"\n]*['"]\))"#, "_"),
-    (r#"\b(import\(['"][^'"\n]*['"](?:,\s*\{[^()]*\})?\))(?:\.[\w$]+)*\.[A-Z][\w$]*\s*<"#, "_"),
+    (r#"\b(import\(['"][^'"\n]*['"](?:,\s*\{[^()]*\})?\))(?:\.[\w$]+)*\.[A-Z][\w$]*\s*(?:<|\[\])"#, "_"),
     (r"\b(accessor)[ \t]+#?[\w$]+[ \t]*[?!]?[ \t]*(?:[:;}\r\n]|=[^=])", ""),
     (r"\b((?:await[ \t]+)?using)[ \t]+[\w$]+(?:\s*[:=]|\s+of\s+[^\s)])", "const"),
+    // A JSX attribute may have a reserved word as its name.
+    (r#"\s(class|default|for|in)(?:=[{"']|\s*/>)"#, "_"),
+    // After a line with no semicolon, the start of such a name is taken for the operator.
+    (r"(?m)^[ \t]*(i)n(?:stanceof)?[_$0-9]", "_"),
     // These words are also plain names.
     (r"(?:^|[^\w$.])(using|abstract)(?:\.[\w$]|\s*[-+*/,;)\]=?&|<>]|\s+of\s+[\w$.]+\s*\))", "________"),
 ];
@@ -96,8 +100,13 @@ fn jsx_ampersand_patches(root: Node, text: &str) -> impl Iterator<Item = ParsePa
         let outer = around.skip_while(|node| !node.is_error()).find(|node| !node.is_error() && node.kind() != "string");
         outer.is_some_and(|outer| matches!(outer.kind(), "jsx_element" | "jsx_attribute"))
     };
+    // Several in one URL can hide the attribute from the parser's recovery.
+    static QUERY: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r#"\w="[^"\s?]*\?([\w%.+-]+=[^"\s&]*&)+"#));
+    let queries = Vec::from_iter(QUERY.find_iter(text.as_bytes()).map(|found| found.range()));
     let ampersands = text.match_indices('&').map(|(at, _)| at);
-    ampersands.filter(is_rejected).map(|at| ParsePatch { range: at..at + 1, start: "_" })
+    ampersands
+        .filter(move |at| queries.iter().any(|query| query.contains(at)) || is_rejected(at))
+        .map(|at| ParsePatch { range: at..at + 1, start: "_" })
 }
 
 /// Returns patches that put a semicolon before generic call signatures.

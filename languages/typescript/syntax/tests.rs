@@ -179,6 +179,7 @@ fn current_syntax_is_parsed_whole() {
         "class A { accessor x = 1; static accessor #y = 2; @d accessor z; }",
         "const using = 1, accessor = 2; g(using, accessor); accessor.x = using + 1;",
         "const abstract = 1; abstract.x = 2; for (const using of a) g(using);",
+        "let a = 1\nin_stock = 2",
     ];
     let typed = [
         "{ using x: R = a(); await using y: R = a(), z = b(); }",
@@ -186,12 +187,18 @@ fn current_syntax_is_parsed_whole() {
         "const a = { b: 1 } satisfies B, c = [1] as const satisfies D;",
         "function f<const T>(a: T) {} class A<const T, in out U> { m<const V extends X>() {} }",
         "export type * as a from 'a'; import type { B } from 'b' with { 'resolution-mode': 'import' };",
-        "let a: import('a').B<C>;",
+        "let a: import('a').B<C>, d: [E, import('a').F[]];",
+        "interface A {\n  b?: B\n  in_reply_to?: C\n}",
     ];
     let in_each = |paths: [&'static str; 2], lines: &[&'static str]| {
         Vec::from_iter(lines.iter().flat_map(|line| paths.map(|path| (path, *line))))
     };
-    let jsx = in_each(["a.jsx", "a.tsx"], &["a = <a href='?a&b'>R & D {b & c}</a>;"]);
+    let elements = [
+        "a = <a href='?a&b'>R & D {b & c}</a>;",
+        r#"a = <a href="/?utm_source=b&utm_medium=c-d&utm_campaign=e-f25&utm_content=g">b</a>;"#,
+        "a = <label class={b} for='c'><track default /></label>;",
+    ];
+    let jsx = in_each(["a.jsx", "a.tsx"], &elements);
     let mut files = [in_each(["a.js", "a.ts"], &untyped), in_each(["a.ts", "a.tsx"], &typed), jsx].concat();
     files.retain(|(path, line)| {
         let source = std::sync::Arc::new(crate::model::Source::new(*path, *line));
