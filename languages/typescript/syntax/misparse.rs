@@ -30,8 +30,6 @@ const REJECTED_SYNTAX: &[(&str, &str)] = &[
     (r#"\b(import\(['"][^'"\n]*['"](?:,\s*\{[^()]*\})?\))(?:\.[\w$]+)*\.[A-Z][\w$]*\s*(?:<|\[\])"#, "_"),
     (r"\b(accessor)[ \t]+#?[\w$]+[ \t]*[?!]?[ \t]*(?:[:;}\r\n]|=[^=])", ""),
     (r"\b((?:await[ \t]+)?using)[ \t]+[\w$]+(?:\s*[:=]|\s+of\s+[^\s)])", "const"),
-    // A JSX attribute may have a reserved word as its name.
-    (r#"\s(class|default|for|in)(?:=[{"']|\s*/>)"#, "_"),
     // After a line with no semicolon, the start of such a name is taken for the operator.
     (r"(?m)^[ \t]*(i)n(?:stanceof)?[_$0-9]", "_"),
     // These words are also plain names.
@@ -89,8 +87,15 @@ fn rejected_syntax_patches(root: Node, text: &str) -> Vec<ParsePatch> {
         let groups = form.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
         patches.extend(groups.filter(is_code).map(|range| ParsePatch { range, start }));
     }
-    patches.extend(call_signature_patches(text).chain(jsx_ampersand_patches(root, text)));
+    patches.extend(call_signature_patches(text).chain(jsx_ampersand_patches(root, text)).chain(jsx_name_patches(text)));
     patches
+}
+
+/// Returns patches for the JSX attributes that are named by a reserved word. In a string or in text they do no harm.
+fn jsx_name_patches(text: &str) -> impl Iterator<Item = ParsePatch> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r#"\s(class|default|for|in)(?:=[{"']|\s*/>)"#));
+    let names = NAME.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range()));
+    names.map(|range| ParsePatch { range, start: "_" })
 }
 
 /// Returns patches for each `&` that starts no entity in the text or an attribute of a JSX element.
