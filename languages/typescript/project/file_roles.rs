@@ -45,11 +45,11 @@ pub(super) fn divide<'a>(
             Some(NameHint::Test | NameHint::Declarations) => false,
             Some(NameHint::NotProduct(_)) => under_test.contains(file),
             Some(NameHint::TestSupport(_)) if !is_among_sources => false,
+            Some(NameHint::TestSupport(_)) if under_test.contains(file) => true,
             // A package of end-to-end tests has a `src` of its own.
             Some(NameHint::TestSupport(place)) if place.ends_with("e2e") && !place.split('/').any(|it| it == "src") => {
                 false
             }
-            Some(NameHint::TestSupport(_)) if under_test.contains(file) => true,
             // A framework may load it by its path, as with a page at `/test`.
             Some(NameHint::TestSupport(place)) => {
                 let is_apart_from_tests = !tests.iter().any(|test| is_inside(relative_to(test, folder), place));
