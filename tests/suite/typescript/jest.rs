@@ -141,3 +141,25 @@ describe('a (1) gate', () => test('is stuck', () => expect(1).toBe(2)))\n";
         follow_advice(&project(tool, "jest", r#"{ "rootDir": "a", "testPathIgnorePatterns": ["old"] }"#, &files));
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_wrapper_in_a_scoped_package_is_started_in_place_of_jest() {
+    let source = "exports.toll = (axles) => axles * 4 // is: all-detected\n";
+    let test = "test('toll', () => expect(require('./tolls').toll(Number(process.env.AXLES))).toBe(12))\n";
+    let repo = project(
+        "jest",
+        "craco test --reporters default summary",
+        "{}",
+        &[("tolls.js", source), ("tolls.test.js", test)],
+    );
+    repo.write(
+        "node_modules/@craco/craco/package.json",
+        r#"{ "name": "@craco/craco", "version": "7.1.0", "bin": { "craco": "cli.js" } }"#,
+    );
+    repo.write(
+        "node_modules/@craco/craco/cli.js",
+        "process.env.AXLES = 3\nrequire('jest').run(process.argv.slice(3))\n",
+    );
+    repo.assert_engines_agree(&[ARITHMETIC]);
+}
