@@ -69,7 +69,10 @@ fn is_served_library(path: &str, header: &[&str]) -> bool {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(^|[\s@v])\d+\.\d+\.\d+\b"));
     static LICENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)licen[cs]e|\bMIT\b"));
     let has = |regex: &Regex| header.iter().any(|line| regex.is_match(line));
-    path.ends_with(".js") && !header.is_empty() && PLACE.is_match(path) && (has(&VERSION) && has(&LICENCE) || has(&PROHIBITION))
+    path.ends_with(".js")
+        && !header.is_empty()
+        && PLACE.is_match(path)
+        && (has(&VERSION) && has(&LICENCE) || has(&PROHIBITION))
 }
 
 /// Returns whether these comments have a standard marker. A docstring is no comment, and prose is no marker.

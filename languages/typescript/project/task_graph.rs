@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::build_steps::path_between;
 use crate::adapter::FileListing;
-use crate::model::{join, path_and_parents, pattern};
+use crate::model::{join, name_of, path_and_parents, pattern};
 
 /// What the task runners' settings in one package's folder say.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl TaskSettings {
         executors.any(|(_, name)| matches!(name, "jest:jest" | "vite:test" | "vitest:test"))
     }
 
-    /// Returns the targets of Nx that run a command, Jest or vitest, each as a script of the package in `folder`.
+    /// Returns the targets of Nx that run a command or tests, each as a script of the package in `folder`.
     pub fn target_scripts(&self, listing: &FileListing, folder: &str) -> Vec<(String, String)> {
         let Some(top) = nx_root(listing, folder) else { return Vec::new() };
         let own_path = path_between(top, folder);
@@ -68,6 +68,15 @@ impl TaskSettings {
                 Some("jest:jest") => format!("jest{}", config("jestConfig")?),
                 Some("vite:test" | "vitest:test") => {
                     config("configFile").map_or(format!("vitest --root \"{own_path}\""), |it| format!("vitest{it}"))
+                }
+                // Only Nx can run another executor. The redirection makes the line one for the shell, which is not followed.
+                Some(other)
+                    if name == "test" && !matches!(other, "workspace:run-commands" | "workspace:run-script") =>
+                {
+                    format!(
+                        "nx run \"{}:test\" --skip-nx-cache 2>&1",
+                        self.nx_project["name"].as_str().unwrap_or(name_of(folder))
+                    )
                 }
                 _ => {
                     let listed = options["commands"].as_array().into_iter().flatten();

@@ -30,6 +30,8 @@ const REJECTED_SYNTAX: &[(&str, &str)] = &[
     (r#"\b(import\(['"][^'"\n]*['"](?:,\s*\{[^()]*\})?\))(?:\.[\w$]+)*\.[A-Z][\w$]*\s*(?:<|\[\])"#, "_"),
     (r"\b(accessor)[ \t]+#?[\w$]+[ \t]*[?!]?[ \t]*(?:[:;}\r\n]|=[^=])", ""),
     (r"\b((?:await[ \t]+)?using)[ \t]+[\w$]+(?:\s*[:=]|\s+of\s+[^\s)])", "const"),
+    // The type argument of a tagged template, as styled-components has it.
+    (r"[\w)](<[\w\s&|]*\{(?:[^`{}]|\{[^`{}]*\})*\}[\w\s&|]*>)`", ""),
     // After a line with no semicolon, the start of such a name is taken for the operator.
     (r"(?m)^[ \t]*(i)n(?:stanceof)?[_$0-9]", "_"),
     // These words are also plain names.

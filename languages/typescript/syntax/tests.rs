@@ -187,7 +187,9 @@ fn current_syntax_is_parsed_whole() {
         "const a = { b: 1 } satisfies B, c = [1] as const satisfies D;",
         "function f<const T>(a: T) {} class A<const T, in out U> { m<const V extends X>() {} }",
         "export type * as a from 'a'; import type { B } from 'b' with { 'resolution-mode': 'import' };",
-        "let a: import('a').B<C>, d: [E, import('a').F[]];",
+        "const a = styled.b<{ c?: boolean; d: { e: F } }>`g`, h = styled(I)<J & {\n  k: 1;\n}>`${l}`;",
+        "let a: import('a').B<C>;",
+        "let a: [B, import('a').C[]];",
         "interface A {\n  b?: B\n  in_reply_to?: C\n}",
     ];
     let in_each = |paths: [&'static str; 2], lines: &[&'static str]| {

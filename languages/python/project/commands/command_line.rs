@@ -1,6 +1,8 @@
 //! Recognises a declared command that starts a test framework, and keeps what decides which tests run and how.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+use globset::GlobBuilder;
 
 use super::declarations::PythonDeclaration;
 use super::options::{PythonOptionRole, PythonTestTool};
@@ -8,7 +10,7 @@ use super::own_options::own_options;
 use super::shell::is_literal;
 use super::test_command::{PythonArgument, PythonTestCommand};
 use crate::adapter::FileListing;
-use crate::model::{is_inside, join, name_of};
+use crate::model::{is_inside, join, name_of, path_and_parents};
 use crate::python::project::conventions::PythonConventions;
 
 /// After one of these words, a framework's name is an operand and starts nothing.
@@ -95,8 +97,22 @@ pub fn recognise(
             tool != PythonTestTool::Pytest && name.chars().all(|it| it.is_alphanumeric() || "._".contains(it))
         }
     };
-    command.targets = operands.into_iter().filter(|word| is_literal(word)).map(argument).filter(is_target).collect();
+    let targets_of = |word: &str| match word.split_once("::") {
+        _ if !is_literal(word) => Vec::new(),
+        _ if word.contains('*') => matching_paths(listing, &join(folder, word)),
+        Some((file, _)) if exists(listing, &join(folder, file)) => vec![PythonArgument::Path(join(folder, word))],
+        _ => vec![argument(word)],
+    };
+    command.targets = operands.into_iter().flat_map(targets_of).filter(is_target).collect();
     Some(command)
+}
+
+/// Returns the files and folders that a shell would put in the place of a glob.
+fn matching_paths(listing: &FileListing, glob: &str) -> Vec<PythonArgument> {
+    let Ok(glob) = GlobBuilder::new(glob).literal_separator(true).build() else { return Vec::new() };
+    let matcher = glob.compile_matcher();
+    let paths = listing.files.iter().filter_map(|file| path_and_parents(file).find(|path| matcher.is_match(path)));
+    BTreeSet::from_iter(paths).into_iter().map(|path| PythonArgument::Path(path.to_owned())).collect()
 }
 
 /// Returns whether a path is a file with the name of a test, or a folder that has one.

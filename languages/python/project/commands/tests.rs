@@ -174,6 +174,7 @@ fn a_task_keeps_the_projects_own_options_and_no_option_hides_a_target() {
     let of_task = |recipe: &str| of(&format!("Makefile=test:\n\t{recipe}"));
     assert_eq!(of_task("pytest --db lite --slow a"), ".$ Pytest --db=lite --slow a");
     assert_eq!(of(".gitlab-ci.yml=a: {script: [pytest --slow]}"), ".$ Pytest");
+    assert_eq!(of_task("pytest b/test_*.py a/test_a.py::test_one"), ".$ Pytest b/test_b.py a/test_a.py::test_one");
     assert_eq!(of_task("pytest --unknown a b"), ".$ Pytest b a");
     assert_eq!(of_task("pytest --cov a --unknown=a --html out b"), ".$ Pytest b");
     assert_eq!(of_task("pytest -Werror -n4 -m='not e2e'"), ".$ Pytest -W error -m not e2e");

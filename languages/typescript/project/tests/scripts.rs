@@ -149,6 +149,16 @@ fn a_project_of_nx_needs_no_manifest() {
 }
 
 #[test]
+fn nx_itself_runs_a_test_target_with_another_executor() {
+    let files = [
+        ("package.json", r#"{ "scripts": { "test": "nx run-many -t test" } }"#),
+        ("nx.json", "{}"),
+        ("a/project.json", r#"{ "name": "shop", "targets": { "test": { "executor": "@angular/build:karma" } } }"#),
+    ];
+    assert_eq!(plan(&files), [r#".> nx run "shop:test" --skip-nx-cache 2>&1"#]);
+}
+
+#[test]
 fn a_members_script_counts_only_where_the_top_runner_does_not_look() {
     let config = |text| [("vitest.config.ts", text)];
     assert_eq!(of_workspace("vitest", &[]), ".> [vitest]");
