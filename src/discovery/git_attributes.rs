@@ -6,7 +6,12 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::languages::Languages;
+use super::scope::MutantScope;
 use crate::model::{is_inside, name_of, parent, relative_to};
+
+/// The name of the files in which git finds attributes.
+pub const ATTRIBUTES_FILE: &str = ".gitattributes";
 
 /// The patterns that set or unset `linguist-generated`, each with the folder of its file. Inner folders come first.
 pub(super) struct GeneratedPatterns(Vec<(String, Gitignore)>);
@@ -18,13 +23,18 @@ impl GeneratedPatterns {
             let text = std::fs::read_to_string(root.join(file)).ok()?;
             Some((parent(file).to_owned(), patterns_in(&text)?))
         };
-        let mut all = Vec::from_iter(files.filter(|file| name_of(file) == ".gitattributes").filter_map(of_file));
+        let mut all = Vec::from_iter(files.filter(|file| name_of(file) == ATTRIBUTES_FILE).filter_map(of_file));
         all.sort_by_key(|(folder, _)| (folder == ".", std::cmp::Reverse(folder.len())));
         Self(all)
     }
 
-    /// Returns whether a file is marked as generated.
-    pub fn marks(&self, file: &str) -> bool {
+    /// Returns whether a file is code that is marked as generated, and no PATH names it or its folder.
+    pub fn skips(&self, file: &str, languages: Languages, scope: &MutantScope) -> bool {
+        let is_named = || scope.paths.iter().any(|it| it.path != "." && [file, parent(file)].contains(&&*it.path));
+        self.marks(file) && languages.of_file(file).is_some() && !is_named()
+    }
+
+    fn marks(&self, file: &str) -> bool {
         let around = self.0.iter().filter(|(folder, _)| is_inside(file, folder));
         let mut matches = around.map(|(folder, patterns)| patterns.matched(relative_to(file, folder), false));
         matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())

@@ -60,10 +60,11 @@ impl RepositoryFiles {
         let (mut files, mut skipped, mut links, mut misnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let generated = GeneratedPatterns::read(root, entries.iter().map(|(path, _)| path));
         for (path, kind) in entries {
-            let is_named =
-                || scope.paths.iter().any(|it| it.path != "." && [&*path, parent(&path)].contains(&&*it.path));
-            let is_marked = || languages.of_file(&path).is_some() && generated.marks(&path) && !is_named();
-            let by_attribute = || is_marked().then(|| (parent(&path).to_owned(), FolderSkip::MarkedAsGenerated));
+            let by_attribute = || {
+                generated
+                    .skips(&path, languages, scope)
+                    .then(|| (parent(&path).to_owned(), FolderSkip::MarkedAsGenerated))
+            };
             match (folders.skip_above(&path).or_else(by_attribute), kind) {
                 (Some(skip), _) => skipped.push((path, skip)),
                 (None, EntryKind::File) => files.push(path),

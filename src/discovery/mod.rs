@@ -19,6 +19,7 @@ mod skipped_folders;
 mod source_file;
 
 pub use generated::foreign_origin;
+pub use git_attributes::ATTRIBUTES_FILE;
 pub use languages::Languages;
 pub use listing::list_files;
 pub use mutants::{FileDetail, LARGEST_SOURCE, MutantSet, generate_mutants};

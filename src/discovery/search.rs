@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::account::{LanguageProject, account_for};
+use super::git_attributes::GeneratedPatterns;
 use super::languages::Languages;
 use super::listing::RepositoryFiles;
 use super::project::ConfiguredProject;
@@ -67,7 +68,8 @@ pub fn find_earlier_projects(
     let mut files: Vec<String> =
         present.filter(|file| !changed.contains(file)).chain(old.map(|old| old.path.clone())).collect();
     let mut folders = FolderRules::new(old_tree, languages, scope, old_rules);
-    files.retain(|file| folders.skip_above(file).is_none());
+    let generated = GeneratedPatterns::read(old_tree, files.iter());
+    files.retain(|file| folders.skip_above(file).is_none() && !generated.skips(file, languages, scope));
     files.sort();
     configure(discover(&FileListing { root: old_tree.to_owned(), files }, languages, old_rules), old_rules)
 }

@@ -20,9 +20,8 @@ fn code_that_git_marks_as_generated_is_listed_and_a_change_cannot_mark_its_own()
     repo.branch_off();
     assert_eq!(entries(&repo.judge(&[FEW])), ["static/door.py skipped-folder"]);
     repo.write(".gitattributes", "door.py linguist-generated\n");
-    repo.polymut(&["run", FEW, "--since=main", "--break=0"])
-        .assert_exit(4)
-        .assert_says("it was a source before the change");
+    let gated = repo.polymut(&["run", FEW, "--since=main", "--break=0"]);
+    assert_eq!(entries(gated.assert_exit(4)), ["door.py taken-out"]);
 }
 
 #[test]

@@ -10,7 +10,8 @@ use crate::cache::RepositorySnapshot;
 use crate::changes::{ChangeSet, LineMap};
 use crate::config::{CONFIG_FILE, ProjectRule};
 use crate::discovery::{
-    ConfiguredProject, LARGEST_SOURCE, Repository, comparable_source, find_earlier_projects, read_source,
+    ATTRIBUTES_FILE, ConfiguredProject, LARGEST_SOURCE, Repository, comparable_source, find_earlier_projects,
+    read_source,
 };
 use crate::model::{Unjudged, name_of};
 use crate::mutate;
@@ -94,7 +95,8 @@ impl<'a> ReviewedChange<'a> {
         let settings = languages.test_patterns().settings_file;
         let shapes_projects = |path: &String| {
             let mut names = languages.iter().flat_map(|it| [Some(it.manifest()), it.package_file()]).flatten();
-            path == CONFIG_FILE || settings.is_match(path) || names.any(|name| name == name_of(path))
+            let is_own_setting = path == CONFIG_FILE || name_of(path) == ATTRIBUTES_FILE;
+            is_own_setting || settings.is_match(path) || names.any(|name| name == name_of(path))
         };
         let matters = |change: &ChangedFile| {
             let was_code = change.old.as_ref().is_some_and(|old| languages.of_file(&old.path).is_some());
