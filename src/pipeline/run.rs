@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::inputs::RunInputs;
-use super::observer::{RunObserver, RunPass};
+use super::observer::RunObserver;
 use super::options::RunOptions;
 use super::session::{self, RunSession};
 use super::state::MutationRun;
@@ -39,18 +39,11 @@ pub fn run(options: &RunOptions, observer: &mut dyn RunObserver) -> Result<RunOu
     let mut run = MutationRun::new(mutants, &index, &session, &mut database, observer);
     run.results.run_scope = inputs.run_scope.clone();
     decisions.label(&mut run.results);
-    let mut selected = selection::select_mutants(&mut run, &options.selection, &inputs, &index);
+    let selected = selection::select_mutants(&mut run, &options.selection, &inputs, &index);
 
     // Give each a verdict: from the cache if possible, and otherwise from trials.
     let deadline = session::set_stop_conditions(options);
-    let mut next = selected.chosen.clone();
-    loop {
-        verdicts::reuse_or_run(&mut run, &next, RunPass::Main, options.reuses_verdicts())?;
-        next = selected.replace_failed(&run.results, options.selection.seed);
-        if next.is_empty() || run.results.run_scope.is_cut_short {
-            break;
-        }
-    }
+    selected.judge(&mut run, options)?;
     trials::verify(&mut run, options.verify, options.selection.seed)?;
     verdicts::discard_verdicts_on_edited_files(&mut run);
     triage::exclude_triaged(&mut run.results);

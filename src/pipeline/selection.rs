@@ -2,9 +2,13 @@
 
 use std::collections::HashSet;
 
+use anyhow::Result;
+
 use super::inputs::RunInputs;
-use super::options::SelectionOptions;
+use super::observer::RunPass;
+use super::options::{RunOptions, SelectionOptions};
 use super::state::MutationRun;
+use super::verdicts;
 use crate::cache::{FileIndex, settings_digest};
 use crate::changes::{ChangeSet, ChangedTestReach};
 use crate::model::{Engine, Results, ShardIdentity, name_of};
@@ -14,14 +18,26 @@ use crate::system::{self, digest};
 
 /// The mutants that a run judges.
 pub(super) struct MutantSelection {
-    pub chosen: Vec<MutantPosition>,
+    chosen: Vec<MutantPosition>,
     /// The mutants that a sample of a fixed size has passed over.
     reserve: Vec<MutantPosition>,
 }
 
 impl MutantSelection {
+    /// Gives each chosen mutant a verdict, and then those that replace the mutants of a project that has failed.
+    pub fn judge(mut self, run: &mut MutationRun, options: &RunOptions) -> Result<()> {
+        let mut next = self.chosen.clone();
+        loop {
+            verdicts::reuse_or_run(run, &next, RunPass::Main, options.reuses_verdicts())?;
+            next = self.replace_failed(&run.results, options.selection.seed);
+            if next.is_empty() || run.results.run_scope.is_cut_short {
+                return Ok(());
+            }
+        }
+    }
+
     /// Gives the sample's share of the projects that could not be judged to the others, and returns the new mutants.
-    pub fn replace_failed(&mut self, results: &Results, seed: u64) -> Vec<MutantPosition> {
+    fn replace_failed(&mut self, results: &Results, seed: u64) -> Vec<MutantPosition> {
         let can_be_judged = |at: &MutantPosition| results.projects[at.project].error.is_none();
         let wanted = self.chosen.len();
         self.chosen.retain(can_be_judged);

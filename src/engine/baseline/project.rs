@@ -167,7 +167,7 @@ impl ProjectTracer<'_> {
             tests.push(test);
         }
         if let Some(reason) = tracer.untraced_reason() {
-            self.trace.untraced.get_or_insert_with(|| UntracedTests::new(reason)).has_whole_suite = true;
+            self.mark_as_untraced(reason);
         }
         let once_only = &router.once_only;
         let (costs, factory) = tracer.finish(env, SuiteTrace { tests: &tests, once_only, may_keep_processes })?;
@@ -196,13 +196,18 @@ impl ProjectTracer<'_> {
         env: &mut WorkerEnv,
         reason: FallbackReason,
     ) -> Result<()> {
-        self.trace.untraced.get_or_insert_with(|| UntracedTests::new(reason)).has_whole_suite = true;
+        self.mark_as_untraced(reason);
         // An error here comes from the suite's configuration, which the plain engine's baseline explains better.
         let test_files = suite.test_files(env).unwrap_or_default();
         env.sandbox.reset()?;
         self.workarounds.exclude_test_files(env, test_files)?;
         // A search for a file that breaks the suite may have been cut short.
         self.workarounds.exclude_with(env, &[])
+    }
+
+    /// Records that the project has tests which the trace does not show.
+    fn mark_as_untraced(&mut self, reason: FallbackReason) {
+        self.trace.untraced.get_or_insert_with(|| UntracedTests::new(reason)).has_whole_suite = true;
     }
 
     /// Returns the line coverage, which is unknown if a suite has not been traced.
