@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::withdrawals::Withdrawals;
 use crate::adapter::ProjectTools;
 use crate::engine::{FastEngine, Reliability};
 use crate::model::{Engine, FallbackReason, Mutant, Project, Source, Status};
@@ -40,12 +41,13 @@ pub(super) struct JobState {
     pub avoids_overlay: AtomicBool,
     /// The files of the sandbox in which the fast engine was built. Other workers read them until the job ends.
     pub first_build: Mutex<Option<SandboxFiles>>,
+    pub withdrawals: Mutex<Withdrawals>,
 }
 
 impl JobState {
     /// Returns the state of a job that no worker has started.
     pub fn new(job: &ProjectJob) -> Self {
-        let (fast_engine, avoids_overlay, first_build) = Default::default();
+        let (fast_engine, avoids_overlay, first_build, withdrawals) = Default::default();
         let is_waiting = job.mutants.iter().map(|_| AtomicBool::new(false)).collect();
         Self {
             fast_engine,
@@ -53,6 +55,7 @@ impl JobState {
             is_waiting,
             avoids_overlay,
             first_build,
+            withdrawals,
         }
     }
 

@@ -11,6 +11,7 @@ mod settings;
 mod shared_queue;
 #[cfg(test)]
 mod tests;
+mod withdrawals;
 mod work_loop;
 mod worker;
 

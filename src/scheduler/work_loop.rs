@@ -48,7 +48,8 @@ impl Worker<'_> {
     fn complete(&self, task: WorkerTask, took: Duration) {
         let (job, state) = (self.job(), self.state());
         let mut queue = self.pool.queue.lock();
-        for mutant in job.reliability.take_void_kills() {
+        let void = state.withdrawals.lock().unwrap().take_due(job.reliability.take_void_kills());
+        for mutant in void {
             debug!(mutant = job.mutants[mutant].id, "the kill is void, so the mutant is judged again");
             self.send(Event::VerdictWithdrawn { mutant });
             queue.add(self.number, self.project, state.engine_for(mutant), [mutant]);

@@ -150,6 +150,7 @@ impl<'a> Worker<'a> {
                     debug!(mutant = id, ?status, ?engine, ms, killed_by, reason, "verdict");
                 }
                 self.send(Event::Judged { mutant, verdict: Verdict { seconds: took.as_secs_f64(), ..verdict } });
+                self.state().withdrawals.lock().unwrap().note_reported(mutant);
             }
             FastOutcome::NeedsPlain(reason) => {
                 debug!(mutant = id, %reason, "the mutant falls back to the plain engine");
