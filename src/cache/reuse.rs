@@ -128,7 +128,8 @@ impl ProjectCache {
             let verdict = &result.mutants[*mutant].verdict;
             let may_be_flaky =
                 verdict.killed_by.as_ref().map_or(!newly_flaky.is_empty(), |it| newly_flaky.contains(&it.name));
-            verdict.reused && verdict.status == Status::Killed && (may_be_flaky || has_clashed)
+            verdict.reused
+                && (verdict.status == Status::Killed && may_be_flaky || verdict.status.is_detected() && has_clashed)
         };
         let unreliable: Vec<usize> = mutants.iter().copied().filter(is_unreliable).collect();
         for id in unreliable.iter().map(|&mutant| &result.mutants[mutant].id) {

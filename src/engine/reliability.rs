@@ -144,6 +144,11 @@ impl Reliability {
         }
     }
 
+    /// Records a timeout as a kill by no test. A clash voids it, since a test may wait for what another worker holds.
+    pub fn record_timeout(&self, mutant: usize, epoch: usize) {
+        self.record_kill(mutant, Vec::new(), epoch);
+    }
+
     /// Forgets all kills, before a pass in which the mutants have other indexes.
     pub fn forget_kills(&self) {
         self.state().kills.clear();

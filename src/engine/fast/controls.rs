@@ -15,6 +15,8 @@ const RUNS_ALONE: usize = 6;
 const CONTROL_SHARE: f64 = 0.5;
 /// How often a kill is repeated while there is time for it.
 const KILL_REPEATS: usize = 2;
+/// How often a kill must repeat if an earlier pass or the plain engine has found its test flaky.
+const FLAKY_KILL_REPEATS: usize = 10;
 /// The time that optional checks may take before they are limited to a share of the trials' time.
 const CHECK_TIME_ALLOWANCE: Duration = Duration::from_secs(1);
 
@@ -55,6 +57,10 @@ impl TrialContext<'_> {
         }
         let (involved, can_shorten) = self.tests_involved(failure);
         let mut failure = Failure { tests: &involved, ..failure };
+        if self.is_by_chance_of_a_known_flaky_test(failure) {
+            killer.inspect(|&killer| engine.mark_flaky(killer));
+            return Err(Refutation::UnreliableTest);
+        }
         let start = self.start_point(TrialCode::Control(mutant), failure.tests, start_state);
         let is_controlled = start_state == StartState::Fresh && self.runners.passed.has_control(start, failure.tests);
         let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
@@ -86,6 +92,16 @@ impl TrialContext<'_> {
             self.runners.passed.add_control(start, failure.tests);
         }
         Ok(())
+    }
+
+    /// Returns whether the killer was found flaky outside this engine, and does not fail each time. That finding alone is
+    /// not enough, since it goes by the test's name and may come from a mutant that behaves by chance.
+    fn is_by_chance_of_a_known_flaky_test(&mut self, failure: Failure) -> bool {
+        let (engine, code) = (self.engine, TrialCode::Mutant(failure.mutant));
+        let is_known = |killer: TestId| engine.reliability.are_flaky(std::slice::from_ref(&engine.names[killer].name));
+        let passes =
+            |_| engine.reliability.check(|| self.run_tests(code, failure.tests, failure.start_state)).has_passed();
+        failure.killer.is_some_and(is_known) && (0..FLAKY_KILL_REPEATS).any(passes)
     }
 
     /// Returns the tests that can have played a part in a failure, and whether the last of them is a killer that

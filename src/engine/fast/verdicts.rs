@@ -199,6 +199,10 @@ impl TrialContext<'_> {
                 }
                 StepResult::OnlyOutOfOrder => return Err(Undecided::DependsOnState),
                 StepResult::UnreliableTest => return Err(Undecided::UnreliableTest),
+                StepResult::Decided(verdict) if verdict.status == Status::Timeout => {
+                    engine.reliability.record_timeout(mutant, epoch);
+                    verdict
+                }
                 StepResult::Decided(verdict) => verdict,
                 StepResult::Killed(killer) => engine.kill(mutant, killer, epoch),
             };

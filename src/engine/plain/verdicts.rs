@@ -43,6 +43,7 @@ impl PlainEngine {
             attempt = self.with_files(files(), checked_attempt)?;
         }
         let Attempt::Finished(result) = attempt else {
+            self.reliability.record_timeout(index, epoch);
             return Ok(verdict(Status::Timeout).because(Timeouts::reason(self.timeouts.full(self.suite_time))));
         };
         Ok(match result {

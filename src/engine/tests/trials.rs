@@ -1,7 +1,7 @@
 //! How the fast engine turns trials into verdicts: controls, timeouts, crashes and fallbacks.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::FastProject;
@@ -104,6 +104,33 @@ fn a_control_that_fails_only_beside_another_worker_is_a_clash() {
     let mut project = FastProject::new(2, &suite);
     project.reliability.trial(|| std::thread::scope(|scope| _ = scope.spawn(|| project.reliability.trial(|| ()))));
     assert_eq!((project.status(0), project.reliability.is_serial(), project.flaky()), (Status::Survived, true, vec![]));
+}
+
+#[test]
+fn a_test_that_was_found_flaky_elsewhere_kills_only_if_it_fails_each_time() {
+    for (failures, status) in [(5, Status::Survived), (usize::MAX, Status::Killed)] {
+        let runs = AtomicUsize::new(0);
+        let mut suite =
+            in_trials(
+                move |it| {
+                    if it.mutant.is_some() && runs.fetch_add(1, Relaxed) < failures { Fail } else { Pass(vec![]) }
+                },
+            );
+        suite.process_reuse = ProcessReuse::None;
+        let mut project = FastProject::new(2, &suite);
+        project.reliability.found_flaky(["a".to_owned()]);
+        assert_eq!(project.status(0), status);
+    }
+}
+
+#[test]
+fn a_clash_voids_a_timeout_and_a_flaky_test_does_not() {
+    let mut project = under_the_mutant(Hang);
+    assert_eq!(project.status(0), Status::Timeout);
+    project.reliability.found_flaky(["a".to_owned()]);
+    assert!(project.reliability.take_void_kills().is_empty());
+    project.reliability.found_clash();
+    assert_eq!(project.reliability.take_void_kills(), [0]);
 }
 
 #[test]
