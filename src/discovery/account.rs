@@ -48,7 +48,10 @@ pub(super) fn account_for(
         if sources.contains(file) || omissions.contains_key(file) {
             return is_wanted(&file).then(|| of_listed(file))?;
         }
-        let around = format!("{}/{}", parent(folder), relative_to(file, folder));
+        let around = match skip {
+            FolderSkip::MarkedAsGenerated => file.clone(),
+            _ => format!("{}/{}", parent(folder), relative_to(file, folder)),
+        };
         (is_wanted(&file) && !patterns.test_file.is_match(&around)).then(|| in_skipped_folder(file, folder, *skip))
     };
     let of_link = |link: &String| {
@@ -105,7 +108,8 @@ fn in_skipped_folder(file: &str, folder: &str, skip: FolderSkip) -> Unjudged {
         FolderSkip::ThirdParty => (UnjudgedKind::ThirdParty, "is named like third-party code"),
         FolderSkip::Generated => (UnjudgedKind::SkippedFolder, "is named like generated code"),
         FolderSkip::MarkedAsGenerated => {
-            (UnjudgedKind::SkippedFolder, "has code that .gitattributes marks as generated")
+            return Unjudged::new(file, UnjudgedKind::Generated, ".gitattributes marks it as generated")
+                .with_remedy("Unset `linguist-generated` for it, or exclude it.");
         }
         FolderSkip::TestData => (UnjudgedKind::SkippedFolder, "is named like test data"),
         FolderSkip::Output => (UnjudgedKind::SkippedFolder, "is named like build output"),

@@ -18,10 +18,15 @@ fn code_that_git_marks_as_generated_is_listed_and_a_change_cannot_mark_its_own()
     repo.write("bell.py", "a = b > 1\n");
     repo.write(".gitattributes", "static/** linguist-generated\n");
     repo.branch_off();
-    assert_eq!(entries(&repo.judge(&[FEW])), ["static/door.py skipped-folder"]);
+    assert_eq!(entries(&repo.judge(&[FEW])), ["static/door.py generated"]);
+    let gated = || repo.polymut(&["run", FEW, "--since=main", "--break=0"]);
+    repo.edit("static/door.py", "21", "22");
+    assert_eq!(entries(gated().assert_exit(0)), ["static/door.py generated"]);
+    repo.write("static/new.py", "c = d > 2\n");
+    assert_eq!(entries(gated().assert_exit(4)), ["static/new.py taken-out", "static/door.py generated"]);
+    repo.shell("rm static/new.py && git checkout -q static");
     repo.write(".gitattributes", "door.py linguist-generated\n");
-    let gated = repo.polymut(&["run", FEW, "--since=main", "--break=0"]);
-    assert_eq!(entries(gated.assert_exit(4)), ["door.py taken-out"]);
+    assert_eq!(entries(gated().assert_exit(4)), ["door.py taken-out"]);
 }
 
 #[test]

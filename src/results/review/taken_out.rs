@@ -53,9 +53,10 @@ fn put_aside(reviewed: &ReviewedChange) -> Result<Vec<Unjudged>> {
         let is_new = change.old.is_none();
         let is_put_aside = match entry.kind {
             UnjudgedKind::SkippedFolder => reviewed.has_mutants(&entry.path, true)? && !was_generated(change)?,
-            UnjudgedKind::ThirdParty | UnjudgedKind::NoProject | UnjudgedKind::SkippedModule => {
-                is_new && reviewed.has_mutants(&entry.path, true)?
-            }
+            UnjudgedKind::ThirdParty
+            | UnjudgedKind::Generated
+            | UnjudgedKind::NoProject
+            | UnjudgedKind::SkippedModule => is_new && reviewed.has_mutants(&entry.path, true)?,
             UnjudgedKind::Link => is_new,
             _ => false,
         };
