@@ -1,7 +1,7 @@
 //! The scope of `--since`: the mutants on changed lines, and those that a changed test reaches or used to reach.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -12,13 +12,17 @@ use crate::adapter::Language;
 use crate::cache::{CacheInputs, CacheKey, FileIndex, ResultsDatabase, is_known_input};
 use crate::config::{CONFIG_FILE, Config, settings_of};
 use crate::discovery::{ConfiguredProject, Languages, MutantSet, comparable_source};
-use crate::model::{Mutant, ProjectSettings, Source};
+use crate::model::{Mutant, ProjectSettings, Source, join, parent};
 use crate::system::{self, ChangedFile, OldFile};
+
+/// How many symbolic links in a row are followed to a settings file.
+const MAX_LINKS: usize = 40;
 
 /// The differences between the working tree and its merge base with a git reference.
 pub struct ChangeSet {
     /// The git reference as the user gave it.
     pub reference: String,
+    root: PathBuf,
     pub(super) files: Vec<ChangedFile>,
     /// By project id, the changed files that could make the project's tests notice less.
     changed_tests: HashMap<String, Vec<ChangedFile>>,
@@ -42,6 +46,7 @@ impl ChangeSet {
             Default::default();
         Ok(Self {
             reference: reference.to_owned(),
+            root: root.to_owned(),
             files,
             changed_tests,
             with_changed_inputs,
@@ -108,8 +113,8 @@ impl ChangeSet {
 
     /// Counts a changed `[[project]]` table as a change to that project's tests.
     fn analyse_settings(&mut self, projects: &[ConfiguredProject], languages: Languages) -> Result<()> {
-        let Some(change) = self.change_of(CONFIG_FILE).map(|(change, _)| change.clone()) else { return Ok(()) };
-        let Ok(Config { rules, .. }) = Config::parse(&change.old_text()?, &languages.names()) else { return Ok(()) };
+        let Some((change, Some(old_text))) = self.change_behind(CONFIG_FILE)? else { return Ok(()) };
+        let Ok(Config { rules, .. }) = Config::parse(&old_text, &languages.names()) else { return Ok(()) };
         for configured in projects {
             let (now, old) = (
                 &configured.project.settings,
@@ -124,12 +129,33 @@ impl ChangeSet {
         Ok(())
     }
 
-    /// Returns a file's text at the merge base, or `None` if it is unchanged. For a new file the text is empty.
+    /// Returns the text that this path gave at the merge base, or `None` if it is unchanged. If there was no such file,
+    /// the text is empty, even where another file has been renamed to it.
     pub fn old_text(&self, path: &str) -> Result<Option<String>> {
-        let Some(change) = self.files.iter().find(|change| change.names().any(|name| name == path)) else {
-            return Ok(None);
-        };
-        change.old_text().map(Some)
+        Ok(self.change_behind(path)?.map(|(_, text)| text.unwrap_or_default()))
+    }
+
+    /// Follows a path through the links of the merge base. Returns the first change on the way, and the text at its end.
+    fn change_behind(&self, path: &str) -> Result<Option<(ChangedFile, Option<String>)>> {
+        let (mut path, mut first) = (path.to_owned(), None::<&ChangedFile>);
+        for _ in 0..MAX_LINKS {
+            let old = self.change_of(&path);
+            let change =
+                old.map(|(change, _)| change).or_else(|| self.files.iter().find(|it| it.new.as_ref() == Some(&path)));
+            first = first.or(change);
+            let ends_with = |text| Ok(first.cloned().map(|first| (first, text)));
+            let target = match old {
+                Some((change, old)) if old.is_link => change.old_text()?,
+                Some((change, _)) => return ends_with(Some(change.old_text()?)),
+                None if change.is_some() => return ends_with(None),
+                None => match std::fs::read_link(self.root.join(&path)) {
+                    Ok(target) => system::with_slashes(&target),
+                    Err(_) => return ends_with(std::fs::read_to_string(self.root.join(&path)).ok()),
+                },
+            };
+            path = join(parent(&path), &target);
+        }
+        Ok(first.cloned().map(|first| (first, None)))
     }
 
     /// Returns a source file as it was at the merge base, or `None` if it is unchanged. A new file's text is empty.

@@ -114,6 +114,48 @@ fn a_new_module_that_its_declaration_skips_leaves_the_gate_open() {
 }
 
 #[test]
+fn a_new_marker_on_the_declaration_of_an_unchanged_module_leaves_the_gate_open() {
+    let repo = Repo::with_files(&[("Cargo.toml", "[package]\nname = 'a'"), ("src/lib.rs", "pub mod sum;\n")]);
+    repo.write("src/sum.rs", "pub fn next(a: u8) -> u8 { a + 1 }");
+    repo.branch_off();
+    repo.write("src/lib.rs", "#[cfg_attr(test, mutants::skip)]\npub mod sum;\n");
+    repo.polymut(&GATED).assert_exit(4).assert_says("no gate can pass on src/sum.rs");
+}
+
+#[test]
+fn settings_that_come_by_a_rename_or_through_a_link_are_held_back() {
+    let gained = "`exclude` has gained door.py";
+    for change in ["ln -sf lax.toml polymut.toml", "cp lax.toml own.toml"] {
+        let repo = Repo::door_judged_by(DOOR_CHECK);
+        repo.write("lax.toml", format!("exclude = ['door.py']\n{}", repo.read("polymut.toml")));
+        repo.shell("mv polymut.toml own.toml && ln -s own.toml polymut.toml");
+        repo.branch_off();
+        repo.shell(change);
+        repo.write("door.py", repo.read("door.py") + NEW_CODE);
+        let run = repo.polymut(&[&GATED[..], &["--operator=boundary"]].concat());
+        run.assert_exit(1).assert_says("not in force").assert_says(gained);
+        assert!(!run.stdout.contains("`command` of"), "{}", run.stdout);
+    }
+    let repo = Repo::with_files(&[("lax.toml", "exclude = ['door.py']\n")]);
+    repo.write_fares("fares");
+    repo.branch_off();
+    repo.git("mv lax.toml polymut.toml");
+    repo.polymut(&GATED).assert_says("not in force").assert_says(gained);
+}
+
+#[test]
+fn a_script_needs_a_review_in_whichever_folder_the_command_starts_it() {
+    for settings in ["working-directory = 'ci'\ncommand = 'sh check.sh'", "command = 'cd ../ci && sh check.sh'"] {
+        let repo = Repo::with_files(&[("app/a.py", "a = b > 1\n"), ("ci/check.sh", "grep -q 'b > 1' ../app/a.py")]);
+        repo.write("polymut.toml", format!("operators = ['boundary']\n[[project]]\npath = 'app'\n{settings}"));
+        repo.branch_off();
+        repo.shell("echo 'c = b > 2' >>app/a.py && cp app/a.py ci/a.txt");
+        repo.write("ci/check.sh", "cmp ../app/a.py a.txt");
+        repo.polymut(&GATED).assert_exit(4).assert_says("ci/check.sh has changed");
+    }
+}
+
+#[test]
 fn a_command_that_fails_after_any_edit_passes_no_gate_until_it_is_accepted() {
     for (file, old, listed) in [
         ("polymut.toml", "sh check.sh", "`command` of `.` has changed"),

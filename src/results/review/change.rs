@@ -13,7 +13,7 @@ use crate::discovery::{
     ATTRIBUTES_FILE, ConfiguredProject, LARGEST_SOURCE, Repository, comparable_source, find_earlier_projects,
     read_source,
 };
-use crate::model::{Unjudged, name_of};
+use crate::model::{Unjudged, UnjudgedKind, name_of};
 use crate::mutate;
 use crate::system::{ChangedFile, OldFile};
 
@@ -90,7 +90,7 @@ impl<'a> ReviewedChange<'a> {
 
     /// Returns the projects at the merge base, or `None` if the change cannot have altered what they are.
     pub(super) fn earlier_projects(&self, old_rules: &[ProjectRule]) -> Result<Option<Vec<ConfiguredProject>>> {
-        let Repository { root, languages, scope, projects, .. } = self.repository;
+        let Repository { root, languages, scope, projects, unjudged, .. } = self.repository;
         let sources: HashSet<&String> = projects.iter().flat_map(|it| &it.project.sources).collect();
         let settings = languages.test_patterns().settings_file;
         let shapes_projects = |path: &String| {
@@ -98,10 +98,12 @@ impl<'a> ReviewedChange<'a> {
             let is_own_setting = path == CONFIG_FILE || name_of(path) == ATTRIBUTES_FILE;
             is_own_setting || settings.is_match(path) || names.any(|name| name == name_of(path))
         };
+        // The marker that skips a module stands in another source, so the module itself need not have changed.
+        let has_skipped_module = unjudged.iter().any(|entry| entry.kind == UnjudgedKind::SkippedModule);
         let matters = |change: &ChangedFile| {
             let was_code = change.old.as_ref().is_some_and(|old| languages.of_file(&old.path).is_some());
             let is_no_source = change.new.as_ref().is_some_and(|path| !sources.contains(path) || scope.excludes(path));
-            was_code && is_no_source || change.names().any(shapes_projects)
+            was_code && (is_no_source || has_skipped_module) || change.names().any(shapes_projects)
         };
         if !self.changes.files().iter().any(matters) {
             return Ok(None);

@@ -19,6 +19,9 @@ const IMPLIED_SCRIPTS: &[(&str, &[&str])] = &[
     ("nox", &["noxfile.py"]),
 ];
 
+/// The words after which a shell line names the folder in which a program starts.
+const FOLDER_CHANGES: &[&str] = &["cd", "pushd", "-C", "--directory"];
+
 /// Describes each way in which the change alters this project's commands. `old_rules` are the `[[project]]` tables at
 /// the merge base.
 pub(super) fn altered_commands(
@@ -29,7 +32,10 @@ pub(super) fn altered_commands(
     let (project, path, language) = (&configured.project, configured.path(), configured.language);
     let keys = altered_keys(&settings_of(old_rules, path, project.language), &project.settings);
     let mut altered = Vec::from_iter(keys.iter().map(|key| format!("{CONFIG_FILE}: `{key}` of `{path}` has changed")));
-    let mut scripts = changed_scripts(change, path, configured.tools.unknown_commands());
+    let starts = std::iter::once(path).chain(project.settings.working_directory.as_deref());
+    let mut scripts = BTreeSet::from_iter(
+        starts.flat_map(|start| changed_scripts(change, start, configured.tools.unknown_commands())),
+    );
     let folders = folders_with_changes(change, configured).into_iter();
     for (folder, name) in folders.flat_map(|folder| language.script_files().iter().map(move |name| (folder, name))) {
         let manifest = join(folder, name);
@@ -82,10 +88,13 @@ fn changed_scripts<'a>(
     lines: impl Iterator<Item = &'a str>,
 ) -> BTreeSet<String> {
     let is_separator = |letter: char| letter.is_whitespace() || "\"'`;&|()<>=".contains(letter);
-    let words = Vec::from_iter(lines.flat_map(|line| line.split(is_separator)));
-    let edited =
-        |name: &&str| Some(join(folder, name)).filter(|file| change.change_to(file).is_some_and(|it| it.old.is_some()));
-    let mut files: BTreeSet<String> = words.iter().filter_map(edited).collect();
+    let words = Vec::from_iter(lines.flat_map(|line| line.split(is_separator)).filter(|word| !word.is_empty()));
+    let folders = folders_entered(folder, &words);
+    let edited = |name: &&str| {
+        let files = folders.iter().map(|folder| join(folder, name));
+        Vec::from_iter(files.filter(|file| change.change_to(file).is_some_and(|it| it.old.is_some())))
+    };
+    let mut files: BTreeSet<String> = words.iter().flat_map(edited).collect();
     if !files.is_empty() {
         let (languages, projects) = (change.repository.languages, &change.repository.projects);
         let patterns = languages.test_patterns();
@@ -96,8 +105,19 @@ fn changed_scripts<'a>(
         });
     }
     let implied = IMPLIED_SCRIPTS.iter().filter(|(program, _)| words.contains(program)).flat_map(|(_, files)| *files);
-    files.extend(implied.filter_map(edited));
+    files.extend(implied.flat_map(edited));
     files
+}
+
+/// Returns the folder in which these words start, and those that they may go on to. A step leads on from the one
+/// before it, or from the start if that was made in a subshell or by another line.
+fn folders_entered(start: &str, words: &[&str]) -> BTreeSet<String> {
+    let (mut folders, mut latest) = (BTreeSet::from([start.to_owned()]), start.to_owned());
+    for step in words.windows(2).filter(|pair| FOLDER_CHANGES.contains(&pair[0])) {
+        latest = join(&latest, step[1]);
+        folders.extend([latest.clone(), join(start, step[1])]);
+    }
+    folders
 }
 
 #[cfg(test)]
