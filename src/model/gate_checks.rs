@@ -9,6 +9,9 @@ use super::triage::AlteredCommand;
 use super::unjudged::Unjudged;
 use super::verdict::Status;
 
+/// With fewer unviable mutants than these, a small project may have no other by chance.
+const SUSPECT_UNVIABLE: usize = 3;
+
 /// A gate that a run has failed.
 #[derive(Debug, PartialEq)]
 pub enum MissedGate<'a> {
@@ -62,6 +65,20 @@ impl Results {
         })
     }
 
+    /// Returns whether a project under a score gate has mutants, and none that compiles. Its build then rejects any edit.
+    /// In a part of a project, that can be chance.
+    pub fn has_unviable_project_under_gate(&self) -> bool {
+        let scope = &self.run_scope;
+        let is_whole = scope.shard.is_none() && scope.only.is_empty() && !scope.is_by_lines && !scope.is_sample;
+        let gated = self.projects.iter().filter(|it| it.min_score.or(self.gates.min_score).is_some());
+        let is_unviable = |counts: StatusCounts| {
+            counts.of(Status::CompileError) >= SUSPECT_UNVIABLE
+                && counts.score().is_none()
+                && counts.of(Status::Pending) == 0
+        };
+        is_whole && gated.map(|project| project.counts()).any(is_unviable)
+    }
+
     fn applies_gate(&self, has_project_gate: bool) -> bool {
         self.run_scope.shard.is_none() && (has_project_gate || self.gates != Gates::default())
     }
@@ -70,6 +87,7 @@ impl Results {
     pub fn has_undecided_gate(&self) -> bool {
         self.gates.fail_on_new_survivors && self.run_scope.shard.is_none() && self.survivors_unknown_to_baseline() > 0
             || self.functions_with_unknown_crap() > 0
+            || self.has_unviable_project_under_gate()
             || self.unjudged_under_gates().next().is_some()
             || self.unreviewed_commands().next().is_some()
     }
@@ -156,6 +174,17 @@ mod tests {
         results.projects[1].min_score = Some(0.0);
         assert!(results.has_undecided_gate());
         results.exclusions.accepted = true;
+        assert!(!results.has_undecided_gate());
+    }
+
+    #[test]
+    fn a_project_in_which_no_mutant_compiles_leaves_a_score_gate_open_in_a_whole_run() {
+        let mut results = gated(Gates::default());
+        results.projects[1].mutants.iter_mut().for_each(|mutant| mutant.verdict.status = Status::CompileError);
+        assert!(!results.has_undecided_gate());
+        results.gates.min_score = Some(0.0);
+        assert!(results.has_undecided_gate());
+        results.run_scope.is_by_lines = true;
         assert!(!results.has_undecided_gate());
     }
 

@@ -101,6 +101,12 @@ pub(super) fn run_remarks(results: &Results) -> Vec<String> {
         let functions = counted(results.functions_with_unknown_crap(), "function");
         remarks.push(format!("The CRAP limit needs the coverage of {functions}. Import it with --coverage FILE."));
     }
+    if results.has_unviable_project_under_gate() {
+        remarks.push(
+            "A project in which no mutant compiles has no score for --break. Fix its `build`, or exclude it."
+                .to_owned(),
+        );
+    }
     if results.survivors_unknown_to_baseline() > 0 {
         let survivors = counted(results.survivors_unknown_to_baseline(), "survivor");
         remarks.push(format!(
