@@ -12,7 +12,7 @@ use crate::adapter::Language;
 use crate::cache::{CacheInputs, CacheKey, FileIndex, ResultsDatabase, is_known_input};
 use crate::config::{CONFIG_FILE, Config, settings_of};
 use crate::discovery::{ConfiguredProject, Languages, MutantSet, comparable_source};
-use crate::model::{Mutant, ProjectSettings, Source, join, parent};
+use crate::model::{Mutant, ProjectSettings, Source, is_inside, join, parent, relative_to};
 use crate::system::{self, ChangedFile, OldFile};
 
 /// How many symbolic links in a row are followed to a settings file.
@@ -90,6 +90,24 @@ impl ChangeSet {
             self.changed_sources.insert(path.clone(), (old.as_ref().map(|old| old.path.clone()), lines));
         }
         self.analyse_settings(projects, index.snapshot.languages)
+    }
+
+    /// Counts all lines of these renamed sources as new.
+    pub fn count_as_new(&mut self, files: &[String]) {
+        for (_, (old_path, lines)) in self.changed_sources.iter_mut().filter(|(path, _)| files.contains(path)) {
+            *old_path = None;
+            lines.forget_old_lines();
+        }
+    }
+
+    /// Returns the place to which the change moves a folder, judging by the first file that keeps its path inside it.
+    pub fn new_place_of(&self, folder: &str) -> Option<String> {
+        let is_gone = !self.root.join(folder).exists();
+        self.files.iter().filter(|_| is_gone).find_map(|change| {
+            let old = change.old.as_ref().filter(|old| is_inside(&old.path, folder))?;
+            let place = change.new.as_ref()?.strip_suffix(relative_to(&old.path, folder))?;
+            Some(join(".", place))
+        })
     }
 
     /// Counts changed files that a project's build or tests read as changes to its tests.

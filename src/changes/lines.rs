@@ -27,6 +27,11 @@ impl LineMap {
         Self(whole.lines().iter().filter_map(number).collect())
     }
 
+    /// Makes every line count as new.
+    pub(super) fn forget_old_lines(&mut self) {
+        self.0.fill(None);
+    }
+
     /// Returns the old number of a line, or `None` if the line is new or changed.
     pub fn old_line(&self, line: usize) -> Option<usize> {
         *self.0.get(line - 1)?

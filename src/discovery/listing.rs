@@ -84,7 +84,7 @@ fn walk(root: &Path, scope: &MutantScope, folders: FolderRules, is_in_git: bool)
     for named in scope.paths.iter().filter(|named| named.path != ".") {
         walk.add(root.join(&named.path));
     }
-    walk.hidden(false).require_git(false).parents(is_in_git).git_global(false);
+    walk.hidden(false).ignore(false).require_git(false).parents(is_in_git).git_global(false);
     let relative = {
         let root = root.to_owned();
         move |path: &Path| system::with_slashes(path.strip_prefix(&root).unwrap_or(path))

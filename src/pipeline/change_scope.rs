@@ -13,6 +13,7 @@ use crate::cache::{FileIndex, ProjectCache, ResultsDatabase};
 use crate::changes::ReadsProvider;
 use crate::discovery::ConfiguredProject;
 use crate::model::{Engine, Event, ObservedInputs, ProjectResult};
+use crate::results::ReviewedChange;
 use crate::scheduler::{ProjectJob, WorkerSettings, run_jobs};
 use crate::system::{ChangedFile, watchdog};
 
@@ -28,6 +29,9 @@ pub(super) fn analyse(
     let (Some(changes), projects) = (&mut inputs.changes, &inputs.repository.projects) else { return Ok(()) };
     // What a file is to one project must not depend on which others are in scope.
     changes.analyse(projects, &inputs.repository.all_projects()?, index)?;
+    let change = ReviewedChange::new(changes, &inputs.repository, &session.snapshot);
+    let moved = inputs.review.moved_into_sources(&change)?;
+    changes.count_as_new(&moved);
 
     let mut baselines = ObservedBaselines { session, index, database, observer, uses_cache: options.uses_cache };
     for note in changes.add_changed_inputs(projects, index, &mut baselines)? {

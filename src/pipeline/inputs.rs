@@ -38,7 +38,7 @@ pub(super) struct RunInputs {
     /// The code in scope that is known to get no verdicts before any test runs.
     unjudged: Vec<Unjudged>,
     triage: TriageFile,
-    review: ExclusionReview,
+    pub review: ExclusionReview,
     coverage: ImportedCoverage,
     origin: RunOrigin,
 }

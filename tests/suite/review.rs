@@ -198,6 +198,41 @@ fn a_task_that_the_tests_depend_on_needs_a_review_and_other_tasks_do_not() {
 }
 
 #[test]
+fn code_that_moves_into_the_sources_is_new_and_a_source_that_moves_is_not() {
+    let repo = Repo::door_judged_by("grep -q 'hour >= 9' *door.py");
+    repo.write("vendor/bell.py", "a = b > 1\n");
+    repo.branch_off();
+    let gated = || repo.polymut(&[&GATED[..], &["--operator=boundary"]].concat());
+    repo.shell("git mv door.py front_door.py");
+    gated().assert_exit(0);
+    repo.shell("git mv vendor/bell.py bell.py");
+    assert_eq!(gated().assert_exit(1).mutant("b >= 1").status, "Survived");
+}
+
+#[test]
+fn a_script_that_the_commands_script_calls_needs_a_review() {
+    let repo = Repo::door_judged_by("sh ci/all.sh");
+    repo.write("ci/all.sh", "sh \"$(dirname \"$0\")/unit.sh\"\n");
+    repo.write("ci/unit.sh", "grep -q hour door.py\n");
+    repo.branch_off();
+    repo.edit("door.py", "hour > 21", "hour > 22");
+    repo.write("ci/unit.sh", "grep -q 'hour > 22' door.py\n");
+    repo.polymut(&[&GATED[..], &["--operator=boundary"]].concat()).assert_exit(4).assert_says("ci/unit.sh has changed");
+}
+
+#[test]
+fn a_project_that_moves_keeps_its_gate() {
+    let table = |path: &str| format!("[[project]]\npath = '{path}'\ncommand = 'grep -q b bell.py'\n");
+    let (gated, code) = (table("old") + "break = 50", "a = b > 1\n".repeat(9));
+    let repo = Repo::with_files(&[("old/bell.py", &code), ("polymut.toml", &gated)]);
+    repo.branch_off();
+    repo.shell("git mv old new");
+    repo.write("new/bell.py", code + "c = b > 2\n");
+    repo.write("polymut.toml", table("new"));
+    assert_ne!(repo.polymut(&[&GATED[..2], &["--operator=boundary"]].concat()).code, Some(0));
+}
+
+#[test]
 fn lower_limits_on_trials_are_held_back() {
     let repo = door_on_a_branch("");
     repo.write("polymut.toml", format!("memory = 64\n{}[timeouts]\nfactor = 1\ngrace = 0", repo.read("polymut.toml")));

@@ -90,7 +90,7 @@ impl<'a> ReviewedChange<'a> {
 
     /// Returns the projects at the merge base, or `None` if the change cannot have altered what they are.
     pub(super) fn earlier_projects(&self, old_rules: &[ProjectRule]) -> Result<Option<Vec<ConfiguredProject>>> {
-        let Repository { root, languages, scope, projects, unjudged, .. } = self.repository;
+        let Repository { languages, scope, projects, unjudged, .. } = self.repository;
         let sources: HashSet<&String> = projects.iter().flat_map(|it| &it.project.sources).collect();
         let settings = languages.test_patterns().settings_file;
         let shapes_projects = |path: &String| {
@@ -108,7 +108,23 @@ impl<'a> ReviewedChange<'a> {
         if !self.changes.files().iter().any(matters) {
             return Ok(None);
         }
-        let earlier = self.snapshot.files.without(self.changes.files())?;
-        Ok(Some(find_earlier_projects([root, earlier.tree()], self.changes.files(), *languages, scope, old_rules)))
+        self.discover_earlier(old_rules).map(Some)
+    }
+
+    /// Returns the present paths of the sources that have been renamed, and were not judged under their old ones.
+    pub(super) fn moved_into_sources(&self, old_rules: &[ProjectRule]) -> Result<Vec<String>> {
+        let Repository { languages, scope, .. } = self.repository;
+        let paths = self.changes.files().iter().filter_map(|it| Some((&it.old.as_ref()?.path, it.new.as_ref()?)));
+        let moved = Vec::from_iter(paths.filter(|(old, new)| old != new && languages.of_file(new).is_some()));
+        let earlier = if moved.is_empty() { Vec::new() } else { self.discover_earlier(old_rules)? };
+        let sources: HashSet<&String> = earlier.iter().flat_map(|it| &it.project.sources).collect();
+        let was_judged = |old: &String| sources.contains(old) && scope.includes(old) && !scope.excludes(old);
+        Ok(moved.into_iter().filter(|(old, _)| !was_judged(old)).map(|(_, new)| new.clone()).collect())
+    }
+
+    fn discover_earlier(&self, old_rules: &[ProjectRule]) -> Result<Vec<ConfiguredProject>> {
+        let (Repository { root, languages, scope, .. }, files) = (self.repository, self.changes.files());
+        let earlier = self.snapshot.files.without(files)?;
+        Ok(find_earlier_projects([root, earlier.tree()], files, *languages, scope, old_rules))
     }
 }

@@ -94,6 +94,11 @@ impl ExclusionReview {
         Ok(())
     }
 
+    /// Returns the sources that the change has moved from a place where they were not judged.
+    pub fn moved_into_sources(&self, change: &ReviewedChange) -> Result<Vec<String>> {
+        change.moved_into_sources(self.old_rules.as_ref().unwrap_or(&change.repository.config.rules))
+    }
+
     /// Lists a committed `--baseline` report that the change edits, which can make any survivor an old one.
     pub fn check_baseline(&mut self, root: &Path, baseline: &Path, changes: &ChangeSet) {
         let Ok(full) = dunce::canonicalize(baseline) else { return };
@@ -132,7 +137,7 @@ impl ExclusionReview {
                     let mut min_score = None;
                     self.restore_gate(&name, &mut min_score, before, f64::lt);
                     config.removed_gates.extend(min_score.map(|min_score| RemovedGate {
-                        path: rule.path.clone(),
+                        path: changes.new_place_of(&rule.path).unwrap_or_else(|| rule.path.clone()),
                         language: rule.language,
                         min_score,
                     }));

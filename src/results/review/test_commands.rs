@@ -1,14 +1,17 @@
 //! Finds where a change alters how a project's tests are run. A command that fails after any edit kills every mutant.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::change::ReviewedChange;
 use crate::adapter::new_custom_commands;
 use crate::config::{CONFIG_FILE, ProjectRule, settings_of};
 use crate::discovery::ConfiguredProject;
-use crate::model::{ProjectSettings, join, parent_folders};
+use crate::model::{ProjectSettings, join, parent, parent_folders, pattern};
 
 /// The programs that run a file which their command line need not name.
 const IMPLIED_SCRIPTS: &[(&str, &[&str])] = &[
@@ -87,9 +90,10 @@ fn changed_scripts<'a>(
     folder: &str,
     lines: impl Iterator<Item = &'a str>,
 ) -> BTreeSet<String> {
-    let is_separator = |letter: char| letter.is_whitespace() || "\"'`;&|()<>=".contains(letter);
-    let words = Vec::from_iter(lines.flat_map(|line| line.split(is_separator)).filter(|word| !word.is_empty()));
-    let folders = folders_entered(folder, &words);
+    let mut words = Vec::from_iter(lines.flat_map(words_in).map(str::to_owned));
+    let script_folders = add_words_of_scripts(change.tree(), folder, &mut words);
+    let words = Vec::from_iter(words.iter().map(String::as_str));
+    let folders = &folders_entered(folder, &words) | &script_folders;
     let edited = |name: &&str| {
         let files = folders.iter().map(|folder| join(folder, name));
         Vec::from_iter(files.filter(|file| change.change_to(file).is_some_and(|it| it.old.is_some())))
@@ -107,6 +111,30 @@ fn changed_scripts<'a>(
     let implied = IMPLIED_SCRIPTS.iter().filter(|(program, _)| words.contains(program)).flat_map(|(_, files)| *files);
     files.extend(implied.flat_map(edited));
     files
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| letter.is_whitespace() || "\"'`;&|()<>=".contains(letter)).filter(|word| !word.is_empty())
+}
+
+/// Adds the words of the shell scripts that these words name, directly or not, and returns the folders of those scripts.
+fn add_words_of_scripts(tree: &Path, start: &str, words: &mut Vec<String>) -> BTreeSet<String> {
+    // A script often names its neighbours through a variable, or through `$(dirname "$0")`.
+    static COMPUTED_FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\$[^/]*)?/"));
+    let (mut scripts, mut folders, mut next) = (BTreeSet::new(), BTreeSet::from([start.to_owned()]), 0);
+    while let Some(word) = words.get(next).cloned() {
+        next += 1;
+        for script in Vec::from_iter(folders.iter().map(|folder| join(folder, &word))) {
+            let Ok(text) = std::fs::read_to_string(tree.join(&script)) else { continue };
+            let has_shell = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
+            if (has_shell || script.ends_with(".sh")) && scripts.insert(script.clone()) {
+                folders.insert(parent(&script).to_owned());
+                let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+                words.extend(code.flat_map(words_in).map(|word| COMPUTED_FOLDER.replace(word, "").into_owned()));
+            }
+        }
+    }
+    folders
 }
 
 /// Returns the folder in which these words start, and those that they may go on to. A step leads on from the one

@@ -97,6 +97,13 @@ fn a_listener_of_the_session_can_load_the_test_classes_itself() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn tests_that_need_the_system_class_loader_get_a_jvm_for_each_trial() {
+    let members = "@Test void loaded() { assert getClass().getClassLoader() == ClassLoader.getSystemClassLoader(); }";
+    scales(Repo::named("repo"), members).judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn the_tests_of_a_named_module_run_in_that_module() {
     let repo = scales(
         Repo::named("repo"),

@@ -110,11 +110,12 @@ impl JUnitAttempt<'_> {
         record: &mut AttemptRecord,
     ) -> Result<Option<TrialOutcome>> {
         let Self { suite, trial, .. } = self;
+        let needs_new_jvm = self.needs_new_jvms || suite.launchers[process].is_single_use;
         // Only in a loader that serves one mutant can the JIT compiler remove the switches.
-        let is_warm = trial.start_state == StartState::Warm && self.tuning == JvmTuning::Quick && !self.needs_new_jvms;
+        let is_warm = trial.start_state == StartState::Warm && self.tuning == JvmTuning::Quick && !needs_new_jvm;
         let mut tests = trial.tests.iter().map(|&test| &suite.tests[test]);
         let passes_once = tests.any(|test| test.process == process && test.needs_new_jvm);
-        let need = match (is_warm, passes_once || self.needs_new_jvms) {
+        let need = match (is_warm, passes_once || needs_new_jvm) {
             (true, _) => JvmNeed::WarmLoader,
             (false, false) => JvmNeed::FreshLoader,
             (false, true) => JvmNeed::NewJvm,
@@ -125,7 +126,7 @@ impl JUnitAttempt<'_> {
         running.jvm.send(if is_warm { "warm" } else { "fresh" }, self.mutant_classes)?;
         child_jvms::set_mutants(env, self.mutants)?;
 
-        let (mut outcome, mut is_reusable, mut keeps_its_loader) = (None, !self.needs_new_jvms, is_warm);
+        let (mut outcome, mut is_reusable, mut keeps_its_loader) = (None, !needs_new_jvm, is_warm);
         for batch in batches::of_process(suite, trial, process, self.tuning) {
             let is_worth_stopping = |run: &JUnitRun| {
                 let Some(killer) = (JUnitBatchReport { suite, process, run, trial }).failed_tests().next() else {

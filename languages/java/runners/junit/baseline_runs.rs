@@ -20,7 +20,8 @@ impl ClassResults {
     /// Runs all tests of a process.
     pub fn of_all(jvm: &mut GuestJvm, launcher: &TestJvmLauncher) -> Self {
         if launcher.runs_classes_together() {
-            return Self::together(jvm, &[], Limits::SETUP.time);
+            let classes = Vec::from_iter(launcher.classes_of_whole_run().iter().map(String::as_str));
+            return Self::together(jvm, &classes, Limits::SETUP.time);
         }
         let classes = launcher.spec.test_classes.iter().map(|class| (class.as_str(), Limits::SETUP.time));
         Self::of(jvm, launcher, &Vec::from_iter(classes))

@@ -47,8 +47,7 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
     let tests = trial.tests.iter().copied().filter(|&test| suite.tests[test].process == process);
     let launcher = &suite.launchers[process];
     if trial.is_unfiltered {
-        let classes = launcher.spec.test_classes.iter().filter(|_| !launcher.runs_classes_together());
-        let classes = classes.map(|class| JUnitSelector::whole(class));
+        let classes = launcher.classes_of_whole_run().iter().map(|class| JUnitSelector::whole(class));
         return vec![batch(tests.collect(), classes.collect(), trial.time_limit)];
     }
     let selector = |&test: &TestId| {
@@ -63,7 +62,7 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
     };
     let groups = growing_groups(suite, tests);
     // The set-up of a whole suite may work only once.
-    if launcher.runs_classes_together() && trial.start_state == StartState::Fresh {
+    if launcher.is_single_use || launcher.runs_classes_together() && trial.start_state == StartState::Fresh {
         return vec![with_limits(groups.concat())];
     }
     groups.into_iter().map(with_limits).collect()

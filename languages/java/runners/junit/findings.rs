@@ -67,11 +67,13 @@ impl JvmFindings {
         findings
     }
 
-    /// Returns the mutants with no switch that may run in a JVM which a test has started.
-    pub fn recompiled_in_child_jvms(&self, code: &InstrumentedClasses) -> HashSet<usize> {
+    /// Returns the mutants with no switch that may run in a JVM which a test has started, or in a single-use one.
+    pub fn needing_files(&self, code: &InstrumentedClasses, launchers: &[TestJvmLauncher]) -> HashSet<usize> {
+        let has_single_use_jvm = launchers.iter().any(|launcher| launcher.is_single_use);
         let any_mutant = self.child_jvm_hits.iter().any(|&probe| probe < code.mutants.len());
         let is_such = |index: usize, site: JavaSite| {
-            site.is_recompiled() && if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant }
+            let runs_in_child = if site.has_probe() { self.child_jvm_hits.contains(&index) } else { any_mutant };
+            site.is_recompiled() && (runs_in_child || has_single_use_jvm)
         };
         code.sites()
             .into_iter()

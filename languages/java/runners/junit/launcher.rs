@@ -8,7 +8,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::child_jvms;
 use crate::adapter::{WorkerEnv, embedded};
-use crate::java::instrument::{GuestJvm, InstrumentedClasses, Javac, JavacSource, MUTANT_FILE_VARIABLE, join_paths};
+use crate::java::instrument::{
+    GuestJvm, InstrumentedClasses, Javac, JavacSource, MUTANT_FILE_VARIABLE, NO_FIELDS, join_paths,
+};
 use crate::java::project::{JavaCompilation, TestFramework, TestJvmSpec, compile_cached, jvm_options};
 use crate::system::Limits;
 
@@ -41,6 +43,9 @@ pub struct TestJvmLauncher {
     pub spec: TestJvmSpec,
     /// Whether its tests pass only with a large stack when they are instrumented.
     pub needs_large_stack: bool,
+    /// Whether its tests pass only as the build tool runs them: in the system class loader, and once in a JVM.
+    /// That is so for a framework that builds class loaders of its own, such as Quarkus.
+    pub is_single_use: bool,
     /// The digest of each static field that no test changes. A trial that changes one has left state behind.
     pub stable_fields: BTreeMap<String, String>,
     /// The simple name of the driver's class.
@@ -77,6 +82,7 @@ impl TestJvmLauncher {
                 Ok(Self {
                     spec: spec.clone(),
                     needs_large_stack: false,
+                    is_single_use: false,
                     stable_fields: BTreeMap::new(),
                     driver: driver[0].0.trim_end_matches(".java"),
                     guest_class_path: [code.context.guest.classes.clone(), host.clone(), output],
@@ -157,12 +163,20 @@ impl TestJvmLauncher {
             jvm.send("modules", [module_path].into_iter().chain(spec.module_options.iter().map(|it| relocate(it))))?;
         }
         jvm.send("classpath", &class_path)?;
+        if self.is_single_use {
+            jvm.send("system-loader", NO_FIELDS)?;
+        }
         Ok(jvm)
     }
 
     /// Returns whether the framework must be given all test classes at once, since one can set up for others.
     pub fn runs_classes_together(&self) -> bool {
-        matches!(self.spec.framework, TestFramework::TestNg(_))
+        self.is_single_use || matches!(self.spec.framework, TestFramework::TestNg(_))
+    }
+
+    /// Returns the classes to select for a run of all tests. TestNG's driver takes them from its settings.
+    pub fn classes_of_whole_run(&self) -> &[String] {
+        if matches!(self.spec.framework, TestFramework::TestNg(_)) { &[] } else { &self.spec.test_classes }
     }
 
     /// Returns whether the tests can load the classes in this folder of the baseline's sandbox.

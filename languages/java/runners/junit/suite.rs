@@ -22,7 +22,7 @@ pub struct JUnitSuite {
     pub inspecting: Vec<InspectingTests>,
     /// The mutants whose probes are hit while tests run, and not just inside javac.
     pub run_by_tests: HashSet<ProbeId>,
-    /// The mutants that must be in the class folders themselves, since JVMs that tests start load them.
+    /// The mutants that must be in the class folders themselves, since no class loader of the guest loads them.
     pub needing_files: HashSet<usize>,
     by_junit_id: HashMap<(usize, String), TestId>,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -47,6 +47,10 @@ pub struct JUnitTracer {
     deep_probes: HashSet<ProbeId>,
     /// The name of each process, for messages.
     names: Vec<String>,
+    /// The process that ran last.
+    last_process: usize,
+    /// The processes that have been tried in a single-use JVM, each with the time of its last run there if that passed.
+    single_use_times: HashMap<usize, Option<Duration>>,
 }
 
 /// A JVM in which one process's tests have run, and can be repeated.
@@ -86,6 +90,8 @@ impl JUnitTracer {
             processes,
             deep_probes: HashSet::new(),
             names,
+            last_process: 0,
+            single_use_times: HashMap::new(),
         })
     }
 
@@ -103,6 +109,21 @@ impl JUnitTracer {
         let tests = self.current.iter().flat_map(|it| &it.classes).flat_map(|class| &class.first.tests);
         self.deep_probes.extend(tests.filter(|test| deep.contains(&test.id)).flat_map(|test| test.hits.keys()));
         Ok(result)
+    }
+
+    /// Runs a process in a single-use JVM. If the first such run fails too, that kind of JVM is given up.
+    fn run_single_use(&mut self, env: &mut WorkerEnv, process: usize) -> Result<GroupRun> {
+        let began = Instant::now();
+        let run = self.run_usual(env, process)?;
+        let time = self.single_use_times.entry(process).or_default();
+        if time.is_none() && (run.is_broken || run.tests.iter().any(|test| !test.passed)) {
+            self.launchers[process].is_single_use = false;
+            return Ok(run);
+        }
+        *time = Some(began.elapsed());
+        // No second run in one JVM shows which code runs only once, so any of it may affect any test.
+        self.findings.load_hits.extend(run.tests.iter().flat_map(|test| test.hits.keys()));
+        Ok(run)
     }
 
     fn run_in_new_jvm(&mut self, env: &mut WorkerEnv, process: usize) -> Result<GroupRun> {
@@ -168,7 +189,7 @@ impl JUnitTracer {
     fn end_current_jvm(&mut self, env: &mut WorkerEnv, next: Option<usize>) -> Result<()> {
         let Some(TracedJvm { process, mut jvm, mut classes }) = self.current.take() else { return Ok(()) };
         let fields = self.findings.collect(env, &mut jvm)?;
-        if next != Some(process) {
+        if next != Some(process) && !self.launchers[process].is_single_use {
             run_in_second_loader(&mut jvm, &self.launchers[process], &self.inspecting[process], &mut classes);
         }
         drop(jvm);
@@ -206,11 +227,21 @@ impl BaselineTracer for JUnitTracer {
     }
 
     fn run(&mut self, env: &mut WorkerEnv, request: &RunRequest) -> Result<GroupRun> {
+        self.last_process = request.group;
         match request.mode {
+            _ if self.launchers[request.group].is_single_use => self.run_single_use(env, request.group),
             RunMode::Usual => self.run_usual(env, request.group),
             RunMode::Repeated => self.run_repeated(request.only),
             RunMode::Reversed | RunMode::Isolated => bail!("Java's tracer has no mode {:?}", request.mode),
         }
+    }
+
+    fn disable_optimisations(&mut self) -> bool {
+        let launcher = &mut self.launchers[self.last_process];
+        let is_untried =
+            launcher.spec.module_path.is_empty() && !self.single_use_times.contains_key(&self.last_process);
+        launcher.is_single_use |= is_untried;
+        is_untried
     }
 
     fn findings(&mut self, env: &mut WorkerEnv) -> Result<SuiteFindings> {
@@ -259,14 +290,17 @@ impl BaselineTracer for JUnitTracer {
         };
         let tests = trace.tests.iter().map(for_trials).collect::<Result<Vec<_>>>()?;
         let test_time: Duration = tests.iter().map(|test| test.duration).sum();
+        let single_use_time = self.single_use_times.values().flatten().max().copied().unwrap_or_default();
+        let start_time = LOADER_START_TIME.max(single_use_time);
         let costs = SuiteCosts {
-            suite_time: self.code.context.build.duration.min(test_time + LOADER_START_TIME),
-            start_time: LOADER_START_TIME,
+            suite_time: self.code.context.build.duration.min(test_time + start_time),
+            start_time,
             warm_budget: Some(WARM_BUDGET),
         };
         let mut suite = JUnitSuite::new(self.launchers, tests);
         suite.load_cost = self.processes.iter().flatten().map(|process| process.load_cost).sum();
-        suite.needing_files = self.findings.recompiled_in_child_jvms(&self.code);
+        suite.load_cost.time += 3 * single_use_time;
+        suite.needing_files = self.findings.needing_files(&self.code, &suite.launchers);
         suite.run_by_tests = &self.findings.test_hits | &self.findings.load_hits;
         (suite.deep_probes, suite.inspecting) = (self.deep_probes, self.inspecting);
         Ok((costs, Box::new(JUnitRunnerFactory::new(self.code, suite))))

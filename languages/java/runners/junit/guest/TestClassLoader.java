@@ -40,6 +40,9 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
 
   private static final ClassLoader HOST = TestClassLoader.class.getClassLoader();
 
+  /** Whether all classes come from the host's loader, as in a JVM that runs its tests only once. */
+  static volatile boolean sharesAll;
+
   static {
     registerAsParallelCapable();
   }
@@ -82,7 +85,7 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
 
   @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-    if (comesFromHost(name)) {
+    if (sharesAll || comesFromHost(name)) {
       return HOST.loadClass(name);
     }
     try {

@@ -18,7 +18,8 @@ import java.util.function.Consumer;
  *
  * <ul>
  *   <li>{@code settings}, {@code properties}, {@code stable-fields}, {@code modules} and {@code
- *       classpath} configure it, in that order.
+ *       classpath} configure it, in that order. After {@code system-loader}, every class comes from
+ *       the JVM's own class loader.
  *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh FOLDER...} to a
  *       new one, in which the folders' classes take precedence.
  *   <li>{@code run} runs tests in the current loader.
@@ -89,6 +90,9 @@ final class TestHost {
         registries = new JvmRegistries();
         initialState = new JvmGlobalState();
         break;
+      case "system-loader":
+        TestClassLoader.sharesAll = true;
+        break;
       case "warm":
         switchTo(warm == null ? newLoader(fields) : warm);
         warm = current;
@@ -104,7 +108,9 @@ final class TestHost {
         ProbeState.trace.sendProbes(channel);
         break;
       case "static-fields":
-        sendStaticFields();
+        if (!TestClassLoader.sharesAll) {
+          sendStaticFields();
+        }
         break;
       case "run":
         run(fields);
