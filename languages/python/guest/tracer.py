@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from time import perf_counter
+from functools import partial
 from types import CodeType
 
 from . import import_hook
@@ -23,6 +24,9 @@ from .global_state import StateSnapshot
 from .input_markers import InputMarkers
 from .instrumented_project import InstrumentedProject
 from .item_index import fingerprint, function_name
+
+# freezegun replaces the clock under every name that any module has for it, but not inside another object.
+now = partial(time.perf_counter)
 
 
 @dataclass
@@ -58,7 +62,7 @@ class SessionTracer:
         self.recorder.install()
         self.external_use.install()
         import_hook.intercept(self.provide)
-        self.start_time = self.clock = perf_counter()
+        self.start_time = self.clock = now()
 
     def provide(self, path: str, is_custom: bool) -> CodeType | None:
         """Returns the instrumented code for an import. A custom loader reads the file itself, which counts as a use."""
@@ -70,7 +74,7 @@ class SessionTracer:
     def take_measurement(self) -> Measurement:
         """Returns what has happened since the last call."""
         hits = self.recorder.take_hits() | self.external_use.take_child_hits()
-        began, self.clock = self.clock, perf_counter()
+        began, self.clock = self.clock, now()
         return Measurement(hits, self.clock - began)
 
     @contextmanager
@@ -97,8 +101,8 @@ class SessionTracer:
                 DATABASES.restore_for_fork(is_new=True)
                 DATABASES.restore_in_process()
             suite.is_whole_run = number == 0 and not self.options["reversed"]
-            began = perf_counter()
-            event = {"event": "pass", "tests": self.trace_pass(suite), "seconds": perf_counter() - began}
+            began = now()
+            event = {"event": "pass", "tests": self.trace_pass(suite), "seconds": now() - began}
             collection["hits"] += self.uses_by_other_loaders()
             self.host.send({**event, "collection": collection, "findings": self.findings(suite, state)})
             if self.host.receive() is None:
@@ -115,7 +119,7 @@ class SessionTracer:
             self.fork_safety.stop()
         return {
             "hits": sorted(self.take_measurement().hits),
-            "seconds": perf_counter() - self.start_time,
+            "seconds": now() - self.start_time,
             "imported": [use for path, use in self.project.use_probes.items() if path in self.loaded],
             "test_files": suite.test_files(),
             "has_finish_hooks": suite.has_finish_hooks,

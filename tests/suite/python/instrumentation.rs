@@ -137,3 +137,23 @@ class TestScales:
     let repo = scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]);
     in_environment(repo, "django-plugins", "").assert_engines_agree(&[]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_clock_that_a_shared_fixture_freezes_in_every_module_does_not_time_the_tests() {
+    let test = "import sys, time, pytest, scales
+
+@pytest.fixture(scope='module')
+def frozen():
+    real = time.perf_counter
+    with pytest.MonkeyPatch.context() as patch:
+        for module in list(sys.modules.values()):
+            if getattr(module, '__dict__', {}).get('perf_counter') is real:
+                patch.setattr(module, 'perf_counter', lambda: 1.5e9)
+        yield
+
+def test_net(frozen): assert scales.net(10) == 8
+def test_tare(): assert scales.tare(10)
+";
+    scales(&[("tests/test_scales.py", test)]).judge_fast(&[ARITHMETIC]);
+}
