@@ -135,6 +135,8 @@ class ForkServer:
         suite.prepare_forks()
         _ = suite.late_items
         self.context.is_collected = True
+        # The index cannot find the functions that the project has frozen, as a web application may before it forks.
+        gc.unfreeze()
         self.context.live_functions.index(self.loaded & self.code_cache.by_path.keys())
         self.serve_trials().run_in_new_fork()
 

@@ -157,3 +157,9 @@ def test_tare(): assert scales.tare(10)
 ";
     scales(&[("tests/test_scales.py", test)]).judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_mutant_is_swapped_into_a_function_that_the_project_has_hidden_from_the_garbage_collector() {
+    scales(&[("conftest.py", "import gc, scales\ngc.freeze()\n")]).judge_fast(&[ARITHMETIC]);
+}
