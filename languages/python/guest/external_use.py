@@ -23,8 +23,9 @@ SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.po
 CODE_EVENTS = {"exec", "function.__new__", "object.__setattr__"}
 # Hypothesis reads the sources to describe a function, and to add their constants to the values that it draws.
 HYPOTHESIS_READERS = {f"hypothesis.internal.{name}" for name in ("constants_ast", "lambda_sources", "reflection")}
-# Besides this module's own reader, those with which doctest and FastAPI look up a line number for their messages.
-HARMLESS_READERS = {"before_spawn", "_find_lineno", "_extract_endpoint_context"}
+# Besides this module's own reader, those with which doctest and FastAPI look up a line number for their messages,
+# and with which pydantic looks up the docstrings of fields. No mutant changes a docstring.
+HARMLESS_READERS = {"before_spawn", "_find_lineno", "_extract_endpoint_context", "extract_docstrings_from_cls"}
 CHILD_RECORDER_TEXT = Path(child_recorder.__file__).read_text(encoding="utf-8")
 
 

@@ -163,3 +163,17 @@ def test_tare(): assert scales.tare(10)
 fn a_mutant_is_swapped_into_a_function_that_the_project_has_hidden_from_the_garbage_collector() {
     scales(&[("conftest.py", "import gc, scales\ngc.freeze()\n")]).judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_file_from_which_pydantic_reads_the_docstrings_of_fields_stays_on_the_fast_engine() {
+    let conftest = "import inspect, scales
+
+def extract_docstrings_from_cls(cls):
+    return inspect.getsourcelines(cls)
+
+extract_docstrings_from_cls(scales.Pan)
+";
+    let code = format!("{SCALES}\n\nclass Pan:\n    grams: int\n    'The weight.'\n");
+    scales(&[("conftest.py", conftest), ("src/scales.py", &code)]).judge_fast(&[ARITHMETIC]);
+}
