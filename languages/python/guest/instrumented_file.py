@@ -87,6 +87,9 @@ class InstrumentedFile:
             return None
         if kind == "condition":
             return self.probes.truth(node, replacement == "False")
+        # The recorder pairs operands by their order, which does not hold if another task can run between the two.
+        if kind in ("boundary", "operation") and may_suspend(node):
+            return None
         if kind == "boundary" and isinstance(node, ast.Compare):
             link = sum(self.parsed.end(operand) <= mutant["operator"] for operand in node.comparators)
             operands = [node.left, *node.comparators]
@@ -140,6 +143,11 @@ class InstrumentedFile:
         """Returns a function's name and first line, and the range of bytes of its body."""
         line = self.parsed.line(self.parsed.start(function))
         return function.name, line, self.parsed.start(function.body[0]), self.parsed.end(function)
+
+
+def may_suspend(node: ast.AST) -> bool:
+    """Returns whether an expression can hand control to another task or to a generator's caller."""
+    return any(isinstance(part, (ast.Await, *YIELDS)) or getattr(part, "is_async", 0) for part in ast.walk(node))
 
 
 def names_in(tree: ast.AST) -> set[str]:

@@ -177,3 +177,23 @@ extract_docstrings_from_cls(scales.Pan)
     let code = format!("{SCALES}\n\nclass Pan:\n    grams: int\n    'The weight.'\n");
     scales(&[("conftest.py", conftest), ("src/scales.py", &code)]).judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn the_operands_of_concurrent_tasks_are_not_mixed_up() {
+    let code = "import asyncio
+
+async def fits(grams, limit):
+    return grams < await asyncio.sleep(0, limit)  # is: all-undetected
+";
+    let test = "import asyncio, scales
+
+async def weigh():
+    await asyncio.gather(scales.fits(3, 3), scales.fits(5, 4))
+
+def test_weights(): asyncio.run(weigh())
+";
+    let run = scales(&[("src/scales.py", code), ("tests/test_scales.py", test)]).judge_fast(&["--operator=boundary"]);
+    let advice = run.mutant("grams <= await asyncio.sleep(0, limit)").advice;
+    assert!(!advice.contains("never with"), "{advice}");
+}
