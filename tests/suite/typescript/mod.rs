@@ -186,3 +186,14 @@ fn a_mutant_that_breaks_the_global_set_up_is_killed() {
         assert_eq!(repo.judge_plain(&[ARITHMETIC]).mutant("gross + 2").status, "Killed");
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_plugins_module_whose_id_lies_below_a_file_stays_on_the_fast_engine() {
+    let config = "export default { plugins: [{
+        name: 'units',
+        resolveId: (id, importer) => (id === 'virtual:units' ? `${importer}/units.js` : null),
+        load: (id) => (id.endsWith('/units.js') ? 'export default 1' : null) }] }";
+    let repo = scales(&[("vitest.config.js", config), ("scales.js", &format!("import 'virtual:units'\n{SCALES}"))]);
+    with_packages(repo, "vitest4").judge_fast(&[ARITHMETIC]);
+}

@@ -86,8 +86,7 @@ export class ModuleReloader {
     // A null byte marks a module that a plugin of Vite supplies.
     if (this.#loaded.has(file) || !isProjectFile(file) || file.includes("\0")) return;
     this.#loaded.add(file);
-    const changed = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
-    this.hasGeneratedModule ||= changed !== undefined && changed > workerStart;
+    this.hasGeneratedModule ||= hasChangedSinceStart(file);
   }
 
   /** Caches the function into which vitest compiles each module. It can be called again, and stays optimised. */
@@ -152,6 +151,16 @@ export class ModuleReloader {
       packages.set(id, imported);
       return imported.exports;
     };
+  }
+}
+
+/** Returns whether a module's file is newer than the worker. @param {string} file */
+function hasChangedSinceStart(file) {
+  try {
+    return statSync(file).ctimeMs > workerStart;
+  } catch {
+    // The id of a plugin's module need not be a possible path. It may be too long, or lie below a file.
+    return false;
   }
 }
 
