@@ -9,7 +9,7 @@ const RUNNER_FILE = new RegExp(String.raw`[\\/]node_modules[\\/](${RUNNERS}|${CO
 /** Enough frames to get past the guest's own and the built-in functions. */
 const FRAMES = 8;
 
-/** Returns the file of the nearest caller outside the guest, or "" if the guest itself is the caller. */
+/** Returns the file of the nearest caller outside the guest, or "" if that is the guest itself or is unknown. */
 function nearestCaller() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   /** @type {any} */
@@ -18,6 +18,8 @@ function nearestCaller() {
     Error.prepareStackTrace = (_, frames) => frames;
     Error.stackTraceLimit = FRAMES;
     captureStackTrace(holder);
+    // While V8 formats another error's stack, it calls no hook and gives text.
+    if (!Array.isArray(holder.stack)) return "";
     /** @type {string[]} */
     const files = holder.stack.map((/** @type {NodeJS.CallSite} */ frame) => frame.getFileName() ?? "");
     return files.find((file) => file !== "" && !GUEST.test(file)) ?? "";

@@ -197,3 +197,17 @@ fn a_plugins_module_whose_id_lies_below_a_file_stays_on_the_fast_engine() {
     let repo = scales(&[("vitest.config.js", config), ("scales.js", &format!("import 'virtual:units'\n{SCALES}"))]);
     with_packages(repo, "vitest4").judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_hook_that_reads_sources_to_format_a_stack_stays_on_the_fast_engine() {
+    let test = format!(
+        "{SCALES_TEST}import {{ readFileSync }} from 'node:fs'
+        test('stack', () => {{
+          const usual = Error.prepareStackTrace
+          Error.prepareStackTrace = () => typeof readFileSync('scales.test.js', 'utf8')
+          try {{ expect(new Error().stack).toBe('string') }} finally {{ Error.prepareStackTrace = usual }}
+        }})\n"
+    );
+    with_packages(scales(&[("scales.test.js", &test)]), "vitest4").judge_fast(&[ARITHMETIC]);
+}
