@@ -6,7 +6,7 @@ use tree_sitter::{Node, Tree};
 
 use crate::model::{Source, Span};
 use crate::mutate::{Syntax, child_nodes, span_of};
-use crate::typescript::syntax::{TypeScriptSyntax, macros, tree};
+use crate::typescript::syntax::{TypeScriptSyntax, angular, macros, tree};
 
 const STATEMENT_LISTS: &[&str] = &["program", "statement_block", "switch_case", "switch_default"];
 
@@ -44,10 +44,11 @@ fn probed_code(node: Node, source: &Source) -> Option<ProbedCode> {
     let code = |span: Span, position| ProbedCode { line: source.line_of(span.start), span, position };
     let value = match node.kind() {
         "arrow_function" => node.child_by_field_name("body").filter(|body| body.kind() != "statement_block"),
-        // Inside a comma expression, a function or a class would lose the field's name, and a rune is invalid.
+        // Inside a comma expression, a function or a class would lose the field's name, and no compiler would see a rune or an input.
         "field_definition" | "public_field_definition" => node.child_by_field_name("value").filter(|value| {
             let value = tree::without_wrappers(*value);
-            !tree::is_function(value) && value.kind() != "class" && !macros::is_declaring_rune(value, source)
+            let declares = macros::is_declaring_rune(value, source) || angular::is_declaring_call(value, source);
+            !tree::is_function(value) && value.kind() != "class" && !declares
         }),
         _ if is_executable(node) => return Some(code(tree::statement_span(node, source), position_of(node)?)),
         _ => None,

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
+use super::angular;
 use super::imports::top_level_variables;
-use super::tree::{self, text};
+use super::tree::{self, callee_of, text};
 use crate::model::{Source, pattern};
 use crate::mutate::{Site, SiteKind, child_nodes, self_and_ancestors};
 
@@ -47,7 +48,9 @@ pub fn is_declaring_rune(value: Node, source: &Source) -> bool {
 
 /// Returns why a component's compiler would reject or misread a switch at this node, if it would.
 pub fn why_unswitchable(node: Node, source: &Source) -> Option<&'static str> {
-    if source.path.ends_with(".vue") {
+    if angular::must_be_literal(node, source) {
+        return Some("Angular's compiler needs it to be a literal");
+    } else if source.path.ends_with(".vue") {
         return is_in_hoisted_constant(node, source).then_some("Vue's compiler needs its constant to be a literal");
     }
     let mut expressions = child_nodes(node).filter_map(|statement| child_nodes(statement).next());
@@ -99,10 +102,6 @@ fn is_in_hoisted_constant(node: Node, source: &Source) -> bool {
     let is_own = |part: Node| own.iter().any(|(name, _)| text(*name, source) == text(part, source));
     let mut parts = child_nodes(program).filter(uses_macro).flat_map(tree::descendants);
     parts.any(|part| matches!(part.kind(), "identifier" | "shorthand_property_identifier") && is_own(part))
-}
-
-fn callee_of<'a>(call: Node, source: &'a Source) -> Option<&'a str> {
-    call.child_by_field_name("function").filter(|_| call.kind() == "call_expression").map(|it| text(it, source))
 }
 
 fn calls_any(call: Node, names: &[&str], source: &Source) -> bool {

@@ -1,5 +1,6 @@
 //! The grammars and spelling rules from which TypeScript and JavaScript mutants are made.
 
+pub mod angular;
 mod arid;
 pub mod components;
 pub mod imports;

@@ -103,3 +103,8 @@ fn last_token(mut node: Node) -> Node {
     }
     node
 }
+
+/// Returns the text of what a node calls, if it is a call.
+pub(super) fn callee_of<'a>(call: Node, source: &'a Source) -> Option<&'a str> {
+    call.child_by_field_name("function").filter(|_| call.kind() == "call_expression").map(|it| text(it, source))
+}

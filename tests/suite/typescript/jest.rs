@@ -119,6 +119,35 @@ test(`stops: ${stops(3)}`, () => { setTimeout(() => { if (delay(1) !== 6) throw 
 
 #[test]
 #[ignore = "slow"]
+fn an_angular_component_with_inputs_and_a_template_file_is_judged_fast() {
+    let component = "import { Component, computed, input } from '@angular/core'
+@Component({ selector: 'toll-sign', templateUrl: './sign.html' })
+export class Sign {
+  axles = input(2, { alias: 'count' }) // is: plain
+  toll = computed(() => this.axles() * 4) // is: all-detected, fast
+}\n";
+    let test = "import { TestBed } from '@angular/core/testing'\nimport { Sign } from './sign'
+declare const test: any, expect: any
+test('toll', () => {
+  const sign = TestBed.createComponent(Sign)
+  sign.componentRef.setInput('count', 3); sign.detectChanges()
+  expect(sign.nativeElement.textContent).toBe('12')
+})\n";
+    let types = r#"{ "compilerOptions": { "target": "es2022", "module": "commonjs", "experimentalDecorators": true, "skipLibCheck": true, "types": [] } }"#;
+    let set_up = "require('jest-preset-angular/setup-env/zone').setupZoneTestEnv()";
+    let files = [
+        ("sign.ts", component),
+        ("sign.html", "{{ toll() }}"),
+        ("sign.spec.ts", test),
+        ("tsconfig.spec.json", types),
+        ("setup-jest.js", set_up),
+    ];
+    let config = r#"{ "preset": "jest-preset-angular", "setupFilesAfterEnv": ["./setup-jest.js"] }"#;
+    project("angular", "jest", config, &files).judge(&["--jobs=1", "--operator=arithmetic,string"]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn react_scripts_is_judged_fast() {
     let manifest = r#"{ "scripts": { "test": "react-scripts test" } }"#;
     let files = [("package.json", manifest), ("src/tolls.ts", TOLLS), ("src/tolls.test.ts", TOLLS_TEST)];

@@ -10,6 +10,8 @@ node_version() {
 
 from_npm jest30 jest@30.5.2 jest-environment-jsdom@30.5.2 ts-jest@29.4.15 typescript@5.9.3 @types/jest@30.0.0 @swc/core@1.13.5 @swc/jest@0.2.39
 from_npm react-scripts react-scripts@5.0.1 typescript@4.9.5
+from_npm angular jest@29.7.0 jest-environment-jsdom@29.7.0 jest-preset-angular@14.6.0 typescript@5.7.3 rxjs@7.8.2 zone.js@0.15.1 tslib@2.8.1 \
+  @angular/common@19.2.14 @angular/compiler@19.2.14 @angular/compiler-cli@19.2.14 @angular/core@19.2.14 @angular/platform-browser@19.2.14 @angular/platform-browser-dynamic@19.2.14
 from_npm mocha10 mocha@10.8.2
 from_npm mocha12 mocha@12.0.3
 node_version node22 22.22.3
