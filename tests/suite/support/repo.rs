@@ -108,7 +108,7 @@ impl Repo {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polymut"));
         command.args(arguments).current_dir(&self.root).env("TMPDIR", self.outside("temporary"));
-        command.env("POLYMUT_WRITABLE", self.outside("shared"));
+        command.env("POLYMUT_WRITABLE", self.outside("shared")).env_remove("RUST_TEST_THREADS");
         command.env("VIRTUAL_ENV", Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools/venv"));
         command
     }

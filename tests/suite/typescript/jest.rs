@@ -143,7 +143,7 @@ test('toll', () => {
         ("setup-jest.js", set_up),
     ];
     let config = r#"{ "preset": "jest-preset-angular", "setupFilesAfterEnv": ["./setup-jest.js"] }"#;
-    project("angular", "jest", config, &files).judge(&["--jobs=1", "--operator=arithmetic,string"]);
+    project("angular", "jest", config, &files).judge(&["--jobs=1", "--operator=arithmetic,literal"]);
 }
 
 #[test]

@@ -135,7 +135,8 @@ final class TestHost {
     TestClassLoader loader = new TestClassLoader(entries, new JvmGlobalState());
     defineModules.accept(loader);
     if (!"false".equals(settings.get("enableAssertions"))) {
-      loader.setDefaultAssertionStatus(true);
+      (TestClassLoader.sharesAll ? ClassLoader.getSystemClassLoader() : loader)
+          .setDefaultAssertionStatus(true);
     }
     return loader;
   }
