@@ -21,7 +21,8 @@ export function sharedState(vitest, project, pool) {
 export function forgetEarlierRuns(vitest) {
   const hasOrder = (/** @type {any} */ project) => {
     const { fileParallelism, maxWorkers, pool } = project.config;
-    return (project.vite ?? project.server) && (fileParallelism === false || maxWorkers === 1 || sharedState(vitest, project, pool));
+    const isSerial = fileParallelism === false || maxWorkers === 1;
+    return (project.vite ?? project.server) && (isSerial || sharedState(vitest, project, pool));
   };
   const results = vitest.cache._results?.projects ?? vitest.cache.results?.cache;
   if (process.env.POLYMUT_MUTANTS || vitest.projects?.some(hasOrder)) results?.clear();
