@@ -92,7 +92,13 @@ fn a_report_that_does_not_fit_leaves_the_old_one_whole_and_loses_no_verdict() {
     repo.write("door.py", format!("{DOOR}# {}\n", "\u{1}".repeat(200_000)));
     let mut cramped = Command::new("sh");
     cramped.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$0\" run $1", env!("CARGO_BIN_EXE_polymut"), FEW]);
-    cramped.current_dir(&repo.root).envs(repo.command(&[]).get_envs().filter_map(|(name, it)| Some((name, it?))));
+    cramped.current_dir(&repo.root);
+    for (name, value) in repo.command(&[]).get_envs() {
+        match value {
+            Some(value) => cramped.env(name, value),
+            None => cramped.env_remove(name),
+        };
+    }
     repo.run(cramped).assert_exit(2).assert_says("cannot write").assert_says("the same command");
     assert_eq!(repo.read(".polymut/report.json"), old);
 
