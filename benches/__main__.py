@@ -6,16 +6,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import changes, peers, sandboxes, scale
-from .corpus import PROJECTS
+from . import changes, edits, peers, sandboxes, scale
+from .corpus import EDITED_ONLY, PROJECTS
 from .tools import build
 
-PARTS = ["peers", "changes", "list", "mutants", "workers", "sandboxes"]
+PARTS = ["peers", "changes", "edits", "list", "mutants", "workers", "sandboxes"]
 
 parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="(default: all)")
 parser.add_argument("--language", action="append", choices=sorted({project.language for project in PROJECTS}))
-parser.add_argument("--project", action="append", choices=[project.name for project in PROJECTS])
+parser.add_argument("--project", action="append", choices=[project.name for project in [*PROJECTS, *EDITED_ONLY]])
 parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: %(default)s)")
 parser.add_argument("--limit", type=float, default=600, help="seconds before a tool is stopped (default: %(default)s)")
 parser.add_argument("--resume", action="store_true", help="count the runs that are on record in the work folder")
@@ -30,15 +30,17 @@ options = parser.parse_args()
 
 work = options.work.resolve()
 program = options.polymut.resolve() if options.polymut else build("--bin", "polymut")
-is_narrowed = options.language or options.project
-chosen = [it for it in PROJECTS if it.language in (options.language or []) or it.name in (options.project or [])]
+named = {*(options.language or []), *(options.project or [])}
+chosen = [it for it in PROJECTS if named & {it.language, it.name}]
+edited = [it for it in [*PROJECTS, *EDITED_ONLY] if not named or named & {it.language, it.name}]
 tables = {
     "peers": lambda: peers.compare(chosen or PROJECTS, work, program, options.repeats, options.limit, options.resume),
     "changes": lambda: changes.compare(chosen or PROJECTS, work, program),
+    "edits": lambda: edits.compare(edited, work, program),
     "list": lambda: scale.listing(work, program, options.repeats),
     "mutants": lambda: scale.many_mutants(work, program),
     "workers": lambda: scale.workers(work, program),
     "sandboxes": lambda: sandboxes.compare(work, program),
 }
-for part in options.part or (["peers"] if is_narrowed else PARTS):
+for part in options.part or (["peers"] if named else PARTS):
     print(tables[part](), end="\n\n", flush=True)

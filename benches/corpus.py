@@ -85,6 +85,23 @@ def _tldraw_state(folder: Path) -> None:
     in_a_page.write_text(f"// @vitest-environment jsdom\n{in_a_page.read_text()}")
 
 
+def _tldraw_state_on_jest(folder: Path) -> None:
+    needs = ["@tldraw/utils@3.15.4", "@swc/core@1.16.32", "@swc/jest@0.2.39", "jest@30.5.2", "lodash@4.17.21"]
+    _npm_package("@tldraw/state@3.15.4", "src/", "{}", [*needs, "jest-environment-jsdom@30.5.2"], folder)
+    (folder / "vitest.config.js").unlink()
+    swc = {"jsc": {"parser": {"syntax": "typescript", "decorators": True}, "transform": {"decoratorVersion": "2022-03"}}}
+    library = {"NAME": "@tldraw/state", "VERSION": "3.15.4", "MODULES": "cjs"}
+    jest = {
+        "testMatch": ["<rootDir>/src/**/*.test.ts"],
+        "transform": {r"\.ts$": ["@swc/jest", swc]},
+        "globals": {f"TLDRAW_LIBRARY_{name}": value for name, value in library.items()},
+        "testEnvironmentOptions": {"globalsCleanup": "off"},
+    }
+    manifest = json.loads((folder / "package.json").read_text())
+    manifest.update(type="commonjs", scripts={"test": "jest"}, jest=jest)
+    (folder / "package.json").write_text(json.dumps(manifest))
+
+
 def _zod(folder: Path) -> None:
     config = '{ resolve: { alias: { "zod/v3": `${import.meta.dirname}/src/v3/index.ts` } } }'
     _npm_package("zod@4.6.7", "src/v3/", config, ["vitest@4.1.12"], folder)
@@ -134,3 +151,5 @@ PROJECTS = [
         (f"{_CSV}/Lexer.java", f"{_CSV}/CSVParser.java"),
     ),
 ]
+# These have no peer here, and are measured only after edits.
+EDITED_ONLY = [Project("tldraw-state-jest", "typescript", _tldraw_state_on_jest)]

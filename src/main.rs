@@ -19,6 +19,7 @@ mod mutate;
 mod pipeline;
 mod report;
 mod results;
+mod reuse;
 mod sandbox;
 mod scheduler;
 mod select;

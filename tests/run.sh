@@ -21,7 +21,7 @@ if [ "${1:-}" = --slow ]; then
   for installer in tests/tools/slow/*.sh; do
     "$installer"
   done
-  exec cargo test --locked --test suite -- --ignored --skip the_engines_agree_on_many_ "$@"
+  exec cargo test --locked --test suite -- --ignored --skip differential:: "$@"
 fi
 # Many tests wait for a time limit, so one more than there are cores keeps all cores busy.
 export RUST_TEST_THREADS="${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}"

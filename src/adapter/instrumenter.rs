@@ -16,6 +16,16 @@ pub type ProbeId = usize;
 /// For each file, its executable lines, each with the probe that shows whether it ran.
 pub type LineProbes = BTreeMap<String, Vec<(usize, ProbeId)>>;
 
+/// A probe that is hit, in the baseline and in trials, before any other code of a function or a file runs.
+#[derive(Clone, Debug)]
+pub struct FunctionProbe {
+    /// The file, relative to the root.
+    pub file: String,
+    /// Any offset in the function, or `None` for the code that runs when the file is loaded.
+    pub offset: Option<usize>,
+    pub probe: ProbeId,
+}
+
 /// Instruments the sources of one language. It is shared by all of that language's test runners.
 pub trait Instrumenter: Send + Sync {
     /// Runs the project's own build and tests once, for a build tool that shows its settings in no other way.
@@ -44,6 +54,12 @@ pub trait InstrumentedCode: Any + Send + Sync {
     /// Returns the probes for line coverage. It is called after the baseline, and before [`Self::finish_baseline`].
     fn line_probes(&self) -> LineProbes;
 
+    /// Returns the probes that show which functions run. It is called at the same time as [`Self::line_probes`].
+    /// An edit to a function that has none makes every verdict invalid, so one that can run unseen must have none.
+    fn function_probes(&self) -> Vec<FunctionProbe> {
+        Vec::new()
+    }
+
     /// Returns the instrumented files that [`Self::exclude_files`] accepts, relative to the root.
     fn excludable_files(&self) -> Vec<String> {
         Vec::new()
@@ -64,6 +80,12 @@ pub trait InstrumentedCode: Any + Send + Sync {
     /// settled that. The engine asks about the mutants that no test reaches, since those get no trial.
     fn route_if_unreached(&self, _env: &mut WorkerEnv, _mutant: usize) -> Result<Option<Route>> {
         Ok(None)
+    }
+
+    /// Returns whether a mutant that compiled before an edit to other code may no longer do so, where the shared build
+    /// has not settled that. The engine asks before it reuses a verdict.
+    fn may_have_become_unviable(&self, _env: &mut WorkerEnv, _mutant: usize) -> bool {
+        false
     }
 
     /// Puts the instrumented code into a worker's sandbox, which may be the one in which it was built.

@@ -8,7 +8,7 @@ use super::host_suite::{ExtensionLoader, HostSuite, NativeExtension};
 use super::project_tools::ProjectTools;
 use super::test_conventions::TestConventions;
 use super::test_style::TestStyle;
-use crate::model::{LanguageName, Omission, Source, name_of};
+use crate::model::{LanguageName, Omission, Source, name_of, parent};
 use crate::mutate::Syntax;
 use crate::sandbox::{InstalledEnvironment, ToolFolder};
 
@@ -111,6 +111,13 @@ impl dyn Language + '_ {
     /// Returns whether a file has one of the language's extensions.
     pub fn is_code(&self, file: &str) -> bool {
         file.rsplit_once('.').is_some_and(|(_, extension)| self.extensions().contains(&extension))
+    }
+
+    /// Returns the word by which other files import a file: its name up to the first dot, or that of its package.
+    pub fn module_name<'a>(&self, file: &'a str) -> &'a str {
+        let is_package = self.package_file() == Some(name_of(file));
+        let name = name_of(if is_package { parent(file) } else { file });
+        name.split('.').find(|word| !word.is_empty()).unwrap_or(name)
     }
 }
 

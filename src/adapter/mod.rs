@@ -18,6 +18,7 @@ mod baseline;
 mod build_tool;
 mod custom_command;
 mod empty_suite;
+mod entry_log;
 mod example_names;
 mod host_commands;
 mod host_session;
@@ -39,10 +40,13 @@ pub use baseline::{
 pub use build_tool::BuildTool;
 pub use custom_command::{has_own_test_command, new_custom_commands};
 pub use empty_suite::EmptySuite;
+pub use entry_log::EntryLog;
 pub use example_names::ExampleKind;
 pub use host_session::{AfterHostTest, HostEnding, HostRun, HostSession, HostStart, HostTest, HostTestResult};
 pub use host_suite::{ExtensionLoader, HostLaunch, HostSuite, NativeExtension};
-pub use instrumenter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, downcast};
+pub use instrumenter::{
+    FunctionProbe, InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, downcast,
+};
 pub use language::{DiscoveredProject, ExtensionUse, FileListing, Language};
 pub use project_tools::ProjectTools;
 pub use test_conventions::{TestConventions, TestPatterns};

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::instrumenter::ProbeId;
 use super::worker_env::WorkerEnv;
 use crate::model::{FallbackReason, TestId};
 
@@ -23,6 +24,12 @@ pub trait TrialRunner {
     /// Runs a trial once, and reports what happened. The engine resets the sandbox afterwards.
     /// After a crash or a timeout the runner must still be ready for the next trial.
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome;
+
+    /// Returns the function probes that the last trial of a mutant has hit, or `None` if it may have run code unseen.
+    /// It may return more, and may leave out the functions that hold the trial's mutants.
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        None
+    }
 
     /// Discards the processes that earlier trials may have spoiled. It is called after a control has failed.
     fn reset(&mut self) {}

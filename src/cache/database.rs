@@ -13,7 +13,7 @@ use super::file_index::CacheInputs;
 use super::record::InputRecord;
 use super::{ownership, schema};
 use crate::discovery::Warn;
-use crate::model::{Coverage, FileReach, MutantResult, Verdict};
+use crate::model::{BaselineRecord, Coverage, FileReach, MutantResult, Verdict};
 use crate::system::random_digest;
 
 /// The database's file name in the `--out` folder.
@@ -79,6 +79,12 @@ impl ResultsDatabase {
     pub(super) fn touch(&mut self, key: CacheKey) {
         let update = "UPDATE bases SET used = (SELECT max(used) + 1 FROM bases) WHERE id = ?";
         self.transact(|database| Ok(database.execute(update, [key.0])?));
+    }
+
+    /// Replaces a key's known inputs by ones that differ only in files which nothing has read.
+    pub(super) fn update_known_inputs(&mut self, key: CacheKey, known: &CacheInputs) {
+        let replace = "REPLACE INTO grounds VALUES (?, ?)";
+        self.transact(|database| Ok(database.execute(replace, (key.0, serde_json::to_string(known)?))?));
     }
 
     /// Adds a key with these known inputs and no record yet, and deletes the project's oldest keys.
@@ -148,6 +154,45 @@ impl ResultsDatabase {
             let read = |row: &rusqlite::Row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).ok()));
             let rows = query.query_map([key.0], read)?.collect::<rusqlite::Result<Vec<_>>>()?;
             Ok(rows.into_iter().filter_map(|(id, verdict)| Some((id, verdict?))).collect())
+        })
+    }
+
+    /// Returns the stored verdicts on the mutants with these ids.
+    pub(super) fn verdicts_on<'a>(
+        &mut self,
+        key: CacheKey,
+        ids: impl Iterator<Item = &'a str>,
+    ) -> Vec<(String, Verdict)> {
+        self.transact(|database| {
+            let (mut query, mut verdicts) =
+                (database.prepare("SELECT verdict FROM verdicts WHERE basis = ? AND mutant = ?")?, Vec::new());
+            for id in ids {
+                let text: Option<String> = query.query_row((key.0, id), |row| row.get(0)).optional()?;
+                verdicts.extend(text.and_then(|text| Some((id.to_owned(), serde_json::from_str(&text).ok()?))));
+            }
+            Ok(verdicts)
+        })
+    }
+
+    /// Stores the record of a baseline, and deletes the key's others to which no verdict refers.
+    pub fn record_baseline(&mut self, key: CacheKey, record: &BaselineRecord) {
+        self.transact(|database| {
+            database.execute(
+                "DELETE FROM baselines WHERE basis = ?1 AND name NOT IN
+                 (SELECT coalesce(verdict ->> '$.footprint.baseline', '') FROM verdicts WHERE basis = ?1)",
+                [key.0],
+            )?;
+            let row = (key.0, &record.id, serde_json::to_string(record)?);
+            Ok(database.execute("INSERT INTO baselines VALUES (?, ?, ?)", row)?)
+        });
+    }
+
+    /// Returns the record of the baseline with this id, or with `None` that of the key's latest baseline.
+    pub(super) fn baseline_record(&mut self, key: CacheKey, id: Option<&String>) -> Option<BaselineRecord> {
+        self.transact(|database| {
+            let query = "SELECT record FROM baselines WHERE basis = ? AND name = coalesce(?, name) ORDER BY rowid DESC";
+            let text: Option<String> = database.query_row(query, (key.0, id), |row| row.get(0)).optional()?;
+            Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
         })
     }
 

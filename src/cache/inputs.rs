@@ -63,6 +63,12 @@ pub fn is_known_input(configured: &ConfiguredProject, path: &str) -> bool {
     is_inside(path, configured.path()) || is_inside(configured.path(), parent(path))
 }
 
+/// Returns the names of the inputs that are new, gone or different.
+pub(super) fn changed_inputs(now: &CacheInputs, before: &CacheInputs) -> Vec<String> {
+    let names = now.keys().chain(before.keys().filter(|name| !now.contains_key(*name)));
+    names.filter(|name| now.get(*name) != before.get(*name)).cloned().collect()
+}
+
 /// Returns a digest of polymut's version and of the settings that can change the project's verdicts.
 pub fn settings_digest(configured: &ConfiguredProject, settings: TrialSettings, digester: &Digester) -> String {
     let own = ProjectSettings { min_score: None, ..configured.project.settings.clone() };

@@ -32,6 +32,9 @@ pub(super) struct InputRecord {
     pub observed: ObservedInputs,
     /// The state of each input that existed.
     pub states: CacheInputs,
+    /// The known inputs that no baseline and no trial has used.
+    #[serde(default)]
+    pub unread: BTreeSet<String>,
     /// The machine whose paths `observed` has.
     machine: MachinePaths,
     salt: String,
@@ -44,6 +47,7 @@ impl InputRecord {
         let mut record = Self {
             observed: normalised(observed, context),
             states: CacheInputs::new(),
+            unread: BTreeSet::new(),
             machine: MachinePaths::current(&snapshot.root),
             salt: earlier.as_ref().map_or_else(random_digest, |earlier| earlier.salt.clone()),
         };

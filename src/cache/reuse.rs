@@ -1,15 +1,18 @@
 //! Decides which stored verdicts a project reuses, and which of them it must discard again.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use tracing::debug;
 
 use super::database::{CacheKey, ResultsDatabase};
 use super::file_index::{CacheInputs, FileIndex};
-use super::inputs::{KnownInputs, TrialSettings};
+use super::history;
+use super::inputs::{KnownInputs, TrialSettings, changed_inputs};
 use super::record::{InputRecord, RecordContext};
+use super::relevance::{self, ChangeEffect, ChangeJudge};
 use crate::discovery::ConfiguredProject;
 use crate::model::{MutantResult, ObservedInputs, ProjectResult, Status, Verdict};
+use crate::reuse::{PackageSearch, ReuseHistory};
 
 /// One project's entry in the results database. The default value stands for a project with nothing to judge.
 #[derive(Default)]
@@ -20,6 +23,8 @@ pub struct ProjectCache {
     known: KnownInputs,
     /// It is `None` until a baseline has passed under the key.
     record: Option<InputRecord>,
+    /// The known inputs that nothing has read under the key.
+    pub unread: BTreeSet<String>,
 }
 
 impl ProjectCache {
@@ -34,15 +39,23 @@ impl ProjectCache {
         let found = find_entry(database, &project, RecordContext { configured, known: &known, index });
         debug!(project, inputs = known.digests.len(), is_new = found.is_err(), "computed the cache key");
         match found {
-            Ok((key, record)) => {
+            Ok((key, before, mut record)) => {
                 database.touch(key);
-                Self { key, changed_input: None, known, record: Some(record) }
+                if before != known.digests {
+                    let watched = relevance::files_to_watch(configured, &known.digests, index);
+                    record.unread.retain(|path| known.digests.contains_key(path));
+                    record.unread.extend(watched.into_iter().filter(|path| !before.contains_key(path)));
+                    database.record_inputs(key, &record);
+                    database.update_known_inputs(key, &known.digests);
+                }
+                Self { key, changed_input: None, known, unread: record.unread.clone(), record: Some(record) }
             }
             Err(changed) => {
                 changed.iter().for_each(|input| debug!(project, input, "a cache input has changed"));
                 // A file's name says more than "the toolchain" does.
                 let changed_input = changed.into_iter().min_by_key(|name| name.contains(' '));
-                Self { key: database.add_key(&project, &known.digests), changed_input, known, record: None }
+                let unread = relevance::files_to_watch(configured, &known.digests, index);
+                Self { key: database.add_key(&project, &known.digests), changed_input, known, record: None, unread }
             }
         }
     }
@@ -59,7 +72,7 @@ impl ProjectCache {
             return None;
         }
         let context = RecordContext { configured, known: &KnownInputs::of(configured, index, settings), index };
-        projects.iter().find_map(|project| Some(find_entry(database, project, context).ok()?.1.observed))
+        projects.iter().find_map(|project| Some(find_entry(database, project, context).ok()?.2.observed))
     }
 
     /// Stores what a baseline has read that ran for no other purpose, and returns it as [`Self::stored_reads`] will.
@@ -88,13 +101,52 @@ impl ProjectCache {
         let context = RecordContext { configured, known: &self.known, index };
         let record = InputRecord::new(observed, self.record.take(), context);
         debug!(project = configured.path(), inputs = record.states.len(), "recorded what the baseline has read");
-        database.record_inputs(self.key, &record);
+        relevance::remove_read(&mut self.unread, &record.observed);
         self.record = Some(record);
+        self.store_record(database);
+    }
+
+    /// Counts these files as inputs, since a process has opened them.
+    pub fn add_opened(&mut self, database: &mut ResultsDatabase, files: &[String]) {
+        let count = self.unread.len();
+        files.iter().for_each(|file| _ = self.unread.remove(file));
+        if self.unread.len() < count {
+            self.store_record(database);
+        }
+    }
+
+    fn store_record(&mut self, database: &mut ResultsDatabase) {
+        if let Some(record) = &mut self.record {
+            record.unread.clone_from(&self.unread);
+            database.record_inputs(self.key, record);
+        }
+    }
+
+    /// Returns the project's present code, with the last verdicts that other entries have on the mutants with these ids.
+    pub fn history(
+        &mut self,
+        database: &mut ResultsDatabase,
+        configured: &ConfiguredProject,
+        index: &FileIndex,
+        ids: &[&str],
+    ) -> ReuseHistory {
+        let context = RecordContext { configured, known: &self.known, index };
+        let (history, read_files) = history::load(database, context, self.key, ids);
+        self.unread.retain(|path| !read_files.contains(path));
+        history
+    }
+
+    /// Returns a search through the code of a project's installed packages.
+    pub fn package_search(configured: &ConfiguredProject, index: &FileIndex) -> PackageSearch {
+        let (root, tool) = (&index.snapshot.root, configured.tools.build_tool.as_ref());
+        let toolchain = tool.map(|tool| tool.toolchain(root, &configured.project)).unwrap_or_default();
+        history::package_search(configured, toolchain.installed)
     }
 
     /// Returns whether the project's verdicts depend on the file at a path from the root.
     pub fn depends_on(&self, file: &str) -> bool {
-        self.known.digests.contains_key(file) || self.record.as_ref().is_some_and(|it| it.states.contains_key(file))
+        self.known.digests.contains_key(file) && !self.unread.contains(file)
+            || self.record.as_ref().is_some_and(|it| it.states.contains_key(file))
     }
 
     /// Gives these mutants their stored verdicts, and returns those that have one.
@@ -155,31 +207,31 @@ fn reads_only_id(configured: &ConfiguredProject) -> String {
     format!("reads of {}", configured.id())
 }
 
-/// Returns the entry whose inputs are all as they are now, or else the inputs that differ from the latest entry's.
+/// Returns the entry whose inputs are all as they are now, with its known inputs, which may differ in unread files.
+/// If there is none, returns the inputs that differ from the latest entry's.
 fn find_entry(
     database: &mut ResultsDatabase,
     project: &str,
     context: RecordContext,
-) -> Result<(CacheKey, InputRecord), Vec<String>> {
+) -> Result<(CacheKey, CacheInputs, InputRecord), Vec<String>> {
     let mut latest_changes = None;
     for (key, known) in database.keys(project) {
-        let mut changed = changed_inputs(&context.known.digests, &known);
+        let (now, record) = (&context.known.digests, database.input_record(key));
+        let mut changed = changed_inputs(now, &known);
+        if let Some(record) = record.as_ref().filter(|_| !changed.is_empty()) {
+            let judge = ChangeJudge::new(context.configured, context.index, &record.observed, &record.unread);
+            changed.retain(|name| !matches!(judge.effect(name, &known, now), ChangeEffect::None));
+        }
         if changed.is_empty() {
-            let Some(record) = database.input_record(key) else { continue };
+            let Some(record) = record else { continue };
             changed = changed_inputs(&record.present_states(context), &record.states);
             if changed.is_empty() {
-                return Ok((key, record));
+                return Ok((key, known, record));
             }
         }
         latest_changes.get_or_insert(changed);
     }
     Err(latest_changes.unwrap_or_default())
-}
-
-/// Returns the names of the inputs that are new, gone or different.
-fn changed_inputs(now: &CacheInputs, before: &CacheInputs) -> Vec<String> {
-    let names = now.keys().chain(before.keys().filter(|name| !now.contains_key(*name)));
-    names.filter(|name| now.get(*name) != before.get(*name)).cloned().collect()
 }
 
 fn is_new(mutant: &MutantResult) -> bool {

@@ -33,6 +33,9 @@ const MIGRATIONS: &[&str] = &["
 // A key of the third format has no record, so it serves only for its traces.
 "
     CREATE TABLE records (basis INTEGER PRIMARY KEY REFERENCES bases ON DELETE CASCADE, record TEXT NOT NULL);
+", "
+    CREATE TABLE baselines (basis INTEGER REFERENCES bases ON DELETE CASCADE, name TEXT, record TEXT NOT NULL,
+        UNIQUE (basis, name));
 "];
 
 enum OpenFailure {

@@ -13,9 +13,10 @@ use super::reads::is_edit;
 use super::test_settings::lines_about_tests;
 use crate::adapter::test_style::WrittenTests;
 use crate::adapter::{Language, TestPatterns};
-use crate::cache::FileIndex;
+use crate::cache::{FileIndex, ProjectCache};
 use crate::discovery::ConfiguredProject;
-use crate::model::{Source, is_inside, name_of, parent, path_and_parents, pattern, relative_to};
+use crate::model::{Source, byte_pattern, is_inside, name_of, parent, path_and_parents, pattern, relative_to};
+use crate::reuse::cannot_weaken_tests;
 use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
 
@@ -148,12 +149,27 @@ impl<'a> ChangeClassifier<'a> {
 
     fn role_of_own_code(&self, configured: &ConfiguredProject, file: &ComparedFile, is_setting: bool) -> ChangeRole {
         match file.change.new {
+            _ if self.only_adds_unused_fixtures(configured, file) => ChangeRole::Unrelated,
             _ if self.was_test(configured, file) => ChangeRole::Test,
             None if !inline_tests(configured.language, &file.old).is_empty() => ChangeRole::Test,
             // It was a source, or else the files that used it have changed too.
             None if !is_setting && !file.holds_tests() => ChangeRole::Unrelated,
             _ => ChangeRole::PossibleInput,
         }
+    }
+
+    fn only_adds_unused_fixtures(&self, configured: &ConfiguredProject, file: &ComparedFile) -> bool {
+        let is_named_elsewhere = |name: &str| {
+            let (word, tree) =
+                (byte_pattern(&format!(r"(?-u:\b){}(?-u:\b)", regex::escape(name))), self.index.snapshot.tree());
+            let is_relevant =
+                |path: &&str| configured.language.is_code(path) || self.patterns.settings_file.is_match(path);
+            let mut others = self.index.paths().filter(|path| *path != file.path).filter(is_relevant);
+            others.any(|path| std::fs::read(tree.join(path)).is_ok_and(|content| word.is_match(&content)))
+                || ProjectCache::package_search(configured, self.index)(name)
+        };
+        let versions = || [&file.old, &file.new].map(|text| Source::new(file.path, text.replace("\r\n", "\n")));
+        is_edit(file.change) && cannot_weaken_tests(configured.language, versions(), &is_named_elsewhere)
     }
 
     /// Another project's sources and tests are judged there, so that a change starts only the projects that it is in.

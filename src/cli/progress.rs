@@ -115,19 +115,15 @@ impl RunObserver for Progress {
         self.show(mutant);
     }
 
-    fn cache_consulted(&mut self, project: &ProjectResult, verdicts: usize, changed_input: Option<&str>) {
+    fn cache_consulted(&mut self, project: &ProjectResult, verdicts: usize, refusal: Option<&str>) {
         if verdicts > 0 {
             self.print_line(&format!(
                 "{}: reusing {} from an earlier run",
                 label(project),
                 counted(verdicts, "verdict")
             ));
-        } else if let Some(change) = changed_input.filter(|_| self.pass == RunPass::Main) {
-            self.print_line(&format!(
-                "{}: reusing no verdict, since {} has changed",
-                label(project),
-                printable(change)
-            ));
+        } else if let Some(reason) = refusal.filter(|_| self.pass == RunPass::Main) {
+            self.print_line(&format!("{}: reusing no verdict, since {}", label(project), printable(reason)));
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::coverage::Coverage;
 use super::file_reach::FileReach;
+use super::footprint::BaselineRecord;
 use super::inputs::ObservedInputs;
 use super::kill_matrix::{KillMatrix, Kills};
 use super::project::ProjectError;
@@ -22,6 +23,10 @@ pub enum Event {
     Ready { tests: Option<usize>, slowest_tests: Vec<TestTime>, work: Duration },
     /// A baseline has passed, and it and its build have read this. It comes before any verdict that rests on them.
     Observed(ObservedInputs),
+    /// A build or a trial has opened these of the files that were watched. It comes before that trial's verdict.
+    Opened(Vec<String>),
+    /// The footprints of the verdicts that follow refer to this record.
+    Recorded(Arc<BaselineRecord>),
     /// The baseline has shown which test files reach each mutant.
     Traced(FileReach),
     /// The baseline has measured line coverage.
@@ -78,6 +83,8 @@ impl Event {
                 flaky_tests.dedup();
             }
             Self::Preparing
+            | Self::Opened(_)
+            | Self::Recorded(_)
             | Self::Traced(_)
             | Self::Covered(_)
             | Self::KillsRecorded { .. }

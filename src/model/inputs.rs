@@ -65,6 +65,16 @@ impl ObservedInputs {
         self.0.iter().filter(|(reader, _)| **reader != InputReader::Project).flat_map(|(_, inputs)| inputs).collect()
     }
 
+    /// Returns the inputs that were read while one test was running.
+    pub fn of_single_tests(&self) -> BTreeSet<&Input> {
+        self.0.iter().filter(|(reader, _)| matches!(reader, InputReader::Test { .. })).flat_map(|(_, it)| it).collect()
+    }
+
+    /// Returns all that have read an input.
+    pub fn readers_of(&self, input: &Input) -> Vec<&InputReader> {
+        self.0.iter().filter(|(_, inputs)| inputs.contains(input)).map(|(reader, _)| reader).collect()
+    }
+
     /// Returns the same readers, with each input replaced by any number of others. `replace` is asked once for each.
     pub fn mapped(&self, replace: impl Fn(&Input) -> Vec<Input>) -> Self {
         let replacements: BTreeMap<&Input, Vec<Input>> = self.all().into_iter().map(|it| (it, replace(it))).collect();

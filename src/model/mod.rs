@@ -8,6 +8,7 @@ pub mod example_results;
 mod excerpt;
 mod file;
 mod file_reach;
+mod footprint;
 mod gate_checks;
 mod gates;
 mod inputs;
@@ -37,6 +38,9 @@ pub use event::Event;
 pub use excerpt::{excerpt, shorten_error};
 pub use file::{FileResult, FunctionResult};
 pub use file_reach::FileReach;
+pub use footprint::{
+    BaselineRecord, CodeFile, CodePart, FailurePlace, Footprint, IndexSet, NameScope, PartKind, RecordedTest,
+};
 pub use gate_checks::MissedGate;
 pub use gates::{Gates, Thresholds};
 pub use inputs::{Input, InputReader, ObservedInputs};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::footprint::Footprint;
 use super::omission::Omission;
 
 /// The outcome for a mutant, named as in the mutation-testing-report-schema.
@@ -97,6 +98,12 @@ pub struct Verdict {
     pub fallback: Option<String>,
     /// Whether the verdict was taken from an earlier run.
     pub reused: bool,
+    /// Why it was not, if the project has had an earlier run.
+    #[serde(skip)]
+    pub rerun_reason: Option<String>,
+    /// What the verdict depends on, if a later run can tell from that whether an edit leaves it true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Arc<Footprint>>,
     /// The time that the mutant's trials and their controls took.
     pub seconds: f64,
 }
@@ -116,6 +123,8 @@ impl Verdict {
             killed_by: None,
             fallback: None,
             reused: false,
+            rerun_reason: None,
+            footprint: None,
             seconds: 0.0,
         }
     }

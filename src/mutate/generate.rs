@@ -62,6 +62,11 @@ pub fn mutate(syntax: &dyn Syntax, source: &Arc<Source>) -> Result<FileMutants, 
     Ok(FileMutants { mutants, unparsed, tree, functions })
 }
 
+/// Returns the functions in a file's tree, in source order. It has none if its syntax is nested too deeply.
+pub fn functions(syntax: &dyn Syntax, root: Node, source: &Source) -> Vec<Arc<Function>> {
+    unparsed_parts(root).map(|_| nest_functions(&captures::read(syntax, root, source).sites)).unwrap_or_default()
+}
+
 /// What the readings of one file have given so far.
 struct MutantGenerator<'a> {
     syntax: &'a dyn Syntax,

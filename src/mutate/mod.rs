@@ -4,6 +4,7 @@
 //! of those edits. `generate.rs` has these steps in order.
 
 mod captures;
+mod declarations;
 mod equivalence;
 mod file_structure;
 mod generate;
@@ -19,9 +20,10 @@ mod syntax;
 mod tree;
 mod wrapping;
 
+pub use declarations::{Declaration, TextRole, is_named_twice};
 #[cfg(test)]
 pub use generate::TooDeep;
-pub use generate::{MAX_NESTING_DEPTH, mutate};
+pub use generate::{MAX_NESTING_DEPTH, functions, mutate};
 pub use node_kinds::{FieldNames, KeywordNames, KindSet, NodeKinds};
 pub use regions::{Comment, Region, RegionEffect};
 pub use site::{Edit, Site, SiteKind};

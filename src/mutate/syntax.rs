@@ -2,6 +2,7 @@
 
 use tree_sitter::{Language, Node, Parser, Query, Tree};
 
+use super::declarations::{Declaration, TextRole};
 use super::node_kinds::NodeKinds;
 use super::regions::{Comment, Region};
 use super::site::{Edit, Site};
@@ -53,6 +54,22 @@ pub trait Syntax: Sync {
     /// Returns the spans of the tests that are written inside a source file.
     fn tests(&self, _tree: &Tree, _source: &Source) -> Vec<Span> {
         Vec::new()
+    }
+
+    /// Returns the declarations outside functions that run no code, and matter only where their names are used.
+    /// A change to any other code outside functions counts for all that loads the file.
+    fn declarations<'a>(
+        &self,
+        _root: Node<'a>,
+        _source: &'a Source,
+        _is_test_code: &dyn Fn(Node) -> bool,
+    ) -> Vec<Declaration<'a>> {
+        Vec::new()
+    }
+
+    /// Returns what a change to a node's text can affect. It is asked of every node, from the root down.
+    fn text_role(&self, node: Node, _source: &Source) -> TextRole {
+        if self.node_kinds().comments.contains(node) { TextRole::Comment } else { TextRole::Code }
     }
 
     /// Returns whether a node or token adds to its function's cyclomatic complexity, as a branch, a loop, a case, an

@@ -111,5 +111,7 @@ fn job_without_mutants(configured: &ConfiguredProject) -> ProjectJob {
         ranks: None,
         changed_tests: Default::default(),
         needing_changed_test: Vec::new(),
+        history: None,
+        unread_files: Default::default(),
     }
 }

@@ -50,6 +50,8 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             observer.preparing(result);
         }
         Event::Observed(inputs) => project.cache.add_observed(database, &project.configured, run.index, &inputs),
+        Event::Opened(files) => project.cache.add_opened(database, &files),
+        Event::Recorded(record) => database.record_baseline(key, &record),
         Event::Traced(file_reach) => database.record_trace(key, &file_reach),
         Event::Covered(mut lines) => {
             lines.retain(|path, _| run.measured_files.contains(path));
@@ -79,6 +81,9 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             job.remaining = job.remaining.saturating_sub(1);
             let judged = &mut result.mutants[job.mutants[mutant]];
             judged.verdict = verdict;
+            if !judged.verdict.reused && judged.verdict.rerun_reason.is_none() {
+                judged.verdict.rerun_reason = project.rerun_reason(&judged.id);
+            }
             // The verdicts of a project with no tests are not stored, so that the next run warns about it too.
             if judged.verdict.status != Status::RuntimeError && !result.is_untested {
                 database.record(key, judged);

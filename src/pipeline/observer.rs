@@ -22,8 +22,8 @@ pub trait RunObserver {
     fn selected(&mut self, mutants: usize, pass: RunPass);
     /// Reports a mutant whose verdict came from the cache.
     fn verdict_reused(&mut self, mutant: &MutantResult);
-    /// Reports how many of a project's verdicts came from the cache, and an input that has changed since its last run.
-    fn cache_consulted(&mut self, project: &ProjectResult, verdicts: usize, changed_input: Option<&str>);
+    /// Reports how many of a project's verdicts came from the cache with no baseline, and why none can, if that is so.
+    fn cache_consulted(&mut self, project: &ProjectResult, verdicts: usize, refusal: Option<&str>);
     /// Reports that the workers are starting on this many mutants.
     fn trials_started(&mut self, mutants: usize, pass: RunPass);
     /// Reports that a project's build and baseline have begun.

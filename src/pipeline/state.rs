@@ -9,6 +9,7 @@ use crate::cache::{FileIndex, ProjectCache, ResultsDatabase};
 use crate::discovery::{ConfiguredProject, MutantSet};
 use crate::engine::Reliability;
 use crate::model::{Engine, FileResult, Mutant, MutantResult, ProjectResult, Results, Status, Verdict, by_file};
+use crate::reuse::ReuseHistory;
 use crate::select::MutantPosition;
 
 /// One set of mutants on its way to results.
@@ -38,6 +39,22 @@ pub(super) struct ProjectState {
     pub needing_changed_test: HashSet<usize>,
     /// The mutants that have left the scope, because no changed test reaches them.
     pub dropped: HashSet<usize>,
+    /// The project's code and earlier verdicts, for the next pass of trials.
+    pub history: Option<Arc<ReuseHistory>>,
+    /// Whether the run uses the cache, and that holds an earlier run of the project.
+    pub has_earlier_run: bool,
+}
+
+impl ProjectState {
+    /// Returns why the mutant with this id has no verdict from the cache, as far as that is known without a baseline.
+    pub fn rerun_reason(&self, id: &str) -> Option<String> {
+        let changed = || self.cache.changed_input.as_ref().map(|input| format!("{input} has changed"));
+        let Some(history) = &self.history else { return changed().filter(|_| self.has_earlier_run) };
+        match history.verdicts.get(id) {
+            Some(last) => last.run.clone().err().or_else(changed),
+            None => self.has_earlier_run.then(|| "it is new, or had no verdict".to_owned()),
+        }
+    }
 }
 
 impl<'a> MutationRun<'a> {
@@ -67,6 +84,8 @@ impl<'a> MutationRun<'a> {
                 changed_tests,
                 needing_changed_test,
                 dropped,
+                history: None,
+                has_earlier_run: false,
             }
         };
         let projects = projects.into_iter().map(start).collect();

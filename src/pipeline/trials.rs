@@ -96,6 +96,8 @@ fn make_job(run: &MutationRun, progress: &JobProgress, pass: RunPass) -> Project
             .filter(|(_, it)| project.needing_changed_test.contains(it))
             .map(|(at, _)| at)
             .collect(),
+        history: project.history.clone().filter(|_| pass != RunPass::Verification),
+        unread_files: project.cache.unread.clone(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gets a verdict for each selected mutant: from the cache where possible, and otherwise from trials.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use anyhow::Result;
 use tracing::debug;
@@ -10,7 +11,7 @@ use super::observer::RunPass;
 use super::state::MutationRun;
 use super::trials::run_trials;
 use crate::cache::ProjectCache;
-use crate::model::Status;
+use crate::model::{Engine, Status};
 use crate::results::coverage;
 use crate::select::{MutantPosition, after_first_gap, by_project};
 
@@ -29,18 +30,31 @@ pub(super) fn reuse_or_run(
         let reused = if uses_cache { reuse(run, project, mutants) } else { HashSet::new() };
         let (path, to_run) = (run.projects[project].configured.path(), mutants.len() - reused.len());
         debug!(project = path, uses_cache, reused = reused.len(), to_run, "looked for stored verdicts");
-        remaining
-            .extend(MutantPosition::in_project(project, mutants.iter().copied().filter(|it| !reused.contains(it))));
+        let others = Vec::from_iter(mutants.iter().copied().filter(|it| !reused.contains(it)));
+        load_history(run, project, &others, uses_cache);
+        if uses_cache {
+            report_cache_use(run, project, reused.len());
+        }
+        remaining.extend(MutantPosition::in_project(project, others));
     }
 
     let known_flaky: Vec<Vec<String>> = run.results.projects.iter().map(|it| it.flaky_tests.clone()).collect();
     run_trials(run, &remaining, pass)?;
     run.projects.iter_mut().for_each(|project| project.needing_changed_test.clear());
 
-    let unreliable = projects.iter().flat_map(|(&it, mutants)| unreliable_kills(run, it, mutants, &known_flaky[it]));
-    let unreliable: Vec<MutantPosition> = unreliable.collect();
+    let mut unreliable = Vec::new();
+    for (&project, mutants) in &projects {
+        // The fast engine itself withdraws the kills that it has taken over.
+        let is_fast = |mutant: usize| run.results.projects[project].mutants[mutant].verdict.engine == Engine::Fast;
+        let has_run = |mutant: usize| remaining.binary_search(&MutantPosition { project, mutant }).is_ok();
+        let unchecked = Vec::from_iter(mutants.iter().copied().filter(|&it| !(has_run(it) && is_fast(it))));
+        let void = unreliable_kills(run, project, &unchecked, &known_flaky[project]);
+        load_history(run, project, &Vec::from_iter(void.iter().map(|at| at.mutant)), false);
+        unreliable.extend(void);
+    }
     unreliable.iter().for_each(|&position| run.set_pending(position));
     run_trials(run, &unreliable, pass)?;
+    run.projects.iter_mut().for_each(|project| project.history = None);
 
     if run.results.run_scope.is_cut_short {
         run.results.run_scope.is_sample |= run.projects.iter().any(|project| project.ranks.is_some());
@@ -68,8 +82,28 @@ fn reuse(run: &mut MutationRun, index: usize, mutants: &[usize]) -> HashSet<usiz
     let unconditional = mutants.iter().copied().filter(|mutant| !project.needing_changed_test.contains(mutant));
     let reused = project.cache.reuse_verdicts(run.database, result, unconditional);
     reused.iter().for_each(|&mutant| run.observer.verdict_reused(&result.mutants[mutant]));
-    run.observer.cache_consulted(result, reused.len(), project.cache.changed_input.as_deref());
     reused.into_iter().collect()
+}
+
+/// Outlines a project's code if the fast engine will judge these mutants, and with `uses_cache` loads their last verdicts.
+fn load_history(run: &mut MutationRun, index: usize, mutants: &[usize], uses_cache: bool) {
+    let project = &mut run.projects[index];
+    let is_fast = run.session.settings.engine == Engine::Fast && project.configured.tools.fast_support().is_ok();
+    let ids = Vec::from_iter(mutants.iter().filter(|_| uses_cache).map(|&mutant| project.mutants[mutant].id.as_str()));
+    let load = || Arc::new(project.cache.history(run.database, &project.configured, run.index, &ids));
+    project.history = (is_fast && !mutants.is_empty()).then(load);
+}
+
+/// Tells the observer how many verdicts need no baseline, or why no verdict can be reused even after one.
+fn report_cache_use(run: &mut MutationRun, index: usize, reused: usize) {
+    let project = &mut run.projects[index];
+    project.has_earlier_run = reused > 0 || project.cache.changed_input.is_some();
+    let last_runs = project.history.iter().flat_map(|history| history.verdicts.values()).map(|last| &last.run);
+    let reason = match last_runs.min() {
+        Some(run) => run.clone().err(),
+        None => project.cache.changed_input.as_ref().map(|input| format!("{input} has changed")),
+    };
+    run.observer.cache_consulted(&run.results.projects[index], reused, reason.as_deref());
 }
 
 /// Returns the reused kills that this run's flaky or clashing tests have made void.

@@ -26,6 +26,11 @@ pub fn detail(mutant: &MutantResult) -> String {
         let fallback = verdict.fallback.as_ref().map(|reason| format!(" ({})", printable(reason))).unwrap_or_default();
         let _ = writeln!(text, "  engine: {engine}{fallback}");
     }
+    match &verdict.rerun_reason {
+        _ if verdict.reused => text.push_str("  reused: yes\n"),
+        Some(reason) => _ = writeln!(text, "  reused: no, since {}", printable(reason)),
+        None => {}
+    }
     if let Some(killer) = &verdict.killed_by {
         let _ = writeln!(text, "  killed by: {}", test_label(killer));
     }

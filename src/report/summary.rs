@@ -44,7 +44,14 @@ pub(super) fn verdict_remarks(results: &Results) -> Vec<String> {
     let ignored =
         ignored.map(|reason| if reason.starts_with(SKIPPED_PREFIX) { "skipped or excluded by you" } else { reason });
     remark(counts.of(Status::Ignored), &format!("ignored: {}.", by_reason(ignored)));
-    remark(verdicts().filter(|verdict| verdict.reused).count(), "taken from an earlier run.");
+    let reruns = || verdicts().filter_map(|verdict| verdict.rerun_reason.as_deref());
+    match (verdicts().filter(|verdict| verdict.reused).count(), reruns().count()) {
+        (reused, 0) => remark(reused, "taken from an earlier run."),
+        (0, anew) => remark(anew, &format!("judged anew: {}.", by_reason(reruns()))),
+        (reused, anew) => {
+            remark(reused, &format!("taken from an earlier run. {anew} judged anew: {}.", by_reason(reruns())))
+        }
+    }
     remark(counts.of(Status::Pending), "not judged.");
     remark(
         counts.of(Status::RuntimeError),

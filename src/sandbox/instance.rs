@@ -20,7 +20,7 @@ use super::platform_backends::open_overlay;
 use super::snapshot::Snapshot;
 use super::tracker::ChangeTracker;
 use super::tree::{ListingKind, ListingNode};
-use crate::system::{self, Command};
+use crate::system::{self, Command, OpenWatch};
 
 /// To undo changes in a folder that a build has made, its files must be copied. A larger one is left as it is.
 const MAX_TRACKED_ENTRIES: usize = 5000;
@@ -37,6 +37,7 @@ pub struct Sandbox {
     tracker: ChangeTracker,
     is_restricted_for_mutants: bool,
     observation: ObservationState,
+    open_watch: Option<OpenWatch>,
 }
 
 /// Whether a sandbox's commands are observed.
@@ -85,6 +86,7 @@ impl Sandbox {
             originals: snapshot.tree().to_owned(),
             is_restricted_for_mutants: false,
             observation: ObservationState::Off,
+            open_watch: None,
             isolation,
             home,
             backend,
@@ -205,6 +207,16 @@ impl Sandbox {
         self.observation = ObservationState::Off;
         let own_program = std::env::current_exe().ok();
         log.with_original_paths(|path| self.original_of(path).filter(|it| Some(it) != own_program.as_ref()))
+    }
+
+    /// Has [`Self::take_opened_files`] report these files, which are relative to the root. It slows no process.
+    pub fn watch_for_opens(&mut self, files: &BTreeSet<String>) {
+        self.open_watch = Some(OpenWatch::new(self.tree(), files));
+    }
+
+    /// Returns the watched files that may have been opened since the last call.
+    pub fn take_opened_files(&mut self) -> Vec<String> {
+        self.open_watch.as_mut().map(OpenWatch::take_opened).unwrap_or_default()
     }
 
     /// Returns the user's file that a process has reached by this path. polymut's own files have none, and neither do

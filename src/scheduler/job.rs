@@ -8,6 +8,7 @@ use super::withdrawals::Withdrawals;
 use crate::adapter::ProjectTools;
 use crate::engine::{FastEngine, Reliability};
 use crate::model::{Engine, FallbackReason, Mutant, Project, Source, Status};
+use crate::reuse::ReuseHistory;
 use crate::sandbox::SandboxFiles;
 
 /// The mutants of one project that are to be judged. Events name a mutant by its index here.
@@ -28,6 +29,10 @@ pub struct ProjectJob {
     pub changed_tests: BTreeSet<String>,
     /// The mutants that are judged only if the baseline shows that a changed test reaches them.
     pub needing_changed_test: Vec<usize>,
+    /// The project's code and its earlier verdicts, if the new verdicts are to get footprints.
+    pub history: Option<Arc<ReuseHistory>>,
+    /// The files that count as inputs only once a process opens them.
+    pub unread_files: BTreeSet<String>,
 }
 
 /// What the workers on one job have built and found so far.

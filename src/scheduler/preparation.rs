@@ -105,7 +105,9 @@ impl Worker<'_> {
                 return self.prepare_fast(instrumenter, Reads::Unobserved);
             }
         }
+        let record = job.history.clone().map(|history| engine.compare_with(history, &mut env));
         self.send(Event::Observed(engine.take_inputs()));
+        record.into_iter().for_each(|record| self.send(Event::Recorded(record)));
         *state.first_build.lock().unwrap() = Some(env.sandbox.files());
         let mut runners = self.timed(Phase::Runners, || engine.start_runners(&mut env))?;
         if settings.finds_all_killers {

@@ -58,6 +58,7 @@ impl WorkerSettings<'_> {
         }
         tools.build_tool.iter().try_for_each(|tool| tool.set_up(&mut env))?;
         env.relocate_variables();
+        env.sandbox.watch_for_opens(&job.unread_files);
         Ok(env)
     }
 }

@@ -38,6 +38,8 @@ fn job(folder: &str, mutants: usize, suite: FakeSuite) -> ProjectJob {
         ranks: None,
         changed_tests: BTreeSet::new(),
         needing_changed_test: Vec::new(),
+        history: None,
+        unread_files: BTreeSet::new(),
     }
 }
 

@@ -96,6 +96,7 @@ impl<'a> Worker<'a> {
             let outcome = engine.judge(mutant, &mut runners, &mut env);
             vec![TimedOutcome { mutant, outcome, took: began.elapsed() }]
         };
+        self.report_opened(env.sandbox.take_opened_files());
         for TimedOutcome { mutant, outcome, took } in outcomes {
             if let (FastOutcome::Decided(verdict), true) = (&outcome, self.pool.settings.finds_all_killers) {
                 let kills = engine.all_kills(mutant, verdict, &mut runners, &mut env);
@@ -116,8 +117,10 @@ impl<'a> Worker<'a> {
         };
         let began = Instant::now();
         let mut verdict = engine.judge(mutant, &job.mutants[mutant], job.earlier_statuses[mutant])?;
+        let opened = engine.take_opened_files();
+        self.report_opened(opened);
         if let Some(fast) = state.fast_engine.get() {
-            verdict = fast.diagnose(mutant, verdict);
+            verdict = fast.with_plain_footprint(mutant, fast.diagnose(mutant, verdict));
         }
         let verdict = Verdict { fallback: state.fallbacks[mutant].get().map(ToString::to_string), ..verdict };
         if let Some(fast) = state.fast_engine.get().filter(|_| self.pool.settings.finds_all_killers) {
@@ -139,6 +142,12 @@ impl<'a> Worker<'a> {
         Ok(self.plain.insert(engine))
     }
 
+    fn report_opened(&self, files: Vec<String>) {
+        if !files.is_empty() {
+            self.send(Event::Opened(files));
+        }
+    }
+
     /// Sends a mutant's verdict, or queues the mutant again if the fast engine has not given any.
     pub fn report(&self, mutant: usize, outcome: FastOutcome, took: Duration) {
         let id = &self.job().mutants[mutant].id;
@@ -149,7 +158,9 @@ impl<'a> Worker<'a> {
                     let killed_by = verdict.killed_by.as_ref().map(|test| test.name.as_str());
                     debug!(mutant = id, ?status, ?engine, ms, killed_by, reason, "verdict");
                 }
-                self.send(Event::Judged { mutant, verdict: Verdict { seconds: took.as_secs_f64(), ..verdict } });
+                let rerun_reason = self.state().fast_engine.get().and_then(|engine| engine.rerun_reason(mutant));
+                let verdict = Verdict { seconds: took.as_secs_f64(), rerun_reason, ..verdict };
+                self.send(Event::Judged { mutant, verdict });
                 self.state().withdrawals.lock().unwrap().note_reported(mutant);
             }
             FastOutcome::NeedsPlain(reason) => {

@@ -62,7 +62,7 @@ impl SurvivorRecheck {
             rechecked.extend((status.is_survivor() && is_requested).then(|| mutant.id.clone()));
             // A survivor keeps its verdict until it has a new one, so that a stopped run can be repeated.
             if is_unchanged || !status.is_decided() {
-                judged.verdict = Verdict { reused: status.is_decided(), ..before.verdict.clone() };
+                judged.verdict = Verdict { reused: status.is_decided(), rerun_reason: None, ..before.verdict.clone() };
             }
             judged.change = before.change.filter(|change| *change != Change::Fixed);
             status.is_survivor() && is_requested || status.is_decided() && !is_unchanged

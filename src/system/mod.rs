@@ -21,8 +21,8 @@ pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
 pub use git::{git_folders, head_commit, last_commit_before, last_commit_of, repository_name, tracked};
 pub use git_diff::{ChangedFile, OldFile, changes_since};
 pub use os::{
-    FileStamp, SHELL, TEMP_DIR_VARIABLES, WriteWatch, exchange, is_accessible, link_program, lock_folder, log_files,
-    make_accessible, private_folder, program, set_shell_line, stamp, symlink,
+    FileStamp, OpenWatch, SHELL, TEMP_DIR_VARIABLES, WriteWatch, exchange, is_accessible, link_program, lock_folder,
+    log_files, make_accessible, private_folder, program, set_shell_line, stamp, symlink,
 };
 #[cfg(target_os = "linux")]
 pub use process::run_self;

@@ -17,14 +17,15 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("src/coverage", &["model"]),
     ("src/mutate", &["model"]),
     ("src/adapter", &["model", "system", "sandbox", "mutate"]),
-    ("src/engine", &["model", "system", "sandbox", "adapter"]),
+    ("src/reuse", &["model", "system", "mutate", "adapter"]),
+    ("src/engine", &["model", "system", "sandbox", "adapter", "reuse"]),
     ("src/debug", &["sandbox", "report"]),
     ("src/config", &["model", "engine"]),
     ("src/discovery", &["model", "system", "sandbox", "mutate", "adapter", "config"]),
-    ("src/cache", &["model", "system", "sandbox", "engine", "discovery"]),
-    ("src/changes", &["model", "system", "sandbox", "mutate", "adapter", "config", "discovery", "cache"]),
+    ("src/cache", &["model", "system", "sandbox", "reuse", "engine", "discovery"]),
+    ("src/changes", &["model", "system", "sandbox", "mutate", "adapter", "reuse", "config", "discovery", "cache"]),
     ("src/select", &["model", "discovery", "changes"]),
-    ("src/scheduler", &["model", "system", "sandbox", "adapter", "engine", "debug"]),
+    ("src/scheduler", &["model", "system", "sandbox", "adapter", "reuse", "engine", "debug"]),
     (
         "src/results",
         &[
@@ -48,6 +49,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "system",
             "sandbox",
             "report",
+            "reuse",
             "engine",
             "debug",
             "config",
@@ -107,6 +109,7 @@ fn forbidden_imports(sources: &Sources) -> Vec<String> {
                 true => {
                     module.get(1).is_some_and(|it| it == "instrument") && path.get(1).is_some_and(|it| it == "runners")
                 }
+                false if top == "reuse" && file.path.ends_with("/edit_tests.rs") => false,
                 false => top != "expected" && !allowed.contains(&top),
             };
             faults.extend(is_wrong.then(|| format!("{} imports {}", file.path, path.join("::"))));

@@ -22,6 +22,7 @@ mod overwriting;
 mod page;
 mod projects;
 mod resuming;
+mod reuse;
 mod review;
 mod shards;
 mod since;

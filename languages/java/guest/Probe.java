@@ -4,8 +4,8 @@ package polymut.guest;
 import java.util.function.IntSupplier;
 
 /**
- * A mutant's probe has the mutant's index as its number. The probes for line coverage follow the
- * last mutant's.
+ * A mutant's probe has the mutant's index as its number. The probes of methods follow the last
+ * mutant's, and then those for line coverage.
  *
  * <p>Each test class loader loads this class anew. In a loader that serves a single mutant, that
  * mutant is a constant here, so the JIT compiler can remove every switch.
@@ -24,6 +24,11 @@ public final class Probe {
   /** Counts a call or a loop iteration. */
   public static void tick() {
     ProbeState.tick();
+  }
+
+  /** Records that a method or a constructor is about to run. */
+  public static void enter(int probe) {
+    ProbeState.enter(probe);
   }
 
   /** Records that a statement is about to run. Only the baseline's build calls this. */

@@ -1,13 +1,18 @@
 // The state that all probes in a JVM share.
 package polymut.guest;
 
+import java.io.File;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.BitSet;
 
 /**
@@ -20,6 +25,12 @@ public final class ProbeState {
   static final int NO_MUTANT = -1;
   private static final String MUTANT_FILE = System.getenv("POLYMUT_JAVA_MUTANT_FILE");
   private static final BitSet WRITTEN_HITS = new BitSet();
+
+  /** The file in which a trial sets the byte of each method that it enters. */
+  private static final ByteBuffer ENTRY_LOG = mapEntryLog();
+
+  /** Which bytes of that file this run has set, since an array is quicker to read. */
+  private static final boolean[] HAS_ENTERED = new boolean[ENTRY_LOG.capacity()];
 
   static int activeMutant;
 
@@ -54,6 +65,13 @@ public final class ProbeState {
       hit(probe);
     }
     return probe == activeMutant || isCombined(probe);
+  }
+
+  /** Records that a method or a constructor is about to run. */
+  public static void enter(int probe) {
+    if (tracing || probe < HAS_ENTERED.length && !HAS_ENTERED[probe]) {
+      recordEntry(probe);
+    }
   }
 
   /** Counts a call or a loop iteration. */
@@ -99,12 +117,36 @@ public final class ProbeState {
     }
     activeMutant = Integer.parseInt(numbers[0]);
     combined = others;
+    Arrays.fill(HAS_ENTERED, false);
   }
 
   /** This is a method of its own so that {@link #on} is short enough to be inlined. */
   private static boolean isCombined(int probe) {
     BitSet others = combined;
     return others != null && others.get(probe);
+  }
+
+  private static void recordEntry(int probe) {
+    if (tracing) {
+      hit(probe);
+    }
+    if (probe < HAS_ENTERED.length && !HAS_ENTERED[probe]) {
+      ENTRY_LOG.put(probe, (byte) 1);
+      HAS_ENTERED[probe] = true;
+    }
+  }
+
+  /** Maps the log, which only the sandbox of a trial has. */
+  private static ByteBuffer mapEntryLog() {
+    File file = new File(MUTANT_FILE + ".entries");
+    if (!file.exists()) {
+      return ByteBuffer.allocate(0);
+    }
+    try (RandomAccessFile log = new RandomAccessFile(file, "rw")) {
+      return log.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, log.length());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static void hit(int probe) {

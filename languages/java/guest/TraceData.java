@@ -15,13 +15,13 @@ import java.util.List;
 final class TraceData {
   private static final int BLOCK = 128;
 
-  /** The hits of each mutant's probe since they were last taken. */
+  /** The hits of each mutant's and method's probe since they were last taken. */
   private final long[] counts;
 
   /** Which blocks of counts may be above zero, so that a test with few hits is cheap to report. */
   private final boolean[] touched;
 
-  /** Which probes for line coverage have been hit. Their numbers follow those of the mutants. */
+  /** Which probes for line coverage have been hit. Their numbers follow those of the methods. */
   private final boolean[] isCovered;
 
   private final boolean[] wasTrue;
@@ -34,13 +34,13 @@ final class TraceData {
 
   private long childBytesRead;
 
-  TraceData(int mutants, int probes) {
-    counts = new long[mutants];
-    touched = new boolean[mutants / BLOCK + 1];
+  TraceData(int counted, int probes) {
+    counts = new long[counted];
+    touched = new boolean[counted / BLOCK + 1];
     isCovered = new boolean[probes];
     wasTrue = new boolean[probes];
     wasFalse = new boolean[probes];
-    ranges = new double[mutants][];
+    ranges = new double[counted][];
   }
 
   void hit(int probe) {

@@ -14,7 +14,7 @@ use super::outline::{JavaOutline, JavaSite, SwitchForm};
 use super::processors::ProcessorTrace;
 use super::sources::BuildUse;
 use super::switch_build::{self, OutlinesByCompilation};
-use crate::adapter::{InstrumentedCode, LineProbes, Placement, SiteProbes, WorkerEnv};
+use crate::adapter::{FunctionProbe, InstrumentedCode, LineProbes, Placement, SiteProbes, WorkerEnv};
 use crate::model::{FallbackReason, Mutant, Route};
 use crate::system;
 
@@ -22,8 +22,8 @@ use crate::system;
 pub struct InstrumentedClasses {
     pub mutants: Arc<[Mutant]>,
     pub context: JavacContext,
-    /// The number of probes. Each mutant's has its index, and those for line coverage follow.
-    pub probe_count: usize,
+    /// The number of probes of mutants and methods, whose hits are counted, and the number of all probes.
+    pub probe_counts: (usize, usize),
     /// What the project's own annotation processors did, or why only the build tool can run them.
     pub processors: Result<ProcessorTrace, FallbackReason>,
     /// The mutants that run inside javac, or may do so.
@@ -45,14 +45,14 @@ impl InstrumentedClasses {
         env: &mut WorkerEnv,
         context: JavacContext,
         mutants: &Arc<[Mutant]>,
-        probe_count: usize,
+        probe_counts: (usize, usize),
         outlines: OutlinesByCompilation,
         uncompiled: HashMap<usize, Placement>,
     ) -> Result<Self> {
         let mut code = Self {
             mutants: mutants.clone(),
             context,
-            probe_count,
+            probe_counts,
             processors: Ok(ProcessorTrace::default()),
             run_by_javac: HashSet::new(),
             outlines: outlines.into(),
@@ -86,7 +86,7 @@ impl InstrumentedClasses {
             return;
         }
         compilations.extend(self.context.sources.run_by_build().map(|file| file.compilation));
-        let counts = (self.mutants.len(), self.probe_count);
+        let counts = self.probe_counts;
         let trace =
             self.with_javac(env, |javac| ProcessorTrace::record(env, &self.context, javac, &compilations, counts));
         self.run_by_javac = unprobed;
@@ -171,6 +171,11 @@ impl InstrumentedClasses {
         Javac::reuse(&mut self.javac.lock().unwrap(), env, &self.context.guest, compile)
     }
 
+    /// Returns whether the baseline sees a file's code wherever it runs.
+    fn is_traced(&self, outline: &JavaOutline) -> bool {
+        self.processors.is_ok() || self.build_use_of_file(outline) == BuildUse::None
+    }
+
     fn build_use_of_file(&self, outline: &JavaOutline) -> BuildUse {
         self.context.sources.build_use(&self.context.tree.join(&outline.source.path))
     }
@@ -223,8 +228,21 @@ impl InstrumentedCode for InstrumentedClasses {
                 statements.flat_map(|(statement, probe)| statement.lines.iter().map(move |&line| (line, probe)));
             (outline.source.path.clone(), lines.collect())
         };
-        let is_traced = |it: &&JavaOutline| self.processors.is_ok() || self.build_use_of_file(it) == BuildUse::None;
-        self.outlines.lock().unwrap().values().flatten().filter(is_traced).map(of_file).collect()
+        self.outlines.lock().unwrap().values().flatten().filter(|it| self.is_traced(it)).map(of_file).collect()
+    }
+
+    fn function_probes(&self) -> Vec<FunctionProbe> {
+        let mut probes = Vec::new();
+        for outline in self.outlines.lock().unwrap().values().flatten().filter(|it| self.is_traced(it)) {
+            for (member, _, probe) in outline.probed_entries() {
+                probes.push(FunctionProbe {
+                    file: outline.source.path.clone(),
+                    offset: Some(member.span.start),
+                    probe,
+                });
+            }
+        }
+        probes
     }
 
     /// Compiles the classes again without the probes for line coverage, which would slow every trial down.
@@ -242,6 +260,10 @@ impl InstrumentedCode for InstrumentedClasses {
             }
             None => Ok(None),
         }
+    }
+
+    fn may_have_become_unviable(&self, env: &mut WorkerEnv, mutant: usize) -> bool {
+        !matches!(self.route_if_unreached(env, mutant), Ok(None))
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {

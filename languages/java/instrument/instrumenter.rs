@@ -48,8 +48,6 @@ impl Instrumenter for JavaInstrumenter {
                     compilation_to_instrument(&context, source).map_err(|reason| Placement::Unswitchable(reason.into()))
                 }
             };
-        // A mutant's probe has the mutant's index. The probes for line coverage follow.
-        let mut probe_count = mutants.len();
         for (source, indexes) in by_file_including(measured, mutants) {
             let compilation = match compilation_for(source) {
                 Ok(compilation) => compilation,
@@ -58,13 +56,21 @@ impl Instrumenter for JavaInstrumenter {
                     continue;
                 }
             };
-            let outline = JavaOutline { first_probe: probe_count, ..JavaOutline::new(source, &indexes, mutants) };
+            let outline = JavaOutline::new(source, &indexes, mutants);
             if !outline.sites.is_empty() || !outline.statements.is_empty() {
-                probe_count += outline.statements.len();
                 outlines.entry(compilation).or_default().push(outline);
             }
         }
-        Ok(Arc::new(InstrumentedClasses::compile(env, context, mutants, probe_count, outlines, uncompiled)?))
+        // A mutant's probe has the mutant's index. Those of the methods follow, and then those for line coverage.
+        let mut next = mutants.len();
+        for outline in outlines.values_mut().flatten() {
+            (outline.first_entry_probe, next) = (next, next + outline.entries.len());
+        }
+        let counted = next;
+        for outline in outlines.values_mut().flatten() {
+            (outline.first_probe, next) = (next, next + outline.statements.len());
+        }
+        Ok(Arc::new(InstrumentedClasses::compile(env, context, mutants, (counted, next), outlines, uncompiled)?))
     }
 }
 

@@ -23,6 +23,10 @@ pub struct JavaOutline {
     pub sites: Vec<JavaSite>,
     /// The statements that get a probe for line coverage, each with the index of its member.
     pub statements: Vec<(Option<usize>, ProbedStatement)>,
+    /// The methods and constructors that get a probe at their entry, each with the index of its member.
+    pub entries: Vec<(usize, StatementAnchor)>,
+    /// The number of the first entry's probe. The others follow in order.
+    pub first_entry_probe: usize,
     /// The number of the first statement's probe. The others follow in order.
     pub first_probe: usize,
 }
@@ -90,9 +94,10 @@ impl JavaOutline {
     /// Outlines a file. `indexes` says which of the mutants are in it.
     pub fn new(source: &Arc<Source>, indexes: &[usize], mutants: &[Mutant]) -> Self {
         let tree = tree::parse(&source.text);
-        let mut members: Vec<JavaMember> = Vec::new();
+        let (mut members, mut entries) = (Vec::<JavaMember>::new(), Vec::new());
         for node in descendants(tree.root_node()).filter(|node| is_member(*node)) {
             if members.last().is_none_or(|outer| !outer.span.contains(span_of(node))) {
+                entries.extend(entry_of(node).map(|anchor| (members.len(), anchor)));
                 members.push(JavaMember { span: span_of(node), is_instrumented: true });
             }
         }
@@ -120,12 +125,29 @@ impl JavaOutline {
         let statements =
             statements::find(tree.root_node(), &source.text).into_iter().map(|it| (member_at(it.span), it)).collect();
         let sites = indexes.iter().map(site).collect();
-        Self { source: source.clone(), counters, sites, statements, first_probe: 0, members }
+        Self {
+            source: source.clone(),
+            counters,
+            sites,
+            statements,
+            entries,
+            first_entry_probe: 0,
+            first_probe: 0,
+            members,
+        }
     }
 
     /// Returns whether code in this member, or outside any member, gets probes.
     pub fn is_instrumented(&self, member: Option<usize>) -> bool {
         member.is_none_or(|member| self.members[member].is_instrumented)
+    }
+
+    /// Returns the members that have a probe at their entry, each with that probe's place and number.
+    pub fn probed_entries(&self) -> impl Iterator<Item = (&JavaMember, StatementAnchor, usize)> {
+        let entries = self.entries.iter().zip(self.first_entry_probe..);
+        entries
+            .map(|(&(member, anchor), probe)| (&self.members[member], anchor, probe))
+            .filter(|it| it.0.is_instrumented)
     }
 
     /// Returns the statements that have probes, each with its probe's number.
@@ -144,6 +166,15 @@ fn is_member(node: Node) -> bool {
         && is_in_class
         && !CLASS_BODIES.contains(&node.kind())
         && (!is_class || node.kind() == "enum_constant")
+}
+
+/// Returns the place for a probe that runs before all other code of a member, if it has one.
+fn entry_of(member: Node) -> Option<StatementAnchor> {
+    let body =
+        member.child_by_field_name("body").filter(|_| !member.has_error() && member.kind() != "enum_constant")?;
+    // No statement may precede `super(…)` or `this(…)`, whose arguments are code too.
+    let has_prologue = child_nodes(body).any(|statement| statement.kind() == "explicit_constructor_invocation");
+    (!has_prologue).then(|| StatementAnchor::Before(Span::new(body.start_byte() + 1, body.end_byte())))
 }
 
 /// Returns where a method's calls or a loop's iterations are counted.

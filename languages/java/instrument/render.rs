@@ -48,6 +48,9 @@ pub fn with_switches(outline: &JavaOutline, mutants: &[Mutant]) -> RenderedJava 
     for (index, member) in outline.members.iter().enumerate() {
         parts.push((wraps.wrap(member.span, JavaWrapLayer::Member, "", ""), RenderedJavaPart::Member(index)));
     }
+    for (_, anchor, probe) in outline.probed_entries() {
+        add_statement(&mut wraps, anchor, JavaWrapLayer::Counter, &format!("{PROBE_CLASS}.enter({probe});"));
+    }
     for (statement, probe) in outline.probed_statements() {
         add_statement(
             &mut wraps,

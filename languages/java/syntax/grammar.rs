@@ -4,11 +4,14 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Tree};
 
+use super::declarations;
 use super::node_kinds::NODE_KINDS;
 use super::tree::LOOPS;
 use super::{arid, empty, review};
 use crate::model::{Source, Span};
-use crate::mutate::{Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, error_guard, span_of};
+use crate::mutate::{
+    Comment, Declaration, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, error_guard, span_of,
+};
 
 /// The syntax of Java source files.
 pub struct JavaSyntax;
@@ -78,6 +81,15 @@ impl Syntax for JavaSyntax {
 
     fn regions(&self, tree: &Tree, source: &Source, _comments: &[Comment]) -> Vec<Region> {
         arid::regions(tree.root_node(), &source.text)
+    }
+
+    fn declarations<'a>(
+        &self,
+        root: Node<'a>,
+        source: &'a Source,
+        is_test_code: &dyn Fn(Node) -> bool,
+    ) -> Vec<Declaration<'a>> {
+        declarations::find(root, source, is_test_code(root))
     }
 
     fn is_branch_point(&self, node: Node, _source: &Source) -> bool {

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 
-from . import import_hook
+from . import entry_log, import_hook
 from .channel import Message
 from .mutant_compiler import MutatedFile, SourceFile
 
@@ -23,9 +23,8 @@ class CodeCache:
     """The code of the project's sources, and of the other files that its suite imports."""
 
     def __init__(self, setup: Message) -> None:
-        self.sources = [
-            SourceFile(file["path"], file["outline"]) if file["outline"] else None for file in setup["files"]
-        ]
+        entry_log.install(setup["entry_log"])
+        self.sources = [source_file(file) if file["outline"] else None for file in setup["files"]]
         self.by_path = {source.path: source for source in self.sources if source}
         self.third_party = set(setup["profile"]["third_party"])
         self.other_code: dict[str, tuple[tuple[int, int], CodeType | None]] = {}
@@ -87,6 +86,11 @@ class CodeCache:
                 if name not in self.third_party and name not in sys.builtin_module_names:
                     return
                 importlib.import_module(name)
+
+
+def source_file(file: Message) -> SourceFile:
+    slots = file["slots"]
+    return SourceFile(file["path"], file["outline"], slots and range(slots["start"], slots["end"]))
 
 
 def file_version(path: str) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from . import child_recorder, database_server
 from .forks import HAS_FORK
 from .import_hook import real_path
 from .instrumented_file import InstrumentedFile
-from .syntax_tree import after_docstring
+from .syntax_tree import first_statement
 
 SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.exec"}
 # The events whose last argument can be a code object that is run, or given to a function.
@@ -161,9 +161,7 @@ def is_locked(descriptor: int) -> bool:
 
 def standalone_text(original: bytes, tree: ast.Module, log: str) -> bytes:
     """Returns the text of an instrumented file that defines its own probe functions."""
-    first = after_docstring(tree)
-    while first < len(tree.body) and getattr(tree.body[first], "module", None) == "__future__":
-        first += 1
+    first = first_statement(tree)
     installation = f"{CHILD_RECORDER_TEXT}\ninstall({log!r})"
     prelude = ast.parse(f"exec({installation!r}, {{}})").body
     text = ast.unparse(ast.Module([*tree.body[:first], *prelude, *tree.body[first:]], [])).encode()

@@ -14,20 +14,21 @@ from .import_hook import compile_quietly
 from .line_coverage import executable_statements
 from .probes import ProbeInserter
 from .recorder import HitRecorder
-from .syntax_tree import FUNCTIONS, NodePath, ParsedFile, can_be_probed, statements
+from .syntax_tree import FUNCTIONS, NodePath, ParsedFile, can_be_probed, entered_scopes, statements
 
 YIELDS = (ast.Yield, ast.YieldFrom)
 
 
 class InstrumentedFile:
-    """One file with its probes. `sites`, `lines` and `outline` go to the host, and `code` runs in the baseline."""
+    """One file with its probes. `code` runs in the baseline, and the descriptions of the probes go to the host."""
 
     def __init__(self, path: str, mutants: list[Message], numbers: Iterator[int], recorder: HitRecorder) -> None:
         self.parsed = ParsedFile(path)
         self.probes = ProbeInserter(numbers)
         self.recorder = recorder
         self.tree = self.parsed.tree
-        functions = [node for node in statements(self.tree, into_functions=False) if isinstance(node, FUNCTIONS)]
+        _, *functions = scopes = entered_scopes(self.tree)
+        self.entries = [(getattr(scope, "lineno", None), self.probes.entry(scope)) for scope in scopes]
         # The names that each outermost function uses, by its entry probe.
         self.names = {self.probes.entry(function): names_in(function) for function in functions}
         self.derived: dict[str, set[str]] = defaultdict(set)

@@ -38,6 +38,7 @@ def instrument_project(files: list[Message]) -> tuple[InstrumentedProject, list[
             "use_probe": next(numbers),
             "sites": [],
             "lines": [],
+            "entries": [],
             "outline": None,
             "fallback_reason": None,
         }
@@ -55,7 +56,8 @@ def instrument_project(files: list[Message]) -> tuple[InstrumentedProject, list[
         answer.update(
             sites=instrumented.sites,
             lines=instrumented.lines,
-            outline=instrumented.outline if instrumented.sites else None,
+            entries=instrumented.entries,
+            outline=instrumented.outline,
         )
         project.files[path] = instrumented
         project.use_probes[path] = answer["use_probe"]

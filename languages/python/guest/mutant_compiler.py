@@ -12,6 +12,7 @@ from types import CodeType
 from typing import Callable, NamedTuple
 
 from .channel import Message
+from .entry_log import mark_entries
 from .import_hook import compile_quietly, real_path
 from .probes import with_location
 from .source_text import read_source
@@ -47,9 +48,10 @@ class MutatedFile(NamedTuple):
 
 
 class SourceFile:
-    """A source file with mutants, and its original code."""
+    """A source file and its original code. With `slots`, that sets these bytes of the entry log."""
 
-    def __init__(self, path: str, outline: Message) -> None:
+    def __init__(self, path: str, outline: Message, slots: range | None = None) -> None:
+        self.slots = slots
         self.path = real_path(path)
         self.text, self.encoding = read_source(path)
         self.bodies: list[tuple[str, int, int, int]] = outline["bodies"]
@@ -57,7 +59,17 @@ class SourceFile:
 
     @cached_property
     def code(self) -> CodeType:
-        return compile_quietly(self.text, self.path)
+        return self.compiled(self.text)
+
+    def compiled(self, text: bytes) -> CodeType:
+        """Compiles a version of the whole file."""
+        if not self.slots:
+            return compile_quietly(text, self.path)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = ast.parse(text, self.path)
+        mark_entries(module, self.slots)
+        return compile_quietly(module, self.path)
 
     @cached_property
     def codes(self) -> CodeObjects:
@@ -75,7 +87,7 @@ class SourceFile:
             elif len(mutants) == 1:
                 return MutatedFile(self, [(self.code, self.module_reusing_bodies(mutants[0]))], last_line)
         try:
-            module = compile_quietly(self.edited(list(map(edit_of, mutants)), 0, len(self.text)), self.path)
+            module = self.compiled(self.edited(list(map(edit_of, mutants)), 0, len(self.text)))
         except COMPILE_ERRORS as error:
             raise InvalidMutant(f"{type(error).__name__}: {error}") from error
         return MutatedFile(self, [(self.code, module)], last_line)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from .syntax_tree import FUNCTIONS, after_docstring
+from .syntax_tree import FUNCTIONS, first_statement
 
 
 def call(name: str, *arguments: Any) -> ast.Call:
@@ -36,7 +36,7 @@ class ProbeInserter(ast.NodeTransformer):
         return self.reach_probes.setdefault(node, next(self.numbers))
 
     def entry(self, node: ast.AST) -> int:
-        """Adds a probe at the start of the body of a function or a `case`."""
+        """Adds a probe at the start of the body of a module, a function or a `case`."""
         return self.entry_probes.setdefault(node, next(self.numbers))
 
     def line(self, statement: ast.stmt) -> int:
@@ -71,8 +71,8 @@ class ProbeInserter(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         self.generic_visit(node)
-        if node in self.entry_probes:
-            first = after_docstring(node) if isinstance(node, FUNCTIONS) else 0
+        if node in self.entry_probes and node.body:
+            first = first_statement(node) if isinstance(node, (*FUNCTIONS, ast.Module)) else 0
             node.body.insert(first, ast.copy_location(ast.Expr(call("hit", self.entry_probes[node])), node.body[0]))
         wrapped = node
         for wrap in self.wrappers.get(node, ()):

@@ -111,3 +111,16 @@ def statements(node: ast.AST, into_functions: bool = True) -> Iterator[ast.stmt]
 def after_docstring(node: Any) -> int:
     """Returns the index of the first statement after the docstring."""
     return int(ast.get_docstring(node, clean=False) is not None)
+
+
+def first_statement(node: Any) -> int:
+    """Returns the index at which code can be added to a module or a function, after any docstring and `__future__`."""
+    first = after_docstring(node)
+    while first < len(node.body) and getattr(node.body[first], "module", None) == "__future__":
+        first += 1
+    return first
+
+
+def entered_scopes(module: ast.Module) -> list[Any]:
+    """Returns a module, and then its outermost functions."""
+    return [module, *(node for node in statements(module, into_functions=False) if isinstance(node, FUNCTIONS))]

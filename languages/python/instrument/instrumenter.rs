@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::{Result, ensure};
 
 use super::protocol::{PythonFileProbes, PythonFileRequest, PythonSite};
-use crate::adapter::{InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, WorkerEnv};
+use crate::adapter::{
+    FunctionProbe, InstrumentedCode, Instrumenter, LineProbes, Placement, ProbeId, SiteProbes, WorkerEnv,
+};
 use crate::model::{Mutant, Omission, Route, Source, by_file_including};
 use crate::python::project::PythonEnvironment;
 use crate::python::project::validity::{FileToCompile, MutantToCompile, compile_errors};
@@ -24,15 +26,16 @@ impl Instrumenter for PythonInstrumenter {
         mutants: &Arc<[Mutant]>,
         measured: &[Arc<Source>],
     ) -> Result<Arc<dyn InstrumentedCode>> {
-        let (files, mutants_by_file): (Vec<String>, Vec<Vec<usize>>) =
-            by_file_including(measured, mutants).into_iter().map(|(source, own)| (source.path.clone(), own)).unzip();
+        let (sources, mutants_by_file): (Vec<Arc<Source>>, Vec<Vec<usize>>) =
+            by_file_including(measured, mutants).into_iter().map(|(source, own)| (source.clone(), own)).unzip();
         let mut positions = vec![(0, 0); mutants.len()];
         for (file, own) in mutants_by_file.iter().enumerate() {
             own.iter().enumerate().for_each(|(site, &mutant)| positions[mutant] = (file, site));
         }
         Ok(Arc::new(InstrumentedPython {
             mutants: mutants.clone(),
-            files,
+            files: sources.iter().map(|source| source.path.clone()).collect(),
+            sources,
             mutants_by_file,
             positions,
             probes: OnceLock::new(),
@@ -49,6 +52,7 @@ pub struct InstrumentedPython {
     pub mutants: Arc<[Mutant]>,
     /// The files to instrument, relative to the root. Messages to the guest name a file by its index here.
     pub files: Vec<String>,
+    sources: Vec<Arc<Source>>,
     mutants_by_file: Vec<Vec<usize>>,
     /// For each mutant, the index of its file and its index among that file's sites.
     positions: Vec<(usize, usize)>,
@@ -117,6 +121,19 @@ impl InstrumentedPython {
         self.excluded.lock().unwrap().clone()
     }
 
+    /// Returns the entry probes of the file with this index, or none if its code may run without them.
+    pub fn entries_of(&self, file: usize) -> &[(Option<usize>, ProbeId)] {
+        let (path, observations) = (&self.files[file], self.observations.lock().unwrap());
+        let is_probed = |probes: &&PythonFileProbes| {
+            let is_used_otherwise =
+                [&observations.hits, &observations.unprobed_files].iter().any(|it| it.contains(&probes.use_probe));
+            !is_used_otherwise
+                && !observations.test_files.contains(path)
+                && !self.excluded.lock().unwrap().contains(path)
+        };
+        self.file_probes().get(file).filter(is_probed).map_or(&[], |probes| &probes.entries)
+    }
+
     /// Compiles these mutants one by one, with the project's own interpreter.
     fn compile(&self, env: &WorkerEnv, is_wanted: impl Fn(usize) -> bool) -> Result<Vec<(usize, Option<String>)>> {
         let (mut files, mut mutants) = (Vec::new(), Vec::new());
@@ -175,6 +192,23 @@ impl InstrumentedCode for InstrumentedPython {
             !observations.test_files.contains(*file) && !observations.unprobed_files.contains(&probes.use_probe)
         };
         self.instrumented_files().filter(is_measured).map(|(file, it)| (file.clone(), it.lines.clone())).collect()
+    }
+
+    fn function_probes(&self) -> Vec<FunctionProbe> {
+        let mut probes = Vec::new();
+        for (file, source) in self.sources.iter().enumerate() {
+            let start_of = |line: usize| {
+                let span = source.line_span(line);
+                span.end - source.slice(span).trim_start().len()
+            };
+            let probe = |&(line, probe): &(Option<usize>, ProbeId)| FunctionProbe {
+                file: source.path.clone(),
+                offset: line.map(start_of),
+                probe,
+            };
+            probes.extend(self.entries_of(file).iter().map(probe));
+        }
+        probes
     }
 
     fn route_if_unreached(&self, env: &mut WorkerEnv, mutant: usize) -> Result<Option<Route>> {

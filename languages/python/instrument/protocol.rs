@@ -63,6 +63,8 @@ pub struct PythonFileProbes {
     pub sites: Vec<PythonSite>,
     /// Each executable line, with the probe that shows whether it ran.
     pub lines: Vec<(usize, ProbeId)>,
+    /// The entry probe of the module, and then that of each outermost function with the line of its `def`.
+    pub entries: Vec<(Option<usize>, ProbeId)>,
     /// The file's function bodies and leading imports. Only the guest reads it, to compile mutants for trials.
     pub outline: Option<serde_json::Value>,
     /// Why the guest could not instrument the file.

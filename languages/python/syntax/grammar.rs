@@ -4,11 +4,13 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::declarations;
 use super::node_kinds::NODE_KINDS;
 use super::{arid, empty_values, misparses, pragmas, review};
 use crate::model::{Source, Span};
 use crate::mutate::{
-    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, child_nodes, error_guard, span_of,
+    Comment, Declaration, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, TextRole, child_nodes, error_guard,
+    span_of,
 };
 
 static GRAMMAR: LazyLock<Grammar> =
@@ -77,6 +79,19 @@ impl Syntax for PythonSyntax {
         let mut regions = arid::regions(tree.root_node(), source);
         regions.extend(pragmas::regions(source, comments));
         regions
+    }
+
+    fn declarations<'a>(
+        &self,
+        root: Node<'a>,
+        source: &'a Source,
+        is_test_code: &dyn Fn(Node) -> bool,
+    ) -> Vec<Declaration<'a>> {
+        declarations::find(root, source, is_test_code(root))
+    }
+
+    fn text_role(&self, node: Node, source: &Source) -> TextRole {
+        declarations::text_role(node, source)
     }
 
     fn is_branch_point(&self, node: Node, source: &Source) -> bool {

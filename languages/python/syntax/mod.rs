@@ -1,6 +1,9 @@
 //! Python's syntax: where mutants are made, how they are spelled, and which code is arid.
 
 mod arid;
+mod declarations;
+#[cfg(test)]
+mod edit_tests;
 mod empty_values;
 mod grammar;
 mod misparses;

@@ -120,10 +120,10 @@ pub fn is_active(mutant: u32) -> bool {
 
 /// Records that a probe was hit, and returns whether it is that of a mutant which is on.
 pub fn switch(probe: u32) -> bool {
-    if is_tracing() {
+    let is_active = flag(ACTIVE, probe).load(Relaxed) != 0;
+    if !is_active || is_tracing() {
         flag(HITS, probe).store(1, Relaxed);
     }
-    let is_active = flag(ACTIVE, probe).load(Relaxed) != 0;
     if !is_active {
         // SAFETY: polymut made each array large enough for every probe.
         unsafe { settle(addr_of_mut!(PENDING_SWITCHES), probe) }

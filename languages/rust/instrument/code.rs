@@ -1,5 +1,6 @@
 //! The finished instrumented build, which the test runner and all workers share.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use super::recording::TestRecording;
 use super::runtime;
 use super::shared_memory::SharedMemory;
 use super::workspace::BlockProbes;
-use crate::adapter::{InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv};
+use crate::adapter::{FunctionProbe, InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv};
 use crate::model::{Infection, Mutant};
 use crate::rust::project::build::{CargoBuild, CargoGoal, JSON_MESSAGES};
 use crate::rust::project::compiled_code::CompileTimeVariables;
@@ -44,6 +45,8 @@ pub struct RustCode {
     pub(super) placements: Vec<Placement>,
     pub(super) has_infection_probe: Vec<bool>,
     pub(super) line_probes: BlockProbes,
+    /// The probes of each function.
+    pub(super) function_probes: Vec<Vec<FunctionProbe>>,
     pub(super) variables: OnceLock<CompileTimeVariables>,
 }
 
@@ -183,6 +186,12 @@ impl InstrumentedCode for RustCode {
 
     fn line_probes(&self) -> LineProbes {
         self.line_probes.in_compiled_code(self.compile_time_variables())
+    }
+
+    fn function_probes(&self) -> Vec<FunctionProbe> {
+        let in_build: HashSet<ProbeId> = self.compile_time_hits().into_iter().collect();
+        let runs_only_in_tests = |probes: &&Vec<FunctionProbe>| probes.iter().all(|it| !in_build.contains(&it.probe));
+        self.function_probes.iter().filter(runs_only_in_tests).flatten().cloned().collect()
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {

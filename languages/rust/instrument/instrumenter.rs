@@ -76,6 +76,7 @@ impl Instrumenter for RustInstrumenter {
             placements,
             has_infection_probe: workspace.infection_probes(),
             line_probes: workspace.line_probes(),
+            function_probes: workspace.function_probes(),
             sources: workspace.sources(),
             moved: workspace.moved_code(env, &self.0),
             mutants: mutants.clone(),

@@ -101,7 +101,7 @@ impl SharedMemory {
         self.write(self.table(HITS), &vec![0; self.capacity])
     }
 
-    /// Prepares an untraced run with these mutants on.
+    /// Prepares a run with these mutants on. Its hits are added to the earlier ones, and it records no infection.
     pub fn start_trial(&self, mutants: &[usize]) -> io::Result<()> {
         self.start_run(mutants, UNTRACED)
     }
@@ -117,7 +117,7 @@ impl SharedMemory {
         })
     }
 
-    /// Returns the probes that were hit since [`Self::start_trace`], in ascending order.
+    /// Returns the probes that were hit since they were last cleared, in ascending order.
     pub fn hits(&self) -> io::Result<Vec<ProbeId>> {
         let flags = self.read(self.table(HITS), self.capacity)?;
         Ok((0..self.capacity).filter(|&probe| flags[probe] != 0).collect())

@@ -13,7 +13,7 @@ use super::constants::NAME;
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
 use super::positions::{self, MovedCode};
 use super::render::RenderedFile;
-use crate::adapter::{LineProbes, ProbeId, WorkerEnv};
+use crate::adapter::{FunctionProbe, LineProbes, ProbeId, WorkerEnv};
 use crate::model::{Mutant, Omission, Source, by_file_including, join};
 use crate::rust::project::build::{CargoBuild, CargoGoal};
 use crate::rust::project::cargo;
@@ -144,6 +144,20 @@ impl InstrumentedWorkspace {
         };
         let lines = self.files.iter().map(of_file).collect();
         BlockProbes { lines, markers: self.block_markers.clone(), first_probe: self.mutants.len() }
+    }
+
+    /// Returns the probes of each instrumented function, which are those of its coverage blocks.
+    pub fn function_probes(&self) -> Vec<Vec<FunctionProbe>> {
+        let mut functions = Vec::new();
+        for RenderedFile { plan, .. } in &self.files {
+            let mut probes = vec![Vec::new(); plan.functions.len()];
+            for (block, probe) in plan.probed_blocks() {
+                let offset = Some(plan.functions[block.function].span.start);
+                probes[block.function].push(FunctionProbe { file: plan.source.path.clone(), offset, probe });
+            }
+            functions.append(&mut probes);
+        }
+        functions
     }
 
     /// Returns, for each mutant, whether a probe compares its value with the original's.

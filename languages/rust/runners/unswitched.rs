@@ -27,13 +27,15 @@ pub struct UnswitchedBuilds {
     jobs: Vec<Arc<BuiltJob>>,
     last: Option<(usize, Vec<WorkerBuild>)>,
     expected_time: Duration,
+    /// Whether the probes have seen how the last trial came to its outcome.
+    pub was_probed: bool,
 }
 
 impl UnswitchedBuilds {
     /// Starts with no build of these jobs.
     pub fn new(code: Arc<RustCode>, jobs: Vec<Arc<BuiltJob>>) -> Self {
         let expected_time = jobs.iter().map(|built| built.build_time).sum::<Duration>() / GUESSED_SPEED_UP;
-        Self { code, jobs, last: None, expected_time }
+        Self { code, jobs, last: None, expected_time, was_probed: true }
     }
 
     /// Runs a trial by `attempt`, and again if it is slow. An attempt gets the multiple of the trial's grace for
@@ -46,10 +48,12 @@ impl UnswitchedBuilds {
         can_use_build: bool,
         mut attempt: impl FnMut(&mut WorkerEnv, f64, &[WorkerBuild]) -> Result<TrialOutcome>,
     ) -> Result<TrialOutcome> {
+        self.was_probed = true;
         let Some(mutant) = trial.code.active_mutant().filter(|_| trial.combined.is_empty()) else {
             return attempt(env, 1.0, &[]);
         };
-        if self.of(mutant).is_empty() {
+        let is_first_trial = self.of(mutant).is_empty();
+        if is_first_trial {
             let outcome = attempt(env, FIRST_GRACE_SHARE, &[])?;
             if outcome != TrialOutcome::TimedOut {
                 return Ok(outcome);
@@ -60,7 +64,9 @@ impl UnswitchedBuilds {
                 self.build(env, mutant)?;
             }
         }
-        attempt(env, MAX_SLOWDOWN, self.of(mutant))
+        let outcome = attempt(env, MAX_SLOWDOWN, self.of(mutant))?;
+        self.was_probed = self.of(mutant).is_empty() || is_first_trial && outcome == TrialOutcome::TimedOut;
+        Ok(outcome)
     }
 
     /// Returns the builds of this mutant, if it was the last to be built.

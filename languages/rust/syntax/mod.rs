@@ -3,6 +3,9 @@
 mod arid;
 pub mod attributes;
 pub mod conditions;
+mod declarations;
+#[cfg(test)]
+mod edit_tests;
 mod empty_values;
 mod grammar_gaps;
 mod macro_definitions;

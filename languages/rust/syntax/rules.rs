@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::declarations;
 use super::node_kinds::NODE_KINDS;
 use super::{arid, attributes, empty_values, grammar_gaps, macros};
 use crate::model::{Operator, Source, Span};
 use crate::mutate::{
-    self, Comment, Edit, EmbeddedCode, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling, Syntax,
-    child_nodes, span_of,
+    self, Comment, Declaration, Edit, EmbeddedCode, Grammar, NodeKinds, Region, RegionEffect, Site, SiteKind, Spelling,
+    Syntax, TextRole, child_nodes, span_of,
 };
 
 static GRAMMAR: LazyLock<Grammar> =
@@ -116,6 +117,19 @@ impl Syntax for RustSyntax {
     fn tests(&self, tree: &Tree, source: &Source) -> Vec<Span> {
         let regions = attributes::regions(tree, source).into_iter();
         regions.filter(|region| region.effect == RegionEffect::Exclude).map(|region| region.span).collect()
+    }
+
+    fn declarations<'a>(
+        &self,
+        root: Node<'a>,
+        source: &'a Source,
+        _is_test_code: &dyn Fn(Node) -> bool,
+    ) -> Vec<Declaration<'a>> {
+        declarations::find(root, source)
+    }
+
+    fn text_role(&self, node: Node, source: &Source) -> TextRole {
+        declarations::text_role(node, source)
     }
 
     fn is_branch_point(&self, node: Node, _source: &Source) -> bool {

@@ -1,5 +1,5 @@
-// Removes from compiled code all probes, and the switches of the mutants that are off. A trial then runs as fast as
-// the mutated source would, and in stack frames of the same size.
+// Removes from compiled code the probes of the baseline, and the switches of the mutants that are off. A trial then
+// runs about as fast as the mutated source would, and in stack frames of the same size.
 "use strict";
 
 const fs = require("node:fs");

@@ -14,7 +14,7 @@ const { cpuUsage, uptime } = process;
 
 /**
  * @typedef {object} Observer Receives the events of the probes in the baseline.
- * @property {(mutant: number) => void} onReached A mutant's code is about to run.
+ * @property {(mutant: number) => void} onReached A mutant's code or a function is about to run.
  * @property {(probe: number) => void} onLine A line is about to run.
  * @property {(mutant: number) => void} onSameValue The mutant would have given the same value as the original.
  * @property {(mutant: number, original: string, mutated: string, left: unknown, right: unknown) => void} onOperands
@@ -50,11 +50,15 @@ const state = {
   isOverTime: false,
   /** The ids of the statements that have changed a package in this run. @type {Record<number, boolean>} */
   effects: {},
+  /** The probes of the modules and functions that this run has entered. @type {number[]} */
+  entered: [],
   // A worker replaces this. No mutant is ever on in any other process, so the host must know what ran there.
   observer: log ? loggingObserver(log) : null,
 };
 /** Holds 1 for each mutant that is on. */
 let flags = new Uint8Array();
+/** Holds 1 for each of `state.entered`. */
+let hasEntered = new Uint8Array(1024);
 let ticksUntilCheck = TICKS_PER_CHECK;
 let checks = 0;
 /** The readings of the clock and of the CPU time, in seconds, at which the time limit has passed. */
@@ -65,6 +69,7 @@ function begin(mutants) {
   flags = new Uint8Array(mutants.reduce((size, mutant) => (mutant < size ? size : mutant + 1), 0));
   for (const mutant of mutants) flags[mutant] = 1;
   Object.assign(state, { mutants, wasMutantHit: false, hasRunOtherSwitch: false, isOverTime: false, effects: {} });
+  [state.entered, hasEntered] = [[], new Uint8Array(hasEntered.length)];
   [ticksUntilCheck, checks, deadline] = [TICKS_PER_CHECK, 0, { clock: Infinity, cpu: Infinity }];
 }
 
@@ -114,6 +119,23 @@ function isOn(mutant) {
 }
 
 isOn.tick = tick;
+
+/** The probe at the start of a module or a function. Trials keep it. @param {number} probe */
+isOn.enter = (probe) => {
+  if (hasEntered[probe] !== 1) noteEntry(probe);
+};
+
+/** A traced run sets no flag, so that each test's entries are seen. @param {number} probe */
+function noteEntry(probe) {
+  if (state.observer !== null) return state.observer.onReached(probe);
+  if (probe >= hasEntered.length) {
+    const earlier = hasEntered;
+    hasEntered = new Uint8Array(2 * probe);
+    for (let index = 0; index < earlier.length; index++) hasEntered[index] = earlier[index];
+  }
+  state.entered[state.entered.length] = probe;
+  hasEntered[probe] = 1;
+}
 
 /** The probe for line coverage. @param {number} probe */
 isOn.line = (probe) => state.observer?.onLine(probe);

@@ -129,6 +129,7 @@ class TestRun {
       mayBeDueToSwitches: hasRunOtherSwitch && (isOverTime || hasTimedOut || hasOverflowed),
       ticks,
       wasMutantHit: wasMutantHit || this.children.hasStarted,
+      entered: this.children.hasStarted ? null : switches.state.entered,
       trace: trace && { ...trace, loaded: [...this.loaded] },
     };
   }

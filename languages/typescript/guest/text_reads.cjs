@@ -30,6 +30,7 @@ function watch(owner, method, listener) {
 function onFunctionText(/** @type {Tracer} */ tracer, /** @type {unknown} */ _, /** @type {string} */ text) {
   if (!text.includes("__pm") || !callers.isProjectFile(callers.nearestCaller())) return;
   for (const mutant of code.mutantsIn(text)) tracer.mutantsReadAsText.add(mutant);
+  for (const [, probe] of text.matchAll(/__pm\.enter\(([\de]+)\)/g)) tracer.mutantsReadAsText.add(Number(probe));
 }
 
 /** @param {Tracer} tracer @param {unknown} path */

@@ -10,7 +10,7 @@ use super::build::{self, NodeBuildRecord};
 use super::built_copies::LoadedModules;
 use super::runner_types::{RunnerTypeCheck, RunnerTypeChecker};
 use super::type_check::{TypeCheckResult, TypeCheckSetUp, TypeChecker};
-use crate::adapter::{InstrumentedCode, LineProbes, Placement, WorkerEnv};
+use crate::adapter::{FunctionProbe, InstrumentedCode, LineProbes, Placement, ProbeId, WorkerEnv};
 use crate::model::{Mutant, Omission, Route, Source, is_inside, relative_to};
 use crate::system::ProcessOutput;
 use crate::typescript::project::build_steps::{SuiteBuild, package_of};
@@ -35,6 +35,7 @@ pub struct TypeScriptCode {
     /// Each source that has switches or probes.
     files: BTreeMap<String, InstrumentedSource>,
     line_probes: LineProbes,
+    function_probes: Vec<FunctionProbe>,
     build: SuiteBuild,
     /// The project's own code, whether or not it is mutated.
     own_files: Arc<HashSet<String>>,
@@ -64,11 +65,12 @@ impl TypeScriptCode {
         placements: Vec<Placement>,
         files: BTreeMap<String, InstrumentedSource>,
         line_probes: LineProbes,
+        function_probes: Vec<FunctionProbe>,
     ) -> Self {
-        Self { mutants, placements, files, line_probes, ..Self::default() }
+        Self { mutants, placements, files, line_probes, function_probes, ..Self::default() }
     }
 
-    /// Returns the number of mutants. Probes with this number or a higher one are for line coverage.
+    /// Returns the number of mutants. Probes with this number or a higher one are for lines and functions.
     pub fn mutant_count(&self) -> usize {
         self.mutants.len()
     }
@@ -76,6 +78,12 @@ impl TypeScriptCode {
     /// Returns the mutants of these files.
     pub fn mutants_in(&self, files: &BTreeSet<String>) -> Vec<usize> {
         (0..self.mutants.len()).filter(|&mutant| files.contains(&self.mutants[mutant].source.path)).collect()
+    }
+
+    /// Returns the probes of the mutants and the functions in these files.
+    pub fn probes_in(&self, files: &BTreeSet<String>) -> Vec<ProbeId> {
+        let functions = self.function_probes.iter().filter(|it| files.contains(&it.file)).map(|it| it.probe);
+        self.mutants_in(files).into_iter().chain(functions).collect()
     }
 
     /// Records files that a suite has loaded, for the check that tests do not run a stale copy of the sources.
@@ -159,6 +167,8 @@ impl TypeScriptCode {
             result = self.build_again(env)?;
         }
         let NodeBuildRecord { written, probes, compiler_reads } = result.map_err(build_error)?;
+        let in_build: HashSet<ProbeId> = probes.iter().copied().collect();
+        self.function_probes.retain(|function| !in_build.contains(&function.probe));
         for mutant in probes.into_iter().filter(|&probe| probe < self.mutants.len()) {
             self.placements[mutant] = Placement::Unswitchable("it runs during the build".into());
         }
@@ -205,6 +215,7 @@ impl TypeScriptCode {
         self.mutants_in(files).into_iter().for_each(|mutant| self.placements[mutant] = placement.clone());
         self.files.retain(|path, _| !files.contains(path));
         self.line_probes.retain(|path, _| !files.contains(path));
+        self.function_probes.retain(|function| !files.contains(&function.file));
     }
 
     fn write_files(&self, env: &mut WorkerEnv) -> Result<()> {
@@ -229,6 +240,10 @@ impl InstrumentedCode for TypeScriptCode {
 
     fn line_probes(&self) -> LineProbes {
         self.line_probes.clone()
+    }
+
+    fn function_probes(&self) -> Vec<FunctionProbe> {
+        self.function_probes.clone()
     }
 
     fn excludable_files(&self) -> Vec<String> {
@@ -256,6 +271,10 @@ impl InstrumentedCode for TypeScriptCode {
             TypeCheckResult::Error(error) => Some(Route::CompileError(error)),
             TypeCheckResult::Unknown => Some(Route::Plain(BUNDLED_TYPES.into())),
         })
+    }
+
+    fn may_have_become_unviable(&self, env: &mut WorkerEnv, mutant: usize) -> bool {
+        !matches!(self.route_if_unreached(env, mutant), Ok(None))
     }
 
     fn install(&self, env: &mut WorkerEnv) -> Result<()> {

@@ -44,6 +44,7 @@ impl Instrumenter for TypeScriptInstrumenter {
         }
         let mut placements = Vec::from_iter((0..mutants.len()).map(SiteProbes::single).map(Placement::Switched));
         let (mut files, mut line_probes, mut next_probe) = (BTreeMap::new(), LineProbes::new(), mutants.len());
+        let mut function_probes = Vec::new();
         for path in &env.project.sources {
             let own_mutants = by_file.remove(path.as_str()).unwrap_or_default();
             let known = own_mutants.first().map(|(_, mutant)| &mutant.source).or(measured.get(path).copied());
@@ -52,7 +53,8 @@ impl Instrumenter for TypeScriptInstrumenter {
             let is_package = |module: &str| external_effects::is_installed(&env.root, path, module);
             let module = switches::instrument(&source, &own_mutants, first_probe, &is_package);
 
-            next_probe += module.lines.len();
+            next_probe += module.lines.len() + module.entries.len();
+            function_probes.extend(module.entries);
             line_probes.extend(first_probe.map(|_| (path.clone(), module.lines)));
             for (mutant, reason) in module.unswitchable {
                 placements[mutant] = Placement::Unswitchable(reason.into());
@@ -62,7 +64,7 @@ impl Instrumenter for TypeScriptInstrumenter {
                 files.insert(path.clone(), InstrumentedSource { original: source, content });
             }
         }
-        let mut code = TypeScriptCode::new(mutants.clone(), placements, files, line_probes);
+        let mut code = TypeScriptCode::new(mutants.clone(), placements, files, line_probes, function_probes);
         code.install_first(env, &self.build, &self.own_files)?;
         Ok(Arc::new(code))
     }

@@ -5,6 +5,7 @@
 mod build;
 mod built_copies;
 mod code;
+mod entries;
 mod external_effects;
 mod instrumenter;
 mod lines;

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use tree_sitter::Node;
 
+use super::entries::{self, FunctionEntry};
 use super::external_effects::{self, ExternalEffect};
 use super::lines::{self, ProbedSyntax};
 use super::reactive;
-use crate::adapter::ProbeId;
+use crate::adapter::{FunctionProbe, ProbeId};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
 use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, macros, tree, validity};
@@ -19,11 +20,14 @@ pub(super) struct InstrumentedModule {
     pub unswitchable: Vec<(usize, &'static str)>,
     /// Each line that has a coverage probe, with that probe.
     pub lines: Vec<(usize, ProbeId)>,
+    /// The probes of the module and its functions, which follow those of the lines.
+    pub entries: Vec<FunctionProbe>,
 }
 
 /// The order of wraps around one span, from the outside in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TypeScriptLayer {
+    Entry,
     ReactiveStatement,
     Arm,
     LoopBody,
@@ -37,7 +41,7 @@ enum TypeScriptLayer {
 }
 
 /// Instruments one file. Each mutant comes with its index, which is also its probe. If `first_probe` is set, the
-/// lines get coverage probes that are numbered from there. `is_package` says whether a module is an installed package.
+/// lines and functions get probes that are numbered from there. `is_package` says whether a module is an installed package.
 pub(super) fn instrument(
     source: &Source,
     mutants: &[(usize, &Mutant)],
@@ -99,7 +103,18 @@ pub(super) fn instrument(
         };
         lines.push((code.line, probe));
     }
-    InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines }
+    let first_entry = first_probe.map(|first| first + lines.len()).filter(|_| !lines.is_empty());
+    let mut entries = Vec::new();
+    for (FunctionEntry { offset, span }, probe) in
+        first_entry.into_iter().flat_map(|first| entries::find(root, source).into_iter().zip(first..))
+    {
+        match span.range().is_empty() {
+            true => wraps.replace(span, format!(";__pm.enter({probe});")),
+            false => _ = wraps.wrap(span, TypeScriptLayer::Entry, format!("(__pm.enter({probe}),"), ")"),
+        }
+        entries.push(FunctionProbe { file: source.path.clone(), offset, probe });
+    }
+    InstrumentedModule { text: wraps.apply(&source.text).text, unswitchable, lines, entries }
 }
 
 type IndexedMutants<'a> = Vec<(usize, &'a Mutant)>;
@@ -163,12 +178,8 @@ impl<'a> TypeScriptSwitchWriter<'a> {
 
     /// Switches an empty function body, with an early `return` after any directives.
     fn body(&mut self, id: usize, block: Node) {
-        let is_directive = |statement: &Node| {
-            statement.kind() == "expression_statement"
-                && statement.named_child(0).is_some_and(|part| part.kind() == "string")
-        };
-        let start =
-            child_nodes(block).take_while(is_directive).last().map_or(block.start_byte() + 1, |last| last.end_byte());
+        let directives = child_nodes(block).take_while(|statement| entries::is_directive(*statement));
+        let start = directives.last().map_or(block.start_byte() + 1, |last| last.end_byte());
         self.wraps.replace(Span::new(start, start), format!(";if(__pm({id}))return;"));
     }
 

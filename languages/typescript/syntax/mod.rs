@@ -3,6 +3,9 @@
 pub mod angular;
 mod arid;
 pub mod components;
+mod declarations;
+#[cfg(test)]
+mod edit_tests;
 pub mod imports;
 pub mod macros;
 mod misparse;
@@ -21,7 +24,8 @@ use tree_sitter::{Node, Parser, Tree};
 
 use crate::model::{Source, Span};
 use crate::mutate::{
-    Comment, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, child_nodes, error_guard, span_of,
+    Comment, Declaration, Edit, Grammar, NodeKinds, Region, Site, Spelling, Syntax, TextRole, child_nodes, error_guard,
+    span_of,
 };
 use node_kinds::NODE_KINDS;
 
@@ -150,6 +154,19 @@ impl Syntax for TypeScriptSyntax {
         let tokens = matches.filter_map(|(at, _)| tree.root_node().descendant_for_byte_range(at, at + 1));
         let guard = |token| tree::ancestors(token).find(|outer| outer.kind().ends_with("_statement"));
         tokens.filter_map(guard).filter(|statement| statement.kind() == "if_statement").map(span_of).collect()
+    }
+
+    fn declarations<'a>(
+        &self,
+        root: Node<'a>,
+        source: &'a Source,
+        is_test_code: &dyn Fn(Node) -> bool,
+    ) -> Vec<Declaration<'a>> {
+        declarations::find(root, source, is_test_code)
+    }
+
+    fn text_role(&self, node: Node, source: &Source) -> TextRole {
+        declarations::text_role(node, source)
     }
 
     fn is_branch_point(&self, node: Node, _source: &Source) -> bool {

@@ -1,6 +1,6 @@
 //! Drives a project's instrumenter and tracers through the baseline, and assembles the trace.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use super::left_files::UsualLeftFiles;
 use super::once_only;
 use super::routing::{self, SuiteRouter};
 use crate::adapter::{
-    InstrumentedCode, Instrumenter, Placement, ProjectTools, RunnerFactory, SuiteTrace, TestRunner, WorkerEnv,
+    InstrumentedCode, Instrumenter, Placement, ProbeId, ProjectTools, RunnerFactory, SuiteTrace, TestRunner, WorkerEnv,
 };
 use crate::engine::failures::FailureHistory;
 use crate::engine::inputs::ReaderNames;
@@ -20,6 +20,7 @@ use crate::model::{
     Coverage, FallbackReason, Mutant, ObservedInputs, ProjectError, Reach, Route, Source, TestId, Trace, TracedSuite,
     UntracedTests,
 };
+use crate::reuse::FunctionHits;
 use crate::sandbox::BUILD_STAGE;
 
 /// What a baseline is made from.
@@ -40,6 +41,7 @@ pub struct Baseline {
     pub factories: Vec<Box<dyn RunnerFactory>>,
     pub left_files: UsualLeftFiles,
     pub inputs: ObservedInputs,
+    pub function_hits: FunctionHits,
     /// The part of the baseline's time that went into instrumenting and building.
     pub build_time: Duration,
 }
@@ -86,12 +88,20 @@ impl Baseline {
             bail!("{}", untraced.reason);
         }
         let inputs = tracer.readers.take_inputs(&mut env.sandbox);
-        let (coverage, began) = (tracer.coverage(), Instant::now());
+        let (coverage, function_hits, began) = (tracer.coverage(), tracer.function_hits(), Instant::now());
         code.finish_baseline(env)?;
         let routes = tracer.routes(env)?;
         build_time += began.elapsed();
         let ProjectTracer { trace, factories, .. } = tracer;
-        Ok(Self { trace: Trace { routes, coverage, ..trace }, code, factories, left_files, inputs, build_time })
+        Ok(Self {
+            trace: Trace { routes, coverage, ..trace },
+            code,
+            factories,
+            left_files,
+            inputs,
+            function_hits,
+            build_time,
+        })
     }
 }
 
@@ -219,6 +229,19 @@ impl ProjectTracer<'_> {
         let has_run = |(line, probe)| (line, self.routers.iter().any(|router| router.has_hit(probe)));
         let files = self.code.line_probes().into_iter().filter(|(file, _)| !excluded.contains_key(file));
         files.map(|(file, lines)| (file, lines.into_iter().map(has_run).collect())).collect()
+    }
+
+    fn function_hits(&self) -> FunctionHits {
+        let mut probes = self.code.function_probes();
+        probes.retain(|probe| !self.workarounds.excluded.contains_key(&probe.file));
+        let known: HashSet<ProbeId> = probes.iter().map(|it| it.probe).collect();
+        let records = self.routers.iter().flat_map(|router| &router.records);
+        FunctionHits {
+            by_test: records.map(|it| it.probes.iter().copied().filter(|it| known.contains(it)).collect()).collect(),
+            at_load: self.routers.iter().flat_map(|router| &router.findings.load_hits & &known).collect(),
+            once_only: self.routers.iter().flat_map(|router| &router.once_only & &known).collect(),
+            probes,
+        }
     }
 
     fn routes(&self, env: &mut WorkerEnv) -> Result<Vec<Route>> {

@@ -16,6 +16,7 @@ use crate::model::{
     Coverage, FallbackReason, FileReach, Mutant, ObservedInputs, Reach, Route, Test, TestId, TestName, TestTime, Trace,
     TracedSuite, Verdict,
 };
+use crate::reuse::{FootprintRecorder, FunctionHits, Rerun};
 use crate::sandbox::{Interference, Secrets};
 
 /// How many tests `--timings` names as the slowest.
@@ -54,10 +55,17 @@ pub struct FastEngine {
     /// The mutants that wait for an unfiltered run, each with the time that it has taken so far.
     pub(super) waiting: Mutex<BTreeMap<usize, Duration>>,
     pub(super) left_files: UsualLeftFiles,
-    code: Arc<dyn InstrumentedCode>,
+    pub(super) code: Arc<dyn InstrumentedCode>,
     suites: Arc<[RunnableSuite]>,
     build_time: Duration,
-    inputs: ObservedInputs,
+    pub(super) inputs: ObservedInputs,
+    pub(super) function_hits: FunctionHits,
+    /// It is set, like the next two fields, by [`Self::compare_with`].
+    pub(super) recorder: Option<FootprintRecorder>,
+    /// The verdicts of earlier runs that are still true, by mutant.
+    pub(super) reused: HashMap<usize, Verdict>,
+    /// What is known about the other mutants that have had a verdict.
+    pub(super) reruns: HashMap<usize, Rerun>,
 }
 
 impl FastEngine {
@@ -88,7 +96,7 @@ impl FastEngine {
                 second.inputs.merge(first_inputs);
             }
         }
-        let Baseline { mut trace, code, factories, left_files, inputs, build_time } = baseline?;
+        let Baseline { mut trace, code, factories, left_files, inputs, function_hits, build_time } = baseline?;
         env.sandbox.reset()?;
         input.tools.build_tool.iter().for_each(|tool| tool.fill_cache(env));
 
@@ -119,6 +127,10 @@ impl FastEngine {
             suites,
             build_time,
             inputs,
+            function_hits,
+            recorder: None,
+            reused: HashMap::new(),
+            reruns: HashMap::new(),
         })
     }
 

@@ -2,14 +2,18 @@
 //!
 //! [`engine`] holds that shared state. For each mutant, [`verdicts`] follows the plan, [`controls`] checks a kill or a
 //! timeout against the original code, and [`runners`] hands each trial to the suites' runners. [`order_checks`] and
-//! [`waiting`] cover the state that tests share where no probe sees it.
+//! [`waiting`] cover the state that tests share where no probe sees it. [`evidence`] notes what each verdict
+//! depends on, and [`earlier_verdicts`] uses that after an edit.
 
 mod controls;
+mod earlier_verdicts;
 mod engine;
+mod evidence;
 mod kill_matrix;
 mod order_checks;
 mod passed_runs;
 mod runners;
+mod trial_log;
 mod trials;
 mod verdicts;
 mod waiting;

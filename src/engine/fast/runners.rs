@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::passed_runs::PassedRuns;
-use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use super::trial_log::TrialLog;
+use crate::adapter::{ProbeId, RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::{FallbackReason, TestId};
 
 /// How many suites' runners a worker keeps alive. Each may hold several large processes.
@@ -26,6 +27,9 @@ pub struct WorkerRunners {
     /// Each live runner with the index of its suite. The most recently used is last.
     live: Vec<(usize, Box<dyn TrialRunner>)>,
     pub(super) passed: PassedRuns,
+    /// The function probes that the last trial of a mutant has hit, if all of its runners can tell.
+    pub(super) entered: Option<Vec<ProbeId>>,
+    pub(super) log: TrialLog,
 }
 
 impl WorkerRunners {
@@ -33,12 +37,19 @@ impl WorkerRunners {
     pub(super) fn start(suites: &Arc<[RunnableSuite]>, env: &mut WorkerEnv) -> Result<Self> {
         let first = suites.iter().enumerate().take(MAX_LIVE_RUNNERS);
         let live = first.map(|(index, suite)| Ok((index, suite.factory.start(env)?))).collect::<Result<_>>()?;
-        Ok(Self { suites: suites.clone(), live, passed: PassedRuns::default() })
+        Ok(Self {
+            suites: suites.clone(),
+            live,
+            passed: PassedRuns::default(),
+            entered: None,
+            log: TrialLog::default(),
+        })
     }
 
     /// Runs a trial suite by suite, in the order of each suite's first test in it. Never returns `Contaminated`.
     pub(super) fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let (mut result, mut failures, mut done) = (TrialOutcome::Passed, Vec::new(), Vec::new());
+        self.entered = trial.code.active_mutant().map(|_| Vec::new());
         while let Some(&next) = trial.tests.iter().find(|&&test| !done.contains(&self.suite_of(test))) {
             done.push(self.suite_of(next));
             match self.run_suite(env, trial, self.suite_of(next)) {
@@ -75,7 +86,10 @@ impl WorkerRunners {
         let [tests, ignored] = [trial.tests, trial.ignored].map(|ids| Vec::from_iter(ids.iter().filter_map(local)));
         let own = Trial { tests: &tests, ignored: &ignored, last: trial.last.as_ref().and_then(local), ..*trial };
         let global = |test: TestId| test + range.start;
-        match self.run_until_uncontaminated(env, &own, suite) {
+        let outcome = self.run_until_uncontaminated(env, &own, suite);
+        let entered = || self.live.last().filter(|_| outcome.is_ok())?.1.entered_functions();
+        self.entered = self.entered.take().and_then(|earlier| Some([earlier, entered()?].concat()));
+        match outcome {
             Ok(TrialOutcome::Failed(test)) => TrialOutcome::Failed(test.map(global)),
             Ok(TrialOutcome::GroupFailed(test)) => TrialOutcome::GroupFailed(global(test)),
             Ok(TrialOutcome::Failures(tests)) => TrialOutcome::Failures(tests.into_iter().map(global).collect()),

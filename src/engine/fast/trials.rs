@@ -61,6 +61,7 @@ impl TrialContext<'_> {
         let trial = &Trial { ignored: &ignored, ..*trial };
         let outcome =
             self.run_and_reset(trial).unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()));
+        self.log_trial(trial, &outcome);
         if outcome != TrialOutcome::Passed {
             return outcome;
         }

@@ -49,6 +49,11 @@ fn until_reliable(mut attempt: impl FnMut() -> Option<FastOutcome>) -> FastOutco
 impl FastEngine {
     /// Returns the judgement on a mutant that needs no trial, and `None` for one that does.
     pub fn judge_from_baseline(&self, mutant: usize) -> Option<FastOutcome> {
+        self.reused.get(&mutant).cloned().map(FastOutcome::Decided).or_else(|| self.judge_by_route(mutant))
+    }
+
+    /// Returns the judgement that follows from a mutant's route alone, if any does.
+    pub(super) fn judge_by_route(&self, mutant: usize) -> Option<FastOutcome> {
         let decided =
             |status, reason: &String| FastOutcome::Decided(Verdict::new(status, Engine::Fast).because(reason));
         match &self.routes[mutant] {
@@ -94,7 +99,7 @@ impl FastEngine {
         }
     }
 
-    fn survivor_with(&self, mutant: usize, reach: &Reach) -> Verdict {
+    pub(super) fn survivor_with(&self, mutant: usize, reach: &Reach) -> Verdict {
         let mutant = &self.mutants[mutant];
         let test_files = || reach.tests.iter().filter_map(|&test| self.names[test].file.as_deref());
         let may_show = |number| self.secrets.may_show(number, test_files().chain([mutant.source.path.as_str()]));
@@ -104,14 +109,14 @@ impl FastEngine {
         Verdict { diagnosis: Some(diagnosis), advice: Some(advice), ..verdict }
     }
 
-    fn with_reaching_tests(&self, verdict: Verdict, reach: &Reach) -> Verdict {
+    pub(super) fn with_reaching_tests(&self, verdict: Verdict, reach: &Reach) -> Verdict {
         let named = if verdict.status.is_survivor() { TESTS_NAMED_FOR_SURVIVOR } else { TESTS_NAMED_FOR_KILL };
         let reached_by = reach.tests.iter().take(named).map(|&test| self.names[test].clone()).collect();
         Verdict { reached_by, reaching_tests: reach.tests.len(), ..verdict }
     }
 
     /// Records a kill, which is void if a test has proved unreliable since `epoch`.
-    fn kill(&self, mutant: usize, killer: Option<TestId>, epoch: usize) -> Verdict {
+    pub(super) fn kill(&self, mutant: usize, killer: Option<TestId>, epoch: usize) -> Verdict {
         let killed_by = killer.map(|killer| self.names[killer].clone());
         self.reliability.record_kill(mutant, killed_by.iter().map(|test| test.name.clone()).collect(), epoch);
         killer.inspect(|&killer| self.killers.lock().unwrap().record(&self.mutants[mutant], killer));
@@ -133,11 +138,15 @@ impl TrialContext<'_> {
     fn follow_plan(&mut self, mutant: usize) -> Option<FastOutcome> {
         let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
         let trace = engine.trace.read().unwrap();
-        let likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
-        let mut steps = plan::steps(&trace, reach, &likeliest);
+        let mut likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
+        let has_tests = !plan::steps(&trace, reach, &likeliest).is_empty();
         let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach);
         // The plain engine's run is unfiltered too.
-        let unfiltered = unfiltered.filter(|_| !steps.is_empty() && trace.untraced.is_none());
+        let unfiltered = unfiltered.filter(|_| has_tests && trace.untraced.is_none());
+        if let Some(rerun) = engine.reruns.get(&mutant) {
+            plan::use_last_verdict(&trace, reach, rerun, unfiltered.is_some(), &mut likeliest);
+        }
+        let mut steps = plan::steps(&trace, reach, &likeliest);
         unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
         let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
         drop(trace);
@@ -145,7 +154,7 @@ impl TrialContext<'_> {
         let tests = match (self.follow_steps(mutant, &steps), unfiltered) {
             (Ok(outcome), _) => return Some(outcome),
             (Err(Undecided::UnreliableTest), _) => return None,
-            (Err(Undecided::Passed), None) => return Some(engine.survivor(mutant)),
+            (Err(Undecided::Passed), None) => return Some(self.with_footprint(&[mutant], engine.survivor(mutant))),
             (Err(Undecided::Passed), Some(_)) if can_wait && engine.can_combine(mutant) => {
                 return Some(FastOutcome::Waiting);
             }
@@ -177,6 +186,7 @@ impl TrialContext<'_> {
     fn follow_steps(&mut self, mutant: usize, steps: &[PlanStep]) -> Result<FastOutcome, Undecided> {
         let (engine, epoch) = (self.engine, self.engine.reliability.epoch());
         let mut undecided = Undecided::Passed;
+        self.runners.log.begin_step();
         for step in steps {
             let mut result = self.take_step(mutant, step);
             // With every test run, none is left that the state could fail.
@@ -187,7 +197,7 @@ impl TrialContext<'_> {
             }
             let verdict = match result {
                 StepResult::Passed | StepResult::LeftState if step.conclusive => {
-                    return Ok(engine.survivor(mutant));
+                    return Ok(self.with_footprint(&[mutant], engine.survivor(mutant)));
                 }
                 StepResult::Inconclusive(reason) if step.conclusive && step.start_state == StartState::Fresh => {
                     return Ok(FastOutcome::NeedsPlain(reason));
@@ -206,7 +216,8 @@ impl TrialContext<'_> {
                 StepResult::Decided(verdict) => verdict,
                 StepResult::Killed(killer) => engine.kill(mutant, killer, epoch),
             };
-            return Ok(FastOutcome::Decided(engine.with_reaching_tests(verdict, engine.reach_of(mutant))));
+            let verdict = engine.with_reaching_tests(verdict, engine.reach_of(mutant));
+            return Ok(self.with_footprint(&[mutant], FastOutcome::Decided(verdict)));
         }
         Err(undecided)
     }
@@ -216,6 +227,7 @@ impl TrialContext<'_> {
         let decided = |status, reason: String| StepResult::Decided(Verdict::new(status, Engine::Fast).because(reason));
         let failure = |killer, in_group_of| Failure { mutant, tests, start_state, killer, in_group_of };
         for scale in TIME_SCALES {
+            self.runners.log.begin_step();
             let timeout = || {
                 let limit = engine.timeouts.full(engine.usual_time(tests)).mul_f64(scale);
                 decided(Status::Timeout, Timeouts::reason(limit))

@@ -53,11 +53,13 @@ impl TrialContext<'_> {
         let reaching = Vec::from_iter(mutants.iter().flat_map(|&mutant| engine.reach_of(mutant).tests.clone()));
         let tests = unfiltered::with_their_processes(&engine.trace.read().unwrap(), &reaching);
         let trial = Trial { combined, ..self.describe(TrialCode::Mutant(first), &tests, StartState::Fresh) };
+        self.runners.log.begin_step();
         let outcome = engine.reliability.trial(|| self.run(&trial));
         tracing::debug!(mutants = mutants.len(), tests = tests.len(), ?outcome, "shared an unfiltered run");
         // State that is left over matters only to the tests that have not run.
         if outcome == TrialOutcome::Passed || outcome.has_passed() && engine.is_whole_suite(&tests) {
-            outcomes.extend(mutants.iter().map(|&mutant| (mutant, engine.survivor(mutant))));
+            let survivor = |mutant: usize| self.with_footprint(&[&[mutant], mutants].concat(), engine.survivor(mutant));
+            outcomes.extend(mutants.iter().map(|&mutant| (mutant, survivor(mutant))));
             return;
         }
         let suspect = |&mutant: &usize| matches!(outcome, TrialOutcome::Failed(Some(test)) if engine.reach_of(mutant).tests.contains(&test));

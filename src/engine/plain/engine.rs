@@ -46,6 +46,11 @@ impl PlainEngine {
         self.suite_time + self.build_time.min(self.suite_time + GUESSED_REBUILD)
     }
 
+    /// Returns the watched files that its builds and tests may have opened since the last call.
+    pub fn take_opened_files(&mut self) -> Vec<String> {
+        self.env.sandbox.take_opened_files()
+    }
+
     /// Does `work` while these files have these contents, and then restores them.
     pub(super) fn with_files<T>(
         &mut self,

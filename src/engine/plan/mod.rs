@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::adapter::StartState;
 use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
+use crate::reuse::Rerun;
 
 /// One trial in a mutant's plan.
 #[derive(Debug, PartialEq, Eq)]
@@ -60,6 +61,27 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep
     steps.push(step(judges, StartState::Fresh, true));
     steps.retain(|step| !step.tests.is_empty());
     steps
+}
+
+/// Puts a mutant's last killer first among its `likeliest` killers, and removes the tests that it has passed before.
+/// If an unfiltered run will follow, that decides, so a test need not be sure to pass again.
+pub fn use_last_verdict(
+    trace: &Trace,
+    reach: &Reach,
+    rerun: &Rerun,
+    runs_unfiltered: bool,
+    likeliest: &mut Vec<TestId>,
+) {
+    let can_judge = |test: &TestId| reach.required_tests.as_ref().unwrap_or(&reach.tests).contains(test);
+    if let Some(killer) = rerun.last_killer.filter(|killer| can_judge(killer) && !trace.tests[*killer].flaky) {
+        likeliest.retain(|&test| test != killer);
+        likeliest.insert(0, killer);
+    }
+    let passed =
+        if runs_unfiltered { Some(&rerun.unaffected_tests) } else { rerun.passed.as_ref().map(|it| &it.tests) };
+    if let Some(passed) = passed.filter(|_| !likeliest.iter().any(|&test| trace.tests[test].needs_order)) {
+        likeliest.retain(|&test| !passed.contains(test));
+    }
 }
 
 /// Returns the step for a mutant that has left state behind: every test that is not flaky, in order.

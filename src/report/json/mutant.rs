@@ -21,6 +21,8 @@ pub(super) struct JsonMutant {
     engine: Engine,
     reused: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    rerun_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     triage: Option<TriageDecision>,
@@ -56,6 +58,7 @@ impl JsonMutant {
             status: verdict.status,
             engine: verdict.engine,
             reused: verdict.reused,
+            rerun_reason: verdict.rerun_reason.clone(),
             change: mutant.change,
             triage: mutant.decision.clone(),
             function: mutant.function.clone(),
@@ -84,6 +87,8 @@ impl JsonMutant {
             killed_by: self.killed_by.first().and_then(|id| tests.get(id).cloned()),
             fallback: self.fallback,
             reused: self.reused,
+            rerun_reason: self.rerun_reason,
+            footprint: None,
             seconds: self.duration / 1e3,
         };
         let Self { id, mutator_name: operator, replacement, function, .. } = self;

@@ -117,3 +117,42 @@ impl InotifyWatch {
         Some(written)
     }
 }
+
+/// Reports which of some files have been opened, at no cost to the processes that open other files.
+pub struct OpenWatch {
+    queue: Option<OwnedFd>,
+    /// The files that have not been opened, by their watches. Links to one file share a watch.
+    watched: HashMap<i32, Vec<String>>,
+    /// The files that could not be watched, until they have been reported.
+    unwatched: Vec<String>,
+}
+
+impl OpenWatch {
+    /// Watches files, whose paths are relative to a folder.
+    pub fn new<'a>(folder: &Path, files: impl IntoIterator<Item = &'a String>) -> Self {
+        let (mut queue, mut watched, mut unwatched) = (None, HashMap::<i32, Vec<String>>::new(), Vec::new());
+        for file in files {
+            let queue = queue.get_or_insert_with(|| inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok());
+            let events = WatchFlags::OPEN | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF | WatchFlags::ONESHOT;
+            match queue.as_ref().and_then(|queue| inotify::add_watch(queue, folder.join(file), events).ok()) {
+                Some(watch) => watched.entry(watch).or_default().push(file.clone()),
+                None => unwatched.push(file.clone()),
+            }
+        }
+        Self { queue: queue.flatten(), watched, unwatched }
+    }
+
+    /// Returns the files that may have been opened, each only once. One that has been replaced is among them.
+    pub fn take_opened(&mut self) -> Vec<String> {
+        let (mut opened, mut buffer) = (std::mem::take(&mut self.unwatched), [MaybeUninit::uninit(); 4096]);
+        let Some(queue) = &self.queue else { return opened };
+        let mut events = inotify::Reader::new(queue, &mut buffer);
+        while let Ok(event) = events.next() {
+            if event.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                opened.extend(self.watched.drain().flat_map(|(_, files)| files));
+            }
+            opened.extend(self.watched.remove(&event.wd()).into_iter().flatten());
+        }
+        opened
+    }
+}

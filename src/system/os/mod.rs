@@ -14,12 +14,12 @@ cfg_select! {
         mod macos;
         mod unix;
         mod unwatched;
-        pub use {macos::*, unix::*, unwatched::NoWatch as WriteWatch};
+        pub use {macos::*, unix::*, unwatched::NoOpenWatch as OpenWatch, unwatched::NoWatch as WriteWatch};
     }
     windows => {
         mod unwatched;
         mod windows;
         mod windows_jobs;
-        pub use {unwatched::NoWatch as WriteWatch, windows::*, windows_jobs::*};
+        pub use {unwatched::NoOpenWatch as OpenWatch, unwatched::NoWatch as WriteWatch, windows::*, windows_jobs::*};
     }
 }

@@ -11,12 +11,15 @@ pub struct Dialect {
     pub store: (&'static str, &'static str),
     /// The ways to keep a cell. Each defines `get@N@` and `put@N@`.
     pub cells: &'static [&'static str],
+    /// The part of the store that defines `input0`, `input1` and `input2`. The first is the constant `@N@`.
+    pub inputs: &'static str,
     /// The mutated file, with `@BODY@`.
     pub source: (&'static str, &'static str),
     /// The path and the text of a test file, with `@N@` and `@BODY@`.
     pub test_file: (&'static str, &'static str),
-    /// What stands before the name of a function of the store, and of the source.
-    pub prefixes: (&'static str, &'static str),
+    /// What stands before the name of a function of the store, of the source in a test, and of the source in itself.
+    pub prefixes: (&'static str, &'static str, &'static str),
+    pub comment: &'static str,
     pub function: &'static str,
     pub condition: &'static str,
     pub test: &'static str,
@@ -27,13 +30,21 @@ pub struct Dialect {
 impl Dialect {
     pub fn write(&self, program: &Program) -> Repo {
         let repo = Repo::with_files(self.fixed);
+        self.rewrite(program, &repo);
+        repo
+    }
+
+    pub fn rewrite(&self, program: &Program, repo: &Repo) {
+        let [constant, datum, variable] = program.inputs;
+        repo.write("datum.txt", datum.to_string());
+        repo.write("polymut.toml", format!("[[project]]\npath = '.'\nenv = {{ INPUT = '{variable}' }}\n"));
+        repo.write("README.md", "A line.\n".repeat(program.comments));
         let cell = |(number, kind): (usize, &usize)| fill(self.cells[kind % self.cells.len()], number, "");
-        repo.write(
-            self.store.0,
-            fill(self.store.1, 0, &String::from_iter(program.storage.iter().enumerate().map(cell))),
-        );
+        let store = program.storage.iter().enumerate().map(cell).chain([fill(self.inputs, constant as usize, "")]);
+        repo.write(self.store.0, fill(self.store.1, 0, &String::from_iter(store)));
         let functions = program.functions.iter().enumerate().map(|(number, it)| self.function(number, it));
-        repo.write(self.source.0, fill(self.source.1, 0, &String::from_iter(functions)));
+        let comments = self.comment.repeat(program.comments);
+        repo.write(self.source.0, comments + &fill(self.source.1, 0, &String::from_iter(functions)));
         for (file, tests) in program.files.iter().enumerate() {
             let test = |(number, steps): (usize, &Vec<TestStep>)| {
                 fill(self.test, number, &indented(steps.iter().map(|step| self.step(step))))
@@ -41,12 +52,15 @@ impl Dialect {
             let tests = String::from_iter(tests.iter().enumerate().map(test));
             repo.write(&fill(self.test_file.0, file, ""), fill(self.test_file.1, file, &tests));
         }
-        repo
     }
 
     fn function(&self, number: usize, function: &Function) -> String {
-        let result = format!("return {}{}", self.expression(&function.result), self.statement_end);
+        let result = self.returning(&function.result);
         fill(self.function, number, &indented(function.statements.iter().map(|it| self.statement(it)).chain([result])))
+    }
+
+    fn returning(&self, value: &Expression) -> String {
+        format!("return {}{}", self.expression(value), self.statement_end)
     }
 
     fn statement(&self, statement: &Statement) -> String {
@@ -54,6 +68,7 @@ impl Dialect {
             Statement::Put(cell, value) => {
                 format!("{}put{cell}({}){}", self.prefixes.0, self.expression(value), self.statement_end)
             }
+            Statement::Return(value) => self.returning(value),
             Statement::IfAbove(value, limit, then) => fill(self.condition, 0, &indented([self.statement(then)]))
                 .replace("@CONDITION@", &format!("{} > {limit}", self.expression(value))),
         }
@@ -64,6 +79,8 @@ impl Dialect {
             Expression::Number(number) => number.to_string(),
             Expression::Argument => "x".to_owned(),
             Expression::Get(cell) => format!("{}get{cell}()", self.prefixes.0),
+            Expression::Input(input) => format!("{}input{input}()", self.prefixes.0),
+            Expression::Call(function) => format!("{}step{function}(x)", self.prefixes.2),
             Expression::Sum(left, right) => format!("{} + {}", self.expression(left), self.expression(right)),
         }
     }

@@ -16,9 +16,13 @@ pub const PYTHON: Dialect = Dialect {
          def get@N@(): return int(file@N@.read_text()) if file@N@.exists() else 0\n\
          def put@N@(x): file@N@.write_text(str(x)) if x else file@N@.unlink(missing_ok=True)\n",
     ],
+    inputs: "BASE = @N@\ndef input0(): return BASE\n\
+        def input1(): return int(pathlib.Path('datum.txt').read_text())\n\
+        def input2(): return int(os.environ['INPUT'])\n",
     source: ("src/steps.py", "import store\n\n@BODY@"),
     test_file: ("tests/test_part@N@.py", "import steps\nimport store\n\n@BODY@"),
-    prefixes: ("store.", "steps."),
+    prefixes: ("store.", "steps.", ""),
+    comment: "# A comment.\n",
     function: "def step@N@(x):\n@BODY@\n",
     condition: "if @CONDITION@:\n@BODY@",
     test: "def test_@N@():\n@BODY@\n",
@@ -57,9 +61,13 @@ pub const RUST: Dialect = Dialect {
              _ = if x == 0 { std::fs::remove_file(\"cell@N@\") } else { std::fs::write(\"cell@N@\", x.to_string()) };\n\
          }\n",
     ],
+    inputs: "const BASE: i64 = @N@;\npub fn input0() -> i64 { BASE }\n\
+        pub fn input1() -> i64 { std::fs::read_to_string(\"datum.txt\").unwrap().parse().unwrap() }\n\
+        pub fn input2() -> i64 { std::env::var(\"INPUT\").unwrap().parse().unwrap() }\n",
     source: ("src/steps.rs", "use crate::store;\n\n@BODY@"),
     test_file: ("tests/all/part@N@.rs", "use cells::{steps, store};\n\n@BODY@"),
-    prefixes: ("store::", "steps::"),
+    prefixes: ("store::", "steps::", ""),
+    comment: "// A comment.\n",
     function: "pub fn step@N@(x: i64) -> i64 {\n@BODY@}\n\n",
     condition: "if @CONDITION@ {\n@BODY@}",
     test: "#[test]\nfn test_@N@() {\n@BODY@}\n\n",
@@ -88,13 +96,17 @@ pub const TYPESCRIPT: Dialect = Dialect {
         "export const get@N@ = () => (fs.existsSync('cell@N@') ? Number(fs.readFileSync('cell@N@')) : 0)\n\
          export const put@N@ = (x) => (x ? fs.writeFileSync('cell@N@', `${x}`) : fs.rmSync('cell@N@', { force: true }))\n",
     ],
+    inputs: "const BASE = @N@\nexport const input0 = () => BASE\n\
+        export const input1 = () => Number(fs.readFileSync('datum.txt'))\n\
+        export const input2 = () => Number(process.env.INPUT)\n",
     source: ("src/steps.ts", "import * as store from './store'\n\n@BODY@"),
     test_file: (
         "test/part@N@.test.ts",
         "import { expect, test } from 'vitest'\nimport * as steps from '../src/steps'\n\
          import * as store from '../src/store'\n\n@BODY@",
     ),
-    prefixes: ("store.", "steps."),
+    prefixes: ("store.", "steps.", ""),
+    comment: "// A comment.\n",
     function: "export function step@N@(x: number): number {\n@BODY@}\n\n",
     condition: "if (@CONDITION@) {\n@BODY@}",
     test: "test('@N@', () => {\n@BODY@})\n\n",
@@ -112,6 +124,10 @@ pub const MOCHA: Dialect = Dialect {
         "exports.get@N@ = () => (fs.existsSync('cell@N@') ? Number(fs.readFileSync('cell@N@')) : 0)\n\
          exports.put@N@ = (x) => (x ? fs.writeFileSync('cell@N@', `${x}`) : fs.rmSync('cell@N@', { force: true }))\n",
     ],
+    inputs: "const BASE = @N@\nexports.input0 = () => BASE\n\
+        exports.input1 = () => Number(fs.readFileSync('datum.txt'))\n\
+        exports.input2 = () => Number(process.env.INPUT)\n",
+    prefixes: ("store.", "steps.", "exports."),
     source: ("src/steps.js", "const store = require('./store')\n\n@BODY@"),
     test_file: (
         "test/part@N@.test.js",
@@ -151,12 +167,19 @@ pub const JAVA: Dialect = Dialect {
              if (x == 0) new File(\"cell@N@\").delete(); else new File(\"cell@N@/\" + x).mkdirs();\n\
          }\n",
     ],
+    inputs: "static final int BASE = @N@;\nstatic int input0() { return BASE; }\n\
+        static int input1() {\n\
+            try (var in = new FileReader(\"datum.txt\")) { return in.read() - '0'; }\n\
+            catch (IOException e) { throw new UncheckedIOException(e); }\n\
+        }\n\
+        static int input2() { return Integer.parseInt(System.getenv(\"INPUT\")); }\n",
     source: ("src/main/java/Steps.java", "class Steps {\n@BODY@}\n"),
     test_file: (
         "src/test/java/Part@N@Test.java",
         "import org.junit.jupiter.api.*;\n\n@TestMethodOrder(MethodOrderer.MethodName.class)\nclass Part@N@Test {\n@BODY@}\n",
     ),
-    prefixes: ("Store.", "Steps."),
+    prefixes: ("Store.", "Steps.", ""),
+    comment: "// A comment.\n",
     function: "static int step@N@(int x) {\n@BODY@}\n\n",
     condition: "if (@CONDITION@) {\n@BODY@}",
     test: "@Test\nvoid test@N@() {\n@BODY@}\n\n",

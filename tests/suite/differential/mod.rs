@@ -1,11 +1,13 @@
-//! Both engines must agree on random programs whose tests share state.
+//! Both engines must agree on random programs whose tests share state. `reuse.rs` edits such programs.
 //!
 //! The long runs are ignored by default. `SEEDS=20..40 tests/run.sh differential -- --ignored --nocapture` chooses
 //! their programs, and prints what was compared.
 
 mod dialect;
+mod edits;
 mod languages;
 mod program;
+mod reuse;
 
 use std::ops::Range;
 

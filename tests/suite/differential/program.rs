@@ -3,6 +3,8 @@
 use fastrand::Rng;
 
 pub const CELLS: usize = 3;
+/// A constant, a data file and a variable that `polymut.toml` sets.
+pub const INPUTS: usize = 3;
 const FUNCTIONS: usize = 3;
 const TESTS: usize = 7;
 
@@ -11,11 +13,15 @@ pub enum Expression {
     Number(i64),
     Argument,
     Get(usize),
+    Input(usize),
+    /// The result of a later function for the same argument.
+    Call(usize),
     Sum(Box<Expression>, Box<Expression>),
 }
 
 pub enum Statement {
     Put(usize, Expression),
+    Return(Expression),
     /// Runs the statement if the expression is greater than the number.
     IfAbove(Expression, i64, Box<Statement>),
 }
@@ -48,6 +54,10 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// The tests of each of two files.
     pub files: [Vec<Vec<TestStep>>; 2],
+    pub is_tidy: bool,
+    pub inputs: [i64; INPUTS],
+    /// The number of comments in the source, and of lines in the README.
+    pub comments: usize,
 }
 
 impl Program {
@@ -56,14 +66,44 @@ impl Program {
     pub fn generate(seed: u64) -> Self {
         let (rng, is_tidy) = (&mut Rng::with_seed(seed), seed.is_multiple_of(2));
         let functions: Vec<Function> = (0..FUNCTIONS).map(|_| function(rng, is_tidy)).collect();
-        let mut cells = [0; CELLS];
-        let mut tests: Vec<_> = (0..TESTS).map(|_| test(rng, &functions, &mut cells, is_tidy)).collect();
+        let (storage, files, mut cells) = ([0; CELLS], Default::default(), [0; CELLS]);
+        let program = Self { storage, functions, files, is_tidy, inputs: [1; INPUTS], comments: 0 };
+        let mut tests: Vec<_> = (0..TESTS).map(|_| test(rng, &program, &mut cells)).collect();
         let later = tests.split_off(rng.usize(1..TESTS));
-        Self { storage: [(); CELLS].map(|()| rng.usize(..60)), functions, files: [tests, later] }
+        Self { storage: [(); CELLS].map(|()| rng.usize(..60)), files: [tests, later], ..program }
+    }
+
+    pub fn call(&self, function: usize, argument: i64, cells: &mut [i64; CELLS]) -> i64 {
+        let Function { statements, result } = &self.functions[function];
+        let returned = statements.iter().find_map(|statement| self.run(statement, argument, cells));
+        returned.unwrap_or_else(|| self.value(result, argument, cells))
+    }
+
+    /// Runs a statement, and gives the value that it returns, if any.
+    fn run(&self, statement: &Statement, argument: i64, cells: &mut [i64; CELLS]) -> Option<i64> {
+        match statement {
+            Statement::Put(cell, value) => cells[*cell] = self.value(value, argument, cells),
+            Statement::Return(value) => return Some(self.value(value, argument, cells)),
+            Statement::IfAbove(value, limit, then) => {
+                return (self.value(value, argument, cells) > *limit).then(|| self.run(then, argument, cells))?;
+            }
+        }
+        None
+    }
+
+    fn value(&self, expression: &Expression, argument: i64, cells: &mut [i64; CELLS]) -> i64 {
+        match expression {
+            Expression::Number(number) => *number,
+            Expression::Argument => argument,
+            Expression::Get(cell) => cells[*cell],
+            Expression::Input(input) => self.inputs[*input],
+            Expression::Call(function) => self.call(*function, argument, cells),
+            Expression::Sum(left, right) => self.value(left, argument, cells) + self.value(right, argument, cells),
+        }
     }
 }
 
-fn expression(rng: &mut Rng) -> Expression {
+pub fn expression(rng: &mut Rng) -> Expression {
     let operand = |rng: &mut Rng| match rng.u8(..3) {
         0 => Expression::Number(rng.i64(1..5)),
         1 => Expression::Argument,
@@ -72,7 +112,7 @@ fn expression(rng: &mut Rng) -> Expression {
     if rng.bool() { operand(rng) } else { Expression::Sum(operand(rng).into(), operand(rng).into()) }
 }
 
-fn function(rng: &mut Rng, is_tidy: bool) -> Function {
+pub fn function(rng: &mut Rng, is_tidy: bool) -> Function {
     let cell = rng.usize(..CELLS);
     let sometimes = |rng: &mut Rng, statement: Statement| match rng.u8(..3) {
         0 => Statement::IfAbove(expression(rng), rng.i64(0..4), statement.into()),
@@ -92,46 +132,18 @@ fn function(rng: &mut Rng, is_tidy: bool) -> Function {
     Function { statements: vec![sometimes(rng, first), second], result: expression(rng) }
 }
 
-fn test(rng: &mut Rng, functions: &[Function], cells: &mut [i64; CELLS], is_tidy: bool) -> Vec<TestStep> {
+pub fn test(rng: &mut Rng, program: &Program, cells: &mut [i64; CELLS]) -> Vec<TestStep> {
     let step = |rng: &mut Rng, cells: &mut [i64; CELLS]| match (rng.u8(..6), rng.usize(..CELLS)) {
         (0..3, _) => {
-            let (function, argument) = (rng.usize(..functions.len()), rng.i64(0..6));
-            let result = functions[function].call(argument, cells);
+            let (function, argument) = (rng.usize(..program.functions.len()), rng.i64(0..6));
+            let result = program.call(function, argument, cells);
             TestStep::Call { function, argument, expected: rng.bool().then_some(result) }
         }
         (3, cell) => {
-            cells[cell] = if is_tidy { 0 } else { rng.i64(0..4) };
+            cells[cell] = if program.is_tidy { 0 } else { rng.i64(0..4) };
             TestStep::Put { cell, value: cells[cell] }
         }
         (_, cell) => TestStep::Check { cell, expected: cells[cell] },
     };
     (0..rng.usize(1..3)).map(|_| step(rng, cells)).collect()
-}
-
-impl Function {
-    fn call(&self, argument: i64, cells: &mut [i64; CELLS]) -> i64 {
-        self.statements.iter().for_each(|statement| statement.run(argument, cells));
-        self.result.value(argument, cells)
-    }
-}
-
-impl Statement {
-    fn run(&self, argument: i64, cells: &mut [i64; CELLS]) {
-        match self {
-            Self::Put(cell, value) => cells[*cell] = value.value(argument, cells),
-            Self::IfAbove(value, limit, then) if value.value(argument, cells) > *limit => then.run(argument, cells),
-            Self::IfAbove(..) => {}
-        }
-    }
-}
-
-impl Expression {
-    fn value(&self, argument: i64, cells: &[i64; CELLS]) -> i64 {
-        match self {
-            Self::Number(number) => *number,
-            Self::Argument => argument,
-            Self::Get(cell) => cells[*cell],
-            Self::Sum(left, right) => left.value(argument, cells) + right.value(argument, cells),
-        }
-    }
 }

@@ -130,7 +130,7 @@ impl JUnitTracer {
         self.processes[process] = None;
         child_jvms::clear_hits(env)?;
         let mut jvm = self.launchers[process].start(env, JvmTuning::Quick)?;
-        jvm.send("trace", [self.code.mutants.len(), self.code.probe_count].map(|count| count.to_string()))?;
+        jvm.send("trace", <[usize; 2]>::from(self.code.probe_counts).map(|count| count.to_string()))?;
         jvm.send("warm", NO_FIELDS)?;
 
         let (mut result, mut classes) = (GroupRun::default(), Vec::new());

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::attempts::JUnitAttempt;
+use super::child_jvms;
 use super::jvm_pool::JvmPool;
 use super::launcher::JvmTuning;
 use super::suite::JUnitSuite;
-use crate::adapter::{RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{
+    EntryLog, InstrumentedCode, ProbeId, RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv,
+};
 use crate::java::instrument::{FileChanges, InstrumentedClasses, JavaSite, MutantBuilder};
 use crate::model::{FallbackReason, TestId};
 
@@ -28,7 +31,7 @@ impl JUnitRunnerFactory {
 }
 
 impl RunnerFactory for JUnitRunnerFactory {
-    fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
+    fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         Ok(Box::new(JUnitTrialRunner {
             code: self.code.clone(),
             suite: self.suite.clone(),
@@ -37,6 +40,8 @@ impl RunnerFactory for JUnitRunnerFactory {
             jvms: JvmPool::default(),
             passed_inspections: HashSet::new(),
             has_lost_classes: false,
+            entry_log: child_jvms::create_entry_log(env, self.code.probe_counts.0)?,
+            unrecorded: None,
         }))
     }
 
@@ -58,6 +63,9 @@ struct JUnitTrialRunner {
     passed_inspections: HashSet<(usize, TestId)>,
     /// Whether the instrumented classes could not be put back into the sandbox.
     has_lost_classes: bool,
+    entry_log: EntryLog,
+    /// The probes of the methods that the last trial has run in classes without probes, or `None` if it may be any.
+    unrecorded: Option<Vec<ProbeId>>,
 }
 
 impl TrialRunner for JUnitTrialRunner {
@@ -66,6 +74,10 @@ impl TrialRunner for JUnitTrialRunner {
             self.jvms.clear();
             TrialOutcome::Inconclusive(FallbackReason::from_error(&error))
         })
+    }
+
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        Some([self.unrecorded.clone()?, self.entry_log.entries()?].concat())
     }
 
     fn reset(&mut self) {
@@ -79,6 +91,10 @@ impl JUnitTrialRunner {
         let site = |mutant: usize| self.sites[mutant].clone().context("its file has not been instrumented");
         let site = trial.code.active_mutant().map(site).transpose()?;
         let (site, mut is_run_by_tests) = (site.as_ref(), true);
+        if let Some((mutant, site)) = trial.code.active_mutant().zip(site) {
+            self.entry_log.clear()?;
+            self.unrecorded = self.methods_without_probes(mutant, site);
+        }
         if let Some(mutant) = trial.code.mutant() {
             if let Some(site) = site.filter(|_| self.code.is_run_by_javac(mutant)) {
                 if let Err(message) = self.builder.build(env, site)? {
@@ -102,6 +118,21 @@ impl JUnitTrialRunner {
             (outcome, inspected) if inspected.has_passed() => outcome,
             (_, inspected) => inspected,
         })
+    }
+
+    /// Returns the probes of the methods that are compiled anew for a mutant, unless those may be in any file.
+    fn methods_without_probes(&self, mutant: usize, site: &JavaSite) -> Option<Vec<ProbeId>> {
+        if site.constant.is_some() || self.code.is_run_by_javac(mutant) {
+            return None;
+        }
+        let probes = site.is_recompiled().then(|| self.code.function_probes()).unwrap_or_default();
+        Some(
+            probes
+                .into_iter()
+                .filter(|it| it.file == self.code.mutants[mutant].source.path)
+                .map(|it| it.probe)
+                .collect(),
+        )
     }
 
     fn run_instrumented(
@@ -173,6 +204,7 @@ impl JUnitTrialRunner {
         trial: &Trial,
         site: Option<&JavaSite>,
     ) -> Result<TrialOutcome> {
+        self.unrecorded = None;
         let mut changes = match site.map(|site| self.builder.build(env, site)).transpose()? {
             Some(Ok(build)) => build.changes,
             Some(Err(message)) => return Ok(TrialOutcome::CompileError(message)),

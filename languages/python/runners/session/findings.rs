@@ -60,6 +60,14 @@ impl PythonHits {
         self.has_lingering_child && self.in_children.contains(&probe)
     }
 
+    /// Returns, for each test, whether it may use a child process that imports the project's code for itself.
+    pub fn tests_that_start_an_interpreter(&self, code: &InstrumentedPython, first: &PythonPass) -> Vec<bool> {
+        let modules = code.file_probes().iter().filter_map(|file| Some(file.entries.first()?.1));
+        let imported: HashSet<ProbeId> = modules.filter(|probe| self.in_children.contains(probe)).collect();
+        let is_shared = self.has_lingering_child && !imported.is_empty();
+        first.tests.iter().map(|test| is_shared || test.hits.iter().any(|probe| imported.contains(probe))).collect()
+    }
+
     /// Returns the findings for the engine. `first` is the first pass in the usual order.
     pub fn suite_findings(&self, code: &InstrumentedPython, first: &PythonPass, can_fork: bool) -> SuiteFindings {
         let operands: HashMap<ProbeId, [f64; 4]> = first.findings.operands.iter().copied().collect();

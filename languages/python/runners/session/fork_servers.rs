@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::entries::PythonEntryLog;
 use super::protocol::{
     ForkPoint, ForkServerReady, ForkServerSetup, PythonFileOutline, PythonOutcome, PythonStopRequest, PythonTrialReply,
     PythonTrialRequest,
@@ -32,18 +33,23 @@ pub struct ForkServers {
 
 impl ForkServers {
     /// Starts the guest, with no server yet.
-    pub fn start(suite: &PythonSuite, env: &WorkerEnv) -> Result<Self> {
+    pub fn start(suite: &PythonSuite, entries: &PythonEntryLog, env: &WorkerEnv) -> Result<Self> {
         let start_limit = suite.collection_time * START_FACTOR + STUCK_SERVER_LIMIT;
         env.sandbox.clear_temp_dir()?;
         let guest = Guest::start(suite.invocation.trials_command(env)?, env.limits(start_limit))?;
         let mut launcher = guest.accept(start_limit)?;
-        let files = suite.code.files.iter().zip(suite.code.file_probes());
+        let files =
+            suite.code.files.iter().zip(suite.code.file_probes()).zip(&entries.slots).map(|((file, probes), slots)| {
+                let outline = probes.outline.as_ref().filter(|_| slots.is_some() || !probes.sites.is_empty());
+                PythonFileOutline { path: env.path(file), outline, slots }
+            });
         let tests = suite.tests.iter().zip(&suite.fingerprints);
         let file_of = |test: &Test| env.path(test.file.as_deref().unwrap_or("."));
         launcher.send(&ForkServerSetup {
             arguments: &suite.invocation.arguments,
             tree: env.sandbox.tree(),
-            files: files.map(|(file, it)| PythonFileOutline { path: env.path(file), outline: &it.outline }).collect(),
+            files: files.collect(),
+            entry_log: entries.log.path(),
             tests: tests.map(|(test, &fingerprint)| (test.name.as_str(), file_of(test), fingerprint)).collect(),
             profile: &suite.profile,
             shortcuts: suite.shortcuts,

@@ -5,6 +5,7 @@
 //! Both servers are Python programs, and [`protocol`] holds their messages.
 
 mod activation;
+mod entries;
 mod findings;
 mod fork_servers;
 pub mod framework;

@@ -1,5 +1,6 @@
 //! The messages between the host and the guest's servers. Each is one line of JSON, and the two sides take turns.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -158,6 +159,7 @@ pub struct ForkServerSetup<'a> {
     /// The root of the sandbox.
     pub tree: &'a Path,
     pub files: Vec<PythonFileOutline<'a>>,
+    pub entry_log: &'a Path,
     /// The name, the file and the fingerprint of each test.
     pub tests: Vec<(&'a str, PathBuf, u32)>,
     pub profile: &'a Value,
@@ -165,11 +167,13 @@ pub struct ForkServerSetup<'a> {
     pub has_finish_hooks: bool,
 }
 
-/// A source file, with its [`PythonFileProbes::outline`].
+/// A source file, with its [`PythonFileProbes::outline`] if trials run other code than the file holds.
 #[derive(Serialize)]
 pub struct PythonFileOutline<'a> {
     pub path: PathBuf,
-    pub outline: &'a Option<Value>,
+    pub outline: Option<&'a Value>,
+    /// The bytes of the entry log that its module and its functions set.
+    pub slots: &'a Option<Range<usize>>,
 }
 
 /// The point in a session at which a fork server pauses, and from which it forks each trial.

@@ -15,6 +15,8 @@ pub struct PythonSuite {
     /// The activation of each mutant.
     pub activations: Vec<PythonActivation>,
     pub tests: Vec<Test>,
+    /// For each test, whether it may run the project's code in a new interpreter, whose functions no trial records.
+    pub starts_interpreter: Vec<bool>,
     /// The fingerprint of each test's parameters.
     pub fingerprints: Vec<u32>,
     /// What the suite loads, as the guest reported it.

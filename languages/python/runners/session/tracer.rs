@@ -206,10 +206,12 @@ impl BaselineTracer for PythonTracer {
             // A warm trial of a mutant that needs an import saves collecting the whole suite.
             warm_budget: Some(WARM_BUDGET.max(collection_time / 4)),
         };
+        let hits = self.hits()?;
         let suite = PythonSuite {
             invocation: self.invocation.clone(),
             code: self.code.clone(),
-            activations: activations(&self.code, &self.hits()?, trace.once_only),
+            activations: activations(&self.code, &hits, trace.once_only),
+            starts_interpreter: hits.tests_that_start_an_interpreter(&self.code, first),
             tests: trace.tests.to_vec(),
             fingerprints: first.tests.iter().map(|test| test.fingerprint).collect(),
             profile: first.findings.profile.clone(),

@@ -14,12 +14,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::entries::PythonEntryLog;
 use super::fork_servers::ForkServers;
 use super::protocol::{
     ForkMode, ForkPoint, PythonMutantEdit, PythonOutcome, PythonTrialReply, PythonTrialRequest, test_function,
 };
 use super::suite::PythonSuite;
-use crate::adapter::{RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{ProbeId, RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::{Mutant, TestId};
 use crate::python::project::bytecode;
 
@@ -41,10 +42,12 @@ const WARM_FORK: ForkChoice = ForkChoice { point: ForkPoint::Tests, mode: ForkMo
 const NEW_FORK: ForkChoice = ForkChoice { point: ForkPoint::Tests, mode: ForkMode::Fresh };
 
 impl RunnerFactory for Arc<PythonSuite> {
-    fn start(&self, _env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
+    fn start(&self, env: &mut WorkerEnv) -> Result<Box<dyn TrialRunner>> {
         Ok(Box::new(PythonTrialRunner {
             suite: self.clone(),
             servers: None,
+            entries: PythonEntryLog::create(&self.code, env)?,
+            has_started_interpreter: false,
             is_warm_fork_spoiled: false,
             unswappable: HashSet::new(),
         }))
@@ -61,6 +64,9 @@ struct PythonTrialRunner {
     suite: Arc<PythonSuite>,
     /// The guest, which starts with the first trial and again after an error.
     servers: Option<ForkServers>,
+    entries: PythonEntryLog,
+    /// Whether the last trial has run a test that starts a new interpreter.
+    has_started_interpreter: bool,
     is_warm_fork_spoiled: bool,
     /// The mutants whose code could not be swapped into loaded functions, and which are therefore imported.
     unswappable: HashSet<usize>,
@@ -70,6 +76,9 @@ impl TrialRunner for PythonTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let began = Instant::now();
         let outcome = self.activate_and_run(env, trial);
+        let killer = if let Ok(TrialOutcome::Failed(killer)) = outcome { killer } else { None };
+        let mut tests = trial.tests.iter().copied().take_while(|&test| Some(test) != killer).chain(killer);
+        self.has_started_interpreter = tests.any(|test| self.suite.starts_interpreter[test]);
         if trial.is_unfiltered {
             tracing::debug!(code = ?trial.code, seconds = began.elapsed().as_secs_f64(), "ran {} unfiltered", self.suite.invocation.framework.name);
         }
@@ -78,6 +87,10 @@ impl TrialRunner for PythonTrialRunner {
             let reason = exception.map_or_else(|| error.to_string(), |exception| format!("{error}: {exception}"));
             TrialOutcome::Inconclusive(reason.into())
         })
+    }
+
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        self.entries.probes().filter(|_| !self.has_started_interpreter)
     }
 
     fn reset(&mut self) {
@@ -170,12 +183,15 @@ impl PythonTrialRunner {
         let suite = &self.suite;
         let servers = match &mut self.servers {
             Some(servers) => servers,
-            none => none.insert(ForkServers::start(suite, env)?),
+            none => none.insert(ForkServers::start(suite, &self.entries, env)?),
         };
         if suite.has_fork {
             servers.ensure_server(fork.point)?;
         }
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
+        if !mutants.is_empty() {
+            self.entries.log.clear()?;
+        }
         let request = PythonTrialRequest {
             mutants: mutants.iter().map(|&mutant| mutant_edit(suite, mutant)).collect(),
             tests: trial.tests,

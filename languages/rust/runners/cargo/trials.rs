@@ -8,7 +8,7 @@ use super::batches::{self, TestBatch};
 use super::programs::ProgramSelection;
 use super::suite::CargoSuite;
 use super::{outcomes, stack};
-use crate::adapter::{RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{ProbeId, RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::TestId;
 use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::job::CargoJob;
@@ -77,10 +77,16 @@ impl TrialRunner for CargoTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let programs = &self.programs;
         let can_use_build = trial.tests.iter().any(|&test| !programs.suite.group_of(test).program.is_doctest());
-        let outcome = self.unswitched.run(env, trial, can_use_build, |env, grace_scale, builds| {
-            TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
+        let outcome = programs.memory.clear_hits().map_err(Into::into).and_then(|()| {
+            self.unswitched.run(env, trial, can_use_build, |env, grace_scale, builds| {
+                TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
+            })
         });
         outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
+    }
+
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        self.programs.memory.hits().ok().filter(|_| self.unswitched.was_probed)
     }
 }
 

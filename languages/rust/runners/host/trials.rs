@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::libraries;
 use crate::adapter::{
-    HostEnding, HostRun, HostSession, RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv,
+    HostEnding, HostRun, HostSession, ProbeId, RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv,
 };
 use crate::model::TestId;
 use crate::rust::instrument::{RustCode, SharedMemory, WorkerBuild};
@@ -80,13 +80,18 @@ struct HostSessions {
 impl TrialRunner for HostTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let sessions = &mut self.sessions;
-        let outcome = match trial.start_state {
+        self.unswitched.was_probed = true;
+        let outcome = sessions.memory.clear_hits().map_err(Into::into).and_then(|()| match trial.start_state {
             StartState::Warm => sessions.run_warm(env, trial),
             StartState::Fresh => self
                 .unswitched
                 .run(env, trial, true, |env, scale, builds| sessions.run_fresh(env, trial, scale, builds)),
-        };
+        });
         outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
+    }
+
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        self.sessions.memory.hits().ok().filter(|_| self.unswitched.was_probed)
     }
 
     fn reset(&mut self) {

@@ -145,6 +145,8 @@ pub struct NodeResponse {
     pub logs: Vec<String>,
     /// Whether the code of the mutant that was on has run.
     pub was_mutant_hit: bool,
+    /// The function probes that were hit, unless a child process may have hit others.
+    pub entered: Option<Vec<ProbeId>>,
     /// The process that must be replaced, because the run has left state in it that cannot be reset.
     pub must_replace: Option<NodeProcess>,
     pub trace: Option<NodeTrace>,
@@ -176,7 +178,7 @@ pub enum NodeProcess {
 pub struct NodeTrace {
     /// The tests that ran, in the file's order.
     pub tests: Vec<NodeTest>,
-    /// The mutants that were reached.
+    /// The mutants that were reached, and the functions that were entered.
     pub sites: Vec<NodeSite>,
     /// The line coverage probes that were hit.
     pub line_probes: Vec<ProbeId>,
@@ -186,7 +188,7 @@ pub struct NodeTrace {
     /// Whether the run has used installed packages that its worker keeps, with whatever state they have.
     #[serde(default)]
     pub uses_packages: bool,
-    /// The mutants in functions whose text was read.
+    /// The probes of the mutants and functions whose text was read.
     pub mutants_read_as_text: Vec<usize>,
     /// The code files that were read as text.
     pub files_read_as_text: Vec<PathBuf>,

@@ -53,7 +53,7 @@ struct TracedFileRun {
     response: NodeResponse,
     elapsed: Duration,
     trace: NodeTrace,
-    /// The mutants whose code the file has read as text.
+    /// The probes of the mutants and functions whose code the file has read as text.
     read_as_text: Vec<usize>,
     left_files: BTreeSet<PathBuf>,
     is_in_new_worker: bool,
@@ -150,7 +150,7 @@ impl NodeTracer {
         let (elapsed, trace) = (began.elapsed(), response.trace.take().unwrap_or_default());
         file.effects.extend(&response.effects);
         let paths = trace.files_read_as_text.iter().filter_map(|path| env.relative(path)).collect();
-        let read_as_text = [self.code.mutants_in(&paths), trace.mutants_read_as_text.clone()].concat();
+        let read_as_text = [self.code.probes_in(&paths), trace.mutants_read_as_text.clone()].concat();
         let left_files = env.sandbox.left_files();
         Ok(TracedFileRun { mode, response, elapsed, trace, read_as_text, left_files, is_in_new_worker })
     }
@@ -290,8 +290,16 @@ impl BaselineTracer for NodeTracer {
             sites[mutant].unswitchable =
                 Some(format!("it runs outside the worker of {}", self.session.tool.name()).into());
         }
+        // What runs outside the workers, no trial records.
+        let load_hits = outside_workers.iter().copied().filter(|&probe| probe >= self.code.mutant_count()).collect();
         let other_hits = traces().flat_map(|trace| &trace.line_probes).copied().chain(outside_workers).collect();
-        Ok(SuiteFindings { process_reuse: ProcessReuse::ReloadsCode, sites, other_hits, ..SuiteFindings::default() })
+        Ok(SuiteFindings {
+            process_reuse: ProcessReuse::ReloadsCode,
+            sites,
+            load_hits,
+            other_hits,
+            ..SuiteFindings::default()
+        })
     }
 
     fn cost_of(&self, test: &Test) -> TestCost {

@@ -12,7 +12,9 @@ use super::driver::NodeTool;
 use super::protocol::{NodeLimits, NodeRequest, NodeResponse};
 use super::session::NodeSession;
 use super::whole_run::{WholeNodeResult, WholeNodeRun};
-use crate::adapter::{RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit};
+use crate::adapter::{
+    ProbeId, RunnerFactory, StartState, Trial, TrialCode, TrialOutcome, TrialRunner, WorkerEnv, tick_limit,
+};
 use crate::model::{FallbackReason, TestId};
 use crate::system::ChannelError;
 use crate::typescript::instrument::{RunnerTypeChecker, TypeChecker, TypeScriptCode};
@@ -42,6 +44,7 @@ impl RunnerFactory for NodeRunnerFactory {
             runner_type_checker: self.code.take_runner_checker(env),
             passed: HashSet::new(),
             interrupted: None,
+            entered: (Vec::new(), None),
         }))
     }
 
@@ -61,6 +64,8 @@ struct NodeTrialRunner {
     passed: HashSet<(usize, Range<usize>)>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
     interrupted: Option<NodeTrialProgress>,
+    /// The latest mutants, and the function probes that all of their trials have hit, since those skip what has passed.
+    entered: (Vec<usize>, Option<Vec<ProbeId>>),
 }
 
 /// How far a trial has got.
@@ -85,6 +90,10 @@ impl TrialRunner for NodeTrialRunner {
     fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         self.try_to_run(env, trial)
             .unwrap_or_else(|error| TrialOutcome::Inconclusive(FallbackReason::from_error(&error)))
+    }
+
+    fn entered_functions(&self) -> Option<Vec<ProbeId>> {
+        self.entered.1.clone()
     }
 
     fn reset(&mut self) {
@@ -143,9 +152,12 @@ impl NodeTrialRunner {
             return progress;
         }
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
+        if !mutants.is_empty() && self.entered.0 != mutants {
+            self.entered = (mutants.clone(), Some(Vec::new()));
+            self.passed.clear();
+        }
         let mut remaining = self.baseline.sequences(trial);
         if let ([active], false) = (&mutants[..], trial.runs_all) {
-            self.passed.retain(|(mutant, _)| mutant == active);
             remaining.retain(|files| !self.passed.contains(&(*active, files.clone())));
         }
         NodeTrialProgress {
@@ -160,8 +172,16 @@ impl NodeTrialRunner {
         }
     }
 
+    /// Notes the function probes that a run with these mutants has hit, or with `None` that those are not known.
+    fn add_entered(&mut self, mutants: &[usize], probes: Option<&[ProbeId]>) {
+        if !mutants.is_empty() {
+            self.entered.1 = self.entered.1.as_deref().zip(probes).map(|(earlier, new)| [earlier, new].concat());
+        }
+    }
+
     /// Runs the suite's own command with the mutants on.
     fn run_own_command(&mut self, env: &mut WorkerEnv, trial: &Trial, mutants: &[usize]) -> Result<TrialOutcome> {
+        self.add_entered(mutants, None);
         let baseline = &self.baseline;
         self.session.make_room_for_own_command(env)?;
         let ignored = &Vec::from_iter(trial.ignored.iter().map(|&test| baseline.test_ids[test].as_str()));
@@ -208,6 +228,7 @@ impl NodeTrialRunner {
         let (mut outcome, mut failures, mut doubt, mut is_suspect) = (TrialOutcome::Passed, Vec::new(), None, false);
         for file in sequence.clone() {
             let response = self.run_file(env, trial, &mutants, file, file + 1 < sequence.end);
+            self.add_entered(&mutants, response.as_ref().ok().and_then(|response| response.entered.as_deref()));
             if let Ok(response) = &response {
                 has_missed_mutant &= !response.was_mutant_hit;
                 doubt = doubt.or(baseline.files[file].doubt_about(&mutants, response));

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh FOLDER...} to a
  *       new one, in which the folders' classes take precedence.
  *   <li>{@code run} runs tests in the current loader.
- *   <li>{@code trace MUTANTS PROBES} starts recording. {@code probes} and then {@code
+ *   <li>{@code trace COUNTED PROBES} starts recording. {@code probes} and then {@code
  *       static-fields} send what was recorded.
  * </ul>
  */

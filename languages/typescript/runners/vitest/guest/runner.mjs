@@ -174,6 +174,7 @@ async function runFile(mainRunner, worker, request) {
     mayBeDueToSwitches: worker.modules.hasNativeImport && (isOverTime || hasTimedOut || hasOverflowed),
     ticks,
     wasMutantHit: switches.state.wasMutantHit || worker.children.hasStarted,
+    entered: worker.children.hasStarted ? null : switches.state.entered,
     effects: Object.keys(switches.state.effects).map(Number),
     logs: [...worker.logs],
     mustReplace,

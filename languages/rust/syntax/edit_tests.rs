@@ -1,0 +1,46 @@
+//! What counts as changed after an edit.
+
+use crate::reuse::testing::EditedProject;
+use crate::rust::Rust;
+
+const SOURCE: &str = r#"const RATE: u32 = 3;
+struct Trip { km: u32 }
+/// Rounds up.
+pub fn fare(km: u32) -> u32 { km * RATE } // cents
+fn trip() -> Trip { Trip { km: 1 } }
+fn length() -> u32 { trip().km }
+fn label() -> &'static str { "fare" }
+#[derive(Parser)]
+struct Options { /** How far. */ km: u32 }
+fn options() -> Options { todo!() }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn short() { assert_eq!(fare(1), 3); }
+    #[test]
+    fn label() { assert!(super::label().len() > 1); }
+}
+"#;
+
+#[test]
+fn a_changed_item_counts_for_what_names_it() {
+    let sample = EditedProject {
+        language: &Rust,
+        files: &[("src/lib.rs", SOURCE)],
+        tests: &[("src/lib.rs", "tests::short"), ("src/lib.rs", "tests::label"), ("src/lib.rs", "doctest (line 3)")],
+    };
+    sample.check(&[
+        ("// cents", "/* in cents */", ""),
+        ("km * RATE", "km + RATE", "fare"),
+        ("u32 = 3", "u32 = 4", "fare"),
+        ("Trip { km: u32 }", "Trip { km: u8 }", "length, trip"),
+        ("Rounds up.", "Rounds.", "doctest (line 3)"),
+        ("How far.", "Length.", "doctest (line 3), options"),
+        ("struct Trip", "register!(fare);\nstruct Trip", "top level"),
+        ("fare(1), 3", "fare(2), 6", "tests::short"),
+        ("len() > 1", "len() > 2", "tests::label"),
+        ("    #[test]\n    fn short", "    #[test]\n    #[should_panic]\n    fn short", "tests::short"),
+        ("use super::*;", "use super::*; cases!(1);", "doctest (line 3), tests::label, tests::short"),
+    ]);
+}

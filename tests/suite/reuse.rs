@@ -1,0 +1,134 @@
+//! After an edit, only the mutants that it can affect are judged again.
+
+use crate::support::{Repo, Run};
+
+const SHIPPING: &str = "def label(name):
+    return name.upper()
+
+
+def fee(weight):
+    if weight > 30:
+        return surcharge()
+    return 5
+
+
+def surcharge():
+    return int(open('rates/heavy.txt').read())
+";
+const SHIPPING_TEST: &str = "from shipping import fee, label
+
+
+def test_fee():
+    assert fee(1) == 5
+
+
+def test_label():
+    assert label('a') == 'A'
+";
+const CONFTEST: &str = "import pytest\n\n\n@pytest.fixture\ndef parcel():\n    return 1\n";
+/// The mutant that takes a path which no test takes without it.
+const DETOUR: &str = "weight <= 30";
+
+fn shipping() -> Repo {
+    Repo::with_files(&[
+        ("shipping.py", SHIPPING),
+        ("test_shipping.py", SHIPPING_TEST),
+        ("conftest.py", CONFTEST),
+        ("docs/index.md", "Fees.\n"),
+        ("pytest.ini", ""),
+        ("rates/heavy.txt", "9"),
+        ("rates/old.txt", "7"),
+        ("README.md", "Fees.\n"),
+    ])
+}
+
+fn judged_anew(run: &Run) -> Vec<String> {
+    run.mutants().into_iter().filter(|mutant| !mutant.reused).map(|mutant| mutant.replacement).collect()
+}
+
+#[test]
+fn a_file_that_nothing_has_read_starts_no_test_and_one_that_only_a_mutant_has_read_counts() {
+    for level in ["overlay", "guarded", "copy"] {
+        let repo = shipping();
+        let run = || {
+            let mut command = repo.command(&["run", "--operator=comparison"]);
+            command.env("POLYMUT_SANDBOX", level);
+            repo.run(command)
+        };
+        assert_eq!(run().mutant(DETOUR).status, "Killed");
+        ["README.md", "CHANGES.md", "docs/fees.md"].iter().for_each(|file| repo.write(file, "More.\n"));
+        assert!(!run().assert_says("reusing 1 verdict").started_a_runner(), "{level}");
+        repo.edit("shipping.py", "def label", "# A comment.\ndef label");
+        assert_eq!(run().reused(), 1, "{level}");
+        repo.write("rates/old.txt", "8");
+        assert_eq!(run().reused(), 1, "{level}");
+        repo.write("rates/heavy.txt", "5");
+        assert_eq!(run().assert_says("since rates/heavy.txt has changed").mutant(DETOUR).status, "Survived");
+    }
+}
+
+#[test]
+fn a_verdict_depends_on_the_functions_that_the_mutants_own_run_has_entered() {
+    let repo = shipping();
+    let run = || repo.judge(&["--operator=comparison,method", "--jobs=1"]);
+    assert_eq!(judged_anew(&run()), ["name.lower()", DETOUR]);
+
+    repo.edit("shipping.py", "int(open('rates/heavy.txt').read())", "5");
+    let second = run();
+    second.assert_says("1 mutant taken from an earlier run. 1 judged anew: surcharge in shipping.py has changed (1).");
+    assert_eq!((judged_anew(&second), second.mutant(DETOUR).status), (vec![DETOUR.to_owned()], "Survived".to_owned()));
+    let shown = repo.polymut(&["show", &second.mutant(DETOUR).id]);
+    shown.assert_says("reused: no, since surcharge in shipping.py has changed");
+
+    repo.write(
+        "test_heavy.py",
+        "import shipping\n\n\ndef test_heavy():\n    shipping.surcharge = 0\n    shipping.fee(1)\n",
+    );
+    let third = run();
+    assert_eq!((judged_anew(&third), third.mutant(DETOUR).status), (vec![DETOUR.to_owned()], "Killed".to_owned()));
+}
+
+#[test]
+fn a_test_whose_name_holds_the_time_is_still_the_same_test() {
+    let repo = shipping();
+    let timed = "@pytest.mark.parametrize('now', [time.time()])\ndef test_label(now)";
+    repo.write(
+        "test_shipping.py",
+        format!("import pytest, time\n{}", SHIPPING_TEST.replace("def test_label()", timed)),
+    );
+    repo.judge(&["--operator=method"]);
+    repo.edit("shipping.py", "def label", "# A comment.\ndef label");
+    assert_eq!(repo.judge(&["--operator=method"]).reused(), 1);
+}
+
+#[test]
+fn when_nothing_can_be_reused_the_last_killer_runs_first() {
+    let repo = shipping();
+    let slow = "import time\nfrom shipping import label\n\n\ndef test_slow():\n    time.sleep(0.1)\n    assert label('b') == 'B'\n";
+    repo.write("test_shipping.py", slow);
+    repo.judge(&["--operator=method"]);
+    repo.write("test_quick.py", SHIPPING_TEST);
+    repo.write("pytest.ini", "[pytest]\n");
+    let killer = |flag| {
+        let mutant = repo.judge(&["--operator=method", flag]).mutant("name.lower()");
+        repo.polymut(&["show", &mutant.id]).stdout.lines().find(|line| line.contains("killed by")).unwrap().to_owned()
+    };
+    assert_eq!(killer("--jobs=1"), "  killed by: test_shipping.py::test_slow");
+    assert_eq!(killer("--no-cache"), "  killed by: test_quick.py::test_label");
+}
+
+#[test]
+fn a_fixture_that_nothing_uses_does_not_widen_a_change() {
+    let repo = shipping();
+    repo.branch_off();
+    let in_scope = |conftest: &str| {
+        repo.write("conftest.py", format!("{CONFTEST}\n\n{conftest}:\n    return 1\n"));
+        repo.judge(&["--since=main", "--operator=comparison,method"]).mutants().len()
+    };
+    let fixtures = [
+        "@pytest.fixture\ndef heavy_parcel()",
+        "@pytest.fixture\ndef tmp_path()",
+        "@pytest.fixture(autouse=True)\ndef a()",
+    ];
+    assert_eq!(fixtures.map(in_scope), [0, 2, 2]);
+}
