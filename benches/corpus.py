@@ -89,7 +89,9 @@ def _tldraw_state_on_jest(folder: Path) -> None:
     needs = ["@tldraw/utils@3.15.4", "@swc/core@1.16.32", "@swc/jest@0.2.39", "jest@30.5.2", "lodash@4.17.21"]
     _npm_package("@tldraw/state@3.15.4", "src/", "{}", [*needs, "jest-environment-jsdom@30.5.2"], folder)
     (folder / "vitest.config.js").unlink()
-    swc = {"jsc": {"parser": {"syntax": "typescript", "decorators": True}, "transform": {"decoratorVersion": "2022-03"}}}
+    swc = {
+        "jsc": {"parser": {"syntax": "typescript", "decorators": True}, "transform": {"decoratorVersion": "2022-03"}}
+    }
     library = {"NAME": "@tldraw/state", "VERSION": "3.15.4", "MODULES": "cjs"}
     jest = {
         "testMatch": ["<rootDir>/src/**/*.test.ts"],

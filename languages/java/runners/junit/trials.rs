@@ -125,7 +125,7 @@ impl JUnitTrialRunner {
         if site.constant.is_some() || self.code.is_run_by_javac(mutant) {
             return None;
         }
-        let probes = site.is_recompiled().then(|| self.code.function_probes()).unwrap_or_default();
+        let probes = if site.is_recompiled() { self.code.function_probes() } else { Default::default() };
         Some(
             probes
                 .into_iter()
