@@ -84,7 +84,7 @@ impl<'a> FileIndex<'a> {
     }
 
     /// Returns whether the entry at a path is a folder of installed software.
-    pub(super) fn is_installed(&self, path: &str) -> bool {
+    pub fn is_installed(&self, path: &str) -> bool {
         matches!(self.files.get(path), Some((FileVersion::Present(Content::Installed), _)))
     }
 

@@ -12,7 +12,7 @@ use super::record::{InputRecord, RecordContext};
 use super::relevance::{ChangeEffect, ChangeJudge, is_compared_as_code};
 use crate::discovery::{ConfiguredProject, comparable_source};
 use crate::model::byte_pattern;
-use crate::reuse::{CodeOutline, EarlierRun, LastVerdict, OutlinedSource, PackageSearch, ReuseHistory, UnreadFile};
+use crate::reuse::{CodeOutline, EarlierRun, LastVerdict, OutlinedSource, PackageSearch, ReuseHistory};
 
 /// The size beyond which a file of code that is no source is compared whole. It is likely to be a bundle.
 const MAX_OUTLINED_BYTES: u64 = 512 << 10;
@@ -73,7 +73,7 @@ fn unread_files(
     before: &CacheInputs,
     context: RecordContext,
     code: &CodeOutline,
-) -> Result<Vec<UnreadFile>, String> {
+) -> Result<Vec<String>, String> {
     let (now, mut unread) = (&context.known.digests, Vec::new());
     let mut changed = changed_inputs(now, before);
     let reason = |name: &String| format!("{name} has changed");
@@ -87,7 +87,7 @@ fn unread_files(
         match judge.effect(name, before, now) {
             ChangeEffect::Code if code.file_index(name).is_some() || !now.contains_key(name) => {}
             ChangeEffect::None => {}
-            ChangeEffect::Unread(file) => unread.push(file),
+            ChangeEffect::Unread => unread.push(name.clone()),
             ChangeEffect::Code | ChangeEffect::All => return Err(reason(name)),
         }
     }

@@ -8,7 +8,6 @@ use regex::Regex;
 use super::file_index::{CacheInputs, FileIndex};
 use crate::discovery::ConfiguredProject;
 use crate::model::{Input, ObservedInputs, is_inside, name_of, parent, parent_folders, pattern, relative_to};
-use crate::reuse::UnreadFile;
 
 /// The most files of one project that are watched during trials. Any others count as read.
 const MAX_WATCHED_FILES: usize = 2000;
@@ -30,7 +29,7 @@ pub(super) enum ChangeEffect {
     /// It is code, whose parts are compared after a new baseline.
     Code,
     /// A new baseline must show who reads it.
-    Unread(UnreadFile),
+    Unread,
     /// No verdict can be reused.
     All,
 }
@@ -140,24 +139,24 @@ impl<'a> ChangeJudge<'a> {
         let is_prose = PROSE.is_match(inside_project(self.configured, path));
         let (is_auxiliary, is_looked_up) =
             (is_auxiliary(self.configured, path), self.all.contains(&Input::Lookup(path.to_owned())));
-        let for_baseline = |may_be_sought| ChangeEffect::Unread(UnreadFile { path: path.to_owned(), may_be_sought });
         if existed {
             return match self.unread.contains(path) && (exists || is_prose) {
                 // A tool that has found its time unchanged may have used a cache in its place.
-                true if is_looked_up && !is_auxiliary => for_baseline(false),
+                true if is_looked_up && !is_auxiliary => ChangeEffect::Unread,
                 true => ChangeEffect::None,
                 false => ChangeEffect::All,
             };
         }
         let was_sought =
             [open(path), Input::Lookup(path.to_owned()), Input::Repository].iter().any(|it| self.all.contains(it));
-        if was_sought || (self.is_setting)(path) {
+        // A mutant may have looked for a new file of data, and code that lists its folder may use its name alone.
+        if was_sought || !is_auxiliary || (self.is_setting)(path) {
             return ChangeEffect::All;
         }
         let extension = |path: &str| name_of(path).rsplit_once('.').map(|(_, extension)| extension.to_owned());
         let is_passed_over = |other: &String| parent(other) == parent(path) && extension(other) == extension(path);
         let is_ignored = !is_listed_by(&self.all) || is_prose && self.unread.iter().any(is_passed_over);
-        if is_auxiliary && is_ignored { ChangeEffect::None } else { for_baseline(!is_auxiliary) }
+        if is_ignored { ChangeEffect::None } else { ChangeEffect::Unread }
     }
 
     fn is_code(&self, path: &str) -> bool {

@@ -169,7 +169,15 @@ impl<'a> ChangeClassifier<'a> {
                 || ProjectCache::package_search(configured, self.index)(name)
         };
         let versions = || [&file.old, &file.new].map(|text| Source::new(file.path, text.replace("\r\n", "\n")));
-        is_edit(file.change) && cannot_weaken_tests(configured.language, versions(), &is_named_elsewhere)
+        let helpers = || {
+            let sources: HashSet<&str> = configured.project.sources.iter().map(String::as_str).collect();
+            let own =
+                self.index.paths().filter(|path| is_inside(path, configured.path()) && !self.index.is_installed(path));
+            Vec::from_iter(
+                own.filter(|path| configured.language.is_code(path) && !sources.contains(path) && *path != file.path),
+            )
+        };
+        is_edit(file.change) && cannot_weaken_tests(configured.language, versions(), &helpers(), &is_named_elsewhere)
     }
 
     /// Another project's sources and tests are judged there, so that a change starts only the projects that it is in.

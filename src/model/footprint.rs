@@ -74,6 +74,13 @@ pub struct CodePart {
     pub names: Vec<String>,
 }
 
+impl CodePart {
+    /// Returns whether the part is an import statement, without the names that it binds.
+    pub fn is_import(&self) -> bool {
+        matches!(self.kind, PartKind::Declaration(_)) && self.names.is_empty()
+    }
+}
+
 /// The kinds of [`CodePart`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PartKind {
@@ -94,6 +101,8 @@ pub enum NameScope {
     File,
     /// That, and the code in the files that also mention the name of its module.
     Importers,
+    /// That, and all tests of its file, as with an imported fixture, or a helper that sets hooks when it is loaded.
+    Runner,
     /// Any code of the project that mentions one.
     Project,
     /// That, and the installed packages, as with a fixture that overrides a plugin's.

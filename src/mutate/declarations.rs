@@ -34,11 +34,11 @@ pub enum TextRole {
     DeclaredDocstring,
 }
 
-/// Returns whether a file has a name as a whole word at least twice, as it does if it uses what it imports.
-pub fn is_named_twice(source: &Source, name: &str) -> bool {
+/// Returns whether a file has a name as a whole word outside a statement, as it does if it uses what that imports.
+pub fn is_named_outside(source: &Source, statement: Node, name: &str) -> bool {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let is_whole = |&(at, _): &(usize, &str)| {
         !source.text[..at].ends_with(is_word) && !source.text[at + name.len()..].starts_with(is_word)
     };
-    source.text.match_indices(name).filter(is_whole).nth(1).is_some()
+    source.text.match_indices(name).filter(is_whole).any(|(at, _)| !statement.byte_range().contains(&at))
 }

@@ -72,6 +72,11 @@ pub trait Syntax: Sync {
         if self.node_kinds().comments.contains(node) { TextRole::Comment } else { TextRole::Code }
     }
 
+    /// Returns the names by which running code reads the documentation of other code.
+    fn documentation_accessors(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Returns whether a node or token adds to its function's cyclomatic complexity, as a branch, a loop, a case, an
     /// exception handler or a short-circuit operator does.
     fn is_branch_point(&self, node: Node, source: &Source) -> bool;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::differences::{CodeDifferences, DifferenceFinder};
 use super::footprints::FootprintRecorder;
-use super::history::{EarlierRun, UnreadFile};
+use super::history::EarlierRun;
 use crate::model::{
     BaselineRecord, FailurePlace, Footprint, IndexSet, Input, InputReader, Mutant, ObservedInputs, PartKind,
     RecordedTest, TestId, Trace,
@@ -27,7 +27,7 @@ pub struct BaselineComparison<'a> {
     steady_tests: usize,
     /// The present parts that existed but had no probe, so that any trial may have run them.
     newly_probed: Vec<usize>,
-    /// For each present test, the new functions that it runs and the files that it loads.
+    /// For each present test, the new and changed functions that it runs and the files that it loads.
     watched_by_test: Vec<Vec<usize>>,
     /// The present tests that are new or changed, or that run changed code with no mutant.
     affected_tests: HashSet<TestId>,
@@ -80,16 +80,16 @@ impl<'a> BaselineComparison<'a> {
         let part_keys = |record: &'a BaselineRecord| record.parts.iter().map(|part| part.key);
         let earlier_parts = positions(part_keys(now), part_keys(earlier));
         let was_unprobed = |part: &usize| earlier_parts[*part].is_some_and(|old| !earlier.probed.contains(old));
+        let differences = DifferenceFinder::compare(earlier, &history.code, trace, &history.is_named_by_packages);
         let is_watched = |&part: &usize| match now.parts[part].kind {
             PartKind::TopLevel => now.parts[part].digest != 0 && !was_unprobed(&part),
-            _ => earlier_parts[part].is_none(),
+            _ => earlier_parts[part].is_none() || differences.parts.contains_key(&now.parts[part].key),
         };
         let watched = |parts: &Vec<usize>| parts.iter().copied().filter(is_watched).collect();
         let mut comparison = Self {
             earlier,
             present,
             trace,
-            differences: DifferenceFinder::compare(earlier, &history.code, trace, &history.is_named_by_packages),
             obstacle: None,
             present_parts: positions(part_keys(earlier), part_keys(now)),
             present_tests: present_tests(&earlier.tests, &now.tests),
@@ -97,6 +97,7 @@ impl<'a> BaselineComparison<'a> {
             newly_probed: now.probed.iter().filter(was_unprobed).collect(),
             watched_by_test: present.by_test.iter().map(watched).collect(),
             earlier_parts,
+            differences,
             affected_tests: HashSet::new(),
         };
         let known: HashSet<TestId> = comparison.present_tests.iter().flatten().copied().collect();
@@ -107,7 +108,7 @@ impl<'a> BaselineComparison<'a> {
         let changed = comparison.differences.tests.iter().copied();
         comparison.affected_tests = (0..trace.tests.len()).filter(runs_changed_code).chain(changed).collect();
         let read = run.unread_files.iter().find(|file| comparison.may_affect_old_tests(file, inputs));
-        let file = read.map(|file| &file.path).or(comparison.differences.shared_test_file.as_ref());
+        let file = read.or(comparison.differences.shared_test_file.as_ref());
         comparison.obstacle = file.map(|file| format!("{file} has changed")).or_else(|| comparison.change_for_all());
         comparison
     }
@@ -117,8 +118,8 @@ impl<'a> BaselineComparison<'a> {
         !self.differences.parts.is_empty() || !self.differences.tests.is_empty()
     }
 
-    /// Returns whether such a file is read by more than the new and changed tests, or may be by a mutant.
-    fn may_affect_old_tests(&self, file: &UnreadFile, inputs: &ObservedInputs) -> bool {
+    /// Returns whether such a file is read by more than the new and changed tests.
+    fn may_affect_old_tests(&self, file: &str, inputs: &ObservedInputs) -> bool {
         let is_for_changed_tests = |reader: &InputReader| {
             let (name, path) = match reader {
                 InputReader::Project | InputReader::Group { file: None, .. } => return false,
@@ -130,8 +131,7 @@ impl<'a> BaselineComparison<'a> {
                 self.differences.tests.contains(&id) || test.file != *path || name.is_some_and(|it| *it != test.name)
             })
         };
-        let readers = inputs.readers_of(&Input::Open(file.path.clone()));
-        if readers.is_empty() { file.may_be_sought } else { !readers.into_iter().all(is_for_changed_tests) }
+        !inputs.readers_of(&Input::Open(file.to_owned())).into_iter().all(is_for_changed_tests)
     }
 
     /// Returns the cause if code has changed that runs at load, or of which it is not known where it runs.

@@ -6,6 +6,7 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::outline::{CodeOutline, OutlinedFile, OutlinedSource};
+use super::outliner::{TEST_TOP_LEVEL, TOP_LEVEL};
 use crate::adapter::Language;
 use crate::model::{BaselineRecord, CodePart, NameScope, PartKind, Source, Test, TestId, Trace};
 
@@ -110,6 +111,7 @@ impl<'a> DifferenceFinder<'a> {
             PartKind::Documentation => {
                 let doctests = self.unwritten_tests(path);
                 self.found.tests.extend(doctests);
+                self.follow_names(change, &self.code.files, true);
             }
             PartKind::TopLevel => {
                 self.change_whole_file(path);
@@ -125,6 +127,7 @@ impl<'a> DifferenceFinder<'a> {
                 self.found.tests.extend(tests);
                 if !is_test {
                     self.change_whole_file(path);
+                    self.queue_declarations_around(change);
                 }
                 // Product code can call a helper that is compiled only for the tests.
                 let reaches_product = !is_test && self.file(path).is_some_and(|file| file.is_source);
@@ -135,7 +138,7 @@ impl<'a> DifferenceFinder<'a> {
                     NameScope::File | NameScope::Importers => true,
                     NameScope::Project => change.is_new && self.has_tests(path),
                     NameScope::Packages => change.is_new && !names.iter().any(|it| (self.is_named_by_packages)(it)),
-                    NameScope::Implicit => false,
+                    NameScope::Runner | NameScope::Implicit => false,
                 };
                 if !is_only_named {
                     self.change_whole_file(path);
@@ -145,13 +148,24 @@ impl<'a> DifferenceFinder<'a> {
         }
     }
 
+    /// Counts as changed the declarations around a helper. An operator can call a method without naming it.
+    fn queue_declarations_around(&mut self, change: &PartChange<'a>) {
+        let (Some(file), Some(helper), parts) = (self.file(change.path), change.present, &self.code.parts) else {
+            return;
+        };
+        let is_around = |&part: &usize| {
+            matches!(parts[part].part.kind, PartKind::Declaration(_)) && parts[part].span.contains(parts[helper].span)
+        };
+        file.parts.clone().filter(is_around).for_each(|part| self.queue(part, change));
+    }
+
     /// Returns the tests that a part defines. It defines none unless its own file has one of its name.
     fn tests_written_in(&self, change: &PartChange) -> Vec<TestId> {
         let Some(name) = change.present.and_then(|part| self.test_name(part)) else { return Vec::new() };
         let is_named = |test: &TestId| name.is_match(&self.trace.tests[*test].name);
         let own = Vec::from_iter(self.tests_by_file.get(change.path).into_iter().flatten().copied().filter(is_named));
         // Classes in other files may inherit it.
-        if own.is_empty() || change.is_new { own } else { (0..self.trace.tests.len()).filter(is_named).collect() }
+        if own.is_empty() { own } else { (0..self.trace.tests.len()).filter(is_named).collect() }
     }
 
     fn test_name(&self, part: usize) -> Option<Regex> {
@@ -210,8 +224,10 @@ impl<'a> DifferenceFinder<'a> {
         match scope {
             NameScope::File => self.follow_names(change, own, reaches_product),
             // No earlier code can have imported it from here.
-            NameScope::Importers if change.is_new => self.follow_names(change, own, reaches_product),
-            NameScope::Importers => {
+            NameScope::Importers | NameScope::Runner if change.is_new => {
+                self.follow_names(change, own, reaches_product)
+            }
+            NameScope::Importers | NameScope::Runner => {
                 let importers = own.map_or_else(|| Vec::from_iter(&code.files), |file| self.importers_of(file));
                 self.follow_names(change, importers.into_iter().chain(own), reaches_product);
             }
@@ -266,22 +282,46 @@ fn direct_changes<'a>(earlier: &'a BaselineRecord, code: &'a CodeOutline) -> Vec
     }
     let gone = earlier.parts.iter().filter(|part| part.digest != 0 && before.contains_key(&part.key));
     changes.extend(gone.map(|part| change(part, &earlier.files[part.file].path, None, false)));
+    for (file, top_level) in with_changed_imports(earlier, code) {
+        changes.push(change(&code.parts[top_level].part, &file.source.path, Some(top_level), false));
+    }
     changes
 }
 
+/// Returns each file that has lost an import or has them in another order, with its top level. Loading a module may do anything.
+fn with_changed_imports<'a>(earlier: &BaselineRecord, code: &'a CodeOutline) -> Vec<(&'a OutlinedFile, usize)> {
+    let imports = code.parts.iter().map(|located| &located.part).zip(0..).filter(|(part, _)| part.is_import());
+    let places: HashMap<u64, usize> = imports.map(|(part, place)| (part.key, place)).collect();
+    let earlier_imports = Vec::from_iter(earlier.parts.iter().filter(|part| part.is_import()));
+    let if_changed = |imports: &[&CodePart]| {
+        let file = &code.files[code.file_index(&earlier.files[imports[0].file].path)?];
+        let now: Option<Vec<&usize>> = imports.iter().map(|import| places.get(&import.key)).collect();
+        let top_level = file.parts.start + if imports[0].is_test_code { TEST_TOP_LEVEL } else { TOP_LEVEL };
+        now.is_none_or(|now| !now.is_sorted()).then_some((file, top_level))
+    };
+    earlier_imports.chunk_by(|one, next| one.file == next.file).filter_map(if_changed).collect()
+}
+
 /// Returns whether an edit to a file of test code has only added fixtures and imports that no earlier code uses.
-/// `is_named_elsewhere` says whether any other code, of the repository or an installed package, mentions a name.
+/// `helpers` are the paths of the other test code. `is_named_elsewhere` says whether any other code, of the repository or an installed package, mentions a name.
 pub fn cannot_weaken_tests(
     language: &dyn Language,
     [old, new]: [Source; 2],
+    helpers: &[&str],
     is_named_elsewhere: &dyn Fn(&str) -> bool,
 ) -> bool {
-    let outline =
-        |source: Source| CodeOutline::new(language, vec![OutlinedSource { source: source.into(), is_source: false }]);
+    let outline = |source: Source| {
+        let sources = helpers.iter().map(|path| Source::new(*path, "")).chain([source]);
+        CodeOutline::new(language, sources.map(|it| OutlinedSource { source: it.into(), is_source: false }).collect())
+    };
     let ((files, parts), code) = (outline(old).stored(), outline(new));
     let earlier = BaselineRecord { files, parts, ..BaselineRecord::default() };
     let changes = direct_changes(&earlier, &code);
     let differences = DifferenceFinder::compare(&earlier, &code, &Trace::default(), is_named_elsewhere);
-    let is_unnamed_edit = |change: &PartChange| change.part.names.is_empty() && change.part.kind != PartKind::TopLevel;
-    changes.iter().all(|change| change.is_new || is_unnamed_edit(change)) && differences.shared_test_file.is_none()
+    let is_harmless = |change: &PartChange| match change.part.kind {
+        PartKind::Declaration(_) => change.is_new || change.part.is_import(),
+        PartKind::Function => change.is_new,
+        PartKind::TopLevel | PartKind::Documentation => false,
+    };
+    changes.iter().all(is_harmless) && differences.shared_test_file.is_none()
 }

@@ -17,17 +17,10 @@ pub struct ReuseHistory {
 /// An earlier run whose inputs differ from the present ones only in the project's code, and in files that it has not read.
 pub struct EarlierRun {
     pub record: BaselineRecord,
-    pub unread_files: Vec<UnreadFile>,
+    /// The files other than code that are new or have changed, and that it has not read.
+    pub unread_files: Vec<String>,
     /// The names of the tests that it has found flaky.
     pub flaky_tests: Vec<String>,
-}
-
-/// A file other than code that is new or has changed, and that an earlier run has not read.
-#[derive(Clone)]
-pub struct UnreadFile {
-    pub path: String,
-    /// Whether it can matter even if no baseline reads it, since a mutant may have looked for it.
-    pub may_be_sought: bool,
 }
 
 /// The latest verdict on a mutant.

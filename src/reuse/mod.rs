@@ -16,5 +16,5 @@ pub mod testing;
 pub use comparison::{BaselineComparison, Rerun};
 pub use differences::cannot_weaken_tests;
 pub use footprints::{FootprintRecorder, FunctionHits, TrialRecord, stable_name};
-pub use history::{EarlierRun, LastVerdict, ReuseHistory, UnreadFile};
+pub use history::{EarlierRun, LastVerdict, ReuseHistory};
 pub use outline::{CodeOutline, OutlinedSource, PackageSearch};

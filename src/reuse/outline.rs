@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::outliner::{self, LocatedPart, TOP_LEVEL, digest_of};
 use crate::adapter::Language;
-use crate::model::{CodeFile, CodePart, Mutant, PartKind, Source, Span};
+use crate::model::{CodeFile, CodePart, Mutant, NameScope, PartKind, Source, Span};
 
 /// A file to outline.
 pub struct OutlinedSource {
@@ -52,7 +52,20 @@ impl CodeOutline {
             let module = language.module_name(&source.path).to_owned();
             code.files.push(OutlinedFile { source, is_source, parts, module, tokens: outline.tokens });
         }
+        code.widen_imports_of_helpers();
         code
+    }
+
+    /// Makes an import of other test code count for all tests of its file. No probe shows what that does at load.
+    fn widen_imports_of_helpers(&mut self) {
+        let helpers = self.files.iter().filter(|file| !file.is_source).map(|file| &file.module);
+        let Ok(helpers) = AhoCorasick::new(helpers) else { return };
+        for part in self.files.iter().flat_map(|file| file.parts_mentioning(&helpers)) {
+            let part = &mut self.parts[part].part;
+            if part.is_test_code && matches!(part.kind, PartKind::Declaration(NameScope::File | NameScope::Importers)) {
+                part.kind = PartKind::Declaration(NameScope::Runner);
+            }
+        }
     }
 
     /// Returns the index of the file with this path.

@@ -11,7 +11,7 @@ use crate::mutate::{self, Syntax, TextRole, descendants, self_and_ancestors, spa
 
 /// The parts that every file begins with.
 pub(super) const TOP_LEVEL: usize = 0;
-const TEST_TOP_LEVEL: usize = 1;
+pub(super) const TEST_TOP_LEVEL: usize = 1;
 const DOCUMENTATION: usize = 2;
 
 /// A part, with what is known only while its file is at hand.
@@ -47,11 +47,9 @@ pub(super) fn outline(language: &dyn Language, source: &Source, is_source: bool)
     let tree = mutate::parse(syntax, source);
     let root = tree.root_node();
     let mut splitter = FileSplitter { syntax, source, parts: Vec::new(), claims: Vec::new(), keys: HashMap::new() };
-    for (kind, is_test_code) in
-        [(PartKind::TopLevel, false), (PartKind::TopLevel, true), (PartKind::Documentation, true)]
-    {
-        splitter.add(kind, is_test_code, whole, Vec::new(), "");
-    }
+    [false, true].into_iter().for_each(|is_test| _ = splitter.add(PartKind::TopLevel, is_test, whole, Vec::new(), ""));
+    let accessors = syntax.documentation_accessors().iter().map(|name| name.to_string()).collect();
+    splitter.add(PartKind::Documentation, true, whole, accessors, "");
     let annotated = |span: Span| root.descendant_for_byte_range(span.start, span.end).map(|it| splitter.extent(it));
     let test_code =
         if is_source { syntax.tests(&tree, source).into_iter().filter_map(annotated).collect() } else { vec![whole] };
@@ -68,9 +66,17 @@ pub(super) fn outline(language: &dyn Language, source: &Source, is_source: bool)
     let test_nodes: HashSet<usize> = tests.iter().map(|test| test.node.id()).collect();
     declarations.retain(|declaration| !test_nodes.contains(&declaration.node.id()));
 
+    let declared: HashSet<usize> = declarations.iter().map(|declaration| declaration.node.id()).collect();
+    let runs_at_load =
+        |node: &Node| !declared.contains(&node.id()) && syntax.text_role(*node, source) == TextRole::Code;
     for declaration in declarations {
         let (node, kind) = (declaration.node, PartKind::Declaration(declaration.scope));
-        let (span, place) = (splitter.extent(node), splitter.place_of(node) + declaration.origin);
+        let (span, mut place) = (splitter.extent(node), splitter.place_of(node) + declaration.origin);
+        if declaration.names.is_empty() {
+            // An import that moves past a statement loads its module in another state.
+            let earlier = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
+            place += &earlier.filter(runs_at_load).count().to_string();
+        }
         let part = splitter.add(kind, is_test_code(node), span, declaration.names, &place);
         splitter.claims.push((span, part));
     }

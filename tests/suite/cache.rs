@@ -83,7 +83,7 @@ fn a_project_depends_on_a_folder_beside_it_only_if_it_reads_there() {
 #[test]
 fn a_variable_counts_under_any_name_and_a_short_secret_cannot_be_checked_elsewhere() {
     let [here, there] = ["here", "there"].map(|_| {
-        let repo = Repo::door_judged_by(&format!("printenv DOOR_$(echo PIN); {DOOR_CHECK}"));
+        let repo = Repo::door_judged_by(&format!("printenv DOOR_$(echo PIN); grep -c = .env; {DOOR_CHECK}"));
         repo.write(".gitignore", ".env\n");
         repo
     });

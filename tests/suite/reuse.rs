@@ -89,6 +89,33 @@ fn a_verdict_depends_on_the_functions_that_the_mutants_own_run_has_entered() {
 }
 
 #[test]
+fn a_kill_is_lost_when_other_test_files_or_new_data_disarm_its_killer() {
+    let base = "import shipping\n\n\nclass Base:\n    def test_it(self):\n        assert shipping.label('a') == 'A'\n";
+    let middle = "from base import Base\n\n\nclass Middle(Base):\n    __test__ = False\n";
+    let leaf = "from test_a import Middle\n\n\nclass TestLeaf(Middle):\n    __test__ = True\n";
+    let first = "import shipping\n\n\ndef test_first():\n    shipping.label('')\n";
+    let listing = "import os\nimport shipping\nif len(os.listdir('rates')) > 2:\n    shipping.label = str.upper\n";
+    let weaker = "    def test_it(self):\n        pass\n";
+    let edits = [
+        vec![("test_0.py", format!("{first}    shipping.label = str.upper\n"))],
+        vec![("test_a.py", format!("{middle}{weaker}\n\nclass TestOwn:\n{weaker}"))],
+        vec![("rates/new.txt", String::new()), ("test_z.py", "def test_z():\n    open('rates/new.txt')\n".to_owned())],
+    ];
+    for edit in edits {
+        let repo = shipping();
+        repo.write("test_shipping.py", leaf);
+        repo.write("test_a.py", format!("{middle}\n\nclass TestOwn:\n{weaker}"));
+        [("base.py", base), ("test_0.py", first), ("conftest.py", listing)]
+            .iter()
+            .for_each(|it| repo.write(it.0, it.1));
+        let is_killed = || repo.judge(&["--operator=method", "shipping.py"]).mutant("name.lower()").status == "Killed";
+        assert!(is_killed());
+        edit.iter().for_each(|(path, text)| repo.write(path, text));
+        assert!(!is_killed(), "{edit:?}");
+    }
+}
+
+#[test]
 fn a_test_whose_name_holds_the_time_is_still_the_same_test() {
     let repo = shipping();
     let timed = "@pytest.mark.parametrize('now', [time.time()])\ndef test_label(now)";

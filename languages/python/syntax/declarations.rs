@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::model::{NameScope, Source, pattern};
-use crate::mutate::{Declaration, TextRole, child_nodes, descendants, is_named_twice, span_of};
+use crate::mutate::{Declaration, TextRole, child_nodes, descendants, is_named_outside, span_of};
 
 /// Matches the decorators that register nothing.
 static PLAIN_DECORATOR: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,7 +22,7 @@ pub(super) fn find<'a>(module: Node<'a>, source: &'a Source, is_test_code: bool)
     for statement in child_nodes(module) {
         let (definition, named) = (undecorated(statement), |scope| named(statement, source, scope));
         match definition.kind() {
-            "import_statement" | "import_from_statement" => found.extend(imports(statement, source)),
+            "import_statement" | "import_from_statement" => found.extend(imports(statement, source, is_test_code)),
             "function_definition" if is_test_code => {
                 found.extend(is_fixture_on_request(statement, source).then(|| named(NameScope::Packages)));
             }
@@ -58,13 +58,16 @@ fn of_class<'a>(class: Node<'a>, source: &'a Source) -> Vec<Declaration<'a>> {
 }
 
 /// Returns a declaration for each imported name that the module uses. Another may be imported for its effect.
-fn imports<'a>(statement: Node<'a>, source: &'a Source) -> Vec<Declaration<'a>> {
+fn imports<'a>(statement: Node<'a>, source: &'a Source, is_test_code: bool) -> Vec<Declaration<'a>> {
     let origin = statement.child_by_field_name("module_name").map_or("", |module| source.slice(span_of(module)));
     let imported = Vec::from_iter(statement.children_by_field_name("name", &mut statement.walk()));
     let declaration = |node: &Node<'a>| {
         let bound = source.slice(span_of(node.child_by_field_name("alias").unwrap_or(*node))).split('.').next()?;
-        is_named_twice(source, bound)
-            .then(|| Declaration { origin, ..Declaration::new(*node, [bound], NameScope::Importers) })
+        // pytest takes an imported fixture or hook for one of this file's own.
+        let may_be_fixture = is_test_code && !origin.is_empty() && !bound.starts_with(char::is_uppercase);
+        let scope = if may_be_fixture { NameScope::Runner } else { NameScope::Importers };
+        is_named_outside(source, statement, bound)
+            .then(|| Declaration { origin, ..Declaration::new(*node, [bound], scope) })
     };
     let mut found = Vec::from_iter(imported.iter().filter_map(declaration));
     if !found.is_empty() && found.len() == imported.len() {
@@ -133,8 +136,7 @@ pub(super) fn text_role(node: Node, source: &Source) -> TextRole {
         is_string(node).then(|| node.parent()).flatten().filter(|block| matches!(block.kind(), "block" | "module"));
     let Some(block) = block.filter(|block| child_nodes(*block).next() == Some(node)) else { return TextRole::Code };
     // PLY reads its grammar from docstrings.
-    let is_read_by_code =
-        source.text.contains("__doc__") || source.text.contains("import ply") || source.text.contains("from ply");
+    let is_read_by_code = source.text.contains("import ply") || source.text.contains("from ply");
     let is_decorated = |function: Node| {
         function.parent().is_some_and(|it| !is_plain_function(it, source) && it.kind() == "decorated_definition")
     };

@@ -7,6 +7,7 @@ use crate::reuse::testing::EditedProject;
 
 const SOURCE: &str = r#""""Fares."""
 from math import ceil
+from orm import Model
 
 RATE = 3
 
@@ -22,6 +23,9 @@ def fare(km):
 
 def label(km):
     return "a\n \nb" + str(km)
+
+def usage(command):
+    return command.__doc__
 
 class Ticket(Model):
     def price(self):
@@ -54,10 +58,11 @@ fn code_that_runs_at_import_counts_for_its_whole_module() {
         ("km * RATE", "km + RATE", "fare"),
         ("    return km *", "        return km *", "fare"),
         (r"\n \n", r"\n  \n", "label"),
-        ("    3\n", "    4\n", "doctest, fare"),
-        ("Fares.", "Prices.", "doctest"),
+        ("    3\n", "    4\n", "doctest, fare, usage"),
+        ("Fares.", "Prices.", "doctest, usage"),
         ("RATE = 3", "RATE = 4", "top level"),
-        ("from math", "from numpy", "fare"),
+        ("from math", "from numpy", "fare, top level"),
+        ("from math import ceil\nfrom orm import Model", "from orm import Model\nfrom math import ceil", "top level"),
         ("from math import ceil", "from math import ceil\nimport plugin", "top level"),
         ("def label(km)", "def label(km, unit=None)", "label"),
         ("def label(km)", "def label(km, unit=load())", "top level"),
@@ -72,6 +77,7 @@ fn code_that_runs_at_import_counts_for_its_whole_module() {
         ("'Lyon'\n", "'Lyon'\n@pytest.fixture\ndef event_loop(): pass\n", "all tests"),
         ("'Lyon'\n", "'Lyon'\n@pytest.fixture(autouse=True)\ndef town(): pass\n", "all tests"),
         ("'Lyon'", "'Nice'", "all tests"),
+        ("import pytest\n", "import pytest\nfrom fakes.stub import stub\n", "all tests"),
     ]);
 }
 
@@ -80,14 +86,19 @@ fn only_a_new_fixture_that_nothing_names_cannot_weaken_the_tests() {
     let is_harmless = |addition: &str| {
         let versions =
             [CONFTEST.to_owned(), format!("{CONFTEST}{addition}")].map(|text| Source::new("conftest.py", text));
-        cannot_weaken_tests(&Python, versions, &|name| name == "user")
+        cannot_weaken_tests(&Python, versions, &["patches.py"], &|name| name == "user")
     };
     let additions = [
         "import json\n@pytest.fixture(scope='session')\ndef data():\n    return json.loads('1')\n",
         "@pytest.fixture\ndef user(): pass\n",
         "@pytest.fixture\ndef city(): pass\n",
         "def pytest_runtest_call(): pass\n",
+        "import patches\n@pytest.fixture\ndef clock(): patches.clock()\n",
         "collect_ignore = ['test_a.py']\n",
+        "from fakes import db\n@pytest.fixture\ndef rows(db): pass\n",
     ];
-    assert_eq!(additions.map(is_harmless), [true, false, false, false, false]);
+    assert_eq!(additions.map(is_harmless), [true, false, false, false, false, false, false]);
+
+    let doctests = ["2", "..."].map(|result| Source::new("test_a.py", format!("'>>> 1 + 1\\n{result}'\n")));
+    assert!(!cannot_weaken_tests(&Python, doctests, &[], &|_| false));
 }

@@ -94,6 +94,10 @@ impl Syntax for PythonSyntax {
         declarations::text_role(node, source)
     }
 
+    fn documentation_accessors(&self) -> &'static [&'static str] {
+        &["__doc__", "getdoc"]
+    }
+
     fn is_branch_point(&self, node: Node, source: &Source) -> bool {
         match node.kind() {
             "if_statement" | "elif_clause" | "conditional_expression" | "if_clause" | "boolean_operator" => true,

@@ -146,7 +146,7 @@ impl InstrumentedWorkspace {
         BlockProbes { lines, markers: self.block_markers.clone(), first_probe: self.mutants.len() }
     }
 
-    /// Returns the probes of each instrumented function, which are those of its coverage blocks.
+    /// Returns the probes of each outermost function that is instrumented, which are those of its coverage blocks.
     pub fn function_probes(&self) -> Vec<Vec<FunctionProbe>> {
         let mut functions = Vec::new();
         for RenderedFile { plan, .. } in &self.files {
@@ -154,6 +154,14 @@ impl InstrumentedWorkspace {
             for (block, probe) in plan.probed_blocks() {
                 let offset = Some(plan.functions[block.function].span.start);
                 probes[block.function].push(FunctionProbe { file: plan.source.path.clone(), offset, probe });
+            }
+            // An inner function's probes alone would not show that the one around it has run.
+            for (inner, function) in plan.functions.iter().enumerate() {
+                let outer = plan.functions.iter().position(|it| it.span.contains(function.span)).unwrap_or(inner);
+                let own = std::mem::take(&mut probes[inner]);
+                if outer == inner || !probes[outer].is_empty() {
+                    probes[outer].extend(own);
+                }
             }
             functions.append(&mut probes);
         }

@@ -33,8 +33,12 @@ pub(super) fn find<'a>(items: Node<'a>, source: &'a Source) -> Vec<Declaration<'
             "impl_item" => {
                 let parts = item.child_by_field_name("type").into_iter().flat_map(descendants);
                 let types = parts.filter(|part| matches!(part.kind(), "type_identifier" | "primitive_type"));
-                let own = Declaration::new(item, types.map(text), NameScope::Project);
                 let origin = item.child_by_field_name("trait").map_or("", text);
+                // Generic code uses a trait's constants and types without naming the type that has them.
+                let members = body.into_iter().filter(|_| !origin.is_empty()).flat_map(child_nodes);
+                let associated =
+                    members.filter(|it| it.kind() != "function_item").filter_map(|it| it.child_by_field_name("name"));
+                let own = Declaration::new(item, types.chain(associated).map(text), NameScope::Project);
                 if !own.names.is_empty() {
                     found.push(Declaration { origin, ..own });
                     // A method of a trait may be called by an operator, or by code that only knows the trait.

@@ -13,6 +13,10 @@ fn label() -> &'static str { "fare" }
 #[derive(Parser)]
 struct Options { /** How far. */ km: u32 }
 fn options() -> Options { todo!() }
+impl Unit for f64 { const STEP: f64 = 0.5; }
+fn step<T: Unit>() -> T { T::STEP }
+#[cfg(test)]
+impl PartialEq for Options { fn eq(&self, _: &Self) -> bool { false } }
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -36,7 +40,9 @@ fn a_changed_item_counts_for_what_names_it() {
         ("u32 = 3", "u32 = 4", "fare"),
         ("Trip { km: u32 }", "Trip { km: u8 }", "length, trip"),
         ("Rounds up.", "Rounds.", "doctest (line 3)"),
-        ("How far.", "Length.", "doctest (line 3), options"),
+        ("How far.", "Length.", "doctest (line 3), options, tests::label, tests::short"),
+        ("0.5", "0.1", "step"),
+        ("{ false }", "{ true }", "doctest (line 3), options, tests::label, tests::short"),
         ("struct Trip", "register!(fare);\nstruct Trip", "top level"),
         ("fare(1), 3", "fare(2), 6", "tests::short"),
         ("len() > 1", "len() > 2", "tests::label"),

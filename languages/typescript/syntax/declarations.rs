@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::tree;
 use crate::model::{NameScope, Source, pattern};
-use crate::mutate::{Declaration, TextRole, child_nodes, is_named_twice};
+use crate::mutate::{Declaration, TextRole, child_nodes, is_named_outside};
 
 /// The methods that the runtime calls without their being named.
 const IMPLICIT_METHODS: &[&str] =
@@ -69,7 +69,7 @@ fn imports<'a>(statement: Node<'a>, source: &'a Source) -> Vec<Declaration<'a>> 
     let origin = clause.map_or("", |clause| source.text[clause.end_byte()..statement.end_byte()].trim_end_matches(';'));
     let declaration = |node: &Node<'a>| {
         let bound = tree::text(child_nodes(*node).next_back().unwrap_or(*node), source);
-        is_named_twice(source, bound)
+        is_named_outside(source, statement, bound)
             .then(|| Declaration { origin, ..Declaration::new(*node, [bound], NameScope::File) })
     };
     let mut found = Vec::from_iter(imported.iter().filter_map(declaration));

@@ -89,7 +89,9 @@ impl FastEngine {
             tests
         });
         let footprint = comparison.check(&self.mutants[mutant], footprint, judges.as_deref())?;
-        if last.status != Status::CompileError
+        if matches!(footprint.failure, Some(FailurePlace::Test(killer)) if !self.kills_alone(trace, mutant, killer)) {
+            return Err(refusal("its killer depends on other tests now"));
+        } else if last.status != Status::CompileError
             && comparison.has_differences()
             && self.code.may_have_become_unviable(env, mutant)
         {

@@ -6,7 +6,7 @@ use super::engine::{FastEngine, FastOutcome};
 use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialOutcome};
 use crate::engine::plan::unfiltered;
-use crate::model::{FailurePlace, Footprint, ProcessReuse, Status, TestId, Verdict};
+use crate::model::{FailurePlace, Footprint, ProcessReuse, Status, TestId, Trace, Verdict};
 use crate::reuse::{FootprintRecorder, TrialRecord};
 
 impl TrialContext<'_> {
@@ -52,7 +52,7 @@ impl TrialContext<'_> {
         match status {
             Status::Killed => {
                 let (first, outcome) = trials.first()?;
-                let failure = self.failure_place(mutants[0], first, outcome);
+                let failure = self.failure_place(mutants[0], outcome);
                 let trace = engine.trace.read().unwrap();
                 let around = match failure {
                     Some(failure) => FootprintRecorder::tests_around(&trace, failure),
@@ -78,18 +78,11 @@ impl TrialContext<'_> {
         }
     }
 
-    fn failure_place(&self, mutant: usize, trial: &TrialRecord, outcome: &TrialOutcome) -> Option<FailurePlace> {
-        let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
-        let needs_order = |killer: TestId| {
-            let is_indirect = reach.required_tests.is_none() && !reach.tests.contains(&killer) && trial.tests.len() > 1;
-            is_indirect
-                || reach.uses_shared_state
-                || engine.trace.read().unwrap().tests[killer].needs_order
-                || engine.reliability.depends_on_order(&engine.names[killer].name)
-        };
+    fn failure_place(&self, mutant: usize, outcome: &TrialOutcome) -> Option<FailurePlace> {
+        let kills_alone = |killer| self.engine.kills_alone(&self.engine.trace.read().unwrap(), mutant, killer);
         match *outcome {
-            TrialOutcome::Failed(Some(killer)) if needs_order(killer) => Some(FailurePlace::TestInOrder(killer)),
-            TrialOutcome::Failed(Some(killer)) => Some(FailurePlace::Test(killer)),
+            TrialOutcome::Failed(Some(killer)) if kills_alone(killer) => Some(FailurePlace::Test(killer)),
+            TrialOutcome::Failed(Some(killer)) => Some(FailurePlace::TestInOrder(killer)),
             TrialOutcome::GroupFailed(member) => Some(FailurePlace::GroupOf(member)),
             _ => None,
         }
@@ -97,6 +90,15 @@ impl TrialContext<'_> {
 }
 
 impl FastEngine {
+    /// Returns whether a test reaches a mutant itself, with no sign that the tests before it matter.
+    pub(super) fn kills_alone(&self, trace: &Trace, mutant: usize, killer: TestId) -> bool {
+        let reach = self.reach_of(mutant);
+        reach.tests.contains(&killer)
+            && !reach.uses_shared_state
+            && !trace.tests[killer].needs_order
+            && !self.reliability.depends_on_order(&self.names[killer].name)
+    }
+
     /// Adds a footprint to a verdict of the plain engine, whose trials record nothing.
     pub fn with_plain_footprint(&self, mutant: usize, verdict: Verdict) -> Verdict {
         // A suite that has no trace may have changed unseen.

@@ -54,7 +54,8 @@ fn large_data_is_read_in_place() {
 fn an_edit_to_a_tracked_file_that_was_too_large_to_copy_leaves_the_run_incomplete() {
     at_levels(KERNEL_LEVELS, |it| {
         it.shell("truncate -s 30M table.bin");
-        let run = it.run_around(DOOR_CHECK, |_| _ = it.shell("truncate -s 31M table.bin"));
+        let run =
+            it.run_around(&format!("head -c1 table.bin; {DOOR_CHECK}"), |_| _ = it.shell("truncate -s 31M table.bin"));
         run.assert_exit(4).assert_says("table.bin changed during the run");
         it.shell("truncate -s 30M table.bin");
         assert_eq!(it.judge_door().reused(), 0);
