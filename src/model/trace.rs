@@ -129,6 +129,8 @@ pub enum Route {
 pub struct Reach {
     /// The tests that run the mutated code, or use a result of it.
     pub tests: Vec<TestId>,
+    /// Those of them that did not run it in the suite's usual order.
+    pub tests_out_of_order: Vec<TestId>,
     /// The tests to try first if no test is known to reach the mutant. Reports do not name them.
     pub guesses: Vec<TestId>,
     /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this
@@ -143,6 +145,11 @@ pub struct Reach {
 }
 
 impl Reach {
+    /// Returns whether the tests before this one may undo its kill of the mutant.
+    pub fn may_depend_on_order(&self, killer: TestId) -> bool {
+        self.uses_shared_state || self.tests_out_of_order.contains(&killer)
+    }
+
     /// Returns whether any test could notice the mutant.
     pub fn is_reached(&self) -> bool {
         !self.tests.is_empty() || self.required_tests.is_some()

@@ -26,6 +26,8 @@ pub struct TestRecord {
     pub test: Test,
     /// Every probe that the test hit in any run.
     pub probes: Vec<ProbeId>,
+    /// Those of them that it never hit in the usual order, ascending.
+    pub probes_out_of_order: Vec<ProbeId>,
     pub parametrised_from: Option<String>,
     /// Whether the test fails when the group runs in reverse.
     pub needs_earlier_tests: bool,
@@ -239,6 +241,7 @@ impl GroupRuns {
             let mut probes: Vec<ProbeId> = runs().flat_map(|run| run.hits.keys()).copied().collect();
             probes.sort_unstable();
             probes.dedup();
+            let probes_out_of_order = probes.iter().copied().filter(|probe| !first.hits.contains_key(probe)).collect();
             let is_set_aside = self.set_aside.contains(key);
             let flaky = is_set_aside || self.flaky.contains(key);
             let needs_earlier_tests = !flaky && !self.reversed.is_empty() && !passed_reversed.contains(key);
@@ -255,7 +258,7 @@ impl GroupRuns {
                 flaky,
             };
             let parametrised_from = first.parametrised_from.clone();
-            TestRecord { test, probes, parametrised_from, needs_earlier_tests, is_set_aside }
+            TestRecord { test, probes, probes_out_of_order, parametrised_from, needs_earlier_tests, is_set_aside }
         };
         let records = last.usual.tests.iter().map(record).collect();
         if self.is_indivisible { vec![as_one_test(records, index, group)] } else { records }
@@ -277,7 +280,14 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
     };
     let is_set_aside = records.iter().any(|record| record.is_set_aside);
     let probes = Vec::from_iter(records.into_iter().flat_map(|record| record.probes).collect::<BTreeSet<_>>());
-    TestRecord { test, probes, parametrised_from: None, needs_earlier_tests: false, is_set_aside }
+    TestRecord {
+        test,
+        probes,
+        probes_out_of_order: Vec::new(),
+        parametrised_from: None,
+        needs_earlier_tests: false,
+        is_set_aside,
+    }
 }
 
 /// Indexes a run's observations by their keys.

@@ -85,7 +85,13 @@ impl SuiteRouter {
             _ => RequiredStartState::FreshToSurvive,
         };
         let needs_guesses = runs_at_load && tests.is_empty() && site.readers.is_empty();
+        let is_out_of_order = |&test: &TestId| {
+            let TestRecord { probes, probes_out_of_order, .. } = &self.records[test];
+            let mut hit = site.probes.iter().filter(|probe| probes.binary_search(probe).is_ok());
+            !runs_at_load && hit.all(|probe| probes_out_of_order.binary_search(probe).is_ok())
+        };
         Reach {
+            tests_out_of_order: tests.iter().copied().filter(is_out_of_order).collect(),
             guesses: self.tests_of(site.neighbours.iter().filter(|_| needs_guesses)),
             tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
             required_tests: required_tests.filter(|tests| !tests.is_empty()),
@@ -124,7 +130,7 @@ impl SuiteRouter {
 pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
     let shifted = reaches.filter(|(_, reach)| reach.is_reached()).map(|(first, mut reach)| {
         let ids = reach.tests.iter_mut().chain(&mut reach.guesses).chain(reach.required_tests.iter_mut().flatten());
-        ids.for_each(|test| *test += first);
+        ids.chain(&mut reach.tests_out_of_order).for_each(|test| *test += first);
         reach
     });
     let joined = shifted.reduce(|one, other| {
@@ -133,6 +139,7 @@ pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
         Reach {
             required_tests: has_required_tests.then(|| [judges(&one), judges(&other)].concat()),
             tests: [one.tests, other.tests].concat(),
+            tests_out_of_order: [one.tests_out_of_order, other.tests_out_of_order].concat(),
             guesses: [one.guesses, other.guesses].concat(),
             inspecting_tests: Vec::new(),
             start_state: one.start_state.min(other.start_state),

@@ -94,7 +94,7 @@ impl FastEngine {
     pub(super) fn kills_alone(&self, trace: &Trace, mutant: usize, killer: TestId) -> bool {
         let reach = self.reach_of(mutant);
         reach.tests.contains(&killer)
-            && !reach.uses_shared_state
+            && !reach.may_depend_on_order(killer)
             && !trace.tests[killer].needs_order
             && !self.reliability.depends_on_order(&self.names[killer].name)
     }

@@ -17,7 +17,7 @@ impl TrialContext<'_> {
             return true;
         }
         let (reliability, name) = (&engine.reliability, &engine.names[killer].name);
-        let is_suspect = engine.reach_of(mutant).uses_shared_state || reliability.depends_on_order(name);
+        let is_suspect = engine.reach_of(mutant).may_depend_on_order(killer) || reliability.depends_on_order(name);
         if !is_suspect && !reliability.reserve_order_check(engine.usual_time(&tests)) {
             return true;
         }
