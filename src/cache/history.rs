@@ -11,7 +11,7 @@ use super::inputs::changed_inputs;
 use super::record::{InputRecord, RecordContext};
 use super::relevance::{ChangeEffect, ChangeJudge, is_compared_as_code};
 use crate::discovery::{ConfiguredProject, comparable_source};
-use crate::model::byte_pattern;
+use crate::model::word_pattern;
 use crate::reuse::{CodeOutline, EarlierRun, LastVerdict, OutlinedSource, PackageSearch, ReuseHistory};
 
 /// The size beyond which a file of code that is no source is compared whole. It is likely to be a bundle.
@@ -112,7 +112,7 @@ fn outline(configured: &ConfiguredProject, known: &CacheInputs, index: &FileInde
 pub(super) fn package_search(configured: &ConfiguredProject, folders: Vec<PathBuf>) -> PackageSearch {
     let language = configured.language;
     Box::new(move |name| {
-        let word = byte_pattern(&format!(r"(?-u:\b){}(?-u:\b)", regex::escape(name)));
+        let word = word_pattern(name);
         let walk = |folder: &PathBuf| ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
         let mut files = folders.iter().flat_map(walk).filter(|it| language.is_code(&it.file_name().to_string_lossy()));
         files.any(|file| std::fs::read(file.path()).is_ok_and(|content| word.is_match(&content)))

@@ -15,7 +15,7 @@ use crate::adapter::test_style::WrittenTests;
 use crate::adapter::{Language, TestPatterns};
 use crate::cache::{FileIndex, ProjectCache};
 use crate::discovery::ConfiguredProject;
-use crate::model::{Source, byte_pattern, is_inside, name_of, parent, path_and_parents, pattern, relative_to};
+use crate::model::{Source, is_inside, name_of, parent, path_and_parents, pattern, relative_to, word_pattern};
 use crate::reuse::cannot_weaken_tests;
 use crate::sandbox::Conventions;
 use crate::system::ChangedFile;
@@ -160,8 +160,7 @@ impl<'a> ChangeClassifier<'a> {
 
     fn only_adds_unused_fixtures(&self, configured: &ConfiguredProject, file: &ComparedFile) -> bool {
         let is_named_elsewhere = |name: &str| {
-            let (word, tree) =
-                (byte_pattern(&format!(r"(?-u:\b){}(?-u:\b)", regex::escape(name))), self.index.snapshot.tree());
+            let (word, tree) = (word_pattern(name), self.index.snapshot.tree());
             let is_relevant =
                 |path: &&str| configured.language.is_code(path) || self.patterns.settings_file.is_match(path);
             let mut others = self.index.paths().filter(|path| *path != file.path).filter(is_relevant);

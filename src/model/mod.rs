@@ -53,7 +53,7 @@ pub use omission::Omission;
 pub use operator::Operator;
 pub use path::{is_inside, join, name_of, parent, parent_folders, path_and_parents, relative_to};
 pub use project::{Project, ProjectError, ProjectSettings};
-pub use regexes::{byte_pattern, pattern};
+pub use regexes::{byte_pattern, pattern, word_pattern};
 pub use results::{BaselineSummary, Disagreement, FileNote, ProjectResult, Results, RunOrigin};
 pub use run_scope::{RunScope, ShardIdentity};
 pub use source::{DecodeError, Location, Source, Span};

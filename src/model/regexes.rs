@@ -11,3 +11,8 @@ pub fn pattern(text: &str) -> Regex {
 pub fn byte_pattern(text: &str) -> bytes::Regex {
     bytes::Regex::new(text).expect("a valid pattern")
 }
+
+/// Compiles a pattern that finds a name as a whole word in a file's bytes.
+pub fn word_pattern(name: &str) -> bytes::Regex {
+    byte_pattern(&format!(r"(?-u:\b){}(?-u:\b)", regex::escape(name)))
+}

@@ -1,5 +1,7 @@
 //! What a language says about its code, so that two versions of a file can be compared.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use crate::model::{NameScope, Source};
@@ -36,9 +38,12 @@ pub enum TextRole {
 
 /// Returns whether a file has a name as a whole word outside a statement, as it does if it uses what that imports.
 pub fn is_named_outside(source: &Source, statement: Node, name: &str) -> bool {
+    let mut starts = source.text.match_indices(name).map(|(at, _)| at);
+    starts.any(|at| is_whole_word(&source.text, at..at + name.len()) && !statement.byte_range().contains(&at))
+}
+
+/// Returns whether a range of a text is no part of a longer identifier.
+pub fn is_whole_word(text: &str, range: Range<usize>) -> bool {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let is_whole = |&(at, _): &(usize, &str)| {
-        !source.text[..at].ends_with(is_word) && !source.text[at + name.len()..].starts_with(is_word)
-    };
-    source.text.match_indices(name).filter(is_whole).any(|(at, _)| !statement.byte_range().contains(&at))
+    !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word)
 }

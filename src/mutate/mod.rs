@@ -20,7 +20,7 @@ mod syntax;
 mod tree;
 mod wrapping;
 
-pub use declarations::{Declaration, TextRole, is_named_outside};
+pub use declarations::{Declaration, TextRole, is_named_outside, is_whole_word};
 #[cfg(test)]
 pub use generate::TooDeep;
 pub use generate::{MAX_NESTING_DEPTH, functions, mutate};

@@ -46,12 +46,16 @@ pub(super) struct ProjectState {
 }
 
 impl ProjectState {
+    /// Returns, as a reason, an input that has changed since the project's last run.
+    pub fn input_change(&self) -> Option<String> {
+        self.cache.changed_input.as_ref().map(|input| format!("{input} has changed"))
+    }
+
     /// Returns why the mutant with this id has no verdict from the cache, as far as that is known without a baseline.
     pub fn rerun_reason(&self, id: &str) -> Option<String> {
-        let changed = || self.cache.changed_input.as_ref().map(|input| format!("{input} has changed"));
-        let Some(history) = &self.history else { return changed().filter(|_| self.has_earlier_run) };
+        let Some(history) = &self.history else { return self.input_change().filter(|_| self.has_earlier_run) };
         match history.verdicts.get(id) {
-            Some(last) => last.run.clone().err().or_else(changed),
+            Some(last) => last.run.clone().err().or_else(|| self.input_change()),
             None => self.has_earlier_run.then(|| "it is new, or had no verdict".to_owned()),
         }
     }

@@ -101,7 +101,7 @@ fn report_cache_use(run: &mut MutationRun, index: usize, reused: usize) {
     let last_runs = project.history.iter().flat_map(|history| history.verdicts.values()).map(|last| &last.run);
     let reason = match last_runs.min() {
         Some(run) => run.clone().err(),
-        None => project.cache.changed_input.as_ref().map(|input| format!("{input} has changed")),
+        None => project.input_change(),
     };
     run.observer.cache_consulted(&run.results.projects[index], reused, reason.as_deref());
 }

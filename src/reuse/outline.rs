@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::outliner::{self, LocatedPart, TOP_LEVEL, digest_of};
 use crate::adapter::Language;
 use crate::model::{CodeFile, CodePart, Mutant, NameScope, PartKind, Source, Span};
+use crate::mutate::is_whole_word;
 
 /// A file to outline.
 pub struct OutlinedSource {
@@ -113,10 +114,7 @@ impl OutlinedFile {
     /// Returns the parts whose code has one of these names as a whole word. A part may be listed more than once.
     pub fn parts_mentioning(&self, names: &AhoCorasick) -> Vec<usize> {
         let text = &self.source.text;
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let whole_words = names
-            .find_overlapping_iter(text)
-            .filter(|found| !text[..found.start()].ends_with(is_word) && !text[found.end()..].starts_with(is_word));
+        let whole_words = names.find_overlapping_iter(text).filter(|found| is_whole_word(text, found.range()));
         let owner = |found: aho_corasick::Match| {
             let (span, part) = self.tokens.get(self.tokens.partition_point(|(span, _)| span.end <= found.start()))?;
             (span.start < found.end()).then_some(self.parts.start + part)

@@ -139,14 +139,14 @@ impl TrialContext<'_> {
         let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
         let trace = engine.trace.read().unwrap();
         let mut likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
-        let has_tests = !plan::steps(&trace, reach, &likeliest).is_empty();
+        let mut steps = plan::steps(&trace, reach, &likeliest);
         let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach);
         // The plain engine's run is unfiltered too.
-        let unfiltered = unfiltered.filter(|_| has_tests && trace.untraced.is_none());
+        let unfiltered = unfiltered.filter(|_| !steps.is_empty() && trace.untraced.is_none());
         if let Some(rerun) = engine.reruns.get(&mutant) {
             plan::use_last_verdict(&trace, reach, rerun, unfiltered.is_some(), &mut likeliest);
+            steps = plan::steps(&trace, reach, &likeliest);
         }
-        let mut steps = plan::steps(&trace, reach, &likeliest);
         unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
         let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
         drop(trace);
