@@ -136,6 +136,8 @@ pub struct Reach {
     /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this
     /// order and from clean state, before the mutant counts as a survivor.
     pub required_tests: Option<Vec<TestId>>,
+    /// Whether those are required only because a test that does not reach the mutant needs earlier ones.
+    pub is_order_incidental: bool,
     /// The tests that read the mutant's compiled code. They must pass too, but do not make it count as reached.
     pub inspecting_tests: Vec<TestId>,
     pub start_state: RequiredStartState,

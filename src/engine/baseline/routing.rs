@@ -59,6 +59,7 @@ impl SuiteRouter {
         let can_affect_later_tests = tests.first().is_some_and(|&first| {
             runs_once || uses_shared_state || self.last_dependent.is_some_and(|last| first <= last)
         });
+        let needs_earlier_tests = tests.iter().any(|&test| self.records[test].needs_earlier_tests);
         let first = tests.first().copied().filter(|_| self.can_start_anywhere && !runs_at_load).unwrap_or(0);
         let required_tests = if can_affect_any_test {
             Some(self.tests_from(first, |group| observed.visible_to.as_ref().is_none_or(|it| it.contains(&group))))
@@ -95,6 +96,7 @@ impl SuiteRouter {
             guesses: self.tests_of(site.neighbours.iter().filter(|_| needs_guesses)),
             tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
             required_tests: required_tests.filter(|tests| !tests.is_empty()),
+            is_order_incidental: !(can_affect_any_test || runs_once || uses_shared_state || needs_earlier_tests),
             inspecting_tests: Vec::new(),
             start_state,
             uses_shared_state: uses_shared_state && !runs_at_load,
@@ -138,6 +140,7 @@ pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
         let has_required_tests = one.required_tests.is_some() || other.required_tests.is_some();
         Reach {
             required_tests: has_required_tests.then(|| [judges(&one), judges(&other)].concat()),
+            is_order_incidental: one.is_order_incidental && other.is_order_incidental,
             tests: [one.tests, other.tests].concat(),
             tests_out_of_order: [one.tests_out_of_order, other.tests_out_of_order].concat(),
             guesses: [one.guesses, other.guesses].concat(),

@@ -1,5 +1,6 @@
 //! Gives each mutant its verdict, from the baseline alone or by following its plan of trials.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use super::controls::{Failure, Refutation};
@@ -139,14 +140,15 @@ impl TrialContext<'_> {
         let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
         let trace = engine.trace.read().unwrap();
         let mut likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
-        let mut steps = plan::steps(&trace, reach, &likeliest);
+        let has_steps = !plan::steps(&trace, reach, &likeliest).is_empty();
         let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach);
         // The plain engine's run is unfiltered too.
-        let unfiltered = unfiltered.filter(|_| !steps.is_empty() && trace.untraced.is_none());
+        let unfiltered = unfiltered.filter(|_| has_steps && trace.untraced.is_none());
+        let reach = &*if unfiltered.is_some() { unfiltered::reach_before(reach) } else { Cow::Borrowed(reach) };
         if let Some(rerun) = engine.reruns.get(&mutant) {
             plan::use_last_verdict(&trace, reach, rerun, unfiltered.is_some(), &mut likeliest);
-            steps = plan::steps(&trace, reach, &likeliest);
         }
+        let mut steps = plan::steps(&trace, reach, &likeliest);
         unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
         let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
         drop(trace);

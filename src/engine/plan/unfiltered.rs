@@ -3,6 +3,7 @@
 //! A mutant can leave state where no probe sees it, such as in a database connection, for a later test to notice.
 //! Some runners also check more when no test is left out. So a survivor must pass this run too.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -33,6 +34,16 @@ pub fn with_their_processes(trace: &Trace, tests: &[TestId]) -> Vec<TestId> {
             && trace.process_of(*test).map_or_else(|| tests.contains(test), |it| processes.contains(&it))
     };
     (0..trace.tests.len()).filter(is_wanted).collect()
+}
+
+/// Returns the reach by which to plan the steps before an unfiltered run. That run includes every test that needs
+/// earlier ones, so those steps need not.
+pub fn reach_before(reach: &Reach) -> Cow<'_, Reach> {
+    if reach.is_order_incidental && reach.required_tests.is_some() {
+        Cow::Owned(Reach { required_tests: None, ..reach.clone() })
+    } else {
+        Cow::Borrowed(reach)
+    }
 }
 
 /// Returns whether a trial of these tests leaves none of their processes' tests out, and keeps their order.

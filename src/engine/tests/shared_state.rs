@@ -92,6 +92,16 @@ fn a_shared_run_that_fails_is_split() {
 }
 
 #[test]
+fn survivors_share_a_run_although_another_test_needs_earlier_ones() {
+    let needs_order = |it: &TestCall| if it.earlier.contains(&"0") { Pass(vec![]) } else { Fail };
+    assert_eq!(judge_slow(|test| vec![test], needs_order), (vec![Survived; 8], 1));
+
+    let notices = |it: &TestCall| if it.earlier.contains(&"0") && !it.has(5) { Pass(vec![]) } else { Fail };
+    let expected = Vec::from_iter((0..8).map(|mutant| if mutant == 5 { Killed } else { Survived }));
+    assert_eq!(judge_slow(|test| vec![test], notices).0, expected);
+}
+
+#[test]
 fn mutants_that_one_test_reaches_cannot_hide_each_other() {
     // Mutant 0 removes a set-up, and mutant 1 its clean-up.
     let last = |it: &TestCall| if it.has(1) && !it.has(0) && it.earlier.contains(&"0") { Fail } else { Pass(vec![]) };
