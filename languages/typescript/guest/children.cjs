@@ -2,7 +2,7 @@
 "use strict";
 
 const childProcess = require("node:child_process");
-const { appendFileSync, existsSync, readFileSync, rmSync } = require("node:fs");
+const { appendFileSync, readFileSync, rmSync, statSync } = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { threadId } = require("node:worker_threads");
 const markers = require("./markers.cjs");
@@ -14,14 +14,23 @@ const { NODE_OPTIONS = "", POLYMUT_PROBE_LOG: outsideLog } = markers.environment
 /** The option that defines the switches, which the host has put first. */
 const PRELOAD = /^--require "(\\.|[^"\\])*"/.exec(NODE_OPTIONS)?.[0] ?? "";
 
+/**
+ * @typedef {object} ChildLog The file to which a process and its own children append their probes in a traced run.
+ * @property {string} path
+ * @property {number} read How much of it has been read.
+ * @property {boolean} isInUse Whether the process is alive.
+ * @property {boolean} [hasOutlivedRun] Whether it was still alive at the end of a run.
+ */
+
 /** The processes that the tests in this worker start. */
 class ChildProcesses {
   /** Whether the present run has started any. */
   hasStarted = false;
   /** Those of the present run that are still alive. @type {Set<unknown>} */
   #alive = new Set();
-  /** The file to which they append their probes in a traced run, and how much of it has been read. */
-  #log = { path: `${outsideLog}.${process.pid}.${threadId}`, read: 0 };
+  /** The logs of the present run's processes, and of those that have outlived an earlier run. @type {ChildLog[]} */
+  #logs = [];
+  #logCount = 0;
 
   constructor() {
     const owner = /** @type {any} */ (childProcess);
@@ -29,8 +38,13 @@ class ChildProcesses {
     prototype.spawn = new Proxy(prototype.spawn, {
       apply: (spawn, child, [options]) => {
         const own = options.envPairs.map((/** @type {string} */ pair) => pair.split(/=(.*)/s, 2));
-        const variables = Object.entries(this.#withVariables(Object.fromEntries(own)));
-        this.#alive.add(child.once("exit", () => this.#alive.delete(child)));
+        const log = this.#newLog(true);
+        const variables = Object.entries(this.#withVariables(Object.fromEntries(own), log));
+        this.#alive.add(child);
+        child.once("exit", () => {
+          this.#alive.delete(child);
+          if (log) log.isInUse = false;
+        });
         return apply(spawn, child, [Object.assign(options, { envPairs: variables.map((pair) => pair.join("=")) })]);
       },
     });
@@ -38,7 +52,7 @@ class ChildProcesses {
       owner[name] = new Proxy(owner[name], {
         apply: (run, self, [command, ...others]) => {
           const [list, options = {}] = [others.filter(Array.isArray), others.find((it) => it && !Array.isArray(it))];
-          const env = this.#withVariables(options.env ?? markers.environment);
+          const env = this.#withVariables(options.env ?? markers.environment, this.#newLog(false));
           return apply(run, self, [command, ...list, { ...options, env }]);
         },
       });
@@ -59,33 +73,49 @@ class ChildProcesses {
 
   /** Tells the tracer what the processes have reached since the last call. @param {Tracer} tracer */
   reportTo(tracer) {
-    if (!this.hasStarted || !outsideLog || !existsSync(this.#log.path)) return;
-    const text = readFileSync(this.#log.path, "utf8");
-    const end = text.lastIndexOf("\n") + 1;
-    for (const line of text.slice(this.#log.read, end).split("\n").filter(Boolean)) {
-      if (/^\d+$/.test(line)) tracer.onReached(Number(line));
-      else appendFileSync(outsideLog, `${line}\n`);
+    if (!outsideLog) return;
+    for (const log of this.#logs) {
+      if ((statSync(log.path, { throwIfNoEntry: false })?.size ?? 0) <= log.read) continue;
+      const bytes = readFileSync(log.path);
+      const end = bytes.lastIndexOf("\n") + 1;
+      for (const line of bytes.toString("utf8", log.read, end).split("\n").filter(Boolean)) {
+        if (/^\d+$/.test(line)) tracer.onReached(Number(line));
+        else appendFileSync(outsideLog, `${line}\n`);
+      }
+      log.read = end;
     }
-    this.#log.read = end;
   }
 
   /** Ends a traced run. A process that outlives it would serve later runs with no mutant. @param {Tracer} tracer */
   endTrace(tracer) {
     this.reportTo(tracer);
-    if (!outsideLog || this.#log.read === 0) return;
-    if (this.hasLiveProcess()) appendFileSync(outsideLog, readFileSync(this.#log.path));
-    rmSync(this.#log.path);
-    this.#log.read = 0;
+    for (const log of this.#logs) {
+      log.hasOutlivedRun ||= log.isInUse;
+      if (!outsideLog || log.read === 0) continue;
+      if (log.hasOutlivedRun) appendFileSync(outsideLog, readFileSync(log.path));
+      if (!log.isInUse) rmSync(log.path);
+    }
+    this.#logs = this.#logs.filter((log) => log.isInUse);
   }
 
-  /** Returns a new process's variables with those of the present run. @param {NodeJS.ProcessEnv} own */
-  #withVariables({ POLYMUT_PROBE_LOG: _, NODE_OPTIONS: options = "", ...own }) {
+  /** Returns the log for a new process, or null if the run is not traced. @param {boolean} isInUse */
+  #newLog(isInUse) {
+    if (!(switches.state.observer instanceof Tracer)) return null;
+    const log = { path: `${outsideLog}.${process.pid}.${threadId}.${this.#logCount++}`, read: 0, isInUse };
+    this.#logs.push(log);
+    return log;
+  }
+
+  /**
+   * Returns a new process's variables with those of the present run.
+   * @param {NodeJS.ProcessEnv} own @param {ChildLog | null} log
+   */
+  #withVariables({ POLYMUT_PROBE_LOG: _, NODE_OPTIONS: options = "", ...own }, log) {
     this.hasStarted = true;
-    const isTraced = switches.state.observer instanceof Tracer;
     return {
       ...own,
       NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`,
-      ...(isTraced ? { POLYMUT_PROBE_LOG: this.#log.path } : { POLYMUT_MUTANTS: `[${switches.state.mutants}]` }),
+      ...(log ? { POLYMUT_PROBE_LOG: log.path } : { POLYMUT_MUTANTS: `[${switches.state.mutants}]` }),
     };
   }
 }

@@ -96,3 +96,23 @@ fn a_package_keeps_nothing_from_another_run_and_a_child_process_gets_the_mutant(
     repo.write("node_modules/queue/index.js", queue);
     assert_eq!(repo.judge_fast(&["--operator=condition"]).statuses_of("false"), ["Killed", "Killed"]);
 }
+
+#[test]
+fn only_the_code_that_a_lingering_child_runs_goes_to_the_plain_engine() {
+    let shop = "export const half = (a) => (a > 0 ? a / 2 : 0)\nexport const twice = (a) => (a > 0 ? a * 2 : 0)\n";
+    let test = "import { execFileSync, spawn } from 'node:child_process'
+        import { once } from 'node:events'
+        import { expect, test } from 'vitest'
+        const script = (call) => `import('./shop.js').then((shop) => console.log(String(shop.${call})))`
+        test('a', async () => {
+            const service = spawn(process.execPath, ['-e', `${script('twice(8)')}; process.stdin.resume()`])
+            expect(String(await once(service.stdout, 'data'))).toBe('16\\n')
+            expect(String(execFileSync(process.execPath, ['-e', script('half(8)')]))).toBe('4\\n')
+        })\n";
+    let repo = Repo::with_files(&[("package.json", VITEST), ("shop.js", shop), ("a.test.js", test)]);
+    let run = with_packages(repo, "vitest4").polymut(&["run", "--operator=condition"]);
+    let mutants = run.mutants();
+    let removed =
+        mutants.iter().filter(|it| it.replacement == "false").map(|it| format!("{} {}", it.engine, it.status));
+    assert_eq!(Vec::from_iter(removed), ["fast Killed", "plain Killed"]);
+}
