@@ -10,6 +10,7 @@ const switches = require("./switches.cjs");
 const { Tracer } = require("./tracer.cjs");
 
 const { apply } = Reflect;
+const { kill } = process;
 const { NODE_OPTIONS = "", POLYMUT_PROBE_LOG: outsideLog } = markers.environment;
 /** The option that defines the switches, which the host has put first. */
 const PRELOAD = /^--require "(\\.|[^"\\])*"/.exec(NODE_OPTIONS)?.[0] ?? "";
@@ -18,9 +19,17 @@ const PRELOAD = /^--require "(\\.|[^"\\])*"/.exec(NODE_OPTIONS)?.[0] ?? "";
  * @typedef {object} ChildLog The file to which a process and its own children append their probes in a traced run.
  * @property {string} path
  * @property {number} read How much of it has been read.
- * @property {boolean} isInUse Whether the process is alive.
- * @property {boolean} [hasOutlivedRun] Whether it was still alive at the end of a run.
+ * @property {number[]} writers The ids of the processes that have opened it.
  */
+
+/** Returns whether a process exists. @param {number} id */
+function isAlive(id) {
+  try {
+    return apply(kill, process, [id, 0]);
+  } catch {
+    return false;
+  }
+}
 
 /** The processes that the tests in this worker start. */
 class ChildProcesses {
@@ -28,7 +37,7 @@ class ChildProcesses {
   hasStarted = false;
   /** Those of the present run that are still alive. @type {Set<unknown>} */
   #alive = new Set();
-  /** The logs of the present run's processes, and of those that have outlived an earlier run. @type {ChildLog[]} */
+  /** The logs of the present run's processes. @type {ChildLog[]} */
   #logs = [];
   #logCount = 0;
 
@@ -38,13 +47,8 @@ class ChildProcesses {
     prototype.spawn = new Proxy(prototype.spawn, {
       apply: (spawn, child, [options]) => {
         const own = options.envPairs.map((/** @type {string} */ pair) => pair.split(/=(.*)/s, 2));
-        const log = this.#newLog(true);
-        const variables = Object.entries(this.#withVariables(Object.fromEntries(own), log));
-        this.#alive.add(child);
-        child.once("exit", () => {
-          this.#alive.delete(child);
-          if (log) log.isInUse = false;
-        });
+        const variables = Object.entries(this.#withVariables(Object.fromEntries(own)));
+        this.#alive.add(child.once("exit", () => this.#alive.delete(child)));
         return apply(spawn, child, [Object.assign(options, { envPairs: variables.map((pair) => pair.join("=")) })]);
       },
     });
@@ -52,7 +56,7 @@ class ChildProcesses {
       owner[name] = new Proxy(owner[name], {
         apply: (run, self, [command, ...others]) => {
           const [list, options = {}] = [others.filter(Array.isArray), others.find((it) => it && !Array.isArray(it))];
-          const env = this.#withVariables(options.env ?? markers.environment, this.#newLog(false));
+          const env = this.#withVariables(options.env ?? markers.environment);
           return apply(run, self, [command, ...list, { ...options, env }]);
         },
       });
@@ -80,42 +84,39 @@ class ChildProcesses {
       const end = bytes.lastIndexOf("\n") + 1;
       for (const line of bytes.toString("utf8", log.read, end).split("\n").filter(Boolean)) {
         if (/^\d+$/.test(line)) tracer.onReached(Number(line));
+        else if (/^pid \d+$/.test(line)) log.writers.push(Number(line.slice(4)));
         else appendFileSync(outsideLog, `${line}\n`);
       }
       log.read = end;
     }
   }
 
-  /** Ends a traced run. A process that outlives it would serve later runs with no mutant. @param {Tracer} tracer */
+  /**
+   * Ends a traced run. A process that outlives it would serve later runs with no mutant, so its log is left for the host.
+   * @param {Tracer} tracer
+   */
   endTrace(tracer) {
     this.reportTo(tracer);
-    for (const log of this.#logs) {
-      log.hasOutlivedRun ||= log.isInUse;
-      if (!outsideLog || log.read === 0) continue;
-      if (log.hasOutlivedRun) appendFileSync(outsideLog, readFileSync(log.path));
-      if (!log.isInUse) rmSync(log.path);
+    for (const { path, read, writers } of this.#logs.splice(0)) {
+      if (read > 0 && !writers.some(isAlive)) rmSync(path);
     }
-    this.#logs = this.#logs.filter((log) => log.isInUse);
   }
 
-  /** Returns the log for a new process, or null if the run is not traced. @param {boolean} isInUse */
-  #newLog(isInUse) {
-    if (!(switches.state.observer instanceof Tracer)) return null;
-    const log = { path: `${outsideLog}.${process.pid}.${threadId}.${this.#logCount++}`, read: 0, isInUse };
-    this.#logs.push(log);
-    return log;
+  /** Returns the path of a new log. */
+  #addLog() {
+    const path = `${outsideLog}.${process.pid}.${threadId}.${this.#logCount++}`;
+    this.#logs.push({ path, read: 0, writers: [] });
+    return path;
   }
 
-  /**
-   * Returns a new process's variables with those of the present run.
-   * @param {NodeJS.ProcessEnv} own @param {ChildLog | null} log
-   */
-  #withVariables({ POLYMUT_PROBE_LOG: _, NODE_OPTIONS: options = "", ...own }, log) {
+  /** Returns a new process's variables with those of the present run. @param {NodeJS.ProcessEnv} own */
+  #withVariables({ POLYMUT_PROBE_LOG: _, NODE_OPTIONS: options = "", ...own }) {
     this.hasStarted = true;
+    const isTraced = switches.state.observer instanceof Tracer;
     return {
       ...own,
       NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`,
-      ...(log ? { POLYMUT_PROBE_LOG: log.path } : { POLYMUT_MUTANTS: `[${switches.state.mutants}]` }),
+      ...(isTraced ? { POLYMUT_PROBE_LOG: this.#addLog() } : { POLYMUT_MUTANTS: `[${switches.state.mutants}]` }),
     };
   }
 }

@@ -32,6 +32,7 @@ function loggingObserver(log) {
   const ignore = () => {};
   const append = (/** @type {number} */ probe) => {
     if (logged.has(probe)) return;
+    if (logged.size === 0) appendFileSync(log, `pid ${process.pid}\n`);
     logged.add(probe);
     appendFileSync(log, `${probe}\n`);
   };

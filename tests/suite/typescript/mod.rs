@@ -23,7 +23,7 @@ import { net, tare } from './scales.js'
 test('weights', () => expect([net(10), tare(10) > 0]).toEqual([8, true]))
 ";
 
-fn with_packages(repo: Repo, tool: &str) -> Repo {
+pub fn with_packages(repo: Repo, tool: &str) -> Repo {
     repo.install_node_modules(".", tool);
     repo
 }

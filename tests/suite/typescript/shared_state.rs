@@ -98,21 +98,23 @@ fn a_package_keeps_nothing_from_another_run_and_a_child_process_gets_the_mutant(
 }
 
 #[test]
-fn only_the_code_that_a_lingering_child_runs_goes_to_the_plain_engine() {
+fn only_the_code_that_a_lingering_process_runs_goes_to_the_plain_engine() {
     let shop = "export const half = (a) => (a > 0 ? a / 2 : 0)\nexport const twice = (a) => (a > 0 ? a * 2 : 0)\n";
-    let test = "import { execFileSync, spawn } from 'node:child_process'
-        import { once } from 'node:events'
-        import { expect, test } from 'vitest'
-        const script = (call) => `import('./shop.js').then((shop) => console.log(String(shop.${call})))`
-        test('a', async () => {
-            const service = spawn(process.execPath, ['-e', `${script('twice(8)')}; process.stdin.resume()`])
-            expect(String(await once(service.stdout, 'data'))).toBe('16\\n')
-            expect(String(execFileSync(process.execPath, ['-e', script('half(8)')]))).toBe('4\\n')
-        })\n";
-    let repo = Repo::with_files(&[("package.json", VITEST), ("shop.js", shop), ("a.test.js", test)]);
-    let run = with_packages(repo, "vitest4").polymut(&["run", "--operator=condition"]);
-    let mutants = run.mutants();
-    let removed =
-        mutants.iter().filter(|it| it.replacement == "false").map(|it| format!("{} {}", it.engine, it.status));
-    assert_eq!(Vec::from_iter(removed), ["fast Killed", "plain Killed"]);
+    let service = "import { twice } from './shop.js'\nprocess.send(twice(8))\nsetTimeout(() => {}, 3000)\n";
+    let launcher = "import { fork } from 'node:child_process'
+        const service = fork('service.test-helper.js', { stdio: 'ignore' })
+        service.once('message', (it) => process.stdout.write(String(it), () => process.exit()))\n";
+    let body = "const node = (...all) => String(execFileSync(process.execPath, all)).trim()
+        expect(node('launcher.test-helper.js')).toBe('16')
+        expect(node('-e', `import('./shop.js').then((shop) => console.log(String(shop.half(8))))`)).toBe('4')";
+    let repo = Repo::with_files(&[
+        ("package.json", VITEST),
+        ("shop.js", shop),
+        ("service.test-helper.js", service),
+        ("launcher.test-helper.js", launcher),
+        ("a.test.js", &test_file("import { execFileSync } from 'node:child_process'", body)),
+    ]);
+    let mutants = with_packages(repo, "vitest4").polymut(&["run", "--operator=arithmetic", "shop.js"]).mutants();
+    let verdicts = Vec::from_iter(mutants.iter().map(|it| format!("{} {}", it.engine, it.status)));
+    assert_eq!(verdicts, ["fast Killed", "plain Killed"]);
 }

@@ -43,7 +43,7 @@ impl NodeSession {
 
     /// Returns what has run where no mutant can be turned on, such as in a global set-up or a child process.
     pub fn outside_workers(&self) -> ProbeLog {
-        self.probe_log.as_deref().map(ProbeLog::read).unwrap_or_default()
+        self.probe_log.as_deref().map(ProbeLog::read_with_children).unwrap_or_default()
     }
 
     /// Returns the file whose presence tells the guests that the baseline is still running.
