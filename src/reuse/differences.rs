@@ -8,7 +8,7 @@ use regex::Regex;
 use super::outline::{CodeOutline, OutlinedFile, OutlinedSource};
 use super::outliner::{TEST_TOP_LEVEL, TOP_LEVEL};
 use crate::adapter::Language;
-use crate::model::{BaselineRecord, CodePart, NameScope, PartKind, Source, Test, TestId, Trace};
+use crate::model::{BaselineRecord, CodePart, NameScope, PartKind, Source, Test, TestId, Trace, name_of};
 
 /// What an edit has changed, directly or through a name.
 #[derive(Default)]
@@ -105,9 +105,30 @@ impl<'a> DifferenceFinder<'a> {
         self.code.file_index(path).map(|index| &self.code.files[index])
     }
 
+    /// Returns whether a file is no source, but product code names its module, as it does one that is left unmutated.
+    fn is_imported_by_product(&self, path: &str) -> bool {
+        let Some(file) = self.file(path).filter(|file| !file.is_source) else { return false };
+        let module = AhoCorasick::new([&file.module]).expect("one name is within the limits");
+        let mut sources = self.code.files.iter().filter(|other| other.is_source);
+        // `fee.test.js` has the module name of `fee.js`.
+        let is_meant =
+            |other: &OutlinedFile| other.module == file.module && name_of(&other.source.path) != name_of(path);
+        let is_product = |part: usize| !self.code.parts[part].part.is_test_code;
+        !sources.clone().any(is_meant)
+            && sources.any(|other| other.parts_mentioning(&module).into_iter().any(is_product))
+    }
+
+    /// Returns whether product code can use what a file defines.
+    fn is_visible_to_product(&self, path: &str) -> bool {
+        self.file(path).is_some_and(|file| file.is_source) || self.is_imported_by_product(path)
+    }
+
     fn handle_test_code(&mut self, change: &PartChange<'a>) {
         let (path, names) = (change.path, &change.part.names);
         match change.part.kind {
+            PartKind::TopLevel if self.is_imported_by_product(path) => {
+                self.found.shared_test_file = Some(path.to_owned())
+            }
             PartKind::Documentation => {
                 let doctests = self.unwritten_tests(path);
                 self.found.tests.extend(doctests);
@@ -130,7 +151,7 @@ impl<'a> DifferenceFinder<'a> {
                     self.queue_declarations_around(change);
                 }
                 // Product code can call a helper that is compiled only for the tests.
-                let reaches_product = !is_test && self.file(path).is_some_and(|file| file.is_source);
+                let reaches_product = !is_test && self.is_visible_to_product(path);
                 self.follow_names(change, self.code.files.iter(), reaches_product);
             }
             PartKind::Declaration(scope) => {
@@ -220,7 +241,7 @@ impl<'a> DifferenceFinder<'a> {
         };
         own.into_iter().flat_map(|file| file.parts.clone()).filter(is_affected).for_each(|it| self.queue(it, change));
 
-        let reaches_product = own.is_none_or(|file| file.is_source);
+        let reaches_product = own.is_none() || self.is_visible_to_product(change.path);
         match scope {
             NameScope::File => self.follow_names(change, own, reaches_product),
             // No earlier code can have imported it from here.

@@ -75,6 +75,21 @@ fn a_member_that_finds_another_by_its_path_is_tested() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_member_that_starts_a_program_through_a_helper_crate_is_tested() {
+    let repo = workspace();
+    repo.write("prices/src/main.rs", "fn main() {\n    print!(\"{}\", prices::net(10));\n}\n");
+    repo.write("prices/tests/built.rs", "#[test]\nfn built() {\n    prices::net(10);\n}\n");
+    let helper = "pub fn run() -> Vec<u8> {
+        let program = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(\"prices\");
+        std::process::Command::new(program).output().unwrap().stdout\n}\n";
+    write_crate(&repo, "garden", "", helper);
+    let test = "#[test]\nfn net() {\n    assert_eq!(garden::run(), b\"8\");\n}\n";
+    write_crate(&repo, "till", "[dev-dependencies]\ngarden.path = \"../garden\"\n", test);
+    judge_prices(&repo, "plain");
+}
+
+#[test]
 fn what_some_modules_have_read_does_not_show_that_a_change_is_unread() {
     let repo = workspace();
     repo.write("garden/rows.txt", "3");

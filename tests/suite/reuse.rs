@@ -152,6 +152,52 @@ fn a_survivor_is_not_judged_again_because_an_unchanged_test_now_reaches_it_by_ch
 }
 
 #[test]
+fn a_former_survivor_runs_only_against_the_test_file_that_has_changed() {
+    let repo = Repo::with_files(&[("package.json", r#"{"type": "module", "scripts": {"test": "vitest run"}}"#)]);
+    repo.install_node_modules(".", "vitest4");
+    repo.write("fee.js", "export const fee = (weight) => weight * 2;\n");
+    repo.write("c.test.js", "import { test } from 'vitest';\ntest('it', () => {});\n");
+    let log = repo.shared("infected");
+    let write_test = |name: &str, weight: u32| {
+        let body = format!("if (fee({weight}) !== {weight} + {weight}) fs.appendFileSync({log:?}, '{name}')");
+        let imports = "import fs from 'fs';\nimport { test } from 'vitest';\nimport { fee } from './fee.js';";
+        repo.write(&format!("{name}.test.js"), format!("{imports}\ntest('it', () => {{ {body} }});\n"));
+    };
+    let files_run = || {
+        std::fs::write(&log, "").unwrap();
+        assert_eq!(repo.judge(&["--operator=arithmetic", "--jobs=1"]).mutant("weight / 2").status, "Survived");
+        String::from_iter(std::fs::read_to_string(&log).unwrap().chars().collect::<std::collections::BTreeSet<_>>())
+    };
+    ["a", "b"].iter().for_each(|name| write_test(name, 1));
+    assert_eq!(files_run(), "ab");
+    write_test("b", 3);
+    assert_eq!(files_run(), "b");
+}
+
+#[test]
+fn results_that_are_restored_under_another_path_outlive_an_edit() {
+    let (main, branch) = (shipping(), shipping());
+    let run = |repo: &Repo| judged_anew(&repo.judge(&["--operator=comparison,method", "--jobs=1", "--budget=1h"]));
+    assert_eq!(run(&main).len(), 2);
+    branch.shell(&format!("cp -r '{}/.polymut' .", main.root.display()));
+    branch.edit("shipping.py", "return 5", "return 2 + 3");
+    assert_eq!(run(&branch), [DETOUR]);
+}
+
+#[test]
+fn a_function_that_is_sent_by_value_to_a_new_interpreter_stays_on_the_fast_engine() {
+    let test = "import marshal, subprocess, sys\nfrom shipping import label\n\n\ndef test_label():
+    label('a')
+    load = 'import marshal, sys, types; print(types.FunctionType(marshal.load(sys.stdin.buffer), {})(\"a\"))'
+    child = subprocess.run([sys.executable, '-c', 'import shipping; ' + load], input=marshal.dumps(label.__code__), stdout=-1)
+    assert child.stdout.strip() == b'A'\n";
+    let repo = shipping();
+    repo.write("test_shipping.py", test);
+    let mutant = repo.judge(&["--operator=method", "--jobs=1"]).mutant("name.lower()");
+    assert_eq!((&*mutant.status, &*mutant.engine), ("Killed", "fast"));
+}
+
+#[test]
 fn when_nothing_can_be_reused_the_last_killer_runs_first() {
     let repo = shipping();
     let slow = "import time\nfrom shipping import label\n\n\ndef test_slow():\n    time.sleep(0.1)\n    assert label('b') == 'B'\n";

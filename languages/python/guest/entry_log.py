@@ -26,5 +26,8 @@ def mark_entries(module: ast.Module, slots: range) -> None:
     # A mutant may have removed a function.
     for scope, slot in zip(scopes, slots) if len(scopes) == len(slots) else [(module, UNMARKED_CODE)]:
         byte = ast.Subscript(ast.Name(NAME, ast.Load()), ast.Constant(slot), ast.Store())
+        # A function that is pickled by value runs in an interpreter that has no log.
+        ignore = ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])
+        probe = ast.Try([ast.Assign([byte], ast.Constant(1))], [ignore], [], [])
         if scope.body:
-            scope.body.insert(first_statement(scope), with_location(ast.Assign([byte], ast.Constant(1)), scope.body[0]))
+            scope.body.insert(first_statement(scope), with_location(probe, scope.body[0]))

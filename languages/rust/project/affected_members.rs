@@ -27,14 +27,18 @@ pub fn to_leave_out(env: &WorkerEnv, plan: &WorkspacePlan) -> Result<Vec<String>
         members.iter().filter(|it| path.starts_with(folder(it))).max_by_key(|it| folder(it).as_str().len())
     };
     let own = env.module_files.iter().map(|file| member_of(file).with_context(|| format!("{file} is in no member")));
-    let inverted = own.map(|member| Ok(format!("--invert={}", member?.id))).collect::<Result<BTreeSet<_>>>()?;
-    let users = packages_in_tree(env, job, inverted)?;
-    let is_user = |member: &&Package| users.iter().any(|line| line.split(' ').next() == Some(member.name.as_str()));
-    let mut affected = Vec::from_iter(members.iter().filter(is_user));
+    let with_users = |used: &[&Package]| -> Result<Vec<&Package>> {
+        let users =
+            packages_in_tree(env, job, BTreeSet::from_iter(used.iter().map(|it| format!("--invert={}", it.id))))?;
+        let is_user = |member: &&Package| users.iter().any(|line| line.split(' ').next() == Some(member.name.as_str()));
+        Ok(members.iter().filter(is_user).collect())
+    };
+    let mut affected = with_users(&own.collect::<Result<Vec<_>>>()?)?;
     if affected.iter().flat_map(|member| &member.targets).any(|it| it.is_bin() || it.is_cdylib() || it.is_example()) {
         let may_start_one =
             |file: &&String| std::fs::read(env.path(file)).is_ok_and(|it| STARTS_A_PROGRAM.is_match(&it));
         affected.extend(plan.tested_files.iter().filter(may_start_one).filter_map(member_of));
+        affected = with_users(&affected)?;
     }
 
     let others = members.iter().filter(|member| affected.iter().all(|it| it.id != member.id));

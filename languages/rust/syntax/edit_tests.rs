@@ -50,3 +50,23 @@ fn a_changed_item_counts_for_what_names_it() {
         ("use super::*;", "use super::*; cases!(1);", "doctest (line 3), tests::label, tests::short"),
     ]);
 }
+
+#[test]
+fn a_change_in_an_unmutated_module_with_tests_counts_for_the_code_that_calls_it() {
+    const RATES: &str =
+        "const BASE: u32 = 4;\npub fn heavy() -> u32 { BASE + 5 }\n#[test]\nfn positive() { assert!(heavy() > 0) }\n";
+    let sample = EditedProject {
+        language: &Rust,
+        files: &[
+            ("src/lib.rs", "mod rates;\nfn fee() -> u32 { rates::heavy() }\nfn other() {}\n"),
+            ("src/rates.rs", RATES),
+        ],
+        tests: &[("src/rates.rs", "rates::positive")],
+    };
+    sample.check(&[
+        ("+ 5", "+ 1", "fee, rates::positive"),
+        ("u32 = 4", "u32 = 0", "fee, rates::positive"),
+        ("> 0", "> 1", "rates::positive"),
+        ("const BASE", "register!(heavy);\nconst BASE", "all tests"),
+    ]);
+}
