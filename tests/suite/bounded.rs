@@ -58,7 +58,7 @@ fn a_spent_budget_reports_a_fair_sample_and_the_next_run_goes_on() {
 }
 
 #[test]
-fn a_project_that_cannot_be_judged_takes_no_share_of_a_sample_and_leaves_no_total() {
+fn a_project_that_cannot_be_judged_takes_no_share_of_a_sample_or_budget_and_leaves_no_total() {
     let repo = Repo::with_files(&[("bad/door.py", &DOOR.repeat(5)), ("good/door.py", DOOR)]);
     let project = |path: &str, command: &str| format!("[[project]]\npath = '{path}'\ncommand = \"{command}\"\n");
     repo.write("polymut.toml", project("bad", "false") + &project("good", "grep -q 'hour >= 9' door.py"));
@@ -67,4 +67,8 @@ fn a_project_that_cannot_be_judged_takes_no_share_of_a_sample_and_leaves_no_tota
     assert_eq!(judged(&run).len(), 3);
     let total = run.stdout.lines().find(|line| line.starts_with("all ")).unwrap();
     assert!(total.contains("incomplete") && !total.contains('%'), "{total}");
+
+    let budgeted = repo.polymut(&["run", FEW, "--budget=1h", "--no-cache"]);
+    let good = Vec::from_iter(budgeted.assert_exit(3).mutants().into_iter().filter(|it| it.file.starts_with("good/")));
+    assert_eq!(judged(&budgeted), Vec::from_iter(good.into_iter().map(|mutant| mutant.id)));
 }

@@ -15,7 +15,7 @@ pub fn configure(repo: &Repo, projects: &[&str], gradle: &str, more: &str) {
     repo.write("polymut.toml", String::from_iter(projects.iter().map(table)));
 }
 
-fn harbour(folder: &str, gradle: &str) -> Repo {
+pub fn harbour(folder: &str, gradle: &str) -> Repo {
     let repo = Repo::named(folder);
     repo.copy_fixture("java/harbour");
     configure(&repo, &["."], gradle, "");

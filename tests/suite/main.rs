@@ -27,6 +27,7 @@ mod projects;
 mod resuming;
 mod reuse;
 mod review;
+mod runner_reports;
 mod shards;
 mod since;
 mod stopping;

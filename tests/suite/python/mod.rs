@@ -33,7 +33,7 @@ def test_weights():
 ";
 
 /// Has a project run in one of the environments under `target/tools`, with these variables in TOML.
-fn in_environment(repo: Repo, environment: &str, variables: &str) -> Repo {
+pub fn in_environment(repo: Repo, environment: &str, variables: &str) -> Repo {
     let environment = tools(environment);
     repo.write(
         "polymut.toml",
