@@ -161,7 +161,7 @@ fn a_former_survivor_runs_only_against_the_test_file_that_has_changed() {
     let write_test = |name: &str, weight: u32| {
         let body = format!("if (fee({weight}) !== {weight} + {weight}) fs.appendFileSync({log:?}, '{name}')");
         let imports = "import fs from 'fs';\nimport { test } from 'vitest';\nimport { fee } from './fee.js';";
-        repo.write(&format!("{name}.test.js"), format!("{imports}\ntest('it', () => {{ {body} }});\n"));
+        repo.write(&format!("{name}.test.js"), format!("{imports}\ntest('{name} runs', () => {{ {body} }});\n"));
     };
     let files_run = || {
         std::fs::write(&log, "").unwrap();

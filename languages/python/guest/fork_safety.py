@@ -1,7 +1,8 @@
 """Checks whether trials can run in forks of a process that has collected the tests.
 
 They cannot if collecting has created something that forks would share or lose, such as an open file, shared memory
-or a thread, or a file that the sandbox removes after each trial. Empty temporary folders are made again for each.
+or a thread, or a file outside the project, which the sandbox removes after each trial. The project's own new files
+and empty temporary folders are made again for each.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from .forks import has_threads
+from .saved_files import can_be_saved
 
 TEMPORARY = os.environ.get("TMPDIR", "")
 
@@ -28,6 +30,8 @@ class ForkSafetyCheck:
         self.written: set[Path] | None = set()
         # SQLite opens its files by itself. Each is noted with its state before the first connection.
         self.databases: dict[Path, tuple[int, int] | None] = {}
+        # The written paths that forks need, relative to the tree, as of the last check that has passed.
+        self.files_to_restore: list[str] = []
         sys.addaudithook(self.audit)
 
     def accept_open_files(self) -> None:
@@ -39,6 +43,8 @@ class ForkSafetyCheck:
             name = os.fsdecode(arguments[0])
             database = Path(os.path.abspath(unquote(urlsplit(name).path) if name.startswith("file:") else name))
             self.databases.setdefault(database, file_state(database))
+        if self.written is not None and event == "os.rename":
+            self.written.add(Path(os.path.abspath(os.fsdecode(arguments[1]))))
         if self.written is None or event not in ("open", "os.mkdir") or isinstance(arguments[0], int):
             return
         path = Path(os.path.abspath(os.fsdecode(arguments[0])))
@@ -58,9 +64,13 @@ class ForkSafetyCheck:
         changed = {path for path, state in self.databases.items() if file_state(path) != state}
         ignored = exempt | temporary
         written = [path for path in changed.union(self.written or ()) if str(path) not in ignored]
-        has_files = unrestored - exempt or any(map(self.is_needed_later, written))
+        needed = [path for path in written if self.is_needed_later(path)]
+        has_files = unrestored - exempt or not (all(it.is_relative_to(self.tree) for it in needed) and can_be_saved(needed))
         has_streams = not open_streams() | shared_memory() <= self.inherited
-        return not (has_files or has_streams or has_children() or has_threads())
+        if has_files or has_streams or has_children() or has_threads():
+            return False
+        self.files_to_restore = sorted(str(path.relative_to(self.tree)) for path in needed)
+        return True
 
     def is_needed_later(self, path: Path) -> bool:
         """Returns whether tests may need a written path. Writes outside the tree count, since they are undone too."""

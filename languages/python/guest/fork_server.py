@@ -13,6 +13,7 @@ import random
 import traceback
 from contextlib import suppress
 from json import dumps
+from pathlib import Path
 from types import CodeType
 from typing import Callable, NoReturn
 
@@ -24,6 +25,7 @@ from .fork_safety import temporary_folders
 from .forks import HAS_FORK, Fork, has_threads
 from .framework import CollectedSuite
 from .mutant_compiler import InvalidMutant, MutatedFile
+from .saved_files import SavedFiles
 from .trial import NO_TEST, Trial, TrialContext
 
 STARTED = {"outcome": "started"}
@@ -148,6 +150,8 @@ class ForkServer:
         # Python reseeds `random` in a fork. If the project has set a seed, the fork must restore it.
         seeded = random.getstate() if random.getstate() != self.unseeded else None
         folder, temporary, was_warm = os.getcwd(), temporary_folders(), False
+        needed = self.setup["profile"]["files_to_restore"] if self.fork_point != "start" else []
+        files = SavedFiles(Path(self.setup["tree"], file) for file in needed)
         gc.freeze()
         self.host.send({"is_ready": True})
         while request := self.host.receive():
@@ -158,6 +162,7 @@ class ForkServer:
             # The host empties the temporary folder after each trial.
             for each in temporary:
                 os.makedirs(each, exist_ok=True)
+            files.restore()
             # The last trial may have deleted the folder, and the host has then created it again.
             os.chdir(folder)
             self.context.progress[0] = NO_TEST

@@ -190,6 +190,7 @@ class SessionTracer:
                 **self.preloads(suite),
                 "databases": list(DATABASES.by_alias),
                 "sets_up_early": self.sets_up_early,
+                "files_to_restore": self.fork_safety.files_to_restore if self.fork_safety else [],
                 "framework": suite.profile(),
             },
         }

@@ -11,7 +11,7 @@ const SHARED_FILES: &[(&str, &str)] = embedded!["../guest":
     "entry_log.py", "external_use.py", "fork_safety.py", "fork_server.py", "forks.py", "framework.py", "global_state.py", "hot_swap.py",
     "import_hook.py", "input_markers.py", "instrumented_file.py", "instrumented_project.py", "item_index.py",
     "launcher.py", "line_coverage.py", "mutant_compiler.py", "probes.py", "recorder.py", "run_log.py",
-    "saved_databases.py", "source_text.py", "stack_depth.py", "syntax_tree.py", "trace_server.py", "tracer.py",
+    "saved_databases.py", "saved_files.py", "source_text.py", "stack_depth.py", "syntax_tree.py", "trace_server.py", "tracer.py",
     "trial.py", "validity.py"
 ];
 

@@ -44,6 +44,12 @@ fn a_file_in_the_project() {
 }
 
 #[test]
+fn a_file_with_a_random_name() {
+    let making = "import os, pathlib\nmade = pathlib.Path(f'tests/made{os.getpid()}')\nmade.touch()";
+    assert_right_verdicts(making, "assert made.exists()");
+}
+
+#[test]
 fn a_child_that_runs_the_code() {
     let test = "import subprocess, sys
 program = 'import scales; print(scales.net(int(input())), scales.tare(1))'
@@ -57,13 +63,15 @@ def test_weights():
 }
 
 #[test]
-fn a_suite_that_makes_nothing_is_collected_once_and_forked() {
+fn a_suite_that_makes_only_files_is_collected_once_and_forked() {
     let repo = scales(&[]);
     let log = repo.shared("forked");
     let test = SCALES_TEST.replace(
         "\n\n\ndef test_weights():",
         &format!(
-            "\nimport os\nCOLLECTOR = os.getpid()\n\n\ndef test_weights():\n    \
+            "\nimport os\nCOLLECTOR = os.getpid()\nos.makedirs('made/here', exist_ok=True)\n\
+             with open('made/draft', 'w') as draft:\n    draft.write('text')\nos.replace('made/draft', 'made/note')\n\n\n\
+             def test_weights():\n    assert os.path.isdir('made/here') and open('made/note').read() == 'text'\n    \
              with open({log:?}, 'a') as log:\n        print(os.getpid() != COLLECTOR, file=log)"
         ),
     );

@@ -136,7 +136,11 @@ impl PythonTracer {
     }
 
     fn can_fork(&self) -> Result<bool> {
-        Ok(self.first_pass()?.collection.can_fork && !self.forgives_failures)
+        let first = self.first_pass()?;
+        // A server could not find files whose names differ from session to session.
+        let files = |pass: &PythonPass| pass.findings.profile["files_to_restore"].clone();
+        let has_same_files = self.reversed.iter().all(|pass| files(pass) == files(first));
+        Ok(first.collection.can_fork && has_same_files && !self.forgives_failures)
     }
 
     fn hits(&self) -> Result<PythonHits> {
