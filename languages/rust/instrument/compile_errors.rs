@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
-use super::constants::READ;
+use super::constants::{NAME, READ};
 use super::plan::{NoSwitchReason, SwitchKind};
 use super::render::{RenderedFile, RenderedPart};
 use crate::model::{Mutant, Span};
@@ -47,17 +47,30 @@ impl<'a> SwitchRepair<'a> {
         self.changed.into_iter().map(|(file, _)| file).collect()
     }
 
-    /// Returns whether an error outside mutated code is in the declaration of a moved constant, or at a use of one.
-    pub fn is_due_to_a_constant(&self, error: &Diagnostic, file_of: &impl Fn(&str) -> Option<usize>) -> bool {
+    /// Returns the names of the constants that may be its cause, if an error outside mutated code is in the declaration of
+    /// a moved constant, or at a use of one.
+    pub fn blamed_constants(
+        &self,
+        error: &Diagnostic,
+        file_of: &impl Fn(&str) -> Option<usize>,
+    ) -> Option<Vec<String>> {
         let spans = error_spans(error, file_of);
-        let is_in = |at: &RustcErrorSpan, is_wanted: fn(RenderedPart) -> bool| self.parts_around(at).any(is_wanted);
         let is_mutated = |part| matches!(part, RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_));
-        let has_read = |at: &RustcErrorSpan| {
-            let end = (at.span.end + READ.len()).min(self.files[at.file].text.len());
-            self.files[at.file].text.get(at.span.start..end).is_some_and(|code| code.contains(READ))
+        if spans.iter().any(|at| self.parts_around(at).any(is_mutated)) {
+            return None;
+        }
+        let names_at = |at: &RustcErrorSpan| {
+            let RenderedFile { plan, text, .. } = &self.files[at.file];
+            let declared = self.parts_around(at).find_map(|part| match part {
+                RenderedPart::MovedConstant(index) => plan.constants.moved_here().nth(index),
+                _ => None,
+            });
+            let code = text.get(at.span.start..(at.span.end + READ.len()).min(text.len()));
+            let code = code.filter(|code| at.is_primary && code.contains(READ));
+            let read = |code| NAME.find_iter(code).map(|name| name.as_str().to_owned()).collect();
+            declared.map(|constant| vec![constant.name.clone()]).or_else(|| code.map(read))
         };
-        !spans.iter().any(|at| is_in(at, is_mutated))
-            && spans.iter().any(|at| at.is_primary && has_read(at) || is_in(at, |it| it == RenderedPart::MovedConstant))
+        spans.iter().filter_map(names_at).reduce(|one, other| [one, other].concat())
     }
 
     /// Changes the plans for these errors. `file_of` finds a file's index by the compiler's name for it.

@@ -2,7 +2,7 @@
 //!
 //! No line is added or removed, since tests can see line numbers.
 
-use super::constants::{ComputedConstant, READ};
+use super::constants::{ModuleConstant, READ};
 use super::plan::{RustFilePlan, RustFunction, RustSite, SwitchKind};
 use super::probes::ProbePosition;
 use super::single_line::SingleLineText;
@@ -28,8 +28,8 @@ pub enum RenderedPart {
     /// The mutated branch of an inline switch, with its probe.
     MutatedBranch(usize),
     BodyCopy(usize),
-    /// The declaration of a constant that is evaluated at run time.
-    MovedConstant,
+    /// The declaration of a constant that is evaluated at run time. It holds an index into the file's moved constants.
+    MovedConstant(usize),
 }
 
 /// The nesting order of the texts that wrap one span, from the outermost in.
@@ -64,8 +64,8 @@ impl RenderedFile {
                 function.const_keyword.inspect(|keyword| base.replace_range(keyword.range(), "     "));
             }
         }
-        for constant in plan.constants.moved_here() {
-            parts.push((move_constant(&mut wraps, &mut base, constant), RenderedPart::MovedConstant));
+        for (index, constant) in plan.constants.moved_here().enumerate() {
+            parts.push((move_constant(&mut wraps, &mut base, constant), RenderedPart::MovedConstant(index)));
         }
         for &name in plan.constants.uses.iter().filter(|name| plan.constants.moved.contains(plan.source.slice(**name)))
         {
@@ -99,7 +99,7 @@ impl RenderedFile {
         }
         let WrappedText { text, places } = wraps.apply(&base);
         let with_span = |(wrap, part): (usize, RenderedPart)| match part {
-            RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) | RenderedPart::MovedConstant => {
+            RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) | RenderedPart::MovedConstant(_) => {
                 (places[wrap].whole, part)
             }
             RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) => (places[wrap].opening, part),
@@ -109,15 +109,15 @@ impl RenderedFile {
 }
 
 /// Turns a constant into a `static` that is evaluated before `main`. Returns the wrap of its whole declaration.
-fn move_constant(wraps: &mut SpanWrapper<RustWrapLayer>, base: &mut String, constant: &ComputedConstant) -> usize {
-    let (ComputedConstant { name, item, keyword, type_, value, .. }, layer) = (constant, RustWrapLayer::Function);
+fn move_constant(wraps: &mut SpanWrapper<RustWrapLayer>, base: &mut String, constant: &ModuleConstant) -> usize {
+    let (ModuleConstant { name, item, keyword, type_, value, .. }, layer) = (constant, RustWrapLayer::Function);
     let declaration = wraps.wrap(*item, layer, "", "");
     base.replace_range(keyword.range(), "     ");
     wraps.wrap(*keyword, layer, "static", "");
     wraps.wrap(*type_, layer, format!(" {RT}::Constant<"), "> ");
     wraps.wrap(*value, layer, format!("{{ {RT}::evaluate_at_start!({name}); {RT}::Constant::new(|| "), ") }");
-    if let Some(borrowed) = constant.borrowed {
-        base.replace_range(value.start..=value.start, " ");
+    for &(reference, borrowed) in &constant.borrows {
+        base.replace_range(reference.start..=reference.start, " ");
         wraps.wrap(borrowed, layer, format!("{RT}::keep("), ")");
     }
     declaration

@@ -9,7 +9,7 @@ use cargo_metadata::Artifact;
 use rayon::prelude::*;
 
 use super::compile_errors::SwitchRepair;
-use super::constants::NAME;
+use super::constants::{self, ModuleConstant, NAME};
 use super::plan::{RustFilePlan, RustSite, SwitchKind};
 use super::positions::{self, MovedCode};
 use super::render::RenderedFile;
@@ -93,26 +93,45 @@ impl InstrumentedWorkspace {
         }
     }
 
-    /// Has those constants evaluated at run time that a `const fn` of the project computes, and that nothing needs at
-    /// compile time. `files` are all that may mention them.
+    /// Has those constants evaluated at run time that have mutants or that a `const fn` of the project computes, and that
+    /// nothing needs at compile time. `files` are all that may mention them.
     pub fn move_constants(&mut self, root: &Path, files: &[String]) {
         let plans = || self.files.iter().map(|file| &file.plan);
         let functions = plans().flat_map(|plan| &plan.functions).filter(|function| function.const_keyword.is_some());
         let functions: HashSet<&String> = functions.map(|function| &function.name).collect();
         let declared = || plans().flat_map(|plan| &plan.constants.declared);
-        let computed = declared().filter(|constant| constant.callees.iter().any(|name| functions.contains(name)));
-        let mut names: HashSet<String> = computed.map(|constant| constant.name.clone()).collect();
-        if names.is_empty() {
+        let is_computed = |constant: &ModuleConstant| constant.callees.iter().any(|name| functions.contains(name));
+        let wanted = declared().filter(|constant| is_computed(constant) || !constant.sites.is_empty());
+        let wanted: HashSet<String> = wanted.map(|constant| constant.name.clone()).collect();
+        if wanted.is_empty() {
             return;
         }
+        let mut movable: HashSet<&str> = declared().map(|constant| constant.name.as_str()).collect();
+        movable.retain(|name| NAME.find(name).is_some_and(|found| found.len() == name.len()));
+        declared().filter(|it| !it.is_plain_data && !is_computed(it)).for_each(|it| _ = movable.remove(&*it.name));
         for plan in plans() {
-            plan.constants.needed_names(&plan.source.text).for_each(|name| _ = names.remove(name));
+            plan.constants.needed_names(&plan.source.text).for_each(|name| _ = movable.remove(name));
         }
         for file in files.iter().filter(|file| plans().all(|plan| plan.source.path != **file)) {
             let text = std::fs::read_to_string(root.join(file)).unwrap_or_default();
-            NAME.find_iter(&text).for_each(|name| _ = names.remove(name.as_str()));
+            NAME.find_iter(&text).for_each(|name| _ = movable.remove(name.as_str()));
         }
-        self.set_moved_constants(&names);
+        self.set_moved_constants(&self.choose_constants(wanted, &movable));
+    }
+
+    fn choose_constants(&self, wanted: HashSet<String>, movable: &HashSet<&str>) -> HashSet<String> {
+        constants::choose(&Vec::from_iter(self.files.iter().map(|file| &file.plan.constants)), wanted, movable)
+    }
+
+    /// Has the compiler evaluate these constants again, or all if none of them has been moved. Returns whether any had been.
+    fn restore_some_constants(&mut self, names: &HashSet<String>) -> bool {
+        let Some(moved) = self.files.first().map(|file| &file.plan.constants.moved).filter(|it| !it.is_disjoint(names))
+        else {
+            return self.restore_constants();
+        };
+        let others = moved.difference(names).map(String::as_str).collect();
+        self.set_moved_constants(&self.choose_constants(moved.clone(), &others));
+        true
     }
 
     /// Has the compiler evaluate all constants again. Returns whether any had been moved.
@@ -292,7 +311,8 @@ impl InstrumentedWorkspace {
             paths.binary_search(&env.relative(Path::new(name)).unwrap_or_else(in_workspace)).ok()
         };
         let repair = SwitchRepair::new(&mut self.files, &self.mutants);
-        if build.errors.iter().any(|error| repair.is_due_to_a_constant(error, &file_of)) && self.restore_constants() {
+        let blamed = Vec::from_iter(build.errors.iter().filter_map(|error| repair.blamed_constants(error, &file_of)));
+        if !blamed.is_empty() && self.restore_some_constants(&blamed.into_iter().flatten().collect()) {
             return Ok(());
         }
         let mut repair = SwitchRepair::new(&mut self.files, &self.mutants);

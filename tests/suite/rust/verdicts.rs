@@ -119,6 +119,31 @@ fn a_computed_constant_is_switched_and_a_mutant_that_breaks_its_evaluation_is_un
 }
 
 #[test]
+fn constants_that_are_read_only_at_run_time_are_switched() {
+    let library = "const TARE: u8 = 9 - 2; // is: fast, all-killed
+        const DOUBLE: u8 = TARE * 2; // is: fast, all-survived
+        const ROWS: &[(&str, &[u8])] = &[(\"a\", &[4 - 1, 2]), (\"b\", &[DOUBLE])]; // is: fast, all-killed
+        const TOP: u8 = 200 - 100; // is: unviable
+        const FLOOR: u8 = 3 - 1; // is: plain, all-killed
+        const LARGE: [u8; 20_000] = [5 - 1; 20_000]; // is: plain, all-killed
+
+        pub fn first(load: u8) -> Option<u8> {
+            match load {
+                FLOOR => None,
+                _ => Some(TARE.min(TOP).max(ROWS[0].1[0]).min(u8::MAX)),
+            }
+        }
+
+        pub fn rest() -> (u8, u8) {
+            (ROWS[0].1[0], LARGE[0])
+        }
+
+        #[test] fn weights() { assert_eq!((first(2), first(0), rest()), (None, Some(7), (3, 4))) }";
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n");
+    Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", library)]).judge(&["--jobs=1", ARITHMETIC]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_computed_constant_that_is_moved_out_of_stays_with_the_compiler() {
     let library = "pub struct Pan(pub u8);
