@@ -132,8 +132,10 @@ class ForkServer:
         self.awaited_import = None
         if not self.context.item_index.has_same_functions():
             raise LookupError("different tests are collected in each run")
-        if self.setup["profile"]["sets_up_early"]:
-            suite.set_up_early()
+        profile = self.setup["profile"]
+        is_early = self.fork_point == "fixtures" if profile["shares_fixtures"] else profile["sets_up_early"]
+        if is_early and (early := suite.set_up_early()):
+            early.keep()
         suite.prepare_forks()
         _ = suite.late_items
         self.context.is_collected = True

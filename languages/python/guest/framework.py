@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from .channel import Message
 
@@ -25,6 +25,15 @@ class ItemResult(enum.Enum):
     FAILED = enum.auto()
     # A set-up that several tests share failed in its teardown, which may depend on which of them have run.
     FAILED_SHARED_TEARDOWN = enum.auto()
+
+
+class EarlySetup(NamedTuple):
+    """A set-up that has been done before the first test."""
+
+    # Whether it has created Django's test databases, which each fork gets a copy of.
+    has_databases: bool
+    # Makes it stay until the session finishes, and not only to the end of the next run of tests.
+    keep: Callable[[], None]
 
 
 class CollectedSuite(ABC):
@@ -80,9 +89,9 @@ class CollectedSuite(ABC):
         """Returns the names from which a test may take values, besides those in its function."""
         return ()
 
-    def set_up_early(self) -> bool:
-        """Does the costly set-up that the first test would do, so that forks can share it. Returns whether it did."""
-        return False
+    def set_up_early(self) -> EarlySetup | None:
+        """Does the set-up that the first test would do for the whole session, if forks could share it."""
+        return None
 
     def prepare_forks(self) -> None:  # noqa: B027
         """Does in a server what each of its forks would otherwise do."""

@@ -27,6 +27,8 @@ from .item_index import fingerprint, function_name
 
 # freezegun replaces the clock under every name that any module has for it, but not inside another object.
 now = partial(time.perf_counter)
+# A quicker set-up is repeated in each trial. Sharing it would make the mutants that it runs collect the tests anew.
+COSTLY_SETUP_SECONDS = 0.1
 
 
 @dataclass
@@ -56,7 +58,7 @@ class SessionTracer:
         self.fingerprints: dict[Item, int] = {}
         # The probes that tests of Hypothesis have hit.
         self.property_hits: set[int] = set()
-        self.sets_up_early = False
+        self.sets_up_early = self.shares_fixtures = False
         self.has_added_failure = False
         self.fork_safety = ForkSafetyCheck(setup["tree"]) if HAS_FORK else None
         self.recorder.install()
@@ -113,18 +115,30 @@ class SessionTracer:
 
     def describe_collection(self, suite: CollectedSuite) -> Message:
         can_fork = self.is_safe_to_fork() and not suite.may_set_exit_code
-        if can_fork and self.options["shortcuts"] and suite.set_up_early():
-            self.sets_up_early = self.is_safe_to_fork()
+        hits = self.take_measurement().hits
+        if can_fork and self.options["sets_up_early"]:
+            hits |= self.set_up_early(suite)
         if self.fork_safety:
             self.fork_safety.stop()
         return {
-            "hits": sorted(self.take_measurement().hits),
+            "hits": sorted(hits),
             "seconds": now() - self.start_time,
             "imported": [use for path, use in self.project.use_probes.items() if path in self.loaded],
             "test_files": suite.test_files(),
             "has_finish_hooks": suite.has_finish_hooks,
             "can_fork": can_fork,
         }
+
+    def set_up_early(self, suite: CollectedSuite) -> set[int]:
+        """Does the first test's shared set-up, and keeps it if that pays. Returns the hits that then belong to no test."""
+        began, early = now(), suite.set_up_early()
+        is_costly = self.options["reversed"] or now() - began > COSTLY_SETUP_SECONDS
+        if not (early and (early.has_databases or is_costly and self.is_safe_to_fork())):
+            return set()
+        early.keep()
+        self.shared_setups.clear()
+        self.sets_up_early, self.shares_fixtures = self.is_safe_to_fork(), not early.has_databases
+        return self.take_measurement().hits
 
     def is_safe_to_fork(self) -> bool:
         if not (self.fork_safety and DATABASES.can_be_saved()):
@@ -146,7 +160,6 @@ class SessionTracer:
         if self.options["reversed"]:
             order = order[::-1]
             order.sort(key=lambda item: item in suite.late_items)
-        self.shared_setups.clear()
         self.take_measurement()
         results = {}
         with closing(suite.run(order)) as run:
@@ -154,7 +167,9 @@ class SessionTracer:
                 self.markers.begin(keys[item])
                 results[item] = next(run) is ItemResult.PASSED, self.take_measurement()
         self.markers.begin("")
-        return [self.describe(suite, item, keys[item], *results[item]) for item in suite.items]
+        described = [self.describe(suite, item, keys[item], *results[item]) for item in suite.items]
+        self.shared_setups.clear()
+        return described
 
     def describe(self, suite: CollectedSuite, item: Item, key: str, passed: bool, own: Measurement) -> Message:
         parts = [own, *(self.shared_setups[name] for name in suite.shared_setups(item) if name in self.shared_setups)]
@@ -190,6 +205,7 @@ class SessionTracer:
                 **self.preloads(suite),
                 "databases": list(DATABASES.by_alias),
                 "sets_up_early": self.sets_up_early,
+                "shares_fixtures": self.shares_fixtures,
                 "files_to_restore": self.fork_safety.files_to_restore if self.fork_safety else [],
                 "framework": suite.profile(),
             },

@@ -1,6 +1,7 @@
 //! Suites that create something before their first test which forks would lose or share.
 
 use super::{ARITHMETIC, SCALES_TEST, scales};
+use crate::support::Repo;
 
 /// Checks the verdicts of a suite that runs `making` when it is collected, and `using` at the start of its one test.
 #[track_caller]
@@ -78,4 +79,36 @@ fn a_suite_that_makes_only_files_is_collected_once_and_forked() {
     repo.write("tests/test_scales.py", test);
     repo.judge_fast(&[ARITHMETIC]);
     assert!(std::fs::read_to_string(log).unwrap().contains("True"));
+}
+
+/// Returns a project whose tests need a slow session fixture. It empties the file `rows`, and adds a line to `loads`.
+fn with_slow_fixture(code: &str, tests: &str) -> Repo {
+    let repo = Repo::with_files(&[("scales.py", code), ("pytest.ini", "")]);
+    let (loads, rows) = (repo.shared("loads"), repo.shared("rows"));
+    let fixture = format!(
+        "import os, pytest, time\n\n\n@pytest.fixture(scope='session')\ndef rows():
+    os.system('echo >>{}; : >{}')\n    time.sleep(0.15)\n    return {rows:?}\n",
+        loads.display(),
+        rows.display()
+    );
+    repo.write("conftest.py", fixture);
+    repo.write("test_scales.py", format!("import scales\n\n\n{tests}"));
+    repo
+}
+
+#[test]
+fn a_slow_session_fixture_is_set_up_once_for_all_kills() {
+    let code = "def net(load):\n    return load - 1 - 2 - 3 - 4  # is: all-killed\n";
+    let repo =
+        with_slow_fixture(code, "def test_a(rows):\n    assert scales.net(10) == 0\n\n\ndef test_b():\n    pass\n");
+    repo.judge_fast(&[ARITHMETIC]);
+    assert_eq!(std::fs::read_to_string(repo.shared("loads")).unwrap().lines().count(), 3);
+}
+
+#[test]
+fn what_an_earlier_trial_has_left_outside_a_shared_fixture_saves_no_mutant() {
+    let code = "def note(rows):\n    with open(rows, 'a') as file:
+        file.write('a')  # is: all-killed\n        file.write('b')  # is: all-killed\n";
+    let test = "def test_a(rows):\n    scales.note(rows)\n    assert set(open(rows).read()) == {'a', 'b'}\n\n\ndef test_b():\n    pass\n";
+    with_slow_fixture(code, test).judge_fast(&["--operator=statement"]);
 }

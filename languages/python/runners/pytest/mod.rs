@@ -10,7 +10,7 @@ pub static PYTEST: PythonFramework = PythonFramework {
     package: "polymut_pytest",
     files: embedded!["guest":
         "__init__.py", "__main__.py", "collected_suite.py", "django_fixtures.py", "item_runner.py", "options.py",
-        "plugins.py", "run_log.py", "session.py", "teardown_failures.py"
+        "plugins.py", "run_log.py", "session.py", "session_fixtures.py", "teardown_failures.py"
     ],
     plain_arguments,
     argument_to_leave_out,

@@ -74,7 +74,7 @@ impl ForkServers {
                 self.servers.push((point, server));
                 return Ok(());
             }
-            if point == ForkPoint::Tests {
+            if !is_import(&point) {
                 break;
             }
         }

@@ -49,6 +49,8 @@ pub struct PythonSessionOptions {
     pub passes: usize,
     /// Whether simple tests may be called without the framework's whole protocol.
     pub shortcuts: bool,
+    /// Whether the first test's shared set-up may be done before it.
+    pub sets_up_early: bool,
     /// Whether to write the instrumented files to disk when a test starts a child process.
     pub traces_children: bool,
     /// The files that must run without probes.
@@ -186,6 +188,8 @@ pub enum ForkPoint {
     Import { file: usize },
     /// After collection, before the first test.
     Tests,
+    /// After the first test's session fixtures, if [`super::suite::PythonSuite::shares_fixtures`].
+    Fixtures,
 }
 
 /// Says whether a process can take requests.

@@ -25,6 +25,8 @@ pub struct PythonSuite {
     pub shortcuts: bool,
     /// Whether the project has hooks that run at the end of a session.
     pub has_finish_hooks: bool,
+    /// Whether warm trials share the session's fixtures. A fresh one sets them up anew, since they may reset a server.
+    pub shares_fixtures: bool,
     /// Whether trials can run in forks of a process that has collected the tests.
     pub can_fork: bool,
     /// Whether Python has `os.fork` at all.

@@ -100,6 +100,8 @@ impl PythonTracer {
             reversed,
             passes,
             shortcuts: self.is_optimised,
+            sets_up_early: self.is_optimised
+                && (!reversed || self.first_pass().is_ok_and(|first| first.findings.profile["sets_up_early"] == true)),
             traces_children: self.is_optimised,
             excluded: self.code.excluded_files().iter().map(|file| env.path(file)).collect(),
         };
@@ -219,6 +221,7 @@ impl BaselineTracer for PythonTracer {
             tests: trace.tests.to_vec(),
             fingerprints: first.tests.iter().map(|test| test.fingerprint).collect(),
             profile: first.findings.profile.clone(),
+            shares_fixtures: first.findings.profile["shares_fixtures"] == true,
             shortcuts: self.is_optimised,
             has_finish_hooks: first.collection.has_finish_hooks || self.forgives_failures,
             can_fork: self.can_fork()?,

@@ -99,6 +99,7 @@ impl TrialRunner for PythonTrialRunner {
 
     fn start_point(&self, mutant: usize, start_state: StartState) -> Option<StartPoint> {
         match self.choose_fork(Some(mutant), start_state) {
+            NEW_FORK if self.uses_shared_fixtures(start_state) => None,
             NEW_FORK => Some(StartPoint(0)),
             ForkChoice { point: ForkPoint::Import { file }, mode } => {
                 Some(StartPoint(1 + 2 * file + usize::from(mode == ForkMode::Partial)))
@@ -156,13 +157,17 @@ impl PythonTrialRunner {
         }
     }
 
-    /// Returns the leading tests that start within [`WARM_BUDGET`].
+    fn uses_shared_fixtures(&self, start_state: StartState) -> bool {
+        self.suite.shares_fixtures && start_state == StartState::Warm
+    }
+
+    /// Returns the leading tests that start within [`WARM_BUDGET`]. A trial that saves the fixtures' time is worth more.
     fn tests_within_warm_budget(&self, tests: &[TestId]) -> Vec<TestId> {
         let mut spent = Duration::ZERO;
         let starts_in_time = |test: &TestId| {
             let before = spent;
             spent += self.suite.tests[*test].duration;
-            before <= WARM_BUDGET
+            before <= WARM_BUDGET || self.suite.shares_fixtures
         };
         tests.iter().copied().take_while(starts_in_time).collect()
     }
@@ -180,13 +185,15 @@ impl PythonTrialRunner {
     }
 
     fn run_in(&mut self, fork: ForkChoice, env: &mut WorkerEnv, trial: &Trial) -> Result<PythonTrialReply> {
-        let suite = &self.suite;
+        let is_after_fixtures = fork.point == ForkPoint::Tests && self.uses_shared_fixtures(trial.start_state);
+        let (suite, point) = (&self.suite, if is_after_fixtures { ForkPoint::Fixtures } else { fork.point });
+        let has_warm_fork = point == if suite.shares_fixtures { ForkPoint::Fixtures } else { ForkPoint::Tests };
         let servers = match &mut self.servers {
             Some(servers) => servers,
             none => none.insert(ForkServers::start(suite, &self.entries, env)?),
         };
         if suite.has_fork {
-            servers.ensure_server(fork.point)?;
+            servers.ensure_server(point)?;
         }
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
         if !mutants.is_empty() {
@@ -197,7 +204,7 @@ impl PythonTrialRunner {
             tests: trial.tests,
             mode: fork.mode,
             runs_all: trial.runs_all,
-            discards_warm_fork: fork.point == ForkPoint::Tests && std::mem::take(&mut self.is_warm_fork_spoiled),
+            discards_warm_fork: has_warm_fork && std::mem::take(&mut self.is_warm_fork_spoiled),
             is_unfiltered: trial.is_unfiltered,
         };
         let time_limit = if fork == WARM_FORK && !mutants.is_empty() {
@@ -217,7 +224,7 @@ impl PythonTrialRunner {
         }
         bytecode::remove(env, on_disk.keys());
         let reply = if suite.has_fork {
-            servers.run_in_fork(fork.point, &request, time_limit, env)
+            servers.run_in_fork(point, &request, time_limit, env)
         } else {
             self.servers
                 .take()

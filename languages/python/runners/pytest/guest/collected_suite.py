@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Sequence
 
 from polymut_guest.channel import Message
-from polymut_guest.framework import CollectedSuite, Item, ItemResult
+from polymut_guest.framework import CollectedSuite, EarlySetup, Item, ItemResult
 from polymut_guest.import_hook import is_source_in
 
-from . import django_fixtures
+from . import django_fixtures, session_fixtures
 from .item_runner import ItemRunner
 from .session import files_of_tests, hook_functions, limits_warnings
 
@@ -60,9 +60,9 @@ class PytestSuite(CollectedSuite):
         # A parametrised test may get its values from any constant that its module has imported.
         return vars(item.module) if hasattr(item, "callspec") else ()
 
-    def set_up_early(self) -> bool:
+    def set_up_early(self) -> EarlySetup | None:
         # The warnings of a set-up outside a test would not be counted.
-        return not self.counts_import_warnings and django_fixtures.set_up_databases(self.session)
+        return None if self.counts_import_warnings else session_fixtures.set_up(self.session)
 
     def prepare_forks(self) -> None:
         for item in self.items:
