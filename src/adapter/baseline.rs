@@ -17,6 +17,11 @@ use crate::model::{FallbackReason, Infection, ProcessReuse, Test};
 /// How often each probe was hit. A runner that does not count reports 1.
 pub type Hits = HashMap<ProbeId, u64>;
 
+/// Returns a number for a mutant's [`SiteFindings::infection_probes`] that no real probe has.
+pub fn infection_probe(mutant: usize) -> ProbeId {
+    usize::MAX - mutant
+}
+
 /// Runs one suite with probes and no mutant. The engine calls its methods in the order in which they stand here.
 pub trait BaselineTracer {
     /// Returns the files that hold only tests or their set-up, as [`super::TestRunner::test_files`] does.
@@ -156,6 +161,8 @@ pub struct SuiteFindings {
 #[derive(Clone, Debug, Default)]
 pub struct SiteFindings {
     pub infection: Infection,
+    /// A test that hits none of these has seen no value that the mutant changes. It is empty if that is not known.
+    pub infection_probes: Vec<ProbeId>,
     /// Whether the code uses state that outlives a test.
     pub touches_shared_state: bool,
     /// The groups that can load the code at all, or `None` for every group.

@@ -35,7 +35,7 @@ mod worker_env;
 
 pub use baseline::{
     BaselineTracer, GroupRun, Hits, Observation, RunMode, RunRequest, SiteFindings, SuiteCosts, SuiteFindings,
-    SuiteTrace, TestCost, TestGroup,
+    SuiteTrace, TestCost, TestGroup, infection_probe,
 };
 pub use build_tool::BuildTool;
 pub use custom_command::{has_own_test_command, new_custom_commands};

@@ -15,7 +15,7 @@ use crate::adapter::{
     BaselineTracer, BuildTool, GroupRun, InstrumentedCode, Instrumenter, LineProbes, Observation, Placement,
     ProjectTools, RunMode, RunRequest, RunnerFactory, SiteFindings, SiteProbes, Stage, StartState, SuiteCosts,
     SuiteFindings, SuiteResult, SuiteTrace, TestGroup, TestRunner, Toolchain, Trial, TrialOutcome, TrialRunner,
-    WorkerEnv, downcast,
+    WorkerEnv, downcast, infection_probe,
 };
 use crate::model::{
     FallbackReason, Function, LanguageName, Mutant, Operator, ProcessReuse, Project, ProjectError, ProjectSettings,
@@ -79,6 +79,8 @@ pub struct FakeSuite {
     pub fallback_reason: Option<FallbackReason>,
     /// The test that reads the compiled code of every mutant.
     pub inspecting_test: Option<&'static str>,
+    /// Whether a test shows that it is infected by a hit of [`infection_probe`].
+    pub reports_infections: bool,
     /// The time that the baseline reports for each test. No test really takes it.
     pub test_duration: Duration,
     script: Arc<dyn Fn(&TestCall) -> Effect + Send + Sync>,
@@ -97,6 +99,7 @@ impl FakeSuite {
             shared_process: Some(0),
             fallback_reason: None,
             inspecting_test: None,
+            reports_infections: false,
             test_duration,
             script: Arc::new(script),
             counts: Arc::default(),
@@ -231,7 +234,9 @@ impl BaselineTracer for FakeTracer {
     }
 
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
-        let sites = vec![SiteFindings::default(); self.code.mutants];
+        let infection_probes = |mutant| Vec::from_iter(self.suite.reports_infections.then(|| infection_probe(mutant)));
+        let site = |mutant| SiteFindings { infection_probes: infection_probes(mutant), ..SiteFindings::default() };
+        let sites = (0..self.code.mutants).map(site).collect();
         Ok(SuiteFindings { process_reuse: self.suite.process_reuse, sites, ..SuiteFindings::default() })
     }
 

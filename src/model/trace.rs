@@ -131,6 +131,8 @@ pub struct Reach {
     pub tests: Vec<TestId>,
     /// Those of them that did not run it in the suite's usual order.
     pub tests_out_of_order: Vec<TestId>,
+    /// Those of them in which the mutant would have given the original's value each time.
+    pub uninfected_tests: Vec<TestId>,
     /// The tests to try first if no test is known to reach the mutant. Reports do not name them.
     pub guesses: Vec<TestId>,
     /// Set if shared state lets the mutant affect tests that do not reach it. These tests must then pass, in this

@@ -15,6 +15,9 @@ import java.util.List;
 final class TraceData {
   private static final int BLOCK = 128;
 
+  /** A probe that has seen false is also reported as this plus twice its number, and for true one more. */
+  private static final int FIRST_VALUE_PROBE = 1 << 30;
+
   /** The hits of each mutant's and method's probe since they were last taken. */
   private final long[] counts;
 
@@ -23,6 +26,9 @@ final class TraceData {
 
   /** Which probes for line coverage have been hit. Their numbers follow those of the methods. */
   private final boolean[] isCovered;
+
+  /** The values of each probe since its hits were last taken: bit 0 for false, and bit 1 for true. */
+  private final byte[] recentValues;
 
   private final boolean[] wasTrue;
   private final boolean[] wasFalse;
@@ -38,6 +44,7 @@ final class TraceData {
     counts = new long[counted];
     touched = new boolean[counted / BLOCK + 1];
     isCovered = new boolean[probes];
+    recentValues = new byte[probes];
     wasTrue = new boolean[probes];
     wasFalse = new boolean[probes];
     ranges = new double[counted][];
@@ -54,6 +61,7 @@ final class TraceData {
 
   void value(int probe, boolean value) {
     (value ? wasTrue : wasFalse)[probe] = true;
+    recentValues[probe] |= (byte) (value ? 2 : 1);
   }
 
   void operands(int probe, double left, double right) {
@@ -80,6 +88,13 @@ final class TraceData {
           hits.add(probe);
           hits.add(counts[probe]);
           counts[probe] = 0;
+          for (int value = 0; value < 2; value++) {
+            if ((recentValues[probe] >> value & 1) != 0) {
+              hits.add(FIRST_VALUE_PROBE + 2 * probe + value);
+              hits.add(1);
+            }
+          }
+          recentValues[probe] = 0;
         }
       }
     }
@@ -117,8 +132,8 @@ final class TraceData {
       for (String line = file.readLine(); line != null; line = file.readLine()) {
         int probe = Integer.parseInt(line);
         hit(probe);
-        wasTrue[probe] = true;
-        wasFalse[probe] = true;
+        value(probe, true);
+        value(probe, false);
       }
       childBytesRead = file.getFilePointer();
     } catch (IOException e) {

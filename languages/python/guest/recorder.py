@@ -89,21 +89,21 @@ class HitRecorder:
         return number
 
     def left(self, number: int, value: object) -> object:
-        if number in self.agreement_checks:
+        if number not in self.hits:
             self.pending_operands[number].append(value if type(value) in SAFE_TYPES else None)
         return value
 
     def right(self, number: int, value: object) -> object:
-        if agree := self.agreement_checks.get(number):
+        # One infection in a test is enough, so its later operands need no check.
+        if number not in self.hits:
             try:
                 left = self.pending_operands[number].pop()
-                if left is not None and type(value) in SAFE_TYPES and agree(left, value):
+                if left is not None and type(value) in SAFE_TYPES and self.agreement_checks[number](left, value):
                     return value
             except (ArithmeticError, LookupError, TypeError):
                 pass
             self.hits.add(number)
-            # One infection is enough, so later operands need no check.
-            self.agreement_checks.pop(number, None)
+            self.pending_operands[number].clear()
         return value
 
     def result(self, number: int, value: object) -> object:

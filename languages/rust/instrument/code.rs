@@ -43,7 +43,7 @@ pub struct RustCode {
     /// The path and the instrumented text of each file.
     pub(super) sources: Vec<(String, String)>,
     pub(super) placements: Vec<Placement>,
-    pub(super) has_infection_probe: Vec<bool>,
+    pub has_infection_probe: Vec<bool>,
     pub(super) line_probes: BlockProbes,
     /// The probes of each function.
     pub(super) function_probes: Vec<Vec<FunctionProbe>>,

@@ -123,6 +123,16 @@ impl SharedMemory {
         Ok((0..self.capacity).filter(|&probe| flags[probe] != 0).collect())
     }
 
+    /// Returns the mutants whose values have differed from the original's since the last call.
+    pub fn take_new_infections(&self) -> io::Result<Vec<usize>> {
+        let mut flags = self.read(self.table(INFECTIONS), self.capacity)?;
+        let infected = Vec::from_iter((0..self.capacity).filter(|&mutant| flags[mutant] == 1));
+        // The guest writes 1. Any other mark keeps the infection for `Self::infection`.
+        infected.iter().for_each(|&mutant| flags[mutant] = 2);
+        self.write(self.table(INFECTIONS), &flags)?;
+        Ok(infected)
+    }
+
     /// Returns what a mutant's infection probe has seen. The result is meaningless for a mutant that has none.
     pub fn infection(&self, mutant: usize) -> io::Result<Infection> {
         if self.read(self.table(INFECTIONS) + mutant, 1)? != [0] {

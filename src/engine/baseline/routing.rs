@@ -91,7 +91,13 @@ impl SuiteRouter {
             let mut hit = site.probes.iter().filter(|probe| probes.binary_search(probe).is_ok());
             !runs_at_load && hit.all(|probe| probes_out_of_order.binary_search(probe).is_ok())
         };
+        let is_infection_known = !(observed.infection_probes.is_empty() || can_affect_any_test || runs_once);
+        let is_uninfected = |&test: &TestId| {
+            let has_hit = |probe| self.records[test].probes.binary_search(probe).is_ok();
+            is_infection_known && !observed.infection_probes.iter().any(has_hit)
+        };
         Reach {
+            uninfected_tests: tests.iter().copied().filter(is_uninfected).collect(),
             tests_out_of_order: tests.iter().copied().filter(is_out_of_order).collect(),
             guesses: self.tests_of(site.neighbours.iter().filter(|_| needs_guesses)),
             tests: if runs_once && !runs_at_load { self.with_other_cases(&tests) } else { tests },
@@ -132,7 +138,7 @@ impl SuiteRouter {
 pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
     let shifted = reaches.filter(|(_, reach)| reach.is_reached()).map(|(first, mut reach)| {
         let ids = reach.tests.iter_mut().chain(&mut reach.guesses).chain(reach.required_tests.iter_mut().flatten());
-        ids.chain(&mut reach.tests_out_of_order).for_each(|test| *test += first);
+        ids.chain(&mut reach.tests_out_of_order).chain(&mut reach.uninfected_tests).for_each(|test| *test += first);
         reach
     });
     let joined = shifted.reduce(|one, other| {
@@ -143,6 +149,7 @@ pub fn join(reaches: impl Iterator<Item = (TestId, Reach)>) -> Reach {
             is_order_incidental: one.is_order_incidental && other.is_order_incidental,
             tests: [one.tests, other.tests].concat(),
             tests_out_of_order: [one.tests_out_of_order, other.tests_out_of_order].concat(),
+            uninfected_tests: [one.uninfected_tests, other.uninfected_tests].concat(),
             guesses: [one.guesses, other.guesses].concat(),
             inspecting_tests: Vec::new(),
             start_state: one.start_state.min(other.start_state),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome};
-use crate::model::{FallbackReason, ProcessReuse, TestId};
+use crate::model::{FallbackReason, ProcessReuse, RequiredStartState, TestId};
 
 /// How often a failed control is repeated while no other worker runs tests.
 const RUNS_ALONE: usize = 6;
@@ -80,8 +80,7 @@ impl TrialContext<'_> {
                 return Err(self.explain_failed_control(failure));
             }
             let repeats = may_repeat(round);
-            let repeat = || self.run_tests(TrialCode::Mutant(mutant), failure.tests, start_state);
-            if (repeats || must_repeat && round == 0) && reliability.check(repeat).has_passed() {
+            if (repeats || must_repeat && round == 0) && !reliability.check(|| self.fails_again(failure)) {
                 return Err(self.explain_unrepeated_kill(failure));
             }
             if !repeats {
@@ -92,6 +91,18 @@ impl TrialContext<'_> {
             self.runners.passed.add_control(start, failure.tests);
         }
         Ok(())
+    }
+
+    /// Repeats a failure. Where that would take many tests, the killer first gets a warm trial alone, with its own control.
+    fn fails_again(&mut self, failure: Failure) -> bool {
+        let (engine, Failure { mutant, tests, start_state, killer, .. }) = (self.engine, failure);
+        let can_run_warm = tests.len() > 1 && engine.reach_of(mutant).start_state != RequiredStartState::Fresh;
+        let lone_killer = killer.filter(|&test| can_run_warm && !engine.trace.read().unwrap().tests[test].needs_order);
+        let fails_alone = lone_killer.is_some_and(|killer| {
+            self.run_tests(TrialCode::Mutant(mutant), &[killer], StartState::Warm) == TrialOutcome::Failed(Some(killer))
+                && self.run_tests(TrialCode::Original, &[killer], StartState::Warm).has_passed()
+        });
+        fails_alone || !self.run_tests(TrialCode::Mutant(mutant), tests, start_state).has_passed()
     }
 
     /// Returns whether the killer was found flaky outside this engine, and does not fail each time. That finding alone is

@@ -43,7 +43,7 @@ impl FastOutcome {
 pub struct FastEngine {
     pub(super) mutants: Arc<[Mutant]>,
     pub(super) routes: Vec<Route>,
-    /// The trace without its routes. It is written only to mark a test as flaky.
+    /// The trace without its routes. It is written only to mark a test as flaky or as needing order.
     pub(super) trace: RwLock<Trace>,
     /// The tests that are marked as flaky in the trace.
     pub(super) flaky: RwLock<Vec<TestId>>,

@@ -68,7 +68,10 @@ impl TrialContext<'_> {
             }
             Status::Timeout => recorder.of_trials(own, &all_trials(), Vec::new(), None),
             Status::Survived if reach.inspecting_tests.is_empty() => {
-                let footprint = recorder.of_trials(own, &all_trials(), Vec::new(), None)?;
+                // The tests that were left out as uninfected pass for as long as they run the same code.
+                let left_out =
+                    TrialRecord { tests: reach.uninfected_tests.clone(), entered: Some(Vec::new()), is_warm: false };
+                let footprint = recorder.of_trials(own, &[all_trials(), vec![left_out]].concat(), Vec::new(), None)?;
                 Some(match engine.reruns.get(&mutants[0]).and_then(|rerun| rerun.passed.as_ref()) {
                     Some(earlier) => footprint.joined(earlier),
                     None => footprint,

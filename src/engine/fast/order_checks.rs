@@ -25,6 +25,8 @@ impl TrialContext<'_> {
             !reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), &tests, StartState::Fresh)).has_passed();
         if !holds {
             reliability.found_order_dependence(name);
+            // Each of its kills now costs such a check, so other tests should get the first try.
+            engine.trace.write().unwrap().tests[killer].needs_order = true;
         }
         holds
     }

@@ -9,7 +9,7 @@ use super::runners::WorkerRunners;
 use super::trials::TrialContext;
 use crate::adapter::{StartState, TrialCode, TrialOutcome, WorkerEnv};
 use crate::engine::diagnosis;
-use crate::engine::plan::{self, PlanStep, unfiltered};
+use crate::engine::plan::{self, PlanStep, infection, unfiltered};
 use crate::engine::timeouts::Timeouts;
 use crate::model::{Engine, FallbackReason, Reach, Route, Status, TestId, Verdict};
 
@@ -145,6 +145,7 @@ impl TrialContext<'_> {
         // The plain engine's run is unfiltered too.
         let unfiltered = unfiltered.filter(|_| has_steps && trace.untraced.is_none());
         let reach = &*if unfiltered.is_some() { unfiltered::reach_before(reach) } else { Cow::Borrowed(reach) };
+        infection::remove_uninfected(&trace, &engine.mutants[mutant], reach, unfiltered.is_some(), &mut likeliest);
         if let Some(rerun) = engine.reruns.get(&mutant) {
             plan::use_last_verdict(&trace, reach, rerun, unfiltered.is_some(), &mut likeliest);
         }

@@ -1,5 +1,6 @@
 //! Plans which tests to run for one mutant, in which order, and from which state.
 
+pub mod infection;
 pub mod unfiltered;
 
 use std::cmp::Reverse;
@@ -133,8 +134,9 @@ impl KillerHistory {
         }
     }
 
-    /// Returns the tests that may kill a mutant, the likeliest first. The nearest kills count most. Among tests with none,
-    /// one case of each parametrised test comes before any second, and then the quickest.
+    /// Returns the tests that may kill a mutant, the likeliest first. Those that it infects come first, and then the
+    /// nearest kills count most. Among tests with none, one case of each parametrised test comes before any second, and
+    /// then the quickest.
     pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
         let nearby = neighbourhoods(mutant).map(|place| self.neighbourhoods.get(&place));
         let mut cases: HashMap<&str, usize> = HashMap::new();
@@ -153,7 +155,12 @@ impl KillerHistory {
             let kills = nearby.map(|killers| killers.and_then(|killers| killers.get(&id)).copied().unwrap_or(0));
             let case = cases.entry(test.name.split('[').next().unwrap_or_default()).or_default();
             *case += 1;
-            (Reverse([kills[0], kills[1], kills[2].min(1)]), *case > 1, test.duration)
+            (
+                reach.uninfected_tests.binary_search(&id).is_ok(),
+                Reverse([kills[0], kills[1], kills[2].min(1)]),
+                *case > 1,
+                test.duration,
+            )
         });
         ranked
     }

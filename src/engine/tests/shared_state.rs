@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::FastProject;
+use crate::adapter::infection_probe;
 use crate::engine::FastOutcome;
 use crate::engine::fake::Effect::{Fail, Pass};
 use crate::engine::fake::{Effect, FakeSuite, TestCall};
@@ -59,6 +60,21 @@ fn a_test_that_fails_only_without_an_earlier_one_kills_nothing() {
     });
     let mut project = FastProject::new(2, &suite);
     assert_eq!((project.status(0), project.status(1)), (Survived, Killed));
+}
+
+#[test]
+fn an_infected_test_runs_first_and_the_others_only_in_the_unfiltered_run() {
+    let mut suite = FakeSuite::new(&["same", "differs"], |it| match it.test {
+        "same" if it.has(2) => Fail,
+        "same" => Pass(vec![0, 1, 2]),
+        _ if it.has(0) => Fail,
+        _ => Pass([0, 1, 2].into_iter().flat_map(|mutant| [mutant, infection_probe(mutant)]).collect()),
+    });
+    suite.reports_infections = true;
+    let mut project = FastProject::new(3, &suite);
+    let before = suite.count("same");
+    assert_eq!((project.status(1), suite.count("same") - before), (Survived, 1));
+    assert_eq!((project.killer(0), project.killer(2)), ("differs".to_owned(), "same".to_owned()));
 }
 
 const SLOW_SUITE: &[&str] = &["0", "1", "2", "3", "4", "5", "6", "7", "last"];

@@ -118,3 +118,18 @@ fn only_the_code_that_a_lingering_process_runs_goes_to_the_plain_engine() {
     let verdicts = Vec::from_iter(mutants.iter().map(|it| format!("{} {}", it.engine, it.status)));
     assert_eq!(verdicts, ["fast Killed", "plain Killed"]);
 }
+
+#[test]
+fn a_test_file_in_which_a_mutant_changes_no_value_is_not_run() {
+    let repo =
+        Repo::with_files(&[("package.json", VITEST), ("door.js", "export const isOpen = (hour) => hour >= 9\n")]);
+    let log = repo.shared("runs");
+    let imports = "import fs from 'node:fs'\nimport { isOpen } from './door.js'";
+    repo.write("noon.test.js", test_file(imports, &format!("isOpen(12); fs.appendFileSync({log:?}, 'x')")));
+    repo.write("nine.test.js", test_file(imports, "isOpen(9)"));
+    let repo = with_packages(repo, "vitest4");
+    assert_eq!(repo.judge(&["--jobs=1", "--operator=boundary"]).mutant("hour > 9").status, "Survived");
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "xx", "only the baseline and its repeat run it");
+    repo.edit("door.js", "export", "// A comment.\nexport");
+    assert_eq!(repo.judge(&["--jobs=1", "--operator=boundary"]).reused(), 1);
+}

@@ -12,6 +12,9 @@ use crate::java::instrument::{GuestJvm, InstrumentedClasses, JavaSite, NO_FIELDS
 use crate::model::{Infection, Mutant, Operands, Operator, ProcessReuse};
 use crate::system::Limits;
 
+/// `TraceData.java` reports each value that a probe has seen in a test as a hit of a probe from this number on.
+const FIRST_VALUE_PROBE: ProbeId = 1 << 30;
+
 /// The findings of all traced JVMs together.
 #[derive(Default)]
 pub struct JvmFindings {
@@ -103,7 +106,10 @@ impl JvmFindings {
         let of_site = |index: usize, site: JavaSite| {
             let mutant = &code.mutants[index];
             let can_load = |&group: &usize| code.class_folders(index).any(|folder| launchers[group].can_load(folder));
+            let has_values = !site.is_recompiled() && self.values.contains_key(&index);
+            let harmful_value = FIRST_VALUE_PROBE + 2 * index + usize::from(!harmless_value(mutant));
             SiteFindings {
+                infection_probes: has_values.then_some(harmful_value).into_iter().collect(),
                 infection: if site.is_recompiled() { Infection::Possible } else { self.infection(index, mutant) },
                 touches_shared_state: function_names_any(mutant, &changed_names),
                 visible_to: Some((0..launchers.len()).filter(can_load).collect()),
@@ -138,15 +144,20 @@ impl JvmFindings {
         self.values.entry(probe).and_modify(|known| *known = known.joined(seen)).or_insert(seen);
     }
 
-    /// A forced condition changes nothing if the original always had that value, and a moved boundary changes nothing
-    /// if the operands were never equal.
     fn infection(&self, probe: ProbeId, mutant: &Mutant) -> Infection {
-        let harmless_value = mutant.operator == Operator::Condition && mutant.replacement.trim() == "true";
         match self.values.get(&probe) {
-            Some(&ProbedValues::Always(value, operands)) if value == harmless_value => Infection::Never(operands),
+            Some(&ProbedValues::Always(value, operands)) if value == harmless_value(mutant) => {
+                Infection::Never(operands)
+            }
             _ => Infection::Possible,
         }
     }
+}
+
+/// Returns the probed value for which a mutant changes nothing: that to which it forces a condition, or for a moved
+/// boundary that the operands are not equal.
+fn harmless_value(mutant: &Mutant) -> bool {
+    mutant.operator == Operator::Condition && mutant.replacement.trim() == "true"
 }
 
 /// Returns whether the function around a mutant, or else its own code, holds one of these identifiers.

@@ -73,6 +73,7 @@ impl PythonHits {
         let operands: HashMap<ProbeId, [f64; 4]> = first.findings.operands.iter().copied().collect();
         let of_site = |(file, site): (&PythonFileProbes, &PythonSite)| SiteFindings {
             infection: self.infection(file, site, &operands),
+            infection_probes: site.infection.into_iter().flat_map(|probe| [probe, file.use_probe]).collect(),
             touches_shared_state: self.touches_shared_state(file, site),
             visible_to: None,
             unswitchable: (self.at_load.contains(&file.use_probe))

@@ -17,7 +17,7 @@ use super::trials::CargoRunnerFactory;
 use super::{libtest, moved_code};
 use crate::adapter::{
     BaselineTracer, GroupRun, Hits, Observation, ProbeId, RunMode, RunRequest, RunnerFactory, SuiteCosts,
-    SuiteFindings, SuiteTrace, TestGroup, WorkerEnv,
+    SuiteFindings, SuiteTrace, TestGroup, WorkerEnv, infection_probe,
 };
 use crate::rust::instrument::{BuiltJob, RustCode};
 use crate::rust::runners::shared_state;
@@ -158,10 +158,11 @@ impl CargoTracer {
             env.sandbox.clear_temp_dir()?;
             return self.trace_process(env, index, name);
         }
+        let infections = memory.take_new_infections()?.into_iter().map(infection_probe);
         let observation = Observation {
             passed: group.has_passed(&process),
             duration: process.elapsed,
-            hits: hits.into_iter().map(|probe| (probe, 1)).collect(),
+            hits: hits.into_iter().chain(infections).map(|probe| (probe, 1)).collect(),
             ..Observation::default()
         };
         Ok((process, observation))
@@ -200,6 +201,9 @@ impl BaselineTracer for CargoTracer {
 
     fn findings(&mut self, _env: &mut WorkerEnv) -> Result<SuiteFindings> {
         let mut findings = shared_state::findings(&self.code)?;
+        for (mutant, site) in findings.sites.iter_mut().enumerate() {
+            site.infection_probes.extend(self.code.has_infection_probe[mutant].then(|| infection_probe(mutant)));
+        }
         for moved in self.code.moved.iter().filter(|_| !self.positional_tests.is_empty()) {
             moved.mark_unswitchable(&mut findings, &self.positional_hits);
         }

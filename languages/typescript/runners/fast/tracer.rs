@@ -15,7 +15,7 @@ use super::trials::NodeRunnerFactory;
 use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{
     BaselineTracer, GroupRun, Observation, RunMode, RunRequest, RunnerFactory, SiteFindings, SuiteCosts, SuiteFindings,
-    SuiteTrace, TestCost, TestGroup, WorkerEnv,
+    SuiteTrace, TestCost, TestGroup, WorkerEnv, infection_probe,
 };
 use crate::model::{Infection, Operands, ProcessReuse, Test};
 use crate::system::{ChannelError, Limits};
@@ -207,6 +207,7 @@ impl NodeTracer {
         let sites = self.runs.iter().flatten().flat_map(|run| run.trace.sites.iter().map(move |site| (run, site)));
         for (run, site) in sites.filter(|(_, site)| site.mutant < self.code.mutant_count()) {
             let finding = &mut findings[site.mutant];
+            finding.infection_probes = vec![infection_probe(site.mutant)];
             finding.touches_shared_state |= site.precedes_external_effect || run.trace.uses_packages;
             finding.infection = match finding.infection {
                 Infection::Never(seen) if !site.is_infected => {
@@ -216,7 +217,9 @@ impl NodeTracer {
             };
         }
         for &mutant in self.runs.iter().flatten().flat_map(|run| &run.read_as_text) {
-            findings.get_mut(mutant).into_iter().for_each(|finding| finding.infection = Infection::Possible);
+            if let Some(finding) = findings.get_mut(mutant) {
+                (finding.infection, finding.infection_probes) = (Infection::Possible, Vec::new());
+            }
         }
         findings
     }
@@ -368,7 +371,8 @@ fn observations(env: &WorkerEnv, file: &NodeTestFile, run: &TracedFileRun) -> Ve
     let all_tests = Vec::from_iter(0..tests.len());
     for site in &run.trace.sites {
         for &test in site.tests.as_ref().unwrap_or(&all_tests) {
-            observations[test].hits.insert(site.mutant, 1);
+            let infection = site.is_infected.then(|| infection_probe(site.mutant));
+            observations[test].hits.extend([site.mutant].into_iter().chain(infection).map(|probe| (probe, 1)));
         }
     }
     for observation in &mut observations {
