@@ -14,13 +14,14 @@ from .measure import Cost, measure
 from .table import spread, table
 from .tools import PEERS, Polymut, Tool
 
-HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio"]
+HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio", "times the floor"]
 
 
 @dataclass(frozen=True)
 class Run:
     mutants: int
     cost: Cost
+    floor: float | None
 
 
 def compare(projects: Sequence[Project], work: Path, program: Path, repeats: int, limit: float, resumes: bool) -> str:
@@ -44,7 +45,7 @@ def _record(tool: Tool) -> Path:
 
 def _recorded(tool: Tool) -> list[Run]:
     runs = json.loads(_record(tool).read_text()) if _record(tool).exists() else []
-    return [Run(run["mutants"], Cost(**run["cost"])) for run in runs]
+    return [Run(run["mutants"], Cost(**run["cost"]), run["floor"]) for run in runs]
 
 
 def _run(tool: Tool, limit: float) -> Run:
@@ -55,7 +56,7 @@ def _run(tool: Tool, limit: float) -> Run:
     cost = measure(tool.command(), tool.folder, log, limit, tool.variables)
     if cost.exit_code not in (None, *tool.exit_codes) or not tool.decided():
         sys.exit(f"{tool.name} decided nothing or failed, with exit code {cost.exit_code}. Its output is in {log}.")
-    return Run(tool.decided(), cost)
+    return Run(tool.decided(), cost, tool.floor())
 
 
 def _rows(tools: Sequence[Tool], runs: Sequence[Sequence[Run]]) -> Iterator[list[str]]:
@@ -73,4 +74,5 @@ def _rows(tools: Sequence[Tool], runs: Sequence[Sequence[Run]]) -> Iterator[list
             f"{max(run.cost.peak_bytes for run in own) / 1e6:,.0f}",
             f"{median(each):,.0f}",
             f"{median(each) / median(costs_of_each[0]):.1f}" if is_peer else "",
+            "" if is_peer else spread(run.cost.cpu / run.floor for run in own if run.floor),
         ]

@@ -45,6 +45,10 @@ class Tool(ABC):
         for path in [*caches, *(self.folder / name for name in (*self.leftovers, "target", "node_modules/.vite"))]:
             shutil.rmtree(path, ignore_errors=True)
 
+    def floor(self) -> float | None:
+        """The least CPU seconds in which the last run's verdicts could have been had, if the tool knows them."""
+        return None
+
     @abstractmethod
     def install(self) -> None: ...
 
@@ -90,6 +94,10 @@ class Polymut(Tool):
 
     def decided(self) -> int:
         return decided_in_report(self.folder / ".polymut/report.json")
+
+    def floor(self) -> float:
+        report = json.loads((self.folder / ".polymut/report.json").read_text())
+        return float(sum(project["timings"]["floor"] for project in report["polymut"]["projects"]))
 
 
 class CargoMutants(Tool):

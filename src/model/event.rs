@@ -44,6 +44,8 @@ pub enum Event {
     Warned(String),
     /// A worker has spent this much time in a phase.
     TimeSpent(Phase, Duration),
+    /// Some work that is done could not have taken less than this.
+    LeastTime(Duration),
     /// A mutant has a verdict. It replaces any earlier verdict on the same mutant.
     Judged { mutant: usize, verdict: Verdict },
     /// This mutant's kill is void, and it will be judged again.
@@ -92,6 +94,7 @@ impl Event {
             | Self::OutOfScope { .. }
             | Self::NoTests
             | Self::TimeSpent(..)
+            | Self::LeastTime(_)
             | Self::VerdictWithdrawn { .. } => {}
         }
     }

@@ -11,6 +11,9 @@ pub struct Timings {
     pub phases: BTreeMap<Phase, f64>,
     /// The part of the trials' time that went into controls and repeats.
     pub checks: f64,
+    /// The least time in which the fast engine's build and the verdicts could have been had.
+    #[serde(default)]
+    pub floor: f64,
     /// The slowest tests of the baseline, the slowest first.
     pub slowest_tests: Vec<TestTime>,
 }

@@ -99,6 +99,7 @@ pub(super) fn apply_event(run: &mut MutationRun, job: &mut JobProgress, event: E
             run.set_pending(job.position(mutant));
         }
         Event::Warned(warning) => warn_once(observer, result, warning),
+        Event::LeastTime(time) => result.timings.floor += time.as_secs_f64(),
         Event::TimeSpent(phase, time) => *result.timings.phases.entry(phase).or_default() += time.as_secs_f64(),
         Event::ProjectFailed(error) if result.error.is_none() => {
             result.error = Some(error);

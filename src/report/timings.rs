@@ -51,6 +51,10 @@ fn of_project(project: &ProjectResult) -> String {
     if !tried.is_empty() {
         let _ = writeln!(text, "  Controls and repeats took {:.2} s of the trials' time.", project.timings.checks);
     }
+    if let floor @ 0.01.. = project.timings.floor {
+        let parts = "one build, one run of the tests, and the quickest tests that could decide each mutant";
+        let _ = writeln!(text, "  The total is {:.1} times the floor of {floor:.2} s: {parts}.", total / floor);
+    }
     if !project.timings.slowest_tests.is_empty() {
         text += "  slowest tests\n";
     }

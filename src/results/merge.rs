@@ -108,6 +108,7 @@ fn join_project(whole: &mut ProjectResult, part: ProjectResult) {
     add_missing(&mut whole.flaky_tests, part.flaky_tests);
     whole.seconds = whole.seconds.max(part.seconds);
     whole.timings.checks += part.timings.checks;
+    whole.timings.floor += part.timings.floor;
     for (phase, seconds) in part.timings.phases {
         *whole.timings.phases.entry(phase).or_default() += seconds;
     }

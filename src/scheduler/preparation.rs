@@ -133,6 +133,7 @@ impl Worker<'_> {
         self.send(Event::TimeSpent(Phase::Build, build_time));
         self.send(Event::TimeSpent(Phase::Baseline, began.elapsed().saturating_sub(build_time)));
         let mut engine = engine?;
+        self.send(Event::LeastTime(build_time + engine.suite_time()));
         ensure!(engine.test_count() > 0 || !state.leaves_out_modules(), NO_TESTS_IN_MODULES);
         if engine.untraced_reason().is_some() || engine.test_count() > 0 && !engine.reached_anything() {
             // Only the plain engine's baseline can tell that the untraced tests pass, or that the tests run an

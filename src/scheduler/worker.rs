@@ -163,7 +163,11 @@ impl<'a> Worker<'a> {
                     let killed_by = verdict.killed_by.as_ref().map(|test| test.name.as_str());
                     debug!(mutant = id, ?status, ?engine, ms, killed_by, reason, "verdict");
                 }
-                let rerun_reason = self.state().fast_engine.get().and_then(|engine| engine.rerun_reason(mutant));
+                let engine = self.state().fast_engine.get();
+                if let Some(engine) = engine.filter(|_| !verdict.reused) {
+                    self.send(Event::LeastTime(engine.least_time(mutant, verdict.status)));
+                }
+                let rerun_reason = engine.and_then(|engine| engine.rerun_reason(mutant));
                 let verdict = Verdict { seconds: took.as_secs_f64(), rerun_reason, ..verdict };
                 self.send(Event::Judged { mutant, verdict });
                 self.state().withdrawals.lock().unwrap().note_reported(mutant);

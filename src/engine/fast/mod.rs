@@ -9,6 +9,7 @@ mod controls;
 mod earlier_verdicts;
 mod engine;
 mod evidence;
+mod floor;
 mod kill_matrix;
 mod order_checks;
 mod passed_runs;

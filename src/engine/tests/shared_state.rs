@@ -77,6 +77,18 @@ fn an_infected_test_runs_first_and_the_others_only_in_the_unfiltered_run() {
     assert_eq!((project.killer(0), project.killer(2)), ("differs".to_owned(), "same".to_owned()));
 }
 
+#[test]
+fn the_floor_counts_only_the_infected_tests() {
+    let mut suite = FakeSuite::new(&["a", "b", "same"], |it| {
+        Pass(if it.test == "same" { vec![0] } else { vec![0, infection_probe(0)] })
+    });
+    suite.reports_infections = true;
+    let engine = FastProject::new(1, &suite).engine;
+    let least =
+        [Killed, Survived, Status::Timeout, Status::CompileError].map(|it| engine.least_time(0, it).as_millis());
+    assert_eq!(least, [1, 2, 1003, 0]);
+}
+
 const SLOW_SUITE: &[&str] = &["0", "1", "2", "3", "4", "5", "6", "7", "last"];
 
 /// Judges eight mutants in a slow suite, and returns their statuses and the number of unfiltered runs.

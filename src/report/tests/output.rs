@@ -27,6 +27,7 @@ fn a_whole_run() {
     let mut results = example_results::results();
     let till = &mut results.projects[1].timings;
     (till.phases, till.checks) = ([(Phase::Copy, 0.5), (Phase::Baseline, 2.0)].into(), 0.25);
+    till.floor = 1.5;
     till.slowest_tests.push(TestTime { name: "test_price".to_owned(), seconds: 1.5 });
     let formats = [Format::Text, Format::Markdown, Format::Github, Format::Sonar];
     let more = [ending(&results), ("timings".to_owned(), timings(&results))];
