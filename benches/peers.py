@@ -14,7 +14,7 @@ from .measure import Cost, measure
 from .table import spread, table
 from .tools import PEERS, Polymut, Tool
 
-HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio", "times the floor"]
+HEADINGS = ["project", "tool", "runs", "mutants", "wall s", "CPU s", "peak MB", "CPU ms each", "ratio", "floors"]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,10 @@ import java.util.List;
 final class TraceData {
   private static final int BLOCK = 128;
 
-  /** A probe that has seen false is also reported as this plus twice its number, and for true one more. */
+  /**
+   * A probe that has seen false is also reported as this plus twice its number, and for true one
+   * more.
+   */
   private static final int FIRST_VALUE_PROBE = 1 << 30;
 
   /** The hits of each mutant's and method's probe since they were last taken. */
@@ -27,7 +30,9 @@ final class TraceData {
   /** Which probes for line coverage have been hit. Their numbers follow those of the methods. */
   private final boolean[] isCovered;
 
-  /** The values of each probe since its hits were last taken: bit 0 for false, and bit 1 for true. */
+  /**
+   * The values of each probe since its hits were last taken: bit 0 for false, and bit 1 for true.
+   */
   private final byte[] recentValues;
 
   private final boolean[] wasTrue;

@@ -65,7 +65,8 @@ class ForkSafetyCheck:
         ignored = exempt | temporary
         written = [path for path in changed.union(self.written or ()) if str(path) not in ignored]
         needed = [path for path in written if self.is_needed_later(path)]
-        has_files = unrestored - exempt or not (all(it.is_relative_to(self.tree) for it in needed) and can_be_saved(needed))
+        can_restore = all(path.is_relative_to(self.tree) for path in needed) and can_be_saved(needed)
+        has_files = unrestored - exempt or not can_restore
         has_streams = not open_streams() | shared_memory() <= self.inherited
         if has_files or has_streams or has_children() or has_threads():
             return False

@@ -1,4 +1,4 @@
-"""Brings back, for each fork, the files that collecting the tests has written. The sandbox removes them after a trial."""
+"""Brings back for each fork the files that collection has written, since the sandbox removes them after a trial."""
 
 from __future__ import annotations
 

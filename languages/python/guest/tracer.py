@@ -130,7 +130,7 @@ class SessionTracer:
         }
 
     def set_up_early(self, suite: CollectedSuite) -> set[int]:
-        """Does the first test's shared set-up, and keeps it if that pays. Returns the hits that then belong to no test."""
+        """Does the first test's shared set-up, and keeps it if that pays. Returns the hits that belong to no test."""
         began, early = now(), suite.set_up_early()
         is_costly = self.options["reversed"] or now() - began > COSTLY_SETUP_SECONDS
         if not (early and (early.has_databases or is_costly and self.is_safe_to_fork())):

@@ -1,4 +1,4 @@
-"""Sets up the session's fixtures before the first test, so that forks need not repeat migrations or other costly work."""
+"""Sets up the session's fixtures before the first test, so that forks need not repeat costly work."""
 
 from __future__ import annotations
 
