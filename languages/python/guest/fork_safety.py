@@ -19,6 +19,7 @@ from .forks import has_threads
 from .saved_files import can_be_saved
 
 TEMPORARY = os.environ.get("TMPDIR", "")
+REMOVALS = ("os.remove", "os.rmdir", "os.rename", "shutil.rmtree")
 
 
 class ForkSafetyCheck:
@@ -32,6 +33,8 @@ class ForkSafetyCheck:
         self.databases: dict[Path, tuple[int, int] | None] = {}
         # The written paths that forks need, relative to the tree, as of the last check that has passed.
         self.files_to_restore: list[str] = []
+        # Whether a file of the project has been removed. The sandbox would bring it back after each trial.
+        self.has_removed = False
         sys.addaudithook(self.audit)
 
     def accept_open_files(self) -> None:
@@ -43,6 +46,10 @@ class ForkSafetyCheck:
             name = os.fsdecode(arguments[0])
             database = Path(os.path.abspath(unquote(urlsplit(name).path) if name.startswith("file:") else name))
             self.databases.setdefault(database, file_state(database))
+        if self.written is not None and event in REMOVALS and not is_relative_to_descriptor(arguments):
+            path = Path(os.path.abspath(os.fsdecode(arguments[0])))
+            is_own = not self.written.isdisjoint([path, *path.parents])
+            self.has_removed |= not is_own and path.is_relative_to(self.tree) and self.is_needed_later(path)
         if self.written is not None and event == "os.rename":
             self.written.add(Path(os.path.abspath(os.fsdecode(arguments[1]))))
         if self.written is None or event not in ("open", "os.mkdir") or isinstance(arguments[0], int):
@@ -66,7 +73,7 @@ class ForkSafetyCheck:
         written = [path for path in changed.union(self.written or ()) if str(path) not in ignored]
         needed = [path for path in written if self.is_needed_later(path)]
         can_restore = all(path.is_relative_to(self.tree) for path in needed) and can_be_saved(needed)
-        has_files = unrestored - exempt or not can_restore
+        has_files = unrestored - exempt or self.has_removed or not can_restore
         has_streams = not open_streams() | shared_memory() <= self.inherited
         if has_files or has_streams or has_children() or has_threads():
             return False
@@ -80,6 +87,11 @@ class ForkSafetyCheck:
         if not path.is_relative_to(self.tree):
             return path.parts[1:2] not in [("dev",), ("proc",)]
         return not any(part.startswith(".") for part in path.relative_to(self.tree).parts)
+
+
+def is_relative_to_descriptor(arguments: tuple[Any, ...]) -> bool:
+    """Returns whether an audited call has a `dir_fd`, as those that `shutil.rmtree` makes have."""
+    return isinstance(arguments[-1], int) and arguments[-1] >= 0
 
 
 def file_state(path: Path) -> tuple[int, int] | None:

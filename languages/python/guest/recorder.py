@@ -64,7 +64,7 @@ class HitRecorder:
                 x, y = float(left), float(right)
                 seen = self.ranges.get(number, [x, x, y, y])
                 self.ranges[number] = [min(seen[0], x), max(seen[1], x), min(seen[2], y), max(seen[3], y)]
-            return bool(left != right)
+            return bool((left < right) == (left <= right))
 
         return self.expect_operands(number, agree)
 

@@ -175,7 +175,10 @@ fn inline_switch_opening(plan: &RustFilePlan, site: &RustSite, mutant: &Mutant) 
     let id = site.mutant;
     let probe = mutant.comparison.filter(|_| site.has_pure_operands).map(|comparison| {
         let [left, right] = [comparison.left, comparison.right].map(|side| plan.single_line.slice(side));
-        let observe = format!("{RT}::observe_comparison({id}, {left} == {right}, &({left}), &({right}));");
+        // A type's order may see a tie where its `==` does not.
+        let sign = &plan.source.slice(comparison.operator)[..1];
+        let is_tie = format!("(({left}) {sign} ({right})) != (({left}) {sign}= ({right}))");
+        let observe = format!("{RT}::observe_comparison({id}, {is_tie}, &({left}), &({right}));");
         format!("if {} && {RT}::wants_operands({id}) {{ {observe} }}", is_pending("INFECTIONS", id))
     });
     let replacement = SingleLineText::of_expression(&mutant.replacement);

@@ -8,8 +8,8 @@ use crate::model::{Mutant, Operator, Reach, TestId, Trace, pattern};
 
 /// Matches a condition that only compares variables and literals, so that leaving it out has no effect of its own.
 static SIMPLE_CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:[\w\s$!<>'"]|[<>!=]==?|&&|\|\|)*$"#));
-static WORD_WITH_EFFECT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(?:await|yield|new|delete|in|let|instanceof)\b"));
+static TOKEN_WITH_EFFECT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"<<|>>|\b(?:await|yield|new|delete|in|let|instanceof)\b"));
 
 /// Removes from the `likeliest` killers of a mutant those that cannot kill it. One test always stays,
 /// since only a trial shows that the mutant compiles.
@@ -39,7 +39,7 @@ fn changes_only_a_value(mutant: &Mutant) -> bool {
 }
 
 fn is_simple_condition(text: &str) -> bool {
-    SIMPLE_CONDITION.is_match(text) && !WORD_WITH_EFFECT.is_match(text)
+    SIMPLE_CONDITION.is_match(text) && !TOKEN_WITH_EFFECT.is_match(text)
 }
 
 #[cfg(test)]
@@ -51,8 +51,19 @@ mod tests {
         for simple in ["a", "!a && b >= 3", "kind === 'x' || n != 0", "a is not None and b < c"] {
             assert!(is_simple_condition(simple), "{simple}");
         }
-        for other in ["f()", "a.b", "a[0]", "a = b", "n++ > 0", "await a", "a in b", "let A = b", "a / b > 0", "`${a}`"]
-        {
+        for other in [
+            "f()",
+            "a.b",
+            "a[0]",
+            "a = b",
+            "n++ > 0",
+            "n >>= 1",
+            "await a",
+            "a in b",
+            "let A = b",
+            "a / b > 0",
+            "`${a}`",
+        ] {
             assert!(!is_simple_condition(other), "{other}");
         }
     }

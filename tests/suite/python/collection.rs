@@ -45,6 +45,17 @@ fn a_file_in_the_project() {
 }
 
 #[test]
+fn a_folder_that_is_emptied() {
+    let code = "def export():\n    open('out/report', 'w').close()  # is: all-killed\n\n\n\
+                def note():\n    open('out/note', 'w').close()  # is: all-killed\n";
+    let test = "import os, shutil, scales\nshutil.rmtree('out')\nos.mkdir('out')\n\n\ndef test_it():
+    scales.export()\n    scales.note()\n    assert sorted(os.listdir('out')) == ['note', 'report']\n";
+    let files =
+        [("scales.py", code), ("test_scales.py", test), ("pytest.ini", ""), ("out/report", ""), ("out/note", "")];
+    Repo::with_files(&files).judge_fast(&["--operator=statement"]);
+}
+
+#[test]
 fn a_file_with_a_random_name() {
     let making = "import os, pathlib\nmade = pathlib.Path(f'tests/made{os.getpid()}')\nmade.touch()";
     assert_right_verdicts(making, "assert made.exists()");
@@ -111,4 +122,12 @@ fn what_an_earlier_trial_has_left_outside_a_shared_fixture_saves_no_mutant() {
         file.write('a')  # is: all-killed\n        file.write('b')  # is: all-killed\n";
     let test = "def test_a(rows):\n    scales.note(rows)\n    assert set(open(rows).read()) == {'a', 'b'}\n\n\ndef test_b():\n    pass\n";
     with_slow_fixture(code, test).judge_fast(&["--operator=statement"]);
+}
+
+#[test]
+fn the_fixture_of_a_skipped_test_is_not_set_up() {
+    let tests = "import pytest\n\n\n@pytest.mark.skip\ndef test_a(rows):\n    pass\n\n\ndef test_b():\n    assert scales.net(1) == 0\n";
+    let repo = with_slow_fixture("def net(load):\n    return load - 1  # is: all-killed\n", tests);
+    repo.judge_fast(&[ARITHMETIC]);
+    assert!(!repo.shared("loads").exists());
 }

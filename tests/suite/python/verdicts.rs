@@ -77,3 +77,12 @@ fn only_the_file_whose_probes_fail_a_test_goes_to_the_plain_engine() {
     let engines = Vec::from_iter(run.mutants().iter().map(|mutant| format!("{} {}", mutant.file, mutant.engine)));
     assert_eq!(engines, ["src/lengths.py fast", "src/lengths.py fast", "src/scales.py plain", "src/scales.py plain"]);
 }
+
+#[test]
+fn a_comparison_that_raises_counts_as_infected() {
+    let tests = "import pytest, scales\n\n\ndef test_a():\n    scales.is_light(1)\n\n\ndef test_b():
+    with pytest.raises(TypeError, match=\"'<' not\"):\n        scales.is_light('a')\n";
+    let code = "def is_light(load):\n    return load < 5  # is: all-killed\n";
+    Repo::with_files(&[("scales.py", code), ("test_scales.py", tests), ("pytest.ini", "")])
+        .judge_fast(&["--operator=boundary"]);
+}

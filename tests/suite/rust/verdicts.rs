@@ -119,6 +119,20 @@ fn a_computed_constant_is_switched_and_a_mutant_that_breaks_its_evaluation_is_un
 }
 
 #[test]
+fn a_tie_in_a_types_own_order_counts_as_infected() {
+    let library = "#[derive(PartialEq)]
+        pub struct Job(u8, char);
+        impl PartialOrd for Job {
+            fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> { self.0.partial_cmp(&other.0) }
+        }
+        pub fn is_later(one: Job, other: Job) -> bool { one > other } // is: fast, all-killed
+        #[test] fn apart() { assert!(is_later(Job(2, 'a'), Job(1, 'b'))) }
+        #[test] fn tied() { std::thread::sleep(std::time::Duration::from_millis(30)); assert!(!is_later(Job(1, 'a'), Job(1, 'b'))) }";
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n");
+    Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", library)]).judge(&["--jobs=1", "--operator=boundary"]);
+}
+
+#[test]
 fn constants_that_are_read_only_at_run_time_are_switched() {
     let library = "const TARE: u8 = 9 - 2; // is: fast, all-killed
         const DOUBLE: u8 = TARE * 2; // is: fast, all-survived

@@ -135,6 +135,8 @@ impl PythonTrialRunner {
                 if fork.point == ForkPoint::Tests && trial.combined.is_empty() =>
             {
                 self.unswappable.insert(mutant);
+                // The next server must not take the files that this one has restored for its own.
+                env.sandbox.reset()?;
                 self.activate_and_run(env, trial)
             }
             _ => Ok(trial_outcome(reply, fork)),

@@ -12,6 +12,9 @@ from polymut_guest.framework import EarlySetup
 
 from .django_fixtures import SETUP, uses_database
 
+# With any other mark, pytest or a hook may skip a test before its fixtures are set up.
+HARMLESS_MARKS = {"parametrize", "usefixtures", "filterwarnings", "django_db"}
+
 
 def set_up(session: Any) -> EarlySetup | None:
     """Sets up the session's fixtures as its first test would, unless there are none or forks cannot share them."""
@@ -23,6 +26,8 @@ def set_up(session: Any) -> EarlySetup | None:
         return list(session._fixturemanager.getfixturedefs(name, node) or ())
 
     names = [name for name in item.fixturenames if {it.scope for it in definitions(name)} == {"session"}]
+    if any(mark.name not in HARMLESS_MARKS for mark in item.iter_markers()):
+        names.clear()
     names.extend([SETUP] if uses_database(item) else [])
     needed = list(names)
     for name in needed:
