@@ -27,9 +27,7 @@ fn one_run_judges_four_languages_on_the_fast_engine_and_writes_a_valid_report() 
     let languages: Vec<_> = projects.iter().map(|project| project["language"].as_str().unwrap()).collect();
     assert_eq!(languages, ["typescript", "rust", "python", "java"]);
     assert!(projects.iter().all(|project| (30.0..100.0).contains(&project["score"].as_f64().unwrap())));
-    let rebuilt = run.mutants().into_iter().filter(|mutant| mutant.engine == "plain");
-    let rust_constant = ("fares/src/lib.rs".to_owned(), 3);
-    assert_eq!(Vec::from_iter(rebuilt.map(|mutant| (mutant.file, mutant.line))), [rust_constant]);
+    assert!(run.mutants().iter().all(|mutant| mutant.engine == "fast"), "{}", run.stdout);
     for (boundary, untried) in [
         ("station.bikes > riders", "station.bikes == riders"),
         ("minutes >= 720", "minutes == 720 (minutes was 60 to 1440)"),

@@ -14,6 +14,8 @@ pub const MANIFESTS: &[&str] =
     &["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 /// The usual names of folders that hold tests.
 pub const TEST_FOLDERS: &[&str] = &["tests", "test"];
+/// A file that unittest finds and pytest does not.
+pub const TEST_MODULE: &str = "test.py";
 /// The words that name such a folder beside `tests`, as in `tests_e2e`. With another, as in `ab_tests`, it may be product code.
 const KINDS_OF_TESTS: &[&str] = &["acceptance", "e2e", "functional", "integration", "smoke", "system", "unit"];
 /// The name of the script that runs Django's commands for a site.

@@ -21,6 +21,7 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static PYTEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:import|from) pytest\b"));
+static TEST_METHOD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]+(?:async\s+)?def test\w*\(self\b"));
 static TEST_FUNCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:async )?def test\w*"));
 static PLAIN_TEST_CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^class Test\w*(?:\((?:object)?\))?:"));
 static TEST_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"TestCase|def load_tests"));
@@ -86,6 +87,8 @@ pub struct PythonFileScan {
     pub has_plain_test_classes: bool,
     /// Whether it has tests for unittest.
     pub has_test_cases: bool,
+    /// Whether a class has a method that is named like a test, as a mere base class has not.
+    pub has_test_methods: bool,
     /// Whether it loads modules by names that it computes or looks up.
     pub loads_by_name: bool,
     pub framework_file: Option<FrameworkFile>,
@@ -111,6 +114,7 @@ impl PythonFileScan {
             has_test_functions: has_tests && TEST_FUNCTION.find_iter(text).any(|it| it.as_str() != "def test_suite"),
             has_plain_test_classes: has_tests && PLAIN_TEST_CLASS.is_match(text),
             has_test_cases: has_tests && TEST_CASE.is_match(text),
+            has_test_methods: has_tests && TEST_METHOD.is_match(text),
             loads_by_name: LOADED_BY_NAME.is_match(text),
             framework_file: FrameworkFile::of(text),
             launch_words: PATH_PART.find_iter(launched).map(|found| found.as_str()[1..].to_owned()).collect(),

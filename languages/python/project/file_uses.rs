@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::conventions::{MANAGE_FILE, PythonConventions};
+use super::conventions::{MANAGE_FILE, PythonConventions, TEST_MODULE};
 use super::file_scan::{FrameworkFile, ModuleReference};
 use super::import_graph::PythonImportGraph;
 use crate::model::{Omission, is_inside, join, name_of, pattern, relative_to};
@@ -65,12 +65,13 @@ impl ApparentUse {
         };
         // Settings for pytest can make a project of the folder of tests itself.
         let whole = (name_of(folder) == "tests").then(|| folder.to_owned());
-        let is_base_of_tests = name_of(file) == "test.py" && graph.scan(file).has_test_cases;
+        let is_test_module = name_of(file) == TEST_MODULE && graph.scan(file).has_test_cases;
         match PythonConventions::test_folder_of(relative_to(file, folder)).map(|tests| join(folder, tests)).or(whole) {
             Some(tests) if name_of(&tests) == "tests" || holds_tests(&tests) => Some(Self::AmongTests),
             _ if name_of(file) == "conftest.py" || conventions.is_test(file) && has_tests(file) => Some(Self::Tests),
+            _ if is_test_module && graph.scan(file).has_test_methods => Some(Self::Tests),
             Some(_) => Some(Self::NamedLikeTests),
-            None => (conventions.is_test(file) || is_base_of_tests).then_some(Self::NamedLikeTests),
+            None => (conventions.is_test(file) || is_test_module).then_some(Self::NamedLikeTests),
         }
     }
 }

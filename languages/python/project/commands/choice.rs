@@ -9,7 +9,7 @@ use super::test_command::PythonArgument::{self, Path, Text};
 use super::test_command::PythonTestCommand;
 use crate::adapter::FileListing;
 use crate::model::{is_inside, join, name_of, parent, parent_folders, path_and_parents, relative_to};
-use crate::python::project::conventions::{MANAGE_FILE, PythonConventions};
+use crate::python::project::conventions::{MANAGE_FILE, PythonConventions, TEST_MODULE};
 use crate::python::project::file_scan::PythonFileScan;
 
 /// What is known about a project's tests. All paths are relative to the root.
@@ -157,6 +157,9 @@ impl PythonTestFacts<'_> {
         let has_conftest = self.files.iter().any(|file| name_of(file) == "conftest.py")
             || around().any(|folder| exists(self.listing, &join(folder, "conftest.py")));
         let settings = Vec::from_iter(around().map(|folder| PythonConventions::of(self.listing, folder)));
+        if self.has_only_test_modules() {
+            return settings.iter().any(|it| it.names_other_tests || !it.test_paths.is_empty());
+        }
         has_conftest
             || match other {
                 Django => settings.iter().any(|it| it.names_django_settings),
@@ -212,6 +215,12 @@ impl PythonTestFacts<'_> {
         Some(command)
     }
 
+    /// Returns whether pytest would find none of the tests by itself.
+    fn has_only_test_modules(&self) -> bool {
+        let mut files = self.tests.iter().filter(|(_, scan)| scan.has_tests).peekable();
+        files.peek().is_some() && files.all(|(file, _)| name_of(file) == TEST_MODULE)
+    }
+
     fn has_cases(&self) -> bool {
         self.tests.iter().any(|(_, scan)| scan.has_test_cases)
     }
@@ -222,7 +231,10 @@ impl PythonTestFacts<'_> {
             return None;
         }
         let with_tests = self.tests.iter().filter(|(file, scan)| scan.has_tests && name_of(file).contains("test"));
-        let files = Vec::from_iter(with_tests.map(|(file, _)| *file));
+        let mut files = Vec::from_iter(with_tests.map(|(file, _)| *file));
+        if !self.has_only_test_modules() {
+            files.retain(|file| name_of(file) != TEST_MODULE);
+        }
         // unittest searches only packages below the folder in which it starts.
         let start_of = |file: &&'_ str| {
             parent_folders(file).find(|it| *it == self.folder || !self.packages.contains(it)).map(str::to_owned)

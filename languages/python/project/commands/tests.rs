@@ -36,6 +36,15 @@ fn of_project(tests: &[&str], kind: &str, others: &[&str]) -> String {
 }
 
 #[test]
+fn a_lone_test_py_runs_under_unittest_unless_pytest_is_told_of_it() {
+    let of = |others: &[&str]| of_project(&["test.py"], "=class A(TestCase):\n    def test_a(self): pass", others);
+    assert_eq!(of(&[]), ".$ Unittest -m unittest discover");
+    assert_eq!(of(&["requirements.txt=pytest"]), ".$ Unittest -m unittest discover");
+    assert_eq!(of(&["pytest.ini=[pytest]\ntestpaths = test.py"]), ".$ Pytest");
+    assert_eq!(of(&[&format!("tests/test_a.py{CASE}")]), ".$ Unittest -m unittest discover -s tests");
+}
+
+#[test]
 fn unittest_runs_the_tests_that_it_can_find_unless_the_project_uses_pytest() {
     let of = |tests: &[&str], others: &[&str]| of_project(tests, CASE, others);
     assert_eq!(of(&["tests/test_a.py"], &["tests/__init__.py"]), ".$ Unittest -m unittest discover");
