@@ -19,7 +19,9 @@ from .tools import Polymut
 
 LIMIT = 3600
 BODY_EDITS = 6
+STATUSES = ("Killed", "Timeout", "Survived")
 HEADINGS = ["project", "change", "verdicts reused", "kills reused", "CPU s", "share of cold"]
+PROFILE_HEADINGS = ["build and baseline s", "kills s", "timeouts s", "survivors s"]
 # By language: a comment, and a statement that does nothing.
 INSERTIONS = {
     "rust": ("/* A comment. */", "let _ = ();"),
@@ -56,11 +58,14 @@ class EditCost:
     reused: float
     kills_reused: float
     cpu: float
+    # The workers' seconds, by PROFILE_HEADINGS.
+    profile: tuple[float, ...]
 
 
 def compare(projects: Sequence[Project], work: Path, program: Path) -> str:
     whole = [replace(it, files=()) for it in projects if it.name in NEW_TESTS]
-    return table(HEADINGS, [row for it in whole for row in _rows(Polymut(it, work / "edits", program))], words=2)
+    rows = [row for it in whole for row in _rows(Polymut(it, work / "edits", program))]
+    return table([*HEADINGS, *PROFILE_HEADINGS], rows, words=2)
 
 
 def _rows(tool: Polymut) -> Iterator[list[str]]:
@@ -70,6 +75,7 @@ def _rows(tool: Polymut) -> Iterator[list[str]]:
         readme.write_text("A library.\n")
     tool.chill()
     cold = _run(tool)
+    print(tool.project.name, cold, file=sys.stderr)
     results, saved = tool.folder / ".polymut", tool.folder.with_suffix(".saved")
     shutil.rmtree(saved, ignore_errors=True)
     shutil.copytree(results, saved)
@@ -88,8 +94,9 @@ def _rows(tool: Polymut) -> Iterator[list[str]]:
         print(tool.project.name, edit, costs[edit.change][-1], file=sys.stderr)
     for change, own in costs.items():
         cpu = median(it.cpu for it in own)
-        shares = [median(it.reused for it in own), median(it.kills_reused for it in own)]
-        yield [tool.project.name, change, *(f"{it:.0%}" for it in shares), f"{cpu:.1f}", f"{cpu / cold.cpu:.1%}"]
+        shares = [f"{median(it.reused for it in own):.0%}", f"{median(it.kills_reused for it in own):.0%}"]
+        profile = [f"{median(part):.0f}" for part in zip(*(it.profile for it in own))]
+        yield [tool.project.name, change, *shares, f"{cpu:.1f}", f"{cpu / cold.cpu:.1%}", *profile]
 
 
 def _edits(tool: Polymut, report: Any) -> Iterator[Edit]:
@@ -129,10 +136,14 @@ def _run(tool: Polymut) -> EditCost:
     cost = measure(tool.command(), tool.folder, log, LIMIT, tool.variables)
     if cost.exit_code != 0:
         sys.exit(f"polymut failed, with exit code {cost.exit_code}. Its output is in {log}.")
-    mutants = [it for file in _report(tool)["files"].values() for it in file["mutants"] if it["status"] != "Ignored"]
+    report = _report(tool)
+    mutants = [it for file in report["files"].values() for it in file["mutants"] if it["status"] != "Ignored"]
     kills = [it for it in mutants if it["status"] in ("Killed", "Timeout")]
     reused, kills_reused = (sum(it["reused"] for it in some) / len(some) for some in (mutants, kills))
-    return EditCost(reused, kills_reused, cost.cpu)
+    phases = sum(sum(project["timings"]["phases"].values()) for project in report["polymut"]["projects"])
+    tried = [it for it in mutants if not it["reused"]]
+    trials = (sum(it.get("duration", 0) for it in tried if it["status"] == status) / 1000 for status in STATUSES)
+    return EditCost(reused, kills_reused, cost.cpu, (phases, *trials))
 
 
 def _report(tool: Polymut) -> Any:

@@ -31,6 +31,12 @@ pub trait TrialRunner {
         None
     }
 
+    /// Returns those of [`Self::entered_functions`] that a group of tests has hit with the mutant and not in the baseline.
+    /// Only a runner whose groups share nothing may answer.
+    fn functions_off_baseline(&self) -> Option<Vec<ProbeId>> {
+        None
+    }
+
     /// Discards the processes that earlier trials may have spoiled. It is called after a control has failed.
     fn reset(&mut self) {}
 

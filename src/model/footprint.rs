@@ -11,6 +11,9 @@ pub struct Footprint {
     pub site: u64,
     /// The parts of the sources that have run, or `None` if that was not recorded.
     pub parts: Option<IndexSet>,
+    /// Those of them that a test may have run although it does not without the mutant. It is `None` if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub off_baseline: Option<IndexSet>,
     /// The tests that have run, and those that may have prepared state for them.
     pub tests: IndexSet,
     /// What has failed, for a kill on the fast engine.
@@ -21,8 +24,9 @@ impl Footprint {
     /// Returns the footprint of a verdict that also rests on the trials of another, of the same baseline.
     pub fn joined(self, other: &Self) -> Self {
         let union = |one: &IndexSet, other: &IndexSet| one.iter().chain(other.iter()).collect();
-        let parts = self.parts.as_ref().zip(other.parts.as_ref()).map(|(one, other)| union(one, other));
-        Self { parts, tests: union(&self.tests, &other.tests), ..self }
+        let [parts, off_baseline] = [(&self.parts, &other.parts), (&self.off_baseline, &other.off_baseline)]
+            .map(|(one, other)| Some(union(one.as_ref()?, other.as_ref()?)));
+        Self { parts, off_baseline, tests: union(&self.tests, &other.tests), ..self }
     }
 }
 

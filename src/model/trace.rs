@@ -154,6 +154,11 @@ impl Reach {
         self.uses_shared_state || self.tests_out_of_order.contains(&killer)
     }
 
+    /// Returns whether this test may see a value that the mutant changes.
+    pub fn may_infect(&self, test: TestId) -> bool {
+        self.uninfected_tests.binary_search(&test).is_err()
+    }
+
     /// Returns whether any test could notice the mutant.
     pub fn is_reached(&self) -> bool {
         !self.tests.is_empty() || self.required_tests.is_some()

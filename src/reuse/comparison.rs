@@ -36,9 +36,13 @@ pub struct BaselineComparison<'a> {
 }
 
 /// Why a mutant must be judged again, and what is still known about it.
+#[derive(Default)]
 pub struct Rerun {
     pub reason: String,
     pub last_killer: Option<TestId>,
+    pub has_survived: bool,
+    /// Whether it would have to pass a test that is new or has changed.
+    pub has_new_tests: bool,
     /// For a former survivor, the tests that are sure to pass again on their own, with the code that they run.
     pub passed: Option<Footprint>,
     /// For a former survivor, the tests that have passed, and that run no changed code without the mutant.
@@ -47,7 +51,7 @@ pub struct Rerun {
 
 impl From<String> for Box<Rerun> {
     fn from(reason: String) -> Self {
-        Box::new(Rerun { reason, last_killer: None, passed: None, unaffected_tests: IndexSet::default() })
+        Box::new(Rerun { reason, ..Rerun::default() })
     }
 }
 
@@ -214,9 +218,10 @@ impl<'a> BaselineComparison<'a> {
         };
         let kept = kept.into_iter().filter(|_| judges.is_some());
         let unaffected_tests: IndexSet = kept.filter(|test| !self.affected_tests.contains(test)).collect();
-        let has_passed = judges.is_some() && in_code.is_none() && !covers_suite;
-        let passed = has_passed.then(|| self.carried(footprint, self.in_unchanged_files(&unaffected_tests)));
-        Err(Box::new(Rerun { reason, last_killer: None, passed, unaffected_tests }))
+        let passing = self.in_unaffected_files(&unaffected_tests);
+        let runs_same_code = in_code.is_none() || self.runs_same_code(footprint, &Vec::from_iter(passing.iter()));
+        let passed = (judges.is_some() && runs_same_code && !covers_suite).then(|| self.carried(footprint, passing));
+        Err(Box::new(Rerun { reason, has_new_tests: in_tests.is_some(), passed, unaffected_tests, ..Rerun::default() }))
     }
 
     /// Returns a footprint with the same code in the present baseline's terms, and with these present tests.
@@ -224,21 +229,34 @@ impl<'a> BaselineComparison<'a> {
         let present = |parts: &IndexSet| {
             parts.iter().filter_map(|part| self.present_parts[part]).chain(self.newly_probed.iter().copied()).collect()
         };
-        let (baseline, parts) = (self.present.record.id.clone(), footprint.parts.as_ref().map(present));
-        Footprint { baseline, site: footprint.site, parts, tests, failure: None }
+        let [parts, off_baseline] = [&footprint.parts, &footprint.off_baseline].map(|it| it.as_ref().map(present));
+        let baseline = self.present.record.id.clone();
+        Footprint { baseline, site: footprint.site, parts, off_baseline, tests, failure: None }
     }
 
     /// Returns the cause if the code that a footprint's `tests` run has changed.
     fn change_in_code(&self, footprint: &Footprint, tests: &[TestId]) -> Option<String> {
         let Some(parts) = &footprint.parts else { return self.differences.parts.values().min().cloned() };
-        let (changed, now) = (&self.differences.parts, &self.present.record);
-        let is_new_to_it = |part: &&usize| self.earlier_parts[**part].is_none_or(|old| !parts.contains(old));
-        let newly_run = || {
-            let part = &now.parts[*tests.iter().flat_map(|&test| &self.watched_by_test[test]).find(is_new_to_it)?];
-            let loaded = || format!("{} is loaded differently", now.files[part.file].path);
-            Some(changed.get(&part.key).cloned().unwrap_or_else(loaded))
-        };
-        parts.iter().find_map(|part| changed.get(&self.earlier.parts[part].key).cloned()).or_else(newly_run)
+        self.change_among(parts).or_else(|| self.newly_run(parts, tests))
+    }
+
+    /// Returns whether tests that run no changed code without a footprint's mutant run none with it either.
+    fn runs_same_code(&self, footprint: &Footprint, tests: &[TestId]) -> bool {
+        let (Some(parts), Some(off_baseline)) = (&footprint.parts, &footprint.off_baseline) else { return false };
+        self.change_among(off_baseline).or_else(|| self.newly_run(parts, tests)).is_none()
+    }
+
+    fn change_among(&self, earlier_parts: &IndexSet) -> Option<String> {
+        earlier_parts.iter().find_map(|part| self.differences.parts.get(&self.earlier.parts[part].key).cloned())
+    }
+
+    /// Returns the cause if these tests now run changed code, or load a file, that is not among the earlier parts.
+    fn newly_run(&self, earlier_parts: &IndexSet, tests: &[TestId]) -> Option<String> {
+        let now = &self.present.record;
+        let is_new_to_it = |part: &&usize| self.earlier_parts[**part].is_none_or(|old| !earlier_parts.contains(old));
+        let part = &now.parts[*tests.iter().flat_map(|&test| &self.watched_by_test[test]).find(is_new_to_it)?];
+        let loaded = || format!("{} is loaded differently", now.files[part.file].path);
+        Some(self.differences.parts.get(&part.key).cloned().unwrap_or_else(loaded))
     }
 
     fn can_share_state(&self, one: TestId, other: TestId) -> bool {
@@ -255,9 +273,9 @@ impl<'a> BaselineComparison<'a> {
         })
     }
 
-    /// Returns those of these tests in whose file no test is new, gone or changed. A file's tests may share state.
-    fn in_unchanged_files(&self, tests: &IndexSet) -> IndexSet {
-        let changed = self.differences.tests.iter().map(|&test| self.trace.tests[test].file.as_ref());
+    /// Returns those of these tests in whose file no test is affected or gone. A file's tests may share state.
+    fn in_unaffected_files(&self, tests: &IndexSet) -> IndexSet {
+        let changed = self.affected_tests.iter().map(|&test| self.trace.tests[test].file.as_ref());
         let gone = self.earlier.tests.iter().zip(&self.present_tests).filter(|(_, present)| present.is_none());
         let gone = gone.map(|(test, _)| test.file.map(|file| &self.earlier.files[file].path));
         let files: HashSet<Option<&String>> = changed.chain(gone).collect();

@@ -38,8 +38,17 @@ pub struct TrialRecord {
     pub tests: Vec<TestId>,
     /// The function probes that were hit, or `None` if the runner cannot tell.
     pub entered: Option<Vec<ProbeId>>,
+    /// Those of them that a group of tests has not hit in the baseline, if the groups share nothing.
+    pub off_baseline: Option<Vec<ProbeId>>,
     /// Whether it may have used results that earlier trials have left in its process.
     pub is_warm: bool,
+}
+
+impl TrialRecord {
+    /// Describes tests that run just as they do with no mutant.
+    pub fn as_in_baseline(tests: Vec<TestId>) -> Self {
+        Self { tests, entered: Some(Vec::new()), off_baseline: Some(Vec::new()), is_warm: false }
+    }
 }
 
 /// Makes the footprints of one baseline's verdicts.
@@ -107,24 +116,28 @@ impl FootprintRecorder {
         let sites: Vec<(usize, u64)> =
             mutants.into_iter().map(|it| self.history.code.site_of(it)).collect::<Option<_>>()?;
         let tests = || trials.iter().flat_map(|trial| &trial.tests).copied();
-        let entered: Option<Vec<&Vec<ProbeId>>> = trials.iter().map(|trial| trial.entered.as_ref()).collect();
-        let parts = entered.map(|entered| {
-            let entered = entered.into_iter().flatten().filter_map(|probe| self.part_of.get(probe));
-            // A trial that ends early has not entered the code whose edit could let it get further.
-            let usual = tests().flat_map(|test| &self.by_test[test]);
+        let parts_in = |probes_of: fn(&TrialRecord) -> Option<&Vec<ProbeId>>| {
+            let probes: Vec<&Vec<ProbeId>> = trials.iter().map(probes_of).collect::<Option<_>>()?;
+            let entered = probes.into_iter().flatten().filter_map(|probe| self.part_of.get(probe));
             let cached = self.once_only.iter().filter(|_| trials.iter().any(|trial| trial.is_warm));
-            let all: HashSet<&usize> = entered.chain(usual).chain(cached).chain(sites.iter().map(|it| &it.0)).collect();
-            all.into_iter().copied().collect()
+            Some(HashSet::<usize>::from_iter(entered.chain(cached).chain(sites.iter().map(|it| &it.0)).copied()))
+        };
+        let parts = parts_in(|trial| trial.entered.as_ref()).map(|mut parts| {
+            // A trial that ends early has not entered the code whose edit could let it get further.
+            parts.extend(tests().flat_map(|test| &self.by_test[test]));
+            parts.into_iter().collect()
         });
+        let off_baseline =
+            parts_in(|trial| trial.off_baseline.as_ref()).filter(|_| failure.is_none()).map(IndexSet::from_iter);
         let (baseline, tests) = (self.record.id.clone(), tests().chain(other_tests).collect());
-        Some(Footprint { baseline, site: sites.first()?.1, parts, tests, failure })
+        Some(Footprint { baseline, site: sites.first()?.1, parts, off_baseline, tests, failure })
     }
 
     /// Returns the footprint of a verdict that may depend on all code and all tests.
     pub fn of_everything(&self, mutant: &Mutant) -> Option<Footprint> {
         let (baseline, site) = (self.record.id.clone(), self.history.code.site_of(mutant)?.1);
         let tests = IndexSet::from_iter((0..self.record.tests.len()).filter(|&it| !self.record.tests[it].is_flaky));
-        Some(Footprint { baseline, site, parts: None, tests, failure: None })
+        Some(Footprint { baseline, site, parts: None, off_baseline: None, tests, failure: None })
     }
 
     /// Returns the steady tests that can have played a part in a failure without being asked for.

@@ -175,6 +175,47 @@ fn a_former_survivor_runs_only_against_the_test_file_that_has_changed() {
 }
 
 #[test]
+fn after_an_edit_a_former_survivor_runs_only_the_files_that_enter_the_changed_code_with_it() {
+    let repo = Repo::with_files(&[("package.json", r#"{"type": "module", "scripts": {"test": "vitest run"}}"#)]);
+    repo.install_node_modules(".", "vitest4");
+    let write_code = |label: &str, surcharge: u32| {
+        let fee = "export function fee(weight) { return weight > 30 ? surcharge() : 5 }";
+        let others =
+            format!("export function label() {{ {label} }}\nexport function surcharge() {{ return {surcharge} }}");
+        repo.write("fee.js", format!("{fee}\n{others}\n"));
+    };
+    let log = repo.shared("run");
+    for (name, body) in [("a", "expect(fee(30)).toBe(5)"), ("b", "fee(1); label(); surcharge()"), ("c", "")] {
+        let imports = "import fs from 'fs';\nimport { expect, test } from 'vitest';\n\
+            import { fee, label, surcharge } from './fee.js';";
+        let note = format!("fs.appendFileSync({log:?}, '{name}')");
+        repo.write(&format!("{name}.test.js"), format!("{imports}\ntest('{name}', () => {{ {note}; {body} }});\n"));
+    }
+    let status_and_runs_of_a = || {
+        std::fs::write(&log, "").unwrap();
+        let status = repo.judge(&["--operator=boundary", "--jobs=1"]).mutant("weight >= 30").status;
+        (status, std::fs::read_to_string(&log).unwrap().matches('a').count())
+    };
+    write_code("", 5);
+    let (status, runs) = status_and_runs_of_a();
+    assert_eq!(status, "Survived");
+    write_code("void 0", 5);
+    assert_eq!(status_and_runs_of_a(), (status, runs - 1));
+    write_code("void 0", 9);
+    assert_eq!(status_and_runs_of_a().0, "Killed");
+}
+
+#[test]
+fn a_timeout_in_code_that_runs_at_import_is_waited_for_once() {
+    let code = "def count(n):\n    while n > 0:\n        n -= 1\n    return n\n\n\nZERO = count(0)\n";
+    let test = "from count import count\n\n\ndef test_count():\n    assert count(2) == 0\n";
+    let repo = Repo::with_files(&[("count.py", code), ("test_count.py", test), ("pytest.ini", "")]);
+    let run = repo.judge(&["--operator=assignment", "--verbose"]);
+    assert_eq!(run.mutant("n += 1").status, "Timeout");
+    assert_eq!(repo.read(".polymut/debug.log").matches("outcome=TimedOut").count(), 1);
+}
+
+#[test]
 fn results_that_are_restored_under_another_path_outlive_an_edit() {
     let (main, branch) = (shipping(), shipping());
     let run = |repo: &Repo| judged_anew(&repo.judge(&["--operator=comparison,method", "--jobs=1", "--budget=1h"]));

@@ -1,8 +1,8 @@
-//! Keeps the cost of switches from turning a slow mutant into a timeout.
+//! Keeps the cost of switches from turning a slow mutant into a timeout, or a deep one into a crash.
 //!
 //! Switches make a tight loop about ten times slower, and optimised code far more. So a trial that is slow on
-//! instrumented code is repeated on a build of that mutant alone. Where such a build takes longer than the switches
-//! can waste, the trial gets that much more time instead.
+//! instrumented code, or overflows its stack, is repeated on a build of that mutant alone. Where such a build takes
+//! longer than the switches can waste, a slow trial gets that much more time instead.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,6 +14,8 @@ use crate::rust::instrument::{BuiltJob, RustCode, WorkerBuild};
 
 /// The reason for a trial after which [`crate::rust::instrument::SharedMemory::flags`] has an unfinished constant.
 pub const UNFINISHED_CONSTANT: &str = "it keeps a constant from being evaluated, so it may not compile";
+/// The reason for a trial that may have overflowed its stack only because of the switches.
+pub const LARGER_FRAMES: &str = "its tests overflow the stack of instrumented code, whose frames are larger";
 /// The share of the grace after which a trial on instrumented code counts as slow.
 pub const FIRST_GRACE_SHARE: f64 = 0.25;
 /// How many times slower switches are taken to make unoptimised code at the most.
@@ -52,20 +54,24 @@ impl UnswitchedBuilds {
         let Some(mutant) = trial.code.active_mutant().filter(|_| trial.combined.is_empty()) else {
             return attempt(env, 1.0, &[]);
         };
-        let is_first_trial = self.of(mutant).is_empty();
-        if is_first_trial {
+        let mut has_timed_out = false;
+        if self.of(mutant).is_empty() {
             let outcome = attempt(env, FIRST_GRACE_SHARE, &[])?;
-            if outcome != TrialOutcome::TimedOut {
+            let has_overflowed = can_use_build && outcome == TrialOutcome::Inconclusive(LARGER_FRAMES.into());
+            has_timed_out = outcome == TrialOutcome::TimedOut;
+            if !has_timed_out && !has_overflowed {
                 return Ok(outcome);
             }
             env.sandbox.reset()?;
             let saves_time = self.expected_time < trial.time_grace.mul_f64(MAX_SLOWDOWN);
-            if can_use_build && (saves_time || self.jobs.iter().any(|built| self.code.is_optimised(built))) {
+            if can_use_build
+                && (has_overflowed || saves_time || self.jobs.iter().any(|built| self.code.is_optimised(built)))
+            {
                 self.build(env, mutant)?;
             }
         }
         let outcome = attempt(env, MAX_SLOWDOWN, self.of(mutant))?;
-        self.was_probed = self.of(mutant).is_empty() || is_first_trial && outcome == TrialOutcome::TimedOut;
+        self.was_probed = self.of(mutant).is_empty() || has_timed_out && outcome == TrialOutcome::TimedOut;
         Ok(outcome)
     }
 

@@ -46,7 +46,10 @@ pub fn for_body(site: &Site) -> Vec<String> {
         Some(type_) => of_type(site, type_),
         None => vec!["()".to_owned()],
     };
-    let usable = values.into_iter().filter(|value| !(is_const && value.contains(DEFAULT_VALUE)));
+    let trait_ = site.node.parent().and_then(|items| items.parent()?.child_by_field_name("trait"));
+    // There the value would only call itself, which every test notices.
+    let defines_default = trait_.is_some_and(|it| site.text_of(it).rsplit("::").next() == Some("Default"));
+    let usable = values.into_iter().filter(|value| !((is_const || defines_default) && value.contains(DEFAULT_VALUE)));
     usable.map(|value| if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") }).collect()
 }
 

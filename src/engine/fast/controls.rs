@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome};
+use crate::engine::plan::PlanStep;
 use crate::model::{FallbackReason, ProcessReuse, RequiredStartState, TestId};
 
 /// How often a failed control is repeated while no other worker runs tests.
@@ -43,9 +44,13 @@ pub(super) struct Failure<'a> {
 impl TrialContext<'_> {
     /// Returns whether the tests pass without the mutant in half of the time that it had, as a timeout requires.
     /// `scale` is the multiple of the usual limit that it had.
-    pub(super) fn confirm_timeout(&mut self, mutant: usize, tests: &[TestId], scale: f64) -> bool {
+    pub(super) fn confirm_timeout(&mut self, mutant: usize, step: &PlanStep, scale: f64) -> bool {
         let (reliability, control) = (&self.engine.reliability, TrialCode::Control(mutant));
-        reliability.check(|| self.run_scaled(control, tests, StartState::Fresh, scale * CONTROL_SHARE)).has_passed()
+        let (tests, start_state) = (&step.tests[..], step.start_state);
+        // In a process that other trials have used, an earlier mutant may have left a lock held.
+        let is_reused = start_state == StartState::Warm && self.start_point(control, tests, start_state).is_none();
+        !is_reused
+            && reliability.check(|| self.run_scaled(control, tests, start_state, scale * CONTROL_SHARE)).has_passed()
     }
 
     /// Runs the checks that make a failure a kill.

@@ -35,7 +35,8 @@ impl FastEngine {
                 Err(rerun) => {
                     let killer = last.verdict.killed_by.as_ref().and_then(|it| by_name.get(stable_name(&it.name)));
                     tracing::debug!(mutant = mutant.id, reason = rerun.reason, "its last verdict is not reused");
-                    reruns.insert(index, Rerun { last_killer: killer.copied(), ..*rerun });
+                    let has_survived = last.verdict.status == Status::Survived;
+                    reruns.insert(index, Rerun { last_killer: killer.copied(), has_survived, ..*rerun });
                 }
             }
         }

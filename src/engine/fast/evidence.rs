@@ -31,7 +31,8 @@ impl TrialContext<'_> {
             }
             _ => trial.tests.to_vec(),
         };
-        log.trials.push((TrialRecord { tests, entered, is_warm }, outcome.clone()));
+        let off_baseline = self.runners.off_baseline.take().filter(|_| tests.iter().all(|&test| is_independent(test)));
+        log.trials.push((TrialRecord { tests, entered, off_baseline, is_warm }, outcome.clone()));
     }
 
     /// Adds to an outcome the footprint of the present step. The first mutant is the outcome's, and the others were on too.
@@ -69,8 +70,7 @@ impl TrialContext<'_> {
             Status::Timeout => recorder.of_trials(own, &all_trials(), Vec::new(), None),
             Status::Survived if reach.inspecting_tests.is_empty() => {
                 // The tests that were left out as uninfected pass for as long as they run the same code.
-                let left_out =
-                    TrialRecord { tests: reach.uninfected_tests.clone(), entered: Some(Vec::new()), is_warm: false };
+                let left_out = TrialRecord::as_in_baseline(reach.uninfected_tests.clone());
                 let footprint = recorder.of_trials(own, &[all_trials(), vec![left_out]].concat(), Vec::new(), None)?;
                 Some(match engine.reruns.get(&mutants[0]).and_then(|rerun| rerun.passed.as_ref()) {
                     Some(earlier) => footprint.joined(earlier),

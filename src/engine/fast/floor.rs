@@ -10,10 +10,13 @@ impl FastEngine {
     /// Returns the time of the quickest infected test for a kill, of all of them for a survivor, and the limit for a
     /// timeout. The quickest test may be no killer, and a survivor may need more, so the true least time can be higher.
     pub fn least_time(&self, mutant: usize, status: Status) -> Duration {
+        if !matches!(status, Status::Killed | Status::Timeout | Status::Survived) {
+            return Duration::ZERO;
+        }
         let trace = self.trace.read().unwrap();
         let infected: Vec<TestId> = match &self.routes[mutant] {
             Route::Fast(reach) if !reach.tests.is_empty() => {
-                reach.tests.iter().copied().filter(|test| reach.uninfected_tests.binary_search(test).is_err()).collect()
+                reach.tests.iter().copied().filter(|&test| reach.may_infect(test)).collect()
             }
             Route::Fast(reach) => reach.required_tests.clone().unwrap_or_default(),
             _ => (0..trace.tests.len()).collect(),
@@ -22,8 +25,7 @@ impl FastEngine {
         match status {
             Status::Killed => quickest,
             Status::Timeout => self.timeouts.full(quickest),
-            Status::Survived => plan::duration(&trace, &infected) - trace.start_time,
-            _ => Duration::ZERO,
+            _ => plan::duration(&trace, &infected) - trace.start_time,
         }
     }
 }

@@ -29,6 +29,8 @@ pub struct WorkerRunners {
     pub(super) passed: PassedRuns,
     /// The function probes that the last trial of a mutant has hit, if all of its runners can tell.
     pub(super) entered: Option<Vec<ProbeId>>,
+    /// The same for [`TrialRunner::functions_off_baseline`].
+    pub(super) off_baseline: Option<Vec<ProbeId>>,
     pub(super) log: TrialLog,
 }
 
@@ -42,6 +44,7 @@ impl WorkerRunners {
             live,
             passed: PassedRuns::default(),
             entered: None,
+            off_baseline: None,
             log: TrialLog::default(),
         })
     }
@@ -50,6 +53,7 @@ impl WorkerRunners {
     pub(super) fn run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> TrialOutcome {
         let (mut result, mut failures, mut done) = (TrialOutcome::Passed, Vec::new(), Vec::new());
         self.entered = trial.code.active_mutant().map(|_| Vec::new());
+        self.off_baseline = self.entered.clone();
         while let Some(&next) = trial.tests.iter().find(|&&test| !done.contains(&self.suite_of(test))) {
             done.push(self.suite_of(next));
             match self.run_suite(env, trial, self.suite_of(next)) {
@@ -87,8 +91,10 @@ impl WorkerRunners {
         let own = Trial { tests: &tests, ignored: &ignored, last: trial.last.as_ref().and_then(local), ..*trial };
         let global = |test: TestId| test + range.start;
         let outcome = self.run_until_uncontaminated(env, &own, suite);
-        let entered = || self.live.last().filter(|_| outcome.is_ok())?.1.entered_functions();
-        self.entered = self.entered.take().and_then(|earlier| Some([earlier, entered()?].concat()));
+        let runner = self.live.last().filter(|_| outcome.is_ok()).map(|(_, runner)| runner);
+        self.entered = self.entered.take().and_then(|earlier| Some([earlier, runner?.entered_functions()?].concat()));
+        self.off_baseline =
+            self.off_baseline.take().and_then(|earlier| Some([earlier, runner?.functions_off_baseline()?].concat()));
         match outcome {
             Ok(TrialOutcome::Failed(test)) => TrialOutcome::Failed(test.map(global)),
             Ok(TrialOutcome::GroupFailed(test)) => TrialOutcome::GroupFailed(global(test)),

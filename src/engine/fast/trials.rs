@@ -1,5 +1,7 @@
 //! Runs single trials of one mutant, with their limits.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::engine::FastEngine;
@@ -58,9 +60,12 @@ impl TrialContext<'_> {
     /// Runs a trial with the flaky tests ignored, and resets the sandbox.
     pub fn run(&mut self, trial: &Trial) -> TrialOutcome {
         let ignored = self.engine.flaky.read().unwrap().clone();
-        let trial = &Trial { ignored: &ignored, ..*trial };
+        let (trial, began) = (&Trial { ignored: &ignored, ..*trial }, Instant::now());
         let outcome =
             self.run_and_reset(trial).unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()));
+        let (mutant, micros) = (trial.code.mutant().map(|it| &self.engine.mutants[it].id), began.elapsed().as_micros());
+        let (is_control, tests) = (trial.code.active_mutant().is_none(), trial.tests.len());
+        tracing::debug!(mutant, is_control, start = ?trial.start_state, tests, ?outcome, micros, "trial");
         self.log_trial(trial, &outcome);
         if outcome != TrialOutcome::Passed {
             return outcome;

@@ -1,6 +1,5 @@
 //! Gives each mutant its verdict, from the baseline alone or by following its plan of trials.
 
-use std::borrow::Cow;
 use std::time::Instant;
 
 use super::controls::{Failure, Refutation};
@@ -9,7 +8,7 @@ use super::runners::WorkerRunners;
 use super::trials::TrialContext;
 use crate::adapter::{StartState, TrialCode, TrialOutcome, WorkerEnv};
 use crate::engine::diagnosis;
-use crate::engine::plan::{self, PlanStep, infection, unfiltered};
+use crate::engine::plan::{self, MutantPlan, PlanStep, unfiltered};
 use crate::engine::timeouts::Timeouts;
 use crate::model::{Engine, FallbackReason, Reach, Route, Status, TestId, Verdict};
 
@@ -139,28 +138,17 @@ impl TrialContext<'_> {
     fn follow_plan(&mut self, mutant: usize) -> Option<FastOutcome> {
         let (engine, reach) = (self.engine, self.engine.reach_of(mutant));
         let trace = engine.trace.read().unwrap();
-        let mut likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
-        let has_steps = !plan::steps(&trace, reach, &likeliest).is_empty();
-        let unfiltered = unfiltered::tests_for(&trace, &engine.mutants[mutant], reach);
-        // The plain engine's run is unfiltered too.
-        let unfiltered = unfiltered.filter(|_| has_steps && trace.untraced.is_none());
-        let reach = &*if unfiltered.is_some() { unfiltered::reach_before(reach) } else { Cow::Borrowed(reach) };
-        infection::remove_uninfected(&trace, &engine.mutants[mutant], reach, unfiltered.is_some(), &mut likeliest);
-        if let Some(rerun) = engine.reruns.get(&mutant) {
-            plan::use_last_verdict(&trace, reach, rerun, unfiltered.is_some(), &mut likeliest);
-        }
-        let mut steps = plan::steps(&trace, reach, &likeliest);
-        unfiltered.iter().for_each(|tests| unfiltered::lead_up(&trace, &mut steps, tests));
-        let can_wait = unfiltered.as_ref().is_some_and(|tests| unfiltered::is_worth_sharing(&trace, reach, tests));
+        let likeliest = engine.killers.lock().unwrap().rank(&trace, &engine.mutants[mutant], reach);
+        let (rerun, can_combine) = (engine.reruns.get(&mutant), engine.can_combine(mutant));
+        let MutantPlan { steps, unfiltered, can_wait } =
+            MutantPlan::new(&trace, &engine.mutants[mutant], reach, likeliest, rerun, can_combine);
         drop(trace);
 
         let tests = match (self.follow_steps(mutant, &steps), unfiltered) {
             (Ok(outcome), _) => return Some(outcome),
             (Err(Undecided::UnreliableTest), _) => return None,
             (Err(Undecided::Passed), None) => return Some(self.with_footprint(&[mutant], engine.survivor(mutant))),
-            (Err(Undecided::Passed), Some(_)) if can_wait && engine.can_combine(mutant) => {
-                return Some(FastOutcome::Waiting);
-            }
+            (Err(Undecided::Passed), Some(_)) if can_wait => return Some(FastOutcome::Waiting),
             (Err(Undecided::Passed | Undecided::DependsOnState), Some(tests)) => tests,
             (Err(Undecided::DependsOnState), None) => {
                 unfiltered::with_their_processes(&engine.trace.read().unwrap(), &reach.tests)
@@ -247,11 +235,10 @@ impl TrialContext<'_> {
                 },
                 TrialOutcome::GroupFailed(member) => self.checked_kill(failure(None, Some(member))),
                 TrialOutcome::LoopLimitReached => timeout(),
-                // An earlier mutant may have left a lock held.
+                TrialOutcome::TimedOut if self.confirm_timeout(mutant, step, scale) => timeout(),
                 TrialOutcome::TimedOut if start_state == StartState::Warm => {
                     StepResult::Inconclusive("a warm trial timed out".into())
                 }
-                TrialOutcome::TimedOut if self.confirm_timeout(mutant, tests, scale) => timeout(),
                 TrialOutcome::TimedOut => continue,
                 TrialOutcome::CompileError(message) => decided(Status::CompileError, message),
                 TrialOutcome::Inconclusive(reason) => StepResult::Inconclusive(reason),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{Mutant, Operator, Reach, TestId, Trace, pattern};
+use crate::model::{Mutant, Operator, Reach, TestId, pattern};
 
 /// Matches a condition that only compares variables and literals, so that leaving it out has no effect of its own.
 static SIMPLE_CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:[\w\s$!<>'"]|[<>!=]==?|&&|\|\|)*$"#));
@@ -15,17 +15,10 @@ static TOKEN_WITH_EFFECT: LazyLock<Regex> =
 /// since only a trial shows that the mutant compiles.
 ///
 /// If an unfiltered run will follow, that decides, so the mutant may have side effects that no probe sees.
-pub fn remove_uninfected(
-    trace: &Trace,
-    mutant: &Mutant,
-    reach: &Reach,
-    runs_unfiltered: bool,
-    likeliest: &mut Vec<TestId>,
-) {
-    let keeps_order = reach.required_tests.is_some() || likeliest.iter().any(|&test| trace.tests[test].needs_order);
-    if !keeps_order && (runs_unfiltered || changes_only_a_value(mutant)) {
+pub fn remove_uninfected(mutant: &Mutant, reach: &Reach, runs_unfiltered: bool, likeliest: &mut Vec<TestId>) {
+    if runs_unfiltered || changes_only_a_value(mutant) {
         let first = likeliest.first().copied();
-        likeliest.retain(|test| Some(*test) == first || reach.uninfected_tests.binary_search(test).is_err());
+        likeliest.retain(|&test| Some(test) == first || reach.may_infect(test));
     }
 }
 

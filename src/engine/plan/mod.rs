@@ -1,8 +1,9 @@
 //! Plans which tests to run for one mutant, in which order, and from which state.
 
-pub mod infection;
+mod infection;
 pub mod unfiltered;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
@@ -10,6 +11,54 @@ use std::time::Duration;
 use crate::adapter::StartState;
 use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
 use crate::reuse::Rerun;
+
+/// The trials that decide one mutant.
+pub struct MutantPlan {
+    /// The steps to take until one gives a verdict.
+    pub steps: Vec<PlanStep>,
+    /// The tests of the unfiltered run that follows them, if it needs one.
+    pub unfiltered: Option<Vec<TestId>>,
+    /// Whether it should wait until other mutants can share that run.
+    pub can_wait: bool,
+}
+
+impl MutantPlan {
+    /// Plans a mutant's trials. `likeliest` comes from [`KillerHistory::rank`], and `rerun` from its last verdict.
+    pub fn new(
+        trace: &Trace,
+        mutant: &Mutant,
+        reach: &Reach,
+        mut likeliest: Vec<TestId>,
+        rerun: Option<&Rerun>,
+        can_combine: bool,
+    ) -> Self {
+        let mut judges = likeliest.iter().chain(reach.required_tests.iter().flatten());
+        // The plain engine's run is unfiltered too.
+        let may_need_unfiltered = judges.any(|&test| !trace.tests[test].flaky) && trace.untraced.is_none();
+        let unfiltered = unfiltered::tests_for(trace, mutant, reach).filter(|_| may_need_unfiltered);
+        let reach = &*if unfiltered.is_some() { unfiltered::reach_before(reach) } else { Cow::Borrowed(reach) };
+        if !keeps_order(trace, reach, &likeliest) {
+            infection::remove_uninfected(mutant, reach, unfiltered.is_some(), &mut likeliest);
+        }
+        rerun.inspect(|rerun| use_last_verdict(trace, reach, rerun, unfiltered.is_some(), &mut likeliest));
+        let mut steps = steps(trace, reach, &likeliest);
+        unfiltered.iter().for_each(|tests| unfiltered::lead_up(trace, &mut steps, tests));
+        let can_wait = can_combine && unfiltered.iter().any(|tests| unfiltered::is_worth_sharing(trace, reach, tests));
+        // A search for a killer would only repeat itself. A mutant that shares its run needs a trial of its own first.
+        if !can_wait && rerun.is_some_and(|rerun| rerun.has_survived && !rerun.has_new_tests) {
+            steps.retain(|step| step.conclusive);
+        }
+        // A runner may load all tests of a step before it runs the first.
+        if let (Some(killer), Some(first)) = (rerun.and_then(|rerun| rerun.last_killer), steps.first())
+            && first.start_state == StartState::Warm
+            && first.tests.len() > 1
+            && first.tests[0] == killer
+        {
+            steps.insert(0, PlanStep { tests: vec![killer], start_state: StartState::Warm, conclusive: false });
+        }
+        Self { steps, unfiltered, can_wait }
+    }
+}
 
 /// One trial in a mutant's plan.
 #[derive(Debug, PartialEq, Eq)]
@@ -30,10 +79,14 @@ impl PlanStep {
 /// A step that can only kill may cost the time of the conclusive step divided by this.
 const QUICK_STEP_DIVISOR: u32 = 8;
 
-/// Returns the steps to take until one gives a verdict. `likeliest` comes from [`KillerHistory::rank`].
-pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep> {
+/// Returns whether the tests that decide a mutant must run in the suite's order.
+fn keeps_order(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> bool {
+    reach.required_tests.is_some() || likeliest.iter().any(|&test| trace.tests[test].needs_order)
+}
+
+fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep> {
     let independent = || likeliest.iter().copied().filter(|&test| !trace.tests[test].needs_order);
-    let keeps_order = reach.required_tests.is_some() || independent().count() < likeliest.len();
+    let keeps_order = keeps_order(trace, reach, likeliest);
     let mut judges = reach.required_tests.clone().unwrap_or_else(|| likeliest.to_vec());
     if reach.required_tests.is_none() && keeps_order {
         judges.sort_unstable();
@@ -66,13 +119,7 @@ pub fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep
 
 /// Puts a mutant's last killer first among its `likeliest` killers, and removes the tests that it has passed before.
 /// If an unfiltered run will follow, that decides, so a test need not be sure to pass again.
-pub fn use_last_verdict(
-    trace: &Trace,
-    reach: &Reach,
-    rerun: &Rerun,
-    runs_unfiltered: bool,
-    likeliest: &mut Vec<TestId>,
-) {
+fn use_last_verdict(trace: &Trace, reach: &Reach, rerun: &Rerun, runs_unfiltered: bool, likeliest: &mut Vec<TestId>) {
     let can_judge = |test: &TestId| reach.required_tests.as_ref().unwrap_or(&reach.tests).contains(test);
     if let Some(killer) = rerun.last_killer.filter(|killer| can_judge(killer) && !trace.tests[*killer].flaky) {
         likeliest.retain(|&test| test != killer);
@@ -155,12 +202,7 @@ impl KillerHistory {
             let kills = nearby.map(|killers| killers.and_then(|killers| killers.get(&id)).copied().unwrap_or(0));
             let case = cases.entry(test.name.split('[').next().unwrap_or_default()).or_default();
             *case += 1;
-            (
-                reach.uninfected_tests.binary_search(&id).is_ok(),
-                Reverse([kills[0], kills[1], kills[2].min(1)]),
-                *case > 1,
-                test.duration,
-            )
+            (!reach.may_infect(id), Reverse([kills[0], kills[1], kills[2].min(1)]), *case > 1, test.duration)
         });
         ranked
     }

@@ -96,6 +96,27 @@ fn mutant(file: &str, line: usize) -> Mutant {
 }
 
 #[test]
+fn a_former_survivor_gets_only_the_trial_that_decides_unless_a_test_is_new_to_it() {
+    let reach = Reach { tests: vec![0, 1], start_state: RequiredStartState::FreshToSurvive, ..Reach::default() };
+    let start_states = |has_survived, has_new_tests| {
+        let rerun = Rerun { has_survived, has_new_tests, ..Rerun::default() };
+        let plan = MutantPlan::new(&trace(), &mutant("own", 1), &reach, vec![0, 1], Some(&rerun), true);
+        Vec::from_iter(plan.steps.into_iter().map(|step| step.start_state))
+    };
+    assert_eq!(start_states(true, false), [StartState::Fresh]);
+    assert_eq!(start_states(true, true), [StartState::Warm, StartState::Fresh]);
+    assert_eq!(start_states(false, false), [StartState::Warm, StartState::Fresh]);
+}
+
+#[test]
+fn the_last_killer_is_tried_alone_first() {
+    let reach = Reach { tests: vec![0, 1], start_state: RequiredStartState::Warm, ..Reach::default() };
+    let rerun = Rerun { last_killer: Some(1), ..Rerun::default() };
+    let plan = MutantPlan::new(&trace(), &mutant("own", 1), &reach, vec![0, 1], Some(&rerun), true);
+    assert_eq!(Vec::from_iter(plan.steps.into_iter().map(|step| step.tests)), [vec![1], vec![1, 0], vec![1, 0]]);
+}
+
+#[test]
 fn the_nearest_killers_come_first_and_second_cases_last() {
     let (mut trace, mut killers) = (trace(), KillerHistory::default());
     for (test, name) in trace.tests.iter_mut().zip(["a[1]", "a[2]", "b", "c", "d", "e", "f", "g", "h"]) {

@@ -1,7 +1,7 @@
 //! Keeps the larger stack frames of instrumented code from changing a verdict.
 //!
 //! Tests run on the stack that cargo gives them, so what fits with switches also fits without. An overflow proves
-//! nothing, and leaves the mutant to the plain engine. A *deep* test overflows even with no mutant, and gets a larger
+//! nothing, so the mutant is built without switches. A *deep* test overflows even with no mutant, and gets a larger
 //! stack. Its failures still count, but it cannot show that a mutant survives.
 
 use std::collections::{HashMap, HashSet};

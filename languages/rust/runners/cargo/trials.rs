@@ -12,10 +12,9 @@ use crate::adapter::{ProbeId, RunnerFactory, Trial, TrialOutcome, TrialRunner, W
 use crate::model::TestId;
 use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::job::CargoJob;
-use crate::rust::runners::unswitched::{MAX_SLOWDOWN, UNFINISHED_CONSTANT, UnswitchedBuilds};
+use crate::rust::runners::unswitched::{LARGER_FRAMES, MAX_SLOWDOWN, UNFINISHED_CONSTANT, UnswitchedBuilds};
 use crate::system::{self, ProcessOutput};
 
-const LARGER_FRAMES: &str = "its tests overflow the stack of instrumented code, whose frames are larger";
 const SLOW_DOCTEST: &str = "a doctest times out on instrumented code, which is far slower than optimised code";
 
 /// Makes each worker's [`CargoTrialRunner`].

@@ -47,6 +47,8 @@ pub(super) struct TracedNodeFile {
     pub before_effects: HashSet<usize>,
     /// The mutants that run outside the tests, such as in an import.
     pub at_load: HashSet<usize>,
+    /// The probes that each of its runs has hit.
+    pub always_hit: HashSet<ProbeId>,
     /// The mutants whose code the file reads as text.
     pub read_as_text: HashSet<usize>,
     /// Whether the file uses installed packages that a worker keeps from one run to the next.

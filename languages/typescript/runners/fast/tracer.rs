@@ -178,6 +178,7 @@ impl NodeTracer {
         let mutants_where = |holds: fn(&NodeSite) -> bool| -> HashSet<usize> {
             runs.iter().flat_map(|run| &run.trace.sites).filter(|site| holds(site)).map(|site| site.mutant).collect()
         };
+        let hit_in = |run: &TracedFileRun| HashSet::from_iter(run.trace.sites.iter().map(|site| site.mutant));
         TracedNodeFile {
             file: file.clone(),
             ticks: tests[range.clone()].iter().map(|test| test.ticks).max().unwrap_or_default(),
@@ -192,6 +193,7 @@ impl NodeTracer {
             passes_alone: runs.iter().any(|run| run.mode == RunMode::Repeated && run.response.passed()),
             before_effects: mutants_where(|site| site.precedes_external_effect),
             at_load: mutants_where(|site| site.tests.is_none()),
+            always_hit: runs.iter().map(hit_in).reduce(|one, other| &one & &other).unwrap_or_default(),
             read_as_text: runs.iter().flat_map(|run| &run.read_as_text).copied().collect(),
             uses_packages: runs.iter().any(|run| run.trace.uses_packages),
             has_late_error: runs.iter().any(|run| run.response.has_late_error),

@@ -44,7 +44,7 @@ impl RunnerFactory for NodeRunnerFactory {
             runner_type_checker: self.code.take_runner_checker(env),
             passed: HashSet::new(),
             interrupted: None,
-            entered: (Vec::new(), None),
+            entered: NodeEntries::default(),
         }))
     }
 
@@ -64,8 +64,25 @@ struct NodeTrialRunner {
     passed: HashSet<(usize, Range<usize>)>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
     interrupted: Option<NodeTrialProgress>,
-    /// The latest mutants, and the function probes that all of their trials have hit, since those skip what has passed.
-    entered: (Vec<usize>, Option<Vec<ProbeId>>),
+    entered: NodeEntries,
+}
+
+/// The function probes that all trials of the latest mutants have hit, since those trials skip what has passed.
+#[derive(Default)]
+struct NodeEntries {
+    mutants: Vec<usize>,
+    /// It is `None` if they may have run code unseen.
+    probes: Option<Vec<ProbeId>>,
+    /// Those that a file does not hit in the baseline.
+    off_baseline: Vec<ProbeId>,
+}
+
+impl NodeEntries {
+    /// Notes the probes that a file has hit, or with `None` that those are not known.
+    fn add(&mut self, file: &TracedNodeFile, probes: Option<&[ProbeId]>) {
+        self.probes = self.probes.as_deref().zip(probes).map(|(earlier, new)| [earlier, new].concat());
+        self.off_baseline.extend(probes.into_iter().flatten().filter(|probe| !file.always_hit.contains(probe)));
+    }
 }
 
 /// How far a trial has got.
@@ -93,7 +110,11 @@ impl TrialRunner for NodeTrialRunner {
     }
 
     fn entered_functions(&self) -> Option<Vec<ProbeId>> {
-        self.entered.1.clone()
+        self.entered.probes.clone()
+    }
+
+    fn functions_off_baseline(&self) -> Option<Vec<ProbeId>> {
+        self.entered.probes.as_ref().filter(|_| !self.baseline.selects_tests).map(|_| self.entered.off_baseline.clone())
     }
 
     fn reset(&mut self) {
@@ -152,8 +173,8 @@ impl NodeTrialRunner {
             return progress;
         }
         let mutants = Vec::from_iter(trial.code.active_mutant().into_iter().chain(trial.combined.iter().copied()));
-        if !mutants.is_empty() && self.entered.0 != mutants {
-            self.entered = (mutants.clone(), Some(Vec::new()));
+        if !mutants.is_empty() && self.entered.mutants != mutants {
+            self.entered = NodeEntries { mutants: mutants.clone(), probes: Some(Vec::new()), off_baseline: Vec::new() };
             self.passed.clear();
         }
         let mut remaining = self.baseline.sequences(trial);
@@ -172,16 +193,9 @@ impl NodeTrialRunner {
         }
     }
 
-    /// Notes the function probes that a run with these mutants has hit, or with `None` that those are not known.
-    fn add_entered(&mut self, mutants: &[usize], probes: Option<&[ProbeId]>) {
-        if !mutants.is_empty() {
-            self.entered.1 = self.entered.1.as_deref().zip(probes).map(|(earlier, new)| [earlier, new].concat());
-        }
-    }
-
     /// Runs the suite's own command with the mutants on.
     fn run_own_command(&mut self, env: &mut WorkerEnv, trial: &Trial, mutants: &[usize]) -> Result<TrialOutcome> {
-        self.add_entered(mutants, None);
+        self.entered.probes.take_if(|_| !mutants.is_empty());
         let baseline = &self.baseline;
         self.session.make_room_for_own_command(env)?;
         let ignored = &Vec::from_iter(trial.ignored.iter().map(|&test| baseline.test_ids[test].as_str()));
@@ -228,7 +242,9 @@ impl NodeTrialRunner {
         let (mut outcome, mut failures, mut doubt, mut is_suspect) = (TrialOutcome::Passed, Vec::new(), None, false);
         for file in sequence.clone() {
             let response = self.run_file(env, trial, &mutants, file, file + 1 < sequence.end);
-            self.add_entered(&mutants, response.as_ref().ok().and_then(|response| response.entered.as_deref()));
+            if !mutants.is_empty() {
+                self.entered.add(&baseline.files[file], response.as_ref().ok().and_then(|it| it.entered.as_deref()));
+            }
             if let Ok(response) = &response {
                 has_missed_mutant &= !response.was_mutant_hit;
                 doubt = doubt.or(baseline.files[file].doubt_about(&mutants, response));
