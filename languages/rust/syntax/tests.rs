@@ -64,6 +64,7 @@ fn a_function_gives_the_empty_values_of_its_type() {
     assert_eq!(bodies("fn f() -> (Option<T>, &'a str, Vec<T>)"), r#"{ (None, "", Vec::new()) }"#);
     assert_eq!(bodies("fn f() -> fmt::Result"), "{ Ok(()) }");
     assert_eq!(bodies("fn f() -> Own"), "{ Default::default() }");
+    assert_eq!(only("body", mutants("impl Default for Own { fn default() -> Self { Own(a) } }")), [""; 0]);
     assert_eq!(bodies("pub const fn f() -> Own") + &bodies("fn f() -> impl Copy"), "");
     assert_eq!(only("return", mutants("fn f() -> u8 { let g = || return a; return b; c }")), ["b -> 0", "c -> 0"]);
 }

@@ -25,6 +25,8 @@ pub struct Dialect {
     pub test: &'static str,
     pub assertion: &'static str,
     pub statement_end: &'static str,
+    /// Whether each test file starts with new cells.
+    pub isolates_files: bool,
 }
 
 impl Dialect {

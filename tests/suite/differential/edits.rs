@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::program::{self, CELLS, Expression, Function, INPUTS, Program, Statement, TestStep};
+use super::program::{self, CELLS, Expression, Function, INPUTS, Program, Statement};
 
 /// Test names have one digit, so that every runner keeps their order.
 const MAX_TESTS_IN_FILE: usize = 9;
@@ -52,20 +52,5 @@ impl Program {
         };
         self.correct_expectations();
         description
-    }
-
-    fn correct_expectations(&mut self) {
-        let (mut files, mut cells) = (std::mem::take(&mut self.files), [0; CELLS]);
-        for step in files.iter_mut().flatten().flatten() {
-            match step {
-                TestStep::Call { function, argument, expected } => {
-                    let result = self.call(*function, *argument, &mut cells);
-                    *expected = expected.map(|_| result);
-                }
-                TestStep::Check { cell, expected } => *expected = cells[*cell],
-                TestStep::Put { cell, value } => cells[*cell] = *value,
-            }
-        }
-        self.files = files;
     }
 }

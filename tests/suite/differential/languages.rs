@@ -28,6 +28,7 @@ pub const PYTHON: Dialect = Dialect {
     test: "def test_@N@():\n@BODY@\n",
     assertion: "assert @ACTUAL@ == @N@",
     statement_end: "",
+    isolates_files: false,
 };
 
 pub const UNITTEST: Dialect = Dialect {
@@ -73,6 +74,7 @@ pub const RUST: Dialect = Dialect {
     test: "#[test]\nfn test_@N@() {\n@BODY@}\n\n",
     assertion: "assert_eq!(@ACTUAL@, @N@)",
     statement_end: ";",
+    isolates_files: false,
 };
 
 const VITEST_CONFIG: &str = "import { BaseSequencer } from 'vitest/node'
@@ -112,6 +114,7 @@ pub const TYPESCRIPT: Dialect = Dialect {
     test: "test('@N@', () => {\n@BODY@})\n\n",
     assertion: "expect(@ACTUAL@).toBe(@N@)",
     statement_end: ";",
+    isolates_files: false,
 };
 
 pub const MOCHA: Dialect = Dialect {
@@ -138,6 +141,20 @@ pub const MOCHA: Dialect = Dialect {
     test: "it('@N@', () => {\n@BODY@})\n\n",
     assertion: "assert.strictEqual(@ACTUAL@, @N@)",
     ..TYPESCRIPT
+};
+
+pub const ISOLATED_VITEST: Dialect = Dialect {
+    fixed: &[TYPESCRIPT.fixed[0]],
+    cells: TYPESCRIPT.cells.split_at(2).0,
+    isolates_files: true,
+    ..TYPESCRIPT
+};
+
+pub const JEST: Dialect = Dialect {
+    fixed: &[("package.json", r#"{ "scripts": { "test": "jest" } }"#)],
+    cells: MOCHA.cells.split_at(2).0,
+    isolates_files: true,
+    ..MOCHA
 };
 
 pub const JAVA: Dialect = Dialect {
@@ -185,4 +202,5 @@ pub const JAVA: Dialect = Dialect {
     test: "@Test\nvoid test@N@() {\n@BODY@}\n\n",
     assertion: "Assertions.assertEquals(@N@, @ACTUAL@)",
     statement_end: ";",
+    isolates_files: false,
 };

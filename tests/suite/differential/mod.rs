@@ -20,7 +20,7 @@ use crate::support::Repo;
 fn compare(dialect: &Dialect, seeds: Range<u64>, install: impl Fn(&Repo)) {
     let (mut compared, mut by_fast, mut faults) = (0, 0, Vec::new());
     for seed in seeds.clone() {
-        let repo = dialect.write(&Program::generate(seed));
+        let repo = dialect.write(&Program::generate(seed, dialect.isolates_files));
         install(&repo);
         let [fast, plain] =
             ["--engine=fast", "--engine=plain"].map(|it| repo.judge(&["--jobs=1", it, dialect.source.0]));
@@ -80,6 +80,8 @@ long_runs! {
     unittest: UNITTEST,
     mocha: MOCHA with "mocha",
     vitest: TYPESCRIPT with "vitest4",
+    isolated_vitest: ISOLATED_VITEST with "vitest4",
+    jest: JEST with "jest",
     cargo: RUST,
     maven: JAVA,
 }

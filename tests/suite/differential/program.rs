@@ -55,6 +55,7 @@ pub struct Program {
     /// The tests of each of two files.
     pub files: [Vec<Vec<TestStep>>; 2],
     pub is_tidy: bool,
+    pub isolates_files: bool,
     pub inputs: [i64; INPUTS],
     /// The number of comments in the source, and of lines in the README.
     pub comments: usize,
@@ -63,14 +64,37 @@ pub struct Program {
 impl Program {
     /// In every second program each function and test puts the cells back to zero. No order of the tests then fails,
     /// and only a mutant can reveal that they share state.
-    pub fn generate(seed: u64) -> Self {
+    pub fn generate(seed: u64, isolates_files: bool) -> Self {
         let (rng, is_tidy) = (&mut Rng::with_seed(seed), seed.is_multiple_of(2));
         let functions: Vec<Function> = (0..FUNCTIONS).map(|_| function(rng, is_tidy)).collect();
         let (storage, files, mut cells) = ([0; CELLS], Default::default(), [0; CELLS]);
-        let program = Self { storage, functions, files, is_tidy, inputs: [1; INPUTS], comments: 0 };
+        let program = Self { storage, functions, files, is_tidy, isolates_files, inputs: [1; INPUTS], comments: 0 };
         let mut tests: Vec<_> = (0..TESTS).map(|_| test(rng, &program, &mut cells)).collect();
         let later = tests.split_off(rng.usize(1..TESTS));
-        Self { storage: [(); CELLS].map(|()| rng.usize(..60)), files: [tests, later], ..program }
+        let mut program = Self { storage: [(); CELLS].map(|()| rng.usize(..60)), files: [tests, later], ..program };
+        program.correct_expectations();
+        program
+    }
+
+    /// Makes each test expect what the program does.
+    pub fn correct_expectations(&mut self) {
+        let (mut files, mut cells) = (std::mem::take(&mut self.files), [0; CELLS]);
+        for file in &mut files {
+            if self.isolates_files {
+                cells = [0; CELLS];
+            }
+            for step in file.iter_mut().flatten() {
+                match step {
+                    TestStep::Call { function, argument, expected } => {
+                        let result = self.call(*function, *argument, &mut cells);
+                        *expected = expected.map(|_| result);
+                    }
+                    TestStep::Check { cell, expected } => *expected = cells[*cell],
+                    TestStep::Put { cell, value } => cells[*cell] = *value,
+                }
+            }
+        }
+        self.files = files;
     }
 
     pub fn call(&self, function: usize, argument: i64, cells: &mut [i64; CELLS]) -> i64 {

@@ -13,7 +13,7 @@ use crate::support::Repo;
 pub fn compare(dialect: &Dialect, seeds: Range<u64>, edits: usize, install: impl Fn(&Repo)) {
     let (mut compared, mut reused, mut faults) = (0, 0, Vec::new());
     for seed in seeds.clone() {
-        let (mut program, mut rng) = (Program::generate(seed), Rng::with_seed(!seed));
+        let (mut program, mut rng) = (Program::generate(seed, dialect.isolates_files), Rng::with_seed(!seed));
         let [warm, cold] = [(); 2].map(|()| dialect.write(&program));
         [&warm, &cold].into_iter().for_each(&install);
         warm.judge(&["--jobs=1", dialect.source.0]);

@@ -51,15 +51,15 @@ fn a_recursion_is_judged_by_the_stack_that_it_has_without_switches() {
         }
 
         pub fn too_deep(left: usize) -> usize {
-            depth(left / 20) // is: plain, detected
+            depth(left / 20) // is: fast, detected
         }
 
         pub fn in_a_child(left: usize) -> usize {
-            depth(left / 10) // is: plain, undetected
+            depth(left / 10) // is: fast, undetected
         }
 
         pub fn at_the_limit(left: usize) -> usize {
-            depth(left - 120) // is: plain, detected
+            depth(left - 120) // is: fast, detected
         }
 
         #[test] fn shallow() { assert_eq!(too_deep(20), 0) }
