@@ -19,14 +19,17 @@ from .tools import Polymut
 
 LIMIT = 3600
 BODY_EDITS = 6
+UNJUDGED = ("Ignored", "Pending")
 STATUSES = ("Killed", "Timeout", "Survived")
+# The projects that would take too long whole, and the number of their mutants that is judged.
+SAMPLES = {"tldraw-state": 300, "tldraw-state-jest": 300}
 HEADINGS = ["project", "change", "verdicts reused", "kills reused", "CPU s", "share of cold"]
 PROFILE_HEADINGS = ["build and baseline s", "kills s", "timeouts s", "survivors s"]
-# By language: a comment, and a statement that does nothing.
+# By language: a comment, and a statement that does nothing. In a sampled project it must have no mutants.
 INSERTIONS = {
     "rust": ("/* A comment. */", "let _ = ();"),
     "python": ("# A comment.", "pass"),
-    "typescript": ("/* A comment. */", "void 0;"),
+    "typescript": ("/* A comment. */", "let edited;"),
     "java": ("/* A comment. */", "assert true;"),
 }
 SIGNAL_TEST = "\ntest('a new test', () => { const it = atom('', 1); it.set(2); expect(it.get()).toBe(2) })\n"
@@ -133,11 +136,12 @@ def _bodies(tool: Polymut, report: Any) -> Iterator[tuple[str, int, str]]:
 
 def _run(tool: Polymut) -> EditCost:
     log = tool.folder.with_suffix(".log")
-    cost = measure(tool.command(), tool.folder, log, LIMIT, tool.variables)
+    sample = [f"--sample={SAMPLES[tool.project.name]}"] if tool.project.name in SAMPLES else []
+    cost = measure([*tool.command(), *sample], tool.folder, log, LIMIT, tool.variables)
     if cost.exit_code != 0:
         sys.exit(f"polymut failed, with exit code {cost.exit_code}. Its output is in {log}.")
     report = _report(tool)
-    mutants = [it for file in report["files"].values() for it in file["mutants"] if it["status"] != "Ignored"]
+    mutants = [it for file in report["files"].values() for it in file["mutants"] if it["status"] not in UNJUDGED]
     kills = [it for it in mutants if it["status"] in ("Killed", "Timeout")]
     reused, kills_reused = (sum(it["reused"] for it in some) / len(some) for some in (mutants, kills))
     phases = sum(sum(project["timings"]["phases"].values()) for project in report["polymut"]["projects"])
