@@ -18,6 +18,7 @@ parser.add_argument("--language", action="append", choices=sorted({project.langu
 parser.add_argument("--project", action="append", choices=[project.name for project in [*PROJECTS, *EDITED_ONLY]])
 parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: %(default)s)")
 parser.add_argument("--limit", type=float, default=600, help="seconds before a tool is stopped (default: %(default)s)")
+parser.add_argument("--sample", help="for the edits: the mutants to judge, as for polymut (default: all)")
 parser.add_argument("--resume", action="store_true", help="count the runs that are on record in the work folder")
 parser.add_argument("--polymut", type=Path, help="the program to measure (default: a release build of this checkout)")
 parser.add_argument(
@@ -36,7 +37,7 @@ edited = [it for it in [*PROJECTS, *EDITED_ONLY] if not named or named & {it.lan
 tables = {
     "peers": lambda: peers.compare(chosen or PROJECTS, work, program, options.repeats, options.limit, options.resume),
     "changes": lambda: changes.compare(chosen or PROJECTS, work, program),
-    "edits": lambda: edits.compare(edited, work, program),
+    "edits": lambda: edits.compare(edited, work, program, options.sample),
     "list": lambda: scale.listing(work, program, options.repeats),
     "mutants": lambda: scale.many_mutants(work, program),
     "workers": lambda: scale.workers(work, program),

@@ -21,16 +21,14 @@ LIMIT = 3600
 BODY_EDITS = 6
 UNJUDGED = ("Ignored", "Pending")
 STATUSES = ("Killed", "Timeout", "Survived")
-# The projects that would take too long whole, and the number of their mutants that is judged.
-SAMPLES = {"tldraw-state": 300, "tldraw-state-jest": 300}
 HEADINGS = ["project", "change", "verdicts reused", "kills reused", "CPU s", "share of cold"]
 PROFILE_HEADINGS = ["build and baseline s", "kills s", "timeouts s", "survivors s"]
-# By language: a comment, and a statement that does nothing. In a sampled project it must have no mutants.
+# By language: a comment, and a statement that does nothing. It has no mutants, which would shift a sample.
 INSERTIONS = {
     "rust": ("/* A comment. */", "let _ = ();"),
     "python": ("# A comment.", "pass"),
     "typescript": ("/* A comment. */", "let edited;"),
-    "java": ("/* A comment. */", "assert true;"),
+    "java": ("/* A comment. */", "int edited;"),
 }
 SIGNAL_TEST = "\ntest('a new test', () => { const it = atom('', 1); it.set(2); expect(it.get()).toBe(2) })\n"
 # By project: a test file, and a test to add at its end, inside any last brace.
@@ -65,9 +63,10 @@ class EditCost:
     profile: tuple[float, ...]
 
 
-def compare(projects: Sequence[Project], work: Path, program: Path) -> str:
+def compare(projects: Sequence[Project], work: Path, program: Path, sample: str | None) -> str:
+    arguments = [f"--sample={sample}"] if sample else []
     whole = [replace(it, files=()) for it in projects if it.name in NEW_TESTS]
-    rows = [row for it in whole for row in _rows(Polymut(it, work / "edits", program))]
+    rows = [row for it in whole for row in _rows(Polymut(it, work / "edits", program, arguments))]
     return table([*HEADINGS, *PROFILE_HEADINGS], rows, words=2)
 
 
@@ -136,8 +135,7 @@ def _bodies(tool: Polymut, report: Any) -> Iterator[tuple[str, int, str]]:
 
 def _run(tool: Polymut) -> EditCost:
     log = tool.folder.with_suffix(".log")
-    sample = [f"--sample={SAMPLES[tool.project.name]}"] if tool.project.name in SAMPLES else []
-    cost = measure([*tool.command(), *sample], tool.folder, log, LIMIT, tool.variables)
+    cost = measure(tool.command(), tool.folder, log, LIMIT, tool.variables)
     if cost.exit_code != 0:
         sys.exit(f"polymut failed, with exit code {cost.exit_code}. Its output is in {log}.")
     report = _report(tool)

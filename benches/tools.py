@@ -78,9 +78,9 @@ class Polymut(Tool):
     name = "polymut"
     variables = NO_DEBUG_INFORMATION
 
-    def __init__(self, project: Project, work: Path, program: Path) -> None:
+    def __init__(self, project: Project, work: Path, program: Path, arguments: Iterable[str] = ()) -> None:
         super().__init__(project, work)
-        self.program = program
+        self.program, self.arguments = program, list(arguments)
 
     def install(self) -> None:
         pass
@@ -90,7 +90,7 @@ class Polymut(Tool):
         super().chill()
 
     def command(self) -> list[str | Path]:
-        return [self.program, "run", "--jobs", WORKERS, *self.project.files]
+        return [self.program, "run", "--jobs", WORKERS, *self.arguments, *self.project.files]
 
     def decided(self) -> int:
         return decided_in_report(self.folder / ".polymut/report.json")
