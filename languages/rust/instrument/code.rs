@@ -105,8 +105,10 @@ impl RustCode {
         for file in products.flat_map(|artifact| &artifact.filenames).map(|file| file.as_std_path()) {
             let Ok(inside) = file.strip_prefix(&self.target_folder) else { continue };
             let link = cargo::target_folder(env).join(inside);
-            // The names in `deps` have a hash, so no test spells them out.
-            if let Some(folder) = link.parent().filter(|folder| !folder.ends_with("deps") && file.is_file()) {
+            // No test spells out a path that has a hash.
+            let has_hash =
+                inside.iter().any(|name| dependency_cache::split_unit_name(&name.to_string_lossy()).is_some());
+            if let Some(folder) = link.parent().filter(|_| !has_hash && file.is_file()) {
                 std::fs::create_dir_all(folder)?;
                 system::remove_all(&link)?;
                 system::link_program(file, &link)?;

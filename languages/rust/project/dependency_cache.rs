@@ -14,7 +14,9 @@ use super::job::CargoJob;
 use crate::adapter::WorkerEnv;
 use crate::system;
 
-const FINGERPRINTS: &str = ".fingerprint";
+/// The number of hexadecimal digits in the hash by which cargo tells its units apart.
+const HASH_LENGTH: usize = 16;
+const PARTIAL_COPY: &str = "partial-copy";
 
 /// Keeps one worker from copying a unit while another stores it.
 static CACHE_LOCK: Mutex<()> = Mutex::new(());
@@ -52,26 +54,65 @@ fn external_packages(project: &Path) -> Option<HashSet<String>> {
     Some(&names(true) - &names(false))
 }
 
-/// Copies the wanted packages' units that are newer than their copies.
+/// The files and folders of one compilation, or of one run of a build script.
+#[derive(Default)]
+struct BuildUnit {
+    /// Whether an entry's name shows that it belongs to a wanted package.
+    is_wanted: bool,
+    /// Its entries, relative to the profile's folder.
+    entries: Vec<PathBuf>,
+}
+
+/// Returns the hash of the unit for which cargo has named a file or folder, and what stands before it.
+pub fn split_unit_name(name: &str) -> Option<(&str, &str)> {
+    let stem = name.split('.').next()?;
+    let (before, hash) = stem.rsplit_once('-').unwrap_or(("", stem));
+    (hash.len() == HASH_LENGTH && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some((before, hash))
+}
+
+/// Finds the units in a profile's folder by their hashes. Cargo reports none for a build by a user's own `command`.
 ///
-/// A unit is one compilation. Its fingerprint is named `package-hash`, and each of its files has that hash too.
-fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<()> {
-    let mut files: HashMap<String, Vec<PathBuf>> = HashMap::new();
-    // The fingerprint comes last, so that cargo does not take an interrupted copy for a complete one.
-    for folder in ["deps", "build", FINGERPRINTS] {
-        for name in names_in(&from.join(folder)) {
-            let hash = name.split('.').next().and_then(|stem| stem.rsplit('-').next()).unwrap_or_default();
-            files.entry(hash.to_owned()).or_default().push(Path::new(folder).join(&name));
+/// One of cargo's layouts has entries named `package-hash` in several folders, and the other has one `package/hash`.
+fn units_in(profile: &Path, is_wanted: impl Fn(&str) -> bool) -> HashMap<String, BuildUnit> {
+    let mut units: HashMap<String, BuildUnit> = HashMap::new();
+    let mut add = |entry: PathBuf, package: &str, hash: &str| {
+        let unit = units.entry(hash.to_owned()).or_default();
+        // Any other entry is named for its target, which a local package may have called after a wanted one.
+        unit.is_wanted |= is_wanted(package) && entry.extension().is_none() && profile.join(&entry).is_dir();
+        unit.entries.push(entry);
+    };
+    for folder in names_in(profile) {
+        for name in names_in(&profile.join(&folder)) {
+            let entry = Path::new(&folder).join(&name);
+            match split_unit_name(&name) {
+                Some((package, hash)) => add(entry, package, hash),
+                None => {
+                    let hashes = names_in(&profile.join(&entry));
+                    for hash in hashes.iter().filter(|hash| split_unit_name(hash) == Some(("", hash))) {
+                        add(entry.join(hash), &name, hash);
+                    }
+                }
+            }
         }
     }
-    for unit in names_in(&from.join(FINGERPRINTS)) {
-        let Some((package, hash)) = unit.rsplit_once('-') else { continue };
-        let [fingerprint, copy] = [from, to].map(|profile| profile.join(FINGERPRINTS).join(&unit));
-        let can_move = || !names_its_own_place(&from.join("build").join(&unit));
-        if is_wanted(package) && built_at(&fingerprint) > built_at(&copy) && can_move() {
-            let own_files = || files.get(hash).into_iter().flatten();
-            own_files().rev().try_for_each(|file| system::remove_all(&to.join(file)))?;
-            own_files().try_for_each(|file| system::copy_with_times(&from.join(file), &to.join(file)))?;
+    units
+}
+
+/// Copies the wanted packages' units that are newer than their copies.
+fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<()> {
+    for BuildUnit { entries, .. } in units_in(from, is_wanted).into_values().filter(|unit| unit.is_wanted) {
+        let built_at = |profile: &Path| entries.iter().filter_map(|entry| last_write(&profile.join(entry))).max();
+        if built_at(from) <= built_at(to) || entries.iter().any(|entry| names_its_own_place(&from.join(entry))) {
+            continue;
+        }
+        entries.iter().try_for_each(|entry| system::remove_all(&to.join(entry)))?;
+        // Cargo builds a unit again if an entry is missing, but would take half of one for the whole.
+        for entry in entries {
+            let (partial, copy) = (to.join(PARTIAL_COPY), to.join(&entry));
+            system::remove_all(&partial)?;
+            system::copy_with_times(&from.join(&entry), &partial)?;
+            fs::create_dir_all(copy.with_file_name(""))?;
+            fs::rename(partial, copy)?;
         }
     }
     Ok(())
@@ -82,7 +123,8 @@ fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) ->
 ///
 /// Only the top of `OUT_DIR` is read. The build trees of C libraries below it have such paths too, which nothing uses.
 fn names_its_own_place(run: &Path) -> bool {
-    let Ok(out_dir) = fs::read_to_string(run.join("root-output")) else { return false };
+    let record = files_near(run).find(|file| file.file_name() == "root-output");
+    let Some(out_dir) = record.and_then(|file| fs::read_to_string(file.path()).ok()) else { return false };
     // JSON and Rust literals double the backslashes of Windows.
     let spellings = [out_dir.replace('\\', r"\\"), out_dir];
     let files = names_in(&run.join("out")).into_iter().filter(|name| !name.ends_with(".d"));
@@ -90,8 +132,14 @@ fn names_its_own_place(run: &Path) -> bool {
     texts.any(|text| spellings.iter().any(|path| text.contains(path)))
 }
 
-fn built_at(fingerprint: &Path) -> Option<SystemTime> {
-    fs::read_dir(fingerprint).ok()?.filter_map(|file| file.ok()?.metadata().ok()?.modified().ok()).max()
+fn last_write(entry: &Path) -> Option<SystemTime> {
+    files_near(entry).filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+}
+
+/// Returns the file at this path, or the files at most two levels below it, which include cargo's own records.
+fn files_near(entry: &Path) -> impl Iterator<Item = ignore::DirEntry> {
+    let walk = ignore::WalkBuilder::new(entry).standard_filters(false).max_depth(Some(2)).build();
+    walk.flatten().filter(|it| it.file_type().is_some_and(|kind| kind.is_file()))
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
@@ -102,21 +150,24 @@ fn names_in(folder: &Path) -> Vec<String> {
 mod tests {
     use super::*;
 
+    const HASH: &str = "0123456789abcde";
+
     #[test]
     fn a_build_script_whose_output_names_its_own_place_runs_again_in_each_sandbox() {
-        let root = tempfile::tempdir().unwrap();
-        let [from, to] = ["from", "to"].map(|name| root.path().join(name));
-        for (unit, file) in [("bound-1a", "list.json"), ("free-2b", "probe.d"), ("native-3c", "build/Makefile")] {
-            let run = from.join("build").join(unit);
-            let fingerprint = from.join(FINGERPRINTS).join(unit).join("run");
-            for path in [run.join("root-output"), run.join("out").join(file), fingerprint] {
-                fs::create_dir_all(path.parent().unwrap()).unwrap();
-                fs::write(path, run.join("out").display().to_string()).unwrap();
+        for (separator, record) in [("-", "root-output"), ("/", "run/root-output")] {
+            let root = tempfile::tempdir().unwrap();
+            let [from, to] = ["from", "to"].map(|name| root.path().join(name));
+            let units = [("bound", "list.json"), ("free", "probe.d"), ("native", "build/Makefile"), ("own", "a.d")];
+            let folder_of = |number: usize| format!("build/{}{separator}{HASH}{number}", units[number].0);
+            for (number, (_, file)) in units.iter().enumerate() {
+                let run = from.join(folder_of(number));
+                for path in [run.join(record), run.join("out").join(file)] {
+                    fs::create_dir_all(path.parent().unwrap()).unwrap();
+                    fs::write(path, run.join("out").display().to_string()).unwrap();
+                }
             }
+            copy_newer_units(&from, &to, |package| package != "own").unwrap();
+            assert_eq!([0, 1, 2, 3].map(|number| to.join(folder_of(number)).exists()), [false, true, true, false]);
         }
-        copy_newer_units(&from, &to, |_| true).unwrap();
-        let mut copied = names_in(&to.join(FINGERPRINTS));
-        copied.sort();
-        assert_eq!(copied, ["free-2b", "native-3c"]);
     }
 }

@@ -155,3 +155,36 @@ fn a_toolchain_that_is_missing_is_named_without_a_backtrace() {
     run.assert_exit(3).assert_says("install the project's toolchain");
     assert!(!run.stderr.contains("Stack backtrace"), "{}", run.stderr);
 }
+
+#[test]
+fn a_dependency_is_built_once_in_either_layout_of_cargos_build_folder() {
+    for has_new_layout in ["false", "true"] {
+        let library =
+            "pub fn net(load: i32) -> i32 { load - tare::TARE }\n#[test] fn runs() { assert_eq!(net(3), 1) }\n";
+        let repo = Repo::with_files(&[("src/lib.rs", library)]);
+        let (log, vendor) = (repo.shared("builds"), repo.outside("vendor"));
+        let script = format!("fn main() {{ std::fs::write({log:?}, \"built\").unwrap() }}");
+        for (file, text) in [
+            ("Cargo.toml", "[package]\nname = 'tare'\nversion = '1.0.0'\n[lib]\npath = 'lib.rs'\n"),
+            (".cargo-checksum.json", r#"{"files": {}}"#),
+            ("lib.rs", "pub const TARE: i32 = 2;"),
+            ("build.rs", &script),
+        ] {
+            std::fs::create_dir_all(vendor.join("tare")).unwrap();
+            std::fs::write(vendor.join("tare").join(file), text).unwrap();
+        }
+        let source = format!("[source.crates-io]\nreplace-with = 'own'\n[source.own]\ndirectory = {vendor:?}\n");
+        repo.write(".cargo/config.toml", format!("{source}[unstable]\nbuild-dir-new-layout = {has_new_layout}\n"));
+        repo.write("Cargo.toml", format!("{MANIFEST}[dependencies]\ntare = '1'\n"));
+        repo.write("polymut.toml", "[[project]]\npath = '.'\nenv = { RUSTC_BOOTSTRAP = '1' }\n");
+        let status_and_builds = || {
+            std::fs::write(&log, "").unwrap();
+            let mutant = repo.judge(&["--jobs=1", ARITHMETIC]).mutant("load + tare::TARE");
+            assert!(mutant.engine == "fast" && !mutant.reused);
+            (mutant.status, std::fs::read_to_string(&log).unwrap())
+        };
+        assert_eq!(status_and_builds(), ("Killed".to_owned(), "built".to_owned()));
+        repo.edit("src/lib.rs", "assert_eq!(net(3), 1)", "net(3);");
+        assert_eq!(status_and_builds(), ("Survived".to_owned(), String::new()), "{has_new_layout}");
+    }
+}
