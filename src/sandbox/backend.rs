@@ -21,6 +21,7 @@ pub struct SandboxRequest<'a> {
 
 /// A write that the sandbox did not let happen as it was asked for, so that a failure after it proves nothing.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has a guard that reports writes"))]
 pub enum Interference {
     /// The write to this path was denied.
     Denied(PathBuf),
@@ -46,6 +47,11 @@ pub(super) trait SandboxBackend: Send + Sync {
 
     /// Returns whether the entry is as it was when the sandbox was opened. A folder's entries are not compared.
     fn is_original(&self, path: &Path) -> bool;
+
+    /// Returns whether a folder's listing alone shows that a file is as it was when the sandbox was opened.
+    fn is_listed_as_original(&self, _listed: &std::fs::DirEntry) -> bool {
+        false
+    }
 
     /// Makes the entry as it was when the sandbox was opened. A folder's entries may still differ afterwards.
     fn restore(&self, path: &Path) -> io::Result<()>;

@@ -42,5 +42,6 @@ pub struct ToolHome {
     pub variable: &'static str,
     pub folder: PathBuf,
     /// The extension of the files with which the tool installs a project there. No mutant may write one.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can deny such a write"))]
     pub package_extension: Option<&'static str>,
 }

@@ -122,7 +122,7 @@ impl SnapshotCopier<'_> {
     }
 
     fn add_installed(&mut self, path: &Path, relative: &Path) -> Result<()> {
-        self.mirror.add(path, MirrorEntry::Placeholder(self.snapshot.isolation.root.join(relative)))?;
+        self.mirror.add_installed(path, self.snapshot.isolation.root.join(relative))?;
         // A package manager resolves the path of its own folder, such as `node_modules/.pnpm`, so that must be no link.
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if is_hidden && self.request.runs_unknown_commands {

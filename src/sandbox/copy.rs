@@ -80,7 +80,7 @@ impl CopyBackend {
         let copy = all.join(mirror.entries_in(&all).len().to_string());
         mirror.set_counterpart(folder, &copy);
         mirror.set_counterpart(&original, &copy);
-        mirror.add(&copy, MirrorEntry::Placeholder(original)).map(|()| copy)
+        mirror.add_installed(&copy, original).map(|()| copy)
     }
 }
 
@@ -103,6 +103,10 @@ impl SandboxBackend for CopyBackend {
 
     fn is_original(&self, path: &Path) -> bool {
         self.mirror().is_original(path)
+    }
+
+    fn is_listed_as_original(&self, listed: &fs::DirEntry) -> bool {
+        self.mirror().is_listed_as_original(listed)
     }
 
     fn restore(&self, path: &Path) -> io::Result<()> {

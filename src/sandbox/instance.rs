@@ -300,7 +300,9 @@ impl Sandbox {
             system::make_accessible(&folder)?;
         }
         // It may be a mount point, so the folder itself stays.
-        fs::read_dir(&folder)?.try_for_each(|entry| Ok(system::remove_all(&entry?.path())?))
+        let remove =
+            |path: PathBuf| system::remove_all(&path).with_context(|| format!("cannot remove {}", path.display()));
+        fs::read_dir(&folder)?.try_for_each(|entry| remove(entry?.path()))
     }
 
     /// Replaces a file of the tree until [`Self::restore`]. An equal file is not touched.

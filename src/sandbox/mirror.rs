@@ -30,6 +30,8 @@ pub(super) struct Mirror {
     entries: BTreeMap<PathBuf, (MirrorEntry, Option<FileStamp>)>,
     /// The original folders that have a counterpart in the sandbox, with that counterpart.
     counterparts: Vec<(PathBuf, PathBuf)>,
+    /// The folders of installed software.
+    installed: Vec<PathBuf>,
     /// Without placeholders, everything is copied at once.
     allows_placeholders: bool,
     /// The folder that holds all sandboxes, and is never mirrored.
@@ -41,7 +43,14 @@ pub(super) struct Mirror {
 impl Mirror {
     /// Makes a mirror with no entries.
     pub fn new(allows_placeholders: bool, pools: PathBuf, staging: PathBuf) -> Self {
-        Self { entries: BTreeMap::new(), counterparts: Vec::new(), allows_placeholders, pools, staging }
+        Self {
+            entries: BTreeMap::new(),
+            counterparts: Vec::new(),
+            installed: Vec::new(),
+            allows_placeholders,
+            pools,
+            staging,
+        }
     }
 
     /// Records that `original` is found at `path` in the sandbox, so that links to it lead there.
@@ -80,6 +89,12 @@ impl Mirror {
         }
         self.record(path.to_owned(), entry);
         Ok(())
+    }
+
+    /// Makes a placeholder for a folder of installed software.
+    pub fn add_installed(&mut self, path: &Path, original: PathBuf) -> io::Result<()> {
+        self.installed.push(path.to_owned());
+        self.add(path, MirrorEntry::Placeholder(original))
     }
 
     /// Returns the entry for a link at `path` to an `original` outside the sandbox.
@@ -152,6 +167,15 @@ impl Mirror {
                 fs::read_link(path).is_ok_and(|present| resolved(dunce::simplified(&present)) == resolved(target))
             }
         }
+    }
+
+    /// Returns whether a folder's listing shows an installed file to be unchanged. On Windows that saves opening it.
+    /// Other files are not trusted to it, since a listing there lags behind a file that a process holds open.
+    pub fn is_listed_as_original(&self, listed: &fs::DirEntry) -> bool {
+        let path = listed.path();
+        let Some((MirrorEntry::Copy(_), Some(stamp))) = self.entries.get(&path) else { return false };
+        self.installed.iter().any(|folder| path.starts_with(folder))
+            && listed.metadata().is_ok_and(|metadata| system::stamp(&metadata) == *stamp)
     }
 
     /// Makes a path hold what it must, or removes it if it must not exist.

@@ -209,7 +209,7 @@ fn secret_parts<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     };
     let is_path = |text: &str| {
         std::env::split_paths(text).any(|path| {
-            path.is_absolute() && path.parent().is_some_and(Path::exists) && (path.exists() || path.iter().count() > 2)
+            path.has_root() && path.parent().is_some_and(Path::exists) && (path.exists() || path.iter().count() > 2)
         })
     };
     let lines = value

@@ -1,6 +1,6 @@
 //! Finds what processes have changed in a sandbox, and undoes it. The cost follows the changes, not the sandbox's size.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Permissions};
 use std::io;
 use std::ops::Bound;
@@ -163,13 +163,24 @@ impl ChangeTracker {
             if !is_as_expected {
                 changes.push(path);
             } else if is_folder && is_tracked(&path) && self.start_watching(&path, &stored) {
-                let present = fs::read_dir(&stored).into_iter().flatten().flatten();
-                suspects.extend(present.map(|entry| path.join(entry.file_name())));
-                suspects.extend(self.backend.stored_entries(&path));
-                suspects.extend(self.pins_below(&path));
+                suspects.extend(self.suspects_in(&path, &stored));
             }
         }
         changes
+    }
+
+    /// Returns the entries that a folder has or must have, without those that its listing shows to be unchanged.
+    fn suspects_in(&self, folder: &Path, stored: &Path) -> Vec<PathBuf> {
+        let mut suspects: HashSet<PathBuf> = self.backend.stored_entries(folder).into_iter().collect();
+        for listed in fs::read_dir(stored).into_iter().flatten().flatten() {
+            let path = folder.join(listed.file_name());
+            _ = if self.backend.is_listed_as_original(&listed) {
+                suspects.remove(&path)
+            } else {
+                suspects.insert(path)
+            };
+        }
+        suspects.into_iter().chain(self.pins_below(folder)).collect()
     }
 
     fn pins_below(&self, folder: &Path) -> Vec<PathBuf> {

@@ -15,7 +15,9 @@ mod supervised;
 pub mod watchdog;
 
 pub use channel::{Channel, ChannelError, Guest, free_port};
-pub use command::{Command, Launcher};
+pub use command::Command;
+#[cfg(target_os = "linux")]
+pub use command::Launcher;
 pub use digest::{Digester, MAX_TEXT_BYTES, digest, random_digest};
 pub use files::{copy_file, copy_with_times, remove_all, with_slashes};
 pub use git::{git_folders, head_commit, last_commit_before, last_commit_of, repository_name_and_owner, tracked};

@@ -92,6 +92,7 @@ impl Javac {
         let mut java = env.command(guest.java());
         // Nested switches make deep syntax trees, which need a large stack.
         java.args(jvm_options::quick_start(env, "")).arg("-Xss64m").args(opened_packages(guest));
+        java.args(jvm_options::no_open_temporary_file());
         // A mutant of an annotation processor runs here.
         java.arg(format!("-Xmx{}m", env.memory >> 20)).args(jvm_options::private_home(env));
         java.arg("-cp").arg(join_paths([&guest.classes, &guest.tools_jar()])?).arg("polymut.guest.CompilerHost");

@@ -16,6 +16,12 @@ pub fn serial_collector(env: &WorkerEnv, user_options: &str) -> Option<&'static 
     (!has_collector).then_some("-XX:+UseSerialGC")
 }
 
+/// Returns the option that a JVM needs if it outlives a trial. On Windows it would otherwise hold a file of counters
+/// open in the temporary folder, which could then not be emptied.
+pub fn no_open_temporary_file() -> Option<&'static str> {
+    cfg!(windows).then_some("-XX:-UsePerfData")
+}
+
 /// Returns the option for thread stacks that hold many times as many frames as with the user's options.
 pub fn large_stack(user_options: &[String]) -> String {
     let megabytes = |size: &str| {

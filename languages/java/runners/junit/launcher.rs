@@ -141,6 +141,7 @@ impl TestJvmLauncher {
             java.arg(format!("-Xmx{}m", (env.memory >> 20) * 2 / 3));
         }
         java.arg(format!("-Djava.io.tmpdir={}", env.sandbox.temp_dir().display())).args(jvm_options::private_home(env));
+        java.args(jvm_options::no_open_temporary_file());
         // The user's options override those above.
         java.args(spec.jvm_options.iter().map(|option| relocate(option)));
         if self.needs_large_stack || tuning == JvmTuning::Generous {
