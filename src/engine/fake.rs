@@ -165,7 +165,7 @@ impl TestRunner for FakeSuite {
             None => "exit 0".to_owned(),
             Some((_, Effect::Hang)) => "sleep 600".to_owned(),
             Some((_, Effect::Crash)) => "exit 1".to_owned(),
-            Some((test, _)) => format!("echo {test}; exit 1"),
+            Some((test, _)) => format!("echo {test}&& exit 1"),
         };
         Ok(env.shell(&line, &[]))
     }

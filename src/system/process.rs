@@ -210,7 +210,8 @@ impl Drop for ProcessGroup {
     }
 }
 
-#[cfg(test)]
+// The commands are for a POSIX shell.
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

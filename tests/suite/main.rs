@@ -1,5 +1,6 @@
 //! Runs the built polymut as a user would, against the real cargo, pytest, vitest and maven.
 
+#[cfg(unix)]
 mod action;
 mod bounded;
 mod brief;
@@ -14,11 +15,13 @@ mod example;
 mod flaky;
 mod gates;
 mod input;
+#[cfg(target_os = "linux")]
 mod isolation;
 mod layers;
 mod markers;
 mod mcp;
 mod modules;
+#[cfg(unix)]
 mod npm;
 mod outputs;
 mod overwriting;

@@ -46,6 +46,7 @@ fn judged_anew(run: &Run) -> Vec<String> {
     run.mutants().into_iter().filter(|mutant| !mutant.reused).map(|mutant| mutant.replacement).collect()
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_file_that_nothing_has_read_starts_no_test_and_one_that_only_a_mutant_has_read_counts() {
     for level in ["overlay", "guarded", "copy"] {

@@ -40,10 +40,13 @@ mod tests {
 
     use super::*;
 
+    const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
     #[test]
     fn a_compilation_keeps_paths_with_spaces_and_dashes_whole_and_loses_its_lints() {
         let line = "-d|/a -b/out|-classpath|/a -b/out:/x.jar:|-sourcepath|/a -b/src:|/a -b/src/A.java|-s|/gen|-g|\
                     --release|17|-Xlint:all|-Werror|-Aname=one two";
+        let line = line.replace(":/", &format!("{SEPARATOR}/")).replace(":|", &format!("{SEPARATOR}|"));
         let compilation = compilation(&Vec::from_iter(line.split('|').map(str::to_owned))).unwrap();
         assert_eq!(compilation.output, Path::new("/a -b/out"));
         assert_eq!(compilation.class_path, ["/a -b/out", "/x.jar"].map(PathBuf::from));

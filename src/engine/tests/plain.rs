@@ -33,6 +33,7 @@ fn a_project_with_no_suite_has_no_coverage() {
     assert_eq!(judge(1, &[], Timeouts::default()).unwrap().0, [Status::NoCoverage]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_mutant_that_hangs_is_a_timeout() {
     let suite = FakeSuite::new(&["a"], |it| if it.mutant.is_some() { Hang } else { Pass(vec![]) });

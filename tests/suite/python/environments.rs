@@ -46,6 +46,7 @@ fn no_trial_runs_the_bytecode_of_an_earlier_one_that_was_imported_through_a_link
     repo.judge_plain(&[ARITHMETIC]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn tests_that_import_the_original_stop_the_project_unless_an_overlay_covers_that() {
     let repo = scales(&[]);

@@ -3,6 +3,7 @@
 mod collection;
 mod dependents;
 mod django;
+#[cfg(unix)]
 mod environments;
 mod forkless;
 mod hostile;

@@ -4,6 +4,7 @@ mod builds;
 mod components;
 mod jest;
 mod mocha;
+#[cfg(unix)]
 mod node_test;
 mod runner_samples;
 mod scripts;
