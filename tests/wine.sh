@@ -28,8 +28,8 @@ install_tools() {
     x86_64-w64-mingw32-gcc -shared -x c - -ladvapi32 -o "$drive/windows/system32/bcryptprimitives.dll"
   # shellcheck disable=SC2086 # one word for each package
   micromamba create --quiet --yes --platform win-64 --prefix "$drive/conda" --channel conda-forge $packages
-  mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack \
-    -Dartifact=org.apache.maven:apache-maven:$maven:zip:bin -DoutputDirectory="$drive" -DmarkersDirectory="$tools"
+  (cd "$tools" && mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack \
+    -Dartifact=org.apache.maven:apache-maven:$maven:zip:bin -DoutputDirectory="$drive")
   # Wine's cmd does not expand a wildcard after quotes.
   sed -i '/^for %%i in .*classworlds/s/"%MAVEN_HOME%"\(.*\)\*/%MAVEN_HOME%\1*.jar/' "$drive/apache-maven-$maven/bin/mvn.cmd"
   RUSTUP_HOME=$drive/rustup rustup toolchain install --no-self-update --force-non-host --profile minimal "$toolchain"

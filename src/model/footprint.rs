@@ -125,6 +125,9 @@ pub struct RecordedTest {
     /// An index into the files, if it is in one of them.
     pub file: Option<usize>,
     pub is_flaky: bool,
+    /// A digest of the keys of the parts that it runs with no mutant.
+    #[serde(default)]
+    pub parts_run: u64,
 }
 
 /// A set of indexes, held as the start and the end of each run of consecutive ones.

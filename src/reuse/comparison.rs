@@ -41,8 +41,8 @@ pub struct Rerun {
     pub reason: String,
     pub last_killer: Option<TestId>,
     pub has_survived: bool,
-    /// Whether it would have to pass a test that is new or has changed.
-    pub has_new_tests: bool,
+    /// Whether the tests that judge it are known to have changed.
+    pub has_changed_tests: bool,
     /// For a former survivor, the tests that are sure to pass again on their own, with the code that they run.
     pub passed: Option<Footprint>,
     /// For a former survivor, the tests that have passed, and that run no changed code without the mutant.
@@ -218,10 +218,16 @@ impl<'a> BaselineComparison<'a> {
         };
         let kept = kept.into_iter().filter(|_| judges.is_some());
         let unaffected_tests: IndexSet = kept.filter(|test| !self.affected_tests.contains(test)).collect();
-        let passing = self.in_unaffected_files(&unaffected_tests);
+        let passing = self.in_unaffected_files(&unaffected_tests, in_code.is_some());
         let runs_same_code = in_code.is_none() || self.runs_same_code(footprint, &Vec::from_iter(passing.iter()));
         let passed = (judges.is_some() && runs_same_code && !covers_suite).then(|| self.carried(footprint, passing));
-        Err(Box::new(Rerun { reason, has_new_tests: in_tests.is_some(), passed, unaffected_tests, ..Rerun::default() }))
+        Err(Box::new(Rerun {
+            reason,
+            has_changed_tests: in_tests.is_some(),
+            passed,
+            unaffected_tests,
+            ..Rerun::default()
+        }))
     }
 
     /// Returns a footprint with the same code in the present baseline's terms, and with these present tests.
@@ -274,8 +280,13 @@ impl<'a> BaselineComparison<'a> {
     }
 
     /// Returns those of these tests in whose file no test is affected or gone. A file's tests may share state.
-    fn in_unaffected_files(&self, tests: &IndexSet) -> IndexSet {
-        let changed = self.affected_tests.iter().map(|&test| self.trace.tests[test].file.as_ref());
+    /// After a change to code, each of its tests must also run the parts that it did, since one that it has lost may be that code.
+    fn in_unaffected_files(&self, tests: &IndexSet, has_changed_code: bool) -> IndexSet {
+        let pairs = self.earlier.tests.iter().zip(&self.present_tests).filter(|_| has_changed_code);
+        let diverted =
+            pairs.filter_map(|(old, new)| new.filter(|&new| self.present.record.tests[new].parts_run != old.parts_run));
+        let changed =
+            self.affected_tests.iter().copied().chain(diverted).map(|test| self.trace.tests[test].file.as_ref());
         let gone = self.earlier.tests.iter().zip(&self.present_tests).filter(|(_, present)| present.is_none());
         let gone = gone.map(|(test, _)| test.file.map(|file| &self.earlier.files[file].path));
         let files: HashSet<Option<&String>> = changed.chain(gone).collect();

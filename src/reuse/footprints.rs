@@ -78,23 +78,25 @@ impl FootprintRecorder {
             Vec::from_iter(probes.filter_map(|probe| part_of.get(probe).copied()).collect::<BTreeSet<_>>())
         };
         let mut occurrences: HashMap<u64, u64> = HashMap::new();
-        let recorded = |test: &Test| {
+        let (files, parts) = code.stored();
+        let by_test = Vec::from_iter(hits.by_test.iter().map(|probes| parts_of(&mut probes.iter())));
+        let recorded = |(test, run): (&Test, &Vec<usize>)| {
+            let parts_run = run.iter().fold(1, |sum: u64, &part| sum.wrapping_add(parts[part].key));
             let (path, name) = (test.file.as_deref().unwrap_or_default(), stable_name(&test.name));
             let (identity, family) = (digest_of([path, name]), digest_of([path, &VALUES.replace_all(name, "")]));
             let number = occurrences.entry(identity).and_modify(|count| *count += 1).or_default();
             let file = test.file.as_ref().and_then(|file| code.file_index(file));
-            RecordedTest { key: identity.wrapping_add(*number), family, file, is_flaky: test.flaky }
+            RecordedTest { key: identity.wrapping_add(*number), family, file, is_flaky: test.flaky, parts_run }
         };
-        let (files, parts) = code.stored();
+        let tests = trace.tests.iter().zip(&by_test).map(recorded).collect();
         let record = BaselineRecord {
             id: random_digest()[..12].to_owned(),
             files,
             parts,
             probed: part_of.values().copied().collect(),
             at_load: parts_of(&mut hits.at_load.iter()).into_iter().collect(),
-            tests: trace.tests.iter().map(recorded).collect(),
+            tests,
         };
-        let by_test = Vec::from_iter(hits.by_test.iter().map(|probes| parts_of(&mut probes.iter())));
         let (once_only, covered) = (parts_of(&mut hits.once_only.iter()), by_test.iter().flatten().copied().collect());
         Self { history, record: Arc::new(record), part_of, by_test, once_only, covered }
     }

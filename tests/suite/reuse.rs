@@ -186,7 +186,7 @@ fn after_an_edit_a_former_survivor_runs_only_the_files_that_enter_the_changed_co
         repo.write("fee.js", format!("{fee}\n{others}\n"));
     };
     let log = repo.shared("run");
-    for (name, body) in [("a", "expect(fee(30)).toBe(5)"), ("b", "fee(1); label(); surcharge()"), ("c", "")] {
+    for (name, body) in [("a", "expect(fee(30)).toBe(5)"), ("b", "fee(30); label(); surcharge()"), ("c", "")] {
         let imports = "import fs from 'fs';\nimport { expect, test } from 'vitest';\n\
             import { fee, label, surcharge } from './fee.js';";
         let note = format!("fs.appendFileSync({log:?}, '{name}')");
@@ -204,6 +204,26 @@ fn after_an_edit_a_former_survivor_runs_only_the_files_that_enter_the_changed_co
     assert_eq!(status_and_runs_of_a(), (status, runs - 1));
     write_code("void 0", 9);
     assert_eq!(status_and_runs_of_a().0, "Killed");
+}
+
+#[test]
+fn a_former_survivor_runs_a_file_again_that_no_longer_enters_a_function() {
+    let fee = "import * as hooks from './hooks.js';\nconst name = 'on' + 'Save';\n\
+        export function fee(weight) { const raw = weight * 2; return hooks[name]?.(raw) ?? raw }\n";
+    let test = "import { expect, test } from 'vitest';\nimport { fee } from './fee.js';\n\
+        test('it', () => { expect(fee(2)).toBe(4) });\n";
+    let repo = Repo::with_files(&[
+        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest run"}}"#),
+        ("fee.js", fee),
+        ("hooks.js", "export function onSave(fee) { return Math.max(fee, 4) }\n"),
+        ("fee.test.js", test),
+        ("other.test.js", "import { test } from 'vitest';\ntest('it', () => {});\n"),
+    ]);
+    repo.install_node_modules(".", "vitest4");
+    let status = || repo.judge(&["--operator=arithmetic", "--jobs=1", "fee.js:3"]).mutant("weight / 2").status;
+    assert_eq!(status(), "Survived");
+    repo.edit("hooks.js", "onSave", "onLoad");
+    assert_eq!(status(), "Killed");
 }
 
 #[test]

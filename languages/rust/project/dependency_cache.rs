@@ -77,11 +77,11 @@ fn units_in(profile: &Path, is_wanted: impl Fn(&str) -> bool) -> HashMap<String,
     let mut units: HashMap<String, BuildUnit> = HashMap::new();
     let mut add = |entry: PathBuf, package: &str, hash: &str| {
         let unit = units.entry(hash.to_owned()).or_default();
-        // Any other entry is named for its target, which a local package may have called after a wanted one.
+        // A file or a bundle is named for its target, which a local package may have called after a wanted one.
         unit.is_wanted |= is_wanted(package) && entry.extension().is_none() && profile.join(&entry).is_dir();
         unit.entries.push(entry);
     };
-    for folder in names_in(profile) {
+    for folder in names_in(profile).into_iter().filter(|name| name != PARTIAL_COPY) {
         for name in names_in(&profile.join(&folder)) {
             let entry = Path::new(&folder).join(&name);
             match split_unit_name(&name) {
@@ -105,14 +105,18 @@ fn copy_newer_units(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) ->
         if built_at(from) <= built_at(to) || entries.iter().any(|entry| names_its_own_place(&from.join(entry))) {
             continue;
         }
-        entries.iter().try_for_each(|entry| system::remove_all(&to.join(entry)))?;
         // Cargo builds a unit again if an entry is missing, but would take half of one for the whole.
+        let partial = to.join(PARTIAL_COPY);
+        for outdated in entries.iter().map(|entry| to.join(entry)).filter(|copy| copy.exists()) {
+            system::remove_all(&partial)?;
+            fs::rename(outdated, &partial)?;
+        }
         for entry in entries {
-            let (partial, copy) = (to.join(PARTIAL_COPY), to.join(&entry));
+            let copy = to.join(&entry);
             system::remove_all(&partial)?;
             system::copy_with_times(&from.join(&entry), &partial)?;
             fs::create_dir_all(copy.with_file_name(""))?;
-            fs::rename(partial, copy)?;
+            fs::rename(&partial, copy)?;
         }
     }
     Ok(())

@@ -48,8 +48,10 @@ impl TrialContext<'_> {
         let (reliability, control) = (&self.engine.reliability, TrialCode::Control(mutant));
         let (tests, start_state) = (&step.tests[..], step.start_state);
         // In a process that other trials have used, an earlier mutant may have left a lock held.
-        let is_reused = start_state == StartState::Warm && self.start_point(control, tests, start_state).is_none();
-        !is_reused
+        let is_reused = || self.start_point(control, tests, start_state).is_none();
+        // A test that the warm trial has left out may make up for the mutant.
+        let needs_order = || tests.iter().any(|&test| self.engine.reach_of(mutant).may_depend_on_order(test));
+        !(start_state == StartState::Warm && (is_reused() || needs_order()))
             && reliability.check(|| self.run_scaled(control, tests, start_state, scale * CONTROL_SHARE)).has_passed()
     }
 

@@ -44,8 +44,8 @@ impl MutantPlan {
         let mut steps = steps(trace, reach, &likeliest);
         unfiltered.iter().for_each(|tests| unfiltered::lead_up(trace, &mut steps, tests));
         let can_wait = can_combine && unfiltered.iter().any(|tests| unfiltered::is_worth_sharing(trace, reach, tests));
-        // A search for a killer would only repeat itself. A mutant that shares its run needs a trial of its own first.
-        if !can_wait && rerun.is_some_and(|rerun| rerun.has_survived && !rerun.has_new_tests) {
+        // A former survivor is unlikely to have a killer. One that shares its run needs a trial of its own first.
+        if !can_wait && rerun.is_some_and(|rerun| rerun.has_survived && !rerun.has_changed_tests) {
             steps.retain(|step| step.conclusive);
         }
         // A runner may load all tests of a step before it runs the first.
@@ -128,7 +128,10 @@ fn use_last_verdict(trace: &Trace, reach: &Reach, rerun: &Rerun, runs_unfiltered
     let passed =
         if runs_unfiltered { Some(&rerun.unaffected_tests) } else { rerun.passed.as_ref().map(|it| &it.tests) };
     if let Some(passed) = passed.filter(|_| !likeliest.iter().any(|&test| trace.tests[test].needs_order)) {
+        // Only a trial shows that the mutant still compiles.
+        let spare = likeliest.first().copied().filter(|_| !runs_unfiltered);
         likeliest.retain(|&test| !passed.contains(test));
+        likeliest.extend(spare.filter(|_| likeliest.is_empty()));
     }
 }
 

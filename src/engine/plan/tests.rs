@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::model::Test;
-use crate::model::{Function, Operator, Shape, Source, Span};
+use crate::model::{Footprint, Function, Operator, Shape, Source, Span};
 
 /// Test 2 needs order, and test 3 is flaky.
 fn trace() -> Trace {
@@ -96,16 +96,27 @@ fn mutant(file: &str, line: usize) -> Mutant {
 }
 
 #[test]
-fn a_former_survivor_gets_only_the_trial_that_decides_unless_a_test_is_new_to_it() {
+fn a_former_survivor_gets_only_the_trial_that_decides_unless_its_tests_have_changed() {
     let reach = Reach { tests: vec![0, 1], start_state: RequiredStartState::FreshToSurvive, ..Reach::default() };
-    let start_states = |has_survived, has_new_tests| {
-        let rerun = Rerun { has_survived, has_new_tests, ..Rerun::default() };
+    let start_states = |has_survived, has_changed_tests| {
+        let rerun = Rerun { has_survived, has_changed_tests, ..Rerun::default() };
         let plan = MutantPlan::new(&trace(), &mutant("own", 1), &reach, vec![0, 1], Some(&rerun), true);
         Vec::from_iter(plan.steps.into_iter().map(|step| step.start_state))
     };
     assert_eq!(start_states(true, false), [StartState::Fresh]);
     assert_eq!(start_states(true, true), [StartState::Warm, StartState::Fresh]);
     assert_eq!(start_states(false, false), [StartState::Warm, StartState::Fresh]);
+}
+
+#[test]
+fn a_former_survivor_that_is_sure_to_pass_every_test_still_gets_one_trial() {
+    let reach = Reach { tests: vec![0, 1], ..Reach::default() };
+    let tests = (0..2).collect();
+    let passed =
+        Some(Footprint { baseline: String::new(), site: 0, parts: None, off_baseline: None, tests, failure: None });
+    let rerun = Rerun { has_survived: true, passed, ..Rerun::default() };
+    let plan = MutantPlan::new(&trace(), &mutant("own", 1), &reach, vec![1, 0], Some(&rerun), true);
+    assert_eq!(plan.steps, [PlanStep::conclusive(vec![1])]);
 }
 
 #[test]

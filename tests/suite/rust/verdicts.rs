@@ -59,7 +59,7 @@ fn a_recursion_is_judged_by_the_stack_that_it_has_without_switches() {
         }
 
         pub fn at_the_limit(left: usize) -> usize {
-            depth(left - 120) // is: fast, detected
+            depth(left - 120) // is: plain, detected
         }
 
         #[test] fn shallow() { assert_eq!(too_deep(20), 0) }

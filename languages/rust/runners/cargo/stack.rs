@@ -20,6 +20,15 @@ pub fn has_overflowed(process: &ProcessOutput, memory: &SharedMemory) -> io::Res
         && (memory.flags()?.has_overflowed_stack || process.output.contains("has overflowed its stack")))
 }
 
+/// Returns whether instrumented code has overflowed. A test program without switches may still start one that has them.
+pub fn has_overflowed_with_switches(
+    process: &ProcessOutput,
+    memory: &SharedMemory,
+    has_switches: bool,
+) -> io::Result<bool> {
+    Ok(has_overflowed(process, memory)? && (has_switches || memory.flags()?.has_overflowed_stack))
+}
+
 /// Gives a test program's threads the stack of a deep test.
 pub fn enlarge(command: &mut Command) {
     command.env("RUST_MIN_STACK", LARGE_STACK_BYTES.to_string());

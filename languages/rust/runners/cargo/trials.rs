@@ -15,6 +15,7 @@ use crate::rust::project::job::CargoJob;
 use crate::rust::runners::unswitched::{LARGER_FRAMES, MAX_SLOWDOWN, UNFINISHED_CONSTANT, UnswitchedBuilds};
 use crate::system::{self, ProcessOutput};
 
+const NEEDS_LARGE_STACK: &str = "its tests pass on instrumented code only with a larger stack";
 const SLOW_DOCTEST: &str = "a doctest times out on instrumented code, which is far slower than optimised code";
 
 /// Makes each worker's [`CargoTrialRunner`].
@@ -107,7 +108,7 @@ impl TrialPass<'_> {
             let (process, has_switches) = (self.run_batch(env, batch)?, self.unswitched_for(batch).is_none());
             if memory.flags()?.has_unfinished_constant {
                 return Ok(TrialOutcome::Inconclusive(UNFINISHED_CONSTANT.into()));
-            } else if has_switches && stack::has_overflowed(&process, memory)? {
+            } else if stack::has_overflowed_with_switches(&process, memory, has_switches)? {
                 return Ok(TrialOutcome::Inconclusive(LARGER_FRAMES.into()));
             }
             has_used_large_stack |= has_switches && batch.needs_large_stack;
@@ -133,7 +134,7 @@ impl TrialPass<'_> {
         Ok(if !failures.is_empty() {
             TrialOutcome::Failures(failures)
         } else if has_used_large_stack && mutants.iter().any(|mutant| suite.in_deep_tests.contains(mutant)) {
-            TrialOutcome::Inconclusive(LARGER_FRAMES.into())
+            TrialOutcome::Inconclusive(NEEDS_LARGE_STACK.into())
         } else {
             TrialOutcome::Passed
         })
