@@ -101,6 +101,11 @@ impl Reliability {
         fits
     }
 
+    /// Counts the time by which such a repeat has exceeded what was set aside for it.
+    pub fn add_to_order_checks(&self, excess: Duration) {
+        self.state().order_checks += excess;
+    }
+
     /// Returns the time spent on controls and repeats.
     pub fn time_in_checks(&self) -> Duration {
         self.state().checks

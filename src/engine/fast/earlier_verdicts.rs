@@ -112,6 +112,7 @@ impl FastEngine {
         let verdict = match (last.status, footprint.failure) {
             (Status::Survived, _) => return self.survivor_with(mutant, reach),
             (Status::Killed, Some(FailurePlace::Test(killer) | FailurePlace::TestInOrder(killer))) => {
+                self.record_killer(mutant, &[], killer);
                 self.kill(mutant, Some(killer), epoch)
             }
             (Status::Killed, _) => self.kill(mutant, None, epoch),

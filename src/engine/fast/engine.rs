@@ -113,6 +113,7 @@ impl FastEngine {
         input.mutants.iter().zip(&trace.routes).for_each(|(mutant, route)| log_route(mutant, route));
         Ok(Self {
             mutants: input.mutants.clone(),
+            killers: Mutex::new(KillerHistory::new(&trace.routes)),
             routes: std::mem::take(&mut trace.routes),
             names: trace.tests.iter().map(name).collect(),
             trace: RwLock::new(trace),
@@ -120,7 +121,6 @@ impl FastEngine {
             timeouts,
             reliability: reliability.clone(),
             secrets,
-            killers: Mutex::default(),
             waiting: Mutex::default(),
             left_files,
             code,

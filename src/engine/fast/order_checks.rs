@@ -1,6 +1,8 @@
 //! Checks that a kill also happens in the suite's own order. An earlier test may leave state that makes up for a
 //! mutant, so that the killer fails only when it runs without that test.
 
+use std::time::Instant;
+
 use super::trials::TrialContext;
 use crate::adapter::{StartState, TrialCode};
 use crate::engine::plan::{PlanStep, unfiltered};
@@ -18,11 +20,15 @@ impl TrialContext<'_> {
         }
         let (reliability, name) = (&engine.reliability, &engine.names[killer].name);
         let is_suspect = engine.reach_of(mutant).may_depend_on_order(killer) || reliability.depends_on_order(name);
-        if !is_suspect && !reliability.reserve_order_check(engine.usual_time(&tests)) {
+        let (expected, began) = (engine.usual_time(&tests), Instant::now());
+        if !is_suspect && !reliability.reserve_order_check(expected) {
             return true;
         }
         let holds =
             !reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), &tests, StartState::Fresh)).has_passed();
+        if !is_suspect {
+            reliability.add_to_order_checks(began.elapsed().saturating_sub(expected));
+        }
         if !holds {
             reliability.found_order_dependence(name);
             // Each of its kills now costs such a check, so other tests should get the first try.

@@ -115,11 +115,17 @@ impl FastEngine {
         Verdict { reached_by, reaching_tests: reach.tests.len(), ..verdict }
     }
 
+    /// Notes for later plans that a trial of these `tests` has ended at a killer.
+    pub(super) fn record_killer(&self, mutant: usize, tests: &[TestId], killer: TestId) {
+        let (reach, before) = (self.reach_of(mutant), tests.iter().position(|&test| test == killer).unwrap_or(0));
+        let passed = Vec::from_iter(tests[..before].iter().copied().filter(|&test| reach.may_infect(test)));
+        self.killers.lock().unwrap().record(&self.mutants[mutant], &passed, killer);
+    }
+
     /// Records a kill, which is void if a test has proved unreliable since `epoch`.
     pub(super) fn kill(&self, mutant: usize, killer: Option<TestId>, epoch: usize) -> Verdict {
         let killed_by = killer.map(|killer| self.names[killer].clone());
         self.reliability.record_kill(mutant, killed_by.iter().map(|test| test.name.clone()).collect(), epoch);
-        killer.inspect(|&killer| self.killers.lock().unwrap().record(&self.mutants[mutant], killer));
         Verdict { killed_by, ..Verdict::new(Status::Killed, Engine::Fast) }
     }
 }
@@ -205,7 +211,10 @@ impl TrialContext<'_> {
                     verdict
                 }
                 StepResult::Decided(verdict) => verdict,
-                StepResult::Killed(killer) => engine.kill(mutant, killer, epoch),
+                StepResult::Killed(killer) => {
+                    killer.inspect(|&killer| engine.record_killer(mutant, &step.tests, killer));
+                    engine.kill(mutant, killer, epoch)
+                }
             };
             let verdict = engine.with_reaching_tests(verdict, engine.reach_of(mutant));
             return Ok(self.with_footprint(&[mutant], FastOutcome::Decided(verdict)));

@@ -1,16 +1,16 @@
 //! Plans which tests to run for one mutant, in which order, and from which state.
 
 mod infection;
+mod killers;
 pub mod unfiltered;
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::adapter::StartState;
 use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
 use crate::reuse::Rerun;
+pub use killers::KillerHistory;
 
 /// The trials that decide one mutant.
 pub struct MutantPlan {
@@ -154,61 +154,6 @@ fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) 
 pub fn duration(trace: &Trace, tests: &[TestId]) -> Duration {
     let apart: Duration = tests.iter().map(|&test| trace.tests[test].duration).sum();
     trace.start_time + apart.min(trace.suite_time)
-}
-
-/// The tests that have killed mutants so far, by line, function and file. The next killer is guessed from them.
-#[derive(Default)]
-pub struct KillerHistory {
-    neighbourhoods: HashMap<Neighbourhood, HashMap<TestId, u32>>,
-}
-
-/// A part of the code around a mutant.
-#[derive(PartialEq, Eq, Hash)]
-enum Neighbourhood {
-    Line(String, usize),
-    Function(String, Option<usize>),
-    File(String),
-}
-
-fn neighbourhoods(mutant: &Mutant) -> [Neighbourhood; 3] {
-    let file = || mutant.source.path.clone();
-    let function = mutant.function.as_ref().map(|function| function.span.start);
-    [Neighbourhood::Line(file(), mutant.line()), Neighbourhood::Function(file(), function), Neighbourhood::File(file())]
-}
-
-impl KillerHistory {
-    /// Records that a test has killed a mutant.
-    pub fn record(&mut self, mutant: &Mutant, killer: TestId) {
-        for place in neighbourhoods(mutant) {
-            *self.neighbourhoods.entry(place).or_default().entry(killer).or_default() += 1;
-        }
-    }
-
-    /// Returns the tests that may kill a mutant, the likeliest first. Those that it infects come first, and then the
-    /// nearest kills count most. Among tests with none, one case of each parametrised test comes before any second, and
-    /// then the quickest.
-    pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
-        let nearby = neighbourhoods(mutant).map(|place| self.neighbourhoods.get(&place));
-        let mut cases: HashMap<&str, usize> = HashMap::new();
-        let mut ranked = [&reach.tests[..], &reach.guesses].concat();
-        // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
-        if let (RequiredStartState::Fresh, Some(required_tests), Some(in_file)) =
-            (reach.start_state, &reach.required_tests, nearby[2])
-        {
-            ranked.extend(required_tests.iter().filter(|test| in_file.contains_key(test)));
-            ranked.sort_unstable();
-            ranked.dedup();
-        }
-        ranked.retain(|&test| !trace.tests[test].flaky);
-        ranked.sort_by_cached_key(|&id| {
-            let test = &trace.tests[id];
-            let kills = nearby.map(|killers| killers.and_then(|killers| killers.get(&id)).copied().unwrap_or(0));
-            let case = cases.entry(test.name.split('[').next().unwrap_or_default()).or_default();
-            *case += 1;
-            (!reach.may_infect(id), Reverse([kills[0], kills[1], kills[2].min(1)]), *case > 1, test.duration)
-        });
-        ranked
-    }
 }
 
 #[cfg(test)]

@@ -133,9 +133,9 @@ fn the_nearest_killers_come_first_and_second_cases_last() {
     for (test, name) in trace.tests.iter_mut().zip(["a[1]", "a[2]", "b", "c", "d", "e", "f", "g", "h"]) {
         test.name = name.to_owned();
     }
-    trace.tests[4].duration = Duration::ZERO;
+    trace.tests[4].duration = Duration::from_micros(7900);
     for (file, line, killer) in [("other", 1, 5), ("own", 3, 6), ("own", 2, 7), ("own", 1, 8)] {
-        killers.record(&mutant(file, line), killer);
+        killers.record(&mutant(file, line), &[], killer);
     }
     let reach = Reach { tests: (0..9).collect(), ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &reach), [8, 7, 6, 4, 0, 2, 5, 1]);
@@ -145,4 +145,14 @@ fn the_nearest_killers_come_first_and_second_cases_last() {
 
     let runs_once = Reach { tests: vec![0, 8], required_tests: Some((0..9).collect()), ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &runs_once), [8, 7, 6, 0]);
+}
+
+#[test]
+fn a_test_moves_back_if_it_is_much_slower_or_has_missed_its_neighbours() {
+    let (mut trace, mut killers) = (trace(), KillerHistory::default());
+    trace.tests.iter_mut().enumerate().for_each(|(id, test)| test.name = id.to_string());
+    trace.tests[4].duration = Duration::from_secs(1);
+    killers.record(&mutant("own", 1), &[0], 4);
+    let reach = Reach { tests: vec![0, 1, 4], ..Reach::default() };
+    assert_eq!(killers.rank(&trace, &mutant("own", 1), &reach), [1, 0, 4]);
 }

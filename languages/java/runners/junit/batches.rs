@@ -14,9 +14,6 @@ use crate::model::TestId;
 const BATCH_TIME: Duration = Duration::from_millis(6);
 /// What JUnit itself needs for a test, however short.
 const LEAST_TEST_TIME: Duration = Duration::from_micros(300);
-/// With only the whole trial's limit, one long test would let every short one loop for as long. So each test has a
-/// limit of its own too, with this many ticks to spare.
-const SPARE_TICKS: u64 = 10_000_000;
 
 /// The tests of one request. They all run in one process.
 pub struct JUnitBatch<'a> {
@@ -41,7 +38,7 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
     let loop_limit =
         |ticks, time| LoopLimit { ticks, time: if tuning == JvmTuning::Generous { time } else { Duration::ZERO } };
     let batch = |tests: Vec<TestId>, selectors, time_limit| {
-        let ticks = trial.tick_limit.saturating_add(tick_limit(suite.load_cost.ticks)).saturating_add(SPARE_TICKS);
+        let ticks = trial.tick_limit.saturating_add(tick_limit(suite.load_cost.ticks));
         JUnitBatch { tests, selectors, loop_limit: loop_limit(ticks, time_limit), time_limit }
     };
     let tests = trial.tests.iter().copied().filter(|&test| suite.tests[test].process == process);
@@ -50,9 +47,10 @@ pub fn of_process<'a>(suite: &'a JUnitSuite, trial: &Trial, process: usize, tuni
         let classes = launcher.classes_of_whole_run().iter().map(|class| JUnitSelector::whole(class));
         return vec![batch(tests.collect(), classes.collect(), trial.time_limit)];
     }
+    // With only the whole trial's limit, one long test would let every short one loop for as long.
     let selector = |&test: &TestId| {
         let test = &suite.tests[test];
-        let ticks = tick_limit(test.ticks.saturating_add(suite.load_cost.ticks)).saturating_add(SPARE_TICKS);
+        let ticks = tick_limit(test.ticks.saturating_add(suite.load_cost.ticks));
         let own = (test.id.as_str(), loop_limit(ticks, time_limit(test.duration)));
         JUnitSelector { class: &test.class, test: (!test.needs_whole_class).then_some(own) }
     };

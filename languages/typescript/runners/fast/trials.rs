@@ -22,7 +22,9 @@ use crate::typescript::instrument::{RunnerTypeChecker, TypeChecker, TypeScriptCo
 /// The time that a worker gets beyond its limits, to end a loop by itself and report that.
 const REPORT_TIME: Duration = Duration::from_millis(300);
 /// A file that takes longer than this gets a new worker at once, so that a survivor need not run it again in one.
-const SLOW_FILE: Duration = Duration::from_secs(3);
+const SLOW_FILE: Duration = Duration::from_millis(600);
+/// In a file that takes longer than this, the control of a kill first tries the killer without the tests before it.
+const DIVISIBLE_FILE: Duration = Duration::from_millis(100);
 
 /// The [`RunnerFactory`] for one suite.
 pub(super) struct NodeRunnerFactory {
@@ -43,6 +45,7 @@ impl RunnerFactory for NodeRunnerFactory {
             type_checker: None,
             runner_type_checker: self.code.take_runner_checker(env),
             passed: HashSet::new(),
+            undivided: HashSet::new(),
             interrupted: None,
             entered: NodeEntries::default(),
         }))
@@ -62,6 +65,8 @@ struct NodeTrialRunner {
     runner_type_checker: Option<RunnerTypeChecker>,
     /// The latest mutant, with each sequence of files that has passed under it and would also pass in a new worker.
     passed: HashSet<(usize, Range<usize>)>,
+    /// The files in which a test has failed without those before it.
+    undivided: HashSet<usize>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
     interrupted: Option<NodeTrialProgress>,
     entered: NodeEntries,
@@ -324,7 +329,17 @@ impl NodeTrialRunner {
             runs_all: trial.runs_all,
             trace: false,
         };
-        self.session.run(env, &traced.file, request, loading + tests + REPORT_TIME)
+        let limit = loading + tests + REPORT_TIME;
+        let is_divisible = traced.durations.0 > DIVISIBLE_FILE && only.is_none() && !self.undivided.contains(&file);
+        if let Some(killer) = request.last.filter(|_| is_divisible && trial.start_state == StartState::Warm) {
+            let alone = self.session.run(env, &traced.file, NodeRequest { only: Some(&[killer]), ..request }, limit)?;
+            // A control proves nothing in another worker.
+            if alone.passed() || alone.must_replace.is_some() {
+                return Ok(alone);
+            }
+            self.undivided.insert(file);
+        }
+        self.session.run(env, &traced.file, request, limit)
     }
 }
 

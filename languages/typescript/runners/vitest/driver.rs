@@ -63,6 +63,8 @@ impl VitestDriver {
         let folders = guest_files::install(env)?;
         let mut command = suite.node(env);
         files.instrument(env, &mut command)?;
+        // Node 22.1 and later then compile vitest only for the first worker.
+        command.env("NODE_COMPILE_CACHE", files.temp_dir.join("compiled"));
         command.env("POLYMUT_VITEST", dunce::canonicalize(&vitest.folder)?);
         command.arg(folders.runner.join("driver.mjs")).args(suite.arguments(env));
         let guest = Guest::start(command, env.limits(START_LIMIT))?;

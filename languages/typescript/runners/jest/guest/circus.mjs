@@ -61,7 +61,7 @@ export class CircusListener {
     } else if (name === "run_describe_start" && run.isStopped) {
       describeBlock.mode = "skip";
     } else if (name === "test_start") {
-      if (run.isStopped) test.mode = "skip";
+      if (run.isStopped || run.request.only?.includes(this.#ids.get(test) ?? "") === false) test.mode = "skip";
       if (!this.#hasConcurrentTests) run.enterTest(this.#ids.get(test) ?? null);
     } else if (name === "test_skip" || name === "test_todo") {
       run.enterTest(null);

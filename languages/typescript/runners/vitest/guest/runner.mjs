@@ -1,6 +1,7 @@
 // The test runner that vitest loads into a worker. In place of the one file that it is started for,
 // it runs whichever files polymut asks for, each with the project's modules reloaded.
 
+import Module from "node:module";
 import { Channel } from "../../../guest/channel.mjs";
 import markers from "../../../guest/markers.cjs";
 import switches from "../../../guest/switches.cjs";
@@ -15,6 +16,7 @@ import { ReusableWorker } from "./worker.mjs";
  * @property {{ loading: number, tests: number } | null} limits In seconds.
  * @property {"process" | "modules" | null} keeps What the next file inherits.
  * @property {string[]} ignored The ids of tests whose failure does not count.
+ * @property {string[] | null} only The ids of the tests to run.
  * @property {string | null} last The id of a test after which to stop.
  * @property {boolean} runsAll Whether to go on after a failure.
  * @property {boolean} trace
@@ -49,9 +51,13 @@ class FileRunner extends DefaultRunner {
     this.worker = worker;
   }
 
-  /** The file has been loaded, and the time for its tests begins. */
-  onBeforeRunFiles() {
-    if (this.request.limits) switches.limitTime(this.request.limits.tests);
+  /** The file has been loaded, and the time for its tests begins. @param {any[]} files */
+  onBeforeRunFiles(files) {
+    const { limits, only } = this.request;
+    if (limits) switches.limitTime(limits.tests);
+    for (const task of only ? files.flatMap(tasksIn) : []) {
+      if (task.type === "test" && !only?.includes(task.id)) task.mode = "skip";
+    }
   }
 
   /** @param {any} test */
@@ -186,6 +192,8 @@ export default class extends DefaultRunner {
   async onBeforeCollect() {
     const channel = new Channel();
     const worker = await ReusableWorker.create(this, vi, spies);
+    // Vitest kills its workers, and Node writes that cache only at a normal exit.
+    /** @type {any} */ (Module).flushCompileCache?.();
     channel.send("ready");
     for await (const request of channel.messages()) channel.send(await runFile(this, worker, request));
     // Any loop that is still running must not keep the worker from ending.
