@@ -8,9 +8,9 @@ use crate::adapter::{WorkerEnv, embedded};
 use crate::system::Command;
 
 const SHARED_FILES: &[(&str, &str)] = embedded!["guest":
-    "callers.cjs", "channel.mjs", "children.cjs", "globals.mjs", "load_hooks.cjs", "markers.cjs", "results.cjs", "runner_types.mjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
+    "call_log.cjs", "callers.cjs", "channel.mjs", "children.cjs", "globals.mjs", "load_hooks.cjs", "markers.cjs", "results.cjs", "runner_types.mjs", "specialise.cjs", "switches.cjs", "syntax_check.cjs",
     "test_run.cjs", "text_reads.cjs", "timers.mjs", "tracer.cjs", "unchecked_build.cjs",
-    "unchecked_tests.cjs", "warm_process.mjs"
+    "unchecked_tests.cjs", "value_text.cjs", "warm_process.mjs"
 ];
 /// Runners leave the files in a `node_modules` to Node, so the guest is not part of the tests' module graph.
 const GUEST_ROOT: &str = "node_modules/polymut";

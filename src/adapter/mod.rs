@@ -16,6 +16,7 @@
 
 mod baseline;
 mod build_tool;
+mod call_log;
 mod custom_command;
 mod empty_suite;
 mod entry_log;
@@ -38,6 +39,7 @@ pub use baseline::{
     SuiteTrace, TestCost, TestGroup, infection_probe,
 };
 pub use build_tool::BuildTool;
+pub use call_log::{CallRequest, MAX_RECORDED_CALLS, RecordedCall, function_key, parse_calls};
 pub use custom_command::{has_own_test_command, new_custom_commands};
 pub use empty_suite::EmptySuite;
 pub use entry_log::EntryLog;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::model::{Source, TestSmell};
+use crate::model::{Source, Span, TestSmell};
 use crate::mutate::{self, NodeKinds, Syntax, descendants, self_and_ancestors, span_of};
 
 /// How a language writes tests and assertions.
@@ -42,6 +42,7 @@ pub struct WrittenTest {
     name: Regex,
     scopes: Vec<String>,
     pub line: usize,
+    pub span: Span,
     pub smell: Option<TestSmell>,
 }
 
@@ -70,6 +71,7 @@ impl WrittenTests {
                 name: Regex::new(&format!("(?s){name}$")).ok()?,
                 scopes,
                 line: node.start_position().row + 1,
+                span: span_of(node),
                 smell,
             })
         };

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::call_log::CallRequest;
 use super::instrumenter::ProbeId;
 use super::worker_env::WorkerEnv;
 use crate::model::{FallbackReason, TestId};
@@ -15,6 +16,11 @@ pub trait RunnerFactory: Send + Sync {
 
     /// Returns whether its runners can turn this mutant on together with others, as [`Trial::combined`] asks.
     fn can_combine(&self, _mutant: usize) -> bool {
+        false
+    }
+
+    /// Returns whether its runners can record calls with this mutant on, as [`Trial::calls`] asks.
+    fn can_record_calls(&self, _mutant: usize) -> bool {
         false
     }
 }
@@ -82,6 +88,8 @@ pub struct Trial<'a> {
     /// The number of loop iterations and calls after which a guest should start to watch its own CPU time, so that it
     /// can end a trial at its time limit without losing its process. The count alone must never end a trial.
     pub tick_limit: u64,
+    /// Set if the trial is to record calls. It then gives no verdict, and its tests are all of one group.
+    pub calls: Option<&'a CallRequest>,
 }
 
 /// The code that a trial runs. A mutant is an index into the instrumented mutants.

@@ -36,7 +36,7 @@ pub struct ConfigFile {
     /// Globs. The mutants of these files are `Ignored`.
     #[schemars(with = "Vec<String>")]
     pub exclude: Vec<Spanned<String>>,
-    /// The operators to use, if not all. `--operator` overrides it.
+    /// The operators to use in place of the default ones. `--operator` overrides it.
     pub operators: Vec<Operator>,
     /// Judge arid code too: logging, sleeps, messages and the like.
     pub arid: bool,

@@ -8,7 +8,7 @@ const COMMENTED_SETTINGS: &str = r#"
 # include = ["src/**"]
 # exclude = ["migrations", "**/*_pb2.py"]
 
-# operators = ["boundary", "comparison", "condition"]  # the default is all of them
+# operators = ["boundary", "comparison", "condition"]  # in place of the default ones
 # arid = true    # also judge logging, sleeps, messages and the like
 # memory = 4096  # megabytes for each process of a trial
 

@@ -7,7 +7,8 @@ use globset::GlobSet;
 use super::scope_path::ScopePath;
 use crate::model::{Mutant, Operator, RunScope, is_inside, path_and_parents};
 
-/// The mutants that a command is about. An empty list of languages, operators or globs leaves nothing out.
+/// The mutants that a command is about. An empty list of languages or globs leaves nothing out, and one of operators
+/// stands for the default ones.
 #[derive(Clone, Default)]
 pub struct MutantScope {
     pub paths: Vec<ScopePath>,
@@ -49,7 +50,7 @@ impl MutantScope {
 
     /// Returns whether a mutant's line and operator are in scope.
     pub fn contains_mutant(&self, mutant: &Mutant) -> bool {
-        (self.operators.is_empty() || self.operators.contains(&mutant.operator))
+        (self.operators.is_empty() && mutant.operator.is_default() || self.operators.contains(&mutant.operator))
             && self.contains_line(&mutant.source.path, mutant.line())
     }
 

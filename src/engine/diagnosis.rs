@@ -19,22 +19,28 @@ pub fn diagnose(mutant: &Mutant, reach: &Reach, may_show: impl Fn(f64) -> bool) 
         Infection::Never(operands) => {
             (Diagnosis::NeverInfected, format!("{runs}, {}", missing_input(mutant, operands, may_show)))
         }
-        Infection::Possible if is_threshold(mutant) => {
-            let (old, new) = (mutant.original(), mutant.replacement.trim());
-            (
-                Diagnosis::Unnoticed,
-                format!("{runs}, and nothing fails. Add a case that tells a limit of {old} from {new}."),
-            )
-        }
-        Infection::Possible if let Some(sides) = equal_sides(mutant) => (
-            Diagnosis::Unnoticed,
-            format!("{runs}, and nothing fails. Add a case with {sides}, and assert on its result."),
-        ),
-        Infection::Possible if mutant.function.as_ref().is_some_and(|it| mutant.span.end <= it.body.start) => {
-            (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add a call that relies on this default."))
-        }
         Infection::Possible => {
-            (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. Add {}{them}.", missing_check(mutant)))
+            let remedy = needed_input(mutant).unwrap_or_else(|| format!("Add {}{them}.", missing_check(mutant)));
+            (Diagnosis::Unnoticed, format!("{runs}, and nothing fails. {remedy}"))
+        }
+    }
+}
+
+/// Returns the advice for a mutant that only a certain input tells from the original.
+pub fn needed_input(mutant: &Mutant) -> Option<String> {
+    if is_threshold(mutant) {
+        Some(format!("Add a case that tells a limit of {} from {}.", mutant.original(), mutant.replacement.trim()))
+    } else if let Some(sides) = equal_sides(mutant) {
+        Some(format!("Add a case with {sides}, and assert on its result."))
+    } else if mutant.function.as_ref().is_some_and(|it| mutant.span.end <= it.body.start) {
+        Some("Add a call that relies on this default.".to_owned())
+    } else {
+        match mutant.operator {
+            Operator::Operand => Some("Add a case that only the removed operand decides.".to_owned()),
+            Operator::Range => Some("Add a case in which the element at this end of the range matters.".to_owned()),
+            Operator::Jump => Some("Add a case in which the loop has more elements that matter after this.".to_owned()),
+            Operator::Regex => Some("Add a text that only one of the two patterns matches.".to_owned()),
+            _ => None,
         }
     }
 }

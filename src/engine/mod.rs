@@ -5,6 +5,7 @@
 
 mod baseline;
 mod diagnosis;
+mod evidence;
 mod failures;
 #[cfg(test)]
 pub mod fake;

@@ -72,7 +72,8 @@ impl Reliability {
         tests()
     }
 
-    fn in_turn<T>(&self, tests: impl FnOnce() -> T) -> T {
+    /// Runs tests in the same way as [`Self::trial`], without counting their time.
+    pub fn in_turn<T>(&self, tests: impl FnOnce() -> T) -> T {
         let turn = self.turn.read();
         if self.is_serial() {
             drop(turn);
@@ -104,6 +105,12 @@ impl Reliability {
     /// Counts the time by which such a repeat has exceeded what was set aside for it.
     pub fn add_to_order_checks(&self, excess: Duration) {
         self.state().order_checks += excess;
+    }
+
+    /// Returns the time spent on trials, with their controls and repeats.
+    pub fn time_in_trials(&self) -> Duration {
+        let state = self.state();
+        state.trials + state.checks
     }
 
     /// Returns the time spent on controls and repeats.

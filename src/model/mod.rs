@@ -3,6 +3,7 @@
 mod coverage;
 mod encoding;
 mod event;
+mod evidence;
 #[cfg(test)]
 pub mod example_results;
 mod excerpt;
@@ -35,6 +36,7 @@ mod verdict;
 
 pub use coverage::{Coverage, LineCoverage};
 pub use event::Event;
+pub use evidence::Evidence;
 pub use excerpt::{excerpt, shorten_error};
 pub use file::{FileResult, FunctionResult};
 pub use file_reach::FileReach;

@@ -45,9 +45,34 @@ pub enum Operator {
     Body,
     /// Drop `trim`, `sort`, `filter` and the like; swap `min` with `max`, `any` with `all`
     Method,
+    /// Remove one operand of `&&` or `||`
+    Operand,
+    /// Drop an optional argument (off by default)
+    Argument,
+    /// Narrow a range or a slice by one at either end (off by default)
+    Range,
+    /// `break` ↔ `continue` (off by default)
+    Jump,
+    /// Drop an anchor or a quantifier from a regular expression (off by default)
+    Regex,
 }
 
 impl Operator {
+    /// Returns whether the operator is used unless `--operator` or `polymut.toml` chooses others.
+    pub fn is_default(self) -> bool {
+        !matches!(self, Self::Argument | Self::Range | Self::Jump | Self::Regex)
+    }
+
+    /// Returns the operators that are used by default.
+    pub fn defaults() -> Vec<Self> {
+        <Self as clap::ValueEnum>::value_variants().iter().copied().filter(|it| it.is_default()).collect()
+    }
+
+    /// Returns whether the operator is as old as the formats, so that every stored report and mutant id allows for it.
+    pub fn is_in_every_version(self) -> bool {
+        self <= Self::Method
+    }
+
     /// Returns the operator as `--operator` and the report spell it. The name is part of each mutant's id.
     pub fn name(self) -> &'static str {
         match self {
@@ -64,6 +89,11 @@ impl Operator {
             Self::Return => "return",
             Self::Body => "body",
             Self::Method => "method",
+            Self::Operand => "operand",
+            Self::Argument => "argument",
+            Self::Range => "range",
+            Self::Jump => "jump",
+            Self::Regex => "regex",
         }
     }
 }

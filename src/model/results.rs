@@ -49,6 +49,9 @@ pub struct RunOrigin {
     pub commit: Option<String>,
     /// The time at which the run ended, in RFC 3339 and UTC.
     pub finished_at: Option<String>,
+    /// The names of the default operators in the version that made the run. A report may lack them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub default_operators: Vec<String>,
 }
 
 /// Everything that a run has found in one project.

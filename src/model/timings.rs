@@ -34,6 +34,8 @@ pub enum Phase {
     PlainSetUp,
     /// Fast trials that were inconclusive, so that the plain engine took the mutant.
     Abandoned,
+    /// Recording the values that tests get with and without a survivor.
+    Evidence,
 }
 
 /// The duration of one test in the baseline.

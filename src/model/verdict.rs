@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
 use super::footprint::Footprint;
 use super::omission::Omission;
 
@@ -89,6 +90,9 @@ pub struct Verdict {
     pub diagnosis: Option<Diagnosis>,
     /// For a survivor, what the tests lack and what to do about it.
     pub advice: Option<String>,
+    /// For an unnoticed survivor, how far its fault has got.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Arc<Evidence>>,
     /// The tests that reach the mutant. A long list is cut short.
     pub reached_by: Vec<Arc<TestName>>,
     /// The number of tests that reach the mutant.
@@ -109,7 +113,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Makes a verdict with no evidence attached.
+    /// Makes a verdict that has only its status.
     pub fn new(status: Status, engine: Engine) -> Self {
         Self {
             status,
@@ -118,6 +122,7 @@ impl Verdict {
             omission: None,
             diagnosis: None,
             advice: None,
+            evidence: None,
             reached_by: Vec::new(),
             reaching_tests: 0,
             killed_by: None,

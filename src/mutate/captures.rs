@@ -12,6 +12,11 @@
 //! | `@returned` | | a value that a function returns |
 //! | `@function` | `@body`, and `@name` if it has one | a function |
 //! | `@call` | `@name`, and `@receiver` if it has one | a call |
+//! | `@argument` | `@dropped` | a call with an optional argument |
+//! | `@bound.lower`, `@bound.upper` | | an argument that is one end of a range |
+//! | `@bound` | | an operand of a range or a slice |
+//! | `@jump` | | a `break` or a `continue` |
+//! | `@regex` | | a literal that holds a regular expression |
 //! | `@exclude` | | what is never mutated: tests, types, annotations, imports |
 //! | `@arid.KIND` | | arid code, such as `logging`, `sleep` or `message` |
 //! | `@comment` | | a comment, which may be a marker |
@@ -59,6 +64,10 @@ fn role(capture: &'static str) -> CaptureRole {
         "returned" => SiteKind::Returned,
         "function" => SiteKind::Function,
         "call" => SiteKind::Call,
+        "argument" => SiteKind::Argument,
+        "bound" | "bound.lower" | "bound.upper" => SiteKind::Bound,
+        "jump" => SiteKind::Jump,
+        "regex" => SiteKind::Regex,
         "exclude" => return CaptureRole::Region(RegionEffect::Exclude),
         "comment" => return CaptureRole::Comment,
         _ => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tree_sitter::{Node, Tree};
 
 use super::regions::{Comment, Region, RegionEffect, RegionIndex};
-use super::site::{Site, SiteKind};
+use super::site::{Edit, Site, SiteKind};
 use super::syntax::{EmbeddedCode, Syntax, parse};
 use super::tree::span_of;
 use super::{captures, equivalence, ids, logging_helpers, operators};
@@ -81,7 +81,7 @@ struct MutantGenerator<'a> {
 }
 
 impl<'a> MutantGenerator<'a> {
-    /// Adds the mutants of one reading's code, in source order.
+    /// Adds the mutants of one reading's code.
     fn add(&mut self, reading: &'a EmbeddedCode) {
         let (syntax, source) = (self.syntax, self.source);
         let captured = captures::read(syntax, reading.tree.root_node(), source);
@@ -100,7 +100,9 @@ impl<'a> MutantGenerator<'a> {
                 edits.push((edit.with_token_spacing(source), equivalence_kind));
             }
         }
-        edits.sort_by_key(|(edit, _)| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator));
+        // Of two equal edits the first is kept, and that must remain the one whose id users have stored.
+        let order = |edit: &Edit| (edit.span.start, std::cmp::Reverse(edit.span.end), edit.operator);
+        edits.sort_by_key(|(edit, _)| (!edit.operator.is_in_every_version(), order(edit)));
 
         for (edit, equivalence_kind) in edits {
             let effect = regions.effect_on(&edit, source);

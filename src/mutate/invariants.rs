@@ -82,3 +82,12 @@ pub fn assert_node_kinds_exist(syntax: &dyn Syntax, paths: &[&str]) {
         assert!(grammars().all(|grammar| grammar.id_for_node_kind(keyword, false) != 0), "{keyword} is no keyword");
     }
 }
+
+/// Returns the replacements of the operators that are off by default, for a text that [`checked_mutants`] accepts.
+pub fn optional_replacements(syntax: &dyn Syntax, path: &str, text: &str) -> Vec<String> {
+    checked_mutants(syntax, path, text)
+        .into_iter()
+        .filter(|it| !it.operator.is_default())
+        .map(|it| it.replacement)
+        .collect()
+}

@@ -23,6 +23,10 @@ pub enum SiteKind {
     Returned,
     Function,
     Call,
+    Argument,
+    Bound,
+    Jump,
+    Regex,
 }
 
 /// A syntax node that an operator can change, as a language's `sites.scm` has captured it.

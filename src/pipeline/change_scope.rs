@@ -101,6 +101,7 @@ impl ReadsProvider for ObservedBaselines<'_> {
 
 fn job_without_mutants(configured: &ConfiguredProject) -> ProjectJob {
     ProjectJob {
+        language: None,
         project: configured.project.clone(),
         tools: configured.tools.clone(),
         cache_name: configured.id(),

@@ -9,7 +9,7 @@ use crate::cache::RepositorySnapshot;
 use crate::changes::ChangeSet;
 use crate::config::Config;
 use crate::discovery::{FileDetail, MutantSet, Repository, repository_root};
-use crate::model::{Results, RunOrigin, RunScope, Unjudged};
+use crate::model::{Operator, Results, RunOrigin, RunScope, Unjudged};
 use crate::report::text::counted;
 use crate::results::triage::{TriageDecisions, TriageFile};
 use crate::results::{
@@ -83,7 +83,14 @@ impl RunInputs {
             || options.selection.shard.is_some();
         let coverage = ImportedCoverage::read(&options.coverage_files, &repository, is_coverage_gated)?;
         let [name, owner] = system::repository_name_and_owner(&root);
-        let origin = RunOrigin { repository: name, owner, commit: system::head_commit(&root), finished_at: None };
+        let default_operators = Operator::defaults().iter().map(|operator| operator.name().to_owned()).collect();
+        let origin = RunOrigin {
+            repository: name,
+            owner,
+            commit: system::head_commit(&root),
+            finished_at: None,
+            default_operators,
+        };
         Ok(Self {
             repository,
             changes,

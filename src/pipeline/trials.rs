@@ -93,6 +93,7 @@ fn make_job(run: &MutationRun, progress: &JobProgress, pass: RunPass) -> Project
     ProjectJob {
         project: project.configured.project.clone(),
         tools: project.configured.tools.clone(),
+        language: Some(project.configured.language),
         cache_name: project.configured.id(),
         mutants: mutants().map(|mutant| project.mutants[mutant].clone()).collect(),
         measured_files,

@@ -6,14 +6,40 @@ use console::{Color, style};
 
 use super::diff::changed_lines;
 use super::escaping::printable;
-use crate::model::{Change, Diagnosis, Engine, MutantResult, Status, TestName, name_of};
+use super::groups::SurvivorGroup;
+use super::wording::counted;
+use crate::model::{Change, Diagnosis, Engine, MutantResult, Operator, Status, TestName, name_of};
 
 const SHOWN_LINES: usize = 4;
 const SHOWN_COLUMNS: usize = 160;
+/// How many of a finding's other survivors a message names.
+const NAMED_OTHERS: usize = 5;
 
 /// Returns the short description of a mutant, for a list.
 pub fn finding(mutant: &MutantResult) -> String {
     render(mutant, SHOWN_LINES, SHOWN_COLUMNS)
+}
+
+/// Returns the description of a group's first survivor, with a line for each of the others.
+pub(super) fn group_finding(group: &SurvivorGroup) -> String {
+    let others: String = group.survivors[1..].iter().map(|other| format!("    {}\n", on_one_line(other))).collect();
+    let heading = if others.is_empty() { "" } else { "  The same test should kill:\n" };
+    finding(group.survivors[0]) + heading + &others
+}
+
+/// Returns a mutant's id, its line and one line of its diff.
+pub(super) fn on_one_line(mutant: &MutantResult) -> String {
+    let (diff, is_deletion) = (short_diff(mutant), mutant.operator == Operator::Statement);
+    let line = diff.iter().find(|line| line.starts_with('+') && !is_deletion).or(diff.first());
+    format!("{}, line {}: {}", printable(&mutant.id), mutant.line(), line.map_or("", String::as_str))
+}
+
+/// Returns the sentence that names a group's other survivors, if it has any.
+pub(super) fn others_sentence(group: &SurvivorGroup) -> Option<String> {
+    let others = Some(&group.survivors[1..]).filter(|others| !others.is_empty())?;
+    let ids = Vec::from_iter(others.iter().take(NAMED_OTHERS).map(|other| other.id.as_str())).join(", ");
+    let rest = if others.len() > NAMED_OTHERS { " and others" } else { "" };
+    Some(printable(&format!("The same test should kill {}: {ids}{rest}.", counted(others.len(), "more survivor"))))
 }
 
 /// Returns all that is known about a mutant, for `polymut show`.
@@ -140,6 +166,11 @@ pub(super) fn message(mutant: &MutantResult) -> String {
     let (diff, id) = (short_diff(mutant).join("\n"), &mutant.id);
     let decision = mutant.decision.as_ref().map(|it| printable(&format!("\ntriaged: {it}"))).unwrap_or_default();
     format!("No test fails with this change:\n{diff}{}{decision}\nSee `polymut show {id}`.", advice.unwrap_or_default())
+}
+
+/// Returns the [`message`] of a group's first survivor, which also names the others.
+pub(super) fn group_message(group: &SurvivorGroup) -> String {
+    message(group.survivors[0]) + &others_sentence(group).map(|others| format!("\n{others}")).unwrap_or_default()
 }
 
 /// Removes the common start of two long lines, if their difference would otherwise be cut off.

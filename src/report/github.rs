@@ -1,10 +1,10 @@
 //! Annotations for GitHub Actions, which shows the first ten warnings of a step.
 
 use super::escaping::printable;
-use super::finding::message;
-use super::ranking::one_per_line;
+use super::finding::group_message;
+use super::groups::{SurvivorGroup, findings};
 use super::{exclusions, summary, unjudged};
-use crate::model::{MutantResult, Results};
+use crate::model::Results;
 
 /// Returns workflow commands: errors for gates and projects, notices for unjudged code and exclusions, and warnings for survivors.
 pub(super) fn render(results: &Results) -> String {
@@ -16,17 +16,18 @@ pub(super) fn render(results: &Results) -> String {
     let counts = [unjudged::count(&results.unjudged), exclusions::count(results)];
     let notices = counts.into_iter().flatten().chain(exclusions::sentences(results));
     let notices = notices.map(|notice| format!("::notice title=polymut::{}\n", escape_message(&notice)));
-    errors.chain(notices).chain(one_per_line(results).into_iter().map(warning)).collect()
+    errors.chain(notices).chain(findings(results).iter().map(warning)).collect()
 }
 
-fn warning(mutant: &MutantResult) -> String {
+fn warning(group: &SurvivorGroup) -> String {
+    let mutant = group.survivors[0];
     let (file, location) = (escape_property(&mutant.source.path), mutant.source.location(mutant.span));
     let title = escape_property(&format!("Surviving mutant ({})", mutant.operator.name()));
     format!(
         "::warning file={file},line={},endLine={},title={title}::{}\n",
         location.start.line,
         location.end.line,
-        escape_message(&message(mutant))
+        escape_message(&group_message(group))
     )
 }
 

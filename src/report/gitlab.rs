@@ -2,16 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::finding::message;
-use super::ranking::most_useful_first;
+use super::finding::group_message;
+use super::groups::{SurvivorGroup, findings};
 use super::{rules, unjudged};
-use crate::model::{Change, MutantResult, Results, Unjudged};
+use crate::model::{Change, Results, Unjudged};
 
-/// Returns an entry for each survivor, and for the unjudged code on which a gate cannot pass.
+/// Returns an entry for each group of survivors, and for the unjudged code on which a gate cannot pass.
 pub(super) fn render(results: &Results) -> Value {
-    let finding = |mutant: &MutantResult| {
+    let finding = |group: &SurvivorGroup| {
+        let mutant = group.survivors[0];
         json!({
-            "description": message(mutant),
+            "description": group_message(group),
             "check_name": format!("polymut/{}", rules::of(mutant).id),
             "fingerprint": mutant.id,
             "severity": if mutant.change == Some(Change::New) { "major" } else { "minor" },
@@ -27,5 +28,5 @@ pub(super) fn render(results: &Results) -> Value {
             "location": { "path": entry.path, "lines": { "begin": entry.lines.first().map_or(1, |[first, _]| *first) } },
         })
     };
-    results.unjudged_under_gates().map(obstacle).chain(most_useful_first(results).into_iter().map(finding)).collect()
+    results.unjudged_under_gates().map(obstacle).chain(findings(results).iter().map(finding)).collect()
 }

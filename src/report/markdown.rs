@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use super::escaping::printable;
-use super::finding::{explanation, short_diff};
-use super::ranking::one_per_line;
+use super::finding::{explanation, others_sentence, short_diff};
+use super::groups::{SurvivorGroup, findings};
 use super::wording::{counted, or_dash, percent};
 use super::{exclusions, summary, unjudged};
-use crate::model::{Change, MutantResult, ProjectResult, Results};
+use crate::model::{Change, ProjectResult, Results};
 
 /// GitHub accepts 65,536 characters. The difference leaves room for the last lines.
 const MAX_BYTES: usize = 65_000;
@@ -44,20 +44,19 @@ pub(super) fn render(results: &Results) -> String {
         page.extend(results.projects.iter().take(MAX_PROJECTS).map(row));
     }
 
-    let mut shown = 0;
-    for mutant in one_per_line(results) {
+    let (mut shown, mut unshown) = (0, results.survivors().count());
+    for group in findings(results) {
         let fold = if shown == UNFOLDED { "\n<details><summary>More survivors</summary>\n" } else { "" };
-        let entry = entry(mutant);
+        let entry = entry(&group);
         if page.len() + entry.len() > MAX_BYTES {
             break;
         }
         page += &(fold.to_owned() + &entry);
-        shown += 1;
+        (shown, unshown) = (shown + 1, unshown - group.survivors.len());
     }
     if shown > UNFOLDED {
         page += "\n</details>\n";
     }
-    let unshown = results.survivors().count() - shown;
     if unshown > 0 {
         let _ = write!(page, "\n{} not shown. `polymut report` lists them all.\n", counted(unshown, "more survivor"));
     }
@@ -71,7 +70,9 @@ fn row(project: &ProjectResult) -> String {
     format!("| {path} | {language} | {coverage} | {score} | {} | {} |\n", counts.detected(), counts.survivors())
 }
 
-fn entry(mutant: &MutantResult) -> String {
+fn entry(group: &SurvivorGroup) -> String {
+    let mutant = group.survivors[0];
+    let others = others_sentence(group).map(|others| format!("\n{}\n", escape(&others))).unwrap_or_default();
     let diff = short_diff(mutant).join("\n");
     let fence = "`".repeat(diff.split(|letter| letter != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     let function = mutant.function.as_ref().map(|name| format!(" in {}", escape(name))).unwrap_or_default();
@@ -81,7 +82,7 @@ fn entry(mutant: &MutantResult) -> String {
     let decision =
         mutant.decision.as_ref().map(|it| format!("\n*triaged:* {}\n", escape(&it.to_string()))).unwrap_or_default();
     let (place, id) = (escape(&mutant.file_and_line()), escape(&mutant.id));
-    format!("\n**{place}**{function} ({new_mark}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}")
+    format!("\n**{place}**{function} ({new_mark}{id})\n\n{fence}diff\n{diff}\n{fence}\n\n{advice}{decision}{others}")
 }
 
 /// Escapes a sentence, but keeps the code between backticks as code.

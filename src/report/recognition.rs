@@ -38,7 +38,9 @@ static COMMENT_TITLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A line that can follow the table of a Markdown comment, outside the diffs.
 static COMMENT_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:$|\||\*\*.+:\d+\*\*|[*_][a-z ]+:[*_] |</?details>|\d+ more survivors? not shown\.)")
+    pattern(
+        r"^(?:$|\||\*\*.+:\d+\*\*|[*_][a-z ]+:[*_] |</?details>|The same test should kill |\d+ more survivors? not shown\.)",
+    )
 });
 
 /// Returns whether a file holds nothing but a report or comparison that polymut wrote, or is blank.

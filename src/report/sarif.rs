@@ -3,16 +3,16 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::finding::message;
-use super::ranking::most_useful_first;
+use super::finding::group_message;
+use super::groups::{SurvivorGroup, findings};
 use super::rules::{self, RULES};
-use crate::model::{Change, MutantResult, Results};
+use crate::model::{Change, Results};
 
 /// GitHub keeps no more results than this.
 const MAX_RESULTS: usize = 5000;
 const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// Returns a SARIF log with a result for each survivor.
+/// Returns a SARIF log with a result for each group of survivors.
 pub(super) fn render(results: &Results) -> Value {
     let rule = |rule: &rules::FindingRule| {
         json!({
@@ -31,17 +31,18 @@ pub(super) fn render(results: &Results) -> Value {
             "tool": { "driver": driver },
             "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added, "unjudged": results.unjudged },
             "columnKind": "utf16CodeUnits",
-            "results": Vec::from_iter(most_useful_first(results).into_iter().take(MAX_RESULTS).map(result)),
+            "results": Vec::from_iter(findings(results).iter().take(MAX_RESULTS).map(result)),
         }],
     })
 }
 
-fn result(mutant: &MutantResult) -> Value {
+fn result(group: &SurvivorGroup) -> Value {
+    let mutant = group.survivors[0];
     let (location, uri) =
         (mutant.source.location(mutant.span), utf8_percent_encode(&mutant.source.path, ESCAPED_IN_A_PATH));
     // Brackets would make a link, and braces a placeholder.
     let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
-    let text = escapes.iter().fold(message(mutant), |text, (raw, escaped)| text.replace(raw, escaped));
+    let text = escapes.iter().fold(group_message(group), |text, (raw, escaped)| text.replace(raw, escaped));
     let region = json!({
         "startLine": location.start.line,
         "startColumn": location.start.column,

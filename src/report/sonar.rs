@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::finding::message;
+use super::finding::group_message;
+use super::groups::{SurvivorGroup, findings};
 use super::rules::{self, RULES};
-use crate::model::{MutantResult, Results};
+use crate::model::Results;
 
-/// Returns the rules, and an issue for each survivor.
+/// Returns the rules, and an issue for each group of survivors.
 pub(super) fn render(results: &Results) -> Value {
     let rule = |rule: &rules::FindingRule| {
         json!({
@@ -19,12 +20,13 @@ pub(super) fn render(results: &Results) -> Value {
         })
     };
     // Sonar refuses a column that it counts differently, so only lines are given.
-    let issue = |mutant: &MutantResult| {
+    let issue = |group: &SurvivorGroup| {
+        let mutant = group.survivors[0];
         let range = json!({ "startLine": mutant.line() });
         json!({
             "ruleId": rules::of(mutant).id,
-            "primaryLocation": { "message": message(mutant), "filePath": mutant.source.path, "textRange": range },
+            "primaryLocation": { "message": group_message(group), "filePath": mutant.source.path, "textRange": range },
         })
     };
-    json!({ "rules": RULES.each_ref().map(rule), "issues": Vec::from_iter(results.survivors().map(issue)) })
+    json!({ "rules": RULES.each_ref().map(rule), "issues": Vec::from_iter(findings(results).iter().map(issue)) })
 }

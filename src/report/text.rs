@@ -6,7 +6,8 @@ use std::fmt::Write;
 use console::style;
 
 use super::escaping::printable;
-use super::finding::finding;
+use super::finding::{finding, group_finding};
+use super::groups::findings;
 use super::{exclusions, patterns, summary, table, unjudged};
 use crate::model::{Change, MutantResult, Operator, Results, Status};
 
@@ -50,9 +51,9 @@ impl SurvivorShortlist {
     }
 }
 
-/// Returns the whole text report: every survivor, every file, the code that was not judged, and then the summary.
+/// Returns the whole text report: every finding, every file, the code that was not judged, and then the summary.
 pub fn full(results: &Results) -> String {
-    let survivors: String = results.survivors().map(|mutant| finding(mutant) + "\n").collect();
+    let survivors: String = findings(results).iter().map(|group| group_finding(group) + "\n").collect();
     let places = patterns::where_to_look(results, SHOWN_PLACES);
     let mut left_out: String =
         results.unjudged.iter().map(|it| format!("  {}\n", printable(&unjudged::line(it)))).collect();

@@ -9,12 +9,13 @@ use super::wording::counted;
 use crate::model::{Engine, MutantResult, Phase, ProjectResult, Results, Status};
 
 const SHOWN_MUTANTS: usize = 5;
-const PHASES: [(Phase, &str); 6] = [
+const PHASES: [(Phase, &str); 7] = [
     (Phase::Copy, "sandboxes"),
     (Phase::Build, "build"),
     (Phase::Baseline, "baseline"),
     (Phase::Runners, "starting runners"),
     (Phase::Abandoned, "inconclusive fast trials"),
+    (Phase::Evidence, "evidence for survivors"),
     (Phase::PlainSetUp, "plain build and baseline"),
 ];
 const VERDICTS: [(Status, &str); 5] = [

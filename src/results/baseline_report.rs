@@ -2,15 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{BaselineSummary, Change, MutantResult, Results, Status, StatusCounts};
+use crate::model::{BaselineSummary, Change, MutantResult, Operator, Results, Status, StatusCounts};
 
 /// Marks each mutant as new, unchanged or fixed, and summarises the baseline's score for the same code.
 pub fn compare_with_baseline(results: &mut Results, baseline: &Results) {
     let before: HashMap<&str, Status> = baseline.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();
     let knows_merge_base = results.run_scope.since.is_some();
+    let used: HashSet<Operator> = baseline.mutants().map(|mutant| mutant.operator).collect();
+    let was_in_use = |operator: Operator| {
+        operator.is_in_every_version()
+            || used.contains(&operator)
+            || baseline.origin.default_operators.iter().any(|it| it == operator.name())
+    };
     for mutant in results.mutants_mut() {
         let against_merge_base = mutant.change.filter(|_| knows_merge_base);
-        mutant.change = change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status, against_merge_base);
+        mutant.change = match was_in_use(mutant.operator) {
+            true => change(before.get(mutant.id.as_str()).copied(), mutant.verdict.status, against_merge_base),
+            // The operator has been added or turned on since, so the baseline cannot show that a survivor is new.
+            false => against_merge_base.or(mutant.verdict.status.is_survivor().then_some(Change::Unchanged)),
+        };
     }
 
     let now: HashMap<&str, Status> = results.mutants().map(|it| (it.id.as_str(), it.verdict.status)).collect();

@@ -22,6 +22,7 @@ mod platform_backends;
 mod pool;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+mod private_code;
 mod secrets;
 mod selection;
 mod snapshot;

@@ -29,11 +29,12 @@ const MAX_SETTINGS_FILE_BYTES: u64 = 64 << 10;
 const MAX_ENTRIES_BESIDE_SETTINGS: usize = 32;
 const MAX_SETTINGS_FILES: usize = 500;
 
-fn pattern(text: &str) -> Regex {
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)secret|token|pass|pwd|auth|key|pin\b|credential"));
+pub(super) static SECRET_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)secret|token|pass|pwd|auth|key|pin\b|credential"));
 static ASSIGNMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"([\w.-]+)["']?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\s"'{\[]\S*?)[,;]?\s*(?:\s#.*)?$)"#));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@\s]*:([^/@\s]+)@"));
@@ -41,8 +42,8 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d[\d_]*(\.\d[\d_]
 
 /// Decides which texts and numbers that tests have produced may be shown. It reads files when it first needs them.
 pub struct Secrets {
-    listing: Arc<ListingNode>,
-    tree: PathBuf,
+    pub(super) listing: Arc<ListingNode>,
+    pub(super) tree: PathBuf,
     values: OnceLock<SecretValues>,
     /// For each value that has been met, whether a file that git does not ignore has it too.
     is_public: Mutex<HashMap<String, bool>>,
@@ -125,14 +126,19 @@ impl Secrets {
             && settings_in(&String::from_utf8_lossy(content)).iter().any(is_guessable)
     }
 
+    /// Returns the names and values in the environment and in the ignored files.
+    pub(super) fn settings(&self) -> Vec<(String, String)> {
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let mut settings = Vec::from_iter(std::env::vars_os().map(|(name, it)| (lossy(name), lossy(it))));
+        for file in self.ignored_settings_files() {
+            settings.extend(settings_in(&fs::read_to_string(self.tree.join(file)).unwrap_or_default()));
+        }
+        settings
+    }
+
     fn values(&self) -> &SecretValues {
         self.values.get_or_init(|| {
-            let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-            let mut settings: Vec<(String, String)> =
-                std::env::vars_os().map(|(name, it)| (lossy(name), lossy(it))).collect();
-            for file in self.ignored_settings_files() {
-                settings.extend(settings_in(&fs::read_to_string(self.tree.join(file)).unwrap_or_default()));
-            }
+            let settings = self.settings();
             // Many variables are switches and counters of one digit.
             let numbers =
                 settings.iter().filter(|(_, value)| value.len() > 1).filter_map(|(_, it)| magnitude(it.trim()));

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::withdrawals::Withdrawals;
-use crate::adapter::ProjectTools;
+use crate::adapter::{Language, ProjectTools};
 use crate::engine::{FastEngine, Reliability};
 use crate::model::{Engine, FallbackReason, Mutant, Project, Source, Status};
 use crate::reuse::ReuseHistory;
@@ -15,6 +15,8 @@ use crate::sandbox::SandboxFiles;
 pub struct ProjectJob {
     pub project: Arc<Project>,
     pub tools: ProjectTools,
+    /// The project's language, if its survivors are to get evidence.
+    pub language: Option<&'static dyn Language>,
     /// The name under which the project's build results are kept between runs.
     pub cache_name: String,
     pub mutants: Arc<[Mutant]>,

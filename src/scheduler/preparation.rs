@@ -143,6 +143,7 @@ impl Worker<'_> {
                 return self.prepare_fast(instrumenter, Reads::Unobserved);
             }
         }
+        job.language.into_iter().for_each(|language| engine.enable_evidence(language, &env));
         let record = job.history.clone().map(|history| engine.compare_with(history, &mut env));
         self.report_inputs(engine.take_inputs());
         record.into_iter().for_each(|record| self.send(Event::Recorded(record)));

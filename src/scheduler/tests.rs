@@ -28,6 +28,7 @@ fn job(folder: &str, mutants: usize, suite: FakeSuite) -> ProjectJob {
     let (path, source) = (folder.to_owned(), format!("{folder}/{SOURCE}"));
     let (language, settings) = (LanguageName("fake"), ProjectSettings::default());
     ProjectJob {
+        language: None,
         mutants: fake::mutants(&source, mutants),
         project: Arc::new(Project { path, language, sources: vec![source], settings }),
         tools: fake::tools(&[suite]),

@@ -97,7 +97,12 @@ impl<'a> Worker<'a> {
             vec![TimedOutcome { mutant, outcome, took: began.elapsed() }]
         };
         self.report_opened(env.sandbox.take_opened_files());
-        for TimedOutcome { mutant, outcome, took } in outcomes {
+        for TimedOutcome { mutant, mut outcome, took } in outcomes {
+            if let FastOutcome::Decided(verdict) = &mut outcome
+                && let Some(took) = engine.explain(mutant, verdict, &mut runners, &mut env)
+            {
+                self.send(Event::TimeSpent(Phase::Evidence, took));
+            }
             if let (FastOutcome::Decided(verdict), true) = (&outcome, self.pool.settings.finds_all_killers) {
                 let kills = engine.all_kills(mutant, verdict, &mut runners, &mut env);
                 self.send(Event::KillsRecorded { mutant, kills });

@@ -11,6 +11,7 @@ mod configuration;
 mod coverage;
 mod debug_log;
 mod differential;
+mod evidence;
 mod example;
 mod flaky;
 mod gates;
@@ -23,6 +24,7 @@ mod mcp;
 mod modules;
 #[cfg(unix)]
 mod npm;
+mod operators;
 mod outputs;
 mod overwriting;
 mod page;

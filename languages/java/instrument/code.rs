@@ -4,16 +4,18 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::context::JavacContext;
+use super::context::{JavacContext, ReplacedFolders};
 use super::file_changes::{FileChanges, ReplacedFiles};
-use super::javac::Javac;
+use super::javac::{Javac, JavacSource};
 use super::mutant_compiler::{MutantBuild, MutantClasses};
 use super::outline::{JavaOutline, JavaSite, SwitchForm};
+use super::partial_build::{PartialBuild, has_generated_files};
 use super::processors::ProcessorTrace;
 use super::sources::BuildUse;
 use super::switch_build::{self, OutlinesByCompilation};
+use super::{call_recording, render};
 use crate::adapter::{FunctionProbe, InstrumentedCode, LineProbes, Placement, SiteProbes, WorkerEnv};
 use crate::model::{FallbackReason, Mutant, Route};
 use crate::system;
@@ -164,6 +166,23 @@ impl InstrumentedClasses {
             changes_generated_files: !generated.is_empty(),
             changes: own_changes.into_iter().chain(generated).collect(),
         }))
+    }
+
+    /// Compiles the instrumented files of one compilation into `output`, so that they also record calls.
+    pub(super) fn compile_recording(&self, javac: &mut Javac, index: usize, output: &Path) -> Result<()> {
+        let context = &self.context;
+        let file = |outline: &JavaOutline| {
+            let (source, switched) = (&outline.source, render::with_switches(outline, &self.mutants).text);
+            let text = call_recording::with_recording(&source.path, &switched);
+            (context.tree.join(&source.path), source.encode(&text).into_owned())
+        };
+        let files = Vec::from_iter(self.outlines.lock().unwrap().get(&index).into_iter().flatten().map(file));
+        let sources = Vec::from_iter(files.iter().map(|(path, text)| JavacSource { path, text }));
+        let (replaced, takes_all_files) = (&ReplacedFolders::new(), has_generated_files(context, index));
+        let errors =
+            PartialBuild { context, index, replaced, takes_all_files }.compile(javac, &sources, output)?.errors;
+        ensure!(errors.is_empty(), "the code that records calls does not compile: {}", errors[0].message);
+        Ok(())
     }
 
     /// Lends out the warm compiler of the baseline's sandbox.

@@ -16,8 +16,8 @@ pub const MUTANT_FILE_VARIABLE: &str = "POLYMUT_JAVA_MUTANT_FILE";
 pub const PROBE_FILES: [&str; 2] = ["polymut/guest/Probe.class", "polymut/guest/ProbeState.class"];
 
 const SOURCES: &[(&str, &str)] = embedded!["../guest":
-    "ArchivePatcher.java", "Channel.java", "CompilerHost.java", "Probe.java", "ProbeState.java",
-    "SwitchTypeChecker.java", "TraceData.java"
+    "ArchivePatcher.java", "CallLog.java", "Channel.java", "CompilerHost.java", "Probe.java", "ProbeState.java",
+    "SwitchTypeChecker.java", "TraceData.java", "ValueText.java"
 ];
 
 /// The shared guest's classes in one sandbox, and the JDK that runs them.

@@ -4,6 +4,7 @@
 //! class files, and one in an annotation processor.
 
 mod anchor;
+mod call_recording;
 mod code;
 mod constants;
 mod context;

@@ -1,5 +1,6 @@
 //! One worker's builds of single mutants, for the trials that a switch cannot serve.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,6 +21,8 @@ pub struct MutantBuilder {
     javac: Option<Javac>,
     with_counters: Option<(usize, Vec<String>)>,
     built: Option<(usize, MutantBuild)>,
+    /// By compilation, the folder of its classes that record calls, or why there is none.
+    recording: HashMap<usize, Result<String, String>>,
 }
 
 impl MutantBuilder {
@@ -28,7 +31,7 @@ impl MutantBuilder {
         // Its reads may still be observed, which would slow whole compilations down.
         let runs_processors = code.processors.iter().any(|trace| trace.compilations().next().is_some());
         let javac = code.javac.lock().unwrap().take().filter(|_| !runs_processors);
-        Self { code, javac, with_counters: None, built: None }
+        Self { code, javac, with_counters: None, built: None, recording: HashMap::new() }
     }
 
     /// Compiles a mutant with the counters that end a loop.
@@ -44,6 +47,21 @@ impl MutantBuilder {
             MutantClasses::compile(context, javac, (mutant, &text), site.constant.as_deref(), &output)
         })?;
         Ok(classes.map(|classes| self.with_counters.insert((site.mutant, classes.folders())).1.clone()))
+    }
+
+    /// Returns the folder of the classes that record calls, for the compilation that holds a file.
+    pub fn recording_classes(&mut self, env: &WorkerEnv, file: &str) -> Result<String, String> {
+        let (code, javac) = (&self.code, &mut self.javac);
+        let index = code.context.compilation_of(file).ok_or("the build did not compile its file")?;
+        let compile =
+            || {
+                let output = env.sandbox.scratch().join(format!("recording-classes-{index}"));
+                let compiled = Javac::reuse(javac, env, &code.context.guest, |javac| {
+                    Ok(code.compile_recording(javac, index, &output))
+                });
+                compiled.flatten().map(|()| output.display().to_string()).map_err(|error| error.to_string())
+            };
+        self.recording.entry(index).or_insert_with(compile).clone()
     }
 
     /// Builds a mutant as the build tool would. Returns javac's message if that fails.

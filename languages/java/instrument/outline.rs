@@ -191,6 +191,8 @@ fn form_of(node: Node, mutant: &Mutant) -> SwitchForm {
     let is_statement = parent.kind() == "expression_statement" && !tree::is_value_of_switch(parent);
     match mutant.shape {
         Shape::Body => SwitchForm::Body,
+        // A jump decides which code is reachable.
+        _ if mutant.operator == Operator::Jump => SwitchForm::Recompiled,
         Shape::Statement => SwitchForm::Statement(mutant.span),
         Shape::Arm => SwitchForm::Recompiled,
         // A ternary would unbox and promote the value.
@@ -248,9 +250,9 @@ fn may_break_flow(node: Node, mutant: &Mutant) -> bool {
 
 /// Returns whether the mutant removes code that may throw.
 fn drops_code(mutant: &Mutant) -> bool {
-    use Operator::{Condition, Literal, Method, Return, Statement};
+    use Operator::{Argument, Condition, Literal, Method, Operand, Return, Statement};
     let may_throw = mutant.original().starts_with("throw") || mutant.original().contains('(');
-    matches!(mutant.operator, Condition | Literal | Method | Return | Statement) && may_throw
+    matches!(mutant.operator, Argument | Condition | Literal | Method | Operand | Return | Statement) && may_throw
 }
 
 /// Returns whether a node lies in the body of a `try` that has a `catch`.

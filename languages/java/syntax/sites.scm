@@ -32,6 +32,15 @@
 (lambda_expression body: (_) @body) @function
 
 (method_invocation object: (_) @receiver name: (_) @name) @call
+((method_invocation name: (_) @method arguments: (argument_list . (_) . (_) @dropped .)) @argument
+  (#any-of? @method "substring" "indexOf" "lastIndexOf" "split" "startsWith" "parseInt" "parseLong"))
+((method_invocation name: (_) @method arguments: (argument_list . (_) @bound.lower))
+  (#any-of? @method "substring" "subSequence" "subList" "range" "rangeClosed"))
+((method_invocation name: (_) @method arguments: (argument_list . (_) . (_) @bound.upper .))
+  (#any-of? @method "substring" "subSequence" "subList" "range" "rangeClosed"))
+[(break_statement) (continue_statement)] @jump
+((method_invocation name: (_) @method arguments: (argument_list . (string_literal) @regex))
+  (#any-of? @method "compile" "matches" "replaceAll" "replaceFirst" "split"))
 
 [(annotation) (annotation_type_declaration) (module_declaration)] @exclude
 ; A test of a class's serialVersionUID could only repeat the number.

@@ -26,7 +26,16 @@ fn every_operator_has_its_edit() {
     let table: &[(&str, &[&str])] = &[
         ("a < b", &["boundary: a < b -> a <= b", "comparison: a < b -> a >= b"]),
         ("a ? b : c", &["condition: a -> true", "condition: a -> false"]),
-        ("a && b && c", &["logical: a && b && c -> (a && b) || c", "logical: a && b -> (a || b)"]),
+        (
+            "a && b && c",
+            &[
+                "logical: a && b && c -> (a && b) || c",
+                "operand: a && b && c -> a && b",
+                "logical: a && b -> (a || b)",
+                "operand: a && b -> a",
+                "operand: a && b -> b",
+            ],
+        ),
         ("~a", &["negation: ~a -> a"]),
         ("a % b", &["arithmetic: a % b -> a * b"]),
         ("a >>> b", &["bitwise: a >>> b -> a << b"]),
@@ -221,4 +230,18 @@ fn each_test_is_found_by_its_runners_name_and_read_with_its_helpers() {
 #[test]
 fn the_grammar_has_every_name_that_shared_rules_go_by() {
     crate::mutate::invariants::assert_node_kinds_exist(&JavaSyntax, &["A.java"]);
+}
+
+#[test]
+fn the_optional_operators_have_their_edits() {
+    let of = |body: &str| {
+        crate::mutate::invariants::optional_replacements(
+            &super::JavaSyntax,
+            "A.java",
+            &format!("class A {{ void f() {{ {body} }} }}"),
+        )
+    };
+    assert_eq!(of("x = a.substring(b, c);"), ["a.substring(b)", "b + 1", "c - 1"]);
+    assert_eq!(of("while (a) { switch (b) { case 1: break; } break; }"), ["continue;"]);
+    assert_eq!(of(r#"x = a.matches("\\d+\\*");"#), [r#""\\d\\*""#]);
 }

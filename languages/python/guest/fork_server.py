@@ -84,7 +84,7 @@ class ForkServer:
         self.host, self.setup, self.code_cache = host, setup, code_cache
         self.fork_point = request["at"]
         self.awaited_import = code_cache.source(request["file"]) if self.fork_point == "import" else None
-        self.context = TrialContext(setup)
+        self.context = TrialContext(setup, set(code_cache.by_path))
         self.loaded: set[str] = set()
         self.trial: Trial | None = None
         self.warm_fork: Fork | None = None

@@ -9,7 +9,7 @@ from contextlib import closing
 from os import _exit, getpid
 from types import CodeType
 
-from . import hot_swap
+from . import call_log, hot_swap
 from .channel import Channel, Message
 from .django_databases import DATABASES
 from .framework import CollectedSuite, ItemResult, shut_down
@@ -22,7 +22,9 @@ NO_TEST = -1
 class TrialContext:
     """What a fork inherits from its server. `suite` is set once the tests are collected."""
 
-    def __init__(self, setup: Message) -> None:
+    def __init__(self, setup: Message, sources: set[str]) -> None:
+        self.sources = sources
+        self.test_names: list[str] = [name for name, *_ in setup["tests"]]
         self.item_index = ItemIndex(setup["tests"])
         self.live_functions = hot_swap.LiveFunctions()
         self.has_finish_hooks: bool = setup["has_finish_hooks"]
@@ -95,7 +97,9 @@ class Trial:
         with closing(suite.run([item for _, item in chosen])) as results:
             for test, _ in chosen:
                 self.context.progress[0] = NO_TEST if test is None else test
-                result = next(results)
+                name = "" if test is None else self.context.test_names[test]
+                with call_log.recording(self.request["calls"], self.context.sources, name):
+                    result = next(results)
                 if result is ItemResult.PASSED:
                     continue
                 if self.request["runs_all"]:

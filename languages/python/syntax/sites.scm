@@ -44,6 +44,18 @@
   (#any-of? @name "sorted" "reversed" "abs"))
 ((call function: (identifier) @name arguments: (argument_list (expression) (expression) @receiver)) @call
   (#eq? @name "filter"))
+(call arguments: (argument_list (keyword_argument) @dropped)) @argument
+
+; Ranges, jumps and regular expressions.
+
+(slice (_) @bound)
+((call function: (identifier) @callee arguments: (argument_list . (_) @bound.lower . (_) @bound.upper .))
+  (#eq? @callee "range"))
+((call function: (identifier) @callee arguments: (argument_list . (_) @bound.upper .))
+  (#eq? @callee "range"))
+[(break_statement) (continue_statement)] @jump
+((call function: (attribute) @callee arguments: (argument_list . (string) @regex))
+  (#match? @callee "^re\\.(compile|search|match|fullmatch|findall|finditer|split|subn?)$"))
 
 ; What is never mutated: types, docstrings, targets, the list of exports, and keys that must differ.
 
@@ -57,4 +69,8 @@
 ((function_definition name: (_) @api) @arid.debugging (#any-of? @api "__repr__" "__rich_repr__"))
 ((function_definition name: (_) @api) @arid.hash (#eq? @api "__hash__"))
 ((keyword_argument name: (_) @api value: (_) @arid.message) (#any-of? @api "help" "metavar" "epilog" "stacklevel"))
+((call function: (_) @api arguments: (argument_list . (string) @arid.debugging)) (#match? @api "(^|\\.)ContextVar$"))
+((if_statement condition: (_) @arid.platform)
+  (#match? @arid.platform "^(not )?(sys\\.(version_info|platform)|os\\.name|platform\\.system\\(\\))[^\\n]*$")
+  (#not-match? @arid.platform " (and|or) "))
 ((if_statement condition: (_) @api) @arid.launcher (#match? @api "^__name__ == .__main__.$"))

@@ -9,9 +9,13 @@ fn mutants(text: &str, starts: &[&str]) -> Vec<String> {
     all.iter().map(describe).filter(|shown| starts.iter().any(|start| shown.starts_with(start))).collect()
 }
 
-/// Describes the mutants that are not skipped.
+/// Describes the mutants of the default operators that are not skipped.
 fn judged(text: &str) -> Vec<String> {
-    checked_mutants(&PythonSyntax, "a.py", text).iter().filter(|mutant| mutant.skip.is_none()).map(describe).collect()
+    checked_mutants(&PythonSyntax, "a.py", text)
+        .iter()
+        .filter(|mutant| mutant.skip.is_none() && mutant.operator.is_default())
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -27,7 +31,13 @@ fn each_link_of_a_chain_of_comparisons_is_a_site() {
 
 #[test]
 fn operators_keep_their_operands() {
-    let expected = ["logical: a and b and c -> (a and b) or c", "logical: a and b -> (a or b)"];
+    let expected = [
+        "logical: a and b and c -> (a and b) or c",
+        "operand: a and b and c -> a and b",
+        "logical: a and b -> (a or b)",
+        "operand: a and b -> a",
+        "operand: a and b -> b",
+    ];
     assert_eq!(judged("x = a and b and c\n"), expected);
     assert_eq!(judged("x = -a ** b\n"), ["negation: -a ** b -> a ** b", "arithmetic: a ** b -> (a * b)"]);
     assert_eq!(judged("x //= y\n"), ["assignment: x //= y -> x *= y", "statement: x //= y -> pass"]);
@@ -232,7 +242,7 @@ fn a_shortcut_in_eq_and_a_boundary_after_a_raise_are_arid() {
 
 #[test]
 fn or_becomes_and_and_a_replacement_does_not_join_the_next_word() {
-    assert_eq!(judged("x = a or b\n"), ["logical: a or b -> a and b"]);
+    assert_eq!(judged("x = a or b\n"), ["logical: a or b -> a and b", "operand: a or b -> a", "operand: a or b -> b"]);
     assert_eq!(mutants("x = a if(b)else c\n", &["condition"]).len(), 2);
     assert!(mutants("x = a if b[c]else d\n", &["condition"])[0].ends_with("True "));
 }
@@ -246,4 +256,23 @@ fn ids_are_those_that_stored_reports_have() {
 #[test]
 fn the_grammar_has_every_name_that_shared_rules_go_by() {
     crate::mutate::invariants::assert_node_kinds_exist(&PythonSyntax, &["a.py"]);
+}
+
+#[test]
+fn the_optional_operators_have_their_edits() {
+    let of = |text: &str| crate::mutate::invariants::optional_replacements(&PythonSyntax, "a.py", text);
+    assert_eq!(of("f(a, b=1, c=2,)\ng(d=1,)\n"), ["f(a, c=2,)", "f(a, b=1,)", "g()"]);
+    assert_eq!(
+        of("x[a:b:c], x[:len(x)], x[1:n - 1], x[a * b:None]\n"),
+        ["a + 1", "b - 1", "len(x) - 1", "(a * b) + 1"]
+    );
+    assert_eq!(of("range(n), range(a, b)\n"), ["n - 1", "a + 1", "b - 1"]);
+    assert_eq!(of("while a:\n    if b: break\n    continue\n"), ["continue", "break"]);
+    assert_eq!(of(r"re.search(r'^[+^]\+(?:a)*?', x)"), [r"r'[+^]\+(?:a)*?'", r"r'^[+^]\+(?:a)'"]);
+}
+
+#[test]
+fn a_check_of_the_platform_is_arid() {
+    assert_eq!(judged("if sys.version_info >= (3, 9):\n    import a\nb = ContextVar('b')\n"), [""; 0]);
+    assert!(!judged("if sys.platform == 'a' and b:\n    import a\n").is_empty());
 }

@@ -11,11 +11,13 @@ use core::any::type_name;
 use core::ptr::{addr_of_mut, null_mut};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicU8, Ordering::Relaxed};
 
+mod calls;
 mod constant;
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(windows), path = "unix.rs")]
 mod system;
 
+pub use calls::{should_record, Call, Shown, PENDING_CALLS};
 pub use constant::{keep, Constant};
 
 /// The variable that holds the path of the shared memory.
@@ -56,6 +58,9 @@ struct Header {
     used_default_path: AtomicU64,
     has_overflowed_stack: AtomicU64,
     unfinished_constants: AtomicU64,
+    /// One more than the key of the watched function, or 0 if no calls are recorded.
+    watched_function: u64,
+    call_log_length: AtomicU64,
 }
 
 const UNTRACED: u64 = 0;
@@ -92,6 +97,7 @@ const ACTIVE: usize = 0;
 const HITS: usize = 1;
 const INFECTIONS: usize = 2;
 const OPERANDS: usize = 3;
+const CALL_LOG: usize = OPERANDS + 32;
 
 fn table(number: usize) -> *const u8 {
     header();

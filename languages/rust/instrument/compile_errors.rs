@@ -130,7 +130,7 @@ impl<'a> SwitchRepair<'a> {
         !candidates.is_empty()
     }
 
-    /// Handles an error in a call of the runtime or in mutated code. Returns whether it is one.
+    /// Handles an error in a call of the runtime, in the recording of calls or in mutated code. Returns whether it is one.
     fn repair_generated_code(&mut self, at: &RustcErrorSpan, error: &Diagnostic) -> bool {
         let RenderedFile { plan, text, .. } = &self.files[at.file];
         let lacks_runtime = text.get(at.span.start..).is_some_and(|text| text.starts_with(RUNTIME_CRATE))
@@ -139,10 +139,15 @@ impl<'a> SwitchRepair<'a> {
             self.exclude_function(at.file, function, NoSwitchReason::SwitchDoesNotCompile);
             return true;
         }
-        let is_mutated =
-            |part: &RenderedPart| matches!(part, RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_));
-        let mutated = self.parts_around(at).find(is_mutated);
-        match mutated {
+        let is_generated = |part: &RenderedPart| {
+            matches!(part, RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) | RenderedPart::CallRecording(_))
+        };
+        let generated = self.parts_around(at).find(is_generated);
+        match generated {
+            Some(RenderedPart::CallRecording(function)) if plan.functions[function].call_recording.is_some() => {
+                self.files[at.file].plan.functions[function].call_recording = None;
+                self.changed.insert((at.file, Some(function)));
+            }
             Some(RenderedPart::MutatedBranch(site)) => self.replace_inline_switch(at.file, site),
             Some(RenderedPart::BodyCopy(site)) if plan.sites[site].switch == SwitchKind::BodyCopy => {
                 let function = plan.sites[site].function;
@@ -157,7 +162,7 @@ impl<'a> SwitchRepair<'a> {
             }
             _ => {}
         }
-        mutated.is_some()
+        generated.is_some()
     }
 
     /// Replaces the inline switches inside an error's span, or else the innermost one around it.

@@ -4,6 +4,7 @@
 //! `compile_errors` changes the plan until the compiler accepts it. The switches call the `guest` runtime, which
 //! talks to polymut through `shared_memory`.
 
+mod call_recording;
 mod code;
 mod compile_errors;
 mod constants;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tree_sitter::Node;
 
+use super::call_recording;
 use super::constants::FileConstants;
 use super::coverage_blocks::{self, CoverageBlock};
 use super::inference::InferredLocals;
@@ -47,6 +48,8 @@ pub struct RustFunction {
     pub copy_errors_are_conclusive: bool,
     /// Whether it gets switches and probes. Otherwise it is left as it was written.
     pub is_instrumented: bool,
+    /// The statement by which it records its calls, if it can.
+    pub call_recording: Option<String>,
     /// Whether it is a `const fn` with an argument that may have a destructor. A mutant that drops that argument
     /// does not compile, but its copy would, since instrumentation removes `const`.
     has_droppable_const_argument: bool,
@@ -135,7 +138,8 @@ impl RustFilePlan {
             let context =
                 self_and_ancestors(node).find(|node| node.kind() == "function_item" || is_const_context(*node));
             let function = context.and_then(|context| by_start.get(&context.start_byte()).copied());
-            let may_change_inference = function.filter(|_| mutant.shape == Shape::Condition).is_some_and(|function| {
+            let drops_condition = mutant.shape == Shape::Condition || mutant.operator == Operator::Operand;
+            let may_change_inference = function.filter(|_| drops_condition).is_some_and(|function| {
                 let find = || InferredLocals::of(nodes[function], source);
                 inferred_locals.entry(function).or_insert_with(find).are_used_in(node, source)
             });
@@ -162,6 +166,10 @@ impl RustFilePlan {
             } else if is_in_tokens || may_change_inference || needs_body_copy(node, mutant) {
                 plan.use_body_copy(site, mutant);
             }
+        }
+        for function in HashSet::<usize>::from_iter(plan.blocks.iter().map(|block| block.function)) {
+            plan.functions[function].call_recording =
+                call_recording::statement(nodes[function], source, &plan.single_line);
         }
         // Line coverage alone is not worth the risk of removing `const`.
         for (index, function) in plan.functions.iter_mut().enumerate() {
@@ -237,6 +245,7 @@ impl RustFunction {
             const_keyword: const_keyword.map(span_of),
             copy_errors_are_conclusive: !returns_impl_trait && !descendants(body).any(|it| it.kind() == "impl_item"),
             is_instrumented: true,
+            call_recording: None,
             has_droppable_const_argument: const_keyword.is_some() && parameters.any(|it| may_need_drop(it, source)),
             copied_bytes: 0,
         }
@@ -276,7 +285,7 @@ fn needs_body_copy(node: Node, mutant: &Mutant) -> bool {
         outer.is_some_and(|outer| outer.kind() == "type_cast_expression")
     };
     match mutant.operator {
-        Operator::Statement | Operator::Return | Operator::Body | Operator::Method => true,
+        Operator::Statement | Operator::Return | Operator::Body | Operator::Method | Operator::Jump => true,
         Operator::Literal => node.kind() == "array_expression" || mutant.original().starts_with("vec") || is_cast(),
         Operator::Negation => is_cast(),
         _ => false,

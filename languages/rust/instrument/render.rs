@@ -23,6 +23,7 @@ pub struct RenderedFile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RenderedPart {
     Function(usize),
+    CallRecording(usize),
     /// A whole inline switch.
     InlineSwitch(usize),
     /// The mutated branch of an inline switch, with its probe.
@@ -36,6 +37,7 @@ pub enum RenderedPart {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum RustWrapLayer {
     Function,
+    CallRecording,
     BodyCopy,
     BlockProbe,
     MutantProbe,
@@ -62,6 +64,11 @@ impl RenderedFile {
             if function.is_instrumented {
                 // A `const fn` cannot call the runtime.
                 function.const_keyword.inspect(|keyword| base.replace_range(keyword.range(), "     "));
+                if let Some(statement) = &function.call_recording {
+                    let body = Span::new(plan.single_line.end_of_token_before(function.body.start), function.span.end);
+                    let wrap = wraps.wrap(body, RustWrapLayer::CallRecording, statement, "");
+                    parts.push((wrap, RenderedPart::CallRecording(index)));
+                }
             }
         }
         for (index, constant) in plan.constants.moved_here().enumerate() {
@@ -102,7 +109,9 @@ impl RenderedFile {
             RenderedPart::Function(_) | RenderedPart::InlineSwitch(_) | RenderedPart::MovedConstant(_) => {
                 (places[wrap].whole, part)
             }
-            RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) => (places[wrap].opening, part),
+            RenderedPart::MutatedBranch(_) | RenderedPart::BodyCopy(_) | RenderedPart::CallRecording(_) => {
+                (places[wrap].opening, part)
+            }
         };
         (self.text, self.parts) = (text, parts.into_iter().map(with_span).collect());
     }

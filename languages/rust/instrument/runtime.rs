@@ -10,7 +10,8 @@ use crate::rust::project::cargo;
 use crate::rust::project::shim::{RUNTIME_CRATE, RUNTIME_VARIABLE};
 use crate::system::{self, Command};
 
-const RUNTIME_FILES: &[(&str, &str)] = embedded!["../guest": "constant.rs", "runtime.rs", "unix.rs", "windows.rs"];
+const RUNTIME_FILES: &[(&str, &str)] =
+    embedded!["../guest": "calls.rs", "constant.rs", "runtime.rs", "unix.rs", "windows.rs"];
 /// The variable that gives the runtime the size of its tables when it is compiled.
 const CAPACITY_VARIABLE: &str = "POLYMUT_RUST_CAPACITY";
 const INCREMENTAL_VARIABLE: &str = "CARGO_INCREMENTAL";

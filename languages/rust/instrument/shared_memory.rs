@@ -4,11 +4,12 @@
 //!
 //! | part | content |
 //! |---|---|
-//! | header | four `u64`, as in the guest's `Header` |
+//! | header | six `u64`, as in the guest's `Header` |
 //! | active mutants | one byte for each probe |
 //! | hits | one byte for each probe |
 //! | infections | one byte for each probe |
 //! | operands | four `f64` for each probe: the least and the greatest value on each side of a comparison |
+//! | call log | the text that `adapter/call_log.rs` describes |
 //!
 //! The mutants' probes come first, and those of line coverage follow.
 
@@ -22,12 +23,16 @@ use crate::adapter::{ProbeId, WorkerEnv};
 use crate::model::{Infection, Operands};
 use crate::rust::project::shim;
 
-const HEADER_BYTES: usize = 4 * size_of::<u64>();
+const HEADER_BYTES: usize = 6 * size_of::<u64>();
+/// The offset of the header's field for the watched function. The length of the call log follows it.
+const WATCHED_FUNCTION: usize = 4 * size_of::<u64>();
+const CALL_LOG_BYTES: usize = 1 << 20;
 // The tables that follow the header, in their order.
 const ACTIVE: usize = 0;
 const HITS: usize = 1;
 const INFECTIONS: usize = 2;
 const OPERANDS: usize = 3;
+const CALL_LOG: usize = OPERANDS + size_of::<[f64; 4]>();
 // The values of the header's first field.
 const UNTRACED: u64 = 0;
 const TRACED: u64 = 1;
@@ -69,6 +74,7 @@ impl SharedMemory {
         let memory = Self { path, file, capacity: probe_count.next_multiple_of(size_of::<f64>()) };
         let operands = EMPTY_RANGES.map(f64::to_ne_bytes).concat().repeat(memory.capacity);
         memory.write(HEADER_BYTES, &[vec![0; OPERANDS * memory.capacity], operands].concat())?;
+        memory.file.set_len((memory.table(CALL_LOG) + CALL_LOG_BYTES) as u64)?;
         memory.start_trace()?;
         Ok(memory)
     }
@@ -104,6 +110,17 @@ impl SharedMemory {
     /// Prepares a run with these mutants on. Its hits are added to the earlier ones, and it records no infection.
     pub fn start_trial(&self, mutants: &[usize]) -> io::Result<()> {
         self.start_run(mutants, UNTRACED)
+    }
+
+    /// Makes the run that has just been prepared record calls, and watch the function with this key.
+    pub fn request_calls(&self, key: u32) -> io::Result<()> {
+        self.write(WATCHED_FUNCTION, &(u64::from(key) + 1).to_ne_bytes())
+    }
+
+    /// Returns the calls that the last run has recorded. A log that has overflowed counts as empty.
+    pub fn calls(&self) -> io::Result<Vec<u8>> {
+        let length = u64::from_ne_bytes(self.read(WATCHED_FUNCTION, 16)?.as_chunks().0[1]) as usize;
+        self.read(self.table(CALL_LOG), if length <= CALL_LOG_BYTES { length } else { 0 })
     }
 
     /// Returns the flags of the last run.
@@ -146,7 +163,7 @@ impl SharedMemory {
     }
 
     fn start_run(&self, mutants: &[usize], mode: u64) -> io::Result<()> {
-        let mut start = [mode, 0, 0, 0].map(u64::to_ne_bytes).concat();
+        let mut start = mode.to_ne_bytes().to_vec();
         start.resize(self.table(ACTIVE) + self.capacity, 0);
         mutants.iter().for_each(|mutant| start[self.table(ACTIVE) + mutant] = 1);
         self.write(0, &start)

@@ -31,6 +31,11 @@
 (call_expression function: [(identifier) @name (scoped_identifier name: (identifier) @name)]
   (#any-of? @name "min" "max")) @call
 
+(range_expression (_) @bound)
+[(break_expression) (continue_expression)] @jump
+((call_expression function: (scoped_identifier) @api arguments: (arguments . [(string_literal) (raw_string_literal)] @regex))
+  (#match? @api "(^|::)Regex(Builder)?::new$"))
+
 [(attribute_item) (inner_attribute_item) (macro_definition) (token_tree)] @exclude
 [(array_type) (type_arguments) (type_parameters)] @exclude
 [(line_comment) (block_comment)] @comment
@@ -72,6 +77,13 @@
   (#match? @limit "[ui]size::MAX") (#match? @end "^\\{(\\s|//.*)*(\\w+::)*abort\\(\\);?\\s*\\}$"))
 ((match_arm pattern: (match_pattern condition: (_) @limit) value: (_) @end) @arid.exhaustion
   (#match? @limit "[ui]size::MAX") (#match? @end "^(\\{(\\s|//.*)*)?(\\w+::)*abort\\(\\);?\\s*\\}?$"))
+
+((if_expression consequence: (_) @end !alternative) @arid.exhaustion
+  (#match? @end "^\\{(\\s|//.*)*(\\w+::)*handle_alloc_error\\([^;]*\\);?\\s*\\}$"))
+
+; The tests run on one platform, where such a condition has one value.
+((if_expression condition: (_) @arid.platform)
+  (#match? @arid.platform "^(!?cfg!\\([^;]*\\)|(\\w+::)*size_of::<[ui]size>\\(\\) [<>=!]+ \\d+)$"))
 
 ((impl_item trait: (_) @api) @arid.debugging (#match? @api "^((std|core)::)?(fmt::)?Debug$"))
 ((impl_item trait: (_) @api) @arid.hash (#match? @api "^((std|core)::)?(hash::)?Hash$"))

@@ -20,7 +20,16 @@ fn only(operator: &str, mut mutants: Vec<String>) -> Vec<String> {
 
 #[test]
 fn operators_keep_their_operands() {
-    assert_eq!(inside("a && b && c"), ["logical: a && b && c -> (a && b) || c", "logical: a && b -> (a || b)"]);
+    assert_eq!(
+        inside("a && b && c"),
+        [
+            "logical: a && b && c -> (a && b) || c",
+            "operand: a && b && c -> a && b",
+            "logical: a && b -> (a || b)",
+            "operand: a && b -> a",
+            "operand: a && b -> b"
+        ]
+    );
     assert_eq!(only("boundary", inside("n + a as u8 <= b")), ["n + a as u8 <= b -> (n + a as u8) < b"]);
     assert_eq!(inside("a as u8 >> b"), ["bitwise: a as u8 >> b -> (a as u8) << b"]);
     assert_eq!(inside("a**p"), ["arithmetic: a**p -> a/ *p"]);
@@ -222,4 +231,20 @@ fn current_syntax_parses() {
 #[test]
 fn the_grammar_has_every_name_that_shared_rules_go_by() {
     crate::mutate::invariants::assert_node_kinds_exist(&RustSyntax, &["a.rs"]);
+}
+
+#[test]
+fn the_optional_operators_have_their_edits() {
+    let of = |body: &str| {
+        crate::mutate::invariants::optional_replacements(&super::RustSyntax, "a.rs", &format!("fn f() {{ {body} }}"))
+    };
+    assert_eq!(of("x[a..b.len()]; 0..=n; ..c; 'a'..'z';"), ["a + 1", "b.len() - 1", "n - 1", "c - 1"]);
+    assert_eq!(of("'a: for x in y { break 'a; break; continue }"), ["continue", "break"]);
+    assert_eq!(of(r#"Regex::new(r"\w+");"#), [r#"r"\w""#]);
+}
+
+#[test]
+fn checks_of_the_platform_and_of_an_allocation_are_arid() {
+    let all = inside("if mem::size_of::<usize>() < 8 {} if p.is_null() { handle_alloc_error(layout); }");
+    assert!(all.len() > 4 && all.iter().all(|it| it.contains("[arid: ")), "{all:#?}");
 }

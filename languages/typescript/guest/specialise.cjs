@@ -5,6 +5,7 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const vm = require("node:vm");
+const { isRecording, withoutCallMarkers, withRecording } = require("./call_log.cjs");
 const { isProjectFile, nearestCaller } = require("./callers.cjs");
 
 // A compiler may have written 1000 as 1e3, and changed the quotes.
@@ -22,7 +23,7 @@ const SOURCE_MAP = /^\/\/# sourceMappingURL=data:.*$/m;
 
 /** Returns code without its probes. Every line keeps its number. @param {string} code */
 function withoutProbes(code) {
-  const simple = code.replace(SOURCE_MAP, "").replace(LINE_PROBE, "0").replace(VALUE_PROBE, "");
+  const simple = withoutCallMarkers(code.replace(SOURCE_MAP, "")).replace(LINE_PROBE, "0").replace(VALUE_PROBE, "");
   let text = simple;
   for (const [part, replacement] of OPERAND_PROBE) {
     text = text.replace(part, (found, operator) => replacement.replace("$1", operator) + found.replace(/[^\n]/g, ""));
@@ -43,10 +44,10 @@ function withSwitchesOf(code, mutants) {
 
 /** @param {string} code @param {number[] | null} mutants The mutants that are on, or null to change nothing. */
 function specialise(code, mutants) {
-  return mutants && code.includes("__pm") ? withSwitchesOf(withoutProbes(code), mutants) : code;
+  return mutants && code.includes("__pm") ? withSwitchesOf(withoutProbes(withRecording(code)), mutants) : code;
 }
 
-/** The compiled forms of one module: with all probes, with no mutant, and with the latest mutants. */
+/** The compiled forms of one module: with all probes, with no mutant, with the latest mutants, and those two recording calls. */
 class CompiledModule {
   /** @type {Record<string, { key: string, evaluate: unknown }>} */
   #forms = {};
@@ -63,7 +64,8 @@ class CompiledModule {
   /** @param {number[] | null} active @param {(text: string) => unknown} compile */
   compiledFor(active, compile) {
     const own = this.isInstrumented ? active?.filter((mutant) => this.mutants.has(mutant)) : undefined;
-    const [form, key] = [own ? (own.length > 0 ? "mutated" : "original") : "unchanged", String(own)];
+    const kind = own ? (own.length > 0 ? "mutated" : "original") : "unchanged";
+    const [form, key] = [own && isRecording() ? `recording ${kind}` : kind, String(own)];
     if (this.#forms[form]?.key !== key) this.#forms[form] = { key, evaluate: compile(this.#textFor(own)) };
     return this.#forms[form].evaluate;
   }
@@ -71,6 +73,7 @@ class CompiledModule {
   /** @param {number[] | undefined} mutants */
   #textFor(mutants) {
     if (!mutants) return this.code;
+    if (isRecording()) return specialise(this.code, mutants);
     this.#withoutProbes ??= withoutProbes(this.code);
     return withSwitchesOf(this.#withoutProbes, mutants);
   }

@@ -2,6 +2,7 @@
 "use strict";
 
 const { appendFileSync } = require("node:fs");
+const { Call } = require("./call_log.cjs");
 const { isProjectFile } = require("./callers.cjs");
 const { environment } = require("./markers.cjs");
 const { specialiseEvaluatedCode, specialiseImportedCode, specialiseRequiredCode } = require("./specialise.cjs");
@@ -137,6 +138,14 @@ function noteEntry(probe) {
   state.entered[state.entered.length] = probe;
   hasEntered[probe] = 1;
 }
+
+// The markers from which `call_log.cjs` makes a function record its calls. As they stand, they do nothing.
+Object.defineProperties(isOn, {
+  call: { value: () => {} },
+  result: { value: (/** @type {number} */ _key, /** @type {unknown} */ value) => value },
+  end: { value: () => {} },
+  Call: { value: Call },
+});
 
 /** The probe for line coverage. @param {number} probe */
 isOn.line = (probe) => state.observer?.onLine(probe);

@@ -2,6 +2,7 @@
 "use strict";
 
 const { fileURLToPath } = require("node:url");
+const callLog = require("./call_log.cjs");
 const { isProjectFile } = require("./callers.cjs");
 const markers = require("./markers.cjs");
 const switches = require("./switches.cjs");
@@ -24,6 +25,7 @@ const TRACED_TIME_FACTOR = 20;
  * @property {string | null} last The id of a test after which to stop.
  * @property {boolean} runsAll Whether to go on after a failure.
  * @property {boolean} trace
+ * @property {import("./call_log.cjs").CallRequest | null} calls
  */
 
 /** @typedef {{ id: string, name: string, file?: string, seconds?: number }} Test */
@@ -52,6 +54,7 @@ class TestRun {
     if (!this.tracer) markers.stopMarking();
     markers.markTest("");
     switches.begin(request.mutants);
+    callLog.beginRun(request.calls);
     switches.state.observer = this.tracer;
     if (request.limits) switches.limitTime(request.limits.loading + request.limits.tests);
   }
@@ -63,6 +66,7 @@ class TestRun {
 
   /** Attributes what runs from now on to a test, or with `null` to all. @param {string | null} id */
   enterTest(id) {
+    callLog.enterTest(id);
     this.enterSuite(id);
     if (this.tracer && id !== null) markers.markTest(id);
   }

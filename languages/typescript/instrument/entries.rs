@@ -35,13 +35,18 @@ pub(super) fn find(root: Node, source: &Source) -> Vec<FunctionEntry> {
 fn entry_of(function: Node) -> Option<FunctionEntry> {
     let body = function.child_by_field_name("body").filter(|_| !function.has_error())?;
     let span = if body.kind() == "statement_block" {
-        let directives = child_nodes(body).take_while(|statement| is_directive(*statement));
-        let start = directives.last().map_or(body.start_byte() + 1, |last| tree::code_span(last).end);
+        let start = start_of_statements(body);
         Span::new(start, start)
     } else {
         tree::code_span(body)
     };
     Some(FunctionEntry { offset: Some(function.start_byte()), span })
+}
+
+/// Returns the offset in a function's body after any directives.
+pub(super) fn start_of_statements(body: Node) -> usize {
+    let directives = child_nodes(body).take_while(|statement| is_directive(*statement));
+    directives.last().map_or(body.start_byte() + 1, |last| tree::code_span(last).end)
 }
 
 /// Returns the first statement that a probe can precede. Tools look for directives and imports at the top.
@@ -50,6 +55,6 @@ fn first_statement(root: Node) -> Option<Node> {
 }
 
 /// Returns whether a statement is a directive such as `"use strict"`.
-pub(super) fn is_directive(statement: Node) -> bool {
+fn is_directive(statement: Node) -> bool {
     statement.kind() == "expression_statement" && statement.named_child(0).is_some_and(|part| part.kind() == "string")
 }

@@ -4,6 +4,7 @@
 
 mod build;
 mod built_copies;
+mod call_markers;
 mod code;
 mod entries;
 mod external_effects;

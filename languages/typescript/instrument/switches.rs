@@ -7,10 +7,10 @@ use tree_sitter::Node;
 use super::entries::{self, FunctionEntry};
 use super::external_effects::{self, ExternalEffect};
 use super::lines::{self, ProbedSyntax};
-use super::reactive;
+use super::{call_markers, reactive};
 use crate::adapter::{FunctionProbe, ProbeId};
 use crate::model::{Mutant, Operator, Shape, Source, Span};
-use crate::mutate::{self, SpanWrapper, child_nodes, span_of};
+use crate::mutate::{self, SpanWrapper, span_of};
 use crate::typescript::syntax::{TypeScriptSyntax, macros, tree, validity};
 
 /// One source file with its switches and probes.
@@ -26,7 +26,8 @@ pub(super) struct InstrumentedModule {
 
 /// The order of wraps around one span, from the outside in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum TypeScriptLayer {
+pub(super) enum TypeScriptLayer {
+    CallMarker,
     Entry,
     ReactiveStatement,
     Arm,
@@ -58,6 +59,9 @@ pub(super) fn instrument(
         with_operands: HashSet::new(),
         reactive: BTreeMap::new(),
     };
+    if first_probe.is_some() || !mutants.is_empty() {
+        call_markers::add(&mut writer.wraps, root, source);
+    }
     let are_suspect = validity::may_be_invalid(source, mutants.iter().map(|(_, mutant)| *mutant));
     let mut unswitchable = Vec::new();
     for (&(id, mutant), is_suspect) in mutants.iter().zip(are_suspect) {
@@ -146,7 +150,8 @@ impl<'a> TypeScriptSwitchWriter<'a> {
         }
         match mutant.shape {
             Shape::Statement => {
-                self.wraps.wrap(mutant.span, TypeScriptLayer::Statement, format!(" if(__pm({id})){{}}else{{"), "}");
+                let opening = format!(" if(__pm({id})){{{}}}else{{", mutant.replacement.trim_end_matches(';'));
+                self.wraps.wrap(mutant.span, TypeScriptLayer::Statement, opening, "}");
             }
             Shape::Arm => self
                 .arm(id, node_at(start + 1)?.parent().ok_or(UNSUPPORTED_POSITION)?, end)
@@ -178,8 +183,7 @@ impl<'a> TypeScriptSwitchWriter<'a> {
 
     /// Switches an empty function body, with an early `return` after any directives.
     fn body(&mut self, id: usize, block: Node) {
-        let directives = child_nodes(block).take_while(|statement| entries::is_directive(*statement));
-        let start = directives.last().map_or(block.start_byte() + 1, |last| last.end_byte());
+        let start = entries::start_of_statements(block);
         self.wraps.replace(Span::new(start, start), format!(";if(__pm({id}))return;"));
     }
 

@@ -25,6 +25,16 @@
 
 (call_expression
   function: (member_expression object: (_) @receiver property: (property_identifier) @name)) @call
+((call_expression function: (member_expression property: (_) @method) arguments: (arguments . (_) . (_) @dropped .)) @argument
+  (#any-of? @method "slice" "substring" "indexOf" "lastIndexOf" "includes" "startsWith" "split" "padStart" "padEnd" "parseInt"))
+((call_expression function: (member_expression property: (_) @method) arguments: (arguments . (_) @dropped .)) @argument
+  (#any-of? @method "join" "sort" "toSorted" "flat" "toFixed" "toString"))
+((call_expression function: (member_expression property: (_) @method) arguments: (arguments . (_) @bound.lower))
+  (#any-of? @method "slice" "substring" "subarray"))
+((call_expression function: (member_expression property: (_) @method) arguments: (arguments . (_) . (_) @bound.upper .))
+  (#any-of? @method "slice" "substring" "subarray"))
+[(break_statement) (continue_statement)] @jump
+(regex) @regex
 
 (function_declaration name: (_) @name body: (_) @body) @function
 (generator_function_declaration name: (_) @name body: (_) @body) @function
@@ -64,6 +74,9 @@
   (#eq? @api "setMaxListeners"))
 ([(await_expression) (new_expression)] @arid.sleep
   (#match? @arid.sleep "^(await\\s+)?new Promise(<\\w+>)?\\(\\s*\\(?\\w+\\)?\\s*=>\\s*\\{?\\s*setTimeout\\(\\w+,[^;{}]*\\);?\\s*\\}?,?\\s*\\)$"))
+
+((if_statement condition: (parenthesized_expression (_) @arid.platform))
+  (#match? @arid.platform "^(process\\.(platform|env\\.NODE_ENV) [!=]==? \\S+|!?__DEV__|!?import\\.meta\\.env\\.(DEV|PROD))$"))
 
 ((call_expression function: (identifier) @api arguments: (arguments (_) @arid.debugging)) (#eq? @api "Symbol"))
 ((new_expression constructor: (identifier) @api arguments: (arguments . (_) @arid.message))

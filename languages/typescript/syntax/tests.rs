@@ -30,7 +30,16 @@ fn every_operator_has_its_edit_in_each_grammar() {
         ("a === b", &["comparison: a === b -> a !== b"]),
         ("a in b", &["comparison: a in b -> !(a in b)"]),
         ("a ? b : c", &["condition: a -> true", "condition: a -> false"]),
-        ("a && b && c", &["logical: a && b && c -> (a && b) || c", "logical: a && b -> (a || b)"]),
+        (
+            "a && b && c",
+            &[
+                "logical: a && b && c -> (a && b) || c",
+                "operand: a && b && c -> a && b",
+                "logical: a && b -> (a || b)",
+                "operand: a && b -> a",
+                "operand: a && b -> b",
+            ],
+        ),
         ("a ?? b", &["logical: a ?? b -> a && b"]),
         ("a?.b", &["logical: a?.b -> a.b"]),
         ("a?.[b]", &["logical: a?.[b] -> a[b]"]),
@@ -388,4 +397,23 @@ fn what_a_macro_or_a_rune_declares_is_not_mutated_but_its_values_are() {
     let svelte =
         "<script>\n$: twice = a * b\n$inspect(a + b)\nclass A { constructor() { this.a = $state(b) } }\n</script>";
     assert_eq!(of_file("a.svelte", svelte), ["arithmetic: a * b -> a / b", "body: { this.a = $state(b) } -> {}"]);
+}
+
+#[test]
+fn the_optional_operators_have_their_edits() {
+    let of = |text: &str| crate::mutate::invariants::optional_replacements(&TypeScriptSyntax, "a.ts", text);
+    assert_eq!(of("x = a.slice(b, c)"), ["a.slice(b)", "b + 1", "c - 1"]);
+    assert_eq!(of("for (;;) { switch (a) { case 1: break; } if (b) break; continue }"), ["continue;", "break"]);
+    assert_eq!(of("a: for (;;) break a"), [""; 0]);
+    assert_eq!(of(r"x = [/a{2,}\/$/g, /^/]"), [r"/a\/$/g", r"/a{2,}\//g"]);
+}
+
+#[test]
+fn an_operand_that_is_an_object_stays_an_expression() {
+    assert_eq!(by("operand", "f(() => a && {})"), ["a && {} -> a", "a && {} -> ({})"]);
+}
+
+#[test]
+fn a_check_of_the_platform_is_arid() {
+    assert!(of("if (process.env.NODE_ENV !== 'production') {}").iter().all(|it| it.ends_with("[arid: platform]")));
 }

@@ -110,7 +110,11 @@ impl FastEngine {
         }
         let (reach, epoch) = (self.reach_of(mutant), self.reliability.epoch());
         let verdict = match (last.status, footprint.failure) {
-            (Status::Survived, _) => return self.survivor_with(mutant, reach),
+            (Status::Survived, _) => {
+                let mut survivor = self.survivor_with(mutant, reach);
+                self.add_evidence(mutant, &mut survivor, last.evidence);
+                return survivor;
+            }
             (Status::Killed, Some(FailurePlace::Test(killer) | FailurePlace::TestInOrder(killer))) => {
                 self.record_killer(mutant, &[], killer);
                 self.kill(mutant, Some(killer), epoch)

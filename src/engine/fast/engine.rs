@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::explanations::EvidenceCollector;
 use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
 use crate::engine::baseline::{Baseline, BaselineInput, UsualLeftFiles};
@@ -60,6 +61,8 @@ pub struct FastEngine {
     build_time: Duration,
     pub(super) inputs: ObservedInputs,
     pub(super) function_hits: FunctionHits,
+    /// It is set by [`Self::enable_evidence`].
+    pub(super) collector: Option<EvidenceCollector>,
     /// It is set, like the next two fields, by [`Self::compare_with`].
     pub(super) recorder: Option<FootprintRecorder>,
     /// The verdicts of earlier runs that are still true, by mutant.
@@ -128,6 +131,7 @@ impl FastEngine {
             build_time,
             inputs,
             function_hits,
+            collector: None,
             recorder: None,
             reused: HashMap::new(),
             reruns: HashMap::new(),
@@ -232,6 +236,11 @@ impl FastEngine {
     /// Returns whether every suite can turn a mutant on together with others.
     pub(super) fn can_combine(&self, mutant: usize) -> bool {
         self.suites.iter().all(|suite| suite.tests.is_empty() || suite.factory.can_combine(mutant))
+    }
+
+    /// Returns whether the suite of a test can record calls with a mutant on.
+    pub(super) fn can_record_calls(&self, mutant: usize, test: TestId) -> bool {
+        self.suites.iter().any(|suite| suite.tests.contains(&test) && suite.factory.can_record_calls(mutant))
     }
 
     /// Returns whether these are all tests but the flaky ones, in their own order.

@@ -2,14 +2,15 @@
 //!
 //! [`engine`] holds that shared state. For each mutant, [`verdicts`] follows the plan, [`controls`] checks a kill or a
 //! timeout against the original code, and [`runners`] hands each trial to the suites' runners. [`order_checks`] and
-//! [`waiting`] cover the state that tests share where no probe sees it. [`evidence`] notes what each verdict
-//! depends on, and [`earlier_verdicts`] uses that after an edit.
+//! [`waiting`] cover the state that tests share where no probe sees it. [`footprints`] notes what each verdict
+//! depends on, and [`earlier_verdicts`] uses that after an edit. [`explanations`] gives survivors their evidence.
 
 mod controls;
 mod earlier_verdicts;
 mod engine;
-mod evidence;
+mod explanations;
 mod floor;
+mod footprints;
 mod kill_matrix;
 mod order_checks;
 mod passed_runs;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::explanations::OriginalCalls;
 use super::passed_runs::PassedRuns;
 use super::trial_log::TrialLog;
 use crate::adapter::{ProbeId, RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
@@ -32,6 +33,7 @@ pub struct WorkerRunners {
     /// The same for [`TrialRunner::functions_off_baseline`].
     pub(super) off_baseline: Option<Vec<ProbeId>>,
     pub(super) log: TrialLog,
+    pub(super) original_calls: Option<OriginalCalls>,
 }
 
 impl WorkerRunners {
@@ -46,6 +48,7 @@ impl WorkerRunners {
             entered: None,
             off_baseline: None,
             log: TrialLog::default(),
+            original_calls: None,
         })
     }
 

@@ -36,6 +36,7 @@ impl TrialContext<'_> {
             time_factor: self.engine.timeouts.factor,
             time_grace: self.engine.timeouts.grace,
             tick_limit: tick_limit(ticks),
+            calls: None,
         }
     }
 
@@ -83,7 +84,8 @@ impl TrialContext<'_> {
         self.runners.start_point(code.mutant()?, tests, start_state)
     }
 
-    fn run_and_reset(&mut self, trial: &Trial) -> Result<TrialOutcome> {
+    /// Runs a trial as it is, and leaves no record of it.
+    pub fn run_and_reset(&mut self, trial: &Trial) -> Result<TrialOutcome> {
         self.env.sandbox.restrict_for_mutants()?;
         let mut outcome = self.runners.run(self.env, trial);
         if outcome == TrialOutcome::Passed && trial.code.active_mutant().is_some() && self.has_left_files() {

@@ -1,12 +1,17 @@
 //! The mutation operators, which all languages share. Each takes a site of its kind and proposes edits.
 
+mod argument;
 mod assignment;
 mod binary;
 mod condition;
 mod deletion;
+mod jump;
 mod literal;
 mod method;
 mod negation;
+mod operand;
+mod range;
+mod regex;
 mod result;
 
 use super::site::{Edit, Site, SiteKind};
@@ -17,7 +22,14 @@ pub(super) fn edits(site: &Site, syntax: &dyn Syntax) -> Vec<Edit> {
     let spelling = syntax.spelling();
     let one = Vec::from_iter::<Option<Edit>>;
     match site.kind {
-        SiteKind::Binary => binary::swap(site, &syntax.node_kinds().fields),
+        SiteKind::Binary => {
+            let fields = &syntax.node_kinds().fields;
+            [binary::swap(site, fields), operand::remove(site, fields)].concat()
+        }
+        SiteKind::Argument => one(argument::drop(site)),
+        SiteKind::Bound => one(range::narrow(site)),
+        SiteKind::Jump => one(jump::swap(site, syntax.node_kinds())),
+        SiteKind::Regex => regex::edits(site),
         SiteKind::Optional => one(binary::remove_optional_chaining(site)),
         SiteKind::Unary => one(negation::drop(site)),
         SiteKind::Assignment => one(assignment::swap(site)),

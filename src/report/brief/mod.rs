@@ -1,7 +1,5 @@
 //! The output of `polymut brief`: each group of survivors as a task for whoever writes the next test.
 
-mod causes;
-
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -10,11 +8,12 @@ use serde::Serialize;
 
 use super::diff::changed_lines;
 use super::escaping::printable;
-use super::finding::{explanation, short_diff, test_label};
+use super::finding::{explanation, on_one_line, short_diff, test_label};
+use super::json::EvidenceFields;
 use super::wording::counted;
-use crate::model::{Diagnosis, MutantResult, Operator, ProjectResult, Span, TriageDecision, name_of};
+use crate::model::{Diagnosis, MutantResult, ProjectResult, Span, TriageDecision, name_of};
 
-pub use causes::{SurvivorGroup, causes};
+pub use super::groups::{SurvivorGroup, causes};
 
 /// The rules for writing tests, which every set of briefs starts with.
 pub const RULES: &str = "\
@@ -55,6 +54,8 @@ pub struct SurvivorDetails<'a> {
     after: String,
     diagnosis: Option<Diagnosis>,
     advice: Option<&'a str>,
+    #[serde(flatten)]
+    evidence: EvidenceFields,
     triage: Option<&'a TriageDecision>,
     #[serde(skip)]
     mutant: &'a MutantResult,
@@ -73,6 +74,7 @@ impl<'a> SurvivorDetails<'a> {
             after: new[..new.len().min(MAX_CODE_LINES)].join("\n"),
             diagnosis: verdict.diagnosis,
             advice: verdict.advice.as_deref(),
+            evidence: EvidenceFields::of(verdict),
             triage: mutant.decision.as_ref(),
             mutant,
         }
@@ -147,10 +149,7 @@ impl<'a> Brief<'a> {
             let _ = writeln!(text, "With the same cause, {}:", counted(self.same_cause.len(), "more survivor"));
         }
         for other in self.same_cause.iter().take(SHOWN_OTHERS) {
-            let diff = short_diff(other.mutant);
-            let is_deletion = other.mutant.operator == Operator::Statement;
-            let line = diff.iter().find(|line| line.starts_with('+') && !is_deletion).or(diff.first());
-            let _ = writeln!(text, "    {}, line {}: {}", other.id, other.line, line.map_or("", String::as_str));
+            let _ = writeln!(text, "    {}", on_one_line(other.mutant));
         }
         let named = primary.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
         text.extend(

@@ -1,5 +1,6 @@
 //! Writes and reads `report.json`, which follows the mutation-testing-report-schema and adds polymut's own fields.
 
+mod evidence;
 mod figures;
 mod file;
 mod mutant;
@@ -16,6 +17,7 @@ use crate::model::{
     BaselineSummary, Disagreement, Exclusions, FileNote, Gates, ProjectResult, Results, RunOrigin, RunScope, TestName,
     Thresholds, Unjudged, UnjudgedKind,
 };
+pub(super) use evidence::EvidenceFields;
 use file::JsonFile;
 use project::JsonProject;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::EvidenceFields;
 use crate::model::{
     Change, Diagnosis, Engine, Location, MutantResult, Operator, Source, Status, TestName, TriageDecision, Verdict,
 };
@@ -35,6 +36,8 @@ pub(super) struct JsonMutant {
     /// The advice for a survivor.
     #[serde(skip_serializing_if = "Option::is_none")]
     description: Option<String>,
+    #[serde(flatten)]
+    evidence: EvidenceFields,
     #[serde(skip_serializing_if = "Option::is_none")]
     fallback: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -65,6 +68,7 @@ impl JsonMutant {
             status_reason: verdict.reason.clone(),
             diagnosis: verdict.diagnosis,
             description: verdict.advice.clone(),
+            evidence: EvidenceFields::of(verdict),
             fallback: verdict.fallback.clone(),
             killed_by: verdict.killed_by.iter().map(&mut id_of).collect(),
             covered_by: verdict.reached_by.iter().map(&mut id_of).collect(),
@@ -82,6 +86,7 @@ impl JsonMutant {
             omission: None,
             diagnosis: self.diagnosis,
             advice: self.description,
+            evidence: self.evidence.into_evidence().map(Arc::new),
             reached_by: self.covered_by.iter().filter_map(|id| tests.get(id).cloned()).collect(),
             reaching_tests: self.reaching_tests,
             killed_by: self.killed_by.first().and_then(|id| tests.get(id).cloned()),

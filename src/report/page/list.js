@@ -1,15 +1,41 @@
 // The list of the mutants, from all files, that pass the filters.
 
 import { diffOf, explanationOf } from "./card.js";
-import { linkToMutant, mutants, statusBadge } from "./data.js";
+import { linkToMutant, messages, mutants, statusBadge } from "./data.js";
 import { counted, html } from "./dom.js";
 import { activeFilter, filterBar } from "./filters.js";
 
 const ENTRIES_AT_A_TIME = 50;
 const LINES_IN_AN_ENTRY = 3;
 
-/** @param {import("./data.js").Mutant} mutant */
-function listEntry(mutant) {
+/** @typedef {import("./data.js").Mutant} ListedMutant */
+
+/** Returns the survivors in the groups that one test should kill, the most useful first, and then the other mutants. @param {ListedMutant[]} shown */
+function inGroups(shown) {
+  const left = new Map(shown.map((mutant) => [mutant.id, mutant]));
+  const take = (/** @type {string} */ id) => {
+    const mutant = left.get(id);
+    left.delete(id);
+    return mutant ? [mutant] : [];
+  };
+  const groups = /** @type {string[][]} */ (messages.groups).map((ids) => ids.flatMap(take));
+  return [...groups.filter((group) => group.length > 0), ...Array.from(left.values(), (mutant) => [mutant])];
+}
+
+/** @param {ListedMutant[]} others */
+function othersOfGroup(others) {
+  const entry = (/** @type {ListedMutant} */ other) => [
+    html("a", { href: linkToMutant(other) }, `line ${other.location.start.line}, ${other.mutatorName}`),
+    diffOf(other, LINES_IN_AN_ENTRY),
+  ];
+  const summary = html("summary", {}, `The same test should kill ${counted(others.length, "more survivor")}`);
+  const toggle = () => details.childElementCount === 1 && details.append(...others.flatMap(entry));
+  const details = html("details", { toggle }, summary);
+  return details;
+}
+
+/** @param {ListedMutant[]} group */
+function listEntry([mutant, ...others]) {
   const link = html("a", { href: linkToMutant(mutant) }, `${mutant.file.path}:${mutant.location.start.line}`);
   const facts = [mutant.function && `in ${mutant.function}`, mutant.mutatorName, mutant.change].filter(Boolean);
   return html(
@@ -18,17 +44,19 @@ function listEntry(mutant) {
     html("header", {}, statusBadge(mutant.status), link, html("span", { class: "faint" }, facts.join(" · "))),
     diffOf(mutant, LINES_IN_AN_ENTRY),
     explanationOf(mutant),
+    others.length > 0 && othersOfGroup(others),
   );
 }
 
 /** Returns the list with its filters. */
 export function mutantList() {
   const { shown } = activeFilter();
+  const groups = inGroups(shown);
   const list = html("ul", { class: "entries" });
   const addMore = () => {
     const count = list.childElementCount;
-    list.append(...shown.slice(count, count + ENTRIES_AT_A_TIME).map(listEntry));
-    more.hidden = list.childElementCount === shown.length;
+    list.append(...groups.slice(count, count + ENTRIES_AT_A_TIME).map(listEntry));
+    more.hidden = list.childElementCount === groups.length;
     return list.children[count];
   };
   const more = html("button", { class: "more", click: () => addMore().querySelector("a")?.focus() }, "Show more");

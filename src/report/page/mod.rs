@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{exclusions, json, patterns, summary, unjudged};
+use super::{exclusions, groups, json, patterns, summary, unjudged};
 use crate::model::{FunctionMetrics, Results, pattern};
 
 const START: &str = "<!doctype html>\n<html lang=\"en\" data-generator=\"polymut\">\n";
@@ -52,7 +52,9 @@ pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         })
     };
     let pattern = |it| json!({ "key": it, "label": patterns::label(it), "advice": patterns::advice(it) });
+    let ids = |group: groups::SurvivorGroup| Vec::from_iter(group.survivors.iter().map(|mutant| mutant.id.clone()));
     let messages = json!({
+        "groups": Vec::from_iter(groups::findings(results).into_iter().map(ids)),
         "failedProjects": summary::failed_projects(results),
         "misses": summary::missed_gates(results),
         "obstacles": unjudged::gate_obstacles(results),

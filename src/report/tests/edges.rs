@@ -32,8 +32,10 @@ fn baseline(exclusions: usize, gone: usize) -> Option<BaselineSummary> {
 #[test]
 fn a_file_s_name_cannot_end_an_annotation_or_its_properties() {
     let mut results = door_alone();
-    let mutant = results.mutant_mut("door3");
-    mutant.source = Arc::new(Source::new("a,b:c\r.ts", &*mutant.source.text));
+    let project = &mut results.projects[0];
+    let source = Arc::new(Source::new("a,b:c\r.ts", &*project.files[0].source.text));
+    project.mutants.iter_mut().for_each(|mutant| mutant.source = source.clone());
+    project.files[0].source = source;
     assert!(shown(Format::Github, &results).contains("::warning file=a%2Cb%3Ac%0D.ts,line=2,"));
 }
 

@@ -13,7 +13,7 @@ use super::test_commands::altered_commands;
 use crate::changes::{ChangeSet, NewMarkers};
 use crate::config::{CONFIG_FILE, Config, Globs, ProjectRule, RemovedGate};
 use crate::discovery::{Languages, MutantSet, Repository};
-use crate::model::{AlteredCommand, Exclusions, Unjudged};
+use crate::model::{AlteredCommand, Exclusions, Operator, Unjudged};
 use crate::results::triage::{TRIAGE_FILE, TriageFile};
 use crate::system;
 
@@ -118,7 +118,7 @@ impl ExclusionReview {
             has(&old.exclude, typed) || self.list_exclusion(format!("`exclude` has gained {typed}"))
         });
         self.restore_list("include", &mut config.include.0, old.include.0, |(typed, _)| typed.clone());
-        self.restore_list("operators", &mut config.operators, old.operators, |operator| operator.name().to_owned());
+        self.restore_operators(&mut config.operators, old.operators);
         if old.arid && !config.arid {
             config.arid = !self.list_exclusion("`arid` is turned off".to_owned());
         }
@@ -170,6 +170,15 @@ impl ExclusionReview {
         }
         let lost = old.into_iter().filter(|item| !names.is_empty() && !names.contains(&name(item)));
         now.extend(lost.filter(|item| !self.list_exclusion(format!("`{key}` has lost {}", name(item)))));
+    }
+
+    /// Undoes the loss of any operator. An empty list stands for the default ones.
+    fn restore_operators(&mut self, now: &mut Vec<Operator>, old: Vec<Operator>) {
+        let chosen = |list: &Vec<Operator>| if list.is_empty() { Operator::defaults() } else { list.clone() };
+        if chosen(&old).iter().any(|operator| !chosen(now).contains(operator)) {
+            *now = chosen(now);
+            self.restore_list("operators", now, old, |operator| operator.name().to_owned());
+        }
     }
 
     /// Undoes the easing or removal of a gate.

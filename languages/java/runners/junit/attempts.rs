@@ -70,6 +70,11 @@ impl JUnitAttempt<'_> {
         Ok(outcome)
     }
 
+    /// Returns the outcome of a single attempt, which is enough for a trial that gives no verdict.
+    pub fn run_once(self, env: &WorkerEnv, jvms: &mut JvmPool) -> Result<TrialOutcome> {
+        Ok(self.run_processes(env, jvms)?.0)
+    }
+
     fn run_until_trusted(self, env: &mut WorkerEnv, jvms: &mut JvmPool) -> Result<(TrialOutcome, AttemptRecord)> {
         let shows_survival = self.trial.is_unfiltered && !self.trial.runs_all && !self.mutants.is_empty();
         // A used JVM finds a killer sooner, but that is worth a try only if the run is short and may well fail.
@@ -124,6 +129,9 @@ impl JUnitAttempt<'_> {
         running.keeps_state |= passes_once;
         record.used_old_jvm |= !running.is_new;
         running.jvm.send(if is_warm { "warm" } else { "fresh" }, self.mutant_classes)?;
+        if let Some(request) = trial.calls {
+            running.jvm.send("calls", [request.log.display().to_string(), request.key().to_string()])?;
+        }
         child_jvms::set_mutants(env, self.mutants)?;
 
         let (mut outcome, mut is_reusable, mut keeps_its_loader) = (None, !needs_new_jvm, is_warm);

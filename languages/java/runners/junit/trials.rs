@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::attempts::JUnitAttempt;
 use super::child_jvms;
 use super::jvm_pool::JvmPool;
-use super::launcher::JvmTuning;
+use super::launcher::{JvmTuning, TestJvmLauncher};
 use super::suite::JUnitSuite;
 use crate::adapter::{
     EntryLog, InstrumentedCode, ProbeId, RunnerFactory, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv,
@@ -50,6 +50,14 @@ impl RunnerFactory for JUnitRunnerFactory {
             && !self.suite.deep_probes.contains(&mutant)
             && !self.code.is_run_by_javac(mutant)
     }
+
+    fn can_record_calls(&self, mutant: usize) -> bool {
+        // The classes that record calls must come first in a class loader of the guest.
+        let has_own_loader = |it: &TestJvmLauncher| !it.is_single_use && it.spec.module_path.is_empty();
+        self.can_combine(mutant)
+            && !self.suite.needing_files.contains(&mutant)
+            && self.suite.launchers.iter().all(has_own_loader)
+    }
 }
 
 /// One worker's JVMs and compiler.
@@ -88,6 +96,9 @@ impl TrialRunner for JUnitTrialRunner {
 impl JUnitTrialRunner {
     fn try_to_run(&mut self, env: &mut WorkerEnv, trial: &Trial) -> Result<TrialOutcome> {
         ensure!(!self.has_lost_classes, "a test has damaged the folder of its classes");
+        if let Some(request) = trial.calls {
+            return self.record_calls(env, trial, &request.file);
+        }
         let site = |mutant: usize| self.sites[mutant].clone().context("its file has not been instrumented");
         let site = trial.code.active_mutant().map(site).transpose()?;
         let (site, mut is_run_by_tests) = (site.as_ref(), true);
@@ -118,6 +129,23 @@ impl JUnitTrialRunner {
             (outcome, inspected) if inspected.has_passed() => outcome,
             (_, inspected) => inspected,
         })
+    }
+
+    /// Runs a trial in a new class loader, in which the classes that are compiled with this file record calls.
+    fn record_calls(&mut self, env: &mut WorkerEnv, trial: &Trial, file: &str) -> Result<TrialOutcome> {
+        let folder = match self.builder.recording_classes(env, file) {
+            Ok(folder) => folder,
+            Err(reason) => return Ok(TrialOutcome::Inconclusive(reason.into())),
+        };
+        let attempt = JUnitAttempt {
+            suite: &self.suite,
+            trial: &Trial { start_state: StartState::Fresh, ..*trial },
+            mutants: &Vec::from_iter(trial.code.active_mutant()),
+            mutant_classes: &[folder],
+            tuning: JvmTuning::Quick,
+            needs_new_jvms: false,
+        };
+        attempt.run_once(env, &mut self.jvms)
     }
 
     /// Returns the probes of the methods that are compiled anew for a mutant, unless those may be in any file.

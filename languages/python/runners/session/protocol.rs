@@ -212,6 +212,15 @@ pub struct PythonTrialRequest<'a> {
     pub discards_warm_fork: bool,
     /// Whether the framework must finish the session, and its exit code counts.
     pub is_unfiltered: bool,
+    pub calls: Option<PythonCallRequest<'a>>,
+}
+
+/// A [`crate::adapter::CallRequest`], with the full path of its file.
+#[derive(Serialize)]
+pub struct PythonCallRequest<'a> {
+    pub log: &'a Path,
+    pub file: PathBuf,
+    pub function: &'a str,
 }
 
 /// Tells a fork server to end the running trial. After that trial's reply it sends [`PythonOutcome::Stopped`].

@@ -17,7 +17,8 @@ use anyhow::{Context, Result};
 use super::entries::PythonEntryLog;
 use super::fork_servers::ForkServers;
 use super::protocol::{
-    ForkMode, ForkPoint, PythonMutantEdit, PythonOutcome, PythonTrialReply, PythonTrialRequest, test_function,
+    ForkMode, ForkPoint, PythonCallRequest, PythonMutantEdit, PythonOutcome, PythonTrialReply, PythonTrialRequest,
+    test_function,
 };
 use super::suite::PythonSuite;
 use crate::adapter::{ProbeId, RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};
@@ -56,6 +57,10 @@ impl RunnerFactory for Arc<PythonSuite> {
     fn can_combine(&self, mutant: usize) -> bool {
         let is_in_function = self.code.site(mutant).is_some_and(|(_, site)| site.function.is_some());
         is_in_function && !self.activations[mutant].needs_import
+    }
+
+    fn can_record_calls(&self, _mutant: usize) -> bool {
+        true
     }
 }
 
@@ -125,7 +130,9 @@ impl PythonTrialRunner {
         let mutant = trial.code.active_mutant();
         let tests = match (fork.mode, trial.start_state) {
             (ForkMode::Partial, _) => self.tests_of_first_functions(trial.tests),
-            (_, StartState::Warm) if mutant.is_some() => self.tests_within_warm_budget(trial.tests),
+            (_, StartState::Warm) if mutant.is_some() && trial.calls.is_none() => {
+                self.tests_within_warm_budget(trial.tests)
+            }
             _ => trial.tests.to_vec(),
         };
         let narrowed = Trial { tests: &tests, ..*trial };
@@ -208,8 +215,13 @@ impl PythonTrialRunner {
             runs_all: trial.runs_all,
             discards_warm_fork: has_warm_fork && std::mem::take(&mut self.is_warm_fork_spoiled),
             is_unfiltered: trial.is_unfiltered,
+            calls: trial.calls.map(|it| PythonCallRequest {
+                log: &it.log,
+                file: env.path(&it.file),
+                function: &it.function,
+            }),
         };
-        let time_limit = if fork == WARM_FORK && !mutants.is_empty() {
+        let time_limit = if fork == WARM_FORK && !mutants.is_empty() && trial.calls.is_none() {
             let usual = suite.one_time_cost + trial.tests.iter().map(|&test| suite.tests[test].duration).sum();
             trial.time_limit.min(usual.mul_f64(trial.time_factor) + WARM_GRACE)
         } else {

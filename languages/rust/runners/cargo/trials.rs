@@ -8,7 +8,7 @@ use super::batches::{self, TestBatch};
 use super::programs::ProgramSelection;
 use super::suite::CargoSuite;
 use super::{outcomes, stack};
-use crate::adapter::{ProbeId, RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv};
+use crate::adapter::{CallRequest, ProbeId, RunnerFactory, Trial, TrialOutcome, TrialRunner, WorkerEnv};
 use crate::model::TestId;
 use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::job::CargoJob;
@@ -46,6 +46,10 @@ impl RunnerFactory for CargoRunnerFactory {
     fn can_combine(&self, mutant: usize) -> bool {
         !self.suite.in_deep_tests.contains(&mutant)
     }
+
+    fn can_record_calls(&self, mutant: usize) -> bool {
+        self.can_combine(mutant)
+    }
 }
 
 /// Runs one worker's trials.
@@ -78,6 +82,9 @@ impl TrialRunner for CargoTrialRunner {
         let programs = &self.programs;
         let can_use_build = trial.tests.iter().any(|&test| !programs.suite.group_of(test).program.is_doctest());
         let outcome = programs.memory.clear_hits().map_err(Into::into).and_then(|()| {
+            if let Some(request) = trial.calls {
+                return TrialPass { programs, trial, grace_scale: 1.0, unswitched: None }.record_calls(env, request);
+            }
             self.unswitched.run(env, trial, can_use_build, |env, grace_scale, builds| {
                 TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
             })
@@ -138,6 +145,23 @@ impl TrialPass<'_> {
         } else {
             TrialOutcome::Passed
         })
+    }
+
+    /// Runs each test in a process of its own, and writes the calls that it has recorded into the log.
+    fn record_calls(&self, env: &mut WorkerEnv, request: &CallRequest) -> Result<TrialOutcome> {
+        let (trial, WorkerPrograms { job, suite, memory, .. }, mut log) = (self.trial, self.programs, Vec::new());
+        for &test in trial.tests {
+            job.clear_target_temp_dir(env);
+            env.sandbox.clear_temp_dir()?;
+            memory.start_trial(trial.code.active_mutant().as_slice())?;
+            memory.request_calls(request.key())?;
+            let batch = TestBatch { tests: vec![test], is_unfiltered: false, needs_large_stack: suite.is_deep(test) };
+            if outcomes::read(suite, trial, &batch.tests, &self.run_batch(env, &batch)?).has_passed() {
+                log.extend([format!("test\t{}\n", suite.tests[test].name).into_bytes(), memory.calls()?].concat());
+            }
+        }
+        std::fs::write(&request.log, log)?;
+        Ok(TrialOutcome::Passed)
     }
 
     /// Returns the programs without switches, if this batch can run on them.

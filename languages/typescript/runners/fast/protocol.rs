@@ -103,6 +103,14 @@ pub struct NodeRequest<'a> {
     pub runs_all: bool,
     /// Whether to record a [`NodeTrace`].
     pub trace: bool,
+    pub calls: Option<NodeCallRequest<'a>>,
+}
+
+/// A [`crate::adapter::CallRequest`], with the key of its function.
+#[derive(Clone, Copy, Serialize)]
+pub struct NodeCallRequest<'a> {
+    pub log: &'a Path,
+    pub key: u32,
 }
 
 impl NodeRequest<'_> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::baseline::{NodeBaseline, TracedNodeFile};
 use super::driver::NodeTool;
-use super::protocol::{NodeLimits, NodeRequest, NodeResponse};
+use super::protocol::{NodeCallRequest, NodeLimits, NodeRequest, NodeResponse};
 use super::session::NodeSession;
 use super::whole_run::{WholeNodeResult, WholeNodeRun};
 use crate::adapter::{
@@ -53,6 +53,10 @@ impl RunnerFactory for NodeRunnerFactory {
 
     fn can_combine(&self, mutant: usize) -> bool {
         !self.baseline.files.iter().any(|file| file.at_load.contains(&mutant))
+    }
+
+    fn can_record_calls(&self, _mutant: usize) -> bool {
+        true
     }
 }
 
@@ -183,7 +187,7 @@ impl NodeTrialRunner {
             self.passed.clear();
         }
         let mut remaining = self.baseline.sequences(trial);
-        if let ([active], false) = (&mutants[..], trial.runs_all) {
+        if let ([active], false, None) = (&mutants[..], trial.runs_all, trial.calls) {
             remaining.retain(|files| !self.passed.contains(&(*active, files.clone())));
         }
         NodeTrialProgress {
@@ -289,7 +293,7 @@ impl NodeTrialRunner {
             progress.has_left_files |= !left.is_empty();
             progress.has_left_new_files |= !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
             let is_final = doubt.is_none() && left.is_empty() && !involves_worker_state && !baseline.selects_tests;
-            if let ([mutant], true) = (&mutants[..], is_final) {
+            if let ([mutant], true, None) = (&mutants[..], is_final, trial.calls) {
                 self.passed.insert((*mutant, sequence));
             }
         }
@@ -317,7 +321,8 @@ impl NodeTrialRunner {
             false => (usual.mul_f64(trial.time_factor) + trial.time_grace, warm_up.mul_f64(trial.time_factor)),
         };
         let id_in_file = |test: &TestId| traced.tests.contains(test).then(|| baseline.test_ids[*test].as_str());
-        let only = baseline.selects_tests.then(|| Vec::from_iter(trial.tests.iter().filter_map(id_in_file)));
+        let selects_tests = baseline.selects_tests || trial.calls.is_some();
+        let only = selects_tests.then(|| Vec::from_iter(trial.tests.iter().filter_map(id_in_file)));
         let request = NodeRequest {
             mutants,
             limits: Some(NodeLimits { loading: loading.as_secs_f64(), tests: tests.as_secs_f64() }),
@@ -328,6 +333,7 @@ impl NodeTrialRunner {
             last: trial.last.as_ref().and_then(id_in_file),
             runs_all: trial.runs_all,
             trace: false,
+            calls: trial.calls.map(|request| NodeCallRequest { log: &request.log, key: request.key() }),
         };
         let limit = loading + tests + REPORT_TIME;
         let is_divisible = traced.durations.0 > DIVISIBLE_FILE && only.is_none() && !self.undivided.contains(&file);
@@ -387,13 +393,13 @@ fn outcome_of_file(
 /// Returns whether these files must find the installed packages as no other file or trial has left them.
 fn needs_new_packages(trial: &Trial, files: &[TracedNodeFile]) -> bool {
     let is_wanted = trial.start_state == StartState::Fresh || files.iter().any(|file| file.durations.0 > SLOW_FILE);
-    is_wanted && !trial.runs_all && files.iter().any(|file| file.uses_packages)
+    is_wanted && !trial.runs_all && trial.calls.is_none() && files.iter().any(|file| file.uses_packages)
 }
 
 /// Returns whether a trial must start in a new worker, and can fail only in one.
-/// That would cost too much in a trial that runs all tests, where failures are the rule.
+/// That would cost too much in a trial that runs all tests, where failures are the rule, or that only records calls.
 fn is_strictly_fresh(trial: &Trial) -> bool {
-    trial.start_state == StartState::Fresh && !trial.runs_all
+    trial.start_state == StartState::Fresh && !trial.runs_all && trial.calls.is_none()
 }
 
 /// Returns whether earlier runs in the same worker could have caused a failure in a way that a control would not show.

@@ -22,7 +22,7 @@ import java.util.function.Consumer;
  *       the JVM's own class loader.
  *   <li>{@code warm} switches to the class loader that runs share, and {@code fresh FOLDER...} to a
  *       new one, in which the folders' classes take precedence.
- *   <li>{@code run} runs tests in the current loader.
+ *   <li>{@code run} runs tests in the current loader. After {@code calls LOG KEY} it records calls.
  *   <li>{@code trace COUNTED PROBES} starts recording. {@code probes} and then {@code
  *       static-fields} send what was recorded.
  * </ul>
@@ -100,6 +100,9 @@ final class TestHost {
       case "fresh":
         switchTo(newLoader(fields));
         break;
+      case "calls":
+        CallLog.request(fields.get(0), Integer.parseInt(fields.get(1)));
+        break;
       case "trace":
         ProbeState.trace =
             new TraceData(Integer.parseInt(fields.get(0)), Integer.parseInt(fields.get(1)));
@@ -148,6 +151,7 @@ final class TestHost {
       }
       current.close();
     }
+    CallLog.request(null, 0);
     current = next;
     next.globalState.restore();
     Thread.currentThread().setContextClassLoader(next);
@@ -180,7 +184,7 @@ final class TestHost {
     RunReporter reporter =
         traces
             ? new RunReporter(channel, tickLimits, this::sendWrittenFields, mark)
-            : new RunReporter(channel, tickLimits, () -> {}, (type, id) -> {});
+            : new RunReporter(channel, tickLimits, () -> {}, (type, id) -> CallLog.enterTest(id));
     readInput = false;
     tickLimits.startRun();
     ProbeState.activate(fields.get(0));

@@ -2,6 +2,7 @@
 // it runs whichever files polymut asks for, each with the project's modules reloaded.
 
 import Module from "node:module";
+import callLog from "../../../guest/call_log.cjs";
 import { Channel } from "../../../guest/channel.mjs";
 import markers from "../../../guest/markers.cjs";
 import switches from "../../../guest/switches.cjs";
@@ -20,6 +21,7 @@ import { ReusableWorker } from "./worker.mjs";
  * @property {string | null} last The id of a test after which to stop.
  * @property {boolean} runsAll Whether to go on after a failure.
  * @property {boolean} trace
+ * @property {import("../../../guest/call_log.cjs").CallRequest | null} calls
  */
 
 const { TestRunner, vi } = await importVitest(".");
@@ -78,6 +80,7 @@ class FileRunner extends DefaultRunner {
 
   /** @param {string | null} id */
   #setCurrentTest(id) {
+    callLog.enterTest(id);
     if (!this.tracer) return;
     this.worker.children.reportTo(this.tracer);
     this.tracer.currentTest = id;
@@ -145,6 +148,7 @@ async function runFile(mainRunner, worker, request) {
   if (!tracer) markers.stopMarking();
   markers.markTest("");
   switches.begin(request.mutants);
+  callLog.beginRun(request.calls);
   switches.state.observer = tracer;
   if (request.limits) switches.limitTime(request.limits.loading + request.limits.tests);
 

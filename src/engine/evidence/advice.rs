@@ -1,0 +1,61 @@
+//! Words a survivor's evidence as advice on the test to write.
+
+use super::test_files::TestPlace;
+use crate::engine::diagnosis::needed_input;
+use crate::model::{Evidence, Mutant};
+
+/// A value that is longer than this is not repeated in the advice.
+const REPEATED_VALUE_LENGTH: usize = 24;
+
+/// Returns the advice for a survivor that has evidence.
+pub fn advice(mutant: &Mutant, evidence: &Evidence, place: &TestPlace) -> String {
+    let Evidence { function, values, is_of_object, .. } = evidence;
+    let mut parts = ["::", " > "].into_iter().filter_map(|separator| evidence.test.split_once(separator));
+    let without_file = parts.find(|(first, _)| place.file.as_ref().is_some_and(|file| file.ends_with(first)));
+    let test = without_file.map_or(evidence.test.as_str(), |(_, name)| name);
+    let test = if test.contains(' ') { format!("\"{test}\"") } else { test.to_owned() };
+    let at = match (&place.file, place.line) {
+        (Some(file), Some(line)) => format!("at {file}:{line}"),
+        _ => "in that test".to_owned(),
+    };
+    let call = format!("{function}({})", evidence.arguments.as_deref().unwrap_or("…"));
+    let name_of =
+        |value: &'_ str| if value.len() <= REPEATED_VALUE_LENGTH { value.to_owned() } else { "the first".into() };
+    match (&evidence.lost_in, values) {
+        (None, Some([old, new])) if *is_of_object => format!(
+            "After {call}, {test} has {old}. With this mutant it has {new}, and still passes. \
+             Assert on what the call changes, {at}."
+        ),
+        (None, Some([old, new])) if place.has_call => format!(
+            "{test} calls {call} and gets {old}. With this mutant it gets {new}, and still passes. \
+             If {} is right, assert it {at}.",
+            name_of(old)
+        ),
+        (None, Some([old, new])) => format!(
+            "In {test}, {call} gives {old}. With this mutant it gives {new}, and the test still passes. \
+             If {} is right, assert it {at}.",
+            name_of(old)
+        ),
+        (None, None) => format!(
+            "In {test}, {function} gives another value with this mutant, and the test still passes. Assert on it {at}. \
+             The values are not shown, since they may come from the environment or an ignored file."
+        ),
+        (Some(caller), _) => {
+            let inner = match values {
+                Some([old, new]) if *is_of_object => {
+                    format!("{function} leaves {new} instead of {old}")
+                }
+                Some([old, new]) => format!("{function} gives {new} instead of {old}"),
+                None if function == caller => format!("{caller} gives the same with this mutant"),
+                None => format!("the calls of {function} change"),
+            };
+            let remedy = needed_input(mutant)
+                .filter(|_| function == caller)
+                .unwrap_or_else(|| format!("Add an input for which it matters, or assert on what else {caller} does."));
+            match values.is_none() && function == caller {
+                true => format!("In {test}, {inner}, so any difference is lost inside it. {remedy}"),
+                false => format!("In {test}, {inner}, but the difference is lost in {caller}. {remedy}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Compares the calls that one test makes with and without a mutant.
+
+use crate::adapter::{MAX_RECORDED_CALLS, RecordedCall};
+use crate::model::Evidence;
+
+/// Returns what two runs of the same code agree on.
+pub fn repeated(first: &[RecordedCall], second: &[RecordedCall]) -> Vec<RecordedCall> {
+    let same = |one: &Option<String>, other: &Option<String>| one.clone().filter(|_| one == other);
+    let pairs = first.iter().zip(second).take_while(|(one, other)| is_same_function(one, other));
+    let common = |(one, other): (&RecordedCall, &RecordedCall)| RecordedCall {
+        arguments: same(&one.arguments, &other.arguments),
+        result: same(&one.result, &other.result),
+        objects: one.objects.iter().zip(&other.objects).map(|(one, other)| same(one, other)).collect(),
+        is_complete: one.is_complete && one.result == other.result,
+        ..one.clone()
+    };
+    pairs.map(common).collect()
+}
+
+/// Returns how far the fault has got in a test, if its calls show that.
+pub fn compare(test: &str, original: &[RecordedCall], mutated: &[RecordedCall]) -> Option<Evidence> {
+    let [old, new] = [original, mutated].map(|calls| Vec::from_iter(calls.split_inclusive(|call| call.depth == 0)));
+    let is_same_call = |(old, new): &(&&[RecordedCall], &&[RecordedCall])| {
+        let (old, new) = (outermost(old), outermost(new));
+        old.depth == 0 && is_same_function(old, new) && old.arguments == new.arguments
+    };
+    let pairs = Vec::from_iter(old.iter().zip(&new).take_while(is_same_call));
+    let differences = pairs.iter().filter_map(|(old, new)| difference(outermost(old), outermost(new)));
+    let is_whole_test = pairs.len() == old.len().max(new.len()) && pairs.len() < MAX_RECORDED_CALLS;
+    let lost = || match pairs.iter().find(|(old, new)| old != new && first_inner_difference(old, new).is_some()) {
+        Some((old, new)) => lost_on_the_way(old, new),
+        None => lost_at_once(original, original.len() - pairs.len()),
+    };
+    let evidence = differences.min_by_key(|it| it.is_of_object).or_else(|| is_whole_test.then(lost).flatten())?;
+    Some(Evidence { test: test.to_owned(), ..evidence })
+}
+
+/// Returns a key by which the evidence that helps a reader most is the greatest.
+pub fn usefulness(evidence: &Evidence) -> (bool, bool, bool) {
+    (evidence.lost_in.is_none(), evidence.values.is_some(), !evidence.is_of_object)
+}
+
+fn outermost(calls: &[RecordedCall]) -> &RecordedCall {
+    &calls[calls.len() - 1]
+}
+
+fn is_same_function(one: &RecordedCall, other: &RecordedCall) -> bool {
+    (one.depth, &one.function) == (other.depth, &other.function)
+}
+
+/// Describes how two calls of one function differ in their results, or else in their objects.
+fn difference(old: &RecordedCall, new: &RecordedCall) -> Option<Evidence> {
+    let differing =
+        |old: &Option<String>, new: &Option<String>| Some([old.clone()?, new.clone()?]).filter(|[old, new]| old != new);
+    let results = differing(&old.result, &new.result);
+    Some(Evidence {
+        function: old.function.clone(),
+        arguments: old.arguments.clone(),
+        is_of_object: results.is_none(),
+        values: Some(
+            results.or_else(|| old.objects.iter().zip(&new.objects).find_map(|(old, new)| differing(old, new)))?,
+        ),
+        ..Evidence::default()
+    })
+}
+
+/// Returns the positions of the first two calls that differ at the least depth, among those inside one outermost call.
+/// A position is `None` if that run has made fewer calls.
+fn first_inner_difference(old: &[RecordedCall], new: &[RecordedCall]) -> Option<[Option<usize>; 2]> {
+    let deepest = old.iter().chain(new).map(|call| call.depth).max()?;
+    (1..=deepest).find_map(|depth| {
+        let [old_at, new_at] = [old, new].map(|it| Vec::from_iter((0..it.len()).filter(|&at| it[at].depth == depth)));
+        let mut pairs =
+            (0..old_at.len().max(new_at.len())).map(|it| [old_at.get(it).copied(), new_at.get(it).copied()]);
+        pairs.find(|pair| match *pair {
+            [Some(one), Some(other)] => {
+                !is_same_function(&old[one], &new[other]) || difference(&old[one], &new[other]).is_some()
+            }
+            _ => true,
+        })
+    })
+}
+
+/// Names the caller that gives the same, although a call inside it differs.
+fn lost_on_the_way(old: &[RecordedCall], new: &[RecordedCall]) -> Option<Evidence> {
+    let [in_old, in_new] = first_inner_difference(old, new)?;
+    let (calls, inner) = in_old.map(|at| (old, at)).or(in_new.map(|at| (new, at)))?;
+    let caller = calls[inner..].iter().find(|call| call.depth < calls[inner].depth && call.is_complete)?;
+    let pair = in_old.zip(in_new).map(|(one, other)| (&old[one], &new[other]));
+    let shown =
+        pair.filter(|(one, other)| is_same_function(one, other)).and_then(|(one, other)| difference(one, other));
+    let shown = shown.unwrap_or(Evidence { function: calls[inner].function.clone(), ..Evidence::default() });
+    Some(Evidence { lost_in: Some(caller.function.clone()), ..shown })
+}
+
+/// Names the mutant's own function, if all of its calls are known and have given the same.
+fn lost_at_once(calls: &[RecordedCall], inner_calls: usize) -> Option<Evidence> {
+    let own = Vec::from_iter(calls.iter().filter(|call| call.is_watched));
+    let function = &own.first()?.function;
+    let is_known = inner_calls < MAX_RECORDED_CALLS && own.iter().all(|call| call.is_complete);
+    is_known.then(|| Evidence { function: function.clone(), lost_in: Some(function.clone()), ..Evidence::default() })
+}

@@ -1,0 +1,76 @@
+//! Decides which of the values that tests have got may be shown, and shortens those.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use crate::adapter::{Language, ProbeId};
+use crate::model::{Evidence, Input, InputReader, ObservedInputs, Test, TestId, is_inside, parent};
+use crate::reuse::FunctionHits;
+use crate::sandbox::Secrets;
+
+/// The most characters that are shown of a value, and of a call's arguments.
+const MAX_VALUE_LENGTH: usize = 80;
+/// How many characters of two long values are shown before their first difference.
+const CONTEXT_LENGTH: usize = 30;
+
+/// Returns the tests whose values may derive from a variable or an ignored file: those that read such a file, or whose
+/// own file, set-up or functions are [private](Secrets::private_code).
+pub fn private_tests(
+    secrets: &Secrets,
+    language: &dyn Language,
+    tests: &[Test],
+    hits: &FunctionHits,
+    inputs: &ObservedInputs,
+) -> HashSet<TestId> {
+    let code = secrets.private_code(|file| language.is_code(file).then(|| language.module_name(file).to_owned()));
+    let probes: HashSet<ProbeId> = hits.probes.iter().filter(|it| code.contains(&it.file)).map(|it| it.probe).collect();
+    let known: HashSet<&String> =
+        tests.iter().filter_map(|test| test.file.as_ref()).chain(hits.probes.iter().map(|it| &it.file)).collect();
+    // A runner loads such a file by itself, and tests get its fixtures without naming it.
+    let (read, mut set_up) = (inputs.all(), Vec::from_iter(code.iter().filter(|file| !known.contains(file))));
+    set_up.retain(|&file| read.contains(&Input::Open(file.clone())) || read.contains(&Input::Repository));
+
+    let mut readers = HashSet::new();
+    for input in inputs.of_single_tests() {
+        if matches!(input, Input::Open(file) if !language.is_code(file) && secrets.is_private_file(file)) {
+            readers.extend(inputs.readers_of(input).into_iter().filter_map(|reader| match reader {
+                InputReader::Test { name, .. } => Some(name),
+                InputReader::Project | InputReader::Group { .. } => None,
+            }));
+        }
+    }
+    let is_private_file = |file: &String| code.contains(file) || set_up.iter().any(|it| is_inside(file, parent(it)));
+    let is_private = |&test: &TestId| {
+        readers.contains(&tests[test].name)
+            || tests[test].file.as_ref().map_or(!code.is_empty(), is_private_file)
+            || hits.by_test[test].iter().any(|probe| probes.contains(probe))
+    };
+    (0..tests.len()).filter(is_private).collect()
+}
+
+/// Returns evidence with short values, or with none if its test `is_private` or `mask` finds a secret in them.
+pub fn shown(evidence: Evidence, is_private: bool, mask: impl Fn(&str) -> Cow<str>) -> Evidence {
+    let mut texts = evidence.values.iter().flatten().chain(&evidence.arguments);
+    let test = mask(&evidence.test).into_owned();
+    if is_private || texts.any(|text| matches!(mask(text), Cow::Owned(_))) {
+        return Evidence { test, arguments: None, values: None, ..evidence };
+    }
+    let arguments = evidence.arguments.filter(|it| it.chars().count() <= MAX_VALUE_LENGTH);
+    Evidence { test, arguments, values: evidence.values.map(around_the_difference), ..evidence }
+}
+
+/// Shortens two values to the part in which they first differ.
+fn around_the_difference(values: [String; 2]) -> [String; 2] {
+    let [old, new] = values.each_ref().map(|value| Vec::from_iter(value.chars()));
+    if old.len().max(new.len()) <= MAX_VALUE_LENGTH {
+        return values;
+    }
+    let shared = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let earliest = shared.saturating_sub(CONTEXT_LENGTH);
+    let start = (earliest..=shared).find(|&at| at == 0 || old[at - 1] == ' ').unwrap_or(earliest);
+    [old, new].map(|value| {
+        let end = value.len().min(start + MAX_VALUE_LENGTH);
+        let (before, after) = ((start > 0).then_some(&'…'), (end < value.len()).then_some(&'…'));
+        before.into_iter().chain(&value[start..end]).chain(after).collect()
+    })
+}

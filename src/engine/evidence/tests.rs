@@ -1,0 +1,70 @@
+//! Evidence from call logs that are written out here.
+
+use std::borrow::Cow;
+
+use super::*;
+use crate::adapter::{RecordedCall, parse_calls};
+use crate::model::Evidence;
+
+/// Reads a log in which `;` ends a line and `|` stands for a tab.
+fn calls(log: &str) -> Vec<RecordedCall> {
+    parse_calls(&log.replace(';', "\n").replace('|', "\t")).into_iter().map(|(_, call)| call).collect()
+}
+
+fn between(original: &str, mutated: &str) -> Option<Evidence> {
+    compare("test", &calls(original), &calls(mutated))
+}
+
+fn values(old: &str, new: &str) -> Option<[String; 2]> {
+    Some([old.to_owned(), new.to_owned()])
+}
+
+#[test]
+fn a_result_that_differs_is_preferred_to_an_earlier_object() {
+    let log = |count, fee| format!("object|Cart({count});ends|0|0|add|;argument|5;returns|0|1|fee|{fee}");
+    let evidence = between(&log(1, 45), &log(2, -15)).unwrap();
+    assert_eq!((evidence.function.as_str(), evidence.arguments.as_deref()), ("fee", Some("5")));
+    assert_eq!((evidence.values, evidence.lost_in), (values("45", "-15"), None));
+    assert!(between(&log(1, 45), &log(2, 45)).unwrap().is_of_object);
+}
+
+#[test]
+fn an_exception_that_is_not_raised_is_a_difference() {
+    let evidence = between("throws|0|1|check|ValueError()", "ends|0|1|check|").unwrap();
+    assert_eq!(evidence.values, values("exception ValueError()", "nothing"));
+}
+
+#[test]
+fn a_difference_is_lost_in_the_innermost_caller_that_gives_the_same() {
+    let log = |fee| format!("returns|2|1|fee|{fee};returns|1|0|is_due|true;returns|0|0|bill|1");
+    let evidence = between(&log(45), &log(15)).unwrap();
+    assert_eq!((evidence.values_in_test(), evidence.lost_in.as_deref()), (None, Some("is_due")));
+    assert_eq!(between(&log(45), &log(45)).unwrap().lost_in.as_deref(), Some("fee"));
+}
+
+#[test]
+fn nothing_is_called_lost_where_a_part_of_the_outcome_is_unknown() {
+    for log in ["returns|0|1|fee|[1, …]", "ends|0|1|fee|None", "outputs|0|1|fee|1", "returns|0|0|other|1"] {
+        assert_eq!(between(log, log), None, "{log}");
+    }
+    assert_eq!(between("returns|0|1|fee|1", "returns|0|1|fee|1;returns|0|0|other|1"), None);
+}
+
+#[test]
+fn a_value_that_does_not_repeat_is_no_evidence() {
+    let twice = |one: u8, other: u8| {
+        repeated(&calls(&format!("returns|0|1|now|{one}")), &calls(&format!("returns|0|1|now|{other}")))
+    };
+    assert_eq!(compare("test", &twice(1, 3), &twice(2, 2)), None);
+    assert_eq!(compare("test", &twice(1, 1), &twice(2, 2)).unwrap().values, values("1", "2"));
+}
+
+#[test]
+fn long_values_are_cut_around_their_difference_unless_they_hold_a_secret() {
+    let long = |last| format!("{}, é: {last}", "a: 0, ".repeat(20));
+    let evidence = Evidence { values: values(&long(1), &long(2)), ..Evidence::default() };
+    let [old, new] = shown(evidence.clone(), false, |text| text.into()).values.unwrap();
+    assert!(old.starts_with('…') && old.ends_with("é: 1") && new.ends_with("é: 2") && old.len() < 50, "{old}");
+    assert_eq!(shown(evidence.clone(), true, |text| text.into()).values, None);
+    assert_eq!(shown(evidence, false, |_| Cow::Owned("***".to_owned())).values, None);
+}

@@ -1,0 +1,91 @@
+//! Groups the survivors that one new test would kill. Each group is one finding in every output.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::ranking::{TestGap, rank};
+use crate::model::{FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
+
+/// A stretch that no test reaches counts as untested code if it has this many mutants.
+const LEAST_UNTESTED_MUTANTS: usize = 3;
+
+/// A group of survivors in one function that one new test would probably kill.
+pub struct SurvivorGroup<'a> {
+    pub project: &'a ProjectResult,
+    /// The span of the function, or `None` for code outside all functions.
+    pub function: Option<Span>,
+    /// The survivors, with the one to show first.
+    pub survivors: Vec<&'a MutantResult>,
+}
+
+/// Groups all survivors, in the order of [`causes`].
+pub(super) fn findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
+    causes(results, |_| true)
+}
+
+/// Groups the survivors that `is_wanted` accepts. The most useful groups come first, and last come those for which
+/// triage says that no test is needed.
+pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
+    let mut causes = Vec::new();
+    for project in &results.projects {
+        for scored in project.file_metrics().flat_map(|file| file.by_function) {
+            for mut survivors in joined_by_evidence(neighbours(&scored)) {
+                survivors.retain(|mutant| !mutant.is_triaged_out() && is_wanted(mutant));
+                survivors.sort_by_key(|mutant| rank(mutant));
+                let function = scored.function.map(|function| function.span);
+                causes.extend((!survivors.is_empty()).then_some(SurvivorGroup { project, function, survivors }));
+            }
+        }
+    }
+    causes.sort_by_cached_key(|SurvivorGroup { survivors, .. }| {
+        let mut rank = rank(survivors[0]);
+        if survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() >= LEAST_UNTESTED_MUTANTS {
+            rank.gap = rank.gap.min(TestGap::UntestedCode);
+        }
+        rank.vagueness = rank.vagueness.min(2);
+        (rank, Reverse(survivors.len()))
+    });
+    causes
+}
+
+/// Groups one function's survivors. A survivor joins the previous group if it lies inside a member or shares its line,
+/// or if no test runs the code between them.
+fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
+    let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
+    // The end of the last group's code, and the line of its last member.
+    let (mut end, mut line) = (0, 0);
+    for &mutant in &scored.mutants {
+        let is_unreached = mutant.verdict.status == Status::NoCoverage;
+        if mutant.verdict.status.is_survivor() {
+            let joins = is_unreached && is_unreached_stretch && scored.function.is_some()
+                || mutant.span.end <= end
+                || mutant.line() == line;
+            match groups.last_mut().filter(|_| joins) {
+                Some(group) => group.push(mutant),
+                None => groups.push(vec![mutant]),
+            }
+            (end, line) = (end.max(mutant.span.end), mutant.line());
+        }
+        if mutant.verdict.status.is_survivor() || mutant.verdict.status.is_detected() {
+            is_unreached_stretch = is_unreached;
+        }
+    }
+    groups
+}
+
+/// Joins the groups that change the result of the same call in the same test, since one assertion kills them all.
+fn joined_by_evidence(groups: Vec<Vec<&MutantResult>>) -> Vec<Vec<&MutantResult>> {
+    let (mut joined, mut by_call) = (Vec::<Vec<&MutantResult>>::new(), HashMap::new());
+    for group in groups {
+        let call = group
+            .iter()
+            .filter_map(|mutant| mutant.verdict.evidence.as_deref())
+            .find_map(|it| it.values_in_test().map(|[original, _]| (&it.test, &it.function, &it.arguments, original)));
+        let position = call.map_or(joined.len(), |call| *by_call.entry(call).or_insert(joined.len()));
+        match joined.get_mut(position) {
+            Some(earlier) => earlier.extend(group),
+            None => joined.push(group),
+        }
+    }
+    joined
+}
