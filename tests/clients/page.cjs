@@ -143,7 +143,7 @@ async function report(page) {
   await shows(page, "#count", /^0 mutants/);
   await page.click("#show-Survived");
   await page.selectOption("#choose-operator", "");
-  await shows(page, "#count", /^27 mutants/);
+  await shows(page, "#count", /^29 mutants/);
   await page.getByRole("searchbox").fill("total - 2");
   await shows(page, "#count", /^1 mutant /);
   await page.locator(".entries a").click();

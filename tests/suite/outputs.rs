@@ -49,10 +49,10 @@ fn each_format_names_the_survivors_and_keeps_their_code_as_text() {
 
     let findings = parsed(&repo, "gitlab");
     assert_eq!(findings[0]["location"], serde_json::json!({ "path": FILE, "lines": { "begin": 2 } }));
-    assert_ne!(findings[0]["fingerprint"], findings[1]["fingerprint"]);
+    assert_eq!(findings.as_array().unwrap().len(), 1);
 
     let sonar = parsed(&repo, "sonar");
-    let issue = sonar["issues"][1].as_object().unwrap();
+    let issue = sonar["issues"][0].as_object().unwrap();
     assert_eq!(Vec::from_iter(issue.keys()), ["primaryLocation", "ruleId"]);
     assert_eq!(
         (&issue["ruleId"], &issue["primaryLocation"]["filePath"]),

@@ -22,7 +22,7 @@ fn filters_steps_and_back_work_on_a_desktop_and_on_a_phone() {
     let rate = |number| format!("def rate_{number}(amount):\n    return amount > {number}\n\n\n");
     repo.write(
         "a_folder_with_quite_a_long_name/and_a_module_that_no_test_imports.py",
-        String::from_iter((0..12).map(rate)),
+        String::from_iter((0..60).map(rate)),
     );
     repo.judge(&[]);
     repo.drive("page.cjs", &["navigation"]);

@@ -192,18 +192,19 @@ fn after_an_edit_a_former_survivor_runs_only_the_files_that_enter_the_changed_co
         let note = format!("fs.appendFileSync({log:?}, '{name}')");
         repo.write(&format!("{name}.test.js"), format!("{imports}\ntest('{name}', () => {{ {note}; {body} }});\n"));
     }
-    let status_and_runs_of_a = || {
+    // Only the baseline runs c.
+    let status_and_tries_a = || {
         std::fs::write(&log, "").unwrap();
         let status = repo.judge(&["--operator=boundary", "--jobs=1"]).mutant("weight >= 30").status;
-        (status, std::fs::read_to_string(&log).unwrap().matches('a').count())
+        let runs = std::fs::read_to_string(&log).unwrap();
+        (status, runs.matches('a').count() > runs.matches('c').count())
     };
     write_code("", 5);
-    let (status, runs) = status_and_runs_of_a();
-    assert_eq!(status, "Survived");
+    assert_eq!(status_and_tries_a(), ("Survived".into(), true));
     write_code("void 0", 5);
-    assert_eq!(status_and_runs_of_a(), (status, runs - 1));
+    assert_eq!(status_and_tries_a(), ("Survived".into(), false));
     write_code("void 0", 9);
-    assert_eq!(status_and_runs_of_a().0, "Killed");
+    assert_eq!(status_and_tries_a().0, "Killed");
 }
 
 #[test]

@@ -109,6 +109,9 @@ def arguments_of(frame: FrameType) -> list[tuple[str, object]]:
     names, more, keywords, values = inspect.getargvalues(frame)
     positional, named = names[: frame.f_code.co_argcount], names[frame.f_code.co_argcount :]
     rest, others = values.get(more or ""), values.get(keywords or "")
-    plain = [*(values.get(name) for name in positional if name not in RECEIVERS), *(rest if type(rest) is tuple else ())]
+    plain = [
+        *(values.get(name) for name in positional if name not in RECEIVERS),
+        *(rest if type(rest) is tuple else ()),
+    ]
     pairs = [*((name, values.get(name)) for name in named), *(others.items() if type(others) is dict else ())]
     return [("", value) for value in plain] + [(f"{name}=", value) for name, value in pairs]

@@ -125,8 +125,8 @@ impl Drop for Call {
 fn write_line(start: fmt::Arguments, value: Option<&dyn Debug>) {
     IS_DESCRIBING.store(true, Relaxed);
     let _ = write!(Log, "{}\t", start);
-    let is_cut = value.map_or(false, |value| write!(ValueWriter { room: MAX_VALUE_BYTES }, "{:?}", value).is_err());
-    let _ = Log.write_str(if is_cut { "…\n" } else { "\n" });
+    let written = value.map_or(Ok(()), |value| write!(ValueWriter { room: MAX_VALUE_BYTES }, "{:?}", value));
+    let _ = Log.write_str(if written.is_ok() { "\n" } else { "…\n" });
     IS_DESCRIBING.store(false, Relaxed);
 }
 

@@ -47,7 +47,8 @@ class Call {
     [this.name, this.isMethod, this.depth, this.isWatched] = [name, isMethod, depth++, key === request?.key];
     while (parameters.length > 0 && parameters.at(-1) === undefined) parameters.pop();
     // `__pm` stands in for a parameter that is destructured.
-    const line = (/** @type {unknown} */ it) => `argument\t${it === Reflect.get(globalThis, "__pm") ? "…" : textOf(it)}`;
+    const line = (/** @type {unknown} */ it) =>
+      `argument\t${it === Reflect.get(globalThis, "__pm") ? "…" : textOf(it)}`;
     this.lines = this.depth === 0 && room[0] > 0 ? parameters.map(line) : [];
     this.objects = this.lines.length > 0 ? parameters.filter((it) => typeof it === "object" && it !== null) : [];
     if (this.isWatched) wantedDepth = depth;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use tree_sitter::Node;
 
 use super::entries::start_of_statements;
-use super::switches::TypeScriptLayer;
+use super::layer::TypeScriptLayer;
 use crate::adapter::function_key;
 use crate::model::{Source, Span};
 use crate::mutate::{self, SpanWrapper, child_nodes, span_of};

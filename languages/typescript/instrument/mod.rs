@@ -9,6 +9,7 @@ mod code;
 mod entries;
 mod external_effects;
 mod instrumenter;
+mod layer;
 mod lines;
 mod probe_log;
 mod reactive;

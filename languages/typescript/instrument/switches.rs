@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::entries::{self, FunctionEntry};
 use super::external_effects::{self, ExternalEffect};
+use super::layer::TypeScriptLayer;
 use super::lines::{self, ProbedSyntax};
 use super::{call_markers, reactive};
 use crate::adapter::{FunctionProbe, ProbeId};
@@ -22,23 +23,6 @@ pub(super) struct InstrumentedModule {
     pub lines: Vec<(usize, ProbeId)>,
     /// The probes of the module and its functions, which follow those of the lines.
     pub entries: Vec<FunctionProbe>,
-}
-
-/// The order of wraps around one span, from the outside in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum TypeScriptLayer {
-    CallMarker,
-    Entry,
-    ReactiveStatement,
-    Arm,
-    LoopBody,
-    LineProbe,
-    ExternalEffect,
-    Statement,
-    StatementStart,
-    Switch,
-    Result,
-    Operands,
 }
 
 /// Instruments one file. Each mutant comes with its index, which is also its probe. If `first_probe` is set, the

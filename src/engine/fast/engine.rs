@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::explanations::EvidenceCollector;
+use super::evidence_state::EvidenceCollector;
 use super::runners::{MAX_LIVE_RUNNERS, RunnableSuite, WorkerRunners};
 use crate::adapter::{InstrumentedCode, WorkerEnv};
 use crate::engine::baseline::{Baseline, BaselineInput, UsualLeftFiles};

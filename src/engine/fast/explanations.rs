@@ -1,14 +1,14 @@
 //! Gives an unnoticed survivor its evidence, from a few more trials that record calls. They change no verdict.
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::engine::FastEngine;
+use super::evidence_state::{CallsByTest, EvidenceCollector, OriginalCalls};
 use super::runners::WorkerRunners;
 use super::trials::TrialContext;
-use crate::adapter::{CallRequest, Language, RecordedCall, StartState, Trial, TrialCode, WorkerEnv, parse_calls};
+use crate::adapter::{CallRequest, Language, StartState, Trial, TrialCode, WorkerEnv, parse_calls};
 use crate::engine::evidence::{self, TestFiles};
 use crate::model::{Diagnosis, Engine, Evidence, RequiredStartState, TestId, Verdict};
 use crate::reuse::stable_name;
@@ -26,23 +26,6 @@ const LEAST_EFFORT: (usize, usize) = (1, 2);
 const MAX_EXTRA_TEST_TIME: Duration = Duration::from_millis(50);
 /// The multiple of the usual time limit that recording gets.
 const RECORDING_SLOWDOWN: u32 = 2;
-
-/// The calls that each test has made in one trial.
-type CallsByTest = HashMap<TestId, Vec<RecordedCall>>;
-
-/// What the workers of one project share to collect evidence.
-pub(super) struct EvidenceCollector {
-    test_files: TestFiles,
-    private_tests: HashSet<TestId>,
-    /// The number of survivors that have been examined, and the time that this has taken.
-    spent: Mutex<(usize, Duration)>,
-}
-
-/// A worker's last recording of the original code. The next survivor is often in the same function.
-pub(super) struct OriginalCalls {
-    of: (CallRequest, Vec<TestId>, StartState),
-    calls: Arc<CallsByTest>,
-}
 
 impl FastEngine {
     /// Makes [`Self::explain`] collect evidence. It must be called before [`Self::compare_with`].
@@ -121,6 +104,12 @@ impl FastEngine {
             let is_known = reach.tests.contains(&test) || reach.guesses.contains(&test);
             is_known && reach.may_infect(test) && !trace.tests[test].needs_order && self.can_record_calls(mutant, test)
         });
+        // After an edit, the tests that it has affected are the ones that the reader is working on.
+        let is_affected =
+            |test: &TestId| self.reruns.get(&mutant).is_none_or(|it| !it.unaffected_tests.contains(*test));
+        if tests.iter().any(is_affected) {
+            tests.retain(is_affected);
+        }
         let quickest = tests.iter().map(|&test| trace.tests[test].duration).min().unwrap_or_default();
         let mut groups: Vec<Vec<TestId>> = Vec::new();
         for test in tests.into_iter().filter(|&test| trace.tests[test].duration <= quickest + MAX_EXTRA_TEST_TIME) {

@@ -8,6 +8,7 @@
 mod controls;
 mod earlier_verdicts;
 mod engine;
+mod evidence_state;
 mod explanations;
 mod floor;
 mod footprints;

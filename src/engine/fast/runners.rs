@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::explanations::OriginalCalls;
+use super::evidence_state::OriginalCalls;
 use super::passed_runs::PassedRuns;
 use super::trial_log::TrialLog;
 use crate::adapter::{ProbeId, RunnerFactory, StartPoint, StartState, Trial, TrialOutcome, TrialRunner, WorkerEnv};

@@ -2,6 +2,7 @@
 
 mod infection;
 mod killers;
+mod step;
 pub mod unfiltered;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ use crate::adapter::StartState;
 use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
 use crate::reuse::Rerun;
 pub use killers::KillerHistory;
+pub use step::{PlanStep, duration};
 
 /// The trials that decide one mutant.
 pub struct MutantPlan {
@@ -57,22 +59,6 @@ impl MutantPlan {
             steps.insert(0, PlanStep { tests: vec![killer], start_state: StartState::Warm, conclusive: false });
         }
         Self { steps, unfiltered, can_wait }
-    }
-}
-
-/// One trial in a mutant's plan.
-#[derive(Debug, PartialEq, Eq)]
-pub struct PlanStep {
-    pub tests: Vec<TestId>,
-    pub start_state: StartState,
-    /// Whether a pass makes the mutant a survivor. Any step can give a kill.
-    pub conclusive: bool,
-}
-
-impl PlanStep {
-    /// Makes a step that runs these tests from fresh state, and makes a survivor if they pass.
-    pub fn conclusive(tests: Vec<TestId>) -> Self {
-        Self { tests, start_state: StartState::Fresh, conclusive: true }
     }
 }
 
@@ -148,12 +134,6 @@ fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) 
         place == 0 || spent <= budget
     };
     tests.enumerate().take_while(affordable).map(|(_, test)| test).collect()
-}
-
-/// Returns the time that a fresh run of these tests should take, judging by the baseline.
-pub fn duration(trace: &Trace, tests: &[TestId]) -> Duration {
-    let apart: Duration = tests.iter().map(|&test| trace.tests[test].duration).sum();
-    trace.start_time + apart.min(trace.suite_time)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{PlanStep, duration};
+use super::step::{PlanStep, duration};
 use crate::adapter::StartState;
 use crate::model::{Infection, Mutant, Reach, TestId, Trace};
 

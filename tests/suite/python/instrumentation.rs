@@ -52,15 +52,19 @@ def test_all():
 fn assert_same_frames_left(repo: &Repo, tests: &str, places: usize, own_command: &str) {
     let log = repo.shared("frames");
     let measuring = format!(
-        "def left():
+        "import sys
+
+def left():
     try:
         return left() + 1
     except RecursionError:
         return 0
 
 def measure(place):
-    with open({log:?}, 'a') as log:
-        print(place, left(), file=log)
+    # A run that records calls gives no verdict.
+    if sys.gettrace() is None:
+        with open({log:?}, 'a') as log:
+            print(place, left(), file=log)
     assert scales.net(10) == 8 and scales.tare(1)
 "
     );
