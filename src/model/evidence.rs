@@ -11,6 +11,9 @@ pub struct Evidence {
     pub function: String,
     /// The arguments of that call, if the test's own code may have made it.
     pub arguments: Option<String>,
+    /// The line on which the test's own code calls the function, if it does.
+    #[serde(default)]
+    pub call_line: Option<usize>,
     /// What the call gives without the mutant and with it. It is `None` if they are the same, or may not be shown.
     pub values: Option<[String; 2]>,
     /// Whether the values are those of the call's receiver or of an argument after it, and not of its result.

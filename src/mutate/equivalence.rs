@@ -15,10 +15,27 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
     match edit.operator {
         Operator::Boundary => is_equivalent_boundary(site, edit, kinds).then_some("idle boundary"),
         Operator::Condition if edit.replacement == spelling.false_literal => {
-            is_identity_shortcut(site, spelling, kinds).then_some("shortcut")
+            let is_assertion = is_impossible(site, kinds, kinds.fields.consequence);
+            is_identity_shortcut(site, spelling, kinds).then_some("shortcut").or(is_assertion.then_some("assertion"))
+        }
+        Operator::Condition => is_impossible(site, kinds, kinds.fields.alternative).then_some("assertion"),
+        Operator::Body | Operator::Return => {
+            let (old, new) = (normalise(site.source.slice(edit.span), &kinds.keywords), &edit.replacement);
+            let is_both =
+                |names: &&[&str]| names.contains(&&*old) && names.contains(&&*normalise(new, &kinds.keywords));
+            spelling.equal_values.iter().any(is_both).then_some("same value")
         }
         _ => None,
     }
+}
+
+/// Returns whether this branch of a condition's `if` only says that it cannot be reached.
+fn is_impossible(site: &Site, kinds: &NodeKinds, branch: &str) -> bool {
+    let conditional = self_and_ancestors(site.node).skip(1).find(|outer| !kinds.parentheses.contains(*outer));
+    let branch = conditional.and_then(|it| it.child_by_field_name(branch));
+    let text = branch.map(|it| site.text_of(it).trim_start_matches(kinds.keywords.else_prefix));
+    let start = text.unwrap_or_default().trim_start_matches(|it: char| it.is_whitespace() || it == '{');
+    kinds.keywords.impossible.iter().any(|it| start.trim_start_matches(kinds.keywords.return_prefix).starts_with(it))
 }
 
 /// Recognises `if (this == other) return true` in an equality method, whose other code gives the same answer.

@@ -74,6 +74,8 @@ pub struct FieldNames {
 pub struct KeywordNames {
     /// The keywords that leave a block early.
     pub exits: &'static [&'static str],
+    /// The starts of the statements which say that they cannot be reached.
+    pub impossible: &'static [&'static str],
     /// The text that starts an `else` branch.
     pub else_prefix: &'static str,
     /// The text that stands before a returned value.

@@ -122,6 +122,8 @@ pub struct Spelling {
     pub loop_exit: &'static str,
     /// The text that replaces a deleted statement.
     pub empty_statement: &'static str,
+    /// Sets of ways to write one value, without white space.
+    pub equal_values: &'static [&'static [&'static str]],
     /// The methods whose call can be replaced by its receiver, such as `trim`.
     pub dropped_methods: &'static [&'static str],
     /// Pairs of methods that replace each other, such as `min` and `max`.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::ranking::{TestGap, rank};
+use super::ranking::{TestGap, is_untested_case, rank};
 use crate::model::{FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
@@ -49,15 +49,18 @@ pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> boo
 }
 
 /// Groups one function's survivors. A survivor joins the previous group if it lies inside a member or shares its line,
-/// or if no test runs the code between them.
+/// if no test runs the code between them, or if it starts the branch of a member's condition that is never true.
 fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
     // The end of the last group's code, and the line of its last member.
     let (mut end, mut line) = (0, 0);
+    // The condition that is never true, as long as only its own parts have followed.
+    let mut guard: Option<Span> = None;
     for &mutant in &scored.mutants {
         let is_unreached = mutant.verdict.status == Status::NoCoverage;
         if mutant.verdict.status.is_survivor() {
             let joins = is_unreached && is_unreached_stretch && scored.function.is_some()
+                || is_unreached && guard.is_some()
                 || mutant.span.end <= end
                 || mutant.line() == line;
             match groups.last_mut().filter(|_| joins) {
@@ -68,6 +71,8 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
         }
         if mutant.verdict.status.is_survivor() || mutant.verdict.status.is_detected() {
             is_unreached_stretch = is_unreached;
+            let is_guard = is_untested_case(mutant) && mutant.replacement.trim().eq_ignore_ascii_case("false");
+            guard = guard.filter(|it| it.contains(mutant.span)).or(is_guard.then_some(mutant.span));
         }
     }
     groups

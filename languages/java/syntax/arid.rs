@@ -168,7 +168,7 @@ fn is_named_for_a_message(method: Node, text: &str) -> bool {
     field_text(method, "name", text).is_some_and(|name| name.ends_with("Message")) && class().is_some_and(is_exception)
 }
 
-/// Returns whether this string is, or is joined or formatted into, the message of an exception or an assertion.
+/// Returns whether this string is, or is joined or formatted into, the message of an exception or a precondition.
 fn is_message(string: Node, text: &str) -> bool {
     if tree::enclosing(string, &["method_declaration"]).is_some_and(|it| is_named_for_a_message(it, text)) {
         return true;
@@ -178,7 +178,6 @@ fn is_message(string: Node, text: &str) -> bool {
         let is_first = || child_nodes(whole).next() == Some(part);
         let call = whole.parent().filter(|_| whole.kind() == "argument_list");
         match (whole.kind(), call.map(|call| call.kind())) {
-            ("assert_statement", _) => return !is_first(),
             ("throw_statement", _) => return true,
             ("object_creation_expression", _) if field_text(whole, "type", text).is_some_and(is_exception) => {
                 return true;

@@ -25,6 +25,7 @@ const SPELLING: Spelling = Spelling {
     // javac refuses the body of `while (false)` as unreachable.
     loop_exit: "Boolean.FALSE",
     empty_statement: ";",
+    equal_values: &[&["false", "Boolean.FALSE"], &["true", "Boolean.TRUE"]],
     dropped_methods: &[
         "trim",
         "strip",

@@ -72,6 +72,7 @@ pub(super) static NODE_KINDS: NodeKinds = NodeKinds {
     },
     keywords: KeywordNames {
         exits: &["return", "throw", "break", "continue"],
+        impossible: &["throw new AssertionError("],
         else_prefix: "else ",
         return_prefix: "return ",
         receivers: &["this"],

@@ -46,4 +46,6 @@
 ; A test of a class's serialVersionUID could only repeat the number.
 ((variable_declarator name: (identifier) @field) @exclude (#eq? @field "serialVersionUID"))
 
+(assert_statement) @arid.assertion
+
 [(line_comment) (block_comment)] @comment

@@ -24,8 +24,17 @@ pub const MANAGE_FILE: &str = "manage.py";
 const TEST_FILES: &[&str] = &["test_*.py", "tests_*.py", "*_test.py", "tests.py"];
 const DOCTEST_FLAGS: [&str; 3] = ["--doctest-modules", "--doctest-glob", "--xdoctest"];
 /// The files and folders at the top of a project that are not part of the program.
-const AUXILIARY: &[&str] =
-    &["setup.py", "noxfile.py", "hatch_build.py", "pdm_build.py", "docs", "doc", "examples", "benchmarks"];
+const AUXILIARY: &[&str] = &[
+    "setup.py",
+    "noxfile.py",
+    "hatch_build.py",
+    "pdm_build.py",
+    "benchmark.py",
+    "docs",
+    "doc",
+    "examples",
+    "benchmarks",
+];
 
 static INI_SECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\[([^\]\n]+)\].*((?:\n(?:[^\[\n].*)?)*)"));
 static INI_SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(\w+)[ \t]*[=:](.*(?:\n[ \t].*)*)"));

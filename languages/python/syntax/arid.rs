@@ -59,7 +59,7 @@ pub fn regions(root: Node, source: &Source) -> Vec<Region> {
                 finder.record_binding(node);
                 uses.push(node);
             }
-            "call" | "subscript" | "if_statement" | "decorator" | "raise_statement" | "assert_statement" => {
+            "call" | "subscript" | "if_statement" | "decorator" | "raise_statement" => {
                 uses.push(node);
             }
             _ => {}
@@ -134,7 +134,6 @@ impl<'a> PythonAridFinder<'a> {
                 self.exclude(field("condition")?);
                 self.exclude(field("consequence")?);
             }
-            "assert_statement" => self.skip(child_nodes(node).nth(1)?, "message"),
             "raise_statement" => self.skip_messages(child_nodes(node).next()?, node)?,
             _ => {}
         }

@@ -22,6 +22,7 @@ static SPELLING: Spelling = Spelling {
     false_literal: "False",
     loop_exit: "False",
     empty_statement: "pass",
+    equal_values: &[],
     dropped_methods: &[
         "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "casefold", "capitalize", "title", "copy",
         "filter", "sorted", "reversed", "abs",

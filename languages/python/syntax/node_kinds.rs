@@ -71,6 +71,7 @@ pub(super) static NODE_KINDS: NodeKinds = NodeKinds {
     },
     keywords: KeywordNames {
         exits: &["return", "raise", "break", "continue"],
+        impossible: &["raise AssertionError", "assert False", "assert_never("],
         else_prefix: "else:",
         return_prefix: "return ",
         receivers: &["self"],

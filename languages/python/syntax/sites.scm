@@ -73,4 +73,8 @@
 ((if_statement condition: (_) @arid.platform)
   (#match? @arid.platform "^(not )?(sys\\.(version_info|platform)|os\\.name|platform\\.system\\(\\))[^\\n]*$")
   (#not-match? @arid.platform " (and|or) "))
+((comparison_operator . (attribute) @api) @arid.platform (#any-of? @api "sys.version_info" "sys.platform" "os.name"))
 ((if_statement condition: (_) @api) @arid.launcher (#match? @api "^__name__ == .__main__.$"))
+(assert_statement) @arid.assertion
+((assignment left: (_) @api right: (_) @arid.metadata)
+  (#match? @api "^__(version|version_info|author|email|license|copyright|credits|maintainer|title|url)__$"))

@@ -231,6 +231,13 @@ fn debugging_text_hashes_help_launchers_and_idle_boundaries_are_arid() {
 }
 
 #[test]
+fn assertions_metadata_and_the_loss_of_an_impossible_branch_are_arid() {
+    assert_eq!(judged("__version__ = '1.0'\nassert a > 1, 'b'\n"), [""; 0]);
+    let conditions = mutants("if a:\n    b = c\nelse:\n    raise AssertionError(a)\n", &["condition"]);
+    assert_eq!(conditions, ["condition: a -> True [arid: assertion]", "condition: a -> False"]);
+}
+
+#[test]
 fn a_shortcut_in_eq_and_a_boundary_after_a_raise_are_arid() {
     let text = "def __eq__(self, a):\n    if self is a:\n        return True\n    if a == b:\n        raise c\n    return a < b\n";
     let arid = Vec::from_iter(mutants(text, &[""]).into_iter().filter(|it| it.contains("[arid")));

@@ -63,6 +63,7 @@ pub(super) static NODE_KINDS: NodeKinds = NodeKinds {
     },
     keywords: KeywordNames {
         exits: &["return", "break", "continue"],
+        impossible: &["unreachable!"],
         else_prefix: "else ",
         return_prefix: "return ",
         receivers: &["self", "this"],

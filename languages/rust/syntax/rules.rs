@@ -22,6 +22,11 @@ static SPELLING: Spelling = Spelling {
     loop_exit: "false",
     empty_statement: "",
     // `sort` works in place, so the `statement` operator already deletes it.
+    equal_values: &[
+        &["Default::default()", "Self::default()"],
+        &["Vec::new()", "vec![]"],
+        &["String::new()", "String::default()"],
+    ],
     dropped_methods: &[
         "trim",
         "trim_start",

@@ -147,6 +147,15 @@ fn debugging_text_hashes_help_and_idle_boundaries_are_arid() {
 }
 
 #[test]
+fn the_loss_of_an_impossible_branch_and_another_spelling_of_a_value_are_arid() {
+    let conditions = only("condition", inside("let c = if a { b } else { unreachable!() };"));
+    assert_eq!(conditions, ["a -> true [arid: assertion]", "a -> false"]);
+    assert_eq!(only("condition", inside("if a { unreachable!() }")), ["a -> true", "a -> false [arid: assertion]"]);
+    let is_arid = |body| mutants(&format!("fn new() -> Self {{ {body} }}"))[0].ends_with("[arid: same value]");
+    assert_eq!(["Self::default()", "Self::empty()"].map(is_arid), [true, false]);
+}
+
+#[test]
 fn only_a_guard_that_aborts_when_a_count_runs_out_is_arid() {
     for (code, is_arid) in [
         ("if a > usize::MAX / 2 { std::process::abort(); }", true),

@@ -44,7 +44,10 @@ class Call {
 
   /** @param {number} key @param {string} name @param {number} isMethod @param {unknown[]} parameters */
   constructor(key, name, isMethod, ...parameters) {
-    [this.name, this.isMethod, this.depth, this.isWatched] = [name, isMethod, depth++, key === request?.key];
+    this.name = name;
+    this.isMethod = isMethod;
+    this.depth = depth++;
+    this.isWatched = key === request?.key;
     while (parameters.length > 0 && parameters.at(-1) === undefined) parameters.pop();
     // `__pm` stands in for a parameter that is destructured.
     const line = (/** @type {unknown} */ it) =>
@@ -66,14 +69,14 @@ class Call {
     return error;
   }
 
-  /** @param {() => unknown} self Returns `this`, which a constructor that has thrown may not have. */
+  /** @param {() => object} self Returns `this`, which a constructor that has thrown may not have. */
   end(self) {
     const [isWanted, level] = [this.depth === 0 || this.depth < wantedDepth, Math.min(this.depth, 1)];
     [depth, wantedDepth] = [Math.min(depth, this.depth), Math.min(wantedDepth, this.depth)];
     if (!request || !isWanted || room[level] === 0) return;
     room[level]--;
     if (this.name === "constructor") {
-      if (this.#ending === "ends") this.name = classNameOf(this.result(0, self()));
+      if (this.#ending === "ends") [this.name, this.#ending, this.#result] = [classNameOf(self()), "returns", self()];
     } else if (this.isMethod && (this.depth === 0 || this.isWatched)) {
       this.objects.unshift(self());
     }

@@ -47,6 +47,7 @@ static SPELLING: Spelling = Spelling {
     false_literal: "false",
     loop_exit: "false",
     empty_statement: ";",
+    equal_values: &[&["undefined", "void0"]],
     dropped_methods: &[
         "filter",
         "flat",

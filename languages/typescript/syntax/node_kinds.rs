@@ -86,6 +86,7 @@ pub(super) static NODE_KINDS: NodeKinds = NodeKinds {
     },
     keywords: KeywordNames {
         exits: &["return", "throw", "break", "continue"],
+        impossible: &["assertNever(", "assertUnreachable("],
         else_prefix: "else ",
         return_prefix: "return ",
         receivers: &["this", "self"],

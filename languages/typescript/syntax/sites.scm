@@ -76,7 +76,9 @@
   (#match? @arid.sleep "^(await\\s+)?new Promise(<\\w+>)?\\(\\s*\\(?\\w+\\)?\\s*=>\\s*\\{?\\s*setTimeout\\(\\w+,[^;{}]*\\);?\\s*\\}?,?\\s*\\)$"))
 
 ((if_statement condition: (parenthesized_expression (_) @arid.platform))
-  (#match? @arid.platform "^(process\\.(platform|env\\.NODE_ENV) [!=]==? \\S+|!?__DEV__|!?import\\.meta\\.env\\.(DEV|PROD))$"))
+  (#match? @arid.platform "^!?(__DEV__|import\\.meta\\.env\\.(DEV|PROD))$"))
+((binary_expression left: (member_expression) @api right: (string)) @arid.platform
+  (#match? @api "^process\\.(platform|env\\.NODE_ENV)$"))
 
 ((call_expression function: (identifier) @api arguments: (arguments (_) @arid.debugging)) (#eq? @api "Symbol"))
 ((new_expression constructor: (identifier) @api arguments: (arguments . (_) @arid.message))

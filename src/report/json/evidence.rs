@@ -21,6 +21,8 @@ struct JsonEvidence {
     function: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     arguments: Option<String>,
+    #[serde(rename = "callLine", skip_serializing_if = "Option::is_none")]
+    call_line: Option<usize>,
     /// Whether the values are an object that the call has changed, and not its result.
     #[serde(default, rename = "ofObject", skip_serializing_if = "std::ops::Not::not")]
     is_of_object: bool,
@@ -32,12 +34,13 @@ impl EvidenceFields {
     /// Returns the fields of a verdict.
     pub fn of(verdict: &Verdict) -> Self {
         let Some(own) = &verdict.evidence else { return Self::default() };
-        let Evidence { test, function, arguments, is_of_object, lost_in, .. } = Evidence::clone(own);
+        let Evidence { test, function, arguments, call_line, is_of_object, lost_in, .. } = Evidence::clone(own);
         let values = own.values_in_test().cloned();
         let evidence = values.map(|[original, mutated]| JsonEvidence {
             test,
             function,
             arguments,
+            call_line,
             is_of_object,
             original,
             mutated,
@@ -48,14 +51,17 @@ impl EvidenceFields {
     /// Converts the fields back.
     pub(super) fn into_evidence(self) -> Option<Evidence> {
         match self.evidence {
-            Some(JsonEvidence { test, function, arguments, is_of_object, original, mutated }) => Some(Evidence {
-                test,
-                function,
-                arguments,
-                is_of_object,
-                values: Some([original, mutated]),
-                lost_in: None,
-            }),
+            Some(JsonEvidence { test, function, arguments, call_line, is_of_object, original, mutated }) => {
+                Some(Evidence {
+                    test,
+                    function,
+                    arguments,
+                    call_line,
+                    is_of_object,
+                    values: Some([original, mutated]),
+                    lost_in: None,
+                })
+            }
             None => Some(Evidence { lost_in: Some(self.lost_in?), ..Evidence::default() }),
         }
     }
