@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::ranking::{TestGap, is_untested_case, rank};
-use crate::model::{FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
+use super::ranking::{TestGap, rank};
+use crate::model::{Diagnosis, FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
@@ -71,7 +71,8 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
         }
         if mutant.verdict.status.is_survivor() || mutant.verdict.status.is_detected() {
             is_unreached_stretch = is_unreached;
-            let is_guard = is_untested_case(mutant) && mutant.replacement.trim().eq_ignore_ascii_case("false");
+            let is_guard = mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected)
+                && mutant.replacement.trim().eq_ignore_ascii_case("false");
             guard = guard.filter(|it| it.contains(mutant.span)).or(is_guard.then_some(mutant.span));
         }
     }

@@ -19,41 +19,51 @@ pub(super) enum TestGap {
     WrongResult,
     /// No test notices that a whole function or branch is missing.
     UntestedCode,
-    /// A condition has the same value in all tests.
+    /// A value or an effect that no test checks. If it has evidence, that is of an object or of another's call.
+    UncheckedValue,
+    /// A branch that no test takes, or a boundary that none meets.
     UntestedCase,
-    /// An object of a test is left in another state, or a call that it does not make itself gets another result.
-    WrongState,
-    Unknown,
-    /// No difference gets to the tests, or no test reaches a small piece of code. The mutant may be equivalent.
+    /// The difference is lost before it gets to the tests.
     NoEffectSeen,
+    /// Tests take another branch and end alike, so the code is often only a shortcut or a second check.
+    LikelyRedundant,
 }
 
 /// Returns a survivor's sort key.
 pub(super) fn rank(mutant: &MutantResult) -> Rank {
     let vagueness = match mutant.operator {
         Operator::Body => 0,
+        Operator::Condition if mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected) => 1,
         // Unreached code is best shown from its start, and the operator says nothing about its test.
         _ if mutant.verdict.diagnosis == Some(Diagnosis::NotReached) => 2,
         Operator::Boundary | Operator::Comparison | Operator::Logical => 1,
         Operator::Literal | Operator::Method => 3,
         _ => 2,
     };
-    let evidence = mutant.verdict.evidence.as_deref();
-    let gap = match (evidence.filter(|it| it.values_in_test().is_some()), mutant.verdict.diagnosis) {
-        (Some(evidence), _) if evidence.is_of_object || evidence.call_line.is_none() => TestGap::WrongState,
-        (Some(_), _) => TestGap::WrongResult,
-        (None, Some(Diagnosis::NotReached)) => TestGap::NoEffectSeen,
-        _ if is_untested_case(mutant) => TestGap::UntestedCase,
-        _ if evidence.is_some_and(|it| it.lost_in.is_some()) => TestGap::NoEffectSeen,
-        _ if mutant.operator == Operator::Body => TestGap::UntestedCode,
-        _ => TestGap::Unknown,
-    };
     let is_set_aside =
         mutant.decision.as_ref().is_some_and(|it| it.class == TriageClass::DeadCode || it.proposed.is_some());
-    Rank { is_set_aside, is_old: mutant.change != Some(Change::New), gap, vagueness }
+    Rank { is_set_aside, is_old: mutant.change != Some(Change::New), gap: test_gap(mutant), vagueness }
 }
 
-/// Returns whether the mutant forces a condition to the only value that it has in the tests.
-pub(super) fn is_untested_case(mutant: &MutantResult) -> bool {
-    mutant.operator == Operator::Condition && mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected)
+fn test_gap(mutant: &MutantResult) -> TestGap {
+    let evidence = mutant.verdict.evidence.as_deref();
+    if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
+        let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
+        return match old.is_some() && old == new {
+            true => TestGap::LikelyRedundant,
+            false if evidence.is_of_object || evidence.call_line.is_none() => TestGap::UncheckedValue,
+            false => TestGap::WrongResult,
+        };
+    }
+    let is_lost = evidence.is_some_and(|it| it.lost_in.is_some());
+    match (mutant.verdict.diagnosis, mutant.operator) {
+        (Some(Diagnosis::NotReached | Diagnosis::NeverInfected), _) => TestGap::UntestedCase,
+        (Some(Diagnosis::Unnoticed), Operator::Condition | Operator::Comparison | Operator::Negation) => {
+            TestGap::LikelyRedundant
+        }
+        _ if is_lost => TestGap::NoEffectSeen,
+        (_, Operator::Body) => TestGap::UntestedCode,
+        (_, Operator::Boundary | Operator::Logical | Operator::Operand) => TestGap::UntestedCase,
+        _ => TestGap::UncheckedValue,
+    }
 }

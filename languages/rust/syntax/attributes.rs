@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Node, Tree};
 
-use crate::model::{Source, Span, pattern};
+use crate::model::{Skip, Source, Span, pattern};
 use crate::mutate::{Region, RegionEffect, child_nodes, self_and_ancestors, span_of};
 
 /// This pattern and [`SKIPPED_PREFIX`] are matched against an attribute's content without its white space.
@@ -15,7 +15,7 @@ static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SKIPPED_PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(cfg_attr\(.*,)?(::)?mutants::skip\b"));
 
-/// Returns the regions of test code, and those marked `#[mutants::skip]`.
+/// Returns the regions of test code, of code that only debug builds have, and those marked `#[mutants::skip]`.
 pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
     // Searching the text is far quicker than another walk of the tree.
     let hash_signs = source.text.match_indices('#');
@@ -24,6 +24,8 @@ pub fn regions(tree: &Tree, source: &Source) -> Vec<Region> {
         let content: String = content(item, source)?.split_whitespace().collect();
         if TEST_ONLY.is_match(&content) {
             Some(Region { span: annotated_span(item)?, effect: RegionEffect::Exclude })
+        } else if content == "cfg(debug_assertions)" {
+            Some(Region { span: annotated_span(item)?, effect: RegionEffect::Skip(Skip::Arid("debugging")) })
         } else if SKIPPED_PREFIX.is_match(&content) {
             Some(Region::marked(annotated_span(item)?, "#[mutants::skip]", item))
         } else {

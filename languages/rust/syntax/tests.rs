@@ -109,6 +109,7 @@ fn arid_code_is_recognised_by_its_api() {
         "log::info!(\"a\");",
         "warn!(\"a\");",
         "debug_assert!(a);",
+        "#[cfg(debug_assertions)] check(a + 1);",
         "counter!(\"a\").increment(1);",
         "std::thread::sleep(a * 2);",
         "tokio::time::sleep(a).await;",

@@ -1,4 +1,4 @@
-//! Finds the arid calls that only a file's imports reveal: those into well-known logging, metrics and timer packages.
+//! Finds the arid calls that only a file's imports reveal: those into well-known packages for logs, metrics, assertions and timers.
 
 use std::collections::HashMap;
 
@@ -17,6 +17,7 @@ fn arid_kind(import: &ModuleImport) -> Option<&'static str> {
         "util" if import.name == "debuglog" => Some("logging"),
         "hot-shots" | "node-statsd" | "prom-client" => Some("metrics"),
         "@opentelemetry/api" if import.name == "metrics" => Some("metrics"),
+        "assert" | "assert/strict" | "invariant" | "tiny-invariant" => Some("assertion"),
         "timers/promises" | "delay" => Some("sleep"),
         _ => None,
     }

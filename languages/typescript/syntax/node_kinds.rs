@@ -86,7 +86,7 @@ pub(super) static NODE_KINDS: NodeKinds = NodeKinds {
     },
     keywords: KeywordNames {
         exits: &["return", "throw", "break", "continue"],
-        impossible: &["assertNever(", "assertUnreachable("],
+        impossible: &["throw new AssertionError(", "assert.fail("],
         else_prefix: "else ",
         return_prefix: "return ",
         receivers: &["this", "self"],

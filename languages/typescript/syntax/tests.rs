@@ -155,6 +155,7 @@ fn arid_code_goes_by_the_api_and_not_by_the_name() {
     assert!(is_arid("console.warn('low', a + 1);"));
     assert!(is_arid("import pino from 'pino';\nconst log = pino();\nlog.info('a');"));
     assert!(is_arid("await new Promise((done) => setTimeout(done, 100));"));
+    assert!(is_arid("import assert from 'node:assert';\nassert.ok(a > 1);"));
     assert!(!is_arid("import log from './ledger';\nlog.info('a');"));
     assert_eq!(
         of("throw new Error('no');"),

@@ -2,7 +2,7 @@
 
 use super::test_files::TestPlace;
 use crate::engine::diagnosis::needed_input;
-use crate::model::{Evidence, Mutant};
+use crate::model::{Evidence, Mutant, name_of};
 
 /// A value that is longer than this is not repeated in the advice.
 const REPEATED_VALUE_LENGTH: usize = 24;
@@ -10,16 +10,14 @@ const REPEATED_VALUE_LENGTH: usize = 24;
 /// Returns the advice for a survivor that has evidence.
 pub fn advice(mutant: &Mutant, evidence: &Evidence, place: &TestPlace) -> String {
     let Evidence { function, values, is_of_object, .. } = evidence;
-    let mut parts = ["::", " > "].into_iter().filter_map(|separator| evidence.test.split_once(separator));
-    let without_file = parts.find(|(first, _)| place.file.as_ref().is_some_and(|file| file.ends_with(first)));
-    let test = without_file.map_or(evidence.test.as_str(), |(_, name)| name);
+    let test = place.file.as_ref().map_or(evidence.test.as_str(), |file| short_name(&evidence.test, file));
     let test = if test.contains(' ') { format!("\"{test}\"") } else { test.to_owned() };
     let at = match (&place.file, place.line) {
         (Some(file), Some(line)) => format!("at {file}:{line}"),
         _ => "in that test".to_owned(),
     };
     let call = format!("{function}({})", evidence.arguments.as_deref().unwrap_or("…"));
-    let name_of =
+    let referred =
         |value: &'_ str| if value.len() <= REPEATED_VALUE_LENGTH { value.to_owned() } else { "the first".into() };
     match (&evidence.lost_in, values) {
         (None, Some([old, new])) if *is_of_object => format!(
@@ -29,12 +27,12 @@ pub fn advice(mutant: &Mutant, evidence: &Evidence, place: &TestPlace) -> String
         (None, Some([old, new])) if place.has_call => format!(
             "{test} calls {call} and gets {old}. With this mutant it gets {new}, and still passes. \
              If {} is right, assert it {at}.",
-            name_of(old)
+            referred(old)
         ),
         (None, Some([old, new])) => format!(
             "In {test}, {call} gives {old}. With this mutant it gives {new}, and the test still passes. \
              If {} is right, assert it {at}.",
-            name_of(old)
+            referred(old)
         ),
         (None, None) => format!(
             "In {test}, {function} gives another value with this mutant, and the test still passes. Assert on it {at}. \
@@ -58,4 +56,12 @@ pub fn advice(mutant: &Mutant, evidence: &Evidence, place: &TestPlace) -> String
             }
         }
     }
+}
+
+/// Returns a test's name without its file, or without the package of its file.
+fn short_name<'a>(test: &'a str, file: &str) -> &'a str {
+    let mut parts = ["::", " > "].into_iter().filter_map(|separator| test.split_once(separator));
+    let stem = name_of(file).split('.').next().unwrap_or_default();
+    let without_package = || test.find(&format!(".{stem}#")).map(|at| &test[at + 1..]);
+    parts.find(|(first, _)| file.ends_with(first)).map(|(_, name)| name).or_else(without_package).unwrap_or(test)
 }

@@ -173,10 +173,24 @@ fn a_brief_has_only_the_survivors_that_are_asked_for_and_still_open() {
 }
 
 #[test]
-fn the_vaguest_operators_come_last() {
+fn the_survivors_that_are_most_often_equivalent_come_last() {
     let mut mutant = eventful().mutant_mut("door3").clone();
-    let ranks = [Operator::Body, Operator::Boundary, Operator::Arithmetic, Operator::Literal].map(|operator| {
-        mutant.operator = operator;
+    mutant.verdict.diagnosis = Some(Diagnosis::Unnoticed);
+    let differing = |values: [&str; 2]| {
+        Some(Evidence { values: Some(values.map(str::to_owned)), call_line: Some(1), ..Evidence::default() })
+    };
+    let ranks = [
+        (Operator::Literal, differing(["exception A(1)", "exception B(1)"])),
+        (Operator::Body, None),
+        (Operator::Arithmetic, None),
+        (Operator::Literal, None),
+        (Operator::Boundary, None),
+        (Operator::Arithmetic, Some(Evidence { lost_in: Some("f".to_owned()), ..Evidence::default() })),
+        (Operator::Condition, None),
+        (Operator::Literal, differing(["exception A(1)", "exception A(2)"])),
+    ]
+    .map(|(operator, evidence)| {
+        (mutant.operator, mutant.verdict.evidence) = (operator, evidence.map(Into::into));
         ranking::rank(&mutant)
     });
     assert!(ranks.is_sorted_by(|one, next| one < next));
