@@ -11,6 +11,9 @@ pub struct Evidence {
     pub function: String,
     /// The arguments of that call, if the test's own code may have made it.
     pub arguments: Option<String>,
+    /// How often the test has made the same call before.
+    #[serde(default)]
+    pub earlier_calls: usize,
     /// The line on which the test's own code calls the function, if it does.
     #[serde(default)]
     pub call_line: Option<usize>,

@@ -160,7 +160,10 @@ pub fn recheck(results: &Results) -> Vec<String> {
         };
         format!("  {}  {}  {outcome}", mutant.id, mutant.file_and_line())
     };
-    let hint = if gone.is_empty() && !left.is_empty() {
+    let blocked = results.projects.iter().filter(|project| project.error.is_some());
+    let hint = if blocked.flat_map(|project| &project.mutants).any(|it| asked.contains(&it.id)) {
+        " Those of a project that cannot be judged were not tried."
+    } else if gone.is_empty() && !left.is_empty() {
         " If you have added a test, check that your test runner finds it."
     } else {
         ""

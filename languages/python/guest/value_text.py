@@ -84,7 +84,7 @@ class Describer:
 
 
 def fields_of(value: object) -> list[tuple[str, object]]:
-    """Returns the attributes that an object stores, each with a label."""
+    """Returns the attributes that an object stores, each with a label. They are sorted, since their order is no difference."""
     fields = {}
     with suppress(AttributeError):
         fields.update(object.__getattribute__(value, "__dict__"))
@@ -93,4 +93,4 @@ def fields_of(value: object) -> list[tuple[str, object]]:
             if type(member) is MemberDescriptorType:
                 with suppress(AttributeError):
                     fields[name] = member.__get__(value)
-    return [(f"{name}=", field) for name, field in fields.items()]
+    return [(f"{name}=", field) for name, field in sorted(fields.items(), key=lambda it: str(it[0]))]

@@ -48,7 +48,7 @@ class Describer {
       const property = Object.getOwnPropertyDescriptor(value, key);
       return `${key}: ${property && "value" in property ? plain(property.value) : LEFT_OUT}`;
     };
-    const fields = this.#joined(Object.keys(value), field);
+    const fields = this.#joined(Object.keys(value).sort(), field);
     // An object of a class that shows no field has private or native ones.
     return name === "Object" || name === "" ? `{${fields}}` : `${name} {${fields || LEFT_OUT}}`;
   }

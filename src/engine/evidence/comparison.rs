@@ -25,7 +25,11 @@ pub fn compare(test: &str, original: &[RecordedCall], mutated: &[RecordedCall]) 
         old.depth == 0 && is_same_function(old, new) && old.arguments == new.arguments
     };
     let pairs = Vec::from_iter(old.iter().zip(&new).take_while(is_same_call));
-    let differences = pairs.iter().filter_map(|(old, new)| difference(outermost(old), outermost(new)));
+    let differences = pairs.iter().enumerate().filter_map(|(at, (old, new))| {
+        let evidence = difference(outermost(old), outermost(new))?;
+        let earlier_calls = pairs[..at].iter().filter(|(earlier, _)| is_same_call(&(earlier, old))).count();
+        Some(Evidence { earlier_calls, ..evidence })
+    });
     let is_whole_test = pairs.len() == old.len().max(new.len()) && pairs.len() < MAX_RECORDED_CALLS;
     let lost = || match pairs.iter().find(|(old, new)| old != new && first_inner_difference(old, new).is_some()) {
         Some((old, new)) => lost_on_the_way(old, new),

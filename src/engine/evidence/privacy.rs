@@ -10,6 +10,8 @@ use crate::sandbox::Secrets;
 
 /// The most characters that are shown of a value, and of a call's arguments.
 const MAX_VALUE_LENGTH: usize = 80;
+/// The most characters at the start of a long value that are kept as its type.
+const MAX_TYPE_LENGTH: usize = 50;
 /// How many characters of two long values are shown before their first difference.
 const CONTEXT_LENGTH: usize = 30;
 
@@ -59,7 +61,7 @@ pub fn shown(evidence: Evidence, is_private: bool, mask: impl Fn(&str) -> Cow<st
     Evidence { test, arguments, values: evidence.values.map(around_the_difference), ..evidence }
 }
 
-/// Shortens two values to the part in which they first differ.
+/// Shortens two values to their type, if they start with it, and the part in which they first differ.
 fn around_the_difference(values: [String; 2]) -> [String; 2] {
     let [old, new] = values.each_ref().map(|value| Vec::from_iter(value.chars()));
     if old.len().max(new.len()) <= MAX_VALUE_LENGTH {
@@ -68,9 +70,11 @@ fn around_the_difference(values: [String; 2]) -> [String; 2] {
     let shared = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let earliest = shared.saturating_sub(CONTEXT_LENGTH);
     let start = (earliest..=shared).find(|&at| at == 0 || old[at - 1] == ' ').unwrap_or(earliest);
+    let bracket = old[..start.min(MAX_TYPE_LENGTH)].iter().position(|it| "({".contains(*it));
+    let type_length = bracket.map_or(0, |at| at + 1);
     [old, new].map(|value| {
         let end = value.len().min(start + MAX_VALUE_LENGTH);
-        let (before, after) = ((start > 0).then_some(&'…'), (end < value.len()).then_some(&'…'));
-        before.into_iter().chain(&value[start..end]).chain(after).collect()
+        let (before, after) = ((start > type_length).then_some(&'…'), (end < value.len()).then_some(&'…'));
+        value[..type_length].iter().chain(before).chain(&value[start..end]).chain(after).collect()
     })
 }

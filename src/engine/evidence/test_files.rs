@@ -58,7 +58,8 @@ impl TestFiles {
         let bare =
             |text: &str| String::from_iter(text.chars().filter(|it| it.is_alphanumeric()).take(COMPARED_LETTERS));
         let arguments = bare(evidence.arguments.as_deref().unwrap_or_default());
-        let call = calls.iter().find(|&&end| bare(&code[end..]).starts_with(&arguments)).or(calls.first());
+        let alike = calls.iter().filter(|&&end| bare(&code[end..]).starts_with(&arguments));
+        let call = alike.take(evidence.earlier_calls + 1).last().or(calls.first());
         Some((test.line, call.map(|end| source.line_of(test.span.start + end))))
     }
 }

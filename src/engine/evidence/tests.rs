@@ -29,6 +29,13 @@ fn a_result_that_differs_is_preferred_to_an_earlier_object() {
 }
 
 #[test]
+fn a_repeated_call_is_told_from_the_earlier_ones() {
+    let log =
+        |last| format!("argument|5;returns|0|1|set|5;argument|6;returns|0|1|set|6;argument|5;returns|0|1|set|{last}");
+    assert_eq!(between(&log(5), &log(0)).unwrap().earlier_calls, 1);
+}
+
+#[test]
 fn an_exception_that_is_not_raised_is_a_difference() {
     let evidence = between("throws|0|1|check|ValueError()", "ends|0|1|check|").unwrap();
     assert_eq!(evidence.values, values("exception ValueError()", "nothing"));
@@ -61,10 +68,10 @@ fn a_value_that_does_not_repeat_is_no_evidence() {
 
 #[test]
 fn long_values_are_cut_around_their_difference_unless_they_hold_a_secret() {
-    let long = |last| format!("{}, é: {last}", "a: 0, ".repeat(20));
+    let long = |last| format!("Cart({}, é: {last}", "a: 0, ".repeat(20));
     let evidence = Evidence { values: values(&long(1), &long(2)), ..Evidence::default() };
     let [old, new] = shown(evidence.clone(), false, |text| text.into()).values.unwrap();
-    assert!(old.starts_with('…') && old.ends_with("é: 1") && new.ends_with("é: 2") && old.len() < 50, "{old}");
+    assert!(old.starts_with("Cart(…") && old.ends_with("é: 1") && new.ends_with("é: 2") && old.len() < 55, "{old}");
     assert_eq!(shown(evidence.clone(), true, |text| text.into()).values, None);
     assert_eq!(shown(evidence, false, |_| Cow::Owned("***".to_owned())).values, None);
 }

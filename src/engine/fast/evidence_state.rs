@@ -15,8 +15,8 @@ pub(super) type CallsByTest = HashMap<TestId, Vec<RecordedCall>>;
 pub(super) struct EvidenceCollector {
     pub test_files: TestFiles,
     pub private_tests: HashSet<TestId>,
-    /// The number of survivors that have been examined, and the time that this has taken.
-    pub spent: Mutex<(usize, Duration)>,
+    /// The time that evidence has taken.
+    pub spent: Mutex<Duration>,
 }
 
 /// A worker's last recording of the original code. The next survivor is often in the same function.

@@ -15,9 +15,9 @@ use crate::reuse::stable_name;
 
 /// Evidence may take the time of the baseline and the trials so far, divided by this.
 const WORK_PER_EVIDENCE: u32 = 10;
-/// The first survivors get evidence whatever the run has taken so far, until that has cost [`FIRST_ALLOWANCE`].
-const FIRST_SURVIVORS: usize = 10;
-const FIRST_ALLOWANCE: Duration = Duration::from_secs(5);
+/// With at most this many mutants to judge, as for a pull request, evidence may take at least [`SMALL_RUN_ALLOWANCE`].
+const SMALL_RUN: usize = 100;
+const SMALL_RUN_ALLOWANCE: Duration = Duration::from_secs(5);
 /// How many groups of tests are tried for one survivor, and how many tests of each: while there is time to spare, and
 /// otherwise.
 const GENEROUS_EFFORT: (usize, usize) = (2, 8);
@@ -49,9 +49,10 @@ impl FastEngine {
     ) -> Option<Duration> {
         let is_unnoticed = verdict.diagnosis == Some(Diagnosis::Unnoticed) && verdict.engine == Engine::Fast;
         let collector = self.collector.as_ref().filter(|_| is_unnoticed)?;
-        let (examined, spent) = *collector.spent.lock().unwrap();
+        let spent = *collector.spent.lock().unwrap();
         let allowance = (self.build_time() + self.suite_time() + self.reliability.time_in_trials()) / WORK_PER_EVIDENCE;
-        let allowance = if examined < FIRST_SURVIVORS { allowance.max(FIRST_ALLOWANCE) } else { allowance };
+        let is_small_run = self.mutants.len() - self.reused.len() <= SMALL_RUN;
+        let allowance = if is_small_run { allowance.max(SMALL_RUN_ALLOWANCE) } else { allowance };
         let (began, mut trials, mut best) = (Instant::now(), TrialContext { engine: self, runners, env }, None);
         // Code that runs only once must be loaded anew for each recording.
         let needs_loading =
@@ -71,8 +72,7 @@ impl FastEngine {
                 trials.follow_fault(collector, mutant, tests).into_iter().chain(best).max_by_key(evidence::usefulness);
         }
         self.add_evidence(mutant, verdict, best.map(Arc::new));
-        let mut spent = collector.spent.lock().unwrap();
-        *spent = (spent.0 + 1, spent.1 + began.elapsed());
+        *collector.spent.lock().unwrap() += began.elapsed();
         Some(began.elapsed())
     }
 

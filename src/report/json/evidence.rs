@@ -59,7 +59,7 @@ impl EvidenceFields {
                     call_line,
                     is_of_object,
                     values: Some([original, mutated]),
-                    lost_in: None,
+                    ..Evidence::default()
                 })
             }
             None => Some(Evidence { lost_in: Some(self.lost_in?), ..Evidence::default() }),

@@ -263,6 +263,8 @@ fn a_second_check_that_kills_nothing_gives_a_hint_and_no_places() {
         "{text}"
     );
     assert!(!text.contains("Where to look first"), "{text}");
+    results.projects.iter_mut().for_each(|project| project.error = Some(ProjectError::new("It is red.", "Fix it.")));
+    assert!(ending(&results).1.contains("now 1. Those of a project that cannot be judged were not tried."));
 }
 
 #[test]
