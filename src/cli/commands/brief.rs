@@ -11,7 +11,7 @@ use crate::results::SurvivorFilter;
 use crate::results::output::OutFolder;
 use crate::results::triage::with_current_decisions;
 
-/// How many causes are shown unless the user asks for another number.
+/// How many findings are shown unless the user asks for another number.
 pub const DEFAULT_LIMIT: usize = 10;
 
 /// The arguments of `polymut brief`.
@@ -20,7 +20,7 @@ pub struct BriefArguments {
     /// A folder, a file, FILE:10-40 or a survivor's id [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
-    /// How many causes to show [default: 10, and all with --json]
+    /// How many findings to show [default: 10, and all with --json]
     #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     limit: Option<usize>,
     /// Print one array of JSON objects

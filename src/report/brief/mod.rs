@@ -199,7 +199,7 @@ pub fn render(briefs: &[Brief], total: usize, recheck_command: &str) -> String {
         }
     }
     let rest = if total > briefs.len() {
-        format!(" {} of {total} causes are shown; --limit N shows more.", briefs.len())
+        format!(" {} of {total} findings are shown; --limit N shows more.", briefs.len())
     } else {
         String::new()
     };

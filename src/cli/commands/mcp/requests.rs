@@ -39,7 +39,7 @@ pub struct BriefRequest {
     pub paths: Vec<String>,
     /// The survivors with these ids.
     pub ids: Vec<String>,
-    /// How many causes to show: 10 unless given.
+    /// How many findings to show: 10 unless given.
     pub limit: Option<usize>,
 }
 
