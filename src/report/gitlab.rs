@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::finding::group_message;
-use super::groups::{SurvivorGroup, findings};
+use super::groups::{SurvivorGroup, stable_findings};
 use super::{rules, unjudged};
 use crate::model::{Change, Results, Unjudged};
 
@@ -28,5 +28,5 @@ pub(super) fn render(results: &Results) -> Value {
             "location": { "path": entry.path, "lines": { "begin": entry.lines.first().map_or(1, |[first, _]| *first) } },
         })
     };
-    results.unjudged_under_gates().map(obstacle).chain(findings(results).iter().map(finding)).collect()
+    results.unjudged_under_gates().map(obstacle).chain(stable_findings(results).iter().map(finding)).collect()
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::ranking::{TestGap, rank};
-use crate::model::{Diagnosis, FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
+use crate::model::{Change, Diagnosis, FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
@@ -23,15 +23,32 @@ pub(super) fn findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
     causes(results, |_| true)
 }
 
+/// Groups all survivors for a service that tracks each group by its first one. Evidence has no say in a group's members
+/// or their order, since a run collects only as much of it as it has time for.
+pub(super) fn stable_findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
+    let new_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_key(|it| it.change != Some(Change::New));
+    ranked_groups(results, |_| true, neighbours, new_first)
+}
+
 /// Groups the survivors that `is_wanted` accepts. The most useful groups come first, and last come those for which
 /// triage says that no test is needed.
 pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
+    let best_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_key(|mutant| rank(mutant));
+    ranked_groups(results, is_wanted, |scored| joined_by_evidence(neighbours(scored)), best_first)
+}
+
+fn ranked_groups<'a>(
+    results: &'a Results,
+    is_wanted: impl Fn(&MutantResult) -> bool,
+    group: impl Fn(&FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>>,
+    order_members: impl Fn(&mut Vec<&'a MutantResult>),
+) -> Vec<SurvivorGroup<'a>> {
     let mut causes = Vec::new();
     for project in &results.projects {
         for scored in project.file_metrics().flat_map(|file| file.by_function) {
-            for mut survivors in joined_by_evidence(neighbours(&scored)) {
+            for mut survivors in group(&scored) {
                 survivors.retain(|mutant| !mutant.is_triaged_out() && is_wanted(mutant));
-                survivors.sort_by_key(|mutant| rank(mutant));
+                order_members(&mut survivors);
                 let function = scored.function.map(|function| function.span);
                 causes.extend((!survivors.is_empty()).then_some(SurvivorGroup { project, function, survivors }));
             }

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::finding::group_message;
-use super::groups::{SurvivorGroup, findings};
+use super::groups::{SurvivorGroup, stable_findings};
 use super::rules::{self, RULES};
 use crate::model::{Change, Results};
 
@@ -31,7 +31,7 @@ pub(super) fn render(results: &Results) -> Value {
             "tool": { "driver": driver },
             "properties": { "exclusions": results.excluded().count(), "addedExclusions": results.exclusions.added, "unjudged": results.unjudged },
             "columnKind": "utf16CodeUnits",
-            "results": Vec::from_iter(findings(results).iter().take(MAX_RESULTS).map(result)),
+            "results": Vec::from_iter(stable_findings(results).iter().take(MAX_RESULTS).map(result)),
         }],
     })
 }

@@ -16,6 +16,13 @@ use crate::system::with_slashes;
 
 /// Matches what code has that reads variables, by itself or through a framework.
 static READS_VARIABLES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)env|config|settings|\$\{|property"));
+/// Matches code that reads all variables, or one whose name it computes.
+static READS_ANY_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    let reader = r"(\benviron\[|\benviron\.get\(|\bgetenv\(|\bprocess\.env\[|\benv::vars?(_os)?\()\s*";
+    pattern(&format!(
+        r#"{reader}([^"'\s]|["'][^"']*["']\s*[+%.])|\benviron(\.(items|values|copy)|\s*[,)}}])|\bprocess\.env\s*[,)}};\n]"#
+    ))
+});
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9_]+"));
 /// Matches a word together with the dots and dashes of a file's or a property's name.
 static DOTTED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9_.-]+"));
@@ -40,7 +47,12 @@ impl PrivateNames {
         // A name such as `PATH` is often the code's own constant.
         let is_variable = |word: regex::Match| {
             let line = || code[..word.start()].rsplit('\n').take(1).chain(code[word.end()..].lines().take(1));
-            self.variables.contains(word.as_str())
+            let is_prefix = || {
+                word.len() > 2
+                    && word.as_str().ends_with('_')
+                    && self.variables.iter().any(|it| it.starts_with(word.as_str()))
+            };
+            (self.variables.contains(word.as_str()) || is_prefix())
                 && (code[..word.start()].ends_with(['"', '\'', '`', '{'])
                     || line().any(|it| it.to_lowercase().contains("env")))
         };
@@ -48,7 +60,9 @@ impl PrivateNames {
             WORD.find_iter(code).any(|word| is_variable(word) || is_property(word.as_str()))
                 || DOTTED_NAME.find_iter(code).any(|name| is_property(name.as_str()))
         };
-        DOTTED_NAME.find_iter(code).any(is_file) || READS_VARIABLES.is_match(code) && has_variable()
+        DOTTED_NAME.find_iter(code).any(is_file)
+            || READS_ANY_VARIABLE.is_match(code)
+            || READS_VARIABLES.is_match(code) && has_variable()
     }
 }
 
@@ -93,7 +107,8 @@ impl Secrets {
     fn private_variables(&self) -> PrivateNames {
         let mut names = PrivateNames::default();
         for (name, value) in self.settings() {
-            let is_variable = name.len() > 1 && !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
+            let is_upper_case = !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
+            let is_variable = name.len() > 1 && (is_upper_case || std::env::var_os(&name).is_some());
             if is_variable && !SWITCH_VALUES.contains(&value.to_lowercase().as_str()) {
                 let is_unusual = name.contains('_') || SECRET_NAME.is_match(&name) && name != "PWD";
                 names.properties.extend(is_unusual.then(|| name.to_lowercase()));

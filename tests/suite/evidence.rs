@@ -196,3 +196,49 @@ fn no_value_is_shown_that_may_derive_from_a_variable_or_an_ignored_file() {
     assert!(!advice.contains("9422") && !advice.contains("9423"), "{advice}");
     assert!(entry(&run, "CODE / 2")["evidence"].is_null());
 }
+
+#[test]
+fn no_value_is_shown_that_comes_by_a_computed_or_lower_case_name() {
+    let sources = [
+        "DATA = int(pathlib.Path(__file__).with_suffix('.key').read_text())",
+        "DATA = int(os.environ['door_code'])",
+        "DATA = int(os.environ['DOOR_' + 'pin'.upper()])",
+    ];
+    for source in sources {
+        let repo = Repo::with_files(&[
+            (".gitignore", "*.key\n"),
+            ("door.key", "4711"),
+            ("pytest.ini", ""),
+            ("door.py", &format!("import os, pathlib\n{source}\n\ndef code():\n    return DATA * 2\n")),
+            ("test_door.py", "from door import code\n\ndef test_code():\n    code()\n"),
+        ]);
+        let mut command = repo.command(&["run", "--operator=arithmetic"]);
+        command.env("door_code", "4711").env("DOOR_PIN", "4711");
+        let advice = repo.run(command).mutant("DATA / 2").advice;
+        assert!(advice.starts_with("In test_code, code gives another value"), "{source}: {advice}");
+    }
+}
+
+#[test]
+fn a_coroutine_is_shown_with_the_arguments_that_it_began_with() {
+    let net = "import asyncio\n\nasync def net(amount):\n    amount //= 2\n    await asyncio.sleep(0)\n    return amount + 3\n";
+    let test = "import asyncio\nfrom net import net\n\ndef test_net():\n    asyncio.run(net(100))\n";
+    let repo = Repo::with_files(&[("net.py", net), ("test_net.py", test), ("pytest.ini", "")]);
+    repo.judge(&["--operator=arithmetic"]).assert_says("calls net(100) and gets 53");
+}
+
+#[test]
+fn nothing_is_called_lost_where_calls_overlap_or_a_name_is_shadowed() {
+    let repo = Repo::example();
+    let test = "import { test } from 'vitest';\nimport { fee } from './fee.js';\n\
+        test('both', () => Promise.all([fee(0), fee(4)]));\n";
+    repo.write("booking/src/fee.ts", "export async function fee(n: number) {\n  await null;\n  return 10 + n;\n}\n");
+    repo.write("booking/src/fee.test.ts", test);
+    repo.write("fares/src/lib.rs", "pub fn max(a: i32) -> i32 {\n    use std::cmp::max;\n    max(a, 2) + 100\n}\n");
+    repo.write("fares/tests/fares.rs", "#[test]\nfn runs() {\n    fares::max(1);\n}\n");
+    let run = repo.judge(&["--operator=arithmetic", "booking/src/fee.ts", "fares/src/lib.rs"]);
+    for replacement in ["10 - n", "max(a, 2) - 100"] {
+        let survivor = entry(&run, replacement);
+        assert!(survivor["status"] == "Survived" && survivor["lostIn"].is_null(), "{survivor:#}");
+    }
+}

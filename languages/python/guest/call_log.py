@@ -48,6 +48,8 @@ class CallLog:
         self.wanted_depth = 0
         # How many more calls may be recorded at depth 0, and below it.
         self.room = [MAX_CALLS, MAX_CALLS]
+        # The arguments with which each generator or coroutine has begun. It may have changed them when it resumes.
+        self.first_arguments: dict[FrameType, list[str]] = {}
 
     def trace(self, frame: FrameType, _event: str, _argument: object) -> Any:
         code = frame.f_code
@@ -65,6 +67,8 @@ class Call:
         self.is_watched = (frame.f_code.co_filename, frame.f_code.co_name) == log.watched
         arguments = arguments_of(frame) if self.depth == 0 and log.room[0] else []
         self.arguments = [label + text_of(value) for label, value in arguments]
+        if arguments and frame.f_code.co_flags & (AWAITING | inspect.CO_GENERATOR):
+            self.arguments = log.first_arguments.setdefault(frame, self.arguments)
         self.objects = [value for _, value in arguments if type(value) not in SCALARS]
         self.exception: object = None
         log.depth += 1
@@ -100,7 +104,8 @@ class Call:
         if receiver is not None and (self.depth == 0 or self.is_watched):
             self.objects.insert(0, receiver)
         lines.extend(f"object\t{text_of(value)}" for value in self.objects)
-        lines.append(f"{ending}\t{self.depth}\t{self.is_watched:d}\t{name}\t{text_of(result)}")
+        text = f"a yield of {text_of(result)}" if ending == "outputs" else text_of(result)
+        lines.append(f"{ending}\t{self.depth}\t{self.is_watched:d}\t{name}\t{text}")
         self.log.room[self.depth > 0] -= 1
 
 

@@ -22,7 +22,12 @@ pub fn statement(function: Node, source: &Source, single_line: &SingleLineText) 
     let parameters = Vec::from_iter(child_nodes(function.child_by_field_name("parameters")?));
     let names: Vec<String> = parameters.iter().map(|it| parameter_name(*it).map(text)).collect::<Option<_>>()?;
     let owner = owner_path(function, &text)?;
-    if modifiers.contains("async") || is_opaque || owner.is_empty() && names.contains(&name) {
+    let may_shadow = |item: Node| match item.kind() {
+        "use_declaration" => text(item).contains(&name) || text(item).contains('*'),
+        _ => item.child_by_field_name("name").is_some_and(|it| text(it) == name),
+    };
+    let is_shadowed = names.contains(&name) || child_nodes(function.child_by_field_name("body")?).any(may_shadow);
+    if modifiers.contains("async") || is_opaque || owner.is_empty() && is_shadowed {
         return None;
     }
 

@@ -72,6 +72,8 @@ class Call {
   /** @param {() => object} self Returns `this`, which a constructor that has thrown may not have. */
   end(self) {
     const [isWanted, level] = [this.depth === 0 || this.depth < wantedDepth, Math.min(this.depth, 1)];
+    // A later call is still running. It may be no part of this one, and then its result is not recorded.
+    if (depth > this.depth + 1 && this.#ending !== "throws") this.#ending = "outputs";
     [depth, wantedDepth] = [Math.min(depth, this.depth), Math.min(wantedDepth, this.depth)];
     if (!request || !isWanted || room[level] === 0) return;
     room[level]--;

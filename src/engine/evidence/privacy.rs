@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::adapter::{Language, ProbeId};
-use crate::model::{Evidence, Input, InputReader, ObservedInputs, Test, TestId, is_inside, parent};
+use crate::model::{Evidence, Input, InputReader, ObservedInputs, Test, TestId, is_inside, parent, pattern};
 use crate::reuse::FunctionHits;
 use crate::sandbox::Secrets;
 
@@ -15,7 +18,11 @@ const MAX_TYPE_LENGTH: usize = 50;
 /// How many characters of two long values are shown before their first difference.
 const CONTEXT_LENGTH: usize = 30;
 
-/// Returns the tests whose values may derive from a variable or an ignored file: those that read such a file, or whose
+/// Matches the files that build tools and runners keep for themselves, and that git often ignores.
+static TOOL_FILE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(\.lock|-lock\.(json|yaml)|\.pyc|\.tsbuildinfo|\.coverage|\.python-version)$"));
+
+/// Returns the tests whose values may derive from a variable or an ignored file: those that may get such a file, or whose
 /// own file, set-up or functions are [private](Secrets::private_code).
 pub fn private_tests(
     secrets: &Secrets,
@@ -25,22 +32,29 @@ pub fn private_tests(
     inputs: &ObservedInputs,
 ) -> HashSet<TestId> {
     let code = secrets.private_code(|file| language.is_code(file).then(|| language.module_name(file).to_owned()));
-    let probes: HashSet<ProbeId> = hits.probes.iter().filter(|it| code.contains(&it.file)).map(|it| it.probe).collect();
     let known: HashSet<&String> =
         tests.iter().filter_map(|test| test.file.as_ref()).chain(hits.probes.iter().map(|it| &it.file)).collect();
     // A runner loads such a file by itself, and tests get its fixtures without naming it.
     let (read, mut set_up) = (inputs.all(), Vec::from_iter(code.iter().filter(|file| !known.contains(file))));
     set_up.retain(|&file| read.contains(&Input::Open(file.clone())) || read.contains(&Input::Repository));
 
+    let is_private_data = |input: &&Input| matches!(input, Input::Open(file) if !language.is_code(file) && !TOOL_FILE.is_match(file) && secrets.is_private_file(file));
     let mut readers = HashSet::new();
-    for input in inputs.of_single_tests() {
-        if matches!(input, Input::Open(file) if !language.is_code(file) && secrets.is_private_file(file)) {
-            readers.extend(inputs.readers_of(input).into_iter().filter_map(|reader| match reader {
-                InputReader::Test { name, .. } => Some(name),
-                InputReader::Project | InputReader::Group { .. } => None,
-            }));
-        }
+    for reader in read.iter().copied().filter(is_private_data).flat_map(|input| inputs.readers_of(input)) {
+        match reader {
+            InputReader::Test { name, .. } => readers.insert(name),
+            // What is read as the code loads can get to any test.
+            InputReader::Project | InputReader::Group { .. } => return (0..tests.len()).collect(),
+        };
     }
+    // The code that such a test runs may keep what it has read for later tests.
+    let hits_of_readers = tests.iter().zip(&hits.by_test).filter(|(test, _)| readers.contains(&test.name));
+    let entered: HashSet<ProbeId> = hits_of_readers.flat_map(|(_, probes)| probes.iter().copied()).collect();
+    let keepers = hits.probes.iter().filter(|it| entered.contains(&it.probe)).map(|it| &it.file);
+    let files: HashSet<&String> = keepers.chain(&code).collect();
+    let probes: HashSet<ProbeId> =
+        hits.probes.iter().filter(|it| files.contains(&it.file)).map(|it| it.probe).collect();
+
     let is_private_file = |file: &String| code.contains(file) || set_up.iter().any(|it| is_inside(file, parent(it)));
     let is_private = |&test: &TestId| {
         readers.contains(&tests[test].name)
@@ -53,8 +67,10 @@ pub fn private_tests(
 /// Returns evidence with short values, or with none if its test `is_private` or `mask` finds a secret in them.
 pub fn shown(evidence: Evidence, is_private: bool, mask: impl Fn(&str) -> Cow<str>) -> Evidence {
     let mut texts = evidence.values.iter().flatten().chain(&evidence.arguments);
+    let has_secret = |text: &str| matches!(mask(text), Cow::Owned(_));
+    let unescaped = |text: &str| text.split(r"\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join(r"\");
     let test = mask(&evidence.test).into_owned();
-    if is_private || texts.any(|text| matches!(mask(text), Cow::Owned(_))) {
+    if is_private || texts.any(|text| has_secret(text) || has_secret(&unescaped(text))) {
         return Evidence { test, arguments: None, values: None, ..evidence };
     }
     let arguments = evidence.arguments.filter(|it| it.chars().count() <= MAX_VALUE_LENGTH);

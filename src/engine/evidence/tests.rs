@@ -67,6 +67,14 @@ fn a_value_that_does_not_repeat_is_no_evidence() {
 }
 
 #[test]
+fn a_secret_is_recognised_when_it_is_escaped() {
+    let evidence = Evidence { values: values(r"'a\\b\'c'", "''"), ..Evidence::default() };
+    let hidden =
+        shown(evidence, false, |text| if text.contains(r"a\b'c") { "***".to_owned().into() } else { text.into() });
+    assert_eq!(hidden.values, None);
+}
+
+#[test]
 fn long_values_are_cut_around_their_difference_unless_they_hold_a_secret() {
     let long = |last| format!("Cart({}, é: {last}", "a: 0, ".repeat(20));
     let evidence = Evidence { values: values(&long(1), &long(2)), ..Evidence::default() };

@@ -171,6 +171,7 @@ impl TrialContext<'_> {
         let trial = Trial { calls: Some(request), is_unfiltered: false, time_limit, ..usual };
         fs::write(&request.log, "").ok()?;
         let (began, outcome) = (Instant::now(), engine.reliability.in_turn(|| self.run_and_reset(&trial)));
+        self.log_uncovered(&trial);
         let log = fs::read(&request.log).unwrap_or_default();
         let (mutant, micros) = (code.mutant().map(|it| &engine.mutants[it].id), began.elapsed().as_micros());
         tracing::debug!(mutant, ?code, tests = tests.len(), ?outcome, bytes = log.len(), micros, "recorded calls");

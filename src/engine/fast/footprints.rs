@@ -13,11 +13,13 @@ impl TrialContext<'_> {
     /// Notes what a trial has run, if it is one of a mutant.
     pub(super) fn log_trial(&mut self, trial: &Trial, outcome: &TrialOutcome) {
         let is_of_mutant = trial.code.active_mutant().is_some() && !trial.runs_all;
-        let Some(recorder) = self.engine.recorder.as_ref().filter(|_| is_of_mutant) else { return };
+        if self.engine.recorder.is_none() || !is_of_mutant {
+            return;
+        }
+        self.log_uncovered(trial);
         let (mut entered, log) = (self.runners.entered.take(), &mut self.runners.log);
         let is_warm = trial.start_state == StartState::Warm;
         if let Some(entered) = entered.as_mut().filter(|_| is_warm) {
-            log.uncovered.extend(entered.iter().filter(|&&probe| recorder.is_uncovered(probe)));
             entered.extend(&log.uncovered);
         }
         let trace = self.engine.trace.read().unwrap();
@@ -33,6 +35,14 @@ impl TrialContext<'_> {
         };
         let off_baseline = self.runners.off_baseline.take().filter(|_| tests.iter().all(|&test| is_independent(test)));
         log.trials.push((TrialRecord { tests, entered, off_baseline, is_warm }, outcome.clone()));
+    }
+
+    /// Notes the functions that a warm trial has entered and the baseline has not. The process may keep their results.
+    pub(super) fn log_uncovered(&mut self, trial: &Trial) {
+        if let Some(recorder) = self.engine.recorder.as_ref().filter(|_| trial.start_state == StartState::Warm) {
+            let entered = self.runners.entered.iter().flatten();
+            self.runners.log.uncovered.extend(entered.filter(|&&probe| recorder.is_uncovered(probe)));
+        }
     }
 
     /// Adds to an outcome the footprint of the present step. The first mutant is the outcome's, and the others were on too.

@@ -62,3 +62,16 @@ def test_alone(): assert scales.tare(1) == 4
 ";
     scales(&[("conftest.py", hook), ("tests/test_scales.py", test)]).judge(&[ARITHMETIC, "--jobs=1"]);
 }
+
+#[test]
+fn state_that_one_mutant_leaves_in_the_warm_fork_kills_no_other() {
+    let busy = |name| format!("def {name}():\n    sys.busy = 1\n    sys.busy = 0\n");
+    let idle = "def idle():\n    load = getattr(sys, 'busy', 0)\n    load = 0\n    return load\n";
+    // The first test is too slow for a kill to be repeated in the suite's order.
+    let tests = "import time, work\ndef test_slow(): time.sleep(1.1)\ndef test_idle(): assert work.idle() == 0\n\
+        def test_one(): work.one()\ndef test_two(): work.two()\n";
+    let code = format!("import sys\n{}{idle}{}", busy("one"), busy("two"));
+    let repo = Repo::with_files(&[("work.py", &code), ("test_work.py", tests), ("pytest.ini", "")]);
+    let mutants = repo.judge(&["--operator=statement", "--jobs=1"]).mutants();
+    assert!(mutants.len() == 5 && mutants.iter().all(|it| it.status == "Survived"), "{mutants:#?}");
+}

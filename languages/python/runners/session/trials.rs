@@ -50,6 +50,7 @@ impl RunnerFactory for Arc<PythonSuite> {
             entries: PythonEntryLog::create(&self.code, env)?,
             has_started_interpreter: false,
             is_warm_fork_spoiled: false,
+            passed_in_warm_fork: None,
             unswappable: HashSet::new(),
         }))
     }
@@ -73,6 +74,9 @@ struct PythonTrialRunner {
     /// Whether the last trial has run a test that starts a new interpreter.
     has_started_interpreter: bool,
     is_warm_fork_spoiled: bool,
+    /// The mutant with which a test has passed in the warm fork. No control has followed that test, so the state that it
+    /// has left there may fail a test with another mutant.
+    passed_in_warm_fork: Option<usize>,
     /// The mutants whose code could not be swapped into loaded functions, and which are therefore imported.
     unswappable: HashSet<usize>,
 }
@@ -136,7 +140,14 @@ impl PythonTrialRunner {
             _ => trial.tests.to_vec(),
         };
         let narrowed = Trial { tests: &tests, ..*trial };
+        if fork == WARM_FORK && mutant.is_some() && self.passed_in_warm_fork.take_if(|it| Some(*it) != mutant).is_some()
+        {
+            self.reset();
+        }
         let reply = self.run_in(fork, env, &narrowed)?;
+        if fork == WARM_FORK && mutant.is_some() && reply.test != tests.first().copied() {
+            self.passed_in_warm_fork = mutant;
+        }
         match (reply.outcome, mutant) {
             (PythonOutcome::Unswappable, Some(mutant))
                 if fork.point == ForkPoint::Tests && trial.combined.is_empty() =>
