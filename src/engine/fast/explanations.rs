@@ -22,6 +22,8 @@ const SMALL_RUN_ALLOWANCE: Duration = Duration::from_secs(5);
 /// otherwise.
 const GENEROUS_EFFORT: (usize, usize) = (2, 8);
 const LEAST_EFFORT: (usize, usize) = (1, 2);
+/// When time is short, code is loaded anew only if the allowance would pay for this many loads.
+const LOADS_PER_ALLOWANCE: u32 = 100;
 /// A test is tried only if it takes at most this much longer than the quickest one.
 const MAX_EXTRA_TEST_TIME: Duration = Duration::from_millis(50);
 /// The multiple of the usual time limit that recording gets.
@@ -59,7 +61,7 @@ impl FastEngine {
             self.mutants[mutant].function.is_none() || self.reach_of(mutant).start_state == RequiredStartState::Fresh;
         let effort = match spent < allowance / 5 {
             true => GENEROUS_EFFORT,
-            false if needs_loading => return None,
+            false if needs_loading && self.usual_time(&[]) > allowance / LOADS_PER_ALLOWANCE => return None,
             false => LEAST_EFFORT,
         };
         for tests in self.tests_to_record(mutant, effort) {

@@ -140,8 +140,8 @@ impl PythonTrialRunner {
             _ => trial.tests.to_vec(),
         };
         let narrowed = Trial { tests: &tests, ..*trial };
-        if fork == WARM_FORK && mutant.is_some() && self.passed_in_warm_fork.take_if(|it| Some(*it) != mutant).is_some()
-        {
+        let can_kill = fork == WARM_FORK && mutant.is_some() && trial.calls.is_none();
+        if can_kill && self.passed_in_warm_fork.take_if(|it| Some(*it) != mutant).is_some() {
             self.reset();
         }
         let reply = self.run_in(fork, env, &narrowed)?;
