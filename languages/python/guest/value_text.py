@@ -84,7 +84,7 @@ class Describer:
 
 
 def fields_of(value: object) -> list[tuple[str, object]]:
-    """Returns the attributes that an object stores, each with a label. They are sorted, since their order is no difference."""
+    """Returns the attributes that an object stores, each with a label. Sorting hides a change of their order."""
     fields = {}
     with suppress(AttributeError):
         fields.update(object.__getattribute__(value, "__dict__"))
