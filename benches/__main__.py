@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import changes, edits, peers, sandboxes, scale
-from .corpus import EDITED_ONLY, PROJECTS
+from .corpus import PROJECTS
 from .tools import build
 
 PARTS = ["peers", "changes", "edits", "list", "mutants", "workers", "sandboxes"]
@@ -15,7 +15,7 @@ PARTS = ["peers", "changes", "edits", "list", "mutants", "workers", "sandboxes"]
 parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="(default: all)")
 parser.add_argument("--language", action="append", choices=sorted({project.language for project in PROJECTS}))
-parser.add_argument("--project", action="append", choices=[project.name for project in [*PROJECTS, *EDITED_ONLY]])
+parser.add_argument("--project", action="append", choices=[project.name for project in PROJECTS])
 parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: %(default)s)")
 parser.add_argument("--limit", type=float, default=600, help="seconds before a tool is stopped (default: %(default)s)")
 parser.add_argument("--sample", help="for the edits: the mutants to judge, as for polymut (default: all)")
@@ -33,11 +33,10 @@ work = options.work.resolve()
 program = options.polymut.resolve() if options.polymut else build("--bin", "polymut")
 named = {*(options.language or []), *(options.project or [])}
 chosen = [it for it in PROJECTS if named & {it.language, it.name}]
-edited = [it for it in [*PROJECTS, *EDITED_ONLY] if not named or named & {it.language, it.name}]
 tables = {
     "peers": lambda: peers.compare(chosen or PROJECTS, work, program, options.repeats, options.limit, options.resume),
     "changes": lambda: changes.compare(chosen or PROJECTS, work, program),
-    "edits": lambda: edits.compare(edited, work, program, options.sample),
+    "edits": lambda: edits.compare(chosen or PROJECTS, work, program, options.sample),
     "list": lambda: scale.listing(work, program, options.repeats),
     "mutants": lambda: scale.many_mutants(work, program),
     "workers": lambda: scale.workers(work, program),

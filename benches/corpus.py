@@ -16,6 +16,8 @@ from pathlib import Path
 # The oldest that every Python peer runs on.
 PYTHON = "python3.12"
 PYTEST = "pytest==9.2.0"
+# A daemon would keep its work from one run to the next.
+GRADLE = ("gradle", "--no-daemon", "--quiet")
 COPY_ARTIFACT = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 
 
@@ -110,7 +112,7 @@ def _zod(folder: Path) -> None:
     shutil.rmtree(folder / "src/v3/benchmarks")
 
 
-def _maven_artifact(coordinates: str, folder: Path) -> None:
+def _maven_sources(coordinates: str, folder: Path) -> None:
     downloads = folder / "downloads"
     for kind in ("pom", "jar:sources", "jar:test-sources"):
         run(folder, "mvn", "-B", COPY_ARTIFACT, f"-Dartifact={coordinates}:{kind}", f"-DoutputDirectory={downloads}")
@@ -122,6 +124,10 @@ def _maven_artifact(coordinates: str, folder: Path) -> None:
                     archive.extract(file, sources / ("java" if file.filename.endswith(".java") else "resources"))
     next(downloads.glob("*.pom")).rename(folder / "pom.xml")
     shutil.rmtree(downloads)
+
+
+def _maven_artifact(coordinates: str, folder: Path) -> None:
+    _maven_sources(coordinates, folder)
     # These need the project's repository. The lints that polymut turns off are off for its peer too.
     skipped = ["maven.buildNumber", "rat", "animal.sniffer", "jacoco", "enforcer"]
     (folder / ".mvn").mkdir()
@@ -131,6 +137,26 @@ def _maven_artifact(coordinates: str, folder: Path) -> None:
     shutil.rmtree(folder / "target")
 
 
+def _commons_cli_on_gradle(folder: Path) -> None:
+    _maven_sources(_COMMONS_CLI, folder)
+    (folder / "pom.xml").unlink()
+    (folder / "settings.gradle").write_text("rootProject.name = 'judged'\n")
+    (folder / "build.gradle").write_text(_GRADLE_BUILD)
+    run(folder, *GRADLE, "test")
+
+
+_COMMONS_CLI = "commons-cli:commons-cli:1.9.0"
+_GRADLE_BUILD = """apply plugin: 'java-library'
+repositories.mavenCentral()
+dependencies {
+    testImplementation 'commons-io:commons-io:2.16.1', 'org.mockito:mockito-core:4.11.0'
+    testImplementation 'org.junit.jupiter:junit-jupiter:5.11.0'
+    testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
+}
+tasks.withType(JavaCompile).configureEach { options.encoding = 'UTF-8' }
+test.useJUnitPlatform()
+"""
+_SIGNALS = ("src/lib/HistoryBuffer.ts", "src/lib/EffectScheduler.ts")
 _CSV = "src/main/java/org/apache/commons/csv"
 PROJECTS = [
     Project("strsim", "rust", partial(_crate, "strsim", "0.11.1")),
@@ -143,9 +169,11 @@ PROJECTS = [
         partial(_python_package, "marshmallow", "4.4.0", ("simplejson", "tzdata")),
         ("src/marshmallow/validate.py",),
     ),
-    Project("tldraw-state", "typescript", _tldraw_state, ("src/lib/HistoryBuffer.ts", "src/lib/EffectScheduler.ts")),
+    Project("tldraw-state", "typescript", _tldraw_state, _SIGNALS),
+    Project("tldraw-state-jest", "typescript", _tldraw_state_on_jest, _SIGNALS),
     Project("zod", "typescript", _zod, ("src/v3/helpers/parseUtil.ts",)),
-    Project("commons-cli", "java", partial(_maven_artifact, "commons-cli:commons-cli:1.9.0")),
+    Project("commons-cli", "java", partial(_maven_artifact, _COMMONS_CLI)),
+    Project("commons-cli-gradle", "java", _commons_cli_on_gradle),
     Project(
         "commons-csv",
         "java",
@@ -153,5 +181,3 @@ PROJECTS = [
         (f"{_CSV}/Lexer.java", f"{_CSV}/CSVParser.java"),
     ),
 ]
-# These have no peer here, and are measured only after edits.
-EDITED_ONLY = [Project("tldraw-state-jest", "typescript", _tldraw_state_on_jest)]

@@ -10,10 +10,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
-from .corpus import Project, npm_install, pip_install, run
+from .corpus import GRADLE, Project, npm_install, pip_install, run
 
 WORKERS = "2"
 NO_DEBUG_INFORMATION = {"CARGO_PROFILE_DEV_DEBUG": "none", "CARGO_PROFILE_TEST_DEBUG": "none"}
+BUILT = ("target", "build", ".gradle", "node_modules/.vite", "node_modules/.cache")
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 
@@ -42,7 +43,7 @@ class Tool(ABC):
 
     def chill(self) -> None:
         caches = [path for top in ("src", "tests") for path in self.folder.glob(f"{top}/**/__pycache__")]
-        for path in [*caches, *(self.folder / name for name in (*self.leftovers, "target", "node_modules/.vite"))]:
+        for path in [*caches, *(self.folder / name for name in (*self.leftovers, *BUILT))]:
             shutil.rmtree(path, ignore_errors=True)
 
     def floor(self) -> float | None:
@@ -175,6 +176,7 @@ class Moonbuggy(Tool):
 
     def command(self) -> list[str | Path]:
         settings = ["--jobs", WORKERS, "--no-cache", "--quiet", "--no-progress"]
+        settings += [f"--include={Path(file).name}" for file in self.project.files]
         return [self.folder / ".venv/bin/moonbuggy", "--source", f"src/{self.project.name}", *settings]
 
     def decided(self) -> int:
@@ -182,19 +184,64 @@ class Moonbuggy(Tool):
         return sum(json.loads(result)["status"] != "SKIPPED" for result in results)
 
 
+class Irradiate(Tool):
+    name = "irradiate"
+    leftovers = ("mutants", ".irradiate")
+    exit_codes = (0, 1)
+
+    def install(self) -> None:
+        pip_install(self.folder, "irradiate==0.4.3")
+
+    def command(self) -> list[str | Path]:
+        settings = ["--workers", WORKERS, "--no-cache", "--report", "json", "--output", "mutants/report.json"]
+        return [self.folder / ".venv/bin/irradiate", "run", _python_sources(self.project), *settings]
+
+    def decided(self) -> int:
+        return decided_in_report(self.folder / "mutants/report.json")
+
+
+class Fermut(Tool):
+    name = "fermut"
+    leftovers = (".fermut",)
+    exit_codes = (0, 1)
+    # It starts pytest for each mutant, and reports nothing if it is stopped.
+    SAMPLE = 0.1
+
+    def install(self) -> None:
+        pip_install(self.folder, "fermut==0.6.1", "pytest-cov==7.1.0", "ty==1.5.0")
+        # It copies no ignored file, and a generated module may be one.
+        (self.folder / ".gitignore").write_text(".venv\n")
+
+    def command(self) -> list[str | Path]:
+        # It selects tests by the coverage that it finds, so measuring that is part of its run.
+        coverage = f"pytest -q --cov=src/{self.project.name} --cov-context=test"
+        settings = f"--tests tests --jobs {WORKERS} --no-cache --sample {self.SAMPLE} --json .fermut/report.json"
+        run_both = f". .venv/bin/activate && mkdir .fermut && {coverage} && fermut run"
+        return ["sh", "-c", f"{run_both} {_python_sources(self.project)} {settings}"]
+
+    def decided(self) -> int:
+        outcomes = json.loads((self.folder / ".fermut/report.json").read_text())["outcomes"]
+        return sum(outcome.get("filter") not in ("sample", "parity", "profile") for outcome in outcomes)
+
+
 class Stryker(Tool):
     name = "Stryker"
     leftovers = ("reports", ".stryker-tmp")
+    runner = "vitest"
 
     def install(self) -> None:
-        npm_install(self.folder, "@stryker-mutator/core@9.6.1", "@stryker-mutator/vitest-runner@9.6.1")
+        npm_install(self.folder, *(f"@stryker-mutator/{part}@10.1.1" for part in ("core", f"{self.runner}-runner")))
 
     def command(self) -> list[str | Path]:
-        settings = ["--testRunner", "vitest", "--reporters", "json", "--concurrency", WORKERS]
+        settings = ["--testRunner", self.runner, "--reporters", "json", "--concurrency", WORKERS]
         return [self.folder / "node_modules/.bin/stryker", "run", *settings, "--mutate", ",".join(self.project.files)]
 
     def decided(self) -> int:
         return decided_in_report(self.folder / "reports/mutation/mutation.json")
+
+
+class StrykerWithJest(Stryker):
+    runner = "jest"
 
 
 class Pit(Tool):
@@ -229,6 +276,43 @@ class Pit(Tool):
         return (self.folder / "target/pit-reports/mutations.xml").read_text().count("<mutation ")
 
 
+class PitWithGradle(Tool):
+    name = "PIT"
+    PLUGIN = """buildscript {
+    repositories.mavenCentral()
+    dependencies { classpath 'info.solidsoft.gradle.pitest:gradle-pitest-plugin:1.15.0' }
+}
+"""
+    SETTINGS = f"""apply plugin: 'info.solidsoft.pitest'
+pitest {{
+    pitestVersion = '1.30.2'
+    junit5PluginVersion = '1.2.3'
+    threads = {WORKERS}
+    outputFormats = ['XML']
+    jvmArgs = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC']
+    targetClasses = ['org.apache.commons.*']
+    targetTests = ['org.apache.commons.*Test']
+}}
+tasks.register('download') {{ doLast {{ configurations.pitest.resolve() }} }}
+"""
+
+    def install(self) -> None:
+        script = self.folder / "build.gradle"
+        script.write_text(self.PLUGIN + script.read_text() + self.SETTINGS)
+        run(self.folder, *GRADLE, "download")
+
+    def command(self) -> list[str | Path]:
+        return [*GRADLE, "pitest"]
+
+    def decided(self) -> int:
+        return (self.folder / "build/reports/pitest/mutations.xml").read_text().count("<mutation ")
+
+
+def _python_sources(project: Project) -> str:
+    """The one file or folder that is mutated."""
+    return next(iter(project.files), f"src/{project.name}")
+
+
 def _lines(files: Iterable[Path]) -> int:
     return sum(len(file.read_text().splitlines()) for file in files)
 
@@ -238,10 +322,12 @@ PEERS: dict[str, list[type[Tool]]] = {
     "strsim": [CargoMutants],
     "semver": [CargoMutants, CargoGamma],
     "fixedbitset": [CargoGamma],
-    "isodate": [Mutmut, Moonbuggy],
-    "marshmallow": [Mutmut],
+    "isodate": [Mutmut, Moonbuggy, Irradiate, Fermut],
+    "marshmallow": [Mutmut, Moonbuggy, Irradiate, Fermut],
     "tldraw-state": [Stryker],
+    "tldraw-state-jest": [StrykerWithJest],
     "zod": [Stryker],
     "commons-cli": [Pit],
+    "commons-cli-gradle": [PitWithGradle],
     "commons-csv": [Pit],
 }
