@@ -29,10 +29,13 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
     }
 }
 
+fn parent_beyond_parentheses<'a>(node: Node<'a>, kinds: &NodeKinds) -> Option<Node<'a>> {
+    self_and_ancestors(node).skip(1).find(|outer| !kinds.parentheses.contains(*outer))
+}
+
 /// Returns whether this branch of a condition's `if` only says that it cannot be reached.
 fn is_impossible(site: &Site, kinds: &NodeKinds, branch: &str) -> bool {
-    let conditional = self_and_ancestors(site.node).skip(1).find(|outer| !kinds.parentheses.contains(*outer));
-    let branch = conditional.and_then(|it| it.child_by_field_name(branch));
+    let branch = parent_beyond_parentheses(site.node, kinds).and_then(|it| it.child_by_field_name(branch));
     let text = branch.map(|it| site.text_of(it).trim_start_matches(kinds.keywords.else_prefix));
     let start = text.unwrap_or_default().trim_start_matches(|it: char| it.is_whitespace() || it == '{');
     kinds.keywords.impossible.iter().any(|it| start.trim_start_matches(kinds.keywords.return_prefix).starts_with(it))
@@ -128,8 +131,7 @@ impl ComparedSides<'_> {
 
     /// Recognises a minimum or maximum: `a < b ? a : b`, `if (a < b) c = a; else c = b`, or `if (a < b) b = a`.
     fn select_min_or_max(&self) -> bool {
-        let conditional =
-            self_and_ancestors(self.site.node).skip(1).find(|outer| !self.kinds.parentheses.contains(*outer));
+        let conditional = parent_beyond_parentheses(self.site.node, self.kinds);
         let is_conditional = |it: &Node| self.kinds.conditionals.contains(*it);
         let is_branch = |part: &Node| !part.byte_range().contains(&self.site.node.start_byte());
         match conditional.filter(is_conditional).into_iter().flat_map(child_nodes).filter(is_branch).collect::<Vec<_>>()

@@ -21,12 +21,12 @@ static SPELLING: Spelling = Spelling {
     false_literal: "false",
     loop_exit: "false",
     empty_statement: "",
-    // `sort` works in place, so the `statement` operator already deletes it.
     equal_values: &[
         &["Default::default()", "Self::default()"],
         &["Vec::new()", "vec![]"],
         &["String::new()", "String::default()"],
     ],
+    // `sort` works in place, so the `statement` operator already deletes it.
     dropped_methods: &[
         "trim",
         "trim_start",

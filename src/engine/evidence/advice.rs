@@ -24,7 +24,7 @@ pub fn advice(mutant: &Mutant, evidence: &Evidence, place: &TestPlace) -> String
             "After {call}, {test} has {old}. With this mutant it has {new}, and still passes. \
              Assert on what the call changes, {at}."
         ),
-        (None, Some([old, new])) if place.has_call => format!(
+        (None, Some([old, new])) if evidence.call_line.is_some() => format!(
             "{test} calls {call} and gets {old}. With this mutant it gets {new}, and still passes. \
              If {} is right, assert it {at}.",
             referred(old)

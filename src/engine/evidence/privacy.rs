@@ -38,7 +38,10 @@ pub fn private_tests(
     let (read, mut set_up) = (inputs.all(), Vec::from_iter(code.iter().filter(|file| !known.contains(file))));
     set_up.retain(|&file| read.contains(&Input::Open(file.clone())) || read.contains(&Input::Repository));
 
-    let is_private_data = |input: &&Input| matches!(input, Input::Open(file) if !language.is_code(file) && !TOOL_FILE.is_match(file) && secrets.is_private_file(file));
+    let is_private_data = |input: &&Input| match input {
+        Input::Open(file) => !language.is_code(file) && !TOOL_FILE.is_match(file) && secrets.is_private_file(file),
+        _ => false,
+    };
     let mut readers = HashSet::new();
     for reader in read.iter().copied().filter(is_private_data).flat_map(|input| inputs.readers_of(input)) {
         match reader {

@@ -17,8 +17,8 @@ pub struct TestPlace {
     pub file: Option<String>,
     /// The line of the call, or else of the test, if that is found in the file.
     pub line: Option<usize>,
-    /// Whether the test's own code names the function.
-    pub has_call: bool,
+    /// The line of the call, if the test's own code names the function.
+    pub call_line: Option<usize>,
 }
 
 /// A project's test files. Each is parsed when it is first needed.
@@ -38,7 +38,7 @@ impl TestFiles {
     pub fn place_of(&self, evidence: &Evidence, file: Option<&String>) -> TestPlace {
         let lines = file.filter(|file| self.language.is_code(file)).and_then(|file| self.lines_of(evidence, file));
         let call = lines.and_then(|(_, call)| call);
-        TestPlace { file: file.cloned(), line: call.or(lines.map(|(test, _)| test)), has_call: call.is_some() }
+        TestPlace { file: file.cloned(), line: call.or(lines.map(|(test, _)| test)), call_line: call }
     }
 
     /// Returns the line of the test, and that of the call. Of several calls, one that spells out the arguments is best.

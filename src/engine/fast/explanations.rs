@@ -91,7 +91,7 @@ impl FastEngine {
         if verdict.diagnosis == Some(Diagnosis::Unnoticed) {
             let evidence = Evidence { test: self.names[test].name.clone(), ..Evidence::clone(&evidence) };
             let place = collector.test_files.place_of(&evidence, self.names[test].file.as_ref());
-            let evidence = Evidence { call_line: place.line.filter(|_| place.has_call), ..evidence };
+            let evidence = Evidence { call_line: place.call_line, ..evidence };
             let evidence =
                 evidence::shown(evidence, collector.private_tests.contains(&test), |it| self.secrets.mask(it));
             verdict.advice = Some(evidence::advice(&self.mutants[mutant], &evidence, &place));
