@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -31,8 +32,7 @@ def compare(projects: Sequence[Project], work: Path, program: Path, repeats: int
         runs = [_recorded(tool) if resumes else [] for tool in tools]
         for done in range(repeats):
             for tool, own in zip(tools, runs):
-                # One run that reaches the limit has had more time than all of another tool's.
-                if len(own) == done and all(run.cost.exit_code is not None for run in own):
+                if len(own) == done:
                     own.append(_run(tool, limit))
                     _record(tool).write_text(json.dumps([asdict(run) for run in own]))
         rows += _rows(tools, runs)
@@ -53,7 +53,7 @@ def _run(tool: Tool, limit: float) -> Run:
     tool.install_once()
     tool.chill()
     log = tool.folder.with_name(f"{tool.project.name}.log")
-    cost = measure(tool.command(), tool.folder, log, limit, tool.variables)
+    cost = measure(tool.command(), tool.folder, log, limit if tool.can_be_stopped else math.inf, tool.variables)
     if cost.exit_code not in (None, *tool.exit_codes) or not tool.decided():
         sys.exit(f"{tool.name} decided nothing or failed, with exit code {cost.exit_code}. Its output is in {log}.")
     return Run(tool.decided(), cost, tool.floor())

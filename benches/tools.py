@@ -26,6 +26,8 @@ class Tool(ABC):
     leftovers: tuple[str, ...] = ()
     exit_codes: tuple[int, ...] = (0,)
     variables: Mapping[str, str] = {}
+    # Whether it can tell what it has decided after it was stopped. The others have no time limit.
+    can_be_stopped = False
 
     def __init__(self, project: Project, work: Path) -> None:
         self.project = project
@@ -105,6 +107,7 @@ class CargoMutants(Tool):
     name = "cargo-mutants"
     leftovers = ("mutants.out",)
     exit_codes = (0, 2, 3)
+    can_be_stopped = True
     variables = NO_DEBUG_INFORMATION
 
     def install(self) -> None:
@@ -121,6 +124,7 @@ class CargoMutants(Tool):
 
 class CargoGamma(Tool):
     name = "cargo-gamma"
+    can_be_stopped = True
     variables = NO_DEBUG_INFORMATION
 
     @property
