@@ -178,6 +178,15 @@ pub const JAVA: Dialect = Dialect {
              handler.setLevel(new java.util.logging.Level(\"@N@\", x) {});\n\
              LOG@N@.addHandler(handler);\n\
          }\n",
+        "static int get@N@() {\n\
+             for (var it : java.beans.Introspector.getBeanInfoSearchPath()) if (it.startsWith(\"c@N@\")) return Integer.parseInt(it.substring(2));\n\
+             return 0;\n\
+         }\n\
+         static void put@N@(int x) {\n\
+             var path = new java.util.ArrayList<>(java.util.List.of(java.beans.Introspector.getBeanInfoSearchPath()));\n\
+             path.add(0, \"c@N@\" + x);\n\
+             java.beans.Introspector.setBeanInfoSearchPath(path.toArray(new String[0]));\n\
+         }\n",
         "static int get@N@() { String[] it = new File(\"cell@N@\").list(); return it == null ? 0 : Integer.parseInt(it[0]); }\n\
          static void put@N@(int x) {\n\
              new File(\"cell@N@/\" + get@N@()).delete();\n\

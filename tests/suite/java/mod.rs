@@ -45,6 +45,26 @@ fn state_registries_strict_stubs_long_loops_and_recursion_are_judged_as_maven_do
 }
 
 #[test]
+fn a_used_jvm_shows_a_survivor_only_if_its_tests_can_have_left_no_unknown_state() {
+    let jvms = |members| {
+        let repo = scales(Repo::named("repo"), members);
+        repo.judge_fast(&[ARITHMETIC]);
+        repo.read(".polymut/debug.log").matches("polymut.guest.TestHost").count()
+    };
+    // One is the baseline's.
+    assert_eq!([jvms(""), jvms("@BeforeEach void tune() { java.beans.Beans.setDesignTime(true); }")], [2, 3]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn unknown_state_from_an_earlier_trial_makes_up_for_no_mutant() {
+    let test = "@Test void tuned() { Tuning.on(); assert java.beans.Beans.isDesignTime(); }";
+    let (repo, tuning) = (scales(Repo::named("repo"), test), "java.beans.Beans.setDesignTime(true); // is: all-killed");
+    repo.write("src/main/java/Tuning.java", format!("class Tuning {{\n  static void on() {{\n{tuning}\n  }}\n}}\n"));
+    repo.judge(&["--operator=arithmetic,statement", "--jobs=1"]).assert_marks();
+}
+
+#[test]
 fn integration_tests_processors_source_folders_and_encodings_are_taken_from_maven() {
     let repo = Repo::fixture("java/gallery");
     let frame = "walls/frames/walls/Frame.java";

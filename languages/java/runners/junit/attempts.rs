@@ -3,8 +3,9 @@
 //! Instrumented code is slower than the original and has larger stack frames. So a trial that loops for long or
 //! overflows its stack is run again in a JVM that makes up for both, and only that run counts.
 //!
-//! A used JVM may hold state that no new class loader is free of, and not all such state is known. So only a new JVM
-//! shows that a mutant survives, and a failure in a used one counts only if it needs the mutant.
+//! A used JVM may hold state that no new class loader is free of, and not all such state is known. So a mutant
+//! survives only in a JVM that is new, or in which tests have used no part of the JDK that could hold unknown state.
+//! A failure in a used JVM counts only if it needs the mutant.
 
 use std::time::Duration;
 
@@ -36,8 +37,8 @@ pub struct JUnitAttempt<'a> {
     /// The folders whose classes take precedence over the instrumented ones.
     pub mutant_classes: &'a [String],
     pub tuning: JvmTuning,
-    /// Whether each process gets a JVM that serves no other attempt.
-    pub needs_new_jvms: bool,
+    /// The least that it needs of each JVM. With [`JvmNeed::NewJvm`], each serves no other attempt.
+    pub need: JvmNeed,
 }
 
 /// What an attempt has shown besides its outcome.
@@ -47,7 +48,8 @@ struct AttemptRecord {
     failures: Vec<TestId>,
     left_state: bool,
     has_overflowed: bool,
-    used_old_jvm: bool,
+    /// Whether a JVM may have held state from earlier trials.
+    may_have_met_state: bool,
     /// Whether its failure may be due to what earlier trials have left in a JVM.
     is_doubtful: bool,
 }
@@ -57,7 +59,7 @@ impl JUnitAttempt<'_> {
     pub fn run(self, env: &mut WorkerEnv, jvms: &mut JvmPool) -> Result<TrialOutcome> {
         let (mut outcome, first) = self.run_until_trusted(env, jvms)?;
         let has_overflowed = first.has_overflowed && !outcome.has_passed() && outcome != TrialOutcome::LoopLimitReached;
-        if !self.needs_new_jvms && has_overflowed || outcome == TrialOutcome::LoopLimitReached {
+        if self.need != JvmNeed::NewJvm && has_overflowed || outcome == TrialOutcome::LoopLimitReached {
             env.sandbox.reset()?;
             (outcome, _) = Self { tuning: JvmTuning::Generous, ..self }.run_until_trusted(env, jvms)?;
         }
@@ -77,17 +79,30 @@ impl JUnitAttempt<'_> {
 
     fn run_until_trusted(self, env: &mut WorkerEnv, jvms: &mut JvmPool) -> Result<(TrialOutcome, AttemptRecord)> {
         let shows_survival = self.trial.is_unfiltered && !self.trial.runs_all && !self.mutants.is_empty();
-        // A used JVM finds a killer sooner, but that is worth a try only if the run is short and may well fail.
-        let is_long = || self.duration_of(self.trial.tests) > JUNIT_START_TIME;
-        if !shows_survival || self.trial.combined.is_empty() && !is_long() {
-            let (outcome, record) = self.run_processes(env, jvms)?;
-            let is_unproven = shows_survival && outcome.has_passed() && record.used_old_jvm;
+        let needs: &[JvmNeed] = match self.need {
+            JvmNeed::NewJvm => &[],
+            need if !shows_survival => &[need],
+            _ if self.should_try_any_jvm(jvms) => &[JvmNeed::FreshLoader, JvmNeed::CleanJvm],
+            _ => &[JvmNeed::CleanJvm],
+        };
+        for &need in needs {
+            let (outcome, record) = Self { need, ..self }.run_processes(env, jvms)?;
+            let is_unproven = shows_survival && outcome.has_passed() && record.may_have_met_state;
             if !is_unproven && !record.is_doubtful {
                 return Ok((outcome, record));
             }
             env.sandbox.reset()?;
         }
-        Self { needs_new_jvms: true, ..self }.run_processes(env, jvms)
+        Self { need: JvmNeed::NewJvm, ..self }.run_processes(env, jvms)
+    }
+
+    /// Returns whether to look for a killer in any JVM before one is started. That pays if the run is short and may
+    /// well fail.
+    fn should_try_any_jvm(self, jvms: &JvmPool) -> bool {
+        let needs_start = |process| !jvms.has(process, self.tuning, JvmNeed::CleanJvm);
+        self.trial.combined.is_empty()
+            && self.duration_of(self.trial.tests) <= JUNIT_START_TIME
+            && batches::processes(self.suite, self.trial).into_iter().any(needs_start)
     }
 
     fn run_processes(self, env: &WorkerEnv, jvms: &mut JvmPool) -> Result<(TrialOutcome, AttemptRecord)> {
@@ -115,19 +130,19 @@ impl JUnitAttempt<'_> {
         record: &mut AttemptRecord,
     ) -> Result<Option<TrialOutcome>> {
         let Self { suite, trial, .. } = self;
-        let needs_new_jvm = self.needs_new_jvms || suite.launchers[process].is_single_use;
+        let needs_new_jvm = self.need == JvmNeed::NewJvm || suite.launchers[process].is_single_use;
         // Only in a loader that serves one mutant can the JIT compiler remove the switches.
         let is_warm = trial.start_state == StartState::Warm && self.tuning == JvmTuning::Quick && !needs_new_jvm;
         let mut tests = trial.tests.iter().map(|&test| &suite.tests[test]);
         let passes_once = tests.any(|test| test.process == process && test.needs_new_jvm);
         let need = match (is_warm, passes_once || needs_new_jvm) {
             (true, _) => JvmNeed::WarmLoader,
-            (false, false) => JvmNeed::FreshLoader,
+            (false, false) => self.need,
             (false, true) => JvmNeed::NewJvm,
         };
         let mut running = jvms.take(env, (process, &suite.launchers[process]), self.tuning, need)?;
         running.keeps_state |= passes_once;
-        record.used_old_jvm |= !running.is_new;
+        record.may_have_met_state |= running.may_keep_state;
         running.jvm.send(if is_warm { "warm" } else { "fresh" }, self.mutant_classes)?;
         if let Some(request) = trial.calls {
             running.jvm.send("calls", [request.log.display().to_string(), request.key().to_string()])?;
@@ -150,7 +165,7 @@ impl JUnitAttempt<'_> {
             let (is_complete, report) = (ending.is_ok(), JUnitBatchReport { suite, process, run: &run, trial });
             is_reusable &= is_complete && !run.left_threads;
             keeps_its_loader &= !run.left_state;
-            running.keeps_state |= run.changed_registries;
+            running.record(&run);
             record.has_overflowed |= run.has_overflowed;
             outcome = match report.outcome(ending, batch.tests.len()) {
                 TrialOutcome::Passed => continue,
@@ -175,7 +190,8 @@ impl JUnitAttempt<'_> {
             }
             break;
         }
-        if is_reusable {
+        // The pool has other JVMs for the trials that can do with less.
+        if is_reusable && !(need == JvmNeed::CleanJvm && running.is_new && running.may_keep_state) {
             jvms.put_back(running, keeps_its_loader);
         }
         Ok(outcome)
@@ -196,7 +212,7 @@ impl JUnitAttempt<'_> {
         child_jvms::set_mutants(env, &[])?;
         Ok(batches::of_process(self.suite, trial, process, self.tuning).iter().all(|batch| {
             let (run, ending) = control.request(batch, false).run_until(&mut running.jvm, |_| false);
-            running.keeps_state |= run.changed_registries;
+            running.record(&run);
             let report = JUnitBatchReport { suite: self.suite, process, run: &run, trial };
             report.outcome(ending, 1).has_passed() && !run.left_threads
         }))

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::launcher::{JvmTuning, TestJvmLauncher};
+use super::protocol::JUnitRun;
 use crate::adapter::WorkerEnv;
 use crate::java::instrument::GuestJvm;
 
@@ -18,6 +19,8 @@ pub enum JvmNeed {
     WarmLoader,
     /// The trial gets a new class loader, and the JDK's registries must be untouched.
     FreshLoader,
+    /// The same, and earlier trials must have left no state that could make up for a mutant.
+    CleanJvm,
     /// No test may have run in the JVM.
     NewJvm,
 }
@@ -29,10 +32,32 @@ pub struct PooledJvm {
     pub is_new: bool,
     /// Whether tests have left state in it that a new class loader would still see.
     pub keeps_state: bool,
+    /// Whether tests may have left other state in it, which no check would see.
+    pub may_keep_state: bool,
     process: usize,
     tuning: JvmTuning,
     /// How many fresh class loaders it has made.
     loaders: usize,
+}
+
+impl PooledJvm {
+    /// Notes what a run has left in the JVM.
+    pub fn record(&mut self, run: &JUnitRun) {
+        self.keeps_state |= run.changed_registries;
+        if let Some(holder) = run.unwatched_state.as_ref().filter(|_| !self.may_keep_state) {
+            tracing::debug!(holder, "a JVM may keep state, so it can show no further survivor");
+            self.may_keep_state = true;
+        }
+    }
+
+    fn meets(&self, need: JvmNeed) -> bool {
+        match need {
+            JvmNeed::WarmLoader => true,
+            JvmNeed::FreshLoader => !self.keeps_state,
+            JvmNeed::CleanJvm => !self.keeps_state && !self.may_keep_state,
+            JvmNeed::NewJvm => false,
+        }
+    }
 }
 
 /// The idle JVMs. The most recently used is last.
@@ -48,22 +73,29 @@ impl JvmPool {
         tuning: JvmTuning,
         need: JvmNeed,
     ) -> Result<PooledJvm> {
-        let fits = |idle: &PooledJvm| {
-            let is_clean_enough = need == JvmNeed::WarmLoader || need == JvmNeed::FreshLoader && !idle.keeps_state;
-            (idle.process, idle.tuning) == (process, tuning) && is_clean_enough
-        };
-        // A warm trial leaves the clean JVMs to the others if it can.
-        let best = (0..self.0.len()).filter(|&it| fits(&self.0[it])).max_by_key(|&it| self.0[it].keeps_state);
-        let mut taken = match best {
+        let mut taken = match self.find(process, tuning, need) {
             Some(place) => PooledJvm { is_new: false, ..self.0.remove(place) },
             None => {
                 self.0.drain(..self.0.len().saturating_sub(MAX_JVMS - 1));
                 let jvm = launcher.start(env, tuning)?;
-                PooledJvm { jvm, is_new: true, keeps_state: false, process, tuning, loaders: 0 }
+                PooledJvm { jvm, is_new: true, keeps_state: false, may_keep_state: false, process, tuning, loaders: 0 }
             }
         };
         taken.loaders += usize::from(need != JvmNeed::WarmLoader);
         Ok(taken)
+    }
+
+    /// Returns whether [`Self::take`] would start no JVM.
+    pub fn has(&self, process: usize, tuning: JvmTuning, need: JvmNeed) -> bool {
+        self.find(process, tuning, need).is_some()
+    }
+
+    /// Returns the place of the least clean JVM that fits, which leaves the cleaner ones to the trials that need them.
+    fn find(&self, process: usize, tuning: JvmTuning, need: JvmNeed) -> Option<usize> {
+        let fits =
+            |(_, idle): &(usize, &PooledJvm)| (idle.process, idle.tuning) == (process, tuning) && idle.meets(need);
+        let best = self.0.iter().enumerate().filter(fits).max_by_key(|(_, it)| (it.keeps_state, it.may_keep_state));
+        best.map(|(place, _)| place)
     }
 
     /// Keeps a JVM for later trials, unless it holds state that belongs to a class loader which is gone.

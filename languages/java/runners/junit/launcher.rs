@@ -18,7 +18,7 @@ use crate::system::Limits;
 const HOST_SOURCES: &[(&str, &str)] = embedded!["guest":
     "ClassFileLookups.java", "FrameworkDriver.java", "JdkInternals.java", "JvmGlobalState.java", "JvmRegistries.java",
     "LeftoverThreads.java", "RunReporter.java", "StateDigest.java", "StaticFields.java", "SurefireFilters.java",
-    "TestClassLoader.java", "TestHost.java", "TestMarker.java", "TickLimits.java"
+    "TestClassLoader.java", "TestHost.java", "TestMarker.java", "TickLimits.java", "UnwatchedState.java"
 ];
 /// A driver is compiled against each module's own version of its framework. Its main class comes first.
 const JUNIT4_DRIVER: &[(&str, &str)] = embedded!["guest": "JUnit4Driver.java"];

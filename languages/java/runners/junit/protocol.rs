@@ -72,6 +72,8 @@ pub struct JUnitRun {
     pub has_overflowed: bool,
     /// Whether this or an earlier run has changed state of the JVM that no new class loader is free of.
     pub changed_registries: bool,
+    /// What may hold other state from this or an earlier run, which no check would see.
+    pub unwatched_state: Option<String>,
     /// Whether a static field or the JVM's global state has a value that it never had in the baseline.
     pub left_state: bool,
     /// Whether threads are left that could disturb another run.
@@ -208,6 +210,7 @@ impl JUnitRun {
             }
             ("loop-limit", _) => self.exceeded_loop_limit = true,
             ("changed-registries", _) => self.changed_registries = true,
+            ("unwatched-state", _) => self.unwatched_state = Some(fields.concat()),
             ("left-state", _) => self.left_state = true,
             ("left-threads", _) => self.left_threads = true,
             ("read-input", _) => self.read_standard_input = true,

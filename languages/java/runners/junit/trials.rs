@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::attempts::JUnitAttempt;
 use super::child_jvms;
-use super::jvm_pool::JvmPool;
+use super::jvm_pool::{JvmNeed, JvmPool};
 use super::launcher::{JvmTuning, TestJvmLauncher};
 use super::suite::JUnitSuite;
 use crate::adapter::{
@@ -143,7 +143,7 @@ impl JUnitTrialRunner {
             mutants: &Vec::from_iter(trial.code.active_mutant()),
             mutant_classes: &[folder],
             tuning: JvmTuning::Quick,
-            needs_new_jvms: false,
+            need: JvmNeed::FreshLoader,
         };
         attempt.run_once(env, &mut self.jvms)
     }
@@ -183,7 +183,7 @@ impl JUnitTrialRunner {
             mutants: &Vec::from_iter(trial.code.active_mutant().iter().chain(trial.combined).copied()),
             mutant_classes: &mutant_classes,
             tuning: JvmTuning::Quick,
-            needs_new_jvms: false,
+            need: JvmNeed::FreshLoader,
         };
         attempt.run(env, &mut self.jvms)
     }
@@ -243,7 +243,7 @@ impl JUnitTrialRunner {
             mutants: &[],
             mutant_classes: &[],
             tuning: JvmTuning::Quick,
-            needs_new_jvms: true,
+            need: JvmNeed::NewJvm,
         };
         let mutant = trial.code.active_mutant().map(|mutant| &self.code.mutants[mutant]);
         mutant.iter().try_for_each(|it| env.sandbox.write(&it.source.path, it.mutated_file()))?;

@@ -18,9 +18,7 @@ final class LeftoverThreads {
    * computes, listens on a port or waits for a child process counts as running.
    */
   boolean couldDisturbTests() {
-    List<Thread> left = all();
-    left.removeIf(
-        thread -> hostThreads.contains(thread) || thread.getName().equals("Attach Listener"));
+    List<Thread> left = leftOver();
     for (Thread thread : left) {
       for (int waited = 0; thread.getState() == Thread.State.RUNNABLE; waited++) {
         if (waited == GRACE_MILLISECONDS) {
@@ -30,6 +28,18 @@ final class LeftoverThreads {
       }
     }
     return left.size() > MAX_IDLE;
+  }
+
+  /** Returns whether any such thread is alive. */
+  boolean exist() {
+    return !leftOver().isEmpty();
+  }
+
+  private List<Thread> leftOver() {
+    List<Thread> left = all();
+    left.removeIf(
+        thread -> hostThreads.contains(thread) || thread.getName().equals("Attach Listener"));
+    return left;
   }
 
   private static List<Thread> all() {

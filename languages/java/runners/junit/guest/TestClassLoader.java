@@ -88,12 +88,17 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
     if (sharesAll || comesFromHost(name)) {
       return HOST.loadClass(name);
     }
+    Class<?> type;
     try {
-      return super.loadClass(name, resolve);
+      type = super.loadClass(name, resolve);
     } catch (ClassNotFoundException e) {
       // Agents and some of the JDK's tools belong to the application's loader.
-      return HOST.loadClass(name);
+      type = HOST.loadClass(name);
     }
+    if (type.getClassLoader() != this) {
+      UnwatchedState.recordUse(type);
+    }
+    return type;
   }
 
   @Override

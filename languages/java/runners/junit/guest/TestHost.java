@@ -45,6 +45,7 @@ final class TestHost {
   private Consumer<ClassLoader> defineModules = loader -> {};
   private JvmGlobalState initialState;
   private JvmRegistries registries;
+  private UnwatchedState unwatchedState;
   private TestClassLoader warm;
   private TestClassLoader current;
   private boolean globalStateChanged;
@@ -89,6 +90,7 @@ final class TestHost {
         classPath = fields;
         registries = new JvmRegistries();
         initialState = new JvmGlobalState();
+        unwatchedState = new UnwatchedState();
         break;
       case "system-loader":
         TestClassLoader.sharesAll = true;
@@ -215,6 +217,10 @@ final class TestHost {
       warm = current == warm ? null : warm;
     }
     sendIf("changed-registries", !traces && !registries.areUnchanged());
+    String holder = unwatchedState.find(threads);
+    if (holder != null) {
+      channel.send("unwatched-state", holder);
+    }
     ProbeState.tickLimit = Long.MAX_VALUE;
   }
 

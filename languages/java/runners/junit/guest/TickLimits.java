@@ -2,6 +2,7 @@
 package polymut.guest;
 
 import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +16,10 @@ final class TickLimits implements Runnable {
   private static final long TICKS_PER_CHECK = 1000;
   private static final long NANOSECONDS_PER_READING = 10_000_000;
 
-  /** A longer gap between two checks is spent on other work, such as loading classes. */
+  /**
+   * Of a longer gap between two checks, the rest is spent on other work such as loading classes,
+   * unless it goes into collecting the loop's garbage.
+   */
   private static final long LONGEST_GAP = 50_000_000;
 
   private final Limit runLimit;
@@ -27,6 +31,7 @@ final class TickLimits implements Runnable {
   private long allowed;
   private long lastClock;
   private long lastCpu = -1;
+  private long lastCollecting;
   private boolean isExceeded;
 
   TickLimits(Limit runLimit) {
@@ -83,10 +88,20 @@ final class TickLimits implements Runnable {
               .getProcessCpuTime();
       // The CPU time rises in steps, so a reading may be ahead of the clock.
       long added = lastCpu < 0 ? 0 : Math.min(cpu - lastCpu, clock - lastClock);
-      used += Math.min(added, LONGEST_GAP);
+      long collecting = timeInCollections();
+      used += Math.min(added, LONGEST_GAP + collecting - lastCollecting);
+      lastCollecting = collecting;
       lastCpu = lastCpu < 0 ? cpu : Math.max(lastCpu + added, cpu - NANOSECONDS_PER_READING);
       lastClock = clock;
     }
+  }
+
+  private static long timeInCollections() {
+    long milliseconds = 0;
+    for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+      milliseconds += Math.max(0, collector.getCollectionTime());
+    }
+    return milliseconds * 1_000_000;
   }
 
   /** A count of ticks, and the time that may follow it. */

@@ -1,0 +1,89 @@
+// Finds out whether tests may have left state in the JVM that no other check would see.
+package polymut.guest;
+
+import java.net.URLConnection;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * Such state could make up for a later mutant, such as one that leaves out a registration. A JVM
+ * without any is as good as a new one for showing that a mutant survives.
+ *
+ * <p>The project and its libraries are loaded anew for each trial, so only the JDK can hold their
+ * state. Any class of it is taken to do so unless it is listed here.
+ */
+final class UnwatchedState {
+  /**
+   * The classes that have no global state which their callers can set and read, or only such as
+   * this class, {@link JvmGlobalState} or {@link JvmRegistries} watches.
+   */
+  private static final Pattern WATCHED =
+      Pattern.compile(
+          String.join(
+              "|",
+              "java\\.lang\\.((annotation|constant|invoke|ref|reflect|runtime)\\.)?[^.]+",
+              "java\\.(io|math|text)\\.(?!ObjectInputFilter)[^.]+",
+              "java\\.nio\\.((charset|file|file\\.attribute)\\.)?(?!FileSystems$)[^.]+",
+              "java\\.time\\.((format|temporal)\\.)?[^.]+",
+              "java\\.util\\.((function|jar|random|regex|stream|zip)\\.)?[^.]+",
+              "java\\.util\\.concurrent\\.((atomic|locks)\\.)?[^.]+",
+              "java\\.net\\.(URI|URL|URL(ClassLoader|Connection|Decoder|Encoder))",
+              "java\\.security\\.(AccessController|CodeSource|MessageDigest|Privileged\\w+)",
+              "java\\.security\\.(ProtectionDomain|SecureRandom)",
+              "java\\.sql\\.[^.]+",
+              // The JDK's reflection defines classes that extend these.
+              "(jdk\\.internal|sun)\\.reflect\\.\\w+AccessorImpl"));
+
+  private static volatile String usedClass;
+
+  private final Thread thread = Thread.currentThread();
+  private final List<Object> initial = snapshot();
+
+  /** Records that the tests' code refers to a class which all class loaders share. */
+  static void recordUse(Class<?> type) {
+    boolean isStateless =
+        type.isInterface() || type.isEnum() || Throwable.class.isAssignableFrom(type);
+    if (usedClass == null && !isStateless && !WATCHED.matcher(type.getName()).matches()) {
+      usedClass = type.getName();
+    }
+  }
+
+  /** Returns what may hold such state, or null. */
+  String find(LeftoverThreads threads) {
+    if (usedClass != null) {
+      return usedClass;
+    }
+    if (threads.exist()) {
+      return "a thread";
+    }
+    return snapshot().equals(initial) ? null : "a setting of the JDK";
+  }
+
+  private List<Object> snapshot() {
+    URLConnection connection =
+        new URLConnection(null) {
+          @Override
+          public void connect() {}
+        };
+    return Arrays.asList(
+        thread.getName(),
+        thread.getPriority(),
+        thread.getUncaughtExceptionHandler(),
+        thread.getThreadGroup().getMaxPriority(),
+        thread.getThreadGroup().activeGroupCount(),
+        new HashMap<>(System.getenv()),
+        copyOfMap("java.lang.ApplicationShutdownHooks#hooks"),
+        connection.getUseCaches(),
+        connection.getAllowUserInteraction(),
+        copyOfMap("java.net.URLConnection#defaultCaching"),
+        JdkInternals.staticField("java.net.URLConnection#fileNameMap"));
+  }
+
+  private static Map<?, ?> copyOfMap(String field) {
+    Map<?, ?> map = (Map<?, ?>) JdkInternals.staticField(field);
+    return map == null ? null : new HashMap<>(map);
+  }
+}
