@@ -286,13 +286,13 @@ impl NodeTrialRunner {
             });
         }
         if outcome == TrialOutcome::Passed {
-            let involves_worker_state =
-                involves_worker_state || !is_new_worker && files.iter().any(|file| file.uses_packages);
+            let may_have_met_state =
+                !is_new_worker && (involves_worker_state || files.iter().any(|file| file.uses_packages));
             let left = env.sandbox.left_files();
             progress.doubt = progress.doubt.or(doubt.filter(|_| !mutants.is_empty()));
             progress.has_left_files |= !left.is_empty();
             progress.has_left_new_files |= !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
-            let is_final = doubt.is_none() && left.is_empty() && !involves_worker_state && !baseline.selects_tests;
+            let is_final = doubt.is_none() && left.is_empty() && !may_have_met_state && !baseline.selects_tests;
             if let ([mutant], true, None) = (&mutants[..], is_final, trial.calls) {
                 self.passed.insert((*mutant, sequence));
             }
