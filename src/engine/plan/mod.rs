@@ -12,6 +12,7 @@ use crate::adapter::StartState;
 use crate::model::{Mutant, Reach, RequiredStartState, TestId, Trace};
 use crate::reuse::Rerun;
 pub use killers::KillerHistory;
+use step::within;
 pub use step::{PlanStep, duration};
 
 /// The trials that decide one mutant.
@@ -44,8 +45,8 @@ impl MutantPlan {
         }
         rerun.inspect(|rerun| use_last_verdict(trace, reach, rerun, unfiltered.is_some(), &mut likeliest));
         let mut steps = steps(trace, reach, &likeliest);
-        unfiltered.iter().for_each(|tests| unfiltered::lead_up(trace, &mut steps, tests));
         let can_wait = can_combine && unfiltered.iter().any(|tests| unfiltered::is_worth_sharing(trace, reach, tests));
+        unfiltered.iter().for_each(|tests| unfiltered::lead_up(trace, &mut steps, tests, can_wait));
         // A former survivor is unlikely to have a killer. One that shares its run needs a trial of its own first.
         if !can_wait && rerun.is_some_and(|rerun| rerun.has_survived && !rerun.has_changed_tests) {
             steps.retain(|step| step.conclusive);
@@ -124,16 +125,6 @@ fn use_last_verdict(trace: &Trace, reach: &Reach, rerun: &Rerun, runs_unfiltered
 /// Returns the step for a mutant that has left state behind: every test that is not flaky, in order.
 pub fn whole_suite(trace: &Trace) -> PlanStep {
     PlanStep::conclusive((0..trace.tests.len()).filter(|&test| !trace.tests[test].flaky).collect())
-}
-
-/// Returns the first test, and as many more as fit into the budget.
-fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) -> Vec<TestId> {
-    let mut spent = Duration::ZERO;
-    let affordable = |&(place, test): &(usize, TestId)| {
-        spent += trace.tests[test].duration;
-        place == 0 || spent <= budget
-    };
-    tests.enumerate().take_while(affordable).map(|(_, test)| test).collect()
 }
 
 #[cfg(test)]

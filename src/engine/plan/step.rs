@@ -26,3 +26,13 @@ pub fn duration(trace: &Trace, tests: &[TestId]) -> Duration {
     let apart: Duration = tests.iter().map(|&test| trace.tests[test].duration).sum();
     trace.start_time + apart.min(trace.suite_time)
 }
+
+/// Returns the first test, and as many more as fit into the budget.
+pub fn within(trace: &Trace, budget: Duration, tests: impl Iterator<Item = TestId>) -> Vec<TestId> {
+    let mut spent = Duration::ZERO;
+    let affordable = |&(place, test): &(usize, TestId)| {
+        spent += trace.tests[test].duration;
+        place == 0 || spent <= budget
+    };
+    tests.enumerate().take_while(affordable).map(|(_, test)| test).collect()
+}

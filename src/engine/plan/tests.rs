@@ -156,3 +156,14 @@ fn a_test_moves_back_if_it_is_much_slower_or_has_missed_its_neighbours() {
     let reach = Reach { tests: vec![0, 1, 4], ..Reach::default() };
     assert_eq!(killers.rank(&trace, &mutant("own", 1), &reach), [1, 0, 4]);
 }
+
+#[test]
+fn the_only_search_for_a_killer_is_cut_to_a_quarter_of_an_unfiltered_run_that_is_not_shared() {
+    let (unfiltered, likeliest) = (Vec::from_iter(0..40), Vec::from_iter((10..40).rev()));
+    let search = |is_shared| {
+        let mut steps = vec![PlanStep::conclusive(likeliest.clone())];
+        unfiltered::lead_up(&trace(), &mut steps, &unfiltered, is_shared);
+        steps.remove(0).tests
+    };
+    assert_eq!([search(false), search(true)], [&likeliest[..10], &likeliest]);
+}

@@ -7,12 +7,14 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::step::{PlanStep, duration};
+use super::step::{PlanStep, duration, within};
 use crate::adapter::StartState;
 use crate::model::{Infection, Mutant, Reach, TestId, Trace};
 
 /// A quicker unfiltered run is not worth sharing with other mutants.
 const SHORTEST_SHARED_RUN: Duration = Duration::from_millis(100);
+/// A mutant's only search for a killer may cost the time of its unfiltered run divided by this.
+const SEARCH_DIVISOR: u32 = 4;
 /// The most mutants that share one run. A failure costs up to twice the logarithm of this in further runs.
 const MAX_COMBINED: usize = 64;
 
@@ -52,17 +54,20 @@ pub fn is_unfiltered(trace: &Trace, tests: &[TestId], start_state: StartState) -
 }
 
 /// Makes the steps of a plan lead up to an unfiltered run. None of them can then make a survivor, so the last one is
-/// dropped unless it saves time as a search for a killer.
-pub fn lead_up(trace: &Trace, steps: &mut Vec<PlanStep>, unfiltered: &[TestId]) {
+/// dropped or cut short unless it saves time as a search for a killer, or keeps a shared run from failing.
+pub fn lead_up(trace: &Trace, steps: &mut Vec<PlanStep>, unfiltered: &[TestId], is_shared: bool) {
     steps.iter_mut().for_each(|step| step.conclusive = false);
-    let Some((last, earlier)) = steps.split_last() else { return };
-    let is_long = 2 * duration(trace, &last.tests) >= duration(trace, unfiltered);
+    let Some((last, earlier)) = steps.split_last_mut() else { return };
+    let cost = duration(trace, unfiltered);
+    let is_long = 2 * duration(trace, &last.tests) >= cost;
     let is_redundant = match earlier.last() {
         Some(before) => before.tests.len() == last.tests.len() || is_long,
         None => last.tests == unfiltered,
     };
     if is_redundant {
         steps.pop();
+    } else if is_long && !is_shared && cost > SHORTEST_SHARED_RUN {
+        last.tests = within(trace, cost / SEARCH_DIVISOR, last.tests.iter().copied());
     }
 }
 
