@@ -1,6 +1,7 @@
 //! Line coverage: which lines the tests ran.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,11 @@ impl LineCoverage {
     /// Returns whether a line is executable, whether or not it ran.
     pub fn contains(&self, line: usize) -> bool {
         self.0.contains_key(&line)
+    }
+
+    /// Returns whether any of these lines ran.
+    pub fn has_run_any(&self, lines: Range<usize>) -> bool {
+        !lines.is_empty() && self.0.range(lines).any(|(_, &has_run)| has_run)
     }
 
     /// Removes the lines that `keeps` rejects.

@@ -65,9 +65,17 @@ fn ranked_groups<'a>(
     causes
 }
 
-/// Groups one function's survivors. A survivor joins the previous group if it lies inside a member or shares its line,
-/// if no test runs the code between them, or if it starts the branch of a member's condition that is never true.
+/// Groups one function's survivors. They are all one group if the tests notice no fault in it. Otherwise a survivor joins
+/// the previous group if it lies inside a member or shares its line, if no test runs the code between them, or if it
+/// starts the branch of a member's condition that is never true.
 fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
+    let is_settled = |it: &&MutantResult| !it.verdict.status.is_detected() && it.verdict.status != Status::Pending;
+    if scored.function.is_some() && scored.mutants.iter().all(is_settled) {
+        return vec![scored.mutants.iter().copied().filter(|it| it.verdict.status.is_survivor()).collect()];
+    }
+    let has_run_between = |after: usize, before: usize| {
+        scored.file.lines.as_ref().is_some_and(|lines| lines.has_run_any(after + 1..before))
+    };
     let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
     // The end of the last group's code, and the line of its last member.
     let (mut end, mut line) = (0, 0);
@@ -76,8 +84,8 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     for &mutant in &scored.mutants {
         let is_unreached = mutant.verdict.status == Status::NoCoverage;
         if mutant.verdict.status.is_survivor() {
-            let joins = is_unreached && is_unreached_stretch && scored.function.is_some()
-                || is_unreached && guard.is_some()
+            let may_go_on = is_unreached_stretch && scored.function.is_some() || guard.is_some();
+            let joins = is_unreached && may_go_on && !has_run_between(scored.file.source.line_of(end), mutant.line())
                 || mutant.span.end <= end
                 || mutant.line() == line;
             match groups.last_mut().filter(|_| joins) {

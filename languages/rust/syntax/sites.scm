@@ -55,6 +55,10 @@
   (#match? @api "(^|::)(Vec|VecDeque|String|OsString|PathBuf|HashMap|HashSet|BinaryHeap)(::<.*>)?::with_capacity$"))
 ((call_expression function: (field_expression field: (_) @api)) @arid.capacity
   (#any-of? @api "reserve_exact" "shrink_to_fit"))
+; A scratch buffer is written before it is read, and only needs to be large enough.
+((arguments (reference_expression (mutable_specifier) value: (array_expression length: (_)) @arid.capacity)))
+((let_declaration (mutable_specifier) pattern: (_) @name value: (array_expression length: (_)) @arid.capacity)
+  (#match? @name "(^|_)buf(fer)?$"))
 ; `reserve` is also a common name for the user's own methods, but those seldom take a length.
 ((call_expression function: (field_expression field: (_) @api) arguments: (_) @amount) @arid.capacity
   (#eq? @api "reserve") (#match? @amount "\\.(len|size_hint|capacity)\\(\\)"))

@@ -116,6 +116,8 @@ fn arid_code_is_recognised_by_its_api() {
         "use std::thread::sleep; sleep(a);",
         "Vec::with_capacity(a + 1)",
         "a.reserve(b.len() + 1);",
+        "a.encode_utf8(&mut [0; 4])",
+        "let mut line_buffer = [0; 64];",
         "a.expect(\"b\")",
         "Err(\"a\".into())",
         "io::Error::new(a, \"b\")",
@@ -124,9 +126,13 @@ fn arid_code_is_recognised_by_its_api() {
         let found = inside(code);
         assert!(!found.is_empty() && found.iter().all(|mutant| mutant.contains("[arid")), "{code}: {found:?}");
     }
-    for code in
-        ["sleep(a);", "Bits::with_capacity(1)", "seats.reserve(2);", "macro_rules! error { () => {} } error!();"]
-    {
+    for code in [
+        "sleep(a);",
+        "Bits::with_capacity(1)",
+        "seats.reserve(2);",
+        "let mut counts = [0; 4];",
+        "macro_rules! error { () => {} } error!();",
+    ] {
         let found = inside(code);
         assert!(!found.is_empty() && found.iter().all(|mutant| !mutant.contains("[arid")), "{code}: {found:?}");
     }

@@ -8,7 +8,7 @@ use crate::report::comparison::{ComparisonFormat, ComparisonUnit, ReportComparis
 use crate::report::escaping::printable;
 use crate::report::format::Format;
 use crate::report::timings::timings;
-use crate::report::{brief, comparison, diff, exclusions, json, ranking, summary, table, text};
+use crate::report::{brief, comparison, diff, exclusions, groups, json, ranking, summary, table, text};
 
 fn shown(format: Format, results: &Results) -> String {
     console::strip_ansi_codes(&written(|out| format.write(results, out))).into_owned()
@@ -194,6 +194,26 @@ fn the_survivors_that_are_most_often_equivalent_come_last() {
         ranking::rank(&mutant)
     });
     assert!(ranks.is_sorted_by(|one, next| one < next));
+}
+
+#[test]
+fn a_finding_spans_a_function_without_kills_or_unreached_code_without_a_covered_line() {
+    let together = |results: &Results, ids: [&str; 2]| {
+        let has = |group: &groups::SurvivorGroup, id| group.survivors.iter().any(|it| it.id == id);
+        groups::findings(results).iter().any(|group| ids.iter().all(|&id| has(group, id)))
+    };
+    let mut results = example_results::results();
+    assert!(!together(&results, ["till2", "till4"]));
+    ["till1", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
+    assert!(together(&results, ["till2", "till4"]));
+
+    let mut results = example_results::results();
+    ["till2", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
+    ["till1", "till4"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::NoCoverage);
+    results.mutant_mut("till2").verdict.status = Status::Pending;
+    assert!(!together(&results, ["till1", "till4"]));
+    results.projects[1].files[0].lines = Some((2..=5).map(|line| (line, false)).collect());
+    assert!(together(&results, ["till1", "till4"]));
 }
 
 #[test]
