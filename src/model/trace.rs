@@ -105,8 +105,11 @@ pub struct Test {
     pub duration: Duration,
     /// The loop iterations and calls that were counted in the test, and in whatever must run with it.
     pub ticks: u64,
-    /// Whether the test passes only after other tests or only once in a process, so that it cannot be tried alone.
+    /// Whether the test passes only after other tests or only once in a process.
     pub needs_order: bool,
+    /// Whether a test that needs order can still be tried alone, if that is known. It may only have to come before
+    /// a test that disturbs it.
+    pub passes_alone: Option<bool>,
     /// Whether the test has both passed and failed with no mutant. Such a test kills nothing.
     pub flaky: bool,
 }

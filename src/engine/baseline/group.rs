@@ -246,6 +246,7 @@ impl GroupRuns {
             let flaky = is_set_aside || self.flaky.contains(key);
             let needs_earlier_tests = !flaky && !self.reversed.is_empty() && !passed_reversed.contains(key);
             let was_repeated = last.repeated_keys.contains(key) || failed_again.contains(key);
+            let passes_once = !flaky && was_repeated && !passed_again.contains(key);
             let test = Test {
                 name: first.name.clone(),
                 file: first.file.clone(),
@@ -254,7 +255,8 @@ impl GroupRuns {
                 key: Some(first.key.clone()),
                 duration: runs().filter(|run| run.passed).map(|run| run.duration).min().unwrap_or(first.duration),
                 ticks: runs().map(|run| run.ticks).max().unwrap_or_default(),
-                needs_order: needs_earlier_tests || !flaky && was_repeated && !passed_again.contains(key),
+                needs_order: needs_earlier_tests || passes_once,
+                passes_alone: passes_once.then_some(false),
                 flaky,
             };
             let parametrised_from = first.parametrised_from.clone();
@@ -276,6 +278,7 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
         duration: tests().map(|test| test.duration).sum(),
         ticks: tests().map(|test| test.ticks).sum(),
         needs_order: false,
+        passes_alone: None,
         flaky: tests().any(|test| test.flaky),
     };
     let is_set_aside = records.iter().any(|record| record.is_set_aside);

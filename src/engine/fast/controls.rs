@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::trials::TrialContext;
 use crate::adapter::{StartState, Trial, TrialCode, TrialOutcome};
 use crate::engine::plan::PlanStep;
-use crate::model::{FallbackReason, ProcessReuse, RequiredStartState, TestId};
+use crate::model::{FallbackReason, ProcessReuse, RequiredStartState, Test, TestId};
 
 /// How often a failed control is repeated while no other worker runs tests.
 const RUNS_ALONE: usize = 6;
@@ -158,14 +158,19 @@ impl TrialContext<'_> {
     fn is_killed_by_the_last_alone(&mut self, failure: Failure) -> bool {
         let (engine, mutant, last) = (self.engine, failure.mutant, &failure.tests[failure.tests.len() - 1..]);
         let is_quicker = 3 * engine.usual_time(last) < engine.usual_time(failure.tests);
-        if !is_quicker || engine.trace.read().unwrap().tests[last[0]].needs_order {
+        if !is_quicker || engine.trace.read().unwrap().tests[last[0]].passes_alone == Some(false) {
             return false;
         }
         let start = self.start_point(TrialCode::Control(mutant), last, StartState::Fresh);
         let alone = engine.reliability.check(|| self.run_tests(TrialCode::Mutant(mutant), last, StartState::Fresh));
-        let is_shown = alone == TrialOutcome::Failed(Some(last[0]))
-            && (self.runners.passed.has_control(start, last)
-                || engine.reliability.check(|| self.control_passes(Failure { tests: last, ..failure })));
+        if alone != TrialOutcome::Failed(Some(last[0])) {
+            return false;
+        }
+        let is_shown = self.runners.passed.has_control(start, last)
+            || engine.reliability.check(|| self.control_passes(Failure { tests: last, ..failure }));
+        if let Test { needs_order: true, passes_alone, .. } = &mut engine.trace.write().unwrap().tests[last[0]] {
+            passes_alone.get_or_insert(is_shown);
+        }
         if is_shown {
             self.runners.passed.add_control(start, last);
         }

@@ -32,7 +32,8 @@ impl TrialContext<'_> {
         if !holds {
             reliability.found_order_dependence(name);
             // Each of its kills now costs such a check, so other tests should get the first try.
-            engine.trace.write().unwrap().tests[killer].needs_order = true;
+            let test = &mut engine.trace.write().unwrap().tests[killer];
+            (test.needs_order, test.passes_alone) = (true, Some(false));
         }
         holds
     }

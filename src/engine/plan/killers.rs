@@ -67,9 +67,9 @@ impl KillerHistory {
     pub fn rank(&self, trace: &Trace, mutant: &Mutant, reach: &Reach) -> Vec<TestId> {
         let nearby = neighbourhoods(mutant).map(|place| self.neighbourhoods.get(&place));
         let mut ranked = [&reach.tests[..], &reach.guesses].concat();
-        // Whichever test comes first reaches code that runs once, and the one that checks it may be any other.
-        if let (RequiredStartState::Fresh, Some(required_tests), Some(in_file)) =
-            (reach.start_state, &reach.required_tests, nearby[0])
+        // Whichever test comes first reaches code that runs once or at load, and the one that checks it may be any other.
+        if let (Some(required_tests), Some(in_file)) = (&reach.required_tests, nearby[0])
+            && (reach.start_state == RequiredStartState::Fresh || !reach.is_order_incidental)
         {
             ranked.extend(required_tests.iter().filter(|test| in_file.get(test).is_some_and(|it| it.kills > 0)));
             ranked.sort_unstable();

@@ -72,7 +72,9 @@ fn keeps_order(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> bool {
 }
 
 fn steps(trace: &Trace, reach: &Reach, likeliest: &[TestId]) -> Vec<PlanStep> {
-    let independent = || likeliest.iter().copied().filter(|&test| !trace.tests[test].needs_order);
+    let is_independent =
+        |&test: &TestId| !trace.tests[test].needs_order || trace.tests[test].passes_alone == Some(true);
+    let independent = || likeliest.iter().copied().filter(is_independent);
     let keeps_order = keeps_order(trace, reach, likeliest);
     let mut judges = reach.required_tests.clone().unwrap_or_else(|| likeliest.to_vec());
     if reach.required_tests.is_none() && keeps_order {

@@ -136,3 +136,22 @@ fn mutants_that_one_test_reaches_cannot_hide_each_other() {
     let (statuses, _) = judge_slow(|test| if test == 0 { vec![0, 1] } else { vec![test] }, last);
     assert_eq!(statuses[..3], [Survived, Killed, Survived]);
 }
+
+#[test]
+fn a_killer_that_fails_in_reverse_is_tried_alone_once_it_has_passed_alone() {
+    let runs_before_the_second_kill = |passes: fn(&TestCall) -> bool| {
+        let mut suite = FakeSuite::new(&["0", "1", "2", "3", "checks", "last"], move |it| match it.test {
+            "checks" if it.mutant.is_some() || !passes(it) => Fail,
+            "checks" => Pass(vec![0, 1]),
+            _ => Pass(vec![]),
+        });
+        suite.test_duration = Duration::from_secs(1);
+        let mut project = FastProject::new(2, &suite);
+        assert_eq!(project.killer(0), "checks");
+        let before = suite.count("0");
+        assert_eq!(project.killer(1), "checks");
+        suite.count("0") - before
+    };
+    assert_eq!(runs_before_the_second_kill(|it| it.earlier != ["last"]), 0);
+    assert!(runs_before_the_second_kill(|it| it.earlier.contains(&"0")) > 0);
+}

@@ -1,6 +1,6 @@
 //! Runs trials in a driver's workers. Each file that holds one of a trial's tests runs whole, unless the tool selects tests.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -44,7 +44,7 @@ impl RunnerFactory for NodeRunnerFactory {
             session: warm_session.map_or_else(|| NodeSession::new(env, self.tool.clone()), Ok)?,
             type_checker: None,
             runner_type_checker: self.code.take_runner_checker(env),
-            passed: HashSet::new(),
+            passed: HashMap::new(),
             undivided: HashSet::new(),
             interrupted: None,
             entered: NodeEntries::default(),
@@ -68,7 +68,8 @@ struct NodeTrialRunner {
     type_checker: Option<TypeChecker>,
     runner_type_checker: Option<RunnerTypeChecker>,
     /// The latest mutant, with each sequence of files that has passed under it and would also pass in a new worker.
-    passed: HashSet<(usize, Range<usize>)>,
+    /// The value says whether they have left files.
+    passed: HashMap<(usize, Range<usize>), bool>,
     /// The files in which a test has failed without those before it.
     undivided: HashSet<usize>,
     /// The last trial, if it ended as `Contaminated`. If the engine repeats it, it goes on where it stopped.
@@ -144,7 +145,11 @@ impl NodeTrialRunner {
         if is_unfiltered && files.iter().any(|&file| baseline.files[file].is_checked_in_whole_run) {
             return self.run_own_command(env, trial, &progress.mutants);
         }
-        while let Some(sequence) = progress.remaining.pop_front() {
+        // The sandbox is reset before each sequence, so here no test would find what another file has left.
+        let is_whole_suite = is_unfiltered && files.len() > 1 && files.len() == baseline.files.len();
+        while !(is_whole_suite && progress.has_left_files)
+            && let Some(sequence) = progress.remaining.pop_front()
+        {
             match self.run_sequence(env, trial, sequence.clone(), &mut progress)? {
                 TrialOutcome::Contaminated => {
                     progress.remaining.push_front(sequence);
@@ -155,10 +160,9 @@ impl NodeTrialRunner {
                 TrialOutcome::Failures(failed) => progress.failures.extend(failed),
                 outcome => return Ok(outcome),
             }
-            // The sandbox is reset before each sequence, so here no test would find what another file has left.
-            if is_unfiltered && progress.has_left_files && files.len() > 1 && files.len() == baseline.files.len() {
-                return self.run_own_command(env, trial, &progress.mutants);
-            }
+        }
+        if is_whole_suite && progress.has_left_files {
+            return self.run_own_command(env, trial, &progress.mutants);
         }
         Ok(match progress.doubt {
             _ if trial.runs_all => TrialOutcome::Failures(progress.failures),
@@ -186,9 +190,11 @@ impl NodeTrialRunner {
             self.entered = NodeEntries { mutants: mutants.clone(), probes: Some(Vec::new()), off_baseline: Vec::new() };
             self.passed.clear();
         }
-        let mut remaining = self.baseline.sequences(trial);
+        let (mut remaining, mut has_left_files) = (self.baseline.sequences(trial), false);
         if let ([active], false, None) = (&mutants[..], trial.runs_all, trial.calls) {
-            remaining.retain(|files| !self.passed.contains(&(*active, files.clone())));
+            let has_passed = |files: &Range<usize>| self.passed.get(&(*active, files.clone()));
+            has_left_files = remaining.iter().any(|files| has_passed(files) == Some(&true));
+            remaining.retain(|files| has_passed(files).is_none());
         }
         NodeTrialProgress {
             identity,
@@ -197,7 +203,7 @@ impl NodeTrialRunner {
             next_needs_new_worker: is_strictly_fresh(trial),
             failures: Vec::new(),
             doubt: None,
-            has_left_files: false,
+            has_left_files,
             has_left_new_files: false,
         }
     }
@@ -238,11 +244,12 @@ impl NodeTrialRunner {
         let (baseline, mutants) = (self.baseline.clone(), progress.mutants.clone());
         let files = &baseline.files[sequence.clone()];
         let involves_worker_state = baseline.involves_worker_state(&mutants, sequence.clone());
+        let meets_worker_state = involves_worker_state || files.iter().any(|file| file.uses_packages);
         let is_for_one_use = files.iter().any(|file| file.needs_new_worker);
         let effects = files.iter().flat_map(|traced| &traced.file.effects).copied().collect();
         let must_be_new = std::mem::take(&mut progress.next_needs_new_worker)
-            || needs_new_packages(trial, files)
             || is_for_one_use
+            || meets_worker_state && is_worth_a_new_worker(trial, files)
             || involves_worker_state && trial.start_state == StartState::Fresh;
         let is_new_worker = self.session.prepare(env, &files[0].file, must_be_new, Some(&effects))?;
 
@@ -286,15 +293,15 @@ impl NodeTrialRunner {
             });
         }
         if outcome == TrialOutcome::Passed {
-            let may_have_met_state =
-                !is_new_worker && (involves_worker_state || files.iter().any(|file| file.uses_packages));
             let left = env.sandbox.left_files();
             progress.doubt = progress.doubt.or(doubt.filter(|_| !mutants.is_empty()));
             progress.has_left_files |= !left.is_empty();
-            progress.has_left_new_files |= !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
-            let is_final = doubt.is_none() && left.is_empty() && !may_have_met_state && !baseline.selects_tests;
+            let has_left_new_files = !mutants.is_empty() && !files[files.len() - 1].usually_leaves(&left);
+            progress.has_left_new_files |= has_left_new_files;
+            let is_as_in_new_worker = is_new_worker || !meets_worker_state;
+            let is_final = doubt.is_none() && !has_left_new_files && is_as_in_new_worker && !baseline.selects_tests;
             if let ([mutant], true, None) = (&mutants[..], is_final, trial.calls) {
-                self.passed.insert((*mutant, sequence));
+                self.passed.insert((*mutant, sequence), !left.is_empty());
             }
         }
         Ok(outcome)
@@ -390,10 +397,10 @@ fn outcome_of_file(
     }
 }
 
-/// Returns whether these files must find the installed packages as no other file or trial has left them.
-fn needs_new_packages(trial: &Trial, files: &[TracedNodeFile]) -> bool {
+/// Returns whether these files should meet none of the state that other files and trials have left in a worker.
+fn is_worth_a_new_worker(trial: &Trial, files: &[TracedNodeFile]) -> bool {
     let is_wanted = trial.start_state == StartState::Fresh || files.iter().any(|file| file.durations.0 > SLOW_FILE);
-    is_wanted && !trial.runs_all && trial.calls.is_none() && files.iter().any(|file| file.uses_packages)
+    is_wanted && !trial.runs_all && trial.calls.is_none()
 }
 
 /// Returns whether a trial must start in a new worker, and can fail only in one.
