@@ -69,7 +69,8 @@ impl TrialContext<'_> {
             return Err(Refutation::UnreliableTest);
         }
         let start = self.start_point(TrialCode::Control(mutant), failure.tests, start_state);
-        let is_controlled = start_state == StartState::Fresh && self.runners.passed.has_control(start, failure.tests);
+        let is_reproducible = start_state == StartState::Fresh || start.is_some();
+        let is_controlled = is_reproducible && self.runners.passed.has_control(start, failure.tests);
         let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
         let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE);
         if is_controlled && !must_repeat && !may_repeat(0) {
@@ -94,7 +95,7 @@ impl TrialContext<'_> {
                 break;
             }
         }
-        if start_state == StartState::Fresh {
+        if is_reproducible {
             self.runners.passed.add_control(start, failure.tests);
         }
         Ok(())

@@ -14,19 +14,19 @@ type TestRun = Vec<TestId>;
 /// The runs that have passed in one worker. They prove nothing for another, whose sandbox may lack a file.
 #[derive(Default)]
 pub struct PassedRuns {
-    /// The runs from fresh state that have served as a control, each with the point from which it started.
+    /// The runs from fresh state or a reproducible start that have served as a control, each with the point from which it started.
     controls: HashSet<(Option<StartPoint>, TestRun)>,
     /// The latest runs from a reproducible start, by that start and their first test.
     recent: HashMap<(StartPoint, TestId), Vec<TestRun>>,
 }
 
 impl PassedRuns {
-    /// Returns whether exactly these tests have passed as a control from fresh state.
+    /// Returns whether exactly these tests have passed as a control from this start.
     pub fn has_control(&self, start: Option<StartPoint>, tests: &[TestId]) -> bool {
         self.controls.contains(&(start, tests.to_vec()))
     }
 
-    /// Records that these tests have passed as a control from fresh state.
+    /// Records that these tests have passed as a control from this start.
     pub fn add_control(&mut self, start: Option<StartPoint>, tests: &[TestId]) {
         self.controls.insert((start, tests.to_vec()));
     }

@@ -115,7 +115,8 @@ impl JUnitAttempt<'_> {
         }
         let outcome = match std::mem::take(&mut record.failures) {
             failures if !failures.is_empty() => TrialOutcome::Failures(failures),
-            _ if record.left_state => TrialOutcome::LeftState,
+            // No test that has been left out shares a JVM with those of an unfiltered trial.
+            _ if record.left_state && !self.trial.is_unfiltered => TrialOutcome::LeftState,
             _ => TrialOutcome::Passed,
         };
         Ok((outcome, record))

@@ -1,12 +1,16 @@
 // Finds out whether tests may have left state in the JVM that no other check would see.
 package polymut.guest;
 
+import java.lang.reflect.Modifier;
 import java.net.URLConnection;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Such state could make up for a later mutant, such as one that leaves out a registration. A JVM
@@ -44,11 +48,16 @@ final class UnwatchedState {
 
   /** Records that the tests' code refers to a class which all class loaders share. */
   static void recordUse(Class<?> type) {
-    boolean isStateless =
-        type.isInterface() || type.isEnum() || Throwable.class.isAssignableFrom(type);
-    if (usedClass == null && !isStateless && !WATCHED.matcher(type.getName()).matches()) {
+    if (usedClass == null && !WATCHED.matcher(type.getName()).matches() && !isStateless(type)) {
       usedClass = type.getName();
     }
+  }
+
+  private static boolean isStateless(Class<?> type) {
+    if (type.isInterface()) {
+      return Arrays.stream(type.getMethods()).noneMatch(it -> Modifier.isStatic(it.getModifiers()));
+    }
+    return type.isEnum() || Throwable.class.isAssignableFrom(type);
   }
 
   /** Returns what may hold such state, or null. */
@@ -59,7 +68,19 @@ final class UnwatchedState {
     if (threads.exist()) {
       return "a thread";
     }
+    if (hasLoadedNativeLibrary()) {
+      return "a native library";
+    }
     return snapshot().equals(initial) ? null : "a setting of the JDK";
+  }
+
+  /** Returns whether a library from outside the JDK is loaded. Java 15 has moved their list. */
+  private static boolean hasLoadedNativeLibrary() {
+    return Stream.of("java.lang.ClassLoader", "jdk.internal.loader.NativeLibraries")
+        .map(owner -> (Collection<?>) JdkInternals.staticField(owner + "#loadedLibraryNames"))
+        .filter(Objects::nonNull)
+        .flatMap(Collection::stream)
+        .anyMatch(path -> !path.toString().startsWith(System.getProperty("java.home")));
   }
 
   private List<Object> snapshot() {
