@@ -89,7 +89,8 @@ pub fn invoker_use(records: &Path) -> Option<InvokerUse> {
 }
 
 fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>, is_test: bool) {
-    let (mut files, output) = (BTreeSet::from_iter(list(compiler, "file")), Path::new(value(compiler, "output")));
+    let (given, output) = (BTreeSet::from_iter(list(compiler, "file")), Path::new(value(compiler, "output")));
+    let mut files = given.clone();
     // javac also compiles each file below the roots that one of the given files needs.
     for root in list::<PathBuf>(compiler, "root") {
         let has_class = |file: &PathBuf| {
@@ -99,6 +100,16 @@ fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>
     }
     let file_use = if is_test { JavaFileUse::Test } else { JavaFileUse::Main(value(compiler, "encoding").to_owned()) };
     info.source_sets.add(files.clone(), &file_use);
+    // A build for Java 8 compiles a module's descriptor in a run of its own, into the same folder. That run may take
+    // in all other files too, but their classes come from the last run that is given them.
+    let has_descriptor = |files: &BTreeSet<PathBuf>| files.iter().any(|file| file.ends_with("module-info.java"));
+    let is_for_descriptor = |earlier: &&mut JavaCompilation| {
+        earlier.output == output && (has_descriptor(&earlier.files) || has_descriptor(&given))
+    };
+    for earlier in info.compilations.iter_mut().filter(is_for_descriptor) {
+        earlier.files.retain(|file| !given.contains(file));
+        files.retain(|file| !earlier.files.contains(file));
+    }
     let earlier_files = BTreeSet::from_iter(list(compiler, "earlier"));
     let compilation = compilation(&list(compiler, "option"));
     info.compilations.extend(compilation.map(|it| JavaCompilation { files, earlier_files, ..it }));

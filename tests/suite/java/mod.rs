@@ -140,6 +140,23 @@ fn tests_that_need_the_system_class_loader_get_a_jvm_for_each_trial() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn classes_that_are_compiled_again_without_their_module_descriptor_get_the_fast_engine() {
+    let repo = scales(Repo::named("repo"), "");
+    for file in [SOURCE, TEST] {
+        repo.write(&file.replace("java/", "java/shop/"), format!("package shop; {}", repo.read(file)));
+        std::fs::remove_file(repo.root.join(file)).unwrap();
+    }
+    repo.write("src/main/java/module-info.java", "module shop {}");
+    let again = "<artifactId>maven-compiler-plugin</artifactId><executions><execution><id>base</id>
+        <goals><goal>compile</goal></goals>
+        <configuration><release>8</release><excludes><exclude>module-info.java</exclude></excludes></configuration>
+        </execution></executions>";
+    repo.edit("pom.xml", "<artifactId>maven-compiler-plugin</artifactId>", again);
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn the_tests_of_a_named_module_run_in_that_module() {
     let repo = scales(
         Repo::named("repo"),
