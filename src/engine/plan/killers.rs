@@ -69,7 +69,7 @@ impl KillerHistory {
         let mut ranked = [&reach.tests[..], &reach.guesses].concat();
         // Whichever test comes first reaches code that runs once or at load, and the one that checks it may be any other.
         if let (Some(required_tests), Some(in_file)) = (&reach.required_tests, nearby[0])
-            && (reach.start_state == RequiredStartState::Fresh || !reach.is_order_incidental)
+            && (reach.start_state == RequiredStartState::Fresh || reach.tests.is_empty())
         {
             ranked.extend(required_tests.iter().filter(|test| in_file.get(test).is_some_and(|it| it.kills > 0)));
             ranked.sort_unstable();

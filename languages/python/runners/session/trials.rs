@@ -132,11 +132,8 @@ impl PythonTrialRunner {
             fork.point = ForkPoint::Start;
         }
         let mutant = trial.code.active_mutant();
-        let tests = match (fork.mode, trial.start_state) {
-            (ForkMode::Partial, _) => self.tests_of_first_functions(trial.tests),
-            (_, StartState::Warm) if mutant.is_some() && trial.calls.is_none() => {
-                self.tests_within_warm_budget(trial.tests)
-            }
+        let tests = match fork.mode {
+            ForkMode::Partial => self.tests_of_first_functions(trial.tests),
             _ => trial.tests.to_vec(),
         };
         let narrowed = Trial { tests: &tests, ..*trial };
@@ -179,17 +176,6 @@ impl PythonTrialRunner {
 
     fn uses_shared_fixtures(&self, start_state: StartState) -> bool {
         self.suite.shares_fixtures && start_state == StartState::Warm
-    }
-
-    /// Returns the leading tests that start within [`WARM_BUDGET`]. A trial that saves the fixtures' time is worth more.
-    fn tests_within_warm_budget(&self, tests: &[TestId]) -> Vec<TestId> {
-        let mut spent = Duration::ZERO;
-        let starts_in_time = |test: &TestId| {
-            let before = spent;
-            spent += self.suite.tests[*test].duration;
-            before <= WARM_BUDGET || self.suite.shares_fixtures
-        };
-        tests.iter().copied().take_while(starts_in_time).collect()
     }
 
     /// Returns the tests of the first few test functions, in the suite's order.
