@@ -41,6 +41,8 @@ pub(super) struct ChangeTracker {
     pins: BTreeMap<PathBuf, (PinnedEntry, Option<FileStamp>)>,
     /// The paths to examine besides those that the watch reports.
     suspects: BTreeSet<PathBuf>,
+    /// The suspects that have not been examined, since they lie in a changed folder.
+    inside_changes: BTreeSet<PathBuf>,
     watch: WriteWatch,
 }
 
@@ -52,7 +54,8 @@ impl ChangeTracker {
         copies: PathBuf,
     ) -> Self {
         let suspects = backend.roots().into_iter().collect();
-        Self { backend, is_scratch, copies, pins: BTreeMap::new(), suspects, watch: WriteWatch::new() }
+        let (pins, inside_changes) = Default::default();
+        Self { backend, is_scratch, copies, pins, suspects, inside_changes, watch: WriteWatch::new() }
     }
 
     /// Puts a file in place, and puts it back there whenever a process changes it. An equal file is not touched.
@@ -128,6 +131,13 @@ impl ChangeTracker {
                 self.suspects.extend(self.pins_below(&path));
                 self.suspects.insert(path);
             }
+            // A folder of which only the mode had changed still holds what was changed in it.
+            let (inside, roots) = (std::mem::take(&mut self.inside_changes), self.backend.roots());
+            let is_below_folders = |path: &PathBuf| {
+                let mut above = path.ancestors().skip(1).take_while(|it| roots.iter().any(|root| it.starts_with(root)));
+                above.all(|it| it.symlink_metadata().is_ok_and(|it| it.is_dir()))
+            };
+            self.suspects.extend(inside.into_iter().filter(is_below_folders));
         }
         bail!("a process keeps writing in the sandbox")
     }
@@ -144,9 +154,11 @@ impl ChangeTracker {
         // A folder sorts before its entries, so no path is examined through a link that has taken a folder's place.
         while let Some(path) = suspects.pop_first() {
             let is_tracked = |folder: &Path| matches!(self.pins.get(folder), None | Some((PinnedEntry::Folder, _)));
-            if changes.last().is_some_and(|changed| path.starts_with(changed))
-                || !path.ancestors().skip(1).all(is_tracked) && !self.has_written(&path)
-            {
+            if changes.last().is_some_and(|changed| path.starts_with(changed)) {
+                self.inside_changes.insert(path);
+                continue;
+            }
+            if !path.ancestors().skip(1).all(is_tracked) && !self.has_written(&path) {
                 continue;
             }
             let stored = self.backend.storage_of(&path);

@@ -43,6 +43,11 @@ fn modes_are_changed() {
 }
 
 #[test]
+fn a_folder_s_mode_and_its_files_are_changed_in_one_trial() {
+    assert_undone("echo 8 >>$it/deep/b && rm $it/deep/b && chmod 200 $it/deep");
+}
+
+#[test]
 fn the_whole_tree_is_emptied() {
     assert_undone("find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +");
 }
