@@ -47,7 +47,7 @@ pub trait TrialRunner {
     fn reset(&mut self) {}
 
     /// Identifies the state in which such a trial starts, if that is exactly the same each time, as it is for forks
-    /// of one process. Tests that have passed from that state before then need only a short control,
+    /// of one process. Tests that have passed from that state before then need a short control or none,
     /// and a timeout from it counts even in a warm trial.
     fn start_point(&self, _mutant: usize, _isolation: StartState) -> Option<StartPoint> {
         None

@@ -69,7 +69,9 @@ fn ranked_groups<'a>(
 /// the previous group if it lies inside a member or shares its line, if no test runs the code between them, or if it
 /// starts the branch of a member's condition that is never true.
 fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
-    let is_settled = |it: &&MutantResult| !it.verdict.status.is_detected() && it.verdict.status != Status::Pending;
+    let is_settled = |it: &&MutantResult| {
+        !it.verdict.status.is_detected() && !matches!(it.verdict.status, Status::Pending | Status::RuntimeError)
+    };
     if scored.function.is_some() && scored.mutants.iter().all(is_settled) {
         return vec![scored.mutants.iter().copied().filter(|it| it.verdict.status.is_survivor()).collect()];
     }

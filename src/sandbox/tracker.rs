@@ -124,6 +124,7 @@ impl ChangeTracker {
         for _ in 0..MAX_ROUNDS {
             let changes = self.changes();
             if changes.is_empty() {
+                self.inside_changes.clear();
                 return Ok(());
             }
             for path in changes {
@@ -137,7 +138,9 @@ impl ChangeTracker {
                 let mut above = path.ancestors().skip(1).take_while(|it| roots.iter().any(|root| it.starts_with(root)));
                 above.all(|it| it.symlink_metadata().is_ok_and(|it| it.is_dir()))
             };
-            self.suspects.extend(inside.into_iter().filter(is_below_folders));
+            let reachable: BTreeSet<PathBuf>;
+            (reachable, self.inside_changes) = inside.into_iter().partition(is_below_folders);
+            self.suspects.extend(reachable);
         }
         bail!("a process keeps writing in the sandbox")
     }

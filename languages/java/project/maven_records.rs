@@ -52,6 +52,7 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
     let mut info = JavaBuildInfo { java_home, ..JavaBuildInfo::default() };
     // The last record of each module, and the modules whose main code a compiler has been seen to compile.
     let (mut modules, mut compiled) = (BTreeMap::new(), BTreeSet::new());
+    let mut given_files = Vec::new();
     for folder in (0..).map(|number| records.join(number.to_string())) {
         let Some(execution) = read_file(&folder, "execution") else { break };
         let project = read_file(&folder, "project").unwrap_or_default();
@@ -60,7 +61,7 @@ pub fn read(records: &Path) -> Result<JavaBuildInfo> {
         if let Some(compiler) = read_file(&folder, "compiler") {
             let is_test = value(&execution, "goal") == "testCompile";
             compiled.extend((!is_test).then(|| module.clone()));
-            add_compilation(&mut info, &compiler, is_test);
+            add_compilation(&mut info, &mut given_files, &compiler, is_test);
         }
         let mut jvms = Vec::from_iter(files_below(&folder).filter(|file| file.ends_with("jvm")));
         jvms.sort_by_key(|file| file.metadata().and_then(|it| it.modified()).ok());
@@ -88,7 +89,13 @@ pub fn invoker_use(records: &Path) -> Option<InvokerUse> {
     Some(if repository.is_empty() { InvokerUse::OwnRepository } else { InvokerUse::SharedRepository(repository) })
 }
 
-fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>, is_test: bool) {
+/// `given_before` holds the files that javac was given in each of the compilations so far.
+fn add_compilation(
+    info: &mut JavaBuildInfo,
+    given_before: &mut Vec<BTreeSet<PathBuf>>,
+    compiler: &BTreeMap<String, String>,
+    is_test: bool,
+) {
     let (given, output) = (BTreeSet::from_iter(list(compiler, "file")), Path::new(value(compiler, "output")));
     let mut files = given.clone();
     // javac also compiles each file below the roots that one of the given files needs.
@@ -102,17 +109,23 @@ fn add_compilation(info: &mut JavaBuildInfo, compiler: &BTreeMap<String, String>
     info.source_sets.add(files.clone(), &file_use);
     // A build for Java 8 compiles a module's descriptor in a run of its own, into the same folder. That run may take
     // in all other files too, but their classes come from the last run that is given them.
-    let has_descriptor = |files: &BTreeSet<PathBuf>| files.iter().any(|file| file.ends_with("module-info.java"));
-    let is_for_descriptor = |earlier: &&mut JavaCompilation| {
-        earlier.output == output && (has_descriptor(&earlier.files) || has_descriptor(&given))
-    };
-    for earlier in info.compilations.iter_mut().filter(is_for_descriptor) {
-        earlier.files.retain(|file| !given.contains(file));
-        files.retain(|file| !earlier.files.contains(file));
+    for (earlier, its_given) in info.compilations.iter_mut().zip(given_before.iter()) {
+        if earlier.output == output && are_split_for_descriptor(its_given, &given) {
+            earlier.files.retain(|file| !given.contains(file));
+            files.retain(|file| !earlier.files.contains(file));
+        }
     }
     let earlier_files = BTreeSet::from_iter(list(compiler, "earlier"));
     let compilation = compilation(&list(compiler, "option"));
+    given_before.extend(compilation.is_some().then_some(given));
     info.compilations.extend(compilation.map(|it| JavaCompilation { files, earlier_files, ..it }));
+}
+
+/// Returns whether one of two runs is given a module's descriptor alone, or that is all in which they differ.
+fn are_split_for_descriptor(one: &BTreeSet<PathBuf>, other: &BTreeSet<PathBuf>) -> bool {
+    let is_descriptor =
+        |files: &BTreeSet<PathBuf>| files.len() == 1 && files.iter().all(|it| it.ends_with("module-info.java"));
+    [one, other, &(one ^ other)].into_iter().any(is_descriptor)
 }
 
 /// Adds a module's source folders and archives. If no compiler has been seen at work, all files count as compiled.

@@ -62,6 +62,9 @@
 [(type) (as_pattern_target)] @exclude
 (expression_statement . [(string) (concatenated_string)] .) @exclude
 (dict_pattern key: _ @exclude)
+; Type checkers go by this name, so a module may define it and save the import.
+((expression_statement (assignment left: (identifier) @target)) @exclude (#eq? @target "TYPE_CHECKING"))
+((if_statement condition: (identifier) @target @exclude consequence: (_) @exclude) (#eq? @target "TYPE_CHECKING"))
 ((expression_statement [(assignment left: (_) @target) (augmented_assignment left: (_) @target)]) @exclude
   (#eq? @target "__all__"))
 

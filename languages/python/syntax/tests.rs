@@ -141,6 +141,7 @@ fn types_docstrings_and_exports_have_no_mutants() {
         K = t.Literal[1]\nU: t.TypeAlias = a | b\nx: a | b = t.cast('a', y)\nif t.TYPE_CHECKING:\n z = 1\n\
         @overload\ndef f(a: 'b' = 1): ...\nwith a as (b, c): pass\n";
     assert_eq!(mutants(text, &[""]), [""; 0]);
+    assert_eq!(mutants("TYPE_CHECKING = False\nif TYPE_CHECKING:\n z = 1\n", &[""]), [""; 0]);
 }
 
 #[test]

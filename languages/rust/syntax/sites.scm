@@ -56,9 +56,12 @@
 ((call_expression function: (field_expression field: (_) @api)) @arid.capacity
   (#any-of? @api "reserve_exact" "shrink_to_fit"))
 ; A scratch buffer is written before it is read, and only needs to be large enough.
-((arguments (reference_expression (mutable_specifier) value: (array_expression length: (_)) @arid.capacity)))
-((let_declaration (mutable_specifier) pattern: (_) @name value: (array_expression length: (_)) @arid.capacity)
-  (#match? @name "(^|_)buf(fer)?$"))
+((call_expression
+  function: (field_expression field: (_) @api)
+  arguments: (arguments (reference_expression value: (array_expression) @arid.capacity)))
+  (#any-of? @api "encode_utf8" "encode_utf16"))
+((let_declaration pattern: (_) @name value: (array_expression length: (_) @amount) @arid.capacity)
+  (#match? @name "(^|_)buf(fer)?$") (#match? @amount "^[0-9_]{4,}$"))
 ; `reserve` is also a common name for the user's own methods, but those seldom take a length.
 ((call_expression function: (field_expression field: (_) @api) arguments: (_) @amount) @arid.capacity
   (#eq? @api "reserve") (#match? @amount "\\.(len|size_hint|capacity)\\(\\)"))
@@ -90,4 +93,6 @@
   (#match? @arid.platform "^(!?cfg!\\([^;]*\\)|(\\w+::)*size_of::<[ui]size>\\(\\) [<>=!]+ \\d+)$"))
 
 ((impl_item trait: (_) @api) @arid.debugging (#match? @api "^((std|core)::)?(fmt::)?Debug$"))
+((impl_item trait: (_) @api type: (_) @name) @arid.message
+  (#match? @api "^((std|core)::)?(fmt::)?Display$") (#match? @name "Error(<.*>)?$"))
 ((impl_item trait: (_) @api) @arid.hash (#match? @api "^((std|core)::)?(hash::)?Hash$"))

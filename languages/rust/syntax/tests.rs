@@ -117,7 +117,9 @@ fn arid_code_is_recognised_by_its_api() {
         "Vec::with_capacity(a + 1)",
         "a.reserve(b.len() + 1);",
         "a.encode_utf8(&mut [0; 4])",
-        "let mut line_buffer = [0; 64];",
+        "let mut line_buffer = [0; 1024];",
+        "assert_eq!(a, 1);",
+        "a.ok_or_else(|| Fault::Config(\"no such key\".into()))",
         "a.expect(\"b\")",
         "Err(\"a\".into())",
         "io::Error::new(a, \"b\")",
@@ -130,7 +132,7 @@ fn arid_code_is_recognised_by_its_api() {
         "sleep(a);",
         "Bits::with_capacity(1)",
         "seats.reserve(2);",
-        "let mut counts = [0; 4];",
+        "let mut buf = [0; 8];",
         "macro_rules! error { () => {} } error!();",
     ] {
         let found = inside(code);
@@ -143,6 +145,8 @@ fn debugging_text_hashes_help_and_idle_boundaries_are_arid() {
     let kinds = |mutants: Vec<String>| {
         mutants.iter().map(|it| it.split_once(" [").map(|it| it.1.to_owned())).collect::<Vec<_>>()
     };
+    assert!(kinds(mutants("impl Display for KeyError { fn fmt() { a(); } }")).iter().all(Option::is_some));
+    assert!(kinds(mutants("pub fn f() { assert!(a); }")).iter().all(Option::is_none));
     assert_eq!(kinds(mutants("impl fmt::Debug for A { fn fmt() { a(); } }")), vec![Some("arid: debugging]".into()); 2]);
     assert_eq!(kinds(mutants("impl Hash for A { fn hash() { a(); } }")), vec![Some("arid: hash]".into()); 2]);
     assert_eq!(kinds(inside(r#"let a = b.help("c").long("d");"#)), [Some("arid: message]".into()), None]);

@@ -43,7 +43,7 @@ static DECLARATIONS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(d|d\.\w+)\.
 static OTHER_KINDS: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
     [
         (r"\.bench(mark)?\.\w+$|(^|/)benchmarks?/|^bench/|^bench(marks?)?\.\w+$", "a benchmark"),
-        (r"^(docs|examples?|samples?|demos?)/", "documentation or an example"),
+        (r"^(docs|examples?|samples?|demos?|playgrounds?)/", "documentation or an example"),
         (r"\.stor(y|ies)\.\w+$|(^|/)storybook-static/", "a story"),
         (r"\.min\.\w+$", "a minified bundle"),
         (r"(^|/)\.[^/]*$", CONFIGURATION),

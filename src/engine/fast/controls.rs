@@ -72,6 +72,9 @@ impl TrialContext<'_> {
         let is_reproducible = start_state == StartState::Fresh || start.is_some();
         let is_controlled = is_reproducible && self.runners.passed.has_control(start, failure.tests);
         let mut must_repeat = reliability.is_due_for_a_check(killer.map_or("", |killer| &engine.names[killer].name));
+        // A warm trial has an order of its own, in which a test that disturbs the killer may have come first.
+        must_repeat |= start_state == StartState::Warm
+            && killer.is_some_and(|killer| engine.trace.read().unwrap().tests[killer].needs_order);
         let may_repeat = |round| round < KILL_REPEATS && reliability.can_afford_a_check(CHECK_TIME_ALLOWANCE);
         if is_controlled && !must_repeat && !may_repeat(0) {
             return Ok(());

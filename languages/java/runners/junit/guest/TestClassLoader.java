@@ -24,6 +24,9 @@ import java.util.function.IntSupplier;
 final class TestClassLoader extends URLClassLoader implements IntSupplier {
   private static final String GUEST = "polymut.guest.";
 
+  /** The one shared package through which tests can change the JVM. */
+  private static final String AGENTS = "net.bytebuddy.agent.";
+
   /** The packages that all loaders share. They keep no state of the tests, and are slow to load. */
   private static final List<String> SHARED =
       new CopyOnWriteArrayList<>(
@@ -85,12 +88,12 @@ final class TestClassLoader extends URLClassLoader implements IntSupplier {
 
   @Override
   protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-    if (sharesAll || comesFromHost(name)) {
+    if (sharesAll || comesFromHost(name) && !name.startsWith(AGENTS)) {
       return HOST.loadClass(name);
     }
     Class<?> type;
     try {
-      type = super.loadClass(name, resolve);
+      type = comesFromHost(name) ? HOST.loadClass(name) : super.loadClass(name, resolve);
     } catch (ClassNotFoundException e) {
       // Agents and some of the JDK's tools belong to the application's loader.
       type = HOST.loadClass(name);

@@ -217,7 +217,7 @@ final class TestHost {
       warm = current == warm ? null : warm;
     }
     sendIf("changed-registries", !traces && !registries.areUnchanged());
-    String holder = unwatchedState.find(threads);
+    String holder = unwatchedState.find(threads, initialState);
     if (holder != null) {
       channel.send("unwatched-state", holder);
     }

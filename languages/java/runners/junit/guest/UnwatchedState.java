@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -16,8 +17,9 @@ import java.util.stream.Stream;
  * Such state could make up for a later mutant, such as one that leaves out a registration. A JVM
  * without any is as good as a new one for showing that a mutant survives.
  *
- * <p>The project and its libraries are loaded anew for each trial, so only the JDK can hold their
- * state. Any class of it is taken to do so unless it is listed here.
+ * <p>The project and its libraries are loaded anew for each trial, apart from the test frameworks.
+ * So only the JDK and agents can hold their state, and any of those classes is taken to do so
+ * unless it is listed here.
  */
 final class UnwatchedState {
   /**
@@ -32,8 +34,8 @@ final class UnwatchedState {
               "java\\.(io|math|text)\\.(?!ObjectInputFilter)[^.]+",
               "java\\.nio\\.((charset|file|file\\.attribute)\\.)?(?!FileSystems$)[^.]+",
               "java\\.time\\.((format|temporal)\\.)?[^.]+",
-              "java\\.util\\.((function|jar|random|regex|stream|zip)\\.)?[^.]+",
-              "java\\.util\\.concurrent\\.((atomic|locks)\\.)?[^.]+",
+              "java\\.util\\.((function|jar|random|regex|stream|zip)\\.)?(?!Currency$)[^.]+",
+              "java\\.util\\.concurrent\\.((atomic|locks)\\.)?(?!ForkJoinPool$)[^.]+",
               "java\\.net\\.(URI|URL|URL(ClassLoader|Connection|Decoder|Encoder))",
               "java\\.security\\.(AccessController|CodeSource|MessageDigest|Privileged\\w+)",
               "java\\.security\\.(ProtectionDomain|SecureRandom)",
@@ -54,6 +56,9 @@ final class UnwatchedState {
   }
 
   private static boolean isStateless(Class<?> type) {
+    if (type.getName().startsWith("java.lang.instrument.")) {
+      return false;
+    }
     if (type.isInterface()) {
       return Arrays.stream(type.getMethods()).noneMatch(it -> Modifier.isStatic(it.getModifiers()));
     }
@@ -61,7 +66,7 @@ final class UnwatchedState {
   }
 
   /** Returns what may hold such state, or null. */
-  String find(LeftoverThreads threads) {
+  String find(LeftoverThreads threads, JvmGlobalState initialState) {
     if (usedClass != null) {
       return usedClass;
     }
@@ -71,7 +76,11 @@ final class UnwatchedState {
     if (hasLoadedNativeLibrary()) {
       return "a native library";
     }
-    return snapshot().equals(initial) ? null : "a setting of the JDK";
+    if (hasCachedJar()) {
+      return "the cache of jar files";
+    }
+    // The JDK reads some properties only once, so putting them back may come too late.
+    return snapshot().equals(initial) && initialState.isUnchanged() ? null : "a setting of the JDK";
   }
 
   /** Returns whether a library from outside the JDK is loaded. Java 15 has moved their list. */
@@ -81,6 +90,14 @@ final class UnwatchedState {
         .filter(Objects::nonNull)
         .flatMap(Collection::stream)
         .anyMatch(path -> !path.toString().startsWith(System.getProperty("java.home")));
+  }
+
+  /** Returns whether a URL has left a jar open that a later trial may write anew. */
+  private static boolean hasCachedJar() {
+    Map<?, ?> jars = copyOfMap("sun.net.www.protocol.jar.JarFileFactory#fileCache");
+    String classPath = System.getenv("CLASSPATH");
+    return jars != null
+        && jars.values().stream().anyMatch(jar -> !classPath.contains(((JarFile) jar).getName()));
   }
 
   private List<Object> snapshot() {
