@@ -28,5 +28,5 @@ pub use os::{
 };
 #[cfg(target_os = "linux")]
 pub use process::run_self;
-pub use process::{ExitReason, Limits, ProcessOutput, replace_process, run, stdout_of};
+pub use process::{ExitReason, Limits, ProcessOutput, replace_process, run, run_native, stdout_of};
 pub use supervised::ChildRun;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -58,6 +59,8 @@ pub struct ProcessOutput {
     /// Standard output and error, interleaved and without colours.
     pub output: String,
     pub elapsed: Duration,
+    /// Whether it timed out, and was proved never to end. Only [`run_native`] looks for such a proof.
+    pub is_endless: bool,
 }
 
 impl ProcessOutput {
@@ -80,7 +83,13 @@ impl ProcessOutput {
 
 /// Runs `command` with no input. An error means that it did not start, or that the run is being stopped.
 pub fn run(command: Command, limits: Limits) -> Result<ProcessOutput> {
-    ProcessGroup::start(command, limits, None)?.finish(limits.time)
+    ProcessGroup::start(command, limits, None)?.finish(limits.time, None)
+}
+
+/// Runs a native program as [`run`] does, and at its time limit tries to prove that it would never end.
+/// It may share memory through `own_file`, if that gives it no input.
+pub fn run_native(command: Command, limits: Limits, own_file: &Path) -> Result<ProcessOutput> {
+    ProcessGroup::start(command, limits, None)?.finish(limits.time, Some(own_file.to_owned()))
 }
 
 /// Runs a command, and returns its standard output alone. If it fails, the error holds the end of its standard error.
@@ -93,7 +102,7 @@ pub(super) fn capture_stdout(command: Command) -> Result<OutputCapture> {
     let program = command.get_program().display().to_string();
     let (stdout, stdout_end) = io::pipe()?;
     let stdout = OutputCapture::start(stdout, Limits::SETUP.output);
-    let finished = ProcessGroup::start(command, Limits::SETUP, Some(stdout_end))?.finish(Limits::SETUP.time)?;
+    let finished = ProcessGroup::start(command, Limits::SETUP, Some(stdout_end))?.finish(Limits::SETUP.time, None)?;
     if !finished.succeeded() {
         bail!("{program} failed:\n{}", finished.last_lines(200));
     }
@@ -163,7 +172,7 @@ impl ProcessGroup {
         self.child.id()
     }
 
-    fn finish(mut self, limit: Duration) -> Result<ProcessOutput> {
+    fn finish(mut self, limit: Duration, own_file: Option<PathBuf>) -> Result<ProcessOutput> {
         let start_time = Instant::now();
         let leader = self.leader();
         let (exited, exit) = mpsc::channel::<()>();
@@ -171,21 +180,23 @@ impl ProcessGroup {
             let mut deadline = Deadline::start(leader, limit);
             while let Some(wait) = deadline.next_wait() {
                 if exit.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
-                    return false;
+                    return None;
                 }
             }
+            let is_endless = own_file.is_some_and(|file| os::loops_forever(leader, &file));
             os::end_group(leader);
-            true
+            Some(is_endless)
         });
         os::await_exit(leader);
         let elapsed = start_time.elapsed();
         drop(exited);
-        self.has_timed_out = timer.join().unwrap_or(false);
+        let timeout = timer.join().unwrap_or_default();
+        self.has_timed_out = timeout.is_some();
         let exit_reason = self.end();
         if watchdog::is_stopping() {
             bail!("the run was stopped");
         }
-        Ok(ProcessOutput { exit_reason, output: self.output.text(), elapsed })
+        Ok(ProcessOutput { exit_reason, output: self.output.text(), elapsed, is_endless: timeout == Some(true) })
     }
 
     /// Kills whatever is left of the group, and returns how its first process ended.

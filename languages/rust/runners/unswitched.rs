@@ -71,7 +71,8 @@ impl UnswitchedBuilds {
             }
         }
         let outcome = attempt(env, MAX_SLOWDOWN, self.of(mutant))?;
-        self.was_probed = self.of(mutant).is_empty() || has_timed_out && outcome == TrialOutcome::TimedOut;
+        self.was_probed = self.of(mutant).is_empty()
+            || has_timed_out && matches!(outcome, TrialOutcome::TimedOut | TrialOutcome::LoopLimitReached);
         Ok(outcome)
     }
 

@@ -23,3 +23,17 @@ cfg_select! {
         pub use {unwatched::NoOpenWatch as OpenWatch, unwatched::NoWatch as WriteWatch, windows::*, windows_jobs::*};
     }
 }
+
+cfg_select! {
+    all(target_os = "linux", target_arch = "x86_64") => {
+        mod endless_loops;
+        mod traced_thread;
+        pub use endless_loops::loops_forever;
+    }
+    _ => {
+        /// Returns false, since no loop is proved endless on this system.
+        pub fn loops_forever(_process: u32, _own_file: &std::path::Path) -> bool {
+            false
+        }
+    }
+}

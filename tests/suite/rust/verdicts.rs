@@ -255,3 +255,71 @@ fn a_mutant_that_is_slow_only_with_switches_is_no_timeout() {
     let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n[profile.test]\nopt-level = 2\n");
     Repo::with_files(&[("Cargo.toml", &manifest), ("src/lib.rs", library)]).judge_fast(&[ARITHMETIC]);
 }
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_loop_is_proved_endless_only_if_nothing_can_end_it() {
+    // Each mutant enters a loop whose state repeats, for longer than a trial's first attempt.
+    let library = r#"use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+        use std::time::Duration;
+
+        static READY: AtomicBool = AtomicBool::new(false);
+
+        pub fn wait(way: u8, is_needed: bool) {
+            if is_needed {
+                match way {
+                    0 => loop {},
+                    1 => waits::for_the_clock(),
+                    2 => waits::for_a_thread(),
+                    3 => waits::for_a_file(),
+                    _ => waits::for_a_signal(),
+                }
+            }
+        }
+
+        mod waits {
+            use super::*;
+
+            unsafe extern "C" {
+                safe fn time(result: usize) -> i64;
+                safe fn alarm(seconds: u32) -> u32;
+                safe fn signal(number: i32, handler: extern "C" fn(i32)) -> usize;
+            }
+
+            pub fn for_the_clock() {
+                let end = time(0) + 2;
+                while time(0) < end {}
+            }
+
+            pub fn for_a_thread() {
+                std::thread::spawn(|| (std::thread::sleep(Duration::from_secs(2)), READY.store(true, SeqCst)));
+                while !READY.load(SeqCst) {}
+            }
+
+            pub fn for_a_file() {
+                std::process::Command::new("sh").args(["-c", "sleep 2; touch ready"]).spawn().unwrap();
+                while std::fs::remove_file("ready").is_err() {}
+            }
+
+            pub fn for_a_signal() {
+                extern "C" fn on_alarm(_: i32) { READY.store(true, SeqCst) }
+                signal(14, on_alarm);
+                alarm(2);
+                while !READY.load(SeqCst) {}
+            }
+        }"#;
+    let judge = |way: u8| {
+        let tested = format!("{library}\n#[test] fn waits() {{ wait({way}, false) }}");
+        let repo = Repo::with_files(&[
+            ("Cargo.toml", &format!("{MANIFEST}[lib]\ndoctest = false\n")),
+            ("src/lib.rs", &tested),
+        ]);
+        repo.write("polymut.toml", "[timeouts]\ngrace = 3\n");
+        let run = repo.judge(&["--operator=condition", "--engine=fast", "--jobs=1", "src/lib.rs:7"]);
+        (run.statuses_of("true").concat(), repo.read(".polymut/debug.log").contains("LoopLimitReached"))
+    };
+    assert_eq!(judge(0), ("Timeout".to_owned(), true));
+    for way in 1..5 {
+        assert_eq!(judge(way), ("Survived".to_owned(), false), "way {way}");
+    }
+}

@@ -197,6 +197,11 @@ impl TrialPass<'_> {
         let unasked = suite.in_group_of(batch.tests[0], if is_whole { trial.ignored } else { &[] });
         let usual_time = suite.baseline_time(batch.tests.iter().copied().chain(unasked));
         let grace = trial.time_grace.mul_f64(if unswitched.is_some() { 1.0 } else { self.grace_scale });
-        system::run(command, env.limits(usual_time.mul_f64(trial.time_factor) + grace))
+        let limits = env.limits(usual_time.mul_f64(trial.time_factor) + grace);
+        match unswitched {
+            // The proof of an endless loop saves the build without switches, and the wait on it.
+            None => system::run_native(command, limits, memory.path()),
+            Some(_) => system::run(command, limits),
+        }
     }
 }
