@@ -198,7 +198,11 @@ class Irradiate(Tool):
 
     def command(self) -> list[str | Path]:
         settings = ["--workers", WORKERS, "--no-cache", "--report", "json", "--output", "mutants/report.json"]
-        return [self.folder / ".venv/bin/irradiate", "run", _python_sources(self.project), *settings]
+        # Given one file, it puts that file's folder on the module path, where it may hide the standard library.
+        package, wanted = f"src/{self.project.name}", self.project.files
+        files = [str(file.relative_to(self.folder)) for file in self.folder.glob(f"{package}/**/*.py")]
+        settings += [f"--ignore={file}" for file in files if wanted and file not in wanted]
+        return [self.folder / ".venv/bin/irradiate", "run", package, *settings]
 
     def decided(self) -> int:
         return decided_in_report(self.folder / "mutants/report.json")
@@ -221,7 +225,8 @@ class Fermut(Tool):
         coverage = f"pytest -q --cov=src/{self.project.name} --cov-context=test"
         settings = f"--tests tests --jobs {WORKERS} --no-cache --sample {self.SAMPLE} --json .fermut/report.json"
         run_both = f". .venv/bin/activate && mkdir .fermut && {coverage} && fermut run"
-        return ["sh", "-c", f"{run_both} {_python_sources(self.project)} {settings}"]
+        sources = next(iter(self.project.files), f"src/{self.project.name}")
+        return ["sh", "-c", f"{run_both} {sources} {settings}"]
 
     def decided(self) -> int:
         outcomes = json.loads((self.folder / ".fermut/report.json").read_text())["outcomes"]
@@ -310,11 +315,6 @@ tasks.register('download') {{ doLast {{ configurations.pitest.resolve() }} }}
 
     def decided(self) -> int:
         return (self.folder / "build/reports/pitest/mutations.xml").read_text().count("<mutation ")
-
-
-def _python_sources(project: Project) -> str:
-    """The one file or folder that is mutated."""
-    return next(iter(project.files), f"src/{project.name}")
 
 
 def _lines(files: Iterable[Path]) -> int:

@@ -103,6 +103,8 @@ pub struct Test {
     pub key: Option<String>,
     /// The time to run the test, with whatever must run with it.
     pub duration: Duration,
+    /// The time of the test alone, in its quickest run.
+    pub own_duration: Duration,
     /// The loop iterations and calls that were counted in the test, and in whatever must run with it.
     pub ticks: u64,
     /// Whether the test passes only after other tests or only once in a process.

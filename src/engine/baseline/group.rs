@@ -247,13 +247,15 @@ impl GroupRuns {
             let needs_earlier_tests = !flaky && !self.reversed.is_empty() && !passed_reversed.contains(key);
             let was_repeated = last.repeated_keys.contains(key) || failed_again.contains(key);
             let passes_once = !flaky && was_repeated && !passed_again.contains(key);
+            let duration = runs().filter(|run| run.passed).map(|run| run.duration).min().unwrap_or(first.duration);
             let test = Test {
                 name: first.name.clone(),
                 file: first.file.clone(),
                 group: index,
                 process: group.shared_process,
                 key: Some(first.key.clone()),
-                duration: runs().filter(|run| run.passed).map(|run| run.duration).min().unwrap_or(first.duration),
+                duration,
+                own_duration: duration,
                 ticks: runs().map(|run| run.ticks).max().unwrap_or_default(),
                 needs_order: needs_earlier_tests || passes_once,
                 passes_alone: passes_once.then_some(false),
@@ -276,6 +278,7 @@ fn as_one_test(records: Vec<TestRecord>, index: usize, group: &TestGroup) -> Tes
         process: group.shared_process,
         key: None,
         duration: tests().map(|test| test.duration).sum(),
+        own_duration: tests().map(|test| test.own_duration).sum(),
         ticks: tests().map(|test| test.ticks).sum(),
         needs_order: false,
         passes_alone: None,

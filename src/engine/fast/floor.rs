@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::engine::FastEngine;
-use crate::engine::plan;
 use crate::model::{Route, Status, TestId};
 
 impl FastEngine {
@@ -21,11 +20,12 @@ impl FastEngine {
             Route::Fast(reach) => reach.required_tests.clone().unwrap_or_default(),
             _ => (0..trace.tests.len()).collect(),
         };
-        let quickest = infected.iter().map(|&test| trace.tests[test].duration).min().unwrap_or_default();
+        let durations = infected.iter().map(|&test| trace.tests[test].own_duration);
+        let quickest = durations.clone().min().unwrap_or_default();
         match status {
             Status::Killed => quickest,
             Status::Timeout => self.timeouts.full(quickest),
-            _ => plan::duration(&trace, &infected) - trace.start_time,
+            _ => durations.sum::<Duration>().min(trace.suite_time),
         }
     }
 }
