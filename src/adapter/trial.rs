@@ -145,8 +145,7 @@ pub enum TrialOutcome {
     GroupFailed(TestId),
     /// In a trial that runs all tests: every test ran, and these failed.
     Failures(Vec<TestId>),
-    /// Both the tick limit and the time limit were exceeded, or a loop was proved endless.
-    /// Unlike [`Self::TimedOut`], this needs no control.
+    /// Both the tick limit and the time limit were exceeded. Unlike [`Self::TimedOut`], this needs no control.
     LoopLimitReached,
     /// The time limit was exceeded.
     TimedOut,

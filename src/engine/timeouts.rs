@@ -26,6 +26,6 @@ impl Timeouts {
 
     /// Returns the reason that the verdict on a timeout gives.
     pub fn reason(limit: Duration) -> String {
-        format!("its tests exceeded the time limit of {:.1} s", limit.as_secs_f64())
+        format!("its tests do not end within the time limit of {:.1} s", limit.as_secs_f64())
     }
 }

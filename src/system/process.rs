@@ -190,6 +190,7 @@ impl ProcessGroup {
         os::await_exit(leader);
         let elapsed = start_time.elapsed();
         drop(exited);
+        // The wait also ends when the timer stops the leader for a proof, so only now has the leader surely ended.
         let timeout = timer.join().unwrap_or_default();
         self.has_timed_out = timeout.is_some();
         let exit_reason = self.end();

@@ -19,13 +19,15 @@ const MAX_MEMORY: u64 = 16 << 20;
 /// The bytes of memory that are compared at once.
 const CHUNK: u64 = 64 << 10;
 const LONGEST_INSTRUCTION: u64 = 15;
-/// The signals that the standard library and the C library catch for themselves, none of which comes from a timer.
+/// The signals that Rust's, C's and polymut's runtimes catch for themselves.
 const USUAL_SIGNALS: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, 32, 33];
 
 /// Returns whether a child process is proved to loop forever. `own_file` is one that it has mapped, and through which
 /// it takes no input. The child may be left stopped, so the calling thread must kill it and then end.
 pub fn loops_forever(process: u32, own_file: &Path) -> bool {
-    find_repeated_state(process, own_file).is_some()
+    let is_proved = find_repeated_state(process, own_file).is_some();
+    tracing::debug!(is_proved, "looked for an endless loop");
+    is_proved
 }
 
 fn find_repeated_state(process: u32, own_file: &Path) -> Option<()> {
@@ -54,11 +56,12 @@ fn find_repeated_state(process: u32, own_file: &Path) -> Option<()> {
 
 /// Returns whether an instruction calls the kernel, or reads a clock, a random number or the like.
 fn takes_input(instruction: &[u8]) -> bool {
-    let is_prefix = |byte: &u8| matches!(byte, 0x26 | 0x2E | 0x36 | 0x3E | 0x40..=0x4F | 0x64..=0x67 | 0xF0 | 0xF2 | 0xF3);
+    let is_prefix =
+        |byte: &u8| matches!(byte, 0x26 | 0x2E | 0x36 | 0x3E | 0x40..=0x4F | 0x64..=0x67 | 0xF0 | 0xF2 | 0xF3);
     match instruction[instruction.iter().take_while(|byte| is_prefix(byte)).count()..] {
         // `int3`, `int`, `int1`
         [0xCC | 0xCD | 0xF1, ..] => true,
-        // `rdtscp`, `lsl`, `syscall`, `rdtsc`, `rdpmc`, `sysenter`, `cpuid`, `rdrand`, and those that share their opcodes
+        // `rdtscp`, `lsl`, `syscall`, `rdtsc`, `rdpmc`, `sysenter`, `cpuid`, `rdrand`, and others with their opcodes
         [0x0F, 0x01 | 0x03 | 0x05 | 0x31 | 0x33 | 0x34 | 0xA2 | 0xC7, ..] => true,
         _ => false,
     }
@@ -131,9 +134,10 @@ struct Snapshot(Vec<(Range<u64>, Vec<u8>)>);
 
 impl Snapshot {
     fn take(memory: &File, layout: &MemoryLayout) -> Option<Self> {
-        let chunks = layout.writable.iter().flat_map(|range| {
-            range.clone().step_by(CHUNK as usize).map(|start| start..range.end.min(start + CHUNK))
-        });
+        let chunks = layout
+            .writable
+            .iter()
+            .flat_map(|range| range.clone().step_by(CHUNK as usize).map(|start| start..range.end.min(start + CHUNK)));
         chunks.map(|chunk| Some((chunk.clone(), read(memory, chunk)?))).collect::<Option<_>>().map(Self)
     }
 

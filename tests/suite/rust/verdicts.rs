@@ -316,10 +316,24 @@ fn a_loop_is_proved_endless_only_if_nothing_can_end_it() {
         ]);
         repo.write("polymut.toml", "[timeouts]\ngrace = 3\n");
         let run = repo.judge(&["--operator=condition", "--engine=fast", "--jobs=1", "src/lib.rs:7"]);
-        (run.statuses_of("true").concat(), repo.read(".polymut/debug.log").contains("LoopLimitReached"))
+        (run.statuses_of("true").concat(), repo.read(".polymut/debug.log").contains("is_proved=true"))
     };
     assert_eq!(judge(0), ("Timeout".to_owned(), true));
     for way in 1..5 {
         assert_eq!(judge(way), ("Survived".to_owned(), false), "way {way}");
     }
+}
+
+#[test]
+fn an_endless_loop_in_a_doctest_is_a_timeout() {
+    let library = "/// ```
+        /// scales::wait(false);
+        /// ```
+        pub fn wait(is_needed: bool) {
+            if is_needed {
+                loop {}
+            }
+        }";
+    let repo = Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", library)]);
+    assert_eq!(repo.judge(&["--operator=condition", "--jobs=1"]).statuses_of("true"), ["Timeout"]);
 }

@@ -89,7 +89,12 @@ impl TrialRunner for CargoTrialRunner {
                 TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
             })
         });
-        outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
+        match outcome {
+            // The proof of an endless loop does not show that the mutant is its cause, so a control is still needed.
+            Ok(TrialOutcome::LoopLimitReached) => TrialOutcome::TimedOut,
+            Ok(outcome) => outcome,
+            Err(error) => TrialOutcome::Inconclusive(format!("{error:#}").into()),
+        }
     }
 
     fn entered_functions(&self) -> Option<Vec<ProbeId>> {

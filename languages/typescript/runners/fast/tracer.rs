@@ -352,7 +352,7 @@ impl BaselineTracer for NodeTracer {
 }
 
 /// Describes each test of a run. All have the ticks of the whole file and the hits of its imports and hooks, and
-/// its time too unless they can run apart.
+/// an even share of its time unless they can run apart.
 fn observations(env: &WorkerEnv, file: &NodeTestFile, run: &TracedFileRun) -> Vec<Observation> {
     // A file whose tests are all skipped can still fail on import, so it counts as one test.
     let whole_file = [NodeTest::default()];
@@ -364,7 +364,7 @@ fn observations(env: &WorkerEnv, file: &NodeTestFile, run: &TracedFileRun) -> Ve
             name: test_name(file, &path, &test.name),
             file: Some(path),
             passed: !run.response.failed.contains(&test.id),
-            duration: test.seconds.map_or(run.elapsed, Duration::from_secs_f64),
+            duration: test.seconds.map_or(run.elapsed / tests.len() as u32, Duration::from_secs_f64),
             ticks: run.trace.ticks,
             ..Observation::default()
         }
