@@ -17,7 +17,9 @@ parser.add_argument("--part", action="append", choices=PARTS, help="(default: al
 parser.add_argument("--language", action="append", choices=sorted({project.language for project in PROJECTS}))
 parser.add_argument("--project", action="append", choices=[project.name for project in PROJECTS])
 parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: %(default)s)")
-parser.add_argument("--limit", type=float, default=120, help="seconds before a Rust peer is stopped (default: %(default)s)")
+parser.add_argument(
+    "--limit", type=float, default=120, help="seconds before a Rust peer is stopped (default: %(default)s)"
+)
 parser.add_argument("--sample", help="for the edits: the mutants to judge, as for polymut (default: all)")
 parser.add_argument("--resume", action="store_true", help="count the runs that are on record in the work folder")
 parser.add_argument("--polymut", type=Path, help="the program to measure (default: a release build of this checkout)")

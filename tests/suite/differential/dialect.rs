@@ -13,7 +13,7 @@ pub struct Dialect {
     pub cells: &'static [&'static str],
     /// The part of the store that defines `input0`, `input1` and `input2`. The first is the constant `@N@`.
     pub inputs: &'static str,
-    /// The mutated file, with `@BODY@`.
+    /// The mutated file, with `@BODY@`. It defines `OFFSET` as `1 + 2`.
     pub source: (&'static str, &'static str),
     /// The path and the text of a test file, with `@N@` and `@BODY@`.
     pub test_file: (&'static str, &'static str),
@@ -71,6 +71,10 @@ impl Dialect {
                 format!("{}put{cell}({}){}", self.prefixes.0, self.expression(value), self.statement_end)
             }
             Statement::Return(value) => self.returning(value),
+            &Statement::Lower(cell, limit) => {
+                let put = Statement::Put(cell, Expression::Number(limit));
+                self.statement(&Statement::IfAbove(Expression::Get(cell), limit, put.into())).replacen("if", "while", 1)
+            }
             Statement::IfAbove(value, limit, then) => fill(self.condition, 0, &indented([self.statement(then)]))
                 .replace("@CONDITION@", &format!("{} > {limit}", self.expression(value))),
         }
@@ -80,6 +84,7 @@ impl Dialect {
         match expression {
             Expression::Number(number) => number.to_string(),
             Expression::Argument => "x".to_owned(),
+            Expression::Offset => "OFFSET".to_owned(),
             Expression::Get(cell) => format!("{}get{cell}()", self.prefixes.0),
             Expression::Input(input) => format!("{}input{input}()", self.prefixes.0),
             Expression::Call(function) => format!("{}step{function}(x)", self.prefixes.2),

@@ -19,7 +19,7 @@ pub const PYTHON: Dialect = Dialect {
     inputs: "BASE = @N@\ndef input0(): return BASE\n\
         def input1(): return int(pathlib.Path('datum.txt').read_text())\n\
         def input2(): return int(os.environ['INPUT'])\n",
-    source: ("src/steps.py", "import store\n\n@BODY@"),
+    source: ("src/steps.py", "import store\n\nOFFSET = 1 + 2\n\n@BODY@"),
     test_file: ("tests/test_part@N@.py", "import steps\nimport store\n\n@BODY@"),
     prefixes: ("store.", "steps.", ""),
     comment: "# A comment.\n",
@@ -30,6 +30,19 @@ pub const PYTHON: Dialect = Dialect {
     statement_end: "",
     isolates_files: false,
 };
+
+const SLOW_FIXTURE: &str = "import pytest, steps, store, time
+
+@pytest.fixture(scope='session', autouse=True)
+def slow():
+    time.sleep(0.15)
+    steps.step2(1)
+    store.put0(0), store.put1(0), store.put2(0)
+";
+
+/// Trials start after the fixture, unless it runs their mutant.
+pub const PYTHON_WITH_SLOW_FIXTURE: Dialect =
+    Dialect { fixed: &[PYTHON.fixed[0], ("tests/conftest.py", SLOW_FIXTURE)], ..PYTHON };
 
 pub const UNITTEST: Dialect = Dialect {
     fixed: &[("Makefile", "test:\n\tpython -m unittest\n"), ("pyproject.toml", "")],
@@ -65,7 +78,7 @@ pub const RUST: Dialect = Dialect {
     inputs: "const BASE: i64 = @N@;\npub fn input0() -> i64 { BASE }\n\
         pub fn input1() -> i64 { std::fs::read_to_string(\"datum.txt\").unwrap().parse().unwrap() }\n\
         pub fn input2() -> i64 { std::env::var(\"INPUT\").unwrap().parse().unwrap() }\n",
-    source: ("src/steps.rs", "use crate::store;\n\n@BODY@"),
+    source: ("src/steps.rs", "use crate::store;\n\nconst OFFSET: i64 = 1 + 2;\n\n@BODY@"),
     test_file: ("tests/all/part@N@.rs", "use cells::{steps, store};\n\n@BODY@"),
     prefixes: ("store::", "steps::", ""),
     comment: "// A comment.\n",
@@ -101,7 +114,7 @@ pub const TYPESCRIPT: Dialect = Dialect {
     inputs: "const BASE = @N@\nexport const input0 = () => BASE\n\
         export const input1 = () => Number(fs.readFileSync('datum.txt'))\n\
         export const input2 = () => Number(process.env.INPUT)\n",
-    source: ("src/steps.ts", "import * as store from './store'\n\n@BODY@"),
+    source: ("src/steps.ts", "import * as store from './store'\n\nconst OFFSET = 1 + 2\n\n@BODY@"),
     test_file: (
         "test/part@N@.test.ts",
         "import { expect, test } from 'vitest'\nimport * as steps from '../src/steps'\n\
@@ -131,7 +144,7 @@ pub const MOCHA: Dialect = Dialect {
         exports.input1 = () => Number(fs.readFileSync('datum.txt'))\n\
         exports.input2 = () => Number(process.env.INPUT)\n",
     prefixes: ("store.", "steps.", "exports."),
-    source: ("src/steps.js", "const store = require('./store')\n\n@BODY@"),
+    source: ("src/steps.js", "const store = require('./store')\n\nconst OFFSET = 1 + 2\n\n@BODY@"),
     test_file: (
         "test/part@N@.test.js",
         "const assert = require('node:assert')\nconst steps = require('../src/steps')\n\
@@ -199,7 +212,7 @@ pub const JAVA: Dialect = Dialect {
             catch (IOException e) { throw new UncheckedIOException(e); }\n\
         }\n\
         static int input2() { return Integer.parseInt(System.getenv(\"INPUT\")); }\n",
-    source: ("src/main/java/Steps.java", "class Steps {\n@BODY@}\n"),
+    source: ("src/main/java/Steps.java", "class Steps {\nstatic final int OFFSET = 1 + 2;\n\n@BODY@}\n"),
     test_file: (
         "src/test/java/Part@N@Test.java",
         "import org.junit.jupiter.api.*;\n\n@TestMethodOrder(MethodOrderer.MethodName.class)\nclass Part@N@Test {\n@BODY@}\n",

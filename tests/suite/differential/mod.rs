@@ -77,6 +77,7 @@ macro_rules! long_runs {
 
 long_runs! {
     pytest: PYTHON,
+    slow_fixture: PYTHON_WITH_SLOW_FIXTURE,
     unittest: UNITTEST,
     mocha: MOCHA with "mocha",
     vitest: TYPESCRIPT with "vitest4",

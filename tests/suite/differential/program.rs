@@ -5,6 +5,8 @@ use fastrand::Rng;
 pub const CELLS: usize = 3;
 /// A constant, a data file and a variable that `polymut.toml` sets.
 pub const INPUTS: usize = 3;
+/// The value of the constant that each dialect's source computes when it is loaded.
+const OFFSET: i64 = 3;
 const FUNCTIONS: usize = 3;
 const TESTS: usize = 7;
 
@@ -12,6 +14,8 @@ const TESTS: usize = 7;
 pub enum Expression {
     Number(i64),
     Argument,
+    /// The constant of the mutated file.
+    Offset,
     Get(usize),
     Input(usize),
     /// The result of a later function for the same argument.
@@ -24,6 +28,8 @@ pub enum Statement {
     Return(Expression),
     /// Runs the statement if the expression is greater than the number.
     IfAbove(Expression, i64, Box<Statement>),
+    /// Lowers a cell to the number, in a loop that several mutants make endless.
+    Lower(usize, i64),
 }
 
 pub struct Function {
@@ -63,10 +69,13 @@ pub struct Program {
 
 impl Program {
     /// In every second program each function and test puts the cells back to zero. No order of the tests then fails,
-    /// and only a mutant can reveal that they share state.
+    /// and only a mutant can reveal that they share state. Every third program has a loop.
     pub fn generate(seed: u64, isolates_files: bool) -> Self {
         let (rng, is_tidy) = (&mut Rng::with_seed(seed), seed.is_multiple_of(2));
-        let functions: Vec<Function> = (0..FUNCTIONS).map(|_| function(rng, is_tidy)).collect();
+        let mut functions: Vec<Function> = (0..FUNCTIONS).map(|_| function(rng, is_tidy)).collect();
+        if seed % 3 == 1 {
+            functions[0].statements.insert(1, Statement::Lower(rng.usize(..CELLS), 1));
+        }
         let (storage, files, mut cells) = ([0; CELLS], Default::default(), [0; CELLS]);
         let program = Self { storage, functions, files, is_tidy, isolates_files, inputs: [1; INPUTS], comments: 0 };
         let mut tests: Vec<_> = (0..TESTS).map(|_| test(rng, &program, &mut cells)).collect();
@@ -107,6 +116,7 @@ impl Program {
     fn run(&self, statement: &Statement, argument: i64, cells: &mut [i64; CELLS]) -> Option<i64> {
         match statement {
             Statement::Put(cell, value) => cells[*cell] = self.value(value, argument, cells),
+            Statement::Lower(cell, limit) => cells[*cell] = cells[*cell].min(*limit),
             Statement::Return(value) => return Some(self.value(value, argument, cells)),
             Statement::IfAbove(value, limit, then) => {
                 return (self.value(value, argument, cells) > *limit).then(|| self.run(then, argument, cells))?;
@@ -119,6 +129,7 @@ impl Program {
         match expression {
             Expression::Number(number) => *number,
             Expression::Argument => argument,
+            Expression::Offset => OFFSET,
             Expression::Get(cell) => cells[*cell],
             Expression::Input(input) => self.inputs[*input],
             Expression::Call(function) => self.call(*function, argument, cells),
@@ -128,9 +139,10 @@ impl Program {
 }
 
 pub fn expression(rng: &mut Rng) -> Expression {
-    let operand = |rng: &mut Rng| match rng.u8(..3) {
-        0 => Expression::Number(rng.i64(1..5)),
-        1 => Expression::Argument,
+    let operand = |rng: &mut Rng| match rng.u8(..7) {
+        0 => Expression::Offset,
+        1 | 2 => Expression::Number(rng.i64(1..5)),
+        3 | 4 => Expression::Argument,
         _ => Expression::Get(rng.usize(..CELLS)),
     };
     if rng.bool() { operand(rng) } else { Expression::Sum(operand(rng).into(), operand(rng).into()) }
