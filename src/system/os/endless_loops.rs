@@ -46,9 +46,9 @@ fn find_repeated_state(process: u32, own_file: &Path) -> Option<()> {
     };
     // A thread that was stopped in a system call would resume that unseen.
     let first = step(thread.registers().filter(|registers| !registers.is_in_system_call())?)?;
-    let (vectors, mut snapshot) = (thread.vector_registers()?, Snapshot::take(&memory, &layout)?);
+    let (vectors, mut copy) = (thread.vector_registers()?, MemoryCopy::take(&memory, &layout)?);
     let (mut registers, began) = (step(first)?, Instant::now());
-    while registers != first || thread.vector_registers()? != vectors || !snapshot.matches(&memory) {
+    while registers != first || thread.vector_registers()? != vectors || !copy.matches(&memory) {
         registers = step(registers).filter(|_| began.elapsed() < SEARCH_TIME)?;
     }
     (others()? == waiting).then_some(())
@@ -130,9 +130,9 @@ impl MemoryLayout {
 }
 
 /// A copy of the writable memory, in chunks.
-struct Snapshot(Vec<(Range<u64>, Vec<u8>)>);
+struct MemoryCopy(Vec<(Range<u64>, Vec<u8>)>);
 
-impl Snapshot {
+impl MemoryCopy {
     fn take(memory: &File, layout: &MemoryLayout) -> Option<Self> {
         let chunks = layout
             .writable
