@@ -89,6 +89,11 @@ fn a_variable_counts_under_any_name_and_a_short_secret_cannot_be_checked_elsewhe
     });
     let run = |repo: &Repo, pin: &str, job: &str| {
         let mut command = repo.command(&["run", FEW]);
+        // The tests read the whole environment, in which an inherited variable may look like a secret too.
+        let own = Vec::from_iter(command.get_envs().map(|(name, _)| name.to_owned()));
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name != "PATH" && !own.contains(name)) {
+            command.env_remove(name);
+        }
         command.env("DOOR_PIN", pin).env("GITHUB_RUN_ID", job);
         repo.run(command)
     };

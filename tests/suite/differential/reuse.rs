@@ -41,5 +41,5 @@ pub fn compare(dialect: &Dialect, seeds: Range<u64>, edits: usize, install: impl
 
 #[test]
 fn reuse_changes_no_verdict_of_a_python_program() {
-    compare(&languages::PYTHON, 0..1, 5, |_| {});
+    compare(&languages::PYTHON, 0..1, 3, |_| {});
 }

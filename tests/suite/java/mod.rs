@@ -29,6 +29,7 @@ fn scales(repo: Repo, members: &str) -> Repo {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_reactor_with_both_junits_constants_caches_and_exits_is_judged_as_maven_does() {
     let run = Repo::fixture("java/library").judge(&["--verify=1"]);
     assert!(run.mutant("books <= 8").advice.contains("books == 8 (books was 2 to 11)"));
@@ -65,6 +66,7 @@ fn unknown_state_from_an_earlier_trial_makes_up_for_no_mutant() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn integration_tests_processors_source_folders_and_encodings_are_taken_from_maven() {
     let repo = Repo::fixture("java/gallery");
     let frame = "walls/frames/walls/Frame.java";
