@@ -1,15 +1,17 @@
 //! Groups the survivors that one new test would kill. Each group is one finding in every output.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::ranking::{TestGap, rank};
-use crate::model::{Change, Diagnosis, FunctionMetrics, MutantResult, ProjectResult, Results, Span, Status};
+use super::ranking::{Place, finding_rank, rank};
+use crate::model::{
+    Change, Diagnosis, FileMetrics, FunctionMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status,
+    relative_to,
+};
 
-/// A stretch that no test reaches counts as untested code if it has this many mutants.
-const LEAST_UNTESTED_MUTANTS: usize = 3;
+/// The folders, at the top of a project, that usually hold its developers' scripts.
+const SCRIPT_FOLDERS: [&str; 4] = ["scripts", "script", "tools", "ci"];
 
-/// A group of survivors in one function that one new test would probably kill.
+/// A group of survivors in one function or script that one new test would probably kill.
 pub struct SurvivorGroup<'a> {
     pub project: &'a ProjectResult,
     /// The span of the function, or `None` for code outside all functions.
@@ -45,29 +47,59 @@ fn ranked_groups<'a>(
 ) -> Vec<SurvivorGroup<'a>> {
     let mut causes = Vec::new();
     for project in &results.projects {
-        for scored in project.file_metrics().flat_map(|file| file.by_function) {
-            for mut survivors in group(&scored) {
-                survivors.retain(|mutant| !mutant.is_triaged_out() && is_wanted(mutant));
-                order_members(&mut survivors);
-                let function = scored.function.map(|function| function.span);
-                causes.extend((!survivors.is_empty()).then_some(SurvivorGroup { project, function, survivors }));
+        let mut add = |mut survivors: Vec<&'a MutantResult>, function, place_of: &dyn Fn(Span) -> Place| {
+            survivors.retain(|it| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it));
+            order_members(&mut survivors);
+            if let Some(best) = survivors.first() {
+                let rank = finding_rank(&survivors, place_of(best.span));
+                causes.push((rank, SurvivorGroup { project, function, survivors }));
+            }
+        };
+        for file in project.file_metrics() {
+            if is_untested_script(project, &file) {
+                add(file.mutants.iter().collect(), None, &|_| Place::Script);
+                continue;
+            }
+            for scored in file.by_function {
+                let conditions = OutermostSpans::of(&scored, Operator::Condition);
+                let place_of = |span| conditions.around(span).map_or(Place::Statement, |_| Place::Condition);
+                for survivors in group(&scored) {
+                    add(survivors, scored.function.map(|function| function.span), &place_of);
+                }
             }
         }
     }
-    causes.sort_by_cached_key(|SurvivorGroup { survivors, .. }| {
-        let mut rank = rank(survivors[0]);
-        if survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() >= LEAST_UNTESTED_MUTANTS {
-            rank.gap = rank.gap.min(TestGap::UntestedCode);
-        }
-        rank.vagueness = rank.vagueness.min(2);
-        (rank, Reverse(survivors.len()))
-    });
-    causes
+    causes.sort_by_key(|(rank, _)| *rank);
+    causes.into_iter().map(|(_, cause)| cause).collect()
+}
+
+/// Returns whether a file lies among the developers' scripts, and no test runs any of it.
+fn is_untested_script(project: &ProjectResult, file: &FileMetrics) -> bool {
+    let top = relative_to(&file.file.source.path, &project.path).split_once('/');
+    top.is_some_and(|(folder, _)| SCRIPT_FOLDERS.contains(&folder))
+        && file.metrics.covered_lines == 0
+        && !file.mutants.iter().any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
+}
+
+/// The spans of one operator's mutants in a function, without those that lie inside another. They are sorted.
+struct OutermostSpans(Vec<Span>);
+
+impl OutermostSpans {
+    fn of(scored: &FunctionMetrics, operator: Operator) -> Self {
+        let mut spans = Vec::from_iter(scored.mutants.iter().filter(|it| it.operator == operator).map(|it| it.span));
+        spans.dedup_by(|inner, outer| outer.contains(*inner));
+        Self(spans)
+    }
+
+    fn around(&self, inner: Span) -> Option<Span> {
+        let begun = self.0.partition_point(|span| span.start <= inner.start);
+        self.0[..begun].last().copied().filter(|span| span.contains(inner))
+    }
 }
 
 /// Groups one function's survivors. They are all one group if the tests notice no fault in it. Otherwise a survivor joins
-/// the previous group if it lies inside a member or shares its line, if no test runs the code between them, or if it
-/// starts the branch of a member's condition that is never true.
+/// the previous group if it lies inside a member or shares its line or its literal table, if no test runs the code between
+/// them, or if it starts the branch of a member's condition that is never true.
 fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     let is_settled = |it: &&MutantResult| {
         !it.verdict.status.is_detected() && !matches!(it.verdict.status, Status::Pending | Status::RuntimeError)
@@ -78,6 +110,9 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     let has_run_between = |after: usize, before: usize| {
         scored.file.lines.as_ref().is_some_and(|lines| lines.has_run_any(after + 1..before))
     };
+    let tables = OutermostSpans::of(scored, Operator::Literal);
+    // Outside functions, each definition needs a test of its own, unless no test so much as loads the file.
+    let is_one_unit = scored.function.is_some() || scored.file.lines.is_some() && !has_run_between(0, usize::MAX);
     let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
     // The end of the last group's code, and the line of its last member.
     let (mut end, mut line) = (0, 0);
@@ -86,10 +121,11 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     for &mutant in &scored.mutants {
         let is_unreached = mutant.verdict.status == Status::NoCoverage;
         if mutant.verdict.status.is_survivor() {
-            let may_go_on = is_unreached_stretch && scored.function.is_some() || guard.is_some();
+            let may_go_on = is_unreached_stretch && is_one_unit || guard.is_some();
             let joins = is_unreached && may_go_on && !has_run_between(scored.file.source.line_of(end), mutant.line())
                 || mutant.span.end <= end
-                || mutant.line() == line;
+                || mutant.line() == line
+                || tables.around(mutant.span).is_some_and(|table| table.start < end);
             match groups.last_mut().filter(|_| joins) {
                 Some(group) => group.push(mutant),
                 None => groups.push(vec![mutant]),

@@ -1,32 +1,74 @@
 //! Orders survivors by how useful they are to a reader.
 
-use crate::model::{Change, Diagnosis, MutantResult, Operator, TriageClass};
+use std::cmp::Reverse;
+
+use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClass};
+
+/// A stretch that no test reaches counts as untested code if it has this many mutants.
+const LEAST_UNTESTED_MUTANTS: usize = 3;
+
+/// A finding's sort key: that of its best survivor, the number of tests that cast doubt on it, and its size.
+pub(super) type FindingRank = (Rank, usize, Reverse<usize>);
+
+/// Where a finding lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Statement,
+    Condition,
+    /// A developers' script that no test runs.
+    Script,
+}
 
 /// A survivor's sort key. The most useful has the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     is_set_aside: bool,
     is_old: bool,
-    pub gap: TestGap,
+    gap: TestGap,
     /// How vague its operator is.
-    pub vagueness: u8,
+    vagueness: u8,
 }
 
 /// What is known of the missing test, from the surest sign that one is missing to the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum TestGap {
+enum TestGap {
     /// A test's own call gets another result, so the mutant is not equivalent.
     WrongResult,
     /// No test notices that a whole function or branch is missing.
     UntestedCode,
+    /// A few lines that no test runs.
+    UnreachedLines,
     /// A value or an effect that no test checks. If it has evidence, that is of an object or of another's call.
     UncheckedValue,
     /// A branch that no test takes, or a boundary that none meets.
     UntestedCase,
+    /// No test notices another number, which is often only a size, a scale or a default.
+    UncheckedNumber,
     /// The difference is lost before it gets to the tests.
     NoEffectSeen,
     /// Tests take another branch and end alike, so the code is often only a shortcut or a second check.
     LikelyRedundant,
+    /// The code is probably no part of the product.
+    Script,
+}
+
+/// Returns the sort key of a finding, whose best survivor is its first.
+pub(super) fn finding_rank(survivors: &[&MutantResult], place: Place) -> FindingRank {
+    let (best, mut rank) = (survivors[0], rank(survivors[0]));
+    rank.gap = match survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() {
+        0 => rank.gap,
+        LEAST_UNTESTED_MUTANTS.. => rank.gap.min(TestGap::UntestedCode),
+        _ => rank.gap.min(TestGap::UnreachedLines),
+    };
+    match place {
+        Place::Script => rank.gap = TestGap::Script,
+        Place::Condition if rank.gap == TestGap::UncheckedValue => rank.gap = TestGap::UntestedCase,
+        _ => {}
+    }
+    rank.vagueness = rank.vagueness.min(2);
+    // The more tests have missed a case, the likelier it is that no input leads to it.
+    let doubts = if rank.gap == TestGap::UntestedCase { best.verdict.reaching_tests } else { 0 };
+    (rank, doubts, Reverse(survivors.len()))
 }
 
 /// Returns a survivor's sort key.
@@ -64,6 +106,7 @@ fn test_gap(mutant: &MutantResult) -> TestGap {
         _ if is_lost => TestGap::NoEffectSeen,
         (_, Operator::Body) => TestGap::UntestedCode,
         (_, Operator::Boundary | Operator::Logical | Operator::Operand) => TestGap::UntestedCase,
+        (_, Operator::Literal) if mutant.replacement.starts_with(char::is_numeric) => TestGap::UncheckedNumber,
         _ => TestGap::UncheckedValue,
     }
 }

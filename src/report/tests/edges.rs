@@ -173,50 +173,6 @@ fn a_brief_has_only_the_survivors_that_are_asked_for_and_still_open() {
 }
 
 #[test]
-fn the_survivors_that_are_most_often_equivalent_come_last() {
-    let mut mutant = eventful().mutant_mut("door3").clone();
-    mutant.verdict.diagnosis = Some(Diagnosis::Unnoticed);
-    let differing = |values: [&str; 2]| {
-        Some(Evidence { values: Some(values.map(str::to_owned)), call_line: Some(1), ..Evidence::default() })
-    };
-    let ranks = [
-        (Operator::Literal, differing(["exception A(1)", "exception B(1)"])),
-        (Operator::Body, None),
-        (Operator::Arithmetic, None),
-        (Operator::Literal, None),
-        (Operator::Boundary, None),
-        (Operator::Arithmetic, Some(Evidence { lost_in: Some("f".to_owned()), ..Evidence::default() })),
-        (Operator::Condition, None),
-        (Operator::Literal, differing(["exception A(1)", "exception A(2)"])),
-    ]
-    .map(|(operator, evidence)| {
-        (mutant.operator, mutant.verdict.evidence) = (operator, evidence.map(Into::into));
-        ranking::rank(&mutant)
-    });
-    assert!(ranks.is_sorted_by(|one, next| one < next));
-}
-
-#[test]
-fn a_finding_spans_a_function_without_kills_or_unreached_code_without_a_covered_line() {
-    let together = |results: &Results, ids: [&str; 2]| {
-        let has = |group: &groups::SurvivorGroup, id| group.survivors.iter().any(|it| it.id == id);
-        groups::findings(results).iter().any(|group| ids.iter().all(|&id| has(group, id)))
-    };
-    let mut results = example_results::results();
-    assert!(!together(&results, ["till2", "till4"]));
-    ["till1", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
-    assert!(together(&results, ["till2", "till4"]));
-
-    let mut results = example_results::results();
-    ["till2", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
-    ["till1", "till4"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::NoCoverage);
-    results.mutant_mut("till2").verdict.status = Status::Pending;
-    assert!(!together(&results, ["till1", "till4"]));
-    results.projects[1].files[0].lines = Some((2..=5).map(|line| (line, false)).collect());
-    assert!(together(&results, ["till1", "till4"]));
-}
-
-#[test]
 fn a_comment_has_room_for_so_many_remarks_and_projects() {
     let mut results = door_alone();
     results.run_scope.notes = vec!["A note.".to_owned(); 30];

@@ -2,5 +2,6 @@
 
 mod edges;
 mod examples;
+mod findings;
 mod output;
 mod recognition;

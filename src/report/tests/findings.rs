@@ -1,0 +1,139 @@
+//! Tests of how survivors are grouped into findings, and of the findings' order.
+
+use std::sync::Arc;
+
+use super::examples::eventful;
+use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
+use crate::model::Operator::{Arithmetic, Condition, Literal, Statement};
+use crate::model::*;
+use crate::report::{groups, ranking};
+
+/// A mutant's code and operator, and a survivor's diagnosis and number of reaching tests. Others are killed.
+type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
+
+/// Returns the findings of a file without functions, each as the code of its survivors.
+fn findings_in(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Vec<String> {
+    let (mut results, source) = (example_results::results(), Arc::new(Source::new(path, text)));
+    let template = results.mutant_mut("door3").clone();
+    let mutant = |&(code, operator, survivor): &Row| {
+        let status = match survivor {
+            None => Status::Killed,
+            Some((NotReached, _)) => Status::NoCoverage,
+            Some(_) => Status::Survived,
+        };
+        let (diagnosis, reaching_tests) = (survivor.map(|it| it.0), survivor.map_or(1, |it| it.1));
+        let start = text.find(code).unwrap();
+        MutantResult {
+            source: source.clone(),
+            operator,
+            span: Span::new(start, start + code.len()),
+            replacement: code.to_owned(),
+            verdict: Verdict { diagnosis, reaching_tests, ..Verdict::new(status, Engine::Fast) },
+            ..template.clone()
+        }
+    };
+    results.projects.truncate(1);
+    let lines = Some((1..=text.lines().count()).map(|line| (line, has_run)).collect());
+    results.projects[0].files = vec![FileResult { lines, ..FileResult::from_source(&source) }];
+    results.projects[0].mutants = rows.iter().map(mutant).collect();
+    let code_of =
+        |group: &groups::SurvivorGroup| Vec::from_iter(group.survivors.iter().map(|it| &*it.replacement)).join(" ");
+    groups::findings(&results).iter().map(code_of).collect()
+}
+
+#[test]
+fn the_entries_of_one_table_are_one_finding() {
+    let lives = Some((Unnoticed, 1));
+    let rows = [
+        ("[\n1,\n2]", Literal, None),
+        ("1", Literal, lives),
+        ("2", Literal, lives),
+        ("[\n3]", Literal, None),
+        ("3", Literal, lives),
+    ];
+    assert_eq!(findings_in("door/a.ts", "a = [\n1,\n2]\nb = [\n3]\n", true, &rows), ["1 2", "3"]);
+}
+
+#[test]
+fn the_top_level_of_a_file_that_no_test_loads_is_one_finding() {
+    let rows = ["a()", "b()"].map(|code| (code, Statement, Some((NotReached, 0))));
+    assert_eq!(findings_in("door/a.ts", "a()\nb()\n", false, &rows), ["a() b()"]);
+    assert_eq!(findings_in("door/a.ts", "a()\nb()\n", true, &rows), ["a()", "b()"]);
+}
+
+#[test]
+fn a_script_that_no_test_runs_is_one_finding_and_comes_last() {
+    let in_folder = |folder: &str, is_run: bool| {
+        let mut results = example_results::results();
+        let till = &mut results.projects[1];
+        let source = Arc::new(Source::new(format!("till/{folder}/till.py"), &till.files[0].source.text));
+        till.files[0].source = source.clone();
+        till.files[0].lines = Some([(2, is_run)].into_iter().collect());
+        for mutant in &mut till.mutants {
+            (mutant.source, mutant.verdict.status) = (source.clone(), Status::NoCoverage);
+        }
+        Vec::from_iter(groups::findings(&results).iter().map(|it| it.project.path == "till"))
+    };
+    let count = |findings: &[bool]| findings.iter().filter(|is_of_script| **is_of_script).count();
+    let findings = in_folder("scripts", false);
+    assert_eq!((count(&findings), findings.last()), (1, Some(&true)));
+    assert_eq!([in_folder("scripts", true), in_folder("src/scripts", false)].map(|it| count(&it)), [4, 4]);
+}
+
+#[test]
+fn a_case_that_many_tests_miss_and_a_mere_number_come_late() {
+    let rows = [
+        ("7", Literal, Some((Unnoticed, 1))),
+        ("a + b < c", Condition, None),
+        ("a + b", Arithmetic, Some((Unnoticed, 50))),
+        ("open", Condition, Some((NeverInfected, 2))),
+        ("d + e", Arithmetic, Some((Unnoticed, 50))),
+        ("g()", Statement, Some((NotReached, 0))),
+    ];
+    let text = "x = 7\nif (a + b < c) {}\nif (open) {}\ny = d + e\ng()\n";
+    assert_eq!(findings_in("door/a.ts", text, true, &rows), ["g()", "d + e", "open", "a + b", "7"]);
+}
+
+#[test]
+fn the_survivors_that_are_most_often_equivalent_come_last() {
+    let mut mutant = eventful().mutant_mut("door3").clone();
+    mutant.verdict.diagnosis = Some(Diagnosis::Unnoticed);
+    let differing = |values: [&str; 2]| {
+        Some(Evidence { values: Some(values.map(str::to_owned)), call_line: Some(1), ..Evidence::default() })
+    };
+    let ranks = [
+        (Operator::Literal, differing(["exception A(1)", "exception B(1)"])),
+        (Operator::Body, None),
+        (Operator::Arithmetic, None),
+        (Operator::Literal, None),
+        (Operator::Boundary, None),
+        (Operator::Arithmetic, Some(Evidence { lost_in: Some("f".to_owned()), ..Evidence::default() })),
+        (Operator::Condition, None),
+        (Operator::Literal, differing(["exception A(1)", "exception A(2)"])),
+    ]
+    .map(|(operator, evidence)| {
+        (mutant.operator, mutant.verdict.evidence) = (operator, evidence.map(Into::into));
+        ranking::rank(&mutant)
+    });
+    assert!(ranks.is_sorted_by(|one, next| one < next));
+}
+
+#[test]
+fn a_finding_spans_a_function_without_kills_or_unreached_code_without_a_covered_line() {
+    let together = |results: &Results, ids: [&str; 2]| {
+        let has = |group: &groups::SurvivorGroup, id| group.survivors.iter().any(|it| it.id == id);
+        groups::findings(results).iter().any(|group| ids.iter().all(|&id| has(group, id)))
+    };
+    let mut results = example_results::results();
+    assert!(!together(&results, ["till2", "till4"]));
+    ["till1", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
+    assert!(together(&results, ["till2", "till4"]));
+
+    let mut results = example_results::results();
+    ["till2", "till3"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::CompileError);
+    ["till1", "till4"].iter().for_each(|id| results.mutant_mut(id).verdict.status = Status::NoCoverage);
+    results.mutant_mut("till2").verdict.status = Status::Pending;
+    assert!(!together(&results, ["till1", "till4"]));
+    results.projects[1].files[0].lines = Some((2..=5).map(|line| (line, false)).collect());
+    assert!(together(&results, ["till1", "till4"]));
+}
