@@ -4,7 +4,7 @@
 use tree_sitter::Node;
 
 use super::node_kinds::{KeywordNames, NodeKinds};
-use super::site::{Edit, Site};
+use super::site::{Edit, Site, SiteKind};
 use super::syntax::{Spelling, Syntax};
 use super::tree::{child_nodes, self_and_ancestors};
 use crate::model::Operator;
@@ -19,6 +19,11 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
             is_identity_shortcut(site, spelling, kinds).then_some("shortcut").or(is_assertion.then_some("assertion"))
         }
         Operator::Condition => is_impossible(site, kinds, kinds.fields.alternative).then_some("assertion"),
+        Operator::Statement => says_it_is_unreachable(site.text(), &kinds.keywords).then_some("assertion"),
+        // Either the value cannot be missing, or the type checker refuses the mutant.
+        Operator::Logical if site.kind == SiteKind::Optional => {
+            syntax.checks_missing_values(site.source).then_some("optional chaining")
+        }
         Operator::Body | Operator::Return => {
             let (old, new) = (normalise(site.source.slice(edit.span), &kinds.keywords), &edit.replacement);
             let is_both =
@@ -37,8 +42,12 @@ fn parent_beyond_parentheses<'a>(node: Node<'a>, kinds: &NodeKinds) -> Option<No
 fn is_impossible(site: &Site, kinds: &NodeKinds, branch: &str) -> bool {
     let branch = parent_beyond_parentheses(site.node, kinds).and_then(|it| it.child_by_field_name(branch));
     let text = branch.map(|it| site.text_of(it).trim_start_matches(kinds.keywords.else_prefix));
-    let start = text.unwrap_or_default().trim_start_matches(|it: char| it.is_whitespace() || it == '{');
-    kinds.keywords.impossible.iter().any(|it| start.trim_start_matches(kinds.keywords.return_prefix).starts_with(it))
+    says_it_is_unreachable(text.unwrap_or_default(), &kinds.keywords)
+}
+
+fn says_it_is_unreachable(code: &str, keywords: &KeywordNames) -> bool {
+    let start = code.trim_start_matches(|it: char| it.is_whitespace() || it == '{');
+    keywords.impossible.iter().any(|it| start.trim_start_matches(keywords.return_prefix).starts_with(it))
 }
 
 /// Recognises `if (this == other) return true` in an equality method, whose other code gives the same answer.

@@ -46,6 +46,11 @@ pub trait Syntax: Sync {
         Some(edit)
     }
 
+    /// Returns whether a file's types say which values can be missing.
+    fn checks_missing_values(&self, _source: &Source) -> bool {
+        false
+    }
+
     /// Returns the regions that a query cannot find, such as those between two comments.
     fn regions(&self, _tree: &Tree, _source: &Source, _comments: &[Comment]) -> Vec<Region> {
         Vec::new()

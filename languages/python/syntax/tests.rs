@@ -236,6 +236,7 @@ fn assertions_metadata_and_the_loss_of_an_impossible_branch_are_arid() {
     assert_eq!(judged("__version__ = '1.0'\nassert a > 1, 'b'\n"), [""; 0]);
     let conditions = mutants("if a:\n    b = c\nelse:\n    raise AssertionError(a)\n", &["condition"]);
     assert_eq!(conditions, ["condition: a -> True [arid: assertion]", "condition: a -> False"]);
+    assert_eq!(judged("raise AssertionError(a)\n"), [""; 0]);
 }
 
 #[test]

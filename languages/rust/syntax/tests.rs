@@ -162,6 +162,7 @@ fn the_loss_of_an_impossible_branch_and_another_spelling_of_a_value_are_arid() {
     let conditions = only("condition", inside("let c = if a { b } else { unreachable!() };"));
     assert_eq!(conditions, ["a -> true [arid: assertion]", "a -> false"]);
     assert_eq!(only("condition", inside("if a { unreachable!() }")), ["a -> true", "a -> false [arid: assertion]"]);
+    assert_eq!(only("statement", inside("unreachable!();")), ["unreachable!(); ->  [arid: assertion]"]);
     let is_arid = |body| mutants(&format!("fn new() -> Self {{ {body} }}"))[0].ends_with("[arid: same value]");
     assert_eq!(["Self::default()", "Self::empty()"].map(is_arid), [true, false]);
 }

@@ -144,6 +144,10 @@ impl Syntax for TypeScriptSyntax {
         review::review(site, edit)
     }
 
+    fn checks_missing_values(&self, source: &Source) -> bool {
+        is_typed(source)
+    }
+
     fn regions(&self, tree: &Tree, source: &Source, comments: &[Comment]) -> Vec<Region> {
         let mut regions = stryker::regions(source, comments);
         regions.extend(arid::regions(tree.root_node(), source));

@@ -24,6 +24,18 @@ fn by(operator: &str, text: &str) -> Vec<String> {
 }
 
 #[test]
+fn the_loss_of_optional_chaining_is_arid_where_types_would_show_it() {
+    for (old, new) in [("a?.b", "a.b"), ("a?.[b]", "a[b]"), ("a?.(b)", "a(b)")] {
+        let (text, edit) = (format!("const x = {old};\n"), format!("logical: {old} -> {new}"));
+        assert_eq!(of_file("a.js", &text), [edit.clone()]);
+        for path in ["a.ts", "a.tsx"] {
+            assert_eq!(of_file(path, &text), [format!("{edit} [arid: optional chaining]")]);
+        }
+    }
+    assert_eq!(by("logical", "const x = a?.b && c;\n")[0], "a?.b && c -> a?.b || c");
+}
+
+#[test]
 fn every_operator_has_its_edit_in_each_grammar() {
     let table: &[(&str, &[&str])] = &[
         ("a < b", &["boundary: a < b -> a <= b", "comparison: a < b -> a >= b"]),
@@ -41,9 +53,6 @@ fn every_operator_has_its_edit_in_each_grammar() {
             ],
         ),
         ("a ?? b", &["logical: a ?? b -> a && b"]),
-        ("a?.b", &["logical: a?.b -> a.b"]),
-        ("a?.[b]", &["logical: a?.[b] -> a[b]"]),
-        ("a?.(b)", &["logical: a?.(b) -> a(b)"]),
         ("!a", &["negation: !a -> a"]),
         ("a ** b", &["arithmetic: a ** b -> a * b"]),
         ("a >>> b", &["bitwise: a >>> b -> a << b"]),
