@@ -71,7 +71,7 @@ impl CommandSession {
         let command = self.host.command(env, stage, &self.launch, &args)?;
         let output = system::run(command, env.limits(time_limit))?;
         Ok(match output.exit_reason {
-            ExitReason::TimedOut => Err(HostEnding::TimedOut),
+            ExitReason::TimedOut { .. } => Err(HostEnding::TimedOut),
             ExitReason::Exited(_) if !output.ran_out_of_space() => {
                 match self.host.runner.read_result(env, stage, &output) {
                     SuiteResult::CompileError(_) | SuiteResult::Inconclusive(_) => Err(HostEnding::Crashed),

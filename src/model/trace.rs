@@ -103,7 +103,7 @@ pub struct Test {
     pub key: Option<String>,
     /// The time to run the test, with whatever must run with it.
     pub duration: Duration,
-    /// The time of the test alone, in its quickest run.
+    /// The time of the test alone, in its quickest run. Where a runner times only files, it is an even share of that.
     pub own_duration: Duration,
     /// The loop iterations and calls that were counted in the test, and in whatever must run with it.
     pub ticks: u64,

@@ -39,7 +39,10 @@ pub enum ExitReason {
     /// This signal ended the process.
     Signalled(i32),
     /// The process was killed at its time limit.
-    TimedOut,
+    TimedOut {
+        /// Whether it was proved never to end. Only [`run_native`] looks for such a proof.
+        is_endless: bool,
+    },
 }
 
 impl fmt::Display for ExitReason {
@@ -47,7 +50,8 @@ impl fmt::Display for ExitReason {
         match self {
             Self::Exited(code) => write!(formatter, "exit status: {code}"),
             Self::Signalled(signal) => write!(formatter, "signal: {signal}"),
-            Self::TimedOut => formatter.write_str("timed out"),
+            Self::TimedOut { is_endless: false } => formatter.write_str("timed out"),
+            Self::TimedOut { is_endless: true } => formatter.write_str("timed out in an endless loop"),
         }
     }
 }
@@ -59,8 +63,6 @@ pub struct ProcessOutput {
     /// Standard output and error, interleaved and without colours.
     pub output: String,
     pub elapsed: Duration,
-    /// Whether it timed out, and was proved never to end. Only [`run_native`] looks for such a proof.
-    pub is_endless: bool,
 }
 
 impl ProcessOutput {
@@ -135,7 +137,8 @@ pub fn replace_process(command: std::process::Command) -> io::Error {
 pub(super) struct ProcessGroup {
     child: Child,
     log: CommandLog,
-    has_timed_out: bool,
+    /// How the group has ended, if that was at its time limit.
+    timeout: Option<ExitReason>,
     exit_reason: Option<ExitReason>,
     pub(super) output: OutputCapture,
 }
@@ -158,13 +161,7 @@ impl ProcessGroup {
         let child = child
             .inspect_err(|error| log.fail(error))
             .with_context(|| format!("cannot start {}", program.display()))?;
-        Ok(Self {
-            child,
-            log,
-            has_timed_out: false,
-            exit_reason: None,
-            output: OutputCapture::start(pipe, limits.output),
-        })
+        Ok(Self { child, log, timeout: None, exit_reason: None, output: OutputCapture::start(pipe, limits.output) })
     }
 
     /// Returns the id of the group's first process.
@@ -185,19 +182,18 @@ impl ProcessGroup {
             }
             let is_endless = own_file.is_some_and(|file| os::loops_forever(leader, &file));
             os::end_group(leader);
-            Some(is_endless)
+            Some(ExitReason::TimedOut { is_endless })
         });
         os::await_exit(leader);
         let elapsed = start_time.elapsed();
         drop(exited);
         // The wait also ends when the timer stops the leader for a proof, so only now has the leader surely ended.
-        let timeout = timer.join().unwrap_or_default();
-        self.has_timed_out = timeout.is_some();
+        self.timeout = timer.join().unwrap_or_default();
         let exit_reason = self.end();
         if watchdog::is_stopping() {
             bail!("the run was stopped");
         }
-        Ok(ProcessOutput { exit_reason, output: self.output.text(), elapsed, is_endless: timeout == Some(true) })
+        Ok(ProcessOutput { exit_reason, output: self.output.text(), elapsed })
     }
 
     /// Kills whatever is left of the group, and returns how its first process ended.
@@ -206,10 +202,10 @@ impl ProcessGroup {
             os::end_group(self.child.id());
             watchdog::forget(self.child.id());
             let reason = match self.child.wait() {
-                _ if self.has_timed_out => ExitReason::TimedOut,
                 Ok(status) => status.code().map_or(ExitReason::Signalled(os::signal_of(status)), ExitReason::Exited),
                 Err(_) => ExitReason::Signalled(0),
             };
+            let reason = self.timeout.unwrap_or(reason);
             self.log.end(reason);
             reason
         })
@@ -279,13 +275,16 @@ mod tests {
     #[test]
     fn the_clock_ends_a_process_that_waits() {
         let limits = Limits { time: Duration::from_millis(20), ..Limits::SETUP };
-        assert_eq!(run(sh("sleep 600"), limits).unwrap().exit_reason, ExitReason::TimedOut);
+        assert_eq!(run(sh("sleep 600"), limits).unwrap().exit_reason, ExitReason::TimedOut { is_endless: false });
     }
 
     #[test]
     fn the_cpu_time_of_a_child_ends_a_process_that_waits_for_it() {
         let limits = Limits { time: Duration::from_millis(200), ..Limits::SETUP };
-        assert_eq!(run(sh("sh -c 'while :; do :; done'; true"), limits).unwrap().exit_reason, ExitReason::TimedOut);
+        assert_eq!(
+            run(sh("sh -c 'while :; do :; done'; true"), limits).unwrap().exit_reason,
+            ExitReason::TimedOut { is_endless: false }
+        );
     }
 
     #[test]

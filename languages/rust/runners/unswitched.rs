@@ -4,6 +4,7 @@
 //! instrumented code, or overflows its stack, is repeated on a build of that mutant alone. Where such a build takes
 //! longer than the switches can waste, a slow trial gets that much more time instead.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,23 @@ pub struct UnswitchedBuilds {
     pub was_probed: bool,
 }
 
+/// One attempt at a trial.
+pub struct TrialAttempt<'a> {
+    /// The multiple of the trial's grace that instrumented code gets.
+    pub grace_scale: f64,
+    /// Each job's build of the mutant without switches, if they have been made.
+    pub builds: &'a [WorkerBuild],
+    /// Whether the attempt has timed out in a loop that is proved endless. More time would not change that.
+    pub is_endless: Cell<bool>,
+}
+
+impl<'a> TrialAttempt<'a> {
+    /// Makes an attempt that has not yet run.
+    pub fn new(grace_scale: f64, builds: &'a [WorkerBuild]) -> Self {
+        Self { grace_scale, builds, is_endless: Cell::new(false) }
+    }
+}
+
 impl UnswitchedBuilds {
     /// Starts with no build of these jobs.
     pub fn new(code: Arc<RustCode>, jobs: Vec<Arc<BuiltJob>>) -> Self {
@@ -40,25 +58,25 @@ impl UnswitchedBuilds {
         Self { code, jobs, last: None, expected_time, was_probed: true }
     }
 
-    /// Runs a trial by `attempt`, and again if it is slow. An attempt gets the multiple of the trial's grace for
-    /// instrumented code, and each job's build without switches if there is one. `can_use_build` says whether such a
-    /// build would be of use to any of the trial's tests.
+    /// Runs a trial by `attempt`, and again if it is slow. `can_use_build` says whether a build without switches would
+    /// be of use to any of the trial's tests.
     pub fn run(
         &mut self,
         env: &mut WorkerEnv,
         trial: &Trial,
         can_use_build: bool,
-        mut attempt: impl FnMut(&mut WorkerEnv, f64, &[WorkerBuild]) -> Result<TrialOutcome>,
+        mut attempt: impl FnMut(&mut WorkerEnv, &TrialAttempt) -> Result<TrialOutcome>,
     ) -> Result<TrialOutcome> {
         self.was_probed = true;
         let Some(mutant) = trial.code.active_mutant().filter(|_| trial.combined.is_empty()) else {
-            return attempt(env, 1.0, &[]);
+            return attempt(env, &TrialAttempt::new(1.0, &[]));
         };
         let mut has_timed_out = false;
         if self.of(mutant).is_empty() {
-            let outcome = attempt(env, FIRST_GRACE_SHARE, &[])?;
+            let first = TrialAttempt::new(FIRST_GRACE_SHARE, &[]);
+            let outcome = attempt(env, &first)?;
             let has_overflowed = can_use_build && outcome == TrialOutcome::Inconclusive(LARGER_FRAMES.into());
-            has_timed_out = outcome == TrialOutcome::TimedOut;
+            has_timed_out = outcome == TrialOutcome::TimedOut && !first.is_endless.get();
             if !has_timed_out && !has_overflowed {
                 return Ok(outcome);
             }
@@ -70,9 +88,8 @@ impl UnswitchedBuilds {
                 self.build(env, mutant)?;
             }
         }
-        let outcome = attempt(env, MAX_SLOWDOWN, self.of(mutant))?;
-        self.was_probed = self.of(mutant).is_empty()
-            || has_timed_out && matches!(outcome, TrialOutcome::TimedOut | TrialOutcome::LoopLimitReached);
+        let outcome = attempt(env, &TrialAttempt::new(MAX_SLOWDOWN, self.of(mutant)))?;
+        self.was_probed = self.of(mutant).is_empty() || has_timed_out && outcome == TrialOutcome::TimedOut;
         Ok(outcome)
     }
 

@@ -60,7 +60,7 @@ impl PlainEngine {
                 _ if let Some(result) = interference => result,
                 _ if built.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
                 ExitReason::Exited(_) => SuiteResult::CompileError(first_error(&built)),
-                ExitReason::TimedOut => SuiteResult::CompileError("the build never ends".to_owned()),
+                ExitReason::TimedOut { .. } => SuiteResult::CompileError("the build never ends".to_owned()),
                 ExitReason::Signalled(signal) => SuiteResult::Inconclusive(format!("signal {signal} ended the build")),
             }));
         }
@@ -73,7 +73,7 @@ impl PlainEngine {
         let ending = run.last.map_or(ExitReason::Exited(0), |last| last.output.exit_reason);
         let attempt = match self.result_of_interference() {
             Some(result) if ending != ExitReason::Exited(0) => Attempt::Finished(result),
-            _ if ending == ExitReason::TimedOut => Attempt::TimedOut,
+            _ if matches!(ending, ExitReason::TimedOut { .. }) => Attempt::TimedOut,
             _ => Attempt::Finished(run.result),
         };
         self.clean_up()?;
@@ -88,7 +88,7 @@ impl PlainEngine {
             let shown = command_line(&command);
             let output = system::run(command, self.env.limits(time_limit.saturating_sub(run.elapsed)))?;
             let result = match output.exit_reason {
-                ExitReason::TimedOut => SuiteResult::Failed(Vec::new()),
+                ExitReason::TimedOut { .. } => SuiteResult::Failed(Vec::new()),
                 _ if output.ran_out_of_space() => SuiteResult::Inconclusive(OUT_OF_SPACE.to_owned()),
                 _ => runner.read_result(&self.env, stage, &output),
             };

@@ -21,6 +21,7 @@ pub struct Dialect {
     pub prefixes: (&'static str, &'static str, &'static str),
     pub comment: &'static str,
     pub function: &'static str,
+    /// What follows `if` or `while`.
     pub condition: &'static str,
     pub test: &'static str,
     pub assertion: &'static str,
@@ -73,11 +74,15 @@ impl Dialect {
             Statement::Return(value) => self.returning(value),
             &Statement::Lower(cell, limit) => {
                 let put = Statement::Put(cell, Expression::Number(limit));
-                self.statement(&Statement::IfAbove(Expression::Get(cell), limit, put.into())).replacen("if", "while", 1)
+                self.block("while", &Expression::Get(cell), limit, &put)
             }
-            Statement::IfAbove(value, limit, then) => fill(self.condition, 0, &indented([self.statement(then)]))
-                .replace("@CONDITION@", &format!("{} > {limit}", self.expression(value))),
+            Statement::IfAbove(value, limit, then) => self.block("if", value, *limit, then),
         }
+    }
+
+    fn block(&self, keyword: &str, value: &Expression, limit: i64, body: &Statement) -> String {
+        let block = fill(self.condition, 0, &indented([self.statement(body)]));
+        format!("{keyword} {}", block.replace("@CONDITION@", &format!("{} > {limit}", self.expression(value))))
     }
 
     fn expression(&self, expression: &Expression) -> String {

@@ -336,4 +336,6 @@ fn an_endless_loop_in_a_doctest_is_a_timeout() {
         }";
     let repo = Repo::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", library)]);
     assert_eq!(repo.judge(&["--operator=condition", "--jobs=1"]).statuses_of("true"), ["Timeout"]);
+    let can_prove = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+    assert_eq!(repo.read(".polymut/debug.log").contains("is_proved=true"), can_prove);
 }

@@ -124,7 +124,7 @@ fn await_exit(guest: Guest) -> ProcessOutput {
 
 fn output_of(guest: Guest) -> ProcessOutput {
     let (exit_reason, output) = guest.end();
-    ProcessOutput { exit_reason, output, elapsed: Duration::ZERO, is_endless: false }
+    ProcessOutput { exit_reason, output, elapsed: Duration::ZERO }
 }
 
 /// Describes the end of a process that should have gone on, or should have passed.

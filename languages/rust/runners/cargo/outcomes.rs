@@ -10,9 +10,7 @@ use crate::system::{ExitReason, ProcessOutput};
 pub fn read(suite: &CargoSuite, trial: &Trial, batch: &[TestId], process: &ProcessOutput) -> TrialOutcome {
     let output = &process.output;
     let has_run_all = || libtest::summaries(output).last().is_some_and(|summary| summary.passed >= batch.len());
-    if process.is_endless {
-        TrialOutcome::LoopLimitReached
-    } else if process.exit_reason == ExitReason::TimedOut {
+    if let ExitReason::TimedOut { .. } = process.exit_reason {
         TrialOutcome::TimedOut
     } else if process.ran_out_of_space() {
         TrialOutcome::Inconclusive("the disk is full".into())

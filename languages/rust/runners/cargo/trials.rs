@@ -12,8 +12,10 @@ use crate::adapter::{CallRequest, ProbeId, RunnerFactory, Trial, TrialOutcome, T
 use crate::model::TestId;
 use crate::rust::instrument::{BuiltJob, RustCode, SharedMemory, WorkerBuild};
 use crate::rust::project::job::CargoJob;
-use crate::rust::runners::unswitched::{LARGER_FRAMES, MAX_SLOWDOWN, UNFINISHED_CONSTANT, UnswitchedBuilds};
-use crate::system::{self, ProcessOutput};
+use crate::rust::runners::unswitched::{
+    LARGER_FRAMES, MAX_SLOWDOWN, TrialAttempt, UNFINISHED_CONSTANT, UnswitchedBuilds,
+};
+use crate::system::{self, ExitReason, ProcessOutput};
 
 const NEEDS_LARGE_STACK: &str = "its tests pass on instrumented code only with a larger stack";
 const SLOW_DOCTEST: &str = "a doctest times out on instrumented code, which is far slower than optimised code";
@@ -71,10 +73,7 @@ struct WorkerPrograms {
 struct TrialPass<'a> {
     programs: &'a WorkerPrograms,
     trial: &'a Trial<'a>,
-    /// The multiple of the trial's grace that instrumented code gets.
-    grace_scale: f64,
-    /// The programs that hold the trial's mutant without switches, if they have been built.
-    unswitched: Option<&'a WorkerBuild>,
+    attempt: &'a TrialAttempt<'a>,
 }
 
 impl TrialRunner for CargoTrialRunner {
@@ -83,18 +82,12 @@ impl TrialRunner for CargoTrialRunner {
         let can_use_build = trial.tests.iter().any(|&test| !programs.suite.group_of(test).program.is_doctest());
         let outcome = programs.memory.clear_hits().map_err(Into::into).and_then(|()| {
             if let Some(request) = trial.calls {
-                return TrialPass { programs, trial, grace_scale: 1.0, unswitched: None }.record_calls(env, request);
+                return TrialPass { programs, trial, attempt: &TrialAttempt::new(1.0, &[]) }.record_calls(env, request);
             }
-            self.unswitched.run(env, trial, can_use_build, |env, grace_scale, builds| {
-                TrialPass { programs, trial, grace_scale, unswitched: builds.first() }.run(env)
-            })
+            self.unswitched
+                .run(env, trial, can_use_build, |env, attempt| TrialPass { programs, trial, attempt }.run(env))
         });
-        match outcome {
-            // The proof of an endless loop does not show that the mutant is its cause, so a control is still needed.
-            Ok(TrialOutcome::LoopLimitReached) => TrialOutcome::TimedOut,
-            Ok(outcome) => outcome,
-            Err(error) => TrialOutcome::Inconclusive(format!("{error:#}").into()),
-        }
+        outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
     }
 
     fn entered_functions(&self) -> Option<Vec<ProbeId>> {
@@ -135,7 +128,13 @@ impl TrialPass<'_> {
                 TrialOutcome::Failed(Some(killer)) if !self.fails_in_the_trials_order(env, batch, killer)? => {
                     return Ok(TrialOutcome::Inconclusive("its tests fail only in some orders".into()));
                 }
-                TrialOutcome::TimedOut if has_switches && suite.is_optimised && self.grace_scale == MAX_SLOWDOWN => {
+                TrialOutcome::TimedOut if process.exit_reason == (ExitReason::TimedOut { is_endless: true }) => {
+                    self.attempt.is_endless.set(true);
+                    return Ok(TrialOutcome::TimedOut);
+                }
+                TrialOutcome::TimedOut
+                    if has_switches && suite.is_optimised && self.attempt.grace_scale == MAX_SLOWDOWN =>
+                {
                     return Ok(TrialOutcome::Inconclusive(SLOW_DOCTEST.into()));
                 }
                 other => return Ok(other),
@@ -171,7 +170,7 @@ impl TrialPass<'_> {
 
     /// Returns the programs without switches, if this batch can run on them.
     fn unswitched_for(&self, batch: &TestBatch) -> Option<&WorkerBuild> {
-        self.unswitched.filter(|_| !self.programs.suite.group_of(batch.tests[0]).program.is_doctest())
+        self.attempt.builds.first().filter(|_| !self.programs.suite.group_of(batch.tests[0]).program.is_doctest())
     }
 
     /// Returns whether a test that has failed in a batch does so without the tests that the trial puts after it.
@@ -201,7 +200,7 @@ impl TrialPass<'_> {
         // With the whole trial's limit, one long test would let every short one loop or wait for seconds.
         let unasked = suite.in_group_of(batch.tests[0], if is_whole { trial.ignored } else { &[] });
         let usual_time = suite.baseline_time(batch.tests.iter().copied().chain(unasked));
-        let grace = trial.time_grace.mul_f64(if unswitched.is_some() { 1.0 } else { self.grace_scale });
+        let grace = trial.time_grace.mul_f64(if unswitched.is_some() { 1.0 } else { self.attempt.grace_scale });
         let limits = env.limits(usual_time.mul_f64(trial.time_factor) + grace);
         match unswitched {
             // The proof of an endless loop saves the build without switches, and the wait on it.

@@ -83,9 +83,9 @@ impl TrialRunner for HostTrialRunner {
         self.unswitched.was_probed = true;
         let outcome = sessions.memory.clear_hits().map_err(Into::into).and_then(|()| match trial.start_state {
             StartState::Warm => sessions.run_warm(env, trial),
-            StartState::Fresh => self
-                .unswitched
-                .run(env, trial, true, |env, scale, builds| sessions.run_fresh(env, trial, scale, builds)),
+            StartState::Fresh => self.unswitched.run(env, trial, true, |env, attempt| {
+                sessions.run_fresh(env, trial, attempt.grace_scale, attempt.builds)
+            }),
         });
         outcome.unwrap_or_else(|error| TrialOutcome::Inconclusive(format!("{error:#}").into()))
     }

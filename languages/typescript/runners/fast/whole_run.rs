@@ -46,7 +46,7 @@ impl WholeNodeRun<'_> {
         let first_counted = failed.iter().find(|id| !self.ignored.contains(&id.as_str()));
         let result = match output.exit_reason {
             ExitReason::Exited(0) => WholeNodeResult::Passed,
-            ExitReason::TimedOut => WholeNodeResult::TimedOut,
+            ExitReason::TimedOut { .. } => WholeNodeResult::TimedOut,
             _ if first_counted.is_none() && !failed.is_empty() => WholeNodeResult::Passed,
             _ => WholeNodeResult::Failed(first_counted.cloned()),
         };

@@ -100,7 +100,7 @@ impl NodeTestDriver {
         ensure!(!output.ran_out_of_space(), "the disk is full");
         let answer = fs::read_to_string(exchange)?;
         Ok(match output.exit_reason {
-            ExitReason::TimedOut => Err(ChannelError::TimedOut),
+            ExitReason::TimedOut { .. } => Err(ChannelError::TimedOut),
             _ if answer == question => bail!("the process did not start\n{}", output.last_lines(30)),
             exit if answer.is_empty() => Err(unanswered(exit)),
             _ => Ok(serde_json::from_str(&answer)?),
