@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::ranking::{Place, finding_rank, rank};
+use super::ranking::{Place, changes_only_wording, finding_rank, rank};
 use crate::model::{
     Change, Diagnosis, FileMetrics, FunctionMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status,
     relative_to,
@@ -36,7 +36,7 @@ pub(super) fn stable_findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
 /// triage says that no test is needed.
 pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
     let best_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_key(|mutant| rank(mutant));
-    ranked_groups(results, is_wanted, |scored| joined_by_evidence(neighbours(scored)), best_first)
+    ranked_groups(results, is_wanted, |scored| joined_by_wording(joined_by_evidence(neighbours(scored))), best_first)
 }
 
 fn ranked_groups<'a>(
@@ -157,4 +157,12 @@ fn joined_by_evidence(groups: Vec<Vec<&MutantResult>>) -> Vec<Vec<&MutantResult>
         }
     }
     joined
+}
+
+/// Joins the groups that change only wording, since the reader decides for all of them whether to check it.
+fn joined_by_wording(groups: Vec<Vec<&MutantResult>>) -> Vec<Vec<&MutantResult>> {
+    let (wording, mut others): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|group| group.iter().all(|it| changes_only_wording(it)));
+    others.push(wording.concat());
+    others
 }

@@ -1,11 +1,16 @@
 //! Orders survivors by how useful they are to a reader.
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
-use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClass};
+use regex::Regex;
+
+use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClass, pattern};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
+/// A string literal with three words in a row, of which the last two are in lower case.
+static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)^\w*#*["'`].*\pL+ \p{Ll}+ \p{Ll}+"#));
 
 /// A finding's sort key: that of its best survivor, the number of tests that cast doubt on it, and its size.
 pub(super) type FindingRank = (Rank, usize, Reverse<usize>);
@@ -48,6 +53,8 @@ enum TestGap {
     NoEffectSeen,
     /// Tests take another branch and end alike, so the code is often only a shortcut or a second check.
     LikelyRedundant,
+    /// No test checks a text for people, such as a description.
+    Wording,
     /// The code is probably no part of the product.
     Script,
 }
@@ -87,14 +94,21 @@ pub(super) fn rank(mutant: &MutantResult) -> Rank {
     Rank { is_set_aside, is_old: mutant.change != Some(Change::New), gap: test_gap(mutant), vagueness }
 }
 
+/// Returns whether a mutant empties a text of several words, which no test has been seen to get from its own call.
+pub(super) fn changes_only_wording(mutant: &MutantResult) -> bool {
+    test_gap(mutant) == TestGap::Wording
+}
+
 fn test_gap(mutant: &MutantResult) -> TestGap {
     let evidence = mutant.verdict.evidence.as_deref();
+    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.source.slice(mutant.span));
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         return match old.is_some() && old == new {
             true => TestGap::LikelyRedundant,
-            false if evidence.is_of_object || evidence.call_line.is_none() => TestGap::UncheckedValue,
-            false => TestGap::WrongResult,
+            false if !evidence.is_of_object && evidence.call_line.is_some() => TestGap::WrongResult,
+            false if is_prose => TestGap::Wording,
+            false => TestGap::UncheckedValue,
         };
     }
     let is_lost = evidence.is_some_and(|it| it.lost_in.is_some());
@@ -103,6 +117,7 @@ fn test_gap(mutant: &MutantResult) -> TestGap {
         (Some(Diagnosis::Unnoticed), Operator::Condition | Operator::Comparison | Operator::Negation) => {
             TestGap::LikelyRedundant
         }
+        _ if is_prose => TestGap::Wording,
         _ if is_lost => TestGap::NoEffectSeen,
         (_, Operator::Body) => TestGap::UntestedCode,
         (_, Operator::Boundary | Operator::Logical | Operator::Operand) => TestGap::UntestedCase,

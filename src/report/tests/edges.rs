@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::examples::{decision, ending, eventful, with_edit, written};
+use super::examples::{decision, ending, with_edit, written};
 use crate::model::*;
 use crate::report::comparison::{ComparisonFormat, ComparisonUnit, ReportComparison};
 use crate::report::escaping::printable;
 use crate::report::format::Format;
 use crate::report::timings::timings;
-use crate::report::{brief, comparison, diff, exclusions, groups, json, ranking, summary, table, text};
+use crate::report::{brief, comparison, diff, exclusions, json, summary, table, text};
 
 fn shown(format: Format, results: &Results) -> String {
     console::strip_ansi_codes(&written(|out| format.write(results, out))).into_owned()

@@ -55,6 +55,15 @@ fn the_entries_of_one_table_are_one_finding() {
 }
 
 #[test]
+fn texts_for_people_are_one_finding_that_comes_late() {
+    let codes =
+        ["'Show the version'", "f'{n} fichiers ont été créés'", "'DELETE FROM t'", "'a-key'", "['as you like']"];
+    let rows = codes.map(|code| (code, Literal, Some((Unnoticed, 1))));
+    let found = findings_in("door/a.ts", &codes.join("\n"), true, &rows);
+    assert_eq!(found, [codes[2], codes[3], codes[4], &codes[..2].join(" ")]);
+}
+
+#[test]
 fn the_top_level_of_a_file_that_no_test_loads_is_one_finding() {
     let rows = ["a()", "b()"].map(|code| (code, Statement, Some((NotReached, 0))));
     assert_eq!(findings_in("door/a.ts", "a()\nb()\n", false, &rows), ["a() b()"]);
