@@ -233,10 +233,23 @@ fn debugging_text_hashes_help_launchers_and_idle_boundaries_are_arid() {
 
 #[test]
 fn assertions_metadata_and_the_loss_of_an_impossible_branch_are_arid() {
-    assert_eq!(judged("__version__ = '1.0'\nassert a > 1, 'b'\n"), [""; 0]);
+    assert_eq!(judged("__version__ = '1.0'\n__author__, __email__ = f('a')\nassert a > 1, 'b'\n"), [""; 0]);
     let conditions = mutants("if a:\n    b = c\nelse:\n    raise AssertionError(a)\n", &["condition"]);
     assert_eq!(conditions, ["condition: a -> True [arid: assertion]", "condition: a -> False"]);
     assert_eq!(judged("raise AssertionError(a)\n"), [""; 0]);
+}
+
+#[test]
+fn a_body_that_only_says_that_it_is_not_implemented_is_arid() {
+    for start in ["", "'''Docs.'''\n    "] {
+        assert_eq!(judged(&format!("def f():\n    {start}raise NotImplementedError\n")), [""; 0]);
+    }
+    assert!(!judged("def f(a):\n    if a:\n        raise NotImplementedError\n").is_empty());
+    assert!(
+        mutants("def f():\n    g()\n    raise NotImplementedError\n", &["statement"])
+            .iter()
+            .all(|it| !it.contains("[arid"))
+    );
 }
 
 #[test]
