@@ -19,10 +19,11 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
             is_identity_shortcut(site, spelling, kinds).then_some("shortcut").or(is_assertion.then_some("assertion"))
         }
         Operator::Condition => is_impossible(site, kinds, kinds.fields.alternative).then_some("assertion"),
-        Operator::Statement => says_it_is_unreachable(site.text(), &kinds.keywords).then_some("assertion"),
-        // Either the value cannot be missing, or the type checker refuses the mutant.
+        Operator::Statement => {
+            (says_it_is_unreachable(site.text(), &kinds.keywords) && !is_guarded(site, kinds)).then_some("assertion")
+        }
         Operator::Logical if site.kind == SiteKind::Optional => {
-            syntax.checks_missing_values(site.source).then_some("optional chaining")
+            syntax.types_say_if_missing(site).then_some("optional chaining")
         }
         Operator::Body | Operator::Return => {
             let (old, new) = (normalise(site.source.slice(edit.span), &kinds.keywords), &edit.replacement);
@@ -43,6 +44,12 @@ fn is_impossible(site: &Site, kinds: &NodeKinds, branch: &str) -> bool {
     let branch = parent_beyond_parentheses(site.node, kinds).and_then(|it| it.child_by_field_name(branch));
     let text = branch.map(|it| site.text_of(it).trim_start_matches(kinds.keywords.else_prefix));
     says_it_is_unreachable(text.unwrap_or_default(), &kinds.keywords)
+}
+
+/// Returns whether a statement stands in the first branch of an `if`, where it may be a check that callers rely on.
+fn is_guarded(site: &Site, kinds: &NodeKinds) -> bool {
+    let is_branch = |it: Node| it.parent().and_then(|it| it.child_by_field_name(kinds.fields.consequence)) == Some(it);
+    self_and_ancestors(site.node).take(2).any(is_branch)
 }
 
 fn says_it_is_unreachable(code: &str, keywords: &KeywordNames) -> bool {

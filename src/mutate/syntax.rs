@@ -46,8 +46,8 @@ pub trait Syntax: Sync {
         Some(edit)
     }
 
-    /// Returns whether a file's types say which values can be missing.
-    fn checks_missing_values(&self, _source: &Source) -> bool {
+    /// Returns whether types usually say if the value before an `@optional` site's operator can be missing.
+    fn types_say_if_missing(&self, _optional: &Site) -> bool {
         false
     }
 

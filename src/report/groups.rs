@@ -62,7 +62,7 @@ fn ranked_groups<'a>(
             }
             for scored in file.by_function {
                 let conditions = OutermostSpans::of(&scored, Operator::Condition);
-                let place_of = |span| conditions.around(span).map_or(Place::Statement, |_| Place::Condition);
+                let place_of = |span| conditions.around(span).map_or(Place::Elsewhere, |_| Place::Condition);
                 for survivors in group(&scored) {
                     add(survivors, scored.function.map(|function| function.span), &place_of);
                 }

@@ -9,19 +9,22 @@ use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClas
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
-/// A string literal with three words in a row, of which the last two are in lower case.
-static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)^\w*#*["'`].*\pL+ \p{Ll}+ \p{Ll}+"#));
+/// A string literal with three words in a row outside braces, of which the last two are in lower case.
+static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\w*#*["'`](?:[^{]|\{[^}]*\})*\pL \p{Ll}+ \p{Ll}"#));
+static SQL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?is)\b(select|delete)\b.*\bfrom\b|insert into|\b(set|where|and|or) \S+ ?[=<>]|order by")
+});
 
-/// A finding's sort key: that of its best survivor, the number of tests that cast doubt on it, and its size.
+/// A finding's sort key: that of its best survivor, the number of tests that miss its case, and its size.
 pub(super) type FindingRank = (Rank, usize, Reverse<usize>);
 
 /// Where a finding lies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
-    Statement,
     Condition,
     /// A developers' script that no test runs.
     Script,
+    Elsewhere,
 }
 
 /// A survivor's sort key. The most useful has the least.
@@ -74,8 +77,8 @@ pub(super) fn finding_rank(survivors: &[&MutantResult], place: Place) -> Finding
     }
     rank.vagueness = rank.vagueness.min(2);
     // The more tests have missed a case, the likelier it is that no input leads to it.
-    let doubts = if rank.gap == TestGap::UntestedCase { best.verdict.reaching_tests } else { 0 };
-    (rank, doubts, Reverse(survivors.len()))
+    let tests_that_miss = if rank.gap == TestGap::UntestedCase { best.verdict.reaching_tests } else { 0 };
+    (rank, tests_that_miss, Reverse(survivors.len()))
 }
 
 /// Returns a survivor's sort key.
@@ -101,7 +104,8 @@ pub(super) fn changes_only_wording(mutant: &MutantResult) -> bool {
 
 fn test_gap(mutant: &MutantResult) -> TestGap {
     let evidence = mutant.verdict.evidence.as_deref();
-    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.source.slice(mutant.span));
+    let code = mutant.source.slice(mutant.span);
+    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(code) && !SQL.is_match(code);
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         return match old.is_some() && old == new {

@@ -237,6 +237,10 @@ fn assertions_metadata_and_the_loss_of_an_impossible_branch_are_arid() {
     let conditions = mutants("if a:\n    b = c\nelse:\n    raise AssertionError(a)\n", &["condition"]);
     assert_eq!(conditions, ["condition: a -> True [arid: assertion]", "condition: a -> False"]);
     assert_eq!(judged("raise AssertionError(a)\n"), [""; 0]);
+    assert_eq!(
+        mutants("if a:\n    raise AssertionError(a)\n", &["statement"]),
+        ["statement: raise AssertionError(a) -> pass"]
+    );
 }
 
 #[test]

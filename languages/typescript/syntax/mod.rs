@@ -144,8 +144,10 @@ impl Syntax for TypeScriptSyntax {
         review::review(site, edit)
     }
 
-    fn checks_missing_values(&self, source: &Source) -> bool {
-        is_typed(source)
+    /// An element has its array's type even where the index is out of range.
+    fn types_say_if_missing(&self, optional: &Site) -> bool {
+        let value = optional.node.named_child(0);
+        is_typed(optional.source) && value.is_some_and(|it| it.kind() != "subscript_expression")
     }
 
     fn regions(&self, tree: &Tree, source: &Source, comments: &[Comment]) -> Vec<Region> {

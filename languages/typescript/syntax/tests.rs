@@ -32,6 +32,7 @@ fn the_loss_of_optional_chaining_is_arid_where_types_would_show_it() {
             assert_eq!(of_file(path, &text), [format!("{edit} [arid: optional chaining]")]);
         }
     }
+    assert_eq!(by("logical", "const x = a[b]?.c;\n"), ["a[b]?.c -> a[b].c"]);
     assert_eq!(by("logical", "const x = a?.b && c;\n")[0], "a?.b && c -> a?.b || c");
 }
 

@@ -56,8 +56,13 @@ fn the_entries_of_one_table_are_one_finding() {
 
 #[test]
 fn texts_for_people_are_one_finding_that_comes_late() {
-    let codes =
-        ["'Show the version'", "f'{n} fichiers ont été créés'", "'DELETE FROM t'", "'a-key'", "['as you like']"];
+    let codes = [
+        "'Show the version'",
+        "f'{n} fichiers ont été créés'",
+        "'select id from users'",
+        "f'{a if b else c}'",
+        "['as you like']",
+    ];
     let rows = codes.map(|code| (code, Literal, Some((Unnoticed, 1))));
     let found = findings_in("door/a.ts", &codes.join("\n"), true, &rows);
     assert_eq!(found, [codes[2], codes[3], codes[4], &codes[..2].join(" ")]);
