@@ -27,7 +27,7 @@ fn by(operator: &str, text: &str) -> Vec<String> {
 fn the_loss_of_optional_chaining_is_arid_where_types_would_show_it() {
     for (old, new) in [("a?.b", "a.b"), ("a?.[b]", "a[b]"), ("a?.(b)", "a(b)")] {
         let (text, edit) = (format!("const x = {old};\n"), format!("logical: {old} -> {new}"));
-        assert_eq!(of_file("a.js", &text), [edit.clone()]);
+        assert_eq!(of_file("a.js", &text), [edit.as_str()]);
         for path in ["a.ts", "a.tsx"] {
             assert_eq!(of_file(path, &text), [format!("{edit} [arid: optional chaining]")]);
         }
