@@ -28,6 +28,12 @@ impl Span {
     pub fn contains(self, inner: Span) -> bool {
         self.start <= inner.start && inner.end <= self.end
     }
+
+    /// Returns the one of these spans that holds this one. They are sorted, and do not overlap.
+    pub fn enclosing(self, spans: &[Span]) -> Option<Span> {
+        let begun = spans.partition_point(|span| span.start <= self.start);
+        spans[..begun].last().copied().filter(|span| span.contains(self))
+    }
 }
 
 impl From<std::ops::Range<usize>> for Span {

@@ -85,7 +85,7 @@ impl<'a> MutantGenerator<'a> {
     fn add(&mut self, reading: &'a EmbeddedCode) {
         let (syntax, source) = (self.syntax, self.source);
         let captured = captures::read(syntax, reading.tree.root_node(), source);
-        self.regions.retain(|region| !is_in_any(&reading.opened, region.span));
+        self.regions.retain(|region| region.span.enclosing(&reading.opened).is_none());
         self.regions.extend(syntax.regions(&reading.tree, source, &captured.comments));
         self.regions.splice(..0, captured.regions.into_iter().chain(reading.regions.iter().cloned()));
         self.regions.extend(logging_helpers::regions(&captured.sites, &self.regions));
@@ -94,7 +94,7 @@ impl<'a> MutantGenerator<'a> {
         self.functions = nest_functions(&captured.sites);
 
         let mut edits = Vec::new();
-        for site in captured.sites.iter().filter(|site| is_in_any(&reading.code, site.span())) {
+        for site in captured.sites.iter().filter(|site| site.span().enclosing(&reading.code).is_some()) {
             for edit in operators::edits(site, syntax).into_iter().filter_map(|edit| syntax.adjust_edit(site, edit)) {
                 let equivalence_kind = equivalence::equivalence_kind(site, &edit, syntax);
                 edits.push((edit.with_token_spacing(source), equivalence_kind));
@@ -124,11 +124,6 @@ impl<'a> MutantGenerator<'a> {
             });
         }
     }
-}
-
-/// Returns whether a span lies in one of these, which are sorted and do not overlap.
-fn is_in_any(spans: &[Span], inner: Span) -> bool {
-    spans[..spans.partition_point(|span| span.start <= inner.start)].last().is_some_and(|span| span.contains(inner))
 }
 
 /// Returns the outermost syntax errors. It walks without recursion, and only into subtrees that hold an error or could

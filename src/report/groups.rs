@@ -35,7 +35,7 @@ pub(super) fn stable_findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
 /// Groups the survivors that `is_wanted` accepts. The most useful groups come first, and last come those for which
 /// triage says that no test is needed.
 pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
-    let best_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_key(|mutant| rank(mutant));
+    let best_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_cached_key(|mutant| rank(mutant));
     ranked_groups(results, is_wanted, |scored| joined_by_wording(joined_by_evidence(neighbours(scored))), best_first)
 }
 
@@ -61,8 +61,8 @@ fn ranked_groups<'a>(
                 continue;
             }
             for scored in file.by_function {
-                let conditions = OutermostSpans::of(&scored, Operator::Condition);
-                let place_of = |span| conditions.around(span).map_or(Place::Elsewhere, |_| Place::Condition);
+                let conditions = outermost_spans(&scored, Operator::Condition);
+                let place_of = |span: Span| span.enclosing(&conditions).map_or(Place::Elsewhere, |_| Place::Condition);
                 for survivors in group(&scored) {
                     add(survivors, scored.function.map(|function| function.span), &place_of);
                 }
@@ -81,20 +81,11 @@ fn is_untested_script(project: &ProjectResult, file: &FileMetrics) -> bool {
         && !file.mutants.iter().any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
 }
 
-/// The spans of one operator's mutants in a function, without those that lie inside another. They are sorted.
-struct OutermostSpans(Vec<Span>);
-
-impl OutermostSpans {
-    fn of(scored: &FunctionMetrics, operator: Operator) -> Self {
-        let mut spans = Vec::from_iter(scored.mutants.iter().filter(|it| it.operator == operator).map(|it| it.span));
-        spans.dedup_by(|inner, outer| outer.contains(*inner));
-        Self(spans)
-    }
-
-    fn around(&self, inner: Span) -> Option<Span> {
-        let begun = self.0.partition_point(|span| span.start <= inner.start);
-        self.0[..begun].last().copied().filter(|span| span.contains(inner))
-    }
+/// Returns the sorted spans of one operator's mutants in a function, without those that lie inside another.
+fn outermost_spans(scored: &FunctionMetrics, operator: Operator) -> Vec<Span> {
+    let mut spans = Vec::from_iter(scored.mutants.iter().filter(|it| it.operator == operator).map(|it| it.span));
+    spans.dedup_by(|inner, outer| outer.contains(*inner));
+    spans
 }
 
 /// Groups one function's survivors. They are all one group if the tests notice no fault in it. Otherwise a survivor joins
@@ -110,7 +101,7 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
     let has_run_between = |after: usize, before: usize| {
         scored.file.lines.as_ref().is_some_and(|lines| lines.has_run_any(after + 1..before))
     };
-    let tables = OutermostSpans::of(scored, Operator::Literal);
+    let tables = outermost_spans(scored, Operator::Literal);
     // Outside functions, each definition needs a test of its own, unless no test so much as loads the file.
     let is_one_unit = scored.function.is_some() || scored.file.lines.is_some() && !has_run_between(0, usize::MAX);
     let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
@@ -125,7 +116,7 @@ fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
             let joins = is_unreached && may_go_on && !has_run_between(scored.file.source.line_of(end), mutant.line())
                 || mutant.span.end <= end
                 || mutant.line() == line
-                || tables.around(mutant.span).is_some_and(|table| table.start < end);
+                || mutant.span.enclosing(&tables).is_some_and(|table| table.start < end);
             match groups.last_mut().filter(|_| joins) {
                 Some(group) => group.push(mutant),
                 None => groups.push(vec![mutant]),

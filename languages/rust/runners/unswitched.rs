@@ -41,6 +41,7 @@ pub struct TrialAttempt<'a> {
     /// Each job's build of the mutant without switches, if they have been made.
     pub builds: &'a [WorkerBuild],
     /// Whether the attempt has timed out in a loop that is proved endless. More time would not change that.
+    /// The proof does not show that the mutant is the cause, so the timeout still needs its control.
     pub is_endless: Cell<bool>,
 }
 
