@@ -102,6 +102,10 @@ impl ComparedSides<'_> {
         while let Some(inner) = child_nodes(node).next().filter(|_| self.kinds.parentheses.contains(node)) {
             node = inner;
         }
+        // A block's only statement stands for it, without the comments around that.
+        if let ([only], true) = (child_nodes(node).as_slice(), self.kinds.blocks.contains(node)) {
+            node = *only;
+        }
         normalise(self.site.text_of(node), &self.kinds.keywords)
     }
 

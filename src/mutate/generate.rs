@@ -9,7 +9,7 @@ use super::regions::{Comment, Region, RegionEffect, RegionIndex};
 use super::site::{Edit, Site, SiteKind};
 use super::syntax::{EmbeddedCode, Syntax, parse};
 use super::tree::span_of;
-use super::{captures, equivalence, ids, logging_helpers, operators};
+use super::{captures, equivalence, ids, logging, operators};
 use crate::model::{Function, Mutant, Skip, Source, Span};
 
 /// The depth beyond which a syntax tree is refused, so that code which walks trees by recursion is safe.
@@ -88,7 +88,7 @@ impl<'a> MutantGenerator<'a> {
         self.regions.retain(|region| region.span.enclosing(&reading.opened).is_none());
         self.regions.extend(syntax.regions(&reading.tree, source, &captured.comments));
         self.regions.splice(..0, captured.regions.into_iter().chain(reading.regions.iter().cloned()));
-        self.regions.extend(logging_helpers::regions(&captured.sites, &self.regions));
+        self.regions.extend(logging::regions(&captured.sites, &self.regions, syntax.node_kinds()));
         self.comments.extend(captured.comments);
         let regions = RegionIndex::new(self.regions.clone(), &self.comments, self.unparsed);
         self.functions = nest_functions(&captured.sites);

@@ -11,7 +11,7 @@ mod generate;
 mod ids;
 #[cfg(test)]
 pub mod invariants;
-mod logging_helpers;
+mod logging;
 mod node_kinds;
 mod operators;
 mod regions;

@@ -7,7 +7,6 @@ use console::{Color, style};
 use super::diff::changed_lines;
 use super::escaping::printable;
 use super::groups::SurvivorGroup;
-use super::wording::counted;
 use crate::model::{Change, Diagnosis, Engine, MutantResult, Operator, Status, TestName, name_of};
 
 const SHOWN_LINES: usize = 4;
@@ -23,8 +22,8 @@ pub fn finding(mutant: &MutantResult) -> String {
 /// Returns the description of a group's first survivor, with a line for each of the others.
 pub(super) fn group_finding(group: &SurvivorGroup) -> String {
     let others: String = group.survivors[1..].iter().map(|other| format!("    {}\n", on_one_line(other))).collect();
-    let heading = if others.is_empty() { "" } else { "  The same test should kill:\n" };
-    finding(group.survivors[0]) + heading + &others
+    let heading = if others.is_empty() { String::new() } else { format!("  {}:\n", group.kind.introduction()) };
+    finding(group.survivors[0]) + &heading + &others
 }
 
 /// Returns a mutant's id, its line and one line of its diff.
@@ -39,7 +38,7 @@ pub(super) fn others_sentence(group: &SurvivorGroup) -> Option<String> {
     let others = Some(&group.survivors[1..]).filter(|others| !others.is_empty())?;
     let ids = Vec::from_iter(others.iter().take(NAMED_OTHERS).map(|other| other.id.as_str())).join(", ");
     let rest = if others.len() > NAMED_OTHERS { " and others" } else { "" };
-    Some(printable(&format!("The same test should kill {}: {ids}{rest}.", counted(others.len(), "more survivor"))))
+    Some(printable(&format!("{}: {ids}{rest}.", group.kind.count_of_others(others.len()))))
 }
 
 /// Returns all that is known about a mutant, for `polymut show`.

@@ -1,23 +1,62 @@
-//! Groups the survivors that one new test would kill. Each group is one finding in every output.
+//! Groups survivors into the findings of every output: those that one new test would kill, and a file's minor ones.
 
 use std::collections::HashMap;
 
-use super::ranking::{Place, changes_only_wording, finding_rank, rank};
-use crate::model::{
-    Change, Diagnosis, FileMetrics, FunctionMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status,
-    relative_to,
-};
+use serde::Serialize;
+
+use super::minor::MinorRules;
+use super::neighbours::{neighbours, outermost_spans};
+use super::ranking::{FindingRank, finding_rank, rank};
+use super::wording::counted;
+use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to};
 
 /// The folders, at the top of a project, that usually hold its developers' scripts.
 const SCRIPT_FOLDERS: [&str; 4] = ["scripts", "script", "tools", "ci"];
 
-/// A group of survivors in one function or script that one new test would probably kill.
+/// A group of survivors of one file, on which a reader decides together.
 pub struct SurvivorGroup<'a> {
     pub project: &'a ProjectResult,
-    /// The span of the function, or `None` for code outside all functions.
+    pub kind: GroupKind,
+    /// The span of the function around the first survivor, or `None` for code outside all functions.
     pub function: Option<Span>,
     /// The survivors, with the one to show first.
     pub survivors: Vec<&'a MutantResult>,
+}
+
+/// What the survivors of a [`SurvivorGroup`] have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum GroupKind {
+    /// One new test would probably kill them all.
+    OneTest,
+    /// They are of the kinds that are seldom worth a test.
+    Minor,
+    /// They lie in a developers' script that no test runs.
+    Script,
+}
+
+impl GroupKind {
+    /// Returns the words that introduce a group's other survivors.
+    pub(super) fn introduction(self) -> &'static str {
+        match self {
+            Self::OneTest => "The same test should kill",
+            Self::Minor => "Also minor in this file",
+            Self::Script => "Also untested in this script",
+        }
+    }
+
+    /// Returns the words that say how many other survivors a group has.
+    pub(super) fn count_of_others(self, count: usize) -> String {
+        let comma = if self == Self::OneTest { "" } else { "," };
+        format!("{}{comma} {}", self.introduction(), counted(count, "more survivor"))
+    }
+}
+
+/// Whether evidence has a say in a group's members and in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grouping {
+    ByEvidence,
+    Stable,
 }
 
 /// Groups all survivors, in the order of [`causes`].
@@ -28,49 +67,68 @@ pub(super) fn findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
 /// Groups all survivors for a service that tracks each group by its first one. Evidence has no say in a group's members
 /// or their order, since a run collects only as much of it as it has time for.
 pub(super) fn stable_findings(results: &Results) -> Vec<SurvivorGroup<'_>> {
-    let new_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_key(|it| it.change != Some(Change::New));
-    ranked_groups(results, |_| true, neighbours, new_first)
+    ranked_groups(results, Grouping::Stable, |_| true)
 }
 
 /// Groups the survivors that `is_wanted` accepts. The most useful groups come first, and last come those for which
 /// triage says that no test is needed.
 pub fn causes<'a>(results: &'a Results, is_wanted: impl Fn(&MutantResult) -> bool) -> Vec<SurvivorGroup<'a>> {
-    let best_first = |survivors: &mut Vec<&MutantResult>| survivors.sort_by_cached_key(|mutant| rank(mutant));
-    ranked_groups(results, is_wanted, |scored| joined_by_wording(joined_by_evidence(neighbours(scored))), best_first)
+    ranked_groups(results, Grouping::ByEvidence, is_wanted)
 }
 
 fn ranked_groups<'a>(
     results: &'a Results,
+    grouping: Grouping,
     is_wanted: impl Fn(&MutantResult) -> bool,
-    group: impl Fn(&FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>>,
-    order_members: impl Fn(&mut Vec<&'a MutantResult>),
 ) -> Vec<SurvivorGroup<'a>> {
-    let mut causes = Vec::new();
+    let mut ranked: Vec<(FindingRank, SurvivorGroup)> = Vec::new();
     for project in &results.projects {
-        let mut add = |mut survivors: Vec<&'a MutantResult>, function, place_of: &dyn Fn(Span) -> Place| {
-            survivors.retain(|it| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it));
-            order_members(&mut survivors);
-            if let Some(best) = survivors.first() {
-                let rank = finding_rank(&survivors, place_of(best.span));
-                causes.push((rank, SurvivorGroup { project, function, survivors }));
-            }
-        };
         for file in project.file_metrics() {
-            if is_untested_script(project, &file) {
-                add(file.mutants.iter().collect(), None, &|_| Place::Script);
-                continue;
-            }
-            for scored in file.by_function {
-                let conditions = outermost_spans(&scored, Operator::Condition);
-                let place_of = |span: Span| span.enclosing(&conditions).map_or(Place::Elsewhere, |_| Place::Condition);
-                for survivors in group(&scored) {
-                    add(survivors, scored.function.map(|function| function.span), &place_of);
+            let conditions = outermost_spans(file.mutants, &[Operator::Condition]);
+            for mut group in groups_of_file(project, &file, grouping) {
+                group.survivors.retain(|it| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it));
+                match grouping {
+                    Grouping::ByEvidence => group.survivors.sort_by_cached_key(|it| rank(it)),
+                    Grouping::Stable => group.survivors.sort_by_key(|it| it.change != Some(Change::New)),
                 }
+                let Some(best) = group.survivors.first() else { continue };
+                if group.kind == GroupKind::Minor {
+                    let functions = file.by_function.iter().filter_map(|it| Some(it.function?.span));
+                    group.function = functions.filter(|it| it.contains(best.span)).max_by_key(|it| it.start);
+                }
+                ranked.push((finding_rank(&group, best.span.enclosing(&conditions).is_some()), group));
             }
         }
     }
-    causes.sort_by_key(|(rank, _)| *rank);
-    causes.into_iter().map(|(_, cause)| cause).collect()
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, group)| group).collect()
+}
+
+fn groups_of_file<'a>(
+    project: &'a ProjectResult,
+    file: &FileMetrics<'a>,
+    grouping: Grouping,
+) -> Vec<SurvivorGroup<'a>> {
+    let group = |kind, function, survivors| SurvivorGroup { project, kind, function, survivors };
+    if is_untested_script(project, file) {
+        return vec![group(GroupKind::Script, None, file.mutants.iter().collect())];
+    }
+    let minor_rules = MinorRules::of(file);
+    let (mut groups, mut minor) = (Vec::new(), Vec::new());
+    for scored in &file.by_function {
+        let function = scored.function.map(|function| function.span);
+        let sets = neighbours(scored);
+        for survivors in if grouping == Grouping::Stable { sets } else { joined_by_evidence(sets) } {
+            if grouping == Grouping::ByEvidence && survivors.iter().all(|it| minor_rules.accept(it, scored.function)) {
+                minor.extend(survivors);
+            } else {
+                groups.push(group(GroupKind::OneTest, function, survivors));
+            }
+        }
+    }
+    minor.sort_by_key(|it| it.span.start);
+    groups.push(group(GroupKind::Minor, None, minor));
+    groups
 }
 
 /// Returns whether a file lies among the developers' scripts, and no test runs any of it.
@@ -79,58 +137,6 @@ fn is_untested_script(project: &ProjectResult, file: &FileMetrics) -> bool {
     top.is_some_and(|(folder, _)| SCRIPT_FOLDERS.contains(&folder))
         && file.metrics.covered_lines == 0
         && !file.mutants.iter().any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
-}
-
-/// Returns the sorted spans of one operator's mutants in a function, without those that lie inside another.
-fn outermost_spans(scored: &FunctionMetrics, operator: Operator) -> Vec<Span> {
-    let mut spans = Vec::from_iter(scored.mutants.iter().filter(|it| it.operator == operator).map(|it| it.span));
-    spans.dedup_by(|inner, outer| outer.contains(*inner));
-    spans
-}
-
-/// Groups one function's survivors. They are all one group if the tests notice no fault in it. Otherwise a survivor joins
-/// the previous group if it lies inside a member or shares its line or its literal table, if no test runs the code between
-/// them, or if it starts the branch of a member's condition that is never true.
-fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
-    let is_settled = |it: &&MutantResult| {
-        !it.verdict.status.is_detected() && !matches!(it.verdict.status, Status::Pending | Status::RuntimeError)
-    };
-    if scored.function.is_some() && scored.mutants.iter().all(is_settled) {
-        return vec![scored.mutants.iter().copied().filter(|it| it.verdict.status.is_survivor()).collect()];
-    }
-    let has_run_between = |after: usize, before: usize| {
-        scored.file.lines.as_ref().is_some_and(|lines| lines.has_run_any(after + 1..before))
-    };
-    let tables = outermost_spans(scored, Operator::Literal);
-    // Outside functions, each definition needs a test of its own, unless no test so much as loads the file.
-    let is_one_unit = scored.function.is_some() || scored.file.lines.is_some() && !has_run_between(0, usize::MAX);
-    let (mut groups, mut is_unreached_stretch) = (Vec::<Vec<&MutantResult>>::new(), false);
-    // The end of the last group's code, and the line of its last member.
-    let (mut end, mut line) = (0, 0);
-    // The condition that is never true, as long as only its own parts have followed.
-    let mut guard: Option<Span> = None;
-    for &mutant in &scored.mutants {
-        let is_unreached = mutant.verdict.status == Status::NoCoverage;
-        if mutant.verdict.status.is_survivor() {
-            let may_go_on = is_unreached_stretch && is_one_unit || guard.is_some();
-            let joins = is_unreached && may_go_on && !has_run_between(scored.file.source.line_of(end), mutant.line())
-                || mutant.span.end <= end
-                || mutant.line() == line
-                || mutant.span.enclosing(&tables).is_some_and(|table| table.start < end);
-            match groups.last_mut().filter(|_| joins) {
-                Some(group) => group.push(mutant),
-                None => groups.push(vec![mutant]),
-            }
-            (end, line) = (end.max(mutant.span.end), mutant.line());
-        }
-        if mutant.verdict.status.is_survivor() || mutant.verdict.status.is_detected() {
-            is_unreached_stretch = is_unreached;
-            let is_guard = mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected)
-                && mutant.replacement.trim().eq_ignore_ascii_case("false");
-            guard = guard.filter(|it| it.contains(mutant.span)).or(is_guard.then_some(mutant.span));
-        }
-    }
-    groups
 }
 
 /// Joins the groups that change the result of the same call in the same test, since one assertion kills them all.
@@ -148,12 +154,4 @@ fn joined_by_evidence(groups: Vec<Vec<&MutantResult>>) -> Vec<Vec<&MutantResult>
         }
     }
     joined
-}
-
-/// Joins the groups that change only wording, since the reader decides for all of them whether to check it.
-fn joined_by_wording(groups: Vec<Vec<&MutantResult>>) -> Vec<Vec<&MutantResult>> {
-    let (wording, mut others): (Vec<_>, Vec<_>) =
-        groups.into_iter().partition(|group| group.iter().all(|it| changes_only_wording(it)));
-    others.push(wording.concat());
-    others
 }

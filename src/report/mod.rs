@@ -13,6 +13,8 @@ mod groups;
 pub mod json;
 mod junit;
 mod markdown;
+mod minor;
+mod neighbours;
 pub mod page;
 mod patterns;
 mod ranking;

@@ -5,27 +5,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::groups::{GroupKind, SurvivorGroup};
 use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClass, pattern};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
 /// A string literal with three words in a row outside braces, of which the last two are in lower case.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\w*#*["'`](?:[^{]|\{[^}]*\})*\pL \p{Ll}+ \p{Ll}"#));
-static SQL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?is)\b(select|delete)\b.*\bfrom\b|insert into|\b(set|where|and|or) \S+ ?[=<>]|order by")
-});
 
 /// A finding's sort key: that of its best survivor, the number of tests that miss its case, and its size.
 pub(super) type FindingRank = (Rank, usize, Reverse<usize>);
-
-/// Where a finding lies.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    Condition,
-    /// A developers' script that no test runs.
-    Script,
-    Elsewhere,
-}
 
 /// A survivor's sort key. The most useful has the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,30 +39,34 @@ enum TestGap {
     UncheckedValue,
     /// A branch that no test takes, or a boundary that none meets.
     UntestedCase,
-    /// No test notices another number, which is often only a size, a scale or a default.
-    UncheckedNumber,
     /// The difference is lost before it gets to the tests.
     NoEffectSeen,
     /// Tests take another branch and end alike, so the code is often only a shortcut or a second check.
     LikelyRedundant,
     /// No test checks a text for people, such as a description.
     Wording,
+    /// The survivors are of the kinds that are seldom worth a test.
+    Minor,
     /// The code is probably no part of the product.
     Script,
 }
 
-/// Returns the sort key of a finding, whose best survivor is its first.
-pub(super) fn finding_rank(survivors: &[&MutantResult], place: Place) -> FindingRank {
+/// Returns the sort key of a finding. `is_in_condition` says where its first and best survivor lies.
+pub(super) fn finding_rank(group: &SurvivorGroup, is_in_condition: bool) -> FindingRank {
+    let survivors = &group.survivors;
     let (best, mut rank) = (survivors[0], rank(survivors[0]));
     rank.gap = match survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() {
         0 => rank.gap,
         LEAST_UNTESTED_MUTANTS.. => rank.gap.min(TestGap::UntestedCode),
         _ => rank.gap.min(TestGap::UnreachedLines),
     };
-    match place {
-        Place::Script => rank.gap = TestGap::Script,
-        Place::Condition if rank.gap == TestGap::UncheckedValue => rank.gap = TestGap::UntestedCase,
-        _ => {}
+    match group.kind {
+        GroupKind::Script => rank.gap = TestGap::Script,
+        GroupKind::Minor => rank.gap = TestGap::Minor,
+        GroupKind::OneTest if is_in_condition && rank.gap == TestGap::UncheckedValue => {
+            rank.gap = TestGap::UntestedCase
+        }
+        GroupKind::OneTest => {}
     }
     rank.vagueness = rank.vagueness.min(2);
     // The more tests have missed a case, the likelier it is that no input leads to it.
@@ -97,15 +90,15 @@ pub(super) fn rank(mutant: &MutantResult) -> Rank {
     Rank { is_set_aside, is_old: mutant.change != Some(Change::New), gap: test_gap(mutant), vagueness }
 }
 
-/// Returns whether a mutant empties a text of several words, which no test has been seen to get from its own call.
-pub(super) fn changes_only_wording(mutant: &MutantResult) -> bool {
-    test_gap(mutant) == TestGap::Wording
+/// Returns whether a test's own call has been seen to get another result with a mutant.
+pub(super) fn gives_wrong_result(mutant: &MutantResult) -> bool {
+    test_gap(mutant) == TestGap::WrongResult
 }
 
 fn test_gap(mutant: &MutantResult) -> TestGap {
     let evidence = mutant.verdict.evidence.as_deref();
     let code = mutant.source.slice(mutant.span);
-    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(code) && !SQL.is_match(code);
+    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(code);
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         return match old.is_some() && old == new {
@@ -125,7 +118,6 @@ fn test_gap(mutant: &MutantResult) -> TestGap {
         _ if is_lost => TestGap::NoEffectSeen,
         (_, Operator::Body) => TestGap::UntestedCode,
         (_, Operator::Boundary | Operator::Logical | Operator::Operand) => TestGap::UntestedCase,
-        (_, Operator::Literal) if mutant.replacement.starts_with(char::is_numeric) => TestGap::UncheckedNumber,
         _ => TestGap::UncheckedValue,
     }
 }

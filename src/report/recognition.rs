@@ -39,7 +39,7 @@ static COMMENT_TITLE: LazyLock<Regex> = LazyLock::new(|| {
 /// A line that can follow the table of a Markdown comment, outside the diffs.
 static COMMENT_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:$|\||\*\*.+:\d+\*\*|[*_][a-z ]+:[*_] |</?details>|The same test should kill |\d+ more survivors? not shown\.)",
+        r"^(?:$|\||\*\*.+:\d+\*\*|[*_][a-z ]+:[*_] |</?details>|The same test should kill |Also [a-z ]+, \d+ more |\d+ more survivors? not shown\.)",
     )
 });
 

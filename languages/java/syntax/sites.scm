@@ -47,5 +47,9 @@
 ((variable_declarator name: (identifier) @field) @exclude (#eq? @field "serialVersionUID"))
 
 (assert_statement) @arid.assertion
+((expression_statement (method_invocation name: (_) @api)) @arid.assertion
+  (#any-of? @api "requireNonNull" "checkNotNull"))
+((method_declaration body: (block . (throw_statement (object_creation_expression type: (_) @api)) .)) @arid.placeholder
+  (#any-of? @api "UnsupportedOperationException" "NotImplementedException"))
 
 [(line_comment) (block_comment)] @comment

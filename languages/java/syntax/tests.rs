@@ -245,3 +245,13 @@ fn the_optional_operators_have_their_edits() {
     assert_eq!(of("while (a) { switch (b) { case 1: break; } break; }"), ["continue;"]);
     assert_eq!(of(r#"x = a.matches("\\d+\\*");"#), [r#""\\d\\*""#]);
 }
+
+#[test]
+fn a_null_check_that_stands_alone_and_a_placeholder_method_are_arid() {
+    assert_eq!(of_statements("requireNonNull(a);"), ["statement: requireNonNull(a); -> ; [arid: assertion]"]);
+    assert_eq!(of_statements("b = requireNonNull(a);"), ["statement: b = requireNonNull(a); -> ;"]);
+    let are_arid =
+        |body: &str| of_members(&format!("void f() {{ {body} }}")).iter().all(|it| it.contains("placeholder"));
+    let refusal = "throw new UnsupportedOperationException();";
+    assert!(are_arid(refusal) && !are_arid(&format!("if (a) {refusal}")) && !are_arid("throw new Refusal();"));
+}

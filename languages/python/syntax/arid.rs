@@ -7,7 +7,7 @@ use regex::RegexSet;
 use tree_sitter::Node;
 
 use super::tree::walk;
-use crate::model::{Skip, Source};
+use crate::model::{Skip, Source, name_of};
 use crate::mutate::{Region, RegionEffect, child_nodes, span_of};
 
 /// What to do with a call of a known function.
@@ -68,6 +68,11 @@ pub fn regions(root: Node, source: &Source) -> Vec<Region> {
     });
     for node in uses {
         finder.inspect(node);
+    }
+    if name_of(&source.path) == "__main__.py" {
+        let is_call =
+            |it: &Node| it.kind() == "expression_statement" && it.child(0).is_some_and(|it| it.kind() == "call");
+        child_nodes(root).next_back().filter(is_call).into_iter().for_each(|launch| finder.skip(launch, "launcher"));
     }
     finder.regions
 }

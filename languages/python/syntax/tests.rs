@@ -302,3 +302,18 @@ fn a_check_of_the_platform_is_arid() {
     assert_eq!(judged("if sys.version_info >= (3, 9):\n    import a\nb = ContextVar('b')\n"), [""; 0]);
     assert!(!judged("if sys.platform == 'a' and b:\n    import a\n").is_empty());
 }
+
+#[test]
+fn an_elif_that_only_logs_is_arid_unless_it_keeps_a_later_branch_from_running() {
+    let text =
+        |last: &str| format!("import logging\nif a:\n    b()\nelif len(c):\n    logging.info(c)\nelse:\n    {last}\n");
+    assert_eq!(mutants(&text("logging.info(d)"), &["condition: len"])[0], "condition: len(c) -> True [arid: logging]");
+    assert_eq!(mutants(&text("save(d)"), &["condition: len"])[0], "condition: len(c) -> True");
+}
+
+#[test]
+fn the_call_that_ends_a_main_module_is_a_launcher() {
+    let of = |path| Vec::from_iter(checked_mutants(&PythonSyntax, path, "setup()\nmain()\n").iter().map(describe));
+    assert_eq!(of("a/__main__.py"), ["statement: setup() -> pass", "statement: main() -> pass [arid: launcher]"]);
+    assert_eq!(of("a/main.py")[1], "statement: main() -> pass");
+}

@@ -92,6 +92,8 @@
 ((if_expression condition: (_) @arid.platform)
   (#match? @arid.platform "^(!?cfg!\\([^;]*\\)|(\\w+::)*size_of::<[ui]size>\\(\\) [<>=!]+ \\d+)$"))
 
+((function_item body: (_) @end) @arid.placeholder (#match? @end "^\\{\\s*(todo|unimplemented)!\\([^;]*\\);?\\s*\\}$"))
+
 ((impl_item trait: (_) @api) @arid.debugging (#match? @api "^((std|core)::)?(fmt::)?Debug$"))
 ((impl_item trait: (_) @api type: (_) @name) @arid.message
   (#match? @api "^((std|core)::)?(fmt::)?Display$") (#match? @name "Error(<.*>)?$"))

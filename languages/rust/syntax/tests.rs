@@ -269,3 +269,13 @@ fn checks_of_the_platform_and_of_an_allocation_are_arid() {
     let all = inside("if mem::size_of::<usize>() < 8 {} if p.is_null() { handle_alloc_error(layout); }");
     assert!(all.len() > 4 && all.iter().all(|it| it.contains("[arid: ")), "{all:#?}");
 }
+
+#[test]
+fn placeholder_functions_and_conditions_that_only_log_are_arid() {
+    assert_eq!(mutants("fn f() { todo!() }"), ["body: { todo!() } -> {} [arid: placeholder]"]);
+    assert_eq!(
+        only("condition", inside("if a { warn!(\"a\"); } else { info!(\"b\") }"))[0],
+        "a -> true [arid: logging]"
+    );
+    assert_eq!(only("condition", inside("if a { warn!(\"a\"); } else { b() }"))[0], "a -> true");
+}

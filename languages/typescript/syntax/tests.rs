@@ -428,3 +428,32 @@ fn an_operand_that_is_an_object_stays_an_expression() {
 fn a_check_of_the_platform_is_arid() {
     assert!(of("if (process.env.NODE_ENV !== 'production') {}").iter().all(|it| it.ends_with("[arid: platform]")));
 }
+
+#[test]
+fn the_calls_of_a_logging_helper_are_arid() {
+    let calls = |others: &str| by("statement", &format!("function log(a) {{ console.log(a) }} {others} log(b)")).pop();
+    assert_eq!(calls("").unwrap(), "log(b) -> ; [arid: logging]");
+    assert_eq!(calls("class A { log(a) { book.push(a) } }").unwrap(), "log(b) -> ;");
+}
+
+#[test]
+fn a_condition_that_only_chooses_what_to_log_is_arid() {
+    let is_arid = |code: &str| by("condition", code)[0].ends_with("[arid: logging]");
+    for code in [
+        "if (a > 1) console.log(a)",
+        "if (!a.isEmpty()) { /* why */ console.log(a) } else if (b === c) { console.warn(b) } else { console.log(c) }",
+    ] {
+        assert!(is_arid(code), "{code}");
+    }
+    for code in [
+        "if (a) {}",
+        "if (save(a)) console.log(a)",
+        "if (a = b) console.log(a)",
+        "if (await a) console.log(a)",
+        "if (a) { console.log(a); return }",
+        "if (a) console.log(a); else save(a)",
+        "if (a) console.log(a); else if (save(b)) console.log(b)",
+    ] {
+        assert!(!is_arid(&format!("async function f() {{ {code}; console.log(d) }}")), "{code}");
+    }
+}

@@ -13,6 +13,7 @@ use super::json::EvidenceFields;
 use super::wording::counted;
 use crate::model::{Diagnosis, MutantResult, ProjectResult, Span, TriageDecision, name_of};
 
+use super::groups::GroupKind;
 pub use super::groups::{SurvivorGroup, causes};
 
 /// The rules for writing tests, which every set of briefs starts with.
@@ -38,7 +39,8 @@ pub struct Brief<'a> {
     tests: Vec<&'a str>,
     reaching_tests: usize,
     test_file: String,
-    /// The other survivors that the same test should kill.
+    kind: GroupKind,
+    /// The group's other survivors.
     same_cause: Vec<SurvivorDetails<'a>>,
     question: &'static str,
 }
@@ -116,6 +118,7 @@ impl<'a> Brief<'a> {
             tests: tests.into_iter().take(NAMED_TESTS).map(|test| test.name.as_str()).collect(),
             reaching_tests: primary.verdict.reaching_tests,
             test_file: test_file.unwrap_or_else(|| usual_file(cause.project, &source.path)),
+            kind: cause.kind,
             same_cause: cause.survivors[1..].iter().map(|mutant| SurvivorDetails::new(mutant)).collect(),
             question: QUESTION,
         }
@@ -146,7 +149,7 @@ impl<'a> Brief<'a> {
         text.extend(explanation(primary).map(|(label, advice)| format!("Diagnosis, {label}: {advice}\n")));
         text.extend(self.primary.triage.map(|decision| format!("Triaged as {decision}\n")));
         if !self.same_cause.is_empty() {
-            let _ = writeln!(text, "With the same cause, {}:", counted(self.same_cause.len(), "more survivor"));
+            let _ = writeln!(text, "{}:", self.kind.count_of_others(self.same_cause.len()));
         }
         for other in self.same_cause.iter().take(SHOWN_OTHERS) {
             let _ = writeln!(text, "    {}", on_one_line(other.mutant));

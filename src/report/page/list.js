@@ -10,7 +10,9 @@ const LINES_IN_AN_ENTRY = 3;
 
 /** @typedef {import("./data.js").Mutant} ListedMutant */
 
-/** Returns the survivors in the groups that one test should kill, the most useful first, and then the other mutants. @param {ListedMutant[]} shown */
+/** @typedef {{ introduction: string, members: ListedMutant[] }} ListedGroup */
+
+/** Returns the survivors grouped into findings, the most useful first, and then the other mutants. @param {ListedMutant[]} shown */
 function inGroups(shown) {
   const left = new Map(shown.map((mutant) => [mutant.id, mutant]));
   const take = (/** @type {string} */ id) => {
@@ -18,24 +20,26 @@ function inGroups(shown) {
     left.delete(id);
     return mutant ? [mutant] : [];
   };
-  const groups = /** @type {string[][]} */ (messages.groups).map((ids) => ids.flatMap(take));
-  return [...groups.filter((group) => group.length > 0), ...Array.from(left.values(), (mutant) => [mutant])];
+  const findings = /** @type {{ introduction: string, ids: string[] }[]} */ (messages.groups);
+  const groups = findings.map(({ introduction, ids }) => ({ introduction, members: ids.flatMap(take) }));
+  const others = Array.from(left.values(), (mutant) => ({ introduction: "", members: [mutant] }));
+  return [...groups.filter((group) => group.members.length > 0), ...others];
 }
 
-/** @param {ListedMutant[]} others */
-function othersOfGroup(others) {
+/** @param {string} introduction @param {ListedMutant[]} others */
+function othersOfGroup(introduction, others) {
   const entry = (/** @type {ListedMutant} */ other) => [
     html("a", { href: linkToMutant(other) }, `line ${other.location.start.line}, ${other.mutatorName}`),
     diffOf(other, LINES_IN_AN_ENTRY),
   ];
-  const summary = html("summary", {}, `The same test should kill ${counted(others.length, "more survivor")}`);
+  const summary = html("summary", {}, `${introduction}: ${counted(others.length, "more survivor")}`);
   const toggle = () => details.childElementCount === 1 && details.append(...others.flatMap(entry));
   const details = html("details", { toggle }, summary);
   return details;
 }
 
-/** @param {ListedMutant[]} group */
-function listEntry([mutant, ...others]) {
+/** @param {ListedGroup} group */
+function listEntry({ introduction, members: [mutant, ...others] }) {
   const link = html("a", { href: linkToMutant(mutant) }, `${mutant.file.path}:${mutant.location.start.line}`);
   const facts = [mutant.function && `in ${mutant.function}`, mutant.mutatorName, mutant.change].filter(Boolean);
   return html(
@@ -44,7 +48,7 @@ function listEntry([mutant, ...others]) {
     html("header", {}, statusBadge(mutant.status), link, html("span", { class: "faint" }, facts.join(" · "))),
     diffOf(mutant, LINES_IN_AN_ENTRY),
     explanationOf(mutant),
-    others.length > 0 && othersOfGroup(others),
+    others.length > 0 && othersOfGroup(introduction, others),
   );
 }
 

@@ -52,9 +52,12 @@ pub fn write(results: &Results, out: &mut dyn Write) -> Result<()> {
         })
     };
     let pattern = |it| json!({ "key": it, "label": patterns::label(it), "advice": patterns::advice(it) });
-    let ids = |group: groups::SurvivorGroup| Vec::from_iter(group.survivors.iter().map(|mutant| mutant.id.clone()));
+    let group = |group: groups::SurvivorGroup| {
+        let ids = Vec::from_iter(group.survivors.iter().map(|mutant| &mutant.id));
+        json!({ "introduction": group.kind.introduction(), "ids": ids })
+    };
     let messages = json!({
-        "groups": Vec::from_iter(groups::findings(results).into_iter().map(ids)),
+        "groups": Vec::from_iter(groups::findings(results).into_iter().map(group)),
         "failedProjects": summary::failed_projects(results),
         "misses": summary::missed_gates(results),
         "obstacles": unjudged::gate_obstacles(results),

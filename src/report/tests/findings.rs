@@ -4,15 +4,21 @@ use std::sync::Arc;
 
 use super::examples::eventful;
 use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
-use crate::model::Operator::{Arithmetic, Condition, Literal, Statement};
+use crate::model::Operator::{Arithmetic, Boundary, Condition, Literal, Statement};
 use crate::model::*;
-use crate::report::{groups, ranking};
+use crate::report::groups::{self, GroupKind};
+use crate::report::ranking;
 
 /// A mutant's code and operator, and a survivor's diagnosis and number of reaching tests. Others are killed.
 type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
 
 /// Returns the findings of a file without functions, each as the code of its survivors.
 fn findings_in(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Vec<String> {
+    replacements(&results_of(path, text, has_run, rows))
+}
+
+/// Returns the results of one file without functions, in which each mutant's replacement is its own code.
+fn results_of(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Results {
     let (mut results, source) = (example_results::results(), Arc::new(Source::new(path, text)));
     let template = results.mutant_mut("door3").clone();
     let mutant = |&(code, operator, survivor): &Row| {
@@ -36,36 +42,154 @@ fn findings_in(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Vec<Strin
     let lines = Some((1..=text.lines().count()).map(|line| (line, has_run)).collect());
     results.projects[0].files = vec![FileResult { lines, ..FileResult::from_source(&source) }];
     results.projects[0].mutants = rows.iter().map(mutant).collect();
+    results
+}
+
+fn replacements(results: &Results) -> Vec<String> {
     let code_of =
         |group: &groups::SurvivorGroup| Vec::from_iter(group.survivors.iter().map(|it| &*it.replacement)).join(" ");
-    groups::findings(&results).iter().map(code_of).collect()
+    groups::findings(results).iter().map(code_of).collect()
 }
 
 #[test]
 fn the_entries_of_one_table_are_one_finding() {
     let lives = Some((Unnoticed, 1));
     let rows = [
-        ("[\n1,\n2]", Literal, None),
-        ("1", Literal, lives),
-        ("2", Literal, lives),
-        ("[\n3]", Literal, None),
-        ("3", Literal, lives),
+        ("[\nON,\nOFF]", Literal, None),
+        ("ON", Literal, lives),
+        ("OFF", Literal, lives),
+        ("[\nUP]", Literal, None),
+        ("UP", Literal, lives),
     ];
-    assert_eq!(findings_in("door/a.ts", "a = [\n1,\n2]\nb = [\n3]\n", true, &rows), ["1 2", "3"]);
+    assert_eq!(findings_in("door/a.ts", "a = [\nON,\nOFF]\nb = [\nUP]\n", true, &rows), ["ON OFF", "UP"]);
 }
 
 #[test]
-fn texts_for_people_are_one_finding_that_comes_late() {
-    let codes = [
-        "'Show the version'",
-        "f'{n} fichiers ont été créés'",
-        "'select id from users'",
-        "f'{a if b else c}'",
-        "['as you like']",
+fn a_files_minor_survivors_are_one_finding_that_comes_late() {
+    let lives = Some((Unnoticed, 1));
+    let rows = [
+        ("'Show the version'", Literal, lives),
+        ("48", Literal, lives),
+        ("file.close()", Statement, lives),
+        ("user != null", Condition, Some((NeverInfected, 1))),
+        ("jobs.isEmpty()", Condition, lives),
+        ("!cached", Condition, lives),
+        ("a + b", Arithmetic, lives),
+        ("debug()", Statement, lives),
+        ("skipped()", Statement, lives),
     ];
-    let rows = codes.map(|code| (code, Literal, Some((Unnoticed, 1))));
-    let found = findings_in("door/a.ts", &codes.join("\n"), true, &rows);
-    assert_eq!(found, [codes[2], codes[3], codes[4], &codes[..2].join(" ")]);
+    let text = "'Show the version'\n48\nfile.close()\nuser != null\njobs.isEmpty()\n!cached\n\
+        cached = load()\nthis.logger.info(\n  a + b)\nif c:  # pragma: no cover\n  debug()\n/* v8 ignore next */\nskipped()\n";
+    let with_another = [&rows[..], &[("save()", Statement, lives)]].concat();
+    let found = findings_in("door/a.ts", &format!("{text}save()\n"), true, &with_another);
+    assert_eq!((found.len(), &*found[0]), (2, "save()"), "{found:?}");
+}
+
+#[test]
+fn limits_flags_and_cases_that_no_test_has_are_not_minor() {
+    let lives = Some((Unnoticed, 1));
+    let rows = [
+        ("age > 18", Boundary, None),
+        ("18", Literal, lives),
+        ("True", Literal, lives),
+        ("jobs.isEmpty()", Condition, Some((NeverInfected, 1))),
+        ("!allowed", Condition, lives),
+        ("7", Literal, lives),
+    ];
+    let found = findings_in("door/a.ts", "age > 18\nTrue\njobs.isEmpty()\n!allowed\n7\n", true, &rows);
+    assert_eq!((found.len(), &*found[4]), (5, "7"), "{found:?}");
+}
+
+#[test]
+fn a_constant_that_changes_a_tests_own_result_is_not_minor() {
+    let kind_with = |evidence: Option<Evidence>| {
+        let mut results = results_of("door/a.ts", "7\n", true, &[("7", Literal, Some((Unnoticed, 1)))]);
+        results.projects[0].mutants[0].verdict.evidence = evidence.map(Into::into);
+        groups::findings(&results)[0].kind
+    };
+    let values = Some(["7", "8"].map(str::to_owned));
+    let wrong = Evidence { values, call_line: Some(1), ..Evidence::default() };
+    assert_eq!([kind_with(None), kind_with(Some(wrong))], [GroupKind::Minor, GroupKind::OneTest]);
+}
+
+#[test]
+fn a_removed_null_check_is_minor_and_another_operand_is_not() {
+    let kind_of = |code: &str, kept: &str| {
+        let mut results = results_of("door/a.ts", code, true, &[(code, Operator::Operand, Some((Unnoticed, 1)))]);
+        results.projects[0].mutants[0].replacement = kept.to_owned();
+        groups::findings(&results)[0].kind
+    };
+    assert_eq!(kind_of("order is not None and order.paid", "order.paid"), GroupKind::Minor);
+    assert_eq!(kind_of("a || b == null", "a"), GroupKind::Minor);
+    assert_eq!(kind_of("order is not None and order.paid", "order is not None"), GroupKind::OneTest);
+}
+
+/// Returns the kind of the finding of one survivor in a function's body.
+fn kind_in_function(name: &str, body: &str, row: Row) -> GroupKind {
+    let (mut results, span) = (results_of("door/a.ts", body, false, &[row]), Span::new(0, body.len()));
+    results.projects[0].files[0].functions =
+        vec![FunctionResult { name: name.into(), span, body: span, complexity: 1 }];
+    groups::findings(&results)[0].kind
+}
+
+#[test]
+fn an_accessor_that_no_test_calls_is_minor() {
+    let kind_of = |body, diagnosis| kind_in_function("size", body, ("count", Operator::Return, Some((diagnosis, 0))));
+    assert_eq!(kind_of("{\n  return count;\n}", NotReached), GroupKind::Minor);
+    assert_eq!(kind_of("return self._count", NotReached), GroupKind::Minor);
+    assert_eq!(kind_of("return self._count", Unnoticed), GroupKind::OneTest);
+    assert_eq!(kind_of("{ return count + 1; }", NotReached), GroupKind::OneTest);
+}
+
+#[test]
+fn a_field_that_is_set_to_nothing_is_minor_only_in_a_constructor() {
+    let code = "self.token = None";
+    let kinds =
+        ["__init__", "log_out"].map(|name| kind_in_function(name, code, (code, Statement, Some((Unnoticed, 1)))));
+    assert_eq!(kinds, [GroupKind::Minor, GroupKind::OneTest]);
+}
+
+#[test]
+fn a_branch_whose_loss_no_test_notices_is_one_finding() {
+    let with = |second| {
+        let lives = Some((Unnoticed, 1));
+        let rows = [
+            ("late", Condition, lives),
+            ("a()", Statement, lives),
+            ("b()", Statement, second),
+            ("c()", Statement, lives),
+        ];
+        let mut results = results_of("door/a.ts", "if late:\n  a()\n\n  b()\nc()\n", true, &rows);
+        results.projects[0].mutants[0].replacement = "False".to_owned();
+        replacements(&results)
+    };
+    assert_eq!(with(Some((Unnoticed, 1))), ["a() b() False", "c()"]);
+    assert_eq!(with(None), ["a()", "c()", "False"]);
+}
+
+#[test]
+fn code_that_no_test_reaches_joins_the_condition_that_is_never_false() {
+    let with = |run_lines: &[usize]| {
+        let rows = [
+            ("late", Condition, Some((NeverInfected, 1))),
+            ("a()", Statement, None),
+            ("c()", Statement, Some((NotReached, 0))),
+        ];
+        let mut results = results_of("door/a.ts", "if late:\n  a()\nwhile b:\n  c()\n", true, &rows);
+        results.projects[0].mutants[0].replacement = "True".to_owned();
+        results.projects[0].files[0].lines = Some((1..=4).map(|line| (line, run_lines.contains(&line))).collect());
+        replacements(&results)
+    };
+    assert_eq!(with(&[1, 2]), ["True c()"]);
+    assert_eq!(with(&[1, 2, 3]), ["c()", "True"]);
+}
+
+#[test]
+fn a_series_of_like_calls_is_one_finding() {
+    let lives = Some((Unnoticed, 1));
+    let rows = [("m.put(a)", lives), ("m.put(b)", None), ("m.put(c)", lives), ("n.put(d)", lives)];
+    let (text, rows) = (rows.map(|row| row.0).join("\n"), rows.map(|(code, fate)| (code, Statement, fate)));
+    assert_eq!(findings_in("door/a.ts", &text, true, &rows), ["m.put(a) m.put(c)", "n.put(d)"]);
 }
 
 #[test]
