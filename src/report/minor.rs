@@ -21,6 +21,10 @@ static EMPTY_CHECK: LazyLock<Regex> = LazyLock::new(|| {
 /// Code that releases a resource, writes out a buffer or makes a copy.
 static PRECAUTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(await |\w+ = )?[\w$.?]+\.(close|flush|copy)\(\)\??;?$"));
+/// A statement that refuses a null, or that only wraps an exception which its function may not throw.
+static ROUTINE_THROW: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^throw new (NullPointerException\(|(Runtime|IllegalState|UncheckedIO)Exception\((e|\w*[eE]x\w*)\);$)")
+});
 /// A statement that leaves a field without a value.
 static EMPTY_FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(self|this)\.\w+(: .+)? = (None|null|undefined);?$"));
 /// A body that only returns a field, or stores an argument in one.
@@ -35,7 +39,9 @@ static MINOR_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// What tells the minor survivors of one file from the others.
+/// What tells the minor survivors of one file from the others. The default knows nothing of the file, and so takes every
+/// constant for minor.
+#[derive(Default)]
 pub(super) struct MinorRules {
     /// The file's conditions and comparisons.
     decisions: Vec<Span>,
@@ -68,6 +74,7 @@ impl MinorRules {
             Operator::Statement if EMPTY_FIELD.is_match(code) => {
                 function.is_some_and(|it| matches!(&*it.name, "__init__" | "constructor"))
             }
+            Operator::Statement if ROUTINE_THROW.is_match(code) => true,
             Operator::Statement | Operator::Return | Operator::Method => PRECAUTION.is_match(code),
             _ => false,
         };

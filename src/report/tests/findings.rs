@@ -7,7 +7,8 @@ use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
 use crate::model::Operator::{Arithmetic, Boundary, Condition, Literal, Statement};
 use crate::model::*;
 use crate::report::groups::{self, GroupKind};
-use crate::report::ranking;
+use crate::report::text::SurvivorShortlist;
+use crate::report::{Format, is_own_output, ranking};
 
 /// A mutant's code and operator, and a survivor's diagnosis and number of reaching tests. Others are killed.
 type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
@@ -139,6 +140,14 @@ fn an_accessor_that_no_test_calls_is_minor() {
     assert_eq!(kind_of("return self._count", NotReached), GroupKind::Minor);
     assert_eq!(kind_of("return self._count", Unnoticed), GroupKind::OneTest);
     assert_eq!(kind_of("{ return count + 1; }", NotReached), GroupKind::OneTest);
+}
+
+#[test]
+fn a_throw_is_minor_if_it_only_refuses_a_null_or_wraps_another_exception() {
+    let kind_of = |code| kind_in_function("f", code, (code, Statement, Some((NotReached, 0))));
+    assert_eq!(kind_of("throw new NullPointerException(\"name\");"), GroupKind::Minor);
+    assert_eq!(kind_of("throw new UncheckedIOException(e);"), GroupKind::Minor);
+    assert_eq!(kind_of("throw new IllegalStateException(\"closed\");"), GroupKind::OneTest);
 }
 
 #[test]
@@ -274,4 +283,32 @@ fn a_finding_spans_a_function_without_kills_or_unreached_code_without_a_covered_
     assert!(!together(&results, ["till1", "till4"]));
     results.projects[1].files[0].lines = Some((2..=5).map(|line| (line, false)).collect());
     assert!(together(&results, ["till1", "till4"]));
+}
+
+#[test]
+fn every_output_says_why_minor_survivors_are_together() {
+    let rows = ["17", "48"].map(|code| (code, Literal, Some((Unnoticed, 1))));
+    let results = results_of("door/a.ts", "a = 17\nb = 48\n", true, &rows);
+    for format in [Format::Text, Format::Markdown, Format::Github, Format::Sonar] {
+        let mut output = Vec::new();
+        format.write(&results, &mut output).unwrap();
+        assert!(is_own_output(&*output).unwrap(), "{format:?}");
+        let output = String::from_utf8(output).unwrap();
+        assert!(output.contains("Also minor in this file") && !output.contains("same test"), "{output}");
+    }
+    assert_eq!(groups::stable_findings(&results).len(), 2);
+}
+
+#[test]
+fn a_minor_survivor_is_printed_as_it_is_found_only_in_a_small_run() {
+    let results = results_of(
+        "door/a.ts",
+        "17\nsave()",
+        true,
+        &[("17", Literal, Some((Unnoticed, 1))), ("save()", Statement, Some((Unnoticed, 1)))],
+    );
+    let mut shortlist = SurvivorShortlist::default();
+    assert_eq!(Vec::from_iter(results.mutants().map(|it| shortlist.admit(it))), [false, true]);
+    shortlist.shows_all = true;
+    assert!(shortlist.admit(&results.projects[0].mutants[0]));
 }
