@@ -88,7 +88,7 @@ impl<'a> MutantGenerator<'a> {
         self.regions.retain(|region| region.span.enclosing(&reading.opened).is_none());
         self.regions.extend(syntax.regions(&reading.tree, source, &captured.comments));
         self.regions.splice(..0, captured.regions.into_iter().chain(reading.regions.iter().cloned()));
-        self.regions.extend(logging::regions(&captured.sites, &self.regions, syntax.node_kinds()));
+        self.regions.extend(logging::regions(&captured.sites, &self.regions, source, syntax.node_kinds()));
         self.comments.extend(captured.comments);
         let regions = RegionIndex::new(self.regions.clone(), &self.comments, self.unparsed);
         self.functions = nest_functions(&captured.sites);

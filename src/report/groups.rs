@@ -52,7 +52,7 @@ impl GroupKind {
     }
 }
 
-/// Whether evidence has a say in a group's members and in their order.
+/// Whether evidence has a say in a group's members and in their order, and so whether minor survivors are gathered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grouping {
     ByEvidence,
@@ -119,7 +119,8 @@ fn groups_of_file<'a>(
         let function = scored.function.map(|function| function.span);
         let sets = neighbours(scored);
         for survivors in if grouping == Grouping::Stable { sets } else { joined_by_evidence(sets) } {
-            if grouping == Grouping::ByEvidence && survivors.iter().all(|it| minor_rules.accept(it, scored.function)) {
+            if grouping == Grouping::ByEvidence && survivors.iter().all(|it| minor_rules.is_minor(it, scored.function))
+            {
                 minor.extend(survivors);
             } else {
                 groups.push(group(GroupKind::OneTest, function, survivors));

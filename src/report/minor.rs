@@ -19,23 +19,28 @@ static EMPTY_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(!?[\w$.]+\.(isEmpty|is_empty)\(\)|(len\([\w.]+\)|[\w$.]+\.(length|size|len)(\(\))?) ?(>|[!=]==?) ?0)$")
 });
 /// Code that releases a resource, writes out a buffer or makes a copy.
-static PRECAUTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(await |\w+ = )?[\w$.?]+\.(close|flush|copy)\(\)\??;?$"));
+static PRECAUTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(await )?[\w$.?]+\.(close|flush|copy)\(\)\??;?$"));
 /// A statement that refuses a null, or that only wraps an exception which its function may not throw.
 static ROUTINE_THROW: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^throw new (NullPointerException\(|(Runtime|IllegalState|UncheckedIO)Exception\((e|\w*[eE]x\w*)\);$)")
+    pattern(
+        r"^throw new (NullPointerException\(|(Runtime|IllegalState|UncheckedIO)Exception\((e|ex|cause|\w*[eE]xception)\);$)",
+    )
 });
 /// A statement that leaves a field without a value.
 static EMPTY_FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(self|this)\.\w+(: .+)? = (None|null|undefined);?$"));
-/// A body that only returns a field, or stores an argument in one.
-static ACCESSOR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\{?\s*((return )?&?(this\.|self\.)?[\pL_#]\w*|(this|self)\.[\w#]+ = \w+);?\s*\}?$"));
+/// A body that only returns a field, stores an argument in one, or says that its method is not supported.
+static TRIVIAL_BODY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^\{?\s*((return )?&?(this\.|self\.)?[\pL_#]\w*|(this|self)\.[\w#]+ = \w+",
+        r"|throw new UnsupportedOperationException\(.*\));?\s*\}?$"
+    ))
+});
 /// Text that ends on the first line of a statement that is minor as a whole: a comment that keeps it out of coverage,
 /// or a call that looks like logging, although its logger may be the project's own.
 static MINOR_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?im)#\s*pragma:?\s*no ?cover|LCOV_EXCL_LINE|\b(istanbul|c8|v8) ignore (next|if)\b.*\s*",
-        r"|^[ \t]*([\w.]+\.)?[_#]?log(ger)?\??\.(trace|debug|verbose|log|info|warn|warning|error|exception)\("
+        r"(?m)#\s*pragma:?\s*no ?cover|LCOV_EXCL_LINE|\b(istanbul|c8|v8) ignore (next|if)\b(.*?\*/|.*)\s*",
+        r"|^[ \t]*([\w.]+\.)?[_#]?(?i:log(ger)?)(\??\.(trace|debug|verbose|log|info|warn|warning|error|exception))?\("
     ))
 });
 
@@ -65,7 +70,7 @@ impl MinorRules {
     }
 
     /// Returns whether a survivor is minor. `function` is the function around it.
-    pub(super) fn accept(&self, mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
+    pub(super) fn is_minor(&self, mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
         let code = mutant.source.slice(mutant.span);
         let is_of_minor_kind = match mutant.operator {
             Operator::Literal => CONSTANT.is_match(code) && mutant.span.enclosing(&self.decisions).is_none(),
@@ -79,7 +84,8 @@ impl MinorRules {
             _ => false,
         };
         let is_in_statement = Span::new(mutant.span.start, mutant.span.start + 1).enclosing(&self.statements).is_some();
-        (is_of_minor_kind || is_in_statement || is_unreached_accessor(mutant, function)) && !gives_wrong_result(mutant)
+        (is_of_minor_kind || is_in_statement || is_unreached_and_trivial(mutant, function))
+            && !gives_wrong_result(mutant)
     }
 }
 
@@ -111,7 +117,7 @@ fn removed_operand<'a>(whole: &'a str, kept: &str) -> &'a str {
     ["&&", "||", "and", "or"].into_iter().find_map(without).unwrap_or(rest).trim()
 }
 
-fn is_unreached_accessor(mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
+fn is_unreached_and_trivial(mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
     mutant.verdict.status == Status::NoCoverage
-        && function.is_some_and(|it| ACCESSOR.is_match(mutant.source.slice(it.body)))
+        && function.is_some_and(|it| TRIVIAL_BODY.is_match(mutant.source.slice(it.body)))
 }

@@ -7,10 +7,10 @@ use crate::model::{Diagnosis, FunctionMetrics, MutantResult, Operator, Source, S
 /// lies in a branch whose loss no test notices, or if no test runs the code between them. Code that no test reaches joins
 /// the condition that keeps the tests from it.
 pub(super) fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a MutantResult>> {
-    let is_settled = |it: &&MutantResult| {
+    let is_undetected = |it: &&MutantResult| {
         !it.verdict.status.is_detected() && !matches!(it.verdict.status, Status::Pending | Status::RuntimeError)
     };
-    if scored.function.is_some() && scored.mutants.iter().all(is_settled) {
+    if scored.function.is_some() && scored.mutants.iter().all(is_undetected) {
         return vec![scored.mutants.iter().copied().filter(|it| it.verdict.status.is_survivor()).collect()];
     }
     let source = &scored.file.source;

@@ -29,7 +29,7 @@ pub struct SurvivorShortlist {
 
 impl SurvivorShortlist {
     /// Returns whether to print this mutant now, and remembers it if so. It leaves out survivors that the same test
-    /// would kill as one already shown, minor ones, and code that no test reaches, which is summed up at the end.
+    /// would kill as one already shown, those that look minor, and code that no test reaches, which is summed up at the end.
     pub fn admit(&mut self, mutant: &MutantResult) -> bool {
         let neighbours = || {
             self.shown
@@ -39,7 +39,7 @@ impl SurvivorShortlist {
         let is_useful = || {
             mutant.verdict.status == Status::Survived
                 && self.shown.len() < SHOWN_AS_FOUND
-                && !MinorRules::default().accept(mutant, None)
+                && !MinorRules::default().is_minor(mutant, None)
                 && !neighbours().any(|shown| shown.operator == Operator::Body && shown.span.contains(mutant.span))
                 && neighbours().count() < SHOWN_OF_A_FUNCTION
                 && neighbours()

@@ -47,9 +47,7 @@
 ((variable_declarator name: (identifier) @field) @exclude (#eq? @field "serialVersionUID"))
 
 (assert_statement) @arid.assertion
-((expression_statement (method_invocation name: (_) @api)) @arid.assertion
-  (#any-of? @api "requireNonNull" "checkNotNull"))
-((method_declaration body: (block . (throw_statement (object_creation_expression type: (_) @api)) .)) @arid.placeholder
-  (#any-of? @api "UnsupportedOperationException" "NotImplementedException"))
+((expression_statement (method_invocation)) @arid.assertion
+  (#match? @arid.assertion "^((Objects\\.)?requireNonNull|(Preconditions\\.)?checkNotNull)\\([\\w.]+(,\\s*\"[^\"]*\")?\\);$"))
 
 [(line_comment) (block_comment)] @comment

@@ -247,11 +247,9 @@ fn the_optional_operators_have_their_edits() {
 }
 
 #[test]
-fn a_null_check_that_stands_alone_and_a_placeholder_method_are_arid() {
+fn a_null_check_that_stands_alone_is_arid() {
     assert_eq!(of_statements("requireNonNull(a);"), ["statement: requireNonNull(a); -> ; [arid: assertion]"]);
     assert_eq!(of_statements("b = requireNonNull(a);"), ["statement: b = requireNonNull(a); -> ;"]);
-    let are_arid =
-        |body: &str| of_members(&format!("void f() {{ {body} }}")).iter().all(|it| it.contains("placeholder"));
-    let refusal = "throw new UnsupportedOperationException();";
-    assert!(are_arid(refusal) && !are_arid(&format!("if (a) {refusal}")) && !are_arid("throw new Refusal();"));
+    assert_eq!(of_statements("requireNonNull(a.put(b));"), ["statement: requireNonNull(a.put(b)); -> ;"]);
+    assert_eq!(of_statements("rules.checkNotNull(a);"), ["statement: rules.checkNotNull(a); -> ;"]);
 }

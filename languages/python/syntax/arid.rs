@@ -7,7 +7,7 @@ use regex::RegexSet;
 use tree_sitter::Node;
 
 use super::tree::walk;
-use crate::model::{Skip, Source, name_of};
+use crate::model::{Operator, Skip, Source, name_of};
 use crate::mutate::{Region, RegionEffect, child_nodes, span_of};
 
 /// What to do with a call of a known function.
@@ -72,7 +72,9 @@ pub fn regions(root: Node, source: &Source) -> Vec<Region> {
     if name_of(&source.path) == "__main__.py" {
         let is_call =
             |it: &Node| it.kind() == "expression_statement" && it.child(0).is_some_and(|it| it.kind() == "call");
-        child_nodes(root).next_back().filter(is_call).into_iter().for_each(|launch| finder.skip(launch, "launcher"));
+        let effect = RegionEffect::SkipOperator(Operator::Statement, Skip::Arid("launcher"));
+        let launch = child_nodes(root).next_back().filter(is_call);
+        finder.regions.extend(launch.map(|launch| Region { span: span_of(launch), effect }));
     }
     finder.regions
 }

@@ -313,7 +313,19 @@ fn an_elif_that_only_logs_is_arid_unless_it_keeps_a_later_branch_from_running() 
 
 #[test]
 fn the_call_that_ends_a_main_module_is_a_launcher() {
-    let of = |path| Vec::from_iter(checked_mutants(&PythonSyntax, path, "setup()\nmain()\n").iter().map(describe));
-    assert_eq!(of("a/__main__.py"), ["statement: setup() -> pass", "statement: main() -> pass [arid: launcher]"]);
-    assert_eq!(of("a/main.py")[1], "statement: main() -> pass");
+    let of = |path| Vec::from_iter(checked_mutants(&PythonSyntax, path, "setup()\nmain(1)\n").iter().map(describe));
+    assert_eq!(
+        of("a/__main__.py"),
+        ["statement: setup() -> pass", "statement: main(1) -> pass [arid: launcher]", "literal: 1 -> 2"]
+    );
+    assert_eq!(of("a/main.py")[1], "statement: main(1) -> pass");
+}
+
+#[test]
+fn a_long_chain_of_branches_that_only_log_is_arid() {
+    let chain: String =
+        ('a'..='z').chain('A'..='Z').map(|name| format!("elif {name}:\n    logging.info({name})\n")).collect();
+    let source = std::sync::Arc::new(crate::model::Source::new("a.py", format!("import logging\n{}", &chain[2..])));
+    let all = crate::mutate::mutate(&PythonSyntax, &source).unwrap().mutants;
+    assert!(all.len() > 100 && all.iter().all(|it| it.skip.is_some()));
 }

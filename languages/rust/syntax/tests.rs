@@ -278,4 +278,5 @@ fn placeholder_functions_and_conditions_that_only_log_are_arid() {
         "a -> true [arid: logging]"
     );
     assert_eq!(only("condition", inside("if a { warn!(\"a\"); } else { b() }"))[0], "a -> true");
+    assert_eq!(only("condition", inside("if a? { warn!(\"a\"); }"))[0], "a? -> true");
 }

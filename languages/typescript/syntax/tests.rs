@@ -296,7 +296,16 @@ fn a_helper_that_only_logs_is_arid() {
     }
     assert!(is_arid("logTotal", "console.log(a); console.log(b) } function f() { console.log(c)"));
     assert!(!is_arid("logTotal", "ledger.push(a)") && !is_arid("logTotal", "const d = Symbol('d')"));
-    for more in ["return a", "ledger.push(a)", "this.owed += a", "owed = a", "count++", "throw a"] {
+    for more in [
+        "return a",
+        "ledger.push(a)",
+        "this.owed += a",
+        "owed = a",
+        "count++",
+        "throw a",
+        "const r = db.insert(a)",
+        "if (save(a)) {}",
+    ] {
         assert!(!is_arid("logHours", &format!("console.log(a); {more}")), "{more}");
     }
 }
@@ -430,13 +439,6 @@ fn a_check_of_the_platform_is_arid() {
 }
 
 #[test]
-fn the_calls_of_a_logging_helper_are_arid() {
-    let calls = |others: &str| by("statement", &format!("function log(a) {{ console.log(a) }} {others} log(b)")).pop();
-    assert_eq!(calls("").unwrap(), "log(b) -> ; [arid: logging]");
-    assert_eq!(calls("class A { log(a) { book.push(a) } }").unwrap(), "log(b) -> ;");
-}
-
-#[test]
 fn a_condition_that_only_chooses_what_to_log_is_arid() {
     let is_arid = |code: &str| by("condition", code)[0].ends_with("[arid: logging]");
     for code in [
@@ -448,7 +450,9 @@ fn a_condition_that_only_chooses_what_to_log_is_arid() {
     for code in [
         "if (a) {}",
         "if (save(a)) console.log(a)",
+        "if (save (a)) console.log(a)",
         "if (a = b) console.log(a)",
+        "if (a >>= 1) console.log(a)",
         "if (await a) console.log(a)",
         "if (a) { console.log(a); return }",
         "if (a) console.log(a); else save(a)",

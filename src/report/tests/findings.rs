@@ -147,6 +147,7 @@ fn a_throw_is_minor_if_it_only_refuses_a_null_or_wraps_another_exception() {
     let kind_of = |code| kind_in_function("f", code, (code, Statement, Some((NotReached, 0))));
     assert_eq!(kind_of("throw new NullPointerException(\"name\");"), GroupKind::Minor);
     assert_eq!(kind_of("throw new UncheckedIOException(e);"), GroupKind::Minor);
+    assert_eq!(kind_of("throw new IllegalStateException(text);"), GroupKind::OneTest);
     assert_eq!(kind_of("throw new IllegalStateException(\"closed\");"), GroupKind::OneTest);
 }
 
@@ -311,4 +312,11 @@ fn a_minor_survivor_is_printed_as_it_is_found_only_in_a_small_run() {
     assert_eq!(Vec::from_iter(results.mutants().map(|it| shortlist.admit(it))), [false, true]);
     shortlist.shows_all = true;
     assert!(shortlist.admit(&results.projects[0].mutants[0]));
+}
+
+#[test]
+fn a_coverage_comment_before_code_on_its_line_covers_that_line() {
+    let rows = ["skipped()", "charge()"].map(|code| (code, Statement, Some((Unnoticed, 1))));
+    let text = "/* istanbul ignore next */ skipped()\r\ncharge()\r\n// c8 ignore next";
+    assert_eq!(findings_in("door/a.ts", text, true, &rows), ["charge()", "skipped()"]);
 }
