@@ -39,7 +39,7 @@ pub(super) fn neighbours<'a>(scored: &FunctionMetrics<'a>) -> Vec<Vec<&'a Mutant
                 || line > 0 && are_like_calls(source, line, mutant.line());
             if !joins || groups.is_empty() {
                 let passed = always_taken.iter().rfind(|(last_line, _)| is_unreached && *last_line < mutant.line());
-                let cause = passed.filter(|(last_line, _)| !has_run_between(*last_line, mutant.line()));
+                let cause = passed.filter(|(last_line, _)| !has_run_between(*last_line, mutant.line() + 1));
                 current = cause.map_or(groups.len(), |(_, group)| *group);
             }
             groups.resize_with(groups.len().max(current + 1), Vec::new);

@@ -192,6 +192,7 @@ fn code_that_no_test_reaches_joins_the_condition_that_is_never_false() {
     };
     assert_eq!(with(&[1, 2]), ["True c()"]);
     assert_eq!(with(&[1, 2, 3]), ["c()", "True"]);
+    assert_eq!(with(&[1, 2, 4]), ["c()", "True"]);
 }
 
 #[test]
