@@ -29,7 +29,7 @@ pub struct SurvivorGroup<'a> {
 pub enum GroupKind {
     /// One new test would probably kill them all.
     OneTest,
-    /// They are of the kinds that are seldom worth a test.
+    /// They are of the kinds that are often not worth a test.
     Minor,
     /// They lie in a developers' script that no test runs.
     Script,

@@ -1,4 +1,4 @@
-//! Recognises minor survivors: those of the kinds that are more often equivalent, or of no interest, than worth a test.
+//! Recognises minor survivors: those of the kinds that are often equivalent, or not worth a test.
 
 use std::sync::LazyLock;
 

@@ -1,6 +1,10 @@
 //! Finds the survivors of one function that the same test would kill, from where they lie.
 
-use crate::model::{Diagnosis, FunctionMetrics, MutantResult, Operator, Source, Span, Status};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::{Diagnosis, FunctionMetrics, MutantResult, Operator, Source, Span, Status, pattern};
 
 /// Groups one function's survivors. They are all one group if the tests notice no fault in it. Otherwise a survivor joins
 /// the previous group if it lies inside a member, or shares its line, its literal table or its series of like calls, if it
@@ -93,9 +97,8 @@ pub(super) fn last_line_of_block(source: &Source, header: Span) -> usize {
 
 /// Returns whether each line from `first` to `last` starts with a call of the same function, as in a list of settings.
 fn are_like_calls(source: &Source, first: usize, last: usize) -> bool {
-    let callee = |line| text_of_line(source, line).split_once('(').map(|(callee, _)| callee);
-    let is_name = |callee: &&str| callee.trim_start().chars().all(|it| it.is_alphanumeric() || "_.:!".contains(it));
-    let is_keyword = |callee: &&str| matches!(callee.trim_start(), "" | "if" | "elif" | "for" | "while");
-    let wanted = callee(first).filter(is_name).filter(|it| !is_keyword(it));
-    wanted.is_some() && (first + 1..=last).all(|line| callee(line) == wanted)
+    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([\w.]+ = )?[\w.:!]+\("));
+    let start = |line| START.find(text_of_line(source, line)).map(|it| it.as_str());
+    let wanted = start(first).filter(|it| !matches!(it.trim_start(), "if(" | "elif(" | "for(" | "while("));
+    wanted.is_some() && (first + 1..=last).all(|line| start(line) == wanted)
 }

@@ -45,7 +45,7 @@ enum TestGap {
     LikelyRedundant,
     /// No test checks a text for people, such as a description.
     Wording,
-    /// The survivors are of the kinds that are seldom worth a test.
+    /// The survivors are of the kinds that are often not worth a test.
     Minor,
     /// The code is probably no part of the product.
     Script,

@@ -201,6 +201,8 @@ fn a_series_of_like_calls_is_one_finding() {
     let rows = [("m.put(a)", lives), ("m.put(b)", None), ("m.put(c)", lives), ("n.put(d)", lives)];
     let (text, rows) = (rows.map(|row| row.0).join("\n"), rows.map(|(code, fate)| (code, Statement, fate)));
     assert_eq!(findings_in("door/a.ts", &text, true, &rows), ["m.put(a) m.put(c)", "n.put(d)"]);
+    let rows = ["s = s.cut(a)", "s = s.cut(b)", "t = s.cut(c)"].map(|code| (code, Statement, lives));
+    assert_eq!(findings_in("door/a.ts", &rows.map(|row| row.0).join("\n"), true, &rows).len(), 2);
 }
 
 #[test]
