@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
+use super::group_kind::GroupKind;
 use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
 use super::ranking::{FindingRank, finding_rank, rank};
-use super::wording::counted;
 use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to};
 
 /// The folders, at the top of a project, that usually hold its developers' scripts.
@@ -21,35 +19,6 @@ pub struct SurvivorGroup<'a> {
     pub function: Option<Span>,
     /// The survivors, with the one to show first.
     pub survivors: Vec<&'a MutantResult>,
-}
-
-/// What the survivors of a [`SurvivorGroup`] have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum GroupKind {
-    /// One new test would probably kill them all.
-    OneTest,
-    /// They are of the kinds that are often not worth a test.
-    Minor,
-    /// They lie in a developers' script that no test runs.
-    Script,
-}
-
-impl GroupKind {
-    /// Returns the words that introduce a group's other survivors.
-    pub(super) fn introduction(self) -> &'static str {
-        match self {
-            Self::OneTest => "The same test should kill",
-            Self::Minor => "Also minor in this file",
-            Self::Script => "Also untested in this script",
-        }
-    }
-
-    /// Returns the words that say how many other survivors a group has.
-    pub(super) fn count_of_others(self, count: usize) -> String {
-        let comma = if self == Self::OneTest { "" } else { "," };
-        format!("{}{comma} {}", self.introduction(), counted(count, "more survivor"))
-    }
 }
 
 /// Whether evidence has a say in a group's members and in their order, and so whether minor survivors are gathered.
@@ -96,7 +65,8 @@ fn ranked_groups<'a>(
                     let functions = file.by_function.iter().filter_map(|it| Some(it.function?.span));
                     group.function = functions.filter(|it| it.contains(best.span)).max_by_key(|it| it.start);
                 }
-                ranked.push((finding_rank(&group, best.span.enclosing(&conditions).is_some()), group));
+                let is_in_condition = best.span.enclosing(&conditions).is_some();
+                ranked.push((finding_rank(&group.survivors, group.kind, is_in_condition), group));
             }
         }
     }

@@ -9,6 +9,7 @@ mod finding;
 mod format;
 mod github;
 mod gitlab;
+mod group_kind;
 mod groups;
 pub mod json;
 mod junit;

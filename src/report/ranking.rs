@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::groups::{GroupKind, SurvivorGroup};
+use super::group_kind::GroupKind;
 use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClass, pattern};
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
@@ -52,15 +52,14 @@ enum TestGap {
 }
 
 /// Returns the sort key of a finding. `is_in_condition` says where its first and best survivor lies.
-pub(super) fn finding_rank(group: &SurvivorGroup, is_in_condition: bool) -> FindingRank {
-    let survivors = &group.survivors;
+pub(super) fn finding_rank(survivors: &[&MutantResult], kind: GroupKind, is_in_condition: bool) -> FindingRank {
     let (best, mut rank) = (survivors[0], rank(survivors[0]));
     rank.gap = match survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() {
         0 => rank.gap,
         LEAST_UNTESTED_MUTANTS.. => rank.gap.min(TestGap::UntestedCode),
         _ => rank.gap.min(TestGap::UnreachedLines),
     };
-    match group.kind {
+    match kind {
         GroupKind::Script => rank.gap = TestGap::Script,
         GroupKind::Minor => rank.gap = TestGap::Minor,
         GroupKind::OneTest if is_in_condition && rank.gap == TestGap::UncheckedValue => {

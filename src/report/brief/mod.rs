@@ -13,7 +13,7 @@ use super::json::EvidenceFields;
 use super::wording::counted;
 use crate::model::{Diagnosis, MutantResult, ProjectResult, Span, TriageDecision, name_of};
 
-use super::groups::GroupKind;
+use super::group_kind::GroupKind;
 pub use super::groups::{SurvivorGroup, causes};
 
 /// The rules for writing tests, which every set of briefs starts with.

@@ -6,9 +6,9 @@ use super::examples::eventful;
 use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
 use crate::model::Operator::{Arithmetic, Boundary, Condition, Literal, Statement};
 use crate::model::*;
-use crate::report::groups::{self, GroupKind};
+use crate::report::group_kind::GroupKind;
 use crate::report::text::SurvivorShortlist;
-use crate::report::{Format, is_own_output, ranking};
+use crate::report::{Format, groups, is_own_output, ranking};
 
 /// A mutant's code and operator, and a survivor's diagnosis and number of reaching tests. Others are killed.
 type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
