@@ -40,7 +40,7 @@ impl ConfigText {
     /// Returns an error that names and quotes the line at `span`.
     pub fn error(&self, span: Range<usize>, message: &str) -> Error {
         let line = self.0.line_of(span.start);
-        anyhow!("{CONFIG_FILE}:{line}: {message}\n  {line} | {}", self.0.slice(self.0.line_span(line)).trim_end())
+        anyhow!("{CONFIG_FILE}:{line}: {message}\n  {line} | {}", self.0.line_text(line).trim_end())
     }
 
     /// Fails on an unknown `version`. This is checked first, since the keys of a newer file would seem misspelt.

@@ -9,7 +9,7 @@ pub fn staleness(lines: &LineCoverage, source: &Source) -> Option<String> {
         return Some(format!("it has coverage for line {last} of {}, which ends at line {count}", source.path));
     }
     let is_no_code = |line: usize| {
-        let text = source.slice(source.line_span(line)).trim_start_matches('\u{feff}').trim();
+        let text = source.line_text(line).trim_start_matches('\u{feff}').trim();
         text.is_empty()
             || text.starts_with("//")
             || text.starts_with("# ")

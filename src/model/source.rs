@@ -34,6 +34,14 @@ impl Span {
         let begun = spans.partition_point(|span| span.start <= self.start);
         spans[..begun].last().copied().filter(|span| span.contains(self))
     }
+
+    /// Returns the spans that lie inside no other, sorted as [`Self::enclosing`] needs them.
+    pub fn outermost(spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
+        let mut spans = Vec::from_iter(spans);
+        spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+        spans.dedup_by(|inner, outer| outer.contains(*inner));
+        spans
+    }
 }
 
 impl From<std::ops::Range<usize>> for Span {
@@ -158,6 +166,11 @@ impl Source {
     pub fn line_span(&self, line: usize) -> Span {
         let start_of = |index: usize| *self.line_starts.get(index).unwrap_or(&self.text.len());
         Span::new(start_of(line - 1), start_of(line))
+    }
+
+    /// Returns the text of a line's [span](Self::line_span).
+    pub fn line_text(&self, line: usize) -> &str {
+        self.slice(self.line_span(line))
     }
 
     /// Converts a byte offset to a line and a column.

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 use super::node_kinds::{KeywordNames, NodeKinds};
 use super::site::{Edit, Site, SiteKind};
 use super::syntax::{Spelling, Syntax};
-use super::tree::{child_nodes, self_and_ancestors};
+use super::tree::{child_nodes, parent_beyond_parentheses, self_and_ancestors};
 use crate::model::Operator;
 
 /// Returns the kind under which an edit is skipped as arid, if it is equivalent to the original.
@@ -33,10 +33,6 @@ pub(super) fn equivalence_kind(site: &Site, edit: &Edit, syntax: &dyn Syntax) ->
         }
         _ => None,
     }
-}
-
-fn parent_beyond_parentheses<'a>(node: Node<'a>, kinds: &NodeKinds) -> Option<Node<'a>> {
-    self_and_ancestors(node).skip(1).find(|outer| !kinds.parentheses.contains(*outer))
 }
 
 /// Returns whether this branch of a condition's `if` only says that it cannot be reached.

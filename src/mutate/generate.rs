@@ -142,9 +142,7 @@ fn unparsed_parts(root: Node) -> Result<Vec<Span>, TooDeep> {
             unvisited.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
         }
     }
-    parts.sort_by_key(|part| (part.start, std::cmp::Reverse(part.end)));
-    parts.dedup_by(|inner, outer| outer.contains(*inner));
-    Ok(parts)
+    Ok(Span::outermost(parts))
 }
 
 /// Returns the file's functions in source order, each linked to the one around it.
@@ -173,7 +171,7 @@ fn nest_functions(sites: &[Site]) -> Vec<Arc<Function>> {
 /// top-level item around it has one.
 fn container_of(function: &Site) -> Option<usize> {
     let source = function.source;
-    let indent = |at| source.slice(source.line_span(source.line_of(at))).find(|it| !matches!(it, ' ' | '\t'));
+    let indent = |at| source.line_text(source.line_of(at)).find(|it| !matches!(it, ' ' | '\t'));
     let ancestors = std::iter::successors(Some(function.node), |node| node.parent().filter(|it| it.parent().is_some()));
     ancestors.last().map(|item| item.start_byte()).filter(|&item| indent(item) < indent(function.span().start))
 }

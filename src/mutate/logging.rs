@@ -1,7 +1,6 @@
 //! Finds the code that serves only logging: a project's own logging helpers, and each condition that only chooses what to
 //! log.
 
-use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,7 +9,7 @@ use tree_sitter::Node;
 use super::node_kinds::NodeKinds;
 use super::regions::{Region, RegionEffect};
 use super::site::{Site, SiteKind};
-use super::tree::{child_nodes, descendants, self_and_ancestors, span_of};
+use super::tree::{child_nodes, descendants, parent_beyond_parentheses, span_of};
 use crate::model::{Skip, Source, Span, pattern};
 
 const LOGGING: RegionEffect = RegionEffect::Skip(Skip::Arid("logging"));
@@ -29,9 +28,7 @@ static QUERY: LazyLock<Regex> = LazyLock::new(|| {
 /// Returns an arid region for each part of a file that serves only logging. `known` holds the regions of the calls to
 /// logging APIs.
 pub(super) fn regions(sites: &[Site], known: &[Region], source: &Source, kinds: &NodeKinds) -> Vec<Region> {
-    let mut calls = Vec::from_iter(known.iter().filter(|region| region.effect == LOGGING).map(|region| region.span));
-    calls.sort_by_key(|call| (call.start, Reverse(call.end)));
-    calls.dedup_by(|inner, outer| outer.contains(*inner));
+    let calls = Span::outermost(known.iter().filter(|region| region.effect == LOGGING).map(|region| region.span));
     let logs = FileLogs { calls, source, kinds };
     let serves_logging = |site: &&Site| match site.kind {
         _ if logs.calls.is_empty() => false,
@@ -74,8 +71,7 @@ impl FileLogs<'_> {
     }
 
     fn only_chooses_a_log(&self, condition: Node) -> bool {
-        let conditional = self_and_ancestors(condition).skip(1).find(|outer| !self.kinds.parentheses.contains(*outer));
-        let Some(conditional) = conditional else { return false };
+        let Some(conditional) = parent_beyond_parentheses(condition, self.kinds) else { return false };
         // A branch that is its `if`'s own child, as Python's `elif` is, also decides whether the later ones run.
         let is_branch = !self.kinds.conditionals.contains(conditional);
         let branches = std::iter::successors(Some(conditional), |it| it.next_named_sibling().filter(|_| is_branch));

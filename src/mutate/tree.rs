@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::node_kinds::NodeKinds;
 use crate::model::Span;
 
 /// Returns the bytes that a node covers.
@@ -17,6 +18,11 @@ pub fn child_nodes(node: Node) -> std::vec::IntoIter<Node> {
 /// Returns the node itself, and then its ancestors up to the root.
 pub fn self_and_ancestors(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), Node::parent)
+}
+
+/// Returns the nearest ancestor that is more than a pair of parentheses.
+pub(super) fn parent_beyond_parentheses<'a>(node: Node<'a>, kinds: &NodeKinds) -> Option<Node<'a>> {
+    self_and_ancestors(node).skip(1).find(|outer| !kinds.parentheses.contains(*outer))
 }
 
 /// Returns the node and all nodes and tokens inside it, in source order. It does not recurse.

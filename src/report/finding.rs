@@ -73,7 +73,7 @@ pub fn detail(mutant: &MutantResult) -> String {
 pub fn surroundings(mutant: &MutantResult) -> String {
     let (source, own) = (&mutant.source, mutant.line());
     let show = |line: usize| {
-        let code = console::truncate_str(source.slice(source.line_span(line)).trim_end(), SHOWN_COLUMNS, "…");
+        let code = console::truncate_str(source.line_text(line).trim_end(), SHOWN_COLUMNS, "…");
         format!("{} {line:4} | {}\n", if line == own { '>' } else { ' ' }, printable(&code))
     };
     (own.saturating_sub(SHOWN_LINES).max(1)..=source.line_count().min(own + SHOWN_LINES)).map(show).collect()

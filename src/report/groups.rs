@@ -6,7 +6,9 @@ use super::group_kind::GroupKind;
 use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
 use super::ranking::{FindingRank, finding_rank, rank};
-use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to};
+use crate::model::{
+    Change, FileMetrics, FunctionMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to,
+};
 
 /// The folders, at the top of a project, that usually hold its developers' scripts.
 const SCRIPT_FOLDERS: [&str; 4] = ["scripts", "script", "tools", "ci"];
@@ -52,7 +54,7 @@ fn ranked_groups<'a>(
 ) -> Vec<SurvivorGroup<'a>> {
     let mut ranked: Vec<(FindingRank, SurvivorGroup)> = Vec::new();
     for project in &results.projects {
-        for file in project.file_metrics() {
+        for file in project.file_metrics().filter(|file| file.metrics.counts.survivors() > 0) {
             let conditions = outermost_spans(file.mutants, &[Operator::Condition]);
             for mut group in groups_of_file(project, &file, grouping) {
                 group.survivors.retain(|it| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it));
@@ -62,8 +64,7 @@ fn ranked_groups<'a>(
                 }
                 let Some(best) = group.survivors.first() else { continue };
                 if group.kind == GroupKind::Minor {
-                    let functions = file.by_function.iter().filter_map(|it| Some(it.function?.span));
-                    group.function = functions.filter(|it| it.contains(best.span)).max_by_key(|it| it.start);
+                    group.function = file.file.function_at(best.span).map(|index| file.file.functions[index].span);
                 }
                 let is_in_condition = best.span.enclosing(&conditions).is_some();
                 ranked.push((finding_rank(&group.survivors, group.kind, is_in_condition), group));
@@ -83,17 +84,23 @@ fn groups_of_file<'a>(
     if is_untested_script(project, file) {
         return vec![group(GroupKind::Script, None, file.mutants.iter().collect())];
     }
-    let minor_rules = MinorRules::of(file);
+    let one_test = |scored: &FunctionMetrics, survivors| {
+        group(GroupKind::OneTest, scored.function.map(|function| function.span), survivors)
+    };
     let (mut groups, mut minor) = (Vec::new(), Vec::new());
+    if grouping == Grouping::Stable {
+        for scored in &file.by_function {
+            groups.extend(neighbours(scored).into_iter().map(|survivors| one_test(scored, survivors)));
+        }
+        return groups;
+    }
+    let minor_rules = MinorRules::of(file);
     for scored in &file.by_function {
-        let function = scored.function.map(|function| function.span);
-        let sets = neighbours(scored);
-        for survivors in if grouping == Grouping::Stable { sets } else { joined_by_evidence(sets) } {
-            if grouping == Grouping::ByEvidence && survivors.iter().all(|it| minor_rules.is_minor(it, scored.function))
-            {
+        for survivors in joined_by_evidence(neighbours(scored)) {
+            if survivors.iter().all(|it| minor_rules.is_minor(it, scored.function)) {
                 minor.extend(survivors);
             } else {
-                groups.push(group(GroupKind::OneTest, function, survivors));
+                groups.push(one_test(scored, survivors));
             }
         }
     }

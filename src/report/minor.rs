@@ -63,8 +63,7 @@ impl MinorRules {
             let start = Span::new(marker.end(), marker.end());
             Span::new(first_line.start, source.line_span(last_line_of_block(source, start)).end)
         };
-        let mut statements = Vec::from_iter(MINOR_STATEMENT.find_iter(&source.text).map(statement));
-        statements.dedup_by(|inner, outer| outer.contains(*inner));
+        let statements = Span::outermost(MINOR_STATEMENT.find_iter(&source.text).map(statement));
         let decisions = outermost_spans(file.mutants, &[Operator::Condition, Operator::Comparison, Operator::Boundary]);
         Self { decisions, statements }
     }
@@ -107,7 +106,7 @@ fn is_defensive(mutant: &MutantResult, condition: &str) -> bool {
 /// Returns whether the line after a condition on one variable returns that variable or gives it a value.
 fn guards_cache(mutant: &MutantResult, condition: &str) -> bool {
     let (source, name) = (&mutant.source, condition.trim_start_matches("not ").trim_start_matches('!'));
-    let next = source.slice(source.line_span(source.line_count().min(mutant.line() + 1))).trim();
+    let next = source.line_text(source.line_count().min(mutant.line() + 1)).trim();
     next.trim_end_matches(';').strip_prefix("return ") == Some(name) || next.split(" = ").next() == Some(name)
 }
 

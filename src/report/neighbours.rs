@@ -73,9 +73,7 @@ pub(super) fn outermost_spans<'a>(
     mutants: impl IntoIterator<Item = &'a MutantResult>,
     operators: &[Operator],
 ) -> Vec<Span> {
-    let mut spans = Vec::from_iter(mutants.into_iter().filter(|it| operators.contains(&it.operator)).map(|it| it.span));
-    spans.dedup_by(|inner, outer| outer.contains(*inner));
-    spans
+    Span::outermost(mutants.into_iter().filter(|it| operators.contains(&it.operator)).map(|it| it.span))
 }
 
 /// Returns whether a mutant gives a condition this fixed value.
@@ -83,13 +81,9 @@ fn forces(mutant: &MutantResult, value: &str) -> bool {
     mutant.operator == Operator::Condition && mutant.replacement.trim().eq_ignore_ascii_case(value)
 }
 
-fn text_of_line(source: &Source, line: usize) -> &str {
-    source.slice(source.line_span(line))
-}
-
 /// Returns the last of the lines that follow a statement's header and are indented further than its first line.
 pub(super) fn last_line_of_block(source: &Source, header: Span) -> usize {
-    let indent = |line| text_of_line(source, line).find(|it: char| !it.is_whitespace());
+    let indent = |line| source.line_text(line).find(|it: char| !it.is_whitespace());
     let (own, last) = (indent(source.line_of(header.start)), source.line_of(header.end));
     let written = (last + 1..=source.line_count()).filter(|&line| indent(line).is_some());
     written.take_while(|&line| indent(line) > own).last().unwrap_or(last)
@@ -98,7 +92,7 @@ pub(super) fn last_line_of_block(source: &Source, header: Span) -> usize {
 /// Returns whether each line from `first` to `last` starts with a call of the same function, as in a list of settings.
 fn are_like_calls(source: &Source, first: usize, last: usize) -> bool {
     static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*([\w.]+ = )?[\w.:!]+\("));
-    let start = |line| START.find(text_of_line(source, line)).map(|it| it.as_str());
+    let start = |line| START.find(source.line_text(line)).map(|it| it.as_str());
     let wanted = start(first).filter(|it| !matches!(it.trim_start(), "if(" | "elif(" | "for(" | "while("));
     wanted.is_some() && (first + 1..=last).all(|line| start(line) == wanted)
 }

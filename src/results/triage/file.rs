@@ -112,7 +112,7 @@ impl TriageFile {
         );
         let file: TriageFileContent = toml::from_str(&source.text).map_err(|error| {
             let line = source.line_of(error.span().unwrap_or_default().start);
-            let is_conflict = source.slice(source.line_span(line)).starts_with("<<<<<<<");
+            let is_conflict = source.line_text(line).starts_with("<<<<<<<");
             let problem = if is_conflict {
                 "a merge conflict is left. Keep the decisions of both sides"
             } else {
