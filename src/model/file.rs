@@ -41,6 +41,11 @@ impl FileResult {
         self.functions[..begun].iter().rposition(|function| function.span.contains(span))
     }
 
+    /// Returns the innermost function around a span.
+    pub fn function_around(&self, span: Span) -> Option<&FunctionResult> {
+        self.function_at(span).map(|index| &self.functions[index])
+    }
+
     /// Maps each line to the index of the innermost function that holds it.
     pub fn functions_by_line(&self) -> HashMap<usize, usize> {
         let functions = self.functions.iter().enumerate();

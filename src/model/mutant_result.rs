@@ -66,6 +66,11 @@ impl MutantResult {
         self.source.line_of(self.span.start)
     }
 
+    /// Returns the code that the mutant replaces.
+    pub fn code(&self) -> &str {
+        self.source.slice(self.span)
+    }
+
     /// Returns the mutant's position as `file:line`.
     pub fn file_and_line(&self) -> String {
         format!("{}:{}", self.source.path, self.line())

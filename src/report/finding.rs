@@ -21,16 +21,22 @@ pub fn finding(mutant: &MutantResult) -> String {
 
 /// Returns the description of a group's first survivor, with a line for each of the others.
 pub(super) fn group_finding(group: &SurvivorGroup) -> String {
-    let others: String = group.survivors[1..].iter().map(|other| format!("    {}\n", on_one_line(other))).collect();
+    let line = |other: &&MutantResult| format!("    {}\n", on_one_line(other, group.survivors[0]));
+    let others: String = group.survivors[1..].iter().map(line).collect();
     let heading = if others.is_empty() { String::new() } else { format!("  {}:\n", group.kind.introduction()) };
     finding(group.survivors[0]) + &heading + &others
 }
 
-/// Returns a mutant's id, its line and one line of its diff.
-pub(super) fn on_one_line(mutant: &MutantResult) -> String {
+/// Returns a mutant's id, its line and one line of its diff. It names the file too, unless that is the file of `first`.
+pub(super) fn on_one_line(mutant: &MutantResult, first: &MutantResult) -> String {
     let (diff, is_deletion) = (short_diff(mutant), mutant.operator == Operator::Statement);
     let line = diff.iter().find(|line| line.starts_with('+') && !is_deletion).or(diff.first());
-    format!("{}, line {}: {}", printable(&mutant.id), mutant.line(), line.map_or("", String::as_str))
+    let place = if mutant.source.path == first.source.path {
+        format!("line {}", mutant.line())
+    } else {
+        mutant.file_and_line()
+    };
+    format!("{}, {}: {}", printable(&mutant.id), printable(&place), line.map_or("", String::as_str))
 }
 
 /// Returns the sentence that names a group's other survivors, if it has any.

@@ -21,7 +21,7 @@ impl GroupKind {
     pub(super) fn introduction(self) -> &'static str {
         match self {
             Self::OneTest => "The same test should kill",
-            Self::Minor => "Also minor in this file",
+            Self::Minor => "Also minor in this project",
             Self::Script => "Also untested in this script",
         }
     }

@@ -1,24 +1,20 @@
-//! Groups survivors into the findings of every output: those that one new test would kill, and a file's minor ones.
+//! Groups survivors into the findings of every output: those that one new test would kill, and a project's minor ones.
 
 use std::collections::HashMap;
 
 use super::group_kind::GroupKind;
 use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
-use super::ranking::{FindingRank, finding_rank, rank};
-use crate::model::{
-    Change, FileMetrics, FunctionMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to,
-};
+use super::ranking::{FindingRank, finding_rank, rank, rank_in_finding};
+use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to};
 
 /// The folders, at the top of a project, that usually hold its developers' scripts.
 const SCRIPT_FOLDERS: [&str; 4] = ["scripts", "script", "tools", "ci"];
 
-/// A group of survivors of one file, on which a reader decides together.
+/// A group of survivors, on which a reader decides together.
 pub struct SurvivorGroup<'a> {
     pub project: &'a ProjectResult,
     pub kind: GroupKind,
-    /// The span of the function around the first survivor, or `None` for code outside all functions.
-    pub function: Option<Span>,
     /// The survivors, with the one to show first.
     pub survivors: Vec<&'a MutantResult>,
 }
@@ -52,61 +48,51 @@ fn ranked_groups<'a>(
     grouping: Grouping,
     is_wanted: impl Fn(&MutantResult) -> bool,
 ) -> Vec<SurvivorGroup<'a>> {
+    let is_listed = |it: &&MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
     let mut ranked: Vec<(FindingRank, SurvivorGroup)> = Vec::new();
     for project in &results.projects {
+        let mut minor = Vec::new();
         for file in project.file_metrics().filter(|file| file.metrics.counts.survivors() > 0) {
-            let conditions = outermost_spans(file.mutants, &[Operator::Condition]);
-            for mut group in groups_of_file(project, &file, grouping) {
-                group.survivors.retain(|it| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it));
+            let (rules, conditions) = (MinorRules::of(&file), outermost_spans(file.mutants, &[Operator::Condition]));
+            for (kind, mut survivors) in groups_of_file(project, &file, grouping) {
+                let is_minor = grouping == Grouping::ByEvidence
+                    && kind == GroupKind::OneTest
+                    && survivors.iter().all(|it| rules.is_minor(it));
+                survivors.retain(is_listed);
                 match grouping {
-                    Grouping::ByEvidence => group.survivors.sort_by_cached_key(|it| rank(it)),
-                    Grouping::Stable => group.survivors.sort_by_key(|it| it.change != Some(Change::New)),
+                    _ if is_minor => minor.append(&mut survivors),
+                    Grouping::ByEvidence => survivors.sort_by_cached_key(|it| rank_in_finding(it, rules.is_minor(it))),
+                    Grouping::Stable => survivors.sort_by_key(|it| it.change != Some(Change::New)),
                 }
-                let Some(best) = group.survivors.first() else { continue };
-                if group.kind == GroupKind::Minor {
-                    group.function = file.file.function_at(best.span).map(|index| file.file.functions[index].span);
-                }
-                let is_in_condition = best.span.enclosing(&conditions).is_some();
-                ranked.push((finding_rank(&group.survivors, group.kind, is_in_condition), group));
+                ranked.extend(with_rank(SurvivorGroup { project, kind, survivors }, &conditions));
             }
         }
+        minor.sort_by_cached_key(|it| (rank(it), &it.source.path, it.span.start));
+        ranked.extend(with_rank(SurvivorGroup { project, kind: GroupKind::Minor, survivors: minor }, &[]));
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, group)| group).collect()
 }
 
+/// Returns a group with its sort key, unless it is empty. `conditions` are those of its file.
+fn with_rank<'a>(group: SurvivorGroup<'a>, conditions: &[Span]) -> Option<(FindingRank, SurvivorGroup<'a>)> {
+    let is_in_condition = group.survivors.first()?.span.enclosing(conditions).is_some();
+    Some((finding_rank(&group.survivors, group.kind, is_in_condition), group))
+}
+
 fn groups_of_file<'a>(
-    project: &'a ProjectResult,
+    project: &ProjectResult,
     file: &FileMetrics<'a>,
     grouping: Grouping,
-) -> Vec<SurvivorGroup<'a>> {
-    let group = |kind, function, survivors| SurvivorGroup { project, kind, function, survivors };
+) -> Vec<(GroupKind, Vec<&'a MutantResult>)> {
     if is_untested_script(project, file) {
-        return vec![group(GroupKind::Script, None, file.mutants.iter().collect())];
+        return vec![(GroupKind::Script, file.mutants.iter().collect())];
     }
-    let one_test = |scored: &FunctionMetrics, survivors| {
-        group(GroupKind::OneTest, scored.function.map(|function| function.span), survivors)
-    };
-    let (mut groups, mut minor) = (Vec::new(), Vec::new());
-    if grouping == Grouping::Stable {
-        for scored in &file.by_function {
-            groups.extend(neighbours(scored).into_iter().map(|survivors| one_test(scored, survivors)));
-        }
-        return groups;
-    }
-    let minor_rules = MinorRules::of(file);
-    for scored in &file.by_function {
-        for survivors in joined_by_evidence(neighbours(scored)) {
-            if survivors.iter().all(|it| minor_rules.is_minor(it, scored.function)) {
-                minor.extend(survivors);
-            } else {
-                groups.push(one_test(scored, survivors));
-            }
-        }
-    }
-    minor.sort_by_key(|it| it.span.start);
-    groups.push(group(GroupKind::Minor, None, minor));
-    groups
+    let groups = file.by_function.iter().flat_map(|scored| match grouping {
+        Grouping::ByEvidence => joined_by_evidence(neighbours(scored)),
+        Grouping::Stable => neighbours(scored),
+    });
+    groups.map(|survivors| (GroupKind::OneTest, survivors)).collect()
 }
 
 /// Returns whether a file lies among the developers' scripts, and no test runs any of it.

@@ -10,6 +10,8 @@ use crate::model::{Change, Diagnosis, MutantResult, Operator, Status, TriageClas
 
 /// A stretch that no test reaches counts as untested code if it has this many mutants.
 const LEAST_UNTESTED_MUTANTS: usize = 3;
+/// If more tests than this have missed a branch, there is often no input that leads to it.
+const FEW_TESTS: usize = 3;
 /// A string literal with three words in a row outside braces, of which the last two are in lower case.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\w*#*["'`](?:[^{]|\{[^}]*\})*\pL \p{Ll}+ \p{Ll}"#));
 
@@ -56,6 +58,9 @@ pub(super) fn finding_rank(survivors: &[&MutantResult], kind: GroupKind, is_in_c
     let (best, mut rank) = (survivors[0], rank(survivors[0]));
     rank.gap = match survivors.iter().filter(|it| it.verdict.status == Status::NoCoverage).count() {
         0 => rank.gap,
+        _ if best.verdict.diagnosis == Some(Diagnosis::NeverInfected) && best.verdict.reaching_tests > FEW_TESTS => {
+            rank.gap
+        }
         LEAST_UNTESTED_MUTANTS.. => rank.gap.min(TestGap::UntestedCode),
         _ => rank.gap.min(TestGap::UnreachedLines),
     };
@@ -71,6 +76,13 @@ pub(super) fn finding_rank(survivors: &[&MutantResult], kind: GroupKind, is_in_c
     // The more tests have missed a case, the likelier it is that no input leads to it.
     let tests_that_miss = if rank.gap == TestGap::UntestedCase { best.verdict.reaching_tests } else { 0 };
     (rank, tests_that_miss, Reverse(survivors.len()))
+}
+
+/// Returns a survivor's sort key among those of its finding. A minor one comes late, unless it is the condition that
+/// keeps the tests from the others.
+pub(super) fn rank_in_finding(mutant: &MutantResult, is_minor: bool) -> Rank {
+    let (rank, is_guard) = (rank(mutant), mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected));
+    if is_minor && !is_guard { Rank { gap: TestGap::Minor, ..rank } } else { rank }
 }
 
 /// Returns a survivor's sort key.
@@ -96,8 +108,7 @@ pub(super) fn gives_wrong_result(mutant: &MutantResult) -> bool {
 
 fn test_gap(mutant: &MutantResult) -> TestGap {
     let evidence = mutant.verdict.evidence.as_deref();
-    let code = mutant.source.slice(mutant.span);
-    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(code);
+    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.code());
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         return match old.is_some() && old == new {

@@ -39,7 +39,7 @@ impl SurvivorShortlist {
         let is_useful = || {
             mutant.verdict.status == Status::Survived
                 && self.shown.len() < SHOWN_AS_FOUND
-                && !MinorRules::default().is_minor(mutant, None)
+                && !MinorRules::default().is_minor(mutant)
                 && !neighbours().any(|shown| shown.operator == Operator::Body && shown.span.contains(mutant.span))
                 && neighbours().count() < SHOWN_OF_A_FUNCTION
                 && neighbours()

@@ -80,7 +80,7 @@
 ((if_statement condition: (_) @api) @arid.launcher (#match? @api "^__name__ == .__main__.$"))
 (assert_statement) @arid.assertion
 ((assignment left: (_) @api right: (_) @arid.metadata)
-  (#match? @api "^__(version|version_info|author|email|license|copyright|credits|maintainer|title|summary|description|ur[il])__(, __(email|version_info)__)?$"))
+  (#match? @api "^__(version|version_info|author|email|license|copyright|credits|maintainer|title|summary|description|documentation|homepage|contact|ur[il])__(, __(email|version_info)__)?$"))
 ((function_definition body: [
   (block . (raise_statement) @arid.placeholder .)
   (block . (expression_statement (string)) . (raise_statement) @arid.placeholder .)])

@@ -233,6 +233,7 @@ fn debugging_text_hashes_help_launchers_and_idle_boundaries_are_arid() {
 
 #[test]
 fn assertions_metadata_and_the_loss_of_an_impossible_branch_are_arid() {
+    assert_eq!(judged("__documentation__ = 'a'\n"), [""; 0]);
     assert_eq!(judged("__version__ = '1.0'\n__author__, __email__ = f('a')\nassert a > 1, 'b'\n"), [""; 0]);
     let conditions = mutants("if a:\n    b = c\nelse:\n    raise AssertionError(a)\n", &["condition"]);
     assert_eq!(conditions, ["condition: a -> True [arid: assertion]", "condition: a -> False"]);

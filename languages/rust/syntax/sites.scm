@@ -79,7 +79,8 @@
 ((call_expression function: (field_expression field: (_) @api) arguments: (arguments . [(string_literal) (raw_string_literal)] @arid.message .))
  (#any-of? @api "help" "long_help" "about" "long_about" "after_help" "before_help" "value_name"))
 ((call_expression function: (field_expression field: (_) @api) arguments: (_) @arid.message)
-  (#any-of? @api "next_line_help" "hide_possible_values" "hide_default_value" "max_term_width" "help_heading" "display_order"))
+  (#any-of? @api "next_line_help" "hide_possible_values" "hide_default_value" "max_term_width" "help_heading" "display_order"
+    "help_expected" "hide_short_help" "hide_long_help" "hide_env_values"))
 
 ; No test can make a word-sized counter overflow.
 ((if_expression condition: (_) @limit consequence: (_) @end !alternative) @arid.exhaustion

@@ -151,9 +151,12 @@ fn debugging_text_hashes_help_and_idle_boundaries_are_arid() {
     assert_eq!(kinds(mutants("impl Hash for A { fn hash() { a(); } }")), vec![Some("arid: hash]".into()); 2]);
     assert_eq!(kinds(inside("let a = b.max_term_width(80).required(true);")), [Some("arid: message]".into()), None]);
     assert_eq!(kinds(inside(r#"let a = b.help("c").long("d");"#)), [Some("arid: message]".into()), None]);
-    for code in
-        ["if a != b { return a < b; }", "if a == b { return; } let c = a < b;", "let c = if a < b { b } else { a };"]
-    {
+    for code in [
+        "if a != b { return a < b; }",
+        "if a == b { return; } let c = a < b;",
+        "let c = if a < b { b } else { a };",
+        "if a < b { /* too small */ a = b; }",
+    ] {
         assert_eq!(only("boundary", inside(code)), ["a < b -> a <= b [arid: idle boundary]"]);
     }
 }

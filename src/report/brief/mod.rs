@@ -88,7 +88,8 @@ impl<'a> Brief<'a> {
     pub fn new(cause: &SurvivorGroup<'a>, usual_file: impl Fn(&ProjectResult, &str) -> String) -> Self {
         let primary = cause.survivors[0];
         let source = &primary.source;
-        let around = cause.function.unwrap_or(primary.span);
+        let file = cause.project.files.iter().find(|file| file.source.path == source.path);
+        let around = file.and_then(|file| file.function_around(primary.span)).map_or(primary.span, |it| it.span);
         let [first, last] = [around.start, around.end].map(|offset| source.line_of(offset));
         let first_line = primary
             .line()
@@ -152,7 +153,7 @@ impl<'a> Brief<'a> {
             let _ = writeln!(text, "{}:", self.kind.count_of_others(self.same_cause.len()));
         }
         for other in self.same_cause.iter().take(SHOWN_OTHERS) {
-            let _ = writeln!(text, "    {}", on_one_line(other.mutant));
+            let _ = writeln!(text, "    {}", on_one_line(other.mutant, primary));
         }
         let named = primary.verdict.reached_by.iter().filter(|test| self.tests.contains(&test.name.as_str()));
         text.extend(

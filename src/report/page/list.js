@@ -26,10 +26,12 @@ function inGroups(shown) {
   return [...groups.filter((group) => group.members.length > 0), ...others];
 }
 
-/** @param {string} introduction @param {ListedMutant[]} others */
-function othersOfGroup(introduction, others) {
+/** @param {ListedGroup} group */
+function othersOfGroup({ introduction, members: [first, ...others] }) {
+  const place = (/** @type {ListedMutant} */ { file, location }) =>
+    (file === first.file ? "line " : `${file.path}:`) + location.start.line;
   const entry = (/** @type {ListedMutant} */ other) => [
-    html("a", { href: linkToMutant(other) }, `line ${other.location.start.line}, ${other.mutatorName}`),
+    html("a", { href: linkToMutant(other) }, `${place(other)}, ${other.mutatorName}`),
     diffOf(other, LINES_IN_AN_ENTRY),
   ];
   const summary = html("summary", {}, `${introduction}: ${counted(others.length, "more survivor")}`);
@@ -39,7 +41,8 @@ function othersOfGroup(introduction, others) {
 }
 
 /** @param {ListedGroup} group */
-function listEntry({ introduction, members: [mutant, ...others] }) {
+function listEntry(group) {
+  const [mutant] = group.members;
   const link = html("a", { href: linkToMutant(mutant) }, `${mutant.file.path}:${mutant.location.start.line}`);
   const facts = [mutant.function && `in ${mutant.function}`, mutant.mutatorName, mutant.change].filter(Boolean);
   return html(
@@ -48,7 +51,7 @@ function listEntry({ introduction, members: [mutant, ...others] }) {
     html("header", {}, statusBadge(mutant.status), link, html("span", { class: "faint" }, facts.join(" · "))),
     diffOf(mutant, LINES_IN_AN_ENTRY),
     explanationOf(mutant),
-    others.length > 0 && othersOfGroup(introduction, others),
+    group.members.length > 1 && othersOfGroup(group),
   );
 }
 

@@ -4,22 +4,20 @@ use std::sync::Arc;
 
 use super::examples::eventful;
 use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
-use crate::model::Operator::{Arithmetic, Boundary, Condition, Literal, Statement};
+use crate::model::Operator::{Arithmetic, Condition, Literal, Statement};
 use crate::model::*;
-use crate::report::group_kind::GroupKind;
-use crate::report::text::SurvivorShortlist;
-use crate::report::{Format, groups, is_own_output, ranking};
+use crate::report::{groups, ranking};
 
 /// A mutant's code and operator, and a survivor's diagnosis and number of reaching tests. Others are killed.
-type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
+pub(super) type Row<'a> = (&'a str, Operator, Option<(Diagnosis, usize)>);
 
 /// Returns the findings of a file without functions, each as the code of its survivors.
-fn findings_in(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Vec<String> {
+pub(super) fn findings_in(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Vec<String> {
     replacements(&results_of(path, text, has_run, rows))
 }
 
 /// Returns the results of one file without functions, in which each mutant's replacement is its own code.
-fn results_of(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Results {
+pub(super) fn results_of(path: &str, text: &str, has_run: bool, rows: &[Row]) -> Results {
     let (mut results, source) = (example_results::results(), Arc::new(Source::new(path, text)));
     let template = results.mutant_mut("door3").clone();
     let mutant = |&(code, operator, survivor): &Row| {
@@ -66,100 +64,6 @@ fn the_entries_of_one_table_are_one_finding() {
 }
 
 #[test]
-fn a_files_minor_survivors_are_one_finding_that_comes_late() {
-    let lives = Some((Unnoticed, 1));
-    let rows = [
-        ("'Show the version'", Literal, lives),
-        ("48", Literal, lives),
-        ("file.close()", Statement, lives),
-        ("user != null", Condition, Some((NeverInfected, 1))),
-        ("jobs.isEmpty()", Condition, lives),
-        ("!cached", Condition, lives),
-        ("a + b", Arithmetic, lives),
-        ("debug()", Statement, lives),
-        ("skipped()", Statement, lives),
-    ];
-    let text = "'Show the version'\n48\nfile.close()\nuser != null\njobs.isEmpty()\n!cached\n\
-        cached = load()\nthis.logger.info(\n  a + b)\nif c:  # pragma: no cover\n  debug()\n/* v8 ignore next */\nskipped()\n";
-    let with_another = [&rows[..], &[("save()", Statement, lives)]].concat();
-    let found = findings_in("door/a.ts", &format!("{text}save()\n"), true, &with_another);
-    assert_eq!((found.len(), &*found[0]), (2, "save()"), "{found:?}");
-}
-
-#[test]
-fn limits_flags_and_cases_that_no_test_has_are_not_minor() {
-    let lives = Some((Unnoticed, 1));
-    let rows = [
-        ("age > 18", Boundary, None),
-        ("18", Literal, lives),
-        ("True", Literal, lives),
-        ("jobs.isEmpty()", Condition, Some((NeverInfected, 1))),
-        ("!allowed", Condition, lives),
-        ("7", Literal, lives),
-    ];
-    let found = findings_in("door/a.ts", "age > 18\nTrue\njobs.isEmpty()\n!allowed\n7\n", true, &rows);
-    assert_eq!((found.len(), &*found[4]), (5, "7"), "{found:?}");
-}
-
-#[test]
-fn a_constant_that_changes_a_tests_own_result_is_not_minor() {
-    let kind_with = |evidence: Option<Evidence>| {
-        let mut results = results_of("door/a.ts", "7\n", true, &[("7", Literal, Some((Unnoticed, 1)))]);
-        results.projects[0].mutants[0].verdict.evidence = evidence.map(Into::into);
-        groups::findings(&results)[0].kind
-    };
-    let values = Some(["7", "8"].map(str::to_owned));
-    let wrong = Evidence { values, call_line: Some(1), ..Evidence::default() };
-    assert_eq!([kind_with(None), kind_with(Some(wrong))], [GroupKind::Minor, GroupKind::OneTest]);
-}
-
-#[test]
-fn a_removed_null_check_is_minor_and_another_operand_is_not() {
-    let kind_of = |code: &str, kept: &str| {
-        let mut results = results_of("door/a.ts", code, true, &[(code, Operator::Operand, Some((Unnoticed, 1)))]);
-        results.projects[0].mutants[0].replacement = kept.to_owned();
-        groups::findings(&results)[0].kind
-    };
-    assert_eq!(kind_of("order is not None and order.paid", "order.paid"), GroupKind::Minor);
-    assert_eq!(kind_of("a || b == null", "a"), GroupKind::Minor);
-    assert_eq!(kind_of("order is not None and order.paid", "order is not None"), GroupKind::OneTest);
-}
-
-/// Returns the kind of the finding of one survivor in a function's body.
-fn kind_in_function(name: &str, body: &str, row: Row) -> GroupKind {
-    let (mut results, span) = (results_of("door/a.ts", body, false, &[row]), Span::new(0, body.len()));
-    results.projects[0].files[0].functions =
-        vec![FunctionResult { name: name.into(), span, body: span, complexity: 1 }];
-    groups::findings(&results)[0].kind
-}
-
-#[test]
-fn an_accessor_that_no_test_calls_is_minor() {
-    let kind_of = |body, diagnosis| kind_in_function("size", body, ("count", Operator::Return, Some((diagnosis, 0))));
-    assert_eq!(kind_of("{\n  return count;\n}", NotReached), GroupKind::Minor);
-    assert_eq!(kind_of("return self._count", NotReached), GroupKind::Minor);
-    assert_eq!(kind_of("return self._count", Unnoticed), GroupKind::OneTest);
-    assert_eq!(kind_of("{ return count + 1; }", NotReached), GroupKind::OneTest);
-}
-
-#[test]
-fn a_throw_is_minor_if_it_only_refuses_a_null_or_wraps_another_exception() {
-    let kind_of = |code| kind_in_function("f", code, (code, Statement, Some((NotReached, 0))));
-    assert_eq!(kind_of("throw new NullPointerException(\"name\");"), GroupKind::Minor);
-    assert_eq!(kind_of("throw new UncheckedIOException(e);"), GroupKind::Minor);
-    assert_eq!(kind_of("throw new IllegalStateException(text);"), GroupKind::OneTest);
-    assert_eq!(kind_of("throw new IllegalStateException(\"closed\");"), GroupKind::OneTest);
-}
-
-#[test]
-fn a_field_that_is_set_to_nothing_is_minor_only_in_a_constructor() {
-    let code = "self.token = None";
-    let kinds =
-        ["__init__", "log_out"].map(|name| kind_in_function(name, code, (code, Statement, Some((Unnoticed, 1)))));
-    assert_eq!(kinds, [GroupKind::Minor, GroupKind::OneTest]);
-}
-
-#[test]
 fn a_branch_whose_loss_no_test_notices_is_one_finding() {
     let with = |second| {
         let lives = Some((Unnoticed, 1));
@@ -175,6 +79,40 @@ fn a_branch_whose_loss_no_test_notices_is_one_finding() {
     };
     assert_eq!(with(Some((Unnoticed, 1))), ["a() b() False", "c()"]);
     assert_eq!(with(None), ["a()", "c()", "False"]);
+}
+
+#[test]
+fn a_branch_is_found_however_its_header_is_laid_out() {
+    let lives = Some((Unnoticed, 1));
+    let rows = [("late", Condition, lives), ("a()", Statement, lives), ("c()", Statement, lives)];
+    for header in ["if (late) {", "if (late)\n{", "if (\n  late\n) {", "if (\r\n  late\r\n):\r"] {
+        let mut results = results_of("door/a.ts", &format!("{header}\n  a()\n}}\nc()\n"), true, &rows);
+        results.projects[0].mutants[0].replacement = "false".to_owned();
+        assert_eq!(replacements(&results), ["a() false", "c()"], "{header}");
+    }
+}
+
+#[test]
+fn a_branch_that_many_tests_miss_comes_after_one_that_few_do() {
+    let with = |tests| {
+        let rows = [
+            ("d + e", Arithmetic, Some((Unnoticed, 1))),
+            ("late", Condition, Some((NeverInfected, tests))),
+            ("a()", Statement, Some((NotReached, 0))),
+        ];
+        let mut results = results_of("door/a.ts", "d + e\nif late:\n  a()\n", true, &rows);
+        results.projects[0].mutants[1].replacement = "False".to_owned();
+        replacements(&results)
+    };
+    assert_eq!([with(3), with(4)], [["False a()", "d + e"], ["d + e", "False a()"]]);
+}
+
+#[test]
+fn wording_comes_after_the_other_survivors_of_its_finding() {
+    let rows = [("'Is it late'", Literal, Some((Unnoticed, 1))), ("late", Condition, Some((Unnoticed, 1)))];
+    let results = results_of("door/a.ts", "'Is it late'", true, &rows);
+    let [wording, condition] = [0, 1].map(|index| ranking::rank(&results.projects[0].mutants[index]));
+    assert!(condition < wording);
 }
 
 #[test]
@@ -287,39 +225,4 @@ fn a_finding_spans_a_function_without_kills_or_unreached_code_without_a_covered_
     assert!(!together(&results, ["till1", "till4"]));
     results.projects[1].files[0].lines = Some((2..=5).map(|line| (line, false)).collect());
     assert!(together(&results, ["till1", "till4"]));
-}
-
-#[test]
-fn every_output_says_why_minor_survivors_are_together() {
-    let rows = ["17", "48"].map(|code| (code, Literal, Some((Unnoticed, 1))));
-    let results = results_of("door/a.ts", "a = 17\nb = 48\n", true, &rows);
-    for format in [Format::Text, Format::Markdown, Format::Github, Format::Sonar] {
-        let mut output = Vec::new();
-        format.write(&results, &mut output).unwrap();
-        assert!(is_own_output(&*output).unwrap(), "{format:?}");
-        let output = String::from_utf8(output).unwrap();
-        assert!(output.contains("Also minor in this file") && !output.contains("same test"), "{output}");
-    }
-    assert_eq!(groups::stable_findings(&results).len(), 2);
-}
-
-#[test]
-fn a_minor_survivor_is_printed_as_it_is_found_only_in_a_small_run() {
-    let results = results_of(
-        "door/a.ts",
-        "17\nsave()",
-        true,
-        &[("17", Literal, Some((Unnoticed, 1))), ("save()", Statement, Some((Unnoticed, 1)))],
-    );
-    let mut shortlist = SurvivorShortlist::default();
-    assert_eq!(Vec::from_iter(results.mutants().map(|it| shortlist.admit(it))), [false, true]);
-    shortlist.shows_all = true;
-    assert!(shortlist.admit(&results.projects[0].mutants[0]));
-}
-
-#[test]
-fn a_coverage_comment_before_code_on_its_line_covers_that_line() {
-    let rows = ["skipped()", "charge()"].map(|code| (code, Statement, Some((Unnoticed, 1))));
-    let text = "/* istanbul ignore next */ skipped()\r\ncharge()\r\n// c8 ignore next";
-    assert_eq!(findings_in("door/a.ts", text, true, &rows), ["charge()", "skipped()"]);
 }

@@ -3,5 +3,6 @@
 mod edges;
 mod examples;
 mod findings;
+mod minor;
 mod output;
 mod recognition;
