@@ -67,11 +67,20 @@ fn ranked_groups<'a>(
                 ranked.extend(with_rank(SurvivorGroup { project, kind, survivors }, &conditions));
             }
         }
-        minor.sort_by_cached_key(|it| (rank(it), &it.source.path, it.span.start));
-        ranked.extend(with_rank(SurvivorGroup { project, kind: GroupKind::Minor, survivors: minor }, &[]));
+        let survivors = best_first_then_by_place(minor);
+        ranked.extend(with_rank(SurvivorGroup { project, kind: GroupKind::Minor, survivors }, &[]));
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, group)| group).collect()
+}
+
+/// Orders survivors of several files: the most useful, the new ones, and then the others, each by file and line.
+fn best_first_then_by_place(mut survivors: Vec<&MutantResult>) -> Vec<&MutantResult> {
+    survivors.sort_by_key(|it| (it.change != Some(Change::New), &it.source.path, it.span.start));
+    if let Some(best) = (0..survivors.len()).min_by_key(|&index| rank(survivors[index])) {
+        survivors[..=best].rotate_right(1);
+    }
+    survivors
 }
 
 /// Returns a group with its sort key, unless it is empty. `conditions` are those of its file.
