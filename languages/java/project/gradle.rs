@@ -13,6 +13,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::gradle_builds::{GRADLE_SCRIPTS, GradleInvocation};
+use super::jvm_options;
 use super::launcher::BuildToolLauncher;
 use super::reports::test_name;
 use crate::adapter::{BuildTool, Stage, Toolchain, WorkerEnv, folder_in_home, has_own_test_command};
@@ -233,7 +234,8 @@ pub(super) fn own_file(env: &WorkerEnv, name: &str) -> PathBuf {
 pub(super) fn use_quick_start(env: &WorkerEnv, command: &mut Command) {
     let given = command.get_envs().find(|(name, _)| *name == "JAVA_TOOL_OPTIONS").and_then(|(_, value)| value);
     let options = given.map(Into::into).or_else(|| env.variable("JAVA_TOOL_OPTIONS")).unwrap_or_default();
-    command.env("JAVA_TOOL_OPTIONS", format!("-XX:TieredStopAtLevel=1 {}", options.display()));
+    let stack = jvm_options::build_stack(env, "").unwrap_or_default();
+    command.env("JAVA_TOOL_OPTIONS", format!("-XX:TieredStopAtLevel=1 {stack} {}", options.display()));
 }
 
 /// Returns what the init scripts are told, as JSON. `other_build` is as [`Gradle::other_build`] gives it.

@@ -10,10 +10,19 @@ pub fn quick_start(env: &WorkerEnv, user_options: &str) -> Vec<&'static str> {
 /// Returns the option for the collector that starts fastest and uses no other core.
 /// A JVM refuses two collectors, so none is chosen if the user's options or variables may choose one.
 pub fn serial_collector(env: &WorkerEnv, user_options: &str) -> Option<&'static str> {
+    (!is_mentioned("GC", env, user_options)).then_some("-XX:+UseSerialGC")
+}
+
+/// Returns the stack size for a build tool without the optimising compiler, unless the user has chosen one. Its frames
+/// are larger, so `javac` could otherwise overflow on a long expression that the user's own build compiles.
+pub fn build_stack(env: &WorkerEnv, user_options: &str) -> Option<&'static str> {
+    ["-Xss", "ThreadStackSize"].iter().all(|word| !is_mentioned(word, env, user_options)).then_some("-Xss4m")
+}
+
+/// Returns whether a word is in the user's options, or in the variables from which every JVM takes more.
+fn is_mentioned(word: &str, env: &WorkerEnv, user_options: &str) -> bool {
     let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| env.variable(name));
-    let has_collector =
-        user_options.contains("GC") || inherited.iter().flatten().any(|it| it.to_string_lossy().contains("GC"));
-    (!has_collector).then_some("-XX:+UseSerialGC")
+    user_options.contains(word) || inherited.iter().flatten().any(|it| it.to_string_lossy().contains(word))
 }
 
 /// Returns the option that a JVM needs if it outlives a trial. On Windows it would otherwise hold a file of counters

@@ -242,8 +242,10 @@ impl BuildTool for Maven {
     fn set_up(&self, env: &mut WorkerEnv) -> Result<()> {
         let config = std::fs::read_to_string(env.folder().join(".mvn/jvm.config")).unwrap_or_default();
         let user_options = env.variable("MAVEN_OPTS").unwrap_or_default().to_string_lossy().into_owned();
-        let quick_start = jvm_options::quick_start(env, &format!("{config} {user_options}")).join(" ");
-        env.set_variable("MAVEN_OPTS", format!("{quick_start} {user_options}"));
+        let given = format!("{config} {user_options}");
+        let mut options = jvm_options::quick_start(env, &given);
+        options.extend(jvm_options::build_stack(env, &given));
+        env.set_variable("MAVEN_OPTS", format!("{} {user_options}", options.join(" ")));
         for pom in self.modules.iter().map(|module| join(&module.folder, "pom.xml")) {
             let original = std::fs::read(env.path(&pom))?;
             let edited = without_compiler_lints(&original);

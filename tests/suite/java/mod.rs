@@ -46,6 +46,13 @@ fn state_registries_strict_stubs_long_loops_and_recursion_are_judged_as_maven_do
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_test_whose_expression_fills_the_compilers_usual_stack_is_built() {
+    let sum = format!("static int sum(int a) {{ return a{}; }}", "\n+ a".repeat(2500));
+    scales(Repo::named("repo"), &sum).judge(&[ARITHMETIC]).assert_marks();
+}
+
+#[test]
 fn a_used_jvm_shows_a_survivor_only_if_its_tests_can_have_left_no_unknown_state() {
     let jvms = |members| {
         let repo = scales(Repo::named("repo"), members);
