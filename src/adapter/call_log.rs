@@ -51,20 +51,42 @@ pub fn function_key(file: &str, name: &str) -> u32 {
     u32::from_le_bytes(digest.as_bytes().as_chunks().0[0]) >> 2
 }
 
-/// One call that has ended. A value is `None` if it is not known.
+/// One call that has ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordedCall {
     /// The number of the project's calls that it lies inside.
     pub depth: usize,
     pub is_watched: bool,
     pub function: String,
+    /// The arguments, which are recorded only at depth 0.
     pub arguments: Option<String>,
     /// The result or the exception, in words that can follow "gets".
-    pub result: Option<String>,
+    pub result: String,
     /// The objects that the call could change, after it.
-    pub objects: Vec<Option<String>>,
-    /// Whether the values show all that the call has given.
-    pub is_complete: bool,
+    pub objects: Vec<String>,
+    pub outcome: CallOutcome,
+}
+
+/// Where all that a call has given is to be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallOutcome {
+    /// In its result or its exception.
+    Result,
+    /// In its objects, since it has no result.
+    Objects,
+    /// Nowhere, since its result is only a part of it.
+    Partial,
+}
+
+impl RecordedCall {
+    /// Returns whether the values show all that the call has given.
+    pub fn is_complete(&self) -> bool {
+        match self.outcome {
+            CallOutcome::Result => !self.result.contains('…'),
+            CallOutcome::Objects => !self.objects.is_empty() && !self.objects.iter().any(|it| it.contains('…')),
+            CallOutcome::Partial => false,
+        }
+    }
 }
 
 /// Returns the calls in a log, in the order of their ends, with the test that has made them.
@@ -74,7 +96,7 @@ pub fn parse_calls(log: &str) -> Vec<(&str, RecordedCall)> {
         match line.splitn(5, '\t').collect::<Vec<_>>()[..] {
             ["test", name] => (test, arguments, objects) = (name, Vec::new(), Vec::new()),
             ["argument", value] => arguments.push(value),
-            ["object", value] => objects.push(value),
+            ["object", value] => objects.push(value.to_owned()),
             [ending, depth, watched, function, value] => {
                 let (depth, objects) = (depth.parse().unwrap_or(0), std::mem::take(&mut objects));
                 let result = match (ending, value) {
@@ -83,19 +105,19 @@ pub fn parse_calls(log: &str) -> Vec<(&str, RecordedCall)> {
                     ("ends", "") => "nothing".to_owned(),
                     _ => value.to_owned(),
                 };
-                let is_complete = match ending {
-                    "outputs" => false,
-                    "ends" => !objects.is_empty() && !objects.concat().contains('…'),
-                    _ => !value.contains('…'),
+                let outcome = match ending {
+                    "outputs" => CallOutcome::Partial,
+                    "ends" => CallOutcome::Objects,
+                    _ => CallOutcome::Result,
                 };
                 let call = RecordedCall {
                     depth,
                     is_watched: watched == "1",
                     function: function.to_owned(),
                     arguments: (depth == 0).then(|| std::mem::take(&mut arguments).join(", ")),
-                    result: Some(result),
-                    objects: objects.into_iter().map(|it| Some(it.to_owned())).collect(),
-                    is_complete,
+                    result,
+                    objects,
+                    outcome,
                 };
                 calls.push((test, call));
             }

@@ -23,9 +23,12 @@ def add(items):
 
 def stamp():
     return time.perf_counter_ns() + 11
+
+def receipt(path):
+    return [path, len(path) * 0 + 13]
 ";
-const PYTHON_TEST: &str = "import contextlib
-from fleet.tariff import add, fee, is_due, stamp
+const PYTHON_TEST: &str = "import contextlib, tempfile
+from fleet.tariff import add, fee, is_due, receipt, stamp
 
 def test_fee_runs():
     with contextlib.suppress(ValueError):
@@ -34,6 +37,9 @@ def test_fee_runs():
 
 def test_others():
     assert is_due(9) and add([]) and stamp()
+
+def test_receipt():
+    receipt(tempfile.mkdtemp() + '/bill.txt')
 ";
 const TYPESCRIPT: &str = "export function fee(amount: number): number {
   if (amount < 0) throw new RangeError();
@@ -141,6 +147,8 @@ fn a_python_survivor_has_the_values_that_repeat_in_every_output_and_after_an_edi
     let (source, test) = ("fleet/src/fleet/tariff.py", "fleet/tests/test_tariff.py");
     let (repo, run) = judge_tariff([(source, PYTHON), (test, PYTHON_TEST)], "exception ValueError()");
     assert!(entry(&run, "time.perf_counter_ns() - 11")["evidence"].is_null());
+    let varying = run.mutant("len(path) * 0 - 13").advice;
+    assert!(varying.contains("calls receipt('…/bill.txt') and gets ['…/bill.txt', 13]"), "{varying}");
     run.assert_says("After add([]), test_others has [7]. With this mutant it has [], and still passes.");
 
     let brief = repo.polymut(&["brief", "--json", &run.mutant("amount * 3 - 30").id]).json();

@@ -1,20 +1,26 @@
 //! Compares the calls that one test makes with and without a mutant.
 
+use super::volatile::{UNKNOWN, common, differing};
 use crate::adapter::{MAX_RECORDED_CALLS, RecordedCall};
 use crate::model::Evidence;
 
 /// Returns what two runs of the same code agree on.
 pub fn repeated(first: &[RecordedCall], second: &[RecordedCall]) -> Vec<RecordedCall> {
-    let same = |one: &Option<String>, other: &Option<String>| one.clone().filter(|_| one == other);
     let pairs = first.iter().zip(second).take_while(|(one, other)| is_same_function(one, other));
-    let common = |(one, other): (&RecordedCall, &RecordedCall)| RecordedCall {
-        arguments: same(&one.arguments, &other.arguments),
-        result: same(&one.result, &other.result),
-        objects: one.objects.iter().zip(&other.objects).map(|(one, other)| same(one, other)).collect(),
-        is_complete: one.is_complete && one.result == other.result,
+    let agreed = |(one, other): (&RecordedCall, &RecordedCall)| RecordedCall {
+        arguments: one.arguments.as_ref().zip(other.arguments.as_ref()).map(|(one, other)| common(one, other)),
+        result: common(&one.result, &other.result),
+        objects: one.objects.iter().zip(&other.objects).map(|(one, other)| common(one, other)).collect(),
         ..one.clone()
     };
-    pairs.map(common).collect()
+    pairs.map(agreed).collect()
+}
+
+/// Returns whether a test makes one of its calls with other arguments in two runs. Those may hold
+/// a part that always varies, which only a second pair of runs can show.
+pub fn may_have_volatile_arguments(original: &[RecordedCall], mutated: &[RecordedCall]) -> bool {
+    let [old, new] = [original, mutated].map(|calls| calls.iter().filter(|call| call.depth == 0));
+    old.zip(new).take_while(|(old, new)| is_same_function(old, new)).any(|(old, new)| old.arguments != new.arguments)
 }
 
 /// Returns how far the fault has got in a test, if its calls show that.
@@ -22,7 +28,7 @@ pub fn compare(test: &str, original: &[RecordedCall], mutated: &[RecordedCall]) 
     let [old, new] = [original, mutated].map(|calls| Vec::from_iter(calls.split_inclusive(|call| call.depth == 0)));
     let is_same_call = |(old, new): &(&&[RecordedCall], &&[RecordedCall])| {
         let (old, new) = (outermost(old), outermost(new));
-        old.depth == 0 && is_same_function(old, new) && old.arguments == new.arguments
+        old.depth == 0 && is_same_function(old, new) && !have_other_arguments(old, new)
     };
     let pairs = Vec::from_iter(old.iter().zip(&new).take_while(is_same_call));
     let differences = pairs.iter().enumerate().filter_map(|(at, (old, new))| {
@@ -33,7 +39,7 @@ pub fn compare(test: &str, original: &[RecordedCall], mutated: &[RecordedCall]) 
     let is_whole_test = pairs.len() == old.len().max(new.len()) && pairs.len() < MAX_RECORDED_CALLS;
     let lost = || match pairs.iter().find(|(old, new)| old != new && first_inner_difference(old, new).is_some()) {
         Some((old, new)) => lost_on_the_way(old, new),
-        None => lost_at_once(original, original.len() - pairs.len()),
+        None => lost_at_once(original, mutated, original.len() - pairs.len()),
     };
     let evidence = differences.min_by_key(|it| it.is_of_object).or_else(|| is_whole_test.then(lost).flatten())?;
     Some(Evidence { test: test.to_owned(), ..evidence })
@@ -52,14 +58,16 @@ fn is_same_function(one: &RecordedCall, other: &RecordedCall) -> bool {
     (one.depth, &one.function) == (other.depth, &other.function)
 }
 
+fn have_other_arguments(one: &RecordedCall, other: &RecordedCall) -> bool {
+    one.arguments.as_ref().zip(other.arguments.as_ref()).is_some_and(|(one, other)| differing(one, other).is_some())
+}
+
 /// Describes how two calls of one function differ in their results, or else in their objects.
 fn difference(old: &RecordedCall, new: &RecordedCall) -> Option<Evidence> {
-    let differing =
-        |old: &Option<String>, new: &Option<String>| Some([old.clone()?, new.clone()?]).filter(|[old, new]| old != new);
     let results = differing(&old.result, &new.result);
     Some(Evidence {
         function: old.function.clone(),
-        arguments: old.arguments.clone(),
+        arguments: old.arguments.clone().filter(|it| it != UNKNOWN),
         is_of_object: results.is_none(),
         values: Some(
             results.or_else(|| old.objects.iter().zip(&new.objects).find_map(|(old, new)| differing(old, new)))?,
@@ -89,7 +97,10 @@ fn first_inner_difference(old: &[RecordedCall], new: &[RecordedCall]) -> Option<
 fn lost_on_the_way(old: &[RecordedCall], new: &[RecordedCall]) -> Option<Evidence> {
     let [in_old, in_new] = first_inner_difference(old, new)?;
     let (calls, inner) = in_old.map(|at| (old, at)).or(in_new.map(|at| (new, at)))?;
-    let caller = calls[inner..].iter().find(|call| call.depth < calls[inner].depth && call.is_complete)?;
+    let is_known = |caller: &RecordedCall| {
+        old.iter().chain(new).filter(|call| is_same_function(call, caller)).all(RecordedCall::is_complete)
+    };
+    let caller = calls[inner..].iter().find(|call| call.depth < calls[inner].depth && is_known(call))?;
     let pair = in_old.zip(in_new).map(|(one, other)| (&old[one], &new[other]));
     let shown =
         pair.filter(|(one, other)| is_same_function(one, other)).and_then(|(one, other)| difference(one, other));
@@ -98,9 +109,9 @@ fn lost_on_the_way(old: &[RecordedCall], new: &[RecordedCall]) -> Option<Evidenc
 }
 
 /// Names the mutant's own function, if all of its calls are known and have given the same.
-fn lost_at_once(calls: &[RecordedCall], inner_calls: usize) -> Option<Evidence> {
-    let own = Vec::from_iter(calls.iter().filter(|call| call.is_watched));
+fn lost_at_once(original: &[RecordedCall], mutated: &[RecordedCall], inner_calls: usize) -> Option<Evidence> {
+    let own = Vec::from_iter(original.iter().chain(mutated).filter(|call| call.is_watched));
     let function = &own.first()?.function;
-    let is_known = inner_calls < MAX_RECORDED_CALLS && own.iter().all(|call| call.is_complete);
+    let is_known = inner_calls < MAX_RECORDED_CALLS && own.iter().all(|call| call.is_complete());
     is_known.then(|| Evidence { function: function.clone(), lost_in: Some(function.clone()), ..Evidence::default() })
 }

@@ -6,8 +6,9 @@ mod privacy;
 mod test_files;
 #[cfg(test)]
 mod tests;
+mod volatile;
 
 pub use advice::advice;
-pub use comparison::{compare, repeated, usefulness};
+pub use comparison::{compare, may_have_volatile_arguments, repeated, usefulness};
 pub use privacy::{private_tests, shown};
 pub use test_files::TestFiles;

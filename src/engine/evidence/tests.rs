@@ -66,6 +66,54 @@ fn a_value_that_does_not_repeat_is_no_evidence() {
     assert_eq!(compare("test", &twice(1, 1), &twice(2, 2)).unwrap().values, values("1", "2"));
 }
 
+/// Returns the evidence from two runs with a mutant and two without, in whose logs `N` stands for the run's number.
+fn over_four_runs(original: &str, mutated: &str) -> Option<Evidence> {
+    let twice = |log: &str, runs: [&str; 2]| {
+        let [first, second] = runs.map(|run| calls(&log.replace('N', run)));
+        repeated(&first, &second)
+    };
+    compare("test", &twice(original, ["1", "3"]), &twice(mutated, ["2", "4"]))
+}
+
+#[test]
+fn a_value_is_shown_without_its_parts_that_vary() {
+    let log = |total| format!("argument|'/tmp/aN/x.txt';returns|0|1|load|Bill(at=12:00:0N, total={total})");
+    let evidence = over_four_runs(&log(45), &log(15)).unwrap();
+    assert_eq!(evidence.arguments.as_deref(), Some("'…/x.txt'"));
+    assert_eq!(evidence.values, values("Bill(at=…, total=45)", "Bill(at=…, total=15)"));
+    assert_eq!(over_four_runs(&log(45), &log(45)), None);
+}
+
+#[test]
+fn a_part_that_varies_in_one_pair_of_runs_is_no_difference_in_the_other() {
+    let log = |id, total| format!("returns|0|1|load|[{id}, {total}]");
+    assert_eq!(over_four_runs(&log("N", 45), &log("7", 45)), None);
+    assert_eq!(over_four_runs(&log("7", 45), &log("N", 15)).unwrap().values, values("[…, 45]", "[…, 15]"));
+}
+
+#[test]
+fn a_difference_can_be_lost_in_a_call_whose_arguments_vary_but_not_in_one_whose_objects_do() {
+    let log = "argument|'http://host:800N/a';returns|0|1|is_local|true";
+    assert!(may_have_volatile_arguments(&calls(&log.replace('N', "1")), &calls(&log.replace('N', "2"))));
+    assert!(!may_have_volatile_arguments(&calls(log), &calls(log)));
+    assert_eq!(over_four_runs(log, log).unwrap().lost_in.as_deref(), Some("is_local"));
+    let log = "object|Cart(N);ends|0|1|add|";
+    assert_eq!(over_four_runs(log, log), None);
+}
+
+#[test]
+fn nothing_is_called_lost_where_only_the_mutant_gives_a_value_that_varies() {
+    assert_eq!(over_four_runs("returns|0|1|token|7", "returns|0|1|token|N"), None);
+    let log = |seed, token| format!("returns|1|1|seed|{seed};returns|0|0|token|{token}");
+    assert_eq!(over_four_runs(&log(1, "7"), &log(0, "N")), None);
+}
+
+#[test]
+fn calls_with_other_arguments_are_not_compared() {
+    let log = |amount| format!("argument|N;argument|{amount};returns|0|1|fee|{amount}");
+    assert_eq!(over_four_runs(&log(5), &log(6)), None);
+}
+
 #[test]
 fn a_secret_is_recognised_when_it_is_escaped() {
     let evidence = Evidence { values: values(r"'a\\b\'c'", "''"), ..Evidence::default() };

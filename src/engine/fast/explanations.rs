@@ -151,7 +151,13 @@ impl TrialContext<'_> {
         let mutated =
             Some(mutant).filter(|_| !original.is_empty()).and_then(|it| self.record(TrialCode::Mutant(it), &of))?;
         let first = best(&original, &mutated);
-        if first.as_ref().is_none_or(|it| it.values.is_none() && it.lost_in.as_ref() == Some(&it.function)) {
+        let is_settled = match &first {
+            Some(it) => it.values.is_none() && it.lost_in.as_ref() == Some(&it.function),
+            None => !original.iter().any(|(test, calls)| {
+                mutated.get(test).is_some_and(|other| evidence::may_have_volatile_arguments(calls, other))
+            }),
+        };
+        if is_settled {
             return first;
         }
         let mut repeated = |code, first: &CallsByTest| {
