@@ -1,6 +1,7 @@
 //! Finds the code that serves only logging: a project's own logging helpers, and each condition that only chooses what to
 //! log.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -30,9 +31,21 @@ static QUERY: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn regions(sites: &[Site], known: &[Region], source: &Source, kinds: &NodeKinds) -> Vec<Region> {
     let calls = Span::outermost(known.iter().filter(|region| region.effect == LOGGING).map(|region| region.span));
     let logs = FileLogs { calls, source, kinds };
+    if logs.calls.is_empty() {
+        return Vec::new();
+    }
+    let does_more = |site: &&Site| {
+        matches!(site.kind, SiteKind::Returned | SiteKind::Statement | SiteKind::Assignment)
+            && !logs.is_in_log(site.node)
+    };
+    let other_work = BTreeSet::from_iter(sites.iter().filter(does_more).map(|it| (it.span().start, it.span().end)));
+    let has_other_work = |Span { start, end }| other_work.range((start, 0)..(end, 0)).any(|(_, until)| *until <= end);
     let serves_logging = |site: &&Site| match site.kind {
-        _ if logs.calls.is_empty() => false,
-        SiteKind::Function => site.part_text("name").is_some_and(is_logger_name) && logs.is_helper(site, sites),
+        SiteKind::Function => {
+            site.part_text("name").is_some_and(is_logger_name)
+                && logs.only_calls_logs(site)
+                && !has_other_work(site.span())
+        }
         SiteKind::Condition => logs.only_chooses_a_log(site.node),
         _ => false,
     };
@@ -57,17 +70,10 @@ impl FileLogs<'_> {
         (is_call || EFFECT_TOKENS.contains(&node.kind())) && span_of(node).enclosing(&self.calls).is_none()
     }
 
-    /// Returns whether a function calls a logging API, and has no other effect or result.
-    fn is_helper(&self, function: &Site, sites: &[Site]) -> bool {
-        let does_more = |site: &Site| {
-            matches!(site.kind, SiteKind::Returned | SiteKind::Statement | SiteKind::Assignment)
-                && function.span().contains(site.span())
-                && !self.is_in_log(site.node)
-        };
+    /// Returns whether a function calls a logging API, and nothing else that may have an effect.
+    fn only_calls_logs(&self, function: &Site) -> bool {
         let body = || function.part("body").into_iter().flat_map(descendants);
-        body().any(|node| self.is_in_log(node))
-            && !body().any(|node| self.has_effect(node))
-            && !sites.iter().any(does_more)
+        body().any(|node| self.is_in_log(node)) && !body().any(|node| self.has_effect(node))
     }
 
     fn only_chooses_a_log(&self, condition: Node) -> bool {
