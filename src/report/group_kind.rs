@@ -12,8 +12,8 @@ pub enum GroupKind {
     OneTest,
     /// They are of the kinds that are often not worth a test.
     Minor,
-    /// They lie in a developers' script that no test runs.
-    Script,
+    /// They lie in one folder at a project's top, of which no test runs anything.
+    UntestedFolder,
 }
 
 impl GroupKind {
@@ -22,7 +22,7 @@ impl GroupKind {
         match self {
             Self::OneTest => "The same test should kill",
             Self::Minor => "Also minor in this project",
-            Self::Script => "Also untested in this script",
+            Self::UntestedFolder => "Also in this top folder, of which no test runs anything",
         }
     }
 

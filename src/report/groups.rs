@@ -1,15 +1,14 @@
-//! Groups survivors into the findings of every output: those that one new test would kill, and a project's minor ones.
+//! Groups survivors into the findings of every output: those that one new test would kill, those of an untested folder,
+//! and a project's minor ones.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::group_kind::GroupKind;
 use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
 use super::ranking::{FindingRank, finding_rank, rank, rank_in_finding};
-use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span, Status, relative_to};
-
-/// The folders, at the top of a project, that usually hold its developers' scripts.
-const SCRIPT_FOLDERS: [&str; 4] = ["scripts", "script", "tools", "ci"];
+use super::untested_folders::TestedFolders;
+use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span};
 
 /// A group of survivors, on which a reader decides together.
 pub struct SurvivorGroup<'a> {
@@ -19,7 +18,7 @@ pub struct SurvivorGroup<'a> {
     pub survivors: Vec<&'a MutantResult>,
 }
 
-/// Whether evidence has a say in a group's members and in their order, and so whether minor survivors are gathered.
+/// Whether evidence has a say in a group's members and in their order, and whether groups may span files.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grouping {
     ByEvidence,
@@ -48,30 +47,42 @@ fn ranked_groups<'a>(
     grouping: Grouping,
     is_wanted: impl Fn(&MutantResult) -> bool,
 ) -> Vec<SurvivorGroup<'a>> {
-    let is_listed = |it: &&MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
-    let mut ranked: Vec<(FindingRank, SurvivorGroup)> = Vec::new();
-    for project in &results.projects {
-        let mut minor = Vec::new();
-        for file in project.file_metrics().filter(|file| file.metrics.counts.survivors() > 0) {
-            let (rules, conditions) = (MinorRules::of(&file), outermost_spans(file.mutants, &[Operator::Condition]));
-            for (kind, mut survivors) in groups_of_file(project, &file, grouping) {
-                let is_minor = grouping == Grouping::ByEvidence
-                    && kind == GroupKind::OneTest
-                    && survivors.iter().all(|it| rules.is_minor(it));
-                survivors.retain(is_listed);
-                match grouping {
-                    _ if is_minor => minor.append(&mut survivors),
-                    Grouping::ByEvidence => survivors.sort_by_cached_key(|it| rank_in_finding(it, rules.is_minor(it))),
-                    Grouping::Stable => survivors.sort_by_key(|it| it.change != Some(Change::New)),
-                }
-                ranked.extend(with_rank(SurvivorGroup { project, kind, survivors }, &conditions));
-            }
-        }
-        let survivors = best_first_then_by_place(minor);
-        ranked.extend(with_rank(SurvivorGroup { project, kind: GroupKind::Minor, survivors }, &[]));
-    }
+    let is_listed = |it: &MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
+    let mut ranked = Vec::from_iter(results.projects.iter().flat_map(|it| groups_of_project(it, grouping, &is_listed)));
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, group)| group).collect()
+}
+
+fn groups_of_project<'a>(
+    project: &'a ProjectResult,
+    grouping: Grouping,
+    is_listed: &impl Fn(&MutantResult) -> bool,
+) -> Vec<(FindingRank, SurvivorGroup<'a>)> {
+    let files = Vec::from_iter(project.file_metrics());
+    let (tested, is_gathering) = (TestedFolders::of(project, &files, is_listed), grouping == Grouping::ByEvidence);
+    let (mut ranked, mut minor, mut by_untested_folder) = (Vec::new(), Vec::new(), BTreeMap::<&str, Vec<_>>::new());
+    for file in files.iter().filter(|file| file.metrics.counts.survivors() > 0) {
+        if let Some(folder) = tested.untested_folder(file).filter(|_| is_gathering) {
+            by_untested_folder.entry(folder).or_default().extend(file.mutants.iter().filter(|it| is_listed(it)));
+            continue;
+        }
+        let (rules, conditions) = (MinorRules::of(file), outermost_spans(file.mutants, &[Operator::Condition]));
+        for mut survivors in groups_of_file(file, grouping) {
+            let is_minor = is_gathering && survivors.iter().all(|it| rules.is_minor(it));
+            survivors.retain(|it| is_listed(it));
+            match grouping {
+                _ if is_minor => minor.append(&mut survivors),
+                Grouping::ByEvidence => survivors.sort_by_cached_key(|it| rank_in_finding(it, rules.is_minor(it))),
+                Grouping::Stable => survivors.sort_by_key(|it| it.change != Some(Change::New)),
+            }
+            ranked.extend(with_rank(SurvivorGroup { project, kind: GroupKind::OneTest, survivors }, &conditions));
+        }
+    }
+    let untested = by_untested_folder.into_values().map(|survivors| (GroupKind::UntestedFolder, survivors));
+    for (kind, survivors) in untested.chain([(GroupKind::Minor, minor)]) {
+        ranked.extend(with_rank(SurvivorGroup { project, kind, survivors: best_first_then_by_place(survivors) }, &[]));
+    }
+    ranked
 }
 
 /// Orders survivors of several files: the most useful, the new ones, and then the others, each by file and line.
@@ -89,27 +100,12 @@ fn with_rank<'a>(group: SurvivorGroup<'a>, conditions: &[Span]) -> Option<(Findi
     Some((finding_rank(&group.survivors, group.kind, is_in_condition), group))
 }
 
-fn groups_of_file<'a>(
-    project: &ProjectResult,
-    file: &FileMetrics<'a>,
-    grouping: Grouping,
-) -> Vec<(GroupKind, Vec<&'a MutantResult>)> {
-    if is_untested_script(project, file) {
-        return vec![(GroupKind::Script, file.mutants.iter().collect())];
-    }
-    let groups = file.by_function.iter().flat_map(|scored| match grouping {
+/// Returns the groups of a file's survivors that one test would probably kill.
+fn groups_of_file<'a>(file: &FileMetrics<'a>, grouping: Grouping) -> impl Iterator<Item = Vec<&'a MutantResult>> {
+    file.by_function.iter().flat_map(move |scored| match grouping {
         Grouping::ByEvidence => joined_by_evidence(neighbours(scored)),
         Grouping::Stable => neighbours(scored),
-    });
-    groups.map(|survivors| (GroupKind::OneTest, survivors)).collect()
-}
-
-/// Returns whether a file lies among the developers' scripts, and no test runs any of it.
-fn is_untested_script(project: &ProjectResult, file: &FileMetrics) -> bool {
-    let top = relative_to(&file.file.source.path, &project.path).split_once('/');
-    top.is_some_and(|(folder, _)| SCRIPT_FOLDERS.contains(&folder))
-        && file.metrics.covered_lines == 0
-        && !file.mutants.iter().any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
+    })
 }
 
 /// Joins the groups that change the result of the same call in the same test, since one assertion kills them all.

@@ -31,6 +31,7 @@ mod tests;
 pub mod text;
 mod timings;
 pub mod unjudged;
+mod untested_folders;
 mod wording;
 
 pub use diff::patch;

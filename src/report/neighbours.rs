@@ -148,13 +148,18 @@ fn forces(mutant: &MutantResult, value: &str) -> bool {
 /// Returns the last of the lines that follow a statement's header and are indented further than the statement. The
 /// header may go on over lines that only close its parenthesis or open its block.
 pub(super) fn last_line_of_block(source: &Source, header: Span) -> usize {
-    let indent = |line| source.line_text(line).find(|it: char| !it.is_whitespace());
+    let indent = |line| indent(source, line);
     let ends_header = |line: &usize| matches!(source.line_text(*line).trim(), "{" | ")" | ") {" | "):");
     let (first, last) = (source.line_of(header.start), source.line_of(header.end));
     let closing = (last + 1..=source.line_count()).take_while(ends_header).last();
     let (own, last) = (indent(closing.unwrap_or(first)), closing.unwrap_or(last));
     let written = (last + 1..=source.line_count()).filter(|&line| indent(line).is_some());
     written.take_while(|&line| indent(line) > own).last().unwrap_or(last)
+}
+
+/// Returns the length of a line's indentation, unless the line is blank.
+pub(super) fn indent(source: &Source, line: usize) -> Option<usize> {
+    source.line_text(line).find(|it: char| !it.is_whitespace())
 }
 
 /// Returns whether each line from `first` to `last` starts with a call of the same function, as in a list of settings.

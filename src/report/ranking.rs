@@ -47,10 +47,10 @@ enum TestGap {
     LikelyRedundant,
     /// No test checks a text for people, such as a description.
     Wording,
+    /// Coverage shows as much, and the code is often no part of the product.
+    UntestedFolder,
     /// The survivors are of the kinds that are often not worth a test.
     Minor,
-    /// The code is probably no part of the product.
-    Script,
 }
 
 /// Returns the sort key of a finding. `is_in_condition` says where its first and best survivor lies.
@@ -65,7 +65,7 @@ pub(super) fn finding_rank(survivors: &[&MutantResult], kind: GroupKind, is_in_c
         _ => rank.gap.min(TestGap::UnreachedLines),
     };
     match kind {
-        GroupKind::Script => rank.gap = TestGap::Script,
+        GroupKind::UntestedFolder => rank.gap = TestGap::UntestedFolder,
         GroupKind::Minor => rank.gap = TestGap::Minor,
         GroupKind::OneTest if is_in_condition && rank.gap == TestGap::UncheckedValue => {
             rank.gap = TestGap::UntestedCase
@@ -111,9 +111,11 @@ fn test_gap(mutant: &MutantResult) -> TestGap {
     let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.code());
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
+        // A constructor's result is an object's fields, which may be private and never read.
+        let is_of_fields = evidence.is_of_object || evidence.function.starts_with(char::is_uppercase);
         return match old.is_some() && old == new {
             true => TestGap::LikelyRedundant,
-            false if !evidence.is_of_object && evidence.call_line.is_some() => TestGap::WrongResult,
+            false if !is_of_fields && evidence.call_line.is_some() => TestGap::WrongResult,
             false if is_prose => TestGap::Wording,
             false => TestGap::UncheckedValue,
         };

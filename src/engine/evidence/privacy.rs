@@ -14,7 +14,7 @@ use crate::sandbox::Secrets;
 /// The most characters that are shown of a value, and of a call's arguments.
 const MAX_VALUE_LENGTH: usize = 80;
 /// The most characters at the start of a long value that are kept as its type.
-const MAX_TYPE_LENGTH: usize = 50;
+const MAX_TYPE_LENGTH: usize = 70;
 /// How many characters of two long values are shown before their first difference.
 const CONTEXT_LENGTH: usize = 30;
 
@@ -89,8 +89,9 @@ fn around_the_difference(values: [String; 2]) -> [String; 2] {
     let shared = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let earliest = shared.saturating_sub(CONTEXT_LENGTH);
     let start = (earliest..=shared).find(|&at| at == 0 || old[at - 1] == ' ').unwrap_or(earliest);
-    let bracket = old[..start.min(MAX_TYPE_LENGTH)].iter().position(|it| "({".contains(*it));
+    let bracket = old[..shared.min(MAX_TYPE_LENGTH)].iter().position(|it| "({".contains(*it));
     let type_length = bracket.map_or(0, |at| at + 1);
+    let start = start.max(type_length);
     [old, new].map(|value| {
         let end = value.len().min(start + MAX_VALUE_LENGTH);
         let (before, after) = ((start > type_length).then_some(&'…'), (end < value.len()).then_some(&'…'));

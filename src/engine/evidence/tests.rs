@@ -115,6 +115,14 @@ fn calls_with_other_arguments_are_not_compared() {
 }
 
 #[test]
+fn a_long_exception_keeps_its_whole_type() {
+    let long = |text| format!("exception UnknownFunctionOrVariableException(\"{text} {}\")", "at pos 1 ".repeat(9));
+    let evidence = Evidence { values: values(&long("Unknown"), &long("")), ..Evidence::default() };
+    let [old, _] = shown(evidence, false, |text| text.into()).values.unwrap();
+    assert!(old.starts_with("exception UnknownFunctionOrVariableException(\"Unknown at"), "{old}");
+}
+
+#[test]
 fn a_secret_is_recognised_when_it_is_escaped() {
     let evidence = Evidence { values: values(r"'a\\b\'c'", "''"), ..Evidence::default() };
     let hidden =

@@ -16,6 +16,8 @@ static ROUTINE_THROW: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A statement that leaves a field without a value.
 static EMPTY_FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(self|this)\.\w+(: .+)? = (None|null|undefined);?$"));
+/// A statement that gives a field the value that it starts with in Java.
+static DEFAULT_FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^this\.\w+ = (null|false|0);$"));
 /// A body that only returns a field, stores an argument in one, or says that its method is not supported.
 static TRIVIAL_BODY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -32,6 +34,8 @@ const HINT_METHODS: &[&str] = &["size_hint", "__length_hint__"];
 pub(super) fn is_boilerplate(mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
     let (code, name) = (mutant.code(), function.map_or("", |it| &it.name));
     let is_routine = match mutant.operator {
+        // Only a constructor in Java is named after its class.
+        Operator::Statement if name.starts_with(char::is_uppercase) && DEFAULT_FIELD.is_match(code) => true,
         Operator::Statement if EMPTY_FIELD.is_match(code) => matches!(name, "__init__" | "constructor"),
         Operator::Statement if ROUTINE_THROW.is_match(code) => true,
         Operator::Statement | Operator::Return | Operator::Method => PRECAUTION.is_match(code),

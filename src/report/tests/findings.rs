@@ -44,6 +44,16 @@ pub(super) fn results_of(path: &str, text: &str, has_run: bool, rows: &[Row]) ->
     results
 }
 
+/// Returns the results of one project that has the files of all of these.
+pub(super) fn joined(parts: impl IntoIterator<Item = Results>) -> Results {
+    let join = |mut all: Results, mut part: Results| {
+        all.projects[0].files.append(&mut part.projects[0].files);
+        all.projects[0].mutants.append(&mut part.projects[0].mutants);
+        all
+    };
+    parts.into_iter().reduce(join).unwrap()
+}
+
 fn replacements(results: &Results) -> Vec<String> {
     let code_of =
         |group: &groups::SurvivorGroup| Vec::from_iter(group.survivors.iter().map(|it| &*it.replacement)).join(" ");
@@ -151,22 +161,29 @@ fn the_top_level_of_a_file_that_no_test_loads_is_one_finding() {
 }
 
 #[test]
-fn a_script_that_no_test_runs_is_one_finding_and_comes_last() {
-    let in_folder = |folder: &str, is_run: bool| {
-        let mut results = example_results::results();
-        let till = &mut results.projects[1];
-        let source = Arc::new(Source::new(format!("till/{folder}/till.py"), &till.files[0].source.text));
-        till.files[0].source = source.clone();
-        till.files[0].lines = Some([(2, is_run)].into_iter().collect());
-        for mutant in &mut till.mutants {
-            (mutant.source, mutant.verdict.status) = (source.clone(), Status::NoCoverage);
-        }
-        Vec::from_iter(groups::findings(&results).iter().map(|it| it.project.path == "till"))
-    };
-    let count = |findings: &[bool]| findings.iter().filter(|is_of_script| **is_of_script).count();
-    let findings = in_folder("scripts", false);
-    assert_eq!((count(&findings), findings.last()), (1, Some(&true)));
-    assert_eq!([in_folder("scripts", true), in_folder("src/scripts", false)].map(|it| count(&it)), [4, 4]);
+fn a_top_folder_that_no_test_runs_is_one_late_finding_unless_it_is_asked_about() {
+    let unreached = |path, code| results_of(path, code, false, &[(code, Statement, Some((NotReached, 0)))]);
+    let results = joined([
+        unreached("door/demo/a.ts", "a()"),
+        unreached("door/demo/b.ts", "b()"),
+        unreached("door/main.ts", "main()"),
+        unreached("door/src/c.ts", "c()"),
+        results_of("door/src/d.ts", "d()", true, &[("d()", Statement, Some((Unnoticed, 1)))]),
+    ]);
+    assert_eq!(replacements(&results), ["main()", "c()", "d()", "a() b()"]);
+    assert_eq!(groups::causes(&results, |it| it.source.path.contains("demo")).len(), 2);
+    assert_eq!(groups::stable_findings(&results).len(), 5);
+}
+
+#[test]
+fn a_constructors_fields_rank_below_a_wrong_result() {
+    let mut mutant = eventful().mutant_mut("door3").clone();
+    let [result, fields] = ["fee", "Tariff"].map(|function| {
+        let (values, function) = (Some(["1", "2"].map(str::to_owned)), function.to_owned());
+        mutant.verdict.evidence = Some(Evidence { values, function, call_line: Some(1), ..Evidence::default() }.into());
+        ranking::rank(&mutant)
+    });
+    assert!(result < fields);
 }
 
 #[test]

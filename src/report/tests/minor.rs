@@ -1,6 +1,6 @@
 //! Tests of which survivors are minor, and of how they are shown.
 
-use super::findings::{Row, findings_in, results_of};
+use super::findings::{Row, findings_in, joined, results_of};
 use crate::model::Diagnosis::{NeverInfected, NotReached, Unnoticed};
 use crate::model::Operator::{Arithmetic, Boundary, Condition, Literal, Statement};
 use crate::model::*;
@@ -206,10 +206,46 @@ fn a_coverage_comment_before_code_on_its_line_covers_that_line() {
 
 #[test]
 fn the_minor_survivors_of_a_projects_files_are_one_finding_that_names_each_file() {
-    let [mut results, mut other] = [("door/a.ts", "17"), ("door/b.ts", "48")]
-        .map(|(path, code)| results_of(path, code, true, &[(code, Literal, Some((Unnoticed, 1)))]));
-    results.projects[0].files.append(&mut other.projects[0].files);
-    results.projects[0].mutants.append(&mut other.projects[0].mutants);
+    let files = [("door/a.ts", "17"), ("door/b.ts", "48")];
+    let results =
+        joined(files.map(|(path, code)| results_of(path, code, true, &[(code, Literal, Some((Unnoticed, 1)))])));
     assert_eq!(groups::findings(&results).len(), 1);
     assert!(text::full(&results).contains("Also minor in this project:\n    door3, door/b.ts:1: "));
+}
+
+#[test]
+fn verbose_output_and_the_building_of_an_exception_are_minor_and_its_throw_is_not() {
+    for (text, code, operator, expected) in [
+        ("if self.verbose:\n  print(a)\nsave()", "self.verbose", Condition, true),
+        ("if self.verbose:\n  print(a)\nsave()", "print(a)", Statement, true),
+        ("if self.verbose:\n  print(a)\nsave()", "save()", Statement, false),
+        ("if (verbose) {\n  save()\n}", "save()", Statement, false),
+        ("throw new Late(\n  a + b);", "a + b", Arithmetic, true),
+        ("if (a + b) throw new Late(c);", "a + b", Arithmetic, false),
+        ("raise Late(a)", "raise Late(a)", Statement, false),
+    ] {
+        assert_eq!(is_minor(text, (code, operator, Some((Unnoticed, 1))), ""), expected, "{code} in {text}");
+    }
+}
+
+#[test]
+fn code_for_another_platform_or_a_missing_module_is_minor_where_no_test_reaches_it() {
+    let text = "if windows:\n  a()\nelse:\n  b()\nc()\ntry:\n  d()\nexcept ImportError:\n  e()\n";
+    let kind_of = |code, diagnosis| {
+        let rows = [("windows", Condition, None), (code, Statement, Some((diagnosis, 0)))];
+        let mut results = results_of("door/a.ts", text, true, &rows);
+        results.projects[0].mutants[0].verdict =
+            Verdict::new(Status::Ignored, Engine::Fast).because(Skip::Arid("platform").to_string());
+        groups::findings(&results)[0].kind
+    };
+    let minor = ["a()", "b()", "c()", "d()", "e()"].map(|code| kind_of(code, NotReached) == GroupKind::Minor);
+    assert_eq!(minor, [true, true, false, false, true]);
+    assert_eq!(kind_of("a()", Unnoticed), GroupKind::OneTest);
+}
+
+#[test]
+fn a_field_that_gets_its_default_is_minor_only_in_a_java_constructor() {
+    let code = "this.open = false;";
+    let kind_of = |name| kind_in_function(name, code, (code, Statement, Some((Unnoticed, 1))));
+    assert_eq!(["Door", "constructor"].map(kind_of), [GroupKind::Minor, GroupKind::OneTest]);
 }
