@@ -22,7 +22,7 @@ impl GroupKind {
         match self {
             Self::OneTest => "The same test should kill",
             Self::Minor => "Also minor in this project",
-            Self::UntestedFolder => "Also in this top folder, of which no test runs anything",
+            Self::UntestedFolder => "Also in this top folder, whose judged code no test runs",
         }
     }
 

@@ -8,7 +8,7 @@ use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
 use super::ranking::{FindingRank, finding_rank, rank, rank_in_finding};
 use super::untested_folders::TestedFolders;
-use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, Span};
+use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, RunScope, Span};
 
 /// A group of survivors, on which a reader decides together.
 pub struct SurvivorGroup<'a> {
@@ -47,22 +47,25 @@ fn ranked_groups<'a>(
     grouping: Grouping,
     is_wanted: impl Fn(&MutantResult) -> bool,
 ) -> Vec<SurvivorGroup<'a>> {
-    let is_listed = |it: &MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
-    let mut ranked = Vec::from_iter(results.projects.iter().flat_map(|it| groups_of_project(it, grouping, &is_listed)));
+    let groups = |project| groups_of_project(project, &results.run_scope, grouping, &is_wanted);
+    let mut ranked = Vec::from_iter(results.projects.iter().flat_map(groups));
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, group)| group).collect()
 }
 
 fn groups_of_project<'a>(
     project: &'a ProjectResult,
+    scope: &RunScope,
     grouping: Grouping,
-    is_listed: &impl Fn(&MutantResult) -> bool,
+    is_wanted: &impl Fn(&MutantResult) -> bool,
 ) -> Vec<(FindingRank, SurvivorGroup<'a>)> {
+    let is_listed = |it: &MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
     let files = Vec::from_iter(project.file_metrics());
-    let (tested, is_gathering) = (TestedFolders::of(project, &files, is_listed), grouping == Grouping::ByEvidence);
+    let (tested, is_gathering) = (TestedFolders::of(project, &files, is_wanted), grouping == Grouping::ByEvidence);
     let (mut ranked, mut minor, mut by_untested_folder) = (Vec::new(), Vec::new(), BTreeMap::<&str, Vec<_>>::new());
     for file in files.iter().filter(|file| file.metrics.counts.survivors() > 0) {
-        if let Some(folder) = tested.untested_folder(file).filter(|_| is_gathering) {
+        // The code of a change is what its reviewer asks about, wherever it lies.
+        if let Some(folder) = tested.untested_folder(file).filter(|_| is_gathering && scope.since.is_none()) {
             by_untested_folder.entry(folder).or_default().extend(file.mutants.iter().filter(|it| is_listed(it)));
             continue;
         }

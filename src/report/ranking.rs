@@ -15,6 +15,9 @@ const FEW_TESTS: usize = 3;
 /// A string literal with three words in a row outside braces, of which the last two are in lower case.
 static PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\w*#*["'`](?:[^{]|\{[^}]*\})*\pL \p{Ll}+ \p{Ll}"#));
 
+/// The start of an object that is shown by its class and its fields.
+static OBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w$.]+ ?[({]"));
+
 /// A finding's sort key: that of its best survivor, the number of tests that miss its case, and its size.
 pub(super) type FindingRank = (Rank, usize, Reverse<usize>);
 
@@ -78,8 +81,8 @@ pub(super) fn finding_rank(survivors: &[&MutantResult], kind: GroupKind, is_in_c
     (rank, tests_that_miss, Reverse(survivors.len()))
 }
 
-/// Returns a survivor's sort key among those of its finding. A minor one comes late, unless it is the condition that
-/// keeps the tests from the others.
+/// Returns a survivor's sort key among those of its finding. A minor one comes late, unless it is a condition that
+/// never has its other value, since that may be what keeps the tests from the others.
 pub(super) fn rank_in_finding(mutant: &MutantResult, is_minor: bool) -> Rank {
     let (rank, is_guard) = (rank(mutant), mutant.verdict.diagnosis == Some(Diagnosis::NeverInfected));
     if is_minor && !is_guard { Rank { gap: TestGap::Minor, ..rank } } else { rank }
@@ -112,7 +115,8 @@ fn test_gap(mutant: &MutantResult) -> TestGap {
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         // A constructor's result is an object's fields, which may be private and never read.
-        let is_of_fields = evidence.is_of_object || evidence.function.starts_with(char::is_uppercase);
+        let is_constructor = evidence.function.starts_with(char::is_uppercase) && OBJECT.is_match(&values[0]);
+        let is_of_fields = evidence.is_of_object || is_constructor;
         return match old.is_some() && old == new {
             true => TestGap::LikelyRedundant,
             false if !is_of_fields && evidence.call_line.is_some() => TestGap::WrongResult,

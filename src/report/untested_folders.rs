@@ -7,16 +7,16 @@ use crate::model::{FileMetrics, MutantResult, ProjectResult, Status, relative_to
 /// The top folders of one project that tests run, if their survivors are to be told from those of the others.
 pub(super) struct TestedFolders<'a> {
     project: &'a ProjectResult,
-    /// It is `None` if no listed survivor lies in one, so that the reader has asked about the untested code itself.
+    /// It is `None` if no wanted mutant lies in one, so that the reader has asked about the untested code itself.
     folders: Option<HashSet<&'a str>>,
 }
 
 impl<'a> TestedFolders<'a> {
-    /// Reads which folders the tests run. `is_listed` says which survivors the reader is to get.
+    /// Reads which folders the tests run. `is_wanted` says which mutants the reader has asked about.
     pub(super) fn of(
         project: &'a ProjectResult,
         files: &[FileMetrics<'a>],
-        is_listed: impl Fn(&MutantResult) -> bool,
+        is_wanted: impl Fn(&MutantResult) -> bool,
     ) -> Self {
         let is_run = |file: &&FileMetrics| {
             file.metrics.covered_lines > 0
@@ -27,8 +27,8 @@ impl<'a> TestedFolders<'a> {
         };
         let folders = HashSet::from_iter(files.iter().filter(is_run).map(|file| top_folder(project, file)));
         let mut in_tested = files.iter().filter(|file| folders.contains(top_folder(project, file)));
-        let has_survivor = in_tested.any(|file| file.mutants.iter().any(&is_listed));
-        Self { project, folders: has_survivor.then_some(folders) }
+        let is_asked_about = in_tested.any(|file| file.mutants.iter().any(&is_wanted));
+        Self { project, folders: is_asked_about.then_some(folders) }
     }
 
     /// Returns the top folder of a file, if no test runs anything in it.

@@ -250,3 +250,17 @@ fn nothing_is_called_lost_where_calls_overlap_or_a_name_is_shadowed() {
         assert!(survivor["status"] == "Survived" && survivor["lostIn"].is_null(), "{survivor:#}");
     }
 }
+
+#[test]
+fn a_result_that_follows_a_varying_argument_is_no_evidence() {
+    let source = "def parity(n):\n    _ = 1 + 2\n    return n % 2\n";
+    let repo = Repo::with_files(&[("pytest.ini", ""), ("dice.py", source)]);
+    let test = format!(
+        "from dice import parity\n\ndef test_parity():\n    with open({:?}, 'a') as runs:\n        runs.write('x')\n        parity(runs.tell())\n",
+        repo.shared("runs")
+    );
+    repo.write("test_dice.py", test);
+    let unused = entry(&repo.judge(&["--operator=arithmetic", "--jobs=1", "dice.py:2"]), "1 - 2");
+    assert!(unused["diagnosis"] == "unnoticed" && unused["evidence"].is_null(), "{unused:#}");
+    assert!(repo.read(".polymut/debug.log").matches("recorded calls").count() > 4);
+}

@@ -1,11 +1,20 @@
 //! Compares the calls that one test makes with and without a mutant.
 
-use super::volatile::{UNKNOWN, common, differing};
+use super::volatile::{self, UNKNOWN, differing};
 use crate::adapter::{MAX_RECORDED_CALLS, RecordedCall};
 use crate::model::Evidence;
 
-/// Returns what two runs of the same code agree on.
-pub fn repeated(first: &[RecordedCall], second: &[RecordedCall]) -> Vec<RecordedCall> {
+/// Returns what two runs of the same code agree on. No part is kept of a varying value that has a secret, since the
+/// secret could be cut so that it is no longer recognised.
+pub fn repeated(
+    first: &[RecordedCall],
+    second: &[RecordedCall],
+    has_secret: impl Fn(&str) -> bool,
+) -> Vec<RecordedCall> {
+    let common = |one: &str, other: &str| match one != other && (has_secret(one) || has_secret(other)) {
+        true => UNKNOWN.to_owned(),
+        false => volatile::common(one, other),
+    };
     let pairs = first.iter().zip(second).take_while(|(one, other)| is_same_function(one, other));
     let agreed = |(one, other): (&RecordedCall, &RecordedCall)| RecordedCall {
         arguments: one.arguments.as_ref().zip(other.arguments.as_ref()).map(|(one, other)| common(one, other)),

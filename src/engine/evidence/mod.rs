@@ -10,5 +10,5 @@ mod volatile;
 
 pub use advice::advice;
 pub use comparison::{compare, may_have_volatile_arguments, repeated, usefulness};
-pub use privacy::{private_tests, shown};
+pub use privacy::{holds_secret, private_tests, shown};
 pub use test_files::TestFiles;

@@ -70,14 +70,18 @@ pub fn private_tests(
 /// Returns evidence with short values, or with none if its test `is_private` or `mask` finds a secret in them.
 pub fn shown(evidence: Evidence, is_private: bool, mask: impl Fn(&str) -> Cow<str>) -> Evidence {
     let mut texts = evidence.values.iter().flatten().chain(&evidence.arguments);
-    let has_secret = |text: &str| matches!(mask(text), Cow::Owned(_));
-    let unescaped = |text: &str| text.split(r"\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join(r"\");
     let test = mask(&evidence.test).into_owned();
-    if is_private || texts.any(|text| has_secret(text) || has_secret(&unescaped(text))) {
+    if is_private || texts.any(|text| holds_secret(text, &mask)) {
         return Evidence { test, arguments: None, values: None, ..evidence };
     }
     let arguments = evidence.arguments.filter(|it| it.chars().count() <= MAX_VALUE_LENGTH);
     Evidence { test, arguments, values: evidence.values.map(around_the_difference), ..evidence }
+}
+
+/// Returns whether `mask` finds a secret in a value, as it is written or without its escapes.
+pub fn holds_secret(value: &str, mask: impl Fn(&str) -> Cow<str>) -> bool {
+    let unescaped = value.split(r"\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join(r"\");
+    [value, &unescaped].iter().any(|text| matches!(mask(text), Cow::Owned(_)))
 }
 
 /// Shortens two values to their type, if they start with it, and the part in which they first differ.

@@ -60,7 +60,7 @@ fn nothing_is_called_lost_where_a_part_of_the_outcome_is_unknown() {
 #[test]
 fn a_value_that_does_not_repeat_is_no_evidence() {
     let twice = |one: u8, other: u8| {
-        repeated(&calls(&format!("returns|0|1|now|{one}")), &calls(&format!("returns|0|1|now|{other}")))
+        repeated(&calls(&format!("returns|0|1|now|{one}")), &calls(&format!("returns|0|1|now|{other}")), |_| false)
     };
     assert_eq!(compare("test", &twice(1, 3), &twice(2, 2)), None);
     assert_eq!(compare("test", &twice(1, 1), &twice(2, 2)).unwrap().values, values("1", "2"));
@@ -70,7 +70,7 @@ fn a_value_that_does_not_repeat_is_no_evidence() {
 fn over_four_runs(original: &str, mutated: &str) -> Option<Evidence> {
     let twice = |log: &str, runs: [&str; 2]| {
         let [first, second] = runs.map(|run| calls(&log.replace('N', run)));
-        repeated(&first, &second)
+        repeated(&first, &second, |text| text.contains("sk-key"))
     };
     compare("test", &twice(original, ["1", "3"]), &twice(mutated, ["2", "4"]))
 }
@@ -106,6 +106,14 @@ fn nothing_is_called_lost_where_only_the_mutant_gives_a_value_that_varies() {
     assert_eq!(over_four_runs("returns|0|1|token|7", "returns|0|1|token|N"), None);
     let log = |seed, token| format!("returns|1|1|seed|{seed};returns|0|0|token|{token}");
     assert_eq!(over_four_runs(&log(1, "7"), &log(0, "N")), None);
+}
+
+#[test]
+fn no_part_is_shown_of_a_varying_value_that_has_a_secret() {
+    let with = |text| ["46", "47"].map(|code| format!("returns|0|1|header|['N{text}', {code}]"));
+    let ([secret, mutated_secret], [plain, mutated_plain]) = (with("sk-key"), with("no-key"));
+    assert_eq!(over_four_runs(&secret, &mutated_secret), None);
+    assert_eq!(over_four_runs(&plain, &mutated_plain).unwrap().values, values("['…-key', 46]", "['…-key', 47]"));
 }
 
 #[test]

@@ -26,6 +26,8 @@ const LEAST_EFFORT: (usize, usize) = (1, 2);
 const LOADS_PER_ALLOWANCE: u32 = 100;
 /// A test is tried only if it takes at most this much longer than the quickest one.
 const MAX_EXTRA_TEST_TIME: Duration = Duration::from_millis(50);
+/// How many more pairs of runs must agree where some values vary, since a random one may have repeated by chance.
+const FURTHER_PAIRS: usize = 3;
 /// The multiple of the usual time limit that recording gets.
 const RECORDING_SLOWDOWN: u32 = 2;
 
@@ -160,12 +162,23 @@ impl TrialContext<'_> {
         if is_settled {
             return first;
         }
-        let mut repeated = |code, first: &CallsByTest| {
-            let second = self.record(code, &of)?;
-            let common = |(test, calls): (TestId, Vec<_>)| Some((test, evidence::repeated(first.get(&test)?, &calls)));
-            Some(CallsByTest::from_iter(second.into_iter().filter_map(common)))
+        let has_secret = |text: &str| evidence::holds_secret(text, |it| engine.secrets.mask(it));
+        let mut repeated = |code, earlier: &CallsByTest| {
+            let common = |(test, calls): (TestId, Vec<_>)| {
+                Some((test, evidence::repeated(earlier.get(&test)?, &calls, has_secret)))
+            };
+            Some(CallsByTest::from_iter(self.record(code, &of)?.into_iter().filter_map(common)))
         };
-        best(&repeated(TrialCode::Control(mutant), &original)?, &repeated(TrialCode::Mutant(mutant), &mutated)?)
+        let mut old = repeated(TrialCode::Control(mutant), &original)?;
+        let mut new = repeated(TrialCode::Mutant(mutant), &mutated)?;
+        let has_varied = old != *original || new != mutated;
+        for _ in 0..if has_varied { FURTHER_PAIRS } else { 0 } {
+            best(&old, &new)?;
+            // The other order shows up a value that alternates from run to run.
+            new = repeated(TrialCode::Mutant(mutant), &new)?;
+            old = repeated(TrialCode::Control(mutant), &old)?;
+        }
+        best(&old, &new)
     }
 
     /// Runs some tests, and returns their calls if they pass.

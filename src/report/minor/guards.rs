@@ -6,6 +6,8 @@ use regex::Regex;
 
 use crate::model::{Diagnosis, MutantResult, Operator, pattern};
 
+/// A longer line, such as a generated one, is not searched for each of its conditions.
+const MAX_LINE_LENGTH: usize = 500;
 /// A check of whether one variable or field holds a value.
 static NULL_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^([\w$.]+ ?(is not|is|[!=]==?) ?(None|null|undefined)|null ?[!=]= ?[\w$.]+|[\w.]+\.is_(some|none)\(\))$")
@@ -26,7 +28,7 @@ pub(super) fn is_defensive(mutant: &MutantResult) -> bool {
         Operator::Condition => is_defensive_condition(mutant),
         Operator::Operand => {
             let removed = removed_operand(code, replacement);
-            NULL_CHECK.is_match(removed) || FALLBACK.is_match(removed) || uses(replacement, removed)
+            NULL_CHECK.is_match(removed) || FALLBACK.is_match(removed) || guards_use(code, removed)
         }
         Operator::Logical => code.replace("?.", ".") == replacement.replace("?.", "."),
         _ => false,
@@ -50,7 +52,10 @@ fn is_defensive_condition(mutant: &MutantResult) -> bool {
 /// Returns whether a condition on one variable shares its line with a field of it, as in `user.name if user else None`.
 fn guards_field_access(mutant: &MutantResult) -> bool {
     let line = mutant.source.line_text(mutant.line());
-    PATH.find_iter(line).any(|path| path.as_str().strip_prefix(mutant.code()).is_some_and(|it| it.starts_with('.')))
+    line.len() <= MAX_LINE_LENGTH
+        && PATH
+            .find_iter(line)
+            .any(|path| path.as_str().strip_prefix(mutant.code()).is_some_and(|it| it.starts_with('.')))
 }
 
 /// Returns whether the line after a condition on one variable returns that variable or gives it a value.
@@ -60,9 +65,14 @@ fn guards_cache(mutant: &MutantResult) -> bool {
     next.trim_end_matches(';').strip_prefix("return ") == Some(name) || next.split(" = ").next() == Some(name)
 }
 
-/// Returns whether some code reads a variable, or a field of it.
-fn uses(code: &str, variable: &str) -> bool {
-    let mut rests = PATH.find_iter(code).filter_map(|path| path.as_str().strip_prefix(variable));
+/// Returns whether an expression checks a variable and then reads it or a field of it, as `key && trim(key)` does.
+fn guards_use(code: &str, variable: &str) -> bool {
+    let after_check = code.strip_prefix(variable).map(str::trim_start);
+    let Some(guarded) = after_check.and_then(|it| it.strip_prefix("&&").or(it.strip_prefix("and "))) else {
+        return false;
+    };
+    let before_strings = guarded.split(['"', '\'']).next().unwrap_or_default();
+    let mut rests = PATH.find_iter(before_strings).filter_map(|path| path.as_str().strip_prefix(variable));
     rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 

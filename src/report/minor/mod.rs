@@ -23,8 +23,10 @@ pub(super) struct MinorRules<'a> {
     file: Option<&'a FileResult>,
     /// The file's conditions and comparisons.
     decisions: Vec<Span>,
-    /// The statements and tables that are minor as a whole.
-    minor_code: Vec<Span>,
+    /// The tables of colours.
+    palettes: Vec<Span>,
+    /// The statements that are minor as a whole.
+    statements: Vec<Span>,
     /// The code that the tests may be unable to reach where they run.
     environment_branches: Vec<Span>,
 }
@@ -35,13 +37,12 @@ impl<'a> MinorRules<'a> {
         let source = &file.file.source;
         let decisions = outermost_spans(file.mutants, &[Operator::Condition, Operator::Comparison, Operator::Boundary]);
         let mut palettes = outermost_spans(file.mutants, &[Operator::Literal]);
-        palettes
-            .retain(|table| table.enclosing(&decisions).is_none() && presentation::is_palette(source.slice(*table)));
-        let minor_code = Span::outermost(statements::minor_statements(source).chain(palettes));
+        palettes.retain(|table| presentation::is_palette(source.slice(*table)));
         Self {
             file: Some(file.file),
             decisions,
-            minor_code,
+            palettes,
+            statements: Span::outermost(statements::minor_statements(source)),
             environment_branches: statements::environment_branches(file),
         }
     }
@@ -50,11 +51,11 @@ impl<'a> MinorRules<'a> {
     pub(super) fn is_minor(&self, mutant: &MutantResult) -> bool {
         let function = self.file.and_then(|file| file.function_around(mutant.span));
         let is_constant = mutant.operator == Operator::Literal
-            && CONSTANT.is_match(mutant.code())
+            && (CONSTANT.is_match(mutant.code()) || mutant.span.enclosing(&self.palettes).is_some())
             && mutant.span.enclosing(&self.decisions).is_none();
         let starts_in = |spans| Span::new(mutant.span.start, mutant.span.start + 1).enclosing(spans).is_some();
         let is_of_minor_kind = is_constant
-            || starts_in(&self.minor_code)
+            || starts_in(&self.statements)
             || mutant.verdict.status == Status::NoCoverage && starts_in(&self.environment_branches)
             || guards::is_defensive(mutant)
             || presentation::is_layout(mutant)

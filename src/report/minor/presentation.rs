@@ -1,4 +1,4 @@
-//! Recognises the survivors that only change white space, headings or colours.
+//! Recognises the survivors that only change white space or colours.
 
 use std::sync::LazyLock;
 
@@ -6,10 +6,10 @@ use regex::Regex;
 
 use crate::model::{MutantResult, Operator, pattern};
 
-/// A statement that prints nothing but fixed text, or writes nothing but white space.
-static FIXED_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+/// A statement that prints or writes nothing but white space or a separator.
+static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"^((print(ln)?!?|System\.out\.print(ln)?|click\.s?echo)\(\s*("[^"{]*"|'[^']*')?,?\s*\)"#,
+        r#"^((print(ln)?!?|System\.out\.print(ln)?|click\.s?echo)\(\s*(["'](\\[nrt]|[ =*_-])*["'])?,?\s*\)"#,
         r#"|writeln!\([\w.&* ]+\)\??|[\w.]+\.write\(["'](\\[nrt]| )+["']\));?$"#
     ))
 });
@@ -20,10 +20,10 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(\b(black|red|green|yellow|blue|magenta|cyan|white|gr[ae]y)|#([[:xdigit:]]{3}){1,2})["']"#)
 });
 
-/// Returns whether a survivor only leaves out a heading, or changes white space.
+/// Returns whether a survivor only changes white space or a separator.
 pub(super) fn is_layout(mutant: &MutantResult) -> bool {
     match mutant.operator {
-        Operator::Statement => FIXED_OUTPUT.is_match(mutant.code()),
+        Operator::Statement => SEPARATOR.is_match(mutant.code()),
         Operator::Method => TRIM.is_match(mutant.code()),
         _ => false,
     }

@@ -119,10 +119,9 @@ fn a_branch_that_many_tests_miss_comes_after_one_that_few_do() {
 
 #[test]
 fn wording_comes_after_the_other_survivors_of_its_finding() {
-    let rows = [("'Is it late'", Literal, Some((Unnoticed, 1))), ("late", Condition, Some((Unnoticed, 1)))];
-    let results = results_of("door/a.ts", "'Is it late'", true, &rows);
-    let [wording, condition] = [0, 1].map(|index| ranking::rank(&results.projects[0].mutants[index]));
-    assert!(condition < wording);
+    let lives = Some((Unnoticed, 1));
+    let rows = [("'Is it late' == a", Condition, None), ("'Is it late'", Literal, lives), ("b", Condition, lives)];
+    assert_eq!(findings_in("door/a.ts", "'Is it late' == a && b", true, &rows), ["b 'Is it late'"]);
 }
 
 #[test]
@@ -163,7 +162,7 @@ fn the_top_level_of_a_file_that_no_test_loads_is_one_finding() {
 #[test]
 fn a_top_folder_that_no_test_runs_is_one_late_finding_unless_it_is_asked_about() {
     let unreached = |path, code| results_of(path, code, false, &[(code, Statement, Some((NotReached, 0)))]);
-    let results = joined([
+    let mut results = joined([
         unreached("door/demo/a.ts", "a()"),
         unreached("door/demo/b.ts", "b()"),
         unreached("door/main.ts", "main()"),
@@ -173,17 +172,25 @@ fn a_top_folder_that_no_test_runs_is_one_late_finding_unless_it_is_asked_about()
     assert_eq!(replacements(&results), ["main()", "c()", "d()", "a() b()"]);
     assert_eq!(groups::causes(&results, |it| it.source.path.contains("demo")).len(), 2);
     assert_eq!(groups::stable_findings(&results).len(), 5);
+
+    for tested in &mut results.projects[0].mutants[2..] {
+        tested.verdict.status = Status::Killed;
+    }
+    assert_eq!(replacements(&results), ["a() b()"]);
+    results.run_scope.since = Some("main".to_owned());
+    assert_eq!(replacements(&results), ["a()", "b()"]);
 }
 
 #[test]
 fn a_constructors_fields_rank_below_a_wrong_result() {
     let mut mutant = eventful().mutant_mut("door3").clone();
-    let [result, fields] = ["fee", "Tariff"].map(|function| {
-        let (values, function) = (Some(["1", "2"].map(str::to_owned)), function.to_owned());
+    let calls = [("fee", "Bill{a=1}"), ("Price", "1"), ("Tariff", "Tariff{a=1}")];
+    let [result, number, fields] = calls.map(|(function, value)| {
+        let (values, function) = (Some([value, "null"].map(str::to_owned)), function.to_owned());
         mutant.verdict.evidence = Some(Evidence { values, function, call_line: Some(1), ..Evidence::default() }.into());
         ranking::rank(&mutant)
     });
-    assert!(result < fields);
+    assert!(result == number && result < fields);
 }
 
 #[test]

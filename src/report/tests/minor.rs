@@ -76,6 +76,8 @@ fn a_removed_guard_or_fallback_is_minor_and_another_operand_is_not() {
         ("order and ordered", "ordered", false),
         ("paid && order.paid", "order.paid", false),
         ("name or ''", "''", false),
+        ("admin and role == 'admin'", "role == 'admin'", false),
+        ("force or check(force)", "check(force)", false),
         ("retries || 3", "retries", false),
     ] {
         assert_eq!(is_minor(code, (code, Operator::Operand, Some((Unnoticed, 1))), kept), expected, "{code} -> {kept}");
@@ -91,10 +93,11 @@ fn a_guard_of_a_field_access_is_minor() {
 }
 
 #[test]
-fn headings_white_space_and_colours_are_minor_and_printed_data_is_not() {
+fn separators_white_space_and_colours_are_minor_and_printed_data_is_not() {
     for (code, operator, expected) in [
         ("println!();", Statement, true),
-        ("print('Totals')", Statement, true),
+        ("print('----')", Statement, true),
+        ("print('Access denied')", Statement, false),
         ("writeln!(self.out)?;", Statement, true),
         ("out.write('\\n')", Statement, true),
         ("name.trim()", Operator::Method, true),
@@ -113,6 +116,12 @@ fn headings_white_space_and_colours_are_minor_and_printed_data_is_not() {
 }
 
 #[test]
+fn logic_in_a_table_of_colours_is_not_minor() {
+    let rows = [("{'red': a + b}", Literal, None), ("a + b", Arithmetic, Some((Unnoticed, 1)))];
+    assert_eq!(groups::findings(&results_of("door/a.ts", rows[0].0, true, &rows))[0].kind, GroupKind::OneTest);
+}
+
+#[test]
 fn a_colour_that_is_compared_is_not_minor() {
     let rows = [("light == 'red'", Operator::Comparison, None), ("'red'", Literal, Some((Unnoticed, 1)))];
     assert_eq!(groups::findings(&results_of("door/a.ts", "light == 'red'", true, &rows))[0].kind, GroupKind::OneTest);
@@ -128,7 +137,11 @@ fn a_minor_survivor_does_not_lead_a_finding_unless_it_guards_the_others() {
 
 /// Returns the kind of the finding of one survivor in a function's body.
 fn kind_in_function(name: &str, body: &str, row: Row) -> GroupKind {
-    let (mut results, span) = (results_of("door/a.ts", body, false, &[row]), Span::new(0, body.len()));
+    kind_in_function_of("door/A.java", name, body, row)
+}
+
+fn kind_in_function_of(path: &str, name: &str, body: &str, row: Row) -> GroupKind {
+    let (mut results, span) = (results_of(path, body, false, &[row]), Span::new(0, body.len()));
     results.projects[0].files[0].functions =
         vec![FunctionResult { name: name.into(), span, body: span, complexity: 1 }];
     groups::findings(&results)[0].kind
@@ -246,6 +259,7 @@ fn code_for_another_platform_or_a_missing_module_is_minor_where_no_test_reaches_
 #[test]
 fn a_field_that_gets_its_default_is_minor_only_in_a_java_constructor() {
     let code = "this.open = false;";
-    let kind_of = |name| kind_in_function(name, code, (code, Statement, Some((Unnoticed, 1))));
-    assert_eq!(["Door", "constructor"].map(kind_of), [GroupKind::Minor, GroupKind::OneTest]);
+    let kinds = [("door/Door.java", "Door"), ("door/Door.java", "close"), ("door/door.js", "Door")]
+        .map(|(path, name)| kind_in_function_of(path, name, code, (code, Statement, Some((Unnoticed, 1)))));
+    assert_eq!(kinds, [GroupKind::Minor, GroupKind::OneTest, GroupKind::OneTest]);
 }
