@@ -107,12 +107,13 @@ fn add_compilation(
     }
     let file_use = if is_test { JavaFileUse::Test } else { JavaFileUse::Main(value(compiler, "encoding").to_owned()) };
     info.source_sets.add(files.clone(), &file_use);
-    // A build for Java 8 compiles a module's descriptor in a run of its own, into the same folder. That run may take
-    // in all other files too, but their classes come from the last run that is given them.
+    // Where several runs write to one folder, a class comes from the run that is given its file. A build for Java 8
+    // may give all files to the run for a module's descriptor too, and their classes then come from the last run.
     for (earlier, its_given) in info.compilations.iter_mut().zip(given_before.iter()) {
-        if earlier.output == output && are_split_for_descriptor(its_given, &given) {
-            earlier.files.retain(|file| !given.contains(file));
-            files.retain(|file| !earlier.files.contains(file));
+        if earlier.output == output {
+            let is_split = are_split_for_descriptor(its_given, &given);
+            earlier.files.retain(|file| !given.contains(file) || its_given.contains(file) && !is_split);
+            files.retain(|file| given.contains(file) || !earlier.files.contains(file));
         }
     }
     let earlier_files = BTreeSet::from_iter(list(compiler, "earlier"));

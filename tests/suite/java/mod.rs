@@ -166,6 +166,19 @@ fn classes_that_are_compiled_again_without_their_module_descriptor_get_the_fast_
 }
 
 #[test]
+#[ignore = "slow"]
+fn classes_get_the_fast_engine_where_another_run_compiles_other_files_into_their_folder() {
+    let repo = scales(Repo::named("repo"), "");
+    repo.write("src/main/java/Early.java", "class Early {}");
+    let split = "<artifactId>maven-compiler-plugin</artifactId><executions>
+        <execution><id>default-compile</id><configuration><includes><include>Early.java</include></includes></configuration></execution>
+        <execution><id>rest</id><goals><goal>compile</goal></goals>
+        <configuration><excludes><exclude>Early.java</exclude></excludes></configuration></execution></executions>";
+    repo.edit("pom.xml", "<artifactId>maven-compiler-plugin</artifactId>", split);
+    repo.judge_fast(&[ARITHMETIC]);
+}
+
+#[test]
 fn the_tests_of_a_named_module_run_in_that_module() {
     let repo = scales(
         Repo::named("repo"),
