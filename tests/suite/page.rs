@@ -20,10 +20,7 @@ fn a_reader_filters_selects_and_follows_links_and_code_stays_text() {
 fn filters_steps_and_back_work_on_a_desktop_and_on_a_phone() {
     let repo = Repo::till();
     let rate = |number| format!("def rate_{number}(amount):\n    return amount > {number}\n\n\n");
-    repo.write(
-        "a_folder_with_quite_a_long_name/and_a_module_that_no_test_imports.py",
-        String::from_iter((0..60).map(rate)),
-    );
+    repo.write("a_module_with_quite_a_long_name_and_one_that_no_test_imports.py", String::from_iter((0..60).map(rate)));
     repo.judge(&[]);
     repo.drive("page.cjs", &["navigation"]);
 }
