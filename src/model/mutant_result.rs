@@ -66,8 +66,8 @@ impl MutantResult {
         self.source.line_of(self.span.start)
     }
 
-    /// Returns the code that the mutant replaces.
-    pub fn code(&self) -> &str {
+    /// Returns the text that the mutant replaces.
+    pub fn original(&self) -> &str {
         self.source.slice(self.span)
     }
 

@@ -35,6 +35,11 @@ impl Span {
         spans[..begun].last().copied().filter(|span| span.contains(self))
     }
 
+    /// Returns whether this span's first byte lies in one of these, which are sorted as for [`Self::enclosing`].
+    pub fn starts_in(self, spans: &[Span]) -> bool {
+        Self::new(self.start, self.start + 1).enclosing(spans).is_some()
+    }
+
     /// Returns the spans that lie inside no other, sorted as [`Self::enclosing`] needs them.
     pub fn outermost(spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
         let mut spans = Vec::from_iter(spans);

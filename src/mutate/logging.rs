@@ -1,6 +1,7 @@
 //! Finds the code that serves only logging: a project's own logging helpers, and each condition that only chooses what to
 //! log.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -38,7 +39,9 @@ pub(super) fn regions(sites: &[Site], known: &[Region], source: &Source, kinds: 
         matches!(site.kind, SiteKind::Returned | SiteKind::Statement | SiteKind::Assignment)
             && !logs.is_in_log(site.node)
     };
-    let other_work = BTreeSet::from_iter(sites.iter().filter(does_more).map(|it| (it.span().start, it.span().end)));
+    let other_work = LazyCell::new(|| {
+        BTreeSet::from_iter(sites.iter().filter(does_more).map(|it| (it.span().start, it.span().end)))
+    });
     let has_other_work = |Span { start, end }| other_work.range((start, 0)..(end, 0)).any(|(_, until)| *until <= end);
     let serves_logging = |site: &&Site| match site.kind {
         SiteKind::Function => {
@@ -62,7 +65,7 @@ struct FileLogs<'a> {
 
 impl FileLogs<'_> {
     fn is_in_log(&self, node: Node) -> bool {
-        Span::new(node.start_byte(), node.start_byte() + 1).enclosing(&self.calls).is_some()
+        span_of(node).starts_in(&self.calls)
     }
 
     fn has_effect(&self, node: Node) -> bool {

@@ -1,13 +1,14 @@
 //! Groups survivors into the findings of every output: those that one new test would kill, those of an untested folder,
 //! and a project's minor ones.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::group_kind::GroupKind;
 use super::minor::MinorRules;
 use super::neighbours::{neighbours, outermost_spans};
 use super::ranking::{FindingRank, finding_rank, rank, rank_in_finding};
-use super::untested_folders::TestedFolders;
+use super::untested_folders::{top_folder, untested_folders};
 use crate::model::{Change, FileMetrics, MutantResult, Operator, ProjectResult, Results, RunScope, Span};
 
 /// A group of survivors, on which a reader decides together.
@@ -61,15 +62,21 @@ fn groups_of_project<'a>(
 ) -> Vec<(FindingRank, SurvivorGroup<'a>)> {
     let is_listed = |it: &MutantResult| it.verdict.status.is_survivor() && !it.is_triaged_out() && is_wanted(it);
     let files = Vec::from_iter(project.file_metrics());
-    let (tested, is_gathering) = (TestedFolders::of(project, &files, is_wanted), grouping == Grouping::ByEvidence);
+    let is_gathering = grouping == Grouping::ByEvidence;
+    // The code of a change is what its reviewer asks about, wherever it lies.
+    let gathered_folders = if is_gathering && scope.since.is_none() {
+        untested_folders(project, &files, is_wanted)
+    } else {
+        HashSet::new()
+    };
     let (mut ranked, mut minor, mut by_untested_folder) = (Vec::new(), Vec::new(), BTreeMap::<&str, Vec<_>>::new());
     for file in files.iter().filter(|file| file.metrics.counts.survivors() > 0) {
-        // The code of a change is what its reviewer asks about, wherever it lies.
-        if let Some(folder) = tested.untested_folder(file).filter(|_| is_gathering && scope.since.is_none()) {
+        if let Some(&folder) = gathered_folders.get(top_folder(project, file)) {
             by_untested_folder.entry(folder).or_default().extend(file.mutants.iter().filter(|it| is_listed(it)));
             continue;
         }
-        let (rules, conditions) = (MinorRules::of(file), outermost_spans(file.mutants, &[Operator::Condition]));
+        let rules = LazyCell::new(|| MinorRules::of(file));
+        let conditions = outermost_spans(file.mutants, &[Operator::Condition]);
         for mut survivors in groups_of_file(file, grouping) {
             let is_minor = is_gathering && survivors.iter().all(|it| rules.is_minor(it));
             survivors.retain(|it| is_listed(it));

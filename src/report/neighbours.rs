@@ -119,7 +119,7 @@ impl<'a> NeighbourScan<'a> {
 
 /// Returns the end of a condition's branch, if the tests detect no mutant in it. `rest` holds the mutants that follow.
 fn end_of_unnoticed_branch(condition: &MutantResult, rest: &[&MutantResult]) -> Option<usize> {
-    let end = condition.source.line_span(last_line_of_block(&condition.source, condition.span)).end;
+    let end = end_of_block(&condition.source, condition.span);
     let mut inside = rest.iter().take_while(|it| it.span.start < end).filter(|it| it.span.start >= condition.span.end);
     (!inside.any(|it| it.verdict.status.is_detected())).then_some(end)
 }
@@ -145,9 +145,14 @@ fn forces(mutant: &MutantResult, value: &str) -> bool {
     mutant.operator == Operator::Condition && mutant.replacement.trim().eq_ignore_ascii_case(value)
 }
 
+/// Returns the offset at which the [last line](last_line_of_block) of a statement's block ends.
+pub(super) fn end_of_block(source: &Source, header: Span) -> usize {
+    source.line_span(last_line_of_block(source, header)).end
+}
+
 /// Returns the last of the lines that follow a statement's header and are indented further than the statement. The
 /// header may go on over lines that only close its parenthesis or open its block.
-pub(super) fn last_line_of_block(source: &Source, header: Span) -> usize {
+fn last_line_of_block(source: &Source, header: Span) -> usize {
     let indent = |line| indent(source, line);
     let ends_header = |line: &usize| matches!(source.line_text(*line).trim(), "{" | ")" | ") {" | "):");
     let (first, last) = (source.line_of(header.start), source.line_of(header.end));

@@ -111,7 +111,7 @@ pub(super) fn gives_wrong_result(mutant: &MutantResult) -> bool {
 
 fn test_gap(mutant: &MutantResult) -> TestGap {
     let evidence = mutant.verdict.evidence.as_deref();
-    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.code());
+    let is_prose = mutant.operator == Operator::Literal && PROSE.is_match(mutant.original());
     if let Some((evidence, values)) = evidence.and_then(|it| Some((it, it.values_in_test()?))) {
         let [old, new] = values.each_ref().map(|it| it.strip_prefix("exception ")?.split('(').next());
         // A constructor's result is an object's fields, which may be private and never read.

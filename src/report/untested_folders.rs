@@ -4,41 +4,29 @@ use std::collections::HashSet;
 
 use crate::model::{FileMetrics, MutantResult, ProjectResult, Status, relative_to};
 
-/// The top folders of one project that tests run, if their survivors are to be told from those of the others.
-pub(super) struct TestedFolders<'a> {
-    project: &'a ProjectResult,
-    /// It is `None` if no wanted mutant lies in one, so that the reader has asked about the untested code itself.
-    folders: Option<HashSet<&'a str>>,
+/// Returns the top folders in which no test runs any of these files. There are none if no wanted mutant lies in a tested
+/// folder, since the reader has then asked about the untested code itself.
+pub(super) fn untested_folders<'a>(
+    project: &ProjectResult,
+    files: &[FileMetrics<'a>],
+    is_wanted: impl Fn(&MutantResult) -> bool,
+) -> HashSet<&'a str> {
+    let tested: HashSet<&str> =
+        files.iter().filter(|file| is_run(file)).map(|file| top_folder(project, file)).collect();
+    let mut in_tested = files.iter().filter(|file| tested.contains(top_folder(project, file)));
+    if !in_tested.any(|file| file.mutants.iter().any(&is_wanted)) {
+        return HashSet::new();
+    }
+    let folders = files.iter().map(|file| top_folder(project, file));
+    folders.filter(|folder| !folder.is_empty() && !tested.contains(folder)).collect()
 }
 
-impl<'a> TestedFolders<'a> {
-    /// Reads which folders the tests run. `is_wanted` says which mutants the reader has asked about.
-    pub(super) fn of(
-        project: &'a ProjectResult,
-        files: &[FileMetrics<'a>],
-        is_wanted: impl Fn(&MutantResult) -> bool,
-    ) -> Self {
-        let is_run = |file: &&FileMetrics| {
-            file.metrics.covered_lines > 0
-                || file
-                    .mutants
-                    .iter()
-                    .any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
-        };
-        let folders = HashSet::from_iter(files.iter().filter(is_run).map(|file| top_folder(project, file)));
-        let mut in_tested = files.iter().filter(|file| folders.contains(top_folder(project, file)));
-        let is_asked_about = in_tested.any(|file| file.mutants.iter().any(&is_wanted));
-        Self { project, folders: is_asked_about.then_some(folders) }
-    }
-
-    /// Returns the top folder of a file, if no test runs anything in it.
-    pub(super) fn untested_folder(&self, file: &FileMetrics<'a>) -> Option<&'a str> {
-        let (tested, folder) = (self.folders.as_ref()?, top_folder(self.project, file));
-        (!folder.is_empty() && !tested.contains(folder)).then_some(folder)
-    }
+fn is_run(file: &FileMetrics) -> bool {
+    file.metrics.covered_lines > 0
+        || file.mutants.iter().any(|it| it.verdict.status.is_detected() || it.verdict.status == Status::Survived)
 }
 
 /// Returns the name of the folder at the project's top that holds a file. It is empty for a file at the top itself.
-fn top_folder<'a>(project: &ProjectResult, file: &FileMetrics<'a>) -> &'a str {
+pub(super) fn top_folder<'a>(project: &ProjectResult, file: &FileMetrics<'a>) -> &'a str {
     relative_to(&file.file.source.path, &project.path).split_once('/').map_or("", |(folder, _)| folder)
 }

@@ -18,9 +18,12 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+|(?s:.)"));
 pub(super) fn common(one: &str, other: &str) -> String {
     let Some(items) = paired_items(one, other) else { return UNKNOWN.to_owned() };
     let common_end = |(one, other): (&str, &str)| {
+        if one == other {
+            return one.to_owned();
+        }
         let [ones, others] = [one, other].map(|item| parts(&WORD, item));
         let same = ones.iter().rev().zip(others.iter().rev()).take_while(|(one, other)| one == other).count();
-        if one == other { one.to_owned() } else { UNKNOWN.to_owned() + &ones[ones.len() - same..].concat() }
+        UNKNOWN.to_owned() + &ones[ones.len() - same..].concat()
     };
     items.into_iter().map(common_end).collect()
 }

@@ -32,7 +32,7 @@ const HINT_METHODS: &[&str] = &["size_hint", "__length_hint__"];
 
 /// Returns whether a survivor lies in routine code. `function` is the function around it.
 pub(super) fn is_boilerplate(mutant: &MutantResult, function: Option<&FunctionResult>) -> bool {
-    let (code, name) = (mutant.code(), function.map_or("", |it| &it.name));
+    let (code, name) = (mutant.original(), function.map_or("", |it| &it.name));
     let is_java_constructor = mutant.source.path.ends_with(".java") && name.starts_with(char::is_uppercase);
     let is_routine = match mutant.operator {
         Operator::Statement if is_java_constructor && DEFAULT_FIELD.is_match(code) => true,

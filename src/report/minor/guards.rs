@@ -23,7 +23,7 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\pL_$][\w$]*(\.[\w$]+
 
 /// Returns whether a survivor only takes away a guard or a shortcut.
 pub(super) fn is_defensive(mutant: &MutantResult) -> bool {
-    let (code, replacement) = (mutant.code(), mutant.replacement.trim());
+    let (code, replacement) = (mutant.original(), mutant.replacement.trim());
     match mutant.operator {
         Operator::Condition => is_defensive_condition(mutant),
         Operator::Operand => {
@@ -37,7 +37,7 @@ pub(super) fn is_defensive(mutant: &MutantResult) -> bool {
 
 /// Returns whether a condition only checks for a missing value, or is a shortcut that the tests do as well without.
 fn is_defensive_condition(mutant: &MutantResult) -> bool {
-    let condition = mutant.code();
+    let condition = mutant.original();
     match mutant.verdict.diagnosis {
         Some(Diagnosis::NeverInfected) => NULL_CHECK.is_match(condition) || guards_field_access(mutant),
         Some(Diagnosis::Unnoticed) => {
@@ -55,12 +55,12 @@ fn guards_field_access(mutant: &MutantResult) -> bool {
     line.len() <= MAX_LINE_LENGTH
         && PATH
             .find_iter(line)
-            .any(|path| path.as_str().strip_prefix(mutant.code()).is_some_and(|it| it.starts_with('.')))
+            .any(|path| path.as_str().strip_prefix(mutant.original()).is_some_and(|it| it.starts_with('.')))
 }
 
 /// Returns whether the line after a condition on one variable returns that variable or gives it a value.
 fn guards_cache(mutant: &MutantResult) -> bool {
-    let (source, name) = (&mutant.source, mutant.code().trim_start_matches("not ").trim_start_matches('!'));
+    let (source, name) = (&mutant.source, mutant.original().trim_start_matches("not ").trim_start_matches('!'));
     let next = source.line_text(source.line_count().min(mutant.line() + 1)).trim();
     next.trim_end_matches(';').strip_prefix("return ") == Some(name) || next.split(" = ").next() == Some(name)
 }

@@ -49,17 +49,15 @@ impl<'a> MinorRules<'a> {
 
     /// Returns whether a survivor is minor.
     pub(super) fn is_minor(&self, mutant: &MutantResult) -> bool {
-        let function = self.file.and_then(|file| file.function_around(mutant.span));
         let is_constant = mutant.operator == Operator::Literal
-            && (CONSTANT.is_match(mutant.code()) || mutant.span.enclosing(&self.palettes).is_some())
+            && (CONSTANT.is_match(mutant.original()) || mutant.span.enclosing(&self.palettes).is_some())
             && mutant.span.enclosing(&self.decisions).is_none();
-        let starts_in = |spans| Span::new(mutant.span.start, mutant.span.start + 1).enclosing(spans).is_some();
         let is_of_minor_kind = is_constant
-            || starts_in(&self.statements)
-            || mutant.verdict.status == Status::NoCoverage && starts_in(&self.environment_branches)
+            || mutant.span.starts_in(&self.statements)
+            || mutant.verdict.status == Status::NoCoverage && mutant.span.starts_in(&self.environment_branches)
             || guards::is_defensive(mutant)
             || presentation::is_layout(mutant)
-            || boilerplate::is_boilerplate(mutant, function);
+            || boilerplate::is_boilerplate(mutant, self.file.and_then(|file| file.function_around(mutant.span)));
         is_of_minor_kind && !gives_wrong_result(mutant)
     }
 }

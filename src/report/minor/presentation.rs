@@ -23,8 +23,8 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
 /// Returns whether a survivor only changes white space or a separator.
 pub(super) fn is_layout(mutant: &MutantResult) -> bool {
     match mutant.operator {
-        Operator::Statement => SEPARATOR.is_match(mutant.code()),
-        Operator::Method => TRIM.is_match(mutant.code()),
+        Operator::Statement => SEPARATOR.is_match(mutant.original()),
+        Operator::Method => TRIM.is_match(mutant.original()),
         _ => false,
     }
 }

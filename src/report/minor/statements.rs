@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{FileMetrics, Skip, Source, Span, pattern};
-use crate::report::neighbours::{indent, last_line_of_block};
+use crate::report::neighbours::{end_of_block, indent};
 
 /// Text that ends on the first line of a statement that is minor as a whole: a comment that keeps it out of coverage,
 /// a call that looks like logging, although its logger may be the project's own, or printing for a verbose mode.
@@ -25,9 +25,9 @@ static MISSING_MODULE: LazyLock<Regex> =
 /// Returns the statements that only log or that coverage leaves out, and the expressions that build a thrown exception.
 pub(super) fn minor_statements(source: &Source) -> impl Iterator<Item = Span> {
     let whole = |marker: regex::Match| {
-        Span::new(source.line_span(source.line_of(marker.start())).start, end_of_block(source, marker.end()))
+        Span::new(source.line_span(source.line_of(marker.start())).start, end_of_block_at(source, marker.end()))
     };
-    let thrown = |keyword: regex::Match| Span::new(keyword.end(), end_of_block(source, keyword.end()));
+    let thrown = |keyword: regex::Match| Span::new(keyword.end(), end_of_block_at(source, keyword.end()));
     MINOR_STATEMENT.find_iter(&source.text).map(whole).chain(THROW.find_iter(&source.text).map(thrown))
 }
 
@@ -41,16 +41,16 @@ pub(super) fn environment_branches(file: &FileMetrics) -> Vec<Span> {
 
 /// Returns the end of the block whose header lies at an offset, and of an `else` block that follows it.
 fn end_of_branches(source: &Source, header: usize) -> usize {
-    let end = end_of_block(source, header);
+    let end = end_of_block_at(source, header);
     let next = source.line_count().min(source.line_of(end.saturating_sub(1)) + 1);
     let has_else = matches!(source.line_text(next).trim(), "else:" | "} else {");
     if has_else && indent(source, next) == indent(source, source.line_of(header)) {
-        end_of_block(source, source.line_span(next).start)
+        end_of_block_at(source, source.line_span(next).start)
     } else {
         end
     }
 }
 
-fn end_of_block(source: &Source, header: usize) -> usize {
-    source.line_span(last_line_of_block(source, Span::new(header, header))).end
+fn end_of_block_at(source: &Source, header: usize) -> usize {
+    end_of_block(source, Span::new(header, header))
 }
